@@ -1,0 +1,41 @@
+//! Where variables come from.
+
+use std::{
+    borrow::Borrow,
+    collections::{BTreeMap, HashMap},
+    hash::{BuildHasher, Hash},
+};
+
+/// A set of environment variables. Maps of strings are ones too.
+pub trait Environment {
+    /// The bytes of the variable `name`, if it is set.
+    fn get(&self, name: &str) -> Option<Vec<u8>>;
+}
+
+/// The variables of this process, as they are at each look-up.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ProcessEnvironment;
+
+impl Environment for ProcessEnvironment {
+    fn get(&self, name: &str) -> Option<Vec<u8>> {
+        std::env::var_os(name).map(|value| value.into_encoded_bytes())
+    }
+}
+
+impl<K: Borrow<str> + Hash + Eq, V: AsRef<str>, S: BuildHasher> Environment for HashMap<K, V, S> {
+    fn get(&self, name: &str) -> Option<Vec<u8>> {
+        HashMap::get(self, name).map(|value| value.as_ref().into())
+    }
+}
+
+impl<K: Borrow<str> + Ord, V: AsRef<str>> Environment for BTreeMap<K, V> {
+    fn get(&self, name: &str) -> Option<Vec<u8>> {
+        BTreeMap::get(self, name).map(|value| value.as_ref().into())
+    }
+}
+
+impl<const N: usize> Environment for [(&str, &str); N] {
+    fn get(&self, name: &str) -> Option<Vec<u8>> {
+        self.iter().rfind(|(key, _)| *key == name).map(|(_, value)| (*value).into())
+    }
+}

@@ -1,0 +1,66 @@
+//! One source's tree, and where it came from.
+
+use crate::{
+    Error, Reason, Result, Text, Value, limits,
+    problem::{Place, Problem},
+    tree::{Node, Position},
+};
+
+/// The names of a source.
+#[derive(Clone, Debug)]
+pub(crate) struct Origin {
+    pub id: String,
+    /// What messages call it: a file's path, or else the id.
+    pub label: String,
+}
+
+impl Origin {
+    pub fn named(id: &str) -> Origin {
+        Origin { id: id.into(), label: id.into() }
+    }
+
+    pub fn place(&self, position: Position, variables: &[Text]) -> Place {
+        let known = |number: u32| (position != Position::default()).then_some(number);
+        Place {
+            source_id: self.id.clone(),
+            label: self.label.clone(),
+            line: known(position.line),
+            column: known(position.column),
+            variables: variables.iter().map(Text::to_string).collect(),
+        }
+    }
+
+    /// A fault of the source as a whole.
+    pub fn fault(&self, reason: Reason, message: impl Into<String>) -> Error {
+        Problem::new(reason, "", message).at(self.place(Position::default(), &[])).into()
+    }
+
+    pub fn require_map(&self, root: Node) -> Result<Node> {
+        if root.value.as_map().is_some() {
+            return Ok(root);
+        }
+        let message = format!("expected a map of keys at the top, found {}", root.value.kind());
+        Err(Problem::new(Reason::ParseError, "", message).at(self.place(root.position, &[])).into())
+    }
+
+    /// Checks a tree that did not come through the parser.
+    pub fn accept(&self, tree: Value) -> Result<Node> {
+        if !tree.fits_at_depth(0) {
+            return Err(self.fault(Reason::ParseError, limits::too_deep()));
+        }
+        self.require_map(tree.into())
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Layer {
+    pub origin: Origin,
+    /// A map, already substituted.
+    pub root: Node,
+}
+
+impl Layer {
+    pub fn place_of(&self, node: &Node) -> Place {
+        self.origin.place(node.position, node.variables())
+    }
+}

@@ -1,0 +1,77 @@
+//! Takes secret and substituted values out of messages that other code wrote, such as a validator's.
+
+use super::{MASKED, is_secret_field, mask_text, text::secret_ranges};
+use crate::{Value, tree::Node};
+
+/// A shorter value counts only as a whole word, or `1` would be struck from every number.
+const DISTINCTIVE_LENGTH: usize = 6;
+
+#[derive(Default)]
+pub(crate) struct Scrubber {
+    hidden: Vec<String>,
+}
+
+impl Scrubber {
+    /// Hides what must not be shown of `node`; `is_secret` says that it sits under a secret-looking key.
+    pub fn for_node(node: &Node, is_secret: bool) -> Scrubber {
+        let mut scrubber = Scrubber::default();
+        scrubber.collect(node, is_secret);
+        scrubber.hidden.retain(|text| !text.is_empty());
+        scrubber.hidden.sort_unstable();
+        scrubber.hidden.dedup();
+        scrubber
+    }
+
+    fn collect(&mut self, node: &Node, is_secret: bool) {
+        let is_hidden = is_secret || !node.variables().is_empty();
+        match &node.value {
+            Value::List(list) => list.nodes().iter().for_each(|item| self.collect(item, is_secret)),
+            Value::Map(map) => {
+                map.entries()
+                    .iter()
+                    .for_each(|entry| self.collect(&entry.node, is_secret || is_secret_field(&entry.key)));
+            }
+            Value::String(text) => {
+                secret_ranges(text).into_iter().for_each(|secret| self.hide(&text[secret]));
+                if is_hidden {
+                    self.hide(text);
+                }
+            }
+            Value::Int(number) if is_hidden => self.hide(&number.to_string()),
+            Value::Float(number) if is_hidden => self.hide(&number.to_string()),
+            _ => {}
+        }
+    }
+
+    /// With the forms in which a message is likely to quote it.
+    fn hide(&mut self, text: &str) {
+        let escaped = text.escape_debug().to_string();
+        self.hidden.extend([escaped.replace("\\'", "'"), escaped.replace("\\\"", "\""), escaped]);
+        self.hidden.extend([text.into(), text.trim().into(), text.to_lowercase(), text.to_uppercase()]);
+        // A section converts `0123` before its validator sees it.
+        self.hidden.extend(text.parse::<i64>().map(|number| number.to_string()));
+    }
+
+    pub fn scrub(&self, message: &str) -> String {
+        let mut covered = vec![false; message.len()];
+        for text in self.hidden.iter().filter(|text| text.len() <= message.len()) {
+            for (start, _) in message.match_indices(text.as_str()) {
+                let end = start + text.len();
+                let is_word = !message[..start].ends_with(char::is_alphanumeric)
+                    && !message[end..].starts_with(char::is_alphanumeric);
+                if is_word || text.len() >= DISTINCTIVE_LENGTH {
+                    covered[start..end].fill(true);
+                }
+            }
+        }
+        let mut scrubbed = String::new();
+        for (at, character) in message.char_indices() {
+            if !covered[at] {
+                scrubbed.push(character);
+            } else if at == 0 || !covered[at - 1] {
+                scrubbed.push_str(MASKED);
+            }
+        }
+        mask_text(&scrubbed).into_owned()
+    }
+}

@@ -1,0 +1,67 @@
+//! Bytes to a tree with positions. Only this module knows the YAML parser.
+
+mod compose;
+mod decode;
+mod flow_references;
+mod json;
+mod scalar;
+mod syntax;
+
+pub(crate) use decode::decode;
+pub(crate) use scalar::CoreTag;
+
+use crate::{
+    limits::Weight,
+    path::Segment,
+    tree::{Node, Position},
+};
+
+/// The language that a file is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    /// YAML 1.2 with the core schema.
+    Yaml,
+    /// JSON, in which a value may also be a bare `${NAME}`.
+    Json,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Options {
+    pub format: Format,
+    /// Substitution will follow, so a tag on a reference must wait for it.
+    pub defer_tags: bool,
+}
+
+/// Why text was refused, and where.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub message: String,
+    pub position: Position,
+    pub path: Vec<Segment>,
+    /// The text is not YAML at all, as against YAML that is refused here.
+    is_syntax: bool,
+}
+
+impl Fault {
+    fn syntax(message: impl Into<String>, position: Position) -> Box<Fault> {
+        Box::new(Fault { message: message.into(), position, path: Vec::new(), is_syntax: true })
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Document {
+    /// Absent when the text holds nothing but comments and markers.
+    pub root: Option<Node>,
+    pub weight: Weight,
+}
+
+pub(crate) fn parse(text: &str, options: Options) -> Result<Document, Box<Fault>> {
+    match compose::compose(text, options, false) {
+        Err(fault) if fault.is_syntax => match flow_references::disguise(text) {
+            Some(disguised) => compose::compose(&disguised, options, true),
+            None => Err(fault),
+        },
+        result => result,
+    }
+}

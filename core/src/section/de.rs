@@ -1,0 +1,155 @@
+//! Reads a value as a serde type, converting strings as the getters do.
+
+use std::time::Duration;
+
+use serde::{
+    Deserializer,
+    de::{
+        IntoDeserializer, Visitor,
+        value::{MapAccessDeserializer, SeqDeserializer},
+    },
+    forward_to_deserialize_any,
+};
+
+use super::{
+    Failure,
+    access::{Entries, Items},
+    refusal::Refusal,
+    retry::Marks,
+};
+use crate::{
+    Value,
+    convert::{mismatch, out_of_range},
+};
+
+type Outcome<T> = Result<T, Refusal>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Field<'a> {
+    value: &'a Value,
+    /// What has failed at or under this value in earlier attempts.
+    marks: Option<&'a Marks>,
+}
+
+impl<'a> Field<'a> {
+    pub fn new(value: &'a Value, marks: Option<&'a Marks>) -> Self {
+        Field { value, marks: marks.filter(|marks| !marks.children.is_empty()) }
+    }
+
+    fn not(self, expected: &str) -> Refusal {
+        Refusal::invalid(mismatch(expected, self.value))
+    }
+}
+
+macro_rules! integers {
+    ($($method:ident $visit:ident $type:ty,)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+            let number = <$type>::try_from(Failure::check::<i64>(self.value)?);
+            visitor.$visit(number.map_err(|_| Refusal::invalid(out_of_range(<$type>::MIN, <$type>::MAX)))?)
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Field<'_> {
+    type Error = Refusal;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        match self.value {
+            Value::Null => visitor.visit_unit(),
+            Value::Bool(flag) => visitor.visit_bool(*flag),
+            Value::Int(number) => visitor.visit_i64(*number),
+            Value::Float(number) => visitor.visit_f64(*number),
+            Value::String(text) => visitor.visit_str(text),
+            Value::List(_) => self.deserialize_seq(visitor),
+            Value::Map(_) => self.deserialize_map(visitor),
+        }
+    }
+
+    forward_to_deserialize_any! { bytes byte_buf unit unit_struct identifier }
+
+    integers! {
+        deserialize_i8 visit_i8 i8, deserialize_i16 visit_i16 i16, deserialize_i32 visit_i32 i32,
+        deserialize_i64 visit_i64 i64, deserialize_i128 visit_i128 i128,
+        deserialize_u8 visit_u8 u8, deserialize_u16 visit_u16 u16, deserialize_u32 visit_u32 u32,
+        deserialize_u64 visit_u64 u64, deserialize_u128 visit_u128 u128,
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        visitor.visit_bool(Failure::check(self.value)?)
+    }
+
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        let number: f64 = Failure::check(self.value)?;
+        if number.is_finite() && (number as f32).is_infinite() {
+            return Err(Refusal::invalid("expected a number that fits 32 bits".into()));
+        }
+        visitor.visit_f32(number as f32)
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        visitor.visit_f64(Failure::check(self.value)?)
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        visitor.visit_str(Failure::check_string(self.value)?)
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_char<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        if matches!(self.value, Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Outcome<V::Value> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        visitor.visit_seq(Items::new(self.value.as_list().ok_or_else(|| self.not("a list"))?, self.marks, false))
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Outcome<V::Value> {
+        match self.value {
+            Value::List(list) if list.len() == length => visitor.visit_seq(Items::new(list, self.marks, true)),
+            _ => Err(Refusal::invalid(format!("expected a list of length {length}"))),
+        }
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(self, _: &str, length: usize, visitor: V) -> Outcome<V::Value> {
+        self.deserialize_tuple(length, visitor)
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        visitor.visit_map(Entries::new(self.value.as_map().ok_or_else(|| self.not("a map"))?, self.marks))
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(self, name: &str, fields: &[&str], visitor: V) -> Outcome<V::Value> {
+        // This is how `std::time::Duration` asks for itself.
+        if name == "Duration" && fields == ["secs", "nanos"] {
+            let duration: Duration = Failure::check(self.value)?;
+            return visitor
+                .visit_seq(SeqDeserializer::new([duration.as_secs(), duration.subsec_nanos().into()].into_iter()));
+        }
+        self.deserialize_map(visitor)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Outcome<V::Value> {
+        match self.value {
+            Value::String(name) => visitor.visit_enum(name.as_str().into_deserializer()),
+            Value::Map(map) if map.len() == 1 => {
+                visitor.visit_enum(MapAccessDeserializer::new(Entries::new(map, self.marks)))
+            }
+            _ => Err(self.not("a variant's name, or a map with that one key")),
+        }
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        visitor.visit_unit()
+    }
+}

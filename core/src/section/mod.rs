@@ -1,0 +1,48 @@
+//! Typed sections. The core converts strings and words the errors; a host's schema library does the rest.
+
+mod access;
+mod conform;
+mod de;
+mod placeholder;
+mod refusal;
+mod report;
+mod retry;
+mod shape;
+
+pub use conform::Typed;
+use report::Failure;
+pub use report::Issue;
+pub(crate) use report::Site;
+pub(crate) use retry::deserialize;
+pub use shape::Shape;
+
+use crate::Error;
+
+/// A section converted to a [`Shape`], ready for the host's validator.
+pub struct Section {
+    site: Site,
+    value: Typed,
+    failures: Vec<Failure>,
+}
+
+impl Section {
+    pub(crate) fn new(site: Site, shape: &Shape) -> Section {
+        let (value, failures) = conform::conform(site.value(), shape);
+        Section { site, value, failures }
+    }
+
+    /// The converted value. A field that failed is left as it was, so that the validator can find the rest.
+    pub fn value(&self) -> &Typed {
+        &self.value
+    }
+
+    /// Whether every field converted.
+    pub fn is_valid(&self) -> bool {
+        self.failures.is_empty()
+    }
+
+    /// One error for the fields that did not convert and the `issues` that the host's validator found.
+    pub fn error(&self, issues: Vec<Issue>) -> Error {
+        self.site.error(self.failures.clone(), issues)
+    }
+}

@@ -1,0 +1,149 @@
+//! Makes one error of a section's failing fields, the same whichever validator found them.
+
+use std::sync::Arc;
+
+use crate::{
+    Error, FromValue, Reason, Text, Value,
+    convert::is_number_or_bool,
+    lookup::{step, walk},
+    mask::{self, Scrubber},
+    path::{Segment, format_path},
+    problem::{Problem, Problems},
+    state::State,
+    suggest,
+    tree::Node,
+};
+
+/// A fault that a host's validator found.
+#[derive(Clone, Debug)]
+pub struct Issue {
+    /// Relative to the section. Steps that are not in the data, such as the name of a union's member, are dropped.
+    pub path: Vec<Segment>,
+    /// The validator's words. Secret and substituted values are taken out of them.
+    pub message: String,
+}
+
+/// A fault that the core found. Its message quotes no value.
+#[derive(Clone, Debug)]
+pub(super) struct Failure {
+    pub path: Vec<Segment>,
+    pub reason: Reason,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn invalid(message: String) -> Failure {
+        Failure { path: Vec::new(), reason: Reason::ValidationFailed, message }
+    }
+
+    pub fn check<T: FromValue>(value: &Value) -> Result<T, Failure> {
+        T::from_value(value).ok_or_else(|| Failure::invalid(T::refusal(value)))
+    }
+
+    pub fn check_string(value: &Value) -> Result<&Text, Failure> {
+        match value {
+            Value::String(text) => Ok(text),
+            _ if is_number_or_bool(value) => {
+                Err(Failure { reason: Reason::TypeMismatch, ..Failure::invalid(Text::refusal(value)) })
+            }
+            _ => Err(Failure::invalid(Text::refusal(value))),
+        }
+    }
+}
+
+/// A section's place in a configuration.
+pub(crate) struct Site {
+    state: Arc<State>,
+    path: Vec<Segment>,
+    node: Node,
+}
+
+impl Site {
+    pub fn new(state: Arc<State>, mut path: Vec<Segment>, node: Node) -> Site {
+        path.retain(|segment| *segment != Segment::All);
+        Site { state, path, node }
+    }
+
+    pub fn value(&self) -> &Value {
+        &self.node.value
+    }
+
+    pub(super) fn error(&self, failures: Vec<Failure>, issues: Vec<Issue>) -> Error {
+        let failed: foldhash::HashSet<Vec<Segment>> = failures.iter().map(|failure| failure.path.clone()).collect();
+        let mut all: Vec<(Failure, bool)> = failures.into_iter().map(|failure| (failure, false)).collect();
+        let mut seen = foldhash::HashSet::default();
+        for issue in issues {
+            let path = self.locate(issue.path);
+            // The validator refuses again what did not convert, in other words.
+            let is_repeat = (0..=path.len()).any(|length| failed.contains(&path[..length]));
+            if !is_repeat && seen.insert((path.clone(), issue.message.clone())) {
+                all.push((Failure { path, ..Failure::invalid(issue.message) }, true));
+            }
+        }
+        all.sort_by_cached_key(|(failure, _)| self.rank(&failure.path));
+
+        let scrubber = std::cell::LazyCell::new(|| Scrubber::for_node(&self.node, mask::is_secret_path(&self.path)));
+        let mut problems = Problems::default();
+        for (mut failure, is_foreign) in all {
+            problems.push(|| {
+                if is_foreign {
+                    failure.message = scrubber.scrub(&failure.message);
+                }
+                self.problem(failure)
+            });
+        }
+        let unexplained = || Error::new(Reason::ValidationFailed, format_path(&self.path), "the section is invalid");
+        problems.into_error().unwrap_or_else(unexplained)
+    }
+
+    /// The steps of `path` that lead through the data, and a last one that names what is absent.
+    fn locate(&self, path: Vec<Segment>) -> Vec<Segment> {
+        let mut node = &self.node;
+        let mut located = Vec::new();
+        let last = path.len().saturating_sub(1);
+        for (at, segment) in path.into_iter().enumerate() {
+            let segment = match (&node.value, segment) {
+                (Value::Map(_), Segment::Index(number)) => Segment::Key(number.to_string().into()),
+                (_, segment) => segment,
+            };
+            match (step(node, &segment), &node.value, &segment) {
+                (Some(child), ..) => node = child,
+                (None, Value::Map(_), Segment::Key(_)) | (None, Value::List(_), Segment::Index(_)) if at == last => {}
+                (None, ..) => continue,
+            }
+            located.push(segment);
+        }
+        located
+    }
+
+    /// Orders fields as they are written; absent ones come last, by name.
+    fn rank(&self, path: &[Segment]) -> (Option<String>, Vec<usize>) {
+        let mut node = &self.node;
+        let mut places = Vec::new();
+        for segment in path {
+            let Some(child) = step(node, segment) else { return (Some(format_path(path)), places) };
+            places.extend(match (&node.value, segment) {
+                (Value::Map(map), Segment::Key(key)) => map.index_of(key),
+                (_, Segment::Index(at)) => Some(*at),
+                _ => None,
+            });
+            node = child;
+        }
+        (None, places)
+    }
+
+    fn problem(&self, failure: Failure) -> Problem {
+        let path = [self.path.as_slice(), &failure.path].concat();
+        let mut message = failure.message;
+        let mut present = path.as_slice();
+        if let Err(stop) = walk(&self.state.root, &path) {
+            present = &path[..stop.depth];
+            if let (Value::Map(map), Segment::Key(key)) = (&stop.node.value, &path[stop.depth])
+                && let Some(near) = suggest::likely_typo(key, map.iter().map(|(key, _)| key))
+            {
+                message += &format!("; is '{near}' a misspelling of it?");
+            }
+        }
+        Problem::new(failure.reason, format_path(&path), message).at(self.state.place(present))
+    }
+}

@@ -1,0 +1,65 @@
+//! What a host's schema expects, as data.
+
+use serde::Deserialize;
+
+use crate::{Error, Reason, Result, Value};
+
+/// The types in a schema, without its constraints. Compile one for each schema and keep it.
+#[derive(Debug)]
+pub struct Shape {
+    /// The root first.
+    definitions: Vec<Form>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Form {
+    Any,
+    String,
+    /// Any scalar, given as its text.
+    Text,
+    Bool,
+    Number,
+    Int,
+    /// An integer within ±(2^53−1).
+    SafeInt,
+    /// An integer that the host wants as its big integer type.
+    BigInt,
+    IntRange(i128, i128),
+    Duration,
+    Literal(Vec<Value>),
+    List(Box<Form>),
+    Tuple(Vec<Form>),
+    Map(Box<Form>),
+    /// Keys that are not fields take `rest`, or pass unconverted.
+    Record {
+        fields: Vec<(String, Form)>,
+        rest: Option<Box<Form>>,
+    },
+    Nullable(Box<Form>),
+    Union(Vec<Form>),
+    /// Converts what it can and never fails, for a field whose validator takes more than its type.
+    Lenient(Box<Form>),
+    /// Another element of the shape's array, for recursive schemas.
+    Ref(usize),
+}
+
+impl Shape {
+    /// Reads a JSON array of forms, the root first. A form is one of
+    ///
+    /// ```text
+    /// "any"  "string"  "text"  "bool"  "number"  "int"  "safe_int"  "big_int"  "duration"
+    /// {"int_range": [min, max]}  {"literal": [scalars]}  {"list": form}  {"tuple": [forms]}  {"map": form}
+    /// {"record": {"fields": [[name, form], …], "rest": form}}
+    /// {"nullable": form}  {"union": [forms]}  {"lenient": form}  {"ref": index}
+    /// ```
+    pub fn from_json(text: &str) -> Result<Shape> {
+        let definitions = serde_json::from_str(text)
+            .map_err(|error| Error::new(Reason::ValidationFailed, "", format!("the schema cannot be used: {error}")))?;
+        Ok(Shape { definitions })
+    }
+
+    pub(super) fn definition(&self, index: usize) -> &Form {
+        self.definitions.get(index).unwrap_or(&Form::Any)
+    }
+}

@@ -1,0 +1,84 @@
+//! Reads and parses one file.
+
+use std::{
+    fs,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use crate::{
+    Error, Format, Map, Reason, Result, Value,
+    layer::Origin,
+    limits,
+    parse::{self, Fault},
+    path::format_path,
+    problem::Problem,
+    tree::Node,
+};
+
+#[derive(Clone, Debug)]
+pub(crate) struct File {
+    pub path: PathBuf,
+    pub format: Format,
+    pub origin: Origin,
+}
+
+impl File {
+    pub fn new(path: &Path, format: Option<Format>) -> File {
+        let is_json = || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        let format = format.unwrap_or_else(|| if is_json() { Format::Json } else { Format::Yaml });
+        let label = path.to_string_lossy().into_owned();
+        let id = [if format == Format::Json { "json:" } else { "yaml:" }, &label].concat();
+        File { path: path.into(), format, origin: Origin { id, label } }
+    }
+
+    pub fn read(&self) -> Result<Vec<u8>> {
+        self.read_opened(fs::File::open(&self.path))
+    }
+
+    /// `None` if there is no such file. One that exists but cannot be read, a broken link too, is an error.
+    pub fn read_if_present(&self) -> Result<Option<Vec<u8>>> {
+        match fs::File::open(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !self.path.is_symlink() => Ok(None),
+            opened => self.read_opened(opened).map(Some),
+        }
+    }
+
+    fn read_opened(&self, opened: io::Result<fs::File>) -> Result<Vec<u8>> {
+        match opened.and_then(read_within_limit) {
+            Ok(Some(bytes)) => Ok(bytes),
+            Ok(None) => Err(self.origin.fault(Reason::ParseError, limits::too_large())),
+            Err(error) => {
+                let message = format!("cannot read the file: {error}");
+                Err(self.origin.fault(Reason::SourceUnavailable, message).with_os_error(error.raw_os_error()))
+            }
+        }
+    }
+
+    /// The file's map, not yet substituted.
+    pub fn parse(&self, bytes: &[u8], interpolate: bool) -> Result<Node> {
+        let options = parse::Options { format: self.format, defer_tags: interpolate };
+        let document = parse::decode(bytes).and_then(|text| parse::parse(&text, options));
+        match document.map_err(|fault| self.parse_error(*fault))?.root {
+            Some(root) => self.origin.require_map(root),
+            None => Ok(Value::Map(Map::default()).into()),
+        }
+    }
+
+    fn parse_error(&self, fault: Fault) -> Error {
+        let place = self.origin.place(fault.position, &[]);
+        Problem::new(Reason::ParseError, format_path(&fault.path), fault.message).at(place).into()
+    }
+}
+
+/// `None` past the limit. A pipe does not know its size, so the read is bounded as well.
+fn read_within_limit(file: fs::File) -> io::Result<Option<Vec<u8>>> {
+    let limit = limits::SOURCE_BYTES as u64;
+    let size = file.metadata()?.len();
+    if size > limit {
+        return Ok(None);
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    file.take(limit + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() <= limits::SOURCE_BYTES).then_some(bytes))
+}

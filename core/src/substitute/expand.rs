@@ -1,0 +1,113 @@
+//! Replaces the references in one string.
+
+use super::reference::{Fallback, Piece, pieces};
+use crate::{
+    Environment, Reason, Text,
+    limits::Weight,
+    problem::{Problem, Problems},
+};
+
+/// Expands the strings of one source. Each variable is read once, so all of them see one value.
+pub(super) struct Expander<'a> {
+    environment: &'a dyn Environment,
+    known: foldhash::HashMap<Text, Option<Result<String, NotText>>>,
+    added: Weight,
+}
+
+struct NotText;
+
+#[derive(Default)]
+pub(super) struct Expansion {
+    pub text: String,
+    pub variables: Vec<Text>,
+    /// A message for each variable without a usable value.
+    pub unresolved: Vec<String>,
+    /// The string was one reference and nothing else.
+    pub is_one_reference: bool,
+}
+
+/// A fault that ends the load at once.
+pub(super) type Refusal = (Reason, String);
+
+impl<'a> Expander<'a> {
+    pub fn new(environment: &'a dyn Environment) -> Self {
+        Expander { environment, known: Default::default(), added: Weight::default() }
+    }
+
+    /// `is_secret` says whether the string sits under a secret-looking key; it is asked only for a message.
+    pub fn expand(&mut self, text: &str, is_secret: impl Fn() -> bool) -> Result<Expansion, Refusal> {
+        let mut expansion = Expansion::default();
+        for (at, piece) in pieces(text).enumerate() {
+            expansion.is_one_reference = false;
+            match piece.map_err(|malformed| (Reason::ParseError, malformed.message(is_secret())))? {
+                Piece::Literal(literal) => expansion.text.push_str(literal),
+                Piece::Secret { scheme } => {
+                    return Err((Reason::SecretUnresolved, format!("no secret source has the scheme '{scheme}'")));
+                }
+                Piece::Variable { name, fallback } => {
+                    let before = expansion.text.len();
+                    match self.value(name, fallback) {
+                        Ok(value) => expansion.text.push_str(value),
+                        Err(message) => expansion.unresolved.push(message),
+                    }
+                    self.charge(Weight { nodes: 0, bytes: expansion.text.len() - before })?;
+                    expansion.variables.push(name.into());
+                    expansion.is_one_reference = at == 0;
+                }
+            }
+        }
+        keep_first_of_each(&mut expansion.variables);
+        keep_first_of_each(&mut expansion.unresolved);
+        Ok(expansion)
+    }
+
+    /// Counts what variables add against the limits.
+    pub fn charge(&mut self, weight: Weight) -> Result<(), Refusal> {
+        self.added.add(weight);
+        self.added.check_added("variables").map_err(|message| (Reason::ParseError, message))
+    }
+
+    fn value<'s>(&'s mut self, name: &str, fallback: Fallback<'s>) -> Result<&'s str, String> {
+        let read = || self.environment.get(name).map(|bytes| String::from_utf8(bytes).map_err(|_| NotText));
+        let value = match self.known.entry(name.into()).or_insert_with(read) {
+            Some(Err(NotText)) => return Err(format!("variable {name} is not valid UTF-8")),
+            Some(Ok(value)) => Some(value.as_str()),
+            None => None,
+        };
+        match (value, fallback) {
+            (None | Some(""), Fallback::Default(text)) => Ok(text),
+            (None | Some(""), Fallback::Required(why)) => {
+                let state = if value.is_some() { "is empty" } else { "is not set" };
+                Err(format!("variable {name} {state}{}{why}", if why.is_empty() { "" } else { ": " }))
+            }
+            (None, Fallback::None) => Err(format!("variable {name} is not set")),
+            (Some(value), _) => Ok(value),
+        }
+    }
+}
+
+pub(crate) fn keep_first_of_each<T: Clone + Eq + std::hash::Hash>(items: &mut Vec<T>) {
+    if items.len() > 1 {
+        let mut seen = foldhash::HashSet::default();
+        items.retain(|item| seen.insert(item.clone()));
+    }
+}
+
+/// Replaces the references in `text` by the rules for a string in a file.
+///
+/// # Errors
+/// `env_unresolved` for unset variables, `parse_error` for a malformed reference.
+pub fn interpolate(text: &str, environment: &dyn Environment) -> crate::Result<String> {
+    let expansion = Expander::new(environment).expand(text, || false);
+    let expansion = expansion.map_err(|(reason, message)| Problem::new(reason, "", message))?;
+    let mut unresolved = Problems::default();
+    for message in expansion.unresolved {
+        unresolved.push(|| Problem::new(Reason::EnvUnresolved, "", message));
+    }
+    unresolved.into_result().map(|()| expansion.text)
+}
+
+/// Whether `text` holds a reference, well formed or not. `$$` and `${1}` are not references.
+pub fn has_interpolation(text: &str) -> bool {
+    pieces(text).any(|piece| !matches!(piece, Ok(Piece::Literal(_))))
+}

@@ -1,0 +1,165 @@
+//! Substitution, inside the parsed strings of one source. No variable can reach another key.
+
+mod expand;
+mod reference;
+mod secret;
+
+use std::sync::Arc;
+
+pub(crate) use expand::keep_first_of_each;
+use expand::{Expander, Refusal};
+pub use expand::{has_interpolation, interpolate};
+pub(crate) use reference::closing_brace;
+
+use crate::{
+    Environment, Error, Format, List, Reason, Result, Text, Value,
+    layer::Origin,
+    limits, mask,
+    parse::{self, CoreTag},
+    path::{Segment, format_path},
+    problem::{Problem, Problems},
+    tree::{Node, Notes, Position},
+};
+
+/// Gives `root` with its references replaced, sharing every subtree that has none.
+/// Unset variables go to `unresolved`, so that one error can list those of every layer.
+pub(crate) fn substitute(
+    root: &Node,
+    origin: &Origin,
+    environment: &dyn Environment,
+    unresolved: &mut Problems,
+) -> Result<Node> {
+    let expander = Expander::new(environment);
+    let mut walk = Walk { origin, expander, unresolved, reported: Default::default(), trail: Vec::new() };
+    Ok(walk.node(root)?.unwrap_or_else(|| root.clone()))
+}
+
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    Key(&'a Text),
+    Index(usize),
+}
+
+struct Walk<'a> {
+    origin: &'a Origin,
+    expander: Expander<'a>,
+    unresolved: &'a mut Problems,
+    /// Strings whose variables were reported, which aliases would repeat.
+    reported: foldhash::HashSet<Position>,
+    trail: Vec<Step<'a>>,
+}
+
+impl<'a> Walk<'a> {
+    /// `None` when nothing changes.
+    fn node(&mut self, node: &'a Node) -> Result<Option<Node>> {
+        let value = match &node.value {
+            Value::String(text) => return self.string(node, text),
+            Value::List(list) => {
+                let children = list.nodes().iter().enumerate().map(|(at, item)| (Step::Index(at), item));
+                self.changes(children)?.map(|mut changed| {
+                    Value::List(List::from_nodes(list.nodes().iter().enumerate().map(|(at, item)| changed(at, item))))
+                })
+            }
+            Value::Map(map) => {
+                let children = map.entries().iter().map(|entry| (Step::Key(&entry.key), &entry.node));
+                self.changes(children)?
+                    .map(|mut changed| Value::Map(map.with_nodes(|at, entry| changed(at, &entry.node))))
+            }
+            _ => None,
+        };
+        Ok(value.map(|value| node.with_value(value)))
+    }
+
+    /// If any child changes, a function that gives each child's new form, to be called in order.
+    fn changes<I: Iterator<Item = (Step<'a>, &'a Node)>>(
+        &mut self,
+        children: I,
+    ) -> Result<Option<impl FnMut(usize, &Node) -> Node + use<I>>> {
+        let mut changes = Vec::new();
+        for (at, (step, child)) in children.enumerate() {
+            if child.value.is_container() || child.value.as_str().is_some_and(|text| text.contains('$')) {
+                self.trail.push(step);
+                changes.extend(self.node(child)?.map(|changed| (at, changed)));
+                self.trail.pop();
+            }
+        }
+        if changes.is_empty() {
+            return Ok(None);
+        }
+        let mut changes = changes.into_iter().peekable();
+        Ok(Some(move |at, child: &Node| {
+            changes.next_if(|(next, _)| *next == at).map_or_else(|| child.clone(), |(_, changed)| changed)
+        }))
+    }
+
+    fn string(&mut self, node: &Node, text: &str) -> Result<Option<Node>> {
+        let trail = &self.trail;
+        let expansion = self.expander.expand(text, || mask::is_secret_path(&segments(trail)));
+        let expansion = expansion.map_err(|refusal| self.refuse(refusal, node.position, &[]))?;
+        if !expansion.unresolved.is_empty() {
+            self.report(expansion.unresolved, node.position);
+            return Ok(None);
+        }
+        let variables = expansion.variables;
+        let notes = (!variables.is_empty()).then(|| Arc::new(Notes { variables, ..Notes::default() }));
+        let mut result = Node { value: Value::Null, position: node.position, notes };
+        let value = match node.notes.as_ref().and_then(|notes| notes.pending_tag) {
+            None => Ok(expansion.text.into()),
+            // With text around the reference, a variable could add keys beside its own.
+            Some(tag @ (CoreTag::Seq | CoreTag::Map)) if expansion.is_one_reference => {
+                self.container(&expansion.text, tag).map(|container| written_at(&result, &container).value)
+            }
+            Some(tag) => tag.resolve(&expansion.text).ok_or_else(|| (Reason::ParseError, tag.misfit())),
+        };
+        result.value = value.map_err(|refusal| self.refuse(refusal, node.position, result.variables()))?;
+        Ok(Some(result))
+    }
+
+    /// Parses a variable's text for `!!seq` or `!!map`. The parser's own message could quote it.
+    fn container(&mut self, text: &str, tag: CoreTag) -> Result<Value, Refusal> {
+        let misfit = || (Reason::ParseError, tag.misfit());
+        let options = parse::Options { format: Format::Yaml, defer_tags: false };
+        let document = parse::parse(text, options).map_err(|_| misfit())?;
+        self.expander.charge(document.weight)?;
+        match (tag, document.root.map(|root| root.value)) {
+            (_, Some(value)) if !value.fits_at_depth(self.trail.len()) => Err((Reason::ParseError, limits::too_deep())),
+            (CoreTag::Seq, Some(value @ Value::List(_))) | (CoreTag::Map, Some(value @ Value::Map(_))) => Ok(value),
+            _ => Err(misfit()),
+        }
+    }
+
+    fn report(&mut self, messages: Vec<String>, position: Position) {
+        if position != Position::default() && !self.reported.insert(position) {
+            return;
+        }
+        for message in messages {
+            self.unresolved.push(|| {
+                Problem::new(Reason::EnvUnresolved, format_path(&segments(&self.trail)), message)
+                    .at(self.origin.place(position, &[]))
+            });
+        }
+    }
+
+    fn refuse(&self, (reason, message): Refusal, position: Position, variables: &[Text]) -> Error {
+        Problem::new(reason, format_path(&segments(&self.trail)), message)
+            .at(self.origin.place(position, variables))
+            .into()
+    }
+}
+
+fn segments(trail: &[Step<'_>]) -> Vec<Segment> {
+    let segment = |step: &Step<'_>| match *step {
+        Step::Key(key) => Segment::Key(key.clone()),
+        Step::Index(at) => Segment::Index(at),
+    };
+    trail.iter().map(segment).collect()
+}
+
+/// Gives `value`, and everything in it, the position and variables of the reference that it replaces.
+pub(crate) fn written_at(reference: &Node, value: &Value) -> Node {
+    reference.with_value(match value {
+        Value::List(list) => Value::List(List::from_nodes(list.iter().map(|item| written_at(reference, item)))),
+        Value::Map(map) => Value::Map(map.with_nodes(|_, entry| written_at(reference, &entry.node.value))),
+        scalar => scalar.clone(),
+    })
+}

@@ -1,0 +1,120 @@
+//! The grammar of `${…}`.
+
+use super::secret;
+use crate::{convert::is_digits, mask};
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Piece<'a> {
+    Literal(&'a str),
+    Variable { name: &'a str, fallback: Fallback<'a> },
+    Secret { scheme: &'a str },
+}
+
+/// What happens when a variable has no value.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Fallback<'a> {
+    /// `${NAME}`: unset is an error.
+    None,
+    /// `${NAME:-text}`: unset or empty gives the text.
+    Default(&'a str),
+    /// `${NAME:?why}`: unset or empty is an error.
+    Required(&'a str),
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Malformed<'a> {
+    /// `${NAME:text}`, a default in Spring's dialect.
+    OtherDialect {
+        name: &'a str,
+        text: &'a str,
+    },
+    Secret(&'static str),
+    Unclosed,
+    Unknown,
+}
+
+impl Malformed<'_> {
+    /// `is_secret` says that the value sits under a secret-looking key.
+    pub fn message(&self, is_secret: bool) -> String {
+        const ESCAPE: &str = "write '$${' for a literal '${'";
+        match self {
+            Malformed::OtherDialect { name, text } => {
+                let shown =
+                    if is_secret || mask::is_secret_field(name) { mask::MASKED.into() } else { mask::mask_text(text) };
+                format!("a default is written with ':-', as in ${{{name}:-{shown}}}; or {ESCAPE}")
+            }
+            Malformed::Secret(why) => format!("malformed secret reference: {why}"),
+            Malformed::Unclosed => format!("a reference has no closing brace; {ESCAPE}"),
+            Malformed::Unknown => format!("a reference is ${{NAME}}, ${{NAME:-default}} or ${{NAME:?why}}; {ESCAPE}"),
+        }
+    }
+}
+
+/// Splits `text` into literal text and references. It ends after the first malformed one.
+pub(crate) fn pieces(text: &str) -> impl Iterator<Item = Result<Piece<'_>, Malformed<'_>>> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let next = (!rest.is_empty()).then(|| first_piece(rest, rest.len() == text.len()))?;
+        rest = next.as_ref().map_or("", |(_, length)| &rest[*length..]);
+        Some(next.map(|(piece, _)| piece))
+    })
+}
+
+/// The piece that `text` starts with, and its length.
+fn first_piece(text: &str, is_whole_value: bool) -> Result<(Piece<'_>, usize), Malformed<'_>> {
+    let literal = |length| Ok((Piece::Literal(&text[..length]), length));
+    let body = match text.as_bytes() {
+        [b'$', b'$', ..] => return Ok((Piece::Literal("$"), 2)),
+        // Another tool's template, such as `${{ github.sha }}`.
+        [b'$', b'{', b'{', ..] => return literal(3),
+        [b'$', b'{', ..] => &text[2..],
+        [b'$', ..] => return literal(1),
+        _ => return literal(text.find('$').unwrap_or(text.len())),
+    };
+    if let Some(reference) = after_prefix(body, "secret") {
+        let scheme = secret::parse(reference, is_whole_value).map_err(Malformed::Secret)?;
+        return Ok((Piece::Secret { scheme }, text.len()));
+    }
+    let body = &body[..closing_brace(body).ok_or(Malformed::Unclosed)?];
+    // A regular expression's group, such as `${1}`.
+    if is_digits(body) {
+        return literal(body.len() + 3);
+    }
+    Ok((variable(after_prefix(body, "env").unwrap_or(body))?, body.len() + 3))
+}
+
+/// What follows `prefix:`. In `${env:-x}` and `${env:?x}`, `env` is the variable's name instead.
+fn after_prefix<'a>(body: &'a str, prefix: &str) -> Option<&'a str> {
+    let rest = body.trim_start_matches(' ').strip_prefix(prefix)?.strip_prefix(':')?;
+    (!rest.starts_with(['-', '?'])).then_some(rest)
+}
+
+fn variable(body: &str) -> Result<Piece<'_>, Malformed<'_>> {
+    let (name, operation) = body.split_once(':').map_or((body, None), |(name, rest)| (name, Some(rest)));
+    let name = name.trim_matches([' ', '\t']);
+    if !is_name(name) {
+        return Err(Malformed::Unknown);
+    }
+    let fallback = match operation.map(|text| (text, text.bytes().next())) {
+        None => Fallback::None,
+        Some((text, Some(b'-'))) => Fallback::Default(&text[1..]),
+        Some((text, Some(b'?'))) => Fallback::Required(&text[1..]),
+        Some((_, Some(b'+' | b'='))) => return Err(Malformed::Unknown),
+        Some((text, _)) => return Err(Malformed::OtherDialect { name, text }),
+    };
+    Ok(Piece::Variable { name, fallback })
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|first: char| !first.is_ascii_digit())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// The offset of the brace that closes one opened just before `text`.
+pub(crate) fn closing_brace(text: &str) -> Option<usize> {
+    let mut depth = 1_usize;
+    text.bytes().position(|byte| {
+        depth = depth + usize::from(byte == b'{') - usize::from(byte == b'}');
+        depth == 0
+    })
+}

@@ -1,0 +1,131 @@
+//! Builds a tree from a host language's objects, within the limits.
+
+use super::{Entry, List, Map, Node, Notes, Text, Value};
+use crate::{
+    Error, Reason, Result, limits,
+    path::{Segment, format_path},
+};
+
+enum Open {
+    Map { entries: Vec<Entry>, key: Option<Text> },
+    List(Vec<Node>),
+}
+
+/// Takes a tree piece by piece, depth first. A cycle in the host's objects ends at the nesting limit.
+#[derive(Default)]
+pub struct TreeBuilder {
+    open: Vec<Open>,
+    root: Option<Value>,
+    nodes: usize,
+    bytes: usize,
+}
+
+impl TreeBuilder {
+    /// An empty builder.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Starts a map. Give [`key`](Self::key) before each of its values.
+    pub fn open_map(&mut self) -> Result<()> {
+        self.open(Open::Map { entries: Vec::new(), key: None })
+    }
+
+    /// Starts a list.
+    pub fn open_list(&mut self) -> Result<()> {
+        self.open(Open::List(Vec::new()))
+    }
+
+    /// Names the next value of the open map.
+    pub fn key(&mut self, name: &str) -> Result<()> {
+        self.bytes += name.len();
+        match self.open.last_mut() {
+            Some(Open::Map { key: key @ None, .. }) => *key = Some(name.into()),
+            _ => return Err(self.fault("a key is out of place")),
+        }
+        Ok(())
+    }
+
+    /// Adds a finished value.
+    pub fn scalar(&mut self, value: Value) -> Result<()> {
+        self.bytes += value.as_str().map_or(0, str::len);
+        self.add(value.into())
+    }
+
+    /// Adds a host's floating-point number; see [`Value::number`].
+    pub fn number(&mut self, number: f64) -> Result<()> {
+        self.scalar(Value::number(number))
+    }
+
+    /// Adds an integer given as decimal digits. Past 64 bits it reads as a string, as it does in a file.
+    pub fn big_integer(&mut self, digits: &str) -> Result<()> {
+        if let Ok(number) = digits.parse() {
+            return self.scalar(Value::Int(number));
+        }
+        self.bytes += digits.len();
+        self.add(Node::from(Value::from(digits)).noted(Notes { big_integer: true, ..Notes::default() }))
+    }
+
+    /// Ends the innermost open map or list.
+    pub fn close(&mut self) -> Result<()> {
+        let value = match self.open.pop() {
+            Some(Open::List(nodes)) => Value::List(List::from_nodes(nodes.into_iter())),
+            Some(Open::Map { entries, key: None }) => match Map::from_entries(entries.into_iter()) {
+                Ok(map) => Value::Map(map),
+                Err(duplicate) => return Err(self.fault(format!("duplicate key '{}'", duplicate.key))),
+            },
+            _ => return Err(self.fault("a map or list ends out of place")),
+        };
+        self.add(value.into())
+    }
+
+    /// The finished tree.
+    pub fn finish(mut self) -> Result<Value> {
+        self.root.take().filter(|_| self.open.is_empty()).ok_or_else(|| self.fault("the tree is unfinished"))
+    }
+
+    /// The error for a host's value that no tree can hold, at the current path. `what` names its type.
+    pub fn refuse(&self, what: &str) -> Error {
+        let details = format!("expected null, a boolean, a number, a string, a list or a map, found {what}");
+        Error::new(Reason::TypeMismatch, self.path(), details)
+    }
+
+    fn open(&mut self, container: Open) -> Result<()> {
+        if self.open.len() == limits::DEPTH {
+            return Err(self.fault(limits::too_deep() + ", or a value contains itself"));
+        }
+        self.open.push(container);
+        Ok(())
+    }
+
+    fn add(&mut self, node: Node) -> Result<()> {
+        self.nodes += 1;
+        if self.nodes > limits::HOST_NODES {
+            return Err(self.fault(limits::too_many_host_nodes()));
+        }
+        if self.bytes > limits::SOURCE_BYTES {
+            return Err(self.fault(limits::too_large()));
+        }
+        match self.open.last_mut() {
+            None => self.root = Some(node.value),
+            Some(Open::List(nodes)) => nodes.push(node),
+            Some(Open::Map { entries, key }) => match key.take() {
+                Some(key) => entries.push(Entry { key, node }),
+                None => return Err(self.fault("a value has no key")),
+            },
+        }
+        Ok(())
+    }
+
+    fn fault(&self, details: impl Into<String>) -> Error {
+        Error::new(Reason::ParseError, self.path(), details)
+    }
+
+    fn path(&self) -> String {
+        let segments = self.open.iter().filter_map(|open| match open {
+            Open::Map { key, .. } => key.clone().map(Segment::Key),
+            Open::List(nodes) => Some(Segment::Index(nodes.len())),
+        });
+        format_path(&segments.collect::<Vec<_>>())
+    }
+}

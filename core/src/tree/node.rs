@@ -1,0 +1,62 @@
+//! A value together with where and how it was written.
+
+use std::sync::Arc;
+
+use super::{Text, Value};
+use crate::parse::CoreTag;
+
+/// A line and a column, both from 1. Zero means that the value did not come from text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+/// What few values have, kept apart so that the rest stay small.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Notes {
+    /// The variables that the value was made from.
+    pub variables: Vec<Text>,
+    /// The null of a key with nothing after it, which leaves a lower layer's map alone.
+    pub bare: bool,
+    /// A tag that applies once the string has been substituted.
+    pub pending_tag: Option<CoreTag>,
+    /// The string holds the digits of a host's integer that does not fit 64 bits.
+    pub big_integer: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Node {
+    pub value: Value,
+    pub position: Position,
+    pub notes: Option<Arc<Notes>>,
+}
+
+impl Node {
+    pub fn at(value: Value, position: Position) -> Node {
+        Node { value, position, notes: None }
+    }
+
+    pub fn noted(self, notes: Notes) -> Node {
+        Node { notes: Some(Arc::new(notes)), ..self }
+    }
+
+    /// Another value written at the same place.
+    pub fn with_value(&self, value: Value) -> Node {
+        Node { value, position: self.position, notes: self.notes.clone() }
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.notes.as_ref().is_some_and(|notes| notes.bare)
+    }
+
+    pub fn variables(&self) -> &[Text] {
+        self.notes.as_ref().map_or(&[], |notes| &notes.variables)
+    }
+}
+
+impl From<Value> for Node {
+    fn from(value: Value) -> Node {
+        Node::at(value, Position::default())
+    }
+}
