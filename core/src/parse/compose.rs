@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use granit_parser::{Event, Parser, ScalarStyle, Tag};
 
-use super::{CoreTag, Document, Fault, Format, Options, flow_references, json, scalar, syntax};
+use super::{CoreTag, Document, Fault, Format, Options, disguise, json, scalar, syntax};
 use crate::{
     List, Map, Text, Value,
     limits::{self, Weight},
@@ -48,6 +48,7 @@ struct Anchored {
 
 struct Composer {
     options: Options,
+    has_no_break_spaces: bool,
     frames: Vec<Frame>,
     entries: Vec<Entry>,
     key_positions: Vec<Position>,
@@ -58,12 +59,13 @@ struct Composer {
     root: Option<Node>,
 }
 
-/// `disguised` says that the text went through [`flow_references::disguise`].
+/// `disguised` says that the text went through [`disguise::disguise`].
 pub(super) fn compose(text: &str, options: Options, disguised: bool) -> Outcome<Document> {
     let limit = limits::DEPTH + 1;
     let parser_options = granit_parser::options! { flow_nesting_limit: limit, block_nesting_limit: limit };
     let mut composer = Composer {
         options,
+        has_no_break_spaces: !text.is_ascii() && text.contains('\u{A0}'),
         frames: Vec::with_capacity(8),
         entries: Vec::with_capacity(32),
         key_positions: Vec::with_capacity(32),
@@ -74,10 +76,13 @@ pub(super) fn compose(text: &str, options: Options, disguised: bool) -> Outcome<
         root: None,
     };
     for next in Parser::new_from_str_with_options(text, parser_options) {
-        let (mut event, span) = next.map_err(|error| syntax::fault(&error))?;
+        let (mut event, span) = next.map_err(|error| syntax::fault(&error, text))?;
         let position = syntax::position(&span.start);
-        if disguised && let Event::Scalar { value, .. } = &mut event {
-            *value = Cow::Owned(flow_references::restore(value));
+        if disguised && let Event::Scalar { value, style, .. } = &mut event {
+            *value = Cow::Owned(disguise::restore(value));
+            if !style.is_double_quoted() && !style.is_single_quoted() && value.contains(disguise::needs_quotes) {
+                return Err(Fault::syntax(syntax::CONTROL_CHARACTER, position));
+            }
         }
         if options.format == Format::Json {
             json::check(&event, composer.expects_key()).map_err(|message| Fault::syntax(message, position))?;
@@ -120,6 +125,9 @@ impl Composer {
         self.weight.add(weight);
         let is_key = self.expects_key();
         let is_plain = style.is_plain() && tag.is_none();
+        if self.has_no_break_spaces && is_plain && self.starts_line(at) && syntax::has_no_break_space(text) {
+            return Err(self.fault(syntax::NO_BREAK_SPACE, at));
+        }
         if !is_key || anchor_id != 0 || tag.is_some() {
             let node = match tag {
                 Some(tag) => self.tagged(text, tag, at)?,
@@ -282,6 +290,11 @@ impl Composer {
             }
             None => Ok(()),
         }
+    }
+
+    /// Whether a scalar is anything but the value on its key's line.
+    fn starts_line(&self, at: Position) -> bool {
+        self.key_position().is_none_or(|key| key.line < at.line)
     }
 
     fn key_position(&self) -> Option<Position> {

@@ -17,6 +17,9 @@ pub(super) fn check(event: &Event<'_>, is_key: bool) -> Result<(), &'static str>
         Event::Scalar { anchor_id: 0, tag: None, style, value, .. } if style.is_plain() && is_bare_value(value) => {
             Ok(())
         }
+        Event::Scalar { value, .. } if value == "NaN" || value.ends_with("Infinity") => {
+            Err("JSON has no NaN or Infinity")
+        }
         Event::Scalar { .. } => {
             Err("expected a JSON value; a string needs double quotes, and values a comma between them")
         }

@@ -2,7 +2,7 @@
 
 mod compose;
 mod decode;
-mod flow_references;
+mod disguise;
 mod json;
 mod scalar;
 mod syntax;
@@ -58,7 +58,7 @@ pub(crate) struct Document {
 
 pub(crate) fn parse(text: &str, options: Options) -> Result<Document, Box<Fault>> {
     match compose::compose(text, options, false) {
-        Err(fault) if fault.is_syntax => match flow_references::disguise(text) {
+        Err(fault) if fault.is_syntax => match disguise::disguise(text) {
             Some(disguised) => compose::compose(&disguised, options, true),
             None => Err(fault),
         },

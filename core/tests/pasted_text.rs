@@ -1,0 +1,41 @@
+//! Files as people paste and type them.
+
+mod support;
+
+use support::{load, load_named};
+
+#[test]
+fn a_no_break_space_in_the_structure_is_refused_where_it_stands() {
+    for (text, line) in [
+        ("db:\n\u{a0}\u{a0}host: x\n", 2),
+        ("db:\n  host:\u{a0}x\n", 2),
+        ("a: 1\nb:\u{a0}2\nc: 3\n", 2),
+        ("hosts:\n  -\u{a0}a\n  -\u{a0}b\n", 2),
+        ("a:\u{a0}1\n", 1),
+    ] {
+        let error = load(text).unwrap_err();
+        assert!(error.details().contains("no-break space"), "{text:?}: {error}");
+        assert_eq!(error.line(), Some(line), "{text:?}");
+    }
+}
+
+#[test]
+fn a_no_break_space_inside_a_value_is_kept() {
+    let config = load("a: Note:\u{a0}x\nb:\n  - 10\u{a0}km\n").unwrap();
+    assert_eq!(config.get_string("a").unwrap(), "Note:\u{a0}x");
+    assert_eq!(config.get_string("b[0]").unwrap(), "10\u{a0}km");
+}
+
+#[test]
+fn broken_json_is_refused_rather_than_read_as_yaml() {
+    for (text, cause) in [
+        ("{\n  // the port\n  \"port\": 1\n}", "no comments"),
+        ("{\"a\": NaN}", "no NaN"),
+        ("{'a': 1}", "double quotes"),
+        ("{\"a\": 1 \"b\": 2}", "comma"),
+        ("```json\n{}\n```", "Markdown fence"),
+    ] {
+        let error = load_named("app.json", text, &[]).unwrap_err();
+        assert!(error.details().contains(cause), "{text:?}: {error}");
+    }
+}
