@@ -1,0 +1,37 @@
+# Every target sets up what it needs under .build/ and target/. The rules for each part are in ci/.
+
+# One folder for every Rust build, the install tests' too.
+export CARGO_TARGET_DIR ?= $(CURDIR)/target
+# Public test data, which is not part of this repository. The suites that read it run when it is there.
+CORPUS ?= $(abspath ../shared/corpus)
+
+LANGUAGES := rust python node go
+each = $(addsuffix -$(1),$(LANGUAGES))
+
+.PHONY: help toolchains build demo lint test test-docs dist test-install clean
+.NOTPARALLEL:
+
+help:
+	@echo 'demo          read the example configuration from each language'
+	@echo 'test          linters, tests, the conformance suite and the examples in the manual'
+	@echo 'dist          write the packages to dist/'
+	@echo 'test-install  install each package in an empty folder and run the example'
+	@echo 'clean         remove everything that was built'
+
+toolchains:
+	@ci/check-toolchains.sh
+
+build: toolchains $(call each,build)
+demo: build $(call each,demo)
+lint: toolchains $(call each,lint)
+test: build lint $(call each,test) conformance test-docs
+dist: toolchains python-dist node-dist go-dist
+test-install: dist $(call each,test-install)
+
+test-docs: build
+	.build/venv/bin/python ci/doc_examples.py README.md docs/*.md
+
+clean:
+	rm -rf .build dist target node_modules
+
+include $(wildcard ci/*.mk)

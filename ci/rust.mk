@@ -1,0 +1,19 @@
+.PHONY: rust-build rust-lint rust-test rust-demo rust-test-install
+
+rust-build:
+	cargo build --release --locked -p dagstack-config-example
+
+rust-lint:
+	cargo fmt --all --check
+	cargo clippy --release --locked --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS='-D warnings' cargo doc --release --locked --no-deps -p dagstack-config
+
+rust-test:
+	cargo test --release --locked -p dagstack-config
+
+rust-demo: rust-build
+	@echo '== Rust'
+	@DAGSTACK_ENV=production $(CARGO_TARGET_DIR)/release/dagstack-config-example examples/config/app-config.yaml
+
+rust-test-install:
+	ci/rust-test-install.sh
