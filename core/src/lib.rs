@@ -79,6 +79,7 @@ pub mod host {
         loader::{Loaded, Loader},
         section::{Issue, Section, Shape, Typed},
         source::SourceSpec,
+        substitute::escape,
         tree::TreeBuilder,
     };
 }

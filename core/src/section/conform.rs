@@ -66,9 +66,14 @@ impl<'a> Walk<'a> {
             },
             (Form::List(item), Value::List(list)) => Ok(self.list(list, |_| item)),
             (Form::Tuple(items), Value::List(list)) => Ok(self.list(list, |at| items.get(at).unwrap_or(&Form::Any))),
+            (Form::TupleRest(items, rest), Value::List(list)) => {
+                Ok(self.list(list, |at| items.get(at).unwrap_or(rest)))
+            }
             (Form::Map(item), Value::Map(map)) => Ok(self.map(map, &[], Some(item))),
             (Form::Record { fields, rest }, Value::Map(map)) => Ok(self.map(map, fields, rest.as_deref())),
-            (Form::List(_) | Form::Tuple(_), _) => Err(Failure::invalid(mismatch("a list", value))),
+            (Form::List(_) | Form::Tuple(_) | Form::TupleRest(..), _) => {
+                Err(Failure::invalid(mismatch("a list", value)))
+            }
             (Form::Map(_) | Form::Record { .. }, _) => Err(Failure::invalid(mismatch("a map", value))),
             _ => {
                 let converted = scalar(value, form);

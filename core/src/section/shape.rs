@@ -29,7 +29,9 @@ pub(super) enum Form {
     Duration,
     Literal(Vec<Value>),
     List(Box<Form>),
+    /// Its length is the validator's business.
     Tuple(Vec<Form>),
+    TupleRest(Vec<Form>, Box<Form>),
     Map(Box<Form>),
     /// Keys that are not fields take `rest`, or pass unconverted.
     Record {
@@ -50,7 +52,7 @@ impl Shape {
     /// ```text
     /// "any"  "string"  "text"  "bool"  "number"  "int"  "safe_int"  "big_int"  "duration"
     /// {"int_range": [min, max]}  {"literal": [scalars]}  {"list": form}  {"tuple": [forms]}  {"map": form}
-    /// {"record": {"fields": [[name, form], …], "rest": form}}
+    /// {"record": {"fields": [[name, form], …], "rest": form}}  {"tuple_rest": [[forms], form]}
     /// {"nullable": form}  {"union": [forms]}  {"lenient": form}  {"ref": index}
     /// ```
     pub fn from_json(text: &str) -> Result<Shape> {

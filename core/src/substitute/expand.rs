@@ -111,3 +111,8 @@ pub fn interpolate(text: &str, environment: &dyn Environment) -> crate::Result<S
 pub fn has_interpolation(text: &str) -> bool {
     pieces(text).any(|piece| !matches!(piece, Ok(Piece::Literal(_))))
 }
+
+/// Text that substitution gives back as `text`, for a string that must not be substituted a second time.
+pub fn escape(text: &str) -> String {
+    text.replace('$', "$$")
+}

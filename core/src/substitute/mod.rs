@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub(crate) use expand::keep_first_of_each;
 use expand::{Expander, Refusal};
-pub use expand::{has_interpolation, interpolate};
+pub use expand::{escape, has_interpolation, interpolate};
 pub(crate) use reference::closing_brace;
 
 use crate::{
