@@ -1,0 +1,54 @@
+//! What the host holds between calls.
+
+use std::sync::Mutex;
+
+use dagstack_config::host::{Loader, Shape, TreeBuilder};
+use dagstack_config::{Reader, Result};
+
+use crate::internal_error;
+
+/// A reader, a compiled shape, a load under way or a tree being received.
+pub enum Object {
+    Reader(Reader),
+    Shape(Shape),
+    Loader(Slot<Loader>),
+    Tree(Slot<TreeBuilder>),
+}
+
+// Go calls from any thread, and runs finalizers on yet another.
+const _: () = {
+    const fn shareable<T: Send + Sync>() {}
+    shareable::<Object>();
+};
+
+/// Holds a builder until the call that finishes it.
+pub struct Slot<T>(Mutex<Option<Box<T>>>);
+
+impl<T> Slot<T> {
+    pub fn new(builder: T) -> Self {
+        Self(Mutex::new(Some(Box::new(builder))))
+    }
+
+    pub fn with<R>(&self, step: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
+        let mut builder = self.take()?;
+        let result = step(&mut builder);
+        *self.0.lock().map_err(|_| internal_error("a poisoned builder"))? = Some(builder);
+        result
+    }
+
+    pub fn take(&self) -> Result<Box<T>> {
+        let builder = self.0.lock().ok().and_then(|mut slot| slot.take());
+        builder.ok_or_else(|| internal_error("a builder that is finished or in use"))
+    }
+}
+
+/// Borrows the given variant of an optional object.
+macro_rules! variant {
+    ($object:expr, $variant:ident) => {
+        match $object {
+            Some($crate::object::Object::$variant(inner)) => Ok(inner),
+            _ => Err($crate::internal_error(concat!("expected a ", stringify!($variant)))),
+        }
+    };
+}
+pub(crate) use variant;

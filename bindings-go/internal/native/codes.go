@@ -1,0 +1,59 @@
+package native
+
+// #include "dagstack_config.h"
+import "C"
+
+// Op is an operation. The header gives the arguments and results of each.
+type Op uint8
+
+// The operations.
+const (
+	Has           Op = C.DscOp_Has
+	Get           Op = C.DscOp_Get
+	GetString     Op = C.DscOp_GetString
+	GetInt        Op = C.DscOp_GetInt
+	GetNumber     Op = C.DscOp_GetNumber
+	GetBool       Op = C.DscOp_GetBool
+	GetDuration   Op = C.DscOp_GetDuration
+	GetList       Op = C.DscOp_GetList
+	Scope         Op = C.DscOp_Scope
+	Snapshot      Op = C.DscOp_Snapshot
+	Explain       Op = C.DscOp_Explain
+	SourceIDs     Op = C.DscOp_SourceIds
+	NewShape      Op = C.DscOp_NewShape
+	Section       Op = C.DscOp_Section
+	SectionError  Op = C.DscOp_SectionError
+	NewTree       Op = C.DscOp_NewTree
+	FeedTree      Op = C.DscOp_FeedTree
+	NewLoader     Op = C.DscOp_NewLoader
+	AddSource     Op = C.DscOp_AddSource
+	AddTree       Op = C.DscOp_AddTree
+	FinishLoad    Op = C.DscOp_FinishLoad
+	SourceID      Op = C.DscOp_SourceId
+	SourceFailed  Op = C.DscOp_SourceFailed
+	Normalize     Op = C.DscOp_Normalize
+	CanonicalJSON Op = C.DscOp_CanonicalJson
+	IsSecretField Op = C.DscOp_IsSecretField
+	MaskValue     Op = C.DscOp_MaskValue
+)
+
+// Tag is the first byte of an encoded value. The header says what follows each.
+type Tag uint8
+
+// The tags.
+const (
+	Null        Tag = C.DscTag_Null
+	False       Tag = C.DscTag_False
+	True        Tag = C.DscTag_True
+	Int         Tag = C.DscTag_Int
+	Float       Tag = C.DscTag_Float
+	Duration    Tag = C.DscTag_Duration
+	String      Tag = C.DscTag_String
+	List        Tag = C.DscTag_List
+	Map         Tag = C.DscTag_Map
+	Key         Tag = C.DscTag_Key
+	End         Tag = C.DscTag_End
+	Substituted Tag = C.DscTag_Substituted
+	BigInt      Tag = C.DscTag_BigInt
+	Unsupported Tag = C.DscTag_Unsupported
+)

@@ -1,0 +1,15 @@
+package native
+
+// Linking libgcc statically spares every process start one shared library.
+
+/*
+#cgo LDFLAGS: -L${SRCDIR}/../../lib
+#cgo linux,amd64 LDFLAGS: -ldagstack_config_linux_amd64
+#cgo linux,arm64 LDFLAGS: -ldagstack_config_linux_arm64
+#cgo darwin,amd64 LDFLAGS: -ldagstack_config_darwin_amd64
+#cgo darwin,arm64 LDFLAGS: -ldagstack_config_darwin_arm64
+#cgo linux LDFLAGS: -static-libgcc -Wl,--as-needed -lm -ldl -lpthread
+*/
+import "C"
+
+import _ "go.dagstack.dev/config/lib" // keeps the static library in vendor folders

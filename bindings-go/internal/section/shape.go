@@ -1,0 +1,80 @@
+package section
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+)
+
+// Shape describes, in the core's JSON grammar, what each value must be converted to.
+func (p *Plan) Shape() string {
+	w := shapeWriter{numbers: map[*Plan]int{}}
+	w.reference(p)
+	return "[" + strings.Join(w.shapes, ",") + "]"
+}
+
+// shapeWriter gives each plan one element of the array, and refers to it by number.
+type shapeWriter struct {
+	numbers map[*Plan]int
+	shapes  []string
+}
+
+func (w *shapeWriter) reference(p *Plan) string {
+	number, known := w.numbers[p]
+	if !known {
+		number = len(w.shapes)
+		w.numbers[p] = number
+		w.shapes = append(w.shapes, "")
+		shape := w.define(p)
+		w.shapes[number] = shape
+	}
+	return fmt.Sprintf(`{"ref":%d}`, number)
+}
+
+func (w *shapeWriter) define(p *Plan) string {
+	switch p.kind {
+	case stringKind:
+		return `"string"`
+	case boolKind:
+		return `"bool"`
+	case floatKind:
+		return `"number"`
+	case durationKind:
+		return `"duration"`
+	case textKind:
+		return `"text"`
+	case intKind:
+		limit := int64(math.MaxInt64) >> (64 - p.typ.Bits())
+		if limit == math.MaxInt64 {
+			return `"int"`
+		}
+		return fmt.Sprintf(`{"int_range":[%d,%d]}`, -limit-1, limit)
+	case uintKind:
+		return fmt.Sprintf(`{"int_range":[0,%d]}`, min(uint64(math.MaxUint64)>>(64-p.typ.Bits()), math.MaxInt64))
+	case pointerKind:
+		return `{"nullable":` + w.reference(p.elem) + "}"
+	case sliceKind, arrayKind:
+		return `{"list":` + w.reference(p.elem) + "}"
+	case mapKind:
+		return `{"map":` + w.reference(p.elem) + "}"
+	case structKind:
+		return w.record(p)
+	default:
+		return `"any"`
+	}
+}
+
+func (w *shapeWriter) record(p *Plan) string {
+	keyed, rest := p.flatFields()
+	fields := make([]string, len(keyed))
+	for i, f := range keyed {
+		key, _ := json.Marshal(f.key) // a string always encodes
+		fields[i] = "[" + string(key) + "," + w.reference(f.plan) + "]"
+	}
+	record := `{"record":{"fields":[` + strings.Join(fields, ",") + "]"
+	if rest != nil {
+		record += `,"rest":` + w.reference(rest.elem)
+	}
+	return record + "}}"
+}

@@ -1,0 +1,118 @@
+package config
+
+import (
+	"errors"
+	"reflect"
+	"sync"
+	"sync/atomic"
+
+	"go.dagstack.dev/config/internal/native"
+	"go.dagstack.dev/config/internal/section"
+)
+
+// GetSection fills target, a pointer to a struct or to any other type, from the value at path.
+//
+// A field's key is its `yaml` tag, or else its name in lower case; "-" skips it and ",inline"
+// flattens it. Strings convert to the field's type as in the getters, at any depth. A field may be a
+// [time.Duration] or an [encoding.TextUnmarshaler]; only a pointer or an `any` takes null. Unknown
+// keys are ignored, and where a key is absent the target's value stays, as a default.
+//
+// Then `validate` tags are enforced and `Validate() error` methods called, innermost first. The error
+// lists every failing field, and on failure target is unchanged.
+func (r *Reader) GetSection(path string, target any) error {
+	pointer := reflect.ValueOf(target)
+	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
+		return invalidArgument("the target of GetSection must be a non-nil pointer, not %s", describe(pointer))
+	}
+	s, err := schemaOf(pointer.Type().Elem())
+	if err != nil {
+		return err
+	}
+	v := r.view()
+	a := v.recall(s.question, path)
+	if a == nil {
+		a = s.askCore(v, path)
+	}
+	if a.state == failed {
+		return a.err()
+	}
+	converted := a.word != 0
+	issues := s.plan.Apply(a.other.(*section.Node), pointer.Elem(), converted)
+	if converted && len(issues) == 0 {
+		return nil
+	}
+	return s.failure(v, path, issues)
+}
+
+func describe(v reflect.Value) string {
+	switch v.Kind() {
+	case reflect.Invalid, reflect.Pointer:
+		return "nil"
+	default:
+		return v.Type().String()
+	}
+}
+
+// schema is what is worked out once for each type of target.
+type schema struct {
+	plan     *section.Plan
+	shape    *native.Object
+	question question
+}
+
+var (
+	schemas     sync.Map // from reflect.Type to *schema
+	schemaCount atomic.Uint32
+)
+
+func schemaOf(t reflect.Type) (*schema, *Error) {
+	if known, ok := schemas.Load(t); ok {
+		return known.(*schema), nil
+	}
+	plan, problem := section.Compile(t)
+	if problem != nil {
+		return nil, invalidArgument("%v", problem)
+	}
+	reply, err := run(native.Call{Op: native.NewShape, Args: native.Args{}.Text(plan.Shape())})
+	if err != nil {
+		return nil, err
+	}
+	known, _ := schemas.LoadOrStore(t, &schema{plan, reply.Object, firstSection + question(schemaCount.Add(1))})
+	return known.(*schema), nil
+}
+
+func (s *schema) askCore(v *view, path string) *answer {
+	reply, err := run(native.Call{Op: native.Section, Subject: v.reader, Other: s.shape, Args: native.Args{}.Text(path)})
+	if err != nil {
+		return v.remember(s.question, path, answer{state: failed, other: err}, len(reply.Results))
+	}
+	var a answer
+	if reply.Results.Flag() {
+		a.word = 1
+	}
+	node := s.plan.Bind(reply.Results)
+	a.other = &node
+	return v.remember(s.question, path, a, len(reply.Results)+node.Size())
+}
+
+// failure has the core merge Go's issues with its own, place them and mask them.
+func (s *schema) failure(v *view, path string, issues []section.Issue) error {
+	args := native.Args{}.Text(path)
+	var causes []error
+	for _, issue := range issues {
+		args = args.Text(issue.Message).Count(len(issue.Path))
+		for _, step := range issue.Path {
+			if step.IsIndex {
+				args = args.Tag(native.Int).Word(uint64(step.Index))
+			} else {
+				args = args.Tag(native.Key).Text(step.Key)
+			}
+		}
+		causes = append(causes, issue.Cause)
+	}
+	_, err := run(native.Call{Op: native.SectionError, Subject: v.reader, Other: s.shape, Args: args})
+	if cause := errors.Join(causes...); cause != nil {
+		err.Wrapped = hide(cause, err.Details)
+	}
+	return err
+}

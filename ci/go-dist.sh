@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Writes dist/goproxy: a module proxy folder whose one module has the static library inside.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+module=go.dagstack.dev/config
+version=v$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+stage=$PWD/.build/go/dist
+out=$PWD/dist/goproxy/$module/@v
+
+rm -rf "$stage" dist/goproxy
+mkdir -p "$stage/$module@$version" "$out"
+tar -C bindings-go --exclude=./ffi --exclude='*_test.go' --exclude=.gitignore -cf - . | tar -C "$stage/$module@$version" -xf -
+cp LICENSE "$stage/$module@$version"
+
+# A module zip may have no entries for folders.
+(cd "$stage" && find "$module@$version" -type f | LC_ALL=C sort | zip -q -X "$out/$version.zip" -@)
+cp bindings-go/go.mod "$out/$version.mod"
+echo "{\"Version\": \"$version\"}" >"$out/$version.info"
+echo "$version" >"$out/list"
+echo "wrote dist/goproxy/$module/@v/$version.zip"
