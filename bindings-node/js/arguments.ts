@@ -1,0 +1,45 @@
+// Checks for callers that the compiler does not check. Messages name types, never values.
+import type { Lookup } from "./native.js";
+import type { EnvMap } from "./types.js";
+
+export function wrongType(name: string, expected: string, value: unknown): TypeError {
+  const found = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+  return new TypeError(`${name} must be ${expected}, not ${found}`);
+}
+
+export function checkString(name: string, value: unknown): string {
+  if (typeof value !== "string") throw wrongType(name, "a string", value);
+  return value;
+}
+
+export function checkBoolean(name: string, value: unknown): boolean {
+  if (typeof value !== "boolean") throw wrongType(name, "a boolean", value);
+  return value;
+}
+
+export function checkObject(name: string, value: unknown): void {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) {
+    throw wrongType(name, "an object", value);
+  }
+}
+
+export function checkArray(name: string, value: unknown): void {
+  if (!Array.isArray(value)) throw wrongType(name, "an array", value);
+}
+
+export function filePath(path: unknown): string {
+  if (typeof path === "string") return path;
+  if (!(path instanceof URL)) throw wrongType("path", "a string or a file URL", path);
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- kept off the start-up path
+  return (require("node:url") as typeof import("node:url")).fileURLToPath(path);
+}
+
+/** The core asks for variables by name: a worker's `process.env` is not the process's. */
+export function lookupIn(env: EnvMap = process.env): Lookup {
+  checkObject("env", env);
+  if (Symbol.iterator in env) throw new TypeError("env must be a plain object, not a collection");
+  return (name) => {
+    const value = Object.hasOwn(env, name) ? env[name] : undefined;
+    return value === undefined ? undefined : checkString(`env.${name}`, value);
+  };
+}

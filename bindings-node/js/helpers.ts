@@ -1,0 +1,69 @@
+// The core's rules, for use on values of your own.
+import { checkArray, checkString, lookupIn } from "./arguments.js";
+import { ConfigError } from "./errors.js";
+import { addon, core } from "./native.js";
+import type { ConfigValue, EnvMap, PathSegment } from "./types.js";
+
+/** What stands in for a secret in snapshots, explanations and errors. */
+export const MASKED_PLACEHOLDER = addon.maskedPlaceholder() as "[MASKED]";
+
+/** RFC 8785 JSON, except that integers keep all their digits. `path` prefixes error paths. */
+export function canonicalize(value: unknown, path = ""): string {
+  return core(() => addon.canonicalize(value, checkString("path", path)));
+}
+
+/** Substitutes `${NAME}` references in `text`. `path` is the path that errors carry. */
+export function interpolate(text: string, env: EnvMap, path = ""): string {
+  checkString("text", text);
+  return core(() => addon.interpolate(text, lookupIn(env), checkString("path", path)));
+}
+
+/** A new value with `override` laid over `base`: maps merge, and anything else replaces. */
+export function deepMerge(base: ConfigValue, override: ConfigValue): ConfigValue {
+  return deepMergeAll([base, override]);
+}
+
+/** {@link deepMerge} over any number of layers, lowest priority first. None gives `{}`. */
+export function deepMergeAll(layers: readonly ConfigValue[]): ConfigValue {
+  checkArray("layers", layers);
+  return core(() => addon.deepMerge([{}, ...layers]));
+}
+
+/** Tells whether values under a key of this name are masked. */
+export function isSecretField(name: string): boolean {
+  return addon.isSecretField(checkString("name", name));
+}
+
+/** `value` as a snapshot would show it under the key `name`. */
+export function maskValue(name: string, value: unknown): unknown {
+  checkString("name", name);
+  if (value === undefined) return undefined;
+  try {
+    return core(() => addon.maskValue(name, value));
+  } catch (error) {
+    // The core cannot look inside something like a Date, so the name alone decides.
+    if (!(error instanceof ConfigError)) throw error;
+    if (isSecretField(name)) return MASKED_PLACEHOLDER;
+    if (error.path === "" && typeof value !== "string") return value;
+    throw error;
+  }
+}
+
+/** Splits a path into its steps. A malformed one is `parse_error`. */
+export function parsePath(path: string): PathSegment[] {
+  return core(() => addon.parsePath(checkString("path", path))).map((step) =>
+    typeof step === "string" ? { kind: "key", value: step } : { kind: "index", value: step ?? "*" },
+  );
+}
+
+/** A copy of the value at `segments`, or `undefined` if there is none. */
+export function getByPath(tree: ConfigValue, segments: readonly PathSegment[]): unknown {
+  checkArray("segments", segments);
+  const steps = segments.map(({ kind, value }) => (kind === "index" && value === "*" ? null : value));
+  return core(() => addon.navigate(tree, steps));
+}
+
+/** Tells whether a value, null included, is at `segments`. */
+export function hasPath(tree: ConfigValue, segments: readonly PathSegment[]): boolean {
+  return getByPath(tree, segments) !== undefined;
+}

@@ -1,0 +1,143 @@
+import { checkString } from "./arguments.js";
+import { copy } from "./copy.js";
+import { addon, core, type Getter } from "./native.js";
+import { readSection } from "./section.js";
+import type { ConfigTree, ConfigValue, Explanation, Schema, SnapshotOptions } from "./types.js";
+import { View } from "./view.js";
+
+/**
+ * Where a reader finds its view. Each call reads `view` once, so it sees one state throughout.
+ * @internal
+ */
+export interface ViewHolder {
+  readonly view: View;
+}
+
+/**
+ * Reads values by path, such as `database.host` or `servers[0].port`.
+ *
+ * Failures are `ConfigError`s. A default is used only when the path is missing, never for null or
+ * a wrong type; `undefined` counts as no default. Maps and lists are the caller's own copies.
+ */
+export class Reader {
+  readonly #holder: ViewHolder;
+
+  /** Readers come from `Config.load` and `scope`. */
+  protected constructor(internal: unknown) {
+    const holder = internal as ViewHolder | undefined;
+    if (!(holder?.view instanceof View)) {
+      throw new TypeError("use Config.load or Config.loadFrom instead of the constructor");
+    }
+    this.#holder = holder;
+  }
+
+  /** Tells whether a value, null included, is at `path`. A malformed path gives false. */
+  has(path: string): boolean {
+    const { view } = this.#holder;
+    return view.presence.get(path) ?? view.fetch(view.presence, addon.has, path, false) === true;
+  }
+
+  /** The value as it is, unconverted. An integer beyond ±(2^53−1) is a `bigint`. */
+  get(path: string, defaultValue?: unknown): unknown {
+    const { view } = this.#holder;
+    let value = view.values.get(path);
+    if (value === undefined) {
+      value = view.fetch(view.values, addon.get, path, defaultValue !== undefined);
+    }
+    return value === undefined ? defaultValue : copy(value);
+  }
+
+  /** A string. Numbers and booleans are not converted. */
+  getString(path: string, defaultValue?: string): string {
+    const { view } = this.#holder;
+    return view.strings.get(path) ?? ask(view, view.strings, addon.getString, path, defaultValue);
+  }
+
+  /** An integer within ±(2^53−1), or a string that spells one. */
+  getInt(path: string, defaultValue?: number): number {
+    const { view } = this.#holder;
+    return view.ints.get(path) ?? ask(view, view.ints, addon.getInt, path, defaultValue);
+  }
+
+  /** A number, or a string that spells a finite one. */
+  getNumber(path: string, defaultValue?: number): number {
+    const { view } = this.#holder;
+    return view.numbers.get(path) ?? ask(view, view.numbers, addon.getNumber, path, defaultValue);
+  }
+
+  /** A boolean, or one of the strings true, false, yes, no, 1 and 0 in any case. */
+  getBool(path: string, defaultValue?: boolean): boolean {
+    const { view } = this.#holder;
+    return view.bools.get(path) ?? ask(view, view.bools, addon.getBool, path, defaultValue);
+  }
+
+  /** A duration such as `250ms` or `1h30m`, in milliseconds. The default is in milliseconds too. */
+  getDuration(path: string, defaultValue?: number): number {
+    const { view } = this.#holder;
+    const memo = view.durations;
+    return memo.get(path) ?? ask(view, memo, addon.getDuration, path, defaultValue);
+  }
+
+  /** A list. A string is never split. */
+  getList(path: string, defaultValue?: unknown[]): unknown[] {
+    const { view } = this.#holder;
+    const optional = defaultValue !== undefined;
+    const list = view.lists.get(path) ?? view.fetch(view.lists, addon.getList, path, optional);
+    return list === undefined ? (defaultValue as unknown[]) : copy(list);
+  }
+
+  /**
+   * The value at `path`, validated by a zod schema. Strings are first converted to the numbers and
+   * booleans that the schema asks for, at any depth. The error lists every failing field.
+   */
+  getSection<T>(path: string, schema: Schema<T>): T {
+    return readSection(this.#holder.view, path, schema);
+  }
+
+  /** A reader that sees only what is under `path`. Its errors keep the full path. */
+  scope(path: string): Reader {
+    return new Reader({ view: this.#holder.view.scope(path) });
+  }
+
+  /** Where the value at `path` came from, and what it overrode. Secrets are masked. */
+  explain(path: string): Explanation {
+    return core(() => addon.explain(this.#holder.view.handle, checkString("path", path)));
+  }
+
+  /** A copy of everything this reader sees, with secrets masked. */
+  snapshot(options?: SnapshotOptions): ConfigTree;
+  snapshot(): ConfigTree {
+    return core(() => addon.snapshot(this.#holder.view.handle));
+  }
+
+  /** The ids of the sources that were loaded, lowest priority first. */
+  sourceIds(): readonly string[] {
+    return addon.sourceIds(this.#holder.view.handle);
+  }
+
+  /** @internal */
+  [Symbol.for("nodejs.util.inspect.custom")](
+    depth: number | null,
+    options: object,
+    inspect: (value: unknown, options: object) => string,
+  ): string {
+    let contents: unknown;
+    try {
+      contents = this.snapshot();
+    } catch {
+      // A scope of a missing section has no snapshot, and printing must not throw.
+      contents = undefined;
+    }
+    return `${this.constructor.name} ${inspect(contents, { ...options, depth })}`;
+  }
+}
+
+function ask<T extends ConfigValue>(
+  view: View,
+  memo: Map<string, T>,
+  getter: Getter<T>,
+  path: string,
+  defaultValue: T | undefined,
+): T {
+  return view.fetch(memo, getter, path, defaultValue !== undefined) ?? (defaultValue as T);
+}

@@ -1,0 +1,53 @@
+import { checkString } from "./arguments.js";
+import { copy } from "./copy.js";
+import { ConfigError } from "./errors.js";
+import { addon, core, type Issue } from "./native.js";
+import { planFor } from "./shape.js";
+import type { ConfigValue, Schema } from "./types.js";
+import type { SectionInput, View } from "./view.js";
+
+interface ZodIssue {
+  path: PropertyKey[];
+  message: string;
+}
+
+type Outcome<T> = { success: true; data: T } | { success: false; error: { issues: ZodIssue[] } };
+
+/** The core converts a section once per view; zod validates it on every call. */
+export function readSection<T>(view: View, path: string, schema: Schema<T>): T {
+  const input = view.sections.get(schema)?.get(path) ?? convert(view, path, schema);
+  const outcome = validate(schema, input.shareable ? input.value : copy(input.value));
+  return outcome.success ? outcome.data : fail(view, path, schema, outcome);
+}
+
+function convert(view: View, path: string, schema: Schema<unknown>): SectionInput {
+  checkString("path", path);
+  const plan = planFor(schema);
+  const [value, valid] = core(() => addon.section(view.handle, path, plan.shape));
+  // zod runs even so, for the error to list its findings beside the core's.
+  if (!valid) fail(view, path, schema, validate(schema, value));
+  const input = { value, shareable: plan.copiesInput };
+  view.rememberSection(schema, path, input);
+  return input;
+}
+
+function validate<T>(schema: Schema<T>, value: ConfigValue): Outcome<T> {
+  try {
+    return schema.safeParse(value) as Outcome<T>;
+  } catch (thrown) {
+    if (thrown instanceof ConfigError) throw thrown;
+    // What a transform throws may hold the value: only its message goes on, for the core to scrub.
+    const message = thrown instanceof Error ? thrown.message : "the schema threw a non-error";
+    return { success: false, error: { issues: [{ path: [], message }] } };
+  }
+}
+
+function fail(view: View, path: string, schema: object, outcome: Outcome<unknown>): never {
+  const issues = outcome.success ? [] : outcome.error.issues.map(toIssue);
+  return core(() => addon.sectionFailure(view.handle, path, planFor(schema).shape, issues));
+}
+
+function toIssue({ path, message }: ZodIssue): Issue {
+  const isIndex = (step: PropertyKey): step is number => Number.isInteger(step) && Number(step) >= 0;
+  return { path: path.map((step) => (isIndex(step) ? step : String(step))), message };
+}

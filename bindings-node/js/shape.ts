@@ -1,0 +1,153 @@
+// Translates a zod schema into the core's description of what each field expects.
+import { wrongType } from "./arguments.js";
+import { describe, isZodSchema, type Description } from "./zod.js";
+
+type Shape = string | Record<string, unknown>;
+
+export interface Plan {
+  /** The core's shape, as JSON. */
+  readonly shape: string;
+  /** True when zod rebuilds every container, so neither callers nor callbacks see its input. */
+  readonly copiesInput: boolean;
+}
+
+/** Only a schema that generates new schemas without end gets this far; the rest is unconverted. */
+const MOST_SCHEMAS = 20_000;
+
+const plans = new WeakMap<object, Plan>();
+
+export function planFor(schema: object): Plan {
+  let plan = plans.get(schema);
+  if (plan === undefined) {
+    if (!isZodSchema(schema)) throw wrongType("schema", "a zod schema", schema);
+    plan = new Translation().run(schema);
+    plans.set(schema, plan);
+  }
+  return plan;
+}
+
+/** Gives each schema a numbered definition, which makes recursion and sharing plain references. */
+class Translation {
+  readonly #numbers = new Map<object, number>();
+  #copiesInput = true;
+
+  run(root: object): Plan {
+    this.#refer(root);
+    const shapes: Shape[] = [];
+    // Translating one schema adds its children to the map, and so to this loop.
+    for (const schema of this.#numbers.keys()) shapes.push(this.#translate(look(schema)));
+    return { shape: JSON.stringify(shapes), copiesInput: this.#copiesInput };
+  }
+
+  #refer(schema: object): Shape {
+    if (!this.#numbers.has(schema)) {
+      if (this.#numbers.size >= MOST_SCHEMAS) return this.#exposed("any");
+      this.#numbers.set(schema, this.#numbers.size);
+    }
+    return { ref: this.#numbers.get(schema) };
+  }
+
+  #exposed(shape: Shape): Shape {
+    this.#copiesInput = false;
+    return shape;
+  }
+
+  #translate(schema: Description): Shape {
+    switch (schema.kind) {
+      case "any":
+        return this.#exposed("any");
+      case "string":
+      case "number":
+      case "safe_int":
+      case "big_int":
+      case "bool":
+        return schema.coerce ? { lenient: schema.kind } : schema.kind;
+      case "duration":
+        return "duration";
+      case "literal":
+        return literal(schema.values);
+      case "wrapper":
+        return this.#translate(look(schema.inner));
+      case "list":
+      case "nullable":
+        return { [schema.kind]: this.#refer(schema.inner) };
+      case "map": {
+        const values = this.#refer(schema.inner);
+        return schema.loose ? this.#exposed({ map: { lenient: values } }) : { map: values };
+      }
+      case "catch":
+        return this.#exposed({ lenient: this.#refer(schema.inner) });
+      case "tuple":
+        return this.#tuple(schema.items, schema.rest);
+      case "union":
+        return { union: schema.options.map((option) => this.#refer(option)) };
+      case "intersection":
+        // zod merges the two results, and may keep parts of the input in doing so.
+        return this.#exposed(this.#translate(intersect(schema.left, schema.right)));
+      case "record": {
+        const fields = Object.entries(schema.fields).map(([key, of]) => [key, this.#refer(of)]);
+        // Unknown keys are zod's to refuse: its message names them.
+        const rest = schema.rest && !acceptsNothing(schema.rest) ? this.#refer(schema.rest) : undefined;
+        const shape = { record: { fields, rest } };
+        return schema.loose ? this.#exposed(shape) : shape;
+      }
+    }
+  }
+
+  #tuple(items: readonly object[], rest: object | null | undefined): Shape {
+    const shapes = items.map((item) => this.#refer(item));
+    return rest ? { tuple_rest: [shapes, this.#refer(rest)] } : { tuple: shapes };
+  }
+}
+
+/** Stands for a schema that the user never wrote: where two others overlap. */
+class Overlap {
+  constructor(
+    readonly left: object,
+    readonly right: object,
+  ) {}
+}
+
+function look(schema: object): Description {
+  return schema instanceof Overlap ? intersect(schema.left, schema.right) : describe(schema);
+}
+
+/** One description that converts what either side expects. */
+function intersect(left: object, right: object): Description {
+  const a = unwrap(left);
+  const b = unwrap(right);
+  if (a.kind === "union") return { ...a, options: a.options.map((o) => new Overlap(o, right)) };
+  if (b.kind === "union") return { ...b, options: b.options.map((o) => new Overlap(left, o)) };
+  if (a.kind === "nullable") return { ...a, inner: new Overlap(a.inner, right) };
+  if (b.kind === "nullable") return { ...b, inner: new Overlap(left, b.inner) };
+  if (a.kind === "list" && b.kind === "list") return { ...a, inner: new Overlap(a.inner, b.inner) };
+  if (a.kind === "record" && b.kind === "map") return { ...a, rest: b.inner };
+  if (a.kind === "map" && b.kind === "record") return { ...b, rest: a.inner };
+  if (a.kind !== "record" || b.kind !== "record") return a.kind === "any" ? b : a;
+  const fields = new Map(Object.entries(a.fields));
+  for (const [key, field] of Object.entries(b.fields)) {
+    const other = fields.get(key);
+    fields.set(key, other ? new Overlap(other, field) : field);
+  }
+  const rest = a.rest && !acceptsNothing(a.rest) ? a.rest : b.rest;
+  return { ...a, fields: Object.fromEntries(fields), rest };
+}
+
+function literal(values: readonly unknown[]): Shape {
+  const inJson = (value: unknown): boolean =>
+    value === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
+  const shape = { literal: values.filter(inJson) };
+  if (values.some((value) => typeof value === "bigint")) return { union: [shape, "big_int"] };
+  return values.every((value) => value === undefined || inJson(value)) ? shape : { lenient: shape };
+}
+
+function acceptsNothing(schema: object): boolean {
+  const description = describe(schema);
+  return description.kind === "literal" && description.values.length === 0;
+}
+
+function unwrap(schema: object): Description {
+  const description = look(schema);
+  if (description.kind === "intersection") return intersect(description.left, description.right);
+  return description.kind === "wrapper" ? unwrap(description.inner) : description;
+}

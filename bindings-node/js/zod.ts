@@ -1,0 +1,208 @@
+// Reads a schema's own definition, so that zod is never imported and any copy of it works.
+import type { Schema } from "./types.js";
+
+/**
+ * What matters about one schema, in the same terms for zod 3 and zod 4. A `loose` one passes on,
+ * unchecked, the entries whose keys it does not know.
+ */
+export type Description =
+  | { kind: "string" | "number" | "safe_int" | "big_int" | "bool"; coerce?: boolean | undefined }
+  | { kind: "duration" }
+  | { kind: "literal"; values: readonly unknown[] }
+  | { kind: "list" | "nullable" | "wrapper" | "catch"; inner: object }
+  | { kind: "map"; inner: object; loose: boolean }
+  | { kind: "tuple"; items: readonly object[]; rest: object | null | undefined }
+  | { kind: "union"; options: readonly object[] }
+  | { kind: "intersection"; left: object; right: object }
+  | { kind: "record"; fields: Record<string, object>; rest: object | undefined; loose: boolean }
+  | { kind: "any" };
+
+/** The fields that both majors name alike. Each is present only for the types that use it. */
+interface SharedDefinition {
+  /** Set by {@link duration}. zod copies a definition's fields into the schemas derived from it. */
+  dagstackDuration?: true;
+  coerce?: boolean;
+  innerType: object;
+  valueType: object;
+  items: object[];
+  rest?: object | null;
+  options: object[];
+  left: object;
+  right: object;
+  in: object;
+  getter(): object;
+}
+
+interface Definition3 extends SharedDefinition {
+  typeName: string;
+  checks: { kind: string }[];
+  type: object;
+  schema: object;
+  effect: { type: string };
+  value: unknown;
+  values: Record<string, unknown>;
+  shape(): Record<string, object>;
+  catchall: object;
+  unknownKeys: string;
+}
+
+interface Definition4 extends SharedDefinition {
+  type: string;
+  format?: string;
+  checks?: object[];
+  element: object;
+  shape: Record<string, object>;
+  catchall?: object;
+  mode?: string;
+}
+
+interface Internals {
+  _def?: Definition3;
+  _zod?: { def: Definition4; values?: Set<unknown>; constr: unknown };
+}
+
+const ANY: Description = { kind: "any" };
+const NOTHING: Description = { kind: "literal", values: [] };
+const INTEGER_FORMATS = ["safeint", "int32", "uint32"];
+
+export function isZodSchema(value: unknown): boolean {
+  const schema = value as (Internals & { safeParse?: unknown }) | null | undefined;
+  return typeof schema?.safeParse === "function" && (schema._zod ?? schema._def) !== undefined;
+}
+
+export function describe(schema: object): Description {
+  const { _zod, _def } = schema as Internals;
+  if ((_zod?.def ?? _def)?.dagstackDuration) return { kind: "duration" };
+  if (_zod) return describe4(_zod);
+  return _def ? describe3(_def) : ANY;
+}
+
+/**
+ * Makes a number schema read durations in `getSection`: `duration(z.number())` takes `"1m30s"` and
+ * gives 90000. Its checks and defaults are in milliseconds. The schema given is left as it was.
+ */
+export function duration<S extends Schema<number>>(milliseconds: S): S {
+  const kind = isZodSchema(milliseconds) ? describe(milliseconds).kind : undefined;
+  if (kind !== "number" && kind !== "safe_int") {
+    throw new TypeError("duration takes a number schema, such as z.number()");
+  }
+  const { _zod, _def } = milliseconds as Internals;
+  const Class = (_zod?.constr ?? milliseconds.constructor) as new (definition: object) => S;
+  return new Class({ ...(_zod?.def ?? _def), dagstackDuration: true });
+}
+
+function describe4({ def, values }: NonNullable<Internals["_zod"]>): Description {
+  switch (def.type) {
+    case "string":
+    case "template_literal":
+      return { kind: "string", coerce: def.coerce };
+    case "number": {
+      const rules = [def, ...(def.checks ?? []).map((check) => (check as Internals)._zod?.def)];
+      const integer = rules.some((rule) => INTEGER_FORMATS.includes(rule?.format ?? ""));
+      return { kind: integer ? "safe_int" : "number", coerce: def.coerce };
+    }
+    case "bigint":
+      return { kind: "big_int", coerce: def.coerce };
+    case "boolean":
+      return { kind: "bool", coerce: def.coerce };
+    case "null":
+    case "literal":
+    case "enum":
+      return { kind: "literal", values: [...(values ?? [])] };
+    case "never":
+    case "undefined":
+    case "void":
+      return NOTHING;
+    case "array":
+      return { kind: "list", inner: def.element };
+    case "record":
+      return { kind: "map", inner: def.valueType, loose: def.mode === "loose" };
+    case "tuple":
+      return { kind: "tuple", items: def.items, rest: def.rest };
+    case "object":
+      return { kind: "record", fields: def.shape, rest: def.catchall, loose: false };
+    case "union":
+      return { kind: "union", options: def.options };
+    case "intersection":
+      return { kind: "intersection", left: def.left, right: def.right };
+    case "nullable":
+    case "catch":
+      return { kind: def.type, inner: def.innerType };
+    case "optional":
+    case "nonoptional":
+    case "default":
+    case "prefault":
+    case "readonly":
+      return { kind: "wrapper", inner: def.innerType };
+    case "lazy":
+      return { kind: "wrapper", inner: def.getter() };
+    case "pipe":
+      return { kind: "wrapper", inner: def.in };
+    default:
+      return ANY;
+  }
+}
+
+function describe3(def: Definition3): Description {
+  switch (def.typeName) {
+    case "ZodString":
+      return { kind: "string", coerce: def.coerce };
+    case "ZodNumber": {
+      const integer = def.checks.some((check) => check.kind === "int");
+      return { kind: integer ? "safe_int" : "number", coerce: def.coerce };
+    }
+    case "ZodBigInt":
+      return { kind: "big_int", coerce: def.coerce };
+    case "ZodBoolean":
+      return { kind: "bool", coerce: def.coerce };
+    case "ZodNull":
+      return { kind: "literal", values: [null] };
+    case "ZodLiteral":
+      return { kind: "literal", values: [def.value] };
+    case "ZodEnum":
+      return { kind: "literal", values: Object.values(def.values) };
+    case "ZodNativeEnum": {
+      // A numeric TypeScript enum also maps each number back to its name.
+      const isName = (value: unknown): boolean => typeof def.values[String(value)] === "number";
+      return { kind: "literal", values: Object.values(def.values).filter((v) => !isName(v)) };
+    }
+    case "ZodNever":
+    case "ZodUndefined":
+    case "ZodVoid":
+      return NOTHING;
+    case "ZodArray":
+      return { kind: "list", inner: def.type };
+    case "ZodRecord":
+      return { kind: "map", inner: def.valueType, loose: false };
+    case "ZodTuple":
+      return { kind: "tuple", items: def.items, rest: def.rest };
+    case "ZodObject": {
+      const loose = def.unknownKeys === "passthrough";
+      return { kind: "record", fields: def.shape(), rest: def.catchall, loose };
+    }
+    case "ZodUnion":
+    case "ZodDiscriminatedUnion":
+      return { kind: "union", options: def.options };
+    case "ZodIntersection":
+      return { kind: "intersection", left: def.left, right: def.right };
+    case "ZodNullable":
+      return { kind: "nullable", inner: def.innerType };
+    case "ZodCatch":
+      return { kind: "catch", inner: def.innerType };
+    case "ZodOptional":
+    case "ZodDefault":
+    case "ZodReadonly":
+      return { kind: "wrapper", inner: def.innerType };
+    case "ZodBranded":
+      return { kind: "wrapper", inner: def.type };
+    case "ZodLazy":
+      return { kind: "wrapper", inner: def.getter() };
+    case "ZodPipeline":
+      return { kind: "wrapper", inner: def.in };
+    case "ZodEffects":
+      // A preprocessor expects the value as written, as in `(text) => text === "true"`.
+      return def.effect.type === "preprocess" ? ANY : { kind: "wrapper", inner: def.schema };
+    default:
+      return ANY;
+  }
+}

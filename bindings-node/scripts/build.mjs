@@ -1,0 +1,69 @@
+// Builds everything that the package ships into bindings-node/build.
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { buildSync } from "esbuild";
+
+const require = createRequire(import.meta.url);
+const binding = fileURLToPath(new URL("..", import.meta.url));
+const output = path.join(binding, "build");
+
+function run(command, args) {
+  const result = spawnSync(command, args, {
+    cwd: binding,
+    encoding: "utf8",
+    maxBuffer: Infinity,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  if (result.error?.code === "ENOENT") {
+    console.error(`Building @dagstack/config needs ${command}: install Rust from https://rustup.rs`);
+    process.exit(1);
+  }
+  if (result.status !== 0) {
+    console.error(result.error ?? (command === "cargo" ? "cargo failed" : result.stdout));
+    process.exit(1);
+  }
+  return result.stdout;
+}
+
+/** Returns the library's path as Cargo reports it, wherever the target folder is. */
+function compileAddon() {
+  const format = "--message-format=json-render-diagnostics";
+  return run("cargo", ["build", "--release", "--package", "dagstack-config-node", format])
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .filter((message) => message.target?.name === "dagstack_config_node")
+    .flatMap((message) => message.filenames)
+    .find((file) => /\.(so|dylib|dll)$/.test(file));
+}
+
+/** `import` goes through `require`, so a process has one copy of each class. */
+function writeModuleEntry() {
+  const names = Object.keys(require(path.join(output, "index.js"))).join(", ");
+  const lines = [
+    'import { createRequire } from "node:module";',
+    `export const { ${names} } = createRequire(import.meta.url)("./index.js");`,
+  ];
+  fs.writeFileSync(path.join(output, "index.mjs"), `${lines.join("\n")}\n`);
+  fs.writeFileSync(path.join(output, "index.d.mts"), 'export * from "./index.js";\n');
+}
+
+const library = compileAddon();
+fs.rmSync(output, { recursive: true, force: true });
+fs.mkdirSync(output);
+fs.copyFileSync(library, path.join(output, "dagstack_config.node"));
+buildSync({
+  absWorkingDir: binding,
+  entryPoints: ["js/index.ts"],
+  outfile: path.join(output, "index.js"),
+  bundle: true,
+  keepNames: true,
+  platform: "node",
+  target: "node20",
+  external: ["*.node"],
+});
+writeModuleEntry();
+run(process.execPath, [require.resolve("typescript/bin/tsc"), "--emitDeclarationOnly"]);

@@ -1,0 +1,96 @@
+//! The core's free functions.
+
+use dagstack_config::{Error, Reason, Segment};
+use napi::Env;
+use napi::bindgen_prelude::{Either, ToNapiValue, Unknown};
+use napi_derive::napi;
+
+use crate::environment::{Lookup, with_environment};
+use crate::failure::throwing;
+use crate::from_js::{self, JsText, Step};
+use crate::to_js;
+
+#[napi(catch_unwind)]
+pub fn version() -> &'static str {
+    env!("CARGO_PKG_VERSION")
+}
+
+#[napi(catch_unwind)]
+pub fn masked_placeholder() -> &'static str {
+    dagstack_config::MASKED
+}
+
+#[napi(catch_unwind)]
+pub fn canonicalize(env: &Env, value: Unknown<'_>, path: String) -> napi::Result<String> {
+    throwing(env, || {
+        from_js::tree(value)
+            .and_then(|tree| Ok(dagstack_config::canonical_json(&tree)?))
+            .map_err(|failure| failure.map_config(|error| under(&path, error)))
+    })
+}
+
+/// Moves an error whose path is relative to `parent`.
+fn under(parent: &str, error: Error) -> Error {
+    let parse = dagstack_config::parse_path;
+    let path = match (parse(parent), parse(error.path())) {
+        (Ok(parent), Ok(child)) => dagstack_config::format_path(&[parent, child].concat()),
+        _ => parent.to_owned(),
+    };
+    error.with_path(path)
+}
+
+#[napi(catch_unwind)]
+pub fn interpolate(env: &Env, text: JsText, lookup: Lookup<'_>, path: String) -> napi::Result<String> {
+    throwing(env, || {
+        if !text.well_formed {
+            return Err(Error::new(Reason::ParseError, path, "the text holds a lone surrogate").into());
+        }
+        with_environment(lookup, |variables| {
+            dagstack_config::interpolate(&text.lossy, variables).map_err(|error| error.with_path(path))
+        })
+    })
+}
+
+#[napi(catch_unwind)]
+pub fn deep_merge<'env>(env: &'env Env, layers: Vec<Unknown<'_>>) -> napi::Result<Unknown<'env>> {
+    throwing(env, || {
+        let mut merged = dagstack_config::Value::Null;
+        for layer in layers {
+            merged = dagstack_config::deep_merge(&merged, &from_js::tree(layer)?);
+        }
+        Ok(to_js::value(env, &merged)?)
+    })
+}
+
+#[napi(catch_unwind)]
+pub fn is_secret_field(name: String) -> bool {
+    dagstack_config::is_secret_field(&name)
+}
+
+#[napi(catch_unwind)]
+pub fn mask_value<'env>(env: &'env Env, name: String, value: Unknown<'_>) -> napi::Result<Unknown<'env>> {
+    throwing(env, || Ok(to_js::value(env, &dagstack_config::mask_value(&name, &from_js::tree(value)?))?))
+}
+
+#[napi(catch_unwind)]
+pub fn parse_path(env: &Env, path: JsText) -> napi::Result<Vec<Step>> {
+    let segments = throwing(env, || Ok(dagstack_config::parse_path(path.as_path()?)?))?;
+    let step = |segment| match segment {
+        Segment::Key(key) => Some(Either::A(key.to_string())),
+        Segment::Index(index) => Some(Either::B(index as f64)),
+        Segment::All => None,
+    };
+    Ok(segments.into_iter().map(step).collect())
+}
+
+/// The value at `steps`, or `undefined` if they lead nowhere.
+#[napi(catch_unwind)]
+pub fn navigate<'env>(env: &'env Env, tree: Unknown<'_>, steps: Vec<Step>) -> napi::Result<Unknown<'env>> {
+    let tree = throwing(env, || from_js::tree(tree))?;
+    let segments: Option<Vec<_>> = steps.into_iter().map(from_js::segment).collect();
+    let path = segments.map(|segments| dagstack_config::format_path(&segments));
+    match path.and_then(|path| dagstack_config::navigate(&tree, &path).ok()) {
+        Some(value) => to_js::value(env, &value),
+        None => ().into_unknown(env),
+    }
+}

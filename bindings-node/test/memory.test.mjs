@@ -1,0 +1,40 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+import { setImmediate } from "node:timers/promises";
+import { configOf, runModule, writeFiles } from "./support.mjs";
+
+const MEGABYTE = 2 ** 20;
+
+test("a loop of loads that never yields frees its trees as it goes", (t) => {
+  const [file] = writeFiles(t, { "app.yaml": `text: ${"x".repeat(MEGABYTE / 4)}` });
+  const { stdout } = runModule(
+    `
+    import { Config } from "@dagstack/config";
+    const before = process.memoryUsage.rss();
+    for (let i = 0; i < 2000; i++) Config.loadSync(process.argv[1]).scope("text");
+    console.log(process.memoryUsage.rss() - before);`,
+    file,
+  );
+  assert.ok(Number(stdout) < 150 * MEGABYTE, `500 MB of loads kept ${stdout} bytes`);
+});
+
+test("a scope outlives its config, and live readers survive the release of others", async () => {
+  const kept = [];
+  for (let i = 0; i < 300; i++) {
+    const scope = configOf({ section: { i } }).scope("section");
+    if (i % 3 === 0) kept.push([i, scope]);
+    if (i % 50 === 0) globalThis.gc();
+    if (i % 100 === 0) await setImmediate();
+  }
+  for (const [i, scope] of kept) assert.equal(scope.getInt("i"), i);
+});
+
+test("the memo stays bounded, and right, under endless different paths", () => {
+  const config = configOf({ a: 1 });
+  globalThis.gc();
+  const before = process.memoryUsage().heapUsed;
+  for (let i = 0; i < 400_000; i++) assert.equal(config.has(`tenant${i}.${"k".repeat(60)}`), false);
+  globalThis.gc();
+  assert.ok(process.memoryUsage().heapUsed - before < 16 * MEGABYTE);
+  assert.equal(config.getInt("a"), 1);
+});

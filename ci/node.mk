@@ -1,0 +1,25 @@
+.PHONY: node-build node-lint node-test node-demo node-dist node-test-install
+
+node_modules/.package-lock.json: package.json package-lock.json
+	@command -v npm >/dev/null || { echo "Node 20 or later is needed: https://nodejs.org" >&2; exit 1; }
+	npm ci --ignore-scripts --no-audit --no-fund
+
+node-build: node_modules/.package-lock.json
+	node bindings-node/scripts/build.mjs
+
+node-lint: node-build
+	npm run --silent lint
+
+node-test: node-build
+	npm test --silent
+
+node-demo: node-build
+	@DAGSTACK_ENV=production node examples/node/main.mjs examples/config/app-config.yaml
+
+node-dist: node-build
+	mkdir -p dist
+	rm -f dist/*.tgz
+	npm pack --silent --ignore-scripts --pack-destination dist
+
+node-test-install: node-dist
+	CORPUS='$(CORPUS)' ci/node-test-install.sh
