@@ -1,0 +1,159 @@
+//! The Rust driver. `conformance/README.md` describes the protocol.
+
+mod load;
+mod schemas;
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use conformance::datum::Datum;
+use dagstack_config::{Error, Explanation, Reader, Value, canonical_json};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+#[derive(Deserialize)]
+struct Read {
+    op: String,
+    #[serde(default)]
+    path: String,
+    #[serde(default)]
+    scope: Vec<String>,
+    #[serde(default)]
+    schema: String,
+    default: Option<Json>,
+}
+
+fn main() -> Result<()> {
+    load::collect_warnings()?;
+    let mut loaded = None;
+    for line in io::stdin().lines() {
+        let reply = match answer(&line?, &mut loaded) {
+            Ok(result) => json!({"ok": result}),
+            Err(error) => match error.downcast_ref::<Error>() {
+                Some(error) => json!({"error": describe_error(error)}),
+                None => json!({"fault": format!("{error:#}")}),
+            },
+        };
+        io::stdout().write_all(format!("{reply}\n").as_bytes())?;
+    }
+    Ok(())
+}
+
+fn answer(line: &str, loaded: &mut Option<load::Loaded>) -> Result<Json> {
+    let request = conformance::datum::parse_deep::<Json>(line)?;
+    match (request["op"].as_str().context("no op")?, request.get("value")) {
+        ("set_env", _) => {
+            set_env(BTreeMap::deserialize(&request["vars"])?);
+            Ok(Json::Null)
+        }
+        ("load", _) => {
+            *loaded = None;
+            Ok(json!({"warnings": loaded.insert(load::load(request)?).warnings}))
+        }
+        ("canonical_json", Some(value)) => Ok(json!(canonical_json(&decode(value)?)?)),
+        ("printed", _) => Ok(json!(loaded.as_ref().context("nothing is loaded")?.printed())),
+        _ => read(&loaded.as_ref().context("nothing is loaded")?.config, Read::deserialize(request)?),
+    }
+}
+
+fn set_env(variables: BTreeMap<String, Option<String>>) {
+    for (name, value) in variables {
+        // SAFETY: the driver has one thread.
+        match value {
+            Some(value) => unsafe { std::env::set_var(name, value) },
+            None => unsafe { std::env::remove_var(name) },
+        }
+    }
+}
+
+fn read(config: &Reader, request: Read) -> Result<Json> {
+    let reader = request.scope.iter().try_fold(config.clone(), |outer, path| outer.scope(path))?;
+    let path = request.path.as_str();
+    let default = request.default.as_ref().map(Datum::decode).transpose()?;
+    let result = match (request.op.as_str(), default) {
+        ("has", None) => Datum::Bool(reader.has(path)),
+        ("get", None) => to_datum(&reader.get(path)?),
+        ("get_list", None) => to_datum(&Value::List(reader.get_list(path)?)),
+        ("get_string", None) => Datum::Text(reader.get_string(path)?),
+        ("get_int", None) => Datum::Int(reader.get_int(path)?.into()),
+        ("get_number", None) => Datum::Float(reader.get_number(path)?),
+        ("get_bool", None) => Datum::Bool(reader.get_bool(path)?),
+        ("get_duration", None) => duration(reader.get_duration(path)?)?,
+        ("get_string", Some(Datum::Text(text))) => Datum::Text(reader.get_or(path, text)?),
+        ("get_int", Some(Datum::Int(integer))) => Datum::Int(reader.get_or(path, i64::try_from(integer)?)?.into()),
+        ("get_number", Some(Datum::Float(float))) => Datum::Float(reader.get_or(path, float)?),
+        ("get_bool", Some(Datum::Bool(flag))) => Datum::Bool(reader.get_or(path, flag)?),
+        ("get_duration", Some(Datum::Nanoseconds(count))) => {
+            duration(reader.get_or(path, Duration::from_nanos(count.try_into()?))?)?
+        }
+        ("get_section", None) => schemas::read(&reader, path, &request.schema)?,
+        ("snapshot", None) => to_datum(&reader.snapshot()?),
+        ("canonical_json", None) => Datum::Text(canonical_json(&reader.get(path)?)?),
+        ("source_ids", None) => return Ok(json!(reader.source_ids())),
+        ("explain", None) => return Ok(describe_explanation(&reader.explain(path)?)),
+        (op, _) => bail!("unknown op {op}, or a default that it does not take"),
+    };
+    Ok(result.encode())
+}
+
+fn duration(duration: Duration) -> Result<Datum> {
+    Ok(Datum::Nanoseconds(duration.as_nanos().try_into()?))
+}
+
+fn describe_explanation(explanation: &Explanation) -> Json {
+    json!({
+        "value": to_datum(&explanation.value).encode(),
+        "source_id": explanation.source_id,
+        "line": explanation.line,
+        "column": explanation.column,
+        "variables": explanation.variables,
+        "overridden": explanation.overridden.iter().map(describe_explanation).collect::<Json>(),
+    })
+}
+
+fn describe_error(error: &Error) -> Json {
+    let chain = anyhow::Chain::new(error).map(|cause| format!("{cause}\n{cause:?}\n{cause:#?}\n"));
+    json!({
+        "reason": error.reason().as_str(),
+        "path": error.path(),
+        "details": error.details(),
+        "source_id": error.source_id(),
+        "line": error.line(),
+        "column": error.column(),
+        "printed": chain.collect::<String>(),
+    })
+}
+
+fn to_datum(value: &Value) -> Datum {
+    match value {
+        Value::Null => Datum::Null,
+        Value::Bool(flag) => Datum::Bool(*flag),
+        Value::Int(integer) => Datum::Int((*integer).into()),
+        Value::Float(float) => Datum::Float(*float),
+        Value::String(text) => Datum::text(text.as_str()),
+        Value::List(items) => Datum::List(items.iter().map(to_datum).collect()),
+        Value::Map(entries) => Datum::map(entries.iter().map(|(key, value)| (key, to_datum(value)))),
+    }
+}
+
+fn to_value(datum: &Datum) -> Result<Value> {
+    Ok(match datum {
+        Datum::Null => Value::Null,
+        Datum::Bool(flag) => Value::Bool(*flag),
+        Datum::Int(integer) => Value::Int((*integer).try_into()?),
+        Datum::Float(float) => Value::number(*float),
+        Datum::Text(text) => Value::String(text.into()),
+        Datum::Nanoseconds(_) => bail!("a tree holds no durations"),
+        Datum::List(items) => Value::List(items.iter().map(to_value).collect::<Result<_>>()?),
+        Datum::Map(entries) => {
+            let entries = entries.iter().map(|(key, value)| Ok((key.as_str(), to_value(value)?)));
+            Value::Map(entries.collect::<Result<_>>()?)
+        }
+    })
+}
+
+fn decode(encoded: &Json) -> Result<Value> {
+    to_value(&Datum::decode(encoded)?)
+}

@@ -1,0 +1,167 @@
+//! The protocol's named schemas, as serde types.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use conformance::datum::Datum;
+use dagstack_config::{Reader, Value};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize, Serializer};
+
+pub fn read(reader: &Reader, path: &str, schema: &str) -> Result<Datum> {
+    match schema {
+        "server" => section::<Server>(reader, path),
+        "pool" => section::<Pool>(reader, path),
+        "database" => section::<Database>(reader, path),
+        "cluster" => section::<Cluster>(reader, path),
+        "optionals" => section::<Optionals>(reader, path),
+        "service" => section::<Service>(reader, path),
+        "login" => section::<Login>(reader, path),
+        "tree" => section::<Tree>(reader, path),
+        _ => bail!("unknown schema {schema}"),
+    }
+}
+
+fn section<T: DeserializeOwned + Serialize>(reader: &Reader, path: &str) -> Result<Datum> {
+    Datum::from_yaml(&serde_yaml::to_value(reader.get_section::<T>(path)?)?)
+}
+
+/// Writes `!ms 250`, a case's spelling of a duration.
+fn tagged<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_newtype_variant("Duration", 0, "ms", &(duration.as_nanos() as f64 / 1e6))
+}
+
+fn tagged_option<S: Serializer>(duration: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
+    match duration {
+        Some(duration) => tagged(duration, serializer),
+        None => serializer.serialize_none(),
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+struct Server {
+    host: String,
+    port: i64,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Pool {
+    host: String,
+    pool_size: i64,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Database {
+    host: String,
+    port: i64,
+    pool_size: i64,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Cluster {
+    #[serde(default)]
+    servers: Vec<Server>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Optionals {
+    text: Option<String>,
+    count: Option<i64>,
+    ratio: Option<f64>,
+    flag: Option<bool>,
+    #[serde(serialize_with = "tagged_option")]
+    wait: Option<Duration>,
+    id: Option<i64>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Service {
+    name: String,
+    #[serde(default = "default_port")]
+    port: Port,
+    #[serde(default)]
+    debug: bool,
+    #[serde(default = "default_ratio")]
+    ratio: f64,
+    #[serde(default = "default_timeout", serialize_with = "tagged")]
+    timeout: Duration,
+    #[serde(default = "default_retries")]
+    retries: u8,
+    #[serde(default)]
+    mode: Mode,
+    #[serde(default)]
+    tags: Vec<String>,
+    #[serde(default)]
+    weights: Vec<f64>,
+    #[serde(default)]
+    limits: BTreeMap<String, i64>,
+    primary: Option<Server>,
+    #[serde(default)]
+    zones: BTreeMap<String, Vec<Server>>,
+    extra: Option<Value>,
+}
+
+fn default_port() -> Port {
+    Port(8080)
+}
+
+fn default_ratio() -> f64 {
+    0.5
+}
+
+fn default_timeout() -> Duration {
+    Duration::from_secs(30)
+}
+
+fn default_retries() -> u8 {
+    3
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(try_from = "i64")]
+struct Port(i64);
+
+impl TryFrom<i64> for Port {
+    type Error = &'static str;
+
+    fn try_from(number: i64) -> Result<Self, Self::Error> {
+        (1..=65535).contains(&number).then_some(Port(number)).ok_or("must be from 1 to 65535")
+    }
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Mode {
+    #[default]
+    Dev,
+    Prod,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Credentials {
+    user: String,
+    password: String,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(try_from = "Credentials")]
+struct Login(Credentials);
+
+impl TryFrom<Credentials> for Login {
+    type Error = String;
+
+    fn try_from(credentials: Credentials) -> Result<Self, String> {
+        if credentials.password.chars().count() < 12 {
+            return Err(format!("password {} is too short", credentials.password));
+        }
+        Ok(Login(credentials))
+    }
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+struct Tree {
+    value: i64,
+    children: Vec<Tree>,
+}

@@ -1,0 +1,118 @@
+//! A case, whether written by hand, generated or built from public data: files, then steps.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use crate::datum::{Datum, Keys};
+use crate::driver::Language;
+use crate::fixture::Fixture;
+
+pub type Variables = BTreeMap<String, String>;
+
+#[derive(Debug, Default)]
+pub struct Case {
+    pub topic: String,
+    pub name: String,
+    pub files: BTreeMap<String, Fixture>,
+    /// An existing folder to load from, in place of a temporary one holding `files`.
+    pub folder: Option<PathBuf>,
+    pub steps: Vec<Step>,
+    /// Text that only a getter's result may hold.
+    pub hidden: Vec<String>,
+    /// Each step must keep to the time and memory promised for refusing oversized input.
+    pub bounded: bool,
+    /// Asserts today's refusal of a feature that the case needs, so a pass is counted apart.
+    pub unsupported: bool,
+}
+
+impl Case {
+    pub fn new(topic: &str, name: impl Into<String>, steps: Vec<Step>) -> Self {
+        Case { topic: topic.to_owned(), name: name.into(), steps, ..Case::default() }
+    }
+
+    pub fn with_file(mut self, name: &str, text: impl Into<String>) -> Self {
+        self.files.insert(name.to_owned(), Fixture::Text(text.into()));
+        self
+    }
+
+    pub fn title(&self) -> String {
+        format!("{}/{}", self.topic, self.name)
+    }
+}
+
+/// One request and the answer it must get. File paths in the request are relative to the case.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub request: Json,
+    pub expected: Expected,
+    /// Languages whose types force another answer. They are left out of the comparison.
+    pub exceptions: BTreeMap<Language, Expected>,
+}
+
+impl Step {
+    pub fn new(request: Json, expected: Expected) -> Self {
+        Step { request, expected, exceptions: BTreeMap::new() }
+    }
+
+    pub fn read(op: &str, path: &str, expected: Expected) -> Self {
+        Step::new(json!({"op": op, "path": path}), expected)
+    }
+
+    /// Loads one file, in the given format, with substitution off.
+    pub fn load_verbatim(format: &str, path: &str, expected: Expected) -> Self {
+        let source = json!({"kind": format, "path": path, "interpolate": false});
+        Step::new(json!({"op": "load", "sources": [source]}), expected)
+    }
+
+    pub fn set_env(variables: &Variables) -> Self {
+        Step::new(json!({"op": "set_env", "vars": variables}), Expected::value(Datum::Null))
+    }
+
+    pub fn op(&self) -> &str {
+        self.request["op"].as_str().unwrap_or_default()
+    }
+
+    /// Whether the result holds floats, whose whole values Node cannot tell from integers.
+    pub fn gives_floats(&self) -> bool {
+        matches!(self.op(), "get_number" | "get_section")
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Expected {
+    Value(Datum, Keys),
+    /// A string holding each of these.
+    Contains(Vec<String>),
+    /// A load that logs one warning for each entry, which mentions each of the entry's texts.
+    Warnings(Vec<Vec<String>>),
+    Error(ExpectedError),
+}
+
+impl Expected {
+    pub const LOADS: Expected = Expected::Warnings(Vec::new());
+
+    pub fn value(value: Datum) -> Self {
+        Expected::Value(value, Keys::AnyOrder)
+    }
+
+    pub fn error(reason: &str, path: Option<&str>) -> Self {
+        let (reason, path) = (reason.to_owned(), path.map(String::from));
+        Expected::Error(ExpectedError { reason, path, ..ExpectedError::default() })
+    }
+}
+
+/// A field left out is still compared between languages.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ExpectedError {
+    pub reason: String,
+    pub path: Option<String>,
+    pub source_id: Option<String>,
+    pub line: Option<u32>,
+    pub column: Option<u32>,
+    #[serde(default)]
+    pub mentions: Vec<String>,
+}

@@ -1,0 +1,14 @@
+//! The conformance runner. `README.md` describes the case format and the driver protocol.
+
+pub mod case;
+pub mod case_file;
+pub mod corpus;
+pub mod datum;
+pub mod driver;
+pub mod fixture;
+pub mod judge;
+pub mod model;
+pub mod property;
+pub mod reply;
+pub mod report;
+pub mod run;
