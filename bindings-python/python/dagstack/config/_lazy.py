@@ -1,0 +1,23 @@
+"""Module attributes that are imported on first use."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+def lazy_attributes(
+    namespace: dict[str, object], **homes: str
+) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
+    """Return a module's `__getattr__` and `__dir__`, given the submodule that defines each name."""
+
+    def get_attribute(name: str) -> object:
+        if name not in homes:
+            raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
+        from importlib import import_module
+
+        namespace[name] = getattr(import_module(f"dagstack.config.{homes[name]}"), name)
+        return namespace[name]
+
+    return get_attribute, lambda: sorted({*namespace, *homes})

@@ -1,0 +1,25 @@
+"""The merge that layers go through, for trees of your own."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from . import _native
+from ._substituted import carry_marks
+
+__all__ = ["ConfigTree", "deep_merge", "deep_merge_all"]
+
+ConfigTree: TypeAlias = dict[str, Any]
+"""A configuration as plain dictionaries, lists and scalars."""
+
+
+def deep_merge(base: Mapping[str, Any], override: Mapping[str, Any]) -> ConfigTree:
+    """Return a new tree in which maps merge key by key and any other override replaces."""
+    return deep_merge_all([base, override])
+
+
+def deep_merge_all(trees: Iterable[Mapping[str, Any]]) -> ConfigTree:
+    """Merge `trees`, lowest priority first, into a new tree."""
+    layers = list(trees)
+    merged = _native.deep_merge_all(layers)
+    carry_marks(layers, merged)
+    return merged

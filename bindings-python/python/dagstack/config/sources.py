@@ -1,0 +1,139 @@
+"""The built-in sources, and how any source becomes a layer."""
+
+from __future__ import annotations
+
+import os
+
+from . import _native
+from .errors import ConfigError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any, ClassVar
+
+    from ._protocols import ConfigSource
+else:
+    from ._lazy import lazy_attributes
+
+    __getattr__, __dir__ = lazy_attributes(globals(), ConfigSource="_protocols")
+
+__all__ = ["ConfigSource", "InMemorySource", "JsonFileSource", "YamlFileSource"]
+
+
+class _BuiltInSource:
+    """A source that describes itself to the core, which reads and substitutes it."""
+
+    id: str
+    """The source's name in errors and explanations."""
+    interpolate: bool
+    """Whether `${NAME}` references in the source's strings are substituted."""
+
+    def load(self) -> dict[str, Any]:
+        """Return a new copy of the source's values, substituted if `interpolate` is true."""
+        from ._substituted import mark_all
+
+        loader = _native.Loader(os.environ)
+        self._add_to(loader)
+        tree: dict[str, Any] = loader.finish()[0].get("")
+        if self.interpolate:
+            mark_all(tree)
+        return tree
+
+    def _add_to(self, loader: _native.Loader) -> None:
+        raise NotImplementedError
+
+    def _is_customized(self) -> bool:
+        return getattr(self.load, "__func__", None) is not _BUILT_IN_LOAD
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(id={self.id!r}, interpolate={self.interpolate!r})"
+
+
+_BUILT_IN_LOAD = _BuiltInSource.load
+
+
+class _FileSource(_BuiltInSource):
+    _format: ClassVar[str]
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        interpolate: bool = True,
+    ) -> None:
+        """Name a file, which is read at each load.
+
+        Args:
+            path: The file.
+            env: The variables to use for this file, in place of those of the load.
+            interpolate: False leaves `${NAME}` references as they are written.
+        """
+        self._path = path
+        self._env = env
+        self.id = _native.file_source_id(path, self._format)
+        self.interpolate = interpolate
+
+    def _add_to(self, loader: _native.Loader) -> None:
+        loader.add_file(self._path, self._format, bool(self.interpolate), self._env)
+
+    def _is_customized(self) -> bool:
+        renamed = self.id != _native.file_source_id(self._path, self._format)
+        return renamed or super()._is_customized()
+
+
+class YamlFileSource(_FileSource):
+    """A YAML file, whatever its extension. Its id is `yaml:<path>`."""
+
+    _format = "yaml"
+
+
+class JsonFileSource(_FileSource):
+    """A JSON file, whatever its extension. Its id is `json:<path>`."""
+
+    _format = "json"
+
+
+class InMemorySource(_BuiltInSource):
+    """Values that the program already holds, such as defaults or a test's overrides."""
+
+    def __init__(self, tree: Mapping[str, Any], *, source_id: str = "in-memory", interpolate: bool = False) -> None:
+        """Name a tree, which is copied at each load.
+
+        Args:
+            tree: Mappings, lists, tuples, strings, numbers, booleans and `None`.
+            source_id: The source's name in errors and explanations.
+            interpolate: True substitutes the `${NAME}` references in its strings.
+        """
+        self._tree = tree
+        self.id = source_id
+        self.interpolate = interpolate
+
+    def _add_to(self, loader: _native.Loader) -> None:
+        loader.add_tree(self.id, self._tree, bool(self.interpolate))
+
+
+def add_source(loader: _native.Loader, source: ConfigSource) -> None:
+    """Add `source` as the next layer of a load. Not part of the public API."""
+    if not isinstance(source, _BuiltInSource):
+        if not all(hasattr(source, member) for member in ("id", "interpolate", "load")):
+            raise TypeError(f"a source needs id, interpolate and load(); got {type(source)}")
+        loader.add_tree(source.id, _call_load(source), bool(source.interpolate))
+    elif source._is_customized():
+        # The inherited `interpolate` tells what the inherited `load` has already done.
+        loader.add_tree(source.id, _call_load(source), interpolate=False)
+    else:
+        source._add_to(loader)
+
+
+def _call_load(source: ConfigSource) -> Mapping[str, Any]:
+    try:
+        return source.load()
+    except ConfigError:
+        raise
+    except Exception as cause:
+        error = _native.source_failed(source.id, f"{type(cause).__name__}: {cause}")
+        error.__traceback__ = cause.__traceback__
+    # Raised out here so that the cause, whose text is not masked, is not chained to it.
+    raise error

@@ -1,0 +1,152 @@
+//! Python objects as the core's values. The builder enforces the limits, which also stop cycles.
+
+use dagstack_config::Value;
+use dagstack_config::host::{self, TreeBuilder};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBool, PyDate, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTime, PyTuple, PyType};
+
+use crate::errors::{Failure, Result};
+
+/// What the tree is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Configuration values. What YAML and TOML libraries make of plain text (dates, keys such as
+    /// `404`) is turned back into text, and so are paths.
+    Values,
+    /// Values that are about to be substituted, some of which may have been already.
+    Substitution,
+    /// Nothing but JSON's own types.
+    Json,
+}
+
+pub fn to_value(object: &Bound<'_, PyAny>, purpose: Purpose) -> Result<Value> {
+    let mut converter = Converter { builder: TreeBuilder::new(), purpose };
+    converter.add(object)?;
+    Ok(converter.builder.finish()?)
+}
+
+/// Whether `object` becomes a list or a map.
+pub fn is_container(object: &Bound<'_, PyAny>) -> bool {
+    is_sequence(object) || object.cast::<PyMapping>().is_ok()
+}
+
+fn is_sequence(object: &Bound<'_, PyAny>) -> bool {
+    object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
+}
+
+struct Converter {
+    builder: TreeBuilder,
+    purpose: Purpose,
+}
+
+impl Converter {
+    fn add(&mut self, object: &Bound<'_, PyAny>) -> Result<()> {
+        if let Ok(text) = object.cast::<PyString>() {
+            self.add_text(text)
+        } else if object.is_none() {
+            Ok(self.builder.scalar(Value::Null)?)
+        } else if let Ok(flag) = object.cast::<PyBool>() {
+            Ok(self.builder.scalar(Value::Bool(flag.is_true()))?)
+        } else if let Ok(integer) = object.cast::<PyInt>() {
+            match integer.extract() {
+                Ok(integer) => Ok(self.builder.scalar(Value::Int(integer))?),
+                Err(_) => Ok(self.builder.big_integer(&digits(integer)?)?),
+            }
+        } else if let Ok(number) = object.cast::<PyFloat>() {
+            Ok(self.builder.number(number.value())?)
+        } else if is_sequence(object) {
+            self.builder.open_list()?;
+            for item in object.try_iter()? {
+                self.add(&item?)?;
+            }
+            Ok(self.builder.close()?)
+        } else if let Ok(dict) = object.cast_exact::<PyDict>() {
+            // A copy, as converting an entry can run Python code that changes the original.
+            self.add_map(dict.copy()?.iter().map(Ok))
+        } else if let Ok(mapping) = object.cast::<PyMapping>() {
+            self.add_map(mapping.items()?.iter().map(|entry| entry.extract()))
+        } else if let Some(text) = self.written_form(object)? {
+            self.add_text(&text)
+        } else {
+            Err(self.refuse(&format!("a value of type {}", object.get_type().name()?)))
+        }
+    }
+
+    fn add_map<'py>(
+        &mut self,
+        entries: impl Iterator<Item = PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)>>,
+    ) -> Result<()> {
+        self.builder.open_map()?;
+        for entry in entries {
+            let (key, item) = entry?;
+            let key = self.key_text(&key)?;
+            self.builder.key(self.utf8(&key)?)?;
+            self.add(&item)?;
+        }
+        Ok(self.builder.close()?)
+    }
+
+    fn add_text(&mut self, text: &Bound<'_, PyString>) -> Result<()> {
+        let content = self.utf8(text)?;
+        let value = if self.purpose == Purpose::Substitution && is_substituted(text)? {
+            host::escape(content).into()
+        } else {
+            content.into()
+        };
+        Ok(self.builder.scalar(Value::String(value))?)
+    }
+
+    fn key_text<'py>(&self, key: &Bound<'py, PyAny>) -> Result<Bound<'py, PyString>> {
+        if let Ok(text) = key.cast::<PyString>() {
+            return Ok(text.clone());
+        }
+        if self.purpose != Purpose::Json {
+            if let Ok(flag) = key.cast::<PyBool>() {
+                return Ok(PyString::new(key.py(), &flag.is_true().to_string()));
+            } else if let Ok(integer) = key.cast::<PyInt>() {
+                return Ok(PyString::new(key.py(), &digits(integer)?));
+            }
+        }
+        match self.written_form(key)? {
+            Some(text) => Ok(text),
+            None => Err(self.refuse(&format!("a key of type {}", key.get_type().name()?))),
+        }
+    }
+
+    /// The text of a date, a time or a path.
+    fn written_form<'py>(&self, object: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyString>>> {
+        let method = if self.purpose == Purpose::Json {
+            return Ok(None);
+        } else if object.is_instance_of::<PyDate>() || object.is_instance_of::<PyTime>() {
+            "isoformat"
+        } else if object.get_type().hasattr("__fspath__")? {
+            "__fspath__"
+        } else {
+            return Ok(None);
+        };
+        Ok(object.call_method0(method)?.cast_into().ok())
+    }
+
+    /// Python's own error for a lone surrogate would hold the whole string, which may be a secret.
+    fn utf8<'a>(&self, text: &'a Bound<'_, PyString>) -> Result<&'a str> {
+        text.to_str().map_err(|_| self.refuse("a string with a lone surrogate"))
+    }
+
+    fn refuse(&self, what: &str) -> Failure {
+        self.builder.refuse(what).into()
+    }
+}
+
+/// By `int`'s own method, as a subclass such as an enum prints something else.
+fn digits(integer: &Bound<'_, PyInt>) -> PyResult<String> {
+    integer.py().get_type::<PyInt>().call_method1("__repr__", (integer,))?.extract()
+}
+
+fn is_substituted(text: &Bound<'_, PyString>) -> PyResult<bool> {
+    static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    if text.is_exact_instance_of::<PyString>() {
+        return Ok(false);
+    }
+    text.is_instance(CLASS.import(text.py(), "dagstack.config._substituted", "Substituted")?)
+}

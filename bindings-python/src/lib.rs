@@ -1,0 +1,37 @@
+//! `dagstack.config._native`: converts arguments, calls the core and maps its errors.
+//!
+//! The names here are typed and documented in `python/dagstack/config/_native.pyi`.
+
+mod environment;
+mod errors;
+mod explanation;
+mod from_python;
+mod functions;
+mod loader;
+mod memo;
+mod reader;
+mod section;
+mod to_python;
+
+#[pyo3::pymodule(name = "_native")]
+mod native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        explanation::Explanation,
+        functions::{
+            canonical_json_dumps, deep_merge_all, has_interpolation, interpolate, is_secret_field, mask_value,
+            navigate, parse_path,
+        },
+        loader::{Loader, file_source_id, source_failed},
+        reader::Reader,
+        section::SectionPlan,
+    };
+
+    #[pymodule_init]
+    fn add_constants(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("__version__", dagstack_config::VERSION)?;
+        module.add("MASKED_PLACEHOLDER", dagstack_config::MASKED)
+    }
+}

@@ -1,0 +1,114 @@
+//! `get_section`: the core converts the strings, then pydantic validates and builds the object.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use dagstack_config::Segment;
+use dagstack_config::host::{Issue, Shape};
+use pyo3::exceptions::PyException;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyString, PyType};
+use pyo3::{PyTraverseError, PyVisit};
+
+use crate::errors::Result;
+use crate::reader::View;
+use crate::to_python::{Object, ToPython};
+
+/// What `get_section` needs to know of one schema. `_sections.py` builds and caches these.
+#[pyclass(module = "dagstack.config._native", frozen)]
+pub struct SectionPlan {
+    /// Names this plan in memos without keeping it, and its schema, alive.
+    id: u64,
+    shape: Shape,
+    validate: Py<PyAny>,
+    /// Turns what `validate` raised into paths and messages; `None` for any other exception.
+    issues: Py<PyAny>,
+}
+
+#[pymethods]
+impl SectionPlan {
+    #[new]
+    fn new(shapes: &str, validate: Py<PyAny>, issues: Py<PyAny>) -> Result<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Ok(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), shape: Shape::from_json(shapes)?, validate, issues })
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
+        visit.call(&self.validate)?;
+        visit.call(&self.issues)
+    }
+}
+
+impl SectionPlan {
+    pub fn of<'py>(schema: &Object<'py>) -> PyResult<Bound<'py, Self>> {
+        const MODULE: &str = "dagstack.config._sections";
+        static FOR_CLASS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        static FOR_ANNOTATION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let plan_for = if schema.is_instance_of::<PyType>() {
+            FOR_CLASS.import(schema.py(), MODULE, "plan_for_class")?
+        } else {
+            FOR_ANNOTATION.import(schema.py(), MODULE, "plan_for_annotation")?
+        };
+        Ok(plan_for.call1((schema,))?.cast_into()?)
+    }
+
+    pub fn read<'py>(&self, py: Python<'py>, view: &View, path: &str) -> Result<Object<'py>> {
+        let convert = || view.core.section(path, &self.shape);
+        let data = match view.sections.recall(py, path, self.id)? {
+            Some(data) => data,
+            None => {
+                let section = convert()?;
+                let data = section.value().to_python(py)?;
+                if !section.is_valid() {
+                    return Err(section.error(self.further_issues(&data)?).into());
+                }
+                view.sections.remember(path, self.id, data)?
+            }
+        };
+        self.validate.bind(py).call1((&data,)).or_else(|raised| match self.issues_in(&raised, &data)? {
+            // Pydantic's error quotes its input, so it is not chained to this one.
+            Some(issues) => Err(convert()?.error(issues).into()),
+            None => Err(raised.into()),
+        })
+    }
+
+    /// What else is wrong with a section that the core has refused, so that one error lists it all.
+    fn further_issues(&self, data: &Object<'_>) -> PyResult<Vec<Issue>> {
+        match self.validate.bind(data.py()).call1((data,)) {
+            Ok(_) => Ok(Vec::new()),
+            // A validator that trips over a value the core refused is not the fault to show.
+            Err(raised) if raised.is_instance_of::<PyException>(data.py()) => {
+                Ok(self.issues_in(&raised, data)?.unwrap_or_default())
+            }
+            Err(interrupt) => Err(interrupt),
+        }
+    }
+
+    fn issues_in(&self, raised: &PyErr, data: &Object<'_>) -> PyResult<Option<Vec<Issue>>> {
+        let py = data.py();
+        let found: Option<Vec<(Vec<Step>, Bound<'_, PyString>)>> =
+            self.issues.bind(py).call1((raised.value(py), data))?.extract()?;
+        let to_issue = |(steps, message): (Vec<Step>, Bound<'_, PyString>)| Issue {
+            path: steps.into_iter().map(Segment::from).collect(),
+            message: message.to_string_lossy().into_owned(),
+        };
+        Ok(found.map(|found| found.into_iter().map(to_issue).collect()))
+    }
+}
+
+/// One step of pydantic's location of a failure.
+#[derive(FromPyObject)]
+enum Step {
+    Key(String),
+    Index(isize),
+}
+
+impl From<Step> for Segment {
+    fn from(step: Step) -> Self {
+        match step {
+            Step::Key(key) => Self::Key(key.into()),
+            // An absent item counted from the end, as an `AliasPath` may ask for, has no index.
+            Step::Index(index) => usize::try_from(index).map_or(Self::All, Self::Index),
+        }
+    }
+}
