@@ -1,0 +1,87 @@
+package config_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"go.dagstack.dev/config"
+)
+
+var ctx = context.Background()
+
+func writeFile(t testing.TB, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	check(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func loadYAML(t testing.TB, text string) *config.Config {
+	t.Helper()
+	return must(config.LoadPaths(ctx, []string{writeFile(t, "app.yaml", text)}, config.WithEnv(env())))
+}
+
+func loadFrom(sources ...config.Source) (*config.Config, error) { return config.LoadFrom(ctx, sources) }
+
+func env(pairs ...string) config.Getenv {
+	return func(name string) (string, bool) {
+		for i := 0; i < len(pairs); i += 2 {
+			if pairs[i] == name {
+				return pairs[i+1], true
+			}
+		}
+		return "", false
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal(t testing.TB, got, want any) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %#v, want %#v", got, want)
+	}
+}
+
+func fails(t testing.TB, err error, reason config.ErrorReason, path string, phrases ...string) *config.Error {
+	t.Helper()
+	var failure *config.Error
+	if !errors.As(err, &failure) || failure.Reason != reason || failure.Path != path {
+		t.Fatalf("got %v, want %s at %q", err, reason, path)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(failure.Details, phrase) {
+			t.Errorf("%q is not in: %v", phrase, err)
+		}
+	}
+	return failure
+}
+
+// funcSource is a user's own source.
+type funcSource struct {
+	load        func(context.Context) (config.Tree, error)
+	interpolate bool
+}
+
+func (s funcSource) ID() string                                    { return "custom" }
+func (s funcSource) Interpolate() bool                             { return s.interpolate }
+func (s funcSource) Load(ctx context.Context) (config.Tree, error) { return s.load(ctx) }
