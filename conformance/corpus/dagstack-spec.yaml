@@ -33,3 +33,7 @@ need_a_secret:
   - vault_field_projection
   - vault_multi_key_no_field
   - vault_version_query
+
+# The published result of this key-order sample has an empty key where its input has U+E000.
+corrected_witnesses:
+  drift_witness_pua_vs_supplementary: "{\"\U00020000\":2,\"\uE000\":1}"

@@ -1,4 +1,4 @@
-//! A case, whether written by hand, generated or built from public data: files, then steps.
+//! A case, whether read from a file, generated or built from public data: files, then steps.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -22,7 +22,7 @@ pub struct Case {
     pub steps: Vec<Step>,
     /// Text that only a getter's result may hold.
     pub hidden: Vec<String>,
-    /// Each step must keep to the time and memory promised for refusing oversized input.
+    /// Each load must keep to the time and memory promised for refusing oversized input.
     pub bounded: bool,
     /// Asserts today's refusal of a feature that the case needs, so a pass is counted apart.
     pub unsupported: bool,

@@ -42,6 +42,7 @@ struct Departures {
     error_paths: BTreeMap<String, String>,
     calls: BTreeMap<String, serde_json::Value>,
     need_a_secret: Vec<String>,
+    corrected_witnesses: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -73,7 +74,8 @@ pub fn cases(folder: &Path) -> Result<Vec<Case>> {
     let witnesses = read(&folder.join("canonical_json/key_order_drift_witness.json"))?;
     for witness in serde_json::from_str::<Witnesses>(&witnesses)?.cases {
         let request = json!({"op": "canonical_json", "value": witness.input.encode()});
-        let step = Step::new(request, Expected::value(Datum::Text(witness.expected_wire)));
+        let wire = departures.corrected_witnesses.get(&witness.name).unwrap_or(&witness.expected_wire);
+        let step = Step::new(request, Expected::value(Datum::text(wire)));
         cases.push(Case::new("dagstack-spec (key order)", witness.name, vec![step]));
     }
     Ok(cases)
