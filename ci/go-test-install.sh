@@ -46,6 +46,10 @@ GOPROXY=off go mod vendor
 GOMODCACHE=$scratch/no-modules check_example "a vendor folder"
 
 git clone --quiet "file://$root" "$scratch/checkout"
+# In a shared target folder Cargo would take the clone's crates for the checkout's own, and later reuse them in
+# place of uncommitted changes. A profile of their own keeps them apart; the dependencies stay shared.
+mkdir "$scratch/.cargo"
+printf '[profile.release.package.%s]\nopt-level = 1\n' dagstack-config dagstack-config-ffi >"$scratch/.cargo/config.toml"
 make -C "$scratch/checkout" go-library
 new_project replaced
 go mod edit -require="$module@$version" -replace="$module=$scratch/checkout/bindings-go"

@@ -1,7 +1,7 @@
 //! Receives a host tree in pieces, so that the core's limits stop a cycle or a huge graph
 //! before the host has encoded all of it.
 
-use dagstack_config::host::TreeBuilder;
+use dagstack_config::host::{TreeBuilder, escape};
 use dagstack_config::{Result, Value};
 
 use crate::internal_error;
@@ -17,7 +17,7 @@ pub fn feed(tree: &mut TreeBuilder, input: &mut Input) -> Result<()> {
             Tag::Float => tree.number(f64::from_le_bytes(input.word()?))?,
             Tag::String => tree.scalar(Value::String(text(tree, input)?.into()))?,
             Tag::Substituted => {
-                tree.scalar(Value::String(text(tree, input)?.replace('$', "$$").into()))?;
+                tree.scalar(Value::String(escape(text(tree, input)?).into()))?;
             }
             Tag::BigInt => tree.big_integer(text(tree, input)?)?,
             Tag::List => tree.open_list()?,

@@ -1,4 +1,6 @@
-package rules
+// Package agreement compares the built-in rules with go-playground/validator. It stands apart so
+// that `go mod tidy` does not fetch that library for users of the rules package.
+package agreement
 
 import (
 	"math"
@@ -7,6 +9,8 @@ import (
 	"time"
 
 	"github.com/go-playground/validator/v10"
+
+	"go.dagstack.dev/config/internal/rules"
 )
 
 func pointerTo[T any](value T) *T { return &value }
@@ -28,7 +32,7 @@ func agree(t *testing.T, tags []string, values ...any) {
 			owner.Field(0).Set(reflect.ValueOf(value))
 			owner.Field(1).SetString("prod")
 			owner.Field(2).SetInt(5)
-			chain, err := Compile(tag, reflect.TypeOf(value), owner.Type())
+			chain, err := rules.Compile(tag, reflect.TypeOf(value), owner.Type())
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -75,7 +79,7 @@ func TestText(t *testing.T) {
 	agree(t, []string{
 		"contains=0x2C", "excludes=.", "startswith=a", "endswith=m", "alpha", "alphanum", "lowercase", "uppercase", "uuid",
 		"email", "url", "http_url", "hostname", "hostname_rfc1123", "hostname_port", "ip", "ipv4", "ipv6", "cidr", "file", "dir",
-	}, "", "a", "ab", "AB", "a1", "1a", "a,b", "a b", "é", "-a", "a-", "a_b", "a..b", "a.b.", "example.com", ".", "rules_test.go",
+	}, "", "a", "ab", "AB", "a1", "1a", "a,b", "a b", "é", "-a", "a-", "a_b", "a..b", "a.b.", "example.com", ".", "agreement_test.go",
 		"a@example.com", "a.b+c@x.example.com", "é@é.com", "a@b", "a@b.1", "a..b@example.com", "@example.com", "a@b@c.com",
 		"http://example.com/a?b", "HTTPS://x", "http://", "postgres://u:p@h:1/d", "file:///etc", "file:///", "mailto:a", "/a", "://a",
 		"db:5432", ":80", "db:0", "db:65536", "db:", "[::1]:80", "10.0.0.1:80",
