@@ -1,12 +1,16 @@
-.PHONY: conformance conformance-corpus conformance-build
+.PHONY: conformance conformance-corpus conformance-build conformance-test
 
 CONFORMANCE = $(CARGO_TARGET_DIR)/release/conformance
 
 conformance-build:
-	cargo build --release -p dagstack-config-conformance
+	cargo build --release --locked -p dagstack-config-conformance
 
-conformance: conformance-build python-build node-build go-build
-	$(CONFORMANCE)
+# Shows that the runner fails when it should, before its verdict is trusted.
+conformance-test: conformance-build
+	cargo test --release --locked --quiet -p dagstack-config-conformance --test verdict
+
+conformance: conformance-test python-build node-build go-build
+	"$(CONFORMANCE)"
 
 conformance-corpus: conformance-build python-build node-build go-build
-	$(CONFORMANCE) --corpus "$(CORPUS)"
+	"$(CONFORMANCE)" --corpus "$(CORPUS)"
