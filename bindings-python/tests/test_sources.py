@@ -82,7 +82,7 @@ def test_a_failing_source_keeps_its_traceback_but_not_its_secret():
     assert error.__context__ is error.__cause__ is None
     printed = "".join(traceback.format_exception(error))
     assert "in connect" in printed
-    assert "ConnectionError: cannot reach" in printed
+    assert "cannot reach postgres" in printed
     assert "hunter2" not in printed
 
 

@@ -133,7 +133,7 @@ def _call_load(source: ConfigSource) -> Mapping[str, Any]:
     except ConfigError:
         raise
     except Exception as cause:
-        error = _native.source_failed(source.id, f"{type(cause).__name__}: {cause}")
+        error = _native.source_failed(source.id, str(cause) or type(cause).__name__)
         error.__traceback__ = cause.__traceback__
     # Raised out here so that the cause, whose text is not masked, is not chained to it.
     raise error
