@@ -34,7 +34,8 @@ interface Addon {
   sourceId(spec: string): string;
   sourceFailure(id: string, message: string): never;
   copyTree(tree: unknown, sourceId: string): ConfigValue;
-  releaseIfCollected: (handle: Handle) => void;
+  /** Frees the readers whose owners were collected, and tells whether any others remain. */
+  releaseCollected(): boolean;
 
   has: Getter<boolean>;
   get: Getter<ConfigValue>;

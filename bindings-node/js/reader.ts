@@ -121,14 +121,8 @@ export class Reader {
     options: object,
     inspect: (value: unknown, options: object) => string,
   ): string {
-    let contents: unknown;
-    try {
-      contents = this.snapshot();
-    } catch {
-      // A scope of a missing section has no snapshot, and printing must not throw.
-      contents = undefined;
-    }
-    return `${this.constructor.name} ${inspect(contents, { ...options, depth })}`;
+    // No values: one that came from a variable may be a secret under any key.
+    return `${this.constructor.name} ${inspect({ sourceIds: this.sourceIds() }, { ...options, depth })}`;
   }
 }
 

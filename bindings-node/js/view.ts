@@ -1,6 +1,7 @@
 import { checkString } from "./arguments.js";
 import { weigh } from "./copy.js";
 import { addon, core, type Getter, type Handle } from "./native.js";
+import { releaseAfterNextCollection } from "./release.js";
 import type { ConfigValue } from "./types.js";
 
 const MEMO_BYTES = 4 << 20;
@@ -14,9 +15,6 @@ export interface SectionInput {
   /** Whether the validator may be given `value` itself rather than a copy. */
   readonly shareable: boolean;
 }
-
-// Loads release collected views as they go; this covers a process that loads no more.
-const collected = new FinalizationRegistry<Handle>(addon.releaseIfCollected);
 
 /**
  * One immutable state of a configuration, or of a scope of it, with a bounded memo of the core's
@@ -40,7 +38,7 @@ export class View {
   /** `open` asks the addon for a reader that lives as long as the owner given to it. */
   constructor(open: (owner: object) => Handle) {
     this.handle = core(() => open(this));
-    collected.register(this, this.handle);
+    releaseAfterNextCollection();
   }
 
   /** Asks the core for what `memo` lacks. */

@@ -5,16 +5,18 @@
 //! owner was collected are dropped as new ones arrive.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ptr;
 
 use dagstack_config::Reader;
 use napi::bindgen_prelude::Object;
 use napi::{Env, JsValue, check_status, sys};
 
-pub type Handle = u32;
+/// Never reused. JavaScript holds it exactly up to 2^53.
+pub type Handle = i64;
 
-/// Slots looked at for each new reader: enough to outrun the arrivals, at a constant cost.
-const SWEEP_STEP: usize = 16;
+/// A sweep waits for this many new bytes for each reader that it must look at, so its cost stays in proportion.
+const BYTES_PER_CHECK: usize = 256;
 
 struct Slot {
     reader: Reader,
@@ -26,9 +28,9 @@ struct Slot {
 
 #[derive(Default)]
 struct Table {
-    slots: Vec<Option<Slot>>,
-    vacant: Vec<usize>,
-    cursor: usize,
+    slots: BTreeMap<Handle, Slot>,
+    last_handle: Handle,
+    bytes_since_sweep: usize,
 }
 
 thread_local! {
@@ -38,10 +40,19 @@ thread_local! {
 
 impl Slot {
     fn is_collected(&self) -> bool {
-        let mut owner = ptr::null_mut();
-        // SAFETY: the reference is undeleted, and an environment lasts while its thread runs JavaScript.
-        let status = unsafe { sys::napi_get_reference_value(self.env, self.owner, &mut owner) };
-        status == sys::Status::napi_ok && owner.is_null()
+        let (mut scope, mut owner) = (ptr::null_mut(), ptr::null_mut());
+        // Looking at the owner keeps it alive until the scope closes. In the caller's scope, that
+        // would span the very collection that reporting new memory starts.
+        // SAFETY: the reference is undeleted, an environment lasts while its thread runs
+        // JavaScript, and `owner` is only compared with null.
+        unsafe {
+            if sys::napi_open_handle_scope(self.env, &mut scope) != sys::Status::napi_ok {
+                return false;
+            }
+            let status = sys::napi_get_reference_value(self.env, self.owner, &mut owner);
+            sys::napi_close_handle_scope(self.env, scope);
+            status == sys::Status::napi_ok && owner.is_null()
+        }
     }
 
     fn release(self) -> napi::Result<()> {
@@ -53,46 +64,36 @@ impl Slot {
 
 impl Table {
     fn sweep(&mut self) -> napi::Result<()> {
-        for _ in 0..SWEEP_STEP.min(self.slots.len()) {
-            self.cursor = (self.cursor + 1) % self.slots.len();
-            self.release_if_collected(self.cursor)?;
-        }
-        Ok(())
-    }
-
-    fn release_if_collected(&mut self, index: usize) -> napi::Result<()> {
-        let collected = self.slots.get_mut(index).and_then(|slot| slot.take_if(|slot| slot.is_collected()));
-        let Some(slot) = collected else { return Ok(()) };
-        self.vacant.push(index);
-        slot.release()
+        self.bytes_since_sweep = 0;
+        self.slots.extract_if(.., |_, slot| slot.is_collected()).try_for_each(|(_, slot)| slot.release())
     }
 }
 
 /// Keeps `reader`, which occupies about `bytes`, for as long as `owner` lives.
 pub fn keep(env: &Env, owner: Object<'_>, reader: Reader, bytes: usize) -> napi::Result<Handle> {
     TABLE.with_borrow_mut(|table| {
-        table.sweep()?;
+        table.bytes_since_sweep += bytes;
+        if table.bytes_since_sweep >= table.slots.len() * BYTES_PER_CHECK {
+            table.sweep()?;
+        }
         let mut weak = ptr::null_mut();
         // SAFETY: `env` and `owner` belong to the call under way.
         check_status!(unsafe { sys::napi_create_reference(env.raw(), owner.raw(), 0, &mut weak) })?;
         let bytes = bytes as i64;
-        let index = table.vacant.pop().unwrap_or_else(|| {
-            table.slots.push(None);
-            table.slots.len() - 1
-        });
-        table.slots[index] = Some(Slot { reader, env: env.raw(), owner: weak, bytes });
+        table.last_handle += 1;
+        table.slots.insert(table.last_handle, Slot { reader, env: env.raw(), owner: weak, bytes });
         env.adjust_external_memory(bytes)?;
-        Ok(index as Handle)
+        Ok(table.last_handle)
     })
 }
 
 pub fn reader(handle: Handle) -> napi::Result<Reader> {
     TABLE
-        .with_borrow(|table| Some(table.slots.get(handle as usize)?.as_ref()?.reader.clone()))
+        .with_borrow(|table| Some(table.slots.get(&handle)?.reader.clone()))
         .ok_or_else(|| napi::Error::from_reason("this reader was released"))
 }
 
-/// Does nothing if a sweep came first and the number now belongs to a live reader.
-pub fn release_if_collected(handle: Handle) -> napi::Result<()> {
-    TABLE.with_borrow_mut(|table| table.release_if_collected(handle as usize))
+/// Drops every reader whose owner was collected, and tells whether any others remain.
+pub fn release_collected() -> napi::Result<bool> {
+    TABLE.with_borrow_mut(|table| table.sweep().map(|()| !table.slots.is_empty()))
 }

@@ -92,8 +92,8 @@ pub fn copy_tree<'env>(env: &'env Env, tree: Unknown<'_>, id: String) -> napi::R
 }
 
 #[napi(catch_unwind)]
-pub fn release_if_collected(handle: Handle) -> napi::Result<()> {
-    handles::release_if_collected(handle)
+pub fn release_collected() -> napi::Result<bool> {
+    handles::release_collected()
 }
 
 fn source_tree(tree: Unknown<'_>, id: &str) -> Outcome<Value> {

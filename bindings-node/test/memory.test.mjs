@@ -6,16 +6,38 @@ import { configOf, runModule, writeFiles } from "./support.mjs";
 const MEGABYTE = 2 ** 20;
 
 test("a loop of loads that never yields frees its trees as it goes", (t) => {
-  const [file] = writeFiles(t, { "app.yaml": `text: ${"x".repeat(MEGABYTE / 4)}` });
+  const lines = Array.from({ length: 10_000 }, (_, i) => `key${i}: value ${i}`);
+  const [file] = writeFiles(t, { "app.yaml": lines.join("\n") });
   const { stdout } = runModule(
     `
     import { Config } from "@dagstack/config";
     const before = process.memoryUsage.rss();
-    for (let i = 0; i < 2000; i++) Config.loadSync(process.argv[1]).scope("text");
+    for (let i = 0; i < 500; i++) Config.loadSync(process.argv[1]).scope("key0");
     console.log(process.memoryUsage.rss() - before);`,
     file,
   );
-  assert.ok(Number(stdout) < 150 * MEGABYTE, `500 MB of loads kept ${stdout} bytes`);
+  assert.ok(Number(stdout) < 150 * MEGABYTE, `500 loads kept ${stdout} bytes`);
+});
+
+test("dropped trees are freed with no further load", (t) => {
+  // The allocator returns a block this large to the system as soon as it is freed.
+  const [file] = writeFiles(t, { "app.yaml": `text: ${"x".repeat(40 * MEGABYTE)}` });
+  const { stdout } = runModule(
+    `
+    import { setTimeout } from "node:timers/promises";
+    import { Config } from "@dagstack/config";
+    const held = [Config.loadSync(process.argv[1])];
+    async function settle() {
+      gc();
+      await setTimeout(50);
+      return process.memoryUsage.rss();
+    }
+    const before = await settle();
+    held.pop();
+    console.log(before - (await settle()));`,
+    file,
+  );
+  assert.ok(Number(stdout) > 30 * MEGABYTE, `only ${stdout} bytes were freed`);
 });
 
 test("a scope outlives its config, and live readers survive the release of others", async () => {

@@ -77,12 +77,11 @@ test("errors are ConfigErrors with a position and the caller's frame", (t) => {
   assert.equal(new ConfigError({ path: "", reason: "missing", details: "d" }).message, "missing: d");
 });
 
-test("printing masks, even after a read", () => {
+test("printing shows no value, even after a read", () => {
   const config = configOf({ db: { password: "hunter2" } });
   config.getString("db.password");
   assert.ok(config instanceof Reader);
-  assert.equal(inspect(config), "Config { db: { password: '[MASKED]' } }");
-  assert.equal(inspect(config.scope("db")), "Reader { password: '[MASKED]' }");
-  assert.match(inspect(config.scope("absent")), /^Reader/);
+  assert.equal(inspect(config), "Config { sourceIds: [ 'in-memory' ] }");
+  assert.equal(inspect(config.scope("db")), "Reader { sourceIds: [ 'in-memory' ] }");
   assert.doesNotMatch(inspect(config, { customInspect: false, showHidden: true, depth: null }), /hunter2/);
 });
