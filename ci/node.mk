@@ -17,9 +17,7 @@ node-demo: node-build
 	@DAGSTACK_ENV=production node examples/node/main.mjs examples/config/app-config.yaml
 
 node-dist: node-build
-	mkdir -p dist
-	rm -f dist/*.tgz
-	npm pack --silent --ignore-scripts --pack-destination dist
+	ci/node-dist.sh
 
 node-test-install: node-dist
 	CORPUS='$(CORPUS)' ci/node-test-install.sh
