@@ -35,6 +35,7 @@ mod duration;
 mod environment;
 mod error;
 mod explain;
+mod flat_index;
 mod layer;
 pub mod limits;
 mod loader;

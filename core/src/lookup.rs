@@ -28,6 +28,26 @@ pub(crate) fn walk<'a>(root: &'a Node, segments: &[Segment]) -> Result<&'a Node,
     segments.iter().enumerate().try_fold(root, |node, (depth, segment)| step(node, segment).ok_or(Stop { node, depth }))
 }
 
+/// Follows a path of plain keys without allocating. `Some(None)` is an absent key; `None` needs [`walk`].
+#[inline]
+pub(crate) fn walk_plain<'a>(root: &'a Node, path: &str) -> Option<Option<&'a Node>> {
+    let mut node = Some(root);
+    let mut rest = path;
+    loop {
+        let end = rest.bytes().position(|byte| matches!(byte, b'.' | b'[' | b'\\')).unwrap_or(rest.len());
+        if end == 0 {
+            return None;
+        }
+        if let Some(parent) = node {
+            node = parent.value.as_map()?.node(&rest[..end]);
+        }
+        if end == rest.len() {
+            return Some(node);
+        }
+        rest = rest[end..].strip_prefix('.')?;
+    }
+}
+
 impl Stop<'_> {
     /// Absence, as against a value of the wrong type in the way.
     pub fn is_missing(&self, segments: &[Segment]) -> bool {

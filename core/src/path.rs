@@ -102,3 +102,9 @@ pub(crate) fn join(prefix: &str, path: &str) -> String {
     let dot = if prefix.is_empty() || path.is_empty() || path.starts_with('[') { "" } else { "." };
     format!("{prefix}{dot}{path}")
 }
+
+/// Whether a path spells the key as it is, with no escape.
+#[inline]
+pub(crate) fn is_plain_key(key: &str) -> bool {
+    !key.is_empty() && !key.bytes().any(|byte| matches!(byte, b'.' | b'[' | b'\\'))
+}

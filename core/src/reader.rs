@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Error, Explanation, FromValue, List, Reason, Result, Value, explain,
-    lookup::{Stop, walk},
+    lookup::{Stop, walk, walk_plain},
     mask,
     path::{self, Segment, parse_path},
     problem::Problem,
@@ -39,7 +39,10 @@ impl Reader {
 
     /// Whether a key is present, even as null. It never fails.
     pub fn has(&self, path: &str) -> bool {
-        self.segments(path).is_ok_and(|segments| walk(&self.state.root, &segments).is_ok())
+        match self.shortcut(path) {
+            Some(found) => found.is_some(),
+            None => self.segments(path).is_ok_and(|segments| walk(&self.state.root, &segments).is_ok()),
+        }
     }
 
     /// Any value, unconverted. The empty path gives everything.
@@ -79,13 +82,22 @@ impl Reader {
     }
 
     /// The value as any of the getters' types.
+    #[inline]
     pub fn get_as<T: FromValue>(&self, path: &str) -> Result<T> {
+        if let Some(value) = self.shortcut(path).flatten().and_then(|node| T::from_value(&node.value)) {
+            return Ok(value);
+        }
         let (segments, node) = self.find(path)?;
         self.convert(path, &segments, node)
     }
 
     /// `None` where [`get_as`](Self::get_as) would fail with `missing`. Null and a wrong type are still errors.
     pub fn get_optional<T: FromValue>(&self, path: &str) -> Result<Option<T>> {
+        match self.shortcut(path).map(|found| found.map(|node| T::from_value(&node.value))) {
+            Some(None) => return Ok(None),
+            Some(Some(Some(value))) => return Ok(Some(value)),
+            _ => {}
+        }
         let segments = self.segments(path)?;
         match walk(&self.state.root, &segments) {
             Ok(node) => self.convert(path, &segments, node).map(Some),
@@ -143,6 +155,16 @@ impl Reader {
     /// The full path of the section that this reader sees; empty for the whole configuration.
     pub fn path(&self) -> &str {
         &self.scope.text
+    }
+
+    /// The answer, where it can be had without parsing the path. `Some(None)` is an absent key.
+    #[inline]
+    fn shortcut(&self, path: &str) -> Option<Option<&Node>> {
+        let root = &self.state.root;
+        if !self.scope.segments.is_empty() {
+            return walk_plain(walk(root, &self.scope.segments).ok()?, path);
+        }
+        self.state.flat.get(root, path).map(Some).or_else(|| walk_plain(root, path))
     }
 
     fn site(&self, path: &str) -> Result<Site> {

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use crate::{Map, Value, layer::Layer, lookup::walk, merge::merge, path::Segment, problem::Place, tree::Node};
+use crate::{flat_index::FlatIndex, Map, Value, layer::Layer, lookup::walk, merge::merge, path::Segment, problem::Place, tree::Node};
 
 pub(crate) struct State {
     pub root: Node,
     /// Lowest priority first.
     pub layers: Vec<Arc<Layer>>,
+    pub flat: FlatIndex,
 }
 
 impl State {
     pub fn new(layers: Vec<Arc<Layer>>) -> State {
         let empty = Node::from(Value::Map(Map::default()));
-        State { root: layers.iter().fold(empty, |lower, layer| merge(&lower, &layer.root)), layers }
+        State { root: layers.iter().fold(empty, |lower, layer| merge(&lower, &layer.root)), layers, flat: FlatIndex::default() }
     }
 
     /// Each layer that sets `path`, with its own value there; the winner first.
