@@ -11,8 +11,12 @@ use crate::{
 /// # Errors
 /// `type_mismatch` for NaN or an infinity, which JSON cannot hold.
 pub fn canonical_json(value: &Value) -> Result<String> {
+    of_node(&value.clone().into())
+}
+
+pub(crate) fn of_node(node: &Node) -> Result<String> {
     let mut json = Vec::new();
-    write_value(&mut json, value).map_err(|mut inside_out| {
+    write_value(&mut json, node).map_err(|mut inside_out| {
         inside_out.reverse();
         Error::new(Reason::TypeMismatch, format_path(&inside_out), "JSON cannot hold NaN or an infinity")
     })?;
@@ -20,8 +24,11 @@ pub fn canonical_json(value: &Value) -> Result<String> {
 }
 
 /// Fails with the path of the offending number, innermost step first.
-fn write_value(json: &mut Vec<u8>, value: &Value) -> Result<(), Vec<Segment>> {
-    match value {
+fn write_value(json: &mut Vec<u8>, node: &Node) -> Result<(), Vec<Segment>> {
+    match &node.value {
+        Value::String(digits) if node.notes.as_ref().is_some_and(|notes| notes.big_integer) => {
+            json.extend(digits.bytes())
+        }
         Value::Float(number) if !number.is_finite() => return Err(Vec::new()),
         Value::Float(number) => json.extend(ryu_js::Buffer::new().format_finite(*number).bytes()),
         Value::List(list) => {
@@ -50,16 +57,10 @@ fn write_value(json: &mut Vec<u8>, value: &Value) -> Result<(), Vec<Segment>> {
 }
 
 fn write_child(json: &mut Vec<u8>, node: &Node, step: impl FnOnce() -> Segment) -> Result<(), Vec<Segment>> {
-    match (&node.value, &node.notes) {
-        (Value::String(digits), Some(notes)) if notes.big_integer => {
-            json.extend(digits.bytes());
-            Ok(())
-        }
-        (value, _) => write_value(json, value).map_err(|mut path| {
-            path.push(step());
-            path
-        }),
-    }
+    write_value(json, node).map_err(|mut path| {
+        path.push(step());
+        path
+    })
 }
 
 fn write_scalar(json: &mut Vec<u8>, scalar: &(impl serde::Serialize + ?Sized)) {

@@ -10,6 +10,11 @@ use std::{
 pub trait Environment {
     /// The bytes of the variable `name`, if it is set.
     fn get(&self, name: &str) -> Option<Vec<u8>>;
+
+    /// The names of all variables, which an [`EnvSource`](crate::EnvSource) needs. `None` if they cannot be listed.
+    fn names(&self) -> Option<Vec<String>> {
+        None
+    }
 }
 
 /// The variables of this process, as they are at each look-up.
@@ -20,11 +25,19 @@ impl Environment for ProcessEnvironment {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
         std::env::var_os(name).map(|value| value.into_encoded_bytes())
     }
+
+    fn names(&self) -> Option<Vec<String>> {
+        Some(std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect())
+    }
 }
 
 impl<K: Borrow<str> + Hash + Eq, V: AsRef<str>, S: BuildHasher> Environment for HashMap<K, V, S> {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
         HashMap::get(self, name).map(|value| value.as_ref().into())
+    }
+
+    fn names(&self) -> Option<Vec<String>> {
+        Some(self.keys().map(|name| name.borrow().into()).collect())
     }
 }
 
@@ -32,10 +45,18 @@ impl<K: Borrow<str> + Ord, V: AsRef<str>> Environment for BTreeMap<K, V> {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
         BTreeMap::get(self, name).map(|value| value.as_ref().into())
     }
+
+    fn names(&self) -> Option<Vec<String>> {
+        Some(self.keys().map(|name| name.borrow().into()).collect())
+    }
 }
 
 impl<const N: usize> Environment for [(&str, &str); N] {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
         self.iter().rfind(|(key, _)| *key == name).map(|(_, value)| (*value).into())
+    }
+
+    fn names(&self) -> Option<Vec<String>> {
+        Some(self.iter().map(|(name, _)| (*name).into()).collect())
     }
 }

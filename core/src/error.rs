@@ -75,6 +75,7 @@ struct Fields {
     source_id: Option<String>,
     os_error: Option<i32>,
     problems: Vec<Problem>,
+    cause: Option<Error>,
 }
 
 impl Error {
@@ -87,6 +88,7 @@ impl Error {
             source_id: None,
             os_error: None,
             problems: Vec::new(),
+            cause: None,
         }))
     }
 
@@ -97,6 +99,15 @@ impl Error {
         error.0.source_id = first.place.as_ref().map(|place| place.source_id.clone());
         error.0.problems = problems;
         error
+    }
+
+    /// The error of a change that `cause` stopped.
+    pub(crate) fn rejection(cause: Error) -> Self {
+        if cause.reason() == Reason::ReloadRejected {
+            return cause;
+        }
+        let details = format!("the change was not applied: {}: {}", cause.reason(), cause.details());
+        Error(Box::new(Fields { reason: Reason::ReloadRejected, details, cause: Some(cause.clone()), ..*cause.0 }))
     }
 
     /// Names the source at fault.
@@ -156,6 +167,11 @@ impl Error {
         &self.0.problems
     }
 
+    /// For `reload_rejected`, the error that stopped the change.
+    pub fn cause(&self) -> Option<&Error> {
+        self.0.cause.as_ref()
+    }
+
     fn place(&self) -> Option<&Place> {
         self.0.problems.first()?.place.as_ref()
     }
@@ -178,4 +194,8 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.cause().map(|cause| cause as _)
+    }
+}

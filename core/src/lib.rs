@@ -28,9 +28,10 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod api;
 mod canonical;
-mod config;
 mod convert;
+mod diff;
 mod duration;
 mod environment;
 mod error;
@@ -38,28 +39,36 @@ mod explain;
 mod flat_index;
 mod layer;
 pub mod limits;
-mod loader;
+mod live;
 mod lookup;
+mod loose;
 mod mask;
 mod merge;
 mod parse;
+mod patch;
 mod path;
 mod problem;
 mod reader;
+mod scope;
 mod section;
 mod source;
 mod state;
 mod substitute;
 mod suggest;
+mod sync;
 mod tree;
 
+pub use api::{
+    AnySource, Config, ConfigBuilder, DirectorySource, EnvSource, FileSource, MemorySource, Override, Source,
+    Subscription,
+};
 pub use canonical::canonical_json;
-pub use config::{Config, ConfigBuilder};
 pub use convert::{FromValue, SafeInt};
 pub use duration::SignedDuration;
 pub use environment::{Environment, ProcessEnvironment};
 pub use error::{Error, Reason, Result};
 pub use explain::Explanation;
+pub use live::{ChangeEvent, SourceStatus};
 pub use lookup::navigate;
 pub use mask::{MASKED, is_secret_field, mask_value};
 pub use merge::deep_merge;
@@ -67,7 +76,6 @@ pub use parse::Format;
 pub use path::{Segment, format_path, parse_path};
 pub use problem::{Place, Problem};
 pub use reader::Reader;
-pub use source::{AnySource, FileSource, MemorySource, Source};
 pub use substitute::{has_interpolation, interpolate};
 pub use tree::{List, Map, Text, Value};
 
@@ -77,9 +85,12 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// What a binding for another language needs, and a Rust program does not.
 pub mod host {
     pub use crate::{
-        loader::{Loaded, Loader},
+        live::{
+            Batch, Edit, Engine, Event, Host, INACTIVE_REASON, Interest, Loaded, Loader, Notice, Options, Restore,
+            SourceIndex, SubscriptionId,
+        },
         section::{Issue, Section, Shape, Typed},
-        source::SourceSpec,
+        source::{SourceSpec, default_directories},
         substitute::escape,
         tree::TreeBuilder,
     };

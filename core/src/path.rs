@@ -18,6 +18,15 @@ pub enum Segment {
     All,
 }
 
+impl Segment {
+    pub(crate) fn as_key(&self) -> Option<&str> {
+        match self {
+            Segment::Key(key) => Some(key),
+            _ => None,
+        }
+    }
+}
+
 /// Splits a path into its steps. The empty path has none, and means the whole tree.
 ///
 /// # Errors

@@ -2,47 +2,59 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
+use arc_swap::ArcSwap;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Error, Explanation, FromValue, List, Reason, Result, Value, explain,
-    lookup::{Stop, walk, walk_plain},
-    mask,
-    path::{self, Segment, parse_path},
-    problem::Problem,
+    Explanation, FromValue, List, Result, Value, explain, mask,
+    scope::Scope,
     section::{self, Section, Shape, Site},
     state::State,
-    tree::Node,
 };
 
-/// Reads a configuration, or one section of it. It is cheap to clone, and safe to share between threads.
+/// Reads a configuration, a [view](Self::view) of it, or one [section](Self::scope).
+/// It is cheap to clone, and safe to share between threads.
 ///
 /// Every call that takes a path fails with `parse_error` if the path is malformed, `missing` if nothing
 /// is there, and `type_mismatch` if the value, or one on the way to it, is of another type.
 #[derive(Clone)]
 pub struct Reader {
-    state: Arc<State>,
-    scope: Arc<Scope>,
+    current: Current,
+    /// `None` for the whole configuration, so that taking a view touches one counter.
+    scope: Option<Arc<Scope>>,
 }
 
-/// The section that a reader sees; empty for the whole configuration.
-#[derive(Default)]
-struct Scope {
-    text: String,
-    segments: Vec<Segment>,
+#[derive(Clone)]
+enum Current {
+    Fixed(Arc<State>),
+    Live(Arc<ArcSwap<State>>),
 }
 
 impl Reader {
-    pub(crate) fn new(state: Arc<State>) -> Reader {
-        Reader { state, scope: Arc::default() }
+    pub(crate) fn fixed(state: Arc<State>) -> Reader {
+        Reader { current: Current::Fixed(state), scope: None }
+    }
+
+    pub(crate) fn live(current: Arc<ArcSwap<State>>) -> Reader {
+        Reader { current: Current::Live(current), scope: None }
+    }
+
+    /// A reader that stays at the current version. Take one for each request, so that it sees one configuration.
+    pub fn view(&self) -> Reader {
+        Reader { current: Current::Fixed(self.with_state(|state, _| state.clone())), scope: self.scope.clone() }
+    }
+
+    /// Starts at 1, and rises by one with each accepted change.
+    pub fn version(&self) -> u64 {
+        self.with_state(|state, _| state.version)
     }
 
     /// Whether a key is present, even as null. It never fails.
     pub fn has(&self, path: &str) -> bool {
-        match self.shortcut(path) {
+        self.with_state(|state, scope| match scope.shortcut(state, path) {
             Some(found) => found.is_some(),
-            None => self.segments(path).is_ok_and(|segments| walk(&self.state.root, &segments).is_ok()),
-        }
+            None => scope.lookup(state, path).is_ok_and(|lookup| state.node(&lookup.segments).is_some()),
+        })
     }
 
     /// Any value, unconverted. The empty path gives everything.
@@ -84,26 +96,26 @@ impl Reader {
     /// The value as any of the getters' types.
     #[inline]
     pub fn get_as<T: FromValue>(&self, path: &str) -> Result<T> {
-        if let Some(value) = self.shortcut(path).flatten().and_then(|node| T::from_value(&node.value)) {
-            return Ok(value);
-        }
-        let (segments, node) = self.find(path)?;
-        self.convert(path, &segments, node)
+        self.with_state(|state, scope| {
+            if let Some(value) = scope.shortcut(state, path).flatten().and_then(|node| T::from_value(&node.value)) {
+                return Ok(value);
+            }
+            let lookup = scope.lookup(state, path)?;
+            lookup.convert(lookup.node()?)
+        })
     }
 
     /// `None` where [`get_as`](Self::get_as) would fail with `missing`. Null and a wrong type are still errors.
     pub fn get_optional<T: FromValue>(&self, path: &str) -> Result<Option<T>> {
-        match self.shortcut(path).map(|found| found.map(|node| T::from_value(&node.value))) {
-            Some(None) => return Ok(None),
-            Some(Some(Some(value))) => return Ok(Some(value)),
-            _ => {}
-        }
-        let segments = self.segments(path)?;
-        match walk(&self.state.root, &segments) {
-            Ok(node) => self.convert(path, &segments, node).map(Some),
-            Err(stop) if stop.is_missing(&segments) => Ok(None),
-            Err(stop) => Err(self.dead_end(path, &segments, &stop)),
-        }
+        self.with_state(|state, scope| {
+            match scope.shortcut(state, path).map(|found| found.map(|node| T::from_value(&node.value))) {
+                Some(None) => return Ok(None),
+                Some(Some(Some(value))) => return Ok(Some(value)),
+                _ => {}
+            }
+            let lookup = scope.lookup(state, path)?;
+            lookup.optional_node()?.map(|node| lookup.convert(node)).transpose()
+        })
     }
 
     /// The value, or `default` if it is `missing`.
@@ -128,14 +140,16 @@ impl Reader {
     /// A reader that sees only what is under `path`, to hand to a component. Its errors keep the full path.
     /// The section need not exist, so that a component can run on its defaults.
     pub fn scope(&self, path: &str) -> Result<Reader> {
-        let scope = Scope { segments: self.segments(path)?, text: self.full_path(path) };
-        Ok(Reader { state: self.state.clone(), scope: Arc::new(scope) })
+        Ok(Reader { current: self.current.clone(), scope: Some(Arc::new(self.own_scope().narrowed(path)?)) })
     }
 
     /// The value at `path` with its file, line and variables, and each value that it overrode.
     pub fn explain(&self, path: &str) -> Result<Explanation> {
-        let (segments, node) = self.find(path)?;
-        Ok(explain::explain(&self.state, &segments, node))
+        self.with_state(|state, scope| {
+            let lookup = scope.lookup(state, path)?;
+            explain::explain(state, &lookup.segments)
+                .ok_or_else(|| lookup.node().expect_err("a value has an explanation"))
+        })
     }
 
     /// Everything this reader sees, with secrets masked.
@@ -143,71 +157,56 @@ impl Reader {
     /// # Errors
     /// Only for a scope whose section does not exist.
     pub fn snapshot(&self) -> Result<Value> {
-        let (segments, node) = self.find("")?;
-        Ok(mask::masked(&node.value, mask::is_secret_path(&segments)))
+        self.with_state(|state, scope| {
+            let lookup = scope.lookup(state, "")?;
+            Ok(mask::masked(&lookup.node()?.value, mask::is_secret_path(&lookup.segments)))
+        })
     }
 
-    /// The ids of the layers, lowest priority first.
+    /// The ids of the sources' layers, lowest priority first.
     pub fn source_ids(&self) -> Vec<String> {
-        self.state.layers.iter().map(|layer| layer.origin.id.clone()).collect()
+        self.with_state(|state, _| state.layers.iter().map(|layer| layer.origin.id.clone()).collect())
     }
 
     /// The full path of the section that this reader sees; empty for the whole configuration.
     pub fn path(&self) -> &str {
-        &self.scope.text
-    }
-
-    /// The answer, where it can be had without parsing the path. `Some(None)` is an absent key.
-    #[inline]
-    fn shortcut(&self, path: &str) -> Option<Option<&Node>> {
-        let root = &self.state.root;
-        if !self.scope.segments.is_empty() {
-            return walk_plain(walk(root, &self.scope.segments).ok()?, path);
-        }
-        self.state.flat.get(root, path).map(Some).or_else(|| walk_plain(root, path))
+        &self.own_scope().text
     }
 
     fn site(&self, path: &str) -> Result<Site> {
-        let (segments, node) = self.find(path)?;
-        Ok(Site::new(self.state.clone(), segments, node.clone()))
-    }
-
-    fn find(&self, path: &str) -> Result<(Vec<Segment>, &Node)> {
-        let segments = self.segments(path)?;
-        let node = walk(&self.state.root, &segments).map_err(|stop| self.dead_end(path, &segments, &stop))?;
-        Ok((segments, node))
-    }
-
-    fn convert<T: FromValue>(&self, path: &str, segments: &[Segment], node: &Node) -> Result<T> {
-        T::from_value(&node.value).ok_or_else(|| {
-            let problem = Problem::new(Reason::TypeMismatch, self.full_path(path), T::refusal(&node.value));
-            problem.at(self.state.place(segments)).into()
+        self.with_state(|state, scope| {
+            let lookup = scope.lookup(state, path)?;
+            let node = lookup.node()?.clone();
+            Ok(Site::new(state.clone(), lookup.segments, node))
         })
     }
 
-    #[cold]
-    fn dead_end(&self, path: &str, segments: &[Segment], stop: &Stop<'_>) -> Error {
-        // A map is the work of several layers, so no one of them is to blame for a key that it lacks.
-        let is_absent_key = stop.node.value.as_map().is_some() && stop.is_missing(segments);
-        let place = if is_absent_key { None } else { self.state.place(&segments[..stop.depth]) };
-        stop.problem(segments, self.full_path(path)).at(place).into()
+    #[inline]
+    fn own_scope(&self) -> &Scope {
+        self.scope.as_deref().unwrap_or(Scope::whole())
     }
 
-    fn segments(&self, path: &str) -> Result<Vec<Segment>> {
-        let mut segments = parse_path(path)?;
-        segments.splice(..0, self.scope.segments.iter().cloned());
-        Ok(segments)
-    }
-
-    fn full_path(&self, path: &str) -> String {
-        path::join(&self.scope.text, path)
+    #[inline]
+    fn with_state<T>(&self, read: impl FnOnce(&Arc<State>, &Scope) -> T) -> T {
+        let guard;
+        let state = match &self.current {
+            Current::Fixed(state) => state,
+            Current::Live(current) => {
+                guard = current.load();
+                &*guard
+            }
+        };
+        read(state, self.own_scope())
     }
 }
 
-/// Shows the masked values.
+/// Shows no value: a variable can put a secret under any key.
 impl fmt::Debug for Reader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let values = self.snapshot().unwrap_or_default();
-        f.write_str(&serde_json::to_string(&values).map_err(|_| fmt::Error)?)
+        f.debug_struct("Reader")
+            .field("path", &self.path())
+            .field("version", &self.version())
+            .field("source_ids", &self.source_ids())
+            .finish_non_exhaustive()
     }
 }

@@ -1,27 +1,92 @@
-//! The merged tree, with the layers that made it.
+//! One version of the configuration: the merged tree, with the layers that made it.
 
 use std::sync::Arc;
 
-use crate::{flat_index::FlatIndex, Map, Value, layer::Layer, lookup::walk, merge::merge, path::Segment, problem::Place, tree::Node};
+use crate::{
+    Result, Value,
+    flat_index::FlatIndex,
+    layer::Layer,
+    lookup::walk,
+    loose::Matcher,
+    patch::Patch,
+    path::{Segment, parse_path},
+    problem::Place,
+    tree::Node,
+};
 
 pub(crate) struct State {
     pub root: Node,
-    /// Lowest priority first.
+    pub version: u64,
+    /// The sources' layers, lowest priority first.
     pub layers: Vec<Arc<Layer>>,
+    /// The runtime overlay, and what it sets as a layer.
+    pub overlay: Option<(Arc<Patch>, Option<Layer>)>,
+    pub held_back: Option<HeldBack>,
+    /// Present if reads fall back on loose names.
+    pub loose: Option<Matcher>,
     pub flat: FlatIndex,
 }
 
+/// Frozen keys whose sources have changed.
+pub(crate) struct HeldBack {
+    pub paths: Vec<Vec<Segment>>,
+    pub start_up: Arc<State>,
+    /// What a restart would load.
+    pub pending: Box<State>,
+}
+
 impl State {
-    pub fn new(layers: Vec<Arc<Layer>>) -> State {
-        let empty = Node::from(Value::Map(Map::default()));
-        State { root: layers.iter().fold(empty, |lower, layer| merge(&lower, &layer.root)), layers, flat: FlatIndex::default() }
+    pub fn new(root: Node, layers: Vec<Arc<Layer>>) -> State {
+        State { root, version: 1, layers, overlay: None, held_back: None, loose: None, flat: FlatIndex::default() }
+    }
+
+    pub fn node(&self, path: &[Segment]) -> Option<&Node> {
+        walk(&self.root, path).ok()
+    }
+
+    pub fn value(&self, path: &[Segment]) -> Option<&Value> {
+        self.node(path).map(|node| &node.value)
+    }
+
+    /// `base`, then `rest` as the tree spells it. A loose name never leads out of `base`.
+    pub fn resolve(&self, mut base: Vec<Segment>, rest: &[Segment]) -> Result<Vec<Segment>> {
+        match &self.loose {
+            Some(matcher) => matcher.respell(base, rest),
+            None => {
+                base.extend_from_slice(rest);
+                Ok(base)
+            }
+        }
+    }
+
+    /// As [`resolve`](Self::resolve), but an ambiguous path stays as written.
+    pub fn spelled(&self, path: &[Segment]) -> Vec<Segment> {
+        self.resolve(Vec::new(), path).unwrap_or_else(|_| path.to_vec())
+    }
+
+    /// The one place that a path given for an edit or an option names.
+    pub fn target(&self, path: &str) -> Result<Vec<Segment>> {
+        let mut segments = self.resolve(Vec::new(), &parse_path(path)?)?;
+        segments.retain(|segment| *segment != Segment::All);
+        Ok(segments)
+    }
+
+    /// Whether `unset` covers the path.
+    pub fn is_hidden(&self, path: &[Segment]) -> bool {
+        self.overlay.as_ref().is_some_and(|(patch, _)| patch.hides(path))
     }
 
     /// Each layer that sets `path`, with its own value there; the winner first.
     /// Values do not carry their source, because it can be found this way when it is wanted.
     pub fn setters(&self, path: &[Segment]) -> Vec<(&Layer, &Node)> {
+        if let Some(held) = &self.held_back
+            && held.paths.iter().any(|frozen| path.starts_with(frozen))
+        {
+            return held.start_up.setters(path);
+        }
+        let overlay = self.overlay.as_ref().and_then(|(_, layer)| layer.as_ref());
         let mut setters: Vec<(&Layer, &Node)> = Vec::new();
-        for layer in &self.layers {
+        for layer in self.layers.iter().map(Arc::as_ref).chain(overlay) {
             let Ok(node) = walk(&layer.root, path) else { continue };
             let leaves_map_alone =
                 node.is_bare() && setters.last().is_some_and(|(_, lower)| lower.value.as_map().is_some());

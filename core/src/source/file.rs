@@ -29,7 +29,12 @@ impl File {
         let format = format.unwrap_or_else(|| if is_json() { Format::Json } else { Format::Yaml });
         let label = path.to_string_lossy().into_owned();
         let id = [if format == Format::Json { "json:" } else { "yaml:" }, &label].concat();
-        File { path: path.into(), format, origin: Origin { id, label } }
+        // A later change of working directory must not matter.
+        File { path: std::path::absolute(path).unwrap_or_else(|_| path.into()), format, origin: Origin { id, label } }
+    }
+
+    pub fn is_stream(&self) -> bool {
+        self.path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
     }
 
     pub fn read(&self) -> Result<Vec<u8>> {

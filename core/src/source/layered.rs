@@ -7,7 +7,7 @@ use std::{
 
 use crate::{Environment, Error, Reason, Result, substitute::keep_first_of_each};
 
-const VARIABLE: &str = "DAGSTACK_ENV";
+pub(crate) const VARIABLE: &str = "DAGSTACK_ENV";
 pub(crate) const LOCAL: &str = "local";
 
 /// The names of the optional layers, lowest priority first: `local`, then each environment once.

@@ -10,11 +10,19 @@ use crate::{
 /// Expands the strings of one source. Each variable is read once, so all of them see one value.
 pub(super) struct Expander<'a> {
     environment: &'a dyn Environment,
-    known: foldhash::HashMap<Text, Option<Result<String, NotText>>>,
+    consulted: &'a mut Consulted,
     added: Weight,
 }
 
-struct NotText;
+/// The variables that a substitution read, and what they held.
+#[derive(Default)]
+pub(crate) struct Consulted(foldhash::HashMap<Text, Option<Vec<u8>>>);
+
+impl Consulted {
+    pub fn is_current(&self, environment: &dyn Environment) -> bool {
+        self.0.iter().all(|(name, value)| environment.get(name) == *value)
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Expansion {
@@ -30,8 +38,8 @@ pub(super) struct Expansion {
 pub(super) type Refusal = (Reason, String);
 
 impl<'a> Expander<'a> {
-    pub fn new(environment: &'a dyn Environment) -> Self {
-        Expander { environment, known: Default::default(), added: Weight::default() }
+    pub fn new(environment: &'a dyn Environment, consulted: &'a mut Consulted) -> Self {
+        Expander { environment, consulted, added: Weight::default() }
     }
 
     /// `is_secret` says whether the string sits under a secret-looking key; it is asked only for a message.
@@ -68,12 +76,9 @@ impl<'a> Expander<'a> {
     }
 
     fn value<'s>(&'s mut self, name: &str, fallback: Fallback<'s>) -> Result<&'s str, String> {
-        let read = || self.environment.get(name).map(|bytes| String::from_utf8(bytes).map_err(|_| NotText));
-        let value = match self.known.entry(name.into()).or_insert_with(read) {
-            Some(Err(NotText)) => return Err(format!("variable {name} is not valid UTF-8")),
-            Some(Ok(value)) => Some(value.as_str()),
-            None => None,
-        };
+        let bytes = self.consulted.0.entry(name.into()).or_insert_with(|| self.environment.get(name));
+        let value = bytes.as_deref().map(str::from_utf8).transpose();
+        let value = value.map_err(|_| format!("variable {name} is not valid UTF-8"))?;
         match (value, fallback) {
             (None | Some(""), Fallback::Default(text)) => Ok(text),
             (None | Some(""), Fallback::Required(why)) => {
@@ -98,7 +103,7 @@ pub(crate) fn keep_first_of_each<T: Clone + Eq + std::hash::Hash>(items: &mut Ve
 /// # Errors
 /// `env_unresolved` for unset variables, `parse_error` for a malformed reference.
 pub fn interpolate(text: &str, environment: &dyn Environment) -> crate::Result<String> {
-    let expansion = Expander::new(environment).expand(text, || false);
+    let expansion = Expander::new(environment, &mut Consulted::default()).expand(text, || false);
     let expansion = expansion.map_err(|(reason, message)| Problem::new(reason, "", message))?;
     let mut unresolved = Problems::default();
     for message in expansion.unresolved {

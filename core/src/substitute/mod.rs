@@ -6,7 +6,7 @@ mod secret;
 
 use std::sync::Arc;
 
-pub(crate) use expand::keep_first_of_each;
+pub(crate) use expand::{Consulted, keep_first_of_each};
 use expand::{Expander, Refusal};
 pub use expand::{escape, has_interpolation, interpolate};
 pub(crate) use reference::closing_brace;
@@ -28,8 +28,9 @@ pub(crate) fn substitute(
     origin: &Origin,
     environment: &dyn Environment,
     unresolved: &mut Problems,
+    consulted: &mut Consulted,
 ) -> Result<Node> {
-    let expander = Expander::new(environment);
+    let expander = Expander::new(environment, consulted);
     let mut walk = Walk { origin, expander, unresolved, reported: Default::default(), trail: Vec::new() };
     Ok(walk.node(root)?.unwrap_or_else(|| root.clone()))
 }

@@ -2,7 +2,7 @@
 
 use super::{Entry, List, Map, Node, Notes, Text, Value};
 use crate::{
-    Error, Reason, Result, limits,
+    Error, Reason, Result, canonical, limits,
     path::{Segment, format_path},
 };
 
@@ -15,7 +15,7 @@ enum Open {
 #[derive(Default)]
 pub struct TreeBuilder {
     open: Vec<Open>,
-    root: Option<Value>,
+    root: Option<Node>,
     nodes: usize,
     bytes: usize,
 }
@@ -80,7 +80,16 @@ impl TreeBuilder {
     }
 
     /// The finished tree.
-    pub fn finish(mut self) -> Result<Value> {
+    pub fn finish(self) -> Result<Value> {
+        self.into_root().map(|root| root.value)
+    }
+
+    /// The [canonical JSON](crate::canonical_json) of the finished tree, which may be one big integer.
+    pub fn canonical_json(self) -> Result<String> {
+        canonical::of_node(&self.into_root()?)
+    }
+
+    fn into_root(mut self) -> Result<Node> {
         self.root.take().filter(|_| self.open.is_empty()).ok_or_else(|| self.fault("the tree is unfinished"))
     }
 
@@ -107,7 +116,7 @@ impl TreeBuilder {
             return Err(self.fault(limits::too_large()));
         }
         match self.open.last_mut() {
-            None => self.root = Some(node.value),
+            None => self.root = Some(node),
             Some(Open::List(nodes)) => nodes.push(node),
             Some(Open::Map { entries, key }) => match key.take() {
                 Some(key) => entries.push(Entry { key, node }),

@@ -1,0 +1,213 @@
+//! The sources that a Rust program names.
+
+use std::{fmt, path::PathBuf};
+
+use crate::{
+    Format, Result, Value,
+    source::{SourceSpec, default_directories},
+};
+
+/// A source of your own.
+///
+/// ```
+/// use dagstack_config::{Config, Map, Result, Source, Value};
+///
+/// struct Defaults;
+///
+/// impl Source for Defaults {
+///     fn id(&self) -> String {
+///         "defaults".into()
+///     }
+///
+///     fn load(&self) -> Result<Value> {
+///         Ok(Map::from_iter([("workers", 4)]).into())
+///     }
+/// }
+///
+/// assert_eq!(Config::builder().source(Defaults).load()?.get_int("workers")?, 4);
+/// # Ok::<(), dagstack_config::Error>(())
+/// ```
+pub trait Source: Send + Sync {
+    /// The name that errors and explanations give it.
+    fn id(&self) -> String;
+
+    /// Its content, which must be a map.
+    fn load(&self) -> Result<Value>;
+
+    /// Whether `${NAME}` in its strings is replaced.
+    fn interpolate(&self) -> bool {
+        false
+    }
+
+    /// Whether it implements [`watch`](Self::watch).
+    fn can_watch(&self) -> bool {
+        false
+    }
+
+    /// Called once, when watching starts. Call `changed` after each change; it calls [`load`](Self::load).
+    fn watch(&self, changed: Box<dyn Fn() + Send + Sync>) -> Result<()> {
+        drop(changed);
+        Ok(())
+    }
+
+    /// Called once, when the configuration closes.
+    fn close(&self) {}
+}
+
+/// One YAML or JSON file.
+#[derive(Clone, Debug)]
+pub struct FileSource {
+    path: PathBuf,
+    format: Option<Format>,
+    interpolate: bool,
+}
+
+impl FileSource {
+    /// JSON if the name ends in `.json`, and otherwise YAML.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        FileSource { path: path.into(), format: None, interpolate: true }
+    }
+
+    /// A YAML file, whatever its name.
+    pub fn yaml(path: impl Into<PathBuf>) -> Self {
+        FileSource { format: Some(Format::Yaml), ..Self::new(path) }
+    }
+
+    /// A JSON file, whatever its name.
+    pub fn json(path: impl Into<PathBuf>) -> Self {
+        FileSource { format: Some(Format::Json), ..Self::new(path) }
+    }
+
+    /// Whether `${NAME}` is replaced, as it is by default.
+    pub fn interpolate(self, interpolate: bool) -> Self {
+        FileSource { interpolate, ..self }
+    }
+}
+
+/// The files of one directory, which is chosen at the load.
+#[derive(Clone, Debug)]
+pub struct DirectorySource {
+    files: Vec<PathBuf>,
+    dir_env: Option<String>,
+    dirs: Vec<PathBuf>,
+    interpolate: bool,
+}
+
+impl DirectorySource {
+    /// Layers those of `files` that exist in `configs`, lowest priority first. At least one must.
+    pub fn new(files: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        let files = files.into_iter().map(Into::into).collect();
+        DirectorySource { files, dir_env: None, dirs: default_directories(), interpolate: true }
+    }
+
+    /// Takes the directory from this variable, if it is set.
+    pub fn dir_env(self, name: impl Into<String>) -> Self {
+        DirectorySource { dir_env: Some(name.into()), ..self }
+    }
+
+    /// Otherwise takes the first of these that exists.
+    pub fn dirs(self, dirs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        DirectorySource { dirs: dirs.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Whether `${NAME}` is replaced, as it is by default.
+    pub fn interpolate(self, interpolate: bool) -> Self {
+        DirectorySource { interpolate, ..self }
+    }
+}
+
+/// Environment variables as a layer: with the prefix `APP_`, `APP_DB_POOLSIZE` overrides `db.pool_size`.
+#[derive(Clone, Debug)]
+pub struct EnvSource {
+    prefix: String,
+}
+
+impl EnvSource {
+    /// Takes the variables whose names start with `prefix`.
+    pub fn new(prefix: impl Into<String>) -> Self {
+        EnvSource { prefix: prefix.into() }
+    }
+}
+
+/// A tree that the program already holds.
+#[derive(Clone)]
+pub struct MemorySource {
+    id: String,
+    tree: Value,
+    interpolate: bool,
+}
+
+impl MemorySource {
+    /// A source with the id `in-memory`. `tree` is a [`Map`](crate::Map), or a `serde_json` object.
+    pub fn new(tree: impl Into<Value>) -> Self {
+        MemorySource { id: "in-memory".into(), tree: tree.into(), interpolate: false }
+    }
+
+    /// Gives it another id.
+    pub fn id(self, id: impl Into<String>) -> Self {
+        MemorySource { id: id.into(), ..self }
+    }
+
+    /// Whether `${NAME}` is replaced, which by default it is not.
+    pub fn interpolate(self, interpolate: bool) -> Self {
+        MemorySource { interpolate, ..self }
+    }
+}
+
+impl Source for MemorySource {
+    fn id(&self) -> String {
+        self.id.clone()
+    }
+
+    fn load(&self) -> Result<Value> {
+        Ok(self.tree.clone())
+    }
+
+    fn interpolate(&self) -> bool {
+        self.interpolate
+    }
+}
+
+impl fmt::Debug for MemorySource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MemorySource").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+/// What [`ConfigBuilder::source`](crate::ConfigBuilder::source) takes: a built-in source or any [`Source`].
+pub struct AnySource(pub(crate) Kind);
+
+pub(crate) enum Kind {
+    BuiltIn(SourceSpec),
+    Own(Box<dyn Source>),
+}
+
+impl From<SourceSpec> for AnySource {
+    fn from(spec: SourceSpec) -> Self {
+        AnySource(Kind::BuiltIn(spec))
+    }
+}
+
+impl From<FileSource> for AnySource {
+    fn from(FileSource { path, format, interpolate }: FileSource) -> Self {
+        SourceSpec::File { path, format, interpolate }.into()
+    }
+}
+
+impl From<DirectorySource> for AnySource {
+    fn from(DirectorySource { files, dir_env, dirs, interpolate }: DirectorySource) -> Self {
+        SourceSpec::Directory { files, dir_env, dirs, interpolate }.into()
+    }
+}
+
+impl From<EnvSource> for AnySource {
+    fn from(EnvSource { prefix }: EnvSource) -> Self {
+        SourceSpec::Env { prefix }.into()
+    }
+}
+
+impl<S: Source + 'static> From<S> for AnySource {
+    fn from(source: S) -> Self {
+        AnySource(Kind::Own(Box::new(source)))
+    }
+}

@@ -1,0 +1,30 @@
+//! A configuration that changes. Every change, from a watcher, a reload or the overlay, takes one path:
+//! build the candidate, have the host validate it, swap it in whole, queue the events.
+//!
+//! The host drives it. Threads of the core only read sources and wake the host; they never call its code.
+
+mod candidate;
+mod changes;
+mod engine;
+mod frozen;
+mod host;
+mod inbox;
+mod ledger;
+mod loader;
+mod mailbox;
+mod overlay;
+mod runtime;
+mod slot;
+mod subscribe;
+mod transaction;
+mod watch;
+
+pub use changes::ChangeEvent;
+pub use engine::{Batch, Engine};
+pub use host::{Host, Notice, Options, SourceIndex, SubscriptionId};
+pub use ledger::SourceStatus;
+pub use loader::{Loaded, Loader};
+pub use mailbox::Event;
+pub(crate) use overlay::OVERLAY_ID;
+pub use overlay::{Edit, Restore};
+pub use subscribe::{INACTIVE_REASON, Interest};

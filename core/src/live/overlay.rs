@@ -1,0 +1,92 @@
+//! The runtime overlay, which sits above every source and survives reloads.
+
+use std::sync::Arc;
+
+use super::{candidate::Candidate, ledger::Plan};
+use crate::{
+    Error, Reason, Result, Value,
+    layer::{Layer, Origin},
+    limits,
+    lookup::walk,
+    patch::Patch,
+    path::{Segment, format_path},
+    state::State,
+};
+
+/// The source id of values that were set at run time.
+pub(crate) const OVERLAY_ID: &str = "overlay";
+
+/// One change to the overlay.
+#[derive(Clone)]
+pub enum Edit {
+    /// Overrides a path. A map merges over the sources' map, as any layer's does.
+    Set(String, Value),
+    /// Hides a path, whatever the sources say.
+    Unset(String),
+    /// Withdraws every edit at or under a path.
+    Reset(String),
+    /// Undoes earlier edits.
+    Restore(Restore),
+}
+
+/// What the overlay held at the paths of some edits, before them.
+#[derive(Clone, Default)]
+pub struct Restore(Vec<(Vec<Segment>, Option<Patch>)>);
+
+pub(super) fn edited(plan: &Plan, current: &Candidate, edits: &[Edit]) -> Result<(Arc<Patch>, Restore)> {
+    if edits.is_empty() {
+        return Ok((current.overlay.clone(), Restore::default()));
+    }
+    let mut overlay = Patch::clone(&current.overlay);
+    let mut undo = Restore::default();
+    for edit in edits {
+        let path = match edit {
+            Edit::Set(path, _) | Edit::Unset(path) | Edit::Reset(path) => current.state.target(path)?,
+            Edit::Restore(Restore(earlier)) => {
+                earlier.iter().rev().for_each(|(path, patch)| overlay.replace(path, patch.clone()));
+                continue;
+            }
+        };
+        if path.len() > limits::DEPTH {
+            return Err(Error::new(Reason::ParseError, format_path(&path), limits::too_deep()));
+        }
+        if let (Some(frozen), Edit::Set(..) | Edit::Unset(_)) = (&plan.frozen, edit) {
+            frozen.check_editable(&path)?;
+        }
+        undo.0.push((path.clone(), overlay.get(&path).cloned()));
+        match edit {
+            Edit::Set(_, value) => overlay.set(&path, checked(&current.state, &path, value)?.into()),
+            Edit::Unset(_) if path.last().and_then(Segment::as_key).is_none() => {
+                return Err(Error::new(Reason::TypeMismatch, format_path(&path), "only a key of a map can be unset"));
+            }
+            Edit::Unset(_) => overlay.replace(&path, Some(Patch::pinned(None))),
+            _ => overlay.replace(&path, None),
+        }
+    }
+    Ok((Arc::new(overlay), undo))
+}
+
+fn checked(state: &State, path: &[Segment], value: &Value) -> Result<Value> {
+    // Keys are created on the way to a new value. Items of a list are not, and a list is not turned into a map.
+    if let Err(stop) = walk(&state.root, path)
+        && (stop.node.value.as_list().is_some() || path[stop.depth..].iter().any(|step| step.as_key().is_none()))
+    {
+        return Err(stop.problem(path, format_path(path)).into());
+    }
+    if !value.fits_at_depth(path.len()) {
+        return Err(Error::new(Reason::ParseError, format_path(path), limits::too_deep()));
+    }
+    if path.is_empty() && value.as_map().is_none() {
+        return Err(Error::new(Reason::TypeMismatch, "", format!("expected a map at the top, found {}", value.kind())));
+    }
+    Ok(value.clone())
+}
+
+pub(super) fn lay_over(state: &mut State, overlay: &Arc<Patch>) {
+    if overlay.is_empty() {
+        return;
+    }
+    let own = overlay.own_part(Some(&state.root));
+    state.overlay = Some((overlay.clone(), own.map(|root| Layer { origin: Origin::named(OVERLAY_ID), root })));
+    state.root = overlay.apply(Some(&state.root)).expect("the root is never removed");
+}

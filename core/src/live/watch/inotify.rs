@@ -1,0 +1,122 @@
+//! File events on Linux. The queue is read on the thread that reads the files, which is what lets the
+//! watcher know that nothing was written during a read.
+
+use std::{
+    ffi::{OsStr, OsString},
+    io,
+    mem::MaybeUninit,
+    os::{fd::OwnedFd, unix::ffi::OsStrExt},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use rustix::{
+    event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll},
+    fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags},
+    io::Errno,
+};
+
+use super::{Activity, chain};
+
+/// Backs the events up, for network mounts and exhausted limits.
+pub(super) const CHECK_INTERVAL: Duration = Duration::from_secs(5);
+
+/// Directories are watched, not files, because a save often replaces the file.
+const WATCHED: WatchFlags = WatchFlags::MODIFY
+    .union(WatchFlags::CLOSE_WRITE)
+    .union(WatchFlags::ATTRIB)
+    .union(WatchFlags::CREATE)
+    .union(WatchFlags::DELETE)
+    .union(WatchFlags::MOVE)
+    .union(WatchFlags::DELETE_SELF)
+    .union(WatchFlags::MOVE_SELF)
+    .union(WatchFlags::EXCL_UNLINK);
+
+struct Descriptors {
+    queue: OwnedFd,
+    interrupt: OwnedFd,
+}
+
+struct Target {
+    watch: i32,
+    name: OsString,
+    slot: usize,
+}
+
+pub(super) struct Events {
+    descriptors: Result<Arc<Descriptors>, Errno>,
+    targets: Vec<Target>,
+}
+
+pub(super) struct Interrupter(Option<Arc<Descriptors>>);
+
+impl Interrupter {
+    pub fn interrupt(&self) {
+        if let Some(descriptors) = &self.0 {
+            let _ = rustix::io::write(&descriptors.interrupt, &1_u64.to_ne_bytes());
+        }
+    }
+}
+
+impl Events {
+    pub fn new() -> (Events, Interrupter) {
+        let descriptors = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)
+            .and_then(|queue| Ok(Arc::new(Descriptors { queue, interrupt: eventfd(0, EventfdFlags::CLOEXEC)? })));
+        let interrupter = Interrupter(descriptors.clone().ok());
+        (Events { descriptors, targets: Vec::new() }, interrupter)
+    }
+
+    /// Watches what `paths` now lead through, and nothing else.
+    pub fn arm(&mut self, paths: &[(usize, PathBuf)]) -> io::Result<()> {
+        let descriptors = self.descriptors.clone()?;
+        let earlier = std::mem::take(&mut self.targets);
+        let mut outcome = Ok(());
+        for (slot, path) in paths {
+            for (directory, name) in chain::entries(path) {
+                match inotify::add_watch(&descriptors.queue, &directory, WATCHED) {
+                    Ok(watch) => self.targets.push(Target { watch, name, slot: *slot }),
+                    Err(error) => outcome = Err(error.into()),
+                }
+            }
+        }
+        for stale in earlier.iter().filter(|old| self.targets.iter().all(|target| target.watch != old.watch)) {
+            // The kernel has already dropped the watch of a directory that was removed.
+            let _ = inotify::remove_watch(&descriptors.queue, stale.watch);
+        }
+        outcome
+    }
+
+    /// The events that are queued or arrive within `timeout`, in order.
+    pub fn wait(&mut self, timeout: Duration) -> Vec<(usize, Activity)> {
+        let mut found = Vec::new();
+        let Ok(descriptors) = &self.descriptors else {
+            std::thread::park_timeout(timeout);
+            return found;
+        };
+        let mut polled = [&descriptors.queue, &descriptors.interrupt].map(|fd| PollFd::new(fd, PollFlags::IN));
+        let _ = poll(&mut polled, Timespec::try_from(timeout).ok().as_ref());
+        let mut buffer = [MaybeUninit::uninit(); 4096];
+        let mut queue = inotify::Reader::new(&descriptors.queue, &mut buffer);
+        while let Ok(event) = queue.next() {
+            let name = event.file_name().map(|name| OsStr::from_bytes(name.to_bytes()));
+            let is_lost = event.events().contains(ReadFlags::QUEUE_OVERFLOW);
+            let is_concerned = |target: &&Target| {
+                is_lost || (target.watch == event.wd() && name.is_none_or(|name| name == target.name))
+            };
+            found
+                .extend(self.targets.iter().filter(is_concerned).map(|target| (target.slot, activity(event.events()))));
+        }
+        found
+    }
+}
+
+fn activity(flags: ReadFlags) -> Activity {
+    if flags.contains(ReadFlags::MODIFY) {
+        Activity::Writing
+    } else if flags.intersects(ReadFlags::CREATE | ReadFlags::ATTRIB) {
+        Activity::Touched
+    } else {
+        Activity::Settled
+    }
+}

@@ -1,0 +1,175 @@
+//! Watches the files of one configuration, on one thread. It reads and parses them, and leaves the rest to the host.
+
+#[cfg(target_os = "linux")]
+mod chain;
+#[cfg_attr(target_os = "linux", path = "inotify.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "no_events.rs")]
+mod events;
+
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use arc_swap::ArcSwap;
+use events::{CHECK_INTERVAL, Events, Interrupter};
+
+use super::{
+    inbox::Inbox,
+    ledger::{Fetched, Ledger, Plan, Stamp},
+    runtime::Worker,
+    slot::{Reading, is_same},
+};
+
+/// Lets the steps of one save, or of one update to several files, arrive together.
+const QUIET: Duration = Duration::from_millis(2);
+/// How long a file must stay empty, absent or unreadable before that counts. Editors pass through all three.
+const GRACE: Duration = Duration::from_secs(2);
+/// How long a change that no event announced must stay the same, as its writer cannot be seen.
+const STEADY: Duration = Duration::from_millis(500);
+
+/// What an event says about a slot's file.
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+enum Activity {
+    /// Bytes were written, and the writer has not closed the file.
+    Writing,
+    /// It was closed, replaced or removed.
+    Settled,
+    Touched,
+}
+
+#[derive(Default)]
+struct Watched {
+    is_being_written: bool,
+    is_announced: bool,
+    due: Option<Instant>,
+    /// What the last look found, if it must be found again to count.
+    suspected: Option<Reading>,
+}
+
+struct Watcher {
+    plan: Arc<Plan>,
+    ledger: Arc<ArcSwap<Ledger>>,
+    inbox: Arc<Inbox>,
+    events: Events,
+    paths: Vec<(usize, PathBuf)>,
+    slots: Vec<Watched>,
+}
+
+struct Handle {
+    stop: Arc<AtomicBool>,
+    interrupter: Interrupter,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        self.stop.store(true, SeqCst);
+        self.interrupter.interrupt();
+        if let Some(thread) = self.thread.take() {
+            thread.thread().unpark();
+            let _ = thread.join();
+        }
+    }
+}
+
+/// Every write after this returns is seen. The text is a warning, if watching is slower than it should be.
+pub(super) fn start(
+    plan: Arc<Plan>,
+    ledger: Arc<ArcSwap<Ledger>>,
+    inbox: Arc<Inbox>,
+) -> (Option<Worker>, Option<String>) {
+    let files = plan
+        .slots
+        .iter()
+        .enumerate()
+        .flat_map(|(at, slot)| slot.files().iter().map(move |file| (at, file.path.clone())));
+    let paths: Vec<_> = files.collect();
+    let (mut events, interrupter) = Events::new();
+    let warning = events.arm(&paths).err().map(|error| {
+        format!(
+            "file notifications are not available ({error}), so files are checked every {} s",
+            CHECK_INTERVAL.as_secs()
+        )
+    });
+    let slots = plan.slots.iter().map(|_| Watched::default()).collect();
+    let watcher = Watcher { plan, ledger, inbox, events, paths, slots };
+    let stop = Arc::new(AtomicBool::new(false));
+    let stopped = stop.clone();
+    match thread::Builder::new().name("dagstack-watch".into()).spawn(move || watcher.run(&stopped)) {
+        Ok(thread) => (Some(Box::new(Handle { stop, interrupter, thread: Some(thread) })), warning),
+        Err(error) => (None, Some(format!("files are not watched, as no thread could be started: {error}"))),
+    }
+}
+
+impl Watcher {
+    fn run(mut self, stop: &AtomicBool) {
+        // The first check finds what changed between the load and now.
+        let mut next_check = Instant::now();
+        while !stop.load(SeqCst) {
+            let now = Instant::now();
+            if next_check <= now {
+                next_check = now + CHECK_INTERVAL;
+                for (at, _) in &self.paths {
+                    self.slots[*at].due.get_or_insert(now);
+                }
+            }
+            match self.ready().filter_map(|(_, slot)| slot.due).min() {
+                Some(due) if due <= now => self.look(now),
+                due => drop(self.listen(due.map_or(next_check, |due| due.min(next_check)) - now)),
+            }
+        }
+    }
+
+    fn ready(&self) -> impl Iterator<Item = (usize, &Watched)> {
+        self.slots.iter().enumerate().filter(|(_, slot)| !slot.is_being_written)
+    }
+
+    /// Gives the slots that had events.
+    fn listen(&mut self, timeout: Duration) -> Vec<usize> {
+        let events = self.events.wait(timeout);
+        let due = Some(Instant::now() + QUIET);
+        for (at, activity) in &events {
+            let slot = &mut self.slots[*at];
+            let is_being_written =
+                *activity == Activity::Writing || (*activity == Activity::Touched && slot.is_being_written);
+            *slot = Watched { is_being_written, is_announced: true, due, suspected: None };
+        }
+        events.into_iter().map(|(at, _)| at).collect()
+    }
+
+    fn look(&mut self, now: Instant) {
+        // A swapped link leads through other directories. A failure here leaves the periodic check.
+        let _ = self.events.arm(&self.paths);
+        let stamp = Stamp::now();
+        let ledger = self.ledger.load_full();
+        let is_due =
+            |slot: &Watched| slot.due.is_some_and(|due| due <= now || (slot.is_announced && slot.suspected.is_none()));
+        let due = self.ready().filter(|(_, slot)| is_due(slot));
+        let read: Vec<_> = due.map(|(at, _)| (at, self.plan.slots[at].read_file(&ledger.latest(at).reading))).collect();
+
+        // The kernel queues an event with each write, so a file that has none now was whole when it was read.
+        let disturbed = self.listen(Duration::ZERO);
+        let mut batch = Vec::new();
+        for (at, reading) in read.into_iter().filter(|(at, _)| !disturbed.contains(at)) {
+            let slot = std::mem::take(&mut self.slots[at]);
+            let is_new = !is_same(&reading, &ledger.latest(at).reading);
+            let is_confirmed = slot.suspected.is_some_and(|suspected| is_same(&suspected, &reading));
+            let is_gone = reading.as_ref().is_none_or(|raw| raw.is_blank || raw.is_unreadable());
+            if is_new && !is_confirmed && (is_gone || !slot.is_announced) {
+                let due = Some(Instant::now() + if is_gone { GRACE } else { STEADY });
+                self.slots[at] = Watched { due, suspected: Some(reading), ..Watched::default() };
+            } else if is_new || slot.is_announced {
+                // Even the known content is sent, to supersede any that the host has not yet taken.
+                batch.push(Fetched { slot: at, stamp, reading });
+            }
+        }
+        self.inbox.put(batch);
+    }
+}

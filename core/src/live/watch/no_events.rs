@@ -1,0 +1,31 @@
+//! Other systems cannot say when a writer closes a file, so there the periodic check does all the work.
+
+use std::{io, path::PathBuf, time::Duration};
+
+use super::Activity;
+
+pub(super) const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+
+pub(super) struct Events;
+
+pub(super) struct Interrupter;
+
+impl Interrupter {
+    /// Unparking the thread is enough.
+    pub fn interrupt(&self) {}
+}
+
+impl Events {
+    pub fn new() -> (Events, Interrupter) {
+        (Events, Interrupter)
+    }
+
+    pub fn arm(&mut self, _: &[(usize, PathBuf)]) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn wait(&mut self, timeout: Duration) -> Vec<(usize, Activity)> {
+        std::thread::park_timeout(timeout);
+        Vec::new()
+    }
+}

@@ -1,0 +1,151 @@
+//! Makes a layer of flat names and text values, by matching each name to a key of the layers below.
+
+use std::sync::Arc;
+
+use crate::{
+    Format, List, Map, Reason, Result, Text, Value,
+    layer::Origin,
+    limits,
+    lookup::walk,
+    loose::{Matcher, loose_name},
+    parse,
+    patch::Patch,
+    path::{Segment, format_path},
+    problem::Problem,
+    substitute::written_at,
+    suggest,
+    tree::{Entry, Node},
+};
+
+/// How a source's flat names become paths.
+pub(crate) trait Naming {
+    /// The path to create for a name that matches no key, if the name asks for one.
+    fn new_path(&self, name: &str) -> Option<Vec<Segment>>;
+
+    /// The part of a name that is matched.
+    fn stem<'a>(&self, name: &'a str) -> &'a str;
+
+    /// Whether to warn of a name that matches nothing and creates nothing.
+    fn expects_match(&self, name: &str) -> bool;
+}
+
+pub(crate) struct Nesting<'a> {
+    pub origin: &'a Origin,
+    pub lower: &'a Node,
+    pub exact: &'a Arc<[Vec<Segment>]>,
+    pub warnings: &'a mut Vec<String>,
+}
+
+impl Nesting<'_> {
+    pub fn nest(&mut self, flat: &Map, naming: &dyn Naming) -> Result<Node> {
+        let matcher = Matcher::new(self.lower.clone(), self.exact.clone());
+        let mut placed = Vec::new();
+        for entry in flat.entries() {
+            let path = self.place(&matcher, &entry.key, naming).map_err(|error| {
+                let message = format!("{}: {}", entry.key, error.details());
+                Problem::new(error.reason(), error.path(), message).at(self.origin.place(Default::default(), &[]))
+            })?;
+            if let Some(path) = path {
+                placed.push((self.typed(&path, entry)?, path, entry));
+            }
+        }
+        // A whole map first, so that one of its keys can be set over it.
+        placed.sort_by_key(|(_, path, _)| path.len());
+        let mut scalars: foldhash::HashMap<&[Segment], &Entry> = Default::default();
+        let mut patch = Patch::default();
+        for (node, path, entry) in &placed {
+            let rival = (1..=path.len()).find_map(|length| scalars.get(&path[..length]).map(|rival| (length, rival)));
+            match rival {
+                Some((length, rival)) if length < path.len() || rival.node.value != entry.node.value => {
+                    return Err(self.fault(
+                        &path[..length],
+                        entry,
+                        format!("{} and {} both set it", rival.key, entry.key),
+                    ));
+                }
+                _ if node.value.as_map().is_none() => drop(scalars.insert(path, entry)),
+                _ => {}
+            }
+            patch.merge_at(path, node.clone());
+        }
+        Ok(patch.apply(None).unwrap_or_else(|| Value::Map(Map::default()).into()))
+    }
+
+    fn place(&mut self, matcher: &Matcher, name: &str, naming: &dyn Naming) -> Result<Option<Vec<Segment>>> {
+        if let Some(path) = matcher.find(&[], naming.stem(name))? {
+            return Ok(Some(path));
+        }
+        if let Some(path) = naming.new_path(name) {
+            return matcher.respell(Vec::new(), &path).map(Some);
+        }
+        if naming.expects_match(name) {
+            let nearest = nearest_key(self.lower, naming.stem(name)).map(|key| format!("; the nearest is '{key}'"));
+            let nearest = nearest.unwrap_or_default();
+            self.warnings.push(format!(
+                "{name} matches no key and is ignored{nearest}; to add a key, write '__' between its levels"
+            ));
+        }
+        Ok(None)
+    }
+
+    /// The text, read as a list or a map if that is what it overrides.
+    fn typed(&self, path: &[Segment], entry: &Entry) -> Result<Node> {
+        let value = match (entry.node.value.as_str(), walk(self.lower, path).map(|node| &node.value)) {
+            (Some(text), Ok(Value::List(_))) => {
+                list(text).ok_or("it overrides a list, so it takes a JSON array or items with commas between")
+            }
+            (Some(text), Ok(Value::Map(_))) => json(text)
+                .filter(|value| value.as_map().is_some())
+                .ok_or("it overrides a map, so it takes a JSON object"),
+            _ => Ok(entry.node.value.clone()),
+        };
+        match value.map_err(|why| self.fault(path, entry, format!("{}: {why}", entry.key)))? {
+            value if path.len() > limits::DEPTH || !value.fits_at_depth(path.len()) => {
+                Err(self.fault(&[], entry, limits::too_deep()))
+            }
+            value => Ok(written_at(&entry.node, &value)),
+        }
+    }
+
+    fn fault(&self, path: &[Segment], entry: &Entry, message: String) -> crate::Error {
+        Problem::new(Reason::ValidationFailed, format_path(path), message)
+            .at(self.origin.place(entry.node.position, &[]))
+            .into()
+    }
+}
+
+fn json(text: &str) -> Option<Value> {
+    let document = parse::parse(text, parse::Options { format: Format::Json, defer_tags: false });
+    Some(document.ok()?.root?.value)
+}
+
+fn list(text: &str) -> Option<Value> {
+    let text = text.trim();
+    let starts_with_ipv6 =
+        |rest: &str| rest.split(']').next().is_some_and(|host| host.parse::<std::net::Ipv6Addr>().is_ok());
+    match text.strip_prefix('[') {
+        Some(rest) if !starts_with_ipv6(rest) => json(text).filter(|value| value.as_list().is_some()),
+        _ if text.is_empty() => Some(List::default().into()),
+        _ => Some(text.split(',').map(str::trim).collect::<List>().into()),
+    }
+}
+
+fn nearest_key(root: &Node, name: &str) -> Option<String> {
+    /// Enough for any file that people write; the search costs a comparison for each.
+    const CANDIDATES: usize = 20_000;
+    fn collect(value: &Value, path: &mut Vec<Segment>, paths: &mut Vec<String>) {
+        for (key, child) in value.as_map().into_iter().flat_map(Map::iter) {
+            if paths.len() < CANDIDATES {
+                path.push(Segment::Key(Text::from(key)));
+                paths.push(format_path(path));
+                collect(child, path, paths);
+                path.pop();
+            }
+        }
+    }
+    let mut paths = Vec::new();
+    collect(&root.value, &mut Vec::new(), &mut paths);
+    let names: Vec<String> = paths.iter().map(|path| loose_name(path)).collect();
+    let near = suggest::nearest(&loose_name(name), names.iter().map(String::as_str))?;
+    Some(paths.swap_remove(names.iter().position(|name| name == near)?))
+}

@@ -1,0 +1,71 @@
+//! Environment variables as a layer.
+
+use super::{flat_keys::Naming, layered};
+use crate::{
+    Environment, Map, Reason, Result, Value,
+    layer::Origin,
+    path::Segment,
+    tree::{Entry, Node, Notes},
+};
+
+const LEVEL_SEPARATOR: &str = "__";
+
+pub(crate) struct Variables {
+    pub prefix: String,
+}
+
+impl Variables {
+    pub fn origin(&self) -> Origin {
+        Origin::named(&format!("env:{}", self.prefix))
+    }
+
+    /// The variables with the prefix, by name.
+    pub fn read(&self, environment: &dyn Environment) -> Result<Node> {
+        let unlisted = || self.origin().fault(Reason::SourceUnavailable, "this environment cannot list its variables");
+        let mut names = environment.names().ok_or_else(unlisted)?;
+        names.retain(|name| self.is_ours(name));
+        names.sort_unstable();
+        names.dedup();
+        let mut entries = Vec::new();
+        for name in names {
+            let text = match environment.get(&name).map(String::from_utf8) {
+                Some(Ok(text)) => text,
+                // With no prefix, most variables are other programs' business.
+                Some(Err(_)) if !self.prefix.is_empty() => {
+                    return Err(self
+                        .origin()
+                        .fault(Reason::EnvUnresolved, format!("variable {name} is not valid UTF-8")));
+                }
+                _ => continue,
+            };
+            let notes = Notes { variables: vec![name.as_str().into()], ..Notes::default() };
+            entries.push(Entry { key: name.into(), node: Node::from(Value::from(text)).noted(notes) });
+        }
+        Ok(Value::Map(Map::from_distinct(entries.into_iter())).into())
+    }
+
+    /// The prefix `APP` takes in `APP_PORT`, and not `APPLE`.
+    fn is_ours(&self, name: &str) -> bool {
+        let needs_separator = self.prefix.ends_with(char::is_alphanumeric);
+        let rest = name.strip_prefix(&self.prefix);
+        rest.is_some_and(|rest| !needs_separator || rest.starts_with('_')) && !self.stem(name).is_empty()
+    }
+}
+
+impl Naming for Variables {
+    fn stem<'a>(&self, name: &'a str) -> &'a str {
+        name[self.prefix.len()..].trim_start_matches('_')
+    }
+
+    fn new_path(&self, name: &str) -> Option<Vec<Segment>> {
+        // `APP__NAME` makes a key at the top.
+        let creates =
+            !self.prefix.is_empty() && name[self.prefix.trim_end_matches('_').len()..].contains(LEVEL_SEPARATOR);
+        let levels = self.stem(name).split(LEVEL_SEPARATOR).filter(|level| !level.is_empty());
+        creates.then(|| levels.map(|level| Segment::Key(level.to_lowercase().into())).collect())
+    }
+
+    fn expects_match(&self, name: &str) -> bool {
+        !self.prefix.is_empty() && name != layered::VARIABLE
+    }
+}
