@@ -168,6 +168,11 @@ impl Reader {
         self.with_state(|state, _| state.layers.iter().map(|layer| layer.origin.id.clone()).collect())
     }
 
+    /// `message`, which other code wrote, without any secret or substituted value of this version.
+    pub fn scrub(&self, message: &str) -> String {
+        self.with_state(|state, _| mask::Scrubber::for_node(&state.root, false).scrub(message))
+    }
+
     /// The full path of the section that this reader sees; empty for the whole configuration.
     pub fn path(&self) -> &str {
         &self.own_scope().text

@@ -36,12 +36,19 @@ pub struct ChangeEvent {
     /// When the change was accepted.
     pub timestamp: SystemTime,
     masked: [Option<Value>; 2],
+    is_secret: bool,
 }
 
 impl ChangeEvent {
     /// The old and the new value as a log may show them.
     pub fn masked_values(&self) -> [Option<&Value>; 2] {
         self.masked.each_ref().map(Option::as_ref)
+    }
+
+    /// `message`, which a callback wrote, without any secret of the old or the new value.
+    pub fn scrub(&self, message: &str) -> String {
+        let values = Value::List(self.old_value.iter().chain(&self.new_value).cloned().collect());
+        mask::Scrubber::for_node(&values.into(), self.is_secret).scrub(message)
     }
 }
 
@@ -82,6 +89,7 @@ impl Change {
             change_id: self.new.version.to_string(),
             timestamp: self.timestamp,
             masked: [old, new].map(|node| node.map(|node| mask::masked(&node.value, is_secret))),
+            is_secret,
         }
     }
 }

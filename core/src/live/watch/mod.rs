@@ -8,6 +8,7 @@ mod events;
 
 use std::{
     path::PathBuf,
+    process,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::SeqCst},
@@ -66,10 +67,15 @@ struct Handle {
     stop: Arc<AtomicBool>,
     interrupter: Interrupter,
     thread: Option<JoinHandle<()>>,
+    process: u32,
 }
 
 impl Drop for Handle {
     fn drop(&mut self) {
+        // After a fork that the host did not report, the thread and the descriptor that wakes it are the parent's.
+        if self.process != process::id() {
+            return std::mem::forget(self.thread.take());
+        }
         self.stop.store(true, SeqCst);
         self.interrupter.interrupt();
         if let Some(thread) = self.thread.take() {
@@ -103,7 +109,9 @@ pub(super) fn start(
     let stop = Arc::new(AtomicBool::new(false));
     let stopped = stop.clone();
     match thread::Builder::new().name("dagstack-watch".into()).spawn(move || watcher.run(&stopped)) {
-        Ok(thread) => (Some(Box::new(Handle { stop, interrupter, thread: Some(thread) })), warning),
+        Ok(thread) => {
+            (Some(Box::new(Handle { stop, interrupter, thread: Some(thread), process: process::id() })), warning)
+        }
         Err(error) => (None, Some(format!("files are not watched, as no thread could be started: {error}"))),
     }
 }
