@@ -49,6 +49,34 @@
     - {get_int: minio.prot, error: {reason: missing, mentions: [port]}}
     - {snapshot: , like: {minio: {secretAccessKey: "[MASKED]", bucketName: a-bucket}}}
 
+- name: Milvus under user.yaml, a variable and the overlay
+  files: {user.yaml: "common:\n  chanNamePrefix:\n    cluster: bar\n"}
+  chdir: .
+  load:
+    sources: [{kind: directory, files: [milvus.yaml, user.yaml], dirs: [.]}, {kind: env, prefix: MILVUS_}]
+  expect:
+    - {on_change: common, name: s}
+    - explain: &key common.chanNamePrefix.cluster
+      like: {value: bar, source_id: "yaml:./user.yaml", line: 3}
+    - {set_env: {MILVUS_COMMON_CHANNAMEPREFIX_CLUSTER: foo}}
+    - {reload: }
+    - {explain: *key, like: &foo {value: foo, source_id: "env:MILVUS_", variables: [MILVUS_COMMON_CHANNAMEPREFIX_CLUSTER]}}
+    - {set: *key, value: baz}
+    - {explain: *key, like: {value: baz, source_id: overlay}}
+    - {unset: *key}
+    - {get_string: *key, error: missing}
+    - {explain: *key, like: {absent: true, source_id: overlay}}
+    - {reset: *key}
+    - {get_string: *key, is: foo}
+    - {explain: *key, like: *foo}
+    - {get_string: etcd.rootPath, is: by-dev}
+    - events: s
+      like:
+        - {path: *key, old_value: bar, new_value: foo}
+        - {path: *key, old_value: foo, new_value: baz}
+        - {path: *key, old_value: baz, new_value: null}
+        - {path: *key, old_value: null, new_value: foo}
+
 - name: SkyWalking writes defaults in another dialect
   load: {paths: [skywalking-application.yml]}
   load_error: {reason: parse_error, path: cluster.selector, line: 17, mentions: [":-"]}

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
+use crate::action::Action;
 use crate::datum::{Datum, Keys};
 use crate::driver::Language;
 use crate::fixture::Fixture;
@@ -38,6 +39,11 @@ impl Case {
         self
     }
 
+    /// Whether it ends by checking that nothing else was heard or logged.
+    pub fn is_scenario(&self) -> bool {
+        self.steps.iter().any(Step::collects)
+    }
+
     pub fn title(&self) -> String {
         format!("{}/{}", self.topic, self.name)
     }
@@ -50,11 +56,20 @@ pub struct Step {
     pub expected: Expected,
     /// Languages whose types force another answer. They are left out of the comparison.
     pub exceptions: BTreeMap<Language, Expected>,
+    /// Asked again until the answer is right or the time is up.
+    pub eventually: bool,
+    /// What the runner does itself, in place of a request.
+    pub action: Option<Action>,
 }
 
 impl Step {
     pub fn new(request: Json, expected: Expected) -> Self {
-        Step { request, expected, exceptions: BTreeMap::new() }
+        Step { request, expected, exceptions: BTreeMap::new(), eventually: false, action: None }
+    }
+
+    pub fn act(action: Action) -> Self {
+        let step = Step::new(json!(format!("{action:?}")), Expected::value(Datum::Null));
+        Step { action: Some(action), ..step }
     }
 
     pub fn read(op: &str, path: &str, expected: Expected) -> Self {
@@ -79,6 +94,11 @@ impl Step {
     pub fn gives_floats(&self) -> bool {
         matches!(self.op(), "get_number" | "get_section")
     }
+
+    /// Whether the result is a list that grows, of which the step is about the new part.
+    pub fn collects(&self) -> bool {
+        matches!(self.op(), "events" | "warnings")
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -86,7 +106,7 @@ pub enum Expected {
     Value(Datum, Keys),
     /// A string holding each of these.
     Contains(Vec<String>),
-    /// A load that logs one warning for each entry, which mentions each of the entry's texts.
+    /// One warning for each entry, which mentions each of the entry's texts.
     Warnings(Vec<Vec<String>>),
     Error(ExpectedError),
 }
@@ -96,6 +116,15 @@ impl Expected {
 
     pub fn value(value: Datum) -> Self {
         Expected::Value(value, Keys::AnyOrder)
+    }
+
+    /// The number of events or warnings to wait for.
+    pub fn count(&self) -> usize {
+        match self {
+            Expected::Value(Datum::List(events), _) => events.len(),
+            Expected::Warnings(warnings) => warnings.len(),
+            _ => 0,
+        }
     }
 
     pub fn error(reason: &str, path: Option<&str>) -> Self {
@@ -115,4 +144,6 @@ pub struct ExpectedError {
     pub column: Option<u32>,
     #[serde(default)]
     pub mentions: Vec<String>,
+    /// The reason of the error that caused it.
+    pub cause: Option<String>,
 }

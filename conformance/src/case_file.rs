@@ -4,17 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Deserializer};
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use serde_yaml::{Mapping, Value as Yaml};
 
+use crate::action::Action;
+use crate::call;
 use crate::case::{Case, Expected, ExpectedError, Step, Variables};
-use crate::datum::{Datum, Keys};
-use crate::driver::Language;
+use crate::datum::Datum;
 use crate::fixture::Fixture;
 
 const BASE_FILE: &str = "app-config.yaml";
+/// How long a stray event or warning is given to show up, at the end of a scenario.
+const STRAY_MILLISECONDS: u64 = 40;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,7 +29,9 @@ struct WrittenCase {
     env: Option<Variables>,
     #[serde(default)]
     process_env: Variables,
-    load: Option<Mapping>,
+    chdir: Option<String>,
+    #[serde(default)]
+    load: Mapping,
     load_error: Option<ExpectedError>,
     #[serde(default)]
     warnings: Vec<Vec<String>>,
@@ -36,21 +41,6 @@ struct WrittenCase {
     hidden: Vec<String>,
     #[serde(default)]
     bounded: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct WrittenAnswer {
-    #[serde(default, deserialize_with = "even_if_null")]
-    is: Option<Datum>,
-    in_order: Option<Datum>,
-    like: Option<Datum>,
-    contains: Option<Vec<String>>,
-    error: Option<Yaml>,
-}
-
-fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Datum>, D::Error> {
-    Datum::deserialize(deserializer).map(Some)
 }
 
 /// Reads every file in `folder`; a file's stem is its cases' topic.
@@ -86,13 +76,18 @@ impl WrittenCase {
         };
         let mut script = vec![Step::new(load_request(self.load)?, loaded)];
         for call in self.expect {
-            script.push(step(call)?);
+            script.push(call::step(call)?);
         }
+        let closing = nothing_else(&script);
+        ensure!(closing.is_empty() || self.env.is_none(), "a scenario takes `process_env`");
+        script.extend(closing);
         if !self.hidden.is_empty() && script.len() > 1 {
             script.push(Step::new(json!({"op": "printed"}), Expected::Contains(Vec::new())));
         }
 
         let mut steps = vec![Step::set_env(&self.process_env)];
+        let enter = |path| Step::new(json!({"op": "chdir", "path": path}), Expected::value(Datum::Null));
+        steps.extend(self.chdir.map(enter));
         if let Some(env) = &self.env {
             // The option goes first, while the process environment cannot stand in for it.
             let mut with_option = script.clone();
@@ -109,60 +104,29 @@ impl WrittenCase {
     }
 }
 
-fn load_request(load: Option<Mapping>) -> Result<Json> {
-    let Some(mut load) = load else {
-        return Ok(json!({"op": "load", "path": BASE_FILE}));
+/// The last steps of a scenario: every event and warning must have been expected.
+fn nothing_else(script: &[Step]) -> Vec<Step> {
+    let subscriptions = script.iter().filter(|step| matches!(step.op(), "on_change" | "on_section_change"));
+    let no_events = |step: &Step| {
+        Step::new(json!({"op": "events", "name": step.request["name"]}), Expected::value(Datum::List(Vec::new())))
     };
+    let mut steps: Vec<Step> = subscriptions.map(no_events).collect();
+    if !steps.is_empty() || script.iter().any(|step| step.action.is_some() || step.collects()) {
+        steps.insert(0, Step::act(Action::Pause { pause_ms: STRAY_MILLISECONDS }));
+        steps.push(Step::new(json!({"op": "warnings"}), Expected::Warnings(Vec::new())));
+    }
+    steps
+}
+
+fn load_request(mut load: Mapping) -> Result<Json> {
     let sources = load.get_mut("sources").and_then(Yaml::as_sequence_mut);
     for tree in sources.into_iter().flatten().filter_map(|source| source.get_mut("tree")) {
         *tree = serde_yaml::to_value(Datum::from_yaml(tree)?.encode())?;
     }
+    if !["path", "paths", "sources"].iter().any(|field| load.contains_key(field)) {
+        load.insert("path".into(), BASE_FILE.into());
+    }
     let mut request = serde_json::to_value(load)?;
     request["op"] = json!("load");
     Ok(request)
-}
-
-/// The first entry is the call and its path; arguments and the answer follow.
-fn step(mut call: Mapping) -> Result<Step> {
-    let op = call.keys().next().context("an empty call")?.clone();
-    let mut request = json!({"op": op});
-    if let Some(path) = call.remove(&op).filter(|path| !path.is_null()) {
-        request["path"] = json!(path.as_str().context("a path is a string")?);
-    }
-    for name in ["schema", "scope"] {
-        if let Some(argument) = call.remove(name) {
-            request[name] = serde_json::to_value(argument)?;
-        }
-    }
-    for name in ["default", "value"] {
-        if let Some(argument) = call.remove(name) {
-            request[name] = Datum::from_yaml(&argument)?.encode();
-        }
-    }
-    let asked = request["path"].as_str();
-    let mut exceptions = BTreeMap::new();
-    for language in Language::ALL {
-        if let Some(answer) = call.remove(language.name()) {
-            exceptions.insert(language, expected(answer, asked)?);
-        }
-    }
-    let expected = expected(Yaml::Mapping(call), asked)?;
-    Ok(Step { request, expected, exceptions })
-}
-
-fn expected(answer: Yaml, asked: Option<&str>) -> Result<Expected> {
-    let WrittenAnswer { is, in_order, like, contains, error } = serde_yaml::from_value(answer)?;
-    Ok(match (is, in_order, like, contains, error) {
-        (Some(value), None, None, None, None) => Expected::Value(value, Keys::AnyOrder),
-        (None, Some(value), None, None, None) => Expected::Value(value, Keys::SameOrder),
-        (None, None, Some(value), None, None) => Expected::Value(value, Keys::Subset),
-        (None, None, None, Some(texts), None) => Expected::Contains(texts),
-        (None, None, None, None, Some(Yaml::String(reason))) => Expected::error(&reason, asked),
-        (None, None, None, None, Some(error)) => {
-            let mut error: ExpectedError = serde_yaml::from_value(error)?;
-            error.path = error.path.or(asked.map(String::from));
-            Expected::Error(error)
-        }
-        _ => bail!("a call has exactly one of `is`, `in_order`, `like`, `contains` and `error`"),
-    })
 }

@@ -93,6 +93,11 @@ impl Driver {
         reply
     }
 
+    /// How long to go on asking for a change that has not come.
+    pub fn patience(&self) -> Duration {
+        self.timeout / 3
+    }
+
     pub fn stop(&mut self) {
         self.process = None;
     }

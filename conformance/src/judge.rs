@@ -22,11 +22,14 @@ pub fn check_answer(step: &Step, language: Language, reply: &Reply) -> Result<()
                 same(expected, actual, keys)
             }
         }
+        (Expected::Value(expected, keys), Reply::Events { events, .. }) => {
+            same(expected, &Datum::List(events.clone()), *keys)
+        }
         (Expected::Contains(texts), Reply::Value(Datum::Text(actual))) => {
             ensure!(!actual.is_empty(), "the text is empty");
             mentions(actual, texts)
         }
-        (Expected::Warnings(expected), Reply::Loaded { warnings }) => {
+        (Expected::Warnings(expected), Reply::Warnings(warnings)) => {
             let count = expected.len();
             ensure!(warnings.len() == count, "expected {count} warnings, got {warnings:?}");
             warnings.iter().zip(expected).try_for_each(|(warning, texts)| mentions(warning, texts))
@@ -38,13 +41,16 @@ pub fn check_answer(step: &Step, language: Language, reply: &Reply) -> Result<()
     }
 }
 
-/// Only a getter's result may hold hidden text.
+/// Only a getter's result, or an event's value, may hold hidden text.
 pub fn check_hidden(step: &Step, reply: &Reply, hidden: &[String]) -> Result<()> {
     let is_getter = step.op().starts_with("get") || step.op() == "canonical_json";
     if hidden.is_empty() || (is_getter && matches!(reply, Reply::Value(_))) {
         return Ok(());
     }
-    let shown = format!("{reply:?}");
+    let shown = match reply {
+        Reply::Events { printed, .. } => format!("{printed:?}"),
+        _ => format!("{reply:?}"),
+    };
     for text in hidden {
         let escaped = format!("{text:?}");
         ensure!(!shown.contains(&escaped[1..escaped.len() - 1]), "{escaped} leaks in {shown:.1500}");
@@ -54,14 +60,18 @@ pub fn check_hidden(step: &Step, reply: &Reply, hidden: &[String]) -> Result<()>
 
 pub fn check_agreement(step: &Step, first: (Language, &Reply), other: (Language, &Reply)) -> Result<()> {
     // Each schema library words its own messages and orders its own fields.
-    let is_section = step.op() == "get_section";
+    let is_section = matches!(step.op(), "get_section" | "on_section_change");
     let ordered = first.0.keeps_key_order() && other.0.keeps_key_order() && !is_section;
     let keys = if ordered { Keys::SameOrder } else { Keys::AnyOrder };
     match (first.1, other.1) {
         (Reply::Value(_), Reply::Value(_)) if step.op() == "printed" => Ok(()),
         (Reply::Value(a), Reply::Value(b)) => same(a, b, keys),
         (Reply::Error(a), Reply::Error(b)) => same(&a.to_datum(!is_section), &b.to_datum(!is_section), keys),
-        (Reply::Loaded { warnings: a }, Reply::Loaded { warnings: b }) if a == b => Ok(()),
+        (Reply::Events { events: a, .. }, Reply::Events { events: b, .. }) => {
+            same(&Datum::List(a.clone()), &Datum::List(b.clone()), Keys::AnyOrder)
+        }
+        // Those after the load may quote a schema library or a callback's error.
+        (Reply::Warnings(a), Reply::Warnings(b)) if a == b || step.op() != "load" => Ok(()),
         (a, b) => bail!("expected {}, got {}", a.summary(), b.summary()),
     }
 }
@@ -72,6 +82,7 @@ fn check_error(expected: &ExpectedError, actual: &ReportedError) -> Result<()> {
     field("source_id", expected.source_id.as_ref(), actual.source_id.as_ref(), actual)?;
     field("line", expected.line, actual.line, actual)?;
     field("column", expected.column, actual.column, actual)?;
+    field("cause", expected.cause.as_ref(), actual.cause.as_ref().map(|cause| &cause.reason), actual)?;
     ensure!(!actual.details.is_empty(), "the error has no details");
     mentions(&actual.details, &expected.mentions)?;
     mentions(&actual.printed, [&actual.reason, &actual.details])

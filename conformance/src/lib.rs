@@ -1,5 +1,8 @@
 //! The conformance runner. `README.md` describes the case format and the driver protocol.
 
+pub mod action;
+pub mod attempt;
+pub mod call;
 pub mod case;
 pub mod case_file;
 pub mod corpus;

@@ -1,6 +1,8 @@
 //! A driver's reply, decoded.
 
-use anyhow::{Result, bail};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
@@ -10,7 +12,8 @@ use crate::datum::{Datum, parse_deep};
 #[derive(Debug)]
 pub enum Reply {
     Value(Datum),
-    Loaded { warnings: Vec<String> },
+    Warnings(Vec<String>),
+    Events { events: Vec<Datum>, printed: String },
     Error(ReportedError),
 }
 
@@ -23,6 +26,7 @@ pub struct ReportedError {
     pub line: Option<u32>,
     pub column: Option<u32>,
     pub printed: String,
+    pub cause: Option<Box<ReportedError>>,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +45,9 @@ struct Explanation {
     column: Option<u32>,
     variables: Vec<String>,
     overridden: Vec<Explanation>,
+    #[serde(default)]
+    absent: bool,
+    pending: Option<Box<Explanation>>,
 }
 
 impl Reply {
@@ -52,20 +59,72 @@ impl Reply {
             Err(error) => bail!("malformed reply ({error}): {line:.300}"),
         };
         Ok(match step.op() {
-            "load" => Reply::Loaded { warnings: Vec::deserialize(&result["warnings"])? },
+            "load" => Reply::Warnings(Vec::deserialize(&result["warnings"])?),
+            "warnings" => Reply::Warnings(Vec::deserialize(result)?),
+            "events" => {
+                let events = Vec::<Json>::deserialize(result)?;
+                let printed = events.iter().filter_map(|event| event["printed"].as_str()).collect();
+                Reply::Events { events: events.iter().map(event).collect::<Result<_>>()?, printed }
+            }
+            "status" => Reply::Value(Datum::List(Vec::deserialize(result)?.iter().map(status).collect::<Result<_>>()?)),
+            "on_change" | "on_section_change" | "source_calls" => Reply::Value(plain(&result)?),
             "explain" => Reply::Value(Explanation::deserialize(result)?.to_datum()?),
             _ if step.gives_floats() => Reply::Value(Datum::decode(&result)?.with_whole_floats_as_integers()),
             _ => Reply::Value(Datum::decode(&result)?),
         })
     }
 
+    /// Drops the events or warnings that earlier steps have taken, and counts the rest.
+    pub fn drop_first(&mut self, taken: usize) -> Option<usize> {
+        fn rest<T>(items: &mut Vec<T>, taken: usize) -> Option<usize> {
+            items.drain(..taken.min(items.len()));
+            Some(items.len())
+        }
+        match self {
+            Reply::Warnings(warnings) => rest(warnings, taken),
+            Reply::Events { events, .. } => rest(events, taken),
+            _ => None,
+        }
+    }
+
     pub fn summary(&self) -> String {
         match self {
             Reply::Value(value) => format!("{value:.300}"),
-            Reply::Loaded { warnings } => format!("a load with warnings {warnings:?}"),
+            Reply::Warnings(warnings) => format!("success with warnings {warnings:?}"),
+            Reply::Events { events, .. } => format!("{:.300}", Datum::List(events.clone())),
             Reply::Error(error) => format!("{} at {:?}: {:.400}", error.reason, error.path, error.details),
         }
     }
+}
+
+fn plain(json: &Json) -> Result<Datum> {
+    Datum::from_yaml(&serde_yaml::to_value(json)?)
+}
+
+fn fields<'a>(record: &Json, names: &[&'a str], read: fn(&Json) -> Result<Datum>) -> Result<Datum> {
+    let entries = names.iter().map(|name| Ok((*name, read(&record[name])?)));
+    Ok(Datum::map(entries.collect::<Result<Vec<_>>>()?))
+}
+
+fn event(event: &Json) -> Result<Datum> {
+    if event.get("path").is_none() {
+        return Ok(fields(event, &["old", "new"], Datum::decode)?.with_whole_floats_as_integers());
+    }
+    check_recent(&event["timestamp"])?;
+    ensure!(event["printed"].as_str().is_some_and(|printed| !printed.is_empty()), "an event has no printed form");
+    fields(event, &["path", "old_value", "new_value", "source_id", "change_id"], Datum::decode)
+}
+
+fn status(status: &Json) -> Result<Datum> {
+    check_recent(&status["accepted_at"])?;
+    fields(status, &["source_id", "watched", "healthy", "last_error"], plain)
+}
+
+/// Times differ from run to run, so this is all that is asked of them.
+fn check_recent(time: &Json) -> Result<()> {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs_f64();
+    ensure!(time.as_f64().is_some_and(|time| (now - 600.0..now + 1.0).contains(&time)), "{time} is not a recent time");
+    Ok(())
 }
 
 fn position(number: Option<u32>) -> Datum {
@@ -75,6 +134,9 @@ fn position(number: Option<u32>) -> Datum {
 impl ReportedError {
     /// The fields that are the same in every language.
     pub fn to_datum(&self, with_details: bool) -> Datum {
+        // A change that a section refused is worded by the schema library.
+        let is_refusal = |cause: &Self| matches!(cause.reason.as_str(), "validation_failed" | "type_mismatch");
+        let with_details = with_details && !self.cause.as_deref().is_some_and(is_refusal);
         Datum::map([
             ("reason", Datum::text(&self.reason)),
             ("path", Datum::text(&self.path)),
@@ -82,6 +144,7 @@ impl ReportedError {
             ("line", position(self.line)),
             ("column", position(self.column)),
             ("details", if with_details { Datum::text(&self.details) } else { Datum::Null }),
+            ("cause", self.cause.as_ref().map_or(Datum::Null, |cause| cause.to_datum(with_details))),
         ])
     }
 }
@@ -89,13 +152,19 @@ impl ReportedError {
 impl Explanation {
     fn to_datum(&self) -> Result<Datum> {
         let overridden = self.overridden.iter().map(Self::to_datum).collect::<Result<_>>()?;
-        Ok(Datum::map([
+        let mut fields = vec![
             ("value", Datum::decode(&self.value)?),
             ("source_id", Datum::text(&self.source_id)),
             ("line", position(self.line)),
             ("column", position(self.column)),
             ("variables", Datum::List(self.variables.iter().map(Datum::text).collect())),
             ("overridden", Datum::List(overridden)),
-        ]))
+        ];
+        // Left out where they say nothing, so that cases need not repeat them.
+        fields.extend(self.absent.then_some(("absent", Datum::Bool(true))));
+        if let Some(pending) = &self.pending {
+            fields.push(("pending", pending.to_datum()?));
+        }
+        Ok(Datum::map(fields))
     }
 }

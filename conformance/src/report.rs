@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::attempt::MEASURES_USAGE;
 use crate::driver::Language;
-use crate::run::MEASURES_USAGE;
 
 pub struct Outcome {
     pub topic: String,

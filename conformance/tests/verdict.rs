@@ -46,6 +46,23 @@ fn right_answers_pass() {
 }
 
 #[test]
+fn a_scenario_fails_on_what_is_missing_or_unexpected() {
+    const CHANGE: &str = "{on_change: port, name: s}, {set: port, value: 1}";
+    for (steps, reason) in [
+        ("{events: s, like: [{new_value: 2}]}", "expected 2, got 1"),
+        ("{events: s, like: [{new_value: 1}, {new_value: 1}]}", "expected [{"),
+        ("{events: s, like: [{new_value: 1}]}, {warnings: , mention: [[x]]}", "expected 1 warnings"),
+        ("{get: port, is: 2, eventually: true}", "expected 2, got 1"),
+        ("{on_change: port, name: t}, {set: port, value: 2}, {events: t, like: [{}]}, {pause_ms: 500}", "expected []"),
+        ("{close: }, {reload: , error: {reason: reload_rejected, cause: missing}}", "expected the cause"),
+        ("{remove: absent.yaml}", "No such file"),
+    ] {
+        let mut impatient = [Driver::new(Language::Rust, vec![RUST_DRIVER.to_owned()], Duration::from_secs(3))];
+        assert_fails(&check(&format!("expect: [{CHANGE}, {steps}]"), &mut impatient), reason);
+    }
+}
+
+#[test]
 fn a_wrong_answer_fails() {
     for (fields, reason) in [
         ("expect: [{get: port, is: 5433}]", "expected 5433, got 5432"),

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, anyhow, bail, ensure};
-use dagstack_config::{Config, ConfigBuilder, FileSource, MemorySource, Source, Value, host};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use dagstack_config::{Config, ConfigBuilder, DirectorySource, EnvSource, FileSource, MemorySource, Source};
 use serde::Deserialize;
 use serde_json::Value as Json;
+
+use crate::custom::{Content, Custom};
+use crate::live::Live;
+use crate::locked;
 
 type Variables = BTreeMap<String, String>;
 
@@ -16,108 +20,138 @@ struct Request {
     path: Option<PathBuf>,
     paths: Option<Vec<PathBuf>>,
     sources: Option<Vec<WrittenSource>>,
-    env: Option<Variables>,
+    #[serde(flatten)]
+    options: Options,
 }
 
-#[derive(Deserialize)]
-struct WrittenSource {
+#[derive(Default, Deserialize, PartialEq)]
+struct Options {
+    env: Option<Variables>,
+    watch: Option<bool>,
+    loose_keys: Option<bool>,
+    exact_keys: Option<Vec<String>>,
+    frozen: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct WrittenSource {
     kind: String,
-    #[serde(default)]
     path: PathBuf,
-    #[serde(default)]
-    id: String,
-    #[serde(default)]
+    pub id: String,
     tree: Json,
     interpolate: Option<bool>,
     env: Option<Variables>,
     fail: Option<String>,
+    watch: bool,
+    prefix: String,
+    files: Vec<String>,
+    dir_env: Option<String>,
+    dirs: Option<Vec<PathBuf>>,
 }
 
 pub struct Loaded {
-    pub config: Config,
-    pub warnings: Vec<String>,
-    printed_sources: String,
+    pub live: Arc<Live>,
+    sources: Sources,
+}
+
+/// What is kept of the source objects that a load was given.
+#[derive(Default)]
+struct Sources {
+    printed: String,
+    custom: Vec<Custom>,
 }
 
 impl Loaded {
     pub fn printed(&self) -> String {
-        format!("{0:?}\n{0:#?}\n{1}", self.config, self.printed_sources)
+        format!("{0:?}\n{0:#?}\n{1}", self.live.config, self.sources.printed)
+    }
+
+    pub fn custom(&self, id: &str) -> Result<&Custom> {
+        self.sources.custom.iter().find(|source| source.id() == id).context("no such source")
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        self.live.config.close();
     }
 }
 
 pub fn load(request: Json) -> Result<Loaded> {
-    let Request { path, paths, sources, env } = Request::deserialize(request)?;
-    let mut printed_sources = String::new();
-    WARNINGS.take();
-    let config = match (path, paths, sources, env) {
-        (Some(path), None, None, None) => Config::load(path)?,
-        (Some(path), None, None, Some(env)) => Config::builder().layered(path).env(env).load()?,
-        (None, Some(paths), None, None) => Config::load_paths(paths)?,
-        (None, Some(paths), None, Some(env)) => {
-            let files = paths.into_iter().map(FileSource::new);
-            files.fold(Config::builder(), ConfigBuilder::source).env(env).load()?
+    let Request { path, paths, sources: written, options } = Request::deserialize(request)?;
+    let mut sources = Sources::default();
+    let is_plain = options == Options::default();
+    let config = match (path, paths, written) {
+        (Some(path), None, None) if is_plain => Config::load(path)?,
+        (Some(path), None, None) => options.builder().layered(path).load()?,
+        (None, Some(paths), None) if is_plain => Config::load_paths(paths)?,
+        (None, Some(paths), None) => {
+            paths.into_iter().map(FileSource::new).fold(options.builder(), ConfigBuilder::source).load()?
         }
-        (None, None, Some(sources), None) => {
+        (None, None, Some(written)) => {
             // Rust has one environment for a load, not one for each source.
-            ensure!(sources.len() == 1 || sources.iter().all(|source| source.env.is_none()));
-            let add = |builder, source| add_source(builder, source, &mut printed_sources);
-            sources.into_iter().try_fold(Config::builder(), add)?.load()?
+            ensure!(written.len() == 1 || written.iter().all(|source| source.env.is_none()));
+            written.into_iter().try_fold(options.builder(), |builder, source| sources.add(builder, source))?.load()?
         }
         _ => bail!("a load has one of path, paths and sources"),
     };
-    Ok(Loaded { config, warnings: WARNINGS.take(), printed_sources })
+    Ok(Loaded { live: Live::new(config), sources })
 }
 
-fn add_source(builder: ConfigBuilder, source: WrittenSource, printed: &mut String) -> Result<ConfigBuilder> {
-    let WrittenSource { kind, path, id, tree, interpolate, env, fail } = source;
-    let builder = env.into_iter().fold(builder, ConfigBuilder::env);
-    let tree = crate::decode(&tree)?;
-    Ok(match kind.as_str() {
-        "yaml" | "json" => {
-            let file = if kind == "yaml" { FileSource::yaml(path) } else { FileSource::json(path) };
-            let file = interpolate.into_iter().fold(file, FileSource::interpolate);
-            *printed += &format!("{file:?}\n");
-            builder.source(file)
-        }
-        "memory" => {
-            let memory = MemorySource::new(tree).id(id);
-            let memory = interpolate.into_iter().fold(memory, MemorySource::interpolate);
-            *printed += &format!("{memory:?}\n");
-            builder.source(memory)
-        }
-        "custom" => builder.source(Custom { id, tree, interpolate: interpolate == Some(true), fail }),
-        _ => bail!("unknown source kind {kind}"),
-    })
-}
-
-struct Custom {
-    id: String,
-    tree: Value,
-    interpolate: bool,
-    fail: Option<String>,
-}
-
-impl Source for Custom {
-    fn id(&self) -> String {
-        self.id.clone()
-    }
-
-    fn load(&self) -> dagstack_config::Result<Value> {
-        match &self.fail {
-            // A Rust source can only give the library's error: this is the one that bindings make.
-            Some(message) => Err(host::Loader::source_failed(&self.id, message)),
-            None => Ok(self.tree.clone()),
-        }
-    }
-
-    fn interpolate(&self) -> bool {
-        self.interpolate
+impl Options {
+    fn builder(self) -> ConfigBuilder {
+        let builder = self.env.into_iter().fold(Config::builder(), ConfigBuilder::env);
+        let builder = self.watch.into_iter().fold(builder, ConfigBuilder::watch);
+        let builder = self.loose_keys.into_iter().fold(builder, ConfigBuilder::loose_keys);
+        let builder = self.exact_keys.into_iter().fold(builder, ConfigBuilder::exact_keys);
+        self.frozen.into_iter().fold(builder, ConfigBuilder::frozen)
     }
 }
 
-struct Warnings(Mutex<Vec<String>>);
+impl WrittenSource {
+    pub fn content(&self) -> Result<Content> {
+        Ok(self.fail.clone().map_or(Ok(crate::decode(&self.tree)?), Err))
+    }
+}
 
-static WARNINGS: Warnings = Warnings(Mutex::new(Vec::new()));
+impl Sources {
+    fn add(&mut self, builder: ConfigBuilder, source: WrittenSource) -> Result<ConfigBuilder> {
+        let content = source.content()?;
+        let WrittenSource { kind, path, id, interpolate, env, watch, prefix, files, dir_env, dirs, .. } = source;
+        let builder = env.into_iter().fold(builder, ConfigBuilder::env);
+        Ok(match kind.as_str() {
+            "yaml" | "json" => {
+                let file = if kind == "yaml" { FileSource::yaml(path) } else { FileSource::json(path) };
+                builder.source(self.print(interpolate.into_iter().fold(file, FileSource::interpolate)))
+            }
+            "memory" => {
+                let memory = MemorySource::new(content.map_err(anyhow::Error::msg)?).id(id);
+                builder.source(self.print(interpolate.into_iter().fold(memory, MemorySource::interpolate)))
+            }
+            "env" => builder.source(self.print(EnvSource::new(prefix))),
+            "directory" => {
+                let directory = dir_env.into_iter().fold(DirectorySource::new(files), DirectorySource::dir_env);
+                builder.source(self.print(dirs.into_iter().fold(directory, DirectorySource::dirs)))
+            }
+            "custom" => {
+                let custom = Custom::new(id, content, interpolate == Some(true), watch);
+                self.custom.push(custom.clone());
+                builder.source(custom)
+            }
+            _ => bail!("unknown source kind {kind}"),
+        })
+    }
+
+    fn print<S: std::fmt::Debug>(&mut self, source: S) -> S {
+        self.printed += &format!("{source:?}\n");
+        source
+    }
+}
+
+pub struct Warnings(pub Mutex<Vec<String>>);
+
+pub static WARNINGS: Warnings = Warnings(Mutex::new(Vec::new()));
 
 pub fn collect_warnings() -> Result<()> {
     log::set_max_level(log::LevelFilter::Warn);
@@ -125,8 +159,8 @@ pub fn collect_warnings() -> Result<()> {
 }
 
 impl Warnings {
-    fn take(&self) -> Vec<String> {
-        std::mem::take(&mut self.0.lock().expect("the driver has one thread"))
+    pub fn take(&self) -> Vec<String> {
+        std::mem::take(&mut locked(&self.0))
     }
 }
 
@@ -136,7 +170,7 @@ impl log::Log for Warnings {
     }
 
     fn log(&self, record: &log::Record<'_>) {
-        self.0.lock().expect("the driver has one thread").push(record.args().to_string());
+        locked(&self.0).push(record.args().to_string());
     }
 
     fn flush(&self) {}

@@ -1,15 +1,20 @@
 //! The Rust driver. `conformance/README.md` describes the protocol.
 
+mod custom;
+mod live;
 mod load;
 mod schemas;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use conformance::datum::Datum;
 use dagstack_config::{Error, Explanation, Reader, Value, canonical_json};
+
+use crate::load::{Loaded, WARNINGS, WrittenSource};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -41,26 +46,50 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn answer(line: &str, loaded: &mut Option<load::Loaded>) -> Result<Json> {
+fn answer(line: &str, loaded: &mut Option<Loaded>) -> Result<Json> {
     let request = conformance::datum::parse_deep::<Json>(line)?;
     match (request["op"].as_str().context("no op")?, request.get("value")) {
         ("set_env", _) => {
             set_env(BTreeMap::deserialize(&request["vars"])?);
             Ok(Json::Null)
         }
+        ("chdir", _) => Ok(json!(std::env::set_current_dir(request["path"].as_str().context("no path")?)?)),
         ("load", _) => {
             *loaded = None;
-            Ok(json!({"warnings": loaded.insert(load::load(request)?).warnings}))
+            WARNINGS.take();
+            *loaded = Some(load::load(request)?);
+            Ok(json!({"warnings": WARNINGS.take()}))
         }
+        ("warnings", _) => Ok(json!(*locked(&WARNINGS.0))),
         ("canonical_json", Some(value)) => Ok(json!(canonical_json(&decode(value)?)?)),
-        ("printed", _) => Ok(json!(loaded.as_ref().context("nothing is loaded")?.printed())),
-        _ => read(&loaded.as_ref().context("nothing is loaded")?.config, Read::deserialize(request)?),
+        (op, _) => ask_loaded(loaded.as_ref().context("nothing is loaded")?, op, &request),
     }
+}
+
+fn ask_loaded(loaded: &Loaded, op: &str, request: &Json) -> Result<Json> {
+    const READS: [&str; 6] = ["has", "snapshot", "canonical_json", "source_ids", "explain", "version"];
+    match op {
+        "printed" => Ok(json!(loaded.printed())),
+        "change_source" => {
+            let source = WrittenSource::deserialize(request)?;
+            loaded.custom(&source.id)?.change(source.content()?, request["push"] == true);
+            Ok(Json::Null)
+        }
+        "source_calls" => Ok(loaded.custom(request["id"].as_str().context("no id")?)?.calls()),
+        _ if op.starts_with("get") || READS.contains(&op) => {
+            read(&loaded.live.reader(request["from"].as_str())?, Read::deserialize(request)?)
+        }
+        _ => loaded.live.answer(&live::Request::deserialize(request)?),
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("nothing panics under a lock")
 }
 
 fn set_env(variables: BTreeMap<String, Option<String>>) {
     for (name, value) in variables {
-        // SAFETY: the driver has one thread.
+        // SAFETY: the other threads are Rust's too, and so read variables under the same lock.
         match value {
             Some(value) => unsafe { std::env::set_var(name, value) },
             None => unsafe { std::env::remove_var(name) },
@@ -88,7 +117,8 @@ fn read(config: &Reader, request: Read) -> Result<Json> {
         ("get_duration", Some(Datum::Nanoseconds(count))) => {
             duration(reader.get_or(path, Duration::from_nanos(count.try_into()?))?)?
         }
-        ("get_section", None) => schemas::read(&reader, path, &request.schema)?,
+        ("get_section", None) => schemas::named(&request.schema)?.read(&reader, path)?,
+        ("version", None) => Datum::Int(reader.version().into()),
         ("snapshot", None) => to_datum(&reader.snapshot()?),
         ("canonical_json", None) => Datum::Text(canonical_json(&reader.get(path)?)?),
         ("source_ids", None) => return Ok(json!(reader.source_ids())),
@@ -110,6 +140,8 @@ fn describe_explanation(explanation: &Explanation) -> Json {
         "column": explanation.column,
         "variables": explanation.variables,
         "overridden": explanation.overridden.iter().map(describe_explanation).collect::<Json>(),
+        "absent": explanation.absent,
+        "pending": explanation.pending.as_deref().map(describe_explanation),
     })
 }
 
@@ -123,6 +155,7 @@ fn describe_error(error: &Error) -> Json {
         "line": error.line(),
         "column": error.column(),
         "printed": chain.collect::<String>(),
+        "cause": error.cause().map(describe_error),
     })
 }
 

@@ -1,30 +1,48 @@
 //! The protocol's named schemas, as serde types.
 
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use conformance::datum::Datum;
-use dagstack_config::{Reader, Value};
+use dagstack_config::{Config, Reader, Subscription, Value};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Value as Json, json};
 
-pub fn read(reader: &Reader, path: &str, schema: &str) -> Result<Datum> {
-    match schema {
-        "server" => section::<Server>(reader, path),
-        "pool" => section::<Pool>(reader, path),
-        "database" => section::<Database>(reader, path),
-        "cluster" => section::<Cluster>(reader, path),
-        "optionals" => section::<Optionals>(reader, path),
-        "service" => section::<Service>(reader, path),
-        "login" => section::<Login>(reader, path),
-        "tree" => section::<Tree>(reader, path),
+pub fn named(schema: &str) -> Result<&'static dyn Schema> {
+    Ok(match schema {
+        "server" => &PhantomData::<Server>,
+        "pool" => &PhantomData::<Pool>,
+        "database" => &PhantomData::<Database>,
+        "cluster" => &PhantomData::<Cluster>,
+        "optionals" => &PhantomData::<Optionals>,
+        "service" => &PhantomData::<Service>,
+        "login" => &PhantomData::<Login>,
+        "tree" => &PhantomData::<Tree>,
         _ => bail!("unknown schema {schema}"),
+    })
+}
+
+pub trait Schema {
+    fn read(&self, reader: &Reader, path: &str) -> Result<Datum>;
+    fn subscribe(&self, config: &Config, path: &str, hear: Box<dyn Fn(Json) + Send>) -> Result<Subscription>;
+}
+
+impl<T: DeserializeOwned + Serialize + 'static> Schema for PhantomData<T> {
+    fn read(&self, reader: &Reader, path: &str) -> Result<Datum> {
+        record(reader.get_section::<T>(path)?)
+    }
+
+    fn subscribe(&self, config: &Config, path: &str, hear: Box<dyn Fn(Json) + Send>) -> Result<Subscription> {
+        let encode = |section: T| record(section).expect("a section can be written").encode();
+        Ok(config.on_section_change(path, move |old, new| hear(json!({"old": encode(old), "new": encode(new)})))?)
     }
 }
 
-fn section<T: DeserializeOwned + Serialize>(reader: &Reader, path: &str) -> Result<Datum> {
-    Datum::from_yaml(&serde_yaml::to_value(reader.get_section::<T>(path)?)?)
+fn record(section: impl Serialize) -> Result<Datum> {
+    Datum::from_yaml(&serde_yaml::to_value(section)?)
 }
 
 /// Writes `!ms 250`, a case's spelling of a duration.

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::read;
 use crate::case::{Case, Expected, Step, Variables};
 use crate::datum::Datum;
+use crate::fixture::Fixture;
 use crate::{case_file, model};
 
 const LOADABLE: [&str; 10] = [
@@ -30,7 +31,14 @@ pub fn cases(folder: &Path) -> Result<Vec<Case>> {
         cases.push(whole_tree(folder, file).context(file)?);
     }
     for case in &mut cases {
-        case.folder = Some(folder.to_owned());
+        if case.files.is_empty() {
+            case.folder = Some(folder.to_owned());
+        } else {
+            // A case with files of its own works on copies.
+            for file in LOADABLE {
+                case.files.insert(file.to_owned(), Fixture::Text(read(&folder.join(file))?));
+            }
+        }
     }
     Ok(cases)
 }

@@ -1,0 +1,127 @@
+//! One driver's way through one case: its folder, the waiting, and what it has reported so far.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use serde_json::{Value as Json, json};
+use tempfile::TempDir;
+
+use crate::case::{Case, Step};
+use crate::datum::Datum;
+use crate::driver::Driver;
+use crate::judge;
+use crate::reply::Reply;
+
+const MAX_PROCESSOR_TIME: Duration = Duration::from_secs(1);
+const MAX_MEGABYTES: u64 = 512;
+/// Elsewhere there is no `/proc`, and the report says that usage went unchecked.
+pub const MEASURES_USAGE: bool = cfg!(target_os = "linux");
+const POLL_INTERVAL: Duration = Duration::from_millis(3);
+
+pub struct Attempt<'a> {
+    case: &'a Case,
+    driver: &'a mut Driver,
+    folder: PathBuf,
+    _scratch: TempDir,
+    unfinished_write: Option<File>,
+    /// How many events or warnings earlier steps have taken, by their request.
+    taken: BTreeMap<String, usize>,
+}
+
+impl<'a> Attempt<'a> {
+    /// Each driver has files of its own, since a scenario changes them.
+    pub fn begin(case: &'a Case, driver: &'a mut Driver) -> Result<Self> {
+        let scratch = tempfile::Builder::new().prefix("conformance").tempdir()?;
+        for (name, fixture) in &case.files {
+            fixture.write(&scratch.path().join(name))?;
+        }
+        let folder = case.folder.as_deref().unwrap_or(scratch.path()).canonicalize()?;
+        if case.bounded {
+            // Peak memory counts from the start of the process.
+            driver.stop();
+        }
+        Ok(Attempt { case, driver, folder, _scratch: scratch, unfinished_write: None, taken: BTreeMap::new() })
+    }
+
+    /// Gives the last reply, right or wrong, of a step that waits.
+    pub fn take(&mut self, step: &Step) -> Result<Reply> {
+        if let Some(action) = &step.action {
+            return action.take(&self.folder, &mut self.unfinished_write).map(|()| Reply::Value(Datum::Null));
+        }
+        let deadline = Instant::now() + self.driver.patience();
+        loop {
+            let mut reply = self.ask(step)?;
+            let news = step.collects().then(|| self.taken.entry(step.request.to_string()).or_default());
+            let count = news.as_ref().and_then(|taken| reply.drop_first(**taken));
+            let is_awaited = match count {
+                Some(count) => count < step.expected.count(),
+                None => step.eventually && judge::check_answer(step, self.driver.language, &reply).is_err(),
+            };
+            if !is_awaited || Instant::now() >= deadline {
+                news.into_iter().for_each(|taken| *taken += count.unwrap_or_default());
+                return Ok(reply);
+            }
+            thread::sleep(POLL_INTERVAL);
+        }
+    }
+
+    fn ask(&mut self, step: &Step) -> Result<Reply> {
+        let measured = self.case.bounded && MEASURES_USAGE && step.op() == "load";
+        let before = measured.then(|| self.driver.usage()).transpose()?;
+        let line = self.driver.ask(&with_absolute_paths(step, &self.folder))?;
+        if let Some(before) = before {
+            let after = self.driver.usage()?;
+            let time = after.processor_time - before.processor_time;
+            ensure!(time <= MAX_PROCESSOR_TIME, "took {time:?} of processor time");
+            ensure!(after.peak_megabytes <= MAX_MEGABYTES, "took {} MB", after.peak_megabytes);
+        }
+        // Cases name files as they wrote them, without the folder.
+        Reply::parse(&line.replace(&format!("{}/", self.folder.display()), ""), step)
+    }
+
+    /// Leaves the driver as the next case expects it, or else stops it.
+    pub fn end(mut self) {
+        if self.tidy().is_err() {
+            self.driver.stop();
+        }
+    }
+
+    fn tidy(&mut self) -> Result<()> {
+        let steps = &self.case.steps;
+        if self.case.is_scenario() {
+            // Or its watcher would see the folder go.
+            self.driver.ask(&json!({"op": "close"}))?;
+        }
+        if steps.iter().any(|step| step.op() == "chdir") {
+            self.driver.ask(&json!({"op": "chdir", "path": std::env::current_dir()?}))?;
+        }
+        let set = steps.iter().filter_map(|step| step.request.get("vars")?.as_object());
+        let removals: BTreeMap<_, _> = set.flatten().map(|(name, _)| (name, Json::Null)).collect();
+        if !removals.is_empty() {
+            self.driver.ask(&json!({"op": "set_env", "vars": removals}))?;
+        }
+        Ok(())
+    }
+}
+
+fn with_absolute_paths(step: &Step, folder: &Path) -> Json {
+    let mut request = step.request.clone();
+    let locate = |path: &mut Json| *path = json!(folder.join(path.as_str().unwrap_or_default()));
+    if matches!(step.op(), "load" | "chdir") {
+        for (field, value) in request.as_object_mut().into_iter().flatten() {
+            match (field.as_str(), value) {
+                ("path", path) => locate(path),
+                ("paths", Json::Array(paths)) => paths.iter_mut().for_each(locate),
+                ("sources", Json::Array(sources)) => {
+                    sources.iter_mut().filter_map(|source| source.get_mut("path")).for_each(locate);
+                }
+                _ => {}
+            }
+        }
+    }
+    request
+}
