@@ -1,5 +1,5 @@
 // Checks for callers that the compiler does not check. Messages name types, never values.
-import type { Lookup } from "./native.js";
+import type { Variables } from "./native.js";
 import type { EnvMap } from "./types.js";
 
 export function wrongType(name: string, expected: string, value: unknown): TypeError {
@@ -27,6 +27,30 @@ export function checkArray(name: string, value: unknown): void {
   if (!Array.isArray(value)) throw wrongType(name, "an array", value);
 }
 
+export function checkFunction(name: string, value: unknown): void {
+  if (typeof value !== "function") throw wrongType(name, "a function", value);
+}
+
+/** Checks each item of an array with `check`. */
+export function listOf<T>(name: string, value: unknown, check: (item: unknown) => T): T[] {
+  checkArray(name, value);
+  return Array.from(value as unknown[], check);
+}
+
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as { then?: unknown } | null | undefined)?.then === "function";
+}
+
+/** JSON for the core. It would carry a lone surrogate as an escape that Rust cannot hold. */
+export function toJson(data: object): string {
+  return JSON.stringify(data, (_, value: unknown) => {
+    if (typeof value === "string" && /\p{Surrogate}/u.test(value)) {
+      throw new TypeError("a path, name or option must not hold a lone surrogate");
+    }
+    return value;
+  });
+}
+
 export function filePath(path: unknown): string {
   if (typeof path === "string") return path;
   if (!(path instanceof URL)) throw wrongType("path", "a string or a file URL", path);
@@ -35,11 +59,14 @@ export function filePath(path: unknown): string {
 }
 
 /** The core asks for variables by name: a worker's `process.env` is not the process's. */
-export function lookupIn(env: EnvMap = process.env): Lookup {
+export function variablesIn(env: EnvMap = process.env): Variables {
   checkObject("env", env);
   if (Symbol.iterator in env) throw new TypeError("env must be a plain object, not a collection");
-  return (name) => {
-    const value = Object.hasOwn(env, name) ? env[name] : undefined;
-    return value === undefined ? undefined : checkString(`env.${name}`, value);
+  return {
+    get(name) {
+      const value = Object.hasOwn(env, name) ? env[name] : undefined;
+      return value === undefined ? undefined : checkString(`env.${name}`, value);
+    },
+    names: () => Object.keys(env),
   };
 }

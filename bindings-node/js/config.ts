@@ -1,13 +1,25 @@
-import { checkArray } from "./arguments.js";
+import { checkArray, checkFunction, checkObject, checkString } from "./arguments.js";
+import type { ChangeEvent } from "./change-event.js";
+import { leafListener, sectionListener } from "./listener.js";
+import type { Live } from "./live.js";
 import { Load } from "./load.js";
+import { addon, core, errorOf } from "./native.js";
 import { Reader } from "./reader.js";
 import type { ConfigSource, SyncConfigSource } from "./sources.js";
-import type { LoadFromOptions, LoadOptions } from "./types.js";
+import type { ConfigValue, LoadFromOptions, LoadOptions, Override, Schema } from "./types.js";
+import type { SourceStatus, Subscription } from "./types.js";
 
-/** A loaded configuration: its layers merged, and every call of {@link Reader} over the result. */
-export class Config extends Reader {
-  private constructor(internal: unknown) {
-    super(internal);
+/**
+ * A loaded configuration. It has every call of {@link Reader}, and reads the current version each time.
+ *
+ * A change that is refused throws `reload_rejected` with its `cause`, and leaves everything as it was.
+ */
+export class Config extends Reader implements Disposable {
+  readonly #live: Live;
+
+  private constructor(live: Live) {
+    super(live);
+    this.#live = live;
   }
 
   /**
@@ -24,7 +36,7 @@ export class Config extends Reader {
     const load = new Load(options);
     try {
       load.addFiles(path, options);
-      return new Config({ view: load.finish() });
+      return new Config(load.finish());
     } finally {
       load.close();
     }
@@ -43,14 +55,14 @@ export class Config extends Reader {
         const pending = load.add(source);
         if (pending) await pending;
       }
-      return new Config({ view: load.finish() });
+      return new Config(load.finish());
     } finally {
       load.close();
     }
   }
 
   /**
-   * {@link Config.loadFrom} without a promise. It takes the built-in sources, and any other whose
+   * {@link Config.loadFrom} without a promise. It takes the local built-in sources, and any other whose
    * `load` returns the tree itself; one that returns a promise is `source_unavailable`.
    */
   static loadFromSync(sources: readonly (ConfigSource | SyncConfigSource)[], options: LoadFromOptions = {}): Config {
@@ -58,9 +70,90 @@ export class Config extends Reader {
     const load = new Load(options);
     try {
       for (const source of sources) load.addSync(source);
-      return new Config({ view: load.finish() });
+      return new Config(load.finish());
     } finally {
       load.close();
     }
+  }
+
+  /** Reads every source again, the built-in ones off the event loop, and applies what changed. */
+  reload(): Promise<void> {
+    return this.#live.reload();
+  }
+
+  /** Overrides a key, above every source, until {@link Config.reset}. */
+  set(path: string, value: ConfigValue): void {
+    core(() => {
+      addon.set(this.#live.hooks, checkString("path", path), value);
+    });
+  }
+
+  /** Hides a key, whatever the sources say, until {@link Config.reset}. */
+  unset(path: string): void {
+    core(() => {
+      addon.unset(this.#live.hooks, checkString("path", path));
+    });
+  }
+
+  /** Withdraws each `set` and `unset` at or under `path`. */
+  reset(path: string): void {
+    core(() => {
+      addon.reset(this.#live.hooks, checkString("path", path));
+    });
+  }
+
+  /** Sets several paths in one change, until the result is restored or disposed. It is meant for tests. */
+  override(values: Readonly<Record<string, ConfigValue>>): Override {
+    checkObject("values", values);
+    if (Symbol.iterator in values) throw new TypeError("values must be a plain object, not a collection");
+    const { hooks } = this.#live;
+    const undo = core(() => addon.setAll(hooks, Object.entries(values)));
+    let restored = false;
+    const restore = (): void => {
+      core(() => {
+        if (!restored) addon.restore(hooks, undo);
+      });
+      restored = true;
+    };
+    return { restore, [Symbol.dispose]: restore };
+  }
+
+  /**
+   * Calls `callback` for each changed leaf at or under `path`. If it returns a promise, the next call
+   * waits for that. A failure is logged.
+   */
+  onChange(path: string, callback: (event: ChangeEvent) => unknown): Subscription {
+    checkFunction("callback", callback);
+    return this.#live.subscribe(leafListener(checkString("path", path), callback));
+  }
+
+  /**
+   * Calls `callback` with the old and the new section when it changes. From now on, a change that would
+   * make the section invalid is rejected whole. A section that is invalid now throws its error.
+   */
+  onSectionChange<T>(path: string, schema: Schema<T>, callback: (before: T, after: T) => unknown): Subscription {
+    checkFunction("callback", callback);
+    return this.#live.subscribe(sectionListener(checkString("path", path), schema, callback));
+  }
+
+  /** The health of each source, lowest priority first. */
+  status(): SourceStatus[] {
+    return addon.status(this.#live.hooks.handle).map(({ sourceId, watched, healthy, acceptedAt, lastError }) => ({
+      sourceId,
+      watched,
+      healthy,
+      acceptedAt: new Date(acceptedAt),
+      lastError: lastError && errorOf(lastError),
+    }));
+  }
+
+  /** Stops watching, ends every subscription and closes the sources. Reads go on, with the last values. */
+  close(): void {
+    this.#live.close();
+  }
+
+  /** {@link Config.close}, for `using`. */
+  [Symbol.dispose](): void {
+    this.close();
   }
 }

@@ -33,6 +33,7 @@ export interface ConfigErrorInit {
   sourceId?: string | undefined;
   line?: number | undefined;
   column?: number | undefined;
+  cause?: ConfigError | undefined;
 }
 
 /** Any failure to load or read configuration. Branch on `reason`. */
@@ -49,9 +50,11 @@ export class ConfigError extends Error {
   readonly line: number | undefined;
   /** The column in that line, from 1, when known. */
   readonly column: number | undefined;
+  /** For `reload_rejected`, the error that stopped the change. */
+  declare readonly cause?: ConfigError;
 
-  constructor({ path, reason, details, sourceId, line, column }: ConfigErrorInit) {
-    super(`${reason}${path ? ` at '${path}'` : ""}: ${details}${sourceId ? ` [${sourceId}]` : ""}`);
+  constructor({ path, reason, details, sourceId, line, column, cause }: ConfigErrorInit) {
+    super(`${reason}${path ? ` at '${path}'` : ""}: ${details}${sourceId ? ` [${sourceId}]` : ""}`, cause && { cause });
     this.path = path;
     this.reason = reason;
     this.details = details;

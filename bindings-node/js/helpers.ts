@@ -1,5 +1,5 @@
 // The core's rules, for use on values of your own.
-import { checkArray, checkString, lookupIn } from "./arguments.js";
+import { checkArray, checkString, variablesIn } from "./arguments.js";
 import { ConfigError } from "./errors.js";
 import { addon, core } from "./native.js";
 import type { ConfigValue, EnvMap, PathSegment } from "./types.js";
@@ -15,7 +15,7 @@ export function canonicalize(value: unknown, path = ""): string {
 /** Substitutes `${NAME}` references in `text`. `path` is the path that errors carry. */
 export function interpolate(text: string, env: EnvMap, path = ""): string {
   checkString("text", text);
-  return core(() => addon.interpolate(text, lookupIn(env), checkString("path", path)));
+  return core(() => addon.interpolate(text, variablesIn(env), checkString("path", path)));
 }
 
 /** A new value with `override` laid over `base`: maps merge, and anything else replaces. */

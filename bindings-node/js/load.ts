@@ -1,84 +1,68 @@
-import { checkBoolean, checkObject, checkString, filePath, lookupIn, wrongType } from "./arguments.js";
+import { checkBoolean, checkObject, checkString, filePath, isThenable, listOf } from "./arguments.js";
+import { toJson, variablesIn, wrongType } from "./arguments.js";
+import { BuiltInSource, DESCRIBE, addOffLoop, type Description } from "./built-in.js";
 import { ConfigError } from "./errors.js";
-import { addon, core, type SourceSpec } from "./native.js";
-import { ADD_TO, addTree, specText, type ConfigSource, type SyncConfigSource } from "./sources.js";
-import type { InMemorySource } from "./sources.js";
-import type { EnvMap, LoadFromOptions, LoadOptions, Logger } from "./types.js";
-import { View } from "./view.js";
+import { Live } from "./live.js";
+import { warnerFor, type Warn } from "./log.js";
+import { addon, core, type Loader, type SourceSpec, type Variables } from "./native.js";
+import { OwnSource, type Source } from "./own-source.js";
+import type { EnvMap, LoadFromOptions, LoadOptions } from "./types.js";
 
-type Source = ConfigSource | SyncConfigSource;
-
-/** One load under way: layers go in, lowest first, and a view comes out. */
+/** One load under way: layers go in, lowest first, and a live configuration comes out. */
 export class Load {
-  readonly #loader = new addon.Loader();
+  readonly #loader: Loader;
   readonly #env: EnvMap | undefined;
-  readonly #logger: Logger | undefined;
+  readonly #warn: Warn;
+  /** By source. */
+  readonly #environments: Variables[] = [];
+  readonly #ownSources: OwnSource[] = [];
 
   constructor(options: LoadFromOptions) {
     checkObject("options", options);
     this.#env = options.env;
-    this.#logger = options.logger;
-    if (this.#logger !== undefined && typeof this.#logger.warn !== "function") {
-      throw new TypeError("logger must have a warn method");
-    }
+    this.#warn = warnerFor(options.logger);
+    this.#loader = new addon.Loader(coreOptions(options));
   }
 
   addFiles(paths: unknown, options: LoadOptions): void {
-    const lookup = lookupIn(this.#env);
-    for (const spec of fileSpecs(paths, options)) {
-      core(() => {
-        this.#loader.add(specText(spec), lookup);
-      });
-    }
+    for (const spec of fileSpecs(paths, options)) this.#addLocal({ spec: toJson(spec), env: undefined, remote: false });
   }
 
   add(source: Source): Promise<void> | undefined {
-    return this.#addBuiltIn(source) ? undefined : this.#addAwaited(source);
-  }
-
-  async #addAwaited(source: Source): Promise<void> {
-    let tree: unknown;
-    try {
-      tree = await source.load();
-    } catch (thrown) {
-      sourceFailed(source, thrown);
+    const builtIn = describe(source);
+    if (builtIn?.remote) return addOffLoop(this.#loader, builtIn.spec, this.#nextEnvironment(builtIn.env));
+    if (builtIn) {
+      this.#addLocal(builtIn);
+      return undefined;
     }
-    this.#addTree(source, tree);
+    const own = this.#nextOwn(source);
+    const tree = own.load();
+    if (isThenable(tree)) return this.#addAwaited(own, tree);
+    this.#addTree(own, tree);
+    return undefined;
   }
 
   addSync(source: Source): void {
-    if (this.#addBuiltIn(source)) return;
-    let tree: unknown;
-    try {
-      tree = source.load();
-    } catch (thrown) {
-      sourceFailed(source, thrown);
+    const builtIn = describe(source);
+    if (builtIn?.remote) throw cannotWait(source, "it is remote");
+    if (builtIn) {
+      this.#addLocal(builtIn);
+      return;
     }
-    if (typeof (tree as { then?: unknown } | null | undefined)?.then === "function") {
+    const own = this.#nextOwn(source);
+    const tree = own.load();
+    if (isThenable(tree)) {
       // Nobody will wait for it, and an unhandled rejection would end the process.
-      Promise.resolve(tree).catch(() => undefined);
-      throw new ConfigError({
-        path: "",
-        reason: "source_unavailable",
-        details: "its load() returned a promise, which loadFromSync cannot wait for: use loadFrom",
-        sourceId: source.id,
-      });
+      tree.then(undefined, () => undefined);
+      throw cannotWait(source, "its load() returned a promise");
     }
-    this.#addTree(source, tree);
+    this.#addTree(own, tree);
   }
 
-  finish(): View {
-    let warnings: string[] = [];
-    const view = new View((owner) => {
-      const finished = this.#loader.finish(owner);
-      warnings = finished[1];
-      return finished[0];
-    });
-    for (const warning of warnings) {
-      if (this.#logger) this.#logger.warn(warning);
-      else process.emitWarning(warning, "DagstackConfigWarning");
-    }
-    return view;
+  finish(): Live {
+    const [engine, warnings] = core(() => this.#loader.finish());
+    for (const warning of warnings) this.#warn(warning);
+    return new Live(engine, this.#environments, this.#ownSources, this.#warn);
   }
 
   /** Frees the layers of a failed load at once: the garbage collector does not know their size. */
@@ -86,19 +70,57 @@ export class Load {
     this.#loader.discard();
   }
 
-  #addBuiltIn(source: Source): boolean {
-    checkObject("a source", source);
-    checkString("a source's id", source.id);
-    if (typeof source.load !== "function") throw new TypeError("a source must have a load method");
-    const builtIn = source as Partial<InMemorySource>;
-    return core(() => builtIn[ADD_TO]?.(this.#loader, this.#env) ?? false);
+  #nextEnvironment(env?: EnvMap): Variables {
+    const variables = variablesIn(env ?? this.#env);
+    this.#environments.push(variables);
+    return variables;
   }
 
-  #addTree(source: Source, tree: unknown): void {
+  #nextOwn(source: Source): OwnSource {
+    const own = new OwnSource(source, this.#environments.length);
+    this.#ownSources.push(own);
+    return own;
+  }
+
+  #addLocal({ spec, env }: Description): void {
     core(() => {
-      addTree(this.#loader, source, tree, this.#env);
+      this.#loader.add(spec, this.#nextEnvironment(env));
     });
   }
+
+  async #addAwaited(own: OwnSource, tree: PromiseLike<unknown>): Promise<void> {
+    this.#addTree(own, await tree);
+  }
+
+  #addTree(own: OwnSource, tree: unknown): void {
+    core(() => {
+      this.#loader.addTree(own.wrap(tree), own.interpolate, own.watchable, this.#nextEnvironment());
+    });
+  }
+}
+
+/** Checks a source, and describes it if the core can read it. */
+function describe(source: Source): Description | undefined {
+  checkObject("a source", source);
+  checkString("a source's id", source.id);
+  if (typeof source.load !== "function") throw new TypeError("a source must have a load method");
+  return source instanceof BuiltInSource ? source[DESCRIBE]() : undefined;
+}
+
+function cannotWait(source: Source, why: string): ConfigError {
+  const details = `${why}, and loadFromSync cannot wait: use loadFrom`;
+  return new ConfigError({ path: "", reason: "source_unavailable", details, sourceId: source.id });
+}
+
+function coreOptions({ watch, looseKeys = false, exactKeys = [], frozen = [] }: LoadFromOptions): string {
+  const paths = (name: string, list: unknown): string[] =>
+    listOf(name, list, (path) => checkString(`a path in ${name}`, path));
+  return toJson({
+    watch: watch === undefined ? null : checkBoolean("watch", watch),
+    loose_keys: checkBoolean("looseKeys", looseKeys),
+    exact_keys: paths("exactKeys", exactKeys),
+    frozen: paths("frozen", frozen),
+  });
 }
 
 function fileSpecs(paths: unknown, options: LoadOptions): SourceSpec[] {
@@ -111,12 +133,4 @@ function fileSpecs(paths: unknown, options: LoadOptions): SourceSpec[] {
     throw wrongType("dagstackEnv", "a string or null", names);
   }
   return [{ kind: "layered", path: filePath(paths), dagstack_env: names, interpolate }];
-}
-
-/** The thrown error is not kept as a cause: it may hold a credential that the core would mask. */
-function sourceFailed(source: Source, thrown: unknown): never {
-  if (thrown instanceof ConfigError) throw thrown;
-  const message = (thrown as { message?: unknown } | null | undefined)?.message ?? thrown;
-  const text = typeof message === "string" ? message : "load() threw a value with no message";
-  return core(() => addon.sourceFailure(source.id, text));
 }

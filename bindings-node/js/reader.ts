@@ -13,6 +13,30 @@ export interface ViewHolder {
   readonly view: View;
 }
 
+/** A section of whatever view its parent has now. */
+class ScopeHolder implements ViewHolder {
+  readonly #parent: ViewHolder;
+  readonly #path: string;
+  #whole: View;
+  #section: View;
+
+  constructor(parent: ViewHolder, path: string) {
+    this.#parent = parent;
+    this.#path = path;
+    this.#whole = parent.view;
+    this.#section = this.#whole.scope(path);
+  }
+
+  get view(): View {
+    const whole = this.#parent.view;
+    if (whole !== this.#whole) {
+      this.#section = whole.scope(this.#path);
+      this.#whole = whole;
+    }
+    return this.#section;
+  }
+}
+
 /**
  * Reads values by path, such as `database.host` or `servers[0].port`.
  *
@@ -22,13 +46,24 @@ export interface ViewHolder {
 export class Reader {
   readonly #holder: ViewHolder;
 
-  /** Readers come from `Config.load` and `scope`. */
+  /** Readers come from `Config.load`, `view` and `scope`. */
   protected constructor(internal: unknown) {
     const holder = internal as ViewHolder | undefined;
     if (!(holder?.view instanceof View)) {
       throw new TypeError("use Config.load or Config.loadFrom instead of the constructor");
     }
     this.#holder = holder;
+  }
+
+  /** Starts at 1, and rises by one with each accepted change. A view's never does. */
+  get version(): number {
+    return this.#holder.view.version;
+  }
+
+  /** A reader that stays at the current version. Take one for each request, so that it sees one configuration. */
+  view(): Reader {
+    const { view } = this.#holder;
+    return (view.reader ??= new Reader({ view }));
   }
 
   /** Tells whether a value, null included, is at `path`. A malformed path gives false. */
@@ -94,9 +129,9 @@ export class Reader {
     return readSection(this.#holder.view, path, schema);
   }
 
-  /** A reader that sees only what is under `path`. Its errors keep the full path. */
+  /** A reader that sees only what is under `path`, and follows changes if this one does. Errors keep the full path. */
   scope(path: string): Reader {
-    return new Reader({ view: this.#holder.view.scope(path) });
+    return new Reader(new ScopeHolder(this.#holder, path));
   }
 
   /** Where the value at `path` came from, and what it overrode. Secrets are masked. */
@@ -122,7 +157,8 @@ export class Reader {
     inspect: (value: unknown, options: object) => string,
   ): string {
     // No values: one that came from a variable may be a secret under any key.
-    return `${this.constructor.name} ${inspect({ sourceIds: this.sourceIds() }, { ...options, depth })}`;
+    const shown = { version: this.version, sourceIds: this.sourceIds() };
+    return `${this.constructor.name} ${inspect(shown, { ...options, depth })}`;
   }
 }
 

@@ -31,11 +31,11 @@ function convert(view: View, path: string, schema: Schema<unknown>): SectionInpu
   return input;
 }
 
-function validate<T>(schema: Schema<T>, value: ConfigValue): Outcome<T> {
+export function validate<T>(schema: Schema<T>, value: ConfigValue, passesConfigErrors = true): Outcome<T> {
   try {
     return schema.safeParse(value) as Outcome<T>;
   } catch (thrown) {
-    if (thrown instanceof ConfigError) throw thrown;
+    if (thrown instanceof ConfigError && passesConfigErrors) throw thrown;
     // What a transform throws may hold the value: only its message goes on, for the core to scrub.
     const message = thrown instanceof Error ? thrown.message : "the schema threw a non-error";
     return { success: false, error: { issues: [{ path: [], message }] } };
@@ -43,8 +43,11 @@ function validate<T>(schema: Schema<T>, value: ConfigValue): Outcome<T> {
 }
 
 function fail(view: View, path: string, schema: object, outcome: Outcome<unknown>): never {
-  const issues = outcome.success ? [] : outcome.error.issues.map(toIssue);
-  return core(() => addon.sectionFailure(view.handle, path, planFor(schema).shape, issues));
+  return core(() => addon.sectionFailure(view.handle, path, planFor(schema).shape, issuesOf(outcome)));
+}
+
+export function issuesOf(outcome: Outcome<unknown>): Issue[] {
+  return outcome.success ? [] : outcome.error.issues.map(toIssue);
 }
 
 function toIssue({ path, message }: ZodIssue): Issue {

@@ -1,3 +1,5 @@
+import type { ConfigError } from "./errors.js";
+
 /** Any configuration value. An integer beyond ±(2^53−1) is a `bigint`. */
 export type ConfigValue = null | boolean | number | bigint | string | ConfigValue[] | { [key: string]: ConfigValue };
 
@@ -41,6 +43,42 @@ export interface Explanation {
   variables: string[];
   /** The same for each lower layer that set it, nearest first. */
   overridden: Explanation[];
+  /** There is no value, as for a key that `unset` hides. */
+  absent: boolean;
+  /** For a frozen key whose sources have changed, what a restart would load. */
+  pending: Explanation | undefined;
+}
+
+/** The health of one source. */
+export interface SourceStatus {
+  /** The source's id. */
+  sourceId: string;
+  /** Whether its changes are being followed. */
+  watched: boolean;
+  /** Whether its latest content is in force. */
+  healthy: boolean;
+  /** When its content was last accepted. */
+  acceptedAt: Date;
+  /** Why it is not healthy. */
+  lastError: ConfigError | undefined;
+}
+
+/** A registered callback. It stays registered until `unsubscribe`, the end of its `using` block, or `close`. */
+export interface Subscription extends Disposable {
+  /** The path that it follows. */
+  readonly path: string;
+  /** Whether any source is watched. If none is, it still hears of reloads and of changes to the overlay. */
+  readonly active: boolean;
+  /** Why it is not active: `subscription_without_watch`. */
+  readonly inactiveReason: string | undefined;
+  /** Once this returns, no new call of the callback starts. It may be called again, and from the callback. */
+  readonly unsubscribe: () => void;
+}
+
+/** Keeps `Config.override` in force, until `restore` or the end of its `using` block. */
+export interface Override extends Disposable {
+  /** Puts back what the overlay held before. Once it has succeeded, it does nothing. */
+  readonly restore: () => void;
 }
 
 /** A schema from zod 3, zod 4 or zod/mini whose output is `T`. */
@@ -63,6 +101,14 @@ export interface LoadFromOptions {
   env?: EnvMap | undefined;
   /** Receives warnings in place of `process.emitWarning`. */
   logger?: Logger | undefined;
+  /** Watches from the load, or never. By default, watching starts with the first subscription. */
+  watch?: boolean | undefined;
+  /** Lets a path that is missing match a key by its loose name: lower case, without `_ . / -`. */
+  looseKeys?: boolean | undefined;
+  /** Subtrees that are exempt from all loose matching. */
+  exactKeys?: readonly string[] | undefined;
+  /** Paths that keep their start-up values. */
+  frozen?: readonly string[] | undefined;
 }
 
 /** Options of `YamlFileSource` and `JsonFileSource`. */
@@ -71,6 +117,20 @@ export interface FileSourceOptions {
   env?: EnvMap | undefined;
   /** Whether `${NAME}` in string values is substituted. Default: true. */
   interpolate?: boolean | undefined;
+}
+
+/** Options of `DirectorySource`. */
+export interface DirectorySourceOptions extends FileSourceOptions {
+  /** A variable that names the directory. */
+  dirEnv?: string | undefined;
+  /** If that is not set, the first of these that exists. Default: `["configs"]`. */
+  dirs?: readonly (string | URL)[] | undefined;
+}
+
+/** Options of `EnvSource`. */
+export interface EnvSourceOptions {
+  /** Variables to use in place of `process.env`. */
+  env?: EnvMap | undefined;
 }
 
 /** Options of `Config.load`. */

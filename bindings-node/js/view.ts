@@ -1,6 +1,7 @@
 import { checkString } from "./arguments.js";
 import { weigh } from "./copy.js";
-import { addon, core, type Getter, type Handle } from "./native.js";
+import { addon, core, type Getter, type Handle, type Owner } from "./native.js";
+import type { Reader } from "./reader.js";
 import { releaseAfterNextCollection } from "./release.js";
 import type { ConfigValue } from "./types.js";
 
@@ -22,6 +23,9 @@ export interface SectionInput {
  */
 export class View {
   readonly handle: Handle;
+  readonly version: number;
+  /** What `view()` gives for this state, once asked. */
+  reader: Reader | undefined;
   readonly presence = new Map<string, boolean>();
   readonly values = new Map<string, ConfigValue>();
   readonly strings = new Map<string, string>();
@@ -35,9 +39,12 @@ export class View {
   readonly #scopes = new Map<string, View>();
   #bytes = 0;
 
-  /** `open` asks the addon for a reader that lives as long as the owner given to it. */
-  constructor(open: (owner: object) => Handle) {
-    this.handle = core(() => open(this));
+  constructor(
+    readonly owner: Owner,
+    version: number,
+  ) {
+    this.handle = owner.handle;
+    this.version = version;
     releaseAfterNextCollection();
   }
 
@@ -62,7 +69,10 @@ export class View {
     let scope = this.#scopes.get(path);
     if (scope === undefined) {
       checkString("path", path);
-      scope = new View((owner) => addon.scope(this.handle, path, owner));
+      scope = new View(
+        core(() => addon.scope(this.handle, path)),
+        this.version,
+      );
       if (this.#reserve(path.length + VIEW_BYTES)) this.#scopes.set(path, scope);
     }
     return scope;

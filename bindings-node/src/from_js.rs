@@ -52,9 +52,13 @@ pub fn segment(step: Step) -> Option<Segment> {
 
 /// Copies plain data. The builder's limits end the walk of a cycle.
 pub fn tree(value: Unknown<'_>) -> Outcome<Value> {
+    Ok(built(value)?.finish()?)
+}
+
+pub fn built(value: Unknown<'_>) -> Outcome<TreeBuilder> {
     let mut builder = TreeBuilder::new();
     add(&mut builder, value)?;
-    Ok(builder.finish()?)
+    Ok(builder)
 }
 
 fn add(builder: &mut TreeBuilder, value: Unknown<'_>) -> Outcome<()> {

@@ -1,25 +1,34 @@
-//! The readers that JavaScript holds, by number.
+//! The readers and engines that JavaScript holds, by number.
 //!
 //! Node runs finalizers only between turns of the event loop, so a loop of loads would keep every
-//! tree until it ended. Each reader has a weak reference to its owner instead, and those whose
-//! owner was collected are dropped as new ones arrive.
+//! tree until it ended. Each has a weak reference to its owner instead, and those whose owner was
+//! collected are dropped as new ones arrive.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ptr;
+use std::rc::Rc;
 
 use dagstack_config::Reader;
 use napi::bindgen_prelude::Object;
 use napi::{Env, JsValue, check_status, sys};
 
+use crate::engine::Live;
+
 /// Never reused. JavaScript holds it exactly up to 2^53.
 pub type Handle = i64;
 
-/// A sweep waits for this many new bytes for each reader that it must look at, so its cost stays in proportion.
+/// A sweep waits for this many new bytes for each slot that it must look at, so its cost stays in proportion.
 const BYTES_PER_CHECK: usize = 256;
 
+#[derive(Clone)]
+pub enum Held {
+    Reader(Reader),
+    Live(Rc<Live>),
+}
+
 struct Slot {
-    reader: Reader,
+    held: Held,
     env: sys::napi_env,
     owner: sys::napi_ref,
     /// What the garbage collector was told that the owner keeps alive.
@@ -34,7 +43,7 @@ struct Table {
 }
 
 thread_local! {
-    // A worker's readers go with its thread; Node frees their references with its environment.
+    // A worker's readers and engines go with its thread; Node frees their references with its environment.
     static TABLE: RefCell<Table> = RefCell::default();
 }
 
@@ -69,8 +78,15 @@ impl Table {
     }
 }
 
-/// Keeps `reader`, which occupies about `bytes`, for as long as `owner` lives.
-pub fn keep(env: &Env, owner: Object<'_>, reader: Reader, bytes: usize) -> napi::Result<Handle> {
+/// Keeps `held`, which occupies about `bytes`, for as long as its owner lives. Gives that owner: `{ handle }`.
+pub fn keep(env: &Env, held: Held, bytes: usize) -> napi::Result<Object<'_>> {
+    let mut owner = Object::new(env)?;
+    let handle = insert(env, owner, held, bytes)?;
+    owner.set("handle", handle)?;
+    Ok(owner)
+}
+
+fn insert(env: &Env, owner: Object<'_>, held: Held, bytes: usize) -> napi::Result<Handle> {
     TABLE.with_borrow_mut(|table| {
         table.bytes_since_sweep += bytes;
         if table.bytes_since_sweep >= table.slots.len() * BYTES_PER_CHECK {
@@ -81,19 +97,31 @@ pub fn keep(env: &Env, owner: Object<'_>, reader: Reader, bytes: usize) -> napi:
         check_status!(unsafe { sys::napi_create_reference(env.raw(), owner.raw(), 0, &mut weak) })?;
         let bytes = bytes as i64;
         table.last_handle += 1;
-        table.slots.insert(table.last_handle, Slot { reader, env: env.raw(), owner: weak, bytes });
+        table.slots.insert(table.last_handle, Slot { held, env: env.raw(), owner: weak, bytes });
         env.adjust_external_memory(bytes)?;
         Ok(table.last_handle)
     })
 }
 
-pub fn reader(handle: Handle) -> napi::Result<Reader> {
-    TABLE
-        .with_borrow(|table| Some(table.slots.get(&handle)?.reader.clone()))
-        .ok_or_else(|| napi::Error::from_reason("this reader was released"))
+fn find(handle: Handle) -> Option<Held> {
+    TABLE.with_borrow(|table| Some(table.slots.get(&handle)?.held.clone()))
 }
 
-/// Drops every reader whose owner was collected, and tells whether any others remain.
+pub fn reader(handle: Handle) -> napi::Result<Reader> {
+    match find(handle) {
+        Some(Held::Reader(reader)) => Ok(reader),
+        _ => Err(napi::Error::from_reason("this reader was released")),
+    }
+}
+
+pub fn live(handle: Handle) -> napi::Result<Rc<Live>> {
+    match find(handle) {
+        Some(Held::Live(live)) => Ok(live),
+        _ => Err(napi::Error::from_reason("this configuration was released")),
+    }
+}
+
+/// Drops everything whose owner was collected, and tells whether anything remains.
 pub fn release_collected() -> napi::Result<bool> {
     TABLE.with_borrow_mut(|table| table.sweep().map(|()| !table.slots.is_empty()))
 }

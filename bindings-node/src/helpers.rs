@@ -5,7 +5,7 @@ use napi::Env;
 use napi::bindgen_prelude::{Either, ToNapiValue, Unknown};
 use napi_derive::napi;
 
-use crate::environment::{Lookup, with_environment};
+use crate::environment::{Variables, with_environment};
 use crate::failure::throwing;
 use crate::from_js::{self, JsText, Step};
 use crate::to_js;
@@ -23,30 +23,18 @@ pub fn masked_placeholder() -> &'static str {
 #[napi(catch_unwind)]
 pub fn canonicalize(env: &Env, value: Unknown<'_>, path: String) -> napi::Result<String> {
     throwing(env, || {
-        from_js::tree(value)
-            .and_then(|tree| Ok(dagstack_config::canonical_json(&tree)?))
-            .map_err(|failure| failure.map_config(|error| under(&path, error)))
+        from_js::built(value).and_then(|tree| Ok(tree.canonical_json()?)).map_err(|failure| failure.under(&path))
     })
 }
 
-/// Moves an error whose path is relative to `parent`.
-fn under(parent: &str, error: Error) -> Error {
-    let parse = dagstack_config::parse_path;
-    let path = match (parse(parent), parse(error.path())) {
-        (Ok(parent), Ok(child)) => dagstack_config::format_path(&[parent, child].concat()),
-        _ => parent.to_owned(),
-    };
-    error.with_path(path)
-}
-
 #[napi(catch_unwind)]
-pub fn interpolate(env: &Env, text: JsText, lookup: Lookup<'_>, path: String) -> napi::Result<String> {
+pub fn interpolate(env: &Env, text: JsText, variables: Variables<'_>, path: String) -> napi::Result<String> {
     throwing(env, || {
         if !text.well_formed {
             return Err(Error::new(Reason::ParseError, path, "the text holds a lone surrogate").into());
         }
-        with_environment(lookup, |variables| {
-            dagstack_config::interpolate(&text.lossy, variables).map_err(|error| error.with_path(path))
+        with_environment(variables, |environment| {
+            dagstack_config::interpolate(&text.lossy, environment).map_err(|error| error.with_path(path))
         })
     })
 }

@@ -7,12 +7,10 @@ use napi::bindgen_prelude::{Object, ToNapiValue, Unknown};
 use napi_derive::napi;
 
 use crate::failure::{Outcome, throwing};
+use crate::footprint::READER_BYTES;
 use crate::from_js::{JsText, Step, segment};
-use crate::handles::{self, Handle};
+use crate::handles::{self, Handle, Held};
 use crate::to_js;
-
-/// A scope shares its parent's tree.
-const SCOPE_BYTES: usize = 256;
 
 #[napi(catch_unwind)]
 pub fn has(handle: Handle, path: JsText) -> napi::Result<bool> {
@@ -57,9 +55,9 @@ getters! {
 }
 
 #[napi(catch_unwind)]
-pub fn scope(env: &Env, handle: Handle, path: JsText, owner: Object<'_>) -> napi::Result<Handle> {
+pub fn scope(env: &Env, handle: Handle, path: JsText) -> napi::Result<Object<'_>> {
     let scoped = throwing(env, || Ok(handles::reader(handle)?.scope(path.as_path()?)?))?;
-    handles::keep(env, owner, scoped, SCOPE_BYTES)
+    handles::keep(env, Held::Reader(scoped), READER_BYTES)
 }
 
 #[napi(catch_unwind)]
@@ -92,6 +90,12 @@ pub struct HostIssue {
     pub message: String,
 }
 
+impl From<HostIssue> for Issue {
+    fn from(HostIssue { path, message }: HostIssue) -> Self {
+        Issue { path: path.into_iter().map_while(segment).collect(), message }
+    }
+}
+
 /// Throws the error for a section, given what zod found.
 #[napi(catch_unwind)]
 pub fn section_failure(
@@ -101,9 +105,7 @@ pub fn section_failure(
     shape: String,
     issues: Vec<HostIssue>,
 ) -> napi::Result<()> {
-    let issues = issues
-        .into_iter()
-        .map(|issue| Issue { path: issue.path.into_iter().map_while(segment).collect(), message: issue.message });
+    let issues = issues.into_iter().map(Into::into);
     throwing(env, || Err(convert(handle, &path, &shape)?.error(issues.collect()).into()))
 }
 

@@ -1,5 +1,7 @@
 //! The core's values to JavaScript's. Every container is newly made.
 
+use std::time::{SystemTime, UNIX_EPOCH};
+
 use dagstack_config::host::Typed;
 use dagstack_config::{Explanation, SignedDuration, Value};
 use napi::Env;
@@ -16,6 +18,10 @@ pub fn or_undefined<T>(value: Option<T>) -> OrUndefined<T> {
 
 pub fn milliseconds(duration: SignedDuration) -> f64 {
     duration.nanos() as f64 / 1e6
+}
+
+pub fn epoch_milliseconds(time: SystemTime) -> f64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64
 }
 
 pub fn value<'env>(env: &'env Env, item: &Value) -> napi::Result<Unknown<'env>> {
@@ -70,6 +76,8 @@ pub fn explanation<'env>(env: &'env Env, item: &Explanation) -> napi::Result<Unk
     object.set("column", or_undefined(item.column))?;
     object.set("variables", item.variables.clone())?;
     object.set("overridden", list(env, item.overridden.iter().map(|it| explanation(env, it)))?)?;
+    object.set("absent", item.absent)?;
+    object.set("pending", or_undefined(item.pending.as_ref().map(|it| explanation(env, it)).transpose()?))?;
     object.into_unknown(env)
 }
 

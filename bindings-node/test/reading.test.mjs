@@ -81,7 +81,7 @@ test("printing shows no value, even after a read", () => {
   const config = configOf({ db: { password: "hunter2" } });
   config.getString("db.password");
   assert.ok(config instanceof Reader);
-  assert.equal(inspect(config), "Config { sourceIds: [ 'in-memory' ] }");
-  assert.equal(inspect(config.scope("db")), "Reader { sourceIds: [ 'in-memory' ] }");
+  assert.equal(inspect(config), "Config { version: 1, sourceIds: [ 'in-memory' ] }");
+  assert.equal(inspect(config.scope("db")), "Reader { version: 1, sourceIds: [ 'in-memory' ] }");
   assert.doesNotMatch(inspect(config, { customInspect: false, showHidden: true, depth: null }), /hunter2/);
 });

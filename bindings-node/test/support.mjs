@@ -3,9 +3,10 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { Config, ConfigError, InMemorySource } from "@dagstack/config";
 
-export const configOf = (tree) => Config.loadFromSync([new InMemorySource(tree)]);
+export const configOf = (tree, options) => Config.loadFromSync([new InMemorySource(tree)], options);
 
 /** Writes files into a folder that lasts as long as the test, and returns their paths. */
 export function writeFiles(t, files) {
@@ -35,3 +36,27 @@ export function runModule(source, ...args) {
   assert.equal(result.status, 0, result.stderr);
   return result;
 }
+
+/** Waits until `condition` holds. */
+export async function until(condition) {
+  const deadline = Date.now() + 60_000;
+  while (!(await condition())) {
+    assert.ok(Date.now() < deadline, `timed out waiting for ${condition}`);
+    await setTimeout(5);
+  }
+}
+
+/** Saves by rename, so that no watcher can see a part of the text. */
+export function save(file, text) {
+  fs.writeFileSync(`${file}.tmp`, text);
+  fs.renameSync(`${file}.tmp`, file);
+}
+
+/** A logger that keeps its `messages`. */
+export function recorder() {
+  const messages = [];
+  return { messages, warn: (message) => messages.push(message) };
+}
+
+/** The threads and the open descriptors of this process, on Linux. */
+export const resources = () => ["task", "fd"].map((kind) => fs.readdirSync(`/proc/self/${kind}`).length);

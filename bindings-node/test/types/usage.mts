@@ -1,5 +1,5 @@
 // Compiled against the built declarations, never run.
-import { Config, InMemorySource, YamlFileSource, duration } from "@dagstack/config";
+import { Config, DirectorySource, EnvSource, InMemorySource, YamlFileSource, duration } from "@dagstack/config";
 import type { ConfigSource, ConfigTree, Reader } from "@dagstack/config";
 import * as zod4 from "zod";
 import * as mini from "zod/mini";
@@ -22,6 +22,17 @@ export const waits: number[] = [
   reader.getSection("a", zod4.object({ wait: duration(zod4.number()).min(1) })).wait,
   reader.getSection("a", mini.object({ wait: duration(mini.number()) })).wait,
 ];
+
+{
+  using config = Config.loadFromSync([new DirectorySource(["a.yaml"]), new EnvSource("APP_")], { frozen: ["a"] });
+  using subscription = config.onSectionChange("a", zod4.number(), (before, after) => after - before);
+  using override = config.override({ "a.b": [1] });
+  config.onChange("a", (event) => Promise.resolve(event.newValue)).unsubscribe();
+  subscription.unsubscribe();
+  override.restore();
+  // @ts-expect-error a view only reads
+  config.view() satisfies { close(): void };
+}
 
 // @ts-expect-error a section has its schema's type
 export const text: string = reader.getSection("a", zod4.number());

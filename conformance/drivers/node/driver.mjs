@@ -5,6 +5,8 @@ import { inspect } from "node:util";
 import {
   Config,
   ConfigError,
+  DirectorySource,
+  EnvSource,
   InMemorySource,
   JsonFileSource,
   YamlFileSource,
@@ -90,17 +92,38 @@ const schemas = {
 class CustomSource {
   #tree;
   #failure;
+  #changed;
+  #calls = { watch: 0, close: 0 };
 
-  constructor({ id, tree, interpolate, fail }) {
-    this.id = id;
-    this.interpolate = interpolate;
-    this.#tree = decode(tree);
-    this.#failure = fail;
+  constructor(spec) {
+    this.id = spec.id;
+    this.interpolate = spec.interpolate;
+    this.change(spec);
+    if (spec.watch) {
+      this.watch = (changed) => {
+        this.#calls.watch++;
+        this.#changed = changed;
+      };
+    }
   }
 
   async load() {
     if (this.#failure !== undefined) throw new Error(this.#failure);
     return this.#tree;
+  }
+
+  close() {
+    this.#calls.close++;
+  }
+
+  change({ tree, fail, push }) {
+    this.#tree = decode(tree);
+    this.#failure = fail;
+    if (push) this.#changed?.();
+  }
+
+  calls() {
+    return this.#calls;
   }
 }
 
@@ -108,21 +131,29 @@ const sourceKinds = {
   yaml: ({ path, interpolate, env }) => new YamlFileSource(path, { interpolate, env }),
   json: ({ path, interpolate, env }) => new JsonFileSource(path, { interpolate, env }),
   memory: ({ id, tree, interpolate }) => new InMemorySource(decode(tree), { id, interpolate }),
+  env: ({ prefix }) => new EnvSource(prefix),
+  directory: ({ files, dir_env, dirs }) => new DirectorySource(files, { dirEnv: dir_env, dirs }),
   custom: (spec) => new CustomSource(spec),
 };
 
 let config;
 let sources = [];
+let warnings = [];
+/** Views, scopes, overrides and subscriptions, by the runner's names. */
+let held = new Map();
 
 async function load(request) {
+  config?.close();
   config = undefined;
+  held = new Map();
+  const logged = (warnings = []);
   sources = (request.sources ?? []).map((spec) => sourceKinds[spec.kind](spec));
-  const warnings = [];
-  const options = { env: request.env, logger: { warn: (message) => warnings.push(message) } };
+  const { env, watch, loose_keys: looseKeys, exact_keys: exactKeys, frozen } = request;
+  const options = { env, watch, looseKeys, exactKeys, frozen, logger: { warn: (message) => logged.push(message) } };
   config = request.sources
     ? await Config.loadFrom(sources, options)
     : await Config.load(request.paths ?? request.path, options);
-  return { warnings };
+  return { warnings: logged.splice(0) };
 }
 
 function setEnv({ vars }) {
@@ -130,10 +161,9 @@ function setEnv({ vars }) {
     if (value === null) delete process.env[name];
     else process.env[name] = value;
   }
-  return null;
 }
 
-function explanation({ value, sourceId, line, column, variables, overridden }) {
+function explanation({ value, sourceId, line, column, variables, overridden, absent, pending }) {
   return {
     value: encode(value),
     source_id: sourceId,
@@ -141,6 +171,8 @@ function explanation({ value, sourceId, line, column, variables, overridden }) {
     column: column ?? null,
     variables,
     overridden: overridden.map(explanation),
+    absent,
+    pending: pending ? explanation(pending) : null,
   };
 }
 
@@ -149,11 +181,48 @@ function print(thing) {
   return [inspect(thing, everything), String(thing), JSON.stringify(thing)].join("\n");
 }
 
-const reader = ({ scope = [] }) => scope.reduce((parent, path) => parent.scope(path), config);
+const seconds = (date) => date.getTime() / 1000;
+
+function leafEvent(event) {
+  return {
+    path: event.path,
+    old_value: encode(event.oldValue ?? null),
+    new_value: encode(event.newValue ?? null),
+    source_id: event.sourceId,
+    change_id: event.changeId,
+    timestamp: seconds(event.timestamp),
+    printed: print(event),
+  };
+}
+
+const sectionEvent = (before, after) => ({ old: encode(before), new: encode(after) });
+
+function subscribe({ name, then, fail }, describe, register) {
+  const events = [];
+  const subscription = register((...event) => {
+    if (then) operations[then.op](then);
+    events.push(describe(...event));
+    if (fail) throw new Error("asked to fail");
+  });
+  held.set(name, { subscription, events });
+  const { path, active, inactiveReason = null } = subscription;
+  return { path, active, inactive_reason: inactiveReason };
+}
+
+function health({ sourceId, watched, healthy, acceptedAt, lastError }) {
+  const [accepted_at, last_error] = [seconds(acceptedAt), lastError?.reason ?? null];
+  return { source_id: sourceId, watched, healthy, accepted_at, last_error };
+}
+
+const hold = (name, thing) => void held.set(name, thing);
+const custom = (id) => sources.find((source) => source.id === id);
+const reader = ({ from, scope = [] }) =>
+  scope.reduce((parent, path) => parent.scope(path), from === undefined ? config : held.get(from));
 const read = (method, request) => reader(request)[method](request.path, decode(request.default));
 
 const operations = {
   set_env: setEnv,
+  chdir: ({ path }) => process.chdir(path),
   load,
   has: (request) => reader(request).has(request.path),
   get: (request) => encode(read("get", request)),
@@ -169,17 +238,40 @@ const operations = {
   source_ids: (request) => reader(request).sourceIds(),
   canonical_json: (request) => canonicalize("value" in request ? decode(request.value) : read("get", request)),
   printed: (request) => [reader(request), ...sources].map(print).join("\n"),
+  version: (request) => encode(reader(request).version),
+  view: ({ name }) => hold(name, config.view()),
+  hold_scope: ({ name, path }) => hold(name, config.scope(path)),
+  reload: () => config.reload(),
+  close: () => config.close(),
+  set: ({ path, value }) => config.set(path, decode(value)),
+  unset: ({ path }) => config.unset(path),
+  reset: ({ path }) => config.reset(path),
+  override: ({ name, value }) => hold(name, config.override(decode(value))),
+  restore: ({ name }) => held.get(name).restore(),
+  on_change: (request) => subscribe(request, leafEvent, (callback) => config.onChange(request.path, callback)),
+  on_section_change: (request) =>
+    subscribe(request, sectionEvent, (callback) =>
+      config.onSectionChange(request.path, schemas[request.schema], callback),
+    ),
+  unsubscribe: ({ name }) => held.get(name).subscription.unsubscribe(),
+  events: ({ name }) => held.get(name).events,
+  warnings: () => warnings,
+  status: () => config.status().map(health),
+  change_source: (request) => custom(request.id).change(request),
+  source_calls: ({ id }) => custom(id).calls(),
 };
+
+function errorRecord(error) {
+  const { reason, path, details, sourceId = null, line = null, column = null } = error;
+  const cause = error.cause ? errorRecord(error.cause) : null;
+  return { reason, path, details, source_id: sourceId, line, column, printed: print(error), cause };
+}
 
 async function answer(request) {
   try {
-    return { ok: await operations[request.op](request) };
+    return { ok: (await operations[request.op](request)) ?? null };
   } catch (error) {
-    if (!(error instanceof ConfigError)) return { fault: inspect(error) };
-    const { reason, path, details, sourceId = null, line = null, column = null } = error;
-    return {
-      error: { reason, path, details, source_id: sourceId, line, column, printed: print(error) },
-    };
+    return error instanceof ConfigError ? { error: errorRecord(error) } : { fault: inspect(error) };
   }
 }
 

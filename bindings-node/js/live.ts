@@ -1,0 +1,145 @@
+import { isThenable } from "./arguments.js";
+import type { Listener } from "./listener.js";
+import { failureMessage, type Warn } from "./log.js";
+import { addon, core, type Handle, type Hooks, type Notice, type Owner, type Variables } from "./native.js";
+import type { OwnSource, Watcher } from "./own-source.js";
+import type { Subscription } from "./types.js";
+import { View } from "./view.js";
+
+/** Configurations that must go on calling back, whether or not the program still holds them. */
+const subscribed = new Set<Live>();
+
+/** Ends the watches of users' sources when their configuration was dropped without being closed. */
+const dropped = new FinalizationRegistry<() => void>((closeSources) => {
+  closeSources();
+});
+
+/** Drives the core's engine: runs its validators and users' sources, delivers its events, and holds its view. */
+export class Live implements Watcher {
+  view: View;
+  isClosed = false;
+  readonly hooks: Hooks;
+  readonly #owner: Owner;
+  readonly #ownSources: readonly OwnSource[];
+  readonly #warn: Warn;
+  readonly #listeners = new Map<number, Listener>();
+  #lastId = 0;
+
+  constructor(owner: Owner, environments: readonly Variables[], ownSources: readonly OwnSource[], warn: Warn) {
+    this.#owner = owner;
+    this.#ownSources = ownSources;
+    this.#warn = warn;
+    this.view = new View(...addon.currentView(this.engine, undefined));
+    this.hooks = {
+      handle: this.engine,
+      environments,
+      check: (id, section) => this.#listeners.get(id)?.section?.check(section) ?? [],
+      notify: (...notice) => {
+        this.#notify(notice);
+      },
+    };
+    addon.start(this.hooks);
+  }
+
+  get engine(): Handle {
+    return this.#owner.handle;
+  }
+
+  async reload(): Promise<void> {
+    const fetched = await addon.fetch(this.engine);
+    if (!this.isClosed) await Promise.all(this.#ownSources.map((source) => source.reloadInto(this.engine, fetched)));
+    core(() => {
+      addon.reload(this.hooks, fetched);
+    });
+  }
+
+  applyWatched(): void {
+    try {
+      addon.applyWatched(this.hooks);
+    } catch (thrown) {
+      this.#warn(failureMessage("applying a change", thrown));
+    }
+  }
+
+  subscribe(listener: Listener): Subscription {
+    const id = ++this.#lastId;
+    const unsubscribe = (): void => {
+      addon.unsubscribe(this.engine, id);
+      this.#listeners.delete(id);
+      if (this.#listeners.size === 0) subscribed.delete(this);
+    };
+    this.#listeners.set(id, listener);
+    try {
+      const { path, section } = listener;
+      const inactiveReason = core(() => addon.subscribe(this.hooks, id, path, section?.shape));
+      const active = inactiveReason === undefined;
+      if (active && !this.isClosed) subscribed.add(this);
+      return { path, active, inactiveReason, unsubscribe, [Symbol.dispose]: unsubscribe };
+    } catch (error) {
+      unsubscribe();
+      throw error;
+    }
+  }
+
+  close(): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    addon.close(this.engine);
+    this.#listeners.clear();
+    subscribed.delete(this);
+    dropped.unregister(this);
+    for (const source of this.#ownSources) source.close(this.#warn);
+  }
+
+  #notify(notice: Notice): void {
+    switch (notice[0]) {
+      case "warning":
+        this.#warn(notice[1]);
+        break;
+      case "published":
+        this.view = new View(...addon.currentView(this.engine, this.view.handle));
+        break;
+      case "deliver":
+        queueMicrotask(() => void this.#deliver(notice[1]));
+        break;
+      case "startWaiting":
+        addon.setWaker(this.engine, wakerOf(new WeakRef(this)));
+        break;
+      case "watchOwnSources":
+        this.#watchOwnSources();
+    }
+  }
+
+  #watchOwnSources(): void {
+    const watchable = this.#ownSources.filter((source) => source.watchable);
+    if (watchable.length > 0) dropped.register(this, closerOf(watchable, this.#warn), this);
+    for (const source of watchable) source.watch(new WeakRef(this));
+  }
+
+  /** The engine asks for one such run at a time for each subscription. */
+  async #deliver(id: number): Promise<void> {
+    for (let listener; (listener = this.#listeners.get(id)); ) {
+      try {
+        const event = core(() => addon.nextEvent(this.engine, id));
+        if (event === undefined) return;
+        const call = listener.prepare(event);
+        const result = this.#listeners.has(id) ? call() : undefined;
+        if (isThenable(result)) await result;
+      } catch (thrown) {
+        this.#warn(failureMessage(`the callback for '${listener.path}'`, thrown));
+      }
+    }
+  }
+}
+
+// These two closures outlive a configuration, so they are made where they cannot capture it.
+
+function wakerOf(live: WeakRef<Live>): () => void {
+  return () => live.deref()?.applyWatched();
+}
+
+function closerOf(sources: readonly OwnSource[], warn: Warn): () => void {
+  return () => {
+    for (const source of sources) source.close(warn);
+  };
+}

@@ -1,0 +1,34 @@
+import { addon } from "./native.js";
+import type { Logger } from "./types.js";
+
+/** Logs a warning, and never throws. */
+export type Warn = (message: string) => void;
+
+function emitWarning(message: string): void {
+  process.emitWarning(message, "DagstackConfigWarning");
+}
+
+export function warnerFor(logger: Logger | undefined): Warn {
+  if (logger === undefined) return emitWarning;
+  if (typeof logger.warn !== "function") throw new TypeError("logger must have a warn method");
+  return (message) => {
+    try {
+      logger.warn(message);
+    } catch {
+      // The change that this is about has been made, and there may be no caller to tell.
+      emitWarning(message);
+    }
+  };
+}
+
+/** The text of what users' code threw: its `part` if it is an error. */
+export function textOf(thrown: unknown, part: "message" | "stack"): string {
+  const error = thrown as Partial<Error> | null | undefined;
+  const text = error?.[part] ?? error?.message ?? thrown;
+  return typeof text === "string" ? text.toWellFormed() : "it threw a value with no message";
+}
+
+/** A warning about what users' code threw, with any credential in it masked. */
+export function failureMessage(what: string, thrown: unknown): string {
+  return `${what} failed: ${addon.maskValue("", textOf(thrown, "stack")) as string}`;
+}

@@ -1,0 +1,5 @@
+server:
+  port: ${PORT:-8080}
+greeting:
+  text: Hello
+  audience: world
