@@ -13,8 +13,7 @@ mkdir -p "$stage/$module@$version" "$out"
 tar -C bindings-go --exclude=./ffi --exclude='*_test.go' --exclude=.gitignore -cf - . | tar -C "$stage/$module@$version" -xf -
 cp LICENSE "$stage/$module@$version"
 
-# A module zip may have no entries for folders.
-(cd "$stage" && find "$module@$version" -type f | LC_ALL=C sort | zip -q -X "$out/$version.zip" -@)
+go run ci/go-zip.go "$stage" >"$out/$version.zip"
 cp bindings-go/go.mod "$out/$version.mod"
 echo "{\"Version\": \"$version\"}" >"$out/$version.info"
 echo "$version" >"$out/list"
