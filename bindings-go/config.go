@@ -1,14 +1,18 @@
-// Package config loads layered YAML and JSON configuration, with the same values and errors as
-// dagstack-config gives in Rust, Python and Node.
+// Package config loads layered YAML and JSON configuration and keeps it current, with the same
+// values and errors as dagstack-config gives in Rust, Python and Node.
 //
 // [Load] reads a file and the layers beside it; [LoadFrom] reads any list of sources. The result is
-// read by path (see [Reader]) or into structs (see [Reader.GetSection]). Every failure is an [*Error].
+// read by path (see [Reader]) or into structs (see [Reader.GetSection]), and followed with
+// [Config.OnChange] and [Config.OnSectionChange]. Every failure is an [*Error].
 package config
 
 import (
-	"errors"
+	"context"
 	"fmt"
+	"runtime"
 	"sync"
+
+	"go.dagstack.dev/config/internal/native"
 )
 
 // Version is the version of this module.
@@ -18,33 +22,67 @@ const Version = "1.0.0"
 // a float64, a string, a []any or another Tree.
 type Tree map[string]any
 
-// Config is a loaded configuration. It has every method of [Reader], and is safe for concurrent use.
+// Config is a loaded configuration. It has every method of [Reader], reads the current version each
+// time, and is safe for concurrent use.
 type Config struct {
 	*Reader
-	close func() error
+	owner *owner
 }
 
-func newConfig(loaded *view, sources []Source) *Config {
-	var closers []Closer
-	for _, source := range sources {
-		if closer, ok := source.(Closer); ok {
-			closers = append(closers, closer)
-		}
+// owner keeps an engine watching. A Config, its scopes and its subscriptions hold the owner, while
+// the engine's own goroutines do not, so its finalizer runs when the program has let go.
+type owner struct {
+	engine    *engine
+	finalizer sync.Once
+}
+
+// call is [engine.call], during which the owner stays alive.
+func (o *owner) call(call native.Call, causes ...*Error) (native.Reply, *Error) {
+	reply, err := o.engine.call(call, causes...)
+	if o.engine.waiting.Load() {
+		o.finalizer.Do(func() { runtime.SetFinalizer(o, func(o *owner) { go o.engine.stop() }) })
 	}
-	return &Config{Reader: newReader(loaded), close: sync.OnceValue(func() error {
-		var failures []error
-		for _, closer := range closers {
-			if err := closer.Close(); err != nil {
-				failures = append(failures, sourceError(closer.(Source).ID(), err))
-			}
-		}
-		return errors.Join(failures...)
-	})}
+	runtime.KeepAlive(o)
+	return reply, err
 }
 
-// Close closes each source that is a [Closer], once; later calls give the same result. The values
-// stay readable, and their memory is released when the Config and its scopes are unreachable.
-func (c *Config) Close() error { return c.close() }
+func newConfig(e *engine) (*Config, error) {
+	o := &owner{engine: e}
+	if _, err := o.call(native.Call{Op: native.Start}); err != nil {
+		return nil, err
+	}
+	return &Config{&Reader{&e.current, whole, &following{owner: o}}, o}, nil
+}
+
+// Reload reads every source again and applies what changed. If a source cannot be read, a
+// subscribed section would be invalid, or ctx ends first, nothing changes and the error is
+// [ReasonReloadRejected], which wraps the cause.
+func (c *Config) Reload(ctx context.Context) error {
+	if ctx == nil {
+		return invalidArgument("the context is nil")
+	}
+	var (
+		batch    *native.Object
+		failures []*Error
+	)
+	finished, err := interruptible(ctx, func() (err *Error) {
+		batch, failures, err = c.owner.engine.fetch(ctx)
+		return err
+	})
+	if !finished || ctx.Err() != nil {
+		return &Error{Reason: ReasonReloadRejected, Details: "the reload was stopped: " + ctx.Err().Error(), Wrapped: ctx.Err()}
+	}
+	if err == nil {
+		defer batch.Free()
+		_, err = c.owner.call(native.Call{Op: native.Reload, Other: batch}, failures...)
+	}
+	return err.orNil()
+}
+
+// Close stops watching, ends every subscription and closes each source that is a [Closer], once;
+// later calls give the same result. The last values stay readable, and every change is
+// [ReasonReloadRejected]. It may be called from a callback.
+func (c *Config) Close() error { return c.owner.engine.close() }
 
 // Format prints the ids of the sources and no value, whatever the verb.
 func (c Config) Format(f fmt.State, _ rune) { fmt.Fprintf(f, "config.Config%q", c.SourceIDs()) }

@@ -16,15 +16,24 @@ import (
 // runOnTree makes a call whose Other object is value. Set substituting if the core is about to
 // substitute its strings.
 func runOnTree(call native.Call, value any, substituting bool) (native.Reply, *Error) {
+	tree, err := encodeTree(value, substituting)
+	if err != nil {
+		return native.Reply{}, err
+	}
+	defer tree.Free()
+	call.Other = tree
+	return run(call)
+}
+
+func encodeTree(value any, substituting bool) (*native.Object, *Error) {
 	e := encoder{tree: native.Call{Op: native.NewTree}.Run().Object, substituting: substituting}
-	defer e.tree.Free()
 	e.pending = make(native.Args, 0, 128)
 	e.value(value)
 	if e.flush(); e.err != nil {
-		return native.Reply{}, e.err
+		e.tree.Free()
+		return nil, e.err
 	}
-	call.Other = e.tree
-	return run(call)
+	return e.tree, nil
 }
 
 // encoder streams a Go value to the core, whose limits end a cycle or an oversized tree.
@@ -74,13 +83,18 @@ func (e *encoder) string(text string) {
 	}
 }
 
-// entries sorts the keys, so that errors and explanations do not vary from run to run.
-func (e *encoder) entries(entries map[string]any) {
+// sortedKeys keeps errors and explanations from varying from run to run.
+func sortedKeys(entries map[string]any) []string {
 	keys := make([]string, 0, len(entries))
 	for key := range entries {
 		keys = append(keys, key)
 	}
 	slices.Sort(keys)
+	return keys
+}
+
+func (e *encoder) entries(entries map[string]any) {
+	keys := sortedKeys(entries)
 	e.tag(native.Map)
 	for i := 0; i < len(keys) && e.err == nil; i++ {
 		e.text(native.Key, keys[i])

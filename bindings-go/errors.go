@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -47,7 +48,7 @@ type Error struct {
 	Details string
 	// SourceID names the source at fault; empty if there is none.
 	SourceID string
-	// Wrapped is the cause, if any.
+	// Wrapped is the cause, if any. For [ReasonReloadRejected] it is what stopped the change.
 	Wrapped error
 	// Line and Column place the fault in a file, counting from 1; zero if unknown.
 	Line, Column int
@@ -64,6 +65,21 @@ func (e *Error) Error() string {
 // Unwrap gives the cause, if any.
 func (e *Error) Unwrap() error { return e.Wrapped }
 
+// orNil keeps a nil *Error from becoming an error that is not nil.
+func (e *Error) orNil() error {
+	if e == nil {
+		return nil
+	}
+	return e
+}
+
+// from gives a copy that names this source, unless it names another.
+func (e *Error) from(sourceID string) *Error {
+	named := *e
+	named.SourceID = cmp.Or(e.SourceID, sourceID)
+	return &named
+}
+
 // IsFileNotFound reports whether err comes from a file that does not exist.
 func IsFileNotFound(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
@@ -73,7 +89,11 @@ func run(call native.Call) (native.Reply, *Error) {
 	if !reply.Failed {
 		return reply, nil
 	}
-	r := reply.Results
+	encoded := reply.Results
+	return reply, decodeError(&encoded)
+}
+
+func decodeError(r *native.Results) *Error {
 	err := &Error{
 		Reason: ErrorReason(r.Text()), Path: r.Text(), Details: r.Text(),
 		SourceID: r.Text(), Line: r.Count(), Column: r.Count(),
@@ -81,7 +101,26 @@ func run(call native.Call) (native.Reply, *Error) {
 	if errno := r.Count(); errno != 0 {
 		err.Wrapped = syscall.Errno(errno)
 	}
-	return reply, err
+	if r.Flag() {
+		err.Wrapped = decodeError(r)
+	}
+	return err
+}
+
+// restoreCause swaps err, or the cause in it, for the one of originals that it is the core's copy of.
+func restoreCause(err *Error, originals []*Error) *Error {
+	if err == nil {
+		return nil
+	}
+	for _, original := range originals {
+		if original.Reason == err.Reason && original.SourceID == err.SourceID && original.Details == err.Details {
+			return original
+		}
+	}
+	if cause, ok := err.Wrapped.(*Error); ok {
+		err.Wrapped = restoreCause(cause, originals)
+	}
+	return err
 }
 
 func invalidArgument(format string, args ...any) *Error {
@@ -89,7 +128,7 @@ func invalidArgument(format string, args ...any) *Error {
 }
 
 // sourceError reports the failure of a user's source.
-func sourceError(id string, cause error) error {
+func sourceError(id string, cause error) *Error {
 	if own, ok := cause.(*Error); ok && own != nil {
 		return own
 	}

@@ -10,7 +10,7 @@ import (
 // Load reads, lowest priority first, the file at path, then its ".local" layer and the layer of
 // each name in DAGSTACK_ENV, where those exist: app.yaml, app.local.yaml, app.production.yaml.
 func Load(ctx context.Context, path string, opts ...LoadOption) (*Config, error) {
-	return load(ctx, opts, nil, func(l *loader) error {
+	return load(ctx, opts, func(l *loader) *Error {
 		spec := Tree{"kind": "layered", "path": path, "interpolate": true, "dagstack_env": l.dagstackEnv}
 		return l.addBuiltIn(spec, nil)
 	})
@@ -20,7 +20,8 @@ func Load(ctx context.Context, path string, opts ...LoadOption) (*Config, error)
 func LoadPaths(ctx context.Context, paths []string, opts ...LoadOption) (*Config, error) {
 	sources := make([]Source, len(paths))
 	for i, path := range paths {
-		sources[i] = &fileSource{path: path}
+		file := fileSource(path, nil, nil)
+		sources[i] = &file
 	}
 	return LoadFrom(ctx, sources, opts...)
 }
@@ -28,7 +29,7 @@ func LoadPaths(ctx context.Context, paths []string, opts ...LoadOption) (*Config
 // LoadFrom reads exactly these sources, lowest priority first. No sources give an empty tree.
 // If it fails, closing the sources is left to the caller.
 func LoadFrom(ctx context.Context, sources []Source, opts ...LoadOption) (*Config, error) {
-	return load(ctx, opts, sources, func(l *loader) error {
+	return load(ctx, opts, func(l *loader) *Error {
 		for i, source := range sources {
 			if v := reflect.ValueOf(source); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
 				return invalidArgument("source %d is nil", i)
@@ -44,17 +45,24 @@ func LoadFrom(ctx context.Context, sources []Source, opts ...LoadOption) (*Confi
 // loader is one load under way.
 type loader struct {
 	loadOptions
-	ctx    context.Context
-	layers *native.Object
+	ctx          context.Context
+	layers       *native.Object
+	environments environments
+	ownSources   []ownSource
 	// abandoned is set while a read that outlasted ctx may still be using layers.
 	abandoned bool
 }
 
-func load(ctx context.Context, opts []LoadOption, sources []Source, fill func(*loader) error) (*Config, error) {
+func load(ctx context.Context, opts []LoadOption, fill func(*loader) *Error) (*Config, error) {
 	if ctx == nil {
 		return nil, invalidArgument("the context is nil")
 	}
-	l := &loader{loadOptions: applyOptions(opts), ctx: ctx, layers: native.Call{Op: native.NewLoader}.Run().Object}
+	l := &loader{loadOptions: applyOptions(opts), ctx: ctx}
+	reply, err := runOnTree(native.Call{Op: native.NewLoader}, l.core, false)
+	if err != nil {
+		return nil, err
+	}
+	l.layers = reply.Object
 	defer func() {
 		if !l.abandoned {
 			l.layers.Free()
@@ -66,80 +74,76 @@ func load(ctx context.Context, opts []LoadOption, sources []Source, fill func(*l
 	if err := l.interrupted(); err != nil {
 		return nil, err
 	}
-	reply, err := run(native.Call{Op: native.FinishLoad, Subject: l.layers})
+	reply, err = run(native.Call{Op: native.FinishLoad, Subject: l.layers, Args: native.Args{}.Count(len(l.environments))})
 	if err != nil {
 		return nil, err
 	}
 	for _, warning := range reply.Results.Texts() {
-		l.logger.WarnContext(ctx, warning)
+		orDefaultLogger(l.logger).WarnContext(ctx, warning)
 	}
-	return newConfig(newView(reply.Object), sources), nil
+	return newConfig(newEngine(reply.Object, l))
 }
 
-func (l *loader) interrupted() error {
+func (l *loader) interrupted() *Error {
 	if err := l.ctx.Err(); err != nil {
 		return &Error{Reason: ReasonSourceUnavailable, Details: "the load was stopped: " + err.Error(), Wrapped: err}
 	}
 	return nil
 }
 
-func (l *loader) add(source Source) error {
-	// Exact types, not an interface: a type that embeds a file source may have its own Load.
-	switch file := source.(type) {
-	case *fileSource:
-		return l.addBuiltIn(file.spec(), file.env)
-	case *YamlFileSource:
-		return l.add(&file.fileSource)
-	case *JsonFileSource:
-		return l.add(&file.fileSource)
+// nextSource gives the call that adds a source with these variables.
+func (l *loader) nextSource(op native.Op, env Getenv) native.Call {
+	args := native.Args{}.Count(len(l.environments))
+	l.environments = append(l.environments, environment{get: env}.or(l.env))
+	return native.Call{Op: op, Subject: l.layers, Args: args, Host: l.environments.answer}
+}
+
+func (l *loader) add(source Source) *Error {
+	if described := asBuiltIn(source); described != nil {
+		return l.addBuiltIn(described.spec(), described.env)
 	}
 	if err := l.interrupted(); err != nil {
 		return err
 	}
-	id, interpolate := source.ID(), source.Interpolate()
-	tree, cause := contentOf(l.ctx, source)
-	if cause != nil {
-		return sourceError(id, cause)
+	own := ownSource{source, len(l.environments), source.ID(), source.Interpolate()}
+	l.ownSources = append(l.ownSources, own)
+	tree, err := own.load(l.ctx)
+	if err != nil {
+		return err
 	}
-	args := native.Args{}.Text(id).Flag(interpolate)
-	_, err := runOnTree(native.Call{Op: native.AddTree, Subject: l.layers, Args: args, Env: l.env}, tree, interpolate)
-	if err == nil {
-		return nil
+	_, watchable := source.(Watcher)
+	call := l.nextSource(native.AddTree, nil)
+	call.Args = call.Args.Text(own.id).Flag(own.interpolate).Flag(watchable)
+	if _, err := runOnTree(call, tree, own.interpolate); err != nil {
+		return err.from(own.id)
 	}
-	if err.SourceID == "" {
-		err.SourceID = id
+	return nil
+}
+
+// addBuiltIn has the core read the source that spec describes.
+func (l *loader) addBuiltIn(spec Tree, env Getenv) *Error {
+	call := l.nextSource(native.AddSource, env)
+	finished, err := interruptible(l.ctx, func() *Error {
+		_, err := runOnTree(call, spec, false)
+		return err
+	})
+	if !finished {
+		l.abandoned = true
+		return l.interrupted()
 	}
 	return err
 }
 
-func contentOf(ctx context.Context, source Source) (Tree, error) {
-	if dict, ok := source.(*DictSource); ok {
-		return dict.content(), nil // the core copies it, so Load's copy would be wasted
+// interruptible gives up on step when ctx ends. A read of a stalled mount cannot be cancelled, so it
+// is left to finish on its own goroutine.
+func interruptible(ctx context.Context, step func() *Error) (finished bool, _ *Error) {
+	if ctx.Done() == nil {
+		return true, step()
 	}
-	return source.Load(ctx)
-}
-
-// addBuiltIn has the core read the source that spec describes.
-func (l *loader) addBuiltIn(spec Tree, env Getenv) error {
-	call := native.Call{Op: native.AddSource, Subject: l.layers, Env: env.or(l.env)}
-	return l.interruptible(func() error {
-		if _, err := runOnTree(call, spec, false); err != nil {
-			return err
-		}
-		return nil
-	})
-}
-
-// interruptible gives up on step when the context ends. A read of a stalled mount cannot be
-// cancelled, so it is left to finish on its own goroutine.
-func (l *loader) interruptible(step func() error) error {
-	if l.ctx.Done() == nil {
-		return step()
+	if ctx.Err() != nil {
+		return false, nil
 	}
-	if err := l.interrupted(); err != nil {
-		return err
-	}
-	var err error
+	var err *Error
 	done := make(chan any, 1)
 	go func() {
 		defer func() { done <- recover() }()
@@ -150,9 +154,8 @@ func (l *loader) interruptible(step func() error) error {
 		if panicked != nil {
 			panic(panicked)
 		}
-		return err
-	case <-l.ctx.Done():
-		l.abandoned = true
-		return l.interrupted()
+		return true, err
+	case <-ctx.Done():
+		return false, nil
 	}
 }

@@ -2,45 +2,56 @@ package config
 
 import (
 	"log/slog"
-	"os"
+	"maps"
 )
-
-// Getenv looks a variable up, as [os.LookupEnv] does. A nil Getenv is the process environment.
-type Getenv func(key string) (string, bool)
-
-func (g Getenv) or(fallback Getenv) Getenv {
-	if g == nil {
-		return fallback
-	}
-	return g
-}
 
 // LoadOption adjusts [Load], [LoadPaths] or [LoadFrom].
 type LoadOption func(*loadOptions)
 
 type loadOptions struct {
-	env         Getenv
-	dagstackEnv any // a string, or nil to ask the environment
-	logger      *slog.Logger
+	env         environment
+	dagstackEnv any          // a string, or nil to ask the environment
+	logger      *slog.Logger // nil for the default
+	// core holds the options that the core acts on, under its names for them.
+	core Tree
 }
 
 func applyOptions(opts []LoadOption) loadOptions {
-	var options loadOptions
+	options := loadOptions{core: Tree{}}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&options)
 		}
 	}
-	options.env = options.env.or(os.LookupEnv)
-	if options.logger == nil {
-		options.logger = slog.Default()
-	}
+	options.env = options.env.or(processEnvironment)
 	return options
 }
 
+// orDefaultLogger is asked at each message, as a program often sets its logger up after the load.
+func orDefaultLogger(logger *slog.Logger) *slog.Logger {
+	if logger == nil {
+		return slog.Default()
+	}
+	return logger
+}
+
 // WithEnv stands in for the process environment, for DAGSTACK_ENV and for each source that has no
-// environment of its own.
-func WithEnv(env Getenv) LoadOption { return func(o *loadOptions) { o.env = env } }
+// environment of its own. A function cannot list its variables, so an [EnvSource] needs [WithEnvMap].
+func WithEnv(env Getenv) LoadOption { return func(o *loadOptions) { o.env = environment{get: env} } }
+
+// WithEnvMap is [WithEnv] with a copy of vars.
+func WithEnvMap(vars map[string]string) LoadOption {
+	vars = maps.Clone(vars)
+	var names []string
+	for name := range vars {
+		names = append(names, name)
+	}
+	get := func(name string) (string, bool) {
+		value, set := vars[name]
+		return value, set
+	}
+	return func(o *loadOptions) { o.env = environment{get, func() []string { return names }} }
+}
 
 // WithDagstackEnv stands in for DAGSTACK_ENV in [Load]: names separated by commas, or "" for none.
 func WithDagstackEnv(names string) LoadOption {
@@ -49,6 +60,27 @@ func WithDagstackEnv(names string) LoadOption {
 
 // WithLogger sends warnings to logger instead of [slog.Default].
 func WithLogger(logger *slog.Logger) LoadOption { return func(o *loadOptions) { o.logger = logger } }
+
+// WithWatch watches the sources from the load, or never. Without it, watching starts with the first
+// subscription.
+func WithWatch(watch bool) LoadOption { return func(o *loadOptions) { o.core["watch"] = watch } }
+
+// WithLooseKeys lets a path that is missing match a key by its loose name: lower case, without
+// "_", ".", "/" and "-".
+func WithLooseKeys() LoadOption { return func(o *loadOptions) { o.core["loose_keys"] = true } }
+
+// WithExactKeys exempts the subtrees at paths from all loose matching.
+func WithExactKeys(paths ...string) LoadOption { return withPaths("exact_keys", paths) }
+
+// WithFrozen makes the keys at paths keep their start-up values.
+func WithFrozen(paths ...string) LoadOption { return withPaths("frozen", paths) }
+
+func withPaths(option string, paths []string) LoadOption {
+	return func(o *loadOptions) {
+		earlier, _ := o.core[option].([]string)
+		o.core[option] = append(earlier, paths...)
+	}
+}
 
 // SnapshotOption adjusts [Reader.Snapshot].
 type SnapshotOption func(*snapshotOptions)

@@ -6,27 +6,48 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.dagstack.dev/config/internal/memo"
 	"go.dagstack.dev/config/internal/native"
 )
 
-// Reader reads a configuration, or the part of one that [Reader.Scope] gave. It is safe for
-// concurrent use.
+// Reader reads a configuration, a [Reader.View] of one, or the part of either that [Reader.Scope]
+// gave. It is safe for concurrent use.
 //
 // A path is keys and indices, as in "servers[0].port"; a backslash escapes ".", "[" and itself, and
 // the empty path is everything. An absent value is [ReasonMissing], and one of the wrong type is
 // [ReasonTypeMismatch]. A default stands in for an absent value only, never for null.
 type Reader struct {
-	current *atomic.Pointer[view]
+	current *atomic.Pointer[version]
+	scope   *scope
+	// following is nil for a view and its scopes.
+	following *following
 }
 
-func newReader(v *view) *Reader {
-	r := &Reader{current: new(atomic.Pointer[view])}
-	r.current.Store(v)
-	return r
+// following is what the readers that follow one configuration's changes share.
+type following struct {
+	owner  *owner
+	scopes memo.Table[Reader]
 }
 
 // view gives the view to read. Each method takes it once, and so sees one configuration.
-func (r *Reader) view() *view { return r.current.Load() }
+func (r *Reader) view() view { return view{r.current.Load(), r.scope} }
+
+// View gives a reader that stays at the current version. Take one for each request, so that the
+// request sees one configuration throughout. It needs no closing.
+func (r *Reader) View() *Reader {
+	v := r.view()
+	if v.scope == whole {
+		return &v.reader
+	}
+	a := v.recall(fixedSelf, "")
+	if a == nil {
+		a = v.remember(fixedSelf, "", answer{other: &Reader{current: &v.self, scope: v.scope}}, scopeSize)
+	}
+	return a.other.(*Reader)
+}
+
+// Version starts at 1, and rises by one with each accepted change.
+func (r *Reader) Version() uint64 { return r.view().number }
 
 // Has reports whether path names a value, null included.
 func (r *Reader) Has(path string) bool {
@@ -121,18 +142,30 @@ func orDefault[T any](a *answer, value, def T) (T, error) {
 
 // Scope gives a reader that sees only what is at path, for handing to a component. Its errors keep
 // the full path. Only a malformed path is an error: the scope of an absent section has no values.
+// A scope of a [Config] follows its changes, and a scope of a view does not.
 func (r *Reader) Scope(path string) (*Reader, error) {
-	a := r.view().ask(question(native.Scope), path)
-	if a.state == failed {
-		return nil, a.err()
+	v := r.view()
+	if r.following != nil {
+		if known := r.following.scopes.Get(r.scope.key, path); known != nil {
+			return known, nil
+		}
+	} else if known := v.recall(fixedScope, path); known != nil {
+		return known.other.(*Reader), nil
 	}
-	return a.other.(*Reader), nil
+	if err := v.ask(question(native.Scope), path).err(); err != nil {
+		return nil, err
+	}
+	scoped, size := Reader{r.current, r.scope.narrowed(path), r.following}, scopeSize+len(path)
+	if r.following != nil {
+		return r.following.scopes.Put(r.scope.key, path, scoped, size), nil
+	}
+	return v.remember(fixedScope, path, answer{other: &scoped}, size).other.(*Reader), nil
 }
 
 // Snapshot gives a copy of everything the reader sees, with secrets masked, for logs and
 // diagnostics. It is nil for a scope that is not a map; [Reader.Explain] shows any value, masked.
 func (r *Reader) Snapshot(...SnapshotOption) Tree {
-	reply, err := run(native.Call{Op: native.Snapshot, Subject: r.view().reader})
+	reply, err := run(native.Call{Op: native.Snapshot, Subject: r.view().coreReader()})
 	if err != nil {
 		return nil
 	}
@@ -142,7 +175,7 @@ func (r *Reader) Snapshot(...SnapshotOption) Tree {
 
 // SourceIDs gives the ids of the sources that were loaded, lowest priority first.
 func (r *Reader) SourceIDs() []string {
-	reply := native.Call{Op: native.SourceIDs, Subject: r.view().reader}.Run()
+	reply := native.Call{Op: native.SourceIDs, Subject: r.view().root}.Run()
 	return reply.Results.Texts()
 }
 

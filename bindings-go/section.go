@@ -20,28 +20,25 @@ import (
 // Then `validate` tags are enforced and `Validate() error` methods called, innermost first. The error
 // lists every failing field, and on failure target is unchanged.
 func (r *Reader) GetSection(path string, target any) error {
-	pointer := reflect.ValueOf(target)
-	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
-		return invalidArgument("the target of GetSection must be a non-nil pointer, not %s", describe(pointer))
-	}
-	s, err := schemaOf(pointer.Type().Elem())
+	s, value, err := schemaOfTarget(target)
 	if err != nil {
 		return err
 	}
 	v := r.view()
-	a := v.recall(s.question, path)
-	if a == nil {
-		a = s.askCore(v, path)
+	if issues, ok := s.fill(v, path, value); !ok {
+		return s.failure(v, path, issues)
 	}
-	if a.state == failed {
-		return a.err()
+	return nil
+}
+
+// schemaOfTarget also gives what target points to.
+func schemaOfTarget(target any) (*schema, reflect.Value, *Error) {
+	pointer := reflect.ValueOf(target)
+	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
+		return nil, pointer, invalidArgument("the target of a section must be a non-nil pointer, not %s", describe(pointer))
 	}
-	converted := a.word != 0
-	issues := s.plan.Apply(a.other.(*section.Node), pointer.Elem(), converted)
-	if converted && len(issues) == 0 {
-		return nil
-	}
-	return s.failure(v, path, issues)
+	s, err := schemaOf(pointer.Type().Elem())
+	return s, pointer.Elem(), err
 }
 
 func describe(v reflect.Value) string {
@@ -81,8 +78,26 @@ func schemaOf(t reflect.Type) (*schema, *Error) {
 	return known.(*schema), nil
 }
 
-func (s *schema) askCore(v *view, path string) *answer {
-	reply, err := run(native.Call{Op: native.Section, Subject: v.reader, Other: s.shape, Args: native.Args{}.Text(path)})
+// fill leaves target unchanged unless it succeeds. The issues are only those that Go found.
+func (s *schema) fill(v view, path string, target reflect.Value) (_ []section.Issue, ok bool) {
+	a := s.ask(v, path)
+	if a.state == failed {
+		return nil, false
+	}
+	converted := a.word != 0
+	issues := s.plan.Apply(a.other.(*section.Node), target, converted)
+	return issues, converted && len(issues) == 0
+}
+
+func (s *schema) ask(v view, path string) *answer {
+	if known := v.recall(s.question, path); known != nil {
+		return known
+	}
+	return s.askCore(v, path)
+}
+
+func (s *schema) askCore(v view, path string) *answer {
+	reply, err := run(native.Call{Op: native.Section, Subject: v.coreReader(), Other: s.shape, Args: native.Args{}.Text(path)})
 	if err != nil {
 		return v.remember(s.question, path, answer{state: failed, other: err}, len(reply.Results))
 	}
@@ -96,9 +111,23 @@ func (s *schema) askCore(v *view, path string) *answer {
 }
 
 // failure has the core merge Go's issues with its own, place them and mask them.
-func (s *schema) failure(v *view, path string, issues []section.Issue) error {
-	args := native.Args{}.Text(path)
+func (s *schema) failure(v view, path string, issues []section.Issue) *Error {
+	if a := s.ask(v, path); a.state == failed {
+		return a.err().(*Error)
+	}
+	_, err := run(native.Call{Op: native.SectionError, Subject: v.coreReader(), Other: s.shape, Args: encodeIssues(path, issues)})
 	var causes []error
+	for _, issue := range issues {
+		causes = append(causes, issue.Cause)
+	}
+	if cause := errors.Join(causes...); cause != nil {
+		err.Wrapped = hide(cause, err.Details)
+	}
+	return err
+}
+
+func encodeIssues(path string, issues []section.Issue) native.Args {
+	args := native.Args{}.Text(path)
 	for _, issue := range issues {
 		args = args.Text(issue.Message).Count(len(issue.Path))
 		for _, step := range issue.Path {
@@ -108,11 +137,6 @@ func (s *schema) failure(v *view, path string, issues []section.Issue) error {
 				args = args.Tag(native.Key).Text(step.Key)
 			}
 		}
-		causes = append(causes, issue.Cause)
 	}
-	_, err := run(native.Call{Op: native.SectionError, Subject: v.reader, Other: s.shape, Args: args})
-	if cause := errors.Join(causes...); cause != nil {
-		err.Wrapped = hide(cause, err.Details)
-	}
-	return err
+	return args
 }

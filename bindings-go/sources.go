@@ -19,91 +19,22 @@ type Source interface {
 	Interpolate() bool
 }
 
+// Watcher is a [Source] that reports its own changes.
+type Watcher interface {
+	// Watch is called once, when watching starts, and must not block. After each change the source
+	// calls changed, from any goroutine, with its whole new tree. A nil tree has Load called instead,
+	// before changed returns, which is also how a source reports a failure. When the configuration
+	// closes, ctx ends and unsubscribe, unless it is nil, is called once.
+	Watch(ctx context.Context, changed func(Tree)) (unsubscribe func(), err error)
+}
+
 // Closer is a [Source] that holds something for [Config.Close] to release.
 type Closer interface {
 	// Close releases what the source holds.
 	Close() error
 }
 
-// fileSource is what the YAML and JSON sources share.
-type fileSource struct {
-	path     string
-	format   any // "yaml", "json", or nil to go by the extension
-	env      Getenv
-	verbatim bool
-}
-
-func (s *fileSource) spec() Tree {
-	return Tree{"kind": "file", "path": s.path, "format": s.format, "interpolate": !s.verbatim}
-}
-
-// ID gives "yaml:<path>" or "json:<path>".
-func (s *fileSource) ID() string {
-	reply, err := runOnTree(native.Call{Op: native.SourceID}, s.spec(), false)
-	if err != nil {
-		return s.path // a name that is not UTF-8, which Load reports
-	}
-	return reply.Results.Text()
-}
-
-// Interpolate is false, because Load does its own substitution.
-func (s *fileSource) Interpolate() bool { return false }
-
-// Load reads the file and substitutes its references.
-func (s *fileSource) Load(ctx context.Context) (Tree, error) {
-	loaded, err := LoadFrom(ctx, []Source{s})
-	if err != nil {
-		return nil, err
-	}
-	defer loaded.view().reader.Free()
-	tree, err := loaded.Get("")
-	if err != nil {
-		return nil, err
-	}
-	if !s.verbatim {
-		markSubstituted(tree)
-	}
-	return tree.(Tree), nil
-}
-
-// Format prints the id of the source, whatever the verb.
-func (s fileSource) Format(f fmt.State, _ rune) { formatSource(f, s.ID()) }
-
 func formatSource(f fmt.State, id string) { fmt.Fprintf(f, "config.Source(%q)", id) }
-
-// YamlFileSource reads one YAML file.
-type YamlFileSource struct{ fileSource }
-
-// NewYamlFileSource gives a source for the YAML file at path.
-func NewYamlFileSource(path string) *YamlFileSource { return NewYamlFileSourceWithEnv(path, nil) }
-
-// NewYamlFileSourceWithEnv is [NewYamlFileSource] with variables from env.
-func NewYamlFileSourceWithEnv(path string, env Getenv) *YamlFileSource {
-	return &YamlFileSource{fileSource{path: path, format: "yaml", env: env}}
-}
-
-// WithoutInterpolation leaves the file's references as written, and returns s.
-func (s *YamlFileSource) WithoutInterpolation() *YamlFileSource {
-	s.verbatim = true
-	return s
-}
-
-// JsonFileSource reads one JSON file.
-type JsonFileSource struct{ fileSource }
-
-// NewJsonFileSource gives a source for the JSON file at path.
-func NewJsonFileSource(path string) *JsonFileSource { return NewJsonFileSourceWithEnv(path, nil) }
-
-// NewJsonFileSourceWithEnv is [NewJsonFileSource] with variables from env.
-func NewJsonFileSourceWithEnv(path string, env Getenv) *JsonFileSource {
-	return &JsonFileSource{fileSource{path: path, format: "json", env: env}}
-}
-
-// WithoutInterpolation leaves the file's references as written, and returns s.
-func (s *JsonFileSource) WithoutInterpolation() *JsonFileSource {
-	s.verbatim = true
-	return s
-}
 
 // DictSource supplies a tree held in memory.
 type DictSource struct {
@@ -112,7 +43,7 @@ type DictSource struct {
 	interpolate bool
 }
 
-// NewDictSource gives a source for tree, with the id "dict:in-memory". Each load copies the tree.
+// NewDictSource gives a source for tree, with the id "dict:in-memory". Each load and reload copies the tree.
 func NewDictSource(tree Tree) *DictSource {
 	return &DictSource{tree: func() Tree { return tree }, id: "dict:in-memory"}
 }

@@ -3,11 +3,14 @@ package config_test
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"go.dagstack.dev/config"
 )
@@ -85,3 +88,75 @@ type funcSource struct {
 func (s funcSource) ID() string                                    { return "custom" }
 func (s funcSource) Interpolate() bool                             { return s.interpolate }
 func (s funcSource) Load(ctx context.Context) (config.Tree, error) { return s.load(ctx) }
+
+const patience = 60 * time.Second
+
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting until " + what)
+		}
+	}
+}
+
+func receive[T any](t testing.TB, from <-chan T) (value T) {
+	t.Helper()
+	select {
+	case value = <-from:
+	case <-time.After(patience):
+		t.Fatal("nothing arrived")
+	}
+	return value
+}
+
+// logBook keeps what a configuration logs.
+type logBook struct {
+	mutex sync.Mutex
+	text  strings.Builder
+}
+
+func (l *logBook) Write(line []byte) (int, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.text.Write(line)
+}
+
+func (l *logBook) count(phrase string) int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return strings.Count(l.text.String(), phrase)
+}
+
+func (l *logBook) option() config.LoadOption {
+	return config.WithLogger(slog.New(slog.NewTextHandler(l, nil)))
+}
+
+// liveFile is a configuration, and the one file that it was loaded from.
+type liveFile struct {
+	*config.Config
+	path string
+	log  *logBook
+}
+
+func openFile(t testing.TB, text string, opts ...config.LoadOption) liveFile {
+	t.Helper()
+	f := liveFile{path: writeFile(t, "app.yaml", text), log: new(logBook)}
+	f.Config = must(config.LoadPaths(ctx, []string{f.path}, append(opts, f.log.option())...))
+	t.Cleanup(func() { check(t, f.Close()) })
+	return f
+}
+
+func save(t testing.TB, path, text string) {
+	t.Helper()
+	check(t, os.WriteFile(path+".new", []byte(text), 0o600))
+	check(t, os.Rename(path+".new", path))
+}
+
+func follow(cfg *config.Config, path string) <-chan config.ChangeEvent {
+	events := make(chan config.ChangeEvent, 100)
+	cfg.OnChange(path, func(e config.ChangeEvent) { events <- e })
+	return events
+}
+
+func ignore(_, _ any) {}

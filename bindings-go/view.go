@@ -1,38 +1,71 @@
 package config
 
 import (
+	"strings"
 	"sync/atomic"
 
 	"go.dagstack.dev/config/internal/memo"
 	"go.dagstack.dev/config/internal/native"
 )
 
-// view is one unchanging configuration, or one scope of it.
-type view struct {
-	reader *native.Object
-	shared *memory
-	// scope tells this view's answers from those of the others that share its memory.
-	scope uint64
-}
-
-// memory holds the answers given so far by a configuration and its scopes, under one budget.
-type memory struct {
+// version is one unchanging configuration, with the answers given so far by all of its scopes.
+type version struct {
+	root    *native.Object
+	number  uint64
 	answers memo.Table[answer]
-	scopes  atomic.Uint64
+	// reader is the view of the whole. It and its scopes read through self, which never moves on.
+	reader Reader
+	self   atomic.Pointer[version]
 }
 
-func newView(reader *native.Object) *view { return &view{reader: reader, shared: new(memory)} }
-
-func (v *view) scoped(reader *native.Object) *view {
-	return &view{reader, v.shared, v.shared.scopes.Add(1) << questionBits}
+func newVersion(root *native.Object, number uint64) *version {
+	v := &version{root: root, number: number}
+	v.self.Store(v)
+	v.reader = Reader{current: &v.self, scope: whole}
+	return v
 }
 
-func (v *view) recall(q question, path string) *answer {
-	return v.shared.answers.Get(v.scope|uint64(q), path)
+// scope is the part that a reader sees, in whichever version.
+type scope struct {
+	// key tells its answers from those of other scopes.
+	key    uint64
+	parent *scope
+	path   string
 }
 
-func (v *view) remember(q question, path string, a answer, size int) *answer {
-	return v.shared.answers.Put(v.scope|uint64(q), path, a, size)
+var (
+	whole      = new(scope)
+	scopeCount atomic.Uint64
+)
+
+// scopeSize is roughly the bytes that a scope takes, on both sides, its path aside.
+const scopeSize = 256
+
+func (s *scope) narrowed(path string) *scope {
+	return &scope{scopeCount.Add(1) << questionBits, s, strings.Clone(path)}
+}
+
+// view is one scope of one version.
+type view struct {
+	*version
+	scope *scope
+}
+
+func (v view) recall(q question, path string) *answer {
+	return v.answers.Get(v.scope.key|uint64(q), path)
+}
+
+func (v view) remember(q question, path string, a answer, size int) *answer {
+	return v.answers.Put(v.scope.key|uint64(q), path, a, size)
+}
+
+// coreReader gives the core's reader for this view.
+func (v view) coreReader() *native.Object {
+	if v.scope == whole {
+		return v.root
+	}
+	// This cannot fail: the same question was answered before the scope was made.
+	return view{v.version, v.scope.parent}.ask(question(native.Scope), v.scope.path).other.(*native.Object)
 }
 
 // question is what is asked about a path: an operation, perhaps with the optional bit, or a
@@ -41,8 +74,11 @@ type question uint32
 
 const (
 	// optional makes a missing value an answer, not an error.
-	optional     question = 1 << 8
-	firstSection question = 1 << 9
+	optional question = 1 << 8
+	// fixedScope and fixedSelf are answered in Go, with a *Reader that stays at this version.
+	fixedScope   question = 1 << 9
+	fixedSelf    question = fixedScope + 1
+	firstSection question = 1 << 10
 	questionBits          = 24
 )
 
@@ -50,7 +86,7 @@ const (
 type answer struct {
 	word uint64 // a number, a duration or a boolean
 	text string // a string, or the encoding of a list or a map
-	// other is an *Error if the state is failed; else a boxed scalar, a scope or a bound section.
+	// other is an *Error if the state is failed; else a boxed scalar, a reader or a bound section.
 	other any
 	state state
 }
@@ -72,25 +108,24 @@ func (a *answer) err() error {
 	return &copied
 }
 
-func (v *view) ask(q question, path string) *answer {
+func (v view) ask(q question, path string) *answer {
 	if known := v.recall(q, path); known != nil {
 		return known
 	}
 	return v.askCore(q, path)
 }
 
-func (v *view) askCore(q question, path string) *answer {
+func (v view) askCore(q question, path string) *answer {
 	op := native.Op(q &^ optional)
 	args := make(native.Args, 0, len(path)+4).Text(path).Flag(q&optional != 0)
-	reply, err := run(native.Call{Op: op, Subject: v.reader, Args: args})
+	reply, err := run(native.Call{Op: op, Subject: v.coreReader(), Args: args})
 	size := len(reply.Results)
 	var a answer
 	switch {
 	case err != nil:
 		a = answer{state: failed, other: err}
 	case op == native.Scope:
-		const scopeSize = 512 // roughly, on both sides
-		a, size = answer{other: newReader(v.scoped(reply.Object))}, scopeSize+2*len(path)
+		a, size = answer{other: reply.Object}, scopeSize+2*len(path)
 	case reply.Results == "":
 		a.state = absent
 	default:

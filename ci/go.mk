@@ -15,14 +15,16 @@ go-build: go-library
 
 # Rust's own formatting and lints run on the whole workspace.
 go-lint:
-	@unformatted=$$(gofmt -l $(GO_MODULES)) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+	@unformatted=$$(gofmt -l $(GO_MODULES) ci) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	for module in $(GO_MODULES); do go vet -C $$module ./... && go mod tidy -C $$module -diff || exit 1; done
+	go vet ci/go-zip.go
 
 # Twice, because the race detector changes what allocates.
 go-test: go-library
 	cargo test --release -p dagstack-config-ffi --test header
 	go test -C bindings-go ./...
 	go test -C bindings-go -race ./...
+	go test -C examples/go ./...
 
 go-demo: go-library
 	DAGSTACK_ENV=production go run -C examples/go . ../config/app-config.yaml

@@ -3,7 +3,8 @@
 //! One function, [`dsc_call`], runs an [`Op`] on encoded arguments (see [`wire`]), so a new feature
 //! adds an operation and no symbol. Whatever outlives a call is an [`Object`], which the host frees.
 
-mod environment;
+mod host;
+mod live;
 mod meter;
 mod object;
 mod ops;
@@ -15,7 +16,7 @@ use std::{ptr, slice};
 
 use dagstack_config::{Error, Reason};
 
-use environment::HostEnvironment;
+use host::{Caller, Request};
 use object::Object;
 use ops::{Call, Op};
 use wire::{Input, Output};
@@ -37,8 +38,20 @@ impl Bytes {
     }
 }
 
-/// Gives a variable's value, valid until the next look-up, or a null `data` if it is unset.
-pub type Lookup = Option<unsafe extern "C" fn(context: usize, name: Bytes) -> Bytes>;
+/// The host's answer to a [`Request`]. What it points to stays valid until the next request.
+#[repr(C)]
+pub struct Answer {
+    /// A null `data` is no answer.
+    pub bytes: Bytes,
+    /// Null, or an object that stays the host's.
+    pub object: *const Object,
+    /// The host's code panicked, so the call must end at once.
+    pub panicked: bool,
+}
+
+/// Answers a request. It must not unwind, and `object` is only lent to it.
+pub type Callback =
+    Option<unsafe extern "C" fn(context: usize, request: Request, object: *const Object, arguments: Bytes) -> Answer>;
 
 /// The outcome of a call.
 #[repr(C)]
@@ -57,7 +70,7 @@ pub struct Reply {
 ///
 /// # Safety
 /// `subject` and `other` are null or live objects, `arguments` is null or points to `len` bytes,
-/// and `lookup` is null or can be called with `context` until this call returns.
+/// and `callback` is null or can be called with `context` until this call returns.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dsc_call(
     op: Op,
@@ -65,17 +78,16 @@ pub unsafe extern "C" fn dsc_call(
     other: *const Object,
     arguments: *const u8,
     len: usize,
-    lookup: Lookup,
+    callback: Callback,
     context: usize,
 ) -> Reply {
-    let before = meter::allocated();
     // SAFETY: the caller's promise.
     let call = unsafe {
         Call {
             subject: subject.as_ref(),
             other: other.as_ref(),
             input: Input::new(Bytes { data: arguments, len }.as_slice().unwrap_or_default()),
-            environment: HostEnvironment::new(lookup, context),
+            caller: Caller::new(callback, context),
         }
     };
     let mut output = Output::default();
@@ -93,7 +105,7 @@ pub unsafe extern "C" fn dsc_call(
     let len = bytes.len();
     // An empty box has a dangling pointer, which Go's runtime would take for corruption.
     let data = if len == 0 { ptr::null() } else { Box::into_raw(bytes).cast_const().cast() };
-    let grown = meter::allocated().wrapping_sub(before) - len.cast_signed();
+    let grown = meter::take() - len.cast_signed();
     Reply { bytes: Bytes { data, len }, object, grown, failed }
 }
 
@@ -103,6 +115,8 @@ pub unsafe extern "C" fn dsc_call(
 /// `bytes` came from `dsc_call`, is not null, and is not used again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dsc_free_bytes(bytes: Bytes) {
+    // They were left out of `grown`, so their release is too.
+    meter::count(bytes.len.cast_signed());
     // SAFETY: `dsc_call` made these from a boxed slice.
     drop(unsafe { Box::from_raw(ptr::slice_from_raw_parts_mut(bytes.data.cast_mut(), bytes.len)) });
 }
@@ -113,12 +127,11 @@ pub unsafe extern "C" fn dsc_free_bytes(bytes: Bytes) {
 /// `object` came from `dsc_call`, is in use by no call, and is not used again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dsc_free_object(object: *mut Object) -> isize {
-    let before = meter::allocated();
     // SAFETY: `dsc_call` made this from a box.
     let object = unsafe { Box::from_raw(object) };
     // There is no one to tell of a panic here, and it must not end the host.
     let _ = catch_unwind(AssertUnwindSafe(|| drop(object)));
-    meter::allocated().wrapping_sub(before)
+    meter::take()
 }
 
 /// A fault in this library or in its binding, never in the user's input.

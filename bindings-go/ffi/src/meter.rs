@@ -2,19 +2,30 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+
+/// A thread shares its count once it is this large. The watcher makes no call to report it with.
+const SHARING_STEP: usize = 16 << 10;
+
+static SHARED: AtomicIsize = AtomicIsize::new(0);
 
 thread_local! {
-    // A call stays on one thread, so the count needs no atomics.
-    static ALLOCATED: Cell<isize> = const { Cell::new(0) };
+    static OWN: Cell<isize> = const { Cell::new(0) };
 }
 
-/// Bytes allocated less bytes freed by this thread. Only differences are meaningful.
-pub fn allocated() -> isize {
-    ALLOCATED.get()
+/// Bytes allocated less bytes freed that have not been reported yet.
+pub fn take() -> isize {
+    let shared = if SHARED.load(Relaxed) == 0 { 0 } else { SHARED.swap(0, Relaxed) };
+    OWN.take() + shared
 }
 
-fn count(change: isize) {
-    ALLOCATED.set(ALLOCATED.get().wrapping_add(change));
+pub fn count(change: isize) {
+    let mut own = OWN.get().wrapping_add(change);
+    if own.unsigned_abs() >= SHARING_STEP {
+        SHARED.fetch_add(own, Relaxed);
+        own = 0;
+    }
+    OWN.set(own);
 }
 
 struct Metered;

@@ -2,17 +2,23 @@
 
 use std::sync::Mutex;
 
-use dagstack_config::host::{Loader, Shape, TreeBuilder};
+use dagstack_config::host::{Batch, Edit, Engine, Loader, Shape, TreeBuilder};
 use dagstack_config::{Reader, Result};
 
 use crate::internal_error;
 
-/// A reader, a compiled shape, a load under way or a tree being received.
+/// Something of the core's, opaque to the host.
 pub enum Object {
     Reader(Reader),
     Shape(Shape),
     Loader(Slot<Loader>),
     Tree(Slot<TreeBuilder>),
+    /// With the number of its sources.
+    Engine((Engine, usize)),
+    Batch(Slot<Batch>),
+    Edits(Slot<Vec<Edit>>),
+    /// The configuration before a change, and after it.
+    Change([Reader; 2]),
 }
 
 // Go calls from any thread, and runs finalizers on yet another.

@@ -1,13 +1,12 @@
 //! The operations: each reads its arguments, calls the core and writes its results.
 
-use dagstack_config::host::{self, Issue, Loader, Shape, SourceSpec, TreeBuilder};
-use dagstack_config::{
-    FromValue, Reader, Result, Segment, SignedDuration, Value, canonical_json, is_secret_field, mask_value,
-};
+use dagstack_config::host::{self, Edit, Loader, Shape, SourceSpec, TreeBuilder};
+use dagstack_config::{FromValue, Reader, Result, SignedDuration, Value, is_secret_field, mask_value};
+use serde::de::DeserializeOwned;
 
-use crate::environment::HostEnvironment;
+use crate::host::Caller;
 use crate::object::{Object, Slot, variant};
-use crate::wire::{Input, Output, Tag};
+use crate::wire::{Input, Output};
 use crate::{internal_error, tree};
 
 /// An operation, noted as `subject, other (arguments) -> results`.
@@ -50,13 +49,13 @@ pub enum Op {
     NewTree,
     /// `tree (a piece of a value)`
     FeedTree,
-    /// `-> loader`
+    /// `_, tree -> loader`, where the tree holds the options.
     NewLoader,
-    /// `loader, tree`, where the tree describes a built-in source.
+    /// `loader, tree (source)`, where the tree describes a built-in source.
     AddSource,
-    /// `loader, tree (id, interpolate flag)`
+    /// `loader, tree (source, id, interpolate flag, watchable flag)`
     AddTree,
-    /// `loader -> reader, texts of warnings`
+    /// `loader (count of sources) -> engine, texts of warnings`
     FinishLoad,
     /// `_, tree -> text`, where the tree describes a built-in source.
     SourceId,
@@ -70,13 +69,51 @@ pub enum Op {
     IsSecretField,
     /// `_, tree (name) -> value`, or nothing if there was nothing to mask.
     MaskValue,
+    /// `engine`
+    Start,
+    /// `engine (known version) -> version, reader`, with no reader if the version is the known one.
+    NewerView,
+    /// `engine -> batch`
+    Fetch,
+    /// `batch or engine, tree (source)`; for a source that failed, no tree and `(source, error)`.
+    Offer,
+    /// `engine, batch`
+    Reload,
+    /// `-> edits`
+    NewEdits,
+    /// `edits, tree (path)`
+    Set,
+    /// `edits (path)`
+    Unset,
+    /// `edits (path)`
+    Reset,
+    /// `engine, edits -> edits` that undo them.
+    ApplyEdits,
+    /// `engine -> flag`, which blocks until a watcher has something, and is false once closed.
+    Wait,
+    /// `engine`
+    ApplyWatched,
+    /// `engine (subscription, path, section flag) -> text` of why it is inactive, or an empty one.
+    Subscribe,
+    /// `engine (subscription)`
+    Unsubscribe,
+    /// `engine (subscription) -> event` for a leaf, `change` for a section, or nothing.
+    NextEvent,
+    /// `change (after flag) -> reader`
+    Side,
+    /// `engine (subscription) -> flag`
+    BeginCall,
+    /// `engine -> statuses`
+    Status,
+    /// `engine`
+    Close,
 }
 
 pub struct Call<'a> {
     pub subject: Option<&'a Object>,
     pub other: Option<&'a Object>,
     pub input: Input<'a>,
-    pub environment: HostEnvironment,
+    pub caller: Caller,
 }
 
 impl<'a> Call<'a> {
@@ -102,31 +139,28 @@ impl<'a> Call<'a> {
                 out.flag(section.is_valid());
                 out.typed(section.value());
             }
-            Op::SectionError => return Err(self.section()?.error(self.issues()?)),
+            Op::SectionError => return Err(self.section()?.error(self.input.issues()?)),
             Op::NewTree => return Ok(Some(Object::Tree(Slot::new(TreeBuilder::new())))),
             Op::FeedTree => {
                 variant!(self.subject, Tree)?.with(|tree| tree::feed(tree, &mut self.input))?;
             }
-            Op::NewLoader => return Ok(Some(Object::Loader(Slot::new(Loader::new())))),
+            Op::NewLoader => return Ok(Some(Object::Loader(Slot::new(Loader::with_options(self.described()?))))),
             Op::AddSource => {
-                let spec = self.spec()?;
-                self.loader()?.with(|loader| loader.add(&spec, &self.environment))?;
+                let (environment, spec) = (self.caller.environment(self.input.count()?), self.described()?);
+                self.loader()?.with(|loader| loader.add(&spec, &environment))?;
             }
-            Op::AddTree => {
-                let (id, interpolate, tree) = (self.input.label()?, self.input.flag()?, self.tree()?);
-                self.loader()?.with(|loader| loader.add_tree(&id, tree, interpolate, &self.environment))?;
-            }
+            Op::AddTree => self.add_tree()?,
             Op::FinishLoad => {
                 let loaded = self.loader()?.take()?.finish()?;
                 out.texts(&loaded.warnings);
-                return Ok(Some(Object::Reader(loaded.reader)));
+                return Ok(Some(Object::Engine((loaded.engine, self.input.count()?))));
             }
-            Op::SourceId => out.text(&self.spec()?.id()),
+            Op::SourceId => out.text(&self.described::<SourceSpec>()?.id()),
             Op::SourceFailed => {
                 return Err(Loader::source_failed(self.input.label()?, &self.input.label()?));
             }
             Op::Normalize => out.value(&self.tree()?),
-            Op::CanonicalJson => out.text(&canonical_json(&self.tree()?)?),
+            Op::CanonicalJson => out.text(&variant!(self.other, Tree)?.take()?.canonical_json()?),
             Op::IsSecretField => out.flag(is_secret_field(&self.input.label()?)),
             Op::MaskValue => {
                 let value = self.tree()?;
@@ -135,6 +169,31 @@ impl<'a> Call<'a> {
                     out.value(&masked);
                 }
             }
+            Op::Start => self.engine()?.start(&self.host()?),
+            Op::NewerView => return self.newer_view(out),
+            Op::Fetch => return Ok(Some(Object::Batch(Slot::new(self.engine()?.fetch())))),
+            Op::Offer => self.offer()?,
+            Op::Reload => self.engine()?.reload(*variant!(self.other, Batch)?.take()?, &self.host()?)?,
+            Op::NewEdits => return Ok(Some(Object::Edits(Slot::new(Vec::new())))),
+            Op::Set => {
+                let value = self.tree()?;
+                self.add_edit(|path| Edit::Set(path, value))?;
+            }
+            Op::Unset => self.add_edit(Edit::Unset)?,
+            Op::Reset => self.add_edit(Edit::Reset)?,
+            Op::ApplyEdits => return self.apply_edits().map(Some),
+            Op::Wait => out.flag(self.engine()?.wait()),
+            Op::ApplyWatched => self.engine()?.apply_watched(&self.host()?),
+            Op::Subscribe => self.subscribe(out)?,
+            Op::Unsubscribe => self.engine()?.unsubscribe(self.subscription()?),
+            Op::NextEvent => return self.next_event(out),
+            Op::Side => {
+                let side = &variant!(self.subject, Change)?[usize::from(self.input.flag()?)];
+                return Ok(Some(Object::Reader(side.clone())));
+            }
+            Op::BeginCall => out.flag(self.engine()?.begin_call(self.subscription()?)),
+            Op::Status => out.statuses(&self.engine()?.status()),
+            Op::Close => self.engine()?.close(),
         }
         Ok(None)
     }
@@ -147,14 +206,26 @@ impl<'a> Call<'a> {
         variant!(self.subject, Loader)
     }
 
-    fn tree(&self) -> Result<Value> {
+    pub fn tree(&self) -> Result<Value> {
         variant!(self.other, Tree)?.take()?.finish()
     }
 
-    fn spec(&self) -> Result<SourceSpec> {
+    fn described<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::to_value(self.tree()?)
             .and_then(serde_json::from_value)
-            .map_err(|_| internal_error("a malformed description of a source"))
+            .map_err(|_| internal_error("a malformed description of a source or of options"))
+    }
+
+    fn add_tree(&mut self) -> Result<()> {
+        let (environment, id) = (self.caller.environment(self.input.count()?), self.input.label()?);
+        let (interpolate, is_watchable, tree) = (self.input.flag()?, self.input.flag()?, self.tree()?);
+        self.loader()?.with(|loader| {
+            loader.add_tree(&id, tree, interpolate, &environment)?;
+            if is_watchable {
+                loader.mark_watchable();
+            }
+            Ok(())
+        })
     }
 
     fn get<T: FromValue>(&mut self, write: impl FnOnce(T)) -> Result<()> {
@@ -168,22 +239,5 @@ impl<'a> Call<'a> {
 
     fn section(&mut self) -> Result<host::Section> {
         self.reader()?.section(self.input.path()?, variant!(self.other, Shape)?)
-    }
-
-    fn issues(&mut self) -> Result<Vec<Issue>> {
-        let mut issues = Vec::new();
-        while !self.input.is_empty() {
-            let message = self.input.label()?.into_owned();
-            let path = (0..self.input.count()?).map(|_| self.step()).collect::<Result<_>>()?;
-            issues.push(Issue { path, message });
-        }
-        Ok(issues)
-    }
-
-    fn step(&mut self) -> Result<Segment> {
-        Ok(match self.input.tag()? {
-            Tag::Int => Segment::Index(u64::from_le_bytes(self.input.word()?) as usize),
-            _ => Segment::Key(self.input.label()?.into()),
-        })
     }
 }

@@ -4,9 +4,10 @@
 //! count of bytes and then those bytes. A *value* is a [`Tag`] and what that tag says follows it.
 
 use std::borrow::Cow;
+use std::time::{SystemTime, UNIX_EPOCH};
 
-use dagstack_config::host::Typed;
-use dagstack_config::{Error, Explanation, Reason, Result, Value};
+use dagstack_config::host::{Issue, Typed};
+use dagstack_config::{ChangeEvent, Error, Explanation, Reason, Result, Segment, SourceStatus, Value};
 
 use crate::internal_error;
 
@@ -105,6 +106,30 @@ impl<'a> Input<'a> {
         str::from_utf8(bytes)
             .map_err(|_| Error::new(Reason::ParseError, String::from_utf8_lossy(bytes), "the path is not UTF-8"))
     }
+
+    /// All that is left, as the issues of a section.
+    pub fn issues(&mut self) -> Result<Vec<Issue>> {
+        let mut issues = Vec::new();
+        while !self.is_empty() {
+            let message = self.label()?.into_owned();
+            let path = (0..self.count()?).map(|_| self.step()).collect::<Result<_>>()?;
+            issues.push(Issue { path, message });
+        }
+        Ok(issues)
+    }
+
+    fn step(&mut self) -> Result<Segment> {
+        Ok(match self.tag()? {
+            Tag::Int => Segment::Index(u64::from_le_bytes(self.word()?) as usize),
+            _ => Segment::Key(self.label()?.into()),
+        })
+    }
+
+    /// A reason, a path, details and a source id.
+    pub fn error(&mut self) -> Result<Error> {
+        let reason = self.label()?.parse().unwrap_or(Reason::SourceUnavailable);
+        Ok(Error::new(reason, self.label()?, self.label()?).with_source_id(self.label()?))
+    }
 }
 
 /// Collects results in order.
@@ -116,7 +141,7 @@ impl Output {
         self.0.into_boxed_slice()
     }
 
-    fn count(&mut self, mut count: usize) {
+    pub fn count(&mut self, mut count: usize) {
         while count >= 0x80 {
             self.0.push(count as u8 | 0x80);
             count >>= 7;
@@ -209,6 +234,40 @@ impl Output {
         self.texts(&explanation.variables);
         self.count(explanation.overridden.len());
         explanation.overridden.iter().for_each(|lower| self.explanation(lower));
+        self.flag(explanation.absent);
+        self.optional(explanation.pending.as_deref(), Self::explanation);
+    }
+
+    /// A flag, and the thing if there is one.
+    fn optional<T>(&mut self, thing: Option<&T>, write: impl FnOnce(&mut Self, &T)) {
+        self.flag(thing.is_some());
+        if let Some(thing) = thing {
+            write(self, thing);
+        }
+    }
+
+    /// A count of nanoseconds since 1970.
+    fn time(&mut self, time: SystemTime) {
+        self.count(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as usize);
+    }
+
+    pub fn event(&mut self, event: &ChangeEvent) {
+        [&event.path, &event.source_id, &event.change_id].into_iter().for_each(|text| self.text(text));
+        self.time(event.timestamp);
+        for value in [event.old_value.as_ref(), event.new_value.as_ref()].into_iter().chain(event.masked_values()) {
+            self.optional(value, Self::value);
+        }
+    }
+
+    pub fn statuses(&mut self, statuses: &[SourceStatus]) {
+        self.count(statuses.len());
+        for status in statuses {
+            self.text(&status.source_id);
+            self.flag(status.watched);
+            self.flag(status.healthy);
+            self.time(status.accepted_at);
+            self.optional(status.last_error.as_ref(), Self::error);
+        }
     }
 
     pub fn error(&mut self, error: &Error) {
@@ -217,5 +276,6 @@ impl Output {
         self.text(error.details());
         self.origin(error.source_id().unwrap_or_default(), error.line(), error.column());
         self.count(error.os_error().unwrap_or(0).unsigned_abs() as usize);
+        self.optional(error.cause(), Self::error);
     }
 }

@@ -7,7 +7,7 @@ package native
 /*
 #include "dagstack_config.h"
 
-extern DscBytes dscLookup(size_t context, DscBytes name);
+extern DscAnswer dscAnswer(size_t context, DscRequest request, DscObject *subject, DscBytes args);
 */
 import "C"
 
@@ -28,7 +28,7 @@ func (o *Object) Free() {
 
 func (o *Object) release() {
 	if o.pointer != nil {
-		allocated.Add(int64(C.dsc_free_object(o.pointer)))
+		account(int64(C.dsc_free_object(o.pointer)))
 		o.pointer = nil
 	}
 }
@@ -45,8 +45,7 @@ type Call struct {
 	Op             Op
 	Subject, Other *Object
 	Args           Args
-	// Env answers the core's questions about variables, on the calling goroutine.
-	Env func(name string) (string, bool)
+	Host           Host
 }
 
 // Reply is the outcome of a [Call].
@@ -57,19 +56,19 @@ type Reply struct {
 	Failed  bool
 }
 
-// Run makes the call. A panic in Env resumes here, once the core has returned.
+// Run makes the call. A panic in Host ends it, and resumes here once the core has returned.
 func (c Call) Run() Reply {
-	if c.Env == nil {
+	if c.Host == nil {
 		return c.run(nil, 0)
 	}
-	env := openEnvironment(c.Env)
-	defer env.close()
-	return c.run(C.DscLookup(C.dscLookup), C.size_t(env.handle))
+	conversation := openConversation(c.Host)
+	defer conversation.close()
+	return c.run(C.DscCallback(C.dscAnswer), C.size_t(conversation.handle))
 }
 
-func (c Call) run(lookup C.DscLookup, context C.size_t) Reply {
+func (c Call) run(callback C.DscCallback, context C.size_t) Reply {
 	raw := C.dsc_call(C.DscOp(c.Op), c.Subject.raw(), c.Other.raw(),
-		(*C.uint8_t)(unsafe.SliceData(c.Args)), C.size_t(len(c.Args)), lookup, context)
+		(*C.uint8_t)(unsafe.SliceData(c.Args)), C.size_t(len(c.Args)), callback, context)
 	runtime.KeepAlive(c.Subject)
 	runtime.KeepAlive(c.Other)
 

@@ -35,6 +35,40 @@ const (
 	CanonicalJSON Op = C.DscOp_CanonicalJson
 	IsSecretField Op = C.DscOp_IsSecretField
 	MaskValue     Op = C.DscOp_MaskValue
+	Start         Op = C.DscOp_Start
+	NewerView     Op = C.DscOp_NewerView
+	Fetch         Op = C.DscOp_Fetch
+	Offer         Op = C.DscOp_Offer
+	Reload        Op = C.DscOp_Reload
+	NewEdits      Op = C.DscOp_NewEdits
+	Set           Op = C.DscOp_Set
+	Unset         Op = C.DscOp_Unset
+	Reset         Op = C.DscOp_Reset
+	ApplyEdits    Op = C.DscOp_ApplyEdits
+	Wait          Op = C.DscOp_Wait
+	ApplyWatched  Op = C.DscOp_ApplyWatched
+	Subscribe     Op = C.DscOp_Subscribe
+	Unsubscribe   Op = C.DscOp_Unsubscribe
+	NextEvent     Op = C.DscOp_NextEvent
+	Side          Op = C.DscOp_Side
+	BeginCall     Op = C.DscOp_BeginCall
+	Status        Op = C.DscOp_Status
+	Close         Op = C.DscOp_Close
+)
+
+// Request is what the core asks of a [Host]. The header gives the arguments and answer of each.
+type Request uint8
+
+// The requests.
+const (
+	Variable        Request = C.DscRequest_Variable
+	VariableNames   Request = C.DscRequest_VariableNames
+	Validate        Request = C.DscRequest_Validate
+	Warning         Request = C.DscRequest_Warning
+	Published       Request = C.DscRequest_Published
+	Deliver         Request = C.DscRequest_Deliver
+	StartWaiting    Request = C.DscRequest_StartWaiting
+	WatchOwnSources Request = C.DscRequest_WatchOwnSources
 )
 
 // Tag is the first byte of an encoded value. The header says what follows each.

@@ -87,19 +87,19 @@ enum DscOp
    */
   DscOp_FeedTree,
   /**
-   * `-> loader`
+   * `_, tree -> loader`, where the tree holds the options.
    */
   DscOp_NewLoader,
   /**
-   * `loader, tree`, where the tree describes a built-in source.
+   * `loader, tree (source)`, where the tree describes a built-in source.
    */
   DscOp_AddSource,
   /**
-   * `loader, tree (id, interpolate flag)`
+   * `loader, tree (source, id, interpolate flag, watchable flag)`
    */
   DscOp_AddTree,
   /**
-   * `loader -> reader, texts of warnings`
+   * `loader (count of sources) -> engine, texts of warnings`
    */
   DscOp_FinishLoad,
   /**
@@ -126,11 +126,125 @@ enum DscOp
    * `_, tree (name) -> value`, or nothing if there was nothing to mask.
    */
   DscOp_MaskValue,
+  /**
+   * `engine`
+   */
+  DscOp_Start,
+  /**
+   * `engine (known version) -> version, reader`, with no reader if the version is the known one.
+   */
+  DscOp_NewerView,
+  /**
+   * `engine -> batch`
+   */
+  DscOp_Fetch,
+  /**
+   * `batch or engine, tree (source)`; for a source that failed, no tree and `(source, error)`.
+   */
+  DscOp_Offer,
+  /**
+   * `engine, batch`
+   */
+  DscOp_Reload,
+  /**
+   * `-> edits`
+   */
+  DscOp_NewEdits,
+  /**
+   * `edits, tree (path)`
+   */
+  DscOp_Set,
+  /**
+   * `edits (path)`
+   */
+  DscOp_Unset,
+  /**
+   * `edits (path)`
+   */
+  DscOp_Reset,
+  /**
+   * `engine, edits -> edits` that undo them.
+   */
+  DscOp_ApplyEdits,
+  /**
+   * `engine -> flag`, which blocks until a watcher has something, and is false once closed.
+   */
+  DscOp_Wait,
+  /**
+   * `engine`
+   */
+  DscOp_ApplyWatched,
+  /**
+   * `engine (subscription, path, section flag) -> text` of why it is inactive, or an empty one.
+   */
+  DscOp_Subscribe,
+  /**
+   * `engine (subscription)`
+   */
+  DscOp_Unsubscribe,
+  /**
+   * `engine (subscription) -> event` for a leaf, `change` for a section, or nothing.
+   */
+  DscOp_NextEvent,
+  /**
+   * `change (after flag) -> reader`
+   */
+  DscOp_Side,
+  /**
+   * `engine (subscription) -> flag`
+   */
+  DscOp_BeginCall,
+  /**
+   * `engine -> statuses`
+   */
+  DscOp_Status,
+  /**
+   * `engine`
+   */
+  DscOp_Close,
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum DscOp DscOp;
 #else
 typedef uint8_t DscOp;
+#endif // __STDC_VERSION__ >= 202311L
+
+/**
+ * A request to the host, noted as `object (arguments) -> answer`. The last five are the engine's notices.
+ */
+enum DscRequest
+#if __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * `(source, name) -> text`, or nothing if it is unset.
+   */
+  DscRequest_Variable,
+  /**
+   * `(source) -> texts`, or nothing if the variables cannot be listed.
+   */
+  DscRequest_VariableNames,
+  /**
+   * `reader (subscription) -> shape (path, issues)`, or nothing if the section is valid.
+   */
+  DscRequest_Validate,
+  /**
+   * `(text)`
+   */
+  DscRequest_Warning,
+  DscRequest_Published,
+  /**
+   * `(subscription)`
+   */
+  DscRequest_Deliver,
+  DscRequest_StartWaiting,
+  DscRequest_WatchOwnSources,
+};
+#if __STDC_VERSION__ >= 202311L
+typedef enum DscRequest DscRequest;
+#else
+typedef uint8_t DscRequest;
 #endif // __STDC_VERSION__ >= 202311L
 
 /**
@@ -194,7 +308,7 @@ typedef uint8_t DscTag;
 #endif // __STDC_VERSION__ >= 202311L
 
 /**
- * A reader, a compiled shape, a load under way or a tree being received.
+ * Something of the core's, opaque to the host.
  */
 typedef struct DscObject DscObject;
 
@@ -229,23 +343,44 @@ typedef struct DscReply {
 } DscReply;
 
 /**
- * Gives a variable's value, valid until the next look-up, or a null `data` if it is unset.
+ * The host's answer to a [`Request`]. What it points to stays valid until the next request.
  */
-typedef struct DscBytes (*DscLookup)(size_t context, struct DscBytes name);
+typedef struct DscAnswer {
+  /**
+   * A null `data` is no answer.
+   */
+  struct DscBytes bytes;
+  /**
+   * Null, or an object that stays the host's.
+   */
+  const struct DscObject *object;
+  /**
+   * The host's code panicked, so the call must end at once.
+   */
+  bool panicked;
+} DscAnswer;
+
+/**
+ * Answers a request. It must not unwind, and `object` is only lent to it.
+ */
+typedef struct DscAnswer (*DscCallback)(size_t context,
+                                        DscRequest request,
+                                        const struct DscObject *object,
+                                        struct DscBytes arguments);
 
 /**
  * Runs one operation. Objects may be shared between threads.
  *
  * # Safety
  * `subject` and `other` are null or live objects, `arguments` is null or points to `len` bytes,
- * and `lookup` is null or can be called with `context` until this call returns.
+ * and `callback` is null or can be called with `context` until this call returns.
  */
 struct DscReply dsc_call(DscOp op,
                          const struct DscObject *subject,
                          const struct DscObject *other,
                          const uint8_t *arguments,
                          size_t len,
-                         DscLookup lookup,
+                         DscCallback callback,
                          size_t context);
 
 /**

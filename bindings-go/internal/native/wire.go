@@ -21,6 +21,15 @@ func (a Args) Count(count int) Args { return binary.AppendUvarint(a, uint64(coun
 // Text appends a string with its length.
 func (a Args) Text(text string) Args { return append(a.Count(len(text)), text...) }
 
+// Texts appends a count and that many strings.
+func (a Args) Texts(texts []string) Args {
+	a = a.Count(len(texts))
+	for _, text := range texts {
+		a = a.Text(text)
+	}
+	return a
+}
+
 // Flag appends a boolean.
 func (a Args) Flag(flag bool) Args {
 	if flag {

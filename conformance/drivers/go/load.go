@@ -3,28 +3,34 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"log/slog"
+	"sync"
 
 	"go.dagstack.dev/config"
 )
 
 type sourceSpec struct {
-	Kind, Path, ID string
-	Tree           json.RawMessage
-	Interpolate    *bool
-	Env            map[string]string
-	Fail           *string
+	Kind, Path, ID, Prefix string
+	Tree                   json.RawMessage
+	Interpolate            *bool
+	Env                    map[string]string
+	Fail                   *string
+	Watch                  bool
+	Files, Dirs            []string
+	DirEnv                 *string `json:"dir_env"`
 }
 
 func (d *driver) load(req request) (any, error) {
-	*d = driver{}
-	log := &warningLog{messages: []string{}}
-	opts := []config.LoadOption{config.WithLogger(slog.New(log))}
-	if req.Env != nil {
-		opts = append(opts, config.WithEnv(getenv(req.Env)))
+	if d.config != nil {
+		if err := d.config.Close(); err != nil {
+			return nil, err
+		}
 	}
+	*d = driver{
+		custom: map[string]*customSource{}, log: new(warningLog), readers: map[string]*config.Reader{},
+		restores: map[string]func() error{}, subscribers: new(sync.Map),
+	}
+	opts := append(options(req), config.WithLogger(slog.New(d.log)))
 	var err error
 	switch ctx := context.Background(); {
 	case req.Path != nil:
@@ -33,11 +39,30 @@ func (d *driver) load(req request) (any, error) {
 		d.config, err = config.LoadPaths(ctx, req.Paths, opts...)
 	default:
 		for _, spec := range req.Sources {
-			d.sources = append(d.sources, spec.source())
+			d.sources = append(d.sources, d.source(spec))
 		}
 		d.config, err = config.LoadFrom(ctx, d.sources, opts...)
 	}
-	return object{"warnings": log.messages}, err
+	return object{"warnings": d.log.take()}, err
+}
+
+func options(req request) (opts []config.LoadOption) {
+	if req.Env != nil {
+		opts = append(opts, config.WithEnvMap(req.Env))
+	}
+	if req.Watch != nil {
+		opts = append(opts, config.WithWatch(*req.Watch))
+	}
+	if req.LooseKeys {
+		opts = append(opts, config.WithLooseKeys())
+	}
+	if req.ExactKeys != nil {
+		opts = append(opts, config.WithExactKeys(req.ExactKeys...))
+	}
+	if req.Frozen != nil {
+		opts = append(opts, config.WithFrozen(req.Frozen...))
+	}
+	return opts
 }
 
 func getenv(vars map[string]string) config.Getenv {
@@ -50,7 +75,7 @@ func getenv(vars map[string]string) config.Getenv {
 	}
 }
 
-func (s sourceSpec) source() config.Source {
+func (d *driver) source(s sourceSpec) config.Source {
 	on, off := s.Interpolate != nil && *s.Interpolate, s.Interpolate != nil && !*s.Interpolate
 	switch s.Kind {
 	case "yaml":
@@ -71,28 +96,31 @@ func (s sourceSpec) source() config.Source {
 			source.WithInterpolation()
 		}
 		return source
+	case "env":
+		return config.NewEnvSource(s.Prefix)
+	case "directory":
+		source := config.NewDirectorySource(s.Files...)
+		if s.DirEnv != nil {
+			source.WithDirEnv(*s.DirEnv)
+		}
+		if s.Dirs != nil {
+			source.WithDirs(s.Dirs...)
+		}
+		return source
 	case "custom":
-		return customSource{s}
+		source := &customSource{id: s.ID, interpolate: on, tree: s.Tree, failure: s.Fail}
+		d.custom[s.ID] = source
+		if s.Watch {
+			return watchedSource{source}
+		}
+		return source
 	default:
 		panic("unknown kind of source: " + s.Kind)
 	}
 }
 
-type customSource struct{ spec sourceSpec }
-
-func (s customSource) ID() string                 { return s.spec.ID }
-func (s customSource) Interpolate() bool          { return *s.spec.Interpolate }
-func (s customSource) Format(f fmt.State, _ rune) { fmt.Fprint(f, s.spec.ID) }
-
-func (s customSource) Load(context.Context) (config.Tree, error) {
-	if s.spec.Fail != nil {
-		return nil, errors.New(*s.spec.Fail)
-	}
-	return decodeRaw(s.spec.Tree).(config.Tree), nil
-}
-
 // warningLog is a slog handler that keeps the messages.
-type warningLog struct{ messages []string }
+type warningLog struct{ journal[string] }
 
 func (l *warningLog) Enabled(_ context.Context, level slog.Level) bool {
 	return level >= slog.LevelWarn
@@ -101,6 +129,6 @@ func (l *warningLog) WithAttrs([]slog.Attr) slog.Handler { return l }
 func (l *warningLog) WithGroup(string) slog.Handler      { return l }
 
 func (l *warningLog) Handle(_ context.Context, record slog.Record) error {
-	l.messages = append(l.messages, record.Message)
+	l.add(record.Message)
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"strings"
+	"sync"
 
 	"go.dagstack.dev/config"
 )
@@ -26,12 +27,36 @@ type request struct {
 	Schema  string
 	Default json.RawMessage
 	Value   json.RawMessage
+
+	Watch     *bool
+	LooseKeys bool     `json:"loose_keys"`
+	ExactKeys []string `json:"exact_keys"`
+	Frozen    []string
+
+	Name, From, ID string
+	Then           *request
+	Tree           json.RawMessage
+	Fail           any // a flag for a callback, a message for a source
+	Push           bool
 }
 
-// driver holds the last configuration loaded, and the sources it was given.
+func (r request) path() string {
+	if r.Path == nil {
+		return ""
+	}
+	return *r.Path
+}
+
+// driver holds the last configuration loaded, and what was made for it or from it.
 type driver struct {
-	config  *config.Config
-	sources []config.Source
+	config   *config.Config
+	sources  []config.Source
+	custom   map[string]*customSource
+	log      *warningLog
+	readers  map[string]*config.Reader
+	restores map[string]func() error
+	// subscribers is a map from names to *subscriber, which callbacks use too.
+	subscribers *sync.Map
 }
 
 func main() {
@@ -64,21 +89,31 @@ func (d *driver) reply(req request) (reply object) {
 	case !errors.As(err, &failure):
 		return object{"fault": err.Error()}
 	}
+	return object{"error": encodeError(failure)}
+}
+
+func encodeError(failure *config.Error) object {
 	var chain []any
-	for cause := err; cause != nil; cause = errors.Unwrap(cause) {
-		chain = append(chain, cause)
+	for err := error(failure); err != nil; err = errors.Unwrap(err) {
+		chain = append(chain, err)
 	}
-	return object{"error": object{
+	var cause object
+	if inner, ok := failure.Wrapped.(*config.Error); ok {
+		cause = encodeError(inner)
+	}
+	return object{
 		"reason": failure.Reason, "path": failure.Path, "details": failure.Details,
 		"source_id": orNull(failure.SourceID), "line": orNull(failure.Line), "column": orNull(failure.Column),
-		"printed": printed(chain),
-	}}
+		"printed": printed(chain), "cause": cause,
+	}
 }
 
 func (d *driver) handle(req request) (any, error) {
 	switch {
 	case req.Op == "set_env":
 		return nil, setEnv(req.Vars)
+	case req.Op == "chdir":
+		return nil, os.Chdir(req.path())
 	case req.Op == "load":
 		return d.load(req)
 	case req.Op == "canonical_json" && req.Path == nil:
@@ -86,28 +121,42 @@ func (d *driver) handle(req request) (any, error) {
 	case d.config == nil:
 		return nil, errors.New("no configuration is loaded")
 	}
+	return d.live(req)
+}
+
+// reading handles the requests that are made on a reader.
+func (d *driver) reading(req request) (any, error) {
 	reader := d.config.Reader
+	if req.From != "" {
+		reader = d.readers[req.From]
+	}
 	for _, path := range req.Scope {
 		var err error
 		if reader, err = reader.Scope(path); err != nil {
 			return nil, err
 		}
 	}
-	if req.Op == "printed" {
+	switch req.Op {
+	case "printed":
 		things := []any{d.config, *d.config, reader}
 		for _, source := range d.sources {
 			things = append(things, source)
 		}
 		return printed(things), nil
+	case "view":
+		d.readers[req.Name] = reader.View()
+		return nil, nil
+	case "hold_scope":
+		scope, err := reader.Scope(req.path())
+		d.readers[req.Name] = scope
+		return nil, err
+	default:
+		return read(reader, req)
 	}
-	return read(reader, req)
 }
 
 func read(r *config.Reader, req request) (any, error) {
-	var path string
-	if req.Path != nil {
-		path = *req.Path
-	}
+	path := req.path()
 	switch req.Op {
 	case "has":
 		return r.Has(path), nil
@@ -138,6 +187,8 @@ func read(r *config.Reader, req request) (any, error) {
 	case "explain":
 		explanation, err := r.Explain(path)
 		return encodeExplanation(explanation), err
+	case "version":
+		return encode(int64(r.Version())), nil
 	case "source_ids":
 		return r.SourceIDs(), nil
 	case "canonical_json":

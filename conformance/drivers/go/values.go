@@ -109,8 +109,12 @@ func encodeExplanation(e config.Explanation) object {
 	for i, lower := range e.Overridden {
 		overridden[i] = encodeExplanation(lower)
 	}
+	var pending object
+	if e.Pending != nil {
+		pending = encodeExplanation(*e.Pending)
+	}
 	return object{
 		"value": encode(e.Value), "source_id": e.SourceID, "line": orNull(e.Line), "column": orNull(e.Column),
-		"variables": e.Variables, "overridden": overridden,
+		"variables": e.Variables, "overridden": overridden, "absent": e.Absent, "pending": pending,
 	}
 }

@@ -1,0 +1,171 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"go.dagstack.dev/config/internal/native"
+)
+
+// engine drives the core's engine: it answers its requests and runs the goroutines that it asks for.
+type engine struct {
+	core         *native.Object
+	environments environments
+	ownSources   []ownSource
+	logger       *slog.Logger // nil for the default
+
+	current    atomic.Pointer[version]
+	publishing sync.Mutex
+
+	listeners sync.Map // from a subscription's number to its *listener
+	lastID    atomic.Int64
+	waiting   atomic.Bool
+
+	// lifetime ends when the engine stops.
+	lifetime context.Context
+	cancel   context.CancelFunc
+	watching sync.Mutex
+	unwatch  []func()
+	close    func() error
+}
+
+func newEngine(core *native.Object, l *loader) *engine {
+	e := &engine{core: core, environments: l.environments, ownSources: l.ownSources, logger: l.logger}
+	e.lifetime, e.cancel = context.WithCancel(context.Background())
+	e.close = sync.OnceValue(e.stopAndCloseSources)
+	return e
+}
+
+type notice struct {
+	request native.Request
+	args    native.Results
+}
+
+// call makes a call on the engine and acts on its notices. The core sees only the text of a Go
+// error, so if one of causes, or a section's error, stops a change, it is put back in the chain here.
+func (e *engine) call(call native.Call, causes ...*Error) (native.Reply, *Error) {
+	var notices []notice
+	call.Subject = e.core
+	call.Host = func(request native.Request, subject *native.Object, args native.Results) (native.Args, *native.Object) {
+		switch request {
+		case native.Variable, native.VariableNames:
+			return e.environments.answer(request, subject, args)
+		case native.Validate:
+			if refused := e.validate(args.Count(), subject); refused != nil {
+				causes = append(causes, refused.err)
+				return refused.issues, refused.shape
+			}
+		default:
+			notices = append(notices, notice{request, args})
+		}
+		return nil, nil
+	}
+	reply, err := run(call)
+	for _, n := range notices {
+		e.obey(n)
+	}
+	// The call may have seen a change that another goroutine made and has yet to publish.
+	e.catchUp()
+	return reply, restoreCause(err, causes)
+}
+
+func (e *engine) obey(n notice) {
+	switch n.request {
+	case native.Warning:
+		e.log().Warn(n.args.Text())
+	case native.Published:
+		e.publish(true)
+	case native.Deliver:
+		go e.deliver(n.args.Count())
+	case native.StartWaiting:
+		e.waiting.Store(true)
+		go e.wait()
+	case native.WatchOwnSources:
+		e.watchOwnSources()
+	}
+}
+
+// catchUp makes readers see the core's latest version.
+func (e *engine) catchUp() { e.publish(false) }
+
+// publish takes the core's view. One with the known number is taken only if forced: the values are
+// equal, but their explanations may not be.
+func (e *engine) publish(force bool) {
+	e.publishing.Lock()
+	defer e.publishing.Unlock()
+	var known uint64
+	if current := e.current.Load(); current != nil && !force {
+		known = current.number
+	}
+	reply := native.Call{Op: native.NewerView, Subject: e.core, Args: native.Args{}.Count(int(known))}.Run()
+	if reply.Object != nil {
+		e.current.Store(newVersion(reply.Object, uint64(reply.Results.Count())))
+	}
+}
+
+// wait applies what the watchers read, until the engine stops.
+func (e *engine) wait() {
+	for e.ask(native.Wait, nil) {
+		e.applyWatched()
+	}
+}
+
+func (e *engine) applyWatched() {
+	defer func() { e.logPanic("a change was not applied, as its handling panicked", recover()) }()
+	if _, err := e.call(native.Call{Op: native.ApplyWatched}); err != nil {
+		e.log().Error(err.Error())
+	}
+}
+
+// ask makes a call that gives a flag.
+func (e *engine) ask(op native.Op, args native.Args) bool {
+	reply, err := run(native.Call{Op: op, Subject: e.core, Args: args})
+	return err == nil && reply.Results.Flag()
+}
+
+// stop ends the threads, the goroutines, the subscriptions and the watches. It may be repeated.
+func (e *engine) stop() {
+	native.Call{Op: native.Close, Subject: e.core}.Run()
+	e.cancel()
+	e.listeners.Range(func(id, _ any) bool {
+		e.listeners.Delete(id)
+		return true
+	})
+	e.endWatches()
+}
+
+func (e *engine) stopAndCloseSources() error {
+	e.stop()
+	var failures []error
+	for _, own := range e.ownSources {
+		if closer, ok := own.source.(Closer); ok {
+			if err := closer.Close(); err != nil {
+				failures = append(failures, sourceError(own.id, err))
+			}
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (e *engine) log() *slog.Logger { return orDefaultLogger(e.logger) }
+
+// logPanic logs what a deferred function recovered, if anything.
+func (e *engine) logPanic(message string, panicked any, attrs ...any) {
+	if panicked != nil {
+		e.log().Error(message, append(attrs, "panic", describePanic(panicked), "stack", string(debug.Stack()))...)
+	}
+}
+
+// describePanic gives only the type of the user's own panic, whose text may quote any value.
+func describePanic(panicked any) string {
+	if fault, ok := panicked.(runtime.Error); ok {
+		return fault.Error()
+	}
+	return fmt.Sprintf("a value of type %T", panicked)
+}

@@ -1,0 +1,52 @@
+package config
+
+import (
+	"os"
+	"strings"
+
+	"go.dagstack.dev/config/internal/native"
+)
+
+// Getenv looks a variable up, as [os.LookupEnv] does. A nil Getenv is the process environment.
+type Getenv func(key string) (string, bool)
+
+// environment is the variables that a source sees.
+type environment struct {
+	get Getenv
+	// names is nil if the variables cannot be listed.
+	names func() []string
+}
+
+var processEnvironment = environment{os.LookupEnv, processVariables}
+
+func processVariables() []string {
+	names := os.Environ()
+	for i, entry := range names {
+		names[i], _, _ = strings.Cut(entry, "=")
+	}
+	return names
+}
+
+func (e environment) or(fallback environment) environment {
+	if e.get == nil {
+		return fallback
+	}
+	return e
+}
+
+// environments has one environment for each source of a load.
+type environments []environment
+
+// answer is a [native.Host] for the requests about variables.
+func (all environments) answer(request native.Request, _ *native.Object, args native.Results) (native.Args, *native.Object) {
+	env := all[args.Count()]
+	var answer native.Args
+	if request == native.Variable {
+		if value, set := env.get(args.Text()); set {
+			answer = answer.Text(value)
+		}
+	} else if env.names != nil {
+		answer = answer.Texts(env.names())
+	}
+	return answer, nil
+}
