@@ -10,6 +10,9 @@ use pyo3::types::PyString;
 
 use crate::errors::Result;
 
+/// Stands for a variable whose look-up raised, so that the core refuses it and takes no default instead.
+const NOT_UTF8: [u8; 1] = [0xFF];
+
 /// Runs `work` without the GIL, which is taken back once for each variable that it asks for.
 pub fn with_environment<T: Send>(
     mapping: &Bound<'_, PyAny>,
@@ -17,20 +20,38 @@ pub fn with_environment<T: Send>(
 ) -> Result<T> {
     let variables = mapping.as_unbound();
     mapping.py().detach(|| {
-        let environment = Environment { variables, seen: RefCell::default(), failure: RefCell::default() };
+        let environment = Environment::new(variables);
         let outcome = work(&environment);
-        match environment.failure.into_inner() {
+        match environment.into_failure() {
             Some(failure) => Err(failure.into()),
             None => Ok(outcome?),
         }
     })
 }
 
-struct Environment<'a> {
+/// Serves one call of the core.
+pub struct Environment<'a> {
     variables: &'a Py<PyAny>,
     seen: RefCell<HashMap<String, Option<Vec<u8>>>>,
-    /// The first exception of a look-up. The core took that variable for unset.
     failure: RefCell<Option<PyErr>>,
+}
+
+impl<'a> Environment<'a> {
+    pub fn new(variables: &'a Py<PyAny>) -> Self {
+        Self { variables, seen: RefCell::default(), failure: RefCell::default() }
+    }
+
+    /// The first exception of a look-up.
+    pub fn into_failure(self) -> Option<PyErr> {
+        self.failure.into_inner()
+    }
+
+    fn ask<T>(&self, question: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T>) -> Option<T> {
+        Python::attach(|py| {
+            let keep = |failure| _ = self.failure.borrow_mut().get_or_insert(failure);
+            question(self.variables.bind(py)).map_err(keep).ok()
+        })
+    }
 }
 
 impl dagstack_config::Environment for Environment<'_> {
@@ -38,14 +59,16 @@ impl dagstack_config::Environment for Environment<'_> {
         if let Some(value) = self.seen.borrow().get(name) {
             return value.clone();
         }
-        let value = Python::attach(|py| {
-            look_up(self.variables.bind(py), name).unwrap_or_else(|failure| {
-                self.failure.borrow_mut().get_or_insert(failure);
-                None
-            })
-        });
+        let value = self.ask(|variables| look_up(variables, name)).unwrap_or_else(|| Some(NOT_UTF8.into()));
         self.seen.borrow_mut().insert(name.to_owned(), value.clone());
         value
+    }
+
+    fn names(&self) -> Option<Vec<String>> {
+        // A name that is not text matches no key.
+        self.ask(|variables| {
+            variables.try_iter()?.filter_map(|name| name.map(|name| name.extract().ok()).transpose()).collect()
+        })
     }
 }
 

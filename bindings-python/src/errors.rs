@@ -1,7 +1,7 @@
 //! The core's errors as Python exceptions.
 
 use dagstack_config::Error;
-use pyo3::exceptions::PyOSError;
+use pyo3::exceptions::{PyBaseException, PyOSError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -45,6 +45,13 @@ impl From<Failure> for PyErr {
     }
 }
 
+/// A `ConfigError` as the core's error.
+pub fn to_core(error: &Bound<'_, PyBaseException>) -> Result<Error> {
+    let text = |name| -> PyResult<String> { Ok(error.getattr(name)?.str()?.to_string_lossy().into_owned()) };
+    let core = Error::new(text("reason")?.parse()?, text("path")?, text("details")?);
+    Ok(if error.getattr("source_id")?.is_none() { core } else { core.with_source_id(text("source_id")?) })
+}
+
 fn exception(py: Python<'_>, class: &str, error: &Error) -> PyResult<PyErr> {
     let fields = PyDict::new(py);
     fields.set_item("path", error.path())?;
@@ -55,7 +62,9 @@ fn exception(py: Python<'_>, class: &str, error: &Error) -> PyResult<PyErr> {
     fields.set_item("column", error.column())?;
     let class = py.import("dagstack.config.errors")?.getattr(class)?;
     let exception = PyErr::from_value(class.call((), Some(&fields))?);
-    if let Some(code) = error.os_error() {
+    if let Some(cause) = error.cause() {
+        exception.set_cause(py, Some(Failure::Core(cause.clone()).into()));
+    } else if let Some(code) = error.os_error() {
         let message = py.import("os")?.call_method1("strerror", (code,))?;
         exception.set_cause(py, Some(PyOSError::new_err((code, message.unbind()))));
     }

@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 
+use crate::records::fields;
 use crate::to_python::{Object, ToPython};
 
 /// Where a value came from.
@@ -47,11 +48,22 @@ impl Explanation {
         self.0.overridden.iter().cloned().map(Self).collect()
     }
 
+    /// Whether there is no value: `unset` hides the key, or it is frozen and was absent at the start.
+    #[getter]
+    fn absent(&self) -> bool {
+        self.0.absent
+    }
+
+    /// For a frozen key whose sources have changed, what a restart would load.
+    #[getter]
+    fn pending(&self) -> Option<Self> {
+        self.0.pending.as_deref().cloned().map(Self)
+    }
+
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
-        let fields = ["value", "source_id", "line", "column", "variables", "overridden"]
-            .into_iter()
-            .map(|name| Ok(format!("{name}={}", this.getattr(name)?.repr()?)))
-            .collect::<PyResult<Vec<_>>>()?;
-        Ok(format!("Explanation({})", fields.join(", ")))
+        let mut names = vec!["value", "source_id", "line", "column", "variables", "overridden"];
+        names.extend(this.get().0.absent.then_some("absent"));
+        names.extend(this.get().0.pending.as_ref().map(|_| "pending"));
+        Ok(format!("Explanation({})", fields(this, &names)?))
     }
 }

@@ -2,9 +2,11 @@
 
 use dagstack_config::Value;
 use dagstack_config::host::{self, TreeBuilder};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDate, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTime, PyTuple, PyType};
+use serde::de::DeserializeOwned;
 
 use crate::errors::{Failure, Result};
 
@@ -21,9 +23,31 @@ pub enum Purpose {
 }
 
 pub fn to_value(object: &Bound<'_, PyAny>, purpose: Purpose) -> Result<Value> {
+    Ok(build(object, purpose)?.finish()?)
+}
+
+pub fn canonical_json(object: &Bound<'_, PyAny>) -> Result<String> {
+    Ok(build(object, Purpose::Json)?.canonical_json()?)
+}
+
+/// Reads the description of a source, or the options of a load. `what` names it in the `TypeError`.
+pub fn described<T: DeserializeOwned>(what: &str, object: &Bound<'_, PyAny>) -> Result<T> {
+    let wrong = |fault: &str| Failure::from(PyTypeError::new_err(format!("a wrong argument for {what}: {fault}")));
+    let value = to_value(object, Purpose::Values).map_err(|failure| match failure {
+        Failure::Core(error) => wrong(&format!("{}: {}", error.path(), error.details())),
+        raised => raised,
+    })?;
+    serde_json::to_value(value).and_then(serde_json::from_value).map_err(|error| {
+        // The message starts by quoting the value, which may be a credential.
+        let message = error.to_string();
+        wrong(message.rfind(", expected ").map_or(&message, |at| &message[at + 2..]))
+    })
+}
+
+fn build(object: &Bound<'_, PyAny>, purpose: Purpose) -> Result<TreeBuilder> {
     let mut converter = Converter { builder: TreeBuilder::new(), purpose };
     converter.add(object)?;
-    Ok(converter.builder.finish()?)
+    Ok(converter.builder)
 }
 
 /// Whether `object` becomes a list or a map.

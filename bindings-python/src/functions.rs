@@ -7,7 +7,7 @@ use pyo3::types::{PyDict, PyString};
 
 use crate::environment::with_environment;
 use crate::errors::{Failure, Result};
-use crate::from_python::{Purpose, is_container, to_value};
+use crate::from_python::{Purpose, canonical_json, is_container, to_value};
 use crate::to_python::{Object, ToPython};
 
 /// Merge `trees`, lowest priority first.
@@ -83,7 +83,5 @@ pub fn mask_value<'py>(name: &str, value: Object<'py>) -> PyResult<Object<'py>> 
 /// Return `obj` as canonical JSON.
 #[pyfunction]
 pub fn canonical_json_dumps(obj: &Object<'_>) -> PyResult<String> {
-    to_value(obj, Purpose::Json)
-        .and_then(|value| Ok(dagstack_config::canonical_json(&value)?))
-        .map_err(|failure| failure.into_value_error(obj.py()))
+    canonical_json(obj).map_err(|failure| failure.into_value_error(obj.py()))
 }

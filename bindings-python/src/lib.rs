@@ -2,14 +2,17 @@
 //!
 //! The names here are typed and documented in `python/dagstack/config/_native.pyi`.
 
+mod engine;
 mod environment;
 mod errors;
 mod explanation;
 mod from_python;
 mod functions;
+mod host;
 mod loader;
 mod memo;
 mod reader;
+mod records;
 mod section;
 mod to_python;
 
@@ -19,13 +22,15 @@ mod native {
 
     #[pymodule_export]
     use crate::{
+        engine::{Engine, Restore, interrupt_thread},
         explanation::Explanation,
         functions::{
             canonical_json_dumps, deep_merge_all, has_interpolation, interpolate, is_secret_field, mask_value,
             navigate, parse_path,
         },
-        loader::{Loader, file_source_id, source_failed},
+        loader::{Loader, file_source_id, source_failed, source_id},
         reader::Reader,
+        records::{ChangeEvent, SourceStatus},
         section::SectionPlan,
     };
 

@@ -2,74 +2,119 @@
 
 use std::path::PathBuf;
 
-use dagstack_config::Format;
 use dagstack_config::host::{self, SourceSpec};
+use dagstack_config::{Format, Value};
 use pyo3::exceptions::{PyBaseException, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
+use crate::engine::Engine;
 use crate::environment::with_environment;
 use crate::errors::{Failure, Result};
-use crate::from_python::{Purpose, to_value};
-use crate::reader::Reader;
+use crate::from_python::{Purpose, described, to_value};
 use crate::to_python::Object;
+
+/// What is needed to read a source again.
+pub struct Source {
+    pub env: Py<PyAny>,
+    /// Present if Python gives the content.
+    pub tree: Option<TreeSource>,
+}
+
+pub struct TreeSource {
+    pub id: String,
+    interpolate: bool,
+}
+
+impl TreeSource {
+    pub fn convert(&self, tree: &Object<'_>) -> Result<Value> {
+        let purpose = if self.interpolate { Purpose::Substitution } else { Purpose::Values };
+        to_value(tree, purpose).map_err(|failure| match failure {
+            Failure::Core(error) => Failure::Core(error.with_source_id(&self.id)),
+            raised => raised,
+        })
+    }
+}
 
 /// One load in progress. Layers are added lowest priority first.
 #[pyclass(module = "dagstack.config._native")]
 pub struct Loader {
     core: host::Loader,
     env: Py<PyAny>,
+    sources: Vec<Source>,
+}
+
+impl Loader {
+    fn add_spec(&mut self, py: Python<'_>, spec: &SourceSpec, env: Option<Object<'_>>) -> Result<()> {
+        let env = env.map_or_else(|| self.env.clone_ref(py), Bound::unbind);
+        with_environment(env.bind(py), |env| self.core.add(spec, env))?;
+        self.sources.push(Source { env, tree: None });
+        Ok(())
+    }
 }
 
 #[pymethods]
 impl Loader {
     #[new]
-    fn new(env: Object<'_>) -> PyResult<Self> {
+    #[pyo3(signature = (env, options = None))]
+    fn new(env: Object<'_>, options: Option<&Object<'_>>) -> Result<Self> {
         if !env.hasattr("get")? {
-            return Err(PyTypeError::new_err("env must be a mapping of names to strings"));
+            return Err(PyTypeError::new_err("env must be a mapping of names to strings").into());
         }
-        Ok(Self { core: host::Loader::new(), env: env.unbind() })
+        let options = options.map(|options| described("the load", options)).transpose()?.unwrap_or_default();
+        Ok(Self { core: host::Loader::with_options(options), env: env.unbind(), sources: Vec::new() })
     }
 
+    #[pyo3(signature = (spec, env = None))]
+    fn add(&mut self, spec: &Object<'_>, env: Option<Object<'_>>) -> Result<()> {
+        self.add_spec(spec.py(), &described("a source", spec)?, env)
+    }
+
+    // A file's name need not be UTF-8, so these two cannot go through `add`.
     fn add_layers(&mut self, py: Python<'_>, path: PathBuf, dagstack_env: Option<String>) -> Result<()> {
-        let spec = SourceSpec::Layered { path, dagstack_env, interpolate: true };
-        with_environment(self.env.bind(py), |env| self.core.add(&spec, env))
+        self.add_spec(py, &SourceSpec::Layered { path, dagstack_env, interpolate: true }, None)
     }
 
     #[pyo3(signature = (path, format = None, interpolate = true, env = None))]
-    fn add_file<'py>(
+    fn add_file(
         &mut self,
-        py: Python<'py>,
+        py: Python<'_>,
         path: PathBuf,
         format: Option<&str>,
         interpolate: bool,
-        env: Option<&Object<'py>>,
+        env: Option<Object<'_>>,
     ) -> Result<()> {
         let format = format.map(parse_format).transpose()?;
-        let spec = SourceSpec::File { path, format, interpolate };
-        with_environment(env.unwrap_or(self.env.bind(py)), |env| self.core.add(&spec, env))
+        self.add_spec(py, &SourceSpec::File { path, format, interpolate }, env)
     }
 
-    fn add_tree(&mut self, id: &str, tree: &Object<'_>, interpolate: bool) -> Result<()> {
-        let purpose = if interpolate { Purpose::Substitution } else { Purpose::Values };
-        let value = to_value(tree, purpose).map_err(|failure| match failure {
-            Failure::Core(error) => Failure::Core(error.with_source_id(id)),
-            raised => raised,
-        })?;
-        let env = self.env.bind(tree.py());
-        with_environment(env, |env| self.core.add_tree(id, value, interpolate, env))
+    #[pyo3(signature = (id, tree, interpolate, is_watchable = false))]
+    fn add_tree(&mut self, id: String, tree: &Object<'_>, interpolate: bool, is_watchable: bool) -> Result<()> {
+        let (py, source) = (tree.py(), TreeSource { id, interpolate });
+        let value = source.convert(tree)?;
+        with_environment(self.env.bind(py), |env| self.core.add_tree(&source.id, value, interpolate, env))?;
+        if is_watchable {
+            self.core.mark_watchable();
+        }
+        self.sources.push(Source { env: self.env.clone_ref(py), tree: Some(source) });
+        Ok(())
     }
 
-    fn finish(&mut self, py: Python<'_>) -> Result<(Reader, Vec<String>)> {
+    fn finish(&mut self, py: Python<'_>) -> Result<(Engine, Vec<String>)> {
         let core = std::mem::take(&mut self.core);
         let loaded = py.detach(|| core.finish())?;
-        Ok((loaded.reader.into(), loaded.warnings))
+        Ok((Engine::new(loaded.engine, std::mem::take(&mut self.sources)), loaded.warnings))
     }
 }
 
 #[pyfunction]
 pub fn file_source_id(path: PathBuf, format: &str) -> PyResult<String> {
     Ok(SourceSpec::File { path, format: Some(parse_format(format)?), interpolate: true }.id())
+}
+
+#[pyfunction]
+pub fn source_id(spec: &Object<'_>) -> Result<String> {
+    Ok(described::<SourceSpec>("a source", spec)?.id())
 }
 
 #[pyfunction]

@@ -1,12 +1,14 @@
 //! The getters. `Config` inherits them, so that a read runs no Python code.
 
 use std::convert::Infallible;
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use dagstack_config::{FromValue, List, SignedDuration, Text, Value};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
+use pyo3::{PyTraverseError, PyVisit};
 
 use crate::errors::Result;
 use crate::explanation::Explanation;
@@ -14,22 +16,56 @@ use crate::memo::SectionMemo;
 use crate::section::SectionPlan;
 use crate::to_python::{Object, ToPython};
 
-/// Reads a configuration, or the section of one that `scope` gave.
+/// Reads a configuration, a view of it, or the section of either that `scope` gave.
 #[pyclass(module = "dagstack.config", frozen, subclass, weakref)]
 pub struct Reader {
     /// Set by `Config.__init__` rather than `__new__`, so that a subclass can choose its own tree.
-    view: OnceLock<View>,
+    values: OnceLock<Values>,
 }
 
-/// One immutable state of a configuration, with what has been worked out from it.
-pub struct View {
-    pub core: dagstack_config::Reader,
-    pub sections: SectionMemo,
+struct Values {
+    core: dagstack_config::Reader,
+    kind: Kind,
 }
 
-impl From<dagstack_config::Reader> for View {
-    fn from(core: dagstack_config::Reader) -> Self {
-        Self { core, sections: SectionMemo::default() }
+enum Kind {
+    /// One immutable state, with what has been worked out from it.
+    View(SectionMemo),
+    Following(Following),
+}
+
+struct Following {
+    /// Keeps the configuration open for as long as anything follows it.
+    host: Py<PyAny>,
+    epoch: Arc<AtomicU64>,
+    /// The view last taken, and its epoch. Every request shares it, and so its memo.
+    latest: Mutex<Option<(u64, Py<Reader>)>>,
+}
+
+impl Values {
+    /// `core`, which follows changes if these values do.
+    fn derive(&self, py: Python<'_>, core: dagstack_config::Reader) -> Reader {
+        match &self.kind {
+            Kind::View(_) => Reader::fixed(core),
+            Kind::Following(Following { host, epoch, .. }) => {
+                Reader::following(core, host.clone_ref(py), epoch.clone())
+            }
+        }
+    }
+}
+
+impl Following {
+    fn view(&self, py: Python<'_>, core: &dagstack_config::Reader) -> PyResult<Py<Reader>> {
+        // Making or dropping an object may run code that reads, so neither happens under the lock.
+        let latest = || self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let epoch = self.epoch.load(Ordering::Acquire);
+        if let Some((_, view)) = latest().as_ref().filter(|(taken, _)| *taken == epoch) {
+            return Ok(view.clone_ref(py));
+        }
+        let view = Py::new(py, Reader::fixed(core.view()))?;
+        let stale = latest().replace((epoch, view.clone_ref(py)));
+        drop(stale);
+        Ok(view)
     }
 }
 
@@ -44,19 +80,22 @@ impl<'py> FromPyObject<'_, 'py> for Fallback<'py> {
     }
 }
 
-impl From<dagstack_config::Reader> for Reader {
-    fn from(core: dagstack_config::Reader) -> Self {
-        Self { view: View::from(core).into() }
-    }
-}
-
 impl Reader {
-    fn core(&self) -> PyResult<&dagstack_config::Reader> {
-        Ok(&self.view()?.core)
+    pub fn fixed(core: dagstack_config::Reader) -> Self {
+        Self { values: Values { core, kind: Kind::View(SectionMemo::default()) }.into() }
     }
 
-    fn view(&self) -> PyResult<&View> {
-        self.view.get().ok_or_else(|| PyTypeError::new_err("this reader has no values: use Config.load() or scope()"))
+    pub fn following(core: dagstack_config::Reader, host: Py<PyAny>, epoch: Arc<AtomicU64>) -> Self {
+        let kind = Kind::Following(Following { host, epoch, latest: Mutex::default() });
+        Self { values: Values { core, kind }.into() }
+    }
+
+    fn core(&self) -> PyResult<&dagstack_config::Reader> {
+        Ok(&self.values()?.core)
+    }
+
+    fn values(&self) -> PyResult<&Values> {
+        self.values.get().ok_or_else(|| PyTypeError::new_err("this reader has no values: use Config.load() or scope()"))
     }
 
     #[inline]
@@ -83,13 +122,44 @@ impl Reader {
     #[new]
     #[pyo3(signature = (*_args, **_kwargs), text_signature = "(*args, **kwargs)")]
     fn new(_args: &Bound<'_, PyTuple>, _kwargs: Option<&Bound<'_, PyDict>>) -> Self {
-        Self { view: OnceLock::new() }
+        Self { values: OnceLock::new() }
     }
 
     #[pyo3(name = "_bind")]
-    fn bind(&self, reader: &Self) -> PyResult<()> {
-        let bound = self.view.set(reader.core()?.clone().into());
-        bound.map_err(|_| PyTypeError::new_err("this reader already has its values"))
+    fn bind(&self, py: Python<'_>, reader: &Self) -> PyResult<()> {
+        let other = reader.values()?;
+        let values = other.derive(py, other.core.clone()).values.into_inner();
+        let bound = values.and_then(|values| self.values.set(values).ok());
+        bound.ok_or_else(|| PyTypeError::new_err("this reader already has its values"))
+    }
+
+    #[getter(_live_host)]
+    fn host(&self) -> PyResult<Option<&Py<PyAny>>> {
+        let Values { core, kind } = self.values()?;
+        Ok(match kind {
+            Kind::Following(following) if core.path().is_empty() => Some(&following.host),
+            _ => None,
+        })
+    }
+
+    #[pyo3(name = "_scrub")]
+    fn scrub(&self, message: &Bound<'_, PyString>) -> PyResult<String> {
+        Ok(self.core()?.scrub(&message.to_string_lossy()))
+    }
+
+    /// Return a reader that stays at the current version. Take one for each request.
+    fn view(this: &Bound<'_, Self>) -> PyResult<Py<Self>> {
+        let Values { core, kind } = this.get().values()?;
+        match kind {
+            Kind::View(_) => Ok(this.clone().unbind()),
+            Kind::Following(following) => following.view(this.py(), core),
+        }
+    }
+
+    /// Starts at 1, and rises by one with each accepted change.
+    #[getter]
+    fn version(&self) -> PyResult<u64> {
+        Ok(self.core()?.version())
     }
 
     /// Return whether anything, null included, is at `path`.
@@ -142,12 +212,17 @@ impl Reader {
 
     /// Return the value at `path` as a new, validated instance of `schema`.
     fn get_section<'py>(&self, path: &str, schema: &Object<'py>) -> Result<Object<'py>> {
-        SectionPlan::of(schema)?.get().read(schema.py(), self.view()?, path)
+        let (py, Values { core, kind }) = (schema.py(), self.values()?);
+        match kind {
+            Kind::View(memo) => SectionPlan::of(schema)?.get().read(py, core, memo, path),
+            Kind::Following(following) => following.view(py, core)?.into_bound(py).get().get_section(path, schema),
+        }
     }
 
     /// Return a reader that sees only the section at `path`. Its errors keep the full path.
-    fn scope(&self, path: &str) -> Result<Self> {
-        Ok(self.core()?.scope(path)?.into())
+    fn scope(&self, py: Python<'_>, path: &str) -> Result<Self> {
+        let values = self.values()?;
+        Ok(values.derive(py, values.core.scope(path)?))
     }
 
     /// Return where the value at `path` came from, and what it overrode.
@@ -170,6 +245,13 @@ impl Reader {
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
         Ok(format!("Reader(path={})", PyString::new(py, self.core()?.path()).repr()?))
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
+        match self.values.get() {
+            Some(Values { kind: Kind::Following(following), .. }) => visit.call(&following.host),
+            _ => Ok(()),
+        }
     }
 
     // A reader has nothing that could be changed, so it is its own copy.

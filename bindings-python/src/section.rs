@@ -2,16 +2,16 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use dagstack_config::Segment;
 use dagstack_config::host::{Issue, Shape};
+use dagstack_config::{Reader, Segment};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::errors::Result;
-use crate::reader::View;
+use crate::errors::{Failure, Result};
+use crate::memo::SectionMemo;
 use crate::to_python::{Object, ToPython};
 
 /// What `get_section` needs to know of one schema. `_sections.py` builds and caches these.
@@ -52,9 +52,9 @@ impl SectionPlan {
         Ok(plan_for.call1((schema,))?.cast_into()?)
     }
 
-    pub fn read<'py>(&self, py: Python<'py>, view: &View, path: &str) -> Result<Object<'py>> {
-        let convert = || view.core.section(path, &self.shape);
-        let data = match view.sections.recall(py, path, self.id)? {
+    pub fn read<'py>(&self, py: Python<'py>, view: &Reader, memo: &SectionMemo, path: &str) -> Result<Object<'py>> {
+        let convert = || view.section(path, &self.shape);
+        let data = match memo.recall(py, path, self.id)? {
             Some(data) => data,
             None => {
                 let section = convert()?;
@@ -62,7 +62,7 @@ impl SectionPlan {
                 if !section.is_valid() {
                     return Err(section.error(self.further_issues(&data)?).into());
                 }
-                view.sections.remember(path, self.id, data)?
+                memo.remember(path, self.id, data)?
             }
         };
         self.validate.bind(py).call1((&data,)).or_else(|raised| match self.issues_in(&raised, &data)? {
@@ -70,6 +70,17 @@ impl SectionPlan {
             Some(issues) => Err(convert()?.error(issues).into()),
             None => Err(raised.into()),
         })
+    }
+
+    /// Judges a candidate for a subscription. A validator that crashes on it has refused it.
+    pub fn check(&self, py: Python<'_>, candidate: &Reader, path: &str) -> Result<()> {
+        match self.read(py, candidate, &SectionMemo::default(), path) {
+            Err(Failure::Python(raised)) if raised.is_instance_of::<PyException>(py) => {
+                let issue = Issue { path: Vec::new(), message: format!("a validator raised {raised}") };
+                Err(candidate.section(path, &self.shape)?.error(vec![issue]).into())
+            }
+            outcome => outcome.map(drop),
+        }
     }
 
     /// What else is wrong with a section that the core has refused, so that one error lists it all.

@@ -38,6 +38,12 @@ impl ToPython for Typed {
     }
 }
 
+impl<T: ToPython> ToPython for Option<&T> {
+    fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        self.map_or_else(|| Ok(py.None().into_bound(py)), |value| value.to_python(py))
+    }
+}
+
 impl ToPython for bool {
     fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         Ok(PyBool::new(py, *self).to_owned().into_any())

@@ -5,19 +5,26 @@ import logging
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from dagstack.config import (
+    ChangeEvent,
     Config,
     ConfigError,
     ConfigSource,
+    DirectorySource,
+    EnvSource,
     Explanation,
     InMemorySource,
     JsonFileSource,
+    Override,
     Reader,
+    SourceStatus,
+    Subscription,
     YamlFileSource,
 )
 from dagstack.config.canonical_json import canonical_json_dumps
@@ -139,6 +146,30 @@ def encode_explanation(explanation: Explanation) -> Json:
         "column": explanation.column,
         "variables": explanation.variables,
         "overridden": [encode_explanation(lower) for lower in explanation.overridden],
+        "absent": explanation.absent,
+        "pending": explanation.pending and encode_explanation(explanation.pending),
+    }
+
+
+def encode_event(event: ChangeEvent) -> Json:
+    return {
+        "path": event.path,
+        "old_value": encode(event.old_value),
+        "new_value": encode(event.new_value),
+        "source_id": event.source_id,
+        "change_id": event.change_id,
+        "timestamp": event.timestamp.timestamp(),
+        "printed": f"{event!r}\n{event}",
+    }
+
+
+def encode_status(status: SourceStatus) -> Json:
+    return {
+        "source_id": status.source_id,
+        "watched": status.watched,
+        "healthy": status.healthy,
+        "accepted_at": status.accepted_at.timestamp(),
+        "last_error": status.last_error and status.last_error.reason,
     }
 
 
@@ -146,22 +177,40 @@ def encode_error(error: ConfigError) -> Json:
     fields = ("reason", "path", "details", "source_id", "line", "column")
     printed = [repr(error), repr(error.__cause__), repr(error.__context__)]
     printed += traceback.format_exception(error)
-    return {name: getattr(error, name) for name in fields} | {"printed": "\n".join(printed)}
+    cause = encode_error(error.__cause__) if isinstance(error.__cause__, ConfigError) else None
+    return {name: getattr(error, name) for name in fields} | {"printed": "\n".join(printed), "cause": cause}
 
 
 class CustomSource:
     def __init__(self, spec: Json) -> None:
         self.id: str = spec["id"]
         self.interpolate: bool = spec["interpolate"]
-        self._spec = spec
+        self.calls = {"watch": 0, "close": 0}
+        self._content = spec
+        self._changed: Callable[[], None] | None = None
 
     def load(self) -> Any:
-        if "fail" in self._spec:
-            raise RuntimeError(self._spec["fail"])
-        return decode(self._spec["tree"])
+        content = self._content
+        if "fail" in content:
+            raise RuntimeError(content["fail"])
+        return decode(content["tree"])
+
+    def close(self) -> None:
+        self.calls["close"] += 1
+
+    def change(self, content: Json) -> None:
+        self._content = content
+        if content.get("push") and self._changed:
+            self._changed()
 
     def __repr__(self) -> str:
         return f"CustomSource({self.id!r})"
+
+
+class WatchedSource(CustomSource):
+    def watch(self, callback: Callable[[], None]) -> None:
+        self.calls["watch"] += 1
+        self._changed = callback
 
 
 def options(request: Json, *names: str) -> Json:
@@ -177,8 +226,12 @@ def make_source(spec: Json) -> ConfigSource:
         case "memory":
             tree = decode(spec["tree"])
             return InMemorySource(tree, source_id=spec["id"], **options(spec, "interpolate"))
+        case "env":
+            return EnvSource(spec["prefix"])
+        case "directory":
+            return DirectorySource(spec["files"], **options(spec, "dir_env", "dirs"))
         case "custom":
-            return CustomSource(spec)
+            return WatchedSource(spec) if spec.get("watch") else CustomSource(spec)
     raise ValueError(f"unknown kind of source: {spec['kind']}")
 
 
@@ -195,6 +248,10 @@ class Driver:
     def __init__(self) -> None:
         self.config: Config | None = None
         self.sources: list[ConfigSource] = []
+        self.readers: dict[str, Reader] = {}
+        self.overrides: dict[str, Override] = {}
+        self.subscriptions: dict[str, Subscription] = {}
+        self.events: dict[str, list[Json]] = {}
         self.warnings = Warnings()
         logging.getLogger("dagstack.config.internal").addHandler(self.warnings)
 
@@ -215,26 +272,90 @@ class Driver:
                     else:
                         os.environ[name] = value
                 return None
+            case {"op": "chdir", "path": path}:
+                os.chdir(path)
+                return None
             case {"op": "load"}:
                 return self.load(request)
             case {"op": "canonical_json", "value": value}:
                 return canonical_json_dumps(decode(value))
         if self.config is None:
             raise RuntimeError("no config is loaded")
-        reader: Reader = self.config
-        for path in request.get("scope", ()):
-            reader = reader.scope(path)
-        return self.read(reader, request)
+        return self.live(self.config, request)
 
     def load(self, request: Json) -> Json:
+        if self.config is not None:
+            self.config.close()
         self.config, self.sources, self.warnings.messages = None, [], []
+        self.readers, self.overrides, self.subscriptions, self.events = {}, {}, {}, {}
+        given = options(request, "env", "watch", "loose_keys", "exact_keys", "frozen")
         if "sources" in request:
             self.sources = [make_source(spec) for spec in request["sources"]]
-            self.config = Config.load_from(self.sources)
+            self.config = Config.load_from(self.sources, **given)
         else:
-            target = request["paths"] if "paths" in request else request["path"]
-            self.config = Config.load(target, **options(request, "env"))
-        return {"warnings": self.warnings.messages}
+            self.config = Config.load(request["paths"] if "paths" in request else request["path"], **given)
+        logged, self.warnings.messages = self.warnings.messages, []
+        return {"warnings": logged}
+
+    def live(self, config: Config, request: Json) -> object:
+        match request:
+            case {"op": "view", "name": name}:
+                self.readers[name] = config.view()
+            case {"op": "hold_scope", "name": name, "path": path}:
+                self.readers[name] = config.scope(path)
+            case {"op": "reload" | "close" as call}:
+                getattr(config, call)()
+            case {"op": "set", "path": path, "value": value}:
+                config.set(path, decode(value))
+            case {"op": "unset" | "reset" as call, "path": path}:
+                getattr(config, call)(path)
+            case {"op": "override", "name": name, "value": value}:
+                self.overrides[name] = config.override(decode(value))
+            case {"op": "restore", "name": name}:
+                self.overrides[name].restore()
+            case {"op": "on_change" | "on_section_change"}:
+                return self.subscribe(config, request)
+            case {"op": "unsubscribe", "name": name}:
+                self.subscriptions[name].unsubscribe()
+            case {"op": "events", "name": name}:
+                return list(self.events[name])
+            case {"op": "warnings"}:
+                return list(self.warnings.messages)
+            case {"op": "status"}:
+                return [encode_status(status) for status in config.status()]
+            case {"op": "change_source", "id": source_id}:
+                self.custom_source(source_id).change(request)
+            case {"op": "source_calls", "id": source_id}:
+                return self.custom_source(source_id).calls
+            case _:
+                reader = self.readers[request["from"]] if "from" in request else config
+                for path in request.get("scope", ()):
+                    reader = reader.scope(path)
+                return self.read(reader, request)
+        return None
+
+    def custom_source(self, source_id: str) -> CustomSource:
+        return next(each for each in self.sources if isinstance(each, CustomSource) and each.id == source_id)
+
+    def subscribe(self, config: Config, request: Json) -> Json:
+        heard = self.events[request["name"]] = []
+
+        def hear(event: Json) -> None:
+            if "then" in request:
+                self.live(config, request["then"])
+            heard.append(event)
+            if request.get("fail"):
+                raise RuntimeError("failed as asked")
+
+        if request["op"] == "on_change":
+            subscription = config.on_change(request["path"], lambda event: hear(encode_event(event)))
+        else:
+            schema = SCHEMAS[request["schema"]]
+            subscription = config.on_section_change(
+                request["path"], schema, lambda old, new: hear({"old": encode(old), "new": encode(new)})
+            )
+        self.subscriptions[request["name"]] = subscription
+        return {name: getattr(subscription, name) for name in ("path", "active", "inactive_reason")}
 
     def read(self, reader: Reader, request: Json) -> object:
         match request["op"]:
@@ -247,6 +368,8 @@ class Driver:
                 return encode(reader.snapshot())
             case "explain":
                 return encode_explanation(reader.explain(request["path"]))
+            case "version":
+                return encode(reader.version)
             case "source_ids":
                 return reader.source_ids()
             case "canonical_json":

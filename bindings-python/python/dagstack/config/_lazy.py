@@ -15,9 +15,8 @@ def lazy_attributes(
     def get_attribute(name: str) -> object:
         if name not in homes:
             raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
-        from importlib import import_module
-
-        namespace[name] = getattr(import_module(f"dagstack.config.{homes[name]}"), name)
+        # `importlib` is not loaded at start-up.
+        namespace[name] = getattr(__import__(f"dagstack.config.{homes[name]}", fromlist=[name]), name)
         return namespace[name]
 
     return get_attribute, lambda: sorted({*namespace, *homes})

@@ -1,31 +1,38 @@
 """The compiled core. Import its public names from `dagstack.config` and its submodules."""
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from os import PathLike
 from typing import Any, Final, Self, TypeVar, final, overload
 
 from typing_extensions import disjoint_base
 
+from ._host import Host
 from .errors import ConfigError
 
 __all__ = [
     "MASKED_PLACEHOLDER",
+    "ChangeEvent",
+    "Engine",
     "Explanation",
     "Loader",
     "Reader",
+    "Restore",
     "SectionPlan",
+    "SourceStatus",
     "__version__",
     "canonical_json_dumps",
     "deep_merge_all",
     "file_source_id",
     "has_interpolation",
     "interpolate",
+    "interrupt_thread",
     "is_secret_field",
     "mask_value",
     "navigate",
     "parse_path",
     "source_failed",
+    "source_id",
 ]
 
 _T = TypeVar("_T")
@@ -37,7 +44,7 @@ MASKED_PLACEHOLDER: Final[str]
 
 @disjoint_base
 class Reader:
-    """Reads a configuration, or the section of one that `scope` gave.
+    """Reads a configuration, a view of it, or the section of either that `scope` gave.
 
     A path is like `database.host` or `servers[0].port`; the empty path is the whole tree. A getter
     raises `ConfigError`. Its `default` is returned, as given, only when the path is missing: never
@@ -46,6 +53,18 @@ class Reader:
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self: ...
     def _bind(self, reader: Reader) -> None: ...
+    def _scrub(self, message: str) -> str: ...
+    @property
+    def _live_host(self) -> Host | None:
+        """`None` for a view or a scope."""
+
+    @property
+    def version(self) -> int:
+        """Starts at 1, and rises by one with each accepted change."""
+
+    def view(self) -> Reader:
+        """Return a reader that stays at the current version. Take one for each request."""
+
     def has(self, path: str) -> bool:
         """Return whether anything, null included, is at `path`."""
 
@@ -151,11 +170,115 @@ class Explanation:
     def overridden(self) -> list[Explanation]:
         """The same for each lower layer that set it, nearest first."""
 
+    @property
+    def absent(self) -> bool:
+        """Whether there is no value: `unset` hides the key, or it is frozen and was absent at the start."""
+
+    @property
+    def pending(self) -> Explanation | None:
+        """For a frozen key whose sources have changed, what a restart would load."""
+
+@final
+class ChangeEvent:
+    """One leaf that a change set, altered or removed. Its printed form masks secrets."""
+
+    def _scrub(self, message: str) -> str: ...
+    @property
+    def path(self) -> str:
+        """The leaf's full path. A list is one leaf."""
+
+    @property
+    def old_value(self) -> Any:
+        """The value before the change, unmasked; `None` if the leaf is new."""
+
+    @property
+    def new_value(self) -> Any:
+        """The value after the change, unmasked; `None` if the leaf is gone."""
+
+    @property
+    def source_id(self) -> str:
+        """The source that gives the new value, or that dropped or hid the old one."""
+
+    @property
+    def change_id(self) -> str:
+        """The same for every event of one change: the version that it made, as text."""
+
+    @property
+    def timestamp(self) -> datetime:
+        """When the change was accepted, in UTC."""
+
+@final
+class SourceStatus:
+    """The health of one source."""
+
+    @property
+    def source_id(self) -> str:
+        """The source's id."""
+
+    @property
+    def watched(self) -> bool:
+        """Whether its changes are being followed."""
+
+    @property
+    def healthy(self) -> bool:
+        """Whether its latest content is in force."""
+
+    @property
+    def accepted_at(self) -> datetime:
+        """When its content was last accepted, in UTC."""
+
+    @property
+    def last_error(self) -> ConfigError | None:
+        """Why it is not healthy."""
+
+@final
+class Restore:
+    """What undoes some edits."""
+
+@final
+class Engine:
+    """The core's side of one live configuration. During a call, it turns to `host` for what only Python can do."""
+
+    def reader(self, host: Host) -> Reader:
+        """Return a reader that follows changes, and keeps `host` alive."""
+
+    def view(self) -> Reader: ...
+    def start(self, host: Host) -> None: ...
+    def reload(self, host: Host) -> None: ...
+    def set(self, host: Host, values: Sequence[tuple[str, object]]) -> Restore: ...
+    def unset(self, host: Host, path: str) -> None: ...
+    def reset(self, host: Host, path: str) -> None: ...
+    def restore(self, host: Host, undo: Restore) -> None: ...
+    def offer(self, source: int, content: Mapping[str, Any] | ConfigError) -> None:
+        """Leave what a user's source reported for `apply_watched`."""
+
+    def wait(self) -> bool:
+        """Block until there is something for `apply_watched`; false once closed."""
+
+    def apply_watched(self, host: Host) -> None: ...
+    def subscribe(self, host: Host, id: int, path: str, is_section: bool) -> str | None:
+        """Register a subscription, and return why it is inactive, if it is."""
+
+    def unsubscribe(self, id: int) -> None: ...
+    def next_event(self, id: int) -> tuple[ChangeEvent] | tuple[Reader, Reader] | None:
+        """Return a changed leaf, or the views before and after a section's change."""
+
+    def begin_call(self, id: int) -> bool:
+        """Return whether the callback may be called. Asked right before each call."""
+
+    def status(self) -> list[SourceStatus]: ...
+    def close(self) -> None: ...
+    def is_closed(self) -> bool: ...
+    def after_fork(self, host: Host) -> None: ...
+
 @final
 class Loader:
     """One load in progress. Layers are added lowest priority first."""
 
-    def __new__(cls, env: Mapping[str, str]) -> Self: ...
+    def __new__(cls, env: Mapping[str, str], options: Mapping[str, object] | None = None) -> Self: ...
+    def add(self, spec: Mapping[str, object], env: Mapping[str, str] | None = None) -> None:
+        """Add a built-in source, given its `kind` and options."""
+
     def add_layers(self, path: str | PathLike[str], dagstack_env: str | None) -> None:
         """Add a base file and its optional layers."""
 
@@ -168,10 +291,10 @@ class Loader:
     ) -> None:
         """Add one file. With no `format`, its extension decides."""
 
-    def add_tree(self, id: str, tree: Mapping[str, Any], interpolate: bool) -> None:
+    def add_tree(self, id: str, tree: Mapping[str, Any], interpolate: bool, is_watchable: bool = False) -> None:
         """Add a copy of `tree`."""
 
-    def finish(self) -> tuple[Reader, list[str]]:
+    def finish(self) -> tuple[Engine, list[str]]:
         """Return the merged layers, and the warnings to log."""
 
 @final
@@ -187,6 +310,12 @@ class SectionPlan:
 
 def file_source_id(path: str | PathLike[str], format: str) -> str:
     """Return the id of a file source."""
+
+def source_id(spec: Mapping[str, object]) -> str:
+    """Return the id of a built-in source, given its `kind` and options."""
+
+def interrupt_thread(ident: int) -> None:
+    """Raise `SystemExit` in a thread, when it next runs Python code."""
 
 def source_failed(id: str, message: str) -> ConfigError:
     """Return the error for a user's source that raised, with `message` masked."""

@@ -1,42 +1,51 @@
-"""Loading a configuration."""
+"""Loading a configuration, and changing it."""
 
 from __future__ import annotations
 
 import os
 
+from ._host import Host
 from ._native import Loader, Reader
-from .sources import add_source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from typing import Any, Self, TypeVar
 
+    from ._native import ChangeEvent, SourceStatus
+    from ._override import Override
+    from ._own_source import OwnSource
     from ._protocols import ConfigSource
+    from .subscription import Subscription
 
+    _T = TypeVar("_T")
     _ConfigT = TypeVar("_ConfigT", bound="Config")
 
 __all__ = ["Config"]
 
 
 class Config(Reader):
-    """Layers of configuration merged into one tree, which any number of threads may read.
+    """Layers of configuration merged into one tree, which any number of threads may read and change.
 
     Make one with `load`, `load_paths` or `load_from`, and read it with the calls of `Reader`.
+    Each read sees the current version; take a `view()` for several reads that must agree.
     A pickled `Config` holds its values, unmasked, but not its sources or their positions.
     """
 
-    _source_ids: tuple[str, ...]
+    _source_ids: tuple[str, ...] | None
 
     def __init__(self, tree: Mapping[str, Any] | Reader, *, source_ids: Iterable[str] | None = None) -> None:
-        """Hold a copy of `tree`, with nothing substituted, or the values of another reader."""
-        if isinstance(tree, Reader):
-            self._source_ids = tuple(tree.source_ids() if source_ids is None else source_ids)
-        else:
-            self._source_ids = tuple(source_ids or ())
+        """Hold a copy of `tree`, with nothing substituted, or of a view or scope. Another config is shared."""
+        self._source_ids = None if source_ids is None else tuple(source_ids)
+        if not isinstance(tree, Reader) or tree._live_host is None:
+            if self._source_ids is None:
+                self._source_ids = tuple(tree.source_ids()) if isinstance(tree, Reader) else ()
             loader = Loader(os.environ)
-            loader.add_tree("in-memory", tree, interpolate=False)
-            tree, _ = loader.finish()
+            loader.add_tree("in-memory", tree.get("") if isinstance(tree, Reader) else tree, interpolate=False)
+            engine, _ = loader.finish()
+            tree = engine.reader(Host(engine, ()))
+        elif self._source_ids is None and isinstance(tree, Config):
+            self._source_ids = tree._source_ids
         self._bind(tree)
 
     @classmethod
@@ -46,6 +55,10 @@ class Config(Reader):
         *,
         env: Mapping[str, str] | None = None,
         dagstack_env: str | None = None,
+        watch: bool | None = None,
+        loose_keys: bool = False,
+        exact_keys: Iterable[str] = (),
+        frozen: Iterable[str] = (),
     ) -> Self:
         """Load a file, then `<name>.local.<ext>` and `<name>.<DAGSTACK_ENV>.<ext>` over it.
 
@@ -53,6 +66,10 @@ class Config(Reader):
             path: The base file, which must exist. A list of files is loaded as by `load_paths`.
             env: The variables to use in place of `os.environ`.
             dagstack_env: Used in place of the variable `DAGSTACK_ENV`; `""` for no such layer.
+            watch: True watches from now on, False never. By default, the first subscription starts it.
+            loose_keys: Lets a missing path match a key by its loose name: lower case, without `_ . / -`.
+            exact_keys: Subtrees that are exempt from all loose matching.
+            frozen: Paths that keep their start-up values.
 
         Raises:
             ConfigError: A layer cannot be read or parsed, or uses a variable that is not set.
@@ -60,20 +77,31 @@ class Config(Reader):
         if not isinstance(path, (str, bytes, os.PathLike)):
             if dagstack_env is not None:
                 raise TypeError("dagstack_env applies to one base file, not to a list of paths")
-            return cls.load_paths(path, env=env)
-        loader = _new_loader(env)
+            return cls.load_paths(
+                path, env=env, watch=watch, loose_keys=loose_keys, exact_keys=exact_keys, frozen=frozen
+            )
+        loader = _new_loader(env, watch, loose_keys, exact_keys, frozen)
         loader.add_layers(path, dagstack_env)
         return cls._finish(loader)
 
     @classmethod
-    def load_paths(cls, paths: Iterable[str | os.PathLike[str]], *, env: Mapping[str, str] | None = None) -> Self:
+    def load_paths(
+        cls,
+        paths: Iterable[str | os.PathLike[str]],
+        *,
+        env: Mapping[str, str] | None = None,
+        watch: bool | None = None,
+        loose_keys: bool = False,
+        exact_keys: Iterable[str] = (),
+        frozen: Iterable[str] = (),
+    ) -> Self:
         """Load exactly these files, lowest priority first. All of them must exist.
 
-        `env` holds the variables to use in place of `os.environ`.
+        The options are those of `load`.
         """
         if isinstance(paths, (str, bytes, os.PathLike)):
             raise TypeError("load_paths takes a list of paths; use load for one path")
-        loader = _new_loader(env)
+        loader = _new_loader(env, watch, loose_keys, exact_keys, frozen)
         for path in paths:
             loader.add_file(path)
         return cls._finish(loader)
@@ -85,39 +113,120 @@ class Config(Reader):
         *,
         env: Mapping[str, str] | None = None,
         eager_secrets: bool = False,
+        watch: bool | None = None,
+        loose_keys: bool = False,
+        exact_keys: Iterable[str] = (),
+        frozen: Iterable[str] = (),
     ) -> Self:
-        """Load exactly these sources, lowest priority first.
+        """Load exactly these sources, lowest priority first. The other options are those of `load`.
 
         Args:
-            sources: File sources, in-memory sources, or your own `ConfigSource` objects.
+            sources: Built-in sources, or your own `ConfigSource` objects.
             env: The variables to use in place of `os.environ`, for sources with no `env`.
             eager_secrets: Has no effect: every value is resolved by the time this returns.
         """
-        loader = _new_loader(env)
-        for source in sources:
-            add_source(loader, source)
-        return cls._finish(loader)
+        from .sources import add_source
+
+        loader = _new_loader(env, watch, loose_keys, exact_keys, frozen)
+        added = [add_source(loader, index, source) for index, source in enumerate(sources)]
+        return cls._finish(loader, [own for own in added if own is not None])
 
     @classmethod
-    def _finish(cls, loader: Loader) -> Self:
-        reader, warnings = loader.finish()
+    def _finish(cls, loader: Loader, own_sources: Sequence[OwnSource] = ()) -> Self:
+        engine, warnings = loader.finish()
+        host = Host(engine, own_sources)
         for warning in warnings:
-            import logging
-
-            logging.getLogger("dagstack.config.internal").warning("%s", warning)
-        return cls(reader)
+            host.warn(warning)
+        config = cls(engine.reader(host))
+        engine.start(host)
+        return config
 
     def source_ids(self) -> list[str]:
-        """Return the ids of the sources that were loaded, lowest priority first."""
-        return list(self._source_ids)
+        """Return the ids of the sources that are loaded, lowest priority first."""
+        return super().source_ids() if self._source_ids is None else list(self._source_ids)
+
+    def reload(self) -> None:
+        """Read every source again, and apply what changed.
+
+        Raises:
+            ConfigError: `reload_rejected`, if a source cannot be read or a subscribed section would be
+                invalid. Nothing has changed, and `__cause__` says why.
+        """
+        host = _host_of(self)
+        host.engine.reload(host)
+
+    def set(self, path: str, value: object) -> None:
+        """Override a key, above every source, until `reset`.
+
+        Raises:
+            ConfigError: `reload_rejected`, if the key is frozen or a subscribed section would be invalid.
+        """
+        host = _host_of(self)
+        host.engine.set(host, [(path, value)])
+
+    def unset(self, path: str) -> None:
+        """Hide a key, whatever the sources say, until `reset`."""
+        host = _host_of(self)
+        host.engine.unset(host, path)
+
+    def reset(self, path: str) -> None:
+        """Withdraw each `set` and `unset` at or under `path`."""
+        host = _host_of(self)
+        host.engine.reset(host, path)
+
+    def override(self, values: Mapping[str, object]) -> Override:
+        """Set several paths in one change, now and for every thread, until the result's `with` block ends."""
+        from ._override import Override
+
+        if not hasattr(values, "items"):
+            raise TypeError("override takes a mapping of paths to values")
+        host = _host_of(self)
+        return Override(host, host.engine.set(host, list(values.items())))
+
+    def on_change(self, path: str, callback: Callable[[ChangeEvent], object]) -> Subscription:
+        """Call `callback` for each changed leaf at or under `path`, in order and one call at a time.
+
+        A plain function runs on a thread of the library's, an `async def` on the loop that is running now.
+        """
+        from ._listeners import subscribe
+
+        return subscribe(_host_of(self), path, None, callback)
+
+    def on_section_change(self, path: str, schema: type[_T], callback: Callable[[_T, _T], object]) -> Subscription:
+        """Call `callback(old, new)`, as `on_change` would, when the section at `path` changes.
+
+        From now on, a change that would make the section invalid is rejected whole.
+
+        Raises:
+            ConfigError: The section is invalid now.
+        """
+        from ._listeners import subscribe
+
+        # A fault of the schema itself is the caller's to see, as it is from `get_section`.
+        self.get_section(path, schema)
+        return subscribe(_host_of(self), path, schema, callback)
+
+    def status(self) -> list[SourceStatus]:
+        """Return the health of each source, lowest priority first."""
+        return _host_of(self).engine.status()
+
+    def close(self) -> None:
+        """Stop watching, end every subscription and close the sources. Reads go on, with the last values."""
+        _host_of(self).close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(source_ids={self.source_ids()!r})"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _restore, (type(self), self.get("")), vars(self)
+        return _restore, (type(self), self.get("")), vars(self) | {"_source_ids": tuple(self.source_ids())}
 
-    # A copy shares the immutable tree, and so keeps the positions that a pickle loses.
+    # A copy is another handle on the same live configuration, as a scope is.
     def __copy__(self) -> Self:
         clone = _restore(type(self), self)
         vars(clone).update(vars(self))
@@ -131,8 +240,33 @@ class Config(Reader):
         return clone
 
 
-def _new_loader(env: Mapping[str, str] | None) -> Loader:
-    return Loader(os.environ if env is None else env)
+def listed(name: str, items: Iterable[_T]) -> list[_T]:
+    """Return an argument as a list, refusing one string, which would give its letters. Not part of the public API."""
+    if isinstance(items, (str, bytes, os.PathLike)):
+        raise TypeError(f"{name} takes a list, not one {type(items).__name__}")
+    return list(items)
+
+
+def _new_loader(
+    env: Mapping[str, str] | None,
+    watch: bool | None,
+    loose_keys: bool,
+    exact_keys: Iterable[str],
+    frozen: Iterable[str],
+) -> Loader:
+    options = {
+        "watch": watch,
+        "loose_keys": loose_keys,
+        "exact_keys": listed("exact_keys", exact_keys),
+        "frozen": listed("frozen", frozen),
+    }
+    return Loader(os.environ if env is None else env, options)
+
+
+def _host_of(config: Config) -> Host:
+    host = config._live_host
+    assert host is not None, "a Config follows a whole configuration"
+    return host
 
 
 def _restore(cls: type[_ConfigT], tree: Mapping[str, Any] | Reader) -> _ConfigT:

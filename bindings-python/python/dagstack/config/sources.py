@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 
 from . import _native
+from ._own_source import OwnSource
+from .config import listed
 from .errors import ConfigError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping
     from typing import Any, ClassVar
 
     from ._protocols import ConfigSource
@@ -18,7 +20,7 @@ else:
 
     __getattr__, __dir__ = lazy_attributes(globals(), ConfigSource="_protocols")
 
-__all__ = ["ConfigSource", "InMemorySource", "JsonFileSource", "YamlFileSource"]
+__all__ = ["ConfigSource", "DirectorySource", "EnvSource", "InMemorySource", "JsonFileSource", "YamlFileSource"]
 
 
 class _BuiltInSource:
@@ -35,7 +37,7 @@ class _BuiltInSource:
 
         loader = _native.Loader(os.environ)
         self._add_to(loader)
-        tree: dict[str, Any] = loader.finish()[0].get("")
+        tree: dict[str, Any] = loader.finish()[0].view().get("")
         if self.interpolate:
             mark_all(tree)
         return tree
@@ -95,11 +97,67 @@ class JsonFileSource(_FileSource):
     _format = "json"
 
 
+class _DescribedSource(_BuiltInSource):
+    """A source that is given to the core as data: a kind and its options."""
+
+    def __init__(self, env: Mapping[str, str] | None, **spec: object) -> None:
+        self._env = env
+        self._spec = {name: value for name, value in spec.items() if value is not None}
+        self.id = self._described_id = _native.source_id(self._spec)
+        self.interpolate = bool(spec.get("interpolate"))
+
+    def _add_to(self, loader: _native.Loader) -> None:
+        current = {"interpolate": bool(self.interpolate)} if "interpolate" in self._spec else {}
+        loader.add(self._spec | current, self._env)
+
+    def _is_customized(self) -> bool:
+        return self.id != self._described_id or super()._is_customized()
+
+
+class EnvSource(_DescribedSource):
+    """Variables as a layer: with the prefix `APP_`, `APP_DB_POOLSIZE` overrides `db.pool_size`."""
+
+    def __init__(self, prefix: str, *, env: Mapping[str, str] | None = None) -> None:
+        """Take the variables whose names start with `prefix`, from `env` in place of those of the load."""
+        super().__init__(env, kind="env", prefix=prefix)
+
+
+class DirectorySource(_DescribedSource):
+    """The files of one directory, which is chosen at the load."""
+
+    def __init__(
+        self,
+        files: Iterable[str | os.PathLike[str]],
+        dir_env: str | None = None,
+        dirs: Iterable[str | os.PathLike[str]] | None = None,
+        *,
+        env: Mapping[str, str] | None = None,
+        interpolate: bool = True,
+    ) -> None:
+        """Layer those of `files` that exist, lowest priority first. At least one must.
+
+        Args:
+            files: Their names.
+            dir_env: A variable that names the directory.
+            dirs: If it is not set, the first of these that exists; `["configs"]` by default.
+            env: The variables to use for this source, in place of those of the load.
+            interpolate: False leaves `${NAME}` references as they are written.
+        """
+        super().__init__(
+            env,
+            kind="directory",
+            files=listed("files", files),
+            dir_env=dir_env,
+            dirs=None if dirs is None else listed("dirs", dirs),
+            interpolate=bool(interpolate),
+        )
+
+
 class InMemorySource(_BuiltInSource):
     """Values that the program already holds, such as defaults or a test's overrides."""
 
     def __init__(self, tree: Mapping[str, Any], *, source_id: str = "in-memory", interpolate: bool = False) -> None:
-        """Name a tree, which is copied at each load.
+        """Name a tree, which is copied at each load and reload.
 
         Args:
             tree: Mappings, lists, tuples, strings, numbers, booleans and `None`.
@@ -114,26 +172,21 @@ class InMemorySource(_BuiltInSource):
         loader.add_tree(self.id, self._tree, bool(self.interpolate))
 
 
-def add_source(loader: _native.Loader, source: ConfigSource) -> None:
-    """Add `source` as the next layer of a load. Not part of the public API."""
+def add_source(loader: _native.Loader, index: int, source: ConfigSource) -> OwnSource | None:
+    """Add `source` as the next layer, and return it if the core cannot read it again. Not part of the public API."""
     if not isinstance(source, _BuiltInSource):
         if not all(hasattr(source, member) for member in ("id", "interpolate", "load")):
             raise TypeError(f"a source needs id, interpolate and load(); got {type(source)}")
-        loader.add_tree(source.id, _call_load(source), bool(source.interpolate))
+        own, interpolate = OwnSource(index, source, lambda: source.load()), source.interpolate
     elif source._is_customized():
         # The inherited `interpolate` tells what the inherited `load` has already done.
-        loader.add_tree(source.id, _call_load(source), interpolate=False)
+        own, interpolate = OwnSource(index, source, lambda: source.load()), False
+    elif isinstance(source, InMemorySource):
+        own, interpolate = OwnSource(index, source, lambda: source._tree), source.interpolate
     else:
         source._add_to(loader)
-
-
-def _call_load(source: ConfigSource) -> Mapping[str, Any]:
-    try:
-        return source.load()
-    except ConfigError:
-        raise
-    except Exception as cause:
-        error = _native.source_failed(source.id, str(cause) or type(cause).__name__)
-        error.__traceback__ = cause.__traceback__
-    # Raised out here so that the cause, whose text is not masked, is not chained to it.
-    raise error
+        return None
+    if isinstance(tree := own.read(), ConfigError):
+        raise tree
+    loader.add_tree(source.id, tree, bool(interpolate), own.is_watchable)
+    return own

@@ -1,0 +1,99 @@
+"""The library's Python threads, and what becomes of them at a fork and at exit. Imported when the first is due."""
+
+import atexit
+import logging  # noqa: F401 - its hook must renew its locks in a child before ours starts threads that log
+import os
+import threading
+import time
+import weakref
+from collections.abc import Callable
+
+from ._host import Host, logger
+from ._native import Engine, interrupt_thread
+
+# How long the exit waits for the callbacks in flight, and then for those that it has interrupted.
+_SECONDS_TO_FINISH = 2.0
+_SECONDS_TO_UNWIND = 0.5
+
+_hosts: weakref.WeakValueDictionary[int, Host] = weakref.WeakValueDictionary()
+# By the forking thread. A host collected in the child before its turn would take locks of the parent's.
+_held_over_fork: dict[int, list[Host]] = {}
+
+
+class _Worker(threading.Thread):
+    """A thread of the library's."""
+
+
+def track(host: Host) -> None:
+    """Have `host` restarted in a forked child, and closed at exit."""
+    _hosts[id(host)] = host
+
+
+def spawn(name: str, work: Callable[..., None], *arguments: object) -> threading.Thread:
+    """Start a thread that cannot keep the process alive."""
+    thread = _Worker(name=name, target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def start_waiter(host: Host) -> threading.Thread:
+    """Start the thread that applies what the watchers read. It ends when the engine closes."""
+    track(host)
+    return spawn("dagstack-apply", _wait, host.engine, weakref.ref(host))
+
+
+def _wait(engine: Engine, find_host: Callable[[], Host | None]) -> None:
+    while engine.wait() and (host := find_host()):
+        try:
+            engine.apply_watched(host)
+        except BaseException:  # A validator's `sys.exit()` must not end the watching.
+            if not engine.is_closed():
+                logger().exception("a change could not be applied")
+        del host
+
+
+def _tracked() -> list[Host]:
+    # Iterating the dictionary itself would fail if another thread added to it.
+    return [host for find in _hosts.valuerefs() if (host := find())]
+
+
+def _before_fork() -> None:
+    _held_over_fork[threading.get_ident()] = _tracked()
+
+
+def _after_fork_in_parent() -> None:
+    _held_over_fork.pop(threading.get_ident(), None)
+
+
+def _after_fork_in_child() -> None:
+    for host in _tracked():
+        try:
+            host.after_fork()
+        except Exception:
+            logger().exception("watching could not be resumed after a fork")
+    _held_over_fork.clear()
+
+
+def _at_exit() -> None:
+    """End our threads while the interpreter is whole. It would kill them where they stand, locks held."""
+    for host in _tracked():
+        host.stop()
+    for thread in _join_workers(_SECONDS_TO_FINISH):
+        if thread.ident is not None:
+            interrupt_thread(thread.ident)
+    _join_workers(_SECONDS_TO_UNWIND)
+
+
+def _join_workers(seconds: float) -> list[threading.Thread]:
+    """Return those that are still running after `seconds`."""
+    deadline = time.monotonic() + seconds
+    others = (thread for thread in threading.enumerate() if thread is not threading.current_thread())
+    workers: list[threading.Thread] = [thread for thread in others if isinstance(thread, _Worker) and thread.is_alive()]
+    for thread in workers:
+        thread.join(max(0, deadline - time.monotonic()))
+    return [thread for thread in workers if thread.is_alive()]
+
+
+atexit.register(_at_exit)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork_in_parent, after_in_child=_after_fork_in_child)

@@ -1,0 +1,102 @@
+"""A source that Python reads and the core does not: a user's own, or a tree in memory."""
+
+from __future__ import annotations
+
+from ._host import logger
+from ._native import source_failed
+from .errors import ConfigError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any, TypeVar
+
+    from ._host import Host
+    from ._protocols import ConfigSource
+
+    _T = TypeVar("_T")
+
+
+class OwnSource:
+    """One source in one configuration."""
+
+    def __init__(self, index: int, source: ConfigSource, load: Callable[[], Mapping[str, Any]]) -> None:
+        self.index = index
+        self._id = source.id
+        self._load = load
+        self._watch: Callable[[Callable[..., None]], object] | None = _method(source, "watch")
+        # Taken off with `pop`, so that each is called once however many threads close.
+        self._stops: list[Callable[[], object]] = []
+        self._closes = [close] if (close := _method(source, "close")) else []
+
+    @property
+    def is_watchable(self) -> bool:
+        """Whether the source has a `watch`."""
+        return self._watch is not None
+
+    def read(self) -> Mapping[str, Any] | ConfigError:
+        """Return the source's tree, or why there is none."""
+        return self._attempt(self._load)
+
+    def watch(self, host: Host) -> None:
+        """Start the source's watch, if it has one."""
+        if (watch := self._watch) is None:
+            return
+        outcome = self._attempt(lambda: watch(self._reporter(host)))
+        if isinstance(outcome, ConfigError):
+            host.engine.offer(self.index, outcome)
+        elif callable(outcome):
+            self._stops.append(outcome)
+            if host.engine.is_closed():
+                self.close()
+
+    def forget_watch(self) -> None:
+        """In a forked child, leave the parent's watch to the parent."""
+        self._stops.clear()
+
+    def close(self) -> None:
+        """Stop the watch and close the source. A failure is logged, so that the other sources close too."""
+        for calls in (self._stops, self._closes):
+            try:
+                call = calls.pop()
+            except IndexError:
+                continue
+            if isinstance(error := self._attempt(call), ConfigError):
+                logger().error("a source could not be closed: %s", error)
+
+    def _reporter(self, host: Host) -> Callable[..., None]:
+        """Return the callback for `watch`. It holds the host weakly, as the source may outlive the config."""
+        from itertools import count
+        from threading import RLock
+        from weakref import ref
+
+        find_host, tickets, newest, lock = ref(host), count(), -1, RLock()
+
+        def changed(tree: Mapping[str, Any] | None = None) -> None:
+            nonlocal newest
+            host = find_host()
+            if host is None or host.engine.is_closed():
+                return
+            ticket = next(tickets)
+            content = self.read() if tree is None else tree
+            with lock:
+                # A slow load must not undo one that began after it.
+                if ticket > newest:
+                    newest = ticket
+                    host.engine.offer(self.index, content)
+
+        return changed
+
+    def _attempt(self, call: Callable[[], _T]) -> _T | ConfigError:
+        try:
+            return call()
+        except ConfigError as error:
+            return error
+        except Exception as cause:
+            # The cause is not chained, as its text is not masked.
+            return source_failed(self._id, str(cause) or type(cause).__name__).with_traceback(cause.__traceback__)
+
+
+def _method(source: object, name: str) -> Callable[..., object] | None:
+    member = getattr(source, name, None)
+    return member if callable(member) else None

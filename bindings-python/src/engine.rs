@@ -1,0 +1,203 @@
+//! The calls that change a configuration. `_host.py` makes them, and passes itself to answer the core.
+//!
+//! Whatever can block runs without the GIL. A transaction cannot, and keeps it: winning it back from busy
+//! threads would take far longer than the change.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use dagstack_config::host::{self, Edit, Event, Interest, SourceIndex, SubscriptionId};
+use dagstack_config::{Error, Value};
+use pyo3::exceptions::{PyBaseException, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use pyo3::{PyTraverseError, PyVisit, intern};
+
+use crate::errors::{Failure, Result, to_core};
+use crate::from_python::{Purpose, to_value};
+use crate::host::PythonHost;
+use crate::loader::Source;
+use crate::reader::Reader;
+use crate::records::{ChangeEvent, SourceStatus};
+use crate::to_python::Object;
+
+/// The core's side of one live configuration.
+#[pyclass(module = "dagstack.config._native", frozen)]
+pub struct Engine {
+    core: host::Engine,
+    pub sources: Vec<Source>,
+    /// Counts the states published. The version would not do: origins can change while the values stay.
+    pub epoch: Arc<AtomicU64>,
+}
+
+/// What undoes some edits.
+#[pyclass(module = "dagstack.config._native", frozen)]
+pub struct Restore(host::Restore);
+
+impl Engine {
+    pub fn new(core: host::Engine, sources: Vec<Source>) -> Self {
+        Self { core, sources, epoch: Arc::default() }
+    }
+
+    fn with_host<T>(
+        &self,
+        host: &Py<PyAny>,
+        work: impl FnOnce(&PythonHost<'_>) -> dagstack_config::Result<T>,
+    ) -> Result<T> {
+        let host = PythonHost::new(self, host);
+        let outcome = work(&host);
+        host.finish(outcome)
+    }
+
+    fn edit(&self, host: &Py<PyAny>, edits: &[Edit]) -> Result<Restore> {
+        self.with_host(host, |host| self.core.edit(edits, host)).map(Restore)
+    }
+
+    /// `content` is a tree, or the `ConfigError` that came instead.
+    fn reading(&self, source: SourceIndex, content: &Object<'_>) -> PyResult<dagstack_config::Result<Value>> {
+        let tree = self.sources.get(source).and_then(|source| source.tree.as_ref());
+        let tree = tree.ok_or_else(|| PyValueError::new_err("the core reads this source itself"))?;
+        if let Ok(error) = content.cast::<PyBaseException>() {
+            let error = to_core(error)?;
+            return Ok(Err(if error.source_id().is_some() { error } else { error.with_source_id(&tree.id) }));
+        }
+        match tree.convert(content) {
+            Ok(value) => Ok(Ok(value)),
+            Err(Failure::Core(error)) => Ok(Err(error)),
+            Err(Failure::Python(raised)) => Err(raised),
+        }
+    }
+}
+
+#[pymethods]
+impl Engine {
+    fn reader(&self, host: Py<PyAny>) -> Reader {
+        Reader::following(self.core.reader(), host, self.epoch.clone())
+    }
+
+    fn view(&self) -> Reader {
+        Reader::fixed(self.core.reader().view())
+    }
+
+    fn start(&self, py: Python<'_>, host: Py<PyAny>) -> Result<()> {
+        py.detach(|| {
+            self.with_host(&host, |host| {
+                self.core.start(host);
+                Ok(())
+            })
+        })
+    }
+
+    fn reload(&self, py: Python<'_>, host: Py<PyAny>) -> Result<()> {
+        let mut batch = py.detach(|| self.core.fetch());
+        let contents: Vec<(SourceIndex, Object<'_>)> =
+            host.bind(py).call_method0(intern!(py, "read_own_sources"))?.extract()?;
+        for (source, content) in contents {
+            batch.offer(source, self.reading(source, &content)?);
+        }
+        self.with_host(&host, |host| self.core.reload(batch, host))
+    }
+
+    fn set(&self, host: Py<PyAny>, values: Vec<(String, Object<'_>)>) -> Result<Restore> {
+        let edits = values.into_iter().map(|(path, value)| match to_value(&value, Purpose::Values) {
+            Ok(value) => Ok(Edit::Set(path, value)),
+            Err(Failure::Core(error)) => Err(under(&path, error).into()),
+            Err(raised) => Err(raised),
+        });
+        self.edit(&host, &edits.collect::<Result<Vec<_>>>()?)
+    }
+
+    fn unset(&self, host: Py<PyAny>, path: String) -> Result<()> {
+        self.edit(&host, &[Edit::Unset(path)]).map(drop)
+    }
+
+    fn reset(&self, host: Py<PyAny>, path: String) -> Result<()> {
+        self.edit(&host, &[Edit::Reset(path)]).map(drop)
+    }
+
+    fn restore(&self, host: Py<PyAny>, undo: &Restore) -> Result<()> {
+        self.edit(&host, &[Edit::Restore(undo.0.clone())]).map(drop)
+    }
+
+    fn offer(&self, source: SourceIndex, content: &Object<'_>) -> PyResult<()> {
+        self.core.offer(source, self.reading(source, content)?);
+        Ok(())
+    }
+
+    fn wait(&self, py: Python<'_>) -> bool {
+        py.detach(|| self.core.wait())
+    }
+
+    fn apply_watched(&self, host: Py<PyAny>) -> Result<()> {
+        self.with_host(&host, |host| {
+            self.core.apply_watched(host);
+            Ok(())
+        })
+    }
+
+    fn subscribe(
+        &self,
+        py: Python<'_>,
+        host: Py<PyAny>,
+        id: SubscriptionId,
+        path: &str,
+        is_section: bool,
+    ) -> Result<Option<&'static str>> {
+        let interest = if is_section { Interest::Section } else { Interest::Leaves };
+        let is_active = py.detach(|| self.with_host(&host, |host| self.core.subscribe(id, path, interest, host)))?;
+        Ok((!is_active).then_some(host::INACTIVE_REASON))
+    }
+
+    fn unsubscribe(&self, py: Python<'_>, id: SubscriptionId) {
+        py.detach(|| self.core.unsubscribe(id));
+    }
+
+    fn next_event<'py>(&self, py: Python<'py>, id: SubscriptionId) -> PyResult<Option<Bound<'py, PyTuple>>> {
+        let to_tuple = |event| match event {
+            Event::Leaf(leaf) => PyTuple::new(py, [ChangeEvent(*leaf)]),
+            Event::Section { old, new } => PyTuple::new(py, [old, new].map(Reader::fixed)),
+        };
+        self.core.next_event(id).map(to_tuple).transpose()
+    }
+
+    fn begin_call(&self, id: SubscriptionId) -> bool {
+        self.core.begin_call(id)
+    }
+
+    fn status(&self) -> Vec<SourceStatus> {
+        self.core.status().into_iter().map(SourceStatus).collect()
+    }
+
+    fn close(&self, py: Python<'_>) {
+        py.detach(|| self.core.close());
+    }
+
+    fn is_closed(&self) -> bool {
+        self.core.is_closed()
+    }
+
+    fn after_fork(&self, host: Py<PyAny>) -> Result<()> {
+        self.with_host(&host, |host| {
+            self.core.after_fork(host);
+            Ok(())
+        })
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
+        self.sources.iter().try_for_each(|source| visit.call(&source.env))
+    }
+}
+
+/// Gives the fault of a value the path at which it was to be set.
+fn under(path: &str, error: Error) -> Error {
+    let needs_dot = !path.is_empty() && !error.path().is_empty() && !error.path().starts_with('[');
+    let full = [path, if needs_dot { "." } else { "" }, error.path()].concat();
+    error.with_path(full)
+}
+
+/// Raises `SystemExit` in a thread, when it next runs Python code.
+#[pyfunction]
+pub fn interrupt_thread(_attached: Python<'_>, ident: std::ffi::c_ulong) {
+    // SAFETY: the GIL is held and the exception is a built-in class. An unknown thread is ignored.
+    unsafe { pyo3::ffi::PyThreadState_SetAsyncExc(ident as _, pyo3::ffi::PyExc_SystemExit) };
+}
