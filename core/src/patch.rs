@@ -91,7 +91,7 @@ impl Patch {
         let base = self.base(lower);
         match base.as_ref().map(|node| (node, &node.value)) {
             _ if self.children.is_empty() => base,
-            Some((node, Value::List(list))) if !self.has_keys() => Some(node.with_value(self.patched_list(list))),
+            Some((node, Value::List(list))) if !self.sets_keys() => Some(node.with_value(self.patched_list(list))),
             Some((node, Value::Map(map))) => Some(node.with_value(self.patched_map(map))),
             _ => self.map_of(|_, child| child.apply(None)).or(base),
         }
@@ -99,7 +99,7 @@ impl Patch {
 
     /// The patch's own part of [`apply`](Self::apply), as a layer. A list with a changed item counts whole.
     pub fn own_part(&self, lower: Option<&Node>) -> Option<Node> {
-        if !self.children.is_empty() && !self.has_keys() {
+        if self.children.keys().any(|segment| segment.as_key().is_none()) && !self.sets_keys() {
             return self.apply(lower).filter(|node| node.value.as_list().is_some());
         }
         let lower = lower.filter(|_| !self.hides).and_then(|node| node.value.as_map());
@@ -113,8 +113,9 @@ impl Patch {
         }
     }
 
-    fn has_keys(&self) -> bool {
-        self.children.keys().any(|segment| segment.as_key().is_some())
+    /// Hiding a key does not count: that alone must not turn a list into a map.
+    fn sets_keys(&self) -> bool {
+        self.children.iter().any(|(segment, child)| segment.as_key().is_some() && child.apply(None).is_some())
     }
 
     /// A change to an item that the list no longer has waits, unseen, for it to come back.
