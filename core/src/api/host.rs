@@ -140,15 +140,20 @@ impl RustHost {
 
     fn watch_own_sources(&self) {
         for (at, (index, source)) in self.own_sources.iter().enumerate().filter(|(_, (_, source))| source.can_watch()) {
-            let host = self.this.clone();
-            let changed = move || {
-                if let Some(host) = host.upgrade() {
+            let (host, turn) = (self.this.clone(), Mutex::new(()));
+            let changed = Arc::new(move || {
+                if let Some(host) = host.upgrade().filter(|host| !host.engine.is_closed()) {
+                    // One at a time, or a slow load could be offered after a newer one.
+                    let _turn = lock(&turn);
                     let (index, source) = &host.own_sources[at];
                     host.engine.offer(*index, source.load());
                 }
-            };
-            if let Err(error) = source.watch(Box::new(changed)) {
-                self.engine.offer(*index, Err(error));
+            });
+            let report = changed.clone();
+            match source.watch(Box::new(move || report())) {
+                // It may have changed between the load and now.
+                Ok(()) => changed(),
+                Err(error) => self.engine.offer(*index, Err(error)),
             }
         }
     }

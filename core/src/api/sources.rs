@@ -45,6 +45,7 @@ pub trait Source: Send + Sync {
     }
 
     /// Called once, when watching starts. Call `changed` after each change; it calls [`load`](Self::load).
+    /// The source is loaded once more when this returns, so that no earlier change is missed.
     fn watch(&self, changed: Box<dyn Fn() + Send + Sync>) -> Result<()> {
         drop(changed);
         Ok(())

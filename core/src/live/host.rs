@@ -32,6 +32,7 @@ pub enum Notice {
     /// From now on, call [`apply_watched`](super::Engine::apply_watched) whenever the engine wakes the host.
     StartWaiting,
     /// Start the watches of the user's own sources, which report through [`offer`](super::Engine::offer).
+    /// Then load and offer each once, since it may have changed before its watch began.
     WatchOwnSources,
 }
 
