@@ -112,9 +112,12 @@ impl Events {
 }
 
 fn activity(flags: ReadFlags) -> Activity {
-    if flags.contains(ReadFlags::MODIFY) {
+    if flags.contains(ReadFlags::QUEUE_OVERFLOW) || flags.contains(ReadFlags::CREATE | ReadFlags::ISDIR) {
+        Activity::Unseen
+    } else if flags.contains(ReadFlags::MODIFY) && !flags.contains(ReadFlags::ISDIR) {
+        // Setting a directory's time, as rsync and tar do, is a MODIFY too, and no close follows that.
         Activity::Writing
-    } else if flags.intersects(ReadFlags::CREATE | ReadFlags::ATTRIB) {
+    } else if flags.intersects(ReadFlags::CREATE | ReadFlags::ATTRIB | ReadFlags::MODIFY) {
         Activity::Touched
     } else {
         Activity::Settled

@@ -43,6 +43,8 @@ enum Activity {
     /// It was closed, replaced or removed.
     Settled,
     Touched,
+    /// A writer may be at work with no event to show it: the directory is new, or events were lost.
+    Unseen,
 }
 
 #[derive(Default)]
@@ -147,7 +149,7 @@ impl Watcher {
             let slot = &mut self.slots[*at];
             let is_being_written =
                 *activity == Activity::Writing || (*activity == Activity::Touched && slot.is_being_written);
-            *slot = Watched { is_being_written, is_announced: true, due, suspected: None };
+            *slot = Watched { is_being_written, is_announced: *activity != Activity::Unseen, due, suspected: None };
         }
         events.into_iter().map(|(at, _)| at).collect()
     }
