@@ -89,8 +89,9 @@ class Host:
         return None if listener is None else (listener.path, listener.schema)
 
     def warn(self, text: str) -> None:
-        """Log a warning."""
-        logger().warning("%s", text)
+        """Log a warning, unless it is about a change that the close overtook."""
+        if not self.engine.is_closed():
+            logger().warning("%s", text)
 
     def deliver(self, key: int) -> None:
         """Have a subscription's waiting events delivered."""

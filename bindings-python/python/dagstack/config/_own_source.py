@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ._host import logger
-from ._native import source_failed
+from ._native import Loader, source_failed
 from .errors import ConfigError
 
 TYPE_CHECKING = False
@@ -29,10 +29,11 @@ class OwnSource:
         self._stops: list[Callable[[], object]] = []
         self._closes = [close] if (close := _method(source, "close")) else []
 
-    @property
-    def is_watchable(self) -> bool:
-        """Whether the source has a `watch`."""
-        return self._watch is not None
+    def add_to(self, loader: Loader, interpolate: bool) -> None:
+        """Read the source for the first time."""
+        if isinstance(tree := self.read(), ConfigError):
+            raise tree
+        loader.add_tree(self._id, tree, interpolate, is_watchable=self._watch is not None)
 
     def read(self) -> Mapping[str, Any] | ConfigError:
         """Return the source's tree, or why there is none."""

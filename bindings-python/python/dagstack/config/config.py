@@ -254,13 +254,15 @@ def _new_loader(
     exact_keys: Iterable[str],
     frozen: Iterable[str],
 ) -> Loader:
-    options = {
+    options: dict[str, object] = {
         "watch": watch,
         "loose_keys": loose_keys,
         "exact_keys": listed("exact_keys", exact_keys),
         "frozen": listed("frozen", frozen),
     }
-    return Loader(os.environ if env is None else env, options)
+    # Converting them would take a noticeable part of a small load.
+    are_defaults = watch is None and not any(options.values())
+    return Loader(os.environ if env is None else env, None if are_defaults else options)
 
 
 def _host_of(config: Config) -> Host:

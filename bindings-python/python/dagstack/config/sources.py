@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 
 from . import _native
-from ._own_source import OwnSource
 from .config import listed
-from .errors import ConfigError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
     from typing import Any, ClassVar
 
+    from ._own_source import OwnSource
     from ._protocols import ConfigSource
 else:
     from ._lazy import lazy_attributes
@@ -177,16 +176,17 @@ def add_source(loader: _native.Loader, index: int, source: ConfigSource) -> OwnS
     if not isinstance(source, _BuiltInSource):
         if not all(hasattr(source, member) for member in ("id", "interpolate", "load")):
             raise TypeError(f"a source needs id, interpolate and load(); got {type(source)}")
-        own, interpolate = OwnSource(index, source, lambda: source.load()), source.interpolate
+        load, interpolate = lambda: source.load(), source.interpolate
     elif source._is_customized():
         # The inherited `interpolate` tells what the inherited `load` has already done.
-        own, interpolate = OwnSource(index, source, lambda: source.load()), False
+        load, interpolate = lambda: source.load(), False
     elif isinstance(source, InMemorySource):
-        own, interpolate = OwnSource(index, source, lambda: source._tree), source.interpolate
+        load, interpolate = lambda: source._tree, source.interpolate
     else:
         source._add_to(loader)
         return None
-    if isinstance(tree := own.read(), ConfigError):
-        raise tree
-    loader.add_tree(source.id, tree, bool(interpolate), own.is_watchable)
+    from ._own_source import OwnSource
+
+    own = OwnSource(index, source, load)
+    own.add_to(loader, bool(interpolate))
     return own

@@ -1,0 +1,181 @@
+import contextlib
+import json
+import socket
+import subprocess
+import sys
+from http.client import HTTPConnection
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "python"
+
+PRELUDE = """
+import os, queue, threading, time, warnings
+from pathlib import Path
+from dagstack.config import Config
+warnings.filterwarnings("ignore", ".*multi-threaded.*")
+Path("app.yaml").write_text("a: 0")
+config = Config.load("app.yaml")
+"""
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "threading.Event().wait()",
+        "while True: pass",
+        "while True: print('x' * 100_000)",
+        "while True: config.view().get('a'); config.status(); config.close()",
+    ],
+)
+@pytest.mark.parametrize(
+    "subscribe",
+    [
+        "config.on_change('a', lambda event: work(event.new_value))",
+        "config.on_section_change('a', Annotated[int, AfterValidator(work)], print)",
+    ],
+)
+def test_the_interpreter_exits_cleanly_with_work_in_flight(run_python, work, subscribe):
+    run_python(f"""{PRELUDE}
+import sys
+from typing import Annotated
+from pydantic import AfterValidator
+sys.stdout = open(os.devnull, "w")
+begun = threading.Event()
+def work(value):
+    if value:
+        begun.set()
+        {work}
+    return value
+{subscribe}
+Path("app.yaml").write_text("a: 1")
+begun.wait()
+""")
+
+
+def test_the_exit_lets_a_callback_finish(run_python):
+    program = f"""{PRELUDE}
+begun = threading.Event()
+def callback(event):
+    begun.set()
+    while config.status()[0].watched:
+        time.sleep(0.001)
+    print("finished")
+config.on_change("a", callback)
+config.set("a", 1)
+begun.wait()
+"""
+    assert run_python(program) == "finished\n"
+
+
+def test_parent_and_children_keep_watching_after_forks_among_changes(run_python):
+    program = f"""{PRELUDE}
+import signal, sys
+heard, done = queue.SimpleQueue(), threading.Event()
+config.on_change("a", lambda event: heard.put(event.new_value))
+def churn():
+    while not done.is_set():
+        with config.on_change("noise", lambda event: None), config.override({{"noise": 1}}):
+            config.reload()
+threading.Thread(target=churn).start()
+children = []
+for _ in range(10):
+    if (pid := os.fork()) == 0:
+        signal.alarm(50)
+        config.set("own", 1)
+        sys.exit(heard.get() != 1)
+    children.append(pid)
+done.set()
+Path("next").write_text("a: 1")
+os.replace("next", "app.yaml")
+print(heard.get(), [os.waitpid(pid, 0)[1] for pid in children], config.has("own"))
+Path("app.yaml").write_text("a: 2")
+print(heard.get())
+"""
+    assert run_python(program) == f"1 {[0] * 10} False\n2\n"
+
+
+def test_a_child_watches_a_users_source_again_and_leaves_async_callbacks_behind(run_python):
+    program = f"""{PRELUDE}
+import asyncio
+class Source:
+    id, interpolate = "own", False
+    def load(self):
+        return {{"a": 0}}
+    def watch(self, callback):
+        self.watcher = watcher = os.getpid()
+        return lambda: print("stopped", watcher == os.getpid(), flush=True)
+async def main():
+    async def callback(old, new): ...
+    config = Config.load_from([source := Source()])
+    config.on_section_change("a", int, callback)
+    if (pid := os.fork()) == 0:
+        config.set("a", "not validated here")
+        config.close()
+        os._exit(source.watcher != os.getpid())
+    print(os.waitpid(pid, 0)[1])
+asyncio.run(main())
+"""
+    assert run_python(program) == "stopped True\n0\nstopped True\n"
+
+
+@contextlib.contextmanager
+def running(*arguments, **options):
+    with subprocess.Popen([sys.executable, *arguments], text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def get(port):
+    with contextlib.closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+        connection.request("GET", "/")
+        return json.load(connection.getresponse())
+
+
+GUNICORN_APP = """
+import json, os
+from pathlib import Path
+from dagstack.config import Config
+
+config = Config.load("app.yaml")
+config.on_change("a", lambda event: Path(f"heard-{event.new_value}-{os.getpid()}").touch())
+
+def app(environ, start_response):
+    start_response("200 OK", [])
+    return [json.dumps([os.getpid(), config.view().get("a")]).encode()]
+"""
+
+
+def test_gunicorns_master_and_preloaded_workers_all_keep_watching(write, eventually):
+    write("a: 0")
+    write(GUNICORN_APP, "preloaded.py")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port, descriptor = listener.getsockname()[1], listener.fileno()
+        options = ["--preload", "--workers=2", "--no-control-socket", f"--bind=fd://{descriptor}"]
+        with running("-m", "gunicorn", *options, "preloaded:app", pass_fds=[descriptor]) as master:
+            workers = set()
+            eventually(lambda: workers.add(get(port)[0]) or len(workers) == 2)
+            for value in (1, 2):
+                write(f"a: {value}")
+                marks = [Path(f"heard-{value}-{pid}") for pid in (master.pid, *workers)]
+                eventually(lambda marks=marks: all(mark.exists() for mark in marks))
+                assert get(port)[1] == value
+    assert master.returncode == 0
+
+
+def test_the_example_service_reconfigures_without_a_restart(write, eventually):
+    write((EXAMPLES / "service.yaml").read_text())
+    with (
+        open("log", "w") as log,
+        running(EXAMPLES / "service.py", "app.yaml", "0", stdout=subprocess.PIPE, stderr=log) as service,
+    ):
+        port = int(service.stdout.readline().rpartition(":")[2])
+        assert get(port) == {"message": "hello", "version": 1}
+        write("greeting: {text: hi, repeat: 99}")
+        eventually(lambda: "reload_rejected" in Path("log").read_text())
+        assert get(port) == {"message": "hello", "version": 1}
+        write("greeting: {text: hi, repeat: 2}")
+        eventually(lambda: get(port) == {"message": "hi hi", "version": 2})

@@ -1,0 +1,3 @@
+greeting:
+  text: hello
+  repeat: 1
