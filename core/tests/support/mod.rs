@@ -1,5 +1,7 @@
 #![allow(dead_code)]
 
+pub mod live;
+
 use dagstack_config::{Config, Result};
 
 pub fn load_named(name: &str, content: impl AsRef<[u8]>, env: &[(&str, &str)]) -> Result<Config> {

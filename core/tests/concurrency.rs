@@ -1,0 +1,218 @@
+//! Changes, readers and callbacks on many threads at once.
+
+mod support;
+
+use std::{
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering::SeqCst},
+        mpsc::{Sender, channel},
+    },
+    thread,
+    time::Duration,
+};
+
+use dagstack_config::{Config, MemorySource, Result, Source, Subscription, Value};
+use serde_json::json;
+use support::live::{DEADLINE, Watched, eventually};
+
+const CHANGES: i64 = 10_000;
+
+#[derive(serde::Deserialize)]
+struct Pair {
+    a: i64,
+    b: i64,
+}
+
+fn config() -> Config {
+    Config::builder().source(MemorySource::new(json!({"pair": {"a": 0, "b": 0}, "n": 0}))).load().unwrap()
+}
+
+#[test]
+fn no_view_mixes_two_versions_and_no_event_is_lost() {
+    let config = config();
+    let (sender, heard) = channel();
+    config.on_section_change("pair", move |old: Pair, new: Pair| sender.send([old.a, new.a, new.b]).unwrap()).unwrap();
+    let read = || {
+        let mut last = 0;
+        while last < CHANGES {
+            let view = config.view();
+            let a = view.get_int("pair.a").unwrap();
+            thread::yield_now();
+            assert_eq!((view.get_int("pair.b").unwrap(), view.version()), (a, a as u64 + 1));
+            assert!(a >= last);
+            last = a;
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(read);
+        }
+        (1..=CHANGES).for_each(|n| config.set("pair", json!({"a": n, "b": n})).unwrap());
+    });
+    (1..=CHANGES).for_each(|n| assert_eq!(heard.recv_timeout(DEADLINE).unwrap(), [n - 1, n, n]));
+}
+
+#[test]
+fn writers_on_several_threads_lose_nothing() {
+    let config = config();
+    let (sender, heard) = channel();
+    config.on_change("", move |event| sender.send(event.change_id.clone()).unwrap()).unwrap();
+    thread::scope(|scope| {
+        for key in ["w", "x", "y", "z"] {
+            let config = &config;
+            scope.spawn(move || {
+                for n in 1..=500 {
+                    config.set(key, n).unwrap();
+                    config.reload().unwrap();
+                    assert_eq!(config.get_int(key).unwrap(), n);
+                }
+            });
+        }
+    });
+    assert_eq!(config.version(), 2001);
+    (2..=2001).for_each(|version| assert_eq!(heard.recv_timeout(DEADLINE).unwrap(), version.to_string()));
+}
+
+#[test]
+fn no_callback_starts_after_unsubscribe() {
+    let config = config();
+    let (late, rounds) = (Arc::new(AtomicUsize::new(0)), AtomicUsize::new(0));
+    thread::scope(|scope| {
+        let subscriber = scope.spawn(|| {
+            while config.version() <= CHANGES as u64 || rounds.fetch_add(1, SeqCst) < 50 {
+                let (is_over, late) = (Arc::new(AtomicBool::new(false)), late.clone());
+                let (sender, heard) = channel();
+                let seen = is_over.clone();
+                let subscription = config.on_change("n", move |_| {
+                    late.fetch_add(seen.load(SeqCst).into(), SeqCst);
+                    let _ = sender.send(());
+                });
+                heard.recv_timeout(DEADLINE).unwrap();
+                subscription.unwrap().unsubscribe();
+                is_over.store(true, SeqCst);
+            }
+        });
+        for n in (1..).take_while(|_| !subscriber.is_finished()) {
+            config.set("n", n).unwrap();
+        }
+    });
+    assert_eq!(late.load(SeqCst), 0);
+}
+
+#[test]
+fn a_blocked_callback_delays_nothing_else() {
+    let watched = Watched::file("n: 0");
+    let (release, gate) = channel::<()>();
+    let (sender, entered) = channel();
+    let blocked = watched.config.on_change("n", move |_| {
+        sender.send(()).unwrap();
+        let _ = gate.recv();
+    });
+    watched.write("app.yaml", "n: 1");
+    entered.recv_timeout(DEADLINE).unwrap();
+    watched.write("app.yaml", "n: 2");
+    watched.hears(&["2 n: 0 -> 1", "3 n: 1 -> 2"]);
+    watched.config.reload().unwrap();
+    watched.config.set("n", 3).unwrap();
+    watched.hears(&["4 n: 2 -> 3"]);
+    blocked.unwrap().unsubscribe();
+    watched.config.close();
+    drop(release);
+    assert!(entered.recv_timeout(DEADLINE).is_err(), "the queued changes must not be delivered");
+}
+
+#[test]
+fn a_callback_may_call_anything() {
+    let config = config();
+    let (sender, heard) = channel();
+    let own = Arc::new(OnceLock::<Subscription>::new());
+    let (inner, this) = (config.clone(), own.clone());
+    let subscription = config.on_change("n", move |_| {
+        inner.reload().unwrap();
+        let (sender, closer) = (sender.clone(), inner.clone());
+        let close = move |_, new: Pair| {
+            closer.close();
+            sender.send(new.a).unwrap();
+        };
+        inner.on_section_change("pair", close).unwrap();
+        this.wait().unsubscribe();
+        inner.set("pair.a", inner.get("n").unwrap()).unwrap();
+    });
+    own.set(subscription.unwrap()).unwrap();
+    config.set("n", 7).unwrap();
+    assert_eq!(heard.recv_timeout(DEADLINE).unwrap(), 7);
+    assert!(config.reload().is_err());
+}
+
+#[test]
+fn two_callbacks_may_unsubscribe_each_other() {
+    let config = config();
+    let both = Arc::new(OnceLock::<[Subscription; 2]>::new());
+    let barrier = Arc::new(std::sync::Barrier::new(2));
+    let (sender, done) = channel();
+    let subscribe = |other: usize| {
+        let (both, barrier, sender) = (both.clone(), barrier.clone(), sender.clone());
+        let callback = config.on_change("n", move |_| {
+            barrier.wait();
+            both.wait()[other].unsubscribe();
+            sender.send(()).unwrap();
+        });
+        callback.unwrap()
+    };
+    both.set([subscribe(1), subscribe(0)]).unwrap();
+    config.set("n", 1).unwrap();
+    (0..2).for_each(|_| done.recv_timeout(DEADLINE).unwrap());
+}
+
+type Changed = Box<dyn Fn() + Send + Sync>;
+
+/// Loading the value 1 is slow.
+struct Uneven {
+    value: Arc<AtomicI64>,
+    changed: Arc<OnceLock<Changed>>,
+    began_slow_load: Sender<()>,
+}
+
+impl Source for Uneven {
+    fn id(&self) -> String {
+        "uneven".into()
+    }
+
+    fn load(&self) -> Result<Value> {
+        let value = self.value.load(SeqCst);
+        if value == 1 {
+            self.began_slow_load.send(()).unwrap();
+            thread::sleep(Duration::from_millis(200));
+        }
+        Ok(json!({"n": value}).into())
+    }
+
+    fn can_watch(&self) -> bool {
+        true
+    }
+
+    fn watch(&self, changed: Changed) -> Result<()> {
+        self.changed.get_or_init(|| changed);
+        Ok(())
+    }
+}
+
+#[test]
+fn a_slow_load_does_not_undo_a_later_one() {
+    let (value, changed) = (Arc::new(AtomicI64::new(0)), Arc::new(OnceLock::new()));
+    let (sender, began) = channel();
+    let source = Uneven { value: value.clone(), changed: changed.clone(), began_slow_load: sender };
+    let config = Config::builder().source(source).watch(true).load().unwrap();
+    let push = |new| {
+        value.store(new, SeqCst);
+        changed.wait()();
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| push(1));
+        began.recv_timeout(DEADLINE).unwrap();
+        push(2);
+    });
+    thread::sleep(Duration::from_millis(100));
+    eventually("the later value is in force", || config.get_int("n").unwrap() == 2);
+}
