@@ -173,6 +173,14 @@ fn a_save_that_sets_the_time_of_the_directory() {
 }
 
 #[test]
+fn a_save_that_sets_the_time_of_the_file_after_closing_it() {
+    let watched = Watched::file("n: 0");
+    watched.write("app.yaml", "n: 1");
+    File::open(watched.path("app.yaml")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    watched.hears_only(&["2 n: 0 -> 1"]);
+}
+
+#[test]
 fn a_change_between_the_load_and_the_first_subscription() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("app.yaml");

@@ -5,8 +5,11 @@ use std::{
     ffi::{OsStr, OsString},
     io,
     mem::MaybeUninit,
-    os::{fd::OwnedFd, unix::ffi::OsStrExt},
-    path::PathBuf,
+    os::{
+        fd::OwnedFd,
+        unix::{ffi::OsStrExt, fs::MetadataExt},
+    },
+    path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
@@ -109,6 +112,11 @@ impl Events {
         }
         found
     }
+}
+
+/// Setting a file's time gives the same event as a write, but no close follows. A write leaves both times equal.
+pub(super) fn time_was_set(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| (file.mtime(), file.mtime_nsec()) != (file.ctime(), file.ctime_nsec()))
 }
 
 fn activity(flags: ReadFlags) -> Activity {

@@ -50,6 +50,7 @@ enum Activity {
 #[derive(Default)]
 struct Watched {
     is_being_written: bool,
+    last: Option<Activity>,
     is_announced: bool,
     due: Option<Instant>,
     /// What the last look found, if it must be found again to count.
@@ -126,7 +127,10 @@ impl Watcher {
             let now = Instant::now();
             if next_check <= now {
                 next_check = now + CHECK_INTERVAL;
-                for (at, _) in &self.paths {
+                for (at, path) in &self.paths {
+                    if self.slots[*at].last == Some(Activity::Writing) && events::time_was_set(path) {
+                        self.slots[*at] = Watched::default();
+                    }
                     self.slots[*at].due.get_or_insert(now);
                 }
             }
@@ -149,7 +153,8 @@ impl Watcher {
             let slot = &mut self.slots[*at];
             let is_being_written =
                 *activity == Activity::Writing || (*activity == Activity::Touched && slot.is_being_written);
-            *slot = Watched { is_being_written, is_announced: *activity != Activity::Unseen, due, suspected: None };
+            let is_announced = *activity != Activity::Unseen;
+            *slot = Watched { is_being_written, last: Some(*activity), is_announced, due, suspected: None };
         }
         events.into_iter().map(|(at, _)| at).collect()
     }

@@ -1,10 +1,18 @@
 //! Other systems cannot say when a writer closes a file, so there the periodic check does all the work.
 
-use std::{io, path::PathBuf, time::Duration};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use super::Activity;
 
 pub(super) const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+
+pub(super) fn time_was_set(_: &Path) -> bool {
+    false
+}
 
 pub(super) struct Events;
 
