@@ -9,7 +9,7 @@ rust-lint:
 	RUSTDOCFLAGS='-D warnings' cargo doc --release --locked --no-deps -p dagstack-config
 
 rust-test:
-	cargo test --release --locked -p dagstack-config
+	cargo test --release --locked -p dagstack-config -p dagstack-config-example
 
 rust-demo: rust-build
 	@echo '== Rust'
