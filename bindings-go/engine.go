@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -117,7 +116,7 @@ func (e *engine) wait() {
 }
 
 func (e *engine) applyWatched() {
-	defer func() { e.logPanic("a change was not applied, as its handling panicked", recover()) }()
+	defer func() { e.logPanic("a change was not applied, as its handling panicked", recover(), nil) }()
 	if _, err := e.call(native.Call{Op: native.ApplyWatched}); err != nil {
 		e.log().Error(err.Error())
 	}
@@ -155,17 +154,15 @@ func (e *engine) stopAndCloseSources() error {
 
 func (e *engine) log() *slog.Logger { return orDefaultLogger(e.logger) }
 
-// logPanic logs what a deferred function recovered, if anything.
-func (e *engine) logPanic(message string, panicked any, attrs ...any) {
-	if panicked != nil {
-		e.log().Error(message, append(attrs, "panic", describePanic(panicked), "stack", string(debug.Stack()))...)
+// logPanic logs what a deferred function recovered, if anything, without the secrets of the
+// configuration or of the event, which may be nil.
+func (e *engine) logPanic(message string, panicked any, event *native.Object, attrs ...any) {
+	if panicked == nil {
+		return
 	}
-}
-
-// describePanic gives only the type of the user's own panic, whose text may quote any value.
-func describePanic(panicked any) string {
-	if fault, ok := panicked.(runtime.Error); ok {
-		return fault.Error()
+	reply, err := run(native.Call{Op: native.Scrub, Subject: e.core, Other: event, Args: native.Args{}.Text(fmt.Sprint(panicked))})
+	if err == nil {
+		message += ": " + reply.Results.Text()
 	}
-	return fmt.Sprintf("a value of type %T", panicked)
+	e.log().Error(message, append(attrs, "stack", string(debug.Stack()))...)
 }

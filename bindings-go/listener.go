@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"reflect"
 	"runtime"
 
@@ -51,7 +52,7 @@ func (l *listener) readSection(reader *native.Object) (_ any, refused *refusal) 
 	}
 	defer func() {
 		if panicked := recover(); panicked != nil {
-			refused = refuse(section.Issue{Message: "a method of the section's type panicked: " + describePanic(panicked)})
+			refused = refuse(section.Issue{Message: fmt.Sprint("a method of the section's type panicked: ", panicked)})
 		}
 	}()
 	target := pointerToCopy(l.defaults)
@@ -70,48 +71,38 @@ func (e *engine) deliver(id int) {
 	// The core knows by the thread whether an Unsubscribe comes from the callback itself.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	drained := false
+	var event *native.Object
 	defer func() {
 		// The callback panicked, or ended the goroutine as t.Fatal does.
-		if !drained {
-			e.logPanic("a subscription's callback panicked", recover(), "path", l.path)
+		if event != nil {
+			e.logPanic("a subscription's callback panicked", recover(), event, "path", l.path)
 			go e.deliver(id)
 		}
 	}()
-	for !drained {
-		drained = !e.deliverNext(native.Args{}.Count(id), l)
+	args := native.Args{}.Count(id)
+	for {
+		reply := native.Call{Op: native.NextEvent, Subject: e.core, Args: args}.Run()
+		if event = reply.Object; event == nil {
+			return
+		}
+		e.catchUp()
+		if call, err := l.prepareCall(event, reply.Results); err != nil {
+			e.log().Error("a change could not be delivered: "+err.Error(), "path", l.path)
+		} else if e.ask(native.BeginCall, args) {
+			call()
+		}
+		event.Free()
 	}
 }
 
-func (e *engine) deliverNext(id native.Args, l *listener) bool {
-	reply, err := run(native.Call{Op: native.NextEvent, Subject: e.core, Args: id})
-	var call func()
-	switch {
-	case err != nil:
-	case reply.Object != nil:
-		call, err = l.sectionCall(reply.Object)
-	case reply.Results != "":
-		event := decodeEvent(reply.Results)
-		call = func() { l.onLeaf(event) }
-	default:
-		return false
+func (l *listener) prepareCall(event *native.Object, fields native.Results) (func(), *Error) {
+	if l.onLeaf != nil {
+		leaf := decodeEvent(fields)
+		return func() { l.onLeaf(leaf) }, nil
 	}
-	if err != nil {
-		e.log().Error("a change could not be delivered: "+err.Error(), "path", l.path)
-		return true
-	}
-	e.catchUp()
-	if e.ask(native.BeginCall, id) {
-		call()
-	}
-	return true
-}
-
-func (l *listener) sectionCall(change *native.Object) (func(), *Error) {
-	defer change.Free()
 	var sections [2]any
 	for i := range sections {
-		reader := native.Call{Op: native.Side, Subject: change, Args: native.Args{}.Flag(i == 1)}.Run().Object
+		reader := native.Call{Op: native.Side, Subject: event, Args: native.Args{}.Flag(i == 1)}.Run().Object
 		value, refused := l.readSection(reader)
 		reader.Free()
 		if refused != nil {

@@ -2,6 +2,8 @@ package config
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
 
 	"go.dagstack.dev/config/internal/native"
 )
@@ -59,17 +61,8 @@ func (e *engine) fetch(ctx context.Context) (batch *native.Object, failures []*E
 
 func (e *engine) watchOwnSources() {
 	for _, own := range e.ownSources {
-		watcher, ok := own.source.(Watcher)
-		if !ok || e.lifetime.Err() != nil {
-			continue
-		}
-		unwatch, err := watcher.Watch(e.lifetime, func(tree Tree) { e.sourceChanged(own, tree) })
-		if err != nil {
-			own.offer(e.core, nil, sourceError(own.id, err))
-		} else if unwatch != nil {
-			e.watching.Lock()
-			e.unwatch = append(e.unwatch, unwatch)
-			e.watching.Unlock()
+		if watcher, ok := own.source.(Watcher); ok && e.lifetime.Err() == nil {
+			e.watchOwnSource(own, watcher)
 		}
 	}
 	if e.lifetime.Err() != nil {
@@ -77,15 +70,39 @@ func (e *engine) watchOwnSources() {
 	}
 }
 
-func (e *engine) sourceChanged(own ownSource, tree Tree) {
-	if e.lifetime.Err() != nil {
+func (e *engine) watchOwnSource(own ownSource, watcher Watcher) {
+	// Reports are numbered, so that a slow Load cannot undo a later one.
+	var (
+		reports  atomic.Int64
+		offering sync.Mutex
+		newest   int64
+	)
+	report := func(number int64, tree Tree) {
+		if e.lifetime.Err() != nil {
+			return
+		}
+		var failure *Error
+		if tree == nil {
+			tree, failure = own.load(e.lifetime)
+		}
+		offering.Lock()
+		defer offering.Unlock()
+		if number >= newest {
+			newest = number
+			own.offer(e.core, tree, failure)
+		}
+	}
+	unwatch, err := watcher.Watch(e.lifetime, func(tree Tree) { report(reports.Add(1), tree) })
+	if err != nil {
+		own.offer(e.core, nil, sourceError(own.id, err))
 		return
 	}
-	var failure *Error
-	if tree == nil {
-		tree, failure = own.load(e.lifetime)
+	if unwatch != nil {
+		e.watching.Lock()
+		e.unwatch = append(e.unwatch, unwatch)
+		e.watching.Unlock()
 	}
-	own.offer(e.core, tree, failure)
+	report(0, nil) // it may have changed between the load and now
 }
 
 func (e *engine) endWatches() {

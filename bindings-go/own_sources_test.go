@@ -58,6 +58,28 @@ func TestAWatcherIsFollowedUntilClose(t *testing.T) {
 	fails(t, cfg.Reload(ctx), config.ReasonReloadRejected, "", "closed")
 }
 
+func TestAChangeBeforeTheWatchIsNotMissed(t *testing.T) {
+	source := newWatchedSource()
+	cfg := must(loadFrom(source))
+	defer cfg.Close()
+	source.load = config.NewDictSource(config.Tree{"n": 1}).Load
+	equal(t, receive(t, follow(cfg, "n")).NewValue, 1)
+}
+
+func TestASlowLoadDoesNotUndoALaterReport(t *testing.T) {
+	source := newWatchedSource()
+	cfg := must(loadFrom(source))
+	defer cfg.Close()
+	source.load = func(context.Context) (config.Tree, error) {
+		source.changed(config.Tree{"n": 2})
+		return config.Tree{"n": 1}, nil
+	}
+	events := follow(cfg, "n")
+	equal(t, receive(t, events).NewValue, 2)
+	source.changed(config.Tree{"n": 3})
+	equal(t, receive(t, events).NewValue, 3)
+}
+
 func TestAWatchThatCannotStartIsReported(t *testing.T) {
 	source, log := newWatchedSource(), new(logBook)
 	source.refusal = errors.New("no connection")

@@ -23,8 +23,9 @@ type Source interface {
 type Watcher interface {
 	// Watch is called once, when watching starts, and must not block. After each change the source
 	// calls changed, from any goroutine, with its whole new tree. A nil tree has Load called instead,
-	// before changed returns, which is also how a source reports a failure. When the configuration
-	// closes, ctx ends and unsubscribe, unless it is nil, is called once.
+	// before changed returns, which is also how a source reports a failure. Load is also called
+	// when Watch returns, so that no earlier change is missed. When the configuration closes, ctx ends
+	// and unsubscribe, unless it is nil, is called once.
 	Watch(ctx context.Context, changed func(Tree)) (unsubscribe func(), err error)
 }
 

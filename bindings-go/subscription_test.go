@@ -14,14 +14,15 @@ import (
 var errOddSize = errors.New("the size is odd")
 
 type evenPool struct {
-	Size  int
-	Hosts []string
-	Tags  map[string]string
+	Size     int
+	Password string
+	Hosts    []string
+	Tags     map[string]string
 }
 
 func (p evenPool) Validate() error {
 	if p.Size < 0 {
-		panic("hunter2")
+		panic("refused " + p.Password)
 	} else if p.Size%2 != 0 {
 		return errOddSize
 	}
@@ -61,8 +62,8 @@ func TestSectionsStartFromTheTargetsDefaults(t *testing.T) {
 	target.Size = 1
 	save(t, cfg.path, "pool: {hosts: [a], tags: {x: '1'}}")
 	equal(t, receive(t, changes), []any{
-		&evenPool{4, []string{"a", "b"}, map[string]string{"x": "1", "y": "2"}},
-		&evenPool{8, []string{"a"}, map[string]string{"x": "1"}},
+		&evenPool{4, "", []string{"a", "b"}, map[string]string{"x": "1", "y": "2"}},
+		&evenPool{8, "", []string{"a"}, map[string]string{"x": "1"}},
 	})
 }
 
@@ -84,7 +85,7 @@ func TestARefusedSubscriptionRegistersNothing(t *testing.T) {
 }
 
 func TestARejectionWrapsItsCause(t *testing.T) {
-	cfg := openFile(t, "pool: {size: 2}", config.WithWatch(false))
+	cfg := openFile(t, "pool: {size: 2, password: hunter2}", config.WithWatch(false))
 	s := cfg.OnSectionChange("pool", new(evenPool), ignore)
 	equal(t, []any{s.Active, s.InactiveReason, s.Err()}, []any{false, "subscription_without_watch", nil})
 	equal(t, cfg.log.count("level=WARN msg=\"subscription_without_watch"), 1)
@@ -95,7 +96,7 @@ func TestARejectionWrapsItsCause(t *testing.T) {
 	fails(t, errors.Unwrap(cfg.Unset("pool")), config.ReasonMissing, "pool")
 
 	err = cfg.Set("pool.size", -2)
-	fails(t, err, config.ReasonReloadRejected, "pool", "panicked")
+	fails(t, err, config.ReasonReloadRejected, "pool", "panicked: refused")
 	hides(t, err, "hunter2")
 
 	save(t, cfg.path, "pool:\n  size: many")
@@ -153,26 +154,26 @@ func TestACallbackMayCallBackIn(t *testing.T) {
 }
 
 func TestAFailingCallbackIsLoggedAndGoesOn(t *testing.T) {
-	cfg := openFile(t, "n: 0")
-	heard := make(chan any, 4)
-	cfg.OnChange("n", func(e config.ChangeEvent) {
+	cfg := openFile(t, "db: {password: hunter0}")
+	heard := make(chan any, 3)
+	cfg.OnChange("db", func(e config.ChangeEvent) {
 		heard <- e.NewValue
 		switch e.NewValue {
-		case 1:
-			panic("hunter2")
-		case 2:
-			_ = e.NewValue.(string)
-		case 3:
+		case "hunter1":
+			panic(fmt.Errorf("refused %v for %v", e.NewValue, e.OldValue))
+		case "hunter2":
 			runtime.Goexit()
 		}
 	})
-	for n := 1; n <= 4; n++ {
-		check(t, cfg.Set("n", n))
+	type login struct{ Password string }
+	cfg.OnSectionChange("db", new(login), func(old, new any) { panic(fmt.Sprint("refused ", old, new)) })
+	passwords := []any{"hunter1", "hunter2", "hunter3"}
+	for _, password := range passwords {
+		check(t, cfg.Set("db.password", password))
 	}
-	for n := 1; n <= 4; n++ {
-		equal(t, receive(t, heard), n)
-	}
-	equal(t, []int{cfg.log.count("callback panicked"), cfg.log.count("interface conversion"), cfg.log.count("hunter2")}, []int{2, 1, 0})
+	equal(t, []any{receive(t, heard), receive(t, heard), receive(t, heard)}, passwords)
+	eventually(t, "each panic is logged", func() bool { return cfg.log.count("callback panicked: refused") == 4 })
+	equal(t, cfg.log.count("hunter"), 0)
 }
 
 func TestASlowCallbackHoldsUpOnlyItself(t *testing.T) {

@@ -4,6 +4,7 @@ use dagstack_config::host::{Edit, Engine, Event, INACTIVE_REASON, Interest, Sour
 use dagstack_config::{Result, Value};
 
 use crate::host::EngineHost;
+use crate::internal_error;
 use crate::object::{Object, Slot, variant};
 use crate::ops::Call;
 use crate::wire::Output;
@@ -62,11 +63,28 @@ impl<'a> Call<'a> {
     }
 
     pub fn next_event(&mut self, out: &mut Output) -> Result<Option<Object>> {
-        match self.engine()?.next_event(self.subscription()?) {
-            Some(Event::Section { old, new }) => return Ok(Some(Object::Change([old, new]))),
-            Some(Event::Leaf(leaf)) => out.event(&leaf),
-            None => {}
+        let event = self.engine()?.next_event(self.subscription()?);
+        if let Some(Event::Leaf(leaf)) = &event {
+            out.event(leaf);
         }
-        Ok(None)
+        Ok(event.map(Object::Event))
+    }
+
+    pub fn side(&mut self) -> Result<Object> {
+        let Event::Section { old, new } = variant!(self.subject, Event)? else {
+            return Err(internal_error("a side of a leaf"));
+        };
+        Ok(Object::Reader(if self.input.flag()? { new } else { old }.clone()))
+    }
+
+    pub fn scrub(&mut self, out: &mut Output) -> Result<()> {
+        let message = self.input.label()?;
+        let message = match self.other {
+            Some(Object::Event(Event::Leaf(leaf))) => leaf.scrub(&message),
+            Some(Object::Event(Event::Section { old, new })) => old.scrub(&new.scrub(&message)),
+            _ => message.into_owned(),
+        };
+        out.text(&self.engine()?.reader().scrub(&message));
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use dagstack_config::host::{Batch, Edit, Engine, Loader, Shape, TreeBuilder};
+use dagstack_config::host::{Batch, Edit, Engine, Event, Loader, Shape, TreeBuilder};
 use dagstack_config::{Reader, Result};
 
 use crate::internal_error;
@@ -17,8 +17,7 @@ pub enum Object {
     Engine((Engine, usize)),
     Batch(Slot<Batch>),
     Edits(Slot<Vec<Edit>>),
-    /// The configuration before a change, and after it.
-    Change([Reader; 2]),
+    Event(Event),
 }
 
 // Go calls from any thread, and runs finalizers on yet another.

@@ -97,10 +97,12 @@ pub enum Op {
     Subscribe,
     /// `engine (subscription)`
     Unsubscribe,
-    /// `engine (subscription) -> event` for a leaf, `change` for a section, or nothing.
+    /// `engine (subscription) -> event`, with its fields if it is a leaf's; or nothing.
     NextEvent,
-    /// `change (after flag) -> reader`
+    /// `event (after flag) -> reader`, for a section's event.
     Side,
+    /// `engine, event (text) -> text` without secrets. The event is optional.
+    Scrub,
     /// `engine (subscription) -> flag`
     BeginCall,
     /// `engine -> statuses`
@@ -187,10 +189,8 @@ impl<'a> Call<'a> {
             Op::Subscribe => self.subscribe(out)?,
             Op::Unsubscribe => self.engine()?.unsubscribe(self.subscription()?),
             Op::NextEvent => return self.next_event(out),
-            Op::Side => {
-                let side = &variant!(self.subject, Change)?[usize::from(self.input.flag()?)];
-                return Ok(Some(Object::Reader(side.clone())));
-            }
+            Op::Side => return self.side().map(Some),
+            Op::Scrub => self.scrub(out)?,
             Op::BeginCall => out.flag(self.engine()?.begin_call(self.subscription()?)),
             Op::Status => out.statuses(&self.engine()?.status()),
             Op::Close => self.engine()?.close(),

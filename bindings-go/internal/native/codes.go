@@ -51,6 +51,7 @@ const (
 	Unsubscribe   Op = C.DscOp_Unsubscribe
 	NextEvent     Op = C.DscOp_NextEvent
 	Side          Op = C.DscOp_Side
+	Scrub         Op = C.DscOp_Scrub
 	BeginCall     Op = C.DscOp_BeginCall
 	Status        Op = C.DscOp_Status
 	Close         Op = C.DscOp_Close

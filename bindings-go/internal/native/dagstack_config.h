@@ -183,13 +183,17 @@ enum DscOp
    */
   DscOp_Unsubscribe,
   /**
-   * `engine (subscription) -> event` for a leaf, `change` for a section, or nothing.
+   * `engine (subscription) -> event`, with its fields if it is a leaf's; or nothing.
    */
   DscOp_NextEvent,
   /**
-   * `change (after flag) -> reader`
+   * `event (after flag) -> reader`, for a section's event.
    */
   DscOp_Side,
+  /**
+   * `engine, event (text) -> text` without secrets. The event is optional.
+   */
+  DscOp_Scrub,
   /**
    * `engine (subscription) -> flag`
    */
