@@ -44,7 +44,7 @@ export function isThenable(value: unknown): value is PromiseLike<unknown> {
 /** JSON for the core. It would carry a lone surrogate as an escape that Rust cannot hold. */
 export function toJson(data: object): string {
   return JSON.stringify(data, (_, value: unknown) => {
-    if (typeof value === "string" && /\p{Surrogate}/u.test(value)) {
+    if (typeof value === "string" && !value.isWellFormed()) {
       throw new TypeError("a path, name or option must not hold a lone surrogate");
     }
     return value;

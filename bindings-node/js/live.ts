@@ -17,13 +17,13 @@ const dropped = new FinalizationRegistry<() => void>((closeSources) => {
 /** Drives the core's engine: runs its validators and users' sources, delivers its events, and holds its view. */
 export class Live implements Watcher {
   view: View;
-  isClosed = false;
   readonly hooks: Hooks;
   readonly #owner: Owner;
   readonly #ownSources: readonly OwnSource[];
   readonly #warn: Warn;
   readonly #listeners = new Map<number, Listener>();
   #lastId = 0;
+  #isClosed = false;
 
   constructor(owner: Owner, environments: readonly Variables[], ownSources: readonly OwnSource[], warn: Warn) {
     this.#owner = owner;
@@ -46,8 +46,9 @@ export class Live implements Watcher {
   }
 
   async reload(): Promise<void> {
+    for (const source of this.#ownSources) source.beginReload();
     const fetched = await addon.fetch(this.engine);
-    if (!this.isClosed) await Promise.all(this.#ownSources.map((source) => source.reloadInto(this.engine, fetched)));
+    await Promise.all(this.#ownSources.map((source) => source.reloadInto(this.engine, fetched)));
     core(() => {
       addon.reload(this.hooks, fetched);
     });
@@ -73,7 +74,7 @@ export class Live implements Watcher {
       const { path, section } = listener;
       const inactiveReason = core(() => addon.subscribe(this.hooks, id, path, section?.shape));
       const active = inactiveReason === undefined;
-      if (active && !this.isClosed) subscribed.add(this);
+      if (active && !this.#isClosed) subscribed.add(this);
       return { path, active, inactiveReason, unsubscribe, [Symbol.dispose]: unsubscribe };
     } catch (error) {
       unsubscribe();
@@ -82,8 +83,8 @@ export class Live implements Watcher {
   }
 
   close(): void {
-    if (this.isClosed) return;
-    this.isClosed = true;
+    if (this.#isClosed) return;
+    this.#isClosed = true;
     addon.close(this.engine);
     this.#listeners.clear();
     subscribed.delete(this);
@@ -118,15 +119,19 @@ export class Live implements Watcher {
 
   /** The engine asks for one such run at a time for each subscription. */
   async #deliver(id: number): Promise<void> {
-    for (let listener; (listener = this.#listeners.get(id)); ) {
+    const listener = this.#listeners.get(id);
+    if (listener === undefined) return;
+    const logFailure = (thrown: unknown): void => {
+      const scrub = (text: string): string => addon.scrub(this.engine, id, text);
+      this.#warn(failureMessage(`the callback for '${listener.path}'`, thrown, scrub));
+    };
+    for (let event; (event = core(() => addon.nextEvent(this.engine, id))); ) {
       try {
-        const event = core(() => addon.nextEvent(this.engine, id));
-        if (event === undefined) return;
         const call = listener.prepare(event);
         const result = this.#listeners.has(id) ? call() : undefined;
         if (isThenable(result)) await result;
       } catch (thrown) {
-        this.#warn(failureMessage(`the callback for '${listener.path}'`, thrown));
+        logFailure(thrown);
       }
     }
   }

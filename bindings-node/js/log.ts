@@ -28,7 +28,11 @@ export function textOf(thrown: unknown, part: "message" | "stack"): string {
   return typeof text === "string" ? text.toWellFormed() : "it threw a value with no message";
 }
 
-/** A warning about what users' code threw, with any credential in it masked. */
-export function failureMessage(what: string, thrown: unknown): string {
-  return `${what} failed: ${addon.maskValue("", textOf(thrown, "stack")) as string}`;
+function maskCredentials(text: string): string {
+  return addon.maskValue("", text) as string;
+}
+
+/** A warning about what users' code threw, with its secrets masked by `scrub`. */
+export function failureMessage(what: string, thrown: unknown, scrub = maskCredentials): string {
+  return `${what} failed: ${scrub(textOf(thrown, "stack"))}`;
 }

@@ -119,6 +119,7 @@ interface Addon {
   subscribe(hooks: Hooks, id: number, path: string, shape: string | undefined): string | undefined;
   unsubscribe(engine: Handle, id: number): void;
   nextEvent(engine: Handle, id: number): LeafFields | SectionPair | undefined;
+  scrub(engine: Handle, id: number, message: string): string;
 
   has: Getter<boolean>;
   get: Getter<ConfigValue>;

@@ -10,7 +10,6 @@ export type Source = ConfigSource | SyncConfigSource;
 /** What a watch reports to. */
 export interface Watcher {
   readonly engine: Handle;
-  readonly isClosed: boolean;
   applyWatched(): void;
 }
 
@@ -21,9 +20,13 @@ export class OwnSource {
   readonly watchable: boolean;
   readonly #source: Source;
   readonly #index: number;
-  #loads = 0;
+  /** Counts loads and the starts of reloads, either of which outdates a load under way. */
+  #turns = 0;
   #isStale = false;
   #isCatchingUp = false;
+  #isClosed = false;
+  /** What the source's `watch` gave. */
+  #watching: unknown;
 
   constructor(source: Source, index: number) {
     // A source written in JavaScript may leave it out.
@@ -36,7 +39,7 @@ export class OwnSource {
 
   /** The tree, or a promise of it. Any failure is a `ConfigError`. */
   load(): unknown {
-    this.#loads++;
+    this.#turns++;
     const fail = (thrown: unknown): never => {
       throw this.#errorFor(thrown);
     };
@@ -52,9 +55,14 @@ export class OwnSource {
     return [this.#source.id, tree, this.interpolate && substitutedTrees.has(tree as object)];
   }
 
+  /** The engine dates a reload from its start, so a load that began earlier must not be offered after that. */
+  beginReload(): void {
+    this.#turns++;
+  }
+
   /** Loads, and hands what comes of it to a reload. */
   async reloadInto(engine: Handle, fetched: Fetched): Promise<void> {
-    this.#offer(engine, fetched, await this.#attempt());
+    if (!this.#isClosed) this.#offer(engine, fetched, await this.#attempt());
   }
 
   /** The source holds `watcher` weakly, so that a configuration that is dropped can be collected. */
@@ -64,7 +72,12 @@ export class OwnSource {
       if (!this.#isCatchingUp) void this.#catchUp(watcher.deref());
     };
     settle(
-      () => this.#source.watch?.(changed),
+      async () => {
+        this.#watching = this.#source.watch?.(changed);
+        await this.#watching;
+        // It may have changed between the load and now.
+        changed();
+      },
       (thrown) => {
         this.#report(watcher.deref(), { thrown });
       },
@@ -72,23 +85,26 @@ export class OwnSource {
   }
 
   close(warn: Warn): void {
-    settle(
-      () => this.#source.close?.(),
-      (thrown) => {
-        warn(failureMessage(`closing the source '${this.#source.id}'`, thrown));
-      },
-    );
+    this.#isClosed = true;
+    const failed = (thrown: unknown): void => {
+      warn(failureMessage(`closing the source '${this.#source.id}'`, thrown));
+    };
+    const stop = (given: unknown): unknown => (typeof given === "function" ? (given as () => unknown)() : undefined);
+    const watching = this.#watching;
+    // A watch that failed to start has been reported already.
+    settle(() => (isThenable(watching) ? watching.then(stop, () => undefined) : stop(watching)), failed);
+    settle(() => this.#source.close?.(), failed);
   }
 
   /** Loads run one at a time, so that a slow one cannot undo a later one. */
   async #catchUp(watcher: Watcher | undefined): Promise<void> {
     this.#isCatchingUp = true;
-    while (this.#isStale && watcher?.isClosed === false) {
+    while (this.#isStale && !this.#isClosed) {
       this.#isStale = false;
-      const ownLoad = this.#loads + 1;
+      const ownTurn = this.#turns + 1;
       const outcome = await this.#attempt();
       // A reload that began meanwhile may have read something newer.
-      if (ownLoad === this.#loads) this.#report(watcher, outcome);
+      if (ownTurn === this.#turns) this.#report(watcher, outcome);
       else this.#isStale = true;
     }
     this.#isCatchingUp = false;

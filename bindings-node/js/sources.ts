@@ -10,7 +10,10 @@ export interface ConfigSource {
   readonly interpolate: boolean;
   /** Fetches the tree: plain objects, arrays, strings, numbers, bigints, booleans and null. */
   load(): Promise<ConfigTree>;
-  /** Called once, when watching starts. Call `changed` after each change; it calls `load`. */
+  /**
+   * Called once, when watching starts. Call `changed` after each change; it calls `load`. If this gives a
+   * function, or a promise of one, that is called to stop the watch.
+   */
   watch?(changed: () => void): unknown;
   /** Called once, when the configuration closes. */
   close?(): unknown;

@@ -10,6 +10,10 @@ const require = createRequire(import.meta.url);
 const binding = fileURLToPath(new URL("..", import.meta.url));
 const output = path.join(binding, "build");
 
+/** esbuild calls a class that refers to itself `_Name`. Its `keepNames` would cost a call for every closure. */
+const RESTORE_CLASS_NAMES = `for (const [value, item] of Object.entries(module.exports))
+  if (item.name === "_" + value) Object.defineProperty(item, "name", { value });`;
+
 function run(command, args) {
   const result = spawnSync(command, args, {
     cwd: binding,
@@ -60,7 +64,11 @@ buildSync({
   entryPoints: ["js/index.ts"],
   outfile: path.join(output, "index.js"),
   bundle: true,
-  keepNames: true,
+  // Less text is less to scan at import. Short lines keep the excerpt under an uncaught error readable.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 120,
+  footer: { js: RESTORE_CLASS_NAMES },
   platform: "node",
   target: "node20",
   external: ["*.node"],

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use dagstack_config::Value;
-use dagstack_config::host::{Batch, Edit, Engine, Restore, SubscriptionId};
+use dagstack_config::host::{Batch, Edit, Engine, Event, Restore, SubscriptionId};
 use napi::Env;
 use napi::bindgen_prelude::{AsyncTask, External, Function, Object, Unknown};
 use napi::threadsafe_function::ThreadsafeFunctionCallMode;
@@ -24,9 +24,15 @@ use crate::to_js::{self, OrUndefined, or_undefined};
 pub struct Live {
     pub engine: Engine,
     pub sections: RefCell<HashMap<SubscriptionId, Rc<SubscribedSection>>>,
+    /// The event that each subscription is being given, whose secrets a failing callback may quote.
+    pub deliveries: RefCell<HashMap<SubscriptionId, Event>>,
 }
 
 impl Live {
+    pub fn new(engine: Engine) -> Self {
+        Self { engine, sections: RefCell::default(), deliveries: RefCell::default() }
+    }
+
     pub fn section(&self, id: SubscriptionId) -> Option<Rc<SubscribedSection>> {
         self.sections.borrow().get(&id).cloned()
     }

@@ -117,8 +117,7 @@ impl Loader {
         throwing(env, || {
             let loaded = layers.finish()?;
             let bytes = ENGINE_BYTES + footprint::unshared(&loaded.reader.get("")?, None);
-            let live = Live { engine: loaded.engine, sections: Default::default() };
-            Ok((handles::keep(env, Held::Live(Rc::new(live)), bytes)?, loaded.warnings))
+            Ok((handles::keep(env, Held::Live(Rc::new(Live::new(loaded.engine))), bytes)?, loaded.warnings))
         })
     }
 

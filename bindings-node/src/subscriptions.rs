@@ -59,14 +59,32 @@ pub fn unsubscribe(handle: Handle, id: i64) -> napi::Result<()> {
 #[napi(catch_unwind)]
 pub fn next_event(env: &Env, handle: Handle, id: i64) -> napi::Result<Unknown<'_>> {
     let (live, id) = (handles::live(handle)?, id as SubscriptionId);
-    match (live.engine.next_event(id), live.section(id)) {
-        (Some(Event::Leaf(leaf)), _) => leaf_fields(env, &leaf),
-        (Some(Event::Section { old, new }), Some(section)) => throwing(env, || {
-            let (old, new) = (section.read(&old)?, section.read(&new)?);
+    let Some(event) = live.engine.next_event(id) else {
+        live.deliveries.borrow_mut().remove(&id);
+        return ().into_unknown(env);
+    };
+    let converted = match &event {
+        Event::Leaf(leaf) => leaf_fields(env, leaf),
+        Event::Section { old, new } => throwing(env, || {
+            let section = live.section(id).expect("a section is kept until its subscription ends");
+            let (old, new) = (section.read(old)?, section.read(new)?);
             Ok((to_js::typed(env, old.value())?, to_js::typed(env, new.value())?).into_unknown(env)?)
         }),
-        _ => ().into_unknown(env),
-    }
+    };
+    live.deliveries.borrow_mut().insert(id, event);
+    converted
+}
+
+/// `message` without the secrets of the configuration, or of the event that the subscription is being given.
+#[napi(catch_unwind)]
+pub fn scrub(handle: Handle, id: i64, message: String) -> napi::Result<String> {
+    let live = handles::live(handle)?;
+    let message = match live.deliveries.borrow().get(&(id as SubscriptionId)) {
+        Some(Event::Leaf(leaf)) => leaf.scrub(&message),
+        Some(Event::Section { old, new }) => new.scrub(&old.scrub(&message)),
+        None => message,
+    };
+    Ok(live.engine.reader().scrub(&message))
 }
 
 fn leaf_fields<'env>(env: &'env Env, leaf: &ChangeEvent) -> napi::Result<Unknown<'env>> {

@@ -48,10 +48,12 @@ test("a reload, and the news of a user's source, are finished before the process
     t,
     `
     let n = 0, changed;
-    const source = { id: "mine", interpolate: false, load: () => ({ n: n++ }), watch: (call) => (changed = call) };
+    const source = { id: "mine", interpolate: false, load: () => ({ n }), watch: (call) => void (changed = call) };
     const config = Config.loadFromSync([source]);
     config.onChange("n", ({ newValue }) => console.log(newValue));
-    config.reload().then(changed);`,
+    await setTimeout(1);
+    n = 1;
+    config.reload().then(() => changed((n = 2)));`,
   );
   assert.equal(stdout, "1\n2\n");
 });
@@ -85,7 +87,7 @@ test("a dropped config stops watching, unless a subscription or a scope still ne
     const collectUntil = (condition) => until(() => (gc(), condition()));
     let [heard, closed] = [0, 0];
     const source = { id: "mine", interpolate: false, load: () => ({}), close: () => closed++ };
-    source.watch = (changed) => (source.changed = changed);
+    source.watch = (changed) => void (source.changed = changed);
     const held = {};
     (() => {
       held.view = Config.loadSync(file, { watch: true }).view();

@@ -13,6 +13,10 @@ test("import and require give the same objects", () => {
   assert.equal(imported.Config, require("@dagstack/config").Config);
 });
 
+test("classes and functions have their own names", () => {
+  for (const [name, item] of Object.entries(imported)) if (typeof item === "function") assert.equal(item.name, name);
+});
+
 test("the package and the addon have one version", () => {
   assert.equal(imported.VERSION, require("@dagstack/config/package.json").version);
 });

@@ -10,7 +10,9 @@ import { configOf, failure, recorder, until } from "./support.mjs";
 function watchable(tree) {
   const source = { id: "mine", interpolate: false, next: () => tree, closed: 0 };
   source.load = () => source.next();
-  source.watch = (changed) => (source.changed = changed);
+  source.watch = (changed) => {
+    source.changed = changed;
+  };
   source.close = () => source.closed++;
   return source;
 }
@@ -77,6 +79,32 @@ test("a failing callback is logged, masked, and goes on hearing", async () => {
   assert.doesNotMatch(logged.join(), /hunter2/);
 });
 
+test("a failing callback's message loses the secrets of its event, even after it unsubscribed", async () => {
+  const { config, logged } = setUp({ db: { password: "first-pw" } });
+  const quote = (...values) => Promise.reject(new Error(`refused ${values.join(" and ")}`));
+  config.onSectionChange("db", z.object({ password: z.string() }), (a, b) => quote(a.password, b.password));
+  const once = config.onChange("db", ({ oldValue, newValue }) => {
+    once.unsubscribe();
+    return quote(oldValue, newValue);
+  });
+  for (const password of ["second-pw", "third-pw"]) config.set("db.password", password);
+  await setImmediate();
+  assert.equal(logged.filter((message) => message.includes("refused [MASKED] and [MASKED]")).length, 3);
+});
+
+test("a source is loaded again once its watch has started, and the watch is stopped at the close", async () => {
+  for (const give of [(stop) => stop, (stop) => Promise.resolve(stop)]) {
+    const { config, source } = setUp({ n: 0 });
+    let stopped = 0;
+    source.watch = () => give(() => stopped++);
+    source.next = () => ({ n: 1 });
+    await new Promise((resolve) => config.onChange("n", resolve));
+    config.close();
+    await setImmediate();
+    assert.deepEqual([config.get("n"), stopped, source.closed], [1, 1, 1]);
+  }
+});
+
 test("callbacks may read, set, reload, subscribe, unsubscribe and close", async () => {
   const { config, source, logged } = setUp({ a: 0, b: 0 });
   const heard = [];
@@ -139,6 +167,7 @@ test("a source's watch loads one at a time, and ends on the newest content", asy
   const { config, source } = setUp({ n: 0 });
   const heard = [];
   config.onChange("n", ({ newValue }) => heard.push(newValue));
+  await setImmediate();
   const slow = gate();
   source.next = () => slow;
   source.changed();
@@ -154,6 +183,7 @@ test("a slow load for a watch does not undo a later reload", async () => {
   const { config, source } = setUp({ n: 0 });
   const heard = [];
   config.onChange("n", ({ newValue }) => heard.push(newValue));
+  await setImmediate();
   const slow = gate();
   source.next = () => slow;
   source.changed();
@@ -162,6 +192,14 @@ test("a slow load for a watch does not undo a later reload", async () => {
   slow.open({ n: 1 });
   await setImmediate();
   assert.deepEqual(heard, [2]);
+
+  source.changed();
+  source.next = () => ({ n: 3 });
+  const reloading = config.reload();
+  // Lets the reload's thread start before the watch's load is taken.
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+  await reloading;
+  assert.equal(config.get("n"), 3);
 });
 
 test("failures of a source's watch, load and close are logged, masked", async () => {
@@ -180,6 +218,7 @@ test("failures of a source's watch, load and close are logged, masked", async ()
 
   const { config, source: other, logged } = setUp({ n: 0 });
   config.onChange("n", () => {});
+  await setImmediate();
   const unfinished = () => Promise.reject(new ConfigError({ reason: "parse_error" }));
   for (const next of [fail, () => ({ n: new Date() }), () => undefined, unfinished]) {
     other.next = next;

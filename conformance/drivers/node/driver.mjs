@@ -199,6 +199,7 @@ const sectionEvent = (before, after) => ({ old: encode(before), new: encode(afte
 
 function subscribe({ name, then, fail }, describe, register) {
   const events = [];
+  held.set(name, { events });
   const subscription = register((...event) => {
     if (then) operations[then.op](then);
     events.push(describe(...event));
