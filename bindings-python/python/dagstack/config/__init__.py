@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from ._native import ChangeEvent, Explanation, Reader, SourceStatus, __version__
 from .config import Config
-from .errors import ConfigError
 
 # Importing `typing` or `enum` takes longer than loading a configuration. So the modules on the
 # load-and-read path spell this flag out, and names that `Config.load` can do without are imported on first use.
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from ._override import Override
     from ._protocols import ConfigSource, WatchableSource
     from ._reasons import ConfigErrorReason
+    from .errors import ConfigError
     from .sources import DirectorySource, EnvSource, InMemorySource, JsonFileSource, YamlFileSource
     from .subscription import Subscription
 else:
@@ -24,6 +24,7 @@ else:
 
     __getattr__, __dir__ = lazy_attributes(
         globals(),
+        ConfigError="errors",
         ConfigErrorReason="_reasons",
         ConfigSource="_protocols",
         DirectorySource="sources",

@@ -43,13 +43,17 @@ class OwnSource:
         """Start the source's watch, if it has one."""
         if (watch := self._watch) is None:
             return
-        outcome = self._attempt(lambda: watch(self._reporter(host)))
+        changed = self._reporter(host)
+        outcome = self._attempt(lambda: watch(changed))
         if isinstance(outcome, ConfigError):
             host.engine.offer(self.index, outcome)
-        elif callable(outcome):
+            return
+        if callable(outcome):
             self._stops.append(outcome)
             if host.engine.is_closed():
                 self.close()
+        # It may have changed between the load and now.
+        changed()
 
     def forget_watch(self) -> None:
         """In a forked child, leave the parent's watch to the parent."""
