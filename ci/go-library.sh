@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # Builds the static library and puts it in bindings-go/lib, where the Go module links it from.
+# An argument names the Cargo profile.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-cargo build --release -p dagstack-config-ffi
-built=${CARGO_TARGET_DIR:-target}/release/libdagstack_config_ffi.a
+profile=${1:-release}
+cargo build --profile "$profile" -p dagstack-config-ffi
+built=${CARGO_TARGET_DIR:-target}/$profile/libdagstack_config_ffi.a
 os=$(go env GOHOSTOS)
 library=bindings-go/lib/libdagstack_config_${os}_$(go env GOHOSTARCH).a
 stamp=bindings-go/lib/stamp.go

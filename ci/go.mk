@@ -29,7 +29,8 @@ go-test: go-library
 go-demo: go-library
 	DAGSTACK_ENV=production go run -C examples/go . ../config/app-config.yaml
 
-go-dist: go-library
+go-dist:
+	ci/go-library.sh dist
 	ci/go-dist.sh
 
 go-test-install: go-dist $(if $(wildcard $(CORPUS)),conformance-build)

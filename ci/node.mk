@@ -16,7 +16,8 @@ node-test: node-build
 node-demo: node-build
 	@DAGSTACK_ENV=production node examples/node/main.mjs examples/config/app-config.yaml
 
-node-dist: node-build
+node-dist: node_modules/.package-lock.json
+	node bindings-node/scripts/build.mjs dist
 	ci/node-dist.sh
 
 node-test-install: node-dist

@@ -30,7 +30,7 @@ python-demo: python-build
 
 python-dist: .build/venv/.ready
 	rm -f dist/dagstack_config-*
-	$(MATURIN) build --release --locked --quiet --strip --out dist
+	$(MATURIN) build --profile dist --locked --quiet --out dist
 	$(MATURIN) sdist --out dist
 
 python-test-install: python-dist

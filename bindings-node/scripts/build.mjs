@@ -1,4 +1,4 @@
-// Builds everything that the package ships into bindings-node/build.
+// Builds everything that the package ships into bindings-node/build. An argument names the Cargo profile.
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
@@ -9,6 +9,7 @@ import { buildSync } from "esbuild";
 const require = createRequire(import.meta.url);
 const binding = fileURLToPath(new URL("..", import.meta.url));
 const output = path.join(binding, "build");
+const profile = process.argv[2] ?? "release";
 
 /** esbuild calls a class that refers to itself `_Name`. Its `keepNames` would cost a call for every closure. */
 const RESTORE_CLASS_NAMES = `for (const [value, item] of Object.entries(module.exports))
@@ -35,7 +36,7 @@ function run(command, args) {
 /** Returns the library's path as Cargo reports it, wherever the target folder is. */
 function compileAddon() {
   const format = "--message-format=json-render-diagnostics";
-  return run("cargo", ["build", "--release", "--package", "dagstack-config-node", format])
+  return run("cargo", ["build", "--profile", profile, "--package", "dagstack-config-node", format])
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line))
