@@ -77,7 +77,8 @@ fn leaves(prefix: &str, tree: &Json) -> BTreeMap<String, Json> {
 }
 
 fn random_map(rng: &mut Rng, depth: u32) -> Json {
-    KEYS.iter().filter_map(|key| rng.bool().then(|| (*key, random_value(rng, depth)))).collect()
+    let keys: Vec<&str> = KEYS.into_iter().filter(|_| rng.bool()).collect();
+    keys.into_iter().map(|key| (key, random_value(rng, depth))).collect()
 }
 
 fn random_value(rng: &mut Rng, depth: u32) -> Json {
