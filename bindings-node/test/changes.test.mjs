@@ -59,7 +59,8 @@ test("a rejected change has its cause, with the place, and shows in the status",
   save(file, "db:\n  port: 10");
   const { reason, cause } = await config.reload().catch((error) => error);
   assert.ok(cause instanceof ConfigError);
-  assert.deepEqual([reason, cause.reason, cause.path, cause.line], ["reload_rejected", "validation_failed", "db.port", 2]);
+  assert.equal(reason, "reload_rejected");
+  assert.deepEqual([cause.reason, cause.path, cause.line], ["validation_failed", "db.port", 2]);
   const [{ healthy, watched, acceptedAt, lastError }] = config.status();
   assert.deepEqual([healthy, watched, lastError.details, config.version], [false, false, cause.details, 1]);
   assert.ok(acceptedAt <= new Date());
