@@ -81,6 +81,7 @@ impl host::Host for Host<'_, '_> {
             Notice::Deliver(id) => ("deliver", Some(Either::B(id as i64))),
             Notice::StartWaiting => ("startWaiting", None),
             Notice::WatchOwnSources => ("watchOwnSources", None),
+            Notice::ResolveSecrets => return,
         };
         if let Err(error) = self.notify.call(arguments.into()) {
             self.thrown.get_or_init(|| error);

@@ -75,6 +75,7 @@ impl Host for PythonHost<'_> {
                 Notice::Deliver(id) => host.call_method1(intern!(py, "deliver"), (id,)),
                 Notice::StartWaiting => host.call_method0(intern!(py, "start_waiting")),
                 Notice::WatchOwnSources => host.call_method0(intern!(py, "watch_own_sources")),
+                Notice::ResolveSecrets => return Ok(()),
             }
             .map(drop)
         });

@@ -76,6 +76,7 @@ struct Fields {
     os_error: Option<i32>,
     problems: Vec<Problem>,
     cause: Option<Error>,
+    waits_for_secret: bool,
 }
 
 impl Error {
@@ -89,6 +90,7 @@ impl Error {
             os_error: None,
             problems: Vec::new(),
             cause: None,
+            waits_for_secret: false,
         }))
     }
 
@@ -108,6 +110,19 @@ impl Error {
         }
         let details = format!("the change was not applied: {}: {}", cause.reason(), cause.details());
         Error(Box::new(Fields { reason: Reason::ReloadRejected, details, cause: Some(cause.clone()), ..*cause.0 }))
+    }
+
+    pub(crate) fn waiting_for_secret(path: String) -> Self {
+        let mut error = Error::new(Reason::SecretUnresolved, path, "a secret has not been fetched yet");
+        error.0.waits_for_secret = true;
+        error
+    }
+
+    /// For a host that fetches secrets when they are read: call
+    /// [`resolve_for_read`](crate::host::Engine::resolve_for_read), and read again.
+    #[doc(hidden)]
+    pub fn waits_for_secret(&self) -> bool {
+        self.0.waits_for_secret
     }
 
     /// Names the source at fault.

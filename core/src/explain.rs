@@ -40,7 +40,7 @@ pub(crate) fn explain(state: &State, path: &[Segment]) -> Option<Explanation> {
     let describe = |setter: Option<(&Layer, &Node)>, shown: &Node| {
         let place = setter.map(|(layer, node)| layer.place_of(node));
         Explanation {
-            value: mask::masked(&shown.value, is_secret),
+            value: mask::masked(shown, is_secret),
             line: place.as_ref().and_then(|place| place.line),
             column: place.as_ref().and_then(|place| place.column),
             source_id: place.map(|place| place.source_id).unwrap_or_default(),

@@ -1,7 +1,8 @@
 //! One source's tree, and where it came from.
 
 use crate::{
-    Error, Reason, Result, Text, Value, limits,
+    Error, Map, Reason, Result, Text, Value, limits, parse,
+    path::format_path,
     problem::{Place, Problem},
     tree::{Node, Position},
 };
@@ -35,7 +36,16 @@ impl Origin {
         Problem::new(reason, "", message).at(self.place(Position::default(), &[])).into()
     }
 
-    pub fn require_map(&self, root: Node) -> Result<Node> {
+    /// The map in a document's bytes, not yet substituted.
+    pub fn parse(&self, bytes: &[u8], options: parse::Options) -> Result<Node> {
+        let document = parse::decode(bytes).and_then(|text| parse::parse(&text, options)).map_err(|fault| {
+            Problem::new(Reason::ParseError, format_path(&fault.path), fault.message)
+                .at(self.place(fault.position, &[]))
+        })?;
+        document.root.map_or_else(|| Ok(Value::Map(Map::default()).into()), |root| self.require_map(root))
+    }
+
+    fn require_map(&self, root: Node) -> Result<Node> {
         if root.value.as_map().is_some() {
             return Ok(root);
         }

@@ -36,6 +36,7 @@ mod duration;
 mod environment;
 mod error;
 mod explain;
+mod flags;
 mod flat_index;
 mod layer;
 pub mod limits;
@@ -49,18 +50,21 @@ mod patch;
 mod path;
 mod problem;
 mod reader;
+mod remote;
 mod scope;
+mod secret;
 mod section;
 mod source;
 mod state;
 mod substitute;
 mod suggest;
 mod sync;
+mod task;
 mod tree;
 
 pub use api::{
-    AnySource, Config, ConfigBuilder, DirectorySource, EnvSource, FileSource, MemorySource, Override, Source,
-    Subscription,
+    AnySecretSource, AnySource, Config, ConfigBuilder, DirectorySource, EnvSource, FileSource, Flags, MemorySource,
+    Override, SecretSource, Source, Subscription,
 };
 pub use canonical::canonical_json;
 pub use convert::{FromValue, SafeInt};
@@ -68,6 +72,9 @@ pub use duration::SignedDuration;
 pub use environment::{Environment, ProcessEnvironment};
 pub use error::{Error, Reason, Result};
 pub use explain::Explanation;
+pub use flags::{
+    Evaluation, FlagDefinition, FlagReader, FlagReason, FlagSnapshot, Violation, check_rollback, flag_bucket,
+};
 pub use live::{ChangeEvent, SourceStatus};
 pub use lookup::navigate;
 pub use mask::{MASKED, is_secret_field, mask_value};
@@ -76,6 +83,22 @@ pub use parse::Format;
 pub use path::{Segment, format_path, parse_path};
 pub use problem::{Place, Problem};
 pub use reader::Reader;
+#[cfg(feature = "consul")]
+pub use remote::consul::ConsulSource;
+#[cfg(feature = "http")]
+pub use remote::document::HttpSource;
+#[cfg(feature = "etcd")]
+pub use remote::etcd::EtcdSource;
+#[cfg(feature = "kubernetes")]
+pub use remote::kubernetes::{KubernetesSecretSource, KubernetesSource};
+#[cfg(feature = "remote")]
+pub use remote::source_from_url;
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
+pub use remote::sql::SqlSource;
+#[cfg(feature = "vault")]
+pub use remote::vault::{VaultAuth, VaultLayer, VaultSource};
+pub use remote::{Remote, Tls};
+pub use secret::{FileSecretSource, SecretBackend, SecretSpec, SecretValue};
 pub use substitute::{has_interpolation, interpolate};
 pub use tree::{List, Map, Text, Value};
 
@@ -86,9 +109,10 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub mod host {
     pub use crate::{
         live::{
-            Batch, Edit, Engine, Event, Host, INACTIVE_REASON, Interest, Loaded, Loader, Notice, Options, Restore,
-            SourceIndex, SubscriptionId,
+            Batch, Edit, Engine, Event, FlagEdit, Host, INACTIVE_REASON, Interest, Loaded, Loader, NoOwnSecrets,
+            Notice, Options, Restore, SecretHost, SecretRequest, SourceIndex, SubscriptionId, Wanted,
         },
+        secret::{resolve_variable, secret_source_failed},
         section::{Issue, Section, Shape, Typed},
         source::{SourceSpec, default_directories},
         substitute::escape,

@@ -13,6 +13,9 @@ pub const ADDED_BYTES: usize = 64 * MIB;
 /// Values in a tree built from a host language's objects, which can share parts without bound.
 pub const HOST_NODES: usize = 4_000_000;
 
+/// The size of a mounted secret's file.
+pub const SECRET_BYTES: usize = MIB;
+
 /// How much a value holds once every alias in it is expanded.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Weight {
@@ -44,6 +47,10 @@ impl Weight {
 
 pub(crate) fn too_large() -> String {
     format!("the source is larger than the limit of {} MiB", SOURCE_BYTES / MIB)
+}
+
+pub(crate) fn secret_too_large() -> String {
+    format!("the file is larger than the limit of {} MiB", SECRET_BYTES / MIB)
 }
 
 pub(crate) fn too_deep() -> String {

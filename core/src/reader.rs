@@ -7,9 +7,11 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Explanation, FromValue, List, Result, Value, explain, mask,
-    scope::Scope,
+    path::Segment,
+    scope::{Lookup, Scope},
     section::{self, Section, Shape, Site},
     state::State,
+    tree::Node,
 };
 
 /// Reads a configuration, a [view](Self::view) of it, or one [section](Self::scope).
@@ -97,24 +99,26 @@ impl Reader {
     #[inline]
     pub fn get_as<T: FromValue>(&self, path: &str) -> Result<T> {
         self.with_state(|state, scope| {
-            if let Some(value) = scope.shortcut(state, path).flatten().and_then(|node| T::from_value(&node.value)) {
+            if let Some(value) =
+                scope.shortcut(state, path).flatten().and_then(|node| T::from_value(state.ready(node)?))
+            {
                 return Ok(value);
             }
             let lookup = scope.lookup(state, path)?;
-            lookup.convert(lookup.node()?)
+            lookup.convert(&self.revealed(&lookup, lookup.node()?)?)
         })
     }
 
     /// `None` where [`get_as`](Self::get_as) would fail with `missing`. Null and a wrong type are still errors.
     pub fn get_optional<T: FromValue>(&self, path: &str) -> Result<Option<T>> {
         self.with_state(|state, scope| {
-            match scope.shortcut(state, path).map(|found| found.map(|node| T::from_value(&node.value))) {
+            match scope.shortcut(state, path).map(|found| found.map(|node| T::from_value(state.ready(node)?))) {
                 Some(None) => return Ok(None),
                 Some(Some(Some(value))) => return Ok(Some(value)),
                 _ => {}
             }
             let lookup = scope.lookup(state, path)?;
-            lookup.optional_node()?.map(|node| lookup.convert(node)).transpose()
+            lookup.optional_node()?.map(|node| lookup.convert(&self.revealed(&lookup, node)?)).transpose()
         })
     }
 
@@ -159,7 +163,15 @@ impl Reader {
     pub fn snapshot(&self) -> Result<Value> {
         self.with_state(|state, scope| {
             let lookup = scope.lookup(state, "")?;
-            Ok(mask::masked(&lookup.node()?.value, mask::is_secret_path(&lookup.segments)))
+            Ok(mask::masked(lookup.node()?, mask::is_secret_path(&lookup.segments)))
+        })
+    }
+
+    /// As [`snapshot`](Self::snapshot), but what a secret source gave is shown unless its key looks secret.
+    pub fn snapshot_with_secrets(&self) -> Result<Value> {
+        self.with_state(|state, scope| {
+            let lookup = scope.lookup(state, "")?;
+            Ok(mask::masked_by_key(&self.revealed(&lookup, lookup.node()?)?, mask::is_secret_path(&lookup.segments)))
         })
     }
 
@@ -178,10 +190,22 @@ impl Reader {
         &self.own_scope().text
     }
 
+    pub(crate) fn is_live(&self) -> bool {
+        matches!(self.current, Current::Live(_))
+    }
+
+    pub(crate) fn locate(&self, path: &str) -> Result<(Arc<State>, Vec<Segment>)> {
+        self.with_state(|state, scope| Ok((state.clone(), scope.lookup(state, path)?.segments)))
+    }
+
+    fn revealed(&self, lookup: &Lookup<'_>, node: &Node) -> Result<Node> {
+        lookup.state.revealed(node, &lookup.segments, self.is_live())
+    }
+
     fn site(&self, path: &str) -> Result<Site> {
         self.with_state(|state, scope| {
             let lookup = scope.lookup(state, path)?;
-            let node = lookup.node()?.clone();
+            let node = self.revealed(&lookup, lookup.node()?)?;
             Ok(Site::new(state.clone(), lookup.segments, node))
         })
     }

@@ -11,6 +11,7 @@ use crate::{
     patch::Patch,
     path::{Segment, parse_path},
     problem::Place,
+    secret::deferred,
     tree::Node,
 };
 
@@ -25,6 +26,9 @@ pub(crate) struct State {
     /// Present if reads fall back on loose names.
     pub loose: Option<Matcher>,
     pub flat: FlatIndex,
+    /// Some secret is deferred, or may have to be fetched again by the read that finds it expired.
+    pub checks_reads: bool,
+    pub refreshes_on_read: bool,
 }
 
 /// Frozen keys whose sources have changed.
@@ -37,7 +41,17 @@ pub(crate) struct HeldBack {
 
 impl State {
     pub fn new(root: Node, layers: Vec<Arc<Layer>>) -> State {
-        State { root, version: 1, layers, overlay: None, held_back: None, loose: None, flat: FlatIndex::default() }
+        State {
+            root,
+            version: 1,
+            layers,
+            overlay: None,
+            held_back: None,
+            loose: None,
+            flat: FlatIndex::default(),
+            checks_reads: false,
+            refreshes_on_read: false,
+        }
     }
 
     pub fn node(&self, path: &[Segment]) -> Option<&Node> {
@@ -46,6 +60,20 @@ impl State {
 
     pub fn value(&self, path: &[Segment]) -> Option<&Value> {
         self.node(path).map(|node| &node.value)
+    }
+
+    /// The node's value, if it can be had without looking for secrets in it.
+    #[inline]
+    pub fn ready<'a>(&self, node: &'a Node) -> Option<&'a Value> {
+        if self.checks_reads { deferred::ready(node) } else { Some(&node.value) }
+    }
+
+    /// The node at `path` as a read gives it, with its deferred secrets' values.
+    pub fn revealed(&self, node: &Node, path: &[Segment], is_live: bool) -> Result<Node> {
+        if !self.checks_reads {
+            return Ok(node.clone());
+        }
+        deferred::revealed(node, path, is_live && self.refreshes_on_read, |path| self.place(path))
     }
 
     /// `base`, then `rest` as the tree spells it. A loose name never leads out of `base`.

@@ -21,3 +21,23 @@ pub(crate) fn wait_while<'a, T>(
         None => signal.wait_while(guard, condition).unwrap_or_else(PoisonError::into_inner),
     }
 }
+
+/// Locks and sockets that a forked child must not share with its parent. It gets new ones, and never drops the old.
+#[cfg(feature = "vault")]
+#[derive(Default)]
+pub(crate) struct PerProcess<T>(arc_swap::ArcSwapOption<(u32, std::sync::Arc<T>)>);
+
+#[cfg(feature = "vault")]
+impl<T: Default> PerProcess<T> {
+    pub fn get(&self) -> std::sync::Arc<T> {
+        let process = std::process::id();
+        loop {
+            let current = self.0.load_full();
+            if let Some((_, own)) = current.as_deref().filter(|(owner, _)| *owner == process) {
+                return own.clone();
+            }
+            self.0.compare_and_swap(&current, Some((process, Default::default()).into()));
+            std::mem::forget(current);
+        }
+    }
+}

@@ -132,6 +132,7 @@ impl Host for EngineHost {
             Notice::Published => Request::Published,
             Notice::StartWaiting => Request::StartWaiting,
             Notice::WatchOwnSources => Request::WatchOwnSources,
+            Notice::ResolveSecrets => return,
         };
         self.caller.ask(request, None, arguments, |_, _| ());
     }

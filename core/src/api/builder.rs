@@ -1,6 +1,11 @@
 use std::path::PathBuf;
 
-use super::{AnySource, Config, host::RustHost, sources::Kind};
+use super::{
+    AnySecretSource, AnySource, Config,
+    host::{RustHost, Secrets},
+    secret_sources::SecretKind,
+    sources::Kind,
+};
 use crate::{
     Environment, ProcessEnvironment, Result,
     live::{Loader, Options},
@@ -11,6 +16,7 @@ use crate::{
 #[must_use]
 pub struct ConfigBuilder {
     sources: Vec<Kind>,
+    secret_sources: Vec<SecretKind>,
     environment: Box<dyn Environment + Send + Sync>,
     dagstack_env: Option<String>,
     options: Options,
@@ -20,6 +26,7 @@ impl ConfigBuilder {
     pub(super) fn new() -> Self {
         ConfigBuilder {
             sources: Vec::new(),
+            secret_sources: Vec::new(),
             environment: Box::new(ProcessEnvironment),
             dagstack_env: None,
             options: Options::default(),
@@ -29,6 +36,12 @@ impl ConfigBuilder {
     /// Adds a source above those so far.
     pub fn source(mut self, source: impl Into<AnySource>) -> Self {
         self.sources.push(source.into().0);
+        self
+    }
+
+    /// Adds the source of one scheme of secret references. The `env` scheme needs none.
+    pub fn secret_source(mut self, source: impl Into<AnySecretSource>) -> Self {
+        self.secret_sources.push(source.into().0);
         self
     }
 
@@ -71,17 +84,30 @@ impl ConfigBuilder {
         self
     }
 
-    /// Reads and merges the sources. Warnings go to the `log` crate.
+    /// Reads and merges the sources, and fetches their secrets. Warnings go to the `log` crate.
     pub fn load(self) -> Result<Config> {
         let mut loader = Loader::with_options(self.options);
+        let mut own_secrets = Vec::new();
+        for source in self.secret_sources {
+            match source {
+                SecretKind::BuiltIn(backend) => loader.add_secret_source(&backend?)?,
+                SecretKind::Own(own) => {
+                    loader.add_own_secret_source(&own.scheme(), &own.id())?;
+                    own_secrets.push(own);
+                }
+            }
+        }
         let mut own_sources = Vec::new();
         for (index, source) in self.sources.into_iter().enumerate() {
             match source {
                 Kind::BuiltIn(mut spec) => {
-                    if let SourceSpec::Layered { dagstack_env: names @ None, .. } = &mut spec {
+                    if let SourceSpec::Layered { dagstack_env: names @ None, .. } = &mut *spec {
                         names.clone_from(&self.dagstack_env);
                     }
                     loader.add(&spec, &*self.environment)?;
+                }
+                Kind::Memory(memory) => {
+                    loader.add_memory(memory.id, memory.tree, memory.interpolate, &*self.environment)?
                 }
                 Kind::Own(own) => {
                     loader.add_tree(own.id(), own.load()?, own.interpolate(), &*self.environment)?;
@@ -92,8 +118,9 @@ impl ConfigBuilder {
                 }
             }
         }
-        let loaded = loader.finish()?;
+        let secrets = Secrets { environment: self.environment, own: own_secrets };
+        let loaded = loader.finish_with(&secrets)?;
         loaded.warnings.iter().for_each(|warning| log::warn!("{warning}"));
-        Ok(Config::new(loaded.reader, RustHost::start(loaded.engine, self.environment, own_sources)))
+        Ok(Config::new(loaded.reader, RustHost::start(loaded.engine, secrets, own_sources)))
     }
 }

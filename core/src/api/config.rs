@@ -57,6 +57,14 @@ impl Config {
         self.host().reload()
     }
 
+    /// Fetches every secret again, and applies what changed.
+    ///
+    /// # Errors
+    /// `reload_rejected` if one cannot be fetched or a subscribed section would be invalid. The old values stay.
+    pub fn refresh_secrets(&self) -> Result<()> {
+        self.host().engine.refresh_secrets(self.host())
+    }
+
     /// Overrides a key, above every source, until [`reset`](Self::reset).
     ///
     /// # Errors
@@ -112,7 +120,7 @@ impl Config {
         self.host().close();
     }
 
-    fn host(&self) -> &RustHost {
+    pub(super) fn host(&self) -> &RustHost {
         &self.owner.0
     }
 }

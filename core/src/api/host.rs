@@ -12,10 +12,13 @@ use std::{
 
 use serde::de::DeserializeOwned;
 
-use super::{Source, Subscription};
+use super::{SecretSource, Source, Subscription};
 use crate::{
-    ChangeEvent, Environment, Error, Reader, Reason, Result,
-    live::{Edit, Engine, Event, Host, Interest, Notice, Restore, SourceIndex, SubscriptionId},
+    ChangeEvent, Environment, Error, Reader, Reason, Result, SecretValue,
+    live::{
+        Edit, Engine, Event, Host, Interest, Notice, Restore, SecretHost, SecretRequest, SourceIndex, SubscriptionId,
+    },
+    secret::secret_source_failed,
     sync::lock,
 };
 
@@ -60,10 +63,30 @@ impl Listener {
     }
 }
 
+pub(super) struct Secrets {
+    pub environment: Box<dyn Environment + Send + Sync>,
+    pub own: Vec<Box<dyn SecretSource>>,
+}
+
+impl SecretHost for Secrets {
+    fn environment(&self) -> &dyn Environment {
+        &*self.environment
+    }
+
+    fn resolve(&self, requests: &[SecretRequest]) -> Vec<Result<SecretValue>> {
+        let resolve = |request: &SecretRequest| {
+            let source = self.own.iter().find(|source| source.scheme() == request.scheme).expect("it was registered");
+            catch_unwind(AssertUnwindSafe(|| source.resolve(&request.path)))
+                .unwrap_or_else(|_| Err(secret_source_failed("it panicked")))
+        };
+        requests.iter().map(resolve).collect()
+    }
+}
+
 pub(super) struct RustHost {
     this: Weak<RustHost>,
     pub engine: Engine,
-    environment: Box<dyn Environment + Send + Sync>,
+    secrets: Secrets,
     own_sources: Vec<(SourceIndex, Box<dyn Source>)>,
     listeners: Mutex<HashMap<SubscriptionId, Arc<Listener>>>,
     next_id: AtomicU64,
@@ -71,15 +94,11 @@ pub(super) struct RustHost {
 }
 
 impl RustHost {
-    pub fn start(
-        engine: Engine,
-        environment: Box<dyn Environment + Send + Sync>,
-        own_sources: Vec<(SourceIndex, Box<dyn Source>)>,
-    ) -> Arc<RustHost> {
+    pub fn start(engine: Engine, secrets: Secrets, own_sources: Vec<(SourceIndex, Box<dyn Source>)>) -> Arc<RustHost> {
         let host = Arc::new_cyclic(|this| RustHost {
             this: this.clone(),
             engine,
-            environment,
+            secrets,
             own_sources,
             listeners: Mutex::default(),
             next_id: AtomicU64::new(0),
@@ -118,6 +137,7 @@ impl RustHost {
         self.engine.close();
         if !self.is_closed.swap(true, SeqCst) {
             self.own_sources.iter().for_each(|(_, source)| source.close());
+            self.secrets.own.iter().for_each(|source| source.close());
             let listeners = std::mem::take(&mut *lock(&self.listeners));
             drop(listeners);
         }
@@ -168,7 +188,11 @@ impl RustHost {
 
 impl Host for RustHost {
     fn environment(&self, _: SourceIndex) -> &dyn Environment {
-        &*self.environment
+        &*self.secrets.environment
+    }
+
+    fn secrets(&self) -> &dyn SecretHost {
+        &self.secrets
     }
 
     fn validate(&self, subscription: SubscriptionId, candidate: &Reader) -> Result<()> {
@@ -189,6 +213,7 @@ impl Host for RustHost {
                     host.engine.apply_watched(host);
                 }
             }),
+            Notice::ResolveSecrets => self.spawn("dagstack-resolve", |host| host.engine.resolve_wanted(host)),
             Notice::WatchOwnSources => self.watch_own_sources(),
         }
     }

@@ -2,11 +2,15 @@
 
 mod builder;
 mod config;
+mod flags;
 mod host;
+mod secret_sources;
 mod sources;
 mod subscription;
 
 pub use builder::ConfigBuilder;
 pub use config::{Config, Override};
+pub use flags::Flags;
+pub use secret_sources::{AnySecretSource, SecretSource};
 pub use sources::{AnySource, DirectorySource, EnvSource, FileSource, MemorySource, Source};
 pub use subscription::Subscription;

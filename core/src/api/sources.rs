@@ -130,12 +130,12 @@ impl EnvSource {
     }
 }
 
-/// A tree that the program already holds.
+/// A tree that the program already holds. Its secret references are always resolved.
 #[derive(Clone)]
 pub struct MemorySource {
-    id: String,
-    tree: Value,
-    interpolate: bool,
+    pub(super) id: String,
+    pub(super) tree: Value,
+    pub(super) interpolate: bool,
 }
 
 impl MemorySource {
@@ -155,20 +155,6 @@ impl MemorySource {
     }
 }
 
-impl Source for MemorySource {
-    fn id(&self) -> String {
-        self.id.clone()
-    }
-
-    fn load(&self) -> Result<Value> {
-        Ok(self.tree.clone())
-    }
-
-    fn interpolate(&self) -> bool {
-        self.interpolate
-    }
-}
-
 impl fmt::Debug for MemorySource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("MemorySource").field("id", &self.id).finish_non_exhaustive()
@@ -179,13 +165,14 @@ impl fmt::Debug for MemorySource {
 pub struct AnySource(pub(crate) Kind);
 
 pub(crate) enum Kind {
-    BuiltIn(SourceSpec),
+    BuiltIn(Box<SourceSpec>),
+    Memory(MemorySource),
     Own(Box<dyn Source>),
 }
 
 impl From<SourceSpec> for AnySource {
     fn from(spec: SourceSpec) -> Self {
-        AnySource(Kind::BuiltIn(spec))
+        AnySource(Kind::BuiltIn(spec.into()))
     }
 }
 
@@ -205,6 +192,32 @@ impl From<EnvSource> for AnySource {
     fn from(EnvSource { prefix }: EnvSource) -> Self {
         SourceSpec::Env { prefix }.into()
     }
+}
+
+impl From<MemorySource> for AnySource {
+    fn from(source: MemorySource) -> Self {
+        AnySource(Kind::Memory(source))
+    }
+}
+
+macro_rules! remote_sources {
+    ($(#[$enabled:meta] $source:ident => $kind:ident,)*) => {$(
+        #[$enabled]
+        impl From<crate::$source> for AnySource {
+            fn from(source: crate::$source) -> Self {
+                SourceSpec::$kind(source).into()
+            }
+        }
+    )*};
+}
+
+remote_sources! {
+    #[cfg(feature = "etcd")] EtcdSource => Etcd,
+    #[cfg(feature = "consul")] ConsulSource => Consul,
+    #[cfg(any(feature = "postgres", feature = "sqlite"))] SqlSource => Sql,
+    #[cfg(feature = "kubernetes")] KubernetesSource => Kubernetes,
+    #[cfg(feature = "http")] HttpSource => Http,
+    #[cfg(feature = "vault")] VaultLayer => Vault,
 }
 
 impl<S: Source + 'static> From<S> for AnySource {

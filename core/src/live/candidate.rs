@@ -5,17 +5,32 @@ use std::sync::Arc;
 use super::{
     ledger::Plan,
     overlay,
+    secrets::{Bindings, Mode, Resolution, Site, sites_in},
     slot::{Content, Feed, Slot},
 };
 use crate::{
-    Error, Map, Reason, Result, Value, layer::Layer, loose::Matcher, merge::merge, patch::Patch,
-    source::flat_keys::Nesting, state::State, tree::Node,
+    Error, Map, Reason, Result, Value,
+    flags::FlagSet,
+    layer::Layer,
+    loose::Matcher,
+    merge::merge,
+    patch::Patch,
+    remote::{Payload, keys::Keys},
+    source::flat_keys::{Naming, Nested, Nesting},
+    state::State,
+    tree::Node,
 };
 
+#[derive(Clone)]
 pub(super) struct Candidate {
     pub stack: Vec<Stacked>,
+    pub secrets: Bindings,
+    /// What the sources say, with their secrets and frozen keys.
+    pub below_overlay: Node,
     pub overlay: Arc<Patch>,
     pub state: Arc<State>,
+    /// One for each of the ledger's sections of flags.
+    pub flags: Vec<Arc<FlagSet>>,
     /// Each is logged when it first appears.
     pub warnings: Vec<String>,
 }
@@ -24,58 +39,112 @@ pub(super) struct Candidate {
 #[derive(Clone)]
 pub(super) struct Stacked {
     pub content: Arc<Content>,
+    pub nested: Option<Nested>,
     layer: Option<Arc<Layer>>,
+    sites: Arc<[Site]>,
     merged: Node,
     warnings: Vec<String>,
 }
 
+/// The work for the slots below the first one that differs from `previous` is not done again.
+pub(super) fn stack(plan: &Plan, contents: Vec<Arc<Content>>, previous: &[Stacked]) -> Result<Vec<Stacked>> {
+    let unchanged = previous.iter().zip(&contents).take_while(|(old, new)| Arc::ptr_eq(&old.content, new)).count();
+    let mut stack = previous[..unchanged].to_vec();
+    for (slot, content) in plan.slots.iter().zip(contents).skip(unchanged) {
+        let on_same_layers = previous.get(stack.len()).filter(|_| stack.len() == unchanged);
+        stack.push(stack_on(&merged(&stack), plan, slot, content, on_same_layers)?);
+    }
+    require_a_file(plan, &stack)?;
+    Ok(stack)
+}
+
+/// The sources' part of a state, with their secret references as written.
+pub(super) fn state_of(plan: &Plan, stack: &[Stacked]) -> State {
+    let mut state = State::new(merged(stack), stack.iter().filter_map(|stacked| stacked.layer.clone()).collect());
+    loosen(plan, &mut state);
+    state
+}
+
+fn merged(stack: &[Stacked]) -> Node {
+    stack.last().map_or_else(|| Value::Map(Map::default()).into(), |top| top.merged.clone())
+}
+
+fn loosen(plan: &Plan, state: &mut State) {
+    state.loose = plan.loose_keys.then(|| Matcher::new(state.root.clone(), plan.exact.clone()));
+}
+
 impl Candidate {
-    /// The work for the slots below the first one that differs from `previous` is not done again.
+    /// It has no flags yet.
     pub fn build(
         plan: &Plan,
-        contents: Vec<Arc<Content>>,
+        stack: Vec<Stacked>,
         overlay: Arc<Patch>,
         previous: Option<&Candidate>,
+        mut resolution: Resolution<'_>,
     ) -> Result<Candidate> {
-        let known = previous.map_or(&[][..], |previous| &previous.stack).iter().zip(&contents);
-        let mut stack: Vec<Stacked> =
-            known.take_while(|(old, new)| Arc::ptr_eq(&old.content, new)).map(|(old, _)| old.clone()).collect();
-        let empty = Node::from(Value::Map(Map::default()));
-        for (slot, content) in plan.slots.iter().zip(contents).skip(stack.len()) {
-            stack.push(stack_on(stack.last().map_or(&empty, |below| &below.merged), plan, slot, content)?);
-        }
-        require_a_file(plan, &stack)?;
-
-        let layers = stack.iter().filter_map(|stacked| stacked.layer.clone()).collect();
-        let mut state = State::new(stack.last().map_or(empty, |top| top.merged.clone()), layers);
+        let mut state = state_of(plan, &stack);
         let mut warnings: Vec<String> = stack.iter().flat_map(|stacked| stacked.warnings.clone()).collect();
+        let sites = stack.iter().flat_map(|stacked| stacked.sites.iter());
+        let secrets =
+            resolution.resolve(plan, &mut state, sites, previous.map(|previous| &previous.secrets), &mut warnings)?;
         if let Some(frozen) = &plan.frozen {
             frozen.hold(&mut state, &mut warnings);
         }
+        let below_overlay = state.root.clone();
         overlay::lay_over(&mut state, &overlay);
         if let Some(frozen) = &plan.frozen {
             frozen.check_unchanged(&state)?;
         }
-        state.loose = plan.loose_keys.then(|| Matcher::new(state.root.clone(), plan.exact.clone()));
+        loosen(plan, &mut state);
         if let Some(previous) = previous {
-            state.version = previous.state.version + u64::from(state.root.value != previous.state.root.value);
+            let is_change = resolution.mode != Mode::Settle && state.root.value != previous.state.root.value;
+            state.version = previous.state.version + u64::from(is_change);
         }
-        Ok(Candidate { stack, overlay, state: Arc::new(state), warnings })
+        Ok(Candidate { stack, secrets, below_overlay, overlay, state: Arc::new(state), flags: Vec::new(), warnings })
     }
 }
 
-fn stack_on(lower: &Node, plan: &Plan, slot: &Slot, content: Arc<Content>) -> Result<Stacked> {
+/// `earlier` is what the slot last gave, if the layers below it are as they were then.
+fn stack_on(
+    lower: &Node,
+    plan: &Plan,
+    slot: &Slot,
+    content: Arc<Content>,
+    earlier: Option<&Stacked>,
+) -> Result<Stacked> {
     let mut warnings = Vec::new();
     let (Some(raw), Some(root)) = (&content.reading, content.root.clone()?) else {
-        return Ok(Stacked { content, layer: None, merged: lower.clone(), warnings });
+        return Ok(Stacked {
+            content,
+            nested: None,
+            layer: None,
+            sites: Arc::default(),
+            merged: lower.clone(),
+            warnings,
+        });
     };
     let mut nesting = Nesting { origin: &raw.origin, lower, exact: &plan.exact, warnings: &mut warnings };
-    let root = match (&slot.feed, &root.value) {
-        (Feed::Variables(variables), Value::Map(flat)) => nesting.nest(flat, variables)?,
-        _ => root,
+    let naming: Option<&dyn Naming> = match (&slot.feed, &raw.payload) {
+        (Feed::Variables(variables), _) => Some(variables),
+        (_, Some(Payload::Keys(_))) => Some(&Keys),
+        _ => None,
     };
+    let earlier = earlier.filter(|earlier| earlier.warnings.is_empty()).and_then(|earlier| earlier.nested.as_ref());
+    let nested = naming.zip(root.value.as_map()).map(|(naming, flat)| {
+        earlier.and_then(|earlier| nesting.renest(earlier, flat)).map_or_else(|| nesting.nest(flat, naming), Ok)
+    });
+    let nested = nested.transpose()?;
+    let root = nested.as_ref().map_or(root, |nested| nested.root.clone());
+    let sites = if content.findings.has_secrets { sites_in(&root) } else { Arc::default() };
     let merged = merge(lower, &root);
-    Ok(Stacked { layer: Some(Arc::new(Layer { origin: raw.origin.clone(), root })), content, merged, warnings })
+    Ok(Stacked {
+        layer: Some(Arc::new(Layer { origin: raw.origin.clone(), root })),
+        content,
+        nested,
+        sites,
+        merged,
+        warnings,
+    })
 }
 
 /// Each file of a directory source is optional, but one must be there.

@@ -88,8 +88,8 @@ impl Change {
             source_id: source_id.unwrap_or_default(),
             change_id: self.new.version.to_string(),
             timestamp: self.timestamp,
-            masked: [old, new].map(|node| node.map(|node| mask::masked(&node.value, is_secret))),
-            is_secret,
+            masked: [old, new].map(|node| node.map(|node| mask::masked(node, is_secret))),
+            is_secret: is_secret || [old, new].into_iter().flatten().any(|node| node.secret().is_some()),
         }
     }
 }

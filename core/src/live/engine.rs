@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
     time::SystemTime,
@@ -11,17 +11,19 @@ use std::{
 use arc_swap::ArcSwap;
 
 use super::{
-    Edit, Host, Notice, Restore, SourceIndex, SourceStatus,
+    Edit, Host, Notice, Restore, SourceIndex, SourceStatus, Wanted,
     changes::Change,
+    follow,
     ledger::{Fetched, Ledger, Plan, Stamp},
     mailbox::Mailbox,
     overlay,
     runtime::Runtime,
+    secrets::Provider,
     slot::{Feed, Raw, Slot},
-    transaction::{Cause, Transaction},
+    transaction::{Cause, Input, Transaction},
     watch,
 };
-use crate::{Error, Reader, Reason, Result, Value, state::State, sync::lock};
+use crate::{Error, Reader, Reason, Result, Value, state::State, sync::lock, task::side_by_side};
 
 /// Cheap to clone. It closes when the last clone is dropped.
 #[derive(Clone)]
@@ -30,12 +32,13 @@ pub struct Engine {
 }
 
 pub(super) struct Shared {
-    plan: Arc<Plan>,
+    pub plan: Arc<Plan>,
     pub ledger: Arc<ArcSwap<Ledger>>,
     /// The ledger's state again, one step closer for readers.
     current: Arc<ArcSwap<State>>,
     pub runtime: ArcSwap<Runtime>,
-    is_watching: AtomicBool,
+    /// Of files and the user's own sources. Remote ones are followed from the load.
+    pub is_watching: Arc<AtomicBool>,
     is_closed: AtomicBool,
 }
 
@@ -43,16 +46,28 @@ pub(super) struct Shared {
 pub struct Batch {
     plan: Arc<Plan>,
     stamp: Stamp,
-    fetched: Vec<Fetched>,
+    input: Input,
+}
+
+/// How a transaction ended.
+pub(super) enum Step {
+    Done(Restore),
+    /// Only for a reload.
+    Wants(Wanted),
 }
 
 impl Batch {
     /// Adds what the host got from one of its own sources. A source that is left out keeps its content.
     pub fn offer(&mut self, source: SourceIndex, tree: Result<Value>) {
         if let Some(offered) = offered(&self.plan, source, tree, self.stamp) {
-            self.fetched.retain(|fetched| fetched.slot != offered.slot);
-            self.fetched.push(offered);
+            self.input.fetched.retain(|fetched| fetched.slot != offered.slot);
+            self.input.fetched.push(offered);
         }
+    }
+
+    /// Adds the secrets that [`Engine::try_reload`] wanted, once they have been fetched.
+    pub fn supply(&mut self, answered: Wanted) {
+        self.input.answers.push(answered);
     }
 }
 
@@ -69,7 +84,7 @@ impl Engine {
             current: Arc::new(ArcSwap::new(ledger.accepted.state.clone())),
             ledger: Arc::new(ArcSwap::from_pointee(ledger)),
             runtime: ArcSwap::default(),
-            is_watching: AtomicBool::new(false),
+            is_watching: Arc::default(),
             is_closed: AtomicBool::new(false),
         };
         Engine { shared: Arc::new(shared) }
@@ -82,39 +97,68 @@ impl Engine {
 
     /// Starts the watching that is due from the load. The host calls it once, when it can answer notices.
     pub fn start(&self, host: &dyn Host) {
+        self.write_caches(host);
+        self.follow(host, true);
         if self.shared.plan.watch == Some(true) {
             self.watch(host);
         }
+        self.keep_secrets(host);
     }
 
     /// The first half of a reload: reads the built-in sources. It calls no host code, so any thread can run it.
     pub fn fetch(&self) -> Batch {
-        let stamp = Stamp::now();
+        let (plan, stamp) = (&self.shared.plan, Stamp::now());
         let ledger = self.shared.ledger.load_full();
-        let fetched = self.shared.plan.slots.iter().enumerate().map(|(at, slot)| {
-            let known = &ledger.latest(at).reading;
-            let reading = if slot.files().is_empty() { known.clone() } else { slot.read_file(known) };
-            Fetched { slot: at, stamp, reading }
-        });
-        Batch { plan: self.shared.plan.clone(), stamp, fetched: fetched.collect() }
+        let remotes: Vec<_> = plan
+            .remotes()
+            .filter(|_| !self.is_closed())
+            .map(|(at, remote)| (at, &remote.link, OnceLock::new()))
+            .collect();
+        side_by_side(&remotes, |(_, link, reading)| drop(reading.set(follow::read(link))));
+        let local = plan.slots.iter().enumerate().filter(|(_, slot)| !matches!(slot.feed, Feed::Remote(_))).map(
+            |(at, slot)| {
+                let known = &ledger.latest(at).reading;
+                (at, if slot.files().is_empty() { known.clone() } else { slot.read_file(known) })
+            },
+        );
+        let readings =
+            local.chain(remotes.into_iter().filter_map(|(at, _, reading)| Some((at, reading.into_inner()?))));
+        let fetched = readings.map(|(slot, reading)| Fetched { slot, stamp, reading }).collect();
+        Batch { plan: plan.clone(), stamp, input: Input { fetched, answers: Vec::new() } }
     }
 
-    /// The second half: applies the batch, with the variables as they are now.
+    /// The second half: applies the batch, with the variables as they are now. It blocks if a new secret must be fetched.
     ///
     /// # Errors
     /// `reload_rejected`, with its [cause](Error::cause).
     pub fn reload(&self, mut batch: Batch, host: &dyn Host) -> Result<()> {
-        for fetched in &mut batch.fetched {
+        while let Some(wanted) = self.try_reload(&mut batch, host)? {
+            wanted.fetch(host.secrets());
+            batch.supply(wanted);
+        }
+        Ok(())
+    }
+
+    /// As [`reload`](Self::reload), for a host that cannot block: it fetches what this gives,
+    /// [supplies](Batch::supply) it, and calls again.
+    pub fn try_reload(&self, batch: &mut Batch, host: &dyn Host) -> Result<Option<Wanted>> {
+        for fetched in &mut batch.input.fetched {
             if let Slot { source, feed: Feed::Variables(variables), .. } = &self.shared.plan.slots[fetched.slot] {
                 fetched.reading = Raw::of(variables.origin(), variables.read(host.environment(*source)));
             }
         }
-        self.transact(Cause::Reload, &batch.fetched, &[], host).map(drop)
+        Ok(match self.transact(Cause::Reload, &mut batch.input, &[], host)? {
+            Step::Done(_) => None,
+            Step::Wants(wanted) => Some(wanted),
+        })
     }
 
     /// Changes the overlay, in one transaction, and gives what would undo it.
     pub fn edit(&self, edits: &[Edit], host: &dyn Host) -> Result<Restore> {
-        self.transact(Cause::Overlay, &[], edits, host)
+        match self.transact(Cause::Overlay, &mut Input::default(), edits, host)? {
+            Step::Done(undo) => Ok(undo),
+            Step::Wants(_) => unreachable!("only a reload waits for secrets"),
+        }
     }
 
     /// Takes new content, or a failure, from the watch of a user's own source, and wakes the host.
@@ -136,17 +180,25 @@ impl Engine {
 
     /// Applies what the watchers have read. A rejection is a warning.
     pub fn apply_watched(&self, host: &dyn Host) {
-        let fetched = self.shared.runtime.load().inbox.take();
-        if !fetched.is_empty() {
+        let mut mail = self.shared.runtime.load().inbox.take();
+        (0..mail.requests).for_each(|_| host.notify(Notice::ResolveSecrets));
+        if !mail.input.is_empty() {
             // It fails only once closed.
-            let _ = self.transact(Cause::Watcher, &fetched, &[], host);
+            let _ = self.transact(Cause::Watcher, &mut mail.input, &[], host);
         }
     }
 
-    /// The health of each source, lowest priority first.
+    /// The health of each source, lowest priority first, and then of each secret source that is in use.
     pub fn status(&self) -> Vec<SourceStatus> {
+        let (plan, ledger) = (&self.shared.plan, self.shared.ledger.load());
         let is_watching = self.shared.is_watching.load(SeqCst) && !self.is_closed();
-        self.shared.ledger.load().status(&self.shared.plan, |slot| is_watching && slot.is_watchable())
+        let mut status = ledger.status(plan, |slot| match slot.feed {
+            Feed::Remote(_) => self.is_following() && !self.is_closed(),
+            _ => is_watching && slot.is_watchable(),
+        });
+        let is_watched = |provider: &Provider| is_watching && matches!(provider, Provider::BuiltIn(_));
+        status.extend(ledger.secrets.status(&plan.providers, &ledger.accepted, is_watched));
+        status
     }
 
     /// Stops the engine's threads and ends every subscription. Reads go on, with the last values.
@@ -164,6 +216,7 @@ impl Engine {
         let parent = self.shared.runtime.swap(Arc::default());
         let ledger = self.shared.ledger.load_full();
         self.shared.current.store(ledger.accepted.state.clone());
+        ledger.publish_flags();
         let mut notices = vec![Notice::Published];
         let runtime = self.shared.runtime.load();
         for subscriber in ledger.subscribers.iter().filter(|_| !self.is_closed()) {
@@ -178,15 +231,18 @@ impl Engine {
         // Its threads do not exist here, and its locks may be held for ever.
         std::mem::forget(parent);
         notices.into_iter().for_each(|notice| host.notify(notice));
+        self.follow(host, false);
         if self.shared.is_watching.swap(false, SeqCst) {
             self.watch(host);
         }
+        self.keep_secrets(host);
     }
 
     /// Starts watching unless that has been done, and says whether anything is watched.
     pub(super) fn watch(&self, host: &dyn Host) -> bool {
         let Shared { plan, ledger, runtime, is_watching, .. } = &*self.shared;
-        if plan.watch == Some(false) || !plan.slots.iter().any(Slot::is_watchable) {
+        let is_watchable = plan.slots.iter().any(Slot::is_watchable) || plan.providers.backends().next().is_some();
+        if plan.watch == Some(false) || !is_watchable {
             return false;
         }
         let runtime = runtime.load();
@@ -194,15 +250,24 @@ impl Engine {
         if self.is_closed() || is_watching.swap(true, SeqCst) {
             return true;
         }
-        let mut notices = vec![Notice::StartWaiting, Notice::WatchOwnSources];
+        let mut notices = vec![Notice::WatchOwnSources];
         if plan.slots.iter().any(|slot| !slot.files().is_empty()) {
-            let (watcher, warning) = watch::start(plan.clone(), ledger.clone(), runtime.inbox.clone());
+            let (watcher, warning) = watch::start_layers(plan.clone(), ledger.clone(), runtime.inbox.clone());
             workers.extend(watcher);
             notices.extend(warning.map(Notice::Warning));
         }
         drop(workers);
+        self.start_waiting(host);
         notices.into_iter().for_each(|notice| host.notify(notice));
+        self.settled(host);
+        self.keep_secrets(host);
         true
+    }
+
+    pub(super) fn start_waiting(&self, host: &dyn Host) {
+        if !self.shared.runtime.load().is_waited_for.swap(true, SeqCst) {
+            host.notify(Notice::StartWaiting);
+        }
     }
 
     pub(super) fn check_open(&self) -> Result<()> {
@@ -214,34 +279,51 @@ impl Engine {
     }
 
     /// Validators run with no lock held. If another change gets in first, this one starts over.
-    fn transact(&self, cause: Cause, fetched: &[Fetched], edits: &[Edit], host: &dyn Host) -> Result<Restore> {
+    pub(super) fn transact(&self, cause: Cause, input: &mut Input, edits: &[Edit], host: &dyn Host) -> Result<Step> {
         let plan = &self.shared.plan;
         loop {
             self.check_open()?;
-            let before = self.shared.ledger.load_full();
-            let (overlay, undo) = overlay::edited(plan, &before.accepted, edits)?;
-            let decision = Transaction { plan, host, ledger: Ledger::clone(&before), overlay }.decide(cause, fetched);
+            let before = self.settled(host);
+            let (overlay, undo) = overlay::edited(plan, &before, edits)?;
+            let transaction = Transaction { plan, host, ledger: Ledger::clone(&before), overlay, missing: Vec::new() };
+            let decision = transaction.decide(cause, input);
+            if let Some(wanted) = decision.wanted {
+                let wanted = wanted.with_local(host.secrets().environment());
+                if cause == Cause::Reload && !wanted.is_complete() {
+                    return Ok(Step::Wants(wanted));
+                }
+                // What is still unanswered is fetched in the background, and its change is held until then.
+                input.answers.push(wanted);
+                continue;
+            }
+            let has_other_secrets = !decision.ledger.secrets.is_shared_with(&before.secrets);
             if let Some(notices) = self.publish(&before, decision.ledger) {
                 let warnings = decision.warnings.into_iter().map(Notice::Warning);
                 notices.into_iter().chain(warnings).for_each(|notice| host.notify(notice));
-                return decision.result.map(|()| undo);
+                if has_other_secrets {
+                    self.keep_secrets(host);
+                }
+                self.write_caches(host);
+                return decision.result.map(|()| Step::Done(undo));
             }
         }
     }
 
-    /// `None` if the ledger is no longer `before`.
-    fn publish(&self, before: &Arc<Ledger>, next: Ledger) -> Option<Vec<Notice>> {
+    /// `None` if the ledger is no longer `before`, or if the change comes too late.
+    pub(super) fn publish(&self, before: &Arc<Ledger>, next: Ledger) -> Option<Vec<Notice>> {
         let (old, new) = (before.accepted.state.clone(), next.accepted.state.clone());
         let told: Vec<_> = before.subscribers.iter().filter(|subscriber| subscriber.sees_change(&old, &new)).collect();
         let runtime = self.shared.runtime.load();
         let mailboxes = lock(&runtime.mailboxes);
-        if !Arc::ptr_eq(before, &self.shared.ledger.load()) {
+        if !Arc::ptr_eq(before, &self.shared.ledger.load()) || (self.is_closed() && old.version != new.version) {
             return None;
         }
-        self.shared.ledger.store(Arc::new(next));
+        let next = Arc::new(next);
+        self.shared.ledger.store(next.clone());
         if Arc::ptr_eq(&old, &new) {
             return Some(Vec::new());
         }
+        next.publish_flags();
         self.shared.current.store(new.clone());
         let change = Change { old, new, timestamp: SystemTime::now() };
         let idle =
@@ -259,7 +341,7 @@ impl Shared {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        if *self.is_watching.get_mut() {
+        if self.runtime.load().is_waited_for.load(SeqCst) {
             self.close();
         }
     }

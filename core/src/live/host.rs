@@ -1,5 +1,6 @@
 //! What the engine needs from the language that drives it.
 
+use super::{NoOwnSecrets, SecretHost};
 use crate::{Environment, Reader, Result};
 
 /// A source's place in the order that it was given to the [`Loader`](super::Loader), from 0.
@@ -18,6 +19,11 @@ pub trait Host {
 
     /// Asks the host to do something. It must not block.
     fn notify(&self, notice: Notice);
+
+    /// The variables and the user's sources that answer secret references.
+    fn secrets(&self) -> &dyn SecretHost {
+        &NoOwnSecrets::PROCESS
+    }
 }
 
 /// Work that only the host can do.
@@ -34,6 +40,8 @@ pub enum Notice {
     /// Start the watches of the user's own sources, which report through [`offer`](super::Engine::offer).
     /// Then load and offer each once, since it may have changed before its watch began.
     WatchOwnSources,
+    /// Call [`resolve_wanted`](super::Engine::resolve_wanted) once, on a thread or task of its own.
+    ResolveSecrets,
 }
 
 /// The options of a load that are the same in every language.
@@ -48,4 +56,9 @@ pub struct Options {
     pub exact_keys: Vec<String>,
     /// Paths that keep their start-up values.
     pub frozen: Vec<String>,
+    /// Leaves a secret to the first read, unless a subscription covers it or it is frozen. Reads can then fail
+    /// with an error that the host answers through [`resolve_for_read`](super::Engine::resolve_for_read).
+    pub lazy_secrets: bool,
+    /// Makes a read of an expired secret fail in that way too, except in a view.
+    pub refresh_on_read: bool,
 }

@@ -1,8 +1,11 @@
 //! Where watchers leave what they read, and how they wake the host.
 
-use std::sync::{Condvar, Mutex};
+use std::{
+    collections::VecDeque,
+    sync::{Condvar, Mutex},
+};
 
-use super::ledger::Fetched;
+use super::{Wanted, ledger::Fetched, transaction::Input};
 use crate::sync::{lock, wait_while};
 
 pub(super) type Waker = Box<dyn Fn() + Send + Sync>;
@@ -15,47 +18,80 @@ pub(super) struct Inbox {
 
 #[derive(Default)]
 struct Contents {
-    /// The newest of each slot.
-    fetched: Vec<Fetched>,
+    mail: Mail,
+    /// Secrets that only the host can fetch.
+    wanted: VecDeque<Wanted>,
     waker: Option<Waker>,
     is_closed: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Mail {
+    /// With the newest reading of each slot.
+    pub input: Input,
+    /// How many wanted sets the host has not been told of.
+    pub requests: usize,
+}
+
+impl Mail {
+    fn is_empty(&self) -> bool {
+        self.input.is_empty() && self.requests == 0
+    }
 }
 
 impl Inbox {
     /// What is put together is taken together, and so is one change.
     pub fn put(&self, batch: Vec<Fetched>) {
-        let mut contents = lock(&self.contents);
-        if batch.is_empty() || contents.is_closed {
-            return;
-        }
-        for fetched in batch {
-            contents.fetched.retain(|older| older.slot != fetched.slot);
-            contents.fetched.push(fetched);
-        }
-        contents.waker.iter().for_each(|wake| wake());
-        self.arrived.notify_all();
+        self.deliver(|contents| {
+            let waiting = &mut contents.mail.input.fetched;
+            waiting.retain(|older| batch.iter().all(|fetched| fetched.slot != older.slot));
+            waiting.extend(batch);
+        });
     }
 
-    pub fn take(&self) -> Vec<Fetched> {
-        std::mem::take(&mut lock(&self.contents).fetched)
+    pub fn put_answers(&self, answered: Wanted) {
+        self.deliver(|contents| contents.mail.input.answers.push(answered));
+    }
+
+    pub fn ask_host(&self, wanted: Wanted) {
+        self.deliver(|contents| {
+            contents.wanted.push_back(wanted);
+            contents.mail.requests += 1;
+        });
+    }
+
+    pub fn take(&self) -> Mail {
+        std::mem::take(&mut lock(&self.contents).mail)
+    }
+
+    pub fn take_wanted(&self) -> Option<Wanted> {
+        lock(&self.contents).wanted.pop_front()
     }
 
     /// `false` once closed.
     pub fn wait(&self) -> bool {
-        let is_idle = |contents: &mut Contents| contents.fetched.is_empty() && !contents.is_closed;
+        let is_idle = |contents: &mut Contents| contents.mail.is_empty() && !contents.is_closed;
         !wait_while(&self.arrived, lock(&self.contents), None, is_idle).is_closed
     }
 
     pub fn set_waker(&self, waker: Waker) {
-        let mut contents = lock(&self.contents);
-        if !contents.fetched.is_empty() {
-            waker();
-        }
-        contents.waker = Some(waker).filter(|_| !contents.is_closed);
+        self.deliver(|contents| contents.waker = Some(waker));
     }
 
     pub fn close(&self) {
         *lock(&self.contents) = Contents { is_closed: true, ..Contents::default() };
         self.arrived.notify_all();
+    }
+
+    fn deliver(&self, add: impl FnOnce(&mut Contents)) {
+        let mut contents = lock(&self.contents);
+        if contents.is_closed {
+            return;
+        }
+        add(&mut contents);
+        if !contents.mail.is_empty() {
+            contents.waker.iter().for_each(|wake| wake());
+            self.arrived.notify_all();
+        }
     }
 }

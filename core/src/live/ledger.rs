@@ -12,19 +12,26 @@ use std::{
 use super::{
     SourceIndex,
     candidate::Candidate,
+    flags::FlagSection,
     frozen::Frozen,
-    slot::{Content, Reading, Slot},
+    secrets::{Providers, Records},
+    slot::{Content, Reading, Revision, Slot},
     subscribe::Subscriber,
 };
 use crate::{Error, path::Segment};
 
 /// What a load fixes for good.
+#[derive(Default)]
 pub(super) struct Plan {
     pub slots: Vec<Slot>,
     pub watch: Option<bool>,
     pub loose_keys: bool,
     pub exact: Arc<[Vec<Segment>]>,
+    pub frozen_paths: Vec<Vec<Segment>>,
     pub frozen: Option<Frozen>,
+    pub providers: Arc<Providers>,
+    pub lazy_secrets: bool,
+    pub refreshes_on_read: bool,
 }
 
 #[derive(Clone)]
@@ -32,6 +39,8 @@ pub(super) struct Ledger {
     pub records: Vec<Record>,
     pub accepted: Arc<Candidate>,
     pub subscribers: Arc<[Subscriber]>,
+    pub flags: Arc<[FlagSection]>,
+    pub secrets: Records,
 }
 
 /// The history of one slot.
@@ -43,6 +52,24 @@ pub(super) struct Record {
     pub error: Option<Error>,
     /// When the newest reading began.
     pub stamp: Stamp,
+    pub revision: Option<u64>,
+}
+
+impl Record {
+    /// Notes a reading's place in the order, unless a later one has been seen.
+    pub fn advance(&mut self, fetched: &Fetched) -> bool {
+        let revision = fetched.reading.as_ref().and_then(|raw| raw.revision);
+        let is_newest = match (revision, self.revision) {
+            (Some(Revision::Read(new) | Revision::Watched(new)), Some(known)) if new > known => true,
+            (Some(Revision::Watched(new)), Some(known)) if new < known => false,
+            _ => fetched.stamp >= self.stamp,
+        };
+        if is_newest {
+            self.stamp = self.stamp.max(fetched.stamp);
+            self.revision = revision.map(|(Revision::Read(number) | Revision::Watched(number))| number);
+        }
+        is_newest
+    }
 }
 
 /// Orders readings, so that a slow one cannot undo a later one.

@@ -3,19 +3,24 @@
 use std::{path::Path, sync::Arc, time::SystemTime};
 
 use super::{
-    Engine, Options, SourceIndex,
-    candidate::Candidate,
+    Engine, NoOwnSecrets, Options, SecretHost, SourceIndex, Wanted,
+    candidate::{self, Candidate, Stacked},
+    follow::{self, Followed},
     frozen::Frozen,
     ledger::{Ledger, Plan, Record, Stamp},
+    persist,
+    secrets::{Mode, Provider, Records, Resolution},
     slot::{Content, Feed, Raw, Reading, Slot},
 };
 use crate::{
-    Environment, Error, Reader, Reason, Result, Value,
+    Environment, Error, Reader, Reason, Result, SecretBackend, Value,
     layer::Origin,
     mask,
     path::parse_path,
     problem::Problems,
+    remote::{Failure, Link, Session, cache},
     source::{SourceSpec, directory, file::File, layered, variables::Variables},
+    substitute::References,
 };
 
 /// Takes sources one by one, lowest priority first. The host loads its own and hands over their trees.
@@ -23,8 +28,13 @@ use crate::{
 pub struct Loader {
     options: Options,
     source: SourceIndex,
-    slots: Vec<Slot>,
+    plan: Plan,
     contents: Vec<Arc<Content>>,
+    stack: Vec<Stacked>,
+    /// The slots that were read from their offline cache, and why.
+    outages: Vec<(usize, Error)>,
+    secrets: Records,
+    built: Option<Candidate>,
     unresolved: Problems,
     warnings: Vec<String>,
 }
@@ -50,7 +60,7 @@ impl Loader {
         Loader { options, ..Self::default() }
     }
 
-    /// Reads a built-in source.
+    /// Reads a built-in source. It blocks if that [is remote](SourceSpec::is_remote).
     pub fn add(&mut self, spec: &SourceSpec, environment: &dyn Environment) -> Result<()> {
         match spec {
             SourceSpec::File { path, format, interpolate } => {
@@ -76,14 +86,16 @@ impl Loader {
             SourceSpec::Env { prefix } => {
                 let variables = Variables { prefix: prefix.clone() };
                 let reading = Raw::of(variables.origin(), variables.read(environment));
-                self.push(self.slot(Feed::Variables(variables), false), reading, environment)?;
+                self.push(self.slot(Feed::Variables(variables), References::None), reading, environment)?;
             }
+            #[allow(unreachable_patterns)]
+            remote => self.add_remote(remote.link(environment)?.expect("the other kinds are remote"), environment)?,
         }
         self.source += 1;
         Ok(())
     }
 
-    /// Adds a tree from memory, or from a user's source that has no watch.
+    /// Adds the tree of a user's source.
     pub fn add_tree(
         &mut self,
         id: impl AsRef<str>,
@@ -91,16 +103,33 @@ impl Loader {
         interpolate: bool,
         environment: &dyn Environment,
     ) -> Result<()> {
-        let origin = Origin::named(id.as_ref());
-        let reading = Raw::of_tree(&origin, Ok(tree));
-        self.push(self.slot(Feed::Tree { origin, is_watchable: false }, interpolate), reading, environment)?;
-        self.source += 1;
-        Ok(())
+        self.add_given(id.as_ref(), tree, References::all_if(interpolate), environment)
+    }
+
+    /// Adds the tree of the built-in in-memory source, whose secret references count even if its variables do not.
+    pub fn add_memory(
+        &mut self,
+        id: impl AsRef<str>,
+        tree: Value,
+        interpolate: bool,
+        environment: &dyn Environment,
+    ) -> Result<()> {
+        self.add_given(id.as_ref(), tree, if interpolate { References::All } else { References::Secrets }, environment)
+    }
+
+    /// Registers a built-in secret source.
+    pub fn add_secret_source(&mut self, backend: &SecretBackend) -> Result<()> {
+        Arc::make_mut(&mut self.plan.providers).register(backend.scheme(), Provider::BuiltIn(backend.clone()))
+    }
+
+    /// Registers a user's secret source, which the host will be asked to call.
+    pub fn add_own_secret_source(&mut self, scheme: &str, id: &str) -> Result<()> {
+        Arc::make_mut(&mut self.plan.providers).register(scheme, Provider::Own { id: id.into() })
     }
 
     /// Says that the source just given to [`add_tree`](Self::add_tree) has a watch.
     pub fn mark_watchable(&mut self) {
-        if let Some(Slot { feed: Feed::Tree { is_watchable, .. }, .. }) = self.slots.last_mut() {
+        if let Some(Slot { feed: Feed::Tree { is_watchable, .. }, .. }) = self.plan.slots.last_mut() {
             *is_watchable = true;
         }
     }
@@ -111,23 +140,144 @@ impl Loader {
         Origin::named(id.as_ref()).fault(Reason::SourceUnavailable, message)
     }
 
-    /// Merges the layers.
+    /// Merges the layers and fetches their secrets, for a host with no secret source or variables of its own.
+    pub fn finish(self) -> Result<Loaded> {
+        self.finish_with(&NoOwnSecrets::PROCESS)
+    }
+
+    /// Merges the layers and fetches their secrets, which blocks.
     ///
     /// # Errors
-    /// `env_unresolved`, listing the unset variables of every layer.
-    pub fn finish(mut self) -> Result<Loaded> {
-        self.unresolved.into_result()?;
-        let Options { watch, loose_keys, exact_keys, frozen } = self.options;
-        let exact = exact_keys.iter().map(|path| parse_path(path)).collect::<Result<_>>()?;
-        let mut plan = Plan { slots: self.slots, watch, loose_keys, exact, frozen: None };
-        let accepted = Candidate::build(&plan, self.contents, Arc::default(), None)?;
-        plan.frozen = Frozen::new(&frozen, &accepted.state)?;
+    /// `env_unresolved`, listing the unset variables of every layer; or the error of the secrets.
+    pub fn finish_with(mut self, host: &dyn SecretHost) -> Result<Loaded> {
+        while let Some(wanted) = self.wanted_secrets(host.environment())? {
+            wanted.fetch(host);
+            self.supply(wanted);
+        }
+        let accepted = self.built.expect("nothing more is wanted");
+        let mut plan = self.plan;
+        plan.frozen = Frozen::new(&self.options.frozen, &accepted.state)?;
         self.warnings.extend_from_slice(&accepted.warnings);
 
-        let record = Record { accepted_at: SystemTime::now(), held: None, error: None, stamp: Stamp::now() };
-        let records = vec![record; plan.slots.len()];
-        let engine = Engine::new(plan, Ledger { records, accepted: Arc::new(accepted), subscribers: Arc::default() });
+        let record =
+            Record { accepted_at: SystemTime::now(), held: None, error: None, stamp: Stamp::now(), revision: None };
+        let mut records = vec![record; plan.slots.len()];
+        self.outages.into_iter().for_each(|(slot, error)| records[slot].error = Some(error));
+        let (subscribers, flags) = Default::default();
+        let engine = Engine::new(
+            plan,
+            Ledger { records, accepted: Arc::new(accepted), subscribers, flags, secrets: self.secrets },
+        );
         Ok(Loaded { reader: engine.reader(), engine, warnings: self.warnings })
+    }
+
+    /// For a host that cannot block, after the last source: it fetches what this gives and
+    /// [supplies](Self::supply) it, until there is nothing. Finishing then waits for nothing.
+    pub fn wanted_secrets(&mut self, environment: &dyn Environment) -> Result<Option<Wanted>> {
+        while self.built.is_none() {
+            self.restack()?;
+            let mut missing = Vec::new();
+            let resolution =
+                Resolution { records: &self.secrets, mode: Mode::Keep, eager: Vec::new(), missing: &mut missing };
+            match Candidate::build(&self.plan, self.stack.clone(), Arc::default(), None, resolution) {
+                Err(_) if !missing.is_empty() => {
+                    match Wanted::new(&self.plan.providers, missing).with_local(environment) {
+                        wanted if wanted.is_complete() => self.supply(wanted),
+                        wanted => return Ok(Some(wanted)),
+                    }
+                }
+                built => self.built = Some(built?),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes the secrets that were wanted, once they have been fetched.
+    pub fn supply(&mut self, answered: Wanted) {
+        self.secrets.absorb(&[answered], None);
+    }
+
+    /// Merges the sources so far.
+    fn restack(&mut self) -> Result<()> {
+        std::mem::take(&mut self.unresolved).into_result()?;
+        let Options { watch, loose_keys, exact_keys, frozen, lazy_secrets, refresh_on_read } = &self.options;
+        let parse = |paths: &[String]| paths.iter().map(|path| parse_path(path)).collect::<Result<Vec<_>>>();
+        let plan = &mut self.plan;
+        (plan.watch, plan.loose_keys, plan.exact, plan.frozen_paths) =
+            (*watch, *loose_keys, parse(exact_keys)?.into(), parse(frozen)?);
+        (plan.lazy_secrets, plan.refreshes_on_read) = (*lazy_secrets, *refresh_on_read);
+        self.stack = candidate::stack(plan, self.contents.clone(), &self.stack)?;
+        Ok(())
+    }
+
+    fn add_given(
+        &mut self,
+        id: &str,
+        tree: Value,
+        references: References,
+        environment: &dyn Environment,
+    ) -> Result<()> {
+        let origin = Origin::named(id);
+        let reading = Raw::of_tree(&origin, Ok(tree));
+        self.push(self.slot(Feed::Tree { origin, is_watchable: false }, references), reading, environment)?;
+        self.source += 1;
+        Ok(())
+    }
+
+    fn add_remote(&mut self, link: Link, environment: &dyn Environment) -> Result<()> {
+        let (mut session, payload) = match (link.open(), &link.options.cache) {
+            (Ok((session, payload)), _) => (Ok(session), payload),
+            (Err(Failure::Unreachable(why)), Some(path)) => {
+                let shown = path.display();
+                let no_cache = |reason| {
+                    link.error(Failure::Unreachable(format!("{why}; the cache {shown} cannot be used: {reason}")))
+                };
+                let payload = cache::read(path, &link.origin.id).map_err(no_cache)?;
+                self.warnings.push(format!("{}: {why}; its cache {shown} is used until it answers", link.origin.id));
+                let outage = link.error(Failure::Unreachable(why));
+                self.outages.push((self.contents.len(), outage.clone()));
+                (Err(outage), payload)
+            }
+            (Err(failure), _) => return Err(link.error(failure)),
+        };
+        let feed = Feed::Remote(Box::new(Followed { link: link.clone(), session: Default::default() }));
+        self.push(
+            self.slot(feed, References::all_if(link.options.interpolate)),
+            follow::reading(&link, Ok(payload), None),
+            environment,
+        )?;
+        if link.server.persists_frozen() {
+            self.persist_frozen(&link, &mut session, environment)?;
+        }
+        let (_, followed) = self.plan.remotes().last().expect("it was just added");
+        *crate::sync::lock(&followed.session) = session.ok();
+        Ok(())
+    }
+
+    /// A process that loses a race reads what the winner wrote, and tries again with whatever is still lacking.
+    fn persist_frozen(
+        &mut self,
+        link: &Link,
+        session: &mut Result<Box<dyn Session>>,
+        environment: &dyn Environment,
+    ) -> Result<()> {
+        let mut earlier = Vec::new();
+        loop {
+            self.restack()?;
+            let lacking = persist::lacking(&self.plan, &self.stack, link.options.interpolate)?;
+            let Some(first) = lacking.first() else { return Ok(()) };
+            let names: Vec<String> = lacking.iter().map(|key| key.name.clone()).collect();
+            if names == earlier {
+                let message = format!("the frozen key {} cannot be written, as another key is in its way", first.name);
+                return Err(link.error(Failure::Refused(message)));
+            }
+            earlier = names;
+            let session = session.as_mut().map_err(|outage| outage.clone())?;
+            let payload = session.create(&lacking).and_then(|()| session.read());
+            let slot = self.plan.slots.pop().expect("the source was added");
+            self.contents.pop();
+            self.push(slot, follow::reading(link, payload, None), environment)?;
+        }
     }
 
     fn add_layered(
@@ -155,20 +305,20 @@ impl Loader {
         interpolate: bool,
         environment: &dyn Environment,
     ) -> Result<bool> {
-        let slot = self.slot(Feed::File { candidates, is_required }, interpolate);
+        let slot = self.slot(Feed::File { candidates, is_required }, References::all_if(interpolate));
         let reading = slot.read_file(&None);
         let exists = reading.is_some();
         self.push(slot, reading, environment).map(|()| exists)
     }
 
-    fn slot(&self, feed: Feed, interpolate: bool) -> Slot {
-        Slot { source: self.source, feed, interpolate }
+    fn slot(&self, feed: Feed, references: References) -> Slot {
+        Slot { source: self.source, feed, references }
     }
 
     fn push(&mut self, slot: Slot, reading: Reading, environment: &dyn Environment) -> Result<()> {
         let content = Content::gathering(reading, &slot, environment, &mut self.unresolved);
         content.root.as_ref().map_err(Error::clone)?;
-        self.slots.push(slot);
+        self.plan.slots.push(slot);
         self.contents.push(Arc::new(content));
         Ok(())
     }

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{candidate::Candidate, ledger::Plan};
+use super::{
+    FlagEdit,
+    ledger::{Ledger, Plan},
+};
 use crate::{
     Error, Reason, Result, Value,
     layer::{Layer, Origin},
@@ -27,13 +30,16 @@ pub enum Edit {
     Reset(String),
     /// Undoes earlier edits.
     Restore(Restore),
+    /// Sets or kills a flag.
+    Flag(FlagEdit),
 }
 
 /// What the overlay held at the paths of some edits, before them.
 #[derive(Clone, Default)]
 pub struct Restore(Vec<(Vec<Segment>, Option<Patch>)>);
 
-pub(super) fn edited(plan: &Plan, current: &Candidate, edits: &[Edit]) -> Result<(Arc<Patch>, Restore)> {
+pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<(Arc<Patch>, Restore)> {
+    let current = &ledger.accepted;
     if edits.is_empty() {
         return Ok((current.overlay.clone(), Restore::default()));
     }
@@ -42,6 +48,10 @@ pub(super) fn edited(plan: &Plan, current: &Candidate, edits: &[Edit]) -> Result
     for edit in edits {
         let path = match edit {
             Edit::Set(path, _) | Edit::Unset(path) | Edit::Reset(path) => current.state.target(path)?,
+            Edit::Flag(edit) => {
+                edit.apply(ledger, &mut overlay)?;
+                continue;
+            }
             Edit::Restore(Restore(earlier)) => {
                 earlier.iter().rev().for_each(|(path, patch)| overlay.replace(path, patch.clone()));
                 continue;

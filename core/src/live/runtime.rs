@@ -1,14 +1,17 @@
 //! The locks and threads of an engine. A forked child abandons its parent's and makes its own.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, atomic::AtomicBool};
 
-use super::{SubscriptionId, inbox::Inbox, mailbox::Mailbox};
-use crate::sync::lock;
+use super::{
+    SubscriptionId,
+    inbox::Inbox,
+    mailbox::Mailbox,
+    secrets::{Flights, Keeping},
+    slot::Reading,
+};
+use crate::{sync::lock, task::Worker};
 
 pub(super) type Mailboxes = foldhash::HashMap<SubscriptionId, Arc<Mailbox>>;
-
-/// A thread that stops when this is dropped.
-pub(super) type Worker = Box<dyn Send>;
 
 #[derive(Default)]
 pub(super) struct Runtime {
@@ -16,6 +19,12 @@ pub(super) struct Runtime {
     pub mailboxes: Mutex<Mailboxes>,
     pub inbox: Arc<Inbox>,
     pub workers: Mutex<Vec<Worker>>,
+    /// Whether the host has been told to answer the inbox.
+    pub is_waited_for: AtomicBool,
+    pub keeping: Mutex<Keeping>,
+    pub flights: Flights,
+    /// What each slot's offline cache holds.
+    pub cached: Mutex<foldhash::HashMap<usize, Reading>>,
 }
 
 impl Runtime {
@@ -29,6 +38,8 @@ impl Runtime {
         mailboxes.values().for_each(|mailbox| mailbox.close());
         let workers = std::mem::take(&mut *lock(&self.workers));
         drop(workers);
+        let keeping = std::mem::take(&mut *lock(&self.keeping));
+        drop(keeping);
         mailboxes.values().for_each(|mailbox| mailbox.await_started());
         lock(&self.mailboxes).clear();
     }

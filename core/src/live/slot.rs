@@ -5,13 +5,14 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use super::SourceIndex;
+use super::{SourceIndex, follow::Followed};
 use crate::{
     Environment, Result, Value,
     layer::Origin,
     problem::Problems,
+    remote::Payload,
     source::{file::File, variables::Variables},
-    substitute::{Consulted, substitute},
+    substitute::{Findings, References, substitute},
     tree::Node,
 };
 
@@ -19,7 +20,7 @@ pub(super) struct Slot {
     /// A source may have several slots, as a file with its layers does.
     pub source: SourceIndex,
     pub feed: Feed,
-    pub interpolate: bool,
+    pub references: References,
 }
 
 pub(super) enum Feed {
@@ -29,6 +30,7 @@ pub(super) enum Feed {
         is_required: bool,
     },
     Variables(Variables),
+    Remote(Box<Followed>),
     /// The host gives the content.
     Tree {
         origin: Origin,
@@ -41,17 +43,32 @@ pub(super) struct Raw {
     pub origin: Origin,
     pub root: Result<Node>,
     /// Of a file's bytes, so that an unchanged file is not parsed again.
-    digest: Option<u64>,
+    pub digest: Option<u64>,
     /// A file with nothing in it, as one has for a moment while it is saved.
     pub is_blank: bool,
+    /// What a server gave, for the offline cache.
+    pub payload: Option<Payload>,
+    pub revision: Option<Revision>,
+}
+
+/// A server's own order for its answers.
+#[derive(Clone, Copy)]
+pub(super) enum Revision {
+    Read(u64),
+    /// It may arrive after a read that already saw it.
+    Watched(u64),
 }
 
 /// Absent for an optional file that does not exist.
 pub(super) type Reading = Option<Arc<Raw>>;
 
 impl Raw {
+    pub fn new(origin: Origin, root: Result<Node>) -> Raw {
+        Raw { origin, root, digest: None, is_blank: false, payload: None, revision: None }
+    }
+
     pub fn of(origin: Origin, root: Result<Node>) -> Reading {
-        Some(Arc::new(Raw { origin, root, digest: None, is_blank: false }))
+        Some(Arc::new(Raw::new(origin, root)))
     }
 
     pub fn of_tree(origin: &Origin, tree: Result<Value>) -> Reading {
@@ -65,7 +82,10 @@ impl Raw {
 
 pub(super) fn is_same(a: &Reading, b: &Reading) -> bool {
     let (Some(a), Some(b)) = (a, b) else { return a.is_none() && b.is_none() };
-    let same_root = || a.root.as_ref().map(|root| &root.value) == b.root.as_ref().map(|root| &root.value);
+    let same_root = || match (&a.payload, &b.payload) {
+        (Some(a), Some(b)) => a == b,
+        _ => a.root.as_ref().map(|root| &root.value) == b.root.as_ref().map(|root| &root.value),
+    };
     Arc::ptr_eq(a, b) || (a.origin.id == b.origin.id && a.digest == b.digest && (a.digest.is_some() || same_root()))
 }
 
@@ -78,7 +98,7 @@ impl Slot {
     }
 
     pub fn is_watchable(&self) -> bool {
-        matches!(self.feed, Feed::File { .. } | Feed::Tree { is_watchable: true, .. })
+        matches!(self.feed, Feed::File { .. } | Feed::Remote(_) | Feed::Tree { is_watchable: true, .. })
     }
 
     /// Reads a file slot. `known` is what it held last, which is given back if the bytes are the same.
@@ -100,8 +120,8 @@ impl Slot {
         if known.as_ref().is_some_and(|known| known.digest == digest && known.origin.id == file.origin.id) {
             return known.clone();
         }
-        let root = file.parse(&bytes, self.interpolate);
-        Some(Arc::new(Raw { origin: file.origin.clone(), root, digest, is_blank: bytes.trim_ascii().is_empty() }))
+        let root = file.parse(&bytes, self.references == References::All);
+        Some(Arc::new(Raw { digest, is_blank: bytes.trim_ascii().is_empty(), ..Raw::new(file.origin.clone(), root) }))
     }
 }
 
@@ -109,7 +129,7 @@ impl Slot {
 pub(super) struct Content {
     pub reading: Reading,
     pub root: Result<Option<Node>>,
-    consulted: Consulted,
+    pub findings: Findings,
 }
 
 impl Content {
@@ -120,12 +140,13 @@ impl Content {
         environment: &dyn Environment,
         unresolved: &mut Problems,
     ) -> Content {
-        let mut consulted = Consulted::default();
-        let root = reading.as_ref().map(|raw| match &raw.root {
-            Ok(root) if slot.interpolate => substitute(root, &raw.origin, environment, unresolved, &mut consulted),
-            root => root.clone(),
+        // A host's tree may hold references as objects.
+        let mut findings = Findings { has_secrets: matches!(slot.feed, Feed::Tree { .. }), ..Findings::default() };
+        let root = reading.as_ref().map(|raw| {
+            let root = raw.root.as_ref().map_err(Clone::clone)?;
+            substitute(root, &raw.origin, slot.references, environment, unresolved, &mut findings)
         });
-        Content { root: root.transpose(), reading, consulted }
+        Content { root: root.transpose(), reading, findings }
     }
 
     pub fn new(reading: Reading, slot: &Slot, environment: &dyn Environment) -> Content {
@@ -136,6 +157,6 @@ impl Content {
 
     /// Whether `reading`, substituted now, would give this content again.
     pub fn is_current(&self, reading: &Reading, environment: &dyn Environment) -> bool {
-        is_same(&self.reading, reading) && self.consulted.is_current(environment)
+        is_same(&self.reading, reading) && self.findings.consulted.is_current(environment)
     }
 }

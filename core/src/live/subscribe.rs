@@ -51,7 +51,7 @@ impl Engine {
         let subscriber = Subscriber { id, path: segments.into(), interest };
         loop {
             self.check_open()?;
-            let before = self.shared.ledger.load_full();
+            let before = self.settled_under(&subscriber.path, host)?;
             if subscriber.validates() {
                 host.validate(id, &Reader::fixed(before.accepted.state.clone()))?;
             }

@@ -1,22 +1,38 @@
 //! Decides what a change does: which content is taken, which is held back, and what is said about it.
 
-use std::{sync::Arc, time::SystemTime};
+use std::{cell::LazyCell, sync::Arc, time::SystemTime};
 
 use super::{
-    Host,
-    candidate::Candidate,
+    Host, Wanted,
+    candidate::{self, Candidate},
     ledger::{Fetched, Ledger, Plan},
+    secrets::{Mode, Resolution, sites_in},
     slot::Content,
 };
-use crate::{Error, Reader, Result, patch::Patch};
+use crate::{Error, Reader, Result, flags::FlagSet, patch::Patch, secret::Address};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Cause {
     /// All that was read goes in together, or none of it.
     Reload,
+    /// The same, for secrets.
+    Refresh,
     /// Each source goes in if it can.
     Watcher,
     Overlay,
+}
+
+/// What has been read for a change.
+#[derive(Default)]
+pub(super) struct Input {
+    pub fetched: Vec<Fetched>,
+    pub answers: Vec<Wanted>,
+}
+
+impl Input {
+    pub fn is_empty(&self) -> bool {
+        self.fetched.is_empty() && self.answers.is_empty()
+    }
 }
 
 pub(super) struct Decision {
@@ -24,6 +40,8 @@ pub(super) struct Decision {
     pub warnings: Vec<String>,
     /// For the caller of a reload or an edit.
     pub result: Result<()>,
+    /// Secrets that might let more through. The decision is to be made again with them.
+    pub wanted: Option<Wanted>,
 }
 
 pub(super) struct Transaction<'a> {
@@ -31,23 +49,37 @@ pub(super) struct Transaction<'a> {
     pub host: &'a dyn Host,
     pub ledger: Ledger,
     pub overlay: Arc<Patch>,
+    pub missing: Vec<Arc<Address>>,
 }
 
-impl Transaction<'_> {
-    pub fn decide(mut self, cause: Cause, fetched: &[Fetched]) -> Decision {
-        let fresh: Vec<usize> =
-            fetched.iter().filter(|fetched| self.absorb(fetched)).map(|fetched| fetched.slot).collect();
-        let required = if cause == Cause::Reload { fresh.as_slice() } else { &[] };
-        let before = self.ledger.accepted.clone();
-        let mut warnings = Vec::new();
+/// Rotated secrets are taken or held back together, as if they were one more slot's content.
+const ROTATION: usize = usize::MAX;
 
-        let mut result = match self.most_that_passes(required) {
+impl Transaction<'_> {
+    pub fn decide(mut self, cause: Cause, input: &Input) -> Decision {
+        let before = self.ledger.accepted.clone();
+        let was_waiting = |slot: &usize| self.ledger.records[*slot].error.as_ref().is_some_and(Error::waits_for_secret);
+        let waiting: Vec<usize> = (0..self.plan.slots.len()).filter(was_waiting).collect();
+        let mut fresh: Vec<usize> =
+            input.fetched.iter().filter(|fetched| self.absorb(fetched)).map(|fetched| fetched.slot).collect();
+        if cause == Cause::Reload {
+            // A secret that kept a change out is asked for again.
+            self.ledger
+                .secrets
+                .retain(|address, answer| before.secrets.contains_key(address) || matches!(answer, Some(Ok(_))));
+        }
+        let news = self.ledger.secrets.absorb(&input.answers, Some(&before));
+        fresh.extend(news.has_rotation.then_some(ROTATION));
+        let required = if matches!(cause, Cause::Reload | Cause::Refresh) { fresh.as_slice() } else { &[] };
+
+        let failed_refresh = news.failures.first().filter(|_| cause == Cause::Refresh).cloned();
+        let mut result = match failed_refresh.map_or_else(|| self.most_that_passes(required), Err) {
             Ok(candidate) => {
                 self.accept(candidate);
                 Ok(())
             }
             Err(error) => {
-                required.iter().for_each(|slot| self.ledger.records[*slot].error = Some(error.clone()));
+                required.iter().for_each(|slot| *self.error(*slot) = Some(error.clone()));
                 Err(error)
             }
         };
@@ -56,18 +88,62 @@ impl Transaction<'_> {
                 record.error = Some(own.clone());
             }
         }
-        if cause == Cause::Reload && result.is_ok() && self.ledger.accepted.state.version == before.state.version {
-            // Content that was rejected before blocks nothing else, but a reload that brings only that has failed.
-            result = self.ledger.records.iter().find_map(|record| record.error.clone()).map_or(Ok(()), Err);
+        self.forget_unused_secrets();
+        if result.is_ok() && self.ledger.accepted.state.version == before.state.version {
+            // Content that was rejected before blocks nothing else, but a call that brings only that has failed.
+            let standing = match cause {
+                Cause::Reload => self.ledger.records.iter().find_map(|record| record.error.clone()),
+                Cause::Refresh => self.ledger.secrets.first_failure(&self.ledger.accepted),
+                _ => None,
+            };
+            result = standing.map_or(Ok(()), Err);
         }
+
+        let mut warnings = Vec::new();
         if cause == Cause::Watcher {
-            let rejected = fresh.iter().filter_map(|slot| self.ledger.records[*slot].error.clone());
-            warnings.extend(rejected.map(|error| Error::rejection(error).to_string()));
+            let rejected = fresh.iter().chain(&waiting).filter_map(|slot| self.error(*slot).clone());
+            warnings.extend(
+                rejected.filter(|error| !error.waits_for_secret()).map(|error| Error::rejection(error).to_string()),
+            );
             warnings.dedup();
+            warnings.extend(news.failures.iter().map(|error| format!("a secret keeps its old value: {error}")));
         }
         warnings
             .extend(self.ledger.accepted.warnings.iter().filter(|warning| !before.warnings.contains(warning)).cloned());
-        Decision { ledger: self.ledger, warnings, result: result.map_err(Error::rejection) }
+        Decision { wanted: self.wanted(input), ledger: self.ledger, warnings, result: result.map_err(Error::rejection) }
+    }
+
+    fn error(&mut self, slot: usize) -> &mut Option<Error> {
+        if slot == ROTATION { &mut self.ledger.secrets.error } else { &mut self.ledger.records[slot].error }
+    }
+
+    /// With the other fields of the same secrets, so that all are of one version.
+    fn wanted(&self, input: &Input) -> Option<Wanted> {
+        let providers = &self.plan.providers;
+        let asked: foldhash::HashSet<_> = input.answers.iter().flat_map(Wanted::addresses).collect();
+        let missing: Vec<_> = self.missing.iter().filter(|address| !asked.contains(address)).cloned().collect();
+        let units: foldhash::HashSet<_> = missing.iter().map(|address| providers.unit(address)).collect();
+        let siblings = self.ledger.accepted.secrets.keys().filter(|address| units.contains(&providers.unit(address)));
+        (!missing.is_empty()).then(|| Wanted::new(providers, missing.iter().chain(siblings).cloned()))
+    }
+
+    fn forget_unused_secrets(&mut self) {
+        let Ledger { records, accepted, secrets, .. } = &mut self.ledger;
+        let held = LazyCell::new(|| {
+            let roots = records.iter().filter_map(|record| record.held.as_ref()?.root.as_ref().ok()?.as_ref());
+            let sites: Vec<_> = roots.map(sites_in).collect();
+            sites
+                .iter()
+                .flat_map(|sites| sites.iter())
+                .map(|site| site.reference.address.clone())
+                .collect::<foldhash::HashSet<_>>()
+        });
+        let is_needed =
+            |address: &Address| held.contains(address) || self.missing.iter().any(|missing| **missing == *address);
+        secrets.retain(|address, _| accepted.secrets.contains_key(address) || is_needed(address));
+        if !secrets.has_rotation(&accepted.secrets) {
+            secrets.error = None;
+        }
     }
 
     /// Notes a reading, and says whether it is new.
@@ -75,10 +151,9 @@ impl Transaction<'_> {
         let slot = &self.plan.slots[fetched.slot];
         let environment = self.host.environment(slot.source);
         let record = &mut self.ledger.records[fetched.slot];
-        if fetched.stamp < record.stamp {
+        if !record.advance(fetched) {
             return false;
         }
-        record.stamp = fetched.stamp;
         if self.ledger.accepted.stack[fetched.slot].content.is_current(&fetched.reading, environment) {
             (record.held, record.error) = (None, None);
             return false;
@@ -92,10 +167,10 @@ impl Transaction<'_> {
 
     /// The candidate with the `required` slots' new content, and as much other held content as passes with it.
     fn most_that_passes(&mut self, required: &[usize]) -> Result<Arc<Candidate>> {
-        let is_optional = |slot: &usize| {
-            !required.contains(slot) && self.ledger.records[*slot].held.as_ref().is_some_and(|held| held.root.is_ok())
-        };
-        let optional: Vec<usize> = (0..self.plan.slots.len()).filter(is_optional).collect();
+        let is_held = |slot: &usize| self.ledger.records[*slot].held.as_ref().is_some_and(|held| held.root.is_ok());
+        let rotation = self.ledger.secrets.has_rotation(&self.ledger.accepted.secrets).then_some(ROTATION);
+        let held = (0..self.plan.slots.len()).filter(is_held).chain(rotation);
+        let optional: Vec<usize> = held.filter(|slot| !required.contains(slot)).collect();
         let with_all = match self.attempt(&[required, &optional].concat()) {
             Err(error) if !optional.is_empty() => error,
             outcome => return outcome,
@@ -105,7 +180,7 @@ impl Transaction<'_> {
             let rest: Vec<usize> = required.iter().chain(&optional).copied().filter(|slot| slot != left_out).collect();
             let outcome = self.attempt(&rest);
             if outcome.is_ok() || optional.len() == 1 {
-                let error = &mut self.ledger.records[*left_out].error;
+                let error = self.error(*left_out);
                 // If the required part is at fault too, this error may be that part's.
                 if outcome.is_ok() || error.is_none() {
                     *error = Some(with_all);
@@ -121,14 +196,14 @@ impl Transaction<'_> {
                     taken.push(slot);
                     best = Ok(candidate);
                 }
-                Err(error) if best.is_ok() => self.ledger.records[slot].error = Some(error),
+                Err(error) if best.is_ok() => *self.error(slot) = Some(error),
                 Err(_) => {}
             }
         }
         best
     }
 
-    fn attempt(&self, taken: &[usize]) -> Result<Arc<Candidate>> {
+    fn attempt(&mut self, taken: &[usize]) -> Result<Arc<Candidate>> {
         let accepted = &self.ledger.accepted;
         if taken.is_empty() && Arc::ptr_eq(&self.overlay, &accepted.overlay) {
             return Ok(accepted.clone());
@@ -136,7 +211,22 @@ impl Transaction<'_> {
         let content =
             |slot| if taken.contains(&slot) { self.ledger.latest(slot) } else { &accepted.stack[slot].content };
         let contents = (0..self.plan.slots.len()).map(content).cloned().collect();
-        let candidate = Candidate::build(self.plan, contents, self.overlay.clone(), Some(accepted))?;
+        let stack = candidate::stack(self.plan, contents, &accepted.stack)?;
+        let Ledger { subscribers, flags, secrets, .. } = &self.ledger;
+        let resolution = Resolution {
+            records: secrets,
+            mode: if taken.contains(&ROTATION) { Mode::Rotate } else { Mode::Keep },
+            eager: subscribers
+                .iter()
+                .map(|subscriber| &*subscriber.path)
+                .chain(flags.iter().map(|section| &*section.path))
+                .collect(),
+            missing: &mut self.missing,
+        };
+        let mut candidate = Candidate::build(self.plan, stack, self.overlay.clone(), Some(accepted), resolution)?;
+        for (section, previous) in flags.iter().zip(&accepted.flags) {
+            candidate.flags.push(FlagSet::compile(&candidate.state, &section.path, Some(previous))?);
+        }
         let reader = Reader::fixed(candidate.state.clone());
         for subscriber in self.ledger.subscribers.iter() {
             if subscriber.validates() && subscriber.sees_change(&accepted.state, &candidate.state) {

@@ -1,7 +1,7 @@
 //! Takes secret and substituted values out of messages that other code wrote, such as a validator's.
 
 use super::{MASKED, is_secret_field, mask_text, text::secret_ranges};
-use crate::{Value, tree::Node};
+use crate::{Value, secret::Secret, tree::Node};
 
 /// A shorter value counts only as a whole word, or `1` would be struck from every number.
 const DISTINCTIVE_LENGTH: usize = 6;
@@ -23,7 +23,12 @@ impl Scrubber {
     }
 
     fn collect(&mut self, node: &Node, is_secret: bool) {
-        let is_hidden = is_secret || !node.variables().is_empty();
+        let is_hidden = is_secret || !node.variables().is_empty() || node.secret().is_some();
+        if let Some(Secret::Deferred(_, cell)) = node.secret()
+            && let Some(Ok(found)) = cell.answer.get()
+        {
+            self.collect(&found.value.clone().into(), true);
+        }
         match &node.value {
             Value::List(list) => list.nodes().iter().for_each(|item| self.collect(item, is_secret)),
             Value::Map(map) => {

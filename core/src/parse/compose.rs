@@ -132,7 +132,7 @@ impl Composer {
             let node = match tag {
                 Some(tag) => self.tagged(text, tag, at)?,
                 None if style.is_omitted() => Node::at(Value::Null, at).noted(Notes { bare: true, ..Notes::default() }),
-                None if is_plain => Node::at(scalar::resolve_plain(text), at),
+                None if is_plain => self.plain(text, anchor_id, at),
                 None => Node::at(text.into(), at),
             };
             if anchor_id != 0 {
@@ -145,6 +145,17 @@ impl Composer {
         }
         self.name_next(Key { text: text.into(), position: at, is_merge: is_plain && text == MERGE_KEY });
         Ok(())
+    }
+
+    #[inline]
+    fn plain(&self, text: &str, anchor_id: usize, at: Position) -> Node {
+        let node = Node::at(scalar::resolve_plain(text), at);
+        let may_be_listed = || anchor_id != 0 || self.frames.last().is_some_and(|frame| !frame.is_map);
+        let is_canonical = || text == "0" || (!text.starts_with('0') && crate::convert::is_digits(text));
+        if matches!(node.value, Value::Int(_) | Value::Float(_)) && may_be_listed() && !is_canonical() {
+            return node.noted(Notes { spelling: Some(text.into()), ..Notes::default() });
+        }
+        node
     }
 
     fn tagged(&self, text: &str, tag: &Tag, at: Position) -> Outcome<Node> {

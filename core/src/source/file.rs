@@ -6,15 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{
-    Error, Format, Map, Reason, Result, Value,
-    layer::Origin,
-    limits,
-    parse::{self, Fault},
-    path::format_path,
-    problem::Problem,
-    tree::Node,
-};
+use crate::{Format, Reason, Result, layer::Origin, limits, parse, tree::Node};
 
 #[derive(Clone, Debug)]
 pub(crate) struct File {
@@ -62,17 +54,7 @@ impl File {
 
     /// The file's map, not yet substituted.
     pub fn parse(&self, bytes: &[u8], interpolate: bool) -> Result<Node> {
-        let options = parse::Options { format: self.format, defer_tags: interpolate };
-        let document = parse::decode(bytes).and_then(|text| parse::parse(&text, options));
-        match document.map_err(|fault| self.parse_error(*fault))?.root {
-            Some(root) => self.origin.require_map(root),
-            None => Ok(Value::Map(Map::default()).into()),
-        }
-    }
-
-    fn parse_error(&self, fault: Fault) -> Error {
-        let place = self.origin.place(fault.position, &[]);
-        Problem::new(Reason::ParseError, format_path(&fault.path), fault.message).at(place).into()
+        self.origin.parse(bytes, parse::Options { format: self.format, defer_tags: interpolate })
     }
 }
 

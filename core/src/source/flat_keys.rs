@@ -27,6 +27,20 @@ pub(crate) trait Naming {
 
     /// Whether to warn of a name that matches nothing and creates nothing.
     fn expects_match(&self, name: &str) -> bool;
+
+    /// Where to merge the map that a name holds, if it is a document's name.
+    fn document_parent(&self, _name: &str) -> Option<Vec<Segment>> {
+        None
+    }
+}
+
+/// A layer made from flat names.
+#[derive(Clone)]
+pub(crate) struct Nested {
+    pub flat: Map,
+    pub root: Node,
+    /// For each name, the path that it alone sets, to something other than a map.
+    leaves: Arc<[Option<Vec<Segment>>]>,
 }
 
 pub(crate) struct Nesting<'a> {
@@ -37,41 +51,70 @@ pub(crate) struct Nesting<'a> {
 }
 
 impl Nesting<'_> {
-    pub fn nest(&mut self, flat: &Map, naming: &dyn Naming) -> Result<Node> {
+    pub fn nest(&mut self, flat: &Map, naming: &dyn Naming) -> Result<Nested> {
         let matcher = Matcher::new(self.lower.clone(), self.exact.clone());
         let mut placed = Vec::new();
-        for entry in flat.entries() {
+        for (at, entry) in flat.entries().iter().enumerate() {
             let path = self.place(&matcher, &entry.key, naming).map_err(|error| {
                 let message = format!("{}: {}", entry.key, error.details());
                 Problem::new(error.reason(), error.path(), message).at(self.origin.place(Default::default(), &[]))
             })?;
             if let Some(path) = path {
-                placed.push((self.typed(&path, entry)?, path, entry));
+                placed.push((self.typed(&path, entry)?, path, at));
             }
         }
         // A whole map first, so that one of its keys can be set over it.
         placed.sort_by_key(|(_, path, _)| path.len());
-        let mut scalars: foldhash::HashMap<&[Segment], &Entry> = Default::default();
+        let mut scalars: foldhash::HashMap<&[Segment], usize> = Default::default();
+        let mut is_leaf = vec![false; flat.len()];
         let mut patch = Patch::default();
-        for (node, path, entry) in &placed {
-            let rival = (1..=path.len()).find_map(|length| scalars.get(&path[..length]).map(|rival| (length, rival)));
-            match rival {
-                Some((length, rival)) if length < path.len() || rival.node.value != entry.node.value => {
-                    return Err(self.fault(
-                        &path[..length],
-                        entry,
-                        format!("{} and {} both set it", rival.key, entry.key),
-                    ));
+        for (node, path, at) in &placed {
+            let entry = &flat.entries()[*at];
+            match (1..=path.len()).find_map(|length| Some((length, *scalars.get(&path[..length])?))) {
+                Some((length, rival))
+                    if length < path.len() || flat.entries()[rival].node.value != entry.node.value =>
+                {
+                    let message = format!("{} and {} both set it", flat.entries()[rival].key, entry.key);
+                    return Err(self.fault(&path[..length], entry, message));
                 }
-                _ if node.value.as_map().is_none() => drop(scalars.insert(path, entry)),
-                _ => {}
+                Some((_, rival)) => is_leaf[rival] = false,
+                None if node.value.as_map().is_none() => is_leaf[*at] = scalars.insert(path, *at).is_none(),
+                None => {}
             }
             patch.merge_at(path, node.clone());
         }
-        Ok(patch.apply(None).unwrap_or_else(|| Value::Map(Map::default()).into()))
+        let mut leaves = vec![None; flat.len()];
+        placed.into_iter().filter(|(.., at)| is_leaf[*at]).for_each(|(_, path, at)| leaves[at] = Some(path));
+        let root = patch.apply(None).unwrap_or_else(|| Value::Map(Map::default()).into());
+        Ok(Nested { flat: flat.clone(), root, leaves: leaves.into() })
+    }
+
+    /// What [`nest`](Self::nest) would give over the same layers, at the cost of what changed. `None` if more has
+    /// changed than the values of leaves.
+    pub fn renest(&self, earlier: &Nested, flat: &Map) -> Option<Nested> {
+        if !flat.has_same_keys(&earlier.flat) {
+            return None;
+        }
+        let mut patch = Patch::default();
+        for ((old, new), leaf) in earlier.flat.entries().iter().zip(flat.entries()).zip(earlier.leaves.iter()) {
+            // A document may differ in what equality overlooks: its lines, or how an id is spelt.
+            if old.node.value != new.node.value
+                || old.node.notes.is_some()
+                || new.node.notes.is_some()
+                || new.node.value.is_container()
+            {
+                let path = leaf.as_ref()?;
+                let node = self.typed(path, new).ok().filter(|node| node.value.as_map().is_none())?;
+                patch.replace(path, Some(Patch::pinned(Some(node))));
+            }
+        }
+        Some(Nested { flat: flat.clone(), root: patch.apply(Some(&earlier.root))?, leaves: earlier.leaves.clone() })
     }
 
     fn place(&mut self, matcher: &Matcher, name: &str, naming: &dyn Naming) -> Result<Option<Vec<Segment>>> {
+        if let Some(parent) = naming.document_parent(name) {
+            return matcher.respell(Vec::new(), &parent).map(Some);
+        }
         if let Some(path) = matcher.find(&[], naming.stem(name))? {
             return Ok(Some(path));
         }
@@ -90,7 +133,10 @@ impl Nesting<'_> {
 
     /// The text, read as a list or a map if that is what it overrides.
     fn typed(&self, path: &[Segment], entry: &Entry) -> Result<Node> {
-        let value = match (entry.node.value.as_str(), walk(self.lower, path).map(|node| &node.value)) {
+        let value = match (
+            entry.node.value.as_str().filter(|_| entry.node.secret().is_none()),
+            walk(self.lower, path).map(|node| &node.value),
+        ) {
             (Some(text), Ok(Value::List(_))) => {
                 list(text).ok_or("it overrides a list, so it takes a JSON array or items with commas between")
             }
@@ -103,6 +149,7 @@ impl Nesting<'_> {
             value if path.len() > limits::DEPTH || !value.fits_at_depth(path.len()) => {
                 Err(self.fault(&[], entry, limits::too_deep()))
             }
+            _ if entry.node.value.is_container() => Ok(entry.node.clone()),
             value => Ok(written_at(&entry.node, &value)),
         }
     }

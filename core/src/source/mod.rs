@@ -8,7 +8,7 @@ pub(crate) mod variables;
 
 use std::path::PathBuf;
 
-use crate::Format;
+use crate::{Environment, Format, ProcessEnvironment, Result, remote::Link};
 
 /// A built-in source, described as data so that a binding can pass it on.
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
@@ -49,6 +49,25 @@ pub enum SourceSpec {
         /// What their names start with.
         prefix: String,
     },
+    /// Keys in etcd.
+    #[cfg(feature = "etcd")]
+    Etcd(crate::EtcdSource),
+    /// Keys in Consul.
+    #[cfg(feature = "consul")]
+    Consul(crate::ConsulSource),
+    /// Rows of a table.
+    #[cfg(any(feature = "postgres", feature = "sqlite"))]
+    Sql(crate::SqlSource),
+    /// A ConfigMap.
+    #[cfg(feature = "kubernetes")]
+    Kubernetes(crate::KubernetesSource),
+    /// A document at a URL.
+    #[cfg(feature = "http")]
+    Http(crate::HttpSource),
+    /// A secret's fields. It holds a handle, so it has no form as data.
+    #[cfg(feature = "vault")]
+    #[serde(skip)]
+    Vault(crate::VaultLayer),
 }
 
 impl SourceSpec {
@@ -61,6 +80,36 @@ impl SourceSpec {
                 format!("directory:{}", files.iter().map(|file| file.to_string_lossy()).collect::<Vec<_>>().join(","))
             }
             SourceSpec::Env { prefix } => variables::Variables { prefix: prefix.clone() }.origin().id,
+            #[cfg(feature = "_remote")]
+            _ => self.link(&ProcessEnvironment).ok().flatten().map_or_else(|| "remote".into(), |link| link.origin.id),
+        }
+    }
+
+    /// Whether loading it waits for a server.
+    pub fn is_remote(&self) -> bool {
+        !matches!(self, Self::File { .. } | Self::Layered { .. } | Self::Directory { .. } | Self::Env { .. })
+    }
+
+    /// Checks a remote source's options. It makes no request.
+    pub fn check(&self) -> Result<()> {
+        self.link(&ProcessEnvironment).map(drop)
+    }
+
+    pub(crate) fn link(&self, _environment: &dyn Environment) -> Result<Option<Link>> {
+        match self {
+            #[cfg(feature = "etcd")]
+            SourceSpec::Etcd(source) => source.link().map(Some),
+            #[cfg(feature = "consul")]
+            SourceSpec::Consul(source) => source.link().map(Some),
+            #[cfg(any(feature = "postgres", feature = "sqlite"))]
+            SourceSpec::Sql(source) => source.link().map(Some),
+            #[cfg(feature = "kubernetes")]
+            SourceSpec::Kubernetes(source) => source.link(_environment).map(Some),
+            #[cfg(feature = "http")]
+            SourceSpec::Http(source) => source.link().map(Some),
+            #[cfg(feature = "vault")]
+            SourceSpec::Vault(layer) => layer.link().map(Some),
+            _ => Ok(None),
         }
     }
 }

@@ -5,6 +5,7 @@ use crate::{
     Environment, Reason, Text,
     limits::Weight,
     problem::{Problem, Problems},
+    secret::Reference,
 };
 
 /// Expands the strings of one source. Each variable is read once, so all of them see one value.
@@ -32,6 +33,8 @@ pub(super) struct Expansion {
     pub unresolved: Vec<String>,
     /// The string was one reference and nothing else.
     pub is_one_reference: bool,
+    /// The string was this, and `text` is empty.
+    pub secret: Option<Reference>,
 }
 
 /// A fault that ends the load at once.
@@ -49,9 +52,7 @@ impl<'a> Expander<'a> {
             expansion.is_one_reference = false;
             match piece.map_err(|malformed| (Reason::ParseError, malformed.message(is_secret())))? {
                 Piece::Literal(literal) => expansion.text.push_str(literal),
-                Piece::Secret { scheme } => {
-                    return Err((Reason::SecretUnresolved, format!("no secret source has the scheme '{scheme}'")));
-                }
+                Piece::Secret(reference) => expansion.secret = Some(reference),
                 Piece::Variable { name, fallback } => {
                     let before = expansion.text.len();
                     match self.value(name, fallback) {
@@ -98,7 +99,7 @@ pub(crate) fn keep_first_of_each<T: Clone + Eq + std::hash::Hash>(items: &mut Ve
     }
 }
 
-/// Replaces the references in `text` by the rules for a string in a file.
+/// Replaces the variables in `text` by the rules for a string in a file. A secret reference stays as it is.
 ///
 /// # Errors
 /// `env_unresolved` for unset variables, `parse_error` for a malformed reference.
@@ -109,7 +110,7 @@ pub fn interpolate(text: &str, environment: &dyn Environment) -> crate::Result<S
     for message in expansion.unresolved {
         unresolved.push(|| Problem::new(Reason::EnvUnresolved, "", message));
     }
-    unresolved.into_result().map(|()| expansion.text)
+    unresolved.into_result().map(|()| if expansion.secret.is_some() { text.into() } else { expansion.text })
 }
 
 /// Whether `text` holds a reference, well formed or not. `$$` and `${1}` are not references.

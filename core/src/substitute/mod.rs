@@ -2,7 +2,6 @@
 
 mod expand;
 mod reference;
-mod secret;
 
 use std::sync::Arc;
 
@@ -18,20 +17,47 @@ use crate::{
     parse::{self, CoreTag},
     path::{Segment, format_path},
     problem::{Problem, Problems},
+    secret::{Reference, Secret},
     tree::{Node, Notes, Position},
 };
 
-/// Gives `root` with its references replaced, sharing every subtree that has none.
+/// Which references a source's strings may hold.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum References {
+    None,
+    Secrets,
+    All,
+}
+
+impl References {
+    pub fn all_if(interpolate: bool) -> References {
+        if interpolate { References::All } else { References::None }
+    }
+}
+
+/// What a substitution depended on.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub consulted: Consulted,
+    pub has_secrets: bool,
+}
+
+/// Gives `root` with its variables replaced and its secret references marked, sharing every subtree that has none.
 /// Unset variables go to `unresolved`, so that one error can list those of every layer.
 pub(crate) fn substitute(
     root: &Node,
     origin: &Origin,
+    references: References,
     environment: &dyn Environment,
     unresolved: &mut Problems,
-    consulted: &mut Consulted,
+    findings: &mut Findings,
 ) -> Result<Node> {
-    let expander = Expander::new(environment, consulted);
-    let mut walk = Walk { origin, expander, unresolved, reported: Default::default(), trail: Vec::new() };
+    if references == References::None {
+        return Ok(root.clone());
+    }
+    let (expander, has_secrets) = (Expander::new(environment, &mut findings.consulted), &mut findings.has_secrets);
+    let (reported, trail) = Default::default();
+    let mut walk = Walk { origin, references, expander, has_secrets, unresolved, reported, trail };
     Ok(walk.node(root)?.unwrap_or_else(|| root.clone()))
 }
 
@@ -43,7 +69,9 @@ enum Step<'a> {
 
 struct Walk<'a> {
     origin: &'a Origin,
+    references: References,
     expander: Expander<'a>,
+    has_secrets: &'a mut bool,
     unresolved: &'a mut Problems,
     /// Strings whose variables were reported, which aliases would repeat.
     reported: foldhash::HashSet<Position>,
@@ -94,9 +122,24 @@ impl<'a> Walk<'a> {
     }
 
     fn string(&mut self, node: &Node, text: &str) -> Result<Option<Node>> {
+        if node.secret().is_some() {
+            return Ok(None);
+        }
+        if self.references == References::Secrets {
+            let malformed = |why: reference::Malformed<'_>| {
+                self.refuse((Reason::ParseError, why.message(true)), node.position, &[])
+            };
+            return reference::secret_in(text)
+                .map_err(malformed)?
+                .map(|reference| self.secret(node, reference))
+                .transpose();
+        }
         let trail = &self.trail;
         let expansion = self.expander.expand(text, || mask::is_secret_path(&segments(trail)));
         let expansion = expansion.map_err(|refusal| self.refuse(refusal, node.position, &[]))?;
+        if let Some(reference) = expansion.secret {
+            return self.secret(node, reference).map(Some);
+        }
         if !expansion.unresolved.is_empty() {
             self.report(expansion.unresolved, node.position);
             return Ok(None);
@@ -114,6 +157,15 @@ impl<'a> Walk<'a> {
         };
         result.value = value.map_err(|refusal| self.refuse(refusal, node.position, result.variables()))?;
         Ok(Some(result))
+    }
+
+    fn secret(&mut self, node: &Node, reference: Reference) -> Result<Node> {
+        if matches!(node.notes.as_ref().and_then(|notes| notes.pending_tag), Some(CoreTag::Seq | CoreTag::Map)) {
+            let message = "a secret is one scalar, so its reference cannot have the tag !!seq or !!map";
+            return Err(self.refuse((Reason::ParseError, message.into()), node.position, &[]));
+        }
+        *self.has_secrets = true;
+        Ok(Secret::Written(reference.into()).mark(node, node.value.clone()))
     }
 
     /// Parses a variable's text for `!!seq` or `!!map`. The parser's own message could quote it.

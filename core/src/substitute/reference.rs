@@ -1,13 +1,12 @@
 //! The grammar of `${…}`.
 
-use super::secret;
-use crate::{convert::is_digits, mask};
+use crate::{convert::is_digits, mask, secret::Reference};
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Piece<'a> {
     Literal(&'a str),
     Variable { name: &'a str, fallback: Fallback<'a> },
-    Secret { scheme: &'a str },
+    Secret(Reference),
 }
 
 /// What happens when a variable has no value.
@@ -60,6 +59,14 @@ pub(crate) fn pieces(text: &str) -> impl Iterator<Item = Result<Piece<'_>, Malfo
     })
 }
 
+/// The secret reference in a string whose other references are plain text.
+pub(crate) fn secret_in(text: &str) -> Result<Option<Reference>, Malformed<'_>> {
+    let starts = text.match_indices("${").filter(|(at, _)| !text[..*at].ends_with('$'));
+    let mut references =
+        starts.filter_map(|(at, _)| Some(Reference::parse(after_prefix(&text[at + 2..], "secret")?, at == 0)));
+    references.next().transpose().map_err(Malformed::Secret)
+}
+
 /// The piece that `text` starts with, and its length.
 fn first_piece(text: &str, is_whole_value: bool) -> Result<(Piece<'_>, usize), Malformed<'_>> {
     let literal = |length| Ok((Piece::Literal(&text[..length]), length));
@@ -72,8 +79,10 @@ fn first_piece(text: &str, is_whole_value: bool) -> Result<(Piece<'_>, usize), M
         _ => return literal(text.find('$').unwrap_or(text.len())),
     };
     if let Some(reference) = after_prefix(body, "secret") {
-        let scheme = secret::parse(reference, is_whole_value).map_err(Malformed::Secret)?;
-        return Ok((Piece::Secret { scheme }, text.len()));
+        return Ok((
+            Piece::Secret(Reference::parse(reference, is_whole_value).map_err(Malformed::Secret)?),
+            text.len(),
+        ));
     }
     let body = &body[..closing_brace(body).ok_or(Malformed::Unclosed)?];
     // A regular expression's group, such as `${1}`.

@@ -4,6 +4,7 @@ use super::{Entry, List, Map, Node, Notes, Text, Value};
 use crate::{
     Error, Reason, Result, canonical, limits,
     path::{Segment, format_path},
+    secret::{Address, Reference, Secret},
 };
 
 enum Open {
@@ -64,6 +65,16 @@ impl TreeBuilder {
         }
         self.bytes += digits.len();
         self.add(Node::from(Value::from(digits)).noted(Notes { big_integer: true, ..Notes::default() }))
+    }
+
+    /// Adds a reference that the host holds as an object. `path` is `path[?query][#field]`, unescaped.
+    pub fn secret_reference(&mut self, scheme: &str, path: &str, default: Option<&str>) -> Result<()> {
+        let text =
+            format!("${{secret:{scheme}:{path}{}}}", default.map(|text| format!(":-{text}")).unwrap_or_default());
+        let reference =
+            Reference { address: Address::of_resolver_path(scheme, path).into(), default: default.map(Text::from) };
+        self.bytes += text.len();
+        self.add(Secret::Written(reference.into()).mark(&Node::default(), text.into()))
     }
 
     /// Ends the innermost open map or list.

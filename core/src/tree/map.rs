@@ -76,6 +76,12 @@ impl Map {
         Map { entries: entries.collect(), index: self.index.clone() }
     }
 
+    /// In the same order.
+    pub(crate) fn has_same_keys(&self, other: &Map) -> bool {
+        matches!((&self.index, &other.index), (Some(a), Some(b)) if Arc::ptr_eq(a, b))
+            || self.entries.iter().map(|entry| &entry.key).eq(other.entries.iter().map(|entry| &entry.key))
+    }
+
     pub(crate) fn entries(&self) -> &[Entry] {
         &self.entries
     }
@@ -125,8 +131,13 @@ fn scan(entries: &[Entry], key: &str) -> Option<usize> {
 
 impl PartialEq for Map {
     fn eq(&self, other: &Map) -> bool {
-        Arc::ptr_eq(&self.entries, &other.entries)
-            || (self.len() == other.len() && self.iter().all(|(key, value)| other.get(key) == Some(value)))
+        if Arc::ptr_eq(&self.entries, &other.entries) {
+            return true;
+        }
+        if self.has_same_keys(other) {
+            return self.entries.iter().zip(other.entries()).all(|(a, b)| a.node.value == b.node.value);
+        }
+        self.len() == other.len() && self.iter().all(|(key, value)| other.get(key) == Some(value))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Text, Value};
-use crate::parse::CoreTag;
+use crate::{parse::CoreTag, secret::Secret};
 
 /// A line and a column, both from 1. Zero means that the value did not come from text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,6 +23,9 @@ pub(crate) struct Notes {
     pub pending_tag: Option<CoreTag>,
     /// The string holds the digits of a host's integer that does not fit 64 bits.
     pub big_integer: bool,
+    /// How a number in a list was written, where printing it would give other text, as for the id `007`.
+    pub spelling: Option<Text>,
+    pub secret: Option<Secret>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -48,6 +51,10 @@ impl Node {
 
     pub fn is_bare(&self) -> bool {
         self.notes.as_ref().is_some_and(|notes| notes.bare)
+    }
+
+    pub fn secret(&self) -> Option<&Secret> {
+        self.notes.as_ref()?.secret.as_ref()
     }
 
     pub fn variables(&self) -> &[Text] {

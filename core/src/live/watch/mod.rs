@@ -23,9 +23,9 @@ use events::{CHECK_INTERVAL, Events, Interrupter};
 use super::{
     inbox::Inbox,
     ledger::{Fetched, Ledger, Plan, Stamp},
-    runtime::Worker,
     slot::{Reading, is_same},
 };
+use crate::task::Worker;
 
 /// Lets the steps of one save, or of one update to several files, arrive together.
 const QUIET: Duration = Duration::from_millis(2);
@@ -57,10 +57,38 @@ struct Watched {
     suspected: Option<Reading>,
 }
 
-struct Watcher {
+/// What is watched. Each of its slots is read from one or more paths.
+pub(super) trait Subject: Send + 'static {
+    /// The newest reading that the host has taken.
+    fn known(&self, slot: usize) -> Reading;
+
+    fn read(&self, slot: usize) -> Reading;
+
+    fn deliver(&self, batch: Vec<Fetched>);
+}
+
+struct Layers {
     plan: Arc<Plan>,
     ledger: Arc<ArcSwap<Ledger>>,
     inbox: Arc<Inbox>,
+}
+
+impl Subject for Layers {
+    fn known(&self, slot: usize) -> Reading {
+        self.ledger.load().latest(slot).reading.clone()
+    }
+
+    fn read(&self, slot: usize) -> Reading {
+        self.plan.slots[slot].read_file(&self.known(slot))
+    }
+
+    fn deliver(&self, batch: Vec<Fetched>) {
+        self.inbox.put(batch);
+    }
+}
+
+struct Watcher {
+    subject: Box<dyn Subject>,
     events: Events,
     paths: Vec<(usize, PathBuf)>,
     slots: Vec<Watched>,
@@ -88,18 +116,18 @@ impl Drop for Handle {
     }
 }
 
-/// Every write after this returns is seen. The text is a warning, if watching is slower than it should be.
-pub(super) fn start(
+pub(super) fn start_layers(
     plan: Arc<Plan>,
     ledger: Arc<ArcSwap<Ledger>>,
     inbox: Arc<Inbox>,
 ) -> (Option<Worker>, Option<String>) {
-    let files = plan
-        .slots
-        .iter()
-        .enumerate()
-        .flat_map(|(at, slot)| slot.files().iter().map(move |file| (at, file.path.clone())));
-    let paths: Vec<_> = files.collect();
+    let slots = plan.slots.iter().enumerate();
+    let paths = slots.flat_map(|(at, slot)| slot.files().iter().map(move |file| (at, file.path.clone()))).collect();
+    start(Layers { plan, ledger, inbox }, paths)
+}
+
+/// Every write after this returns is seen. The text is a warning, if watching is slower than it should be.
+pub(super) fn start(subject: impl Subject, paths: Vec<(usize, PathBuf)>) -> (Option<Worker>, Option<String>) {
     let (mut events, interrupter) = Events::new();
     let warning = events.arm(&paths).err().map(|error| {
         format!(
@@ -107,8 +135,8 @@ pub(super) fn start(
             CHECK_INTERVAL.as_secs()
         )
     });
-    let slots = plan.slots.iter().map(|_| Watched::default()).collect();
-    let watcher = Watcher { plan, ledger, inbox, events, paths, slots };
+    let slots = (0..paths.last().map_or(0, |(at, _)| at + 1)).map(|_| Watched::default()).collect();
+    let watcher = Watcher { subject: Box::new(subject), events, paths, slots };
     let stop = Arc::new(AtomicBool::new(false));
     let stopped = stop.clone();
     match thread::Builder::new().name("dagstack-watch".into()).spawn(move || watcher.run(&stopped)) {
@@ -163,18 +191,17 @@ impl Watcher {
         // A swapped link leads through other directories. A failure here leaves the periodic check.
         let _ = self.events.arm(&self.paths);
         let stamp = Stamp::now();
-        let ledger = self.ledger.load_full();
         let is_due =
             |slot: &Watched| slot.due.is_some_and(|due| due <= now || (slot.is_announced && slot.suspected.is_none()));
         let due = self.ready().filter(|(_, slot)| is_due(slot));
-        let read: Vec<_> = due.map(|(at, _)| (at, self.plan.slots[at].read_file(&ledger.latest(at).reading))).collect();
+        let read: Vec<_> = due.map(|(at, _)| (at, self.subject.read(at))).collect();
 
         // The kernel queues an event with each write, so a file that has none now was whole when it was read.
         let disturbed = self.listen(Duration::ZERO);
         let mut batch = Vec::new();
         for (at, reading) in read.into_iter().filter(|(at, _)| !disturbed.contains(at)) {
             let slot = std::mem::take(&mut self.slots[at]);
-            let is_new = !is_same(&reading, &ledger.latest(at).reading);
+            let is_new = !is_same(&reading, &self.subject.known(at));
             let is_confirmed = slot.suspected.is_some_and(|suspected| is_same(&suspected, &reading));
             let is_gone = reading.as_ref().is_none_or(|raw| raw.is_blank || raw.is_unreadable());
             if is_new && !is_confirmed && (is_gone || !slot.is_announced) {
@@ -185,6 +212,8 @@ impl Watcher {
                 batch.push(Fetched { slot: at, stamp, reading });
             }
         }
-        self.inbox.put(batch);
+        if !batch.is_empty() {
+            self.subject.deliver(batch);
+        }
     }
 }

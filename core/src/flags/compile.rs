@@ -1,0 +1,188 @@
+//! Validates a section of flags, and indexes it. What a change has not touched is shared with the set before it.
+
+use std::sync::Arc;
+
+use super::{
+    FlagDefinition,
+    evaluate::{Flag, Ids, seed},
+};
+use crate::{
+    Error, FromValue, Map, Reason, Result, Text, Value,
+    convert::mismatch,
+    lookup::walk,
+    path::{Segment, format_path},
+    problem::{Problem, Problems},
+    state::State,
+    suggest,
+    tree::Node,
+};
+
+const FIELDS: [&str; 6] = ["default", "percentage", "allow", "deny", "killed", "description"];
+
+pub(crate) struct FlagSet {
+    /// As the tree spells it.
+    pub path: Vec<Segment>,
+    section: Map,
+    flags: foldhash::HashMap<Text, Flag>,
+}
+
+impl FlagSet {
+    /// A section that is absent or empty has no flags.
+    pub fn compile(state: &State, path: &[Segment], previous: Option<&Arc<FlagSet>>) -> Result<Arc<FlagSet>> {
+        let path = state.spelled(path);
+        let mut compiler = Compiler { state, path: path.clone(), problems: Problems::default() };
+        let section = match walk(&state.root, &path) {
+            Ok(node) => compiler.map(&node.value, "a map of flags"),
+            Err(stop) if stop.is_missing(&path) => Map::default(),
+            Err(stop) => return Err(stop.problem(&path, format_path(&path)).into()),
+        };
+        let previous = previous.filter(|previous| previous.path == path);
+        if let Some(previous) =
+            previous.filter(|previous| !section.is_empty() && is_shared(&previous.section, &section))
+        {
+            return Ok(previous.clone());
+        }
+        let mut flags = foldhash::HashMap::with_capacity_and_hasher(section.len(), Default::default());
+        for entry in section.entries() {
+            let earlier = previous.and_then(|previous| {
+                Some((previous.section.get(&entry.key)?.as_map()?, previous.flags.get(&entry.key)?))
+            });
+            let flag = match earlier {
+                Some((fields, flag)) if entry.node.value.as_map().is_some_and(|now| is_shared(fields, now)) => {
+                    flag.clone()
+                }
+                _ => compiler.at(Segment::Key(entry.key.clone()), |compiler| {
+                    compiler.flag(&entry.key, &entry.node.value, earlier)
+                }),
+            };
+            flags.insert(entry.key.clone(), flag);
+        }
+        compiler.problems.into_result()?;
+        Ok(Arc::new(FlagSet { path, section, flags }))
+    }
+
+    #[inline]
+    pub(super) fn get(&self, key: &str) -> Result<&Flag> {
+        self.flags.get(key).ok_or_else(|| self.unknown(key))
+    }
+
+    pub fn require(&self, key: &str) -> Result<()> {
+        self.get(key).map(drop)
+    }
+
+    pub(super) fn definitions(&self) -> impl ExactSizeIterator<Item = (&str, FlagDefinition)> {
+        self.section.iter().map(|(key, _)| (key, (&self.flags[key]).into()))
+    }
+
+    #[cold]
+    fn unknown(&self, key: &str) -> Error {
+        // A request may ask for an unknown flag again and again, so the search for a near one is bounded.
+        let near = suggest::likely_typo(key, self.section.iter().map(|(key, _)| key).take(200));
+        let hint = near.map(|near| format!("; the nearest is '{near}'")).unwrap_or_default();
+        let path = format_path(&[self.path.as_slice(), &[Segment::Key(key.into())]].concat());
+        Error::new(Reason::Missing, path, format!("there is no such flag{hint}"))
+    }
+}
+
+/// Equal values will not do, since `007` and `7` are equal numbers and different ids.
+fn is_shared(a: &Map, b: &Map) -> bool {
+    std::ptr::eq(a.entries(), b.entries())
+}
+
+struct Compiler<'a> {
+    state: &'a State,
+    path: Vec<Segment>,
+    problems: Problems,
+}
+
+impl Compiler<'_> {
+    fn flag(&mut self, key: &str, value: &Value, earlier: Option<(&Map, &Flag)>) -> Flag {
+        if key.is_empty() {
+            self.refuse::<()>("a flag's key must not be empty".into());
+        }
+        let mut flag = Flag { seed: seed(key), ..Flag::default() };
+        for entry in self.map(value, "a flag's fields, such as {default: true}").entries() {
+            let value = &entry.node.value;
+            let ids = |compiler: &mut Self, of: fn(&Flag) -> &Ids| {
+                let list = |value: &Value| value.as_list().map(|list| std::ptr::from_ref(list.nodes()));
+                let same = earlier.filter(|(fields, _)| {
+                    list(value).is_some() && fields.get(&entry.key).and_then(list) == list(value)
+                });
+                same.map_or_else(|| compiler.ids(value), |(_, earlier)| of(earlier).clone())
+            };
+            self.at(Segment::Key(entry.key.clone()), |compiler| match entry.key.as_str() {
+                "default" => flag.default = compiler.convert(value),
+                "killed" => flag.killed = compiler.convert(value),
+                "percentage" => flag.threshold = compiler.threshold(value),
+                "allow" => flag.allow = ids(compiler, |flag| &flag.allow),
+                "deny" => flag.deny = ids(compiler, |flag| &flag.deny),
+                "description" if *value == Value::Null => {}
+                "description" => flag.description = compiler.convert(value),
+                unknown => compiler.refuse(match suggest::likely_typo(unknown, FIELDS.into_iter()) {
+                    Some(near) => format!("a flag has no such field; is it a misspelling of '{near}'?"),
+                    None => format!("a flag has no such field; it has {}", FIELDS.join(", ")),
+                }),
+            });
+        }
+        flag
+    }
+
+    fn threshold(&mut self, value: &Value) -> u32 {
+        let percentage: f64 = self.convert(value);
+        let hundredths = (percentage * 100.0).round();
+        if !(0.0..=100.0).contains(&percentage) {
+            self.refuse("expected a percentage from 0 to 100".into())
+        } else if hundredths / 100.0 != percentage {
+            self.refuse("expected a percentage with two decimals at most".into())
+        } else {
+            hundredths as u32
+        }
+    }
+
+    fn ids(&mut self, value: &Value) -> Ids {
+        let items = match value {
+            Value::List(list) => list.nodes(),
+            Value::Null => &[],
+            _ => return self.refuse(mismatch("a list of customer ids", value)),
+        };
+        let mut id =
+            |(at, item)| id(item).unwrap_or_else(|why| self.at(Segment::Index(at), |compiler| compiler.refuse(why)));
+        Arc::new(items.iter().enumerate().map(&mut id).collect())
+    }
+
+    fn map(&mut self, value: &Value, expected: &str) -> Map {
+        match value {
+            Value::Map(map) => map.clone(),
+            Value::Null => Map::default(),
+            _ => self.refuse(mismatch(expected, value)),
+        }
+    }
+
+    fn convert<T: FromValue + Default>(&mut self, value: &Value) -> T {
+        T::from_value(value).unwrap_or_else(|| self.refuse(T::refusal(value)))
+    }
+
+    fn at<T>(&mut self, segment: Segment, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.path.push(segment);
+        let result = work(self);
+        self.path.pop();
+        result
+    }
+
+    fn refuse<T: Default>(&mut self, message: String) -> T {
+        let Compiler { state, path, problems } = self;
+        problems.push(|| Problem::new(Reason::ValidationFailed, format_path(path), message).at(state.place(path)));
+        T::default()
+    }
+}
+
+fn id(item: &Node) -> Result<Text, String> {
+    match (&item.value, item.notes.as_ref().and_then(|notes| notes.spelling.clone())) {
+        (Value::String(text), _) if text.is_empty() => Err("a customer id must not be empty".into()),
+        (Value::String(text), _) => Ok(text.clone()),
+        (_, Some(spelling)) => Ok(spelling),
+        (Value::Int(number), None) => Ok(number.to_string().into()),
+        (Value::Null, None) => Err("a customer id must not be empty".into()),
+        (other, None) => Err(Text::refusal(other)),
+    }
+}

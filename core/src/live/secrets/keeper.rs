@@ -1,0 +1,157 @@
+//! Fetches in the background: secrets that expire or are polled, failed ones again, and those that a held change lacks.
+
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::{Duration, Instant},
+};
+
+use arc_swap::ArcSwap;
+
+use super::{Provider, Wanted, files};
+use crate::{
+    live::{
+        Engine, Host, Notice,
+        inbox::Inbox,
+        ledger::{Ledger, Plan},
+    },
+    secret::Address,
+    sync::lock,
+    task::{Signal, Task, Worker},
+};
+
+/// A user's source that has not answered by then is asked again.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The threads that keep one engine's secrets fresh.
+#[derive(Default)]
+pub(in crate::live) struct Keeping {
+    keeper: Option<Task>,
+    files: Vec<(Arc<Address>, PathBuf)>,
+    file_watcher: Option<Worker>,
+}
+
+struct Keeper {
+    plan: Arc<Plan>,
+    ledger: Arc<ArcSwap<Ledger>>,
+    inbox: Arc<Inbox>,
+    is_watching: Arc<AtomicBool>,
+    asked: foldhash::HashMap<Arc<Address>, Instant>,
+}
+
+impl Engine {
+    /// Starts, wakes or redirects the threads after a change to the secrets in use.
+    pub(in crate::live) fn keep_secrets(&self, host: &dyn Host) {
+        let shared = &self.shared;
+        if shared.plan.watch == Some(false) {
+            return;
+        }
+        let runtime = shared.runtime.load();
+        let mut keeping = lock(&runtime.keeping);
+        let ledger = shared.ledger.load();
+        if self.is_closed() || (ledger.secrets.latest.is_empty() && keeping.file_watcher.is_none()) {
+            return;
+        }
+        let keeper = Keeper {
+            plan: shared.plan.clone(),
+            ledger: shared.ledger.clone(),
+            inbox: runtime.inbox.clone(),
+            is_watching: shared.is_watching.clone(),
+            asked: Default::default(),
+        };
+        let mut warnings = Vec::new();
+        match &keeping.keeper {
+            Some(task) => task.poke(),
+            None if keeper.schedule(&ledger).is_empty() => {}
+            None => match Task::spawn("dagstack-secrets", |signal| keeper.run(signal)) {
+                Ok(task) => keeping.keeper = Some(task),
+                Err(error) => {
+                    warnings.push(format!("secrets are not refreshed, as no thread could be started: {error}"))
+                }
+            },
+        }
+        let watched = if shared.is_watching.load(SeqCst) { files::in_use(&shared.plan, &ledger) } else { Vec::new() };
+        if watched != keeping.files {
+            keeping.file_watcher = None;
+            if !watched.is_empty() {
+                let (watcher, warning) = files::watch(&shared.plan, &shared.ledger, &runtime.inbox, &watched);
+                keeping.file_watcher = watcher;
+                warnings.extend(warning);
+            }
+            keeping.files = watched;
+        }
+        let is_busy = keeping.keeper.is_some() || keeping.file_watcher.is_some();
+        drop(keeping);
+        if is_busy {
+            self.start_waiting(host);
+        }
+        warnings.into_iter().for_each(|warning| host.notify(Notice::Warning(warning)));
+    }
+}
+
+impl Keeper {
+    fn run(mut self, signal: &Signal) {
+        loop {
+            let ledger = self.ledger.load_full();
+            self.asked.retain(|address, asked| {
+                ledger.secrets.latest.get(address).is_some_and(|latest| latest.began < *asked)
+            });
+            let schedule = self.schedule(&ledger);
+            let now = Instant::now();
+            let providers = &self.plan.providers;
+            let units: foldhash::HashSet<Address> =
+                schedule.iter().filter(|(_, due)| *due <= now).map(|(address, _)| providers.unit(address)).collect();
+            let due: Vec<_> = ledger
+                .secrets
+                .latest
+                .keys()
+                .filter(|address| units.contains(&providers.unit(address)))
+                .cloned()
+                .collect();
+            drop(ledger);
+            self.asked.extend(due.iter().map(|address| (address.clone(), now)));
+            let next =
+                if due.is_empty() { schedule.iter().map(|(_, due)| *due - now).min() } else { Some(Duration::ZERO) };
+            self.fetch(due);
+            if !signal.sleep(next) {
+                return;
+            }
+        }
+    }
+
+    fn schedule(&self, ledger: &Ledger) -> Vec<(Arc<Address>, Instant)> {
+        let polls = self.is_watching.load(SeqCst);
+        let entries = ledger.secrets.latest.iter().filter_map(|(address, latest)| {
+            let poll = match self.plan.providers.get(&address.scheme)? {
+                Provider::Own { .. } => None,
+                Provider::BuiltIn(backend) if backend.0.is_remote() => backend.0.poll_interval().filter(|_| polls),
+                _ => return None,
+            };
+            let is_failing = latest.answer.as_ref().is_some_and(|answer| match ledger.accepted.secrets.get(address) {
+                Some(binding) => !binding.can_use(answer),
+                None => answer.is_err(),
+            });
+            let due =
+                self.asked.get(address).map(|asked| *asked + PATIENCE).or_else(|| latest.due(is_failing, poll))?;
+            Some((address.clone(), due))
+        });
+        entries.collect()
+    }
+
+    fn fetch(&self, due: Vec<Arc<Address>>) {
+        let providers = &self.plan.providers;
+        let (built_in, own): (Vec<_>, Vec<_>) =
+            due.into_iter().partition(|address| providers.backend(address).is_some());
+        if !own.is_empty() {
+            self.inbox.ask_host(Wanted::new(providers, own));
+        }
+        if !built_in.is_empty() {
+            let wanted = Wanted::new(providers, built_in);
+            wanted.fetch_built_in();
+            self.inbox.put_answers(wanted);
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Secrets in a live configuration. No transaction waits for a backend: one that lacks an answer says what it
+//! wants, and is tried again when that has been fetched.
+
+mod calls;
+mod files;
+mod keeper;
+mod on_read;
+mod providers;
+mod records;
+mod stage;
+mod wanted;
+
+pub(super) use keeper::Keeping;
+pub(super) use on_read::Flights;
+pub(super) use providers::{Provider, Providers};
+pub(super) use records::Records;
+pub(super) use stage::{Bindings, Mode, Resolution, Site, sites_in};
+pub use wanted::{NoOwnSecrets, SecretHost, SecretRequest, Wanted};

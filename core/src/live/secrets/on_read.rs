@@ -1,0 +1,209 @@
+//! Secrets that are fetched because they are read: lazy ones, and expired ones.
+
+use std::{
+    sync::{Arc, Mutex, OnceLock, atomic::Ordering::SeqCst},
+    time::Instant,
+};
+
+use indexmap::IndexMap;
+
+use super::{Mode, Resolution, SecretHost, Site, Wanted, records::SHORTEST_INTERVAL};
+use crate::{
+    Reader, Result,
+    live::{
+        Engine, Host,
+        candidate::Candidate,
+        ledger::Ledger,
+        transaction::{Cause, Input},
+    },
+    path::Segment,
+    secret::{Address, Answer, Cell, Miss, Secret, deferred},
+    state::State,
+    sync::lock,
+    task::side_by_side,
+};
+
+/// The requests under way, so that readers of one secret share one.
+pub(in crate::live) type Flights = Mutex<foldhash::HashMap<Address, Arc<OnceLock<Wanted>>>>;
+
+/// After a failed refresh, reads go on with the old value for this many times as long as it took.
+const REST_FACTOR: u32 = 10;
+
+impl Engine {
+    /// Answers an error that [waits for a secret](crate::Error::waits_for_secret): fetches what reading `path`
+    /// needs, and gives the view to read it from. It blocks.
+    pub fn resolve_for_read(&self, reader: &Reader, path: &str, host: &dyn Host) -> Result<Reader> {
+        if reader.is_live() {
+            let (state, segments) = reader.locate(path)?;
+            self.refresh_expired(&state, &segments, host);
+        }
+        let view = reader.view();
+        let (state, segments) = view.locate(path)?;
+        let mut unfetched = Vec::new();
+        if let Some(node) = state.node(&segments) {
+            deferred::visit(node, &mut segments.clone(), &mut |path, _, secret| {
+                if let Secret::Deferred(reference, cell) = secret {
+                    unfetched.push((Site { path: path.to_vec(), reference: reference.clone() }, cell.clone()));
+                }
+            });
+        }
+        self.fill(&state, unfetched, host)?;
+        if self.shared.is_watching.load(SeqCst) {
+            self.settled(host);
+        }
+        Ok(view)
+    }
+
+    /// The ledger, once every secret under `path` is in its tree, as a subscription needs.
+    pub(in crate::live) fn settled_under(&self, path: &[Segment], host: &dyn Host) -> Result<Arc<Ledger>> {
+        loop {
+            let ledger = self.settled(host);
+            let state = &ledger.accepted.state;
+            let path = state.spelled(path);
+            let mut unfetched = Vec::new();
+            for binding in ledger.accepted.secrets.values() {
+                let sites = binding.sites.iter().filter(|site| site.path.starts_with(&path));
+                unfetched
+                    .extend(sites.filter(|_| !binding.is_settled).map(|site| (site.clone(), binding.cell.clone())));
+            }
+            if unfetched.is_empty() {
+                return state
+                    .node(&path)
+                    .map_or(Ok(()), |node| state.revealed(node, &path, false).map(drop))
+                    .map(|()| ledger.clone());
+            }
+            self.fill(state, unfetched, host)?;
+        }
+    }
+
+    /// The ledger, once what reads have fetched is in its tree. Trees can then be compared.
+    pub(in crate::live) fn settled(&self, host: &dyn Host) -> Arc<Ledger> {
+        loop {
+            let before = self.shared.ledger.load_full();
+            let accepted = &before.accepted;
+            if !accepted.secrets.values().any(|binding| !binding.is_settled && binding.cell.answer.get().is_some()) {
+                return before;
+            }
+            let resolution = Resolution {
+                records: &before.secrets,
+                mode: Mode::Settle,
+                eager: Vec::new(),
+                missing: &mut Vec::new(),
+            };
+            let settled = Candidate::build(
+                &self.shared.plan,
+                accepted.stack.clone(),
+                accepted.overlay.clone(),
+                Some(accepted),
+                resolution,
+            );
+            let settled =
+                Candidate { flags: accepted.flags.clone(), ..settled.expect("the same contents were built before") };
+            let mut next = Ledger { accepted: Arc::new(settled), ..Ledger::clone(&before) };
+            next.secrets.adopt(&next.accepted.secrets);
+            if let Some(notices) = self.publish(&before, next) {
+                notices.into_iter().for_each(|notice| host.notify(notice));
+                self.keep_secrets(host);
+            }
+        }
+    }
+
+    fn refresh_expired(&self, state: &State, path: &[Segment], host: &dyn Host) {
+        let mut expired: Vec<Arc<Cell>> = Vec::new();
+        if let Some(node) = state.node(path) {
+            deferred::visit(node, &mut Vec::new(), &mut |_, _, secret| {
+                expired.extend(secret.cell().filter(|cell| cell.is_due()).cloned())
+            });
+        }
+        if expired.is_empty() || self.is_closed() {
+            return;
+        }
+        let began = Instant::now();
+        let in_use: Vec<_> = self.settled(host).secrets.latest.keys().cloned().collect();
+        let answers = self.fetch_once(expired.iter().map(|cell| &cell.address), &in_use, host.secrets());
+        // A failure is logged, and the old value stays.
+        let _ = self.transact(Cause::Watcher, &mut Input { answers, ..Input::default() }, &[], host);
+        let ledger = self.shared.ledger.load();
+        for cell in expired.iter().filter(|cell| ledger.secrets.answer(&cell.address) != cell.answer.get()) {
+            cell.next_try.store(Some(Arc::new(Instant::now() + SHORTEST_INTERVAL.max(began.elapsed() * REST_FACTOR))));
+        }
+    }
+
+    fn fill(&self, state: &State, mut unfetched: Vec<(Site, Arc<Cell>)>, host: &dyn Host) -> Result<()> {
+        unfetched.retain(|(_, cell)| cell.answer.get().is_none());
+        let failure = |site: &Site, miss| {
+            deferred::error(deferred::problem(miss, &site.reference.address, &site.path, state.place(&site.path)))
+        };
+        if let Some((site, _)) = unfetched.first().filter(|_| self.is_closed()) {
+            return Err(failure(site, Miss::unavailable("the configuration is closed")));
+        }
+        let bindings = &self.shared.ledger.load_full().accepted.secrets;
+        let siblings: Vec<_> = bindings.values().filter(|binding| binding.cell.answer.get().is_none()).collect();
+        let addresses: Vec<_> = siblings.iter().map(|binding| binding.cell.address.clone()).collect();
+        let fetched = self.fetch_once(unfetched.iter().map(|(_, cell)| &cell.address), &addresses, host.secrets());
+        let answers: foldhash::HashMap<&Address, &Answer> = fetched
+            .iter()
+            .flat_map(|wanted| &wanted.items)
+            .filter_map(|(address, answer)| Some((&**address, answer.get()?)))
+            .collect();
+        for binding in siblings {
+            if let Some(answer) = answers.get(&*binding.cell.address).filter(|answer| binding.can_use(answer)) {
+                binding.cell.answer.get_or_init(|| Answer::clone(answer));
+            }
+        }
+        let mut late = Vec::new();
+        for (site, cell) in unfetched.into_iter().filter(|(_, cell)| cell.answer.get().is_none()) {
+            match answers.get(&*cell.address).copied() {
+                Some(Err(miss)) if site.reference.default.is_none() || !matches!(miss, Miss::Absent(_)) => {
+                    return Err(failure(&site, miss.clone()));
+                }
+                Some(answer) => drop(cell.answer.set(answer.clone())),
+                // The request that this one joined was for other fields.
+                None => late.push((site, cell)),
+            }
+        }
+        if late.is_empty() { Ok(()) } else { self.fill(state, late, host) }
+    }
+
+    /// Fetches `addresses`, with those of `others` that the same requests answer.
+    fn fetch_once<'a>(
+        &self,
+        addresses: impl Iterator<Item = &'a Arc<Address>>,
+        others: &[Arc<Address>],
+        host: &dyn SecretHost,
+    ) -> Vec<Wanted> {
+        let providers = &self.shared.plan.providers;
+        let mut units: IndexMap<Address, Vec<Arc<Address>>> = IndexMap::new();
+        addresses.for_each(|address| units.entry(providers.unit(address)).or_default().push(address.clone()));
+        for other in others {
+            units.get_mut(&providers.unit(other)).into_iter().for_each(|unit| unit.push(other.clone()));
+        }
+        let runtime = self.shared.runtime.load_full();
+        let fetched = Mutex::new(Vec::new());
+        let fly = |(unit, addresses): &(Address, Vec<Arc<Address>>), fetch: &dyn Fn(Wanted) -> Wanted| {
+            let flight = lock(&runtime.flights).entry(unit.clone()).or_default().clone();
+            let wanted = flight.get_or_init(|| {
+                let wanted = fetch(Wanted::new(providers, addresses.clone()));
+                lock(&runtime.flights).remove(unit);
+                wanted
+            });
+            lock(&fetched).push(wanted.clone());
+        };
+        let is_remote = |(unit, _): &(Address, _)| providers.backend(unit).is_some_and(|backend| backend.0.is_remote());
+        let (remote, near): (Vec<_>, Vec<_>) = units.into_iter().partition(is_remote);
+        side_by_side(&remote, |unit| {
+            fly(unit, &|wanted| {
+                wanted.fetch_built_in();
+                wanted
+            });
+        });
+        for unit in &near {
+            fly(unit, &|wanted| {
+                let wanted = wanted.with_local(host.environment());
+                wanted.fetch(host);
+                wanted
+            });
+        }
+        std::mem::take(&mut lock(&fetched))
+    }
+}

@@ -1,0 +1,188 @@
+//! Puts secrets' values in place of the references that the merge has left visible.
+
+use std::sync::Arc;
+
+use super::Records;
+use crate::{
+    Error, Result,
+    live::ledger::Plan,
+    patch::Patch,
+    path::{Segment, format_path},
+    problem::Problems,
+    secret::{Address, Answer, Cell, Miss, Reference, Secret, deferred},
+    state::State,
+    tree::Node,
+};
+
+/// Where a layer has a reference.
+#[derive(Clone)]
+pub(in crate::live) struct Site {
+    pub path: Vec<Segment>,
+    pub reference: Arc<Reference>,
+}
+
+pub(in crate::live) fn sites_in(root: &Node) -> Arc<[Site]> {
+    let mut sites = Vec::new();
+    deferred::visit(root, &mut Vec::new(), &mut |path, _, secret| {
+        if let Secret::Written(reference) = secret {
+            sites.push(Site { path: path.to_vec(), reference: reference.clone() });
+        }
+    });
+    sites.into()
+}
+
+/// How one candidate uses one secret.
+#[derive(Clone)]
+pub(in crate::live) struct Binding {
+    pub cell: Arc<Cell>,
+    /// The tree was built with the cell's answer. A cell that a read fills later is not settled.
+    pub is_settled: bool,
+    /// Every reference to it has a default.
+    pub is_optional: bool,
+    pub sites: Vec<Site>,
+}
+
+pub(in crate::live) type Bindings = indexmap::IndexMap<Arc<Address>, Binding, foldhash::fast::RandomState>;
+
+impl Binding {
+    pub fn answer(&self) -> Option<&Answer> {
+        self.cell.answer.get().filter(|_| self.is_settled)
+    }
+
+    pub fn can_use(&self, answer: &Answer) -> bool {
+        answer.is_ok() || (self.is_optional && matches!(answer, Err(Miss::Absent(_))))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::live) enum Mode {
+    /// Secrets that are in use keep their values.
+    Keep,
+    /// They take their newest.
+    Rotate,
+    /// What reads have fetched goes into the tree, which is no change.
+    Settle,
+}
+
+pub(in crate::live) struct Resolution<'a> {
+    pub records: &'a Records,
+    pub mode: Mode,
+    /// Paths whose secrets are never left for a read to fetch, since they are compared and validated.
+    pub eager: Vec<&'a [Segment]>,
+    /// What must be fetched before the candidate can be built.
+    pub missing: &'a mut Vec<Arc<Address>>,
+}
+
+impl Resolution<'_> {
+    pub fn resolve<'s>(
+        &mut self,
+        plan: &Plan,
+        state: &mut State,
+        sites: impl Iterator<Item = &'s Site>,
+        previous: Option<&Bindings>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Bindings> {
+        let mut bindings = visible(state, sites);
+        let (mut patch, mut problems, mut waits_for) = (Patch::default(), Vec::new(), None);
+        let mut checks_reads = false;
+        for (address, binding) in &mut bindings {
+            let is_registered = plan.providers.get(&address.scheme).is_some();
+            let is_eager = |site: &Site| !is_registered || self.is_eager(plan, state, &site.path);
+            let is_needed = binding.sites.iter().any(is_eager);
+            if is_registered {
+                self.choose(binding, previous.and_then(|previous| previous.get(address)), is_needed);
+            } else {
+                let absent = Miss::Absent(format!("no secret source has the scheme '{}'", address.scheme));
+                (binding.cell, binding.is_settled) = (Cell::new(address, Some(Err(absent))), true);
+            }
+            for site in &binding.sites {
+                let node = state.node(&site.path).expect("the site is visible");
+                let resolved =
+                    binding.answer().map(|answer| deferred::resolved(node, &site.reference, &binding.cell, answer));
+                let node = match resolved {
+                    Some(Ok(node)) => node,
+                    Some(Err(miss)) if is_eager(site) => {
+                        problems.push(deferred::problem(miss, address, &site.path, state.place(&site.path)));
+                        continue;
+                    }
+                    _ => {
+                        checks_reads = true;
+                        Secret::Deferred(site.reference.clone(), binding.cell.clone()).mark(node, node.value.clone())
+                    }
+                };
+                patch.replace(&site.path, Some(Patch::pinned(Some(node))));
+                if !is_registered {
+                    let (scheme, path) = (&address.scheme, format_path(&site.path));
+                    warnings.push(format!("no secret source has the scheme '{scheme}', so '{path}' takes its default"));
+                }
+            }
+            checks_reads |= plan.refreshes_on_read && binding.cell.expires_at().is_some();
+            if is_needed && !binding.is_settled {
+                waits_for.get_or_insert_with(|| format_path(&binding.sites[0].path));
+                self.missing.push(address.clone());
+            }
+        }
+        if let Some(path) = waits_for {
+            return Err(Error::waiting_for_secret(path));
+        }
+        if problems.len() == 1 {
+            return Err(deferred::error(problems.remove(0)));
+        }
+        let mut all = Problems::default();
+        problems.into_iter().for_each(|problem| all.push(|| problem));
+        all.into_result()?;
+        if !patch.is_empty() {
+            state.root = patch.apply(Some(&state.root)).expect("the root is never removed");
+            (state.checks_reads, state.refreshes_on_read) = (checks_reads, plan.refreshes_on_read);
+        }
+        Ok(bindings)
+    }
+
+    fn is_eager(&self, plan: &Plan, state: &State, site: &[Segment]) -> bool {
+        let mut paths = self.eager.iter().copied().chain(plan.frozen_paths.iter().map(Vec::as_slice));
+        !plan.lazy_secrets || paths.any(|path| site.starts_with(&state.spelled(path)))
+    }
+
+    fn choose(&self, binding: &mut Binding, previous: Option<&Binding>, is_needed: bool) {
+        let address = binding.cell.address.clone();
+        let latest = self.records.answer(&address);
+        if let Some(previous) = previous {
+            let is_settled = previous.is_settled || (self.mode == Mode::Settle && previous.cell.answer.get().is_some());
+            let in_use = previous.cell.answer.get().filter(|_| is_settled);
+            let keeps = match (in_use, latest) {
+                (Some(in_use), Some(latest)) => {
+                    in_use == latest
+                        || !binding.can_use(latest)
+                        || (self.mode != Mode::Rotate && binding.can_use(in_use))
+                }
+                (Some(_), None) => true,
+                (None, _) => !is_needed,
+            };
+            if keeps {
+                (binding.cell, binding.is_settled) = (previous.cell.clone(), is_settled);
+                return;
+            }
+        }
+        if let Some(latest) = latest.filter(|latest| is_needed || binding.can_use(latest)) {
+            (binding.cell, binding.is_settled) = (Cell::new(&address, Some(latest.clone())), true);
+        }
+    }
+}
+
+/// A reference that a higher layer overrides is never fetched.
+fn visible<'s>(state: &State, sites: impl Iterator<Item = &'s Site>) -> Bindings {
+    let mut bindings = Bindings::default();
+    for site in sites {
+        if let Some(Secret::Written(shown)) = state.node(&site.path).and_then(Node::secret)
+            && Arc::ptr_eq(shown, &site.reference)
+        {
+            let address = &site.reference.address;
+            let unsettled =
+                || Binding { cell: Cell::new(address, None), is_settled: false, is_optional: true, sites: Vec::new() };
+            let binding = bindings.entry(address.clone()).or_insert_with(unsettled);
+            binding.is_optional &= site.reference.default.is_some();
+            binding.sites.push(site.clone());
+        }
+    }
+    bindings
+}

@@ -1,0 +1,83 @@
+//! etcd, through the JSON gateway that every member serves.
+
+mod client;
+mod mirror;
+mod wire;
+
+use std::sync::Arc;
+
+use super::{Credential, Link, Options, Outcome, Remote, Server, Session, invalid, keys, net::Endpoint};
+use crate::Result;
+
+/// The keys under a prefix in etcd.
+pub type EtcdSource = Remote<Etcd>;
+
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Etcd {
+    endpoints: Vec<Credential>,
+    prefix: String,
+    username: Option<String>,
+    password: Option<Credential>,
+    #[serde(default)]
+    persist_frozen: bool,
+}
+
+impl EtcdSource {
+    /// `endpoints` are the members' client URLs, such as `http://127.0.0.1:2379`.
+    pub fn new(endpoints: impl IntoIterator<Item = impl Into<String>>, prefix: impl Into<String>) -> Self {
+        let endpoints = endpoints.into_iter().map(Credential::new).collect();
+        Remote::of(Etcd { endpoints, prefix: prefix.into(), username: None, password: None, persist_frozen: false })
+    }
+
+    /// Logs in, and again whenever the token expires.
+    pub fn login(mut self, username: impl Into<String>, password: impl Into<String>) -> Self {
+        (self.server.username, self.server.password) = (Some(username.into()), Some(Credential::new(password)));
+        self
+    }
+
+    /// Writes each frozen key's start-up value if etcd has none, so that every process agrees on it.
+    pub fn persist_frozen(mut self, persist_frozen: bool) -> Self {
+        self.server.persist_frozen = persist_frozen;
+        self
+    }
+
+    pub(crate) fn link(&self) -> Result<Link> {
+        let Etcd { endpoints, prefix, username, password, persist_frozen } = self.server.clone();
+        let listed = endpoints.iter().flat_map(|endpoint| endpoint.0.split(','));
+        let members = listed.map(|member| Endpoint::parse(member, &self.options.tls)).collect::<Result<Vec<_>>>()?;
+        let login = match (username, password) {
+            (Some(username), Some(password)) => Some((username, password)),
+            (None, None) => members.iter().find_map(|member| member.login.clone()),
+            _ => return Err(invalid("etcd takes a username and a password together")),
+        };
+        if members.is_empty() {
+            return Err(invalid("etcd needs at least one endpoint"));
+        }
+        Link::new(Cluster { members, folder: keys::folder(&prefix), login, persist_frozen }, &self.options)
+    }
+}
+
+struct Cluster {
+    members: Vec<Endpoint>,
+    folder: String,
+    login: Option<(String, Credential)>,
+    persist_frozen: bool,
+}
+
+impl Server for Cluster {
+    fn id(&self) -> String {
+        let members: Vec<String> = self.members.iter().map(Endpoint::base).collect();
+        let separator = if self.folder.starts_with('/') { "" } else { " " };
+        format!("etcd:{}{separator}{}", members.join(","), self.folder).trim_end().into()
+    }
+
+    fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>> {
+        Ok(Box::new(mirror::Mirror::new(client::Client::new(self, options)?)))
+    }
+
+    fn persists_frozen(&self) -> bool {
+        self.persist_frozen
+    }
+}

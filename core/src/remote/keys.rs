@@ -1,0 +1,88 @@
+//! The keys of a key-value server, and the paths that they stand for.
+
+use super::{Failure, Outcome};
+use crate::{
+    Format, Map, Text, Value, limits, parse,
+    path::Segment,
+    source::flat_keys::Naming,
+    tree::{Entry, Node},
+};
+
+/// Memory that a key takes beyond its text, so that the size limit bounds many small keys too.
+const KEY_OVERHEAD: usize = 32;
+
+pub(crate) struct Keys;
+
+pub(crate) fn document_format(name: &str) -> Option<Format> {
+    if name.ends_with(".json") {
+        Some(Format::Json)
+    } else {
+        (name.ends_with(".yaml") || name.ends_with(".yml")).then_some(Format::Yaml)
+    }
+}
+
+fn levels(name: &str) -> Vec<Segment> {
+    name.split('/').filter(|level| !level.is_empty()).map(|level| Segment::Key(level.into())).collect()
+}
+
+impl Naming for Keys {
+    fn new_path(&self, name: &str) -> Option<Vec<Segment>> {
+        Some(levels(name)).filter(|path| !path.is_empty())
+    }
+
+    fn stem<'a>(&self, name: &'a str) -> &'a str {
+        name
+    }
+
+    fn expects_match(&self, _: &str) -> bool {
+        false
+    }
+
+    fn document_parent(&self, name: &str) -> Option<Vec<Segment>> {
+        document_format(name).map(|_| levels(name.rsplit_once('/').map_or("", |(parent, _)| parent)))
+    }
+}
+
+/// The prefix as a folder, so that `/app` does not take in `/apple`.
+pub(crate) fn folder(prefix: &str) -> String {
+    if prefix.is_empty() || prefix.ends_with('/') { prefix.into() } else { format!("{prefix}/") }
+}
+
+/// Gathers keys as they arrive, within the size limit.
+#[derive(Default)]
+pub(crate) struct Collector {
+    entries: Vec<Entry>,
+    bytes: usize,
+}
+
+impl Collector {
+    /// A name that ends in `/` is a folder, which holds nothing itself.
+    pub fn add(&mut self, name: &[u8], value: &[u8]) -> Outcome<()> {
+        match entry(name, value)? {
+            Some(entry) => self.push(entry),
+            None => Ok(()),
+        }
+    }
+
+    pub fn push(&mut self, entry: Entry) -> Outcome<()> {
+        self.bytes += entry.key.len() + entry.node.value.as_str().map_or(0, str::len) + KEY_OVERHEAD;
+        self.entries.push(entry);
+        if self.bytes > limits::SOURCE_BYTES { Err(Failure::TooLarge) } else { Ok(()) }
+    }
+
+    pub fn finish(mut self) -> Outcome<Map> {
+        self.entries.sort_by(|a, b| a.key.cmp(&b.key));
+        Map::from_entries(self.entries.into_iter())
+            .map_err(|twice| Failure::Refused(format!("the key '{}' occurs twice", twice.key)))
+    }
+}
+
+pub(crate) fn entry(name: &[u8], value: &[u8]) -> Outcome<Option<Entry>> {
+    if name.is_empty() || name.ends_with(b"/") {
+        return Ok(None);
+    }
+    let not_text = || Failure::Refused(format!("the key '{}' or its value is not UTF-8 text", name.escape_ascii()));
+    let key: Text = str::from_utf8(name).map_err(|_| not_text())?.into();
+    let text = parse::decode(value).map_err(|_| not_text())?;
+    Ok(Some(Entry { key, node: Node::from(Value::from(&*text)) }))
+}

@@ -1,0 +1,188 @@
+//! One ConfigMap as a layer, followed by list and watch.
+
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::Deserialize;
+
+use super::api::{Access, Api, check_name, own_namespace};
+use crate::{
+    Environment, Result,
+    remote::{
+        Credential, Failure, Link, Options, Outcome, Payload, Remote, Server, Session, invalid,
+        keys::Collector,
+        net::{Http, Line, Lines, escape, malformed},
+    },
+    task::{Interrupt, Signal},
+};
+
+/// A ConfigMap, read through the API.
+pub type KubernetesSource = Remote<Kubernetes>;
+
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Kubernetes {
+    #[serde(default)]
+    namespace: String,
+    name: String,
+    api_server: Option<Credential>,
+    token: Option<Credential>,
+    token_file: Option<PathBuf>,
+    #[serde(default)]
+    optional: bool,
+}
+
+impl KubernetesSource {
+    /// An empty `namespace` is the pod's own. In a pod, it uses the service account.
+    pub fn new(namespace: impl Into<String>, name: impl Into<String>) -> Self {
+        Remote::of(Kubernetes { namespace: namespace.into(), name: name.into(), ..Kubernetes::default() })
+    }
+
+    /// Names the API server. The pod's token and authority are then not used.
+    pub fn api_server(mut self, url: impl Into<String>) -> Self {
+        self.server.api_server = Some(Credential::new(url));
+        self
+    }
+
+    /// Sends a bearer token.
+    pub fn token(mut self, token: impl Into<String>) -> Self {
+        self.server.token = Some(Credential::new(token));
+        self
+    }
+
+    /// Sends the bearer token that this file holds at the time.
+    pub fn token_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.server.token_file = Some(path.into());
+        self
+    }
+
+    /// Reads a ConfigMap that does not exist as an empty layer, and not as an error.
+    pub fn optional(mut self, optional: bool) -> Self {
+        self.server.optional = optional;
+        self
+    }
+
+    pub(crate) fn link(&self, environment: &dyn Environment) -> Result<Link> {
+        let Kubernetes { namespace, name, api_server, token, token_file, optional } = &self.server;
+        let api = Api::new(Access { api_server, token, token_file, tls: &self.options.tls }, environment)?;
+        let namespace = if namespace.is_empty() { own_namespace().map_err(invalid)? } else { namespace.clone() };
+        check_name(&namespace).and(check_name(name)).map_err(invalid)?;
+        Link::new(Named { api, namespace, name: name.clone(), is_optional: *optional }, &self.options)
+    }
+}
+
+struct Named {
+    api: Api,
+    namespace: String,
+    name: String,
+    is_optional: bool,
+}
+
+impl Server for Named {
+    fn id(&self) -> String {
+        format!("kubernetes:{}/{}", self.namespace, self.name)
+    }
+
+    fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>> {
+        let http = Http::new(&self.api.tls, std::slice::from_ref(&self.api.endpoint), false)?;
+        Ok(Box::new(Watch { server: self, http, options: options.clone(), version: String::new(), stream: None }))
+    }
+}
+
+struct Watch {
+    server: Arc<Named>,
+    http: Http,
+    options: Options,
+    version: String,
+    stream: Option<Lines>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    metadata: Metadata,
+    items: Vec<ConfigMap>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    resource_version: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ConfigMap {
+    metadata: Metadata,
+    data: BTreeMap<String, String>,
+    binary_data: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Event {
+    #[serde(rename = "type")]
+    kind: String,
+    object: ConfigMap,
+}
+
+impl Watch {
+    /// A role that is limited to this name allows the request only with this selector.
+    fn request(&self, query: &str) -> Outcome<crate::remote::net::Request> {
+        let Named { api, namespace, name, .. } = &*self.server;
+        let path = format!("/api/v1/namespaces/{namespace}/configmaps");
+        api.request(&path, &format!("?fieldSelector=metadata.name%3D{name}{query}"), self.options.timeout)
+    }
+
+    fn payload(&self, found: Option<ConfigMap>) -> Outcome<Payload> {
+        let absent = || Failure::Refused("there is no such ConfigMap".into());
+        let config_map = found.or_else(|| self.server.is_optional.then(ConfigMap::default)).ok_or_else(absent)?;
+        let mut keys = Collector::default();
+        for (name, text) in &config_map.data {
+            keys.add(name.as_bytes(), text.as_bytes())?;
+        }
+        for (name, encoded) in &config_map.binary_data {
+            keys.add(name.as_bytes(), &BASE64_STANDARD.decode(encoded).map_err(|_| malformed())?)?;
+        }
+        keys.finish().map(Payload::Keys)
+    }
+}
+
+impl Session for Watch {
+    fn read(&mut self) -> Outcome<Payload> {
+        self.stream = None;
+        let mut listed: Listed = self.http.send(self.request("")?)?.json()?;
+        if listed.metadata.resource_version.is_empty() {
+            return Err(malformed());
+        }
+        self.version = listed.metadata.resource_version;
+        self.payload(listed.items.pop())
+    }
+
+    fn wait(&mut self, _: &Signal) -> Outcome<Option<Payload>> {
+        if self.stream.is_none() {
+            // The server ends the watch after this time, which shows that the connection is alive.
+            let lifetime = self.options.idle_time().as_secs().max(1);
+            let query = format!("&watch=1&timeoutSeconds={lifetime}&resourceVersion={}", escape(&self.version));
+            let request =
+                self.request(&query)?.streaming(std::time::Duration::from_secs(lifetime) + self.options.timeout);
+            self.stream = Some(self.http.send(request)?.lines()?);
+        }
+        match self.stream.as_mut().expect("it was just opened").next::<Event>()? {
+            Line::Value(Event { kind, object }) if kind == "ADDED" || kind == "MODIFIED" => {
+                if object.metadata.resource_version.is_empty() {
+                    Err(malformed())
+                } else {
+                    self.payload(Some(object)).map(Some)
+                }
+            }
+            Line::Silence => Err(Failure::Unreachable("the server did not answer in time".into())),
+            // A deletion, the end of the watch, or an error such as 410 Gone, which comes inside a reply of 200.
+            // A list costs one object, and is right even after a restore to an earlier version.
+            _ => self.read().map(Some),
+        }
+    }
+
+    fn interrupt(&self) -> Interrupt {
+        self.http.interrupt()
+    }
+}

@@ -1,0 +1,9 @@
+//! ConfigMaps and Secrets, through the Kubernetes API.
+
+mod api;
+mod config_map;
+mod secrets;
+
+pub use config_map::KubernetesSource;
+pub use secrets::KubernetesSecretSource;
+pub(crate) use secrets::Secrets;

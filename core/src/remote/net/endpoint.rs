@@ -1,0 +1,106 @@
+//! A server's address, with any credentials taken out of it.
+
+use std::net::IpAddr;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use ureq::http::Uri;
+
+use crate::{
+    Result,
+    remote::{Credential, Tls, invalid},
+};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Endpoint {
+    pub is_secure: bool,
+    host: String,
+    /// The scheme, host and port.
+    pub origin: String,
+    pub path: String,
+    /// With its `?`. It may hold a token.
+    pub query: Credential,
+    pub login: Option<(String, Credential)>,
+}
+
+impl Endpoint {
+    /// An address with no scheme is `https` if there are TLS settings. The error does not quote it.
+    pub fn parse(address: &str, tls: &Tls) -> Result<Endpoint> {
+        let address = address.trim();
+        let default_scheme = if *tls == Tls::default() { "http://" } else { "https://" };
+        let url = if address.contains("://") { address.into() } else { format!("{default_scheme}{address}") };
+        Endpoint::of_url(&url).ok_or_else(|| {
+            invalid("an address is written http://host:port or https://host:port, with a password's special characters percent-encoded")
+        })
+    }
+
+    fn of_url(url: &str) -> Option<Endpoint> {
+        let uri: Uri = url.parse().ok()?;
+        let scheme = uri.scheme_str().filter(|scheme| matches!(*scheme, "http" | "https"))?;
+        let authority = uri.authority()?.as_str();
+        let (user_info, address) =
+            authority.rsplit_once('@').map_or((None, authority), |(user, address)| (Some(user), address));
+        let host = uri.host().filter(|host| !host.is_empty())?;
+        // In `http://user:pass/word@host`, what looks like a port is a part of a password.
+        if address != host
+            && (uri.port().is_none()
+                || (user_info.is_none() && url.contains('@') && !url.contains("/@") && uri.query().is_none()))
+        {
+            return None;
+        }
+        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let login = user_info.map(|info| info.split_once(':').unwrap_or((info, "")));
+        Some(Endpoint {
+            is_secure: scheme == "https",
+            host: host.trim_matches(['[', ']']).to_ascii_lowercase(),
+            origin: format!("{scheme}://{}", address.to_ascii_lowercase()),
+            path: uri.path().into(),
+            query: Credential::new(uri.query().map(|query| format!("?{query}")).unwrap_or_default()),
+            login: login.map(|(user, password)| (decode(user), Credential::new(decode(password)))),
+        })
+    }
+
+    /// What may be shown.
+    pub fn base(&self) -> String {
+        format!("{}{}", self.origin, self.path.trim_end_matches('/'))
+    }
+
+    /// A path of the server's API, below any that the address has.
+    pub fn at(&self, path: &str, query: &str) -> Endpoint {
+        let path = format!("{}{path}", self.path.trim_end_matches('/'));
+        Endpoint { path, query: Credential::new(query), ..self.clone() }
+    }
+
+    pub fn url(&self) -> String {
+        format!("{}{}{}", self.origin, self.path, self.query.0)
+    }
+
+    /// Where a redirect leads.
+    pub fn join(&self, location: &str) -> Option<Endpoint> {
+        let scheme = if self.is_secure { "https:" } else { "http:" };
+        let folder = &self.path[..self.path.rfind('/').map_or(0, |slash| slash + 1)];
+        Endpoint::of_url(&match location.as_bytes() {
+            _ if location.starts_with("http://") || location.starts_with("https://") => location.into(),
+            [b'/', b'/', ..] => format!("{scheme}{location}"),
+            [b'/', ..] => format!("{}{location}", self.origin),
+            [b'?', ..] => format!("{}{}{location}", self.origin, self.path),
+            _ => format!("{}{folder}{location}", self.origin),
+        })
+    }
+
+    pub fn is_loopback(&self) -> bool {
+        self.host == "localhost" || self.host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    }
+}
+
+/// One segment of a path, or one value of a query.
+pub(crate) fn escape(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// `None` if a segment is `.` or `..`, which would lead to another part of the server's API.
+pub(crate) fn escape_path(path: &str) -> Option<String> {
+    let segments = path.split('/').map(|segment| (!matches!(segment, "." | "..")).then(|| escape(segment)));
+    Some(segments.collect::<Option<Vec<_>>>()?.join("/"))
+}

@@ -1,0 +1,123 @@
+//! A table of a SQLite file, which is opened for reading only.
+
+use std::{
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, limits::Limit};
+
+use super::Table;
+use crate::{
+    Result, limits,
+    remote::{Failure, Options, Outcome, Payload, Server, Session, invalid, keys::Collector},
+    task::{Interrupt, Signal},
+};
+
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+
+pub(super) struct Database {
+    id: String,
+    path: PathBuf,
+    table: Table,
+}
+
+impl Database {
+    /// `sqlite:app.db` and `sqlite://app.db` are relative; `sqlite:/srv/app.db` and `sqlite:///srv/app.db` are not.
+    pub fn new(location: &str, table: Table) -> Result<Database> {
+        let written = location.strip_prefix("//").unwrap_or(location);
+        let path =
+            std::path::absolute(written).map_err(|_| invalid("a SQLite URL needs a path, as in sqlite:app.db"))?;
+        Ok(Database { id: format!("sqlite:{written}#{}", table.0), path, table })
+    }
+
+    fn modified(&self) -> Option<SystemTime> {
+        self.path.metadata().and_then(|metadata| metadata.modified()).ok()
+    }
+
+    fn connect(&self, timeout: Duration) -> Outcome<Connection> {
+        let connection = Connection::open_with_flags(
+            &self.path,
+            OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+        )?;
+        connection.busy_timeout(timeout)?;
+        connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, limits::SOURCE_BYTES as i32)?;
+        Ok(connection)
+    }
+}
+
+impl Server for Database {
+    fn id(&self) -> String {
+        self.id.clone()
+    }
+
+    fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>> {
+        let (modified, connection) = (self.modified(), self.connect(options.timeout)?);
+        Ok(Box::new(Poller { database: self, options: options.clone(), connection, modified, data_version: 0 }))
+    }
+}
+
+struct Poller {
+    database: Arc<Database>,
+    options: Options,
+    connection: Connection,
+    /// The connection would not see another file put in this one's place.
+    modified: Option<SystemTime>,
+    /// A commit in WAL mode leaves the file's time alone.
+    data_version: i64,
+}
+
+impl Poller {
+    fn data_version(&self) -> Outcome<i64> {
+        Ok(self.connection.pragma_query_value(None, "data_version", |row| row.get(0))?)
+    }
+}
+
+impl Session for Poller {
+    fn read(&mut self) -> Outcome<Payload> {
+        self.data_version = self.data_version()?;
+        // Without the alias, SQLite would read the name of a column that is not there as a string.
+        let table = self.database.table.quoted();
+        let query = format!(
+            r#"SELECT CAST(t."key" AS TEXT), CAST(t."value" AS TEXT) FROM {table} t WHERE t."key" NOTNULL AND t."value" NOTNULL"#
+        );
+        let mut statement = self.connection.prepare(&query)?;
+        let mut rows = statement.query([])?;
+        let mut keys = Collector::default();
+        while let Some(row) = rows.next()? {
+            let bytes = |column| row.get_ref(column).map(|value| value.as_bytes().unwrap_or_default());
+            keys.add(bytes(0)?, bytes(1)?)?;
+        }
+        keys.finish().map(Payload::Keys)
+    }
+
+    fn wait(&mut self, signal: &Signal) -> Outcome<Option<Payload>> {
+        if !signal.sleep(self.options.poll_interval.unwrap_or(POLL_INTERVAL)) {
+            return Ok(None);
+        }
+        let modified = self.database.modified();
+        if modified != self.modified {
+            (self.modified, self.connection) = (modified, self.database.connect(self.options.timeout)?);
+        } else if self.data_version()? == self.data_version {
+            return Ok(None);
+        }
+        self.read().map(Some)
+    }
+
+    fn interrupt(&self) -> Interrupt {
+        Box::new(|| {})
+    }
+}
+
+impl From<rusqlite::Error> for Failure {
+    fn from(error: rusqlite::Error) -> Failure {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::TooBig) => Failure::TooLarge,
+            Some(ErrorCode::CannotOpen | ErrorCode::DatabaseBusy | ErrorCode::SystemIoFailure) => {
+                Failure::Unreachable(error.to_string())
+            }
+            _ => Failure::Refused(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Vault's KV version 2 engine: the `vault` scheme, and a secret as a layer.
+
+mod kv;
+mod layer;
+mod login;
+mod options;
+
+pub use layer::VaultLayer;
+pub(crate) use login::Vault;
+pub use options::{VaultAuth, VaultSource};

@@ -1,0 +1,155 @@
+//! The built-in secret sources, behind one handle.
+
+use std::{
+    any::Any,
+    fmt,
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use super::{Address, Answer, FileSecretSource, Found, Miss, SecretValue, file::Files};
+use crate::{Map, Result, Text, Value, canonical_json, task::Worker};
+
+/// One secret, as a backend holds it.
+pub(crate) struct Stored {
+    pub contents: Contents,
+    pub version: Option<String>,
+    pub expires_at: Option<SystemTime>,
+}
+
+pub(crate) enum Contents {
+    Text(Text),
+    /// A null field holds bytes that are not text.
+    #[cfg_attr(not(any(feature = "vault", feature = "kubernetes")), expect(dead_code))]
+    Fields(Map),
+}
+
+pub(crate) trait Backend: Any + Send + Sync {
+    fn scheme(&self) -> &'static str;
+
+    fn id(&self) -> String;
+
+    /// Reads the whole secret, whichever field `address` names.
+    fn read(&self, address: &Address) -> Result<Stored, Miss>;
+
+    fn is_remote(&self) -> bool {
+        true
+    }
+
+    /// The file to watch for a rotation.
+    fn file(&self, _: &Address) -> Option<PathBuf> {
+        None
+    }
+
+    /// How often to look for a rotation while the configuration is watched.
+    fn poll_interval(&self) -> Option<Duration> {
+        None
+    }
+
+    fn log_in(&self) -> Result<(), Miss> {
+        Ok(())
+    }
+
+    /// Keeps the login alive, and the connections open, until the last such lease is dropped.
+    fn lease(self: Arc<Self>) -> Option<Worker> {
+        None
+    }
+}
+
+impl Stored {
+    pub fn answer(&self, field: Option<&str>) -> Answer {
+        let value = match (&self.contents, field) {
+            (Contents::Text(text), None) => text.clone(),
+            (Contents::Text(_), Some(_)) => return Err(Miss::misused("the secret is one text, and has no fields")),
+            (Contents::Fields(fields), field) => field_of(fields, field)?,
+        };
+        Ok(Found { value: value.into(), version: self.version.clone(), expires_at: self.expires_at })
+    }
+}
+
+fn field_of(fields: &Map, field: Option<&str>) -> Result<Text, Miss> {
+    let names = || fields.iter().map(|(name, _)| name).take(20).collect::<Vec<_>>().join(", ");
+    let value = match (field, fields.iter().next()) {
+        (_, None) => return Err(Miss::Absent("the secret is empty".into())),
+        (Some(field), _) => fields
+            .get(field)
+            .ok_or_else(|| Miss::Absent(format!("the secret has no field '{field}'; it has {}", names())))?,
+        (None, Some((_, only))) if fields.len() == 1 => only,
+        (None, _) => {
+            let advice = "reference resolved to object; specify a sub-key with '#field'";
+            return Err(Miss::misused(format!("{advice}, one of {}", names())));
+        }
+    };
+    match value {
+        Value::String(text) => Ok(text.clone()),
+        Value::Null => Err(Miss::misused("the field holds no text")),
+        Value::Int(number) => Ok(number.to_string().into()),
+        other => canonical_json(other).map(Text::from).map_err(|_| Miss::misused("the field holds no text")),
+    }
+}
+
+/// A built-in secret source, described as data so that a binding can pass it on.
+#[derive(Clone, Debug, serde::Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum SecretSpec {
+    /// The `file` scheme.
+    File(FileSecretSource),
+    /// The `vault` scheme.
+    #[cfg(feature = "vault")]
+    Vault(crate::VaultSource),
+    /// The `k8ssecret` scheme.
+    #[cfg(feature = "kubernetes")]
+    Kubernetes(crate::KubernetesSecretSource),
+}
+
+/// A built-in secret source. Clones share one login.
+#[derive(Clone)]
+pub struct SecretBackend(pub(crate) Arc<dyn Backend>);
+
+impl SecretBackend {
+    /// Checks the options. It makes no request.
+    pub fn new(spec: SecretSpec) -> Result<SecretBackend> {
+        Ok(SecretBackend(match spec {
+            SecretSpec::File(source) => Arc::new(Files::from(source)),
+            #[cfg(feature = "vault")]
+            SecretSpec::Vault(spec) => Arc::new(crate::remote::vault::Vault::new(spec)?),
+            #[cfg(feature = "kubernetes")]
+            SecretSpec::Kubernetes(source) => Arc::new(crate::remote::kubernetes::Secrets::new(source)?),
+        }))
+    }
+
+    /// The scheme that it answers.
+    pub fn scheme(&self) -> &'static str {
+        self.0.scheme()
+    }
+
+    /// Its name in errors and in the status, which holds no credential.
+    pub fn id(&self) -> String {
+        self.0.id()
+    }
+
+    /// Logs in now, and not at the first request. It blocks.
+    pub fn log_in(&self) -> Result<()> {
+        self.0.log_in().map_err(|miss| miss.into_error(&self.id()))
+    }
+
+    /// Resolves `path[?query][#field]`, outside any configuration. It blocks.
+    pub fn resolve(&self, path: &str) -> Result<SecretValue> {
+        let address = Address::of_resolver_path(self.scheme(), path);
+        let answer = self.0.read(&address).and_then(|stored| stored.answer(address.field.as_deref()));
+        answer.map(SecretValue::from).map_err(|miss| miss.into_error(&self.id()))
+    }
+}
+
+impl fmt::Debug for SecretBackend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("SecretBackend").field(&self.id()).finish()
+    }
+}
+
+impl PartialEq for SecretBackend {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
