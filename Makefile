@@ -14,6 +14,7 @@ each = $(addsuffix -$(1),$(LANGUAGES))
 help:
 	@echo 'demo          read the example configuration from each language'
 	@echo 'test          linters, tests, the conformance suite and the examples in the manual'
+	@echo 'test-servers  test the remote sources against real servers, which it installs'
 	@echo 'dist          write the packages to dist/'
 	@echo 'test-install  install each package in an empty folder and run the example'
 	@echo 'clean         remove everything that was built'

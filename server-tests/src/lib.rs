@@ -1,0 +1,17 @@
+//! Real servers on loopback, and the suite that every remote source must pass. It needs Linux.
+//! `make test-servers` installs the servers and runs the tests.
+
+mod ca;
+pub mod etcd;
+pub mod http;
+mod process;
+mod proxy;
+mod store;
+pub mod suite;
+mod wait;
+
+pub use ca::{Ca, Identity};
+pub use process::{Port, Process, command, output, program};
+pub use proxy::Proxy;
+pub use store::{Access, Mode, Store, nested, with};
+pub use wait::{PATIENCE, eventually};

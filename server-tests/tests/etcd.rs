@@ -1,0 +1,3 @@
+use server_tests::{etcd::Etcd, suite};
+
+suite!(Etcd);
