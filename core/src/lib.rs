@@ -110,9 +110,9 @@ pub mod host {
     pub use crate::{
         live::{
             Batch, Edit, Engine, Event, FlagEdit, Host, INACTIVE_REASON, Interest, Loaded, Loader, NoOwnSecrets,
-            Notice, Options, Restore, SecretHost, SecretRequest, SourceIndex, SubscriptionId, Wanted,
+            Notice, Options, Restore, SecretHost, SecretRequest, SourceIndex, Stamp, SubscriptionId, Wanted,
         },
-        secret::{resolve_variable, secret_source_failed},
+        secret::{Unresolved, WrittenReference, resolve_variable, secret_source_failed},
         section::{Issue, Section, Shape, Typed},
         source::{SourceSpec, default_directories},
         substitute::escape,

@@ -19,6 +19,7 @@ use crate::{
     path::parse_path,
     problem::Problems,
     remote::{Failure, Link, Session, cache},
+    secret::Unresolved,
     source::{SourceSpec, directory, file::File, layered, variables::Variables},
     substitute::References,
 };
@@ -169,6 +170,20 @@ impl Loader {
             Ledger { records, accepted: Arc::new(accepted), subscribers, flags, secrets: self.secrets },
         );
         Ok(Loaded { reader: engine.reader(), engine, warnings: self.warnings })
+    }
+
+    /// Merges the layers, and leaves their secret references as they are.
+    pub fn unresolved(mut self) -> Result<Unresolved> {
+        self.restack()?;
+        let state = candidate::state_of(&self.plan, &self.stack);
+        Ok(Unresolved::of(&state, &state.root, &[]))
+    }
+
+    /// Merges the layers and fetches nothing, for a source that is read on its own.
+    /// [`secret_references`](crate::host::secret_references) finds the references in the result.
+    pub fn finish_unresolved(mut self) -> Result<Value> {
+        self.restack()?;
+        Ok(candidate::state_of(&self.plan, &self.stack).root.value)
     }
 
     /// For a host that cannot block, after the last source: it fetches what this gives and

@@ -5,6 +5,8 @@ pub(crate) mod deferred;
 mod file;
 mod reference;
 mod variable;
+mod written;
+mod written;
 
 use std::{fmt, time::SystemTime};
 
@@ -15,6 +17,8 @@ pub use file::FileSecretSource;
 pub(crate) use reference::{Address, Reference, is_scheme};
 pub(crate) use variable::read_variable;
 pub use variable::resolve_variable;
+pub use written::{WrittenReference, secret_references};
+pub use written::{Unresolved, WrittenReference};
 
 use crate::{Error, MASKED, Reason, Result, Text, Value, mask};
 
