@@ -179,13 +179,6 @@ impl Loader {
         Ok(Unresolved::of(&state, &state.root, &[]))
     }
 
-    /// Merges the layers and fetches nothing, for a source that is read on its own.
-    /// [`secret_references`](crate::host::secret_references) finds the references in the result.
-    pub fn finish_unresolved(mut self) -> Result<Value> {
-        self.restack()?;
-        Ok(candidate::state_of(&self.plan, &self.stack).root.value)
-    }
-
     /// For a host that cannot block, after the last source: it fetches what this gives and
     /// [supplies](Self::supply) it, until there is nothing. Finishing then waits for nothing.
     pub fn wanted_secrets(&mut self, environment: &dyn Environment) -> Result<Option<Wanted>> {

@@ -6,7 +6,6 @@ mod file;
 mod reference;
 mod variable;
 mod written;
-mod written;
 
 use std::{fmt, time::SystemTime};
 
@@ -17,7 +16,6 @@ pub use file::FileSecretSource;
 pub(crate) use reference::{Address, Reference, is_scheme};
 pub(crate) use variable::read_variable;
 pub use variable::resolve_variable;
-pub use written::{WrittenReference, secret_references};
 pub use written::{Unresolved, WrittenReference};
 
 use crate::{Error, MASKED, Reason, Result, Text, Value, mask};
