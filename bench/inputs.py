@@ -1,0 +1,153 @@
+"""The configurations that are measured, and the answer that each work must give on them."""
+
+import random
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+# Lowest priority first. Node's `config` finds its layers by these names.
+LAYERS = ("default.yaml", "production.yaml", "local.yaml")
+VARIABLES = {"BENCH_DOMAIN": "internal.example.com"}
+REFERENCE = re.compile(r"\$\{([\w.]+)(?::-([^}]*))?\}")
+LEAVES_PER_SERVICE = 20
+
+Tree = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Input:
+    """Layers as text, and by work the expected answer. Without one, the libraries must agree with each other."""
+
+    layers: tuple[str, ...]
+    # An integer that a new process reads.
+    probe: str
+    answers: dict[str, Any] = field(default_factory=dict)
+    # Further files for the workers' folder.
+    files: dict[str, str] = field(default_factory=dict)
+    # Variables for the workers: those that the layers refer to, or a server's address.
+    environment: dict[str, str] = field(default_factory=dict)
+
+    def write(self, folder: Path, *, substituted: bool) -> list[str]:
+        """Fills `folder`, and gives the names of the layers."""
+        texts = [substitute(text, self.environment) if substituted else text for text in self.layers]
+        layers = dict(zip(LAYERS, texts, strict=False))
+        for name, text in (layers | self.files).items():
+            (folder / name).write_text(text, encoding="utf-8")
+        return list(layers)
+
+
+def substitute(text: str, variables: dict[str, str]) -> str:
+    return REFERENCE.sub(lambda match: variables.get(match[1]) or match[2], text)
+
+
+def services(leaves: int) -> Input:
+    """A base with `leaves` scalars, a layer that overrides one in twenty, and a tiny layer on top."""
+    names = [f"service_{number}" for number in range(leaves // LEAVES_PER_SERVICE - 1)]
+    base: Tree = {
+        "database": {
+            "host": "db.${BENCH_DOMAIN}",
+            "port": 5432,
+            "name": "orders",
+            "user": "${BENCH_USER:-app}",
+            "region": "eu-west-1",
+            "pool_size": 5,
+            "max_overflow": 10,
+            "retries": 3,
+            "timeout": 2.5,
+            "tls": False,
+        },
+        "server": {
+            "http": {"host": "localhost", "port": 8080, "limits": {"body_bytes": 1048576, "connections": 512}},
+            "origins": ["https://example.com", "https://www.example.com"],
+            "log_level": "info",
+            "drain": "30s",
+            "banner": "Orders\nAuthorised use only\n",
+            "workers": 4,
+        },
+        "services": {name: service(number) for number, name in enumerate(names)},
+    }
+    production: Tree = {
+        "database": {"pool_size": 100, "tls": True},
+        "services": {name: {"replicas": 12, "retry": {"attempts": 5}} for name in names[::2]},
+    }
+    # The workers change the last value of the last layer in place.
+    local: Tree = {"server": {"log_level": "debug", "workers": 1000000}}
+    tree = resolved(merged(merged(base, production), local))
+    constants = 5432 + 100 + 8080 + 512
+    answers = {
+        **dict.fromkeys(("start", "get", "view"), 100),
+        "load": tree,
+        "section": tree["database"],
+        **dict.fromkeys(("read", "read-watched", "read-parallel"), constants),
+        **dict.fromkeys(("reload", "notify"), True),
+    }
+    return Input(tuple(map(as_yaml, (base, production, local))), "database.pool_size", answers, environment=VARIABLES)
+
+
+def service(number: int) -> Tree:
+    return {
+        "url": f"https://service-{number}.${{BENCH_DOMAIN}}/v1",
+        "owner": f"team-{number % 17}",
+        "enabled": number % 3 != 0,
+        "replicas": 1 + number % 7,
+        "weight": number % 10 + 0.5,
+        "description": f"Handles the requests of partition {number}.\nRestart it after a change of schema.\n",
+        "zones": ["eu-west-1a", "eu-west-1b", "eu-west-1c"],
+        "retry": {"attempts": 3, "backoff": "250ms", "jitter": True},
+        "limits": {"cpu": "500m", "memory_mb": 256 + number, "requests": 1000 + number},
+        "routes": [{"path": f"/api/{number}/items", "port": 9000}, {"path": f"/api/{number}/health", "port": 9001}],
+        "tier": "standard",
+    }
+
+
+def integers(leaves: int) -> Input:
+    """Nothing but integers, so that one typed getter reads them all. `paths.txt` has their paths, shuffled."""
+    tree: Tree = {}
+    paths = []
+    for number in range(leaves):
+        keys = f"region_{number // 1000}", f"tenant_{number // 10}", f"quota_{number % 10}"
+        tree.setdefault(keys[0], {}).setdefault(keys[1], {})[keys[2]] = number
+        paths.append(".".join(keys))
+    random.Random(0).shuffle(paths)
+    answers = dict.fromkeys(("read-varied", "read-joined"), sum(range(leaves)))
+    return Input((as_yaml(tree),), paths[0], answers, {"paths.txt": "\n".join(paths)})
+
+
+def real(folder: Path, names: tuple[str, ...], probe: str) -> Input:
+    layers = tuple((folder / name).read_text(encoding="utf-8") for name in names)
+    # Those in comments too, which the earlier Python package substitutes.
+    variables = {name: "example" for text in layers for name, _ in REFERENCE.findall(text)}
+    return Input(layers, probe, environment=variables)
+
+
+def merged(lower: Any, upper: Any) -> Any:
+    if not (isinstance(lower, dict) and isinstance(upper, dict)):
+        return upper
+    return lower | {key: merged(lower.get(key), value) for key, value in upper.items()}
+
+
+def resolved(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: resolved(child) for key, child in value.items()}
+    return substitute(value, VARIABLES) if isinstance(value, str) else value
+
+
+def as_yaml(tree: Tree, indent: str = "") -> str:
+    text = []
+    for key, value in tree.items():
+        start = f"{indent}{key}:"
+        if isinstance(value, dict):
+            comment = f"{indent}# Settings of {key}.\n" if len(value) > 5 else ""
+            text.append(f"{comment}{start}\n{as_yaml(value, indent + '  ')}")
+        elif isinstance(value, list) and isinstance(value[0], dict):
+            text.append(f"{start}\n")
+            text.extend(f"{indent}  - {as_yaml(item, indent + '    ').lstrip()}" for item in value)
+        elif isinstance(value, list):
+            text.append(f"{start} [{', '.join(value)}]\n")
+        elif isinstance(value, str) and "\n" in value:
+            text.append(f"{start} |\n")
+            text.extend(f"{indent}  {line}\n" for line in value.splitlines())
+        else:
+            text.append(f"{start} {str(value).lower() if isinstance(value, bool) else value}\n")
+    return "".join(text)

@@ -1,0 +1,98 @@
+"""Each library in the benchmark: how to start it, and where it does less work than ours."""
+
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+# What ci/bench-install.sh fills.
+INSTALLED = ROOT / ".build" / "bench"
+COMMAND_LINE = ROOT / "dist" / "bin" / "dagstack-config"
+LANGUAGES = {"rust": "Rust", "python": "Python", "node": "Node", "go": "Go", "cli": "Command line"}
+
+
+@dataclass(frozen=True)
+class Library:
+    language: str
+    # Its adapter in the language's folder.
+    adapter: str
+    label: str
+    # Its name in the language's registry.
+    package: str = ""
+    note: str = ""
+    # A library that lacks `${NAME}` is given files with the values already in place.
+    substitutes: bool = False
+
+    def command(self, program: str) -> list[str]:
+        """Runs `worker` or `start`."""
+        home = INSTALLED / self.language
+        match self.language:
+            case "python":
+                python = home / ("ours" if self.adapter == "ours" else "peers") / "bin" / "python"
+                return [str(python), str(home / f"{program}.py"), self.adapter]
+            case "node":
+                flags = ["--expose-gc"] if program == "worker" else []
+                return ["node", *flags, str(home / f"{program}.cjs"), self.adapter]
+            case "go":
+                return [str(home / "bin" / self.adapter), program]
+            case _:
+                return [str(home / "worker"), self.adapter]
+
+    def version(self) -> str:
+        lines = (INSTALLED / self.language / "versions.txt").read_text().splitlines()
+        return next(line.split()[1].removeprefix("v") for line in lines if line.split()[0] == self.package)
+
+
+OURS = {language: Library(language, "ours", "ours", substitutes=True) for language in LANGUAGES}
+PLAIN = "A parser and a short merge function: no origins, limits, conversion or errors for a wrong path"
+
+EXISTING = Library("python", "existing", "dagstack-config 0.6", "dagstack-config", "The earlier package", True)
+DYNACONF = Library("python", "dynaconf", "dynaconf", "dynaconf", "`.env` files and variables off; reads are untyped")
+OMEGACONF = Library("python", "omegaconf", "OmegaConf", "omegaconf", "Its limit on size lifted; reads are untyped")
+PYDANTIC = Library(
+    "python", "pydantic_settings", "pydantic-settings", "pydantic-settings", "No fields, so nothing is validated"
+)
+YAML_RS = Library("python", "yaml_rs", "yaml-rs + merge", "yaml-rs", PLAIN)
+
+NODE_CONFIG = Library(
+    "node", "config", "config", "config", "With js-yaml. A warm load only merges the files; reads are untyped"
+)
+CONVICT = Library("node", "convict", "convict", "convict", "With js-yaml. No validation; reads are untyped")
+BACKSTAGE = Library(
+    "node",
+    "backstage",
+    "@backstage/config",
+    "@backstage/config",
+    "With js-yaml in place of its loader. It merges at each read, not at the load",
+)
+JS_YAML = Library("node", "js-yaml", "js-yaml + merge", "js-yaml", PLAIN)
+
+VIPER = Library("go", "viper", "viper", "github.com/spf13/viper", "A missing or mistyped value reads as zero")
+KOANF = Library("go", "koanf", "koanf", "github.com/knadh/koanf/v2", "A missing or mistyped value reads as zero")
+YAML_V3 = Library("go", "yamlv3", "yaml.v3 + merge", "gopkg.in/yaml.v3", PLAIN)
+
+RUST_CONFIG = Library("rust", "config", "config", "config", "Only its YAML feature")
+FIGMENT = Library(
+    "rust", "figment", "figment", "figment", "Only its YAML feature. Left out of the 10,000 paths, for time"
+)
+PARSER = Library(
+    "rust", "parser", "the parser alone", "granit-parser", "Reads the files and drops each event, in Rust", True
+)
+
+PEERS = {
+    "rust": (RUST_CONFIG, FIGMENT),
+    "python": (EXISTING, DYNACONF, OMEGACONF, PYDANTIC, YAML_RS),
+    "node": (NODE_CONFIG, CONVICT, BACKSTAGE, JS_YAML),
+    "go": (VIPER, KOANF, YAML_V3),
+}
+
+
+def toolchains() -> str:
+    commands = (
+        ["rustc", "-V"],
+        [*OURS["python"].command("worker")[:1], "-V"],
+        ["node", "-v"],
+        ["go", "env", "GOVERSION"],
+    )
+    rust, python, node, go = (subprocess.check_output(command, text=True).strip() for command in commands)
+    return f"Rust {rust.split()[1]}, {python}, Node {node.removeprefix('v')}, Go {go.removeprefix('go')}"

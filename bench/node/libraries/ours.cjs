@@ -1,0 +1,7 @@
+const { Config } = require("@dagstack/config");
+
+exports.load = (files) => Config.loadSync(files);
+exports.tree = (config) => config.get("");
+exports.read = (config, path) => config.getInt(path);
+exports.section = (config, path, schema) => config.getSection(path, schema);
+exports.reload = (config) => config.reload().then(() => config);

@@ -1,0 +1,165 @@
+"""Every row of the benchmark, with its targets. A new feature adds a function here and lists it in `all_rows`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import inputs
+import libraries as lib
+import measures
+from entrant import Entrant
+from inputs import Input
+from libraries import OURS, PEERS, Library
+from targets import Target, at_most, faster, within
+
+CONSTANT_PATHS = 4
+MB = 1e6
+
+
+@dataclass(frozen=True)
+class Row:
+    # `group/variant`, for the filter.
+    name: str
+    title: str
+    measure: measures.Measure
+    # Ours first.
+    entrants: Sequence[Entrant]
+    targets: Sequence[Target]
+    # Entered while the row is measured: a server, say.
+    fixture: Callable[[], AbstractContextManager[object]] = nullcontext
+
+    @property
+    def language(self) -> str:
+        return self.entrants[0].library.language
+
+
+@dataclass(frozen=True)
+class Inputs:
+    small: Input
+    large: Input
+    huge: Input
+    integers: Input
+    real: dict[str, Input]
+
+    @classmethod
+    def make(cls, corpus: Path | None, shrink: int) -> "Inputs":
+        real = {}
+        if corpus:
+            pair = ("backstage/app-config.yaml", "backstage/app-config.production.yaml")
+            real["backstage"] = inputs.real(corpus / "real", pair, "backend.listen.port")
+            real["milvus"] = inputs.real(corpus / "real", ("milvus.yaml",), "minio.port")
+        large = 10_000 // shrink
+        return cls(
+            inputs.services(60), inputs.services(large), inputs.services(10 * large), inputs.integers(large), real
+        )
+
+
+def all_rows(given: Inputs) -> Iterator[Row]:
+    for language in PEERS:
+        for group in (start, load, read, section, memory, growth, live):
+            yield from group(language, given)
+    yield from command_line(given)
+
+
+def field(language: str, work: str, given: Input, peers: Sequence[Library], per_step: int = 1) -> list[Entrant]:
+    return [Entrant(library, work, given, per_step=per_step) for library in (OURS[language], *peers)]
+
+
+def start(language: str, given: Inputs) -> Iterator[Row]:
+    times = {"python": (4, 2), "node": (2, 4), "go": (1, 2)}.get(language, ())
+    # Go runs its packages' initialisers before `main`, where no clock of the program's own can see them.
+    measure, what = (measures.process_time, "Whole process") if language == "go" else (measures.start_time, "Start")
+    for size, layers, target in zip(("small", "large"), (given.small, given.large), times, strict=False):
+        entrants = field(language, "start", layers, PEERS[language])
+        yield Row(f"start/{size}", f"{what}, {size}", measure, entrants, [faster(target)])
+
+
+def load(language: str, given: Inputs) -> Iterator[Row]:
+    parser = lib.PARSER.label
+    targets = [faster(2 if language == "go" else 1, ignoring=parser), within(1.3, of=parser)]
+    if language == "python":
+        targets.insert(0, faster(50, lib.EXISTING.label))
+    for size, layers in {"small": given.small, "large": given.large, **given.real}.items():
+        entrants = [*field(language, "load", layers, PEERS[language]), Entrant(lib.PARSER, "events", layers)]
+        yield Row(f"load/{size}", f"Warm load, {size}", measures.warm_time, entrants, targets)
+
+
+def read(language: str, given: Inputs) -> Iterator[Row]:
+    peers = [peer for peer in PEERS[language] if peer != lib.PYDANTIC]
+    targets = {
+        "rust": [faster(5, lib.RUST_CONFIG.label)],
+        "python": [faster(30, lib.EXISTING.label), faster(2)],
+        "node": [faster(5, lib.NODE_CONFIG.label), faster()],
+        "go": [faster(2, lib.KOANF.label)],
+    }[language]
+    paths = given.integers.files["paths.txt"].count("\n") + 1
+    constant = field(language, "read", given.small, peers, CONSTANT_PATHS)
+    # It would take minutes: a read costs it as much as a copy of the whole tree.
+    peers = [peer for peer in peers if peer != lib.FIGMENT]
+    varied = field(language, "read-varied", given.integers, peers, paths)
+    joined = field(language, "read-joined", given.integers, peers, paths)
+    yield Row("read/constant", "Read, constant paths", measures.warm_time, constant, targets)
+    yield Row("read/varied", "Read, 10,000 paths", measures.warm_time, varied, targets)
+    yield Row("read/joined", "Join a path and read it", measures.warm_time, joined, [faster()])
+    if language == "go":
+        yield Row("read/allocations", "Allocations in a read", measures.allocations, constant, [at_most(0)])
+    if language in ("rust", "go"):
+        one = replace(constant[0], label="ours on one core")
+        both = replace(constant[0], work="read-parallel", per_step=2 * CONSTANT_PATHS)
+        yield Row("read/parallel", "Read, on two cores", measures.warm_time, [both, one], [faster(1.7, one.name)])
+
+
+def section(language: str, given: Inputs) -> Iterator[Row]:
+    peers, targets = {
+        "rust": (PEERS["rust"], [faster()]),
+        "python": ((lib.EXISTING, lib.YAML_RS), [faster(2, lib.EXISTING.label), faster(than="pydantic alone")]),
+        "node": ((lib.JS_YAML,), [within(1.3, of="zod alone")]),
+        "go": ((lib.VIPER, lib.KOANF), [faster(20, lib.VIPER.label)]),
+    }[language]
+    alone = {lib.YAML_RS: "pydantic alone", lib.JS_YAML: "zod alone"}
+    entrants = [
+        replace(one, label=alone.get(one.library, "")) for one in field(language, "section", given.small, peers)
+    ]
+    yield Row("section", "Section of 10 fields", measures.warm_time, entrants, targets)
+
+
+def memory(language: str, given: Inputs) -> Iterator[Row]:
+    large = field(language, "load", given.large, PEERS[language])
+    yield Row("memory/large", "Memory added by the large load", measures.memory_added, large, [at_most(5 * MB)])
+    first = field(language, "load", given.small, PEERS[language][-1:])
+    yield Row("memory/first", "Heap grown by 10,000 small loads", measures.memory_kept(earlier_runs=0), first, [])
+    # Allocators move by some hundreds of kilobytes. A leak of 100 bytes a load would show.
+    kept = measures.memory_kept(earlier_runs=1)
+    yield Row("memory/kept", "Memory kept by 10,000 more", kept, first[:1], [at_most(1 * MB)])
+
+
+def growth(language: str, given: Inputs) -> Iterator[Row]:
+    entrants, targets = tenfold(language, "load", given)
+    yield Row("growth/time", "Warm load, 100,000 leaves", measures.warm_time, entrants, targets)
+    yield Row("growth/memory", "Memory added, 100,000 leaves", measures.memory_added, entrants, targets)
+
+
+def tenfold(language: str, work: str, given: Inputs) -> tuple[list[Entrant], list[Target]]:
+    tenth = Entrant(OURS[language], work, given.large, "ours at 10,000")
+    return [Entrant(OURS[language], work, given.huge), tenth], [within(12, of=tenth.name)]
+
+
+def live(language: str, given: Inputs) -> Iterator[Row]:
+    notify = field(language, "notify", given.large, ())
+    yield Row("live/notify", "Save to callback, large", measures.latency, notify, [at_most(0.025)])
+    reload = field(language, "reload", given.large, PEERS[language])
+    yield Row("live/reload", "Reload a small layer over the large base", measures.warm_time, reload, [faster(10)])
+    one_read = Entrant(OURS[language], "read", given.small, "our read", CONSTANT_PATHS)
+    view = replace(one_read, work="view", label="")
+    yield Row("live/view", "Take a view", measures.warm_time, [view, one_read], [within(2, of=one_read.name)])
+    watched = [replace(one_read, work="read-watched", label=""), one_read]
+    yield Row("live/read", "Read while watching", measures.warm_time, watched, [within(1.1, of=one_read.name)])
+    yield Row("live/idle", "CPU of an idle watcher, large", measures.idle_cpu, notify, [at_most(0.001)])
+
+
+def command_line(given: Inputs) -> Iterator[Row]:
+    empty = Entrant(OURS["cli"], "nothing", given.small, "an empty process")
+    get = [Entrant(OURS["cli"], "get", given.small), empty]
+    yield Row("cli/get", "`get`, small", measures.process_time, get, [at_most(0.003, above=empty.name)])
+    yield Row("cli/check", "`check`, 100,000 leaves", measures.process_time, *tenfold("cli", "check", given))

@@ -1,0 +1,81 @@
+"""Runs the benchmark on what `make bench` installed. A wrong value or a crash fails it; a missed target does not."""
+
+import argparse
+import sys
+import time
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import report
+from agreement import Agreement
+from entrant import BenchmarkError
+from libraries import LANGUAGES
+from measures import FULL, QUICK, Effort
+from rows import Inputs, Row, all_rows
+from targets import Samples
+
+FEWEST_ROUNDS = 2
+
+
+def take_samples(row: Row, effort: Effort) -> Samples:
+    """The entrants take turns, so that whatever slows the machine for a while slows them all."""
+    agreement = Agreement()
+    samples: Samples = {entrant.name: [] for entrant in row.entrants}
+    spent = dict.fromkeys(samples, 0.0)
+    with row.fixture(), ExitStack() as stack:
+        turns = [
+            (entrant.name, stack.enter_context(row.measure.prepare(entrant, effort, partial(agreement.check, entrant))))
+            for entrant in row.entrants
+        ]
+        for number in range(min(row.measure.rounds, effort.most_rounds)):
+            for name, sample in turns if number % 2 == 0 else reversed(turns):
+                if number < FEWEST_ROUNDS or spent[name] < effort.seconds_per_entrant:
+                    began = time.monotonic()
+                    samples[name].append(sample())
+                    spent[name] += time.monotonic() - began
+    return samples
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--languages", nargs="+", choices=LANGUAGES, default=list(LANGUAGES))
+    parser.add_argument("--rows", nargs="*", default=[], metavar="PREFIX", help="such as `read` or `load/large`")
+    parser.add_argument("--corpus", type=Path, help="a folder whose `real/` has the real-world files")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--quick", action="store_true", help="only show that every row runs and agrees")
+    mode.add_argument("--write", action="store_true", help="replace the tables in docs/performance.md")
+    options = parser.parse_args()
+    if options.write and (options.rows or set(options.languages) != set(LANGUAGES)):
+        parser.error("--write needs every row and language")
+    if not options.corpus:
+        print("Not run: the real-world files, as no corpus was given.")
+
+    effort = QUICK if options.quick else FULL
+    rows = [row for row in all_rows(Inputs.make(options.corpus, effort.shrink)) if row.language in options.languages]
+    for prefix in options.rows:
+        if not any(row.name.startswith(prefix) for row in rows):
+            parser.error(f"no row starts with '{prefix}'; there are {', '.join(sorted({row.name for row in rows}))}")
+    rows = [row for row in rows if row.name.startswith(tuple(options.rows) or "")]
+
+    began = time.monotonic()
+    results = []
+    for row in rows:
+        try:
+            results.append(report.Result(row, take_samples(row, effort)))
+        except BenchmarkError as error:
+            print(f"{row.language} {row.name}: FAILED: {error}", flush=True)
+        else:
+            print(f"{row.language} {row.name}: ok" if options.quick else report.as_text(results[-1]), flush=True)
+    print(f"{len(results)} of {len(rows)} rows ran and agreed, in {time.monotonic() - began:.0f} s.")
+    if len(results) < len(rows):
+        return 1
+    if not options.quick:
+        print(report.summary(results))
+    if options.write:
+        report.write_page(results)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,42 @@
+"""Shows that the benchmark fails when it should, and that its verdicts point the right way."""
+
+import unittest
+
+import inputs
+from agreement import Agreement, leaves
+from entrant import BenchmarkError, Entrant
+from libraries import OURS
+from targets import at_most, faster, within
+
+
+class RunnerTest(unittest.TestCase):
+    def test_inputs_have_the_stated_number_of_leaves(self):
+        for count in (60, 10_000):
+            self.assertEqual(len(list(leaves(inputs.services(count).answers["load"]))), count)
+
+    def test_a_wrong_missing_or_extra_value_fails(self):
+        entrant = Entrant(OURS["go"], "load", inputs.Input((), "", {"load": {"a": {"b": 1}, "c": [True]}}))
+        Agreement().check(entrant, {"A": {"b": 1.0}, "c": [True], "d": None})
+        for wrong in ({"a": {"b": 2}}, {"a": {"b": "1"}}, {"c": [1]}, {"c": []}, {"d": 0}):
+            with self.subTest(wrong), self.assertRaises(BenchmarkError):
+                Agreement().check(entrant, {"a": {"b": 1}, "c": [True]} | wrong)
+
+    def test_without_an_answer_the_libraries_must_agree(self):
+        agreement, entrant = Agreement(), Entrant(OURS["go"], "load", inputs.Input((), ""))
+        agreement.check(entrant, {"a": 1})
+        with self.assertRaises(BenchmarkError):
+            agreement.check(entrant, {"a": 2})
+
+    def test_verdicts(self):
+        samples = {"ours": [2.0, 2.0, 2.0], "slow": [20.0, 20.0, 20.0], "fast": [3.0, 4.0, 5.0]}
+        for target, verdict in (
+            (faster(5, "slow"), "met"),
+            (faster(5), "**missed**"),
+            (faster(5, ignoring="fast"), "met"),
+            (faster(2), "met, narrowly"),
+            (within(0.1, of="slow"), "met"),
+            (within(0.1, of="fast"), "**missed**"),
+            (at_most(1), "**missed**"),
+            (at_most(1, above="fast"), "met"),
+        ):
+            self.assertEqual(target(samples, "seconds").verdict, verdict)
