@@ -38,19 +38,23 @@ pub(super) struct Version {
 
 impl Vault {
     /// `path` starts with the mount.
-    pub(super) fn version(&self, http: &Http, path: &str, query: &str, timeout: Duration) -> Result<Version, Miss> {
+    pub(super) fn version(&self, http: &Http, path: &str, number: Option<u32>) -> Result<Version, Miss> {
         let parts = escape_path(path.trim_matches('/')).filter(|path| !path.contains("//"));
         let parts = parts.as_ref().and_then(|path| path.split_once('/'));
         let (mount, key) = parts.ok_or_else(|| Miss::misused("a Vault path is mount/key, as in secret/app/db"))?;
-        let reply = self.get(http, &format!("/v1/{mount}/data/{key}"), query, timeout)?;
+        let query = number.map(|number| format!("?version={number}")).unwrap_or_default();
+        let reply = self.get(http, &format!("/v1/{mount}/data/{key}"), &query)?;
         if reply.status() == 404 {
             let complaint = reply.complaint();
             let json = &complaint.json;
             return Err(if json["data"]["metadata"].is_object() {
-                Miss::Absent("that version of the secret was deleted".into())
+                let fate = if json["data"]["metadata"]["destroyed"] == true { "destroyed" } else { "deleted" };
+                let version = if number.is_some() { "that" } else { "the latest" };
+                Miss::Absent(format!("{version} version of the secret was {fate}"))
             } else if json["errors"].as_array().is_some_and(Vec::is_empty) {
                 let hint = if key.starts_with("data/") { "; leave 'data/' out of the path" } else { "" };
-                Miss::Absent(format!("Vault has no such secret{hint}"))
+                let lacking = if number.is_some() { "secret or version" } else { "secret" };
+                Miss::Absent(format!("Vault has no such {lacking}{hint}"))
             } else if json["errors"].is_array() || json["warnings"].is_array() {
                 Miss::misused(format!("Vault has no KV version 2 engine at '{mount}'"))
             } else {
@@ -79,13 +83,13 @@ impl Backend for Vault {
     }
 
     fn read(&self, address: &Address) -> Result<Stored, Miss> {
-        let query = match address.query.as_slice() {
-            [] => String::new(),
-            [(name, number)] if name == "version" && number.parse::<u32>().is_ok() => format!("?version={number}"),
-            _ => return Err(Miss::misused("the only query that Vault takes is ?version=N")),
+        let misused = || Miss::misused("the only query that Vault takes is ?version=N");
+        let wanted = match address.query.as_slice() {
+            [] => None,
+            [(name, number)] if name == "version" => Some(number.parse().map_err(|_| misused())?),
+            _ => return Err(misused()),
         };
-        let Version { fields, number, lifetime } =
-            self.version(&self.http()?, &address.path, &query, self.source.timeout)?;
+        let Version { fields, number, lifetime } = self.version(&*self.http()?, &address.path, wanted)?;
         let expires_at = lifetime.and_then(|lifetime| SystemTime::now().checked_add(lifetime));
         Ok(Stored { contents: Contents::Fields(fields), version: number, expires_at })
     }

@@ -74,7 +74,7 @@ struct Poller {
 impl Session for Poller {
     fn read(&mut self) -> Outcome<Payload> {
         let Located { vault, path, at } = &*self.server;
-        let version = vault.version(&self.http, path, "", vault.source.timeout).map_err(|miss| match miss {
+        let version = vault.version(&self.http, path, None).map_err(|miss| match miss {
             Miss::Failed(Reason::SecretBackendUnavailable, message) => Failure::Unreachable(message),
             miss => Failure::Refused(miss.into_parts().1),
         })?;

@@ -3,6 +3,7 @@
 use std::{
     path::Path,
     sync::{Arc, Mutex, Weak},
+    thread,
     time::{Duration, Instant},
 };
 
@@ -25,6 +26,10 @@ const POD_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 /// A given token's lifetime is learned by renewing it. A program that ends sooner than this is spared the request.
 const FIRST_RENEWAL: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
+/// Vault locks a role out after five failed logins, for all of its clients, so one refusal answers a whole load.
+const REFUSAL_STANDS: Duration = Duration::from_secs(1);
+/// A standby that has not yet heard of a new token answers 412.
+const WAITS_FOR_STANDBY: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
 
 pub(crate) struct Vault {
     pub(super) source: VaultSource,
@@ -35,11 +40,17 @@ pub(crate) struct Vault {
 
 #[derive(Default)]
 struct Local {
-    /// Kept only while the renewer runs, which closes it.
-    http: Mutex<Option<Http>>,
+    pool: Mutex<Pool>,
     renewer: Mutex<Weak<Task>>,
-    /// Requests that start together share one login.
-    logging_in: Mutex<()>,
+    /// Requests that start together share one login. If it fails, they share the failure, until this time.
+    logging_in: Mutex<Option<(Failure, Instant)>>,
+}
+
+/// Connections stay open while a request is under way or the renewer runs.
+#[derive(Default)]
+struct Pool {
+    shared: Weak<Http>,
+    kept: Option<Arc<Http>>,
 }
 
 struct Token {
@@ -91,32 +102,30 @@ impl Vault {
         Http::new(&self.source.tls, std::slice::from_ref(&self.endpoint), true)
     }
 
-    pub(super) fn http(&self) -> Outcome<Http> {
+    pub(super) fn http(&self) -> Outcome<Arc<Http>> {
         let local = self.local.get();
-        let mut kept = lock(&local.http);
-        let http = kept.clone().map_or_else(|| self.new_http(), Ok)?;
-        if lock(&local.renewer).strong_count() > 0 {
-            *kept = Some(http.clone());
-        }
+        let mut pool = lock(&local.pool);
+        let http = pool.shared.upgrade().map_or_else(|| self.new_http().map(Arc::new), Ok)?;
+        let is_renewing = lock(&local.renewer).strong_count() > 0;
+        *pool = Pool { shared: Arc::downgrade(&http), kept: is_renewing.then(|| http.clone()) };
         Ok(http)
     }
 
     /// A 403 may mean that the token has expired, so it is tried once more after a new login.
-    pub(super) fn get(&self, http: &Http, path: &str, query: &str, timeout: Duration) -> Outcome<Reply> {
-        let send =
-            |token: &Token| http.send(self.signed(Request::get(self.endpoint.at(path, query), timeout), Some(token)));
-        let began = Instant::now();
-        let token = self.token_after(http, None, timeout)?;
-        let reply = send(&token)?;
-        let is_new = token.due.is_some_and(|due| due - token.lifetime / 2 >= began);
-        if reply.status() != 403 || is_new || !self.can_log_in() {
-            return Ok(reply);
+    pub(super) fn get(&self, http: &Http, path: &str, query: &str) -> Outcome<Reply> {
+        let request = Request::get(self.endpoint.at(path, query), self.source.timeout);
+        let held = self.token.load_full();
+        if let Some(token) = &held {
+            let reply = self.send(http, request.clone(), Some(token))?;
+            if reply.status() != 403 || !self.can_log_in() {
+                return Ok(reply);
+            }
         }
-        send(&*self.token_after(http, Some(&token), timeout)?)
+        self.send(http, request, Some(&*self.token_after(http, held.as_deref())?))
     }
 
     pub(super) fn ensure_token(&self) -> Outcome<()> {
-        self.token_after(&self.http()?, None, self.source.timeout).map(drop)
+        self.token_after(&*self.http()?, None).map(drop)
     }
 
     pub(super) fn keep_alive(self: Arc<Self>) -> Option<Worker> {
@@ -135,24 +144,28 @@ impl Vault {
     }
 
     /// The token, after a login if there is none or it is still `spent`.
-    fn token_after(&self, http: &Http, spent: Option<&Arc<Token>>, timeout: Duration) -> Outcome<Arc<Token>> {
-        let usable = || self.token.load_full().filter(|token| spent.is_none_or(|spent| spent.secret != token.secret));
-        if let Some(token) = usable() {
-            return Ok(token);
-        }
+    fn token_after(&self, http: &Http, spent: Option<&Token>) -> Outcome<Arc<Token>> {
         let (local, began) = (self.local.get(), Instant::now());
-        let _turn = lock(&local.logging_in);
-        if let Some(token) = usable() {
+        let mut failed = lock(&local.logging_in);
+        if let Some(token) =
+            self.token.load_full().filter(|token| spent.is_none_or(|spent| spent.secret != token.secret))
+        {
             return Ok(token);
         }
-        let token = Arc::new(self.log_in_anew(http, timeout.saturating_sub(began.elapsed()))?);
+        if let Some((failure, _)) = failed.as_ref().filter(|(_, until)| began < *until) {
+            return Err(failure.clone());
+        }
+        let token = self.log_in_anew(http).map(Arc::new).inspect_err(|failure| {
+            let stands = if matches!(failure, Failure::Denied(_)) { REFUSAL_STANDS } else { Duration::ZERO };
+            *failed = Some((failure.clone(), Instant::now() + stands));
+        })?;
         self.token.store(Some(token.clone()));
         let renewer = lock(&local.renewer).upgrade();
         renewer.iter().for_each(|renewer| renewer.poke());
         Ok(token)
     }
 
-    fn log_in_anew(&self, http: &Http, timeout: Duration) -> Outcome<Token> {
+    fn log_in_anew(&self, http: &Http) -> Outcome<Token> {
         let (mount, body, secrets) = match &self.source.auth.0 {
             Method::Token { .. } => unreachable!("a given token is never replaced"),
             Method::AppRole { role_id, secret_id, mount_point } => {
@@ -172,8 +185,9 @@ impl Vault {
         };
         let mount = escape_path(mount.trim_matches('/'))
             .ok_or_else(|| Failure::Refused("the login's mount is not a path".into()))?;
-        let request = Request::post(self.endpoint.at(&format!("/v1/auth/{mount}/login"), ""), &body, timeout);
-        let reply = http.send(self.signed(secrets.iter().fold(request, Request::hiding), None))?;
+        let request =
+            Request::post(self.endpoint.at(&format!("/v1/auth/{mount}/login"), ""), &body, self.source.timeout);
+        let reply = self.send(http, secrets.iter().fold(request, Request::hiding), None)?;
         if matches!(reply.status(), 400 | 403) {
             return Err(Failure::Denied(format!(
                 "the login failed: {}",
@@ -183,15 +197,32 @@ impl Vault {
         Ok(reply.json::<Granted>()?.into())
     }
 
-    fn signed(&self, request: Request, token: Option<&Token>) -> Request {
-        let request =
+    fn send(&self, http: &Http, request: Request, token: Option<&Token>) -> Outcome<Reply> {
+        let mut request =
             request.header("X-Vault-Request", "true").credential("X-Vault-Token", "", token.map(|token| &token.secret));
-        self.source.namespace.iter().fold(request, |request, namespace| request.header("X-Vault-Namespace", namespace))
+        if let Some(namespace) = &self.source.namespace {
+            request = request.header("X-Vault-Namespace", namespace);
+        }
+        let mut waits = WAITS_FOR_STANDBY.into_iter();
+        loop {
+            match http.send(request.clone()) {
+                Ok(reply) if reply.status() == 412 && waits.next().map(thread::sleep).is_some() => {}
+                Err(failure @ Failure::Refused(_)) => {
+                    // The certificates may have been replaced, and a new pool reads their files again.
+                    *lock(&self.local.get().pool) = Pool::default();
+                    return Err(failure);
+                }
+                outcome => return outcome,
+            }
+        }
     }
 
     fn renew_until_stopped(&self, signal: &Signal) {
         let local = self.local.get();
-        signal.on_stop(Box::new(move || lock(&local.http).take().into_iter().for_each(|http| http.interrupt()())));
+        signal.on_stop(Box::new(move || {
+            let pool = std::mem::take(&mut *lock(&local.pool));
+            pool.kept.into_iter().for_each(|http| http.interrupt()());
+        }));
         let mut failures = 0;
         loop {
             let token = self.token.load_full();
@@ -213,7 +244,7 @@ impl Vault {
         let mut renewed = None;
         if token.is_renewable {
             let request = Request::post(self.endpoint.at("/v1/auth/token/renew-self", ""), &json!({}), timeout);
-            let reply = http.send(self.signed(request, Some(token)))?;
+            let reply = self.send(&http, request, Some(token))?;
             // It is not renewable after all, or has expired.
             if !matches!(reply.status(), 400 | 403) {
                 renewed = Some(Token { secret: token.secret.clone(), ..reply.json::<Granted>()?.into() });
@@ -221,7 +252,11 @@ impl Vault {
         }
         // A shorter lease shows that the token's maximum lifetime is near.
         if self.can_log_in() && renewed.as_ref().is_none_or(|renewed| renewed.lifetime < token.lifetime) {
-            return self.token_after(&http, Some(token), timeout).map(drop);
+            match self.token_after(&http, Some(token)) {
+                // Trying again and again would lock the role out. A read that needs a token logs in itself.
+                Err(Failure::Denied(_)) => {}
+                outcome => return outcome.map(drop),
+            }
         }
         let finished = || Token { secret: token.secret.clone(), due: None, ..**token };
         self.token.compare_and_swap(token, Some(Arc::new(renewed.unwrap_or_else(finished))));
