@@ -1,6 +1,11 @@
 //! One ConfigMap as a layer, followed by list and watch.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
@@ -11,7 +16,7 @@ use crate::{
     remote::{
         Credential, Failure, Link, Options, Outcome, Payload, Remote, Server, Session, invalid,
         keys::Collector,
-        net::{Http, Line, Lines, escape, malformed},
+        net::{Http, Line, Lines, Request, escape, malformed},
     },
     task::{Interrupt, Signal},
 };
@@ -95,7 +100,8 @@ struct Watch {
     http: Http,
     options: Options,
     version: String,
-    stream: Option<Lines>,
+    /// With the time at which the server is to end it.
+    stream: Option<(Lines, Instant)>,
 }
 
 #[derive(Deserialize)]
@@ -116,6 +122,8 @@ struct ConfigMap {
     metadata: Metadata,
     data: BTreeMap<String, String>,
     binary_data: BTreeMap<String, String>,
+    /// The object of an `ERROR` event has a status in place of the rest.
+    code: u16,
 }
 
 #[derive(Deserialize)]
@@ -127,10 +135,20 @@ struct Event {
 
 impl Watch {
     /// A role that is limited to this name allows the request only with this selector.
-    fn request(&self, query: &str) -> Outcome<crate::remote::net::Request> {
+    fn request(&self, query: &str) -> Outcome<Request> {
         let Named { api, namespace, name, .. } = &*self.server;
         let path = format!("/api/v1/namespaces/{namespace}/configmaps");
         api.request(&path, &format!("?fieldSelector=metadata.name%3D{name}{query}"), self.options.timeout)
+    }
+
+    fn watch(&self) -> Outcome<(Lines, Instant)> {
+        // The server ends the watch after this time, which shows that the connection is alive.
+        let seconds = self.options.idle_time().as_secs().max(1);
+        let (lifetime, version) = (Duration::from_secs(seconds), escape(&self.version));
+        let query = format!("&watch=1&allowWatchBookmarks=true&timeoutSeconds={seconds}&resourceVersion={version}");
+        let (request, end) =
+            (self.request(&query)?.streaming(lifetime + self.options.timeout), Instant::now() + lifetime);
+        Ok((self.http.send(request)?.lines()?, end))
     }
 
     fn payload(&self, found: Option<ConfigMap>) -> Outcome<Payload> {
@@ -149,7 +167,6 @@ impl Watch {
 
 impl Session for Watch {
     fn read(&mut self) -> Outcome<Payload> {
-        self.stream = None;
         let mut listed: Listed = self.http.send(self.request("")?)?.json()?;
         if listed.metadata.resource_version.is_empty() {
             return Err(malformed());
@@ -159,26 +176,26 @@ impl Session for Watch {
     }
 
     fn wait(&mut self, _: &Signal) -> Outcome<Option<Payload>> {
-        if self.stream.is_none() {
-            // The server ends the watch after this time, which shows that the connection is alive.
-            let lifetime = self.options.idle_time().as_secs().max(1);
-            let query = format!("&watch=1&timeoutSeconds={lifetime}&resourceVersion={}", escape(&self.version));
-            let request =
-                self.request(&query)?.streaming(std::time::Duration::from_secs(lifetime) + self.options.timeout);
-            self.stream = Some(self.http.send(request)?.lines()?);
+        let (mut lines, end) = self.stream.take().map_or_else(|| self.watch(), Ok)?;
+        let Event { kind, object } = match lines.next()? {
+            Line::Value(event) => event,
+            Line::Silence => return Err(Failure::Unreachable("the server did not answer in time".into())),
+            Line::End if Instant::now() >= end => return Ok(None),
+            // The server may come back from a backup, and a watch from a version in its future would wait silently.
+            Line::End => return Err(Failure::Unreachable("the server ended the watch".into())),
+        };
+        match &*kind {
+            // The server no longer has the changes since our version.
+            "ERROR" if object.code == 410 => return self.read().map(Some),
+            "ERROR" => return Err(Failure::Unreachable(format!("the server ended the watch with {}", object.code))),
+            _ if object.metadata.resource_version.is_empty() => return Err(malformed()),
+            _ => self.version.clone_from(&object.metadata.resource_version),
         }
-        match self.stream.as_mut().expect("it was just opened").next::<Event>()? {
-            Line::Value(Event { kind, object }) if kind == "ADDED" || kind == "MODIFIED" => {
-                if object.metadata.resource_version.is_empty() {
-                    Err(malformed())
-                } else {
-                    self.payload(Some(object)).map(Some)
-                }
-            }
-            Line::Silence => Err(Failure::Unreachable("the server did not answer in time".into())),
-            // A deletion, the end of the watch, or an error such as 410 Gone, which comes inside a reply of 200.
-            // A list costs one object, and is right even after a restore to an earlier version.
-            _ => self.read().map(Some),
+        self.stream = Some((lines, end));
+        match &*kind {
+            "ADDED" | "MODIFIED" => self.payload(Some(object)).map(Some),
+            "DELETED" => self.payload(None).map(Some),
+            _ => Ok(None),
         }
     }
 

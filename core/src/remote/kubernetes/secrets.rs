@@ -101,7 +101,8 @@ struct Metadata {
 }
 
 impl Secrets {
-    pub fn new(source: KubernetesSecretSource) -> Result<Secrets> {
+    pub fn new(mut source: KubernetesSecretSource) -> Result<Secrets> {
+        source.namespace.take_if(|namespace| namespace.is_empty());
         check_times(source.timeout, Some(source.poll_interval))?;
         let KubernetesSecretSource { api_server, token, token_file, tls, .. } = &source;
         Ok(Secrets { api: Api::new(Access { api_server, token, token_file, tls }, &ProcessEnvironment)?, source })
