@@ -9,6 +9,7 @@ use crate::{
     Explanation, FromValue, List, Result, Value, explain, mask,
     path::Segment,
     scope::{Lookup, Scope},
+    secret::{Unresolved, deferred},
     section::{self, Section, Shape, Site},
     state::State,
     tree::Node,
@@ -188,6 +189,37 @@ impl Reader {
     /// The full path of the section that this reader sees; empty for the whole configuration.
     pub fn path(&self) -> &str {
         &self.own_scope().text
+    }
+
+    /// For a host that copies a configuration: everything this reader sees, with no reference resolved.
+    #[doc(hidden)]
+    pub fn unresolved(&self) -> Result<Unresolved> {
+        self.with_state(|state, scope| {
+            let lookup = scope.lookup(state, "")?;
+            Ok(Unresolved::of(state, lookup.node()?, &lookup.segments))
+        })
+    }
+
+    /// For a host: whether this version has any secret reference.
+    #[doc(hidden)]
+    pub fn has_references(&self) -> bool {
+        self.with_state(|state, _| state.has_references)
+    }
+
+    /// For a host that keeps what it has read: whether a secret at or under `path` is refreshed by a later read.
+    #[doc(hidden)]
+    pub fn expires(&self, path: &str) -> bool {
+        self.with_state(|state, scope| {
+            let mut expires = false;
+            if state.checks_reads
+                && let Ok(node) = scope.lookup(state, path).and_then(|lookup| lookup.node())
+            {
+                deferred::visit(node, &mut Vec::new(), &mut |_, _, secret| {
+                    expires |= secret.cell().is_some_and(|cell| cell.expires_at().is_some());
+                });
+            }
+            expires
+        })
     }
 
     pub(crate) fn is_live(&self) -> bool {

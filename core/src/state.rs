@@ -26,6 +26,7 @@ pub(crate) struct State {
     /// Present if reads fall back on loose names.
     pub loose: Option<Matcher>,
     pub flat: FlatIndex,
+    pub has_references: bool,
     /// Some secret is deferred, or may have to be fetched again by the read that finds it expired.
     pub checks_reads: bool,
     pub refreshes_on_read: bool,
@@ -49,6 +50,7 @@ impl State {
             held_back: None,
             loose: None,
             flat: FlatIndex::default(),
+            has_references: false,
             checks_reads: false,
             refreshes_on_read: false,
         }

@@ -163,10 +163,9 @@ impl RustHost {
             let (host, turn) = (self.this.clone(), Mutex::new(()));
             let changed = Arc::new(move || {
                 if let Some(host) = host.upgrade().filter(|host| !host.engine.is_closed()) {
-                    // One at a time, or a slow load could be offered after a newer one.
-                    let _turn = lock(&turn);
+                    let _one_at_a_time = lock(&turn);
                     let (index, source) = &host.own_sources[at];
-                    host.engine.offer(*index, source.load());
+                    host.engine.offer_since(crate::live::Stamp::now(), *index, source.load());
                 }
             });
             let report = changed.clone();

@@ -59,7 +59,12 @@ pub(super) enum Step {
 impl Batch {
     /// Adds what the host got from one of its own sources. A source that is left out keeps its content.
     pub fn offer(&mut self, source: SourceIndex, tree: Result<Value>) {
-        if let Some(offered) = offered(&self.plan, source, tree, self.stamp) {
+        self.offer_since(self.stamp, source, tree);
+    }
+
+    /// As [`offer`](Self::offer), for a load that started at `began`. What a watch read before then cannot undo it.
+    pub fn offer_since(&mut self, began: Stamp, source: SourceIndex, tree: Result<Value>) {
+        if let Some(offered) = offered(&self.plan, source, tree, began) {
             self.input.fetched.retain(|fetched| fetched.slot != offered.slot);
             self.input.fetched.push(offered);
         }
@@ -163,7 +168,12 @@ impl Engine {
 
     /// Takes new content, or a failure, from the watch of a user's own source, and wakes the host.
     pub fn offer(&self, source: SourceIndex, tree: Result<Value>) {
-        let fetched = offered(&self.shared.plan, source, tree, Stamp::now());
+        self.offer_since(Stamp::now(), source, tree);
+    }
+
+    /// As [`offer`](Self::offer), for the result of a load that started at `began`. It cannot undo a later load or reload.
+    pub fn offer_since(&self, began: Stamp, source: SourceIndex, tree: Result<Value>) {
+        let fetched = offered(&self.shared.plan, source, tree, began);
         self.shared.runtime.load().inbox.put(fetched.into_iter().collect());
     }
 

@@ -74,9 +74,10 @@ impl Record {
 
 /// Orders readings, so that a slow one cannot undo a later one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Stamp(u64);
+pub struct Stamp(pub u64);
 
 impl Stamp {
+    /// Later than every one taken before it.
     pub fn now() -> Stamp {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Stamp(NEXT.fetch_add(1, Ordering::SeqCst))

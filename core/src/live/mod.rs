@@ -27,7 +27,7 @@ pub use changes::ChangeEvent;
 pub use engine::{Batch, Engine};
 pub use flags::FlagEdit;
 pub use host::{Host, Notice, Options, SourceIndex, SubscriptionId};
-pub use ledger::SourceStatus;
+pub use ledger::{SourceStatus, Stamp};
 pub use loader::{Loaded, Loader};
 pub use mailbox::Event;
 pub(crate) use overlay::OVERLAY_ID;

@@ -1,47 +1,67 @@
-//! The references of a tree, for a host that gives them to its user as objects.
+//! A tree with its secret references as they were written, for a host that copies it or hands it out.
 
 use super::{Secret, deferred};
-use crate::{Segment, Value, state::State, tree::Node};
+use crate::{List, Value, path::Segment, state::State, tree::Node};
 
-/// A tree, and the references that the host is to put in it.
+/// A tree in which no reference is resolved.
 pub struct Unresolved {
-    /// What it holds at the place of a reference is to be replaced.
+    /// It can be given to [`Loader::add_tree`](crate::host::Loader::add_tree), and keeps its references there.
     pub tree: Value,
-    /// In the order of the tree.
+    /// Where they are, and what they say.
     pub references: Vec<WrittenReference>,
+    /// Some of its values come from a layer that is secret throughout.
+    pub holds_secrets: bool,
 }
 
-/// What [`TreeBuilder::secret_reference`](crate::host::TreeBuilder::secret_reference) takes, and its place.
+/// One reference, in the terms of [`TreeBuilder::secret_reference`](crate::host::TreeBuilder::secret_reference).
 pub struct WrittenReference {
-    /// Where it is in the tree.
+    /// Its place in the tree.
     pub at: Vec<Segment>,
-    /// The source that answers it.
+    /// Says which source answers it.
     pub scheme: String,
     /// `path[?query][#field]`, unescaped.
     pub path: String,
     /// What stands in if the secret does not exist.
     pub default: Option<String>,
-    /// The source that holds it.
+    /// The source in which it is written.
     pub source_id: String,
 }
 
 impl Unresolved {
-    /// `node` is at `path` in `state`.
+    /// Of `node`, which is at `path` in `state`.
     pub(crate) fn of(state: &State, node: &Node, path: &[Segment]) -> Unresolved {
-        let mut references = Vec::new();
-        deferred::visit(node, &mut path.to_vec(), &mut |at, _, _| {
-            if let Some((layer, written)) = state.setters(at).first()
-                && let Some(Secret::Written(reference)) = written.secret()
-            {
-                references.push(WrittenReference {
-                    at: at[path.len()..].to_vec(),
-                    scheme: reference.address.scheme.to_string(),
-                    path: reference.address.resolver_path(),
-                    default: reference.default.as_ref().map(|text| text.to_string()),
-                    source_id: layer.origin.id.clone(),
-                });
-            }
+        let (mut written, mut references, mut holds_secrets) = (Vec::new(), Vec::new(), false);
+        deferred::visit(node, &mut path.to_vec(), &mut |at, node, _| {
+            let (node, source_id) = match state.setters(at).first() {
+                Some((layer, written)) if written.secret().is_some() => (*written, layer.origin.id.clone()),
+                _ => (node, String::new()),
+            };
+            written.push(node.clone());
+            let Some(Secret::Written(reference)) = node.secret() else {
+                holds_secrets = true;
+                return;
+            };
+            references.push(WrittenReference {
+                at: at[path.len()..].to_vec(),
+                scheme: reference.address.scheme.to_string(),
+                path: reference.address.resolver_path(),
+                default: reference.default.as_deref().map(String::from),
+                source_id,
+            });
         });
-        Unresolved { tree: node.value.clone(), references }
+        let tree = if written.is_empty() { node.clone() } else { with_nodes(node, &mut written.into_iter()) }.value;
+        Unresolved { tree, references, holds_secrets }
+    }
+}
+
+/// Replaces the secrets' nodes, in the order of [`deferred::visit`].
+fn with_nodes(node: &Node, nodes: &mut impl Iterator<Item = Node>) -> Node {
+    match &node.value {
+        Value::List(list) => {
+            node.with_value(List::from_nodes(list.nodes().iter().map(|item| with_nodes(item, nodes))).into())
+        }
+        Value::Map(map) => node.with_value(map.with_nodes(|_, entry| with_nodes(&entry.node, nodes)).into()),
+        _ if node.secret().is_some() => nodes.next().expect("each secret has been visited"),
+        _ => node.clone(),
     }
 }

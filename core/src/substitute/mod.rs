@@ -122,7 +122,7 @@ impl<'a> Walk<'a> {
     }
 
     fn string(&mut self, node: &Node, text: &str) -> Result<Option<Node>> {
-        if node.secret().is_some() {
+        if node.notes.as_ref().is_some_and(|notes| notes.literal || notes.secret.is_some()) {
             return Ok(None);
         }
         if self.references == References::Secrets {

@@ -53,6 +53,12 @@ impl TreeBuilder {
         self.add(value.into())
     }
 
+    /// Adds a string whose dollar signs are plain text, whichever references its source has.
+    pub fn literal(&mut self, text: &str) -> Result<()> {
+        self.bytes += text.len();
+        self.add(Node::from(Value::from(text)).noted(Notes { literal: true, ..Notes::default() }))
+    }
+
     /// Adds a host's floating-point number; see [`Value::number`].
     pub fn number(&mut self, number: f64) -> Result<()> {
         self.scalar(Value::number(number))

@@ -25,6 +25,8 @@ pub(crate) struct Notes {
     pub big_integer: bool,
     /// How a number in a list was written, where printing it would give other text, as for the id `007`.
     pub spelling: Option<Text>,
+    /// A host's string that has been substituted already, and so holds no reference.
+    pub literal: bool,
     pub secret: Option<Secret>,
 }
 

@@ -133,6 +133,7 @@ impl Resolution<'_> {
         all.into_result()?;
         if !patch.is_empty() {
             state.root = patch.apply(Some(&state.root)).expect("the root is never removed");
+            state.has_references = true;
             (state.checks_reads, state.refreshes_on_read) = (checks_reads, plan.refreshes_on_read);
         }
         Ok(bindings)
