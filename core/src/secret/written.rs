@@ -9,8 +9,6 @@ pub struct Unresolved {
     pub tree: Value,
     /// Where they are, and what they say.
     pub references: Vec<WrittenReference>,
-    /// Some of its values come from a layer that is secret throughout.
-    pub holds_secrets: bool,
 }
 
 /// One reference, in the terms of [`TreeBuilder::secret_reference`](crate::host::TreeBuilder::secret_reference).
@@ -30,17 +28,14 @@ pub struct WrittenReference {
 impl Unresolved {
     /// Of `node`, which is at `path` in `state`.
     pub(crate) fn of(state: &State, node: &Node, path: &[Segment]) -> Unresolved {
-        let (mut written, mut references, mut holds_secrets) = (Vec::new(), Vec::new(), false);
+        let (mut written, mut references) = (Vec::new(), Vec::new());
         deferred::visit(node, &mut path.to_vec(), &mut |at, node, _| {
             let (node, source_id) = match state.setters(at).first() {
                 Some((layer, written)) if written.secret().is_some() => (*written, layer.origin.id.clone()),
                 _ => (node, String::new()),
             };
             written.push(node.clone());
-            let Some(Secret::Written(reference)) = node.secret() else {
-                holds_secrets = true;
-                return;
-            };
+            let Some(Secret::Written(reference)) = node.secret() else { return };
             references.push(WrittenReference {
                 at: at[path.len()..].to_vec(),
                 scheme: reference.address.scheme.to_string(),
@@ -50,7 +45,16 @@ impl Unresolved {
             });
         });
         let tree = if written.is_empty() { node.clone() } else { with_nodes(node, &mut written.into_iter()) }.value;
-        Unresolved { tree, references, holds_secrets }
+        Unresolved { tree, references }
+    }
+
+    /// Whether any of its values come from a layer that is secret throughout.
+    pub fn holds_secrets(&self) -> bool {
+        let mut holds = false;
+        deferred::visit(&self.tree.clone().into(), &mut Vec::new(), &mut |_, _, secret| {
+            holds |= !matches!(secret, Secret::Written(_));
+        });
+        holds
     }
 }
 
