@@ -1,6 +1,11 @@
 // The sources that the core reads. Each is a description for it, and prints only its id.
 import { checkBoolean, checkObject, checkString, filePath, listOf, toJson, variablesIn } from "./arguments.js";
-import { addon, core, errorOf, type Loader, type SourceSpec, type Variables } from "./native.js";
+import { addon, core, errorOf, type Backend, type Loader, type SourceSpec, type Variables } from "./native.js";
+import { KUBERNETES_ACCESS, checkHeaders, checkMilliseconds, checkPath, checkTls, checkUrl } from "./options.js";
+import { fieldsOf, type Check } from "./options.js";
+import { withReferences } from "./secrets.js";
+import type { ConsulSourceOptions, EtcdSourceOptions, HttpSourceOptions } from "./server-types.js";
+import type { KubernetesSourceOptions, SqlSourceOptions } from "./server-types.js";
 import { substitutedTrees, type ConfigSource } from "./sources.js";
 import type { ConfigTree, DirectorySourceOptions, EnvMap, EnvSourceOptions, FileSourceOptions } from "./types.js";
 
@@ -11,6 +16,8 @@ export interface Description {
   readonly env: EnvMap | undefined;
   /** Whether reading it waits for a network, and so must happen off the event loop. */
   readonly remote: boolean;
+  /** What a Vault layer belongs to. */
+  readonly vault?: Backend | undefined;
 }
 
 /**
@@ -21,8 +28,8 @@ export interface Description {
 export const DESCRIBE = Symbol("describe");
 
 /** @internal */
-export async function addOffLoop(loader: Loader, spec: string, variables: Variables): Promise<void> {
-  const failure = await loader.addOffLoop(spec, variables);
+export async function addOffLoop(loader: Loader, { spec, vault }: Description, variables: Variables): Promise<void> {
+  const failure = await loader.addOffLoop(spec, vault, variables);
   if (failure) throw errorOf(failure);
 }
 
@@ -35,27 +42,31 @@ export abstract class BuiltInSource implements ConfigSource {
   readonly #spec: SourceSpec;
   readonly #env: EnvMap | undefined;
   readonly #remote: boolean;
+  readonly #vault: Backend | undefined;
   readonly #ownId: string;
 
-  protected constructor(spec: SourceSpec, env: EnvMap | undefined, place: "local" | "remote") {
-    this.id = this.#ownId = addon.sourceId(toJson(spec));
+  protected constructor(spec: SourceSpec, env: EnvMap | undefined, place: "local" | "remote", vault?: Backend) {
+    this.id = this.#ownId = core(() => addon.sourceId(toJson(spec), vault));
     this.interpolate = spec.interpolate ?? false;
     this.#spec = spec;
     this.#env = env;
     this.#remote = place === "remote";
+    this.#vault = vault;
   }
 
-  /** Reads this source alone. The tree is already substituted, and no load substitutes it again. */
+  /** Reads this source alone. No load substitutes the tree again, and its secret references are `SecretRef`s. */
   async load(): Promise<ConfigTree> {
     const loader = new addon.Loader("{}");
-    const { spec, env, remote } = this.#description();
-    if (remote) await addOffLoop(loader, spec, variablesIn(env));
-    const tree = core(() => {
-      if (!remote) loader.add(spec, variablesIn(env));
-      return loader.finishTree();
+    const description = this.#description();
+    const variables = variablesIn(description.env);
+    if (this.#remote) await addOffLoop(loader, description, variables);
+    const unresolved = core(() => {
+      if (!this.#remote) loader.add(description.spec, variables);
+      return loader.finishUnresolved();
     });
-    // A variable's text is never substituted.
-    if (this.interpolate || !("interpolate" in this.#spec)) substitutedTrees.add(tree as object);
+    const tree = withReferences(unresolved);
+    // Only a file's text is left for another source to substitute: never a variable's or a server's.
+    if (this.interpolate || this.#remote || !("interpolate" in this.#spec)) substitutedTrees.add(tree as object);
     return tree;
   }
 
@@ -66,7 +77,7 @@ export abstract class BuiltInSource implements ConfigSource {
 
   #description(): Description {
     const spec = "interpolate" in this.#spec ? { ...this.#spec, interpolate: this.interpolate } : this.#spec;
-    return { spec: toJson(spec), env: this.#env, remote: this.#remote };
+    return { spec: toJson(spec), env: this.#env, remote: this.#remote, vault: this.#vault };
   }
 }
 
@@ -110,5 +121,61 @@ export class EnvSource extends BuiltInSource {
   constructor(prefix: string, options: EnvSourceOptions = {}) {
     checkObject("options", options);
     super({ kind: "env", prefix: checkString("prefix", prefix) }, options.env, "local");
+  }
+}
+
+function remoteSpec(kind: string, place: object, options: object, checks: Record<string, Check>): SourceSpec {
+  const shared = { timeout: checkMilliseconds, cache: checkPath, interpolate: checkBoolean, tls: checkTls };
+  return { kind, ...place, interpolate: false, ...fieldsOf("options", options, { ...checks, ...shared }) };
+}
+
+/** The keys under `prefix` in etcd. `endpoints` are the members' client URLs. */
+export class EtcdSource extends BuiltInSource {
+  constructor(endpoints: string | URL | readonly (string | URL)[], prefix: string, options: EtcdSourceOptions = {}) {
+    const members = [endpoints].flat().map((endpoint) => checkUrl("an endpoint", endpoint));
+    const place = { endpoints: members, prefix: checkString("prefix", prefix) };
+    const checks = { username: checkString, password: checkString, persistFrozen: checkBoolean };
+    super(remoteSpec("etcd", place, options, checks), undefined, "remote");
+  }
+}
+
+/** The keys under `prefix` in Consul. */
+export class ConsulSource extends BuiltInSource {
+  constructor(address: string | URL, prefix: string, options: ConsulSourceOptions = {}) {
+    const place = { address: checkUrl("address", address), prefix: checkString("prefix", prefix) };
+    super(remoteSpec("consul", place, options, { token: checkString, datacenter: checkString }), undefined, "remote");
+  }
+}
+
+/** The `key` and `value` columns of a PostgreSQL or SQLite table. */
+export class SqlSource extends BuiltInSource {
+  constructor(url: string | URL, table: string, options: SqlSourceOptions = {}) {
+    const place = { url: checkUrl("url", url), table: checkString("table", table) };
+    const checks = { password: checkString, pollInterval: checkMilliseconds };
+    super(remoteSpec("sql", place, options, checks), undefined, "remote");
+  }
+}
+
+/** A ConfigMap, through the Kubernetes API. The empty namespace is the pod's own. */
+export class KubernetesSource extends BuiltInSource {
+  constructor(namespace: string, name: string, options: KubernetesSourceOptions = {}) {
+    const place = { namespace: checkString("namespace", namespace), name: checkString("name", name) };
+    const checks = { ...KUBERNETES_ACCESS, optional: checkBoolean };
+    super(remoteSpec("kubernetes", place, options, checks), undefined, "remote");
+  }
+}
+
+/** One YAML or JSON document at a URL. */
+export class HttpSource extends BuiltInSource {
+  constructor(url: string | URL, options: HttpSourceOptions = {}) {
+    const checks = { format: checkString, token: checkString, headers: checkHeaders, pollInterval: checkMilliseconds };
+    super(remoteSpec("http", { url: checkUrl("url", url) }, options, checks), undefined, "remote");
+  }
+}
+
+/** @internal */
+export class VaultLayer extends BuiltInSource {
+  constructor(spec: SourceSpec, vault: Backend) {
+    super(spec, undefined, "remote", vault);
   }
 }

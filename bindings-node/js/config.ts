@@ -1,13 +1,17 @@
 import { checkArray, checkFunction, checkObject, checkString } from "./arguments.js";
 import type { ChangeEvent } from "./change-event.js";
+import { Flags } from "./flags.js";
 import { leafListener, sectionListener } from "./listener.js";
 import type { Live } from "./live.js";
 import { Load } from "./load.js";
 import { addon, core, errorOf } from "./native.js";
 import { Reader } from "./reader.js";
+import type { SecretSource, SyncSecretSource } from "./secrets.js";
 import type { ConfigSource, SyncConfigSource } from "./sources.js";
 import type { ConfigValue, LoadFromOptions, LoadOptions, Override, Schema } from "./types.js";
 import type { SourceStatus, Subscription } from "./types.js";
+
+type AnySource = ConfigSource | SyncConfigSource | SecretSource | SyncSecretSource;
 
 /**
  * A loaded configuration. It has every call of {@link Reader}, and reads the current version each time.
@@ -25,28 +29,31 @@ export class Config extends Reader implements Disposable {
   /**
    * Loads a file, then its `.local` and `.<DAGSTACK_ENV>` neighbours where they exist. Given a list,
    * loads exactly those files, lowest priority first. Files are read on the calling thread.
+   * Every secret is resolved before the promise is.
    */
-  // eslint-disable-next-line @typescript-eslint/require-await -- failures must be rejections
-  static async load(path: string | URL | readonly (string | URL)[], options?: LoadOptions): Promise<Config> {
-    return Config.loadSync(path, options);
-  }
-
-  /** {@link Config.load} without a promise. */
-  static loadSync(path: string | URL | readonly (string | URL)[], options: LoadOptions = {}): Config {
+  static async load(path: string | URL | readonly (string | URL)[], options: LoadOptions = {}): Promise<Config> {
     const load = new Load(options);
     try {
       load.addFiles(path, options);
-      return new Config(load.finish());
+      return new Config(await load.finish());
     } finally {
       load.close();
     }
   }
 
-  /** Loads exactly these sources, one after another, lowest priority first. */
-  static async loadFrom(
-    sources: readonly (ConfigSource | SyncConfigSource)[],
-    options: LoadFromOptions = {},
-  ): Promise<Config> {
+  /** {@link Config.load} without a promise. A secret that must be waited for is `secret_backend_unavailable`. */
+  static loadSync(path: string | URL | readonly (string | URL)[], options: LoadOptions = {}): Config {
+    const load = new Load(options);
+    try {
+      load.addFiles(path, options);
+      return new Config(load.finishSync());
+    } finally {
+      load.close();
+    }
+  }
+
+  /** Loads exactly these sources, one after another, lowest priority first. Secret sources may be among them. */
+  static async loadFrom(sources: readonly AnySource[], options: LoadFromOptions = {}): Promise<Config> {
     checkArray("sources", sources);
     const load = new Load(options);
     try {
@@ -55,7 +62,7 @@ export class Config extends Reader implements Disposable {
         const pending = load.add(source);
         if (pending) await pending;
       }
-      return new Config(load.finish());
+      return new Config(await load.finish());
     } finally {
       load.close();
     }
@@ -65,12 +72,12 @@ export class Config extends Reader implements Disposable {
    * {@link Config.loadFrom} without a promise. It takes the local built-in sources, and any other whose
    * `load` returns the tree itself; one that returns a promise is `source_unavailable`.
    */
-  static loadFromSync(sources: readonly (ConfigSource | SyncConfigSource)[], options: LoadFromOptions = {}): Config {
+  static loadFromSync(sources: readonly AnySource[], options: LoadFromOptions = {}): Config {
     checkArray("sources", sources);
     const load = new Load(options);
     try {
       for (const source of sources) load.addSync(source);
-      return new Config(load.finish());
+      return new Config(load.finishSync());
     } finally {
       load.close();
     }
@@ -79,6 +86,19 @@ export class Config extends Reader implements Disposable {
   /** Reads every source again, the built-in ones off the event loop, and applies what changed. */
   reload(): Promise<void> {
     return this.#live.reload();
+  }
+
+  /** Fetches every secret again, and applies what changed. If one fails, all keep their values. */
+  refreshSecrets(): Promise<void> {
+    return this.#live.refreshSecrets();
+  }
+
+  /**
+   * The feature flags at `path`. From now on the sources are watched, and a change that would make a flag invalid
+   * is rejected whole.
+   */
+  flags(path = "flags"): Flags {
+    return Flags.of(this.#live, checkString("path", path));
   }
 
   /** Overrides a key, above every source, until {@link Config.reset}. */
@@ -136,7 +156,7 @@ export class Config extends Reader implements Disposable {
     return this.#live.subscribe(sectionListener(checkString("path", path), schema, callback));
   }
 
-  /** The health of each source, lowest priority first. */
+  /** The health of each source, lowest priority first, and then of each secret source that is in use. */
   status(): SourceStatus[] {
     return addon.status(this.#live.hooks.handle).map(({ sourceId, watched, healthy, acceptedAt, lastError }) => ({
       sourceId,

@@ -2,6 +2,7 @@
 import { checkArray, checkString, variablesIn } from "./arguments.js";
 import { ConfigError } from "./errors.js";
 import { addon, core } from "./native.js";
+import { withReferences } from "./secrets.js";
 import type { ConfigValue, EnvMap, PathSegment } from "./types.js";
 
 /** What stands in for a secret in snapshots, explanations and errors. */
@@ -26,7 +27,7 @@ export function deepMerge(base: ConfigValue, override: ConfigValue): ConfigValue
 /** {@link deepMerge} over any number of layers, lowest priority first. None gives `{}`. */
 export function deepMergeAll(layers: readonly ConfigValue[]): ConfigValue {
   checkArray("layers", layers);
-  return core(() => addon.deepMerge([{}, ...layers]));
+  return (withReferences(core(() => addon.deepMerge([{}, ...layers]))) as { merged: ConfigValue }).merged;
 }
 
 /** Tells whether values under a key of this name are masked. */

@@ -2,11 +2,19 @@
 import { addon } from "./native.js";
 
 export { DirectorySource, EnvSource, JsonFileSource, YamlFileSource } from "./built-in.js";
+export { ConsulSource, EtcdSource, HttpSource, KubernetesSource, SqlSource } from "./built-in.js";
 export { ChangeEvent } from "./change-event.js";
 export { Config } from "./config.js";
 export { ConfigError, ConfigErrorReason, isConfigError, type ConfigErrorInit } from "./errors.js";
+export { FlagReason, FlagSnapshot, Flags, type Evaluation, type FlagDefinition } from "./flags.js";
 export * from "./helpers.js";
 export { Reader } from "./reader.js";
+export { checkRollback, type RollbackOptions, type Violation } from "./rollback.js";
+export { EnvSecretSource, FileSecretSource, KubernetesSecretSource, VaultSource } from "./secret-sources.js";
+export type { EnvLookup, EnvSecretSourceOptions } from "./secret-sources.js";
+export { isSecretRef, makeSecretRef, type SecretRef, type SecretRefInit } from "./secrets.js";
+export type { AsyncSecretSource, ResolveContext, SecretSource, SecretValue, SyncSecretSource } from "./secrets.js";
+export type * from "./server-types.js";
 export { InMemorySource } from "./sources.js";
 export type { ConfigSource, InMemorySourceOptions, SyncConfigSource } from "./sources.js";
 export type * from "./types.js";

@@ -1,10 +1,13 @@
 import { isThenable } from "./arguments.js";
 import type { Listener } from "./listener.js";
 import { failureMessage, type Warn } from "./log.js";
-import { addon, core, type Handle, type Hooks, type Notice, type Owner, type Variables } from "./native.js";
+import { addon, core, type Handle, type Hooks, type Notice, type Owner, type Variables, type Wanted } from "./native.js";
 import type { OwnSource, Watcher } from "./own-source.js";
+import type { Resolver } from "./resolver.js";
 import type { Subscription } from "./types.js";
 import { View } from "./view.js";
+
+const NO_SUBSCRIPTION = 0;
 
 /** Configurations that must go on calling back, whether or not the program still holds them. */
 const subscribed = new Set<Live>();
@@ -14,25 +17,34 @@ const dropped = new FinalizationRegistry<() => void>((closeSources) => {
   closeSources();
 });
 
-/** Drives the core's engine: runs its validators and users' sources, delivers its events, and holds its view. */
+/** Drives the core's engine: runs its validators and users' sources, fetches secrets and delivers events. */
 export class Live implements Watcher {
   view: View;
   readonly hooks: Hooks;
   readonly #owner: Owner;
   readonly #ownSources: readonly OwnSource[];
+  readonly #resolver: Resolver;
   readonly #warn: Warn;
   readonly #listeners = new Map<number, Listener>();
-  #lastId = 0;
+  #lastId = NO_SUBSCRIPTION;
   #isClosed = false;
 
-  constructor(owner: Owner, environments: readonly Variables[], ownSources: readonly OwnSource[], warn: Warn) {
+  constructor(
+    owner: Owner,
+    environments: readonly Variables[],
+    ownSources: readonly OwnSource[],
+    resolver: Resolver,
+    warn: Warn,
+  ) {
     this.#owner = owner;
     this.#ownSources = ownSources;
+    this.#resolver = resolver;
     this.#warn = warn;
     this.view = new View(...addon.currentView(this.engine, undefined));
     this.hooks = {
       handle: this.engine,
       environments,
+      secretVariables: resolver.variables,
       check: (id, section) => this.#listeners.get(id)?.section?.check(section) ?? [],
       notify: (...notice) => {
         this.#notify(notice);
@@ -49,8 +61,16 @@ export class Live implements Watcher {
     for (const source of this.#ownSources) source.beginReload();
     const fetched = await addon.fetch(this.engine);
     await Promise.all(this.#ownSources.map((source) => source.reloadInto(this.engine, fetched)));
+    const attempt = (answered: Wanted | null): Wanted | null =>
+      core(() => addon.tryReload(this.hooks, fetched, answered));
+    for (let wanted = null; (wanted = attempt(wanted)); ) await this.#resolver.fetch(wanted);
+  }
+
+  async refreshSecrets(): Promise<void> {
+    const wanted = core(() => addon.secretsInUse(this.hooks));
+    await this.#resolver.fetch(wanted);
     core(() => {
-      addon.reload(this.hooks, fetched);
+      addon.applySecrets(this.hooks, wanted);
     });
   }
 
@@ -90,6 +110,9 @@ export class Live implements Watcher {
     subscribed.delete(this);
     dropped.unregister(this);
     for (const source of this.#ownSources) source.close(this.#warn);
+    this.#resolver.close((what, thrown) => {
+      this.#warn(failureMessage(what, thrown, (text) => addon.scrub(this.engine, NO_SUBSCRIPTION, text)));
+    });
   }
 
   #notify(notice: Notice): void {
@@ -106,9 +129,21 @@ export class Live implements Watcher {
       case "startWaiting":
         addon.setWaker(this.engine, wakerOf(new WeakRef(this)));
         break;
+      case "resolveSecrets":
+        queueMicrotask(() => void this.#resolveWanted());
+        break;
       case "watchOwnSources":
         this.#watchOwnSources();
     }
+  }
+
+  /** Asks the user's secret sources for what has expired, or what a watched change needs. */
+  async #resolveWanted(): Promise<void> {
+    const wanted = addon.takeWanted(this.engine);
+    if (wanted === null) return;
+    await this.#resolver.fetchOwn(wanted);
+    addon.offerSecrets(this.engine, wanted);
+    this.applyWatched();
   }
 
   #watchOwnSources(): void {

@@ -4,8 +4,9 @@ import { BuiltInSource, DESCRIBE, addOffLoop, type Description } from "./built-i
 import { ConfigError } from "./errors.js";
 import { Live } from "./live.js";
 import { warnerFor, type Warn } from "./log.js";
-import { addon, core, type Loader, type SourceSpec, type Variables } from "./native.js";
+import { addon, core, type Loader, type SourceSpec, type Variables, type Wanted } from "./native.js";
 import { OwnSource, type Source } from "./own-source.js";
+import { Resolver, type AnySecretSource } from "./resolver.js";
 import type { EnvMap, LoadFromOptions, LoadOptions } from "./types.js";
 
 /** One load under way: layers go in, lowest first, and a live configuration comes out. */
@@ -13,6 +14,8 @@ export class Load {
   readonly #loader: Loader;
   readonly #env: EnvMap | undefined;
   readonly #warn: Warn;
+  readonly #resolver: Resolver;
+  #isFinished = false;
   /** By source. */
   readonly #environments: Variables[] = [];
   readonly #ownSources: OwnSource[] = [];
@@ -22,15 +25,23 @@ export class Load {
     this.#env = options.env;
     this.#warn = warnerFor(options.logger);
     this.#loader = new addon.Loader(coreOptions(options));
+    this.#resolver = new Resolver(variablesIn(this.#env));
+    listOf("secretSources", options.secretSources ?? [], (source) => {
+      this.#resolver.register(this.#loader, source as AnySecretSource);
+    });
   }
 
   addFiles(paths: unknown, options: LoadOptions): void {
     for (const spec of fileSpecs(paths, options)) this.#addLocal({ spec: toJson(spec), env: undefined, remote: false });
   }
 
-  add(source: Source): Promise<void> | undefined {
+  add(source: Source | AnySecretSource): Promise<void> | undefined {
+    if (isSecretSource(source)) {
+      this.#resolver.register(this.#loader, source);
+      return undefined;
+    }
     const builtIn = describe(source);
-    if (builtIn?.remote) return addOffLoop(this.#loader, builtIn.spec, this.#nextEnvironment(builtIn.env));
+    if (builtIn?.remote) return addOffLoop(this.#loader, builtIn, this.#nextEnvironment(builtIn.env));
     if (builtIn) {
       this.#addLocal(builtIn);
       return undefined;
@@ -42,7 +53,11 @@ export class Load {
     return undefined;
   }
 
-  addSync(source: Source): void {
+  addSync(source: Source | AnySecretSource): void {
+    if (isSecretSource(source)) {
+      this.#resolver.register(this.#loader, source);
+      return;
+    }
     const builtIn = describe(source);
     if (builtIn?.remote) throw cannotWait(source, "it is remote");
     if (builtIn) {
@@ -59,15 +74,37 @@ export class Load {
     this.#addTree(own, tree);
   }
 
-  finish(): Live {
-    const [engine, warnings] = core(() => this.#loader.finish());
-    for (const warning of warnings) this.#warn(warning);
-    return new Live(engine, this.#environments, this.#ownSources, this.#warn);
+  async finish(): Promise<Live> {
+    for (let wanted = null; (wanted = this.#wanted(wanted)); ) await this.#resolver.fetch(wanted);
+    return this.#start();
+  }
+
+  finishSync(): Live {
+    for (let wanted = null; (wanted = this.#wanted(wanted)); ) {
+      const sourceId = this.#resolver.fetchSync(wanted);
+      if (sourceId === undefined) continue;
+      const details = "its secrets must be waited for, which a synchronous load cannot do: use load or loadFrom";
+      throw new ConfigError({ path: "", reason: "secret_backend_unavailable", details, sourceId });
+    }
+    return this.#start();
   }
 
   /** Frees the layers of a failed load at once: the garbage collector does not know their size. */
   close(): void {
+    if (this.#isFinished) return;
     this.#loader.discard();
+    this.#resolver.abort();
+  }
+
+  #wanted(answered: Wanted | null): Wanted | null {
+    return core(() => this.#loader.wantedSecrets(this.#resolver.variables, answered));
+  }
+
+  #start(): Live {
+    const [engine, warnings] = core(() => this.#loader.finish());
+    this.#isFinished = true;
+    for (const warning of warnings) this.#warn(warning);
+    return new Live(engine, this.#environments, this.#ownSources, this.#resolver, this.#warn);
   }
 
   #nextEnvironment(env?: EnvMap): Variables {
@@ -94,14 +131,19 @@ export class Load {
 
   #addTree(own: OwnSource, tree: unknown): void {
     core(() => {
-      this.#loader.addTree(own.wrap(tree), own.interpolate, own.watchable, this.#nextEnvironment());
+      const { interpolate, watchable } = own;
+      this.#loader.addTree(own.wrap(tree), own.isInMemory(tree), interpolate, watchable, this.#nextEnvironment());
     });
   }
 }
 
+function isSecretSource(source: Source | AnySecretSource): source is AnySecretSource {
+  checkObject("a source", source);
+  return "resolve" in source && !("load" in source);
+}
+
 /** Checks a source, and describes it if the core can read it. */
 function describe(source: Source): Description | undefined {
-  checkObject("a source", source);
   checkString("a source's id", source.id);
   if (typeof source.load !== "function") throw new TypeError("a source must have a load method");
   return source instanceof BuiltInSource ? source[DESCRIBE]() : undefined;

@@ -1,8 +1,9 @@
 // The addon's interface. Its other half is ../src.
 import { ConfigError, type ConfigErrorInit } from "./errors.js";
+import type { FlagDefinition, FlagReason } from "./flags.js";
 import type { ConfigValue, Explanation } from "./types.js";
 
-/** A reader or an engine held by the addon, valid while its {@link Owner} is alive. */
+/** A reader, a flag snapshot or an engine held by the addon, valid while its {@link Owner} is alive. */
 export type Handle = number;
 export interface Owner {
   readonly handle: Handle;
@@ -33,25 +34,61 @@ export interface SourceSpec {
 /** `escape` is for a tree that is already substituted, when the core is going to substitute it. */
 export type SourceTree = [id: string, tree: unknown, escape: boolean];
 
+/** A tree, and the secret references that belong in it. */
+export type Unresolved = [
+  tree: ConfigValue,
+  references: { at: (string | number)[]; scheme: string; path: string; default?: string; originSource: string }[],
+];
+
+/** A built-in secret source. */
+export interface Backend {
+  readonly opaque: unique symbol;
+}
+
+/** Secrets to fetch, and the answers as they come. */
+export interface Wanted {
+  readonly opaque: unique symbol;
+}
+
+/** One section's flags, through every change. */
+export interface FlagSection {
+  readonly opaque: unique symbol;
+}
+
+export interface SecretFields {
+  value: string;
+  version: string | undefined;
+  /** Milliseconds since 1970. */
+  expiresAt: number | undefined;
+}
+
+export type Answer = { secret: SecretFields; error?: never } | { error: ErrorFields };
+
+/** Where a call takes `vault`, and it is given, `spec` describes a layer of it. */
 export interface Loader {
   add(spec: string, variables: Variables): void;
-  addOffLoop(spec: string, variables: Variables): Promise<ErrorFields | null>;
-  addTree(source: SourceTree, interpolate: boolean, watchable: boolean, variables: Variables): void;
+  addOffLoop(spec: string, vault: Backend | undefined, variables: Variables): Promise<ErrorFields | null>;
+  addTree(source: SourceTree, inMemory: boolean, interpolate: boolean, watchable: boolean, variables: Variables): void;
+  addSecretSource(backend: Backend): void;
+  addOwnSecretSource(scheme: string, id: string): void;
+  /** It must give `null` before `finish` is called. */
+  wantedSecrets(variables: Variables, answered: Wanted | null): Wanted | null;
   finish(): [engine: Owner, warnings: string[]];
-  finishTree(): ConfigValue;
+  finishUnresolved(): Unresolved;
   discard(): void;
 }
 
 export type Notice =
   | [name: "warning", message: string]
   | [name: "deliver", subscription: number]
-  | [name: "published" | "startWaiting" | "watchOwnSources", nothing: null];
+  | [name: "published" | "startWaiting" | "watchOwnSources" | "resolveSecrets", nothing: null];
 
 /** An engine, and what it calls back while a call into it lasts. */
 export interface Hooks {
   readonly handle: Handle;
   /** By source. */
   readonly environments: readonly Variables[];
+  readonly secretVariables: Variables;
   check(subscription: number, section: ConfigValue): Issue[];
   notify(...notice: Notice): void;
 }
@@ -93,9 +130,8 @@ export type Getter<T> = (handle: Handle, path: string, optional: boolean) => T |
 interface Addon {
   version(): string;
   Loader: new (options: string) => Loader;
-  sourceId(spec: string): string;
+  sourceId(spec: string, vault: Backend | undefined): string;
   sourceFailure(id: string, message: string): ErrorFields;
-  copyTree(source: SourceTree): ConfigValue;
   /** Frees everything whose owner was collected, and tells whether anything remains. */
   releaseCollected(): boolean;
 
@@ -104,7 +140,8 @@ interface Addon {
   setWaker(engine: Handle, wake: () => void): void;
   applyWatched(hooks: Hooks): void;
   fetch(engine: Handle): Promise<Fetched>;
-  reload(hooks: Hooks, fetched: Fetched): void;
+  /** Applies the reload, unless it gives secrets to fetch first. */
+  tryReload(hooks: Hooks, fetched: Fetched, answered: Wanted | null): Wanted | null;
   /** Without `fetched`, it is news from the source's watch. */
   offer(engine: Handle, fetched: Fetched | undefined, source: number, tree: SourceTree): void;
   offerFailure(engine: Handle, fetched: Fetched | undefined, source: number, error: ConfigError): void;
@@ -121,6 +158,28 @@ interface Addon {
   nextEvent(engine: Handle, id: number): LeafFields | SectionPair | undefined;
   scrub(engine: Handle, id: number, message: string): string;
 
+  secretBackend(spec: string): [Backend, scheme: string, id: string];
+  resolveSecret(backend: Backend, path: string): Promise<Answer>;
+  resolveVariable(id: string, path: string, variables: Variables): SecretFields;
+  secretSourceFailure(message: string): ErrorFields;
+  ownRequests(wanted: Wanted): [scheme: string, path: string][];
+  answer(wanted: Wanted, answers: Answer[]): void;
+  waitsFor(wanted: Wanted): string | null;
+  fetchBuiltIn(wanted: Wanted): Promise<void>;
+  secretsInUse(hooks: Hooks): Wanted;
+  applySecrets(hooks: Hooks, wanted: Wanted): void;
+  takeWanted(engine: Handle): Wanted | null;
+  offerSecrets(engine: Handle, wanted: Wanted): void;
+
+  flags(hooks: Hooks, path: string): FlagSection;
+  flagSnapshot(section: FlagSection): [Owner, version: number];
+  /** Twice the reason's place in `flagReasons`, plus one if the flag is on. */
+  decide(snapshot: Handle, key: string, customerId: string): number;
+  flagReasons(): [name: FlagReason, openFeature: string][];
+  listFlags(snapshot: Handle): [key: string, FlagDefinition][];
+  setFlag(hooks: Hooks, section: FlagSection, key: string, definition: ConfigValue): void;
+  killFlag(hooks: Hooks, section: FlagSection, key: string, killed: boolean): void;
+
   has: Getter<boolean>;
   get: Getter<ConfigValue>;
   getString: Getter<string>;
@@ -130,7 +189,7 @@ interface Addon {
   getList: Getter<ConfigValue[]>;
   getDuration: Getter<number>;
   scope(handle: Handle, path: string): Owner;
-  snapshot(handle: Handle): ConfigValue;
+  snapshot(handle: Handle, includeSecrets: boolean): ConfigValue;
   sourceIds(handle: Handle): string[];
   explain(handle: Handle, path: string): Explanation;
   section(handle: Handle, path: string, shape: string): [ConfigValue, valid: boolean];
@@ -138,7 +197,8 @@ interface Addon {
 
   canonicalize(value: unknown, path: string): string;
   interpolate(text: string, variables: Variables, path: string): string;
-  deepMerge(layers: readonly unknown[]): ConfigValue;
+  /** The result is under the key `merged`. */
+  deepMerge(layers: readonly unknown[]): Unresolved;
   maskedPlaceholder(): string;
   isSecretField(name: string): boolean;
   maskValue(name: string, value: unknown): ConfigValue;
@@ -165,12 +225,17 @@ export function errorOf(fields: ErrorFields): ConfigError {
   return new ConfigError({ ...fields, cause: fields.cause && errorOf(fields.cause) });
 }
 
-/** Runs calls into the addon, which throws the core's errors as `{ configError: fields }`. */
+/** The addon throws the core's errors as `{ configError: fields }`. */
+export function translated(thrown: unknown): unknown {
+  const fields = (thrown as { configError?: ErrorFields } | null | undefined)?.configError;
+  return fields ? errorOf(fields) : thrown;
+}
+
+/** Runs calls into the addon. */
 export function core<T>(call: () => T): T {
   try {
     return call();
   } catch (thrown) {
-    const fields = (thrown as { configError?: ErrorFields } | null | undefined)?.configError;
-    throw fields ? errorOf(fields) : thrown;
+    throw translated(thrown);
   }
 }

@@ -51,6 +51,11 @@ export class OwnSource {
     }
   }
 
+  /** Whether the secret references in its strings count, even if it does not interpolate. */
+  isInMemory(tree: unknown): boolean {
+    return this.#source instanceof InMemorySource && !substitutedTrees.has(tree as object);
+  }
+
   wrap(tree: unknown): SourceTree {
     return [this.#source.id, tree, this.interpolate && substitutedTrees.has(tree as object)];
   }
@@ -144,7 +149,7 @@ export class OwnSource {
 type Outcome = { tree: unknown } | { thrown: unknown };
 
 /** Makes a call now. What it throws, or its promise rejects with, goes to `failed` later. */
-function settle(call: () => unknown, failed: (thrown: unknown) => void): void {
+export function settle(call: () => unknown, failed: (thrown: unknown) => void): void {
   new Promise((resolve) => {
     resolve(call());
   }).catch(failed);

@@ -1,4 +1,4 @@
-import { checkString } from "./arguments.js";
+import { checkBoolean, checkString } from "./arguments.js";
 import { copy } from "./copy.js";
 import { addon, core, type Getter } from "./native.js";
 import { readSection } from "./section.js";
@@ -140,9 +140,9 @@ export class Reader {
   }
 
   /** A copy of everything this reader sees, with secrets masked. */
-  snapshot(options?: SnapshotOptions): ConfigTree;
-  snapshot(): ConfigTree {
-    return core(() => addon.snapshot(this.#holder.view.handle));
+  snapshot(options: SnapshotOptions = {}): ConfigTree {
+    const includeSecrets = checkBoolean("includeSecrets", options.includeSecrets ?? false);
+    return core(() => addon.snapshot(this.#holder.view.handle, includeSecrets));
   }
 
   /** The ids of the sources that were loaded, lowest priority first. */

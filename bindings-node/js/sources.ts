@@ -1,5 +1,6 @@
-import { checkBoolean, checkObject, checkString } from "./arguments.js";
+import { checkBoolean, checkObject, checkString, variablesIn } from "./arguments.js";
 import { addon, core } from "./native.js";
+import { withReferences } from "./secrets.js";
 import type { ConfigTree } from "./types.js";
 
 /** A layer of configuration. Implement it to load from anywhere. */
@@ -8,7 +9,7 @@ export interface ConfigSource {
   readonly id: string;
   /** Whether `${NAME}` in the tree's string values is substituted. */
   readonly interpolate: boolean;
-  /** Fetches the tree: plain objects, arrays, strings, numbers, bigints, booleans and null. */
+  /** Fetches the tree: plain objects, arrays, strings, numbers, bigints, booleans, null and `SecretRef`s. */
   load(): Promise<ConfigTree>;
   /**
    * Called once, when watching starts. Call `changed` after each change; it calls `load`. If this gives a
@@ -45,7 +46,7 @@ export const substitutedTrees = new WeakSet();
  */
 export const TREE = Symbol("tree");
 
-/** A tree given in code. Each load and reload copies it. */
+/** A tree given in code, which may hold `${secret:…}` references. Each load and reload copies it. */
 export class InMemorySource implements ConfigSource {
   /** Names the source in errors and explanations. */
   readonly id: string;
@@ -60,11 +61,17 @@ export class InMemorySource implements ConfigSource {
     this.#tree = tree;
   }
 
-  /** Gives a copy of the tree, as written. */
+  /** Gives a copy of the tree, with a `SecretRef` for each reference and no variable substituted. */
   // eslint-disable-next-line @typescript-eslint/require-await -- failures must be rejections
   async load(): Promise<ConfigTree> {
-    const tree = core(() => addon.copyTree([this.id, this.#tree, false]));
-    if (substitutedTrees.has(this.#tree as object)) substitutedTrees.add(tree as object);
+    const isSubstituted = substitutedTrees.has(this.#tree as object);
+    const loader = new addon.Loader("{}");
+    const unresolved = core(() => {
+      loader.addTree([this.id, this.#tree, false], !isSubstituted, false, false, variablesIn({}));
+      return loader.finishUnresolved();
+    });
+    const tree = withReferences(unresolved);
+    if (isSubstituted) substitutedTrees.add(tree as object);
     return tree;
   }
 

@@ -1,4 +1,5 @@
 import type { ConfigError } from "./errors.js";
+import type { SecretSource, SyncSecretSource } from "./secrets.js";
 
 /** Any configuration value. An integer beyond ±(2^53−1) is a `bigint`. */
 export type ConfigValue = null | boolean | number | bigint | string | ConfigValue[] | { [key: string]: ConfigValue };
@@ -97,8 +98,10 @@ export interface Logger {
 
 /** Options of `Config.loadFrom`. */
 export interface LoadFromOptions {
-  /** Variables to use in place of `process.env`, for sources with no `env` of their own. */
+  /** Variables to use in place of `process.env`, for sources with no `env` of their own and for the `env` scheme. */
   env?: EnvMap | undefined;
+  /** What answers `${secret:…}` references, beside the `env` scheme. */
+  secretSources?: readonly (SecretSource | SyncSecretSource)[] | undefined;
   /** Receives warnings in place of `process.emitWarning`. */
   logger?: Logger | undefined;
   /** Watches from the load, or never. By default, watching starts with the first subscription. */
@@ -141,6 +144,6 @@ export interface LoadOptions extends LoadFromOptions, FileSourceOptions {
 
 /** Options of `snapshot`. */
 export interface SnapshotOptions {
-  /** Values under secret-looking keys are masked whether or not this is set. */
+  /** Shows what secret sources gave. Values under secret-looking keys are masked even so. */
   includeSecrets?: boolean | undefined;
 }

@@ -45,34 +45,35 @@ function compileAddon() {
     .find((file) => /\.(so|dylib|dll)$/.test(file));
 }
 
-/** `import` goes through `require`, so a process has one copy of each class. */
-function writeModuleEntry() {
-  const names = Object.keys(require(path.join(output, "index.js"))).join(", ");
+function bundle(entry, external) {
+  buildSync({
+    absWorkingDir: binding,
+    entryPoints: [`js/${entry}.ts`],
+    outfile: path.join(output, `${entry}.js`),
+    bundle: true,
+    // Less text is less to scan at import. Short lines keep the excerpt under an uncaught error readable.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 120,
+    footer: { js: RESTORE_CLASS_NAMES },
+    platform: "node",
+    target: "node20",
+    external,
+  });
+  // `import` goes through `require`, so a process has one copy of each class.
+  const names = Object.keys(require(path.join(output, `${entry}.js`))).join(", ");
   const lines = [
     'import { createRequire } from "node:module";',
-    `export const { ${names} } = createRequire(import.meta.url)("./index.js");`,
+    `export const { ${names} } = createRequire(import.meta.url)("./${entry}.js");`,
   ];
-  fs.writeFileSync(path.join(output, "index.mjs"), `${lines.join("\n")}\n`);
-  fs.writeFileSync(path.join(output, "index.d.mts"), 'export * from "./index.js";\n');
+  fs.writeFileSync(path.join(output, `${entry}.mjs`), `${lines.join("\n")}\n`);
+  fs.writeFileSync(path.join(output, `${entry}.d.mts`), `export * from "./${entry}.js";\n`);
 }
 
 const library = compileAddon();
 fs.rmSync(output, { recursive: true, force: true });
 fs.mkdirSync(output);
 fs.copyFileSync(library, path.join(output, "dagstack_config.node"));
-buildSync({
-  absWorkingDir: binding,
-  entryPoints: ["js/index.ts"],
-  outfile: path.join(output, "index.js"),
-  bundle: true,
-  // Less text is less to scan at import. Short lines keep the excerpt under an uncaught error readable.
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 120,
-  footer: { js: RESTORE_CLASS_NAMES },
-  platform: "node",
-  target: "node20",
-  external: ["*.node"],
-});
-writeModuleEntry();
+bundle("index", ["*.node"]);
+bundle("openfeature", ["./index.js", "@openfeature/server-sdk"]);
 run(process.execPath, [require.resolve("typescript/bin/tsc"), "--emitDeclarationOnly"]);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use dagstack_config::Value;
-use dagstack_config::host::{Batch, Edit, Engine, Event, Restore, SubscriptionId};
+use dagstack_config::host::{Batch, Edit, Engine, Event, Restore, SubscriptionId, Wanted};
 use napi::Env;
 use napi::bindgen_prelude::{AsyncTask, External, Function, Object, Unknown};
 use napi::threadsafe_function::ThreadsafeFunctionCallMode;
@@ -13,11 +13,12 @@ use napi_derive::napi;
 
 use crate::failure::{ErrorFields, Failure, OwnError, throwing};
 use crate::footprint::{self, READER_BYTES};
-use crate::from_js::{self, JsText};
+use crate::from_js::{self, JsText, Purpose};
 use crate::handles::{self, Handle, Held};
 use crate::host::{Hooks, drive};
 use crate::loader::{SourceTree, source_tree};
 use crate::off_loop::{OffLoop, off_loop};
+use crate::secrets::{JsWanted, share};
 use crate::subscriptions::SubscribedSection;
 use crate::to_js::{self, OrUndefined, or_undefined};
 
@@ -92,10 +93,21 @@ pub fn fetch(handle: Handle) -> napi::Result<AsyncTask<OffLoop<Fetched>>> {
     Ok(off_loop(move || Fetched { batch: Some(engine.fetch()) }))
 }
 
+/// Applies the reload, unless it gives secrets to fetch first. Those come back as `answered`.
 #[napi(catch_unwind)]
-pub fn reload<'env>(env: &'env Env, hooks: Hooks<'env>, fetched: &mut Fetched) -> napi::Result<()> {
-    let batch = fetched.batch.take().ok_or_else(|| napi::Error::from_reason("this reload has finished"))?;
-    drive(env, hooks, |live, host| live.engine.reload(batch, host))
+pub fn try_reload<'env>(
+    env: &'env Env,
+    hooks: Hooks<'env>,
+    fetched: &mut Fetched,
+    answered: Option<&JsWanted>,
+) -> napi::Result<Option<JsWanted>> {
+    let mut batch = fetched.batch.take().ok_or_else(|| napi::Error::from_reason("this reload has finished"))?;
+    if let Some(answered) = answered {
+        batch.supply(Wanted::clone(answered));
+    }
+    let wanted = drive(env, hooks, |live, host| live.engine.try_reload(&mut batch, host))?;
+    fetched.batch = wanted.is_some().then_some(batch);
+    Ok(wanted.map(share))
 }
 
 /// Hands over the tree of a user's source: to a reload if one is given, and otherwise as its watch's news.
@@ -131,7 +143,7 @@ fn hand_over(
 fn setting(env: &Env, path: &JsText, value: Unknown<'_>) -> napi::Result<Edit> {
     throwing(env, || {
         let path = path.as_path()?;
-        let value = from_js::tree(value).map_err(|failure| failure.under(path))?;
+        let value = from_js::tree(value, Purpose::Setting).map_err(|failure| failure.under(path))?;
         Ok(Edit::Set(path.into(), value))
     })
 }

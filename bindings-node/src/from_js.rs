@@ -1,6 +1,6 @@
 //! JavaScript values to the core's.
 
-use dagstack_config::host::TreeBuilder;
+use dagstack_config::host::{TreeBuilder, escape};
 use dagstack_config::{Error, Reason, Segment, Value};
 use napi::bindgen_prelude::{
     Either, FromNapiValue, JsObjectValue, KeyCollectionMode, KeyConversion, KeyFilter, Object, Unknown, Utf16String,
@@ -50,18 +50,31 @@ pub fn segment(step: Step) -> Option<Segment> {
     }
 }
 
-/// Copies plain data. The builder's limits end the walk of a cycle.
-pub fn tree(value: Unknown<'_>) -> Outcome<Value> {
-    Ok(built(value)?.finish()?)
+/// What a tree is for, which decides what becomes of its strings and its `SecretRef` objects.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// A `SecretRef` is a map like any other.
+    Data,
+    /// It is a reference.
+    Layer,
+    /// The same, in a tree that is already substituted and that the core is going to substitute.
+    EscapedLayer,
+    /// It is refused, since the overlay holds no references.
+    Setting,
 }
 
-pub fn built(value: Unknown<'_>) -> Outcome<TreeBuilder> {
+/// Copies plain data. The builder's limits end the walk of a cycle.
+pub fn tree(value: Unknown<'_>, purpose: Purpose) -> Outcome<Value> {
+    Ok(built(value, purpose)?.finish()?)
+}
+
+pub fn built(value: Unknown<'_>, purpose: Purpose) -> Outcome<TreeBuilder> {
     let mut builder = TreeBuilder::new();
-    add(&mut builder, value)?;
+    add(&mut builder, value, purpose)?;
     Ok(builder)
 }
 
-fn add(builder: &mut TreeBuilder, value: Unknown<'_>) -> Outcome<()> {
+fn add(builder: &mut TreeBuilder, value: Unknown<'_>, purpose: Purpose) -> Outcome<()> {
     let refused = match value.get_type()? {
         ValueType::Null => return Ok(builder.scalar(Value::Null)?),
         ValueType::Boolean => return Ok(builder.scalar(Value::Bool(bool::from_unknown(value)?))?),
@@ -72,12 +85,20 @@ fn add(builder: &mut TreeBuilder, value: Unknown<'_>) -> Outcome<()> {
         }
         ValueType::String => match JsText::from_unknown(value)? {
             text if text.well_formed => {
-                return Ok(builder.scalar(Value::String(text.lossy.into()))?);
+                let text = if purpose == Purpose::EscapedLayer { escape(&text.lossy) } else { text.lossy };
+                return Ok(builder.scalar(Value::String(text.into()))?);
             }
             _ => "a string with a lone surrogate",
         },
-        ValueType::Object if value.is_array()? => return add_list(builder, value),
-        ValueType::Object if is_plain(value)? => return add_map(builder, value),
+        ValueType::Object if value.is_array()? => return add_list(builder, value, purpose),
+        ValueType::Object if purpose != Purpose::Data && is_reference(value)? => match reference(value) {
+            _ if purpose == Purpose::Setting => "a secret reference, which only a source can hold",
+            Some((scheme, path, default)) => {
+                return Ok(builder.secret_reference(&scheme, &path, default.as_deref())?);
+            }
+            None => "a secret reference whose scheme, path or default is not a string",
+        },
+        ValueType::Object if is_plain(value)? => return add_map(builder, value, purpose),
         ValueType::Object => "an instance of a class",
         ValueType::Undefined => "undefined",
         ValueType::Function => "a function",
@@ -87,16 +108,27 @@ fn add(builder: &mut TreeBuilder, value: Unknown<'_>) -> Outcome<()> {
     Err(builder.refuse(refused).into())
 }
 
-fn add_list(builder: &mut TreeBuilder, value: Unknown<'_>) -> Outcome<()> {
+fn is_reference(value: Unknown<'_>) -> napi::Result<bool> {
+    let mark: Unknown = Object::from_unknown(value)?.get_c_named_property_unchecked(c"__secretRef")?;
+    Ok(mark.get_type()? == ValueType::Boolean && bool::from_unknown(mark)?)
+}
+
+/// Its scheme, path and default.
+fn reference(value: Unknown<'_>) -> Option<(String, String, Option<String>)> {
+    let fields = Object::from_unknown(value).ok()?;
+    Some((fields.get("scheme").ok()??, fields.get("path").ok()??, fields.get("default").ok()?.flatten()))
+}
+
+fn add_list(builder: &mut TreeBuilder, value: Unknown<'_>, purpose: Purpose) -> Outcome<()> {
     let list = Object::from_unknown(value)?;
     builder.open_list()?;
     for index in 0..list.get_array_length()? {
-        add(builder, list.get_element(index)?)?;
+        add(builder, list.get_element(index)?, purpose)?;
     }
     Ok(builder.close()?)
 }
 
-fn add_map(builder: &mut TreeBuilder, value: Unknown<'_>) -> Outcome<()> {
+fn add_map(builder: &mut TreeBuilder, value: Unknown<'_>, purpose: Purpose) -> Outcome<()> {
     let map = Object::from_unknown(value)?;
     let names =
         map.get_all_property_names(KeyCollectionMode::OwnOnly, KeyFilter::Enumerable, KeyConversion::NumbersToStrings)?;
@@ -116,7 +148,7 @@ fn add_map(builder: &mut TreeBuilder, value: Unknown<'_>) -> Outcome<()> {
             return Err(builder.refuse("a key with a lone surrogate").into());
         }
         builder.key(&key.lossy)?;
-        add(builder, child)?;
+        add(builder, child, purpose)?;
     }
     Ok(builder.close()?)
 }

@@ -1,4 +1,4 @@
-//! The readers and engines that JavaScript holds, by number.
+//! The readers, flag snapshots and engines that JavaScript holds, by number.
 //!
 //! Node runs finalizers only between turns of the event loop, so a loop of loads would keep every
 //! tree until it ended. Each has a weak reference to its owner instead, and those whose owner was
@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::ptr;
 use std::rc::Rc;
 
-use dagstack_config::Reader;
+use dagstack_config::{FlagSnapshot, Reader};
 use napi::bindgen_prelude::Object;
 use napi::{Env, JsValue, check_status, sys};
 
@@ -24,6 +24,7 @@ const BYTES_PER_CHECK: usize = 256;
 #[derive(Clone)]
 pub enum Held {
     Reader(Reader),
+    Flags(FlagSnapshot),
     Live(Rc<Live>),
 }
 
@@ -112,6 +113,15 @@ pub fn reader(handle: Handle) -> napi::Result<Reader> {
         Some(Held::Reader(reader)) => Ok(reader),
         _ => Err(napi::Error::from_reason("this reader was released")),
     }
+}
+
+/// `work` must not call JavaScript.
+#[inline]
+pub fn with_flags<T>(handle: Handle, work: impl FnOnce(&FlagSnapshot) -> T) -> napi::Result<T> {
+    TABLE.with_borrow(|table| match table.slots.get(&handle) {
+        Some(Slot { held: Held::Flags(flags), .. }) => Ok(work(flags)),
+        _ => Err(napi::Error::from_reason("these flags were released")),
+    })
 }
 
 pub fn live(handle: Handle) -> napi::Result<Rc<Live>> {

@@ -1,14 +1,15 @@
 //! The core's free functions.
 
-use dagstack_config::{Error, Reason, Segment};
+use dagstack_config::host::Loader;
+use dagstack_config::{Error, Map, ProcessEnvironment, Reason};
 use napi::Env;
-use napi::bindgen_prelude::{Either, ToNapiValue, Unknown};
+use napi::bindgen_prelude::{ToNapiValue, Unknown};
 use napi_derive::napi;
 
 use crate::environment::{Variables, with_environment};
 use crate::failure::throwing;
-use crate::from_js::{self, JsText, Step};
-use crate::to_js;
+use crate::from_js::{self, JsText, Purpose, Step};
+use crate::to_js::{self, Unresolved};
 
 #[napi(catch_unwind)]
 pub fn version() -> &'static str {
@@ -23,7 +24,9 @@ pub fn masked_placeholder() -> &'static str {
 #[napi(catch_unwind)]
 pub fn canonicalize(env: &Env, value: Unknown<'_>, path: String) -> napi::Result<String> {
     throwing(env, || {
-        from_js::built(value).and_then(|tree| Ok(tree.canonical_json()?)).map_err(|failure| failure.under(&path))
+        from_js::built(value, Purpose::Data)
+            .and_then(|tree| Ok(tree.canonical_json()?))
+            .map_err(|failure| failure.under(&path))
     })
 }
 
@@ -39,14 +42,16 @@ pub fn interpolate(env: &Env, text: JsText, variables: Variables<'_>, path: Stri
     })
 }
 
+/// Merges as a load does, so that references stay references. Layers need not be maps, so each goes under `merged`.
 #[napi(catch_unwind)]
-pub fn deep_merge<'env>(env: &'env Env, layers: Vec<Unknown<'_>>) -> napi::Result<Unknown<'env>> {
+pub fn deep_merge<'env>(env: &'env Env, layers: Vec<Unknown<'_>>) -> napi::Result<Unresolved<'env>> {
     throwing(env, || {
-        let mut merged = dagstack_config::Value::Null;
+        let mut loader = Loader::new();
         for layer in layers {
-            merged = dagstack_config::deep_merge(&merged, &from_js::tree(layer)?);
+            let root = Map::from_iter([("merged", from_js::tree(layer, Purpose::Layer)?)]);
+            loader.add_tree("", root.into(), false, &ProcessEnvironment)?;
         }
-        Ok(to_js::value(env, &merged)?)
+        to_js::unresolved(env, loader)
     })
 }
 
@@ -57,24 +62,20 @@ pub fn is_secret_field(name: String) -> bool {
 
 #[napi(catch_unwind)]
 pub fn mask_value<'env>(env: &'env Env, name: String, value: Unknown<'_>) -> napi::Result<Unknown<'env>> {
-    throwing(env, || Ok(to_js::value(env, &dagstack_config::mask_value(&name, &from_js::tree(value)?))?))
+    throwing(env, || {
+        Ok(to_js::value(env, &dagstack_config::mask_value(&name, &from_js::tree(value, Purpose::Layer)?))?)
+    })
 }
 
 #[napi(catch_unwind)]
 pub fn parse_path(env: &Env, path: JsText) -> napi::Result<Vec<Step>> {
-    let segments = throwing(env, || Ok(dagstack_config::parse_path(path.as_path()?)?))?;
-    let step = |segment| match segment {
-        Segment::Key(key) => Some(Either::A(key.to_string())),
-        Segment::Index(index) => Some(Either::B(index as f64)),
-        Segment::All => None,
-    };
-    Ok(segments.into_iter().map(step).collect())
+    throwing(env, || Ok(to_js::steps(dagstack_config::parse_path(path.as_path()?)?)))
 }
 
 /// The value at `steps`, or `undefined` if they lead nowhere.
 #[napi(catch_unwind)]
 pub fn navigate<'env>(env: &'env Env, tree: Unknown<'_>, steps: Vec<Step>) -> napi::Result<Unknown<'env>> {
-    let tree = throwing(env, || from_js::tree(tree))?;
+    let tree = throwing(env, || from_js::tree(tree, Purpose::Data))?;
     let segments: Option<Vec<_>> = steps.into_iter().map(from_js::segment).collect();
     let path = segments.map(|segments| dagstack_config::format_path(&segments));
     match path.and_then(|path| dagstack_config::navigate(&tree, &path).ok()) {

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use dagstack_config::host::{self, Notice, SourceIndex, SubscriptionId};
+use dagstack_config::host::{self, NoOwnSecrets, Notice, SecretHost, SourceIndex, SubscriptionId};
 use dagstack_config::{Environment, Error, Reader, Reason};
 use napi::Env;
 use napi::bindgen_prelude::{Either, FnArgs, Function, Unknown};
@@ -25,6 +25,8 @@ pub struct Hooks<'env> {
     pub handle: Handle,
     /// By source.
     pub environments: Vec<Variables<'env>>,
+    /// For the `env` scheme.
+    pub secret_variables: Variables<'env>,
     pub check: Check<'env>,
     pub notify: Notify<'env>,
 }
@@ -33,6 +35,8 @@ struct Host<'a, 'env> {
     env: &'env Env,
     live: &'a Live,
     environments: Vec<JsEnvironment<'env>>,
+    /// The user's secret sources are asked between calls, so that none is waited for here.
+    secrets: NoOwnSecrets<'a>,
     check: Check<'env>,
     notify: Notify<'env>,
     thrown: OnceCell<napi::Error>,
@@ -44,19 +48,26 @@ pub fn drive<'env, T>(
     hooks: Hooks<'env>,
     work: impl FnOnce(&Live, &dyn host::Host) -> dagstack_config::Result<T>,
 ) -> napi::Result<T> {
-    let Hooks { handle, environments, check, notify } = hooks;
+    let Hooks { handle, environments, secret_variables, check, notify } = hooks;
     let live = handles::live(handle)?;
     let environments = environments.into_iter().map(JsEnvironment::new).collect();
-    let host = Host { env, live: &live, environments, check, notify, thrown: OnceCell::new() };
+    let secret_variables = JsEnvironment::new(secret_variables);
+    let secrets = NoOwnSecrets(&secret_variables);
+    let host = Host { env, live: &live, environments, secrets, check, notify, thrown: OnceCell::new() };
     let result = work(&live, &host);
     host.environments.into_iter().try_for_each(JsEnvironment::finish)?;
     host.thrown.into_inner().map_or(Ok(()), Err)?;
+    secret_variables.finish()?;
     throwing(env, || Ok(result?))
 }
 
 impl host::Host for Host<'_, '_> {
     fn environment(&self, source: SourceIndex) -> &dyn Environment {
         &self.environments[source]
+    }
+
+    fn secrets(&self) -> &dyn SecretHost {
+        &self.secrets
     }
 
     fn validate(&self, subscription: SubscriptionId, candidate: &Reader) -> dagstack_config::Result<()> {
@@ -81,7 +92,7 @@ impl host::Host for Host<'_, '_> {
             Notice::Deliver(id) => ("deliver", Some(Either::B(id as i64))),
             Notice::StartWaiting => ("startWaiting", None),
             Notice::WatchOwnSources => ("watchOwnSources", None),
-            Notice::ResolveSecrets => return,
+            Notice::ResolveSecrets => ("resolveSecrets", None),
         };
         if let Err(error) = self.notify.call(arguments.into()) {
             self.thrown.get_or_init(|| error);

@@ -3,6 +3,7 @@
 pub mod engine;
 mod environment;
 mod failure;
+pub mod flags;
 mod footprint;
 mod from_js;
 mod handles;
@@ -11,5 +12,7 @@ mod host;
 pub mod loader;
 mod off_loop;
 pub mod reader;
+pub mod secrets;
+mod short_text;
 pub mod subscriptions;
 mod to_js;

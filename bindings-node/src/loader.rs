@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
-use dagstack_config::Value;
-use dagstack_config::host::{self, SourceSpec};
+use dagstack_config::host::{self, SourceSpec, Wanted};
+use dagstack_config::{Error, Reason, SecretBackend, Value};
 use napi::Env;
-use napi::bindgen_prelude::{AsyncTask, Object, Unknown};
+use napi::bindgen_prelude::{AsyncTask, External, Object, Unknown};
 use napi_derive::napi;
 use serde::de::DeserializeOwned;
 
@@ -14,26 +14,32 @@ use crate::engine::Live;
 use crate::environment::{Snapshot, Variables, with_environment};
 use crate::failure::{ErrorFields, Outcome, throwing};
 use crate::footprint::{self, ENGINE_BYTES};
+use crate::from_js::{self, Purpose};
 use crate::handles::{self, Held};
 use crate::off_loop::{OffLoop, off_loop};
-use crate::{from_js, to_js};
+use crate::secrets::{JsWanted, share};
+use crate::to_js::{self, Unresolved};
 
 /// What a user's source, or an in-memory one, gave: its id, its tree, and whether to escape that. A tree
 /// that is already substituted needs escaping if the core is going to substitute it.
 pub type SourceTree<'env> = (String, Unknown<'env>, bool);
 
 pub fn source_tree((id, tree, escape): &SourceTree<'_>) -> Outcome<Value> {
-    let tree = from_js::tree(*tree).map_err(|failure| failure.map_config(|error| error.with_source_id(id)))?;
-    Ok(if *escape { escaped(&tree) } else { tree })
+    let purpose = if *escape { Purpose::EscapedLayer } else { Purpose::Layer };
+    from_js::tree(*tree, purpose).map_err(|failure| failure.map_config(|error| error.with_source_id(id)))
 }
 
-fn escaped(value: &Value) -> Value {
-    match value {
-        Value::String(text) => host::escape(text).into(),
-        Value::List(list) => Value::List(list.iter().map(escaped).collect()),
-        Value::Map(map) => Value::Map(map.iter().map(|(key, child)| (key, escaped(child))).collect()),
-        other => other.clone(),
-    }
+#[derive(serde::Deserialize)]
+struct VaultLayer {
+    path: String,
+    at: String,
+}
+
+/// With `vault`, `json` describes a layer of it.
+fn source_spec(json: &str, vault: Option<&External<SecretBackend>>) -> dagstack_config::Result<SourceSpec> {
+    let Some(vault) = vault else { return parse(json) };
+    let VaultLayer { path, at } = parse(json)?;
+    Ok(SourceSpec::Vault(vault.layer(path).at(at)))
 }
 
 /// Empty while a step has the layers, and once finished, so that nothing large waits for a finalizer.
@@ -48,6 +54,13 @@ impl Layers {
     fn take(&self) -> napi::Result<Box<host::Loader>> {
         self.replace(None).ok_or_else(|| napi::Error::from_reason("this load has finished"))
     }
+
+    fn step<T>(&self, env: &Env, work: impl FnOnce(&mut host::Loader) -> Outcome<T>) -> napi::Result<T> {
+        let mut layers = self.take()?;
+        let result = throwing(env, || work(&mut layers))?;
+        self.replace(Some(layers));
+        Ok(result)
+    }
 }
 
 /// A step that fails ends the load.
@@ -60,16 +73,15 @@ pub struct Loader {
 impl Loader {
     #[napi(constructor, catch_unwind)]
     pub fn new(options: String) -> napi::Result<Self> {
-        let layers = Box::new(host::Loader::with_options(parse(&options)?));
+        let options = parse(&options).map_err(|error| napi::Error::from_reason(error.to_string()))?;
+        let layers = Box::new(host::Loader::with_options(options));
         Ok(Self { layers: Layers(Arc::new(Mutex::new(Some(layers)))) })
     }
 
     #[napi(catch_unwind)]
     pub fn add(&self, env: &Env, spec: String, variables: Variables<'_>) -> napi::Result<()> {
-        let (spec, mut layers) = (parse(&spec)?, self.layers.take()?);
-        throwing(env, || with_environment(variables, |environment| layers.add(&spec, environment)))?;
-        self.layers.replace(Some(layers));
-        Ok(())
+        self.layers
+            .step(env, |layers| with_environment(variables, |environment| layers.add(&parse(&spec)?, environment)))
     }
 
     /// As `add`, on the thread pool. The promise gives the error, if there is one.
@@ -78,10 +90,12 @@ impl Loader {
         &self,
         env: &Env,
         spec: String,
+        vault: Option<&External<SecretBackend>>,
         variables: Variables<'_>,
     ) -> napi::Result<AsyncTask<OffLoop<Option<ErrorFields>>>> {
         let environment = throwing(env, || with_environment(variables, |environment| Ok(Snapshot::of(environment))))?;
-        let (spec, mut layers, home) = (parse(&spec)?, self.layers.take()?, self.layers.clone());
+        let spec = throwing(env, || Ok(source_spec(&spec, vault)?))?;
+        let (mut layers, home) = (self.layers.take()?, self.layers.clone());
         Ok(off_loop(move || {
             let added = layers.add(&spec, &environment);
             home.replace(added.is_ok().then_some(layers));
@@ -89,25 +103,52 @@ impl Loader {
         }))
     }
 
+    /// In an in-memory tree, secret references count even without `interpolate`.
     #[napi(catch_unwind)]
     pub fn add_tree(
         &self,
         env: &Env,
         source: SourceTree<'_>,
+        in_memory: bool,
         interpolate: bool,
         watchable: bool,
         variables: Variables<'_>,
     ) -> napi::Result<()> {
-        let mut layers = self.layers.take()?;
-        throwing(env, || {
+        let add = if in_memory { host::Loader::add_memory } else { host::Loader::add_tree };
+        self.layers.step(env, |layers| {
             let tree = source_tree(&source)?;
-            with_environment(variables, |environment| layers.add_tree(&source.0, tree, interpolate, environment))
-        })?;
-        if watchable {
-            layers.mark_watchable();
-        }
-        self.layers.replace(Some(layers));
-        Ok(())
+            with_environment(variables, |environment| add(layers, &source.0, tree, interpolate, environment))?;
+            if watchable {
+                layers.mark_watchable();
+            }
+            Ok(())
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn add_secret_source(&self, env: &Env, backend: &External<SecretBackend>) -> napi::Result<()> {
+        self.layers.step(env, |layers| Ok(layers.add_secret_source(backend)?))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn add_own_secret_source(&self, env: &Env, scheme: String, id: String) -> napi::Result<()> {
+        self.layers.step(env, |layers| Ok(layers.add_own_secret_source(&scheme, &id)?))
+    }
+
+    /// Secrets to fetch before finishing, which come back as `answered`. It must be called until it gives none.
+    #[napi(catch_unwind)]
+    pub fn wanted_secrets(
+        &self,
+        env: &Env,
+        variables: Variables<'_>,
+        answered: Option<&JsWanted>,
+    ) -> napi::Result<Option<JsWanted>> {
+        self.layers.step(env, |layers| {
+            if let Some(answered) = answered {
+                layers.supply(Wanted::clone(answered));
+            }
+            Ok(with_environment(variables, |environment| layers.wanted_secrets(environment))?.map(share))
+        })
     }
 
     /// The engine's owner, and the warnings to log.
@@ -122,9 +163,9 @@ impl Loader {
     }
 
     #[napi(catch_unwind)]
-    pub fn finish_tree<'env>(&self, env: &'env Env) -> napi::Result<Unknown<'env>> {
+    pub fn finish_unresolved<'env>(&self, env: &'env Env) -> napi::Result<Unresolved<'env>> {
         let layers = self.layers.take()?;
-        throwing(env, || Ok(to_js::value(env, &layers.finish()?.reader.get("")?)?))
+        throwing(env, || to_js::unresolved(env, *layers))
     }
 
     #[napi(catch_unwind)]
@@ -133,9 +174,14 @@ impl Loader {
     }
 }
 
+/// Checks a source's options, and gives its id.
 #[napi(catch_unwind)]
-pub fn source_id(spec: String) -> napi::Result<String> {
-    Ok(parse::<SourceSpec>(&spec)?.id())
+pub fn source_id(env: &Env, spec: String, vault: Option<&External<SecretBackend>>) -> napi::Result<String> {
+    throwing(env, || {
+        let spec = source_spec(&spec, vault)?;
+        spec.check()?;
+        Ok(spec.id())
+    })
 }
 
 /// The error for a user's source that failed.
@@ -145,15 +191,14 @@ pub fn source_failure(id: String, message: String) -> ErrorFields {
 }
 
 #[napi(catch_unwind)]
-pub fn copy_tree<'env>(env: &'env Env, source: SourceTree<'_>) -> napi::Result<Unknown<'env>> {
-    throwing(env, || Ok(to_js::value(env, &source_tree(&source)?)?))
-}
-
-#[napi(catch_unwind)]
 pub fn release_collected() -> napi::Result<bool> {
     handles::release_collected()
 }
 
-fn parse<T: DeserializeOwned>(json: &str) -> napi::Result<T> {
-    serde_json::from_str(json).map_err(|error| napi::Error::from_reason(error.to_string()))
+/// JavaScript has checked each option's type, so no message quotes a credential.
+pub fn parse<T: DeserializeOwned>(json: &str) -> dagstack_config::Result<T> {
+    // By way of a `Value`, so that a message names no position in text that the user never saw.
+    serde_json::from_str(json)
+        .and_then(serde_json::from_value)
+        .map_err(|error| Error::new(Reason::ValidationFailed, "", error.to_string()))
 }

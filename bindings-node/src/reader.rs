@@ -1,7 +1,7 @@
 //! Reads. These are free functions over a handle because a napi-rs method costs eight times more.
 
 use dagstack_config::host::{Issue, Section, Shape};
-use dagstack_config::{FromValue, List, SafeInt, SignedDuration, Text, Value};
+use dagstack_config::{FromValue, List, Reader, SafeInt, SignedDuration, Text, Value};
 use napi::Env;
 use napi::bindgen_prelude::{Object, ToNapiValue, Unknown};
 use napi_derive::napi;
@@ -61,8 +61,9 @@ pub fn scope(env: &Env, handle: Handle, path: JsText) -> napi::Result<Object<'_>
 }
 
 #[napi(catch_unwind)]
-pub fn snapshot(env: &Env, handle: Handle) -> napi::Result<Unknown<'_>> {
-    throwing(env, || Ok(to_js::value(env, &handles::reader(handle)?.snapshot()?)?))
+pub fn snapshot(env: &Env, handle: Handle, include_secrets: bool) -> napi::Result<Unknown<'_>> {
+    let take = if include_secrets { Reader::snapshot_with_secrets } else { Reader::snapshot };
+    throwing(env, || Ok(to_js::value(env, &take(&handles::reader(handle)?)?)?))
 }
 
 #[napi(catch_unwind)]

@@ -2,10 +2,14 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use dagstack_config::host::Typed;
-use dagstack_config::{Explanation, SignedDuration, Value};
+use dagstack_config::host::{self, Typed};
+use dagstack_config::{Explanation, Segment, SignedDuration, Value};
 use napi::Env;
 use napi::bindgen_prelude::{BigInt, Either, Function, JsObjectValue, Null, Object, ToNapiValue, Undefined, Unknown};
+use napi_derive::napi;
+
+use crate::failure::Outcome;
+use crate::from_js::Step;
 
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
@@ -32,6 +36,39 @@ pub fn value<'env>(env: &'env Env, item: &Value) -> napi::Result<Unknown<'env>> 
     let text = serde_json::to_string(item).map_err(|e| napi::Error::from_reason(e.to_string()))?;
     let json: Object = env.get_global()?.get_named_property_unchecked("JSON")?;
     json.get_named_property::<Function<String, Unknown>>("parse")?.call(text)
+}
+
+pub fn steps(segments: Vec<Segment>) -> Vec<Step> {
+    let step = |segment| match segment {
+        Segment::Key(key) => Some(Either::A(key.to_string())),
+        Segment::Index(index) => Some(Either::B(index as f64)),
+        Segment::All => None,
+    };
+    segments.into_iter().map(step).collect()
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Reference {
+    pub at: Vec<Step>,
+    pub scheme: String,
+    pub path: String,
+    pub default: Option<String>,
+    pub origin_source: String,
+}
+
+/// A tree, and the references for JavaScript to put in it as objects.
+pub type Unresolved<'env> = (Unknown<'env>, Vec<Reference>);
+
+pub fn unresolved(env: &Env, layers: host::Loader) -> Outcome<Unresolved<'_>> {
+    let host::Unresolved { tree, references } = layers.unresolved()?;
+    let references = references.into_iter().map(|written| Reference {
+        at: steps(written.at),
+        scheme: written.scheme,
+        path: written.path,
+        default: written.default,
+        origin_source: written.source_id,
+    });
+    Ok((value(env, &tree)?, references.collect()))
 }
 
 fn is_exact_in_json(item: &Value) -> bool {

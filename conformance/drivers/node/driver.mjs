@@ -5,12 +5,22 @@ import { inspect } from "node:util";
 import {
   Config,
   ConfigError,
+  ConsulSource,
   DirectorySource,
+  EnvSecretSource,
   EnvSource,
+  EtcdSource,
+  FileSecretSource,
+  HttpSource,
   InMemorySource,
   JsonFileSource,
+  KubernetesSecretSource,
+  KubernetesSource,
+  SqlSource,
+  VaultSource,
   YamlFileSource,
   canonicalize,
+  checkRollback,
   duration,
 } from "@dagstack/config";
 import { z } from "zod";
@@ -127,6 +137,60 @@ class CustomSource {
   }
 }
 
+class CustomSecretSource {
+  #answers;
+  #resolved = [];
+  #closes = 0;
+
+  constructor({ scheme, id, answers }) {
+    this.scheme = scheme;
+    this.id = id;
+    this.#answers = new Map(Object.entries(answers));
+  }
+
+  async resolve(path) {
+    this.#resolved.push(path);
+    const absent = { error: "secret_unresolved", details: "no such secret" };
+    const { value, version, expires_in, error, details, fail } = this.#answers.get(path) ?? absent;
+    if (fail !== undefined) throw new Error(fail);
+    if (error !== undefined) throw new ConfigError({ path: "", reason: error, details });
+    const expiresAt = expires_in === undefined ? undefined : new Date(Date.now() + expires_in * 1000);
+    return { value, sourceId: this.id, version, expiresAt };
+  }
+
+  async close() {
+    this.#closes++;
+  }
+
+  change({ path, answer }) {
+    this.#answers.set(path, answer);
+  }
+
+  calls() {
+    return { resolve: this.#resolved.toSorted(), close: this.#closes };
+  }
+}
+
+/** The protocol's fields as Node's options: camel case, and milliseconds. */
+function optionsOf(fields) {
+  const option = ([name, value]) => {
+    const camel = name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+    if (name === "timeout" || name === "poll_interval") return [camel, value * 1000];
+    return [camel, name === "tls" || name === "auth" ? optionsOf(value) : value];
+  };
+  return Object.fromEntries(Object.entries(fields).map(option));
+}
+
+const build = (kinds, specs = []) => specs.map(({ kind, ...fields }) => kinds[kind](fields));
+
+const secretSourceKinds = {
+  env: ({ vars }) => new EnvSecretSource({ lookup: (name) => (Object.hasOwn(vars, name) ? vars[name] : undefined) }),
+  file: ({ root }) => new FileSecretSource(root),
+  vault: (fields) => new VaultSource(optionsOf(fields)),
+  kubernetes: (fields) => new KubernetesSecretSource(optionsOf(fields)),
+  custom: (spec) => new CustomSecretSource(spec),
+};
+
 const sourceKinds = {
   yaml: ({ path, interpolate, env }) => new YamlFileSource(path, { interpolate, env }),
   json: ({ path, interpolate, env }) => new JsonFileSource(path, { interpolate, env }),
@@ -134,12 +198,19 @@ const sourceKinds = {
   env: ({ prefix }) => new EnvSource(prefix),
   directory: ({ files, dir_env, dirs }) => new DirectorySource(files, { dirEnv: dir_env, dirs }),
   custom: (spec) => new CustomSource(spec),
+  etcd: ({ endpoints, prefix, ...rest }) => new EtcdSource(endpoints, prefix, optionsOf(rest)),
+  consul: ({ address, prefix, ...rest }) => new ConsulSource(address, prefix, optionsOf(rest)),
+  sql: ({ url, table, ...rest }) => new SqlSource(url, table, optionsOf(rest)),
+  kubernetes: ({ namespace, name, ...rest }) => new KubernetesSource(namespace, name, optionsOf(rest)),
+  http: ({ url, ...rest }) => new HttpSource(url, optionsOf(rest)),
+  vault: ({ path, at }) => secretSource("vault").layer(path, { at }),
 };
 
 let config;
 let sources = [];
+let secretSources = [];
 let warnings = [];
-/** Views, scopes, overrides and subscriptions, by the runner's names. */
+/** Views, scopes, overrides, subscriptions and flags, by the runner's names. */
 let held = new Map();
 
 async function load(request) {
@@ -147,12 +218,13 @@ async function load(request) {
   config = undefined;
   held = new Map();
   const logged = (warnings = []);
-  sources = (request.sources ?? []).map((spec) => sourceKinds[spec.kind](spec));
+  secretSources = build(secretSourceKinds, request.secret_sources);
+  sources = build(sourceKinds, request.sources);
   const { env, watch, loose_keys: looseKeys, exact_keys: exactKeys, frozen } = request;
   const options = { env, watch, looseKeys, exactKeys, frozen, logger: { warn: (message) => logged.push(message) } };
   config = request.sources
-    ? await Config.loadFrom(sources, options)
-    : await Config.load(request.paths ?? request.path, options);
+    ? await Config.loadFrom([...sources, ...secretSources], options)
+    : await Config.load(request.paths ?? request.path, { ...options, secretSources });
   return { warnings: logged.splice(0) };
 }
 
@@ -215,6 +287,37 @@ function health({ sourceId, watched, healthy, acceptedAt, lastError }) {
   return { source_id: sourceId, watched, healthy, accepted_at, last_error };
 }
 
+async function resolveSecret({ scheme, path }) {
+  const secret = await secretSource(scheme).resolve(path, { attempt: 1 });
+  const { value, version = null, expiresAt } = secret;
+  return { value, version, expires: expiresAt !== undefined, printed: print(secret) };
+}
+
+function evaluate({ from, key, customer_id }) {
+  const { customerId, ...evaluation } = held.get(from).evaluate(key, customer_id);
+  return { ...evaluation, customer_id: customerId };
+}
+
+function listFlags({ from }) {
+  const flags = [...held.get(from).list()].map(([key, definition]) => ({ key, ...definition }));
+  flags.sort((a, b) => Buffer.compare(Buffer.from(a.key), Buffer.from(b.key)));
+  return { version: held.get(from).version, flags };
+}
+
+async function violations({ records, needs, id }) {
+  const oldReader = (record) => {
+    if (!Object.hasOwn(record, needs)) throw new Error(`no ${needs}`);
+  };
+  const options = id === undefined ? {} : { id: (record) => record[id] };
+  const found = [];
+  for await (const violation of checkRollback(records, oldReader, options)) {
+    found.push({ ...violation, id: violation.id ?? null });
+  }
+  return found;
+}
+
+const heldFlags = () => [...held.values()].filter((thing) => "evaluate" in thing);
+const secretSource = (scheme) => secretSources.find((source) => source.scheme === scheme);
 const hold = (name, thing) => void held.set(name, thing);
 const custom = (id) => sources.find((source) => source.id === id);
 const reader = ({ from, scope = [] }) =>
@@ -234,11 +337,11 @@ const operations = {
   get_bool: (request) => read("getBool", request),
   get_duration: (request) => encode(new Duration(read("getDuration", request))),
   get_section: (request) => encode(reader(request).getSection(request.path, schemas[request.schema])),
-  snapshot: (request) => encode(reader(request).snapshot()),
+  snapshot: (request) => encode(reader(request).snapshot({ includeSecrets: request.include_secrets })),
   explain: (request) => explanation(reader(request).explain(request.path)),
   source_ids: (request) => reader(request).sourceIds(),
   canonical_json: (request) => canonicalize("value" in request ? decode(request.value) : read("get", request)),
-  printed: (request) => [reader(request), ...sources].map(print).join("\n"),
+  printed: (request) => [reader(request), ...sources, ...secretSources, ...heldFlags()].map(print).join("\n"),
   version: (request) => encode(reader(request).version),
   view: ({ name }) => hold(name, config.view()),
   hold_scope: ({ name, path }) => hold(name, config.scope(path)),
@@ -260,6 +363,19 @@ const operations = {
   status: () => config.status().map(health),
   change_source: (request) => custom(request.id).change(request),
   source_calls: ({ id }) => custom(id).calls(),
+  refresh_secrets: () => config.refreshSecrets(),
+  change_secret: (request) => secretSource(request.scheme).change(request),
+  secret_calls: ({ scheme }) => secretSource(scheme).calls(),
+  resolve_secret: resolveSecret,
+  flags: ({ name, path }) => hold(name, config.flags(path)),
+  flag_snapshot: ({ name, from }) => hold(name, held.get(from).snapshot()),
+  evaluate,
+  enabled: ({ from, key, customer_id }) => held.get(from).enabled(key, customer_id),
+  enabled_each: ({ from, key, customer_ids }) => customer_ids.map((id) => +held.get(from).enabled(key, id)).join(""),
+  list_flags: listFlags,
+  set_flag: ({ from, key, definition }) => held.get(from).set(key, definition),
+  kill: ({ from, key, killed }) => held.get(from).kill(key, killed),
+  check_rollback: violations,
 };
 
 function errorRecord(error) {

@@ -1,0 +1,158 @@
+// The built-in secret sources. Each prints only its scheme and its id.
+import { checkFunction, checkObject, checkString, filePath, toJson, variablesIn } from "./arguments.js";
+import { VaultLayer } from "./built-in.js";
+import { ConfigError } from "./errors.js";
+import { addon, core, errorOf, type Backend, type Variables } from "./native.js";
+import { KUBERNETES_ACCESS, checkMilliseconds, checkTls, checkUrl, checkVaultAuth, fieldsOf } from "./options.js";
+import { secretValueOf, type ResolveContext, type SecretSource, type SecretValue } from "./secrets.js";
+import type { KubernetesSecretSourceOptions, VaultLayerOptions, VaultSourceOptions } from "./server-types.js";
+import type { ConfigSource } from "./sources.js";
+
+/**
+ * The method that gives a load a shorter way than `resolve`. It gives nothing if `resolve` was replaced.
+ * @internal
+ */
+export const DIRECT = Symbol("direct");
+
+/** Gives a variable's value, or `undefined` if it is unset. */
+export type EnvLookup = (name: string) => string | undefined;
+
+/** Options of {@link EnvSecretSource}. */
+export interface EnvSecretSourceOptions {
+  /** In place of the load's `env` option and of `process.env`. */
+  lookup?: EnvLookup | undefined;
+}
+
+/** The `env` scheme. Every load has it, so give one only for its `lookup`. */
+export class EnvSecretSource implements SecretSource {
+  /** The scheme that it answers. */
+  readonly scheme: string = "env";
+  /** Names the source in errors and in the status. */
+  readonly id: string = "env:process.env";
+  readonly #variables: Variables | undefined;
+
+  constructor(options: EnvSecretSourceOptions = {}) {
+    checkObject("options", options);
+    const { lookup } = options;
+    if (lookup === undefined) return;
+    checkFunction("lookup", lookup);
+    const get = (name: string): string | undefined => {
+      const value = lookup(name);
+      return value === undefined ? undefined : checkString("what lookup gives", value);
+    };
+    this.#variables = { get, names: () => [] };
+  }
+
+  /** The variable named `path`. */
+  resolve(path: string, context?: ResolveContext): Promise<SecretValue>;
+  // eslint-disable-next-line @typescript-eslint/require-await -- failures must be rejections
+  async resolve(path: string): Promise<SecretValue> {
+    return this.#read(checkString("path", path), variablesIn());
+  }
+
+  /** It holds nothing to release. */
+  close(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  /** @internal */
+  [DIRECT](path: string, variables: Variables): SecretValue | undefined {
+    return this.resolve === EnvSecretSource.prototype.resolve ? this.#read(path, variables) : undefined;
+  }
+
+  #read(path: string, fallback: Variables): SecretValue {
+    const secret = core(() => addon.resolveVariable(this.id, path, this.#variables ?? fallback));
+    return secretValueOf(secret, this.id);
+  }
+}
+
+/** What the secret sources that the core reads have in common. Several configurations can share one. */
+export abstract class BuiltInSecretSource implements SecretSource {
+  /** The scheme that it answers. */
+  readonly scheme: string;
+  /** Names the source in errors and in the status. It holds no credential. */
+  readonly id: string;
+  readonly #backend: Backend;
+  readonly #ownScheme: string;
+
+  protected constructor(kind: string, fields: object) {
+    [this.#backend, this.scheme, this.id] = core(() => addon.secretBackend(toJson({ kind, ...fields })));
+    this.#ownScheme = this.scheme;
+  }
+
+  /** Fetches `path[?query][#field]` on the thread pool, outside any configuration. */
+  async resolve(path: string, context?: ResolveContext): Promise<SecretValue> {
+    checkString("path", path);
+    context?.signal?.throwIfAborted();
+    const outcome = await within(context, this.id, addon.resolveSecret(this.#backend, path));
+    if (outcome.error) throw errorOf(outcome.error);
+    return secretValueOf(outcome.secret, this.id);
+  }
+
+  /** It holds nothing to release: a login is renewed only while a configuration that uses it is open. */
+  close(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  /** @internal */
+  [DIRECT](): Backend | undefined {
+    const isUnchanged = this.resolve === BuiltInSecretSource.prototype.resolve && this.scheme === this.#ownScheme;
+    return isUnchanged ? this.#backend : undefined;
+  }
+
+  /** @internal */
+  protected backend(): Backend {
+    return this.#backend;
+  }
+}
+
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** Stops waiting for `request` when the context says so. The request itself goes on until its timeout. */
+function within<T>(context: ResolveContext | undefined, sourceId: string, request: Promise<T>): Promise<T> {
+  const { signal, deadline } = context ?? {};
+  return new Promise((resolve, reject) => {
+    const abort = (): void => {
+      reject(signal?.reason as Error);
+    };
+    const expire = (): void => {
+      const details = "there was no answer by the deadline";
+      reject(new ConfigError({ path: "", reason: "secret_backend_unavailable", details, sourceId }));
+    };
+    const timer = deadline && setTimeout(expire, Math.min(Math.max(deadline.getTime() - Date.now(), 0), LONGEST_TIMER));
+    signal?.addEventListener("abort", abort);
+    void request.then(resolve, reject).finally(() => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+    });
+  });
+}
+
+/** The `file` scheme: the files under `root`, as Docker and Kubernetes mount secrets. */
+export class FileSecretSource extends BuiltInSecretSource {
+  constructor(root: string | URL) {
+    super("file", { root: filePath(root) });
+  }
+}
+
+const SERVER = { timeout: checkMilliseconds, pollInterval: checkMilliseconds, tls: checkTls, namespace: checkString };
+
+/** The `vault` scheme, for KV version 2. It logs in at its first request. */
+export class VaultSource extends BuiltInSecretSource {
+  constructor(options: VaultSourceOptions) {
+    super("vault", fieldsOf("options", options, { addr: checkUrl, auth: checkVaultAuth, ...SERVER }));
+  }
+
+  /** The fields of the secret at `path` as a layer, all masked. It shares this source's login. */
+  layer(path: string, options: VaultLayerOptions = {}): ConfigSource {
+    const fields = fieldsOf("options", options, { at: checkString });
+    return new VaultLayer({ kind: "vault", path: checkString("path", path), at: "", ...fields }, this.backend());
+  }
+}
+
+/** The `k8ssecret` scheme: Secrets, through the Kubernetes API. */
+export class KubernetesSecretSource extends BuiltInSecretSource {
+  constructor(options: KubernetesSecretSourceOptions = {}) {
+    super("kubernetes", fieldsOf("options", options, { ...KUBERNETES_ACCESS, ...SERVER }));
+  }
+}
