@@ -30,6 +30,7 @@ const LONGEST_RETRY: Duration = Duration::from_secs(10);
 const REFUSAL_STANDS: Duration = Duration::from_secs(1);
 /// A standby that has not yet heard of a new token answers 412.
 const WAITS_FOR_STANDBY: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
+const TIME_TO_FINISH: Duration = Duration::from_secs(1);
 
 pub(crate) struct Vault {
     pub(super) source: VaultSource,
@@ -51,6 +52,18 @@ struct Local {
 struct Pool {
     shared: Weak<Http>,
     kept: Option<Arc<Http>>,
+}
+
+impl Pool {
+    /// A request under way may belong to another configuration's load, so it gets a moment to finish.
+    fn close(self) {
+        let Some(http) = self.kept else { return };
+        let began = Instant::now();
+        while Arc::strong_count(&http) > 1 && began.elapsed() < TIME_TO_FINISH {
+            thread::sleep(Duration::from_millis(1));
+        }
+        http.interrupt()();
+    }
 }
 
 struct Token {
@@ -221,7 +234,7 @@ impl Vault {
         let local = self.local.get();
         signal.on_stop(Box::new(move || {
             let pool = std::mem::take(&mut *lock(&local.pool));
-            pool.kept.into_iter().for_each(|http| http.interrupt()());
+            pool.close();
         }));
         let mut failures = 0;
         loop {
