@@ -13,4 +13,4 @@ $(SERVERS)/installed: ci/servers.mk
 
 # The tests mostly wait, so more of them run at once than there are cores.
 test-servers: servers conformance-build python-build node-build go-build
-	cargo test --release --locked --no-fail-fast -p dagstack-config-server-tests -- --test-threads 6
+	CORPUS="$(abspath $(CORPUS))" cargo test --release --locked --no-fail-fast -p dagstack-config-server-tests -- --test-threads 6

@@ -4,10 +4,14 @@
 mod ca;
 pub mod etcd;
 pub mod http;
+pub mod kubernetes;
 mod process;
 mod proxy;
+pub mod rotation;
+pub mod service;
 mod store;
 pub mod suite;
+pub mod vault;
 mod wait;
 
 pub use ca::{Ca, Identity};

@@ -1,0 +1,159 @@
+use std::{collections::HashMap, fs};
+
+use dagstack_config::{Config, KubernetesSource, Reason::*, Result, Tls};
+use serde_json::{Value, json};
+use server_tests::{
+    Mode, Store,
+    etcd::encode,
+    eventually,
+    http::{Client, url},
+    kubernetes::{ADMIN_TOKEN, Cluster, ConfigMap, Gateway, NAME, Namespace},
+    rotation::{assert_fails, recovers, reports},
+    suite::{becomes, builder},
+    with,
+};
+
+use crate::namespace;
+
+fn load(namespace: &Namespace, options: Value) -> Result<Config> {
+    builder::<ConfigMap>(with(with(namespace.spec(), json!({"name": NAME})), options)).load()
+}
+
+#[test]
+fn text_documents_and_binary_data_are_read() {
+    let namespace = namespace();
+    let data = json!({"DB_POOLSIZE": "9", "app.yaml": "db: {host: remote}\nlist: [1, 2]", "home": "${HOME}", "no": ""});
+    namespace.put("configmaps", NAME, json!({"data": data, "binaryData": {"greeting": encode("héllo")}}));
+    let config = load(&namespace, json!({})).unwrap();
+    assert_eq!(config.get_int("db.pool_size").unwrap(), 9);
+    assert_eq!(config.get_int("list[1]").unwrap(), 2);
+    for (path, value) in [("db.host", "remote"), ("greeting", "héllo"), ("home", "${HOME}"), ("no", "")] {
+        assert_eq!(config.get_string(path).unwrap(), value);
+    }
+
+    namespace.put("configmaps", NAME, json!({"binaryData": {"logo": encode([0xC3, 0x28])}}));
+    reports(&config, "'logo' or its value is not UTF-8");
+    assert_eq!(config.get_string("db.host").unwrap(), "remote");
+    // Nearly the most that a ConfigMap holds, and six times that on the wire.
+    let large = "<".repeat(400_000);
+    namespace.put_config_map(json!({"large": large}));
+    eventually("the large value", || config.get_string("large").is_ok_and(|value| value == large));
+    assert_eq!(config.get_string("db.host").unwrap(), "localhost");
+}
+
+#[test]
+fn an_absent_config_map_is_an_error_unless_it_is_optional() {
+    let namespace = namespace();
+    assert_fails(load(&namespace, json!({})), SourceUnavailable, "no such ConfigMap");
+    let nowhere = json!({"namespace": "nowhere", "token": ADMIN_TOKEN});
+    assert_fails(load(&namespace, nowhere.clone()), SourceUnavailable, "no such ConfigMap");
+    load(&namespace, with(nowhere, json!({"optional": true}))).unwrap();
+
+    let optional = load(&namespace, json!({"optional": true})).unwrap();
+    assert_eq!(optional.get_string("db.host").unwrap(), "localhost");
+    namespace.put_config_map(json!({"db.host": "first"}));
+    becomes(&optional, "db.host", "first");
+    let required = load(&namespace, json!({})).unwrap();
+
+    namespace.delete("configmaps", NAME);
+    becomes(&optional, "db.host", "localhost");
+    reports(&required, "no such ConfigMap");
+    assert_eq!(required.get_string("db.host").unwrap(), "first");
+    namespace.put_config_map(json!({"db.host": "second"}));
+    for config in [&optional, &required] {
+        becomes(config, "db.host", "second");
+        recovers(config);
+    }
+}
+
+#[test]
+fn a_role_for_one_name_is_enough_and_a_denial_is_never_an_empty_layer() {
+    let namespace = namespace();
+    namespace.put_config_map(json!({"db.host": "first"}));
+    namespace.put("configmaps", "other", json!({"data": {"db.host": "other"}}));
+    assert_fails(load(&namespace, json!({"name": "other", "optional": true})), SourceUnavailable, "forbidden");
+    let only_gets = json!({"token": namespace.new_account("getter", &["get"]), "optional": true});
+    assert_fails(load(&namespace, only_gets), SourceUnavailable, "cannot list resource");
+
+    let only_lists = load(&namespace, json!({"token": namespace.new_account("lister", &["list"])})).unwrap();
+    reports(&only_lists, "cannot watch resource");
+    // Even one who may read both hears only of the one.
+    let admin = load(&namespace, json!({"token": ADMIN_TOKEN})).unwrap();
+    namespace.put("configmaps", "other", json!({"data": {"db.host": "changed"}}));
+    namespace.put_config_map(json!({"db.host": "second"}));
+    becomes(&admin, "db.host", "second");
+    assert_eq!(admin.version(), 2);
+
+    for name in ["app,metadata.name=other", "app&watch=1", "../secrets", ""] {
+        assert_fails(load(&namespace, json!({"name": name})), ValidationFailed, "is not a Kubernetes name");
+    }
+}
+
+#[test]
+fn a_rotated_token_file_is_read_again() {
+    let (namespace, file) = (namespace(), tempfile::NamedTempFile::new().unwrap());
+    namespace.put_config_map(json!({"db.host": "first"}));
+    fs::write(&file, format!("{}\n", namespace.token)).unwrap();
+    let config = load(&namespace, json!({"token": null, "token_file": file.path(), "timeout": 1})).unwrap();
+    fs::write(&file, "expired").unwrap();
+    reports(&config, "401");
+    namespace.put_config_map(json!({"db.host": "second"}));
+    fs::write(&file, namespace.new_account("next", &["list", "watch"])).unwrap();
+    becomes(&config, "db.host", "second");
+    recovers(&config);
+}
+
+#[test]
+fn a_pod_finds_the_server_by_its_variables() {
+    let (namespace, file) = (namespace(), tempfile::NamedTempFile::new().unwrap());
+    namespace.put_config_map(json!({"fresh": "new"}));
+    fs::write(&file, &namespace.token).unwrap();
+    let tls = Tls::new().ca_file(&namespace.cluster.ca.file);
+    let source = KubernetesSource::new(&namespace.name, NAME).token_file(file.path()).tls(tls);
+    let load = |variables: HashMap<String, String>| Config::builder().source(source.clone()).env(variables).load();
+    assert_fails(load(HashMap::new()), ValidationFailed, "this is not a pod");
+    let variables = [("HOST", "127.0.0.1".to_owned()), ("PORT", namespace.cluster.port.to_string())];
+    let config = load(variables.map(|(name, value)| (format!("KUBERNETES_SERVICE_{name}"), value)).into()).unwrap();
+    assert_eq!(config.get_string("fresh").unwrap(), "new");
+}
+
+#[test]
+fn a_watch_that_ends_on_time_resumes_from_its_bookmark_with_no_list() {
+    let mut store = ConfigMap::start(Mode::Open);
+    let config = builder::<ConfigMap>(with(store.direct(), json!({"timeout": 1.5}))).load().unwrap();
+    let versions = |store: &ConfigMap| -> Vec<String> {
+        let sent = store.proxy.sent();
+        sent.split("resourceVersion=").skip(1).filter_map(|rest| Some(rest.split_once(' ')?.0.into())).collect()
+    };
+    store.namespace.put("configmaps", "other", json!({}));
+    eventually("a watch from a later version", || versions(&store).windows(2).any(|pair| pair[0] != pair[1]));
+    store.put("fresh", "new");
+    becomes(&config, "fresh", "new");
+    assert_eq!(config.version(), 2);
+    let sent = store.proxy.sent();
+    assert_eq!(sent.matches("GET ").count() - sent.matches("watch=1").count(), 1, "{sent}");
+}
+
+#[test]
+fn a_restart_and_410_gone_lose_no_change() {
+    let namespace = Namespace::within(Cluster::start());
+    namespace.put_config_map(json!({"db.host": "first"}));
+    let config = load(&namespace, json!({})).unwrap();
+    namespace.cluster.restart();
+    namespace.put_config_map(json!({"db.host": "second"}));
+    becomes(&config, "db.host", "second");
+    recovers(&config);
+
+    // Every watch through this gateway starts before the restart.
+    let gateway = Gateway::before(&namespace.cluster, r#"if ($arg_watch) { set $args "resourceVersion=2&$args"; }"#);
+    let admin = Client::new(&gateway.port, None).header("Authorization", &format!("Bearer {ADMIN_TOKEN}"));
+    let (status, reply) = admin.send("GET", "/api/v1/configmaps?watch=1", "");
+    assert!(status == 200 && reply.contains(r#""code":410"#), "{status} {reply}");
+
+    let config = load(&namespace, json!({"api_server": url(false, gateway.port.number)})).unwrap();
+    for host in ["third", "fourth", "fifth", "sixth"] {
+        namespace.put_config_map(json!({"db.host": host}));
+        becomes(&config, "db.host", host);
+        assert!(config.status().iter().all(|status| status.healthy));
+    }
+}

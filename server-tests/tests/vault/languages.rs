@@ -1,0 +1,59 @@
+use std::{env, io::Write, path::PathBuf, process::Command};
+
+use conformance::driver::Language;
+use serde_json::json;
+use server_tests::{Access, Mode, Store, in_each_language, service::Service, vault::Vault, with};
+
+in_each_language!(a_reference_and_a_layer_load_and_rotate);
+
+fn a_reference_and_a_layer_load_and_rotate(language: Language) {
+    let vault = Vault::start(Mode::Locked);
+    vault.write("app/db", json!({"password": "first-password"}));
+    vault.write("app/who", json!({"user": "first-user"}));
+    let (role_id, secret_id) = vault.new_approle("apps", json!({"secret_id_num_uses": 1}));
+    let auth = json!({"kind": "approle", "role_id": role_id, "secret_id": secret_id, "mount_point": "apps"});
+    let reference = "${secret:vault:secret/app/db#password:-fallback-password}";
+    let impostor = vault.spec(Access { port: vault.port(), is_impostor: true });
+    assert_eq!(Service::load(language, reference, &[], impostor).err().unwrap(), "secret_permission_denied");
+
+    let layer = json!({"kind": "vault", "path": "secret/app/who", "at": "db"});
+    let mut service =
+        Service::load(language, reference, &[layer], with(vault.direct(), json!({"auth": auth}))).unwrap();
+    assert_eq!(service.ask(json!({"op": "get_string", "path": "db.password"})), "first-password");
+    assert_eq!(service.ask(json!({"op": "get_string", "path": "db.user"})), "first-user");
+    vault.write("app/db", json!({"password": "second-password"}));
+    service.has_heard(&[["first-user", "second-password"]]);
+    vault.write("app/who", json!({"user": "second-user"}));
+    service.has_heard(&[["first-user", "second-password"], ["second-user", "second-password"]]);
+    service.hides(&["second-user", "second-password", &secret_id]);
+    assert_eq!(vault.logins("apps"), 1);
+}
+
+#[test]
+fn the_specifications_fixtures_pass_in_every_language() {
+    // The test runner would keep what is printed in the usual way to itself.
+    let say = |line: &str| writeln!(std::io::stderr(), "The specification's Vault fixtures {line}").unwrap();
+    let Some(corpus) = env::var_os("CORPUS").map(PathBuf::from).filter(|corpus| corpus.exists()) else {
+        return say("were NOT run, as CORPUS names no folder.");
+    };
+    let vault = Vault::start(Mode::Open);
+    for (name, fields) in [
+        ("openai", json!({"value": "sk-conformance-fixed"})),
+        ("db", json!({"username": "conformance-user", "password": "conformance-pw"})),
+        ("multi", json!({"alpha": "a", "beta": "b"})),
+        ("versioned", json!({"value": "v1"})),
+        ("versioned", json!({"value": "v2"})),
+    ] {
+        vault.write(&format!("dagstack/conformance/{name}"), fields);
+    }
+    let run = Command::new(env::current_exe().unwrap().parent().unwrap().with_file_name("conformance"))
+        .args(["--sets", "dagstack-spec", "--filter", "vault_", "--corpus"])
+        .arg(corpus)
+        .env("DAGSTACK_CONFORMANCE_VAULT_ADDR", vault.address())
+        .env("DAGSTACK_CONFORMANCE_VAULT_TOKEN", &vault.root_token)
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into_owned();
+    assert!(run.status.success() && report.contains("\n4 passed, 0 failed"), "{report}");
+    say("passed in every language.");
+}
