@@ -6,13 +6,13 @@ export CARGO_TARGET_DIR ?= $(CURDIR)/target
 CORPUS ?= $(abspath ../shared/corpus)
 
 LANGUAGES := rust python node go
-each = $(addsuffix -$(1),$(LANGUAGES))
+each = $(addsuffix -$(1),$(LANGUAGES) cli)
 
 .PHONY: help toolchains build demo lint test test-docs dist test-install clean
 .NOTPARALLEL:
 
 help:
-	@echo 'demo          read the example configuration from each language'
+	@echo 'demo          read the example configuration from each language, and explain a value'
 	@echo 'test          linters, tests, the conformance suite and the examples in the manual'
 	@echo 'test-servers  test the remote sources against real servers, which it installs'
 	@echo 'dist          write the packages to dist/'
@@ -26,7 +26,7 @@ build: toolchains $(call each,build)
 demo: build $(call each,demo)
 lint: toolchains $(call each,lint)
 test: build lint $(call each,test) conformance test-docs
-dist: toolchains python-dist node-dist go-dist
+dist: toolchains python-dist node-dist go-dist cli-dist
 test-install: dist $(call each,test-install)
 
 test-docs: build

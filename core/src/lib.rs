@@ -29,6 +29,7 @@
 #![warn(missing_docs)]
 
 mod api;
+pub mod audit;
 mod canonical;
 mod convert;
 mod diff;
@@ -38,6 +39,7 @@ mod error;
 mod explain;
 mod flags;
 mod flat_index;
+pub mod inspect;
 mod layer;
 pub mod limits;
 mod live;
@@ -51,6 +53,8 @@ mod path;
 mod problem;
 mod reader;
 mod remote;
+#[cfg(feature = "schema")]
+pub mod schema;
 mod scope;
 mod secret;
 mod section;

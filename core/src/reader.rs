@@ -248,7 +248,7 @@ impl Reader {
     }
 
     #[inline]
-    fn with_state<T>(&self, read: impl FnOnce(&Arc<State>, &Scope) -> T) -> T {
+    pub(crate) fn with_state<T>(&self, read: impl FnOnce(&Arc<State>, &Scope) -> T) -> T {
         let guard;
         let state = match &self.current {
             Current::Fixed(state) => state,

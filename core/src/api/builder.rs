@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     Environment, ProcessEnvironment, Result,
+    audit::{Audit, Auditor},
     live::{Loader, Options},
     source::SourceSpec,
 };
@@ -82,6 +83,19 @@ impl ConfigBuilder {
     pub fn frozen(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.options.frozen.extend(paths.into_iter().map(Into::into));
         self
+    }
+
+    /// Reads the sources as [`load`](Self::load) does, but goes on past every fault, and looks for likely mistakes.
+    pub fn audit(self) -> Audit {
+        let mut auditor = Auditor::new(self.options, &*self.environment, self.dagstack_env);
+        for source in self.sources {
+            match source {
+                Kind::BuiltIn(spec) => auditor.add(&spec),
+                Kind::Memory(memory) => auditor.add_memory(&memory.id, memory.tree, memory.interpolate),
+                Kind::Own(own) => auditor.add_own(&*own),
+            }
+        }
+        auditor.finish()
     }
 
     /// Reads and merges the sources, and fetches their secrets. Warnings go to the `log` crate.

@@ -6,7 +6,7 @@ mod text;
 
 pub use key::is_secret_field;
 pub(crate) use scrub::Scrubber;
-pub(crate) use text::mask_text;
+pub(crate) use text::{holds_secret, mask_text};
 
 use crate::{List, Value, path::Segment, tree::Node};
 

@@ -21,6 +21,10 @@ pub(crate) fn mask_text(text: &str) -> Cow<'_, str> {
     (masked + &text[copied..]).into()
 }
 
+pub(crate) fn holds_secret(text: &str) -> bool {
+    !secret_ranges(text).is_empty()
+}
+
 /// In order of their starts; they may overlap.
 pub(super) fn secret_ranges(text: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();

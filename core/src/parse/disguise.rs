@@ -13,8 +13,8 @@ const STAND_INS: RangeInclusive<char> = '\u{10FE00}'..='\u{10FEFF}';
 const ESCAPED_STAND_IN: &str = "\\u0010fe";
 
 /// `None` if there is nothing to disguise, or if doing so could not be undone.
-pub(super) fn disguise(text: &str) -> Option<String> {
-    let has_candidates = text.contains("${") || text.contains(needs_quotes);
+pub(super) fn disguise(text: &str, hides_references: bool) -> Option<String> {
+    let has_candidates = if hides_references { text.contains("${") } else { text.contains(needs_quotes) };
     if !has_candidates
         || text.contains(|c| STAND_INS.contains(&c))
         || text.to_ascii_lowercase().contains(ESCAPED_STAND_IN)
@@ -27,7 +27,7 @@ pub(super) fn disguise(text: &str) -> Option<String> {
         disguised.extend(part.chars().map(|c| if is_hidden(c) { with_low_byte(*STAND_INS.start(), c) } else { c }));
     };
     for mut line in text.split_inclusive(['\n', '\r']) {
-        while let Some((start, end)) = first_reference(line) {
+        while let Some((start, end)) = first_reference(line).filter(|_| hides_references) {
             copy(&line[..start], false);
             copy(&line[start..end], true);
             line = &line[end..];

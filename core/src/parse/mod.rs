@@ -57,11 +57,14 @@ pub(crate) struct Document {
 }
 
 pub(crate) fn parse(text: &str, options: Options) -> Result<Document, Box<Fault>> {
-    match compose::compose(text, options, false) {
-        Err(fault) if fault.is_syntax => match disguise::disguise(text) {
-            Some(disguised) => compose::compose(&disguised, options, true),
-            None => Err(fault),
-        },
-        result => result,
+    let mut result = compose::compose(text, options, false);
+    // References last: a `${` in one quoted string would pair with a `}` after it.
+    for hides_references in [false, true] {
+        if result.as_ref().is_err_and(|fault| fault.is_syntax)
+            && let Some(disguised) = disguise::disguise(text, hides_references)
+        {
+            result = compose::compose(&disguised, options, true);
+        }
     }
+    result
 }

@@ -1,6 +1,9 @@
 //! Converts a value to a [`Shape`].
 
-use super::{Failure, Shape, shape::Form};
+use super::{
+    Failure, Shape,
+    shape::{Form, field},
+};
 use crate::{
     FromValue, List, Map, SafeInt, SignedDuration, Text, Value,
     convert::{mismatch, out_of_range},
@@ -27,10 +30,33 @@ pub enum Typed {
     Map(Vec<(Text, Typed)>),
 }
 
-pub(super) fn conform(value: &Value, shape: &Shape) -> (Typed, Vec<Failure>) {
-    let mut walk = Walk { shape, failures: Vec::new(), fit: Fit::default(), chosen: Default::default() };
+/// A key that its record has no field for.
+pub(crate) struct Stray<'a> {
+    pub path: Vec<Segment>,
+    #[cfg_attr(not(feature = "schema"), expect(dead_code))]
+    pub fields: &'a [(String, Form)],
+}
+
+/// Lists the stray keys too, if it is given a place for them.
+pub(crate) fn conform<'a>(
+    value: &Value,
+    shape: &'a Shape,
+    strays: Option<&mut Vec<Stray<'a>>>,
+) -> (Typed, Vec<Failure>) {
+    let mut walk = Walk {
+        shape,
+        failures: Vec::new(),
+        strays: Vec::new(),
+        lists_strays: strays.is_some(),
+        fit: Fit::default(),
+        chosen: Default::default(),
+    };
     let typed = walk.convert(value, shape.definition(0), 0);
     walk.failures.iter_mut().for_each(|failure| failure.path.reverse());
+    if let Some(strays) = strays {
+        walk.strays.iter_mut().for_each(|stray| stray.path.reverse());
+        *strays = walk.strays;
+    }
     (typed, walk.failures)
 }
 
@@ -47,6 +73,8 @@ struct Walk<'a> {
     shape: &'a Shape,
     /// Their paths grow from the inside out as the walk returns.
     failures: Vec<Failure>,
+    strays: Vec<Stray<'a>>,
+    lists_strays: bool,
     fit: Fit,
     /// The member picked for a value and a union, by their addresses. Without it, nested unions cost exponential time.
     chosen: foldhash::HashMap<(*const Value, *const Form), Option<&'a Form>>,
@@ -98,17 +126,21 @@ impl<'a> Walk<'a> {
 
     fn map(&mut self, map: &Map, fields: &'a [(String, Form)], rest: Option<&'a Form>) -> Typed {
         let entries = map.entries().iter().map(|entry| {
-            let form = fields.iter().find(|(name, _)| *name == entry.key).map(|(_, form)| form).or(rest);
+            let form = field(fields, &entry.key).or(rest);
             self.fit.unknown_keys += usize::from(form.is_none());
             let step = || Segment::Key(entry.key.clone());
+            if form.is_none() && self.lists_strays {
+                self.strays.push(Stray { path: vec![step()], fields });
+            }
             (entry.key.clone(), self.child(&entry.node.value, form.unwrap_or(&Form::Any), step))
         });
         Typed::Map(entries.collect())
     }
 
     fn child(&mut self, value: &Value, form: &'a Form, step: impl Fn() -> Segment) -> Typed {
-        let before = self.failures.len();
+        let (before, strays_before) = (self.failures.len(), self.strays.len());
         let typed = self.convert(value, form, 0);
+        self.strays[strays_before..].iter_mut().for_each(|stray| stray.path.push(step()));
         self.failures[before..].iter_mut().for_each(|failure| failure.path.push(step()));
         typed
     }
@@ -126,8 +158,10 @@ impl<'a> Walk<'a> {
         if let Some(member) = self.chosen.get(&key) {
             return *member;
         }
+        let lists_strays = std::mem::take(&mut self.lists_strays);
         let fits = members.iter().filter_map(|member| Some((self.attempt(value, member, hops).1?, member)));
         let member = fits.min_by_key(|(fit, _)| *fit).map(|(_, member)| member);
+        self.lists_strays = lists_strays;
         self.chosen.insert(key, member);
         member
     }

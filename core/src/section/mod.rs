@@ -10,6 +10,7 @@ mod retry;
 mod shape;
 
 pub use conform::Typed;
+pub(crate) use conform::conform;
 use report::Failure;
 pub use report::Issue;
 pub(crate) use report::Site;
@@ -27,7 +28,7 @@ pub struct Section {
 
 impl Section {
     pub(crate) fn new(site: Site, shape: &Shape) -> Section {
-        let (value, failures) = conform::conform(site.value(), shape);
+        let (value, failures) = conform(site.value(), shape, None);
         Section { site, value, failures }
     }
 

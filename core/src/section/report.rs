@@ -25,7 +25,7 @@ pub struct Issue {
 
 /// A fault that the core found. Its message quotes no value.
 #[derive(Clone, Debug)]
-pub(super) struct Failure {
+pub(crate) struct Failure {
     pub path: Vec<Segment>,
     pub reason: Reason,
     pub message: String,

@@ -1,6 +1,6 @@
 //! What a host's schema expects, as data.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::{Error, Reason, Result, Value};
 
@@ -13,7 +13,7 @@ pub struct Shape {
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Any,
     String,
     /// Any scalar, given as its text.
@@ -35,6 +35,7 @@ pub(super) enum Form {
     Map(Box<Form>),
     /// Keys that are not fields take `rest`, or pass unconverted.
     Record {
+        #[serde(deserialize_with = "searchable")]
         fields: Vec<(String, Form)>,
         rest: Option<Box<Form>>,
     },
@@ -64,4 +65,24 @@ impl Shape {
     pub(super) fn definition(&self, index: usize) -> &Form {
         self.definitions.get(index).unwrap_or(&Form::Any)
     }
+}
+
+/// A record with more fields than this keeps them sorted.
+const SCANNED_FIELDS: usize = 32;
+
+fn searchable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, Form)>, D::Error> {
+    let mut fields = Vec::<(String, Form)>::deserialize(deserializer)?;
+    if fields.len() > SCANNED_FIELDS {
+        fields.sort_by(|a, b| a.0.cmp(&b.0));
+    }
+    Ok(fields)
+}
+
+#[inline]
+pub(super) fn field<'a>(fields: &'a [(String, Form)], key: &str) -> Option<&'a Form> {
+    let found = match fields.len() {
+        ..=SCANNED_FIELDS => fields.iter().find(|(name, _)| name == key),
+        _ => fields.get(fields.partition_point(|(name, _)| name.as_str() < key)).filter(|(name, _)| name == key),
+    };
+    found.map(|(_, form)| form)
 }

@@ -4,6 +4,7 @@ use super::reference::{Fallback, Piece, pieces};
 use crate::{
     Environment, Reason, Text,
     limits::Weight,
+    mask::holds_secret,
     problem::{Problem, Problems},
     secret::Reference,
 };
@@ -50,7 +51,9 @@ impl<'a> Expander<'a> {
         let mut expansion = Expansion::default();
         for (at, piece) in pieces(text).enumerate() {
             expansion.is_one_reference = false;
-            match piece.map_err(|malformed| (Reason::ParseError, malformed.message(is_secret())))? {
+            match piece
+                .map_err(|malformed| (Reason::ParseError, malformed.message(is_secret() || holds_secret(text))))?
+            {
                 Piece::Literal(literal) => expansion.text.push_str(literal),
                 Piece::Secret(reference) => expansion.secret = Some(reference),
                 Piece::Variable { name, fallback } => {

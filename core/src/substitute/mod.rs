@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub(crate) use expand::{Consulted, keep_first_of_each};
 use expand::{Expander, Refusal};
 pub use expand::{escape, has_interpolation, interpolate};
-pub(crate) use reference::closing_brace;
+pub(crate) use reference::{Fallback, Piece, closing_brace, pieces, secret_in};
 
 use crate::{
     Environment, Error, Format, List, Reason, Result, Text, Value,

@@ -1,0 +1,161 @@
+use std::{collections::HashMap, fs, path::Path};
+
+use clap::{Args, ValueHint, builder::PossibleValuesParser};
+use dagstack_config::{
+    audit::{Finding, Lint},
+    schema::Schema,
+};
+use serde_json::json;
+
+use crate::{
+    diagnostics, json,
+    load::{Audited, Shared, Unset, as_typed, is_unset},
+    outcome::{Failure, Outcome, Verdict},
+    screen::{ERROR, GOOD, Screen, count},
+};
+
+#[derive(Args)]
+pub struct Check {
+    /// Validate against a JSON Schema; with PATH=, only that section. Repeatable
+    #[arg(long, value_name = "[PATH=]FILE", value_hint = ValueHint::FilePath)]
+    schema: Vec<String>,
+
+    /// Check each environment that has a file
+    #[arg(long)]
+    all_envs: bool,
+
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+
+    /// Leave out one kind of warning. Repeatable
+    #[arg(long, value_name = "WARNING", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(Lint::ALL.iter().map(|lint| lint.as_str())))]
+    allow: Vec<String>,
+
+    #[command(flatten)]
+    unset: Unset,
+}
+
+/// A finding, and the environments that have it.
+struct Entry<'a> {
+    finding: Finding,
+    environments: Vec<&'a str>,
+}
+
+impl Check {
+    pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
+        let schemas = self.schema.iter().map(|argument| read_schema(argument)).collect::<Outcome<Vec<_>>>()?;
+        let mut audits = shared.audits(self.all_envs)?;
+        for Audited { audit, .. } in &mut audits {
+            schemas.iter().for_each(|(path, schema)| audit.check_schema(path, schema));
+        }
+        let entries = self.gather(shared, &audits);
+        let errors = entries.iter().filter(|entry| entry.finding.code.is_error()).count();
+        let warnings = entries.len() - errors;
+        let passes = errors == 0 && !(self.strict && warnings > 0);
+
+        if shared.json {
+            let entry = |entry: &Entry<'_>| {
+                json::joined(json::finding(&entry.finding), json!({"environments": entry.environments}))
+            };
+            let findings: Vec<_> = entries.iter().map(entry).collect();
+            out.json(&json!({"ok": passes, "errors": errors, "warnings": warnings, "findings": findings}));
+        } else {
+            entries.iter().for_each(|entry| write_entry(out, entry, &audits));
+            if !entries.is_empty() {
+                out.end_line();
+            }
+            out.styled(if passes { GOOD } else { ERROR }, if passes { "ok" } else { "failed" });
+            out.text(": ").text(&tally(errors, warnings)).text(" in ").text(&extent(&audits)).end_line();
+            if errors == 0 && !passes {
+                diagnostics::remark(out, "note", "--strict fails on warnings; --allow leaves out a kind of them");
+            }
+            if entries.iter().any(|entry| is_unset(&entry.finding)) {
+                diagnostics::remark(out, "help", diagnostics::UNSET_HELP);
+                diagnostics::remark(out, "note", "--allow-unset checks the rest without those variables");
+            }
+            if !schemas.is_empty() && audits.iter().any(|each| each.audit.reader().is_none()) {
+                diagnostics::remark(out, "note", "the schema was not applied where a source did not load");
+            }
+        }
+        Ok(if passes { Verdict::Fine } else { Verdict::AtFault })
+    }
+
+    /// Each finding once, however many environments share its file.
+    fn gather<'a>(&self, shared: &Shared, audits: &'a [Audited]) -> Vec<Entry<'a>> {
+        let is_wanted = |finding: &&Finding| {
+            let is_allowed = self.allow.iter().any(|allowed| allowed == finding.code.as_str());
+            !(is_allowed || (self.unset.allow_unset && is_unset(finding)))
+        };
+        let mut entries: Vec<Entry<'a>> = Vec::new();
+        let mut seen = HashMap::new();
+        for Audited { name, audit } in audits {
+            for finding in audit.findings().iter().filter(is_wanted) {
+                let place = finding.place.as_ref().map(|place| (&place.source_id, place.line, place.column));
+                let at = *seen.entry((place, &finding.path, &finding.message)).or_insert(entries.len());
+                if at == entries.len() {
+                    let finding = as_typed(finding.clone(), shared.env.as_deref());
+                    entries.push(Entry { finding, environments: Vec::new() });
+                }
+                if !name.is_empty() && entries[at].environments.last() != Some(&name.as_str()) {
+                    entries[at].environments.push(name);
+                }
+            }
+        }
+        let sources = sources(audits);
+        entries.sort_by_cached_key(|entry| {
+            let place = entry.finding.place.as_ref()?;
+            Some((sources.iter().position(|id| **id == place.source_id), place.line, place.column))
+        });
+        entries
+    }
+}
+
+fn read_schema(argument: &str) -> Outcome<(&str, Schema)> {
+    let (path, file) = argument.split_once('=').filter(|_| !Path::new(argument).exists()).unwrap_or(("", argument));
+    super::path(path).map_err(|why| Failure::Usage(format!("--schema {argument}: {why}")))?;
+    let text =
+        fs::read_to_string(file).map_err(|error| Failure::Usage(format!("{file}: cannot read the schema: {error}")))?;
+    let schema = Schema::from_json(&text).map_err(|error| Failure::Usage(format!("{file}: {}", error.details())))?;
+    Ok((path, schema))
+}
+
+fn write_entry(out: &mut Screen, Entry { finding, environments }: &Entry<'_>, audits: &[Audited]) {
+    diagnostics::write(out, finding);
+    // Where every environment that reads the file has the finding, the file's name says enough.
+    let reads_file =
+        |each: &&Audited| finding.place.as_ref().is_none_or(|place| each.audit.source_ids().contains(&place.source_id));
+    if !environments.is_empty() && environments.len() < audits.iter().filter(reads_file).count() {
+        diagnostics::remark(out, "note", &format!("only in {}", environments.join(", ")));
+    }
+}
+
+fn tally(errors: usize, warnings: usize) -> String {
+    match (errors, warnings) {
+        (0, 0) => "no problems".into(),
+        (_, 0) => count(errors, "error"),
+        (0, _) => count(warnings, "warning"),
+        _ => format!("{} and {}", count(errors, "error"), count(warnings, "warning")),
+    }
+}
+
+/// What was checked.
+fn extent(audits: &[Audited]) -> String {
+    let names: Vec<&str> = audits.iter().map(|each| each.name.as_str()).filter(|name| !name.is_empty()).collect();
+    if names.is_empty() {
+        count(sources(audits).len(), "layer")
+    } else {
+        format!("{} ({})", count(names.len(), "environment"), names.join(", "))
+    }
+}
+
+fn sources(audits: &[Audited]) -> Vec<&String> {
+    let mut ids = Vec::new();
+    for id in audits.iter().flat_map(|each| each.audit.source_ids()) {
+        if !ids.contains(&id) {
+            ids.push(id);
+        }
+    }
+    ids
+}

@@ -1,0 +1,70 @@
+use clap::{Args, ValueEnum};
+use dagstack_config::{Reader, Result, SignedDuration, Value, canonical_json, host::Options, inspect::to_inline};
+
+use crate::{
+    load::Shared,
+    outcome::{Failure, Outcome, Verdict},
+    screen::Screen,
+};
+
+#[derive(Args)]
+pub struct Get {
+    /// Such as database.port or servers[0].host
+    #[arg(value_parser = super::path)]
+    path: String,
+
+    /// Convert the value as the application's getter does, or fail
+    #[arg(short = 't', long = "type", value_name = "TYPE")]
+    kind: Option<Kind>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Kind {
+    String,
+    Int,
+    Number,
+    Bool,
+    /// One item on each line
+    List,
+    /// In seconds
+    Duration,
+}
+
+impl Get {
+    pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
+        let reader = shared.load(shared.env.as_deref(), Options::default())?.reader;
+        if reader.inspect(shared.secrets()).get(&self.path)?.is_masked {
+            return Err(Failure::Masked(self.path));
+        }
+        let lines = match self.read(&reader)? {
+            value if shared.json => vec![canonical_json(&value)?],
+            Value::List(items) if self.kind == Some(Kind::List) => items.iter().map(bare).collect::<Result<_>>()?,
+            value => vec![bare(&value)?],
+        };
+        for line in lines {
+            out.exact(&line).end_line();
+        }
+        Ok(Verdict::Fine)
+    }
+
+    fn read(&self, reader: &Reader) -> Result<Value> {
+        let path = &self.path;
+        Ok(match self.kind {
+            None => reader.get(path)?,
+            Some(Kind::String) => reader.get_string(path)?.into(),
+            Some(Kind::Int) => reader.get_int(path)?.into(),
+            Some(Kind::Number) => reader.get_number(path)?.into(),
+            Some(Kind::Bool) => reader.get_bool(path)?.into(),
+            Some(Kind::List) => reader.get_list(path)?.into(),
+            Some(Kind::Duration) => (reader.get_as::<SignedDuration>(path)?.nanos() as f64 / 1e9).into(),
+        })
+    }
+}
+
+fn bare(value: &Value) -> Result<String> {
+    match value {
+        Value::String(text) => Ok(text.to_string()),
+        Value::Float(number) if !number.is_finite() => Ok(to_inline(value)),
+        _ => canonical_json(value),
+    }
+}

@@ -1,0 +1,57 @@
+//! One module for each command, with its arguments and its `run`.
+
+mod check;
+mod completions;
+mod diff;
+mod dump;
+mod explain;
+mod get;
+mod vars;
+mod watch;
+
+use clap::Subcommand;
+
+use crate::{load::Shared, outcome::Outcome, screen::Screen};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print one value, bare, for a script
+    Get(get::Get),
+    /// Print the merged configuration
+    Dump(dump::Dump),
+    /// Show where a value comes from, and each value that it overrode
+    Explain(explain::Explain),
+    /// Report every error and likely mistake
+    Check(check::Check),
+    /// Show what differs between two environments
+    Diff(diff::Diff),
+    /// List the variables and secrets that the files refer to
+    Vars(vars::Vars),
+    /// Print each accepted and each rejected change as it happens
+    Watch(watch::Watch),
+    /// Print a completion script for a shell
+    Completions(completions::Completions),
+}
+
+impl Command {
+    pub fn run(self, shared: &Shared) -> Outcome {
+        let out = &mut Screen::stdout();
+        let verdict = match self {
+            Command::Get(command) => command.run(shared, out),
+            Command::Dump(command) => command.run(shared, out),
+            Command::Explain(command) => command.run(shared, out),
+            Command::Check(command) => command.run(shared, out),
+            Command::Diff(command) => command.run(shared, out),
+            Command::Vars(command) => command.run(shared, out),
+            Command::Watch(command) => command.run(shared, out),
+            Command::Completions(command) => command.run(out),
+        }?;
+        out.flush()?;
+        Ok(verdict)
+    }
+}
+
+/// Makes a malformed path an error of usage.
+fn path(text: &str) -> Result<String, String> {
+    dagstack_config::parse_path(text).map(|_| text.into()).map_err(|error| error.details().into())
+}

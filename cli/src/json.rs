@@ -1,0 +1,48 @@
+//! The objects that `--json` prints.
+
+use dagstack_config::{
+    Place,
+    audit::Finding,
+    inspect::{Difference, Setting},
+};
+use serde_json::{Value as Json, json};
+
+use crate::diagnostics::severity;
+
+pub fn place(place: Option<&Place>) -> Json {
+    json!({
+        "source_id": place.map(|place| &place.source_id),
+        "source": place.map(|place| &place.label),
+        "line": place.and_then(|place| place.line),
+        "column": place.and_then(|place| place.column),
+        "variables": place.map_or(&[][..], |place| &place.variables),
+    })
+}
+
+pub fn finding(finding: &Finding) -> Json {
+    let fields = json!({
+        "severity": severity(finding),
+        "code": finding.code.as_str(),
+        "path": finding.path,
+        "message": finding.message,
+        "help": finding.help,
+    });
+    joined(fields, place(finding.place.as_ref()))
+}
+
+pub fn setting(setting: &Setting) -> Json {
+    joined(json!({"value": setting.value, "masked": setting.is_masked}), place(setting.place.as_ref()))
+}
+
+pub fn differences(differences: &[Difference]) -> Json {
+    let each = |leaf: &Difference| json!({"path": leaf.path, "old": leaf.old.as_ref().map(setting), "new": leaf.new.as_ref().map(setting)});
+    differences.iter().map(each).collect()
+}
+
+/// The fields of two objects.
+pub fn joined(mut object: Json, more: Json) -> Json {
+    if let (Json::Object(fields), Json::Object(more)) = (&mut object, more) {
+        fields.extend(more);
+    }
+    object
+}

@@ -1,0 +1,165 @@
+//! The options that every command takes, and the sources that they name.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint};
+use dagstack_config::{
+    Config, ConfigBuilder, ProcessEnvironment, Reason,
+    audit::{self, Audit, Code, Finding, Lint},
+    host::{Loaded, Loader, Options, SourceSpec},
+    inspect::{Inspector, Secrets},
+};
+use serde_json::json;
+
+use crate::{
+    diagnostics, json,
+    outcome::{Failure, Outcome},
+    screen::Screen,
+};
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Shared {
+    /// One file is read with its local and environment layers; several are read exactly, lowest first
+    #[arg(short, long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[arg(default_value = "app-config.yaml")]
+    config: Vec<PathBuf>,
+
+    /// The environment, or several with commas between [default: $DAGSTACK_ENV]
+    #[arg(short, long, global = true, value_name = "NAME")]
+    pub env: Option<String>,
+
+    /// Let variables that start with this override keys, as APP_DB_PORT does db.port
+    #[arg(long, global = true, value_name = "PREFIX")]
+    env_prefix: Option<String>,
+
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+
+    /// Show secrets
+    #[arg(long, global = true)]
+    reveal: bool,
+}
+
+/// For the commands that can do without some values.
+#[derive(Args)]
+pub struct Unset {
+    /// Go on without the variables that are not set; their references stand in for their values
+    #[arg(long)]
+    pub allow_unset: bool,
+}
+
+/// The audit of one environment; the name is empty unless there are several.
+pub struct Audited {
+    pub name: String,
+    pub audit: Audit,
+}
+
+impl Shared {
+    pub fn secrets(&self) -> Secrets {
+        if self.reveal { Secrets::Revealed } else { Secrets::Masked }
+    }
+
+    /// Loads as the application does, and prints the warnings.
+    pub fn load(&self, env: Option<&str>, options: Options) -> Outcome<Loaded> {
+        let mut loader = Loader::with_options(options);
+        for source in self.sources(env)? {
+            loader.add(&source, &ProcessEnvironment)?;
+        }
+        let loaded = loader.finish()?;
+        self.warn(env, loaded.warnings.iter().map(|warning| Finding::of_load_warning(warning)));
+        Ok(loaded)
+    }
+
+    pub fn inspect(&self, env: Option<&str>, unset: &Unset) -> Outcome<Inspector> {
+        if !unset.allow_unset {
+            return Ok(self.load(env, Options::default())?.reader.inspect(self.secrets()));
+        }
+        let audit = self.audit(env)?;
+        match (audit.reader(), self.faults_but_unset(env, &audit)) {
+            (Some(reader), faults) if faults.is_empty() => Ok(reader.inspect(self.secrets())),
+            (_, faults) => Err(Failure::Configuration(faults)),
+        }
+    }
+
+    /// The errors that no variable would mend. It prints what a load would log.
+    pub fn faults_but_unset(&self, env: Option<&str>, audit: &Audit) -> Vec<Finding> {
+        let findings = audit.findings().iter();
+        self.warn(env, findings.clone().filter(|finding| finding.code == Code::Warning(Lint::LoadWarning)).cloned());
+        findings.filter(|finding| finding.code.is_error() && !is_unset(finding)).cloned().collect()
+    }
+
+    /// Audits the chosen environment, or each one that has a file.
+    pub fn audits(&self, all_envs: bool) -> Outcome<Vec<Audited>> {
+        if !all_envs {
+            return Ok(vec![Audited { name: String::new(), audit: self.audit(self.env.as_deref())? }]);
+        }
+        let mut names = audit::environments(self.base_for_environments("--all-envs")?);
+        if names.is_empty() {
+            names.push(String::new());
+        }
+        names.into_iter().map(|name| Ok(Audited { audit: self.audit(Some(&name))?, name })).collect()
+    }
+
+    /// For something that names the environments itself.
+    pub fn base_for_environments(&self, chooser: &str) -> Outcome<&Path> {
+        match self.config.as_slice() {
+            _ if self.env.is_some() => Err(Failure::Usage(format!("{chooser} cannot be used with --env"))),
+            [base] => Ok(base),
+            _ => Err(several_files(chooser)),
+        }
+    }
+
+    fn audit(&self, env: Option<&str>) -> Outcome<Audit> {
+        Ok(self.sources(env)?.into_iter().fold(Config::builder(), ConfigBuilder::source).audit())
+    }
+
+    /// Lowest priority first.
+    fn sources(&self, env: Option<&str>) -> Outcome<Vec<SourceSpec>> {
+        if env.is_some_and(|names| names.contains(['/', '\\'])) {
+            return Err(Failure::Usage("an environment is a name, such as 'production', and not a path".into()));
+        }
+        let mut sources = match self.config.as_slice() {
+            [base] => {
+                vec![SourceSpec::Layered { path: base.clone(), dagstack_env: env.map(Into::into), interpolate: true }]
+            }
+            _ if env.is_some() => return Err(several_files("--env")),
+            files => {
+                let file = |path: &PathBuf| SourceSpec::File { path: path.clone(), format: None, interpolate: true };
+                files.iter().map(file).collect()
+            }
+        };
+        sources.extend(self.env_prefix.clone().map(|prefix| SourceSpec::Env { prefix }));
+        Ok(sources)
+    }
+
+    fn warn(&self, env: Option<&str>, warnings: impl Iterator<Item = Finding>) {
+        let mut screen = Screen::stderr();
+        for warning in warnings.map(|warning| as_typed(warning, env)) {
+            if self.json {
+                screen.json(&json!({"findings": [json::finding(&warning)]}));
+            } else {
+                diagnostics::write(&mut screen, &warning);
+            }
+        }
+        // A lost warning must not stop the command.
+        let _ = screen.flush();
+    }
+}
+
+pub fn is_unset(finding: &Finding) -> bool {
+    finding.code == Code::Error(Reason::EnvUnresolved)
+}
+
+/// The core blames `DAGSTACK_ENV` for an environment without a file, whoever named it.
+pub fn as_typed(mut finding: Finding, env: Option<&str>) -> Finding {
+    if let Some(rest) = finding.message.strip_prefix("DAGSTACK_ENV names").filter(|_| env.is_some()) {
+        finding.message = format!("there is no environment{}", rest.replacen("', but ", "': ", 1));
+    }
+    finding
+}
+
+fn several_files(needer: &str) -> Failure {
+    Failure::Usage(format!("{needer} needs one --config file; several are read exactly, with no environment layers"))
+}

@@ -1,0 +1,31 @@
+//! `dagstack-config`: shows, checks and compares a configuration as the application sees it.
+
+mod commands;
+mod diagnostics;
+mod json;
+mod load;
+mod outcome;
+mod screen;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::{commands::Command, load::Shared};
+
+/// Shows, checks and compares a layered configuration as the application sees it.
+#[derive(Parser)]
+#[command(name = "dagstack-config", version, max_term_width = 110)]
+#[command(after_help = "Exit status: 0 fine, 1 the configuration is at fault or differs, 2 wrong usage.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    #[command(flatten)]
+    shared: Shared,
+}
+
+fn main() -> ExitCode {
+    let Cli { command, shared } = Cli::parse();
+    outcome::conclude(command.run(&shared), shared.json)
+}

@@ -1,0 +1,107 @@
+//! Every problem of a configuration in one run, and the variables that it uses.
+//!
+//! ```
+//! use dagstack_config::{Config, MemorySource, audit::{Code, Lint}};
+//! use serde_json::json;
+//!
+//! let audit = Config::builder()
+//!     .source(MemorySource::new(json!({"pool_size": 20})))
+//!     .source(MemorySource::new(json!({"pool_sise": 50})))
+//!     .audit();
+//!
+//! assert_eq!(audit.findings()[0].code, Code::Warning(Lint::MisspeltKey));
+//! ```
+
+mod auditor;
+mod finding;
+mod layers;
+mod literals;
+mod references;
+pub(crate) mod spelling;
+mod variables;
+
+use std::{fmt, path::Path, sync::Arc};
+
+pub(crate) use auditor::Auditor;
+pub use finding::{Code, Finding, Lint};
+pub use variables::{Use, Variable, VariableKind};
+
+use crate::{Reader, inspect::Secrets, path::Segment, source::layered, state::State};
+
+/// The result of [`ConfigBuilder::audit`](crate::ConfigBuilder::audit).
+///
+/// An audit fetches no secret. A secret reference, like a value whose variable is unset, is *unknown*:
+/// the reference stands in for the value, and no schema finds fault with it.
+pub struct Audit {
+    findings: Vec<Finding>,
+    variables: variables::Catalogue,
+    /// The ids of the sources, those that failed too, lowest priority first.
+    source_ids: Vec<String>,
+    /// Absent if a source could not be read or parsed.
+    state: Option<Arc<State>>,
+    #[cfg_attr(not(feature = "schema"), expect(dead_code))]
+    unknown: foldhash::HashSet<Vec<Segment>>,
+}
+
+impl Audit {
+    /// The errors and warnings, by source and then by line. An unset variable is an `env_unresolved` error.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// Each variable and secret reference, in order of first use.
+    pub fn variables(&self, secrets: Secrets) -> Vec<Variable> {
+        self.variables.list(secrets)
+    }
+
+    /// The ids of the sources that exist, lowest priority first.
+    pub fn source_ids(&self) -> &[String] {
+        &self.source_ids
+    }
+
+    /// The merged tree, with stand-ins for unknown values. `None` if a source could not be read or parsed.
+    pub fn reader(&self) -> Option<Reader> {
+        self.state.clone().map(Reader::fixed)
+    }
+
+    /// Adds what `schema` finds in the section at `path`; the empty path is the whole configuration.
+    /// Without a [merged tree](Self::reader) there is nothing to check.
+    #[cfg(feature = "schema")]
+    pub fn check_schema(&mut self, path: &str, schema: &crate::schema::Schema) {
+        let Some(reader) = self.reader() else { return };
+        let is_unknown = |path: &[Segment]| (0..=path.len()).any(|length| self.unknown.contains(&path[..length]));
+        let mut found = schema.check_where_known(&reader, path, &is_unknown);
+
+        // One report of a misspelt key is enough, and the schema's may be an error.
+        let by_path: foldhash::HashMap<String, usize> =
+            found.iter().enumerate().map(|(at, finding)| (finding.path.clone(), at)).collect();
+        self.findings.retain(|lint| {
+            let is_about_key = matches!(lint.code, Code::Warning(Lint::MisspeltKey | Lint::DottedKey));
+            let Some(at) = by_path.get(&lint.path).filter(|_| is_about_key) else { return true };
+            let finding = &mut found[*at];
+            finding.help = finding.help.take().or_else(|| lint.help.clone());
+            false
+        });
+        self.findings.extend(found);
+        self.sort();
+    }
+
+    fn sort(&mut self) {
+        self.findings.sort_by_cached_key(|finding| {
+            let place = finding.place.as_ref()?;
+            Some((self.source_ids.iter().position(|id| *id == place.source_id), place.line, place.column))
+        });
+    }
+}
+
+/// Shows no value.
+impl fmt::Debug for Audit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Audit").field("findings", &self.findings).finish_non_exhaustive()
+    }
+}
+
+/// The environments that have a file beside `base`, in order of name: `staging` for `app-config.staging.yaml`.
+pub fn environments(base: impl AsRef<Path>) -> Vec<String> {
+    layered::environments_beside(base.as_ref())
+}

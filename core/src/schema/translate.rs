@@ -1,0 +1,187 @@
+//! Describes a JSON Schema's types as a [`Shape`], so that its strings convert by the one rule that sections use.
+
+use indexmap::IndexMap;
+use percent_encoding::percent_decode_str;
+use serde_json::{Value as Json, json};
+
+use super::dialect::is_duration;
+use crate::{Result, section::Shape};
+
+/// Unions inside an `allOf` multiply. Past this many members, the rest are left unconverted.
+const MOST_MEMBERS: usize = 500_000;
+
+/// What a value meets when an `if` has no `then`, or no `else`.
+static ANYTHING: Json = Json::Bool(true);
+
+/// Schemas that one value must all meet.
+type Demands<'a> = Vec<&'a Json>;
+
+pub(super) fn shape_of(root: &Json) -> Result<Shape> {
+    let mut translation = Translation { root, definitions: IndexMap::default(), members: 0 };
+    translation.refer(vec![root]);
+    let mut forms = Vec::new();
+    // Translating one definition adds those that it refers to.
+    while let Some((_, demands)) = translation.definitions.get_index(forms.len()) {
+        forms.push(translation.form(&demands.clone()));
+    }
+    Shape::from_json(&Json::Array(forms).to_string())
+}
+
+struct Translation<'a> {
+    root: &'a Json,
+    /// By the addresses of their schemas, which makes recursion and sharing plain references.
+    definitions: IndexMap<Vec<*const Json>, Demands<'a>, foldhash::fast::RandomState>,
+    members: usize,
+}
+
+impl<'a> Translation<'a> {
+    fn refer(&mut self, mut demands: Demands<'a>) -> Json {
+        let mut at = 0;
+        while let Some(&schema) = demands.get(at) {
+            let target = schema["$ref"].as_str().and_then(|reference| self.resolve(reference));
+            for implied in target.into_iter().chain(list(&schema["allOf"])) {
+                if !has(&demands, implied) {
+                    demands.push(implied);
+                }
+            }
+            at += 1;
+        }
+        let entry = self.definitions.entry(demands.iter().map(|schema| std::ptr::from_ref(*schema)).collect());
+        let index = entry.index();
+        entry.or_insert(demands);
+        json!({"ref": index})
+    }
+
+    fn resolve(&self, reference: &str) -> Option<&'a Json> {
+        self.root.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?)
+    }
+
+    fn form(&mut self, demands: &Demands<'a>) -> Json {
+        for schema in demands {
+            let branches = schema.get("if").map(|_| ["then", "else"].map(|name| schema.get(name).unwrap_or(&ANYTHING)));
+            let choices = [
+                (list(&schema["anyOf"]).iter().collect(), false),
+                (list(&schema["oneOf"]).iter().collect(), false),
+                (branches.map_or_else(Vec::new, Vec::from), true),
+            ];
+            for (members, is_guess) in choices {
+                if !members.is_empty() && !members.iter().any(|member| has(demands, member)) {
+                    let union = self.union(demands, members);
+                    // Only the validator knows which branch of an `if` applies.
+                    return if is_guess { json!({"lenient": union}) } else { union };
+                }
+            }
+        }
+        if let Some(allowed) = demands.iter().find_map(|schema| literals(schema)) {
+            return json!({"literal": allowed});
+        }
+        let declared = demands.iter().filter_map(|schema| types(schema)).reduce(intersect);
+        match declared {
+            Some(names) => {
+                let is_nullable = names.len() > 1 && names.contains(&"null");
+                let names = names.into_iter().filter(|name| !is_nullable || *name != "null");
+                one_of(names.map(|name| self.typed(name, demands)).collect(), is_nullable)
+            }
+            // Without a type, a schema's keywords say nothing about values of other types.
+            None if mentions(demands, &["properties", "additionalProperties", "patternProperties"]) => {
+                json!({"lenient": self.object(demands)})
+            }
+            None if mentions(demands, &["items", "prefixItems"]) => json!({"lenient": self.array(demands)}),
+            None => "any".into(),
+        }
+    }
+
+    fn union(&mut self, demands: &Demands<'a>, mut members: Vec<&'a Json>) -> Json {
+        self.members += members.len();
+        if self.members > MOST_MEMBERS {
+            return "any".into();
+        }
+        let is_null = |member: &&Json| member["type"] == "null";
+        let is_nullable = members.iter().any(is_null) && !members.iter().all(is_null);
+        members.retain(|member| !is_nullable || !is_null(member));
+        one_of(members.into_iter().map(|member| self.refer([demands, &[member][..]].concat())).collect(), is_nullable)
+    }
+
+    fn typed(&mut self, name: &str, demands: &Demands<'a>) -> Json {
+        match name {
+            "integer" | "number" if demands.iter().filter_map(|schema| schema.as_object()).any(is_duration) => {
+                "duration".into()
+            }
+            "integer" => "int".into(),
+            "boolean" => "bool".into(),
+            "number" | "string" => name.into(),
+            "array" => self.array(demands),
+            "object" => self.object(demands),
+            _ => json!({"literal": [null]}),
+        }
+    }
+
+    fn array(&mut self, demands: &Demands<'a>) -> Json {
+        // Before draft 2020-12, a list under `items` is a tuple.
+        let parts = |schema: &'a Json| match &schema["items"] {
+            Json::Array(first) => (first.as_slice(), schema.get("additionalItems")),
+            _ => (list(&schema["prefixItems"]), schema.get("items")),
+        };
+        let parts: Vec<_> = demands.iter().map(|schema| parts(schema)).collect();
+        let length = parts.iter().map(|(first, _)| first.len()).max().unwrap_or(0);
+        let mut item = |at| self.refer(parts.iter().filter_map(|(first, rest)| first.get(at).or(*rest)).collect());
+        json!({"tuple_rest": [(0..length).map(&mut item).collect::<Vec<_>>(), item(length)]})
+    }
+
+    fn object(&mut self, demands: &Demands<'a>) -> Json {
+        let mut fields: IndexMap<&str, Demands<'a>> = IndexMap::new();
+        for (name, field) in demands.iter().filter_map(|schema| schema["properties"].as_object()).flatten() {
+            fields.entry(name).or_default().push(field);
+        }
+        let others = |schema: &&'a Json| schema.get("additionalProperties").or(schema.get("unevaluatedProperties"));
+        let others: Demands<'a> = demands.iter().filter_map(others).filter(|schema| **schema != false).collect();
+        let patterned = demands.iter().filter_map(|schema| schema["patternProperties"].as_object()).flatten();
+        let mut by_pattern: Vec<Json> = patterned.map(|(_, schema)| self.refer(vec![schema])).collect();
+
+        let rest = if !by_pattern.is_empty() {
+            by_pattern.extend((!others.is_empty()).then(|| self.refer(others)));
+            Some(json!({"lenient": one_of(by_pattern, false)}))
+        } else {
+            // Without a rest, every other key is unknown; an object that names no properties takes any.
+            (!others.is_empty() || !mentions(demands, &["properties"])).then(|| self.refer(others))
+        };
+        let fields: Vec<_> = fields.into_iter().map(|(name, demands)| (name, self.refer(demands))).collect();
+        json!({"record": {"fields": fields, "rest": rest}})
+    }
+}
+
+fn one_of(mut forms: Vec<Json>, is_nullable: bool) -> Json {
+    let form = if forms.len() == 1 { forms.remove(0) } else { json!({"union": forms}) };
+    if is_nullable { json!({"nullable": form}) } else { form }
+}
+
+fn list(value: &Json) -> &[Json] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn has(demands: &[&Json], schema: &Json) -> bool {
+    demands.iter().any(|demand| std::ptr::eq(*demand, schema))
+}
+
+fn mentions(demands: &[&Json], keywords: &[&str]) -> bool {
+    demands.iter().any(|schema| keywords.iter().any(|keyword| schema.get(keyword).is_some()))
+}
+
+fn literals(schema: &Json) -> Option<&[Json]> {
+    let allowed = schema.get("const").map(std::slice::from_ref).or(schema.get("enum").map(list))?;
+    allowed.iter().all(|value| !value.is_array() && !value.is_object()).then_some(allowed)
+}
+
+fn types(schema: &Json) -> Option<Vec<&str>> {
+    let names = schema.get("type")?;
+    Some(names.as_str().into_iter().chain(list(names).iter().filter_map(Json::as_str)).collect())
+}
+
+fn intersect<'a>(ours: Vec<&'a str>, theirs: Vec<&'a str>) -> Vec<&'a str> {
+    let common = |name| match name {
+        _ if theirs.contains(&name) => Some(name),
+        "integer" | "number" if theirs.contains(&"integer") || theirs.contains(&"number") => Some("integer"),
+        _ => None,
+    };
+    ours.into_iter().filter_map(common).collect()
+}
