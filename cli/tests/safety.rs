@@ -70,7 +70,9 @@ fn no_secret_shows_without_reveal() {
         if loadable.contains(&value) {
             let refused = run("get a.b");
             assert!(refused.status == 1 && refused.out.is_empty() && refused.err.contains("--reveal"), "{refused:?}");
-            for command in ["get a.b", "dump", "explain a.b --env other", "diff other none"] {
+            // A secret that a higher layer overrides is never fetched.
+            let explain = if value.starts_with("${secret:") { "explain a.b" } else { "explain a.b --env other" };
+            for command in ["get a.b", "dump", explain, "diff other none"] {
                 assert!(run(&format!("{command} --reveal")).out.contains("hunter2"), "{command} on {value}");
             }
         }
