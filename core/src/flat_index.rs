@@ -2,13 +2,18 @@
 
 use std::{
     fmt::Write,
+    hash::{BuildHasher, Hasher},
+    ops::Range,
     sync::{
         OnceLock,
         atomic::{AtomicU32, Ordering},
     },
 };
 
-use crate::{Text, Value, path::is_plain_key, tree::Node};
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use crate::{Value, path::is_plain_key, tree::Node};
 
 /// A program that reads a few keys at start-up never pays for the index.
 const READS_BEFORE_BUILDING: u32 = 1000;
@@ -17,7 +22,7 @@ const LONGEST_PATH: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct FlatIndex {
-    scalars: OnceLock<foldhash::HashMap<Text, Node>>,
+    scalars: OnceLock<Scalars>,
     reads: AtomicU32,
 }
 
@@ -26,7 +31,7 @@ impl FlatIndex {
     #[inline]
     pub fn get(&self, root: &Node, path: &str) -> Option<&Node> {
         match self.scalars.get() {
-            Some(scalars) => scalars.get(path),
+            Some(scalars) => scalars.get(path.as_bytes()),
             None => {
                 self.count_read(root);
                 None
@@ -38,14 +43,59 @@ impl FlatIndex {
     #[cold]
     fn count_read(&self, root: &Node) {
         if self.reads.fetch_add(1, Ordering::Relaxed) == READS_BEFORE_BUILDING {
-            let mut scalars = Default::default();
+            let mut scalars = Scalars::default();
             collect(root, &mut String::new(), &mut scalars);
             let _ = self.scalars.set(scalars);
         }
     }
 }
 
-fn collect(node: &Node, path: &mut String, scalars: &mut foldhash::HashMap<Text, Node>) {
+/// The paths lie end to end and the table holds only numbers, so that as much as possible stays in the cache.
+#[derive(Default)]
+struct Scalars {
+    slots: HashTable<Slot>,
+    hasher: RandomState,
+    paths: Vec<u8>,
+    nodes: Vec<Node>,
+}
+
+struct Slot {
+    path: Range<u32>,
+    node: u32,
+}
+
+impl Slot {
+    #[inline]
+    fn path<'a>(&self, paths: &'a [u8]) -> &'a [u8] {
+        &paths[self.path.start as usize..self.path.end as usize]
+    }
+}
+
+impl Scalars {
+    #[inline]
+    fn get(&self, path: &[u8]) -> Option<&Node> {
+        let slot = self.slots.find(hash(&self.hasher, path), |slot| slot.path(&self.paths) == path)?;
+        self.nodes.get(slot.node as usize)
+    }
+
+    fn insert(&mut self, path: &[u8], node: &Node) {
+        let Scalars { slots, hasher, paths, nodes } = self;
+        let Ok(end) = u32::try_from(paths.len() + path.len()) else { return };
+        let slot = Slot { path: paths.len() as u32..end, node: nodes.len() as u32 };
+        paths.extend_from_slice(path);
+        nodes.push(node.clone());
+        slots.insert_unique(hash(hasher, path), slot, |slot| hash(hasher, slot.path(paths)));
+    }
+}
+
+#[inline]
+fn hash(hasher: &RandomState, path: &[u8]) -> u64 {
+    let mut hasher = hasher.build_hasher();
+    hasher.write(path);
+    hasher.finish()
+}
+
+fn collect(node: &Node, path: &mut String, scalars: &mut Scalars) {
     let length = path.len();
     match &node.value {
         _ if length > LONGEST_PATH => {}
@@ -64,6 +114,6 @@ fn collect(node: &Node, path: &mut String, scalars: &mut foldhash::HashMap<Text,
                 path.truncate(length);
             }
         }
-        _ => drop(scalars.insert(path.as_str().into(), node.clone())),
+        _ => scalars.insert(path.as_bytes(), node),
     }
 }
