@@ -17,6 +17,7 @@ help:
 	@echo 'test-servers  test the remote sources against real servers, which it installs'
 	@echo 'dist          write the packages to dist/'
 	@echo 'test-install  install each package in an empty folder and run the example'
+	@echo 'bench         measure the packages beside their peers; bench-quick only checks that it runs'
 	@echo 'clean         remove everything that was built'
 
 toolchains:
