@@ -2,7 +2,7 @@
 import { checkArray, checkString, variablesIn } from "./arguments.js";
 import { ConfigError } from "./errors.js";
 import { addon, core } from "./native.js";
-import { withReferences } from "./secrets.js";
+import { isSecretRef, withReferences } from "./secrets.js";
 import type { ConfigValue, EnvMap, PathSegment } from "./types.js";
 
 /** What stands in for a secret in snapshots, explanations and errors. */
@@ -27,6 +27,9 @@ export function deepMerge(base: ConfigValue, override: ConfigValue): ConfigValue
 /** {@link deepMerge} over any number of layers, lowest priority first. None gives `{}`. */
 export function deepMergeAll(layers: readonly ConfigValue[]): ConfigValue {
   checkArray("layers", layers);
+  // The core knows a reference only inside a map or a list.
+  const top = layers.at(-1);
+  if (isSecretRef(top)) return top;
   return (withReferences(core(() => addon.deepMerge([{}, ...layers]))) as { merged: ConfigValue }).merged;
 }
 
@@ -39,6 +42,7 @@ export function isSecretField(name: string): boolean {
 export function maskValue(name: string, value: unknown): unknown {
   checkString("name", name);
   if (value === undefined) return undefined;
+  if (isSecretRef(value)) return MASKED_PLACEHOLDER;
   try {
     return core(() => addon.maskValue(name, value));
   } catch (error) {

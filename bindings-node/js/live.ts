@@ -1,7 +1,8 @@
 import { isThenable } from "./arguments.js";
 import type { Listener } from "./listener.js";
 import { failureMessage, type Warn } from "./log.js";
-import { addon, core, type Handle, type Hooks, type Notice, type Owner, type Variables, type Wanted } from "./native.js";
+import { addon, core } from "./native.js";
+import type { Handle, Hooks, Notice, Owner, Variables, Wanted } from "./native.js";
 import type { OwnSource, Watcher } from "./own-source.js";
 import type { Resolver } from "./resolver.js";
 import type { Subscription } from "./types.js";

@@ -56,7 +56,8 @@ export class DagstackProvider implements Provider {
         return failure(fallback, ErrorCode.INVALID_CONTEXT, "the targeting key must be a string");
       }
       const { value, reason, version } = this.#flags.evaluate(key, targetingKey);
-      return { value, reason: this.#flags.openFeatureReason(reason), flagMetadata: { reason, version } };
+      const variant = value ? "on" : "off";
+      return { value, variant, reason: this.#flags.openFeatureReason(reason), flagMetadata: { reason, version } };
     });
   }
 

@@ -5,7 +5,12 @@ import { checkBoolean, checkObject, checkString, filePath, wrongType } from "./a
 export type Check = (name: string, value: unknown) => unknown;
 
 /** Checks each option by its entry in `checks`, and gives it the core's name. Null and undefined are absent. */
-export function fieldsOf(name: string, options: unknown, checks: Readonly<Record<string, Check>>): object {
+export function fieldsOf(
+  name: string,
+  options: unknown,
+  checks: Readonly<Record<string, Check>>,
+  required: readonly string[] = [],
+): object {
   checkObject(name, options);
   const given = options as Record<string, unknown>;
   const unknown = Object.keys(given).find((key) => !Object.hasOwn(checks, key));
@@ -15,7 +20,8 @@ export function fieldsOf(name: string, options: unknown, checks: Readonly<Record
   const fields: Record<string, unknown> = {};
   for (const [key, check] of Object.entries(checks)) {
     const value = given[key] ?? undefined;
-    if (value !== undefined) fields[key.replace(/[A-Z]/g, "_$&").toLowerCase()] = check(key, value);
+    if (value === undefined && !required.includes(key)) continue;
+    fields[key.replace(/[A-Z]/g, "_$&").toLowerCase()] = check(key, value);
   }
   return fields;
 }
@@ -57,7 +63,7 @@ export function checkVaultAuth(name: string, value: unknown): object {
   checkObject(name, value);
   const checks = methods.get((value as { kind?: unknown }).kind);
   if (checks === undefined) throw new TypeError(`${name}.kind must be one of ${[...methods.keys()].join(", ")}`);
-  return fieldsOf(name, value, { kind: text, ...checks });
+  return fieldsOf(name, value, { kind: text, ...checks }, ["token", "roleId", "secretId", "role"]);
 }
 
 export const KUBERNETES_ACCESS = { apiServer: checkUrl, token: checkString, tokenFile: checkPath };

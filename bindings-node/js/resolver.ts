@@ -4,7 +4,7 @@ import { textOf } from "./log.js";
 import { addon, core, type Answer, type Loader, type Variables, type Wanted } from "./native.js";
 import { settle } from "./own-source.js";
 import { BuiltInSecretSource, DIRECT, EnvSecretSource } from "./secret-sources.js";
-import type { SecretSource, SecretValue, SyncSecretSource } from "./secrets.js";
+import type { SecretSource, SyncSecretSource } from "./secrets.js";
 
 export type AnySecretSource = SecretSource | SyncSecretSource;
 
@@ -95,12 +95,13 @@ export class Resolver {
   }
 }
 
-function success(given: SecretValue): Answer {
+function success(given: unknown): Answer {
   checkObject("what resolve gives", given);
-  const value = checkString("the value that resolve gives", given.value);
+  const fields = given as { value: unknown; version?: unknown; expiresAt?: Partial<Date> | null };
+  const value = checkString("the value that resolve gives", fields.value);
   if (!value.isWellFormed()) throw new TypeError("the value that resolve gives holds a lone surrogate");
-  const [version, expiry] = [given.version ?? undefined, given.expiresAt ?? undefined];
-  const expiresAt = (expiry as Partial<Date> | undefined)?.getTime?.();
+  const [version, expiry] = [fields.version ?? undefined, fields.expiresAt ?? undefined];
+  const expiresAt = expiry?.getTime?.();
   if (expiry !== undefined && !Number.isFinite(expiresAt)) throw new TypeError("expiresAt must be a valid Date");
   return { secret: { value, version: version === undefined ? undefined : checkString("version", version), expiresAt } };
 }

@@ -140,7 +140,8 @@ const SERVER = { timeout: checkMilliseconds, pollInterval: checkMilliseconds, tl
 /** The `vault` scheme, for KV version 2. It logs in at its first request. */
 export class VaultSource extends BuiltInSecretSource {
   constructor(options: VaultSourceOptions) {
-    super("vault", fieldsOf("options", options, { addr: checkUrl, auth: checkVaultAuth, ...SERVER }));
+    const checks = { addr: checkUrl, auth: checkVaultAuth, ...SERVER };
+    super("vault", fieldsOf("options", options, checks, ["addr", "auth"]));
   }
 
   /** The fields of the secret at `path` as a layer, all masked. It shares this source's login. */

@@ -112,7 +112,7 @@ export function secretValueOf({ value, version, expiresAt }: SecretFields, sourc
 
 /** `data` stays a plain object. Its JSON has no placeholder, which a program could take for the secret. */
 function concealing<T extends object>(field: keyof T, data: T): T {
-  const masked = (): object => ({ ...data, [field]: data[field] === undefined ? undefined : addon.maskedPlaceholder() });
+  const masked = (): object => ({ ...data, ...(data[field] !== undefined && { [field]: addon.maskedPlaceholder() }) });
   return Object.defineProperties(data, {
     [Symbol.for("nodejs.util.inspect.custom")]: { value: masked },
     toJSON: { value: () => ({ ...data, [field]: undefined }) },

@@ -15,7 +15,7 @@ function run(t, body) {
     import { setTimeout } from "node:timers/promises";
     import { Worker } from "node:worker_threads";
     import { Config } from "@dagstack/config";
-    import { resources, save, until } from "./support.mjs";
+    import { gate, resources, save, serve, until } from "./support.mjs";
     const [, file, entry] = process.argv;
     const worker = (body) => new Worker(
       'const { parentPort, workerData: [file, entry] } = require("node:worker_threads");' +
@@ -168,4 +168,76 @@ test("a worker that is terminated while it watches leaves nothing behind", count
     clearInterval(writer);
     await until(() => String(resources()) === String(before));`,
   );
+});
+
+/** Code that loads from the server at `url`: a document, a Vault layer, and secrets that expire at once. */
+const REMOTE_LOAD = `(async ({ Config, HttpSource, InMemorySource, VaultSource }, url) => {
+  const vault = new VaultSource({ addr: url, auth: { kind: "token", token: "t" }, pollInterval: 10 });
+  const own = { scheme: "own", id: "own", resolve: async () => ({ value: "v", expiresAt: new Date() }) };
+  const references = new InMemorySource({ a: "\${secret:vault:kv/a#n}", b: "\${secret:own:b}" });
+  const sources = [references, vault.layer("kv/b", { at: "v" }), new HttpSource(url, { pollInterval: 10 })];
+  return Config.loadFrom([...sources, vault, own], { watch: true });
+})`;
+
+const REMOTE_SETUP = `
+  let n = 0, stall;
+  const { url, requests } = await serve(async () => (await stall, [200, { n: ++n, data: { data: { n } } }]));
+  const remoteLoad = ${JSON.stringify(REMOTE_LOAD)};
+  const open = async () => eval(remoteLoad)(await import("@dagstack/config"), url);`;
+
+test("the process ends while remote sources are followed and secrets refreshed", (t) => {
+  const body = `${REMOTE_SETUP}
+    const config = await open();
+    config.onChange("", () => {});
+    await until(() => config.version > 2);
+    stall = new Promise(() => {});
+    console.log("open");`;
+  assert.equal(run(t, body), "open\n");
+});
+
+test("closing a config with remote sources leaves no thread or socket", counting, (t) => {
+  const body = `${REMOTE_SETUP}
+    await Config.loadSync(file).reload();
+    const before = resources();
+    const closed = [];
+    for (let i = 0; i < 10; i++) {
+      const config = await open();
+      await until(() => config.version > 1);
+      config.close();
+      closed.push(config);
+    }
+    await until(() => String(resources()) === String(before));
+    assert.equal(closed.length, 10);`;
+  run(t, body);
+});
+
+test("a worker can be terminated while it follows a remote source, or waits for one", counting, (t) => {
+  const body = `${REMOTE_SETUP}
+    await Config.loadSync(file).reload();
+    await once(worker(""), "exit");
+    const before = resources();
+    const start = (then) => worker(
+      "setInterval(() => {}, 1000);" + remoteLoad + "(require(entry), '" + url + "').then(" + then + ")",
+    );
+    const ready = 'parentPort.postMessage("ready")';
+    const states = [
+      \`(config) => config.onChange("n", () => \${ready})\`,
+      \`async (config) => { for (;;) await config.refreshSecrets(), await config.reload(), \${ready}; }\`,
+    ];
+    for (const state of [...states, ...states, ...states]) {
+      const running = start(state);
+      await once(running, "message");
+      await running.terminate();
+    }
+
+    stall = gate();
+    const asked = requests.length;
+    const loading = start("() => {}");
+    await until(() => requests.length > asked);
+    const terminated = loading.terminate();
+    await setTimeout(50);
+    stall.open();
+    await terminated;
+    await until(() => String(resources()) === String(before));`;
+  run(t, body);
 });

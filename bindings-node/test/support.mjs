@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import os from "node:os";
 import path from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { inspect } from "node:util";
 import { Config, ConfigError, InMemorySource } from "@dagstack/config";
 
 export const configOf = (tree, options) => Config.loadFromSync([new InMemorySource(tree)], options);
@@ -60,3 +63,29 @@ export function recorder() {
 
 /** The threads and the open descriptors of this process, on Linux. */
 export const resources = () => ["task", "fd"].map((kind) => fs.readdirSync(`/proc/self/${kind}`).length);
+
+/** Every way that a program might print `thing`. */
+export const printed = (thing) => `${inspect(thing, { showHidden: true, depth: null })} ${JSON.stringify(thing)}`;
+
+/**
+ * Serves JSON on loopback from this event loop, so a client that blocked the loop would get no answer.
+ * `reply(request)` gives `[status, body]`, or a promise of that. It keeps no process alive.
+ */
+export async function serve(reply) {
+  const requests = [];
+  const server = http.createServer(async (request, response) => {
+    requests.push(request);
+    const [status, body] = await reply(request);
+    response.writeHead(status, { "Content-Type": "application/json", Connection: "close" }).end(JSON.stringify(body));
+  });
+  server.on("connection", (socket) => socket.unref());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  server.unref();
+  return { url: `http://127.0.0.1:${server.address().port}`, requests };
+}
+
+/** A promise, with its `resolve`. */
+export function gate() {
+  let open;
+  return Object.assign(new Promise((resolve) => (open = resolve)), { open });
+}

@@ -1,6 +1,9 @@
 // Compiled against the built declarations, never run.
 import { Config, DirectorySource, EnvSource, InMemorySource, YamlFileSource, duration } from "@dagstack/config";
-import type { ConfigSource, ConfigTree, Reader } from "@dagstack/config";
+import { EnvSecretSource, EtcdSource, VaultSource, checkRollback, makeSecretRef } from "@dagstack/config";
+import type { ConfigSource, ConfigTree, Reader, SecretSource } from "@dagstack/config";
+import { DagstackProvider } from "@dagstack/config/openfeature";
+import { OpenFeature } from "@openfeature/server-sdk";
 import * as zod4 from "zod";
 import * as mini from "zod/mini";
 import * as zod3 from "zod3";
@@ -32,6 +35,23 @@ export const waits: number[] = [
   override.restore();
   // @ts-expect-error a view only reads
   config.view() satisfies { close(): void };
+}
+
+{
+  const vault = new VaultSource({ addr: "https://vault", auth: { kind: "token", token: "t" } });
+  const keyring: SecretSource = {
+    scheme: "keyring",
+    id: "keyring",
+    resolve: (path, { attempt }) => vault.resolve(path, { attempt }),
+  };
+  const tree = new InMemorySource({ a: makeSecretRef({ scheme: "keyring", path: "a" }) });
+  const layers = [tree, new EtcdSource(["https://etcd"], "/app", { timeout: 1 }), vault.layer("kv/a", { at: "a" })];
+  using config = await Config.loadFrom([...layers, vault, keyring], { secretSources: [new EnvSecretSource()] });
+  config.flags().set("f", { percentage: 5 });
+  // @ts-expect-error a snapshot only reads
+  config.flags().snapshot() satisfies { kill(key: string): void };
+  OpenFeature.setProvider(new DagstackProvider(config));
+  for await (const { index } of checkRollback([{ id: "a" }], (record) => record.id)) config.set("index", index);
 }
 
 // @ts-expect-error a section has its schema's type
