@@ -60,6 +60,8 @@ mod secret;
 mod section;
 mod source;
 mod state;
+#[cfg(feature = "store")]
+pub mod store;
 mod substitute;
 mod suggest;
 mod sync;

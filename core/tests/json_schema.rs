@@ -49,7 +49,7 @@ fn a_union_reports_the_member_that_was_meant() {
 #[test]
 fn a_required_key_may_be_absent_if_it_has_a_default() {
     let schema = json!({"properties": {"a": {"default": 1}, "0": {}}, "required": ["a", "0"]});
-    assert_eq!(faults(schema, json!({})), ["0: the schema requires this key, and no layer sets it"]);
+    assert_eq!(faults(schema, json!({})), ["0: the schema requires this key, and it is not set"]);
 }
 
 #[test]

@@ -201,10 +201,10 @@ impl From<MemorySource> for AnySource {
 }
 
 macro_rules! remote_sources {
-    ($(#[$enabled:meta] $source:ident => $kind:ident,)*) => {$(
+    ($(#[$enabled:meta] $source:ty => $kind:ident,)*) => {$(
         #[$enabled]
-        impl From<crate::$source> for AnySource {
-            fn from(source: crate::$source) -> Self {
+        impl From<$source> for AnySource {
+            fn from(source: $source) -> Self {
                 SourceSpec::$kind(source).into()
             }
         }
@@ -212,12 +212,13 @@ macro_rules! remote_sources {
 }
 
 remote_sources! {
-    #[cfg(feature = "etcd")] EtcdSource => Etcd,
-    #[cfg(feature = "consul")] ConsulSource => Consul,
-    #[cfg(any(feature = "postgres", feature = "sqlite"))] SqlSource => Sql,
-    #[cfg(feature = "kubernetes")] KubernetesSource => Kubernetes,
-    #[cfg(feature = "http")] HttpSource => Http,
-    #[cfg(feature = "vault")] VaultLayer => Vault,
+    #[cfg(feature = "etcd")] crate::EtcdSource => Etcd,
+    #[cfg(feature = "consul")] crate::ConsulSource => Consul,
+    #[cfg(any(feature = "postgres", feature = "sqlite"))] crate::SqlSource => Sql,
+    #[cfg(feature = "kubernetes")] crate::KubernetesSource => Kubernetes,
+    #[cfg(feature = "http")] crate::HttpSource => Http,
+    #[cfg(feature = "vault")] crate::VaultLayer => Vault,
+    #[cfg(feature = "store")] crate::store::StoreSource => Store,
 }
 
 impl<S: Source + 'static> From<S> for AnySource {

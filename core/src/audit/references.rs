@@ -114,7 +114,9 @@ impl Scan<'_> {
                 Ok(Piece::Variable { name, fallback }) => {
                     let (reference, default, why) = match fallback {
                         Fallback::None => (format!("${{{name}}}"), None, None),
-                        Fallback::Default(default) => (format!("${{{name}:-{default}}}"), Some(default), None),
+                        Fallback::Default(default) | Fallback::IfUnset(default) => {
+                            (format!("${{{name}:-{default}}}"), Some(default), None)
+                        }
                         Fallback::Required(why) => (format!("${{{name}:?{why}}}"), None, Some(why)),
                     };
                     let is_secret = is_secret || is_secret_field(name) || default.is_some_and(is_in_secret_part);

@@ -15,6 +15,8 @@
 
 mod yaml;
 
+#[cfg(feature = "store")]
+pub(crate) use yaml::to_verbatim_yaml;
 pub use yaml::{is_unprintable, to_inline, to_yaml};
 
 use crate::{

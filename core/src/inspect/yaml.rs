@@ -19,6 +19,14 @@ pub fn to_yaml(value: &Value) -> String {
     annotated(value, Vec::new(), &|_| None)
 }
 
+/// As [`to_yaml`], for a file whose `${…}` are meant as references.
+#[cfg(feature = "store")]
+pub(crate) fn to_verbatim_yaml(value: &Value) -> String {
+    let mut writer = Writer { yaml: String::new(), path: Vec::new(), comment: &|_| None, escapes: false };
+    writer.block(value, 0);
+    writer.yaml
+}
+
 /// `value` on one line, for a message. Unlike [`to_yaml`], it leaves `$` as it is.
 pub fn to_inline(value: &Value) -> String {
     let mut line = String::new();
@@ -35,7 +43,7 @@ pub fn is_unprintable(character: char) -> bool {
 
 /// `comment` is asked about each leaf, by its path from `base`.
 pub(super) fn annotated(value: &Value, base: Vec<Segment>, comment: Comment<'_>) -> String {
-    let mut writer = Writer { yaml: String::new(), path: base, comment };
+    let mut writer = Writer { yaml: String::new(), path: base, comment, escapes: true };
     writer.block(value, 0);
     writer.yaml
 }
@@ -44,6 +52,7 @@ struct Writer<'a> {
     yaml: String,
     path: Vec<Segment>,
     comment: Comment<'a>,
+    escapes: bool,
 }
 
 impl Writer<'_> {
@@ -84,7 +93,7 @@ impl Writer<'_> {
 
     fn leaf(&mut self, value: &Value) {
         match value {
-            Value::String(text) => string(&mut self.yaml, &unsubstitutable(text), false),
+            Value::String(text) if self.escapes => string(&mut self.yaml, &unsubstitutable(text), false),
             _ => inline(&mut self.yaml, value, false),
         }
         if let Some(comment) = (self.comment)(&self.path) {

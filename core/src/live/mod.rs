@@ -21,7 +21,7 @@ mod secrets;
 mod slot;
 mod subscribe;
 mod transaction;
-mod watch;
+pub(crate) mod watch;
 
 pub use changes::ChangeEvent;
 pub use engine::{Batch, Engine};

@@ -4,10 +4,14 @@ mod compose;
 mod decode;
 mod disguise;
 mod json;
+#[cfg(feature = "store")]
+mod outline;
 mod scalar;
 mod syntax;
 
 pub(crate) use decode::decode;
+#[cfg(feature = "store")]
+pub(crate) use outline::{Child, Outline, Style};
 pub(crate) use scalar::CoreTag;
 
 use crate::{

@@ -13,8 +13,8 @@ pub(crate) enum Payload {
     /// Text by the key below the prefix, in the order of the keys.
     Keys(Map),
     Document(Format, Text),
-    /// Never cached.
-    Secrets(Value),
+    /// It may hold secrets, so it is never cached.
+    Tree(Value),
 }
 
 impl Payload {
@@ -24,7 +24,7 @@ impl Payload {
             Payload::Document(format, text) => {
                 origin.parse(text.as_bytes(), parse::Options { format: *format, defer_tags: interpolate })
             }
-            Payload::Secrets(tree) => origin.accept(tree.clone()),
+            Payload::Tree(tree) => origin.accept(tree.clone()),
             Payload::Keys(flat) if flat.iter().all(|(name, _)| keys::document_format(name).is_none()) => {
                 Ok(Value::from(flat.clone()).into())
             }

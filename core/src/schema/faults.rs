@@ -29,10 +29,7 @@ impl Search<'_> {
         match error.kind() {
             Kind::AnyOf { context } | Kind::OneOfNotValid { context } => self.of_nearest_member(error, context),
             Kind::Required { property } => {
-                vec![at_key(
-                    property.as_str().unwrap_or_default(),
-                    "the schema requires this key, and no layer sets it",
-                )]
+                vec![at_key(property.as_str().unwrap_or_default(), "the schema requires this key, and it is not set")]
             }
             Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
                 unexpected.iter().map(|key| at_key(key, "the schema does not allow this key")).collect()

@@ -12,6 +12,8 @@
 //! ```
 
 mod dialect;
+#[cfg(feature = "store")]
+mod exact;
 mod faults;
 mod translate;
 
@@ -52,11 +54,15 @@ impl Schema {
     /// `validation_failed` if it is not a JSON Schema, or if it refers to another document.
     pub fn new(mut schema: Json) -> Result<Schema> {
         dialect::adapt(&mut schema);
-        let validator = dialect::compile(&schema).map_err(|error| {
+        Schema::compile(&schema)
+    }
+
+    fn compile(schema: &Json) -> Result<Schema> {
+        let validator = dialect::compile(schema).map_err(|error| {
             let place = error.instance_path();
             unusable(format_args!("{error}{}{place}", if place.is_empty() { "" } else { ", at " }))
         })?;
-        Ok(Schema { validator, shape: translate::shape_of(&schema)? })
+        Ok(Schema { validator, shape: translate::shape_of(schema)? })
     }
 
     /// Compiles a schema from its JSON text.

@@ -26,7 +26,7 @@ pub(crate) enum Secret {
     /// The node holds the value.
     Resolved(Arc<Cell>),
     /// The node came from a layer that is secret throughout.
-    #[cfg_attr(not(feature = "vault"), expect(dead_code))]
+    #[cfg_attr(not(any(feature = "vault", feature = "store")), expect(dead_code))]
     Stored,
 }
 

@@ -68,6 +68,10 @@ pub enum SourceSpec {
     #[cfg(feature = "vault")]
     #[serde(skip)]
     Vault(crate::VaultLayer),
+    /// Entries of a store. It holds a handle too.
+    #[cfg(feature = "store")]
+    #[serde(skip)]
+    Store(crate::store::StoreSource),
 }
 
 impl SourceSpec {
@@ -109,6 +113,8 @@ impl SourceSpec {
             SourceSpec::Http(source) => source.link().map(Some),
             #[cfg(feature = "vault")]
             SourceSpec::Vault(layer) => layer.link().map(Some),
+            #[cfg(feature = "store")]
+            SourceSpec::Store(source) => source.link().map(Some),
             _ => Ok(None),
         }
     }

@@ -1,6 +1,6 @@
 //! Replaces the references in one string.
 
-use super::reference::{Fallback, Piece, pieces};
+use super::reference::{Fallback, Piece, pieces, pieces_of};
 use crate::{
     Environment, Reason, Text,
     limits::Weight,
@@ -10,10 +10,11 @@ use crate::{
 };
 
 /// Expands the strings of one source. Each variable is read once, so all of them see one value.
-pub(super) struct Expander<'a> {
+pub(crate) struct Expander<'a> {
     environment: &'a dyn Environment,
     consulted: &'a mut Consulted,
     added: Weight,
+    is_template: bool,
 }
 
 /// The variables that a substitution read, and what they held.
@@ -27,7 +28,7 @@ impl Consulted {
 }
 
 #[derive(Default)]
-pub(super) struct Expansion {
+pub(crate) struct Expansion {
     pub text: String,
     pub variables: Vec<Text>,
     /// A message for each variable without a usable value.
@@ -43,13 +44,18 @@ pub(super) type Refusal = (Reason, String);
 
 impl<'a> Expander<'a> {
     pub fn new(environment: &'a dyn Environment, consulted: &'a mut Consulted) -> Self {
-        Expander { environment, consulted, added: Weight::default() }
+        Expander { environment, consulted, added: Weight::default(), is_template: false }
+    }
+
+    #[cfg(feature = "store")]
+    pub fn for_templates(environment: &'a dyn Environment, consulted: &'a mut Consulted) -> Self {
+        Expander { is_template: true, ..Expander::new(environment, consulted) }
     }
 
     /// `is_secret` says whether the string sits under a secret-looking key; it is asked only for a message.
     pub fn expand(&mut self, text: &str, is_secret: impl Fn() -> bool) -> Result<Expansion, Refusal> {
         let mut expansion = Expansion::default();
-        for (at, piece) in pieces(text).enumerate() {
+        for (at, piece) in pieces_of(text, self.is_template).enumerate() {
             expansion.is_one_reference = false;
             match piece
                 .map_err(|malformed| (Reason::ParseError, malformed.message(is_secret() || holds_secret(text))))?
@@ -84,7 +90,7 @@ impl<'a> Expander<'a> {
         let value = bytes.as_deref().map(str::from_utf8).transpose();
         let value = value.map_err(|_| format!("variable {name} is not valid UTF-8"))?;
         match (value, fallback) {
-            (None | Some(""), Fallback::Default(text)) => Ok(text),
+            (None | Some(""), Fallback::Default(text)) | (None, Fallback::IfUnset(text)) => Ok(text),
             (None | Some(""), Fallback::Required(why)) => {
                 let state = if value.is_some() { "is empty" } else { "is not set" };
                 Err(format!("variable {name} {state}{}{why}", if why.is_empty() { "" } else { ": " }))

@@ -5,8 +5,11 @@ mod reference;
 
 use std::sync::Arc;
 
+pub(crate) use expand::Expander;
+#[cfg(feature = "store")]
+pub(crate) use expand::Expansion;
+use expand::Refusal;
 pub(crate) use expand::{Consulted, keep_first_of_each};
-use expand::{Expander, Refusal};
 pub use expand::{escape, has_interpolation, interpolate};
 pub(crate) use reference::{Fallback, Piece, closing_brace, pieces, secret_in};
 

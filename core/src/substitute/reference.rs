@@ -18,6 +18,8 @@ pub(crate) enum Fallback<'a> {
     Default(&'a str),
     /// `${NAME:?why}`: unset or empty is an error.
     Required(&'a str),
+    /// `${NAME:text}`, in a store's template: unset gives the text.
+    IfUnset(&'a str),
 }
 
 #[derive(Debug, PartialEq)]
@@ -51,9 +53,14 @@ impl Malformed<'_> {
 
 /// Splits `text` into literal text and references. It ends after the first malformed one.
 pub(crate) fn pieces(text: &str) -> impl Iterator<Item = Result<Piece<'_>, Malformed<'_>>> {
+    pieces_of(text, false)
+}
+
+/// `is_template` allows `${NAME:text}`.
+pub(super) fn pieces_of(text: &str, is_template: bool) -> impl Iterator<Item = Result<Piece<'_>, Malformed<'_>>> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        let next = (!rest.is_empty()).then(|| first_piece(rest, rest.len() == text.len()))?;
+        let next = (!rest.is_empty()).then(|| first_piece(rest, rest.len() == text.len(), is_template))?;
         rest = next.as_ref().map_or("", |(_, length)| &rest[*length..]);
         Some(next.map(|(piece, _)| piece))
     })
@@ -68,7 +75,7 @@ pub(crate) fn secret_in(text: &str) -> Result<Option<Reference>, Malformed<'_>> 
 }
 
 /// The piece that `text` starts with, and its length.
-fn first_piece(text: &str, is_whole_value: bool) -> Result<(Piece<'_>, usize), Malformed<'_>> {
+fn first_piece(text: &str, is_whole_value: bool, is_template: bool) -> Result<(Piece<'_>, usize), Malformed<'_>> {
     let literal = |length| Ok((Piece::Literal(&text[..length]), length));
     let body = match text.as_bytes() {
         [b'$', b'$', ..] => return Ok((Piece::Literal("$"), 2)),
@@ -89,7 +96,7 @@ fn first_piece(text: &str, is_whole_value: bool) -> Result<(Piece<'_>, usize), M
     if is_digits(body) {
         return literal(body.len() + 3);
     }
-    Ok((variable(after_prefix(body, "env").unwrap_or(body))?, body.len() + 3))
+    Ok((variable(after_prefix(body, "env").unwrap_or(body), is_template)?, body.len() + 3))
 }
 
 /// What follows `prefix:`. In `${env:-x}` and `${env:?x}`, `env` is the variable's name instead.
@@ -98,7 +105,7 @@ fn after_prefix<'a>(body: &'a str, prefix: &str) -> Option<&'a str> {
     (!rest.starts_with(['-', '?'])).then_some(rest)
 }
 
-fn variable(body: &str) -> Result<Piece<'_>, Malformed<'_>> {
+fn variable(body: &str, is_template: bool) -> Result<Piece<'_>, Malformed<'_>> {
     let (name, operation) = body.split_once(':').map_or((body, None), |(name, rest)| (name, Some(rest)));
     let name = name.trim_matches([' ', '\t']);
     if !is_name(name) {
@@ -109,6 +116,9 @@ fn variable(body: &str) -> Result<Piece<'_>, Malformed<'_>> {
         Some((text, Some(b'-'))) => Fallback::Default(&text[1..]),
         Some((text, Some(b'?'))) => Fallback::Required(&text[1..]),
         Some((_, Some(b'+' | b'='))) => return Err(Malformed::Unknown),
+        Some((text, _)) if is_template && name.starts_with(|first: char| first.is_ascii_uppercase()) => {
+            Fallback::IfUnset(text)
+        }
         Some((text, _)) => return Err(Malformed::OtherDialect { name, text }),
     };
     Ok(Piece::Variable { name, fallback })

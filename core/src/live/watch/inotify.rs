@@ -23,7 +23,7 @@ use rustix::{
 use super::{Activity, chain};
 
 /// Backs the events up, for network mounts and exhausted limits.
-pub(super) const CHECK_INTERVAL: Duration = Duration::from_secs(5);
+pub(crate) const CHECK_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Directories are watched, not files, because a save often replaces the file.
 const WATCHED: WatchFlags = WatchFlags::MODIFY
@@ -43,16 +43,17 @@ struct Descriptors {
 
 struct Target {
     watch: i32,
-    name: OsString,
+    /// `None` for every file of the directory.
+    name: Option<OsString>,
     slot: usize,
 }
 
-pub(super) struct Events {
+pub(crate) struct Events {
     descriptors: Result<Arc<Descriptors>, Errno>,
     targets: Vec<Target>,
 }
 
-pub(super) struct Interrupter(Option<Arc<Descriptors>>);
+pub(crate) struct Interrupter(Option<Arc<Descriptors>>);
 
 impl Interrupter {
     pub fn interrupt(&self) {
@@ -72,15 +73,27 @@ impl Events {
 
     /// Watches what `paths` now lead through, and nothing else.
     pub fn arm(&mut self, paths: &[(usize, PathBuf)]) -> io::Result<()> {
+        let entries = |(slot, path): &(usize, PathBuf)| {
+            let slot = *slot;
+            chain::entries(path).into_iter().map(move |(directory, name)| (slot, directory, Some(name)))
+        };
+        self.arm_only(paths.iter().flat_map(entries))
+    }
+
+    /// Watches every file of each folder, whose place in the list stands for its slot.
+    #[cfg(feature = "store")]
+    pub fn arm_folders(&mut self, folders: &[PathBuf]) -> io::Result<()> {
+        self.arm_only(folders.iter().enumerate().map(|(slot, folder)| (slot, folder.clone(), None)))
+    }
+
+    fn arm_only(&mut self, entries: impl Iterator<Item = (usize, PathBuf, Option<OsString>)>) -> io::Result<()> {
         let descriptors = self.descriptors.clone()?;
         let earlier = std::mem::take(&mut self.targets);
         let mut outcome = Ok(());
-        for (slot, path) in paths {
-            for (directory, name) in chain::entries(path) {
-                match inotify::add_watch(&descriptors.queue, &directory, WATCHED) {
-                    Ok(watch) => self.targets.push(Target { watch, name, slot: *slot }),
-                    Err(error) => outcome = Err(error.into()),
-                }
+        for (slot, directory, name) in entries {
+            match inotify::add_watch(&descriptors.queue, &directory, WATCHED) {
+                Ok(watch) => self.targets.push(Target { watch, name, slot }),
+                Err(error) => outcome = Err(error.into()),
             }
         }
         for stale in earlier.iter().filter(|old| self.targets.iter().all(|target| target.watch != old.watch)) {
@@ -91,7 +104,7 @@ impl Events {
     }
 
     /// The events that are queued or arrive within `timeout`, in order.
-    pub fn wait(&mut self, timeout: Duration) -> Vec<(usize, Activity)> {
+    pub fn wait(&mut self, timeout: Duration) -> Vec<(usize, OsString, Activity)> {
         let mut found = Vec::new();
         let Ok(descriptors) = &self.descriptors else {
             std::thread::park_timeout(timeout);
@@ -105,17 +118,19 @@ impl Events {
             let name = event.file_name().map(|name| OsStr::from_bytes(name.to_bytes()));
             let is_lost = event.events().contains(ReadFlags::QUEUE_OVERFLOW);
             let is_concerned = |target: &&Target| {
-                is_lost || (target.watch == event.wd() && name.is_none_or(|name| name == target.name))
+                is_lost
+                    || (target.watch == event.wd()
+                        && name.zip(target.name.as_ref()).is_none_or(|(name, wanted)| name == wanted))
             };
-            found
-                .extend(self.targets.iter().filter(is_concerned).map(|target| (target.slot, activity(event.events()))));
+            let seen = |target: &Target| (target.slot, name.unwrap_or_default().to_owned(), activity(event.events()));
+            found.extend(self.targets.iter().filter(is_concerned).map(seen));
         }
         found
     }
 }
 
 /// Setting a file's time gives the same event as a write, but no close follows. A write leaves both times equal.
-pub(super) fn time_was_set(path: &Path) -> bool {
+pub(crate) fn time_was_set(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| (file.mtime(), file.mtime_nsec()) != (file.ctime(), file.ctime_nsec()))
 }
 

@@ -18,7 +18,7 @@ use std::{
 };
 
 use arc_swap::ArcSwap;
-use events::{CHECK_INTERVAL, Events, Interrupter};
+pub(crate) use events::{CHECK_INTERVAL, Events, Interrupter, time_was_set};
 
 use super::{
     inbox::Inbox,
@@ -28,16 +28,16 @@ use super::{
 use crate::task::Worker;
 
 /// Lets the steps of one save, or of one update to several files, arrive together.
-const QUIET: Duration = Duration::from_millis(2);
+pub(crate) const QUIET: Duration = Duration::from_millis(2);
 /// How long a file must stay empty, absent or unreadable before that counts. Editors pass through all three.
-const GRACE: Duration = Duration::from_secs(2);
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
 /// How long a change that no event announced must stay the same, as its writer cannot be seen.
-const STEADY: Duration = Duration::from_millis(500);
+pub(crate) const STEADY: Duration = Duration::from_millis(500);
 
 /// What an event says about a slot's file.
 #[derive(Clone, Copy, PartialEq)]
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
-enum Activity {
+pub(crate) enum Activity {
     /// Bytes were written, and the writer has not closed the file.
     Writing,
     /// It was closed, replaced or removed.
@@ -156,7 +156,7 @@ impl Watcher {
             if next_check <= now {
                 next_check = now + CHECK_INTERVAL;
                 for (at, path) in &self.paths {
-                    if self.slots[*at].last == Some(Activity::Writing) && events::time_was_set(path) {
+                    if self.slots[*at].last == Some(Activity::Writing) && time_was_set(path) {
                         self.slots[*at] = Watched::default();
                     }
                     self.slots[*at].due.get_or_insert(now);
@@ -175,7 +175,7 @@ impl Watcher {
 
     /// Gives the slots that had events.
     fn listen(&mut self, timeout: Duration) -> Vec<usize> {
-        let events = self.events.wait(timeout);
+        let events: Vec<_> = self.events.wait(timeout).into_iter().map(|(at, _, activity)| (at, activity)).collect();
         let due = Some(Instant::now() + QUIET);
         for (at, activity) in &events {
             let slot = &mut self.slots[*at];

@@ -1,6 +1,7 @@
 //! Other systems cannot say when a writer closes a file, so there the periodic check does all the work.
 
 use std::{
+    ffi::OsString,
     io,
     path::{Path, PathBuf},
     time::Duration,
@@ -8,15 +9,15 @@ use std::{
 
 use super::Activity;
 
-pub(super) const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+pub(crate) const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
-pub(super) fn time_was_set(_: &Path) -> bool {
+pub(crate) fn time_was_set(_: &Path) -> bool {
     false
 }
 
-pub(super) struct Events;
+pub(crate) struct Events;
 
-pub(super) struct Interrupter;
+pub(crate) struct Interrupter;
 
 impl Interrupter {
     /// Unparking the thread is enough.
@@ -32,7 +33,12 @@ impl Events {
         Ok(())
     }
 
-    pub fn wait(&mut self, timeout: Duration) -> Vec<(usize, Activity)> {
+    #[cfg(feature = "store")]
+    pub fn arm_folders(&mut self, _: &[PathBuf]) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn wait(&mut self, timeout: Duration) -> Vec<(usize, OsString, Activity)> {
         std::thread::park_timeout(timeout);
         Vec::new()
     }

@@ -37,6 +37,11 @@ impl Mirror {
         Mirror { client, keys: Map::default(), count: None, revision: 0, stream: None }
     }
 
+    #[cfg(feature = "store")]
+    pub fn into_client(self) -> Client {
+        self.client
+    }
+
     /// A request for the whole prefix, with `fields` added.
     fn over_prefix(&self, mut fields: Value) -> Value {
         let folder = &self.client.cluster.folder;

@@ -1,10 +1,15 @@
 //! etcd, through the JSON gateway that every member serves.
 
 mod client;
+#[cfg(feature = "store")]
+mod keyspace;
 mod mirror;
 mod wire;
 
 use std::sync::Arc;
+
+#[cfg(feature = "store")]
+pub(crate) use keyspace::{Keyspace, Op};
 
 use super::{Credential, Link, Options, Outcome, Remote, Server, Session, invalid, keys, net::Endpoint};
 use crate::Result;
@@ -44,6 +49,10 @@ impl EtcdSource {
     }
 
     pub(crate) fn link(&self) -> Result<Link> {
+        Link::new(self.cluster()?, &self.options)
+    }
+
+    fn cluster(&self) -> Result<Cluster> {
         let Etcd { endpoints, prefix, username, password, persist_frozen } = self.server.clone();
         let listed = endpoints.iter().flat_map(|endpoint| endpoint.0.split(','));
         let members = listed.map(|member| Endpoint::parse(member, &self.options.tls)).collect::<Result<Vec<_>>>()?;
@@ -55,10 +64,11 @@ impl EtcdSource {
         if members.is_empty() {
             return Err(invalid("etcd needs at least one endpoint"));
         }
-        Link::new(Cluster { members, folder: keys::folder(&prefix), login, persist_frozen }, &self.options)
+        Ok(Cluster { members, folder: keys::folder(&prefix), login, persist_frozen })
     }
 }
 
+#[derive(Clone)]
 struct Cluster {
     members: Vec<Endpoint>,
     folder: String,

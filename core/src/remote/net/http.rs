@@ -8,8 +8,7 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use rustls::pki_types::CertificateDer;
 use ureq::{
-    Agent, Proxy,
-    http::{self, Method},
+    Agent, Proxy, http,
     tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig},
 };
 
@@ -33,6 +32,7 @@ pub(crate) struct Http {
 
 #[derive(Clone)]
 pub(crate) struct Request {
+    method: &'static str,
     target: Endpoint,
     headers: Vec<(String, String)>,
     /// Headers that go to the target's origin alone.
@@ -50,6 +50,7 @@ impl Request {
     pub fn get(target: Endpoint, timeout: Duration) -> Request {
         let (headers, credentials, hidden) = Default::default();
         Request {
+            method: "GET",
             target,
             headers,
             credentials,
@@ -63,8 +64,15 @@ impl Request {
     }
 
     pub fn post(target: Endpoint, body: &serde_json::Value, timeout: Duration) -> Request {
-        Request { body: Some(body.to_string().into()), ..Request::get(target, timeout) }
-            .header("Content-Type", "application/json")
+        Request::get(target, timeout).method("POST").json(body)
+    }
+
+    pub fn method(self, method: &'static str) -> Request {
+        Request { method, ..self }
+    }
+
+    pub fn json(self, body: &impl serde::Serialize) -> Request {
+        Request { body: serde_json::to_vec(body).ok(), ..self }.header("Content-Type", "application/json")
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Request {
@@ -163,12 +171,12 @@ impl Http {
     }
 
     fn run(&self, request: &Request, time_left: Duration) -> Outcome<http::Response<ureq::Body>> {
-        let mut builder = http::Request::builder().uri(request.target.url());
+        let mut builder = http::Request::builder().method(request.method).uri(request.target.url());
         for (name, value) in request.headers.iter().chain(&request.credentials) {
             builder = builder.header(name, value);
         }
         let sent = match &request.body {
-            Some(body) => self.run_timed(builder.method(Method::POST).body(body.as_slice()), request, time_left),
+            Some(body) => self.run_timed(builder.body(body.as_slice()), request, time_left),
             None => self.run_timed(builder.body(()), request, time_left),
         };
         sent.map_err(reply::failure)

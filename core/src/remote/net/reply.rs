@@ -28,7 +28,7 @@ pub(crate) struct Complaint {
     message: String,
 }
 
-/// A reply of one JSON value to a line.
+/// A reply that is read line by line.
 pub(crate) struct Lines {
     reader: BufReader<BodyReader<'static>>,
     line: Vec<u8>,
@@ -121,12 +121,20 @@ impl From<Complaint> for Failure {
 
 impl Lines {
     pub fn next<T: DeserializeOwned>(&mut self) -> Outcome<Line<T>> {
+        Ok(match self.next_bytes()? {
+            Line::Value(bytes) => Line::Value(parse(bytes)?),
+            Line::Silence => Line::Silence,
+            Line::End => Line::End,
+        })
+    }
+
+    pub fn next_bytes(&mut self) -> Outcome<Line<&[u8]>> {
         self.line.clear();
         let read = (&mut self.reader).take(limits::SOURCE_BYTES as u64 + 1).read_until(b'\n', &mut self.line);
         match read.map_err(ureq::Error::from) {
             Ok(0) => Ok(Line::End),
             Ok(length) if length > limits::SOURCE_BYTES => Err(Failure::TooLarge),
-            Ok(_) => parse(&self.line).map(Line::Value),
+            Ok(_) => Ok(Line::Value(&self.line)),
             Err(ureq::Error::Timeout(_)) if self.line.is_empty() => Ok(Line::Silence),
             Err(error) => Err(failure(error)),
         }

@@ -80,7 +80,7 @@ impl Session for Poller {
         })?;
         let keys = at.iter().rev().filter_map(Segment::as_key);
         let tree = keys.fold(Value::from(version.fields), |inner, key| Map::from_iter([(key, inner)]).into());
-        Ok(Payload::Secrets(marked(&tree).value))
+        Ok(Payload::Tree(marked(&tree).value))
     }
 
     // A secret's version number misleads: it stays through a delete, and starts again after its metadata is removed.

@@ -1,0 +1,134 @@
+//! Where each part of a document stands in its text, for editing it in place.
+
+use std::ops::Range;
+
+use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
+
+use super::disguise;
+use crate::Text;
+
+pub(crate) struct Outline {
+    /// In bytes, without any anchor or tag before it, or space and comments after it.
+    pub range: Range<usize>,
+    pub style: Style,
+    pub children: Vec<Child>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Style {
+    /// A plain or quoted scalar, or an alias.
+    Inline,
+    /// Text under `|` or `>`.
+    BlockText,
+    /// Nothing follows the key or the dash.
+    Omitted,
+    Flow,
+    Block,
+}
+
+pub(crate) struct Child {
+    /// `None` in a list.
+    pub key: Option<Text>,
+    /// The key with its colon, or the dash. Empty in a flow list.
+    pub lead: Range<usize>,
+    pub node: Outline,
+}
+
+impl Outline {
+    /// For text that has been parsed already. `None` if it holds no document.
+    pub fn of(text: &str) -> Option<Outline> {
+        let disguised = |hides_references| outline(&disguise::disguise(text, hides_references)?, text);
+        outline(text, text).or_else(|| disguised(false)).or_else(|| disguised(true))
+    }
+
+    pub fn child(&self, key: &str) -> Option<&Child> {
+        self.children.iter().find(|child| child.key.as_deref() == Some(key))
+    }
+}
+
+struct Open {
+    node: Outline,
+    is_map: bool,
+    key: Option<(Text, Range<usize>)>,
+}
+
+/// `parsed` has as many characters as `text`, though not as many bytes.
+fn outline(parsed: &str, text: &str) -> Option<Outline> {
+    let offsets: Vec<usize> = text.char_indices().map(|(at, _)| at).chain([text.len()]).collect();
+    let mut open: Vec<Open> = Vec::new();
+    let mut root = None;
+    for next in Parser::new_from_str(parsed) {
+        let (event, span) = next.ok()?;
+        let range = *offsets.get(span.start.index())?..*offsets.get(span.end.index())?;
+        let leaf = |style| Outline {
+            range: range.start..text[..range.end].trim_end().len().max(range.start),
+            style,
+            children: Vec::new(),
+        };
+        let (node, name) = match &event {
+            Event::Scalar { value, style, .. } => (leaf(scalar_style(style)), disguise::restore(value)),
+            Event::Alias { .. } => (leaf(Style::Inline), String::new()),
+            Event::MappingStart { style, .. } | Event::SequenceStart { style, .. } => {
+                let node = leaf(if matches!(style, StructureStyle::Flow) { Style::Flow } else { Style::Block });
+                open.push(Open { node, is_map: matches!(event, Event::MappingStart { .. }), key: None });
+                continue;
+            }
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
+                let mut node = open.pop()?.node;
+                node.range = match (node.style, node.children.first(), node.children.last()) {
+                    (Style::Block, Some(first), Some(last)) => first.lead.start..last.node.range.end,
+                    _ => node.range.start..text.len().min(range.start + 1),
+                };
+                (node, String::new())
+            }
+            _ => continue,
+        };
+        match open.last_mut() {
+            Some(Open { is_map: true, key: key @ None, .. }) => *key = Some((name.into(), node.range)),
+            Some(parent) => adopt(parent, node, text),
+            None => root = root.or(Some(node)),
+        }
+    }
+    root
+}
+
+fn scalar_style(style: &ScalarStyle) -> Style {
+    if style.is_omitted() {
+        Style::Omitted
+    } else if style.is_plain() || style.is_single_quoted() || style.is_double_quoted() {
+        Style::Inline
+    } else {
+        Style::BlockText
+    }
+}
+
+fn adopt(parent: &mut Open, mut node: Outline, text: &str) {
+    let (key, lead) = match parent.key.take() {
+        Some((key, range)) => {
+            (Some(key), range.start..mark_after(text, range.end, ':').map_or(range.end, |colon| colon + 1))
+        }
+        None if parent.node.style == Style::Flow => (None, node.range.start..node.range.start),
+        None => {
+            // A list at its key's own indentation starts just after its first dash.
+            let start = parent.node.range.start;
+            let first =
+                if text[start..].starts_with("- ") || !text[..start].ends_with('-') { start } else { start - 1 };
+            let from = parent.node.children.last().map_or(first, |previous| previous.node.range.end);
+            let dash = mark_after(text, from, '-').or_else(|| text[..node.range.start].rfind('-')).unwrap_or(from);
+            (None, dash..dash + 1)
+        }
+    };
+    if node.style == Style::Omitted {
+        node.range = lead.end..lead.end;
+    }
+    parent.node.children.push(Child { key, lead, node });
+}
+
+/// The offset of `mark`, if only space and comments stand between `from` and it.
+fn mark_after(text: &str, from: usize, mark: char) -> Option<usize> {
+    let mut rest = text[from..].trim_start();
+    while rest.starts_with('#') {
+        rest = rest[rest.find(['\n', '\r'])?..].trim_start();
+    }
+    rest.starts_with(mark).then(|| text.len() - rest.len())
+}

@@ -1,0 +1,58 @@
+//! What a store needs of the place where its entries live. Values here are templates, as stored.
+
+use super::{Entry, HistoryPage, RawEvent, Registration, Result, Summary};
+use crate::{
+    Value,
+    task::{Interrupt, Worker},
+};
+
+pub(super) enum Command {
+    Register(Registration),
+    Set { value: Value, if_revision: Option<u64> },
+    Rollback { revision: u64 },
+    Delete,
+}
+
+pub(super) trait Backend: Send + Sync {
+    fn entry(&self, id: &str) -> Result<Option<Entry>>;
+
+    /// Sorted by id.
+    fn list(&self) -> Result<Vec<Summary>>;
+
+    /// Gives the entry's revision after it.
+    fn apply(&self, id: &str, command: &Command, author: &str) -> Result<u64>;
+
+    /// The revisions from `from` to `to`, of those that are kept.
+    fn history(&self, id: &str, from: u64, to: u64) -> Result<HistoryPage>;
+
+    fn watch(&self) -> Result<Box<dyn Watch>>;
+
+    /// Counts as a subscriber of the entry, until it is dropped or the process ends.
+    fn hold(&self, id: &str) -> Result<Worker>;
+
+    /// Closes its connections.
+    fn close(&self);
+}
+
+/// After a failure it is dropped, and a new one is made.
+pub(super) trait Watch: Send {
+    /// The first call gives every entry's newest revision, deleted ones too. Each later one waits for a while
+    /// and gives those that may have moved.
+    fn next(&mut self) -> Result<Vec<Head>>;
+
+    /// Ends a blocked call from another thread.
+    fn interrupt(&mut self) -> Interrupt;
+}
+
+pub(super) struct Head {
+    pub id: String,
+    pub revision: u64,
+    /// That revision's event, if it is at hand.
+    pub event: Option<RawEvent>,
+}
+
+impl Head {
+    pub fn at(id: impl Into<String>, revision: u64) -> Head {
+        Head { id: id.into(), revision, event: None }
+    }
+}

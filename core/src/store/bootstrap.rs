@@ -1,0 +1,188 @@
+//! Seeds from a bootstrap file, and takes each block out of it once the store holds the value.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    Result, StoreError, Warnings,
+    backend::Backend,
+    check_id,
+    directory::durable,
+    splice::{Splicer, value_of},
+    template,
+};
+use crate::{
+    Environment, Format, FromValue, List, Map, Text, Value, interpolate,
+    parse::{Outline, Style},
+    source::file::File,
+    suggest,
+};
+
+/// The worker whose block configures the store itself.
+const OWN_NAME: &str = "configuration";
+const OWN_FIELDS: [&str; 2] = ["location", "ttl_seconds"];
+
+/// The comment that replaces a block. It goes on naming the block's variables, which its reader may still expand.
+const COMMENT: &str = "# config: now the entry ";
+const VARIABLES: &str = "; it may read the variables ";
+
+#[derive(Default)]
+pub(super) struct Bootstrap {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    pub location: Option<String>,
+    pub ttl_seconds: Option<f64>,
+    pub seeds: foldhash::HashMap<String, Value>,
+    pub variables: Vec<Text>,
+}
+
+impl Bootstrap {
+    pub fn read(path: &Path, environment: &dyn Environment) -> Result<Bootstrap> {
+        let file = File::new(path, Some(Format::Yaml));
+        let bytes = file.read()?;
+        let root = file.parse(&bytes, true)?.value;
+        let fault = |message: String| StoreError::adapter(format!("{}: {message}", path.display()));
+        let mut bootstrap = Bootstrap { path: file.path, ..Bootstrap::default() };
+        let workers = match root.as_map().and_then(|root| root.get("workers")) {
+            Some(Value::List(workers)) => workers.clone(),
+            None | Some(Value::Null) => List::default(),
+            Some(_) => return Err(fault("'workers' must be a list".into())),
+        };
+        for (at, worker) in workers.iter().enumerate() {
+            let Some((name, block)) = block_of(worker) else { continue };
+            let name = name.ok_or_else(|| fault(format!("workers[{at}] has a config and no name")))?;
+            if name == OWN_NAME {
+                bootstrap
+                    .configure(block, environment)
+                    .map_err(|message| fault(format!("workers[{at}].config: {message}")))?;
+            } else if bootstrap.seeds.insert(name.into(), block.clone()).is_some() {
+                return Err(fault(format!("two workers named '{name}' have a config")));
+            }
+        }
+        bootstrap.variables = bootstrap.seeds.values().flat_map(template::variables_in).collect();
+        let text = String::from_utf8_lossy(&bytes);
+        let comments = text
+            .lines()
+            .filter_map(|line| line.trim_start_matches([' ', '-']).strip_prefix(COMMENT)?.rsplit_once(VARIABLES));
+        bootstrap
+            .variables
+            .extend(comments.flat_map(|(_, names)| names.split(',')).map(|name| Text::from(name.trim())));
+        Ok(Bootstrap { bytes, ..bootstrap })
+    }
+
+    fn configure(&mut self, block: &Value, environment: &dyn Environment) -> Result<(), String> {
+        for (key, value) in block.as_map().ok_or("it must be a map")?.iter() {
+            let expanded = value.as_str().map(|text| interpolate(text, environment)).transpose();
+            let value = expanded
+                .map_err(|error| format!("{key}: {}", error.details()))?
+                .map_or_else(|| value.clone(), Value::from);
+            match (key, value.as_str()) {
+                ("location", Some(url)) if url.contains("://") => self.location = Some(url.into()),
+                ("location", Some(directory)) => {
+                    let directory =
+                        self.path.with_file_name("").join(directory.strip_prefix("./").unwrap_or(directory));
+                    self.location = Some(directory.to_string_lossy().into());
+                }
+                ("location", None) => return Err(format!("location: {}", Text::refusal(&value))),
+                ("ttl_seconds", _) => {
+                    self.ttl_seconds =
+                        Some(f64::from_value(&value).ok_or_else(|| format!("ttl_seconds: {}", f64::refusal(&value)))?)
+                }
+                _ => {
+                    let near = suggest::likely_typo(key, OWN_FIELDS.into_iter())
+                        .map(|near| format!("; is it a misspelling of '{near}'?"));
+                    return Err(format!(
+                        "the store takes location and ttl_seconds, and not '{key}'{}",
+                        near.unwrap_or_default()
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whatever goes wrong, the file stays as it was, which loses nothing.
+    pub fn retire_stored_blocks(&self, backend: &dyn Backend, location: &str, warnings: &Warnings) {
+        let is_stored = |id: &&String| {
+            let entry = check_id(id).and_then(|()| backend.entry(id)).ok().flatten();
+            entry.is_some_and(|entry| entry.summary.schema.is_some() && entry.value != Value::Null)
+        };
+        let stored: Vec<&String> = self.seeds.keys().filter(is_stored).collect();
+        if stored.is_empty() {
+            return;
+        }
+        let was_never_stored = |id: &&&String| {
+            !backend
+                .history(id, 0, u64::MAX)
+                .is_ok_and(|page| page.revisions.iter().any(|past| past.value == self.seeds[**id]))
+        };
+        let rewritten = self.without(&stored, location).and_then(|text| {
+            if let Some(id) = stored.iter().find(was_never_stored) {
+                let copy = durable::keep_copy(&self.path, &self.bytes)?;
+                warnings.send(format!(
+                    "the store has its own value for '{id}', so that worker's block was not used; it is kept in {}",
+                    copy.display()
+                ));
+            }
+            // Another process may have rewritten it, or a person edited it, since it was read.
+            if fs::read(&self.path)? == self.bytes {
+                durable::replace_shared(&self.path, text.as_bytes())
+            } else {
+                Ok(())
+            }
+        });
+        if let Err(why) = rewritten {
+            warnings.send(format!(
+                "{} still has blocks that the store has taken over, as it cannot be rewritten: {why}",
+                self.path.display()
+            ));
+        }
+    }
+
+    fn without(&self, stored: &[&String], location: &str) -> io::Result<String> {
+        let whole = str::from_utf8(&self.bytes).map_err(|_| io::Error::other("it is not UTF-8"))?;
+        let text = whole.strip_prefix('\u{FEFF}').unwrap_or(whole);
+        let (rewritten, expected) = self
+            .splice(text, stored, location)
+            .ok_or_else(|| io::Error::other("a block does not have lines of its own"))?;
+        if value_of(&rewritten) != Some(expected) {
+            return Err(io::Error::other("another part of it refers to an anchor in a block"));
+        }
+        Ok([&whole[..whole.len() - text.len()], &rewritten].concat())
+    }
+
+    /// The new text, and the value that it should have.
+    fn splice(&self, text: &str, stored: &[&String], location: &str) -> Option<(String, Value)> {
+        let (root, outline) = (value_of(text)?, Outline::of(text)?);
+        let mut splicer = Splicer::new(text);
+        let mut workers: Vec<Value> = root.as_map()?.get("workers")?.as_list()?.iter().cloned().collect();
+        for (worker, written) in workers.iter_mut().zip(&outline.child("workers")?.node.children) {
+            let Some((Some(id), seed)) =
+                block_of(worker).filter(|(id, _)| stored.iter().any(|stored| Some(stored.as_str()) == *id))
+            else {
+                continue;
+            };
+            let block = written.node.child("config").filter(|_| written.node.style == Style::Block)?;
+            let names = template::variables_in(seed).join(", ");
+            let variables = if names.is_empty() { names } else { format!("{VARIABLES}{names}") };
+            let comment =
+                format!("{COMMENT}'{id}' of the store at {}{variables}", location.replace(char::is_control, "?"));
+            splicer.replace(block.lead.start..splicer.line_end(block.node.range.end), comment);
+            *worker = with(worker.as_map()?, "config", None);
+        }
+        Some((splicer.finish(), with(root.as_map()?, "workers", Some(Value::List(workers.into_iter().collect())))))
+    }
+}
+
+/// A worker's name and its block, if it has a block.
+fn block_of(worker: &Value) -> Option<(Option<&str>, &Value)> {
+    let fields = worker.as_map()?;
+    Some((fields.get("name").and_then(Value::as_str), fields.get("config").filter(|block| **block != Value::Null)?))
+}
+
+fn with(map: &Map, key: &str, value: Option<Value>) -> Value {
+    let others = map.iter().filter(|(other, _)| *other != key).map(|(key, value)| (key, value.clone()));
+    Value::Map(others.chain(value.map(|value| (key, value))).collect())
+}

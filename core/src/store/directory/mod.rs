@@ -1,0 +1,171 @@
+//! A store in a directory: one YAML file for each entry, and everything else in a dot-folder.
+
+pub(super) mod durable;
+mod entry_file;
+mod journal;
+mod leases;
+mod shelf;
+mod watch;
+
+use std::{
+    collections::BTreeSet,
+    fs, io,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+    time::Instant,
+};
+
+use self::{
+    journal::{ENTRIES, HEADS},
+    leases::{LEASES, Vacancy},
+    shelf::Shelf,
+};
+use super::{
+    Result, StoreError, Summary, Warnings,
+    backend::Watch,
+    check_id,
+    storage::{Current, Decide, FORMAT, Lease, Record, Storage, check_format},
+};
+use crate::{
+    sync::{PerProcess, lock},
+    task::Worker,
+};
+
+const DOT_FOLDER: &str = ".store";
+
+pub(super) struct Directory(Arc<Folder>);
+
+struct Folder {
+    root: PathBuf,
+    dot_folder: PathBuf,
+    warnings: Warnings,
+    memory: PerProcess<Memory>,
+}
+
+/// What this process has noticed of the files, by id.
+#[derive(Default)]
+struct Memory {
+    warned: Mutex<foldhash::HashMap<String, String>>,
+    missing_since: Mutex<foldhash::HashMap<String, Instant>>,
+    being_written: Mutex<foldhash::HashSet<String>>,
+}
+
+impl Directory {
+    pub fn open(path: &Path, warnings: Warnings) -> Result<Directory> {
+        let root = std::path::absolute(path).map_err(|_| StoreError::adapter("the store's location is empty"))?;
+        let folder = Folder { dot_folder: root.join(DOT_FOLDER), root, warnings, memory: PerProcess::default() };
+        check_format(&folder.prepare().map_err(|error| folder.failure(error))?)?;
+        Ok(Directory(Arc::new(folder)))
+    }
+}
+
+impl Folder {
+    /// Gives the format.
+    fn prepare(&self) -> io::Result<String> {
+        let format = durable::absent_as_none(fs::read_to_string(self.dot_folder.join("format")))?;
+        if format.as_ref().is_some_and(|format| check_format(format).is_err()) {
+            return Ok(format.unwrap_or_default());
+        }
+        fs::create_dir_all(&self.root)?;
+        // A backup may have left out the empty ones.
+        ["", ENTRIES, HEADS, LEASES]
+            .into_iter()
+            .try_for_each(|name| durable::create_private_folder(&self.dot_folder.join(name)))?;
+        if format.is_none() {
+            durable::replace_shared(&self.dot_folder.join(".gitignore"), b"*\n")?;
+            durable::replace_shared(&self.dot_folder.join("format"), format!("{FORMAT}\n").as_bytes())?;
+        }
+        Ok(FORMAT.into())
+    }
+
+    /// Of files and of records.
+    fn ids(&self) -> io::Result<BTreeSet<String>> {
+        let mut ids = BTreeSet::new();
+        for entry in fs::read_dir(&self.root)? {
+            let name = entry?.file_name().to_string_lossy().into_owned();
+            match name.rsplit_once('.') {
+                Some((id, "yaml")) if check_id(id).is_ok() => drop(ids.insert(id.into())),
+                Some((_, "yaml" | "yml")) if !name.starts_with('.') => {
+                    let path = self.root.join(&name);
+                    self.warn_once(
+                        &name,
+                        format!("{} is left out: an entry's file is named [a-z0-9][a-z0-9_-]*.yaml", path.display()),
+                    );
+                }
+                _ => {}
+            }
+        }
+        let recorded = fs::read_dir(self.dot_folder.join(ENTRIES))?
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok());
+        ids.extend(recorded.filter(|id| check_id(id).is_ok()));
+        Ok(ids)
+    }
+
+    fn warn_once(&self, subject: &str, warning: String) {
+        if lock(&self.memory.get().warned).insert(subject.into(), warning.clone()).as_ref() != Some(&warning) {
+            self.warnings.send(warning);
+        }
+    }
+
+    fn failure(&self, error: io::Error) -> StoreError {
+        StoreError::adapter(format!("the store in {}: {error}", self.root.display()))
+    }
+}
+
+impl Storage for Directory {
+    fn current(&self, id: &str) -> Result<Current> {
+        let look = Shelf::new(&self.0, id).current()?;
+        match look.fault {
+            Some(fault) if look.current.live().is_none() => Err(StoreError::adapter(fault)),
+            _ => Ok(look.current),
+        }
+    }
+
+    fn summaries(&self) -> Result<Vec<Summary>> {
+        let summary = |id: String| {
+            let look = Shelf::new(&self.0, &id).current().map_err(|error| self.0.warn_once(&id, error.message));
+            Some(look.ok()?.current.entry(&id)?.summary)
+        };
+        Ok(self.0.ids().map_err(|error| self.0.failure(error))?.into_iter().filter_map(summary).collect())
+    }
+
+    fn update(&self, id: &str, idle: Option<&Lease>, decide: Decide<'_>) -> Result<u64> {
+        let claim = || Vacancy::claim(&self.0.dot_folder, id).map_err(|error| self.0.failure(error));
+        let vacancy = if idle.is_some() { claim()? } else { None };
+        if idle.map(|lease| &lease.stamp) != vacancy.as_ref().map(|vacancy| &vacancy.stamp) {
+            return Ok(0);
+        }
+        let (revision, is_gone) = Shelf::new(&self.0, id).update(decide)?;
+        if is_gone {
+            vacancy.or_else(|| claim().ok()?).into_iter().for_each(Vacancy::forget);
+        }
+        Ok(revision)
+    }
+
+    fn records(&self, id: &str, from: u64, to: u64, wants_more: &mut dyn FnMut(Record, usize) -> bool) -> Result<()> {
+        let journal = Shelf::new(&self.0, id).journal;
+        for revision in from..=to {
+            if journal
+                .record(revision)
+                .map_err(|error| self.0.failure(error))?
+                .is_some_and(|(record, size)| !wants_more(record, size))
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn watch(&self) -> Result<Box<dyn Watch>> {
+        Ok(Box::new(watch::DirectoryWatch::new(self.0.clone())))
+    }
+
+    fn hold(&self, id: &str) -> Result<Worker> {
+        Ok(Box::new(leases::hold(&self.0.dot_folder, id).map_err(|error| self.0.failure(error))?))
+    }
+
+    fn idle_leases(&self) -> Result<Vec<Lease>> {
+        leases::idle(&self.0.dot_folder).map_err(|error| self.0.failure(error))
+    }
+}

@@ -1,0 +1,94 @@
+//! An entry's JSON Schema, compiled once however often it is read.
+
+use std::{
+    cell::RefCell,
+    fmt,
+    sync::{Arc, OnceLock},
+};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Code, Result, StoreError};
+use crate::{Value, schema::Schema};
+
+/// Schemas that a thread remembers.
+const REMEMBERED: usize = 256;
+
+/// A JSON Schema, with its properties in the order written.
+#[derive(Clone)]
+pub struct EntrySchema(Arc<Inner>);
+
+struct Inner {
+    text: Arc<str>,
+    value: Value,
+    compiled: OnceLock<Result<Schema>>,
+}
+
+thread_local! {
+    static KNOWN: RefCell<foldhash::HashMap<Arc<str>, EntrySchema>> = RefCell::default();
+}
+
+impl EntrySchema {
+    /// The schema itself.
+    pub fn value(&self) -> &Value {
+        &self.0.value
+    }
+
+    pub(super) fn of(value: &Value) -> serde_json::Result<EntrySchema> {
+        EntrySchema::of_text(&serde_json::to_string(value)?)
+    }
+
+    pub(super) fn of_text(text: &str) -> serde_json::Result<EntrySchema> {
+        KNOWN.with_borrow_mut(|known| {
+            if let Some(schema) = known.get(text) {
+                return Ok(schema.clone());
+            }
+            let schema = EntrySchema(Arc::new(Inner {
+                text: text.into(),
+                value: serde_json::from_str(text)?,
+                compiled: OnceLock::new(),
+            }));
+            if known.len() == REMEMBERED {
+                known.clear();
+            }
+            known.insert(schema.0.text.clone(), schema.clone());
+            Ok(schema)
+        })
+    }
+
+    pub(super) fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    pub(super) fn compiled(&self) -> Result<&Schema> {
+        let compile = || {
+            let json = serde_json::to_value(self.value()).expect("every key is a string");
+            Schema::exact(json).map_err(|error| StoreError::new(Code::SchemaInvalid, error.details()))
+        };
+        self.0.compiled.get_or_init(compile).as_ref().map_err(Clone::clone)
+    }
+}
+
+impl PartialEq for EntrySchema {
+    fn eq(&self, other: &Self) -> bool {
+        self.text() == other.text()
+    }
+}
+
+impl fmt::Debug for EntrySchema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EntrySchema").finish_non_exhaustive()
+    }
+}
+
+impl Serialize for EntrySchema {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.value().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for EntrySchema {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        EntrySchema::of(&Value::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}

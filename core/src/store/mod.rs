@@ -1,0 +1,256 @@
+//! A registry of named entries that operators change at run time. It needs the feature `store`.
+//!
+//! ```
+//! use dagstack_config::{Config, store::{Registration, Store}};
+//! use serde_json::json;
+//!
+//! let directory = tempfile::tempdir()?;
+//! let store = Store::open(directory.path().to_string_lossy())?;
+//! let schema = json!({"type": "object", "properties": {"port": {"type": "integer"}}});
+//! store.register("http", Registration::new(schema, "HTTP", "The public port").seed(json!({"port": "${HTTP_PORT:3111}"})))?;
+//!
+//! let config = Config::builder().source(store.source(["http"])).load()?;
+//! assert_eq!(config.get_int("http.port")?, 3111);
+//! assert_eq!(store.set("http", json!({"port": "eighty"})).unwrap_err().fields[0].path, "port");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod backend;
+mod bootstrap;
+mod client;
+mod directory;
+mod entry;
+mod entry_schema;
+mod error;
+mod etcd;
+mod expiry;
+mod open;
+mod options;
+mod queue;
+mod reading;
+mod registry;
+mod relay;
+mod restart;
+mod source;
+mod splice;
+mod storage;
+mod subscription;
+mod template;
+
+use std::{
+    fmt,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+};
+
+use backend::{Backend, Command};
+pub use entry::{
+    Action, ENTRY_BYTES, Entry, EventKind, HISTORY_LENGTH, HistoryPage, RawEvent, Registration, Revision, StoreEvent,
+    Summary, check_id,
+};
+pub use entry_schema::EntrySchema;
+pub use error::{Code, FieldError, Result, StoreError};
+pub use options::StoreOptions;
+pub use queue::Queue;
+use queue::Warnings;
+use reading::{Reading, Variables};
+pub use source::StoreSource;
+pub use subscription::{Listening, StoreSubscription};
+pub use template::masked;
+
+use crate::{
+    Environment, Value,
+    sync::{PerProcess, lock},
+    task::Worker,
+};
+
+/// A handle on a store. Every call may block. Clones share one store, which closes when the last is dropped.
+#[derive(Clone)]
+pub struct Store {
+    shared: Arc<Shared>,
+    environment: Variables,
+    author: Arc<str>,
+}
+
+struct Shared {
+    location: String,
+    backend: Arc<dyn Backend>,
+    reading: Reading,
+    /// The bootstrap file's.
+    seeds: foldhash::HashMap<String, Value>,
+    warnings: Warnings,
+    hub: PerProcess<relay::Hub>,
+    workers: Mutex<Vec<Worker>>,
+    is_closed: AtomicBool,
+}
+
+impl Store {
+    /// Opens a [location](StoreOptions::location) with the default options.
+    pub fn open(location: impl Into<String>) -> Result<Store> {
+        Store::options().location(location).open()
+    }
+
+    /// Starts to open a store with your own options.
+    pub fn options() -> StoreOptions {
+        StoreOptions::default()
+    }
+
+    /// Where it is, without any credential.
+    pub fn location(&self) -> &str {
+        &self.shared.location
+    }
+
+    /// The same store, with these variables for its templates.
+    pub fn with_environment(&self, environment: impl Environment + Send + Sync + 'static) -> Store {
+        Store { environment: Arc::new(environment), ..self.clone() }
+    }
+
+    /// The same store, with this name in the history.
+    pub fn acting_as(&self, author: &str) -> Store {
+        Store { author: author.into(), ..self.clone() }
+    }
+
+    /// Creates the entry, or replaces all of it but the value, and gives its revision. Repeating it changes nothing.
+    /// This reader may from now on expand the variables in the registration's own values.
+    ///
+    /// # Errors
+    /// `SCHEMA_INVALID` if the resulting value does not fit the schema.
+    pub fn register(&self, id: &str, mut registration: Registration) -> Result<u64> {
+        let reading = &self.shared.reading;
+        let own: Vec<_> = [&registration.seed, &registration.initial_value].into_iter().flatten().cloned().collect();
+        registration.seed = self.shared.seeds.get(id).cloned().or(registration.seed);
+        let revision = self.declare(id, registration)?;
+        own.iter().for_each(|value| reading.allow(&template::variables_in(value)));
+        // A component that registers is starting.
+        reading.forget(id);
+        if let Ok(Entry { summary, value }) = self.entry(id) {
+            reading.start(id, &value, summary.schema.as_ref());
+        }
+        Ok(revision)
+    }
+
+    /// As [`register`](Self::register), on behalf of another program: this reader is left as it was.
+    pub fn declare(&self, id: &str, registration: Registration) -> Result<u64> {
+        let Registration { schema, metadata, initial_value, seed, .. } = &registration;
+        let backend = self.backend(id)?;
+        [schema, metadata]
+            .into_iter()
+            .chain(initial_value)
+            .chain(seed)
+            .try_for_each(|value| registry::check_json(id, value).map(drop))?;
+        backend.apply(id, &Command::Register(registration), &self.author)
+    }
+
+    /// The value, expanded and validated.
+    pub fn get(&self, id: &str) -> Result<Value> {
+        let Entry { summary, value } = self.entry(id)?;
+        self.shared.reading.read(id, &value, summary.schema.as_ref(), &*self.environment)
+    }
+
+    /// The entry as it is stored, with its templates and its revision.
+    pub fn entry(&self, id: &str) -> Result<Entry> {
+        self.backend(id)?.entry(id)?.ok_or_else(|| StoreError::not_found(id))
+    }
+
+    /// Validates the value and stores it, and gives the entry's revision.
+    pub fn set(&self, id: &str, value: impl Into<Value>) -> Result<u64> {
+        self.set_if(id, value, None)
+    }
+
+    /// As [`set`](Self::set), but fails with `CONFLICT` unless the entry is still at `revision`.
+    pub fn set_if(&self, id: &str, value: impl Into<Value>, revision: impl Into<Option<u64>>) -> Result<u64> {
+        let (backend, value) = (self.backend(id)?, value.into());
+        registry::check_json(id, &value)?;
+        backend.apply(id, &Command::Set { value, if_revision: revision.into() }, &self.author)
+    }
+
+    /// Every entry without its value, sorted by id.
+    pub fn list(&self) -> Result<Vec<Summary>> {
+        self.open_shared()?.backend.list()
+    }
+
+    /// One entry without its value.
+    pub fn schema(&self, id: &str) -> Result<Summary> {
+        self.entry(id).map(|entry| entry.summary)
+    }
+
+    /// Deletes the entry, and gives the revision of that. Its history stays.
+    pub fn delete(&self, id: &str) -> Result<u64> {
+        self.backend(id)?.apply(id, &Command::Delete, &self.author)
+    }
+
+    /// The entry's last 1,000 changes, oldest first. Their values are [masked] unless `reveal` is set.
+    pub fn history(&self, id: &str, reveal: bool) -> Result<Vec<Revision>> {
+        let mut page = self.history_page(id, 0, u64::MAX, reveal)?;
+        while let Some(last) = page.revisions.last().map(|last| last.revision).filter(|last| *last < page.latest) {
+            let mut more = self.history_page(id, last + 1, page.latest, reveal)?.revisions;
+            if more.is_empty() {
+                break;
+            }
+            page.revisions.append(&mut more);
+        }
+        Ok(page.revisions)
+    }
+
+    /// The revisions from `from` to `to`, or as many of them as make a few megabytes.
+    pub fn history_page(&self, id: &str, from: u64, to: u64, reveal: bool) -> Result<HistoryPage> {
+        let mut page = self.backend(id)?.history(id, from, to)?;
+        page.revisions.iter_mut().filter(|_| !reveal).for_each(|revision| revision.value = masked(&revision.value));
+        Ok(page)
+    }
+
+    /// Sets the value that the entry had at `revision`, as a new change, and gives the revision of that.
+    pub fn rollback(&self, id: &str, revision: u64) -> Result<u64> {
+        self.backend(id)?.apply(id, &Command::Rollback { revision }, &self.author)
+    }
+
+    /// For a host that opened it with `queue_warnings`. A forked child has a queue of its own.
+    #[doc(hidden)]
+    pub fn warnings(&self) -> Option<Arc<Queue<String>>> {
+        self.shared.warnings.queue()
+    }
+
+    /// Ends every subscription and thread. Later calls fail.
+    pub fn close(&self) {
+        self.shared.close();
+    }
+
+    fn open_shared(&self) -> Result<&Arc<Shared>> {
+        if self.shared.is_closed.load(SeqCst) {
+            Err(StoreError::adapter("the store is closed"))
+        } else {
+            Ok(&self.shared)
+        }
+    }
+
+    fn backend(&self, id: &str) -> Result<&dyn Backend> {
+        check_id(id)?;
+        Ok(&*self.open_shared()?.backend)
+    }
+}
+
+impl Shared {
+    fn close(&self) {
+        if !self.is_closed.swap(true, SeqCst) {
+            self.hub.get().close();
+            let workers = std::mem::take(&mut *lock(&self.workers));
+            drop(workers);
+            self.backend.close();
+            self.warnings.queue().iter().for_each(|queue| queue.close());
+        }
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Store").field(&self.location()).finish()
+    }
+}

@@ -1,0 +1,171 @@
+//! What one reader makes of stored values: which variables they may name, and what waits for its restart.
+
+use std::sync::{Arc, Mutex};
+
+use arc_swap::ArcSwap;
+
+use super::{
+    Code, EntrySchema, EventKind, RawEvent, Result, StoreError, StoreEvent, Warnings, restart,
+    template::{self, Access},
+};
+use crate::{
+    Environment, SecretBackend, Text, Value,
+    lookup::walk,
+    patch::Patch,
+    path::format_path,
+    secret::{Miss, Reference, read_variable},
+    sync::lock,
+};
+
+pub(super) struct Reading {
+    /// Names, and prefixes that end in `*`.
+    variables: ArcSwap<Vec<Text>>,
+    /// `None` unless the reader has opted in to secret references.
+    secrets: Option<Vec<SecretBackend>>,
+    started: Mutex<foldhash::HashMap<String, Started>>,
+    warnings: Warnings,
+}
+
+/// An entry with `x-restart` properties that this reader has seen.
+struct Started {
+    first: Value,
+    /// The last value that fitted the schema with those properties held back.
+    last_good: Value,
+    held: Vec<String>,
+}
+
+struct Reader<'a> {
+    reading: &'a Reading,
+    environment: &'a dyn Environment,
+}
+
+impl Reading {
+    pub fn new(variables: &[String], secrets: Option<Vec<SecretBackend>>, warnings: Warnings) -> Reading {
+        let variables = ArcSwap::from_pointee(variables.iter().map(Text::from).collect());
+        Reading { variables, secrets, started: Mutex::default(), warnings }
+    }
+
+    pub fn allow(&self, names: &[Text]) {
+        self.variables.rcu(|known| {
+            known.iter().chain(names.iter().filter(|name| !known.contains(name))).cloned().collect::<Vec<_>>()
+        });
+    }
+
+    /// The entry's `x-restart` properties stay as they are in `value`, unless they are fixed already.
+    pub fn start(&self, id: &str, value: &Value, schema: Option<&EntrySchema>) {
+        if *value != Value::Null && has_restart(schema) {
+            lock(&self.started).entry(id.into()).or_insert_with(|| Started {
+                first: value.clone(),
+                last_good: value.clone(),
+                held: Vec::new(),
+            });
+        }
+    }
+
+    pub fn forget(&self, id: &str) {
+        lock(&self.started).remove(id);
+    }
+
+    pub fn read(
+        &self,
+        id: &str,
+        stored: &Value,
+        schema: Option<&EntrySchema>,
+        environment: &dyn Environment,
+    ) -> Result<Value> {
+        self.start(id, stored, schema);
+        let value = self.in_force(id, stored, schema, true);
+        template::expand(id, &value, schema, &Reader { reading: self, environment }).map_err(|error| match stored {
+            Value::Null => StoreError::new(Code::NotFound, format!("the entry '{id}' has no value yet")),
+            _ => error,
+        })
+    }
+
+    /// `None` if this reader is not to hear of it.
+    pub fn hear(&self, raw: &RawEvent, last_heard: Option<Value>, environment: &dyn Environment) -> Option<StoreEvent> {
+        let (event, schema) = (&raw.event, raw.schema.as_ref());
+        self.start(&event.id, &event.old_value, schema);
+        let old_value = last_heard.unwrap_or_else(|| {
+            let old = self.in_force(&event.id, &event.old_value, schema, false);
+            let expand = |schema| template::expand(&event.id, &old, schema, &Reader { reading: self, environment });
+            expand(schema).or_else(|_| expand(None)).unwrap_or_default()
+        });
+        let new_value = match &event.new_value {
+            Value::Null => Ok(Value::Null),
+            stored => self.read(&event.id, stored, schema, environment),
+        };
+        let unheard = |error| {
+            self.warnings.send(format!("revision {} of '{}' is not passed on: {error}", event.revision, event.id))
+        };
+        let new_value = new_value.map_err(unheard).ok()?;
+        (event.kind != EventKind::Updated || old_value != new_value).then(|| StoreEvent {
+            old_value,
+            new_value,
+            ..event.clone()
+        })
+    }
+
+    /// `stored`, with the start-up values of its `x-restart` properties.
+    fn in_force(&self, id: &str, stored: &Value, schema: Option<&EntrySchema>, is_newest: bool) -> Value {
+        let Some(marked) = schema.filter(|_| has_restart(schema) && *stored != Value::Null) else {
+            return stored.clone();
+        };
+        let mut started = lock(&self.started);
+        let Some(Started { first, last_good, held }) = started.get_mut(id) else { return stored.clone() };
+        let paths = restart::changed_paths(marked.value(), first, stored);
+        let (mut pins, first) = (Patch::default(), first.clone().into());
+        paths.iter().for_each(|path| pins.replace(path, Some(Patch::pinned(walk(&first, path).ok().cloned()))));
+        let value = pins.apply(Some(&stored.clone().into())).unwrap_or_default().value;
+        // The rest of the change may make sense only with what is held back.
+        let value =
+            if paths.is_empty() || template::check(id, &value, schema).is_ok() { value } else { last_good.clone() };
+        if is_newest {
+            let paths: Vec<String> = paths.iter().map(|path| format_path(path)).collect();
+            let news: Vec<String> = paths.iter().filter(|path| !held.contains(path)).cloned().collect();
+            (*last_good, *held) = (value.clone(), paths);
+            drop(started);
+            news.iter()
+                .for_each(|path| self.warnings.send(format!("the change to '{path}' of '{id}' waits for a restart")));
+        }
+        value
+    }
+}
+
+fn has_restart(schema: Option<&EntrySchema>) -> bool {
+    schema.is_some_and(|schema| schema.text().contains("\"x-restart\":true"))
+}
+
+impl Access for Reader<'_> {
+    fn environment(&self) -> &dyn Environment {
+        self.environment
+    }
+
+    fn check_variable(&self, name: &str) -> Result<(), String> {
+        let allows =
+            |pattern: &Text| pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix));
+        if self.reading.variables.load().iter().any(allows) {
+            return Ok(());
+        }
+        Err(format!("this reader has not allowed the variable {name}; add it to the store's option 'variables'"))
+    }
+
+    fn secret(&self, Reference { address, default }: &Reference) -> Result<Text, String> {
+        let not_allowed = "this reader has not allowed secret references; see the store's option 'secrets'";
+        let backends = self.reading.secrets.as_ref().ok_or(not_allowed)?;
+        let answer = match backends.iter().find(|backend| backend.scheme() == address.scheme) {
+            Some(backend) => backend.0.read(address).and_then(|stored| stored.answer(address.field.as_deref())),
+            None if address.scheme == "env" => {
+                self.check_variable(&address.path).map(|()| read_variable(address, self.environment))?
+            }
+            None => Err(Miss::Absent(format!("no secret source has the scheme '{}'", address.scheme))),
+        };
+        match (answer, default) {
+            (Ok(found), _) => Ok(found.value.as_str().unwrap_or_default().into()),
+            (Err(Miss::Absent(_)), Some(default)) => Ok(default.clone()),
+            (Err(miss), _) => Err(format!("{}, for the secret {address}", miss.into_parts().1)),
+        }
+    }
+}
+
+/// A handle's variables.
+pub(super) type Variables = Arc<dyn Environment + Send + Sync>;

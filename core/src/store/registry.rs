@@ -1,0 +1,190 @@
+//! The rules for writing, over any storage.
+
+use std::sync::Arc;
+
+use super::{
+    Action, Code, ENTRY_BYTES, Entry, EntrySchema, HISTORY_LENGTH, HistoryPage, Registration, Result, StoreError,
+    Summary,
+    backend::{Backend, Command, Watch},
+    storage::{Content, Current, Storage, Write},
+    template,
+};
+use crate::{Value, limits, task::Worker};
+
+/// JSON readers commonly stop at 128 levels, and a value is sent inside several more.
+const DEPTH: usize = 64;
+/// The name, description and metadata, which every listing carries.
+const LABEL_BYTES: usize = 64 * 1024;
+const PAGE_BYTES: usize = 8 * 1024 * 1024;
+
+pub(super) struct Registry(pub Arc<dyn Storage>);
+
+impl Backend for Registry {
+    fn entry(&self, id: &str) -> Result<Option<Entry>> {
+        Ok(self.0.current(id)?.entry(id))
+    }
+
+    fn list(&self) -> Result<Vec<Summary>> {
+        self.0.summaries()
+    }
+
+    fn apply(&self, id: &str, command: &Command, author: &str) -> Result<u64> {
+        match command {
+            Command::Register(registration) => {
+                self.0.update(id, None, &|current| register(id, current, registration, author))
+            }
+            Command::Set { value, if_revision } => {
+                self.0.update(id, None, &|current| set(id, current, value, *if_revision, Action::Set, author))
+            }
+            Command::Rollback { revision } => {
+                let past =
+                    self.history(id, *revision, *revision)?.revisions.pop().filter(|past| !past.action.removes());
+                let no_value = || {
+                    StoreError::new(
+                        Code::NotFound,
+                        format!("the history of '{id}' has no value at revision {revision}"),
+                    )
+                };
+                let value = past.ok_or_else(no_value)?.value;
+                self.0.update(id, None, &|current| set(id, current, &value, None, Action::Rollback, author))
+            }
+            Command::Delete => self.0.update(id, None, &|current| {
+                current.live().ok_or_else(|| StoreError::not_found(id))?;
+                Ok(Some(current.then(Action::Delete, author, Content::default())))
+            }),
+        }
+    }
+
+    fn history(&self, id: &str, from: u64, to: u64) -> Result<HistoryPage> {
+        let current = self.0.current(id)?;
+        let latest = current.record.as_ref().ok_or_else(|| StoreError::not_found(id))?.revision;
+        let (from, to) = (from.max(latest.saturating_sub(HISTORY_LENGTH) + 1), to.min(latest));
+        let (mut revisions, mut bytes) = (Vec::new(), 0);
+        if from <= to {
+            self.0.records(id, from, to, &mut |record, size| {
+                revisions.push(record.into());
+                bytes += size;
+                bytes < PAGE_BYTES
+            })?;
+        }
+        Ok(HistoryPage { revisions, latest, schema: current.schema })
+    }
+
+    fn watch(&self) -> Result<Box<dyn Watch>> {
+        self.0.watch()
+    }
+
+    fn hold(&self, id: &str) -> Result<Worker> {
+        self.0.hold(id)
+    }
+
+    fn close(&self) {
+        self.0.close();
+    }
+}
+
+fn register(id: &str, current: &Current, registration: &Registration, author: &str) -> Result<Option<Write>> {
+    let Registration { schema, name, description, metadata, initial_value, seed } = registration.clone();
+    check_json(id, &schema)?;
+    let schema = EntrySchema::of(&schema).map_err(StoreError::adapter)?;
+    let stored = current.live().map(|record| record.content.value.clone()).filter(|value| *value != Value::Null);
+    // An operator may have edited the file for this very schema, while the old one was in force.
+    let edited = current.refused.clone().filter(|value| template::check(id, value, Some(&schema)).is_ok());
+    let content = Content {
+        name,
+        description,
+        metadata,
+        value: initial_value.or(edited).or(stored).or(seed).unwrap_or_default(),
+    };
+    check_size(id, &content, Some(&schema))?;
+    schema.compiled()?;
+    if content.value != Value::Null {
+        template::check(id, &content.value, Some(&schema))?;
+    }
+    let is_new_schema = current.live_schema() != Some(&schema);
+    if !is_new_schema && current.live().is_some_and(|record| record.content == content) {
+        return Ok(None);
+    }
+    let mut write = current.then(Action::Register, author, content);
+    if is_new_schema {
+        (write.record.schema_revision, write.schema) = (Some(write.record.revision), Some(schema));
+    }
+    Ok(Some(write))
+}
+
+fn set(
+    id: &str,
+    current: &Current,
+    value: &Value,
+    if_revision: Option<u64>,
+    action: Action,
+    author: &str,
+) -> Result<Option<Write>> {
+    let record = current
+        .live()
+        .ok_or_else(|| StoreError::new(Code::NotRegistered, format!("there is no entry '{id}'; register it first")))?;
+    let no_schema = || {
+        StoreError::new(
+            Code::SchemaUnavailable,
+            format!("the schema of '{id}' is not known until its component registers it"),
+        )
+    };
+    let schema = current.schema.as_ref().ok_or_else(no_schema)?;
+    if let Some(expected) = if_revision.filter(|expected| *expected != record.revision) {
+        return Err(StoreError::new(
+            Code::Conflict,
+            format!("'{id}' is at revision {}, not {expected}", record.revision),
+        ));
+    }
+    let content = Content { value: value.clone(), ..record.content.clone() };
+    check(id, &content, Some(schema))?;
+    // Setting the value in force again is how a refused edit is undone.
+    Ok((content != record.content || current.refused.is_some()).then(|| current.then(action, author, content)))
+}
+
+/// What every new value must pass, from a call or from a file.
+pub(super) fn check(id: &str, content: &Content, schema: Option<&EntrySchema>) -> Result<()> {
+    check_size(id, content, schema)?;
+    template::check(id, &content.value, schema)
+}
+
+fn check_size(id: &str, content: &Content, schema: Option<&EntrySchema>) -> Result<()> {
+    let Content { name, description, metadata, value } = content;
+    let labels = name.len() + description.len() + check_json(id, metadata)?;
+    if labels > LABEL_BYTES {
+        return Err(unfit(id, "has a name, description and metadata larger than the limit of 64 KiB"));
+    }
+    if labels + check_json(id, value)? + schema.map_or(0, |schema| schema.text().len()) > ENTRY_BYTES {
+        return Err(unfit(id, "is larger, with its schema, than the limit of 1 MiB"));
+    }
+    Ok(())
+}
+
+/// Gives its size as JSON, which it stops counting at the limit.
+pub(super) fn check_json(id: &str, value: &Value) -> Result<usize> {
+    fn is_finite(value: &Value) -> bool {
+        !matches!(value, Value::Float(number) if !number.is_finite())
+            && value.children().all(|child| is_finite(&child.value))
+    }
+    struct Counter(usize);
+    impl std::io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0 += bytes.len();
+            if self.0 > ENTRY_BYTES { Err(std::io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes.len()) }
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    if !value.fits_at_depth(limits::DEPTH - DEPTH) {
+        return Err(unfit(id, "is nested deeper than the limit of 64 levels"));
+    }
+    let mut size = Counter(0);
+    serde_json::to_writer(&mut size, value).map_err(|_| unfit(id, "is larger than the limit of 1 MiB"))?;
+    if is_finite(value) { Ok(size.0) } else { Err(unfit(id, "holds NaN or an infinity, which JSON cannot")) }
+}
+
+fn unfit(id: &str, why: &str) -> StoreError {
+    StoreError::new(Code::SchemaInvalid, format!("the entry '{id}' {why}"))
+}

@@ -1,0 +1,154 @@
+//! Templates: checked when they are written, and expanded when they are read.
+
+use super::{Code, EntrySchema, FieldError, Result, StoreError};
+use crate::{
+    Environment, List, MASKED, Text, Value, is_secret_field, mask,
+    path::{Segment, format_path},
+    secret::{Reference, Secret},
+    substitute::{Consulted, Expander, Expansion},
+    tree::Node,
+};
+
+type Paths = foldhash::HashSet<Vec<Segment>>;
+
+/// What a reader lets a template reach.
+pub(super) trait Access {
+    fn environment(&self) -> &dyn Environment;
+
+    /// The error says how to allow it.
+    fn check_variable(&self, name: &str) -> Result<(), String>;
+
+    fn secret(&self, reference: &Reference) -> Result<Text, String>;
+}
+
+const NO_VARIABLES: [(&str, &str); 0] = [];
+
+/// Gives each string that holds a `$` to `replace`, expanded, and puts what that gives in its place.
+fn rewrite(
+    value: &Value,
+    environment: &dyn Environment,
+    mut replace: impl FnMut(&[Segment], &Node, Expansion) -> Result<Node, String>,
+) -> (Value, Vec<FieldError>) {
+    fn walk(node: &Node, path: &mut Vec<Segment>, replace: &mut dyn FnMut(&[Segment], &Node, &str) -> Node) -> Node {
+        let mut child = |segment, child: &Node| {
+            path.push(segment);
+            let child = walk(child, path, replace);
+            path.pop();
+            child
+        };
+        match &node.value {
+            Value::List(list) => Value::from(List::from_nodes(
+                list.nodes().iter().enumerate().map(|(at, item)| child(Segment::Index(at), item)),
+            ))
+            .into(),
+            Value::Map(map) => {
+                Value::from(map.with_nodes(|_, entry| child(Segment::Key(entry.key.clone()), &entry.node))).into()
+            }
+            Value::String(text) if text.contains('$') => replace(path, node, text),
+            value => value.clone().into(),
+        }
+    }
+    let (mut consulted, mut faults) = (Consulted::default(), Vec::new());
+    let mut expander = Expander::for_templates(environment, &mut consulted);
+    let root = walk(&value.clone().into(), &mut Vec::new(), &mut |path, node, text| {
+        let expansion = expander.expand(text, || true).map_err(|(_, message)| message);
+        expansion.and_then(|expansion| replace(path, node, expansion)).unwrap_or_else(|message| {
+            faults.push(FieldError { path: format_path(path), message });
+            node.clone()
+        })
+    });
+    (root.value, faults)
+}
+
+/// The variables that a value's templates name.
+pub(super) fn variables_in(value: &Value) -> Vec<Text> {
+    let mut names = Vec::new();
+    rewrite(value, &NO_VARIABLES, |_, node, expansion| {
+        let secret = expansion.secret.filter(|reference| reference.address.scheme == "env");
+        names.extend(
+            expansion.variables.into_iter().chain(secret.map(|reference| reference.address.path.as_str().into())),
+        );
+        Ok(node.clone())
+    });
+    crate::substitute::keep_first_of_each(&mut names);
+    names
+}
+
+/// As a snapshot masks it, and without the default of a secret or of a secret-looking variable.
+pub fn masked(value: &Value) -> Value {
+    let (value, _) = rewrite(value, &NO_VARIABLES, |_, node, expansion| {
+        let has_default = expansion.secret.map_or_else(
+            || !expansion.text.is_empty() && expansion.variables.iter().any(|name| is_secret_field(name)),
+            |reference| reference.default.is_some(),
+        );
+        Ok(if has_default { Value::from(MASKED).into() } else { node.clone() })
+    });
+    mask::masked(&value.into(), false)
+}
+
+/// Checks a value that is to be stored, by its placeholders' defaults. It reads no variable.
+pub(super) fn check(id: &str, value: &Value, schema: Option<&EntrySchema>) -> Result<()> {
+    let (mut whole, mut unknown, mut mixed) = (Paths::default(), Paths::default(), Paths::default());
+    let (with_defaults, malformed) = rewrite(value, &NO_VARIABLES, |path, node, expansion| {
+        let is_whole = expansion.is_one_reference || expansion.secret.is_some();
+        let default = match expansion.secret {
+            Some(reference) => reference.default,
+            None => expansion.unresolved.is_empty().then(|| expansion.text.into()),
+        };
+        match (&default, is_whole) {
+            (Some(_), true) => whole.insert(path.to_vec()),
+            (None, true) => unknown.insert(path.to_vec()),
+            (None, false) => mixed.insert(path.to_vec()),
+            (Some(_), false) => false,
+        };
+        Ok(default.map_or_else(|| node.clone(), |text| Value::from(text).into()))
+    });
+    StoreError::check_fields(
+        Code::SchemaInvalid,
+        format_args!("the value of '{id}' has a malformed template"),
+        malformed,
+    )?;
+    unknown.extend(mixed.iter().cloned());
+    typed(id, &with_defaults, schema, &whole, &unknown, &mixed).map(drop)
+}
+
+/// The value as a reader gets it: expanded, converted and validated.
+pub(super) fn expand(id: &str, value: &Value, schema: Option<&EntrySchema>, access: &dyn Access) -> Result<Value> {
+    let mut whole = Paths::default();
+    let (expanded, faults) = rewrite(value, access.environment(), |path, node, expansion| {
+        expansion.variables.iter().try_for_each(|name| access.check_variable(name))?;
+        if expansion.is_one_reference || expansion.secret.is_some() {
+            whole.insert(path.to_vec());
+        }
+        match expansion.secret {
+            Some(reference) => Ok(Secret::Stored.mark(node, access.secret(&reference)?.into())),
+            None if expansion.unresolved.is_empty() => Ok(Value::from(expansion.text).into()),
+            None => Err(expansion.unresolved.join(", ")),
+        }
+    });
+    StoreError::check_fields(Code::ExpandFailed, format_args!("the value of '{id}' cannot be expanded"), faults)?;
+    typed(id, &expanded, schema, &whole, &Paths::default(), &Paths::default())
+}
+
+/// Only a `whole` placeholder converts. What is `unknown` passes, except that `mixed` text must be allowed to be text.
+fn typed(
+    id: &str,
+    value: &Value,
+    schema: Option<&EntrySchema>,
+    whole: &Paths,
+    unknown: &Paths,
+    mixed: &Paths,
+) -> Result<Value> {
+    let Some(schema) = schema else { return Ok(value.clone()) };
+    let schema = schema.compiled()?;
+    let (value, mut faults) = if whole.is_empty() && mixed.is_empty() {
+        (value.clone(), Vec::new())
+    } else {
+        schema.convert_where(value, &|path| whole.contains(path))
+    };
+    faults.retain(|(path, _)| mixed.contains(path));
+    faults.extend(schema.faults(&value, &|path| unknown.contains(path)));
+    let fields = faults.into_iter().map(|(path, message)| FieldError { path: format_path(&path), message }).collect();
+    StoreError::check_fields(Code::SchemaInvalid, format_args!("the value of '{id}' does not fit its schema"), fields)
+        .map(|()| value)
+}
