@@ -13,6 +13,7 @@ error_paths:
   secret_grammar_missing_scheme_separator: k
   secret_token_mixed_with_text: k
   secret_env_query_rejected: k
+  vault_multi_key_no_field: k
 
 # The manifest leaves these calls to the runner.
 calls:
@@ -20,19 +21,6 @@ calls:
   validation_nested_path: {op: get_section, path: database, schema: pool}
   env_coerce_in_getsection: {op: get_section, path: database, schema: database}
   error_path_array_index: {op: get_section, path: database, schema: cluster}
-
-# Secret references are not resolved. These must give secret_unresolved, and are not counted as passes.
-need_a_secret:
-  - secret_env_passthrough
-  - secret_env_with_default
-  - secret_multiple_refs
-  - secret_preserves_other_types
-  - secret_nested_in_arrays
-  - secret_coexists_with_var_syntax
-  - vault_single_key
-  - vault_field_projection
-  - vault_multi_key_no_field
-  - vault_version_query
 
 # The published result of this key-order sample has an empty key where its input has U+E000.
 corrected_witnesses:

@@ -9,6 +9,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
+use crate::server::{Routes, Server};
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(untagged, deny_unknown_fields)]
 pub enum Action {
@@ -18,14 +20,16 @@ pub enum Action {
     Rename { rename: PathBuf, to: PathBuf },
     Remove { remove: PathBuf },
     Symlink { symlink: PathBuf, to: PathBuf },
+    Serve { serve: Routes },
     Pause { pause_ms: u64 },
 }
 
 impl Action {
-    pub const NAMES: [&str; 7] = ["write", "begin_write", "finish_write", "rename", "remove", "symlink", "pause_ms"];
+    pub const NAMES: [&str; 8] =
+        ["write", "begin_write", "finish_write", "rename", "remove", "symlink", "serve", "pause_ms"];
 
     /// `unfinished` is the file that `begin_write` left open.
-    pub fn take(&self, folder: &Path, unfinished: &mut Option<File>) -> Result<()> {
+    pub fn take(&self, folder: &Path, server: Option<&Server>, unfinished: &mut Option<File>) -> Result<()> {
         match self {
             Action::Write { write, text } => drop(start_writing(&folder.join(write), text)?),
             Action::BeginWrite { begin_write, text } => {
@@ -42,6 +46,7 @@ impl Action {
                 std::os::unix::fs::symlink(to, &staged)?;
                 fs::rename(staged, link)?;
             }
+            Action::Serve { serve } => server.context("the case has no server")?.serve(serve.clone()),
             Action::Pause { pause_ms } => thread::sleep(Duration::from_millis(*pause_ms)),
         }
         Ok(())

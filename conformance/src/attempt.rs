@@ -15,6 +15,7 @@ use crate::datum::Datum;
 use crate::driver::Driver;
 use crate::judge;
 use crate::reply::Reply;
+use crate::server::Server;
 
 const MAX_PROCESSOR_TIME: Duration = Duration::from_secs(1);
 const MAX_MEGABYTES: u64 = 512;
@@ -27,6 +28,7 @@ pub struct Attempt<'a> {
     driver: &'a mut Driver,
     folder: PathBuf,
     _scratch: TempDir,
+    server: Option<Server>,
     unfinished_write: Option<File>,
     /// How many events or warnings earlier steps have taken, by their request.
     taken: BTreeMap<String, usize>,
@@ -44,13 +46,15 @@ impl<'a> Attempt<'a> {
             // Peak memory counts from the start of the process.
             driver.stop();
         }
-        Ok(Attempt { case, driver, folder, _scratch: scratch, unfinished_write: None, taken: BTreeMap::new() })
+        let server = case.server.clone().map(Server::start).transpose()?;
+        Ok(Attempt { case, driver, folder, _scratch: scratch, server, unfinished_write: None, taken: BTreeMap::new() })
     }
 
     /// Gives the last reply, right or wrong, of a step that waits.
     pub fn take(&mut self, step: &Step) -> Result<Reply> {
         if let Some(action) = &step.action {
-            return action.take(&self.folder, &mut self.unfinished_write).map(|()| Reply::Value(Datum::Null));
+            action.take(&self.folder, self.server.as_ref(), &mut self.unfinished_write)?;
+            return Ok(Reply::Value(Datum::Null));
         }
         let deadline = Instant::now() + self.driver.patience();
         loop {
@@ -72,7 +76,14 @@ impl<'a> Attempt<'a> {
     fn ask(&mut self, step: &Step) -> Result<Reply> {
         let measured = self.case.bounded && MEASURES_USAGE && step.op() == "load";
         let before = measured.then(|| self.driver.usage()).transpose()?;
-        let line = self.driver.ask(&with_absolute_paths(step, &self.folder))?;
+        let mut request = with_absolute_paths(step, &self.folder);
+        let addresses = self.server.as_ref().map(Server::placeholders).transpose()?;
+        for (placeholder, address) in addresses.iter().flatten() {
+            request = serde_json::from_str(&request.to_string().replace(placeholder, address))?;
+        }
+        let line = self.driver.ask(&request)?;
+        let line =
+            addresses.iter().flatten().fold(line, |line, (placeholder, address)| line.replace(address, placeholder));
         if let Some(before) = before {
             let after = self.driver.usage()?;
             let time = after.processor_time - before.processor_time;
@@ -92,8 +103,8 @@ impl<'a> Attempt<'a> {
 
     fn tidy(&mut self) -> Result<()> {
         let steps = &self.case.steps;
-        if self.case.is_scenario() {
-            // Or its watcher would see the folder go.
+        if self.case.is_scenario() || self.server.is_some() || steps.iter().any(|step| step.op() == "flags") {
+            // Or its watcher would see the folder or the server go.
             self.driver.ask(&json!({"op": "close"}))?;
         }
         if steps.iter().any(|step| step.op() == "chdir") {
@@ -116,8 +127,14 @@ fn with_absolute_paths(step: &Step, folder: &Path) -> Json {
             match (field.as_str(), value) {
                 ("path", path) => locate(path),
                 ("paths", Json::Array(paths)) => paths.iter_mut().for_each(locate),
-                ("sources", Json::Array(sources)) => {
-                    sources.iter_mut().filter_map(|source| source.get_mut("path")).for_each(locate);
+                ("sources" | "secret_sources", Json::Array(sources)) => {
+                    for source in sources {
+                        let fields: &[&str] = match source["kind"].as_str() {
+                            Some("vault") => &["/auth/jwt_path"],
+                            _ => &["/path", "/root", "/cache", "/token_file"],
+                        };
+                        fields.iter().for_each(|field| source.pointer_mut(field).into_iter().for_each(locate));
+                    }
                 }
                 _ => {}
             }

@@ -13,7 +13,7 @@ use crate::datum::{Datum, Keys};
 use crate::driver::Language;
 
 /// Calls with no result. Where a case gives them no answer, they must succeed.
-const COMMANDS: [&str; 13] = [
+const COMMANDS: [&str; 19] = [
     "set_env",
     "chdir",
     "view",
@@ -27,8 +27,32 @@ const COMMANDS: [&str; 13] = [
     "restore",
     "unsubscribe",
     "change_source",
+    "refresh_secrets",
+    "change_secret",
+    "flags",
+    "flag_snapshot",
+    "set_flag",
+    "kill",
 ];
-const PLAIN_ARGUMENTS: [&str; 6] = ["schema", "scope", "from", "name", "fail", "push"];
+/// Calls on a held flags object, which is the one named `flags` unless a case says otherwise.
+const FLAG_CALLS: [&str; 6] = ["flag_snapshot", "evaluate", "enabled", "list_flags", "set_flag", "kill"];
+const PLAIN_ARGUMENTS: [&str; 15] = [
+    "schema",
+    "scope",
+    "from",
+    "name",
+    "fail",
+    "push",
+    "include_secrets",
+    "scheme",
+    "answer",
+    "customer_id",
+    "definition",
+    "killed",
+    "records",
+    "needs",
+    "id",
+];
 const VALUE_ARGUMENTS: [&str; 3] = ["default", "value", "tree"];
 
 #[derive(Deserialize)]
@@ -53,7 +77,7 @@ pub fn step(mut call: Mapping) -> Result<Step> {
     }
     let request = request(&mut call)?;
     let eventually = call.remove("eventually").map(serde_yaml::from_value).transpose()?.unwrap_or_default();
-    let asked = request["path"].as_str();
+    let asked = request["path"].as_str().filter(|_| request["op"] != "resolve_secret");
     let mut exceptions = BTreeMap::new();
     for language in Language::ALL {
         if let Some(answer) = call.remove(language.name()) {
@@ -73,11 +97,17 @@ pub fn step(mut call: Mapping) -> Result<Step> {
 /// The first entry is the call and its main argument. The answer is left in `call`.
 fn request(call: &mut Mapping) -> Result<Json> {
     let op = call.keys().next().and_then(Yaml::as_str).context("a call starts with its name")?.to_owned();
-    let mut request = json!({"op": op});
+    let mut request = match op.as_str() {
+        "flags" => json!({"op": op, "name": "flags"}),
+        op if FLAG_CALLS.contains(&op) => json!({"op": op, "from": "flags"}),
+        _ => json!({"op": op}),
+    };
     if let Some(argument) = call.shift_remove(&op).filter(|argument| !argument.is_null()) {
         let field = match op.as_str() {
             "set_env" => "vars",
-            "view" | "override" | "restore" | "unsubscribe" | "events" => "name",
+            "view" | "override" | "restore" | "unsubscribe" | "events" | "flag_snapshot" => "name",
+            "evaluate" | "enabled" | "set_flag" | "kill" => "key",
+            "secret_calls" => "scheme",
             "change_source" | "source_calls" => "id",
             _ => "path",
         };

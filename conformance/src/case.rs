@@ -10,6 +10,7 @@ use crate::action::Action;
 use crate::datum::{Datum, Keys};
 use crate::driver::Language;
 use crate::fixture::Fixture;
+use crate::server::Routes;
 
 pub type Variables = BTreeMap<String, String>;
 
@@ -25,8 +26,10 @@ pub struct Case {
     pub hidden: Vec<String>,
     /// Each load must keep to the time and memory promised for refusing oversized input.
     pub bounded: bool,
-    /// Asserts today's refusal of a feature that the case needs, so a pass is counted apart.
-    pub unsupported: bool,
+    /// What the server at `<server>` answers, if the case has one.
+    pub server: Option<Routes>,
+    /// What the case lacks in order to run. It is then reported, and counted as neither passed nor failed.
+    pub lacks: Option<&'static str>,
 }
 
 impl Case {

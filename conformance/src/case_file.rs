@@ -13,7 +13,9 @@ use crate::action::Action;
 use crate::call;
 use crate::case::{Case, Expected, ExpectedError, Step, Variables};
 use crate::datum::Datum;
+use crate::driver::Language;
 use crate::fixture::Fixture;
+use crate::server::Routes;
 
 const BASE_FILE: &str = "app-config.yaml";
 /// How long a stray event or warning is given to show up, at the end of a scenario.
@@ -41,6 +43,9 @@ struct WrittenCase {
     hidden: Vec<String>,
     #[serde(default)]
     bounded: bool,
+    server: Option<Routes>,
+    #[serde(default)]
+    load_varies: bool,
 }
 
 /// Reads every file in `folder`; a file's stem is its cases' topic.
@@ -74,7 +79,9 @@ impl WrittenCase {
             Some(error) => Expected::Error(error),
             None => Expected::Warnings(self.warnings),
         };
-        let mut script = vec![Step::new(load_request(self.load)?, loaded)];
+        let apart = Language::ALL.into_iter().filter(|_| self.load_varies);
+        let exceptions = apart.map(|language| (language, loaded.clone())).collect();
+        let mut script = vec![Step { exceptions, ..Step::new(load_request(self.load)?, loaded) }];
         for call in self.expect {
             script.push(call::step(call)?);
         }
@@ -100,7 +107,7 @@ impl WrittenCase {
 
         self.files.extend(self.yaml.map(|fixture| (BASE_FILE.to_owned(), fixture)));
         let (files, hidden, bounded) = (self.files, self.hidden, self.bounded);
-        Ok(Case { files, hidden, bounded, ..Case::new(topic, self.name, steps) })
+        Ok(Case { files, hidden, bounded, server: self.server, ..Case::new(topic, self.name, steps) })
     }
 }
 

@@ -1,6 +1,7 @@
 //! A driver process: starting it, asking it, and noticing that it died or hung.
 
 use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::str::FromStr;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -10,8 +11,12 @@ use std::{env, fs, io, thread};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value as Json;
 
+use crate::reply::{self, ReportedError};
+
 /// A driver gets no other variable, so that the caller's shell cannot change a case.
 const INHERITED: [&str; 6] = ["PATH", "HOME", "LANG", "TMPDIR", "LD_LIBRARY_PATH", "PYTHONPATH"];
+/// Generous, so that only a hung driver reaches it on a busy machine.
+pub const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
 /// After this many losses the remaining cases fail at once, not after a timeout each.
 const MAX_LOSSES: u32 = 3;
 
@@ -40,15 +45,20 @@ impl Language {
         matches!(self, Self::Rust | Self::Python)
     }
 
+    /// The driver as the make targets build it, from any working directory and for a test's executable too.
     pub fn default_command(self) -> Result<Vec<String>> {
-        let rust = env::current_exe()?.with_file_name("conformance-rust");
-        let words: &[&str] = match self {
-            Self::Rust => &[&rust.to_string_lossy()],
-            Self::Python => &[".build/venv/bin/python", "conformance/drivers/python/driver.py"],
-            Self::Node => &["node", "conformance/drivers/node/driver.mjs"],
-            Self::Go => &[".build/bin/conformance-go"],
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("the crate is in a repository")?;
+        let executable = env::current_exe()?;
+        let built = executable.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).context("no folder")?;
+        let words = match self {
+            Self::Rust => vec![built.join("conformance-rust")],
+            Self::Python => {
+                vec![root.join(".build/venv/bin/python"), root.join("conformance/drivers/python/driver.py")]
+            }
+            Self::Node => vec!["node".into(), root.join("conformance/drivers/node/driver.mjs")],
+            Self::Go => vec![root.join(".build/bin/conformance-go")],
         };
-        Ok(words.iter().map(|&word| word.to_owned()).collect())
+        Ok(words.iter().map(|word| word.to_string_lossy().into_owned()).collect())
     }
 }
 
@@ -80,6 +90,16 @@ impl Driver {
     /// The process starts at the first request, and again after a loss.
     pub fn new(language: Language, command: Vec<String>, timeout: Duration) -> Self {
         Driver { language, command, timeout, process: None, losses: 0 }
+    }
+
+    /// The language's default driver.
+    pub fn of(language: Language) -> Result<Self> {
+        Ok(Driver::new(language, language.default_command()?, REPLY_TIMEOUT))
+    }
+
+    /// Sends one request, and gives its `RESULT` or the library's error. A fault or a lost driver is the outer error.
+    pub fn call(&mut self, request: &Json) -> Result<Result<Json, ReportedError>> {
+        reply::open(&self.ask(request)?)
     }
 
     /// Sends one request and gives the reply's line.

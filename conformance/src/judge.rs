@@ -11,7 +11,7 @@ use crate::reply::{Reply, ReportedError};
 
 pub fn check_answer(step: &Step, language: Language, reply: &Reply) -> Result<()> {
     match (step.exceptions.get(&language).unwrap_or(&step.expected), reply) {
-        (Expected::Value(expected, keys), Reply::Value(actual)) => {
+        (Expected::Value(expected, keys), Reply::Value(actual) | Reply::Secret { secret: actual, .. }) => {
             let keys = match keys {
                 Keys::SameOrder if !language.keeps_key_order() => Keys::AnyOrder,
                 keys => *keys,
@@ -41,14 +41,14 @@ pub fn check_answer(step: &Step, language: Language, reply: &Reply) -> Result<()
     }
 }
 
-/// Only a getter's result, or an event's value, may hold hidden text.
+/// Only a getter's result, an event's value or a resolved one may hold hidden text.
 pub fn check_hidden(step: &Step, reply: &Reply, hidden: &[String]) -> Result<()> {
     let is_getter = step.op().starts_with("get") || step.op() == "canonical_json";
     if hidden.is_empty() || (is_getter && matches!(reply, Reply::Value(_))) {
         return Ok(());
     }
     let shown = match reply {
-        Reply::Events { printed, .. } => format!("{printed:?}"),
+        Reply::Events { printed, .. } | Reply::Secret { printed, .. } => format!("{printed:?}"),
         _ => format!("{reply:?}"),
     };
     for text in hidden {
@@ -65,7 +65,9 @@ pub fn check_agreement(step: &Step, first: (Language, &Reply), other: (Language,
     let keys = if ordered { Keys::SameOrder } else { Keys::AnyOrder };
     match (first.1, other.1) {
         (Reply::Value(_), Reply::Value(_)) if step.op() == "printed" => Ok(()),
-        (Reply::Value(a), Reply::Value(b)) => same(a, b, keys),
+        (Reply::Value(a), Reply::Value(b)) | (Reply::Secret { secret: a, .. }, Reply::Secret { secret: b, .. }) => {
+            same(a, b, keys)
+        }
         (Reply::Error(a), Reply::Error(b)) => same(&a.to_datum(!is_section), &b.to_datum(!is_section), keys),
         (Reply::Events { events: a, .. }, Reply::Events { events: b, .. }) => {
             same(&Datum::List(a.clone()), &Datum::List(b.clone()), Keys::AnyOrder)

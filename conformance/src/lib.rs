@@ -14,4 +14,6 @@ pub mod model;
 pub mod property;
 pub mod reply;
 pub mod report;
+pub mod rollout;
 pub mod run;
+pub mod server;

@@ -2,16 +2,12 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use conformance::case::Case;
-use conformance::driver::{Driver, Language};
-use conformance::{case_file, corpus, property, run};
+use conformance::driver::{Driver, Language, REPLY_TIMEOUT};
+use conformance::{case_file, corpus, property, rollout, run};
 use lexopt::prelude::*;
-
-/// Generous, so that only a hung driver reaches it on a busy machine.
-const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
 
 struct Options {
     languages: Vec<Language>,
@@ -74,6 +70,7 @@ impl Options {
             }
         } else {
             cases.extend(case_file::read_folder(&self.cases)?);
+            cases.extend(rollout::cases(self.seed));
             cases.extend((0..self.rounds).map(|round| property::case(self.seed.wrapping_add(round))));
         }
         cases.retain(|case| case.title().contains(&self.filter));

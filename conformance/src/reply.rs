@@ -14,6 +14,7 @@ pub enum Reply {
     Value(Datum),
     Warnings(Vec<String>),
     Events { events: Vec<Datum>, printed: String },
+    Secret { secret: Datum, printed: String },
     Error(ReportedError),
 }
 
@@ -50,13 +51,21 @@ struct Explanation {
     pending: Option<Box<Explanation>>,
 }
 
+/// A reply's result, or the library's error.
+pub(crate) fn open(line: &str) -> Result<Result<Json, ReportedError>> {
+    match parse_deep(line) {
+        Ok(Envelope::Ok(result)) => Ok(Ok(result)),
+        Ok(Envelope::Error(error)) => Ok(Err(error)),
+        Ok(Envelope::Fault(text)) => bail!("the driver reports a fault: {text}"),
+        Err(error) => bail!("malformed reply ({error}): {line:.300}"),
+    }
+}
+
 impl Reply {
     pub fn parse(line: &str, step: &Step) -> Result<Self> {
-        let result = match parse_deep(line) {
-            Ok(Envelope::Ok(result)) => result,
-            Ok(Envelope::Error(error)) => return Ok(Reply::Error(error)),
-            Ok(Envelope::Fault(text)) => bail!("the driver reports a fault: {text}"),
-            Err(error) => bail!("malformed reply ({error}): {line:.300}"),
+        let result = match open(line)? {
+            Ok(result) => result,
+            Err(error) => return Ok(Reply::Error(error)),
         };
         Ok(match step.op() {
             "load" => Reply::Warnings(Vec::deserialize(&result["warnings"])?),
@@ -67,7 +76,18 @@ impl Reply {
                 Reply::Events { events: events.iter().map(event).collect::<Result<_>>()?, printed }
             }
             "status" => Reply::Value(Datum::List(Vec::deserialize(result)?.iter().map(status).collect::<Result<_>>()?)),
-            "on_change" | "on_section_change" | "source_calls" => Reply::Value(plain(&result)?),
+            "on_change" | "on_section_change" | "source_calls" | "secret_calls" | "evaluate" => {
+                Reply::Value(plain(&result)?)
+            }
+            "list_flags" => Reply::Value(plain(&result)?.with_whole_floats_as_integers()),
+            "resolve_secret" => Reply::Secret {
+                secret: fields(&result, &["value", "version", "expires"], plain)?,
+                printed: String::deserialize(&result["printed"])?,
+            },
+            "check_rollback" => {
+                let violations = Vec::<Json>::deserialize(result)?;
+                Reply::Value(Datum::List(violations.iter().map(|found| violation(found, step)).collect::<Result<_>>()?))
+            }
             "explain" => Reply::Value(Explanation::deserialize(result)?.to_datum()?),
             _ if step.gives_floats() => Reply::Value(Datum::decode(&result)?.with_whole_floats_as_integers()),
             _ => Reply::Value(Datum::decode(&result)?),
@@ -89,7 +109,7 @@ impl Reply {
 
     pub fn summary(&self) -> String {
         match self {
-            Reply::Value(value) => format!("{value:.300}"),
+            Reply::Value(value) | Reply::Secret { secret: value, .. } => format!("{value:.300}"),
             Reply::Warnings(warnings) => format!("success with warnings {warnings:?}"),
             Reply::Events { events, .. } => format!("{:.300}", Datum::List(events.clone())),
             Reply::Error(error) => format!("{} at {:?}: {:.400}", error.reason, error.path, error.details),
@@ -118,6 +138,14 @@ fn event(event: &Json) -> Result<Datum> {
 fn status(status: &Json) -> Result<Datum> {
     check_recent(&status["accepted_at"])?;
     fields(status, &["source_id", "watched", "healthy", "last_error"], plain)
+}
+
+/// Each language has its own way to word an error, around the reader's message.
+fn violation(violation: &Json, step: &Step) -> Result<Datum> {
+    let message = format!("no {}", step.request["needs"].as_str().unwrap_or_default());
+    let detail = &violation["detail"];
+    ensure!(detail.as_str().is_some_and(|detail| detail.contains(&message)), "{detail} lacks the reader's message");
+    fields(violation, &["index", "id"], plain)
 }
 
 /// Times differ from run to run, so this is all that is asked of them.

@@ -8,19 +8,20 @@ use crate::driver::Language;
 pub struct Outcome {
     pub topic: String,
     pub name: String,
-    pub unsupported: bool,
     pub failures: BTreeMap<Language, Vec<String>>,
 }
 
 pub struct Report {
     pub languages: Vec<Language>,
     pub outcomes: Vec<Outcome>,
+    /// Each case's title, and what it lacks.
+    pub not_run: Vec<(String, &'static str)>,
 }
 
 impl Report {
     /// A case passes when every language answers it rightly and alike.
     fn passed(&self) -> usize {
-        let counts = |outcome: &&Outcome| outcome.failures.is_empty() && !outcome.unsupported;
+        let counts = |outcome: &&Outcome| outcome.failures.is_empty();
         if self.languages.is_empty() { 0 } else { self.outcomes.iter().filter(counts).count() }
     }
 
@@ -36,12 +37,7 @@ impl Report {
         let mut lines = self.table(row_per_case);
         lines.push(String::new());
         lines.extend(self.outcomes.iter().flat_map(Outcome::failure_lines));
-        let apart = self.outcomes.iter().filter(|case| case.unsupported && case.failures.is_empty());
-        let apart: Vec<_> = apart.map(|outcome| outcome.name.as_str()).collect();
-        if !apart.is_empty() {
-            let (count, names) = (apart.len(), apart.join(", "));
-            lines.push(format!("{count} not counted, being refused as unsupported: {names}"));
-        }
+        lines.extend(self.not_run.iter().map(|(title, lack)| format!("NOT RUN {title}: it needs {lack}")));
         if !MEASURES_USAGE {
             lines.push("Time and memory limits are checked on Linux only.".to_owned());
         }

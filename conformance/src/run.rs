@@ -13,8 +13,10 @@ use crate::report::{Outcome, Report};
 
 pub fn run(cases: &[Case], drivers: &mut [Driver]) -> Result<Report> {
     let languages = drivers.iter().map(|driver| driver.language).collect();
-    let outcomes = cases.iter().map(|case| run_case(case, drivers).with_context(|| case.title()));
-    Ok(Report { languages, outcomes: outcomes.collect::<Result<_>>()? })
+    let not_run = cases.iter().filter_map(|case| Some((case.title(), case.lacks?))).collect();
+    let runnable = cases.iter().filter(|case| case.lacks.is_none());
+    let outcomes = runnable.map(|case| run_case(case, drivers).with_context(|| case.title()));
+    Ok(Report { languages, outcomes: outcomes.collect::<Result<_>>()?, not_run })
 }
 
 fn run_case(case: &Case, drivers: &mut [Driver]) -> Result<Outcome> {
@@ -49,7 +51,7 @@ fn run_case(case: &Case, drivers: &mut [Driver]) -> Result<Outcome> {
         attempt.end();
     }
     let (topic, name) = (case.topic.clone(), case.name.clone());
-    Ok(Outcome { topic, name, unsupported: case.unsupported, failures })
+    Ok(Outcome { topic, name, failures })
 }
 
 fn compare(step: &Step, answer: (Language, Reply), earlier: &mut Vec<(Language, Reply)>) -> Result<()> {

@@ -51,6 +51,7 @@ impl Live {
             "view" => drop(locked(&self.readers).insert(name, config.view())),
             "hold_scope" => drop(locked(&self.readers).insert(name, config.scope(path)?)),
             "reload" => config.reload()?,
+            "refresh_secrets" => config.refresh_secrets()?,
             "close" => config.close(),
             "set" => config.set(path, decode(&request.value)?)?,
             "unset" => config.unset(path)?,

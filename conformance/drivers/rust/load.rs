@@ -5,13 +5,18 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use dagstack_config::{Config, ConfigBuilder, DirectorySource, EnvSource, FileSource, MemorySource, Source};
+use dagstack_config::{
+    Config, ConfigBuilder, DirectorySource, EnvSource, FileSource, MemorySource, Source, VaultLayer,
+};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::custom::{Content, Custom};
+use crate::flags::HeldFlags;
 use crate::live::Live;
 use crate::locked;
+use crate::remote::{With, WrittenRemote};
+use crate::secrets::{SecretSources, WrittenSecretSource};
 
 type Variables = BTreeMap<String, String>;
 
@@ -20,6 +25,8 @@ struct Request {
     path: Option<PathBuf>,
     paths: Option<Vec<PathBuf>>,
     sources: Option<Vec<WrittenSource>>,
+    #[serde(default)]
+    secret_sources: Vec<WrittenSecretSource>,
     #[serde(flatten)]
     options: Options,
 }
@@ -48,10 +55,14 @@ pub struct WrittenSource {
     files: Vec<String>,
     dir_env: Option<String>,
     dirs: Option<Vec<PathBuf>>,
+    at: Option<String>,
+    #[serde(flatten)]
+    remote: WrittenRemote,
 }
 
 pub struct Loaded {
     pub live: Arc<Live>,
+    pub flags: HeldFlags,
     sources: Sources,
 }
 
@@ -60,11 +71,17 @@ pub struct Loaded {
 struct Sources {
     printed: String,
     custom: Vec<Custom>,
+    secrets: SecretSources,
 }
 
 impl Loaded {
     pub fn printed(&self) -> String {
-        format!("{0:?}\n{0:#?}\n{1}", self.live.config, self.sources.printed)
+        let Sources { printed, secrets, .. } = &self.sources;
+        format!("{0:?}\n{0:#?}\n{1:?}\n{printed}{2}", self.live.config, self.flags, secrets.printed)
+    }
+
+    pub fn secret_sources(&self) -> &SecretSources {
+        &self.sources.secrets
     }
 
     pub fn custom(&self, id: &str) -> Result<&Custom> {
@@ -79,24 +96,28 @@ impl Drop for Loaded {
 }
 
 pub fn load(request: Json) -> Result<Loaded> {
-    let Request { path, paths, sources: written, options } = Request::deserialize(request)?;
+    let Request { path, paths, sources: written, secret_sources, options } = Request::deserialize(request)?;
     let mut sources = Sources::default();
-    let is_plain = options == Options::default();
+    let is_plain = options == Options::default() && secret_sources.is_empty();
+    let mut builder = options.builder();
+    for source in secret_sources {
+        builder = builder.secret_source(sources.secrets.add(source)?);
+    }
     let config = match (path, paths, written) {
         (Some(path), None, None) if is_plain => Config::load(path)?,
-        (Some(path), None, None) => options.builder().layered(path).load()?,
+        (Some(path), None, None) => builder.layered(path).load()?,
         (None, Some(paths), None) if is_plain => Config::load_paths(paths)?,
         (None, Some(paths), None) => {
-            paths.into_iter().map(FileSource::new).fold(options.builder(), ConfigBuilder::source).load()?
+            paths.into_iter().map(FileSource::new).fold(builder, ConfigBuilder::source).load()?
         }
         (None, None, Some(written)) => {
             // Rust has one environment for a load, not one for each source.
             ensure!(written.len() == 1 || written.iter().all(|source| source.env.is_none()));
-            written.into_iter().try_fold(options.builder(), |builder, source| sources.add(builder, source))?.load()?
+            written.into_iter().try_fold(builder, |builder, source| sources.add(builder, source))?.load()?
         }
         _ => bail!("a load has one of path, paths and sources"),
     };
-    Ok(Loaded { live: Live::new(config), sources })
+    Ok(Loaded { live: Live::new(config), flags: HeldFlags::default(), sources })
 }
 
 impl Options {
@@ -118,7 +139,8 @@ impl WrittenSource {
 impl Sources {
     fn add(&mut self, builder: ConfigBuilder, source: WrittenSource) -> Result<ConfigBuilder> {
         let content = source.content()?;
-        let WrittenSource { kind, path, id, interpolate, env, watch, prefix, files, dir_env, dirs, .. } = source;
+        let WrittenSource { kind, path, id, interpolate, env, watch, prefix, files, dir_env, dirs, at, remote, .. } =
+            source;
         let builder = env.into_iter().fold(builder, ConfigBuilder::env);
         Ok(match kind.as_str() {
             "yaml" | "json" => {
@@ -139,7 +161,15 @@ impl Sources {
                 self.custom.push(custom.clone());
                 builder.source(custom)
             }
-            _ => bail!("unknown source kind {kind}"),
+            "vault" => {
+                let layer = self.secrets.vault()?.layer(path.to_string_lossy());
+                builder.source(self.print(layer.with(at, VaultLayer::at)))
+            }
+            _ => {
+                let (source, printed) = remote.build(&kind, &prefix, interpolate)?;
+                self.printed += &printed;
+                builder.source(source)
+            }
         })
     }
 

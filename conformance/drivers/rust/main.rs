@@ -1,9 +1,12 @@
 //! The Rust driver. `conformance/README.md` describes the protocol.
 
 mod custom;
+mod flags;
 mod live;
 mod load;
+mod remote;
 mod schemas;
+mod secrets;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -28,6 +31,8 @@ struct Read {
     #[serde(default)]
     schema: String,
     default: Option<Json>,
+    #[serde(default)]
+    include_secrets: bool,
 }
 
 fn main() -> Result<()> {
@@ -62,11 +67,12 @@ fn answer(line: &str, loaded: &mut Option<Loaded>) -> Result<Json> {
         }
         ("warnings", _) => Ok(json!(*locked(&WARNINGS.0))),
         ("canonical_json", Some(value)) => Ok(json!(canonical_json(&decode(value)?)?)),
-        (op, _) => ask_loaded(loaded.as_ref().context("nothing is loaded")?, op, &request),
+        ("check_rollback", _) => flags::check_rollback(&request),
+        (op, _) => ask_loaded(loaded.as_mut().context("nothing is loaded")?, op, &request),
     }
 }
 
-fn ask_loaded(loaded: &Loaded, op: &str, request: &Json) -> Result<Json> {
+fn ask_loaded(loaded: &mut Loaded, op: &str, request: &Json) -> Result<Json> {
     const READS: [&str; 6] = ["has", "snapshot", "canonical_json", "source_ids", "explain", "version"];
     match op {
         "printed" => Ok(json!(loaded.printed())),
@@ -76,6 +82,8 @@ fn ask_loaded(loaded: &Loaded, op: &str, request: &Json) -> Result<Json> {
             Ok(Json::Null)
         }
         "source_calls" => Ok(loaded.custom(request["id"].as_str().context("no id")?)?.calls()),
+        "resolve_secret" | "change_secret" | "secret_calls" => loaded.secret_sources().answer(op, request),
+        _ if flags::OPS.contains(&op) => loaded.flags.answer(&loaded.live.config, Deserialize::deserialize(request)?),
         _ if op.starts_with("get") || READS.contains(&op) => {
             read(&loaded.live.reader(request["from"].as_str())?, Read::deserialize(request)?)
         }
@@ -119,6 +127,7 @@ fn read(config: &Reader, request: Read) -> Result<Json> {
         }
         ("get_section", None) => schemas::named(&request.schema)?.read(&reader, path)?,
         ("version", None) => Datum::Int(reader.version().into()),
+        ("snapshot", None) if request.include_secrets => to_datum(&reader.snapshot_with_secrets()?),
         ("snapshot", None) => to_datum(&reader.snapshot()?),
         ("canonical_json", None) => Datum::Text(canonical_json(&reader.get(path)?)?),
         ("source_ids", None) => return Ok(json!(reader.source_ids())),

@@ -1,11 +1,12 @@
 //! The specification's fixtures.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::{expect_count, read};
 use crate::case::{Case, Expected, Step, Variables};
@@ -13,6 +14,7 @@ use crate::datum::Datum;
 use crate::model::child_path;
 
 const TOPIC: &str = "dagstack-spec";
+const VAULT_ADDRESS: &str = "DAGSTACK_CONFORMANCE_VAULT_ADDR";
 
 #[derive(Deserialize)]
 struct Manifest {
@@ -22,6 +24,7 @@ struct Manifest {
 #[derive(Deserialize)]
 struct Fixture {
     id: String,
+    tags: Vec<String>,
     inputs: Vec<String>,
     env: Option<String>,
     expected: Option<String>,
@@ -40,8 +43,7 @@ struct FixtureError {
 struct Departures {
     typed_leaves: Vec<String>,
     error_paths: BTreeMap<String, String>,
-    calls: BTreeMap<String, serde_json::Value>,
-    need_a_secret: Vec<String>,
+    calls: BTreeMap<String, Json>,
     corrected_witnesses: BTreeMap<String, String>,
 }
 
@@ -63,13 +65,12 @@ pub fn cases(folder: &Path) -> Result<Vec<Case>> {
     expect_count("specification fixtures", manifest.tests.len(), 31)?;
     let mut cases = Vec::new();
     for fixture in &manifest.tests {
-        let unsupported = departures.need_a_secret.contains(&fixture.id);
-        let topic = if unsupported { "dagstack-spec (secrets, refused)" } else { TOPIC };
+        let topic = if fixture.needs_vault() { "dagstack-spec (Vault)" } else { TOPIC };
+        let lacks = (fixture.needs_vault() && vault().is_none()).then_some(VAULT_ADDRESS);
         let steps = fixture.steps(folder, &departures).context(fixture.id.clone())?;
         let folder = Some(folder.to_owned());
-        cases.push(Case { folder, unsupported, ..Case::new(topic, &fixture.id, steps) });
+        cases.push(Case { folder, lacks, ..Case::new(topic, &fixture.id, steps) });
     }
-    cases.sort_by_key(|case| case.unsupported);
 
     let witnesses = read(&folder.join("canonical_json/key_order_drift_witness.json"))?;
     for witness in serde_json::from_str::<Witnesses>(&witnesses)?.cases {
@@ -81,13 +82,23 @@ pub fn cases(folder: &Path) -> Result<Vec<Case>> {
     Ok(cases)
 }
 
+/// A Vault that holds the secrets of the set's `vault/seed.sh`.
+fn vault() -> Option<Json> {
+    let token = env::var("DAGSTACK_CONFORMANCE_VAULT_TOKEN").unwrap_or("conformance-root-token".into());
+    Some(json!({"kind": "vault", "addr": env::var(VAULT_ADDRESS).ok()?, "auth": {"kind": "token", "token": token}}))
+}
+
 impl Fixture {
+    fn needs_vault(&self) -> bool {
+        self.tags.iter().any(|tag| tag == "phase2_secrets_vault")
+    }
+
     fn steps(&self, folder: &Path, departures: &Departures) -> Result<Vec<Step>> {
         let env = self.env.as_ref().map(|file| read(&folder.join(file))).transpose()?;
         let env = variables(&env.unwrap_or_default());
-        let load = json!({"op": "load", "paths": self.inputs, "env": env});
-        if departures.need_a_secret.contains(&self.id) {
-            return Ok(vec![Step::new(load, Expected::error("secret_unresolved", None))]);
+        let mut load = json!({"op": "load", "paths": self.inputs, "env": env, "eager_secrets": true});
+        if self.needs_vault() {
+            load["secret_sources"] = vault().into_iter().collect();
         }
         let call = departures.calls.get(&self.id).cloned();
         if let Some(FixtureError { reason, path }) = &self.expected_error {
