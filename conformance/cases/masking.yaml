@@ -118,7 +118,8 @@
   load_error: {reason: parse_error, path: password}
 
 - name: a secret reference's default is not quoted
-  yaml: "a: ${secret:env:A:-hunter2hunter2}\n"
+  yaml: "a: ${secret:env:A#field:-hunter2hunter2}\n"
+  load: {eager_secrets: true}
   hidden: [hunter2hunter2]
   load_error: {reason: secret_unresolved, path: a}
 

@@ -147,7 +147,7 @@
 - {name: no closing brace, yaml: "a: x ${A", load_error: {reason: parse_error, path: a, mentions: ["$${"]}}
 - {name: no closing brace after a default, yaml: "a: ${A:-{x}", load_error: {reason: parse_error, path: a, mentions: ["$${"]}}
 
-- name: a secret reference is not resolved
+- name: a secret reference whose scheme has no source
   yaml: "a: ${secret:vault:kv/db?version=2#password}\n"
   load_error: {reason: secret_unresolved, path: a, line: 1}
 
