@@ -11,7 +11,7 @@ use super::Vault;
 use crate::{
     Map, Value,
     remote::{
-        Failure,
+        Outcome,
         net::{Http, escape_path, malformed},
     },
     secret::{Address, Backend, Contents, Miss, Stored},
@@ -37,17 +37,19 @@ pub(super) struct Version {
 }
 
 impl Vault {
-    /// `path` starts with the mount.
-    pub(super) fn version(&self, http: &Http, path: &str, number: Option<u32>) -> Result<Version, Miss> {
+    /// `path` starts with the mount. The inner error says that there is nothing there to read.
+    pub(super) fn version(&self, http: &Http, path: &str, number: Option<u32>) -> Outcome<Result<Version, Miss>> {
         let parts = escape_path(path.trim_matches('/')).filter(|path| !path.contains("//"));
         let parts = parts.as_ref().and_then(|path| path.split_once('/'));
-        let (mount, key) = parts.ok_or_else(|| Miss::misused("a Vault path is mount/key, as in secret/app/db"))?;
+        let Some((mount, key)) = parts else {
+            return Ok(Err(Miss::misused("a Vault path is mount/key, as in secret/app/db")));
+        };
         let query = number.map(|number| format!("?version={number}")).unwrap_or_default();
         let reply = self.get(http, &format!("/v1/{mount}/data/{key}"), &query)?;
         if reply.status() == 404 {
             let complaint = reply.complaint();
             let json = &complaint.json;
-            return Err(if json["data"]["metadata"].is_object() {
+            return Ok(Err(if json["data"]["metadata"].is_object() {
                 let fate = if json["data"]["metadata"]["destroyed"] == true { "destroyed" } else { "deleted" };
                 let version = if number.is_some() { "that" } else { "the latest" };
                 Miss::Absent(format!("{version} version of the secret was {fate}"))
@@ -58,17 +60,17 @@ impl Vault {
             } else if json["errors"].is_array() || json["warnings"].is_array() {
                 Miss::misused(format!("Vault has no KV version 2 engine at '{mount}'"))
             } else {
-                Failure::from(complaint).into()
-            });
+                return Err(complaint.into());
+            }));
         }
         let Versioned { data, metadata } = reply.json::<Envelope>()?.data;
-        let Value::Map(fields) = Value::from(serde_json::Value::Object(data)) else { return Err(malformed().into()) };
+        let Value::Map(fields) = Value::from(serde_json::Value::Object(data)) else { return Err(malformed()) };
         let seconds =
             metadata["custom_metadata"]["ttl_seconds"].as_str().and_then(|seconds| seconds.trim().parse().ok());
         let lifetime = seconds
             .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
             .filter(|lifetime| !lifetime.is_zero());
-        Ok(Version { fields, number: metadata["version"].as_u64().map(|number| number.to_string()), lifetime })
+        Ok(Ok(Version { fields, number: metadata["version"].as_u64().map(|number| number.to_string()), lifetime }))
     }
 }
 
@@ -89,7 +91,7 @@ impl Backend for Vault {
             [(name, number)] if name == "version" => Some(number.parse().map_err(|_| misused())?),
             _ => return Err(misused()),
         };
-        let Version { fields, number, lifetime } = self.version(&*self.http()?, &address.path, wanted)?;
+        let Version { fields, number, lifetime } = self.version(&*self.http()?, &address.path, wanted)??;
         let expires_at = lifetime.and_then(|lifetime| SystemTime::now().checked_add(lifetime));
         Ok(Stored { contents: Contents::Fields(fields), version: number, expires_at })
     }

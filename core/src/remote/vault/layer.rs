@@ -4,10 +4,10 @@ use std::{any::Any, sync::Arc};
 
 use super::Vault;
 use crate::{
-    List, Map, Reason, Result, SecretBackend, Value,
+    List, Map, Result, SecretBackend, Value,
     path::{Segment, parse_path},
     remote::{Failure, Link, Options, Outcome, Payload, Server, Session, invalid, net::Http},
-    secret::{Backend, Miss, Secret},
+    secret::{Backend, Secret},
     task::{Interrupt, Signal, Worker},
     tree::Node,
 };
@@ -74,10 +74,7 @@ struct Poller {
 impl Session for Poller {
     fn read(&mut self) -> Outcome<Payload> {
         let Located { vault, path, at } = &*self.server;
-        let version = vault.version(&self.http, path, None).map_err(|miss| match miss {
-            Miss::Failed(Reason::SecretBackendUnavailable, message) => Failure::Unreachable(message),
-            miss => Failure::Refused(miss.into_parts().1),
-        })?;
+        let version = vault.version(&self.http, path, None)?.map_err(|miss| Failure::Refused(miss.into_parts().1))?;
         let keys = at.iter().rev().filter_map(Segment::as_key);
         let tree = keys.fold(Value::from(version.fields), |inner, key| Map::from_iter([(key, inner)]).into());
         Ok(Payload::Tree(marked(&tree).value))
