@@ -7,7 +7,10 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{Cluster, wire::Login};
+use super::{
+    Cluster,
+    wire::{Login, WatchLine, Watched},
+};
 use crate::remote::{
     Credential, Failure, Options, Outcome,
     net::{Complaint, Http, Line, Lines, Reply, Request},
@@ -61,13 +64,17 @@ impl Client {
         })
     }
 
-    /// Stays with the member that answered last, whose revision is known.
-    pub fn watch(&mut self, body: &Value) -> Outcome<Lines> {
-        let (timeout, idle_time) = (self.options.timeout, self.options.idle_time());
+    /// Stays with the member that answered last, whose revision is known. It gives the revision that the member is at.
+    pub fn watch(&mut self, body: &Value) -> Outcome<(Lines, u64)> {
+        // A change reaches every client at once, and they must not all check the silence after it at once too.
+        let idle_time = self.options.idle_time().mul_f64(0.5 + fastrand::f64());
+        let timeout = self.options.timeout;
         let request = |client: &Client| client.request("/v3/watch", body, timeout).streaming(idle_time);
         let mut lines = self.send_logged_in(request, timeout)??.lines()?;
-        match lines.next::<super::wire::WatchLine>()? {
-            Line::Value(line) if line.result.as_ref().is_some_and(|created| !created.canceled) => Ok(lines),
+        match lines.next()? {
+            Line::Value(WatchLine { result: Some(Watched { header, canceled: false, .. }) }) => {
+                Ok((lines, header.revision.0))
+            }
             _ => Err(Failure::Unreachable("the server did not start the watch".into())),
         }
     }

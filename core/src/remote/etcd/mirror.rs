@@ -1,6 +1,6 @@
 //! A copy of the keys under a prefix, at one revision, which a watch moves forward.
 
-use std::collections::BTreeMap;
+use std::{cmp::Ordering, collections::BTreeMap};
 
 use serde_json::{Value, json};
 
@@ -90,12 +90,12 @@ impl Mirror {
     }
 
     /// Moves to the cluster's revision if the prefix is as it was, and says whether it is. It transfers no value.
-    /// A new watch from the old revision would not do: it misses a delete at a compacted revision, and waits
-    /// in silence on a cluster that was restored to an earlier one.
+    /// A watch from the old revision would replay ever more history, and each compaction would cost a whole read.
     fn confirm(&mut self) -> Outcome<bool> {
-        let counted: Range = self.client.call("/v3/kv/range", &self.over_prefix(json!({"count_only": true})))??;
-        if counted.header.revision.0 <= self.revision {
-            return Ok(counted.header.revision.0 == self.revision);
+        let one_key = json!({"key": self.over_prefix(json!({}))["key"], "count_only": true});
+        let probe: Range = self.client.call("/v3/kv/range", &one_key)??;
+        if probe.header.revision.0 <= self.revision {
+            return Ok(probe.header.revision.0 == self.revision);
         }
         let newer = json!({"min_mod_revision": (self.revision + 1).to_string(), "keys_only": true, "limit": "1"});
         let newer: Range = self.client.call("/v3/kv/range", &self.over_prefix(newer))??;
@@ -106,12 +106,26 @@ impl Mirror {
         Ok(is_same)
     }
 
+    fn watch_from(&mut self, revision: u64) -> Outcome<(Lines, u64)> {
+        let request = self.over_prefix(json!({"start_revision": revision.to_string(), "fragment": true}));
+        self.client.watch(&json!({"create_request": request}))
+    }
+
+    /// A replay that starts at a compacted revision leaves out that revision's deletes, and says nothing. So if there
+    /// is anything to replay, it starts at the revision that is already here, and such a compaction cancels it.
+    fn watch(&mut self) -> Outcome<Lines> {
+        let (stream, current) = self.watch_from(self.revision + 1)?;
+        match current.cmp(&self.revision) {
+            Ordering::Equal => Ok(stream),
+            Ordering::Greater => Ok(self.watch_from(self.revision)?.0),
+            Ordering::Less => Err(Failure::Unreachable("the cluster went back to an earlier revision".into())),
+        }
+    }
+
     /// The events of the next whole transactions; `None` after a silence.
     fn next_events(&mut self) -> Outcome<Option<Vec<Event>>> {
         if self.stream.is_none() {
-            let request =
-                self.over_prefix(json!({"start_revision": (self.revision + 1).to_string(), "fragment": true}));
-            self.stream = Some(self.client.watch(&json!({"create_request": request}))?);
+            self.stream = Some(self.watch()?);
         }
         let stream = self.stream.as_mut().expect("it was just opened");
         let (mut events, mut bytes) = (Vec::new(), 0);
@@ -125,7 +139,7 @@ impl Mirror {
             if bytes > limits::SOURCE_BYTES {
                 return Err(Failure::TooLarge);
             }
-            events.extend(result.events);
+            events.extend(result.events.into_iter().filter(|event| event.kv.mod_revision.0 > self.revision));
             if !result.fragment && !events.is_empty() {
                 return Ok(Some(events));
             }

@@ -69,9 +69,17 @@ pub(super) struct WatchLine {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Watched {
+    pub header: WatchHeader,
     pub canceled: bool,
     pub fragment: bool,
     pub events: Vec<Event>,
+}
+
+/// That of a cancellation has no revision.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct WatchHeader {
+    pub revision: Number,
 }
 
 #[derive(Deserialize)]
