@@ -116,7 +116,8 @@ impl Query {
     }
 
     /// A list leaves out in silence what the token may not read. Only a read of one key is refused aloud.
-    fn check_access(&self, key: &str) -> Outcome<()> {
+    fn check_access(&self) -> Outcome<()> {
+        let key = self.agent.escaped.as_str();
         let reply = self.get(if key.is_empty() { "-" } else { key }, "", self.options.timeout)?;
         if matches!(reply.status(), 200 | 404) { Ok(()) } else { Err(reply.complaint().into()) }
     }
@@ -124,20 +125,25 @@ impl Query {
 
 impl Session for Query {
     fn read(&mut self) -> Outcome<Payload> {
-        self.keys = self.list("recurse", self.options.timeout)?;
-        self.check_access(&self.agent.escaped)?;
+        // Otherwise a new leader answers while it replays its log, with old keys or none.
+        self.keys = self.list("recurse&consistent", self.options.timeout)?;
+        self.check_access()?;
         Ok(Payload::Keys(self.keys.clone()))
     }
 
     fn wait(&mut self, _: &Signal) -> Outcome<Option<Payload>> {
         let wait = self.options.idle_time().min(LONGEST_WAIT);
         let query = format!("recurse&index={}&wait={}ms", self.index, wait.as_millis());
+        let index = self.index;
         let keys = self.list(&query, wait + wait / 16 + self.options.timeout)?;
         if keys == self.keys {
             return Ok(None);
         }
-        if let Some((lost, _)) = self.keys.iter().find(|(name, _)| keys.get(name).is_none()) {
-            self.check_access(&format!("{}{}", self.agent.escaped, escape_path(lost).unwrap_or_default()))?;
+        if self.index < index {
+            return self.read().map(Some);
+        }
+        if self.keys.iter().any(|(name, _)| keys.get(name).is_none()) {
+            self.check_access()?;
         }
         self.keys = keys.clone();
         Ok(Some(Payload::Keys(keys)))
