@@ -7,7 +7,7 @@ use futures_util::{TryStreamExt, future, stream, stream::StreamExt};
 use percent_encoding::percent_decode_str;
 use tokio::{runtime::Runtime, sync::Notify, time::timeout};
 use tokio_postgres::{
-    AsyncMessage, Client, Config,
+    AsyncMessage, Client, Config, SimpleQueryMessage,
     config::{Host, SslMode},
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -84,8 +84,13 @@ impl Database {
     }
 
     /// Listens before the first read, since a notification that is sent with no listener is lost.
-    async fn connect(&self, woken: Arc<Notify>) -> Outcome<Client> {
-        let (client, mut connection) = self.config.connect(self.connector()?).await?;
+    async fn connect(&self, woken: Arc<Notify>, timeout: Duration) -> Outcome<Client> {
+        let mut config = self.config.clone();
+        if config.get_connect_timeout().is_none() {
+            // A host that is down must leave time for the next.
+            config.connect_timeout(timeout / config.get_hosts().len() as u32);
+        }
+        let (client, mut connection) = config.connect(self.connector()?).await?;
         tokio::spawn(async move {
             let mut messages = pin!(stream::poll_fn(|context| connection.poll_message(context)));
             while let Some(Ok(message)) = messages.next().await {
@@ -103,15 +108,18 @@ impl Database {
         }
     }
 
-    async fn rows(&self, client: &Client) -> Outcome<Payload> {
+    async fn rows(&self, client: &Client, timeout: Duration) -> Outcome<Payload> {
         let (table, longest) = (self.table.quoted(), limits::SOURCE_BYTES);
         // A value past the limit stays on the server.
         let value = format!(r#"CASE WHEN octet_length("value"::text) <= {longest} THEN "value"::text END"#);
         let query = format!(r#"SELECT "key"::text, {value} FROM {table} WHERE "key" NOTNULL AND "value" NOTNULL"#);
-        let mut rows = pin!(client.query_typed_raw(&query, std::iter::empty::<(&str, _)>()).await?);
+        // A query that waits for a lock outlives its connection, so each retry would take one more from the server.
+        let timed = format!("SET LOCAL statement_timeout = {}; {query}", timeout.as_millis().max(1));
+        let mut messages = pin!(client.simple_query_raw(&timed).await?);
         let mut keys = Collector::default();
-        while let Some(row) = rows.try_next().await? {
-            let (key, value): (&str, Option<&str>) = (row.try_get(0)?, row.try_get(1)?);
+        while let Some(message) = messages.try_next().await? {
+            let SimpleQueryMessage::Row(row) = message else { continue };
+            let (key, value) = (row.try_get(0)?.unwrap_or_default(), row.try_get(1)?);
             keys.add(key.as_bytes(), value.ok_or(Failure::TooLarge)?.as_bytes())?;
         }
         keys.finish().map(Payload::Keys)
@@ -195,9 +203,9 @@ impl Session for Listener {
         let read = async {
             let client = match client {
                 Some(client) => client,
-                None => client.insert(database.connect(woken.clone()).await?),
+                None => client.insert(database.connect(woken.clone(), options.timeout).await?),
             };
-            database.rows(client).await
+            database.rows(client, options.timeout).await
         };
         driver
             .run(options.timeout, stopped, read)

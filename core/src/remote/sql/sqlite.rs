@@ -17,6 +17,9 @@ use crate::{
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
+/// A file's inode and time.
+type Stamp = (u64, SystemTime);
+
 pub(super) struct Database {
     id: String,
     path: PathBuf,
@@ -32,8 +35,13 @@ impl Database {
         Ok(Database { id: format!("sqlite:{written}#{}", table.0), path, table })
     }
 
-    fn modified(&self) -> Option<SystemTime> {
-        self.path.metadata().and_then(|metadata| metadata.modified()).ok()
+    fn stamp(&self) -> Option<Stamp> {
+        let metadata = self.path.metadata().ok()?;
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+        #[cfg(not(unix))]
+        let inode = 0;
+        Some((inode, metadata.modified().ok()?))
     }
 
     fn connect(&self, timeout: Duration) -> Outcome<Connection> {
@@ -53,8 +61,8 @@ impl Server for Database {
     }
 
     fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>> {
-        let (modified, connection) = (self.modified(), self.connect(options.timeout)?);
-        Ok(Box::new(Poller { database: self, options: options.clone(), connection, modified, data_version: 0 }))
+        let (stamp, connection) = (self.stamp(), self.connect(options.timeout)?);
+        Ok(Box::new(Poller { database: self, options: options.clone(), connection, stamp, data_version: 0 }))
     }
 }
 
@@ -63,7 +71,7 @@ struct Poller {
     options: Options,
     connection: Connection,
     /// The connection would not see another file put in this one's place.
-    modified: Option<SystemTime>,
+    stamp: Option<Stamp>,
     /// A commit in WAL mode leaves the file's time alone.
     data_version: i64,
 }
@@ -96,9 +104,9 @@ impl Session for Poller {
         if !signal.sleep(self.options.poll_interval.unwrap_or(POLL_INTERVAL)) {
             return Ok(None);
         }
-        let modified = self.database.modified();
-        if modified != self.modified {
-            (self.modified, self.connection) = (modified, self.database.connect(self.options.timeout)?);
+        let stamp = self.database.stamp();
+        if stamp != self.stamp {
+            (self.stamp, self.connection) = (stamp, self.database.connect(self.options.timeout)?);
         } else if self.data_version()? == self.data_version {
             return Ok(None);
         }
