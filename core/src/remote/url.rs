@@ -124,8 +124,10 @@ impl Spec<'_> {
 
 fn options(fragment: &str) -> Result<Map<String, Value>> {
     let option = |option: &str| {
-        let (name, text) =
-            option.split_once('=').ok_or_else(|| invalid("an option after '#' is written name=value"))?;
+        // Anything else may be the rest of a password with `#` in it, which no error may quote.
+        let is_name = |name: &str| name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        let named = option.split_once('=').filter(|(name, _)| is_name(name));
+        let (name, text) = named.ok_or_else(|| invalid("an option after '#' is written name=value"))?;
         let text = decode(text);
         let value = match name {
             "timeout" | "poll_interval" => {

@@ -43,10 +43,8 @@ impl Endpoint {
             authority.rsplit_once('@').map_or((None, authority), |(user, address)| (Some(user), address));
         let host = uri.host().filter(|host| !host.is_empty())?;
         // In `http://user:pass/word@host`, what looks like a port is a part of a password.
-        if address != host
-            && (uri.port().is_none()
-                || (user_info.is_none() && url.contains('@') && !url.contains("/@") && uri.query().is_none()))
-        {
+        let ends_a_password = user_info.is_none() && uri.path().contains('@') && !uri.path().contains("/@");
+        if address != host && (uri.port().is_none() || ends_a_password) {
             return None;
         }
         let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
