@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use dagstack_config::host::{self, Edit, Event, Interest, SourceIndex, SubscriptionId};
+use dagstack_config::host::{self, Edit, Event, Host, Interest, SourceIndex, SubscriptionId, Wanted};
 use dagstack_config::{Error, Value};
 use pyo3::exceptions::{PyBaseException, PyValueError};
 use pyo3::prelude::*;
@@ -14,11 +14,13 @@ use pyo3::types::PyTuple;
 use pyo3::{PyTraverseError, PyVisit, intern};
 
 use crate::errors::{Failure, Result, to_core};
+use crate::flags::Flags;
 use crate::from_python::{Purpose, to_value};
 use crate::host::PythonHost;
 use crate::loader::Source;
 use crate::reader::Reader;
 use crate::records::{ChangeEvent, SourceStatus};
+use crate::secrets::SecretSources;
 use crate::to_python::Object;
 
 /// The core's side of one live configuration.
@@ -26,6 +28,7 @@ use crate::to_python::Object;
 pub struct Engine {
     core: host::Engine,
     pub sources: Vec<Source>,
+    pub secrets: SecretSources,
     /// Counts the states published. The version would not do: origins can change while the values stay.
     pub epoch: Arc<AtomicU64>,
 }
@@ -34,23 +37,63 @@ pub struct Engine {
 #[pyclass(module = "dagstack.config._native", frozen)]
 pub struct Restore(host::Restore);
 
+/// The moment at which a load began, so that a slow one cannot undo a later one.
+#[pyclass(module = "dagstack.config._native", frozen)]
+pub struct Stamp(host::Stamp);
+
+#[pymethods]
+impl Stamp {
+    #[new]
+    fn new() -> Self {
+        Self(host::Stamp::now())
+    }
+}
+
 impl Engine {
-    pub fn new(core: host::Engine, sources: Vec<Source>) -> Self {
-        Self { core, sources, epoch: Arc::default() }
+    pub fn new(core: host::Engine, sources: Vec<Source>, secrets: SecretSources) -> Self {
+        Self { core, sources, secrets, epoch: Arc::default() }
     }
 
-    fn with_host<T>(
+    pub fn of<'py>(py: Python<'py>, host: &Py<PyAny>) -> PyResult<Bound<'py, Self>> {
+        Ok(host.bind(py).getattr(intern!(py, "engine"))?.cast_into()?)
+    }
+
+    pub fn with_host<T>(
         &self,
         host: &Py<PyAny>,
-        work: impl FnOnce(&PythonHost<'_>) -> dagstack_config::Result<T>,
+        work: impl FnOnce(&host::Engine, &PythonHost<'_>) -> dagstack_config::Result<T>,
     ) -> Result<T> {
         let host = PythonHost::new(self, host);
-        let outcome = work(&host);
+        let outcome = work(&self.core, &host);
         host.finish(outcome)
     }
 
+    /// Runs `work`, which may wait for a secret, without the GIL.
+    pub fn blocking<T: Send>(
+        &self,
+        py: Python<'_>,
+        host: &Py<PyAny>,
+        work: impl Send + FnOnce(&host::Engine, &PythonHost<'_>) -> dagstack_config::Result<T>,
+    ) -> Result<T> {
+        // A child that is forked meanwhile must not wait for this thread's request.
+        host.bind(py).call_method0(intern!(py, "follow_forks"))?;
+        py.detach(|| self.with_host(host, work))
+    }
+
+    /// For a call that cannot fail.
+    fn run(&self, host: &Py<PyAny>, work: impl FnOnce(&host::Engine, &dyn Host)) -> Result<()> {
+        self.with_host(host, |core, host| {
+            work(core, host);
+            Ok(())
+        })
+    }
+
+    fn fetch(&self, py: Python<'_>, host: &Py<PyAny>, wanted: &Wanted) -> Result<()> {
+        py.detach(|| self.run(host, |_, host| wanted.fetch(host.secrets())))
+    }
+
     fn edit(&self, host: &Py<PyAny>, edits: &[Edit]) -> Result<Restore> {
-        self.with_host(host, |host| self.core.edit(edits, host)).map(Restore)
+        self.with_host(host, |core, host| core.edit(edits, host)).map(Restore)
     }
 
     /// `content` is a tree, or the `ConfigError` that came instead.
@@ -75,27 +118,50 @@ impl Engine {
         Reader::following(self.core.reader(), host, self.epoch.clone())
     }
 
+    #[getter]
+    fn env(&self) -> &Py<PyAny> {
+        &self.secrets.env
+    }
+
+    #[getter]
+    fn secret_sources(&self) -> Option<&Py<PyAny>> {
+        self.secrets.given.as_ref()
+    }
+
     fn view(&self) -> Reader {
         Reader::fixed(self.core.reader().view())
     }
 
     fn start(&self, py: Python<'_>, host: Py<PyAny>) -> Result<()> {
-        py.detach(|| {
-            self.with_host(&host, |host| {
-                self.core.start(host);
-                Ok(())
-            })
-        })
+        py.detach(|| self.run(&host, host::Engine::start))
     }
 
     fn reload(&self, py: Python<'_>, host: Py<PyAny>) -> Result<()> {
         let mut batch = py.detach(|| self.core.fetch());
-        let contents: Vec<(SourceIndex, Object<'_>)> =
+        let contents: Vec<(Bound<'_, Stamp>, SourceIndex, Object<'_>)> =
             host.bind(py).call_method0(intern!(py, "read_own_sources"))?.extract()?;
-        for (source, content) in contents {
-            batch.offer(source, self.reading(source, &content)?);
+        for (began, source, content) in contents {
+            batch.offer_since(began.get().0, source, self.reading(source, &content)?);
         }
-        self.with_host(&host, |host| self.core.reload(batch, host))
+        while let Some(wanted) = self.with_host(&host, |core, host| core.try_reload(&mut batch, host))? {
+            self.fetch(py, &host, &wanted)?;
+            batch.supply(wanted);
+        }
+        Ok(())
+    }
+
+    fn refresh_secrets(&self, py: Python<'_>, host: Py<PyAny>) -> Result<()> {
+        let wanted = self.with_host(&host, |core, host| core.secrets_in_use(host))?;
+        self.fetch(py, &host, &wanted)?;
+        self.with_host(&host, |core, host| core.apply_secrets(wanted, host))
+    }
+
+    fn resolve_wanted(&self, py: Python<'_>, host: Py<PyAny>) -> Result<()> {
+        py.detach(|| self.run(&host, host::Engine::resolve_wanted))
+    }
+
+    fn flags(&self, py: Python<'_>, host: Py<PyAny>, path: &str) -> Result<Flags> {
+        Ok(Flags { core: self.blocking(py, &host, |core, host| core.flags(path, host))?, host })
     }
 
     fn set(&self, host: Py<PyAny>, values: Vec<(String, Object<'_>)>) -> Result<Restore> {
@@ -119,8 +185,8 @@ impl Engine {
         self.edit(&host, &[Edit::Restore(undo.0.clone())]).map(drop)
     }
 
-    fn offer(&self, source: SourceIndex, content: &Object<'_>) -> PyResult<()> {
-        self.core.offer(source, self.reading(source, content)?);
+    fn offer(&self, began: &Stamp, source: SourceIndex, content: &Object<'_>) -> PyResult<()> {
+        self.core.offer_since(began.0, source, self.reading(source, content)?);
         Ok(())
     }
 
@@ -129,10 +195,7 @@ impl Engine {
     }
 
     fn apply_watched(&self, host: Py<PyAny>) -> Result<()> {
-        self.with_host(&host, |host| {
-            self.core.apply_watched(host);
-            Ok(())
-        })
+        self.run(&host, host::Engine::apply_watched)
     }
 
     fn subscribe(
@@ -144,7 +207,7 @@ impl Engine {
         is_section: bool,
     ) -> Result<Option<&'static str>> {
         let interest = if is_section { Interest::Section } else { Interest::Leaves };
-        let is_active = py.detach(|| self.with_host(&host, |host| self.core.subscribe(id, path, interest, host)))?;
+        let is_active = self.blocking(py, &host, |core, host| core.subscribe(id, path, interest, host))?;
         Ok((!is_active).then_some(host::INACTIVE_REASON))
     }
 
@@ -177,13 +240,12 @@ impl Engine {
     }
 
     fn after_fork(&self, host: Py<PyAny>) -> Result<()> {
-        self.with_host(&host, |host| {
-            self.core.after_fork(host);
-            Ok(())
-        })
+        self.run(&host, host::Engine::after_fork)
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
+        visit.call(&self.secrets.env)?;
+        visit.call(&self.secrets.given)?;
         self.sources.iter().try_for_each(|source| visit.call(&source.env))
     }
 }

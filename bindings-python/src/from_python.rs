@@ -1,7 +1,7 @@
 //! Python objects as the core's values. The builder enforces the limits, which also stop cycles.
 
 use dagstack_config::Value;
-use dagstack_config::host::{self, TreeBuilder};
+use dagstack_config::host::TreeBuilder;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -16,8 +16,8 @@ pub enum Purpose {
     /// Configuration values. What YAML and TOML libraries make of plain text (dates, keys such as
     /// `404`) is turned back into text, and so are paths.
     Values,
-    /// Values that are about to be substituted, some of which may have been already.
-    Substitution,
+    /// A source's values, among which may be `SecretRef`s and strings that have been substituted already.
+    Layer,
     /// Nothing but JSON's own types.
     Json,
 }
@@ -92,6 +92,8 @@ impl Converter {
             self.add_map(mapping.items()?.iter().map(|entry| entry.extract()))
         } else if let Some(text) = self.written_form(object)? {
             self.add_text(&text)
+        } else if self.purpose == Purpose::Layer && is_reference(object)? {
+            self.add_reference(object)
         } else {
             Err(self.refuse(&format!("a value of type {}", object.get_type().name()?)))
         }
@@ -113,12 +115,19 @@ impl Converter {
 
     fn add_text(&mut self, text: &Bound<'_, PyString>) -> Result<()> {
         let content = self.utf8(text)?;
-        let value = if self.purpose == Purpose::Substitution && is_substituted(text)? {
-            host::escape(content).into()
-        } else {
-            content.into()
+        if self.purpose == Purpose::Layer && is_substituted(text)? {
+            return Ok(self.builder.literal(content)?);
+        }
+        Ok(self.builder.scalar(content.into())?)
+    }
+
+    fn add_reference(&mut self, reference: &Bound<'_, PyAny>) -> Result<()> {
+        let [scheme, path, default] = ["scheme", "path", "default"].map(|name| reference.getattr(name));
+        let fields = (scheme?.extract::<String>(), path?.extract::<String>(), default?.extract::<Option<String>>());
+        let (Ok(scheme), Ok(path), Ok(default)) = fields else {
+            return Err(self.refuse("a SecretRef whose fields are not text"));
         };
-        Ok(self.builder.scalar(Value::String(value))?)
+        Ok(self.builder.secret_reference(&scheme, &path, default.as_deref())?)
     }
 
     fn key_text<'py>(&self, key: &Bound<'py, PyAny>) -> Result<Bound<'py, PyString>> {
@@ -165,6 +174,11 @@ impl Converter {
 /// By `int`'s own method, as a subclass such as an enum prints something else.
 fn digits(integer: &Bound<'_, PyInt>) -> PyResult<String> {
     integer.py().get_type::<PyInt>().call_method1("__repr__", (integer,))?.extract()
+}
+
+fn is_reference(object: &Bound<'_, PyAny>) -> PyResult<bool> {
+    static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    object.is_instance(CLASS.import(object.py(), "dagstack.config.secrets", "SecretRef")?)
 }
 
 fn is_substituted(text: &Bound<'_, PyString>) -> PyResult<bool> {

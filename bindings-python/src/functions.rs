@@ -15,7 +15,7 @@ use crate::to_python::{Object, ToPython};
 pub fn deep_merge_all<'py>(py: Python<'py>, trees: Vec<Object<'py>>) -> Result<Object<'py>> {
     let mut merged = to_value(&PyDict::new(py), Purpose::Values)?;
     for tree in trees {
-        merged = dagstack_config::deep_merge(&merged, &to_value(&tree, Purpose::Values)?);
+        merged = dagstack_config::deep_merge(&merged, &to_value(&tree, Purpose::Layer)?);
     }
     Ok(merged.to_python(py)?)
 }
@@ -23,7 +23,7 @@ pub fn deep_merge_all<'py>(py: Python<'py>, trees: Vec<Object<'py>>) -> Result<O
 /// Return a copy of the value at `path` in `tree`.
 #[pyfunction]
 pub fn navigate<'py>(tree: &Object<'py>, path: &str) -> Result<Object<'py>> {
-    let found = dagstack_config::navigate(&to_value(tree, Purpose::Values)?, path)?;
+    let found = dagstack_config::navigate(&to_value(tree, Purpose::Layer)?, path)?;
     Ok(found.to_python(tree.py())?)
 }
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::atomic::Ordering;
 
-use dagstack_config::host::{Host, Notice, SourceIndex, SubscriptionId};
+use dagstack_config::host::{Host, Notice, SecretHost, SourceIndex, SubscriptionId};
 use dagstack_config::{Error, Reason};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use crate::engine::Engine;
 use crate::environment::Environment;
 use crate::errors::{Failure, Result};
+use crate::secrets::PythonSecrets;
 use crate::section::SectionPlan;
 use crate::to_python::Object;
 
@@ -18,6 +19,7 @@ pub struct PythonHost<'a> {
     engine: &'a Engine,
     host: &'a Py<PyAny>,
     environments: Vec<Environment<'a>>,
+    secrets: PythonSecrets<'a>,
     /// The first exception that the core could not be given, such as `KeyboardInterrupt`.
     raised: RefCell<Option<PyErr>>,
 }
@@ -25,12 +27,13 @@ pub struct PythonHost<'a> {
 impl<'a> PythonHost<'a> {
     pub fn new(engine: &'a Engine, host: &'a Py<PyAny>) -> Self {
         let environments = engine.sources.iter().map(|source| Environment::new(&source.env)).collect();
-        Self { engine, host, environments, raised: RefCell::default() }
+        Self { engine, host, environments, secrets: PythonSecrets::new(&engine.secrets), raised: RefCell::default() }
     }
 
     /// The core's outcome, unless Python code raised on the way to it.
     pub fn finish<T>(self, outcome: dagstack_config::Result<T>) -> Result<T> {
-        match self.raised.into_inner().or(self.environments.into_iter().find_map(Environment::into_failure)) {
+        let raised = self.raised.into_inner().or(self.secrets.into_failure());
+        match raised.or(self.environments.into_iter().find_map(Environment::into_failure)) {
             Some(raised) => Err(raised.into()),
             None => Ok(outcome?),
         }
@@ -63,6 +66,10 @@ impl Host for PythonHost<'_> {
         })
     }
 
+    fn secrets(&self) -> &dyn SecretHost {
+        &self.secrets
+    }
+
     fn notify(&self, notice: Notice) {
         let answered = Python::attach(|py| {
             let host = self.host.bind(py);
@@ -75,7 +82,7 @@ impl Host for PythonHost<'_> {
                 Notice::Deliver(id) => host.call_method1(intern!(py, "deliver"), (id,)),
                 Notice::StartWaiting => host.call_method0(intern!(py, "start_waiting")),
                 Notice::WatchOwnSources => host.call_method0(intern!(py, "watch_own_sources")),
-                Notice::ResolveSecrets => return Ok(()),
+                Notice::ResolveSecrets => host.call_method0(intern!(py, "start_resolving")),
             }
             .map(drop)
         });

@@ -6,6 +6,7 @@ mod engine;
 mod environment;
 mod errors;
 mod explanation;
+mod flags;
 mod from_python;
 mod functions;
 mod host;
@@ -13,6 +14,7 @@ mod loader;
 mod memo;
 mod reader;
 mod records;
+mod secrets;
 mod section;
 mod to_python;
 
@@ -22,8 +24,9 @@ mod native {
 
     #[pymodule_export]
     use crate::{
-        engine::{Engine, Restore, interrupt_thread},
+        engine::{Engine, Restore, Stamp, interrupt_thread},
         explanation::Explanation,
+        flags::{Evaluation, FlagSnapshot, Flags, flag_bucket},
         functions::{
             canonical_json_dumps, deep_merge_all, has_interpolation, interpolate, is_secret_field, mask_value,
             navigate, parse_path,
@@ -31,6 +34,7 @@ mod native {
         loader::{Loader, file_source_id, source_failed, source_id},
         reader::Reader,
         records::{ChangeEvent, SourceStatus},
+        secrets::{SecretBackend, resolve_variable, secret_source_failed},
         section::SectionPlan,
     };
 

@@ -12,6 +12,8 @@ use crate::engine::Engine;
 use crate::environment::with_environment;
 use crate::errors::{Failure, Result};
 use crate::from_python::{Purpose, described, to_value};
+use crate::reader::Reader;
+use crate::secrets::{PythonSecrets, SecretBackend, SecretSources, with_references};
 use crate::to_python::Object;
 
 /// What is needed to read a source again.
@@ -23,13 +25,14 @@ pub struct Source {
 
 pub struct TreeSource {
     pub id: String,
-    interpolate: bool,
 }
 
 impl TreeSource {
     pub fn convert(&self, tree: &Object<'_>) -> Result<Value> {
-        let purpose = if self.interpolate { Purpose::Substitution } else { Purpose::Values };
-        to_value(tree, purpose).map_err(|failure| match failure {
+        if let Ok(reader) = tree.cast::<Reader>() {
+            return Ok(reader.get().core()?.unresolved()?.tree);
+        }
+        to_value(tree, Purpose::Layer).map_err(|failure| match failure {
             Failure::Core(error) => Failure::Core(error.with_source_id(&self.id)),
             raised => raised,
         })
@@ -42,12 +45,15 @@ pub struct Loader {
     core: host::Loader,
     env: Py<PyAny>,
     sources: Vec<Source>,
+    #[pyo3(get)]
+    has_remote_source: bool,
 }
 
 impl Loader {
     fn add_spec(&mut self, py: Python<'_>, spec: &SourceSpec, env: Option<Object<'_>>) -> Result<()> {
         let env = env.map_or_else(|| self.env.clone_ref(py), Bound::unbind);
         with_environment(env.bind(py), |env| self.core.add(spec, env))?;
+        self.has_remote_source |= spec.is_remote();
         self.sources.push(Source { env, tree: None });
         Ok(())
     }
@@ -56,13 +62,19 @@ impl Loader {
 #[pymethods]
 impl Loader {
     #[new]
-    #[pyo3(signature = (env, options = None))]
-    fn new(env: Object<'_>, options: Option<&Object<'_>>) -> Result<Self> {
+    #[pyo3(signature = (env, options = None, eager_secrets = false))]
+    fn new(env: Object<'_>, options: Option<&Object<'_>>, eager_secrets: bool) -> Result<Self> {
         if !env.hasattr("get")? {
             return Err(PyTypeError::new_err("env must be a mapping of names to strings").into());
         }
         let options = options.map(|options| described("the load", options)).transpose()?.unwrap_or_default();
-        Ok(Self { core: host::Loader::with_options(options), env: env.unbind(), sources: Vec::new() })
+        let options = host::Options { lazy_secrets: !eager_secrets, refresh_on_read: true, ..options };
+        Ok(Self {
+            core: host::Loader::with_options(options),
+            env: env.unbind(),
+            sources: Vec::new(),
+            has_remote_source: false,
+        })
     }
 
     #[pyo3(signature = (spec, env = None))]
@@ -88,11 +100,23 @@ impl Loader {
         self.add_spec(py, &SourceSpec::File { path, format, interpolate }, env)
     }
 
-    #[pyo3(signature = (id, tree, interpolate, is_watchable = false))]
-    fn add_tree(&mut self, id: String, tree: &Object<'_>, interpolate: bool, is_watchable: bool) -> Result<()> {
-        let (py, source) = (tree.py(), TreeSource { id, interpolate });
+    fn add_vault_layer(&mut self, py: Python<'_>, vault: &SecretBackend, path: &str, at: &str) -> Result<()> {
+        self.add_spec(py, &vault.layer(path, at), None)
+    }
+
+    #[pyo3(signature = (id, tree, interpolate, is_watchable = false, is_memory = false))]
+    fn add_tree(
+        &mut self,
+        id: String,
+        tree: &Object<'_>,
+        interpolate: bool,
+        is_watchable: bool,
+        is_memory: bool,
+    ) -> Result<()> {
+        let (py, source) = (tree.py(), TreeSource { id });
         let value = source.convert(tree)?;
-        with_environment(self.env.bind(py), |env| self.core.add_tree(&source.id, value, interpolate, env))?;
+        let add = if is_memory { host::Loader::add_memory } else { host::Loader::add_tree };
+        with_environment(self.env.bind(py), |env| add(&mut self.core, &source.id, value, interpolate, env))?;
         if is_watchable {
             self.core.mark_watchable();
         }
@@ -100,10 +124,29 @@ impl Loader {
         Ok(())
     }
 
-    fn finish(&mut self, py: Python<'_>) -> Result<(Engine, Vec<String>)> {
+    fn add_secret_source(&mut self, backend: &SecretBackend) -> Result<()> {
+        Ok(self.core.add_secret_source(&backend.0)?)
+    }
+
+    fn add_own_secret_source(&mut self, scheme: &str, id: &str) -> Result<()> {
+        Ok(self.core.add_own_secret_source(scheme, id)?)
+    }
+
+    fn unresolved<'py>(&mut self, py: Python<'py>) -> Result<Object<'py>> {
         let core = std::mem::take(&mut self.core);
-        let loaded = py.detach(|| core.finish())?;
-        Ok((Engine::new(loaded.engine, std::mem::take(&mut self.sources)), loaded.warnings))
+        Ok(with_references(py, &py.detach(|| core.unresolved())?)?)
+    }
+
+    #[pyo3(signature = (secret_sources = None))]
+    fn finish(&mut self, py: Python<'_>, secret_sources: Option<Py<PyAny>>) -> Result<(Engine, Vec<String>)> {
+        let core = std::mem::take(&mut self.core);
+        let secrets = SecretSources { env: self.env.clone_ref(py), given: secret_sources };
+        let loaded = py.detach(|| -> Result<_> {
+            let host = PythonSecrets::new(&secrets);
+            let loaded = core.finish_with(&host);
+            host.into_failure().map_or_else(|| Ok(loaded?), |raised| Err(raised.into()))
+        })?;
+        Ok((Engine::new(loaded.engine, std::mem::take(&mut self.sources), secrets), loaded.warnings))
     }
 }
 
@@ -114,7 +157,9 @@ pub fn file_source_id(path: PathBuf, format: &str) -> PyResult<String> {
 
 #[pyfunction]
 pub fn source_id(spec: &Object<'_>) -> Result<String> {
-    Ok(described::<SourceSpec>("a source", spec)?.id())
+    let spec: SourceSpec = described("a source", spec)?;
+    spec.check()?;
+    Ok(spec.id())
 }
 
 #[pyfunction]

@@ -1,18 +1,21 @@
 //! The getters. `Config` inherits them, so that a read runs no Python code.
 
+use std::collections::HashSet;
 use std::convert::Infallible;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use dagstack_config::{FromValue, List, SignedDuration, Text, Value};
+use dagstack_config::{Error, FromValue, List, SignedDuration, Text, Value};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::errors::Result;
+use crate::engine::Engine;
+use crate::errors::{Failure, Result};
 use crate::explanation::Explanation;
 use crate::memo::SectionMemo;
+use crate::secrets::with_references;
 use crate::section::SectionPlan;
 use crate::to_python::{Object, ToPython};
 
@@ -25,6 +28,8 @@ pub struct Reader {
 
 struct Values {
     core: dagstack_config::Reader,
+    /// Keeps the configuration open. A view has it only if there are secret references, which it may have to resolve.
+    host: Option<Py<PyAny>>,
     kind: Kind,
 }
 
@@ -35,8 +40,6 @@ enum Kind {
 }
 
 struct Following {
-    /// Keeps the configuration open for as long as anything follows it.
-    host: Py<PyAny>,
     epoch: Arc<AtomicU64>,
     /// The view last taken, and its epoch. Every request shares it, and so its memo.
     latest: Mutex<Option<(u64, Py<Reader>)>>,
@@ -45,24 +48,55 @@ struct Following {
 impl Values {
     /// `core`, which follows changes if these values do.
     fn derive(&self, py: Python<'_>, core: dagstack_config::Reader) -> Reader {
-        match &self.kind {
-            Kind::View(_) => Reader::fixed(core),
-            Kind::Following(Following { host, epoch, .. }) => {
-                Reader::following(core, host.clone_ref(py), epoch.clone())
-            }
+        let kind = match &self.kind {
+            Kind::View(_) => Kind::View(SectionMemo::default()),
+            Kind::Following(following) => Kind::Following(Following::new(following.epoch.clone())),
+        };
+        Reader { values: Values { core, host: self.host(py), kind }.into() }
+    }
+
+    fn host(&self, py: Python<'_>) -> Option<Py<PyAny>> {
+        self.host.as_ref().map(|host| host.clone_ref(py))
+    }
+
+    /// The outcome of `read`, which is repeated if secrets under `path` had to be fetched first.
+    #[inline]
+    fn resolving<T>(
+        &self,
+        py: Python<'_>,
+        path: &str,
+        read: impl Fn(&dagstack_config::Reader) -> dagstack_config::Result<T>,
+    ) -> Result<T> {
+        match read(&self.core) {
+            Ok(value) => Ok(value),
+            Err(error) => Ok(read(&self.resolve(py, path, error)?)?),
         }
+    }
+
+    /// If `error` waits for secrets, a view in which they have been fetched.
+    #[cold]
+    fn resolve(&self, py: Python<'_>, path: &str, error: Error) -> Result<dagstack_config::Reader> {
+        let Some(host) = self.host.as_ref().filter(|_| error.waits_for_secret()) else { return Err(error.into()) };
+        Engine::of(py, host)?.get().blocking(py, host, |engine, host| engine.resolve_for_read(&self.core, path, host))
     }
 }
 
 impl Following {
-    fn view(&self, py: Python<'_>, core: &dagstack_config::Reader) -> PyResult<Py<Reader>> {
+    fn new(epoch: Arc<AtomicU64>) -> Self {
+        Self { epoch, latest: Mutex::default() }
+    }
+
+    fn view(&self, py: Python<'_>, values: &Values) -> PyResult<Py<Reader>> {
         // Making or dropping an object may run code that reads, so neither happens under the lock.
         let latest = || self.latest.lock().unwrap_or_else(PoisonError::into_inner);
         let epoch = self.epoch.load(Ordering::Acquire);
         if let Some((_, view)) = latest().as_ref().filter(|(taken, _)| *taken == epoch) {
             return Ok(view.clone_ref(py));
         }
-        let view = Py::new(py, Reader::fixed(core.view()))?;
+        let core = values.core.view();
+        let host = values.host(py).filter(|_| core.has_references());
+        let view =
+            Py::new(py, Reader { values: Values { core, host, kind: Kind::View(SectionMemo::default()) }.into() })?;
         let stale = latest().replace((epoch, view.clone_ref(py)));
         drop(stale);
         Ok(view)
@@ -82,15 +116,14 @@ impl<'py> FromPyObject<'_, 'py> for Fallback<'py> {
 
 impl Reader {
     pub fn fixed(core: dagstack_config::Reader) -> Self {
-        Self { values: Values { core, kind: Kind::View(SectionMemo::default()) }.into() }
+        Self { values: Values { core, host: None, kind: Kind::View(SectionMemo::default()) }.into() }
     }
 
     pub fn following(core: dagstack_config::Reader, host: Py<PyAny>, epoch: Arc<AtomicU64>) -> Self {
-        let kind = Kind::Following(Following { host, epoch, latest: Mutex::default() });
-        Self { values: Values { core, kind }.into() }
+        Self { values: Values { core, host: Some(host), kind: Kind::Following(Following::new(epoch)) }.into() }
     }
 
-    fn core(&self) -> PyResult<&dagstack_config::Reader> {
+    pub fn core(&self) -> PyResult<&dagstack_config::Reader> {
         Ok(&self.values()?.core)
     }
 
@@ -105,10 +138,10 @@ impl Reader {
         path: &str,
         default: Fallback<'py>,
     ) -> Result<Object<'py>> {
-        let core = self.core()?;
+        let values = self.values()?;
         let value = match default.0 {
-            None => core.get_as::<T>(path)?,
-            Some(default) => match core.get_optional::<T>(path)? {
+            None => values.resolving(py, path, |core| core.get_as::<T>(path))?,
+            Some(default) => match values.resolving(py, path, |core| core.get_optional::<T>(path))? {
                 Some(value) => value,
                 None => return Ok(default),
             },
@@ -135,11 +168,20 @@ impl Reader {
 
     #[getter(_live_host)]
     fn host(&self) -> PyResult<Option<&Py<PyAny>>> {
-        let Values { core, kind } = self.values()?;
-        Ok(match kind {
-            Kind::Following(following) if core.path().is_empty() => Some(&following.host),
-            _ => None,
-        })
+        Ok(self.values()?.host.as_ref())
+    }
+
+    #[getter(_is_whole_and_live)]
+    fn is_whole_and_live(&self) -> PyResult<bool> {
+        let Values { core, kind, .. } = self.values()?;
+        Ok(matches!(kind, Kind::Following(_)) && core.path().is_empty())
+    }
+
+    #[pyo3(name = "_unresolved")]
+    fn unresolved<'py>(&self, py: Python<'py>) -> Result<(Object<'py>, HashSet<String>, bool)> {
+        let unresolved = self.core()?.unresolved()?;
+        let schemes = unresolved.references.iter().map(|reference| reference.scheme.clone()).collect();
+        Ok((with_references(py, &unresolved)?, schemes, unresolved.holds_secrets()))
     }
 
     #[pyo3(name = "_scrub")]
@@ -149,10 +191,10 @@ impl Reader {
 
     /// Return a reader that stays at the current version. Take one for each request.
     fn view(this: &Bound<'_, Self>) -> PyResult<Py<Self>> {
-        let Values { core, kind } = this.get().values()?;
-        match kind {
+        let values = this.get().values()?;
+        match &values.kind {
             Kind::View(_) => Ok(this.clone().unbind()),
-            Kind::Following(following) => following.view(this.py(), core),
+            Kind::Following(following) => following.view(this.py(), values),
         }
     }
 
@@ -211,11 +253,15 @@ impl Reader {
     }
 
     /// Return the value at `path` as a new, validated instance of `schema`.
-    fn get_section<'py>(&self, path: &str, schema: &Object<'py>) -> Result<Object<'py>> {
-        let (py, Values { core, kind }) = (schema.py(), self.values()?);
-        match kind {
-            Kind::View(memo) => SectionPlan::of(schema)?.get().read(py, core, memo, path),
-            Kind::Following(following) => following.view(py, core)?.into_bound(py).get().get_section(path, schema),
+    fn get_section<'py>(this: &Bound<'py, Self>, path: &str, schema: &Object<'py>) -> Result<Object<'py>> {
+        let (py, values, plan, view) = (this.py(), this.get().values()?, SectionPlan::of(schema)?, Self::view(this)?);
+        let Values { core, kind: Kind::View(memo), .. } = view.get().values()? else { unreachable!("it is a view") };
+        match plan.get().read(py, &values.core, core, memo, path) {
+            Err(Failure::Core(error)) => {
+                let resolved = values.resolve(py, path, error)?;
+                plan.get().read(py, &resolved, &resolved, &SectionMemo::default(), path)
+            }
+            outcome => outcome,
         }
     }
 
@@ -233,9 +279,12 @@ impl Reader {
     /// Return a copy of the values with secrets masked, for logs and diagnostics.
     #[pyo3(signature = (*, include_secrets = false))]
     fn snapshot<'py>(&self, py: Python<'py>, include_secrets: bool) -> Result<Object<'py>> {
-        // It concerns secret references, which no loaded tree holds; masking by key stays.
-        let _ = include_secrets;
-        Ok(self.core()?.snapshot()?.to_python(py)?)
+        let take = if include_secrets {
+            dagstack_config::Reader::snapshot_with_secrets
+        } else {
+            dagstack_config::Reader::snapshot
+        };
+        Ok(self.values()?.resolving(py, "", take)?.to_python(py)?)
     }
 
     /// Return the ids of the sources that were loaded, lowest priority first.
@@ -248,10 +297,13 @@ impl Reader {
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
-        match self.values.get() {
-            Some(Values { kind: Kind::Following(following), .. }) => visit.call(&following.host),
-            _ => Ok(()),
+        let Some(Values { host, kind, .. }) = self.values.get() else { return Ok(()) };
+        if let Kind::Following(following) = kind
+            && let Ok(latest) = following.latest.try_lock()
+        {
+            visit.call(latest.as_ref().map(|(_, view)| view))?;
         }
+        visit.call(host)
     }
 
     // A reader has nothing that could be changed, so it is its own copy.

@@ -52,17 +52,29 @@ impl SectionPlan {
         Ok(plan_for.call1((schema,))?.cast_into()?)
     }
 
-    pub fn read<'py>(&self, py: Python<'py>, view: &Reader, memo: &SectionMemo, path: &str) -> Result<Object<'py>> {
+    /// `view` was taken from `origin`, which is the one to say that a secret has expired.
+    pub fn read<'py>(
+        &self,
+        py: Python<'py>,
+        origin: &Reader,
+        view: &Reader,
+        memo: &SectionMemo,
+        path: &str,
+    ) -> Result<Object<'py>> {
         let convert = || view.section(path, &self.shape);
         let data = match memo.recall(py, path, self.id)? {
             Some(data) => data,
             None => {
                 let section = convert()?;
+                let expires = view.expires(path);
+                if expires {
+                    origin.get(path)?;
+                }
                 let data = section.value().to_python(py)?;
                 if !section.is_valid() {
                     return Err(section.error(self.further_issues(&data)?).into());
                 }
-                memo.remember(path, self.id, data)?
+                if expires { data } else { memo.remember(path, self.id, data)? }
             }
         };
         self.validate.bind(py).call1((&data,)).or_else(|raised| match self.issues_in(&raised, &data)? {
@@ -74,7 +86,7 @@ impl SectionPlan {
 
     /// Judges a candidate for a subscription. A validator that crashes on it has refused it.
     pub fn check(&self, py: Python<'_>, candidate: &Reader, path: &str) -> Result<()> {
-        match self.read(py, candidate, &SectionMemo::default(), path) {
+        match self.read(py, candidate, candidate, &SectionMemo::default(), path) {
             Err(Failure::Python(raised)) if raised.is_instance_of::<PyException>(py) => {
                 let issue = Issue { path: Vec::new(), message: format!("a validator raised {raised}") };
                 Err(candidate.section(path, &self.shape)?.error(vec![issue]).into())

@@ -27,7 +27,22 @@ def test_getters_are_native_methods():
         assert isinstance(getattr(Config, name), types.MethodDescriptorType)
 
 
-@pytest.mark.parametrize("module", ["", ".config", ".errors", ".sources", ".merge", ".paths", ".canonical_json"])
+@pytest.mark.parametrize(
+    "module",
+    [
+        "",
+        ".config",
+        ".errors",
+        ".sources",
+        ".merge",
+        ".paths",
+        ".canonical_json",
+        ".secrets",
+        ".vault",
+        ".remote",
+        ".flags",
+    ],
+)
 def test_every_exported_name_resolves(module):
     module = importlib.import_module(f"dagstack.config{module}")
     for name in module.__all__:

@@ -3,7 +3,6 @@ import os
 import shutil
 import threading
 import time
-from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -107,6 +106,41 @@ def test_a_slow_load_does_not_undo_a_later_report(heard):
         assert (config.version, config.status()[0].healthy) == (2, True)
 
 
+@pytest.mark.parametrize("ends_during_the_reload", [False, True])
+def test_a_slow_load_of_a_watch_does_not_undo_a_later_reload(heard, ends_during_the_reload):
+    source, marker = Remote(), Remote()
+    marker.id, marker.load.return_value = "marker", {}
+    entered, release = threading.Event(), threading.Event()
+
+    def older():
+        entered.set()
+        assert release.wait(60)
+        return {"a": 1}
+
+    def end_the_older_load():
+        release.set()
+        watcher.join()
+        # Reports are applied in order, so once this one is heard, the older load has been dealt with.
+        marker.changed({"done": True})
+        heard.next()
+
+    def newer():
+        if ends_during_the_reload:
+            end_the_older_load()
+        return {"a": 2}
+
+    with Config.load_from([source, marker]) as config:
+        config.on_change("done", heard)
+        source.load.side_effect = older
+        (watcher := threading.Thread(target=source.changed)).start()
+        assert entered.wait(60)
+        source.load.side_effect = newer
+        config.reload()
+        if not ends_during_the_reload:
+            end_the_older_load()
+        assert config.get("a") == 2
+
+
 @pytest.mark.parametrize(
     ("outcome", "reason"),
     [
@@ -133,21 +167,6 @@ def test_a_failing_watch_or_close_is_logged_and_stops_no_other(caplog, eventuall
     assert (sound.stop.call_count, sound.close.call_count) == (1, 1)
 
 
-def resources():
-    return set(os.listdir("/proc/self/task")), len(os.listdir("/proc/self/fd"))
-
-
-@pytest.fixture
-def is_released():
-    gc.collect()
-    threads, descriptors = resources()
-    return lambda: (now := resources())[0] <= threads and now[1] == descriptors
-
-
-needs_proc = pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="threads are counted in /proc")
-
-
-@needs_proc
 def test_closing_releases_every_thread_and_descriptor(write, heard, is_released, eventually):
     for number in range(200):
         with Config.load(write("a: start")) as config:
@@ -159,7 +178,6 @@ def test_closing_releases_every_thread_and_descriptor(write, heard, is_released,
     eventually(is_released)
 
 
-@needs_proc
 def test_a_dropped_config_watches_for_as_long_as_its_scope_lives(write, is_released, eventually):
     source = Remote()
     config = Config.load_from([source], watch=True)
@@ -177,7 +195,6 @@ def test_a_dropped_config_watches_for_as_long_as_its_scope_lives(write, is_relea
     assert view.get("a") == 1
 
 
-@needs_proc
 def test_a_dropped_config_watches_for_as_long_as_it_is_subscribed(write, heard, is_released, eventually):
     subscription = Config.load(write("a: 0")).on_change("a", heard)
     gc.collect()

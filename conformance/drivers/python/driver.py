@@ -6,26 +6,45 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from dagstack.config import (
+    AppRoleAuth,
     ChangeEvent,
     Config,
     ConfigError,
     ConfigSource,
+    ConsulSource,
     DirectorySource,
+    EnvSecretSource,
     EnvSource,
+    EtcdSource,
     Explanation,
+    FileSecretSource,
+    Flags,
+    FlagSnapshot,
+    HttpSource,
     InMemorySource,
     JsonFileSource,
+    KubernetesAuth,
+    KubernetesSecretSource,
+    KubernetesSource,
     Override,
     Reader,
+    ResolveContext,
+    SecretSource,
+    SecretValue,
     SourceStatus,
+    SqlSource,
     Subscription,
+    Tls,
+    TokenAuth,
+    VaultSource,
     YamlFileSource,
+    check_rollback,
 )
 from dagstack.config.canonical_json import canonical_json_dumps
 
@@ -159,7 +178,7 @@ def encode_event(event: ChangeEvent) -> Json:
         "source_id": event.source_id,
         "change_id": event.change_id,
         "timestamp": event.timestamp.timestamp(),
-        "printed": f"{event!r}\n{event}",
+        "printed": printed(event),
     }
 
 
@@ -175,10 +194,10 @@ def encode_status(status: SourceStatus) -> Json:
 
 def encode_error(error: ConfigError) -> Json:
     fields = ("reason", "path", "details", "source_id", "line", "column")
-    printed = [repr(error), repr(error.__cause__), repr(error.__context__)]
-    printed += traceback.format_exception(error)
+    forms = [repr(error), repr(error.__cause__), repr(error.__context__)]
+    forms += traceback.format_exception(error)
     cause = encode_error(error.__cause__) if isinstance(error.__cause__, ConfigError) else None
-    return {name: getattr(error, name) for name in fields} | {"printed": "\n".join(printed), "cause": cause}
+    return {name: getattr(error, name) for name in fields} | {"printed": "\n".join(forms), "cause": cause}
 
 
 class CustomSource:
@@ -213,26 +232,110 @@ class WatchedSource(CustomSource):
         self._changed = callback
 
 
+class CustomSecretSource:
+    def __init__(self, scheme: str, id: str, answers: dict[str, Json | None]) -> None:
+        self.scheme, self.id, self.answers = scheme, id, answers
+        self.resolved: list[str] = []
+        self.closes = 0
+
+    def resolve(self, path: str, ctx: ResolveContext) -> SecretValue:
+        self.resolved.append(path)
+        answer = self.answers.get(path) or {"error": "secret_unresolved", "details": "no such secret"}
+        if "fail" in answer:
+            raise RuntimeError(answer["fail"])
+        if "error" in answer:
+            raise ConfigError(path="", reason=answer["error"], details=answer["details"])
+        expiry = datetime.now(UTC) + timedelta(seconds=answer["expires_in"]) if "expires_in" in answer else None
+        return SecretValue(answer["value"], self.id, answer.get("version"), expiry)
+
+    def close(self) -> None:
+        self.closes += 1
+
+    def __repr__(self) -> str:
+        return f"CustomSecretSource({self.id!r})"
+
+
+def printed(*objects: object) -> str:
+    return "\n".join(f"{each!r}\n{each}" for each in objects)
+
+
+def rollback_violations(request: Json) -> list[Json]:
+    def old_reader(record: Json) -> None:
+        if request["needs"] not in record:
+            raise ValueError(f"no {request['needs']}")
+
+    name = (lambda record: record[request["id"]]) if "id" in request else None
+    return [vars(violation) for violation in check_rollback(request["records"], old_reader, name)]
+
+
 def options(request: Json, *names: str) -> Json:
     return {name: request[name] for name in names if name in request}
 
 
-def make_source(spec: Json) -> ConfigSource:
-    match spec["kind"]:
-        case "yaml":
-            return YamlFileSource(spec["path"], **options(spec, "interpolate", "env"))
-        case "json":
-            return JsonFileSource(spec["path"], **options(spec, "interpolate", "env"))
-        case "memory":
-            tree = decode(spec["tree"])
-            return InMemorySource(tree, source_id=spec["id"], **options(spec, "interpolate"))
-        case "env":
-            return EnvSource(spec["prefix"])
-        case "directory":
-            return DirectorySource(spec["files"], **options(spec, "dir_env", "dirs"))
-        case "custom":
-            return WatchedSource(spec) if spec.get("watch") else CustomSource(spec)
-    raise ValueError(f"unknown kind of source: {spec['kind']}")
+class Sources:
+    """The objects made for one load."""
+
+    def __init__(self, request: Json) -> None:
+        self.parts: list[object] = []
+        self.secret = [self.make_secret_source(spec) for spec in request.get("secret_sources", ())]
+        self.layers = [self.make_source(spec) for spec in request.get("sources", ())]
+
+    def arguments(self, spec: Json) -> Json:
+        given = {name: value for name, value in spec.items() if name != "kind"}
+        if "tls" in given:
+            given["tls"] = Tls(**given["tls"])
+        if "auth" in given:
+            given["auth"] = LOGINS[given["auth"]["kind"]](**self.arguments(given["auth"]))
+        self.parts += options(given, "tls", "auth").values()
+        return given
+
+    def make_secret_source(self, spec: Json) -> SecretSource:
+        if spec["kind"] == "env":
+            return EnvSecretSource(getenv=spec["vars"].get)
+        return SECRET_SOURCES[spec["kind"]](**self.arguments(spec))
+
+    def make_source(self, spec: Json) -> ConfigSource:
+        match spec["kind"]:
+            case "yaml":
+                return YamlFileSource(spec["path"], **options(spec, "interpolate", "env"))
+            case "json":
+                return JsonFileSource(spec["path"], **options(spec, "interpolate", "env"))
+            case "memory":
+                tree = decode(spec["tree"])
+                return InMemorySource(tree, source_id=spec["id"], **options(spec, "interpolate"))
+            case "env":
+                return EnvSource(spec["prefix"])
+            case "directory":
+                return DirectorySource(spec["files"], **options(spec, "dir_env", "dirs"))
+            case "custom":
+                return WatchedSource(spec) if spec.get("watch") else CustomSource(spec)
+            case "vault":
+                vault = next(each for each in self.secret if isinstance(each, VaultSource))
+                return vault.layer(**self.arguments(spec))
+        return REMOTE_SOURCES[spec["kind"]](**self.arguments(spec))
+
+    def custom(self, source_id: str) -> CustomSource:
+        return next(each for each in self.layers if isinstance(each, CustomSource) and each.id == source_id)
+
+    def for_scheme(self, scheme: str) -> Any:
+        return next(each for each in self.secret if each.scheme == scheme)
+
+
+LOGINS = {"token": TokenAuth, "approle": AppRoleAuth, "kubernetes": KubernetesAuth}
+SECRET_SOURCES: dict[str, Callable[..., SecretSource]] = {
+    "file": FileSecretSource,
+    "vault": VaultSource,
+    "kubernetes": KubernetesSecretSource,
+    "custom": CustomSecretSource,
+}
+REMOTE_SOURCES: dict[str, Callable[..., ConfigSource]] = {
+    "etcd": EtcdSource,
+    "consul": ConsulSource,
+    "sql": SqlSource,
+    "kubernetes": KubernetesSource,
+    "http": HttpSource,
+}
+FLAG_OPS = {"flag_snapshot", "evaluate", "enabled", "enabled_each", "list_flags", "set_flag", "kill"}
 
 
 class Warnings(logging.Handler):
@@ -247,7 +350,8 @@ class Warnings(logging.Handler):
 class Driver:
     def __init__(self) -> None:
         self.config: Config | None = None
-        self.sources: list[ConfigSource] = []
+        self.sources = Sources({})
+        self.flags: dict[str, Flags | FlagSnapshot] = {}
         self.readers: dict[str, Reader] = {}
         self.overrides: dict[str, Override] = {}
         self.subscriptions: dict[str, Subscription] = {}
@@ -279,6 +383,20 @@ class Driver:
                 return self.load(request)
             case {"op": "canonical_json", "value": value}:
                 return canonical_json_dumps(decode(value))
+            case {"op": "check_rollback"}:
+                return rollback_violations(request)
+            case {"op": "secret_calls", "scheme": scheme}:
+                source = self.sources.for_scheme(scheme)
+                return {"resolve": sorted(source.resolved), "close": source.closes}
+            case {"op": "resolve_secret", "scheme": scheme, "path": path}:
+                secret = self.sources.for_scheme(scheme).resolve(path, ResolveContext())
+                expires = secret.expires_at is not None
+                return {
+                    "value": secret.value,
+                    "version": secret.version,
+                    "expires": expires,
+                    "printed": printed(secret),
+                }
         if self.config is None:
             raise RuntimeError("no config is loaded")
         return self.live(self.config, request)
@@ -286,12 +404,14 @@ class Driver:
     def load(self, request: Json) -> Json:
         if self.config is not None:
             self.config.close()
-        self.config, self.sources, self.warnings.messages = None, [], []
+        self.config, self.sources, self.flags, self.warnings.messages = None, Sources({}), {}, []
         self.readers, self.overrides, self.subscriptions, self.events = {}, {}, {}, {}
-        given = options(request, "env", "watch", "loose_keys", "exact_keys", "frozen")
+        given = options(request, "env", "watch", "loose_keys", "exact_keys", "frozen", "eager_secrets")
+        self.sources = Sources(request)
+        if "secret_sources" in request:
+            given["secret_sources"] = self.sources.secret
         if "sources" in request:
-            self.sources = [make_source(spec) for spec in request["sources"]]
-            self.config = Config.load_from(self.sources, **given)
+            self.config = Config.load_from(self.sources.layers, **given)
         else:
             self.config = Config.load(request["paths"] if "paths" in request else request["path"], **given)
         logged, self.warnings.messages = self.warnings.messages, []
@@ -303,7 +423,7 @@ class Driver:
                 self.readers[name] = config.view()
             case {"op": "hold_scope", "name": name, "path": path}:
                 self.readers[name] = config.scope(path)
-            case {"op": "reload" | "close" as call}:
+            case {"op": "reload" | "refresh_secrets" | "close" as call}:
                 getattr(config, call)()
             case {"op": "set", "path": path, "value": value}:
                 config.set(path, decode(value))
@@ -324,9 +444,15 @@ class Driver:
             case {"op": "status"}:
                 return [encode_status(status) for status in config.status()]
             case {"op": "change_source", "id": source_id}:
-                self.custom_source(source_id).change(request)
+                self.sources.custom(source_id).change(request)
             case {"op": "source_calls", "id": source_id}:
-                return self.custom_source(source_id).calls
+                return self.sources.custom(source_id).calls
+            case {"op": "change_secret", "scheme": scheme, "path": path, "answer": answer}:
+                self.sources.for_scheme(scheme).answers[path] = answer
+            case {"op": "flags", "name": name}:
+                self.flags[name] = config.flags(**options(request, "path"))
+            case {"op": op, "from": name} if op in FLAG_OPS:
+                return self.use_flags(self.flags[name], request)
             case _:
                 reader = self.readers[request["from"]] if "from" in request else config
                 for path in request.get("scope", ()):
@@ -334,8 +460,27 @@ class Driver:
                 return self.read(reader, request)
         return None
 
-    def custom_source(self, source_id: str) -> CustomSource:
-        return next(each for each in self.sources if isinstance(each, CustomSource) and each.id == source_id)
+    def use_flags(self, flags: Flags | FlagSnapshot, request: Json) -> object:
+        match request, flags:
+            case {"op": "evaluate"}, _:
+                answer = flags.evaluate(**options(request, "key", "customer_id"))
+                return {name: getattr(answer, name) for name in ("key", "customer_id", "value", "reason", "version")}
+            case {"op": "enabled"}, _:
+                return flags.enabled(**options(request, "key", "customer_id"))
+            case {"op": "enabled_each", "key": key, "customer_ids": ids}, _:
+                return "".join("1" if flags.enabled(key, each) else "0" for each in ids)
+            case {"op": "list_flags"}, _:
+                listed = [{"key": key, **definition} for key, definition in sorted(flags.list().items())]
+                return {"version": flags.version, "flags": listed}
+            case {"op": "flag_snapshot", "name": name}, Flags() as live:
+                self.flags[name] = live.snapshot()
+            case {"op": "set_flag", "key": key, "definition": definition}, Flags() as live:
+                live.set(key, **definition)
+            case {"op": "kill"}, Flags() as live:
+                live.kill(**options(request, "key", "killed"))
+            case _:
+                raise ValueError(f"a snapshot has no {request['op']}")
+        return None
 
     def subscribe(self, config: Config, request: Json) -> Json:
         heard = self.events[request["name"]] = []
@@ -365,7 +510,7 @@ class Driver:
             case "get_section":
                 return encode(reader.get_section(request["path"], SCHEMAS[request["schema"]]))
             case "snapshot":
-                return encode(reader.snapshot())
+                return encode(reader.snapshot(**options(request, "include_secrets")))
             case "explain":
                 return encode_explanation(reader.explain(request["path"]))
             case "version":
@@ -375,7 +520,9 @@ class Driver:
             case "canonical_json":
                 return canonical_json_dumps(reader.get(request["path"]))
             case "printed":
-                return "\n".join(f"{each!r}\n{each}" for each in (reader, *self.sources))
+                return printed(
+                    reader, *self.sources.layers, *self.sources.secret, *self.sources.parts, *self.flags.values()
+                )
         raise ValueError(f"unknown op: {request['op']}")
 
 

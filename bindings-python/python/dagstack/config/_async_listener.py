@@ -52,4 +52,4 @@ class AsyncListener(Listener):
             except (Exception, asyncio.CancelledError) as error:
                 if self._task is not None and self._task.cancelling():
                     raise
-                self._log_failure(error, event)
+                self._log_failure(error, event, host)

@@ -5,6 +5,7 @@ import logging  # noqa: F401 - its hook must renew its locks in a child before o
 import os
 import threading
 import time
+import traceback
 import weakref
 from collections.abc import Callable
 
@@ -19,13 +20,16 @@ _hosts: weakref.WeakValueDictionary[int, Host] = weakref.WeakValueDictionary()
 # By the forking thread. A host collected in the child before its turn would take locks of the parent's.
 _held_over_fork: dict[int, list[Host]] = {}
 
+resets_in_child: list[Callable[[], None]] = []
+"""Run in a forked child, before any thread starts there."""
+
 
 class _Worker(threading.Thread):
     """A thread of the library's."""
 
 
 def track(host: Host) -> None:
-    """Have `host` restarted in a forked child, and closed at exit."""
+    """Have `host` restarted in a forked child, and closed at exit if it has threads."""
     _hosts[id(host)] = host
 
 
@@ -46,9 +50,11 @@ def _wait(engine: Engine, find_host: Callable[[], Host | None]) -> None:
     while engine.wait() and (host := find_host()):
         try:
             engine.apply_watched(host)
-        except BaseException:  # A validator's `sys.exit()` must not end the watching.
+        except BaseException as error:  # A validator's `sys.exit()` must not end the watching.
             if not engine.is_closed():
-                logger().exception("a change could not be applied")
+                # Its message is left out, as it may quote a secret that only the rejected change holds.
+                frames = "".join(traceback.format_tb(error.__traceback__))
+                logger().error("a change could not be applied:\n%s%s", frames, type(error).__name__)
         del host
 
 
@@ -66,6 +72,8 @@ def _after_fork_in_parent() -> None:
 
 
 def _after_fork_in_child() -> None:
+    for reset in resets_in_child:
+        reset()
     for host in _tracked():
         try:
             host.after_fork()
@@ -77,7 +85,8 @@ def _after_fork_in_child() -> None:
 def _at_exit() -> None:
     """End our threads while the interpreter is whole. It would kill them where they stand, locks held."""
     for host in _tracked():
-        host.stop()
+        if host.needs_threads():
+            host.stop()
     for thread in _join_workers(_SECONDS_TO_FINISH):
         if thread.ident is not None:
             interrupt_thread(thread.ident)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from threading import Thread
 
     from ._listeners import Listener
-    from ._native import Engine
+    from ._native import Engine, Stamp
     from ._own_source import OwnSource
 
 # The longest that `close` waits for a change that is being validated.
@@ -27,13 +27,14 @@ def logger() -> Logger:
 
 
 class Host:
-    """Shared by a config, its copies and its scopes. Its threads hold it weakly, and end when it is dropped."""
+    """Shared by a config, its copies, scopes and flags. Its threads hold it weakly, and end when it is dropped."""
 
     def __init__(self, engine: Engine, own_sources: Sequence[OwnSource]) -> None:
         self.engine = engine
         self.listeners: dict[int, Listener] = {}
         self._own_sources = own_sources
         self._waiter: Thread | None = None
+        self._follows_forks = False
 
     def __del__(self) -> None:
         if self._waiter is not None and not self.engine.is_closed():
@@ -55,6 +56,20 @@ class Host:
             self.forget(key)
         for source in self._own_sources:
             source.close()
+        if self.engine.secret_sources is not None:
+            self.engine.secret_sources.close()
+
+    def needs_threads(self) -> bool:
+        """Return whether threads of the library's may run Python code for it."""
+        return self._waiter is not None or bool(self.listeners)
+
+    def follow_forks(self) -> None:
+        """Have the engine started again in a forked child."""
+        if not self._follows_forks:
+            from ._background import track
+
+            track(self)
+            self._follows_forks = True
 
     def unsubscribe(self, key: int) -> None:
         """End a subscription."""
@@ -79,9 +94,9 @@ class Host:
 
     # The engine calls the rest.
 
-    def read_own_sources(self) -> list[tuple[int, object]]:
+    def read_own_sources(self) -> list[tuple[Stamp, int, object]]:
         """Return what each source that the core cannot read holds now."""
-        return [] if self.engine.is_closed() else [(source.index, source.read()) for source in self._own_sources]
+        return [] if self.engine.is_closed() else [source.read_dated() for source in self._own_sources]
 
     def section_of(self, key: int) -> tuple[str, object] | None:
         """Return the path and the schema that a subscription validates, unless it has ended."""
@@ -103,6 +118,12 @@ class Host:
         from ._background import start_waiter
 
         self._waiter = start_waiter(self)
+
+    def start_resolving(self) -> None:
+        """Fetch what the engine wants from the user's secret sources, without holding up other changes."""
+        from ._background import spawn
+
+        spawn("dagstack-resolve", self.engine.resolve_wanted, self)
 
     def watch_own_sources(self) -> None:
         """Start the watches of the user's sources."""

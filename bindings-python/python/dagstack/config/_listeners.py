@@ -47,29 +47,44 @@ class Listener:
                     raise TypeError("it returned a coroutine, which nothing awaits: subscribe an `async def` function")
             except BaseException as error:
                 if isinstance(error, Exception) or not host.engine.is_closed():
-                    self._log_failure(error, event)
+                    self._log_failure(error, event, host)
 
     def _arguments(self, event: Sequence[Any]) -> Sequence[Any]:
         return event if self.schema is None else [view.get_section(self.path, self.schema) for view in event]
 
-    def _log_failure(self, error: BaseException, event: Sequence[Any]) -> None:
+    def _log_failure(self, error: BaseException, event: Sequence[Any], host: Host) -> None:
         """Log the traceback as text, since the exception's messages may quote secrets."""
-        report = ""
+        # The callback may have read more than its event holds.
+        scrubbers, report = (*event, host.engine.view()), ""
         for piece in traceback.format_exception(error):
-            for part in () if piece.startswith('  File "') else event:
+            for part in () if piece.startswith('  File "') else scrubbers:
                 piece = part._scrub(piece)
             report += piece
         logger().error("the callback for '%s' failed:\n%s", self.path, report.rstrip())
 
 
+class BatchListener(Listener):
+    """Calls a plain function with the leaves of every change that is waiting."""
+
+    def _drain(self, host: Host) -> None:
+        events = [leaf for (leaf, *_) in iter(lambda: host.engine.next_event(self.key), None)]
+        try:
+            self._callback(events)
+        except Exception as error:
+            self._log_failure(error, (), host)
+
+
 def subscribe(host: Host, path: str, schema: object, callback: Callable[..., Any]) -> Subscription:
     """Register `callback` with the engine."""
-    listener = _listener_class(callback)(path, schema, callback)
-    key, find_host = listener.key, weakref.ref(host)
-    _background.track(host)
+    return register(host, _listener_class(callback)(path, schema, callback))
+
+
+def register(host: Host, listener: Listener) -> Subscription:
+    """Register `listener` with the engine."""
+    key, path, find_host = listener.key, listener.path, weakref.ref(host)
     host.listeners[key], subscribed[key] = listener, host
     try:
-        inactive_reason = host.engine.subscribe(host, key, path, schema is not None)
+        inactive_reason = host.engine.subscribe(host, key, path, listener.schema is not None)
     except BaseException:
         host.unsubscribe(key)
         raise

@@ -3,27 +3,35 @@
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from os import PathLike
-from typing import Any, Final, Self, TypeVar, final, overload
+from typing import Any, Final, Self, TypeVar, Unpack, final, overload
 
 from typing_extensions import disjoint_base
 
 from ._host import Host
+from ._secret_sources import SecretSources
 from .errors import ConfigError
+from .flags import FlagDefinition, FlagReason
 
 __all__ = [
     "MASKED_PLACEHOLDER",
     "ChangeEvent",
     "Engine",
+    "Evaluation",
     "Explanation",
+    "FlagSnapshot",
+    "Flags",
     "Loader",
     "Reader",
     "Restore",
+    "SecretBackend",
     "SectionPlan",
     "SourceStatus",
+    "Stamp",
     "__version__",
     "canonical_json_dumps",
     "deep_merge_all",
     "file_source_id",
+    "flag_bucket",
     "has_interpolation",
     "interpolate",
     "interrupt_thread",
@@ -31,6 +39,8 @@ __all__ = [
     "mask_value",
     "navigate",
     "parse_path",
+    "resolve_variable",
+    "secret_source_failed",
     "source_failed",
     "source_id",
 ]
@@ -48,7 +58,7 @@ class Reader:
 
     A path is like `database.host` or `servers[0].port`; the empty path is the whole tree. A getter
     raises `ConfigError`. Its `default` is returned, as given, only when the path is missing: never
-    for null or for a value of the wrong type.
+    for null or for a value of the wrong type. The first read of a secret fetches it, and blocks.
     """
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self: ...
@@ -56,7 +66,12 @@ class Reader:
     def _scrub(self, message: str) -> str: ...
     @property
     def _live_host(self) -> Host | None:
-        """`None` for a view or a scope."""
+        """`None` for a view with no secret references."""
+
+    @property
+    def _is_whole_and_live(self) -> bool: ...
+    def _unresolved(self) -> tuple[Any, set[str], bool]:
+        """Return the tree with its `SecretRef`s, their schemes, and whether it holds values of a Vault layer."""
 
     @property
     def version(self) -> int:
@@ -133,7 +148,7 @@ class Reader:
     def snapshot(self, *, include_secrets: bool = False) -> Any:
         """Return a copy of the values with secrets masked, for logs and diagnostics.
 
-        `include_secrets` has no effect: a value under a secret-looking key is always masked.
+        `include_secrets` fetches and shows what secret sources give, except under a secret-looking key.
         """
 
     def source_ids(self) -> list[str]:
@@ -232,6 +247,98 @@ class SourceStatus:
         """Why it is not healthy."""
 
 @final
+class Flags:
+    """The feature flags of one section, as they are at each call. It keeps its configuration open."""
+
+    def enabled(self, key: str, customer_id: str | None = None) -> bool:
+        """Return whether the flag is on for this customer. An unknown flag is a `ConfigError`, `missing`."""
+
+    def evaluate(self, key: str, customer_id: str | None = None) -> Evaluation:
+        """Return the flag's value for this customer, with the reason and the version."""
+
+    @property
+    def version(self) -> int:
+        """The configuration's version."""
+
+    def list(self) -> dict[str, FlagDefinition]:
+        """Return each flag's definition, by key."""
+
+    def snapshot(self) -> FlagSnapshot:
+        """Return the flags as they are now, in constant time. Take one for each request."""
+
+    def set(self, key: str, **definition: Unpack[FlagDefinition]) -> None:
+        """Replace a flag's whole definition, in this process. It cannot hide a source's kill."""
+
+    def kill(self, key: str, killed: bool = True) -> None:
+        """Kill a flag in this process, or withdraw that kill. That is `reload_rejected` while a source kills it."""
+
+@final
+class FlagSnapshot:
+    """The flags at one version of the configuration."""
+
+    def enabled(self, key: str, customer_id: str | None = None) -> bool:
+        """Return whether the flag is on for this customer. An unknown flag is a `ConfigError`, `missing`."""
+
+    def evaluate(self, key: str, customer_id: str | None = None) -> Evaluation:
+        """Return the flag's value for this customer, with the reason and the version."""
+
+    @property
+    def version(self) -> int:
+        """The configuration's version."""
+
+    def list(self) -> dict[str, FlagDefinition]:
+        """Return each flag's definition, by key."""
+
+@final
+class Evaluation:
+    """The answer for one flag and one customer."""
+
+    @property
+    def key(self) -> str:
+        """The flag's key."""
+
+    @property
+    def customer_id(self) -> str:
+        """Empty if there was none."""
+
+    @property
+    def value(self) -> bool:
+        """Whether the flag is on."""
+
+    @property
+    def reason(self) -> FlagReason:
+        """The rule that decided."""
+
+    @property
+    def version(self) -> int:
+        """The version of the configuration that answered."""
+
+    @property
+    def _open_feature_reason(self) -> str: ...
+
+@final
+class SecretBackend:
+    """A built-in secret source, given its `kind` and options."""
+
+    def __new__(cls, spec: Mapping[str, object]) -> Self: ...
+    @property
+    def scheme(self) -> str: ...
+    @property
+    def id(self) -> str: ...
+    def log_in(self) -> None: ...
+    def resolve(self, path: str) -> tuple[str, str | None, datetime | None]:
+        """Return a secret's value, version and expiry."""
+
+    def layer_id(self, path: str, at: str) -> str:
+        """Check the options of a Vault layer, and return its id."""
+
+@final
+class Stamp:
+    """The moment at which a load began, so that a slow one cannot undo a later one."""
+
+    def __new__(cls) -> Self: ...
+
+@final
 class Restore:
     """What undoes some edits."""
 
@@ -242,14 +349,21 @@ class Engine:
     def reader(self, host: Host) -> Reader:
         """Return a reader that follows changes, and keeps `host` alive."""
 
+    @property
+    def env(self) -> Mapping[str, str]: ...
+    @property
+    def secret_sources(self) -> SecretSources | None: ...
     def view(self) -> Reader: ...
     def start(self, host: Host) -> None: ...
     def reload(self, host: Host) -> None: ...
+    def refresh_secrets(self, host: Host) -> None: ...
+    def resolve_wanted(self, host: Host) -> None: ...
+    def flags(self, host: Host, path: str) -> Flags: ...
     def set(self, host: Host, values: Sequence[tuple[str, object]]) -> Restore: ...
     def unset(self, host: Host, path: str) -> None: ...
     def reset(self, host: Host, path: str) -> None: ...
     def restore(self, host: Host, undo: Restore) -> None: ...
-    def offer(self, source: int, content: Mapping[str, Any] | ConfigError) -> None:
+    def offer(self, began: Stamp, source: int, content: Mapping[str, Any] | ConfigError) -> None:
         """Leave what a user's source reported for `apply_watched`."""
 
     def wait(self) -> bool:
@@ -275,7 +389,11 @@ class Engine:
 class Loader:
     """One load in progress. Layers are added lowest priority first."""
 
-    def __new__(cls, env: Mapping[str, str], options: Mapping[str, object] | None = None) -> Self: ...
+    def __new__(
+        cls, env: Mapping[str, str], options: Mapping[str, object] | None = None, eager_secrets: bool = False
+    ) -> Self: ...
+    @property
+    def has_remote_source(self) -> bool: ...
     def add(self, spec: Mapping[str, object], env: Mapping[str, str] | None = None) -> None:
         """Add a built-in source, given its `kind` and options."""
 
@@ -291,10 +409,23 @@ class Loader:
     ) -> None:
         """Add one file. With no `format`, its extension decides."""
 
-    def add_tree(self, id: str, tree: Mapping[str, Any], interpolate: bool, is_watchable: bool = False) -> None:
-        """Add a copy of `tree`."""
+    def add_vault_layer(self, vault: SecretBackend, path: str, at: str) -> None: ...
+    def add_tree(
+        self,
+        id: str,
+        tree: Mapping[str, Any] | Reader,
+        interpolate: bool,
+        is_watchable: bool = False,
+        is_memory: bool = False,
+    ) -> None:
+        """Add a copy of `tree`. With `is_memory`, secret references in its strings count even without `interpolate`."""
 
-    def finish(self) -> tuple[Engine, list[str]]:
+    def add_secret_source(self, backend: SecretBackend) -> None: ...
+    def add_own_secret_source(self, scheme: str, id: str) -> None: ...
+    def unresolved(self) -> dict[str, Any]:
+        """Return the merged layers, with a `SecretRef` for each reference."""
+
+    def finish(self, secret_sources: SecretSources | None = None) -> tuple[Engine, list[str]]:
         """Return the merged layers, and the warnings to log."""
 
 @final
@@ -312,7 +443,16 @@ def file_source_id(path: str | PathLike[str], format: str) -> str:
     """Return the id of a file source."""
 
 def source_id(spec: Mapping[str, object]) -> str:
-    """Return the id of a built-in source, given its `kind` and options."""
+    """Check a built-in source, given its `kind` and options, and return its id."""
+
+def resolve_variable(source_id: str, path: str, env: object) -> tuple[str, str | None, datetime | None]:
+    """Resolve `path` as the `env` scheme does, through `env.get`."""
+
+def secret_source_failed(message: str) -> ConfigError:
+    """Return the error for a user's secret source that raised, with `message` masked."""
+
+def flag_bucket(key: str, customer_id: str) -> int:
+    """Return a customer's bucket for a flag, from 0 to 9,999."""
 
 def interrupt_thread(ident: int) -> None:
     """Raise `SystemExit` in a thread, when it next runs Python code."""

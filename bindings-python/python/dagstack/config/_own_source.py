@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ._host import logger
-from ._native import Loader, source_failed
+from ._native import Loader, Stamp, source_failed
 from .errors import ConfigError
 
 TYPE_CHECKING = False
@@ -29,15 +29,19 @@ class OwnSource:
         self._stops: list[Callable[[], object]] = []
         self._closes = [close] if (close := _method(source, "close")) else []
 
-    def add_to(self, loader: Loader, interpolate: bool) -> None:
+    def add_to(self, loader: Loader, interpolate: bool, is_memory: bool) -> None:
         """Read the source for the first time."""
         if isinstance(tree := self.read(), ConfigError):
             raise tree
-        loader.add_tree(self._id, tree, interpolate, is_watchable=self._watch is not None)
+        loader.add_tree(self._id, tree, interpolate, is_watchable=self._watch is not None, is_memory=is_memory)
 
     def read(self) -> Mapping[str, Any] | ConfigError:
         """Return the source's tree, or why there is none."""
         return self._attempt(self._load)
+
+    def read_dated(self) -> tuple[Stamp, int, Mapping[str, Any] | ConfigError]:
+        """Return what the engine takes of a load. It is dated from its start, so it cannot undo a later one."""
+        return Stamp(), self.index, self.read()
 
     def watch(self, host: Host) -> None:
         """Start the source's watch, if it has one."""
@@ -46,7 +50,7 @@ class OwnSource:
         changed = self._reporter(host)
         outcome = self._attempt(lambda: watch(changed))
         if isinstance(outcome, ConfigError):
-            host.engine.offer(self.index, outcome)
+            host.engine.offer(Stamp(), self.index, outcome)
             return
         if callable(outcome):
             self._stops.append(outcome)
@@ -71,24 +75,13 @@ class OwnSource:
 
     def _reporter(self, host: Host) -> Callable[..., None]:
         """Return the callback for `watch`. It holds the host weakly, as the source may outlive the config."""
-        from itertools import count
-        from threading import RLock
         from weakref import ref
 
-        find_host, tickets, newest, lock = ref(host), count(), -1, RLock()
+        find_host = ref(host)
 
         def changed(tree: Mapping[str, Any] | None = None) -> None:
-            nonlocal newest
-            host = find_host()
-            if host is None or host.engine.is_closed():
-                return
-            ticket = next(tickets)
-            content = self.read() if tree is None else tree
-            with lock:
-                # A slow load must not undo one that began after it.
-                if ticket > newest:
-                    newest = ticket
-                    host.engine.offer(self.index, content)
+            if (host := find_host()) is not None and not host.engine.is_closed():
+                host.engine.offer(*(self.read_dated() if tree is None else (Stamp(), self.index, tree)))
 
         return changed
 

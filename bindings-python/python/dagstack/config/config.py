@@ -10,16 +10,18 @@ from ._native import Loader, Reader
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping, Sequence
-    from typing import Any, Self, TypeVar
+    from typing import Any, Self, TypeAlias, TypeVar
 
-    from ._native import ChangeEvent, SourceStatus
+    from ._native import ChangeEvent, Flags, SourceStatus
     from ._override import Override
     from ._own_source import OwnSource
     from ._protocols import ConfigSource
+    from .secrets import AnySecretSource
     from .subscription import Subscription
 
     _T = TypeVar("_T")
     _ConfigT = TypeVar("_ConfigT", bound="Config")
+    _SecretSources: TypeAlias = Iterable[AnySecretSource] | Mapping[str, AnySecretSource]
 
 __all__ = ["Config"]
 
@@ -29,21 +31,29 @@ class Config(Reader):
 
     Make one with `load`, `load_paths` or `load_from`, and read it with the calls of `Reader`.
     Each read sees the current version; take a `view()` for several reads that must agree.
-    A pickled `Config` holds its values, unmasked, but not its sources or their positions.
+    A pickled `Config` holds its values, unmasked, and its secret references, unresolved.
     """
 
     _source_ids: tuple[str, ...] | None
 
-    def __init__(self, tree: Mapping[str, Any] | Reader, *, source_ids: Iterable[str] | None = None) -> None:
-        """Hold a copy of `tree`, with nothing substituted, or of a view or scope. Another config is shared."""
+    def __init__(
+        self,
+        tree: Mapping[str, Any] | Reader,
+        *,
+        source_ids: Iterable[str] | None = None,
+        secret_sources: _SecretSources | None = None,
+    ) -> None:
+        """Hold a copy of `tree`, with nothing substituted, or of a view or scope. Another config is shared.
+
+        `secret_sources` answer the `SecretRef`s in `tree`. A view or scope lends its own by default.
+        """
         self._source_ids = None if source_ids is None else tuple(source_ids)
-        if not isinstance(tree, Reader) or tree._live_host is None:
+        if not isinstance(tree, Reader) or not tree._is_whole_and_live or secret_sources is not None:
             if self._source_ids is None:
                 self._source_ids = tuple(tree.source_ids()) if isinstance(tree, Reader) else ()
-            loader = Loader(os.environ)
-            loader.add_tree("in-memory", tree.get("") if isinstance(tree, Reader) else tree, interpolate=False)
-            engine, _ = loader.finish()
-            tree = engine.reader(Host(engine, ()))
+            host = _copy(tree, secret_sources)
+            host.engine.start(host)
+            tree = host.engine.reader(host)
         elif self._source_ids is None and isinstance(tree, Config):
             self._source_ids = tree._source_ids
         self._bind(tree)
@@ -55,6 +65,8 @@ class Config(Reader):
         *,
         env: Mapping[str, str] | None = None,
         dagstack_env: str | None = None,
+        secret_sources: _SecretSources | None = None,
+        eager_secrets: bool = False,
         watch: bool | None = None,
         loose_keys: bool = False,
         exact_keys: Iterable[str] = (),
@@ -66,6 +78,8 @@ class Config(Reader):
             path: The base file, which must exist. A list of files is loaded as by `load_paths`.
             env: The variables to use in place of `os.environ`.
             dagstack_env: Used in place of the variable `DAGSTACK_ENV`; `""` for no such layer.
+            secret_sources: What answers secret references, besides `env`. A mapping gives each its scheme.
+            eager_secrets: Fetches every secret now, and not when it is first read.
             watch: True watches from now on, False never. By default, the first subscription starts it.
             loose_keys: Lets a missing path match a key by its loose name: lower case, without `_ . / -`.
             exact_keys: Subtrees that are exempt from all loose matching.
@@ -78,11 +92,18 @@ class Config(Reader):
             if dagstack_env is not None:
                 raise TypeError("dagstack_env applies to one base file, not to a list of paths")
             return cls.load_paths(
-                path, env=env, watch=watch, loose_keys=loose_keys, exact_keys=exact_keys, frozen=frozen
+                path,
+                env=env,
+                secret_sources=secret_sources,
+                eager_secrets=eager_secrets,
+                watch=watch,
+                loose_keys=loose_keys,
+                exact_keys=exact_keys,
+                frozen=frozen,
             )
-        loader = _new_loader(env, watch, loose_keys, exact_keys, frozen)
+        loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen)
         loader.add_layers(path, dagstack_env)
-        return cls._finish(loader)
+        return cls._finish(_finish_load(loader, _with_schemes(secret_sources)))
 
     @classmethod
     def load_paths(
@@ -90,6 +111,8 @@ class Config(Reader):
         paths: Iterable[str | os.PathLike[str]],
         *,
         env: Mapping[str, str] | None = None,
+        secret_sources: _SecretSources | None = None,
+        eager_secrets: bool = False,
         watch: bool | None = None,
         loose_keys: bool = False,
         exact_keys: Iterable[str] = (),
@@ -101,17 +124,18 @@ class Config(Reader):
         """
         if isinstance(paths, (str, bytes, os.PathLike)):
             raise TypeError("load_paths takes a list of paths; use load for one path")
-        loader = _new_loader(env, watch, loose_keys, exact_keys, frozen)
+        loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen)
         for path in paths:
             loader.add_file(path)
-        return cls._finish(loader)
+        return cls._finish(_finish_load(loader, _with_schemes(secret_sources)))
 
     @classmethod
     def load_from(
         cls,
-        sources: Iterable[ConfigSource],
+        sources: Iterable[ConfigSource | AnySecretSource],
         *,
         env: Mapping[str, str] | None = None,
+        secret_sources: _SecretSources | None = None,
         eager_secrets: bool = False,
         watch: bool | None = None,
         loose_keys: bool = False,
@@ -121,24 +145,26 @@ class Config(Reader):
         """Load exactly these sources, lowest priority first. The other options are those of `load`.
 
         Args:
-            sources: Built-in sources, or your own `ConfigSource` objects.
+            sources: Built-in sources, or your own `ConfigSource` objects. Secret sources may be among them.
             env: The variables to use in place of `os.environ`, for sources with no `env`.
-            eager_secrets: Has no effect: every value is resolved by the time this returns.
         """
         from .sources import add_source
 
-        loader = _new_loader(env, watch, loose_keys, exact_keys, frozen)
-        added = [add_source(loader, index, source) for index, source in enumerate(sources)]
-        return cls._finish(loader, [own for own in added if own is not None])
+        loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen)
+        layers: list[Any] = []
+        secrets = _with_schemes(secret_sources)
+        for source in sources:
+            if hasattr(source, "scheme") and (hasattr(source, "resolve") or hasattr(source, "resolve_async")):
+                secrets.append((None, source))
+            else:
+                layers.append(source)
+        added = [add_source(loader, index, source) for index, source in enumerate(layers)]
+        return cls._finish(_finish_load(loader, secrets, [own for own in added if own is not None]))
 
     @classmethod
-    def _finish(cls, loader: Loader, own_sources: Sequence[OwnSource] = ()) -> Self:
-        engine, warnings = loader.finish()
-        host = Host(engine, own_sources)
-        for warning in warnings:
-            host.warn(warning)
-        config = cls(engine.reader(host))
-        engine.start(host)
+    def _finish(cls, host: Host) -> Self:
+        config = cls(host.engine.reader(host))
+        host.engine.start(host)
         return config
 
     def source_ids(self) -> list[str]:
@@ -154,6 +180,25 @@ class Config(Reader):
         """
         host = _host_of(self)
         host.engine.reload(host)
+
+    def refresh_secrets(self) -> None:
+        """Fetch again every secret that has been fetched, and apply what changed. It blocks.
+
+        Raises:
+            ConfigError: `reload_rejected`, if a secret cannot be fetched or a subscribed section would be
+                invalid. The old values stay, and `__cause__` says why.
+        """
+        host = _host_of(self)
+        host.engine.refresh_secrets(host)
+
+    def flags(self, path: str = "flags") -> Flags:
+        """Return the feature flags at `path`. From now on, a change that would make one invalid is rejected whole.
+
+        Raises:
+            ConfigError: A flag is invalid now.
+        """
+        host = _host_of(self)
+        return host.engine.flags(host, path)
 
     def set(self, path: str, value: object) -> None:
         """Override a key, above every source, until `reset`.
@@ -224,7 +269,14 @@ class Config(Reader):
         return f"{type(self).__name__}(source_ids={self.source_ids()!r})"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _restore, (type(self), self.get("")), vars(self) | {"_source_ids": tuple(self.source_ids())}
+        tree, schemes, holds_secrets = self._unresolved()
+        if holds_secrets:
+            raise TypeError("a config with a Vault layer cannot be pickled, as that would write its secrets out")
+        engine = _host_of(self).engine
+        sources = {} if engine.secret_sources is None else engine.secret_sources.of(schemes)
+        if "env" in schemes - sources.keys() and engine.env is not os.environ:
+            raise TypeError("the variables given for the env scheme cannot be pickled, as they hold secrets")
+        return _restore, (type(self), tree, sources), vars(self) | {"_source_ids": tuple(self.source_ids())}
 
     # A copy is another handle on the same live configuration, as a scope is.
     def __copy__(self) -> Self:
@@ -249,6 +301,7 @@ def listed(name: str, items: Iterable[_T]) -> list[_T]:
 
 def _new_loader(
     env: Mapping[str, str] | None,
+    eager_secrets: bool,
     watch: bool | None,
     loose_keys: bool,
     exact_keys: Iterable[str],
@@ -262,7 +315,44 @@ def _new_loader(
     }
     # Converting them would take a noticeable part of a small load.
     are_defaults = watch is None and not any(options.values())
-    return Loader(os.environ if env is None else env, None if are_defaults else options)
+    return Loader(os.environ if env is None else env, None if are_defaults else options, bool(eager_secrets))
+
+
+def _with_schemes(sources: Any) -> list[tuple[str | None, object]]:
+    """Return each secret source with the scheme that a mapping gives it."""
+    if sources is None:
+        return []
+    return list(sources.items()) if hasattr(sources, "items") else [(None, source) for source in sources]
+
+
+def _finish_load(
+    loader: Loader,
+    secrets: Sequence[tuple[str | None, object]],
+    own_sources: Sequence[OwnSource] = (),
+    *,
+    closes_secrets: bool = True,
+) -> Host:
+    secret_sources = None
+    if secrets:
+        from ._secret_sources import SecretSources
+
+        secret_sources = SecretSources(loader, secrets, closes=closes_secrets)
+    engine, warnings = loader.finish(secret_sources)
+    host = Host(engine, own_sources)
+    if secrets or loader.has_remote_source:
+        host.follow_forks()
+    for warning in warnings:
+        host.warn(warning)
+    return host
+
+
+def _copy(tree: Mapping[str, Any] | Reader, secret_sources: _SecretSources | None) -> Host:
+    lender = tree._live_host.engine if isinstance(tree, Reader) and tree._live_host is not None else None
+    loader = Loader(os.environ if lender is None else lender.env)
+    loader.add_tree("in-memory", tree, interpolate=False)
+    if secret_sources is None and lender is not None and lender.secret_sources is not None:
+        return _finish_load(loader, _with_schemes(lender.secret_sources.by_scheme), closes_secrets=False)
+    return _finish_load(loader, _with_schemes(secret_sources))
 
 
 def _host_of(config: Config) -> Host:
@@ -271,7 +361,9 @@ def _host_of(config: Config) -> Host:
     return host
 
 
-def _restore(cls: type[_ConfigT], tree: Mapping[str, Any] | Reader) -> _ConfigT:
+def _restore(
+    cls: type[_ConfigT], tree: Mapping[str, Any] | Reader, secret_sources: _SecretSources | None = None
+) -> _ConfigT:
     config = cls.__new__(cls)
-    Config.__init__(config, tree)
+    Config.__init__(config, tree, secret_sources=secret_sources)
     return config

@@ -29,15 +29,17 @@ class _BuiltInSource:
     """The source's name in errors and explanations."""
     interpolate: bool
     """Whether `${NAME}` references in the source's strings are substituted."""
+    # Its text comes from outside the program, and so is never taken for a reference unless the source itself does so.
+    _is_foreign: ClassVar[bool] = False
 
     def load(self) -> dict[str, Any]:
-        """Return a new copy of the source's values, substituted if `interpolate` is true."""
+        """Return a new copy of the source's values, substituted if `interpolate` is true. References are `SecretRef`s."""
         from ._substituted import mark_all
 
         loader = _native.Loader(os.environ)
         self._add_to(loader)
-        tree: dict[str, Any] = loader.finish()[0].view().get("")
-        if self.interpolate:
+        tree: dict[str, Any] = loader.unresolved()
+        if self.interpolate or self._is_foreign:
             mark_all(tree)
         return tree
 
@@ -116,6 +118,8 @@ class _DescribedSource(_BuiltInSource):
 class EnvSource(_DescribedSource):
     """Variables as a layer: with the prefix `APP_`, `APP_DB_POOLSIZE` overrides `db.pool_size`."""
 
+    _is_foreign = True
+
     def __init__(self, prefix: str, *, env: Mapping[str, str] | None = None) -> None:
         """Take the variables whose names start with `prefix`, from `env` in place of those of the load."""
         super().__init__(env, kind="env", prefix=prefix)
@@ -161,18 +165,19 @@ class InMemorySource(_BuiltInSource):
         Args:
             tree: Mappings, lists, tuples, strings, numbers, booleans and `None`.
             source_id: The source's name in errors and explanations.
-            interpolate: True substitutes the `${NAME}` references in its strings.
+            interpolate: True substitutes the `${NAME}` references in its strings. Secret references always count.
         """
         self._tree = tree
         self.id = source_id
         self.interpolate = interpolate
 
     def _add_to(self, loader: _native.Loader) -> None:
-        loader.add_tree(self.id, self._tree, bool(self.interpolate))
+        loader.add_tree(self.id, self._tree, bool(self.interpolate), is_memory=True)
 
 
 def add_source(loader: _native.Loader, index: int, source: ConfigSource) -> OwnSource | None:
     """Add `source` as the next layer, and return it if the core cannot read it again. Not part of the public API."""
+    is_memory = False
     if not isinstance(source, _BuiltInSource):
         if not all(hasattr(source, member) for member in ("id", "interpolate", "load")):
             raise TypeError(f"a source needs id, interpolate and load(); got {type(source)}")
@@ -181,12 +186,12 @@ def add_source(loader: _native.Loader, index: int, source: ConfigSource) -> OwnS
         # The inherited `interpolate` tells what the inherited `load` has already done.
         load, interpolate = lambda: source.load(), False
     elif isinstance(source, InMemorySource):
-        load, interpolate = lambda: source._tree, source.interpolate
+        load, interpolate, is_memory = lambda: source._tree, source.interpolate, True
     else:
         source._add_to(loader)
         return None
     from ._own_source import OwnSource
 
     own = OwnSource(index, source, load)
-    own.add_to(loader, bool(interpolate))
+    own.add_to(loader, bool(interpolate), is_memory)
     return own

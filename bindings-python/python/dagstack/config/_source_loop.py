@@ -1,0 +1,104 @@
+"""The event loop of an async secret source.
+
+A getter cannot await, and may be called on a running loop, which it then blocks. So each source has a loop on
+a thread of its own: always the same one, because what the source keeps open belongs to the loop that opened it.
+"""
+
+import asyncio
+import threading
+import weakref
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from typing import Any
+
+from ._background import resets_in_child
+
+_SECONDS_TO_CLOSE = 5.0
+
+_lock = threading.RLock()
+_by_source: weakref.WeakValueDictionary[int, "SourceLoop"] = weakref.WeakValueDictionary()
+_running: dict[asyncio.AbstractEventLoop, threading.Thread] = {}
+# A forked child must not close its parent's loops: they share their selectors.
+_inherited: list[object] = []
+
+
+class SourceLoop:
+    """Starts with the first call, and runs until it is stopped or no configuration holds it."""
+
+    def __init__(self, source: object) -> None:
+        # Keeps the source's `id()` from being used again.
+        self._source = source
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def submit(self, call: Callable[[], Awaitable[Any]]) -> Future[Any]:
+        """Start `call` on the loop. A failure to do so is in the result."""
+        try:
+            with _lock:
+                if self._loop is None or self._loop not in _running:
+                    self._loop = _start()
+                if _running[self._loop] is threading.current_thread():
+                    raise RuntimeError("it reads a secret of its own scheme, and would wait for itself")
+                return asyncio.run_coroutine_threadsafe(_awaited(call), self._loop)
+        except (OSError, RuntimeError) as error:
+            failed: Future[Any] = Future()
+            failed.set_exception(error)
+            return failed
+
+    def stop(self, last_call: Callable[[], Awaitable[Any]] | None = None) -> None:
+        """Await `last_call`, cancel what is still under way, and end the thread."""
+        try:
+            if last_call is not None:
+                self.submit(last_call).result(_SECONDS_TO_CLOSE)
+        finally:
+            if (thread := self._signal_stop()) and thread is not threading.current_thread():
+                thread.join(_SECONDS_TO_CLOSE)
+
+    def _signal_stop(self) -> threading.Thread | None:
+        with _lock:
+            loop, self._loop = self._loop, None
+            if loop is None or (thread := _running.pop(loop, None)) is None:
+                return None
+            loop.call_soon_threadsafe(loop.stop)
+            return thread
+
+    def __del__(self) -> None:
+        self._signal_stop()
+
+
+def loop_of(source: object) -> SourceLoop:
+    """Return the loop of `source`, which all its configurations share."""
+    with _lock:
+        if (loop := _by_source.get(id(source))) is None:
+            loop = _by_source[id(source)] = SourceLoop(source)
+        return loop
+
+
+async def _awaited(call: Callable[[], Awaitable[Any]]) -> Any:
+    try:
+        return await call()
+    except (SystemExit, KeyboardInterrupt) as error:
+        # A task would pass these on to the loop, and end it.
+        raise RuntimeError(type(error).__name__) from None
+
+
+def _start() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(name="dagstack-source-loop", target=_serve, args=(loop,), daemon=True)
+    thread.start()
+    _running[loop] = thread
+    return loop
+
+
+def _serve(loop: asyncio.AbstractEventLoop) -> None:
+    with asyncio.Runner(loop_factory=lambda: loop):
+        loop.run_forever()
+
+
+def _after_fork_in_child() -> None:
+    global _lock
+    _lock = threading.RLock()
+    _inherited.extend(_running)
+    _running.clear()
+
+
+resets_in_child.append(_after_fork_in_child)
