@@ -295,7 +295,8 @@ impl Engine {
             self.check_open()?;
             let before = self.settled(host);
             let (overlay, undo) = overlay::edited(plan, &before, edits)?;
-            let transaction = Transaction { plan, host, ledger: Ledger::clone(&before), overlay, missing: Vec::new() };
+            let (missing, rotations) = Default::default();
+            let transaction = Transaction { plan, host, ledger: Ledger::clone(&before), overlay, missing, rotations };
             let decision = transaction.decide(cause, input);
             if let Some(wanted) = decision.wanted {
                 let wanted = wanted.with_local(host.secrets().environment());

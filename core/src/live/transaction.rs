@@ -6,7 +6,7 @@ use super::{
     Host, Wanted,
     candidate::{self, Candidate},
     ledger::{Fetched, Ledger, Plan},
-    secrets::{Mode, Resolution, sites_in},
+    secrets::{Mode, Resolution, Rotation, sites_in},
     slot::Content,
 };
 use crate::{Error, Reader, Result, flags::FlagSet, patch::Patch, secret::Address};
@@ -50,10 +50,9 @@ pub(super) struct Transaction<'a> {
     pub ledger: Ledger,
     pub overlay: Arc<Patch>,
     pub missing: Vec<Arc<Address>>,
+    /// Each counts as the held content of one more slot, numbered after the plan's.
+    pub rotations: Vec<Rotation>,
 }
-
-/// Rotated secrets are taken or held back together, as if they were one more slot's content.
-const ROTATION: usize = usize::MAX;
 
 impl Transaction<'_> {
     pub fn decide(mut self, cause: Cause, input: &Input) -> Decision {
@@ -69,10 +68,12 @@ impl Transaction<'_> {
                 .retain(|address, answer| before.secrets.contains_key(address) || matches!(answer, Some(Ok(_))));
         }
         let news = self.ledger.secrets.absorb(&input.answers, Some(&before));
-        fresh.extend(news.has_rotation.then_some(ROTATION));
+        self.rotations = self.ledger.secrets.rotations(&before.secrets);
+        let is_news = |rotation: &Rotation| rotation.addresses.iter().any(|address| news.changed.contains(address));
+        fresh.extend(self.numbered_rotations().filter(|(_, rotation)| is_news(rotation)).map(|(slot, _)| slot));
         let required = if matches!(cause, Cause::Reload | Cause::Refresh) { fresh.as_slice() } else { &[] };
 
-        let failed_refresh = news.failures.first().filter(|_| cause == Cause::Refresh).cloned();
+        let failed_refresh = (cause == Cause::Refresh).then(|| self.ledger.secrets.first_failure(&before)).flatten();
         let mut result = match failed_refresh.map_or_else(|| self.most_that_passes(required), Err) {
             Ok(candidate) => {
                 self.accept(candidate);
@@ -93,7 +94,7 @@ impl Transaction<'_> {
             // Content that was rejected before blocks nothing else, but a call that brings only that has failed.
             let standing = match cause {
                 Cause::Reload => self.ledger.records.iter().find_map(|record| record.error.clone()),
-                Cause::Refresh => self.ledger.secrets.first_failure(&self.ledger.accepted),
+                Cause::Refresh => self.ledger.secrets.errors.values().find_map(Clone::clone),
                 _ => None,
             };
             result = standing.map_or(Ok(()), Err);
@@ -114,7 +115,14 @@ impl Transaction<'_> {
     }
 
     fn error(&mut self, slot: usize) -> &mut Option<Error> {
-        if slot == ROTATION { &mut self.ledger.secrets.error } else { &mut self.ledger.records[slot].error }
+        match slot.checked_sub(self.plan.slots.len()) {
+            Some(at) => self.ledger.secrets.errors.entry(self.rotations[at].scheme.clone()).or_default(),
+            None => &mut self.ledger.records[slot].error,
+        }
+    }
+
+    fn numbered_rotations(&self) -> impl Iterator<Item = (usize, &Rotation)> {
+        (self.plan.slots.len()..).zip(&self.rotations)
     }
 
     /// With the other fields of the same secrets, so that all are of one version.
@@ -122,8 +130,8 @@ impl Transaction<'_> {
         let providers = &self.plan.providers;
         let asked: foldhash::HashSet<_> = input.answers.iter().flat_map(Wanted::addresses).collect();
         let missing: Vec<_> = self.missing.iter().filter(|address| !asked.contains(address)).cloned().collect();
-        let units: foldhash::HashSet<_> = missing.iter().map(|address| providers.unit(address)).collect();
-        let siblings = self.ledger.accepted.secrets.keys().filter(|address| units.contains(&providers.unit(address)));
+        let units: foldhash::HashSet<_> = missing.iter().map(|address| address.whole()).collect();
+        let siblings = self.ledger.accepted.secrets.keys().filter(|address| units.contains(&address.whole()));
         (!missing.is_empty()).then(|| Wanted::new(providers, missing.iter().chain(siblings).cloned()))
     }
 
@@ -141,9 +149,8 @@ impl Transaction<'_> {
         let is_needed =
             |address: &Address| held.contains(address) || self.missing.iter().any(|missing| **missing == *address);
         secrets.retain(|address, _| accepted.secrets.contains_key(address) || is_needed(address));
-        if !secrets.has_rotation(&accepted.secrets) {
-            secrets.error = None;
-        }
+        let held_back = secrets.rotations(&accepted.secrets);
+        secrets.errors.retain(|scheme, _| held_back.iter().any(|rotation| rotation.scheme == *scheme));
     }
 
     /// Notes a reading, and says whether it is new.
@@ -168,8 +175,7 @@ impl Transaction<'_> {
     /// The candidate with the `required` slots' new content, and as much other held content as passes with it.
     fn most_that_passes(&mut self, required: &[usize]) -> Result<Arc<Candidate>> {
         let is_held = |slot: &usize| self.ledger.records[*slot].held.as_ref().is_some_and(|held| held.root.is_ok());
-        let rotation = self.ledger.secrets.has_rotation(&self.ledger.accepted.secrets).then_some(ROTATION);
-        let held = (0..self.plan.slots.len()).filter(is_held).chain(rotation);
+        let held = (0..self.plan.slots.len()).filter(is_held).chain(self.numbered_rotations().map(|(slot, _)| slot));
         let optional: Vec<usize> = held.filter(|slot| !required.contains(slot)).collect();
         let with_all = match self.attempt(&[required, &optional].concat()) {
             Err(error) if !optional.is_empty() => error,
@@ -213,9 +219,11 @@ impl Transaction<'_> {
         let contents = (0..self.plan.slots.len()).map(content).cloned().collect();
         let stack = candidate::stack(self.plan, contents, &accepted.stack)?;
         let Ledger { subscribers, flags, secrets, .. } = &self.ledger;
+        let rotations = taken.iter().filter_map(|slot| self.rotations.get(slot.checked_sub(self.plan.slots.len())?));
+        let rotated = rotations.flat_map(|rotation| &rotation.addresses).map(|address| &**address).collect();
         let resolution = Resolution {
             records: secrets,
-            mode: if taken.contains(&ROTATION) { Mode::Rotate } else { Mode::Keep },
+            mode: Mode::Rotate(&rotated),
             eager: subscribers
                 .iter()
                 .map(|subscriber| &*subscriber.path)

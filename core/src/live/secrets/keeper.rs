@@ -6,6 +6,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
+    thread::{self, Scope},
     time::{Duration, Instant},
 };
 
@@ -66,7 +67,7 @@ impl Engine {
         match &keeping.keeper {
             Some(task) => task.poke(),
             None if keeper.schedule(&ledger).is_empty() => {}
-            None => match Task::spawn("dagstack-secrets", |signal| keeper.run(signal)) {
+            None => match Task::spawn("dagstack-secrets", |signal| thread::scope(|scope| keeper.run(signal, scope))) {
                 Ok(task) => keeping.keeper = Some(task),
                 Err(error) => {
                     warnings.push(format!("secrets are not refreshed, as no thread could be started: {error}"))
@@ -93,7 +94,7 @@ impl Engine {
 }
 
 impl Keeper {
-    fn run(mut self, signal: &Signal) {
+    fn run<'s>(mut self, signal: &Signal, scope: &'s Scope<'s, '_>) {
         loop {
             let ledger = self.ledger.load_full();
             self.asked.retain(|address, asked| {
@@ -101,21 +102,15 @@ impl Keeper {
             });
             let schedule = self.schedule(&ledger);
             let now = Instant::now();
-            let providers = &self.plan.providers;
             let units: foldhash::HashSet<Address> =
-                schedule.iter().filter(|(_, due)| *due <= now).map(|(address, _)| providers.unit(address)).collect();
-            let due: Vec<_> = ledger
-                .secrets
-                .latest
-                .keys()
-                .filter(|address| units.contains(&providers.unit(address)))
-                .cloned()
-                .collect();
+                schedule.iter().filter(|(_, due)| *due <= now).map(|(address, _)| address.whole()).collect();
+            let due: Vec<_> =
+                ledger.secrets.latest.keys().filter(|address| units.contains(&address.whole())).cloned().collect();
             drop(ledger);
             self.asked.extend(due.iter().map(|address| (address.clone(), now)));
             let next =
                 if due.is_empty() { schedule.iter().map(|(_, due)| *due - now).min() } else { Some(Duration::ZERO) };
-            self.fetch(due);
+            self.fetch(due, scope);
             if !signal.sleep(next) {
                 return;
             }
@@ -141,17 +136,21 @@ impl Keeper {
         entries.collect()
     }
 
-    fn fetch(&self, due: Vec<Arc<Address>>) {
+    /// Each source is asked apart, so that a slow one keeps no other waiting.
+    fn fetch<'s>(&self, mut due: Vec<Arc<Address>>, scope: &'s Scope<'s, '_>) {
         let providers = &self.plan.providers;
-        let (built_in, own): (Vec<_>, Vec<_>) =
-            due.into_iter().partition(|address| providers.backend(address).is_some());
-        if !own.is_empty() {
-            self.inbox.ask_host(Wanted::new(providers, own));
-        }
-        if !built_in.is_empty() {
-            let wanted = Wanted::new(providers, built_in);
-            wanted.fetch_built_in();
-            self.inbox.put_answers(wanted);
+        due.sort_by(|a, b| a.scheme.cmp(&b.scheme));
+        for addresses in due.chunk_by(|a, b| a.scheme == b.scheme) {
+            let (wanted, inbox) = (Wanted::new(providers, addresses.to_vec()), self.inbox.clone());
+            if providers.backend(&addresses[0]).is_none() {
+                inbox.ask_host(wanted);
+                continue;
+            }
+            // If no thread can be started, they are asked for again after `PATIENCE`.
+            let _ = thread::Builder::new().name("dagstack-fetch".into()).spawn_scoped(scope, move || {
+                wanted.fetch_built_in();
+                inbox.put_answers(wanted);
+            });
         }
     }
 }

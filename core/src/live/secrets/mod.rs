@@ -13,6 +13,6 @@ mod wanted;
 pub(super) use keeper::Keeping;
 pub(super) use on_read::Flights;
 pub(super) use providers::{Provider, Providers};
-pub(super) use records::Records;
+pub(super) use records::{Records, Rotation};
 pub(super) use stage::{Bindings, Mode, Resolution, Site, sites_in};
 pub use wanted::{NoOwnSecrets, SecretHost, SecretRequest, Wanted};

@@ -7,7 +7,7 @@ use std::{
 
 use indexmap::IndexMap;
 
-use super::{Mode, Resolution, SecretHost, Site, Wanted, records::SHORTEST_INTERVAL};
+use super::{Mode, Resolution, SecretHost, Site, Wanted, records::SHORTEST_INTERVAL, stage::Binding};
 use crate::{
     Reader, Result,
     live::{
@@ -25,6 +25,9 @@ use crate::{
 
 /// The requests under way, so that readers of one secret share one.
 pub(in crate::live) type Flights = Mutex<foldhash::HashMap<Address, Arc<OnceLock<Wanted>>>>;
+
+/// The bindings whose cells were empty when a read began.
+type Unfilled<'a> = foldhash::HashMap<&'a Arc<Address>, &'a Binding>;
 
 /// After a failed refresh, reads go on with the old value for this many times as long as it took.
 const REST_FACTOR: u32 = 10;
@@ -120,7 +123,8 @@ impl Engine {
         }
         let began = Instant::now();
         let in_use: Vec<_> = self.settled(host).secrets.latest.keys().cloned().collect();
-        let answers = self.fetch_once(expired.iter().map(|cell| &cell.address), &in_use, host.secrets());
+        let answers =
+            self.fetch_once(expired.iter().map(|cell| &cell.address), &in_use, &Unfilled::default(), host.secrets());
         // A failure is logged, and the old value stays.
         let _ = self.transact(Cause::Watcher, &mut Input { answers, ..Input::default() }, &[], host);
         let ledger = self.shared.ledger.load();
@@ -130,6 +134,8 @@ impl Engine {
     }
 
     fn fill(&self, state: &State, mut unfetched: Vec<(Site, Arc<Cell>)>, host: &dyn Host) -> Result<()> {
+        let bindings = &self.shared.ledger.load_full().accepted.secrets;
+        let unfilled: Unfilled = bindings.iter().filter(|(_, binding)| binding.cell.answer.get().is_none()).collect();
         unfetched.retain(|(_, cell)| cell.answer.get().is_none());
         let failure = |site: &Site, miss| {
             deferred::error(deferred::problem(miss, &site.reference.address, &site.path, state.place(&site.path)))
@@ -137,20 +143,14 @@ impl Engine {
         if let Some((site, _)) = unfetched.first().filter(|_| self.is_closed()) {
             return Err(failure(site, Miss::unavailable("the configuration is closed")));
         }
-        let bindings = &self.shared.ledger.load_full().accepted.secrets;
-        let siblings: Vec<_> = bindings.values().filter(|binding| binding.cell.answer.get().is_none()).collect();
-        let addresses: Vec<_> = siblings.iter().map(|binding| binding.cell.address.clone()).collect();
-        let fetched = self.fetch_once(unfetched.iter().map(|(_, cell)| &cell.address), &addresses, host.secrets());
+        let siblings: Vec<_> = unfilled.keys().copied().cloned().collect();
+        let fetched =
+            self.fetch_once(unfetched.iter().map(|(_, cell)| &cell.address), &siblings, &unfilled, host.secrets());
         let answers: foldhash::HashMap<&Address, &Answer> = fetched
             .iter()
             .flat_map(|wanted| &wanted.items)
             .filter_map(|(address, answer)| Some((&**address, answer.get()?)))
             .collect();
-        for binding in siblings {
-            if let Some(answer) = answers.get(&*binding.cell.address).filter(|answer| binding.can_use(answer)) {
-                binding.cell.answer.get_or_init(|| Answer::clone(answer));
-            }
-        }
         let mut late = Vec::new();
         for (site, cell) in unfetched.into_iter().filter(|(_, cell)| cell.answer.get().is_none()) {
             match answers.get(&*cell.address).copied() {
@@ -165,25 +165,38 @@ impl Engine {
         if late.is_empty() { Ok(()) } else { self.fill(state, late, host) }
     }
 
-    /// Fetches `addresses`, with those of `others` that the same requests answer.
+    /// Fetches `addresses`, with those of `others` that are fields of the same secrets.
     fn fetch_once<'a>(
         &self,
         addresses: impl Iterator<Item = &'a Arc<Address>>,
         others: &[Arc<Address>],
+        unfilled: &Unfilled,
         host: &dyn SecretHost,
     ) -> Vec<Wanted> {
         let providers = &self.shared.plan.providers;
         let mut units: IndexMap<Address, Vec<Arc<Address>>> = IndexMap::new();
-        addresses.for_each(|address| units.entry(providers.unit(address)).or_default().push(address.clone()));
+        addresses.for_each(|address| units.entry(address.whole()).or_default().push(address.clone()));
         for other in others {
-            units.get_mut(&providers.unit(other)).into_iter().for_each(|unit| unit.push(other.clone()));
+            units.get_mut(&other.whole()).into_iter().for_each(|unit| unit.push(other.clone()));
         }
         let runtime = self.shared.runtime.load_full();
         let fetched = Mutex::new(Vec::new());
         let fly = |(unit, addresses): &(Address, Vec<Arc<Address>>), fetch: &dyn Fn(Wanted) -> Wanted| {
             let flight = lock(&runtime.flights).entry(unit.clone()).or_default().clone();
             let wanted = flight.get_or_init(|| {
-                let wanted = fetch(Wanted::new(providers, addresses.clone()));
+                // Cells are filled before a flight ends, so a reader that just missed one asks for nothing.
+                let is_filled = |address: &Arc<Address>| {
+                    unfilled.get(address).is_some_and(|binding| binding.cell.answer.get().is_some())
+                };
+                let wanted =
+                    fetch(Wanted::new(providers, addresses.iter().filter(|address| !is_filled(address)).cloned()));
+                for (address, answer) in &wanted.items {
+                    if let Some((binding, answer)) = unfilled.get(address).zip(answer.get())
+                        && binding.can_use(answer)
+                    {
+                        binding.cell.answer.get_or_init(|| answer.clone());
+                    }
+                }
                 lock(&runtime.flights).remove(unit);
                 wanted
             });

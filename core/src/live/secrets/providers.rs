@@ -68,9 +68,4 @@ impl Providers {
             _ => None,
         })
     }
-
-    /// What one request fetches: a built-in backend gives every field at once, a user's source one.
-    pub fn unit(&self, address: &Address) -> Address {
-        if self.backend(address).is_some() { address.whole() } else { address.clone() }
-    }
 }

@@ -5,9 +5,11 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
+use indexmap::IndexMap;
+
 use super::{Bindings, Provider, Providers, Wanted};
 use crate::{
-    Error, SourceStatus,
+    Error, SourceStatus, Text, Value,
     live::candidate::Candidate,
     secret::{Address, Answer, Miss, deferred},
     task::backoff,
@@ -31,14 +33,21 @@ pub(super) struct Latest {
 #[derive(Clone, Default)]
 pub(in crate::live) struct Records {
     pub(super) latest: Arc<foldhash::HashMap<Arc<Address>, Latest>>,
-    /// Why rotated values are not in force.
-    pub error: Option<Error>,
+    /// Why a scheme's rotated values are not in force.
+    pub errors: IndexMap<Text, Option<Error>>,
+}
+
+/// The secrets of one source that have newer answers. They are taken or held back together.
+pub(in crate::live) struct Rotation {
+    pub scheme: Text,
+    pub addresses: Vec<Arc<Address>>,
 }
 
 /// What some answers changed.
 #[derive(Default)]
 pub(in crate::live) struct News {
-    pub has_rotation: bool,
+    /// Those with another value or failure. A later expiry alone is no news.
+    pub changed: foldhash::HashSet<Arc<Address>>,
     /// Of secrets in use that were not failing in this way before.
     pub failures: Vec<Error>,
 }
@@ -67,6 +76,10 @@ impl Latest {
     }
 }
 
+fn outcome(answer: &Answer) -> Result<&Value, &Miss> {
+    answer.as_ref().map(|found| &found.value)
+}
+
 impl Records {
     pub fn answer(&self, address: &Address) -> Option<&Answer> {
         self.latest.get(address)?.answer.as_ref()
@@ -86,11 +99,11 @@ impl Records {
             if is_noted || earlier.is_some_and(|earlier| wanted.began < earlier.began) {
                 continue;
             }
-            let is_new = earlier.is_none_or(|earlier| earlier.answer.as_ref() != answer.get());
+            let is_new = earlier.and_then(|earlier| earlier.answer.as_ref()).map(outcome) != answer.get().map(outcome);
             let latest = Latest::new(answer.get().cloned(), wanted.began, earlier);
             Arc::make_mut(&mut self.latest).insert(address.clone(), latest);
             if let Some(accepted) = accepted.filter(|_| is_new) {
-                news.has_rotation |= self.is_rotated(address, &accepted.secrets);
+                news.changed.insert(address.clone());
                 news.failures.extend(self.failure(address, accepted));
             }
         }
@@ -113,8 +126,16 @@ impl Records {
         }
     }
 
-    pub fn has_rotation(&self, bindings: &Bindings) -> bool {
-        bindings.keys().any(|address| self.is_rotated(address, bindings))
+    /// No field of a secret rotates while another fails, or a new user would meet the old password.
+    pub fn rotations(&self, bindings: &Bindings) -> Vec<Rotation> {
+        let failing = bindings.keys().filter(|address| self.miss(address, bindings).is_some());
+        let failing: foldhash::HashSet<Address> = failing.map(|address| address.whole()).collect();
+        let rotated = bindings.keys().filter(|address| self.is_rotated(address, bindings));
+        let mut by_scheme: IndexMap<Text, Vec<Arc<Address>>> = IndexMap::new();
+        for address in rotated.filter(|address| !failing.contains(&address.whole())) {
+            by_scheme.entry(address.scheme.clone()).or_default().push(address.clone());
+        }
+        by_scheme.into_iter().map(|(scheme, addresses)| Rotation { scheme, addresses }).collect()
     }
 
     fn is_rotated(&self, address: &Address, bindings: &Bindings) -> bool {
@@ -122,17 +143,20 @@ impl Records {
         binding.can_use(latest) && binding.answer().is_some_and(|in_use| in_use != latest)
     }
 
-    /// The error of a secret in use whose newest fetch failed.
+    /// Why the newest fetch of a secret in use failed, if it did.
+    fn miss(&self, address: &Address, bindings: &Bindings) -> Option<&Miss> {
+        let (binding, latest) = (bindings.get(address)?, self.answer(address)?);
+        latest.as_ref().err().filter(|_| !binding.can_use(latest) && binding.answer() != Some(latest))
+    }
+
     fn failure(&self, address: &Address, accepted: &Candidate) -> Option<Error> {
-        let (binding, latest) = (accepted.secrets.get(address)?, self.answer(address)?);
-        let miss: &Miss =
-            latest.as_ref().err().filter(|_| !binding.can_use(latest) && binding.answer() != Some(latest))?;
-        let path = &binding.sites[0].path;
+        let miss = self.miss(address, &accepted.secrets)?;
+        let path = &accepted.secrets[address].sites[0].path;
         Some(deferred::error(deferred::problem(miss.clone(), address, path, accepted.state.place(path))))
     }
 
     pub fn first_failure(&self, accepted: &Candidate) -> Option<Error> {
-        accepted.secrets.keys().find_map(|address| self.failure(address, accepted)).or_else(|| self.error.clone())
+        accepted.secrets.keys().find_map(|address| self.failure(address, accepted))
     }
 
     /// An entry for each registered source that has been asked for something in use.
@@ -145,10 +169,8 @@ impl Records {
         let entry = |(scheme, provider): (&str, &Provider)| {
             let addresses = || accepted.secrets.keys().filter(|address| address.scheme == scheme);
             let accepted_at = addresses().filter_map(|address| Some(self.latest.get(address)?.found_at)).max()?;
-            let last_error = addresses().find_map(|address| {
-                self.failure(address, accepted)
-                    .or_else(|| self.error.clone().filter(|_| self.is_rotated(address, &accepted.secrets)))
-            });
+            let failure = addresses().find_map(|address| self.failure(address, accepted));
+            let last_error = failure.or_else(|| self.errors.get(scheme)?.clone());
             let healthy = last_error.is_none();
             Some(SourceStatus {
                 source_id: provider.id(),

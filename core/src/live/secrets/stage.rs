@@ -55,18 +55,18 @@ impl Binding {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::live) enum Mode {
+pub(in crate::live) enum Mode<'a> {
     /// Secrets that are in use keep their values.
     Keep,
-    /// They take their newest.
-    Rotate,
+    /// These take their newest.
+    Rotate(&'a foldhash::HashSet<&'a Address>),
     /// What reads have fetched goes into the tree, which is no change.
     Settle,
 }
 
 pub(in crate::live) struct Resolution<'a> {
     pub records: &'a Records,
-    pub mode: Mode,
+    pub mode: Mode<'a>,
     /// Paths whose secrets are never left for a read to fetch, since they are compared and validated.
     pub eager: Vec<&'a [Segment]>,
     /// What must be fetched before the candidate can be built.
@@ -147,14 +147,13 @@ impl Resolution<'_> {
     fn choose(&self, binding: &mut Binding, previous: Option<&Binding>, is_needed: bool) {
         let address = binding.cell.address.clone();
         let latest = self.records.answer(&address);
+        let rotates = matches!(self.mode, Mode::Rotate(rotated) if rotated.contains(&*address));
         if let Some(previous) = previous {
             let is_settled = previous.is_settled || (self.mode == Mode::Settle && previous.cell.answer.get().is_some());
             let in_use = previous.cell.answer.get().filter(|_| is_settled);
             let keeps = match (in_use, latest) {
                 (Some(in_use), Some(latest)) => {
-                    in_use == latest
-                        || !binding.can_use(latest)
-                        || (self.mode != Mode::Rotate && binding.can_use(in_use))
+                    in_use == latest || !binding.can_use(latest) || (!rotates && binding.can_use(in_use))
                 }
                 (Some(_), None) => true,
                 (None, _) => !is_needed,
