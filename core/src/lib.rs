@@ -68,6 +68,8 @@ mod sync;
 mod task;
 mod tree;
 
+#[cfg(feature = "openfeature")]
+pub use api::DagstackProvider;
 pub use api::{
     AnySecretSource, AnySource, Config, ConfigBuilder, DirectorySource, EnvSource, FileSource, Flags, MemorySource,
     Override, SecretSource, Source, Subscription,

@@ -7,7 +7,7 @@ use crate::{FlagDefinition, FlagReader, Result};
 #[derive(Clone)]
 pub struct Flags {
     reader: FlagReader,
-    config: Config,
+    pub(super) config: Config,
 }
 
 impl Config {

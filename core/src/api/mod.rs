@@ -4,6 +4,8 @@ mod builder;
 mod config;
 mod flags;
 mod host;
+#[cfg(feature = "openfeature")]
+mod open_feature;
 mod secret_sources;
 mod sources;
 mod subscription;
@@ -11,6 +13,8 @@ mod subscription;
 pub use builder::ConfigBuilder;
 pub use config::{Config, Override};
 pub use flags::Flags;
+#[cfg(feature = "openfeature")]
+pub use open_feature::DagstackProvider;
 pub use secret_sources::{AnySecretSource, SecretSource};
 pub use sources::{AnySource, DirectorySource, EnvSource, FileSource, MemorySource, Source};
 pub use subscription::Subscription;

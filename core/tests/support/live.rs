@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use dagstack_config::{Config, Value};
+use dagstack_config::{Config, ConfigBuilder, Value};
 use tempfile::TempDir;
 
 /// Only a failing test waits this long.
@@ -39,9 +39,18 @@ impl Watched {
     }
 
     pub fn prepared(base: &str, prepare: impl FnOnce(&Path)) -> Watched {
+        Watched::built(base, prepare, |builder, _| builder)
+    }
+
+    pub fn built(
+        base: &str,
+        prepare: impl FnOnce(&Path),
+        extend: impl FnOnce(ConfigBuilder, &Path) -> ConfigBuilder,
+    ) -> Watched {
         let folder = tempfile::tempdir().unwrap();
         prepare(folder.path());
-        let config = Config::builder().layered(folder.path().join(base)).dagstack_env("").load().unwrap();
+        let builder = Config::builder().layered(folder.path().join(base)).dagstack_env("");
+        let config = extend(builder, folder.path()).load().unwrap();
         let (sender, events) = channel();
         let show = |value: &Option<Value>| value.as_ref().map_or("-".into(), |v| serde_json::to_string(v).unwrap());
         let subscription = config.on_change("", move |event| {

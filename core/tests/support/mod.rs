@@ -1,6 +1,7 @@
 #![allow(dead_code)]
 
 pub mod live;
+pub mod secrets;
 
 use dagstack_config::{Config, Result};
 

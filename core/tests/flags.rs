@@ -1,0 +1,73 @@
+//! Properties of a rollout.
+
+use std::{
+    sync::atomic::{AtomicBool, Ordering::SeqCst},
+    thread,
+};
+
+use dagstack_config::{Config, FlagDefinition, Flags, MemorySource, check_rollback, flag_bucket};
+use serde_json::json;
+
+fn no_flags() -> Flags {
+    Config::builder().source(MemorySource::new(json!({}))).load().unwrap().flags("flags").unwrap()
+}
+
+fn share(hundredths: u32) -> FlagDefinition {
+    FlagDefinition { percentage: f64::from(hundredths) / 100.0, ..FlagDefinition::default() }
+}
+
+#[test]
+fn raising_a_percentage_never_drops_a_customer() {
+    let (mut random, flags) = (fastrand::Rng::with_seed(8), no_flags());
+    for _ in 0..20 {
+        let mut text = || (0..random.usize(1..12)).map(|_| random.char(..)).collect::<String>();
+        let (key, ids) = (text(), (0..500).map(|_| text()).collect::<Vec<_>>());
+        let mut shares: Vec<u32> = (0..30).map(|_| random.u32(..10_000)).chain([0, 10_000]).collect();
+        shares.sort_unstable();
+        let mut enabled = vec![false; ids.len()];
+        for hundredths in shares {
+            flags.set(&key, share(hundredths)).unwrap();
+            for (id, was_enabled) in ids.iter().zip(&mut enabled) {
+                let is_enabled = flags.enabled(&key, id).unwrap();
+                assert!(is_enabled || !*was_enabled, "{key:?} drops {id:?} at {hundredths}");
+                *was_enabled = is_enabled;
+            }
+        }
+        assert!(enabled.iter().all(|is_enabled| *is_enabled));
+    }
+}
+
+#[test]
+fn every_percentage_with_two_decimals_takes_in_exactly_its_buckets() {
+    let mut in_bucket = vec![String::new(); 10_000];
+    (0..300_000).map(|n| format!("c{n}")).for_each(|id| in_bucket[flag_bucket("f", &id) as usize].clone_from(&id));
+    let flags = no_flags();
+    for hundredths in 1..10_000 {
+        flags.set("f", share(hundredths)).unwrap();
+        let edge = [hundredths - 1, hundredths].map(|bucket| flags.enabled("f", &in_bucket[bucket as usize]).unwrap());
+        assert_eq!(edge, [true, false], "at {hundredths}");
+    }
+}
+
+#[test]
+fn a_value_and_its_version_belong_together_while_a_flag_flips() {
+    let (flags, is_done) = (no_flags(), AtomicBool::new(false));
+    flags.set("f", share(10_000)).unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            (0..2000).for_each(|n| flags.kill("f", n % 2 == 0).unwrap());
+            is_done.store(true, SeqCst);
+        });
+        while !is_done.load(SeqCst) {
+            let evaluation = flags.evaluate("f", "c").unwrap();
+            assert_eq!(evaluation.value, evaluation.version.is_multiple_of(2));
+        }
+    });
+}
+
+#[test]
+fn the_rollback_check_streams() {
+    let old_reader = |n: &u64| if n % 1000 == 999 { Err("unreadable") } else { Ok(()) };
+    let found = check_rollback(0.., old_reader, |n| Some(format!("r{n}"))).nth(1).unwrap();
+    assert_eq!((found.index, found.id.as_deref(), found.detail.as_str()), (1999, Some("r1999"), "unreadable"));
+}
