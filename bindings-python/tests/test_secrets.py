@@ -213,10 +213,10 @@ def test_a_built_in_source_hands_out_references_that_survive_the_tree_functions(
 @pytest.mark.parametrize("interpolate", [False, True])
 @pytest.mark.parametrize("is_file", [False, True])
 def test_a_variable_that_looks_like_a_reference_stays_text_in_another_source(write, interpolate, is_file):
-    env = {"APP_A": "${secret:env:B}"}
-    tree = (YamlFileSource(write("a: ${APP_A}"), env=env) if is_file else EnvSource("APP_", env=env)).load()
+    env = {"APP_X__A": "${secret:env:B}"}
+    tree = (YamlFileSource(write("x:\n  a: ${APP_X__A}"), env=env) if is_file else EnvSource("APP_", env=env)).load()
     source = InMemorySource(tree | {"b": "${secret:env:B}"}, interpolate=interpolate)
-    assert Config.load_from([source], env={"B": "b"}).get("") == {"a": "${secret:env:B}", "b": "b"}
+    assert Config.load_from([source], env={"B": "b"}).get("") == {"x": {"a": "${secret:env:B}"}, "b": "b"}
 
 
 @pytest.mark.parametrize("eager", [False, True])

@@ -33,7 +33,7 @@ class _BuiltInSource:
     _is_foreign: ClassVar[bool] = False
 
     def load(self) -> dict[str, Any]:
-        """Return a new copy of the source's values, substituted if `interpolate` is true. References are `SecretRef`s."""
+        """Return a new copy of the source's values, substituted if `interpolate` is true, with `SecretRef`s."""
         from ._substituted import mark_all
 
         loader = _native.Loader(os.environ)
