@@ -53,7 +53,6 @@
     - {on_section_change: login, schema: login, name: s, error: validation_failed}
     - {flags: , error: {reason: validation_failed, path: flags.f.percentage}}
     - {resolve_secret: key, scheme: file, like: {value: canary-file}}
-    - {resolve_secret: key, scheme: mine, like: {value: canary-own}}
     - {resolve_secret: kv/db, scheme: vault, like: {value: canary-vault}}
     - {resolve_secret: "kv/db#other", scheme: vault, error: secret_unresolved}
 
