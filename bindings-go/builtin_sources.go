@@ -3,21 +3,48 @@ package config
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"go.dagstack.dev/config/internal/native"
 )
 
-// builtIn is a source that the core reads, from a description.
+// description gives the options of something that the core builds. It is a function, because fmt
+// cannot look inside one, and the options may hold a credential.
+type description func() Tree
+
+func described(spec Tree) description { return func() Tree { return spec } }
+
+// spec gives the options, which must not be changed.
+func (d description) spec() Tree {
+	if d == nil {
+		return Tree{}
+	}
+	return d()
+}
+
+func (d *description) set(key string, value any) {
+	spec := maps.Clone(d.spec())
+	spec[key] = value
+	*d = described(spec)
+}
+
+// invalidID is the id of a source whose options a load would refuse.
+const invalidID = "invalid"
+
+// builtIn is a source that the core reads.
 type builtIn struct {
-	// describe gives a new copy of the description. It is a function, because fmt cannot look inside one.
-	describe func() Tree
-	env      Getenv
+	description
+	env Getenv
+	// A Vault layer has these in place of a description.
+	vault *openBackend
+	place native.Args
 }
 
 // asBuiltIn goes by exact types, not by an interface: a type that embeds one may have its own Load.
 func asBuiltIn(source Source) *builtIn {
 	switch source.(type) {
-	case *builtIn, *YamlFileSource, *JsonFileSource, *DirectorySource, *EnvSource:
+	case *builtIn, *YamlFileSource, *JsonFileSource, *DirectorySource, *EnvSource,
+		*EtcdSource, *ConsulSource, *SqlSource, *KubernetesSource, *HttpSource, *VaultLayer:
 		return source.(interface{ base() *builtIn }).base()
 	default:
 		return nil
@@ -26,27 +53,20 @@ func asBuiltIn(source Source) *builtIn {
 
 func (s *builtIn) base() *builtIn { return s }
 
-func (s *builtIn) spec() Tree {
-	if s.describe == nil {
-		return Tree{}
+// run makes a call that is about this source.
+func (s *builtIn) run(call native.Call) (native.Reply, *Error) {
+	if s.vault == nil {
+		return runOnTree(call, s.spec())
 	}
-	return s.describe()
+	call.Other, call.Args = s.vault.core, append(call.Args, s.place...)
+	return run(call)
 }
 
-func (s *builtIn) set(key string, value any) {
-	earlier := *s
-	s.describe = func() Tree {
-		spec := earlier.spec()
-		spec[key] = value
-		return spec
-	}
-}
-
-// ID names the source, as in "yaml:app.yaml" or "env:APP_".
+// ID names the source, as in "yaml:app.yaml" or "env:APP_". It holds no credential.
 func (s *builtIn) ID() string {
-	reply, err := runOnTree(native.Call{Op: native.SourceID}, s.spec(), false)
+	reply, err := s.run(native.Call{Op: native.SourceID})
 	if err != nil {
-		return "invalid" // a name that is not UTF-8, which Load reports
+		return invalidID
 	}
 	return reply.Results.Text()
 }
@@ -54,22 +74,16 @@ func (s *builtIn) ID() string {
 // Interpolate is false, because Load does its own substitution.
 func (s *builtIn) Interpolate() bool { return false }
 
-// Load reads the source, with no layer below it.
+// Load reads the source, with no layer below it. Each secret reference is a [SecretRef].
 func (s *builtIn) Load(ctx context.Context) (Tree, error) {
-	loaded, err := LoadFrom(ctx, []Source{s}, WithWatch(false))
-	if err != nil {
-		return nil, err
-	}
-	defer loaded.owner.engine.core.Free()
-	defer loaded.view().root.Free()
-	tree, err := loaded.Get("")
-	if err != nil {
-		return nil, err
-	}
-	if s.spec()["interpolate"] != false {
-		markSubstituted(tree)
-	}
-	return tree.(Tree), nil
+	tree, err := interruptible(ctx, loadStopped, func() (Tree, *Error) {
+		return loadAlone(ctx, func(l *loader) *Error { return l.add(s) }, func(tree Tree) {
+			if s.spec()["interpolate"] != false {
+				markSubstituted(tree)
+			}
+		})
+	}, func(Tree) {})
+	return tree, err.orNil()
 }
 
 // Format prints the id of the source, whatever the verb.
@@ -77,7 +91,7 @@ func (s builtIn) Format(f fmt.State, _ rune) { formatSource(f, s.ID()) }
 
 // fileSource takes the format "yaml", "json", or nil to go by the extension.
 func fileSource(path string, format any, env Getenv) builtIn {
-	return builtIn{func() Tree { return Tree{"kind": "file", "path": path, "format": format, "interpolate": true} }, env}
+	return builtIn{description: described(Tree{"kind": "file", "path": path, "format": format, "interpolate": true}), env: env}
 }
 
 // YamlFileSource reads one YAML file.
@@ -120,9 +134,7 @@ type DirectorySource struct{ builtIn }
 // NewDirectorySource gives a source that layers those of files that exist in "configs", lowest
 // priority first. At least one must.
 func NewDirectorySource(files ...string) *DirectorySource {
-	return &DirectorySource{builtIn{describe: func() Tree {
-		return Tree{"kind": "directory", "files": files, "interpolate": true}
-	}}}
+	return &DirectorySource{builtIn{description: described(Tree{"kind": "directory", "files": files, "interpolate": true})}}
 }
 
 // WithDirEnv takes the directory from the variable name, if that is set, and returns s.
@@ -149,5 +161,5 @@ type EnvSource struct{ builtIn }
 
 // NewEnvSource gives a source for the variables whose names start with prefix.
 func NewEnvSource(prefix string) *EnvSource {
-	return &EnvSource{builtIn{describe: func() Tree { return Tree{"kind": "env", "prefix": prefix} }}}
+	return &EnvSource{builtIn{description: described(Tree{"kind": "env", "prefix": prefix})}}
 }

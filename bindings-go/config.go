@@ -3,7 +3,8 @@
 //
 // [Load] reads a file and the layers beside it; [LoadFrom] reads any list of sources. The result is
 // read by path (see [Reader]) or into structs (see [Reader.GetSection]), and followed with
-// [Config.OnChange] and [Config.OnSectionChange]. Every failure is an [*Error].
+// [Config.OnChange] and [Config.OnSectionChange]. Secret references are resolved by the load (see
+// [WithSecretSources]), and [Config.Flags] gives feature flags. Every failure is an [*Error].
 package config
 
 import (
@@ -46,7 +47,7 @@ func (o *owner) call(call native.Call, causes ...*Error) (native.Reply, *Error) 
 	return reply, err
 }
 
-func newConfig(e *engine) (*Config, error) {
+func newConfig(e *engine) (*Config, *Error) {
 	o := &owner{engine: e}
 	if _, err := o.call(native.Call{Op: native.Start}); err != nil {
 		return nil, err
@@ -58,30 +59,32 @@ func newConfig(e *engine) (*Config, error) {
 // subscribed section would be invalid, or ctx ends first, nothing changes and the error is
 // [ReasonReloadRejected], which wraps the cause.
 func (c *Config) Reload(ctx context.Context) error {
-	if ctx == nil {
-		return invalidArgument("the context is nil")
-	}
-	var (
-		batch    *native.Object
-		failures []*Error
-	)
-	finished, err := interruptible(ctx, func() (err *Error) {
-		batch, failures, err = c.owner.engine.fetch(ctx)
+	e := c.owner.engine
+	read, err := interruptible(ctx, changeStopped, func() (fetched, *Error) { return e.fetch(ctx) },
+		func(late fetched) { late.batch.Free() })
+	if err != nil {
 		return err
-	})
-	if !finished || ctx.Err() != nil {
-		return &Error{Reason: ReasonReloadRejected, Details: "the reload was stopped: " + ctx.Err().Error(), Wrapped: ctx.Err()}
 	}
-	if err == nil {
-		defer batch.Free()
-		_, err = c.owner.call(native.Call{Op: native.Reload, Other: batch}, failures...)
+	defer read.batch.Free()
+	for {
+		reply, err := c.owner.call(native.Call{Op: native.TryReload, Other: read.batch}, read.failures...)
+		if reply.Object == nil {
+			return err.orNil()
+		}
+		wanted, err := interruptible(ctx, changeStopped, func() (*native.Object, *Error) {
+			return e.fetchSecrets(ctx, reply.Object)
+		}, (*native.Object).Free)
+		if err != nil {
+			return err
+		}
+		native.Call{Op: native.Supply, Subject: read.batch, Other: wanted}.Run()
+		wanted.Free()
 	}
-	return err.orNil()
 }
 
-// Close stops watching, ends every subscription and closes each source that is a [Closer], once;
-// later calls give the same result. The last values stay readable, and every change is
-// [ReasonReloadRejected]. It may be called from a callback.
+// Close stops watching, ends every subscription and closes each source that is a [Closer] and each
+// [SecretSource], once; later calls give the same result. The last values stay readable, and every
+// change is [ReasonReloadRejected]. It may be called from a callback.
 func (c *Config) Close() error { return c.owner.engine.close() }
 
 // Format prints the ids of the sources and no value, whatever the verb.

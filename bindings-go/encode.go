@@ -13,10 +13,9 @@ import (
 	"go.dagstack.dev/config/internal/native"
 )
 
-// runOnTree makes a call whose Other object is value. Set substituting if the core is about to
-// substitute its strings.
-func runOnTree(call native.Call, value any, substituting bool) (native.Reply, *Error) {
-	tree, err := encodeTree(value, substituting)
+// runOnTree makes a call whose Other object is value.
+func runOnTree(call native.Call, value any) (native.Reply, *Error) {
+	tree, err := encodeTree(value)
 	if err != nil {
 		return native.Reply{}, err
 	}
@@ -25,8 +24,8 @@ func runOnTree(call native.Call, value any, substituting bool) (native.Reply, *E
 	return run(call)
 }
 
-func encodeTree(value any, substituting bool) (*native.Object, *Error) {
-	e := encoder{tree: native.Call{Op: native.NewTree}.Run().Object, substituting: substituting}
+func encodeTree(value any) (*native.Object, *Error) {
+	e := encoder{tree: native.Call{Op: native.NewTree}.Run().Object}
 	e.pending = make(native.Args, 0, 128)
 	e.value(value)
 	if e.flush(); e.err != nil {
@@ -38,10 +37,9 @@ func encodeTree(value any, substituting bool) (*native.Object, *Error) {
 
 // encoder streams a Go value to the core, whose limits end a cycle or an oversized tree.
 type encoder struct {
-	tree         *native.Object
-	substituting bool
-	pending      native.Args
-	err          *Error
+	tree    *native.Object
+	pending native.Args
+	err     *Error
 }
 
 func (e *encoder) flush() {
@@ -76,7 +74,7 @@ func (e *encoder) value(value any) {
 }
 
 func (e *encoder) string(text string) {
-	if e.substituting && isSubstituted(text) {
+	if isSubstituted(text) {
 		e.text(native.Substituted, text)
 	} else {
 		e.text(native.String, text)
@@ -127,6 +125,11 @@ func (e *encoder) reflected(value any) {
 // textual encodes the types whose text says more than their kind, and reports whether value was one.
 func (e *encoder) textual(value any) bool {
 	switch value := value.(type) {
+	case SecretRef:
+		e.pending = e.pending.Tag(native.SecretRef).Text(value.Scheme).Text(value.Path).Flag(value.Default != nil)
+		if value.Default != nil {
+			e.pending = e.pending.Text(*value.Default)
+		}
 	case time.Duration:
 		e.text(native.String, value.String())
 	case json.Number:

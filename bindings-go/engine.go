@@ -17,6 +17,7 @@ type engine struct {
 	core         *native.Object
 	environments environments
 	ownSources   []ownSource
+	ownSecrets   ownSecrets
 	logger       *slog.Logger // nil for the default
 
 	current    atomic.Pointer[version]
@@ -35,7 +36,7 @@ type engine struct {
 }
 
 func newEngine(core *native.Object, l *loader) *engine {
-	e := &engine{core: core, environments: l.environments, ownSources: l.ownSources, logger: l.logger}
+	e := &engine{core: core, environments: l.environments, ownSources: l.ownSources, ownSecrets: l.ownSecrets, logger: l.logger}
 	e.lifetime, e.cancel = context.WithCancel(context.Background())
 	e.close = sync.OnceValue(e.stopAndCloseSources)
 	return e
@@ -49,12 +50,19 @@ type notice struct {
 // call makes a call on the engine and acts on its notices. The core sees only the text of a Go
 // error, so if one of causes, or a section's error, stops a change, it is put back in the chain here.
 func (e *engine) call(call native.Call, causes ...*Error) (native.Reply, *Error) {
+	return e.callWith(e.lifetime, call, causes...)
+}
+
+// callWith is [engine.call], with the context for the user's secret sources.
+func (e *engine) callWith(ctx context.Context, call native.Call, causes ...*Error) (native.Reply, *Error) {
 	var notices []notice
 	call.Subject = e.core
 	call.Host = func(request native.Request, subject *native.Object, args native.Results) (native.Args, *native.Object) {
 		switch request {
 		case native.Variable, native.VariableNames:
 			return e.environments.answer(request, subject, args)
+		case native.Resolve:
+			return e.ownSecrets.answer(ctx, e.lifetime, args), nil
 		case native.Validate:
 			if refused := e.validate(args.Count(), subject); refused != nil {
 				causes = append(causes, refused.err)
@@ -87,6 +95,8 @@ func (e *engine) obey(n notice) {
 		go e.wait()
 	case native.WatchOwnSources:
 		e.watchOwnSources()
+	case native.ResolveSecrets:
+		go e.callUnattended(native.ResolveWanted)
 	}
 }
 
@@ -111,13 +121,14 @@ func (e *engine) publish(force bool) {
 // wait applies what the watchers read, until the engine stops.
 func (e *engine) wait() {
 	for e.ask(native.Wait, nil) {
-		e.applyWatched()
+		e.callUnattended(native.ApplyWatched)
 	}
 }
 
-func (e *engine) applyWatched() {
+// callUnattended makes a call whose failure has no caller to go to.
+func (e *engine) callUnattended(op native.Op) {
 	defer func() { e.logPanic("a change was not applied, as its handling panicked", recover(), nil) }()
-	if _, err := e.call(native.Call{Op: native.ApplyWatched}); err != nil {
+	if _, err := e.call(native.Call{Op: op}); err != nil {
 		e.log().Error(err.Error())
 	}
 }
@@ -147,6 +158,11 @@ func (e *engine) stopAndCloseSources() error {
 			if err := closer.Close(); err != nil {
 				failures = append(failures, sourceError(own.id, err))
 			}
+		}
+	}
+	for _, own := range e.ownSecrets {
+		if err := own.source.Close(); err != nil {
+			failures = append(failures, sourceError(own.id, err))
 		}
 	}
 	return errors.Join(failures...)

@@ -34,7 +34,7 @@ func (e environment) or(fallback environment) environment {
 	return e
 }
 
-// environments has one environment for each source of a load.
+// environments has one environment for each source of a load, and then that of the env scheme.
 type environments []environment
 
 // answer is a [native.Host] for the requests about variables.

@@ -80,6 +80,10 @@ func (e *Error) from(sourceID string) *Error {
 	return &named
 }
 
+func (e *Error) encode(to native.Args) native.Args {
+	return to.Text(string(e.Reason)).Text(e.Path).Text(e.Details).Text(e.SourceID)
+}
+
 // IsFileNotFound reports whether err comes from a file that does not exist.
 func IsFileNotFound(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 

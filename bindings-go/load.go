@@ -12,7 +12,7 @@ import (
 func Load(ctx context.Context, path string, opts ...LoadOption) (*Config, error) {
 	return load(ctx, opts, func(l *loader) *Error {
 		spec := Tree{"kind": "layered", "path": path, "interpolate": true, "dagstack_env": l.dagstackEnv}
-		return l.addBuiltIn(spec, nil)
+		return l.add(&builtIn{description: described(spec)})
 	})
 }
 
@@ -31,7 +31,7 @@ func LoadPaths(ctx context.Context, paths []string, opts ...LoadOption) (*Config
 func LoadFrom(ctx context.Context, sources []Source, opts ...LoadOption) (*Config, error) {
 	return load(ctx, opts, func(l *loader) *Error {
 		for i, source := range sources {
-			if v := reflect.ValueOf(source); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+			if isNil(source) {
 				return invalidArgument("source %d is nil", i)
 			}
 			if err := l.add(source); err != nil {
@@ -42,6 +42,11 @@ func LoadFrom(ctx context.Context, sources []Source, opts ...LoadOption) (*Confi
 	})
 }
 
+func isNil(source any) bool {
+	v := reflect.ValueOf(source)
+	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
+}
+
 // loader is one load under way.
 type loader struct {
 	loadOptions
@@ -49,44 +54,96 @@ type loader struct {
 	layers       *native.Object
 	environments environments
 	ownSources   []ownSource
-	// abandoned is set while a read that outlasted ctx may still be using layers.
-	abandoned bool
+	ownSecrets   ownSecrets
+}
+
+func newLoader(ctx context.Context, options loadOptions) (*loader, *Error) {
+	reply, err := runOnTree(native.Call{Op: native.NewLoader}, options.core)
+	return &loader{loadOptions: options, ctx: ctx, layers: reply.Object}, err
 }
 
 func load(ctx context.Context, opts []LoadOption, fill func(*loader) *Error) (*Config, error) {
-	if ctx == nil {
-		return nil, invalidArgument("the context is nil")
-	}
-	l := &loader{loadOptions: applyOptions(opts), ctx: ctx}
-	reply, err := runOnTree(native.Call{Op: native.NewLoader}, l.core, false)
+	options := applyOptions(opts)
+	loaded, err := interruptible(ctx, loadStopped, func() (*Config, *Error) {
+		l, err := newLoader(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		defer l.layers.Free()
+		if err := l.addSecretSources(); err != nil {
+			return nil, err
+		}
+		if err := fill(l); err != nil {
+			return nil, err
+		}
+		return l.finish()
+	}, func(late *Config) { late.owner.engine.stop() })
+	return loaded, err.orNil()
+}
+
+// loadAlone gives the tree of the source that fill adds, with its secrets left as references.
+// adjust sees the tree while those are still text.
+func loadAlone(ctx context.Context, fill func(*loader) *Error, adjust func(Tree)) (Tree, *Error) {
+	l, err := newLoader(ctx, applyOptions(nil))
 	if err != nil {
 		return nil, err
 	}
-	l.layers = reply.Object
-	defer func() {
-		if !l.abandoned {
-			l.layers.Free()
-		}
-	}()
+	defer l.layers.Free()
 	if err := fill(l); err != nil {
 		return nil, err
 	}
-	if err := l.interrupted(); err != nil {
-		return nil, err
-	}
-	reply, err = run(native.Call{Op: native.FinishLoad, Subject: l.layers, Args: native.Args{}.Count(len(l.environments))})
+	reply, err := run(native.Call{Op: native.Unresolved, Subject: l.layers})
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range reply.Results.Texts() {
-		orDefaultLogger(l.logger).WarnContext(ctx, warning)
+	tree := reply.Results.Value(asTree).(Tree)
+	adjust(tree)
+	placeReferences(tree, reply.Results)
+	return tree, nil
+}
+
+// finish merges the layers, fetches their secrets and starts the engine.
+func (l *loader) finish() (*Config, *Error) {
+	if err := l.interrupted(); err != nil {
+		return nil, err
 	}
-	return newConfig(newEngine(reply.Object, l))
+	args := native.Args{}.Count(len(l.environments))
+	l.environments = append(l.environments, l.env)
+	reply, err := run(native.Call{Op: native.FinishLoad, Subject: l.layers, Args: args, Host: l.answer})
+	if err != nil {
+		return nil, err
+	}
+	if err := l.interrupted(); err != nil {
+		reply.Object.Free()
+		return nil, err
+	}
+	for _, warning := range reply.Results.Texts() {
+		orDefaultLogger(l.logger).WarnContext(l.ctx, warning)
+	}
+	e := newEngine(reply.Object, l)
+	// Starting may call a watched source's Load, which must end with the load's context too.
+	detach := context.AfterFunc(l.ctx, e.cancel)
+	loaded, err := newConfig(e)
+	if !detach() {
+		err = l.interrupted()
+	}
+	if err != nil {
+		e.stop()
+		return nil, err
+	}
+	return loaded, nil
+}
+
+func (l *loader) answer(request native.Request, subject *native.Object, args native.Results) (native.Args, *native.Object) {
+	if request == native.Resolve {
+		return l.ownSecrets.answer(l.ctx, l.ctx, args), nil
+	}
+	return l.environments.answer(request, subject, args)
 }
 
 func (l *loader) interrupted() *Error {
 	if err := l.ctx.Err(); err != nil {
-		return &Error{Reason: ReasonSourceUnavailable, Details: "the load was stopped: " + err.Error(), Wrapped: err}
+		return loadStopped(err)
 	}
 	return nil
 }
@@ -95,14 +152,15 @@ func (l *loader) interrupted() *Error {
 func (l *loader) nextSource(op native.Op, env Getenv) native.Call {
 	args := native.Args{}.Count(len(l.environments))
 	l.environments = append(l.environments, environment{get: env}.or(l.env))
-	return native.Call{Op: op, Subject: l.layers, Args: args, Host: l.environments.answer}
+	return native.Call{Op: op, Subject: l.layers, Args: args, Host: l.answer}
 }
 
 func (l *loader) add(source Source) *Error {
-	if described := asBuiltIn(source); described != nil {
-		return l.addBuiltIn(described.spec(), described.env)
-	}
 	if err := l.interrupted(); err != nil {
+		return err
+	}
+	if builtIn := asBuiltIn(source); builtIn != nil {
+		_, err := builtIn.run(l.nextSource(native.AddSource, builtIn.env))
 		return err
 	}
 	own := ownSource{source, len(l.environments), source.ID(), source.Interpolate()}
@@ -111,51 +169,17 @@ func (l *loader) add(source Source) *Error {
 	if err != nil {
 		return err
 	}
-	_, watchable := source.(Watcher)
+	_, inMemory := source.(*DictSource)
+	return l.addTree(own, tree, inMemory)
+}
+
+// addTree takes inMemory for a tree whose secret references count even if its variables do not.
+func (l *loader) addTree(own ownSource, tree Tree, inMemory bool) *Error {
+	_, watchable := own.source.(Watcher)
 	call := l.nextSource(native.AddTree, nil)
-	call.Args = call.Args.Text(own.id).Flag(own.interpolate).Flag(watchable)
-	if _, err := runOnTree(call, tree, own.interpolate); err != nil {
+	call.Args = call.Args.Text(own.id).Flag(own.interpolate).Flag(watchable).Flag(inMemory)
+	if _, err := runOnTree(call, tree); err != nil {
 		return err.from(own.id)
 	}
 	return nil
-}
-
-// addBuiltIn has the core read the source that spec describes.
-func (l *loader) addBuiltIn(spec Tree, env Getenv) *Error {
-	call := l.nextSource(native.AddSource, env)
-	finished, err := interruptible(l.ctx, func() *Error {
-		_, err := runOnTree(call, spec, false)
-		return err
-	})
-	if !finished {
-		l.abandoned = true
-		return l.interrupted()
-	}
-	return err
-}
-
-// interruptible gives up on step when ctx ends. A read of a stalled mount cannot be cancelled, so it
-// is left to finish on its own goroutine.
-func interruptible(ctx context.Context, step func() *Error) (finished bool, _ *Error) {
-	if ctx.Done() == nil {
-		return true, step()
-	}
-	if ctx.Err() != nil {
-		return false, nil
-	}
-	var err *Error
-	done := make(chan any, 1)
-	go func() {
-		defer func() { done <- recover() }()
-		err = step()
-	}()
-	select {
-	case panicked := <-done:
-		if panicked != nil {
-			panic(panicked)
-		}
-		return true, err
-	case <-ctx.Done():
-		return false, nil
-	}
 }

@@ -9,9 +9,10 @@ import (
 type LoadOption func(*loadOptions)
 
 type loadOptions struct {
-	env         environment
-	dagstackEnv any          // a string, or nil to ask the environment
-	logger      *slog.Logger // nil for the default
+	env           environment
+	dagstackEnv   any          // a string, or nil to ask the environment
+	logger        *slog.Logger // nil for the default
+	secretSources []SecretSource
 	// core holds the options that the core acts on, under its names for them.
 	core Tree
 }
@@ -35,8 +36,9 @@ func orDefaultLogger(logger *slog.Logger) *slog.Logger {
 	return logger
 }
 
-// WithEnv stands in for the process environment, for DAGSTACK_ENV and for each source that has no
-// environment of its own. A function cannot list its variables, so an [EnvSource] needs [WithEnvMap].
+// WithEnv stands in for the process environment, for DAGSTACK_ENV, the env scheme and each source
+// that has no environment of its own. A function cannot list its variables, so an [EnvSource]
+// needs [WithEnvMap].
 func WithEnv(env Getenv) LoadOption { return func(o *loadOptions) { o.env = environment{get: env} } }
 
 // WithEnvMap is [WithEnv] with a copy of vars.
@@ -56,6 +58,11 @@ func WithEnvMap(vars map[string]string) LoadOption {
 // WithDagstackEnv stands in for DAGSTACK_ENV in [Load]: names separated by commas, or "" for none.
 func WithDagstackEnv(names string) LoadOption {
 	return func(o *loadOptions) { o.dagstackEnv = names }
+}
+
+// WithSecretSources adds the sources of secret references, one for each scheme. The env scheme needs none.
+func WithSecretSources(sources ...SecretSource) LoadOption {
+	return func(o *loadOptions) { o.secretSources = append(o.secretSources, sources...) }
 }
 
 // WithLogger sends warnings to logger instead of [slog.Default].

@@ -74,7 +74,7 @@ func (c *Config) edit(edits ...edit) (undo *native.Object, _ *Error) {
 func (e edit) addTo(list *native.Object) *Error {
 	call := native.Call{Op: e.op, Subject: list, Args: native.Args{}.Text(e.path)}
 	if e.op == native.Set {
-		tree, err := encodeTree(e.value, false)
+		tree, err := encodeTree(e.value)
 		if err != nil {
 			// The encoder knows only the place within the value.
 			if e.path != "" && err.Path != "" && !strings.HasPrefix(err.Path, "[") {

@@ -2,7 +2,6 @@ package config
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"go.dagstack.dev/config/internal/native"
@@ -27,36 +26,56 @@ func (s ownSource) load(ctx context.Context) (Tree, *Error) {
 	return tree, nil
 }
 
+// stamp orders a source's loads and reports, so that a slow one cannot undo one that began later.
+type stamp int
+
+func now() stamp {
+	reply := native.Call{Op: native.Stamp}.Run()
+	return stamp(reply.Results.Count())
+}
+
+// loadInto loads the source and offers the outcome.
+func (s ownSource) loadInto(ctx context.Context, to *native.Object) *Error {
+	began := now()
+	tree, failure := s.load(ctx)
+	return s.offer(to, began, tree, failure)
+}
+
 // offer gives a batch or an engine the source's tree, or else its failure, which it returns.
-func (s ownSource) offer(to *native.Object, tree Tree, failure *Error) *Error {
-	call := native.Call{Op: native.Offer, Subject: to, Args: native.Args{}.Count(s.index)}
+func (s ownSource) offer(to *native.Object, began stamp, tree Tree, failure *Error) *Error {
+	call := native.Call{Op: native.Offer, Subject: to, Args: native.Args{}.Count(int(began)).Count(s.index)}
 	if failure == nil {
-		if _, failure = runOnTree(call, tree, s.interpolate); failure == nil {
+		if _, failure = runOnTree(call, tree); failure == nil {
 			return nil
 		}
 	}
 	failure = failure.from(s.id)
-	call.Args = call.Args.Text(string(failure.Reason)).Text(failure.Path).Text(failure.Details).Text(failure.SourceID)
+	call.Args = failure.encode(call.Args)
 	call.Run()
 	return failure
 }
 
-// fetch reads every source into a batch, and gives the failures of the user's own.
-func (e *engine) fetch(ctx context.Context) (batch *native.Object, failures []*Error, _ *Error) {
+// fetched is what a reload has read, and the failures of the user's own sources.
+type fetched struct {
+	batch    *native.Object
+	failures []*Error
+}
+
+func (e *engine) fetch(ctx context.Context) (fetched, *Error) {
 	reply, err := run(native.Call{Op: native.Fetch, Subject: e.core})
 	if err != nil {
-		return nil, nil, err
+		return fetched{}, err
 	}
+	read := fetched{batch: reply.Object}
 	for _, own := range e.ownSources {
 		if ctx.Err() != nil || e.lifetime.Err() != nil {
 			break // the reload will be refused
 		}
-		tree, failure := own.load(ctx)
-		if failure = own.offer(reply.Object, tree, failure); failure != nil {
-			failures = append(failures, failure)
+		if failure := own.loadInto(ctx, read.batch); failure != nil {
+			read.failures = append(read.failures, failure)
 		}
 	}
-	return reply.Object, failures, nil
+	return read, nil
 }
 
 func (e *engine) watchOwnSources() {
@@ -71,30 +90,20 @@ func (e *engine) watchOwnSources() {
 }
 
 func (e *engine) watchOwnSource(own ownSource, watcher Watcher) {
-	// Reports are numbered, so that a slow Load cannot undo a later one.
-	var (
-		reports  atomic.Int64
-		offering sync.Mutex
-		newest   int64
-	)
-	report := func(number int64, tree Tree) {
-		if e.lifetime.Err() != nil {
-			return
-		}
-		var failure *Error
-		if tree == nil {
-			tree, failure = own.load(e.lifetime)
-		}
-		offering.Lock()
-		defer offering.Unlock()
-		if number >= newest {
-			newest = number
-			own.offer(e.core, tree, failure)
+	var hasReported atomic.Bool
+	report := func(tree Tree) {
+		hasReported.Store(true)
+		switch {
+		case e.lifetime.Err() != nil:
+		case tree == nil:
+			own.loadInto(e.lifetime, e.core)
+		default:
+			own.offer(e.core, now(), tree, nil)
 		}
 	}
-	unwatch, err := watcher.Watch(e.lifetime, func(tree Tree) { report(reports.Add(1), tree) })
+	unwatch, err := watcher.Watch(e.lifetime, report)
 	if err != nil {
-		own.offer(e.core, nil, sourceError(own.id, err))
+		own.offer(e.core, now(), nil, sourceError(own.id, err))
 		return
 	}
 	if unwatch != nil {
@@ -102,7 +111,9 @@ func (e *engine) watchOwnSource(own ownSource, watcher Watcher) {
 		e.unwatch = append(e.unwatch, unwatch)
 		e.watching.Unlock()
 	}
-	report(0, nil) // it may have changed between the load and now
+	if !hasReported.Load() {
+		report(nil) // it may have changed between the load and now
+	}
 }
 
 func (e *engine) endWatches() {

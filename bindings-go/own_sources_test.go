@@ -134,3 +134,33 @@ func TestAPanicInGetenvAppliesNothing(t *testing.T) {
 	save(t, cfg.path, "a: 2")
 	equal(t, receive(t, events).NewValue, 2)
 }
+
+func TestAWatchsOlderLoadDoesNotUndoAReload(t *testing.T) {
+	for _, watchBegins := range []string{"before the reload", "during the reload"} {
+		// Each call of Load takes the next step.
+		steps, source, first := make(chan func() int, 2), newWatchedSource(), func() {}
+		marker := newWatchedSource()
+		marker.load = func(context.Context) (config.Tree, error) { first(); return nil, nil }
+		cfg := must(config.LoadFrom(ctx, []config.Source{marker, source}, config.WithWatch(true)))
+		source.load = func(context.Context) (config.Tree, error) { return config.Tree{"n": (<-steps)()}, nil }
+		reading, release, offered := make(chan bool), make(chan bool), make(chan bool)
+		steps <- func() int { close(reading); <-release; return 1 }
+		steps <- func() int { return 2 }
+		slowWatch := func() {
+			go func() { source.changed(nil); close(offered) }()
+			receive(t, reading)
+		}
+		if watchBegins == "before the reload" {
+			slowWatch()
+		} else {
+			first = slowWatch
+		}
+		check(t, cfg.Reload(ctx))
+		close(release)
+		receive(t, offered)
+		marker.changed(config.Tree{"later": true})
+		eventually(t, "the reports are applied", func() bool { return cfg.Has("later") })
+		equal(t, []any{watchBegins, must(cfg.Get("n"))}, []any{watchBegins, 2})
+		check(t, cfg.Close())
+	}
+}

@@ -164,8 +164,14 @@ func (r *Reader) Scope(path string) (*Reader, error) {
 
 // Snapshot gives a copy of everything the reader sees, with secrets masked, for logs and
 // diagnostics. It is nil for a scope that is not a map; [Reader.Explain] shows any value, masked.
-func (r *Reader) Snapshot(...SnapshotOption) Tree {
-	reply, err := run(native.Call{Op: native.Snapshot, Subject: r.view().coreReader()})
+func (r *Reader) Snapshot(opts ...SnapshotOption) Tree {
+	var options snapshotOptions
+	for _, opt := range opts {
+		if opt != nil {
+			opt(&options)
+		}
+	}
+	reply, err := run(native.Call{Op: native.Snapshot, Subject: r.view().coreReader(), Args: native.Args{}.Flag(options.includeSecrets)})
 	if err != nil {
 		return nil
 	}

@@ -3,8 +3,6 @@ package config
 import (
 	"context"
 	"fmt"
-
-	"go.dagstack.dev/config/internal/native"
 )
 
 // Source supplies one layer of configuration.
@@ -12,7 +10,7 @@ type Source interface {
 	// ID names the source in errors and explanations.
 	ID() string
 	// Load gives the layer: maps with string keys, slices, strings, numbers, booleans and nil.
-	// A [time.Duration] or an [encoding.TextMarshaler] counts as its text.
+	// A [time.Duration] or an [encoding.TextMarshaler] counts as its text, and a [SecretRef] as its secret.
 	Load(ctx context.Context) (Tree, error)
 	// Interpolate reports whether references such as ${NAME} in the result of Load are to be
 	// substituted. Strings that a file source has substituted are never substituted again.
@@ -24,8 +22,8 @@ type Watcher interface {
 	// Watch is called once, when watching starts, and must not block. After each change the source
 	// calls changed, from any goroutine, with its whole new tree. A nil tree has Load called instead,
 	// before changed returns, which is also how a source reports a failure. Load is also called
-	// when Watch returns, so that no earlier change is missed. When the configuration closes, ctx ends
-	// and unsubscribe, unless it is nil, is called once.
+	// when Watch returns with nothing reported, so that no earlier change is missed. When the
+	// configuration closes, ctx ends and unsubscribe, unless it is nil, is called once.
 	Watch(ctx context.Context, changed func(Tree)) (unsubscribe func(), err error)
 }
 
@@ -55,7 +53,8 @@ func (s *DictSource) WithID(id string) *DictSource {
 	return s
 }
 
-// WithInterpolation has the references in the tree's strings substituted, and returns s.
+// WithInterpolation has the variables in the tree's strings substituted, and returns s. Secret
+// references count either way.
 func (s *DictSource) WithInterpolation() *DictSource {
 	s.interpolate = true
 	return s
@@ -67,16 +66,13 @@ func (s *DictSource) ID() string { return s.id }
 // Interpolate reports whether [DictSource.WithInterpolation] was called.
 func (s *DictSource) Interpolate() bool { return s.interpolate }
 
-// Load gives a copy of the tree, with its references as written.
-func (s *DictSource) Load(context.Context) (Tree, error) {
-	reply, err := runOnTree(native.Call{Op: native.Normalize}, s.content(), false)
-	if err != nil {
-		err.SourceID = s.id
-		return nil, err
-	}
-	tree := reply.Results.Value(asTree)
-	inheritMarks(tree, s.content())
-	return tree.(Tree), nil
+// Load gives a copy of the tree. If it is to be interpolated, its strings are as written; if not,
+// each secret reference is a [SecretRef].
+func (s *DictSource) Load(ctx context.Context) (Tree, error) {
+	tree, err := loadAlone(ctx, func(l *loader) *Error {
+		return l.addTree(ownSource{source: s, id: s.id}, s.content(), !s.interpolate)
+	}, func(tree Tree) { inheritMarks(tree, s.content()) })
+	return tree, err.orNil()
 }
 
 func (s *DictSource) content() Tree {

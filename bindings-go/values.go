@@ -15,7 +15,7 @@ func IsSecretField(name string) bool {
 // itself if there is nothing to mask. A value that no [Tree] can hold, such as a struct, cannot be
 // searched for secrets and is masked whole.
 func MaskValue(name string, value any) any {
-	reply, err := runOnTree(native.Call{Op: native.MaskValue, Args: native.Args{}.Text(name)}, value, false)
+	reply, err := runOnTree(native.Call{Op: native.MaskValue, Args: native.Args{}.Text(name)}, value)
 	switch {
 	case err != nil:
 		return MaskedPlaceholder
@@ -29,7 +29,7 @@ func MaskValue(name string, value any) any {
 // CanonicalJSON encodes value by RFC 8785, except that integers keep all their digits.
 // NaN, infinity and values that no [Tree] can hold are errors.
 func CanonicalJSON(value any) ([]byte, error) {
-	reply, err := runOnTree(native.Call{Op: native.CanonicalJSON}, value, false)
+	reply, err := runOnTree(native.Call{Op: native.CanonicalJSON}, value)
 	if err != nil {
 		return nil, err
 	}

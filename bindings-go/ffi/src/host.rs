@@ -1,15 +1,18 @@
 //! What the core asks of the host, always on the thread that called it.
 
+use std::time::{Duration, UNIX_EPOCH};
 use std::{panic::resume_unwind, ptr};
 
-use dagstack_config::host::{Host, Notice, SourceIndex, SubscriptionId};
-use dagstack_config::{Environment, Reader, Result};
+use dagstack_config::host::{
+    Host, Notice, SecretHost, SecretRequest, SourceIndex, SubscriptionId, secret_source_failed,
+};
+use dagstack_config::{Environment, Reader, Result, SecretValue};
 
 use crate::object::{Object, variant};
-use crate::wire::{Input, Output};
+use crate::wire::{Input, Output, Tag};
 use crate::{Bytes, Callback};
 
-/// A request to the host, noted as `object (arguments) -> answer`. The last five are the engine's notices.
+/// A request to the host, noted as `object (arguments) -> answer`. The last six are the engine's notices.
 #[repr(u8)]
 #[derive(Clone, Copy)]
 pub enum Request {
@@ -19,6 +22,9 @@ pub enum Request {
     VariableNames,
     /// `reader (subscription) -> shape (path, issues)`, or nothing if the section is valid.
     Validate,
+    /// `(a count of schemes and paths) -> ` for each: `String`, a value, a version and its expiry in microseconds
+    /// since 1970, or zero; or `False` and an error; or `Unsupported` and the text of any other failure.
+    Resolve,
     /// `(text)`
     Warning,
     Published,
@@ -26,6 +32,7 @@ pub enum Request {
     Deliver,
     StartWaiting,
     WatchOwnSources,
+    ResolveSecrets,
 }
 
 /// The host, for the length of one call.
@@ -94,18 +101,23 @@ impl Environment for HostEnvironment {
 /// The caller, as the engine sees it.
 pub struct EngineHost {
     caller: Caller,
+    /// One for each source, and then that of the `env` scheme.
     environments: Vec<HostEnvironment>,
 }
 
 impl EngineHost {
     pub fn new(caller: Caller, sources: usize) -> Self {
-        Self { caller, environments: (0..sources).map(|source| caller.environment(source)).collect() }
+        Self { caller, environments: (0..=sources).map(|source| caller.environment(source)).collect() }
     }
 }
 
 impl Host for EngineHost {
     fn environment(&self, source: SourceIndex) -> &dyn Environment {
         &self.environments[source]
+    }
+
+    fn secrets(&self) -> &dyn SecretHost {
+        self
     }
 
     fn validate(&self, subscription: SubscriptionId, candidate: &Reader) -> Result<()> {
@@ -132,8 +144,35 @@ impl Host for EngineHost {
             Notice::Published => Request::Published,
             Notice::StartWaiting => Request::StartWaiting,
             Notice::WatchOwnSources => Request::WatchOwnSources,
-            Notice::ResolveSecrets => return,
+            Notice::ResolveSecrets => Request::ResolveSecrets,
         };
         self.caller.ask(request, None, arguments, |_, _| ());
+    }
+}
+
+impl SecretHost for EngineHost {
+    fn environment(&self) -> &dyn Environment {
+        &self.environments[self.environments.len() - 1]
+    }
+
+    fn resolve(&self, requests: &[SecretRequest]) -> Vec<Result<SecretValue>> {
+        let mut arguments = Output::default();
+        arguments.count(requests.len());
+        requests.iter().flat_map(|request| [&request.scheme, &request.path]).for_each(|text| arguments.text(text));
+        let read = |mut answer: Input, _: Option<&Object>| requests.iter().map(|_| secret(&mut answer)).collect();
+        self.caller.ask(Request::Resolve, None, arguments, read).unwrap_or_default()
+    }
+}
+
+fn secret(answer: &mut Input) -> Result<SecretValue> {
+    match answer.tag()? {
+        Tag::String => {
+            let (value, version, micros) = (answer.bytes()?, answer.label()?, answer.count()?);
+            let value = str::from_utf8(value).map_err(|_| secret_source_failed("its value is not valid UTF-8"))?;
+            let expiry = (micros != 0).then(|| UNIX_EPOCH + Duration::from_micros(micros as u64));
+            Ok(SecretValue::new(value).version((!version.is_empty()).then(|| version.into())).expires_at(expiry))
+        }
+        Tag::False => Err(answer.error()?),
+        _ => Err(secret_source_failed(&answer.label()?)),
     }
 }

@@ -2,12 +2,15 @@
 //!
 //! One function, [`dsc_call`], runs an [`Op`] on encoded arguments (see [`wire`]), so a new feature
 //! adds an operation and no symbol. Whatever outlives a call is an [`Object`], which the host frees.
+//! Only a flag's evaluation, which cannot afford the encoding, has a function of its own.
 
+mod flags;
 mod host;
 mod live;
 mod meter;
 mod object;
 mod ops;
+mod secrets;
 mod tree;
 mod wire;
 

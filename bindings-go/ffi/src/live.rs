@@ -1,6 +1,6 @@
 //! The operations on a running engine that take more than a line.
 
-use dagstack_config::host::{Edit, Engine, Event, INACTIVE_REASON, Interest, SourceIndex, SubscriptionId};
+use dagstack_config::host::{Edit, Engine, Event, INACTIVE_REASON, Interest, SourceIndex, Stamp, SubscriptionId};
 use dagstack_config::{Result, Value};
 
 use crate::host::EngineHost;
@@ -30,14 +30,14 @@ impl<'a> Call<'a> {
     }
 
     pub fn offer(&mut self) -> Result<()> {
-        let source: SourceIndex = self.input.count()?;
+        let (began, source): (_, SourceIndex) = (Stamp(self.input.count()? as u64), self.input.count()?);
         let content: Result<Value> = if self.other.is_some() { self.tree() } else { Err(self.input.error()?) };
         match self.subject {
             Some(Object::Batch(batch)) => batch.with(|batch| {
-                batch.offer(source, content);
+                batch.offer_since(began, source, content);
                 Ok(())
             }),
-            _ => self.engine().map(|engine| engine.offer(source, content)),
+            _ => self.engine().map(|engine| engine.offer_since(began, source, content)),
         }
     }
 

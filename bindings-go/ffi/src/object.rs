@@ -2,8 +2,8 @@
 
 use std::sync::Mutex;
 
-use dagstack_config::host::{Batch, Edit, Engine, Event, Loader, Shape, TreeBuilder};
-use dagstack_config::{Reader, Result};
+use dagstack_config::host::{Batch, Edit, Engine, Event, Loader, Shape, TreeBuilder, Wanted};
+use dagstack_config::{FlagReader, FlagSnapshot, Reader, Result, SecretBackend};
 
 use crate::internal_error;
 
@@ -18,6 +18,10 @@ pub enum Object {
     Batch(Slot<Batch>),
     Edits(Slot<Vec<Edit>>),
     Event(Event),
+    Backend(SecretBackend),
+    Wanted(Slot<Wanted>),
+    Flags(FlagReader),
+    FlagSnapshot(FlagSnapshot),
 }
 
 // Go calls from any thread, and runs finalizers on yet another.

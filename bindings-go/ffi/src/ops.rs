@@ -1,13 +1,16 @@
 //! The operations: each reads its arguments, calls the core and writes its results.
 
-use dagstack_config::host::{self, Edit, Loader, Shape, SourceSpec, TreeBuilder};
-use dagstack_config::{FromValue, Reader, Result, SignedDuration, Value, is_secret_field, mask_value};
+use dagstack_config::host::{self, Edit, Loader, Shape, SourceSpec, Stamp, TreeBuilder};
+use dagstack_config::{
+    Error, FromValue, Reader, Reason, Result, SecretBackend, SignedDuration, Value, is_secret_field, mask_value,
+    parse_path,
+};
 use serde::de::DeserializeOwned;
 
-use crate::host::Caller;
+use crate::host::{Caller, EngineHost};
 use crate::object::{Object, Slot, variant};
+use crate::tree;
 use crate::wire::{Input, Output};
-use crate::{internal_error, tree};
 
 /// An operation, noted as `subject, other (arguments) -> results`.
 #[repr(u8)]
@@ -32,7 +35,7 @@ pub enum Op {
     GetList,
     /// `reader (path) -> reader`
     Scope,
-    /// `reader -> value`
+    /// `reader (secrets flag) -> value`
     Snapshot,
     /// `reader (path) -> explanation`
     Explain,
@@ -51,18 +54,21 @@ pub enum Op {
     FeedTree,
     /// `_, tree -> loader`, where the tree holds the options.
     NewLoader,
-    /// `loader, tree (source)`, where the tree describes a built-in source.
+    /// `loader, tree (source)`, where the tree describes a built-in source; for a Vault layer,
+    /// `loader, backend (source, path, at)`.
     AddSource,
-    /// `loader, tree (source, id, interpolate flag, watchable flag)`
+    /// `loader, tree (source, id, interpolate flag, watchable flag, in-memory flag)`
     AddTree,
     /// `loader (count of sources) -> engine, texts of warnings`
     FinishLoad,
-    /// `_, tree -> text`, where the tree describes a built-in source.
+    /// `loader -> value, references`. A reference is its steps, scheme, path, source id and optional default.
+    Unresolved,
+    /// `_, tree -> text`, or `_, backend (path, at) -> text`; see `AddSource`.
     SourceId,
     /// `(id, message)`, which fails with the masked error of a user's source.
     SourceFailed,
-    /// `_, tree -> value`
-    Normalize,
+    /// `(path) -> steps`
+    ParsePath,
     /// `_, tree -> text`
     CanonicalJson,
     /// `(name) -> flag`
@@ -75,10 +81,14 @@ pub enum Op {
     NewerView,
     /// `engine -> batch`
     Fetch,
-    /// `batch or engine, tree (source)`; for a source that failed, no tree and `(source, error)`.
+    /// `-> stamp`, a count that orders the loads of a user's source.
+    Stamp,
+    /// `batch or engine, tree (stamp, source)`; for a source that failed, no tree and `(stamp, source, error)`.
     Offer,
-    /// `engine, batch`
-    Reload,
+    /// `engine, batch -> wanted`, or nothing once the batch is applied.
+    TryReload,
+    /// `batch, wanted`
+    Supply,
     /// `-> edits`
     NewEdits,
     /// `edits, tree (path)`
@@ -109,6 +119,38 @@ pub enum Op {
     Status,
     /// `engine`
     Close,
+    /// `_, tree -> backend, text` of its id, where the tree describes a built-in secret source.
+    NewBackend,
+    /// `backend`
+    LogIn,
+    /// `backend (path) -> secret`: a value, a version and an optional time of expiry.
+    ResolveSecret,
+    /// `(id, path) -> secret`, from the variables of source 0.
+    ResolveVariable,
+    /// `loader, backend`; for a user's source, `loader (scheme, id)`.
+    AddSecretSource,
+    /// `engine -> wanted`
+    SecretsInUse,
+    /// `engine, wanted`, which blocks.
+    FetchSecrets,
+    /// `engine, wanted`
+    ApplySecrets,
+    /// `engine`, which blocks.
+    ResolveWanted,
+    /// `engine (path) -> flags`
+    OpenFlags,
+    /// `flags -> snapshot, version`
+    FlagSnapshot,
+    /// `snapshot (key, customer id)`, which fails where `dsc_decide` does not decide.
+    CheckFlag,
+    /// `snapshot -> ` a count of keys and definitions.
+    ListFlags,
+    /// `engine, flags (key, definition)`, whose percentage is a bare word.
+    SetFlag,
+    /// `engine, flags (key, flag)`
+    KillFlag,
+    /// `-> texts, texts`: their names, and OpenFeature's.
+    FlagReasons,
 }
 
 pub struct Call<'a> {
@@ -132,6 +174,7 @@ impl<'a> Call<'a> {
             Op::Scope => {
                 return Ok(Some(Object::Reader(self.reader()?.scope(self.input.path()?)?)));
             }
+            Op::Snapshot if self.input.flag()? => out.value(&self.reader()?.snapshot_with_secrets()?),
             Op::Snapshot => out.value(&self.reader()?.snapshot()?),
             Op::Explain => out.explanation(&self.reader()?.explain(self.input.path()?)?),
             Op::SourceIds => out.texts(&self.reader()?.source_ids()),
@@ -148,20 +191,22 @@ impl<'a> Call<'a> {
             }
             Op::NewLoader => return Ok(Some(Object::Loader(Slot::new(Loader::with_options(self.described()?))))),
             Op::AddSource => {
-                let (environment, spec) = (self.caller.environment(self.input.count()?), self.described()?);
+                let (environment, spec) = (self.caller.environment(self.input.count()?), self.source()?);
                 self.loader()?.with(|loader| loader.add(&spec, &environment))?;
             }
             Op::AddTree => self.add_tree()?,
             Op::FinishLoad => {
-                let loaded = self.loader()?.take()?.finish()?;
+                let sources = self.input.count()?;
+                let loaded = self.loader()?.take()?.finish_with(&EngineHost::new(self.caller, sources))?;
                 out.texts(&loaded.warnings);
-                return Ok(Some(Object::Engine((loaded.engine, self.input.count()?))));
+                return Ok(Some(Object::Engine((loaded.engine, sources))));
             }
-            Op::SourceId => out.text(&self.described::<SourceSpec>()?.id()),
+            Op::Unresolved => out.unresolved(&self.loader()?.take()?.unresolved()?),
+            Op::SourceId => out.text(&self.source()?.id()),
             Op::SourceFailed => {
                 return Err(Loader::source_failed(self.input.label()?, &self.input.label()?));
             }
-            Op::Normalize => out.value(&self.tree()?),
+            Op::ParsePath => out.steps(&parse_path(self.input.path()?)?),
             Op::CanonicalJson => out.text(&variant!(self.other, Tree)?.take()?.canonical_json()?),
             Op::IsSecretField => out.flag(is_secret_field(&self.input.label()?)),
             Op::MaskValue => {
@@ -174,8 +219,10 @@ impl<'a> Call<'a> {
             Op::Start => self.engine()?.start(&self.host()?),
             Op::NewerView => return self.newer_view(out),
             Op::Fetch => return Ok(Some(Object::Batch(Slot::new(self.engine()?.fetch())))),
+            Op::Stamp => out.count(Stamp::now().0 as usize),
             Op::Offer => self.offer()?,
-            Op::Reload => self.engine()?.reload(*variant!(self.other, Batch)?.take()?, &self.host()?)?,
+            Op::TryReload => return self.try_reload(),
+            Op::Supply => self.supply()?,
             Op::NewEdits => return Ok(Some(Object::Edits(Slot::new(Vec::new())))),
             Op::Set => {
                 let value = self.tree()?;
@@ -194,6 +241,28 @@ impl<'a> Call<'a> {
             Op::BeginCall => out.flag(self.engine()?.begin_call(self.subscription()?)),
             Op::Status => out.statuses(&self.engine()?.status()),
             Op::Close => self.engine()?.close(),
+            Op::NewBackend => {
+                let backend = SecretBackend::new(self.described()?)?;
+                out.text(&backend.id());
+                return Ok(Some(Object::Backend(backend)));
+            }
+            Op::LogIn => self.backend()?.log_in()?,
+            Op::ResolveSecret => out.secret(&self.backend()?.resolve(self.input.path()?)?),
+            Op::ResolveVariable => out.secret(&self.resolve_variable()?),
+            Op::AddSecretSource => self.add_secret_source()?,
+            Op::SecretsInUse => {
+                return Ok(Some(Object::Wanted(Slot::new(self.engine()?.secrets_in_use(&self.host()?)?))));
+            }
+            Op::FetchSecrets => self.fetch_secrets()?,
+            Op::ApplySecrets => self.engine()?.apply_secrets(self.wanted()?, &self.host()?)?,
+            Op::ResolveWanted => self.engine()?.resolve_wanted(&self.host()?),
+            Op::OpenFlags => return Ok(Some(Object::Flags(self.engine()?.flags(self.input.path()?, &self.host()?)?))),
+            Op::FlagSnapshot => return self.flag_snapshot(out).map(Some),
+            Op::CheckFlag => self.check_flag()?,
+            Op::ListFlags => out.flags(variant!(self.subject, FlagSnapshot)?),
+            Op::SetFlag => self.set_flag()?,
+            Op::KillFlag => self.kill_flag()?,
+            Op::FlagReasons => out.flag_reasons(),
         }
         Ok(None)
     }
@@ -202,7 +271,7 @@ impl<'a> Call<'a> {
         variant!(self.subject, Reader)
     }
 
-    fn loader(&self) -> Result<&'a Slot<Loader>> {
+    pub fn loader(&self) -> Result<&'a Slot<Loader>> {
         variant!(self.subject, Loader)
     }
 
@@ -213,13 +282,22 @@ impl<'a> Call<'a> {
     fn described<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::to_value(self.tree()?)
             .and_then(serde_json::from_value)
-            .map_err(|_| internal_error("a malformed description of a source or of options"))
+            .map_err(|error| Error::new(Reason::ValidationFailed, "", format!("a source's options: {error}")))
+    }
+
+    fn source(&mut self) -> Result<SourceSpec> {
+        let Some(Object::Backend(vault)) = self.other else { return self.described() };
+        Ok(SourceSpec::Vault(vault.layer(self.input.path()?).at(self.input.path()?)))
     }
 
     fn add_tree(&mut self) -> Result<()> {
         let (environment, id) = (self.caller.environment(self.input.count()?), self.input.label()?);
-        let (interpolate, is_watchable, tree) = (self.input.flag()?, self.input.flag()?, self.tree()?);
+        let (interpolate, is_watchable, is_memory) = (self.input.flag()?, self.input.flag()?, self.input.flag()?);
+        let tree = self.tree()?;
         self.loader()?.with(|loader| {
+            if is_memory {
+                return loader.add_memory(&id, tree, interpolate, &environment);
+            }
             loader.add_tree(&id, tree, interpolate, &environment)?;
             if is_watchable {
                 loader.mark_watchable();

@@ -1,7 +1,7 @@
 //! Receives a host tree in pieces, so that the core's limits stop a cycle or a huge graph
 //! before the host has encoded all of it.
 
-use dagstack_config::host::{TreeBuilder, escape};
+use dagstack_config::host::TreeBuilder;
 use dagstack_config::{Result, Value};
 
 use crate::internal_error;
@@ -16,8 +16,11 @@ pub fn feed(tree: &mut TreeBuilder, input: &mut Input) -> Result<()> {
             Tag::Int => tree.scalar(Value::Int(i64::from_le_bytes(input.word()?)))?,
             Tag::Float => tree.number(f64::from_le_bytes(input.word()?))?,
             Tag::String => tree.scalar(Value::String(text(tree, input)?.into()))?,
-            Tag::Substituted => {
-                tree.scalar(Value::String(escape(text(tree, input)?).into()))?;
+            Tag::Substituted => tree.literal(text(tree, input)?)?,
+            Tag::SecretRef => {
+                let (scheme, path) = (text(tree, input)?, text(tree, input)?);
+                let default = if input.flag()? { Some(text(tree, input)?) } else { None };
+                tree.secret_reference(scheme, path, default)?;
             }
             Tag::BigInt => tree.big_integer(text(tree, input)?)?,
             Tag::List => tree.open_list()?,

@@ -31,15 +31,17 @@ pub enum Tag {
     /// In a result, a count and that many pairs of text and value. From the host, pairs of `Key`
     /// and value until `End`.
     Map,
-    /// Text. This tag and those below come from the host only.
+    /// Text. Outside the steps of a path, this tag and those below come from the host only.
     Key,
     End,
-    /// Text that was substituted already, in a tree that is about to be.
+    /// Text that was substituted already, and so holds no reference.
     Substituted,
     /// The digits, as text, of an integer that does not fit a word.
     BigInt,
     /// Text that describes a host value with no place in a tree.
     Unsupported,
+    /// A scheme, a path, a flag, and a default if that is set.
+    SecretRef,
 }
 
 /// Reads arguments in order.
@@ -61,9 +63,9 @@ impl<'a> Input<'a> {
     pub fn tag(&mut self) -> Result<Tag> {
         use Tag::*;
         #[rustfmt::skip]
-        const TAGS: [Tag; 14] = [
+        const TAGS: [Tag; 15] = [
             Null, False, True, Int, Float, Duration, String, List, Map,
-            Key, End, Substituted, BigInt, Unsupported,
+            Key, End, Substituted, BigInt, Unsupported, SecretRef,
         ];
         let byte = self.take(1)?[0];
         TAGS.get(usize::from(byte)).copied().ok_or_else(|| internal_error("an unknown tag"))
@@ -99,6 +101,12 @@ impl<'a> Input<'a> {
     /// Text that is only shown, so that a stray byte does no harm.
     pub fn label(&mut self) -> Result<Cow<'a, str>> {
         self.bytes().map(String::from_utf8_lossy)
+    }
+
+    /// Text that must arrive unchanged. `what` names it in the error.
+    pub fn text(&mut self, what: &str) -> Result<&'a str> {
+        str::from_utf8(self.bytes()?)
+            .map_err(|_| Error::new(Reason::TypeMismatch, "", format!("{what} is not valid UTF-8")))
     }
 
     pub fn path(&mut self) -> Result<&'a str> {
@@ -221,6 +229,21 @@ impl Output {
         }
     }
 
+    /// A count, and that many steps: a `Key`, an `Int` for an index, or `Null` for a whole list.
+    pub fn steps(&mut self, steps: &[Segment]) {
+        self.count(steps.len());
+        for step in steps {
+            match step {
+                Segment::Index(index) => self.word(Tag::Int, (*index as u64).to_le_bytes()),
+                Segment::Key(key) => {
+                    self.0.push(Tag::Key as u8);
+                    self.text(key);
+                }
+                Segment::All => self.0.push(Tag::Null as u8),
+            }
+        }
+    }
+
     /// A source id, a line and a column; empty or zero where unknown.
     fn origin(&mut self, source_id: &str, line: Option<u32>, column: Option<u32>) {
         self.text(source_id);
@@ -239,7 +262,7 @@ impl Output {
     }
 
     /// A flag, and the thing if there is one.
-    fn optional<T>(&mut self, thing: Option<&T>, write: impl FnOnce(&mut Self, &T)) {
+    pub fn optional<T>(&mut self, thing: Option<&T>, write: impl FnOnce(&mut Self, &T)) {
         self.flag(thing.is_some());
         if let Some(thing) = thing {
             write(self, thing);
@@ -247,7 +270,7 @@ impl Output {
     }
 
     /// A count of nanoseconds since 1970.
-    fn time(&mut self, time: SystemTime) {
+    pub fn time(&mut self, time: SystemTime) {
         self.count(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as usize);
     }
 

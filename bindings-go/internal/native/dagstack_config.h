@@ -54,7 +54,7 @@ enum DscOp
    */
   DscOp_Scope,
   /**
-   * `reader -> value`
+   * `reader (secrets flag) -> value`
    */
   DscOp_Snapshot,
   /**
@@ -91,11 +91,12 @@ enum DscOp
    */
   DscOp_NewLoader,
   /**
-   * `loader, tree (source)`, where the tree describes a built-in source.
+   * `loader, tree (source)`, where the tree describes a built-in source; for a Vault layer,
+   * `loader, backend (source, path, at)`.
    */
   DscOp_AddSource,
   /**
-   * `loader, tree (source, id, interpolate flag, watchable flag)`
+   * `loader, tree (source, id, interpolate flag, watchable flag, in-memory flag)`
    */
   DscOp_AddTree,
   /**
@@ -103,7 +104,11 @@ enum DscOp
    */
   DscOp_FinishLoad,
   /**
-   * `_, tree -> text`, where the tree describes a built-in source.
+   * `loader -> value, references`. A reference is its steps, scheme, path, source id and optional default.
+   */
+  DscOp_Unresolved,
+  /**
+   * `_, tree -> text`, or `_, backend (path, at) -> text`; see `AddSource`.
    */
   DscOp_SourceId,
   /**
@@ -111,9 +116,9 @@ enum DscOp
    */
   DscOp_SourceFailed,
   /**
-   * `_, tree -> value`
+   * `(path) -> steps`
    */
-  DscOp_Normalize,
+  DscOp_ParsePath,
   /**
    * `_, tree -> text`
    */
@@ -139,13 +144,21 @@ enum DscOp
    */
   DscOp_Fetch,
   /**
-   * `batch or engine, tree (source)`; for a source that failed, no tree and `(source, error)`.
+   * `-> stamp`, a count that orders the loads of a user's source.
+   */
+  DscOp_Stamp,
+  /**
+   * `batch or engine, tree (stamp, source)`; for a source that failed, no tree and `(stamp, source, error)`.
    */
   DscOp_Offer,
   /**
-   * `engine, batch`
+   * `engine, batch -> wanted`, or nothing once the batch is applied.
    */
-  DscOp_Reload,
+  DscOp_TryReload,
+  /**
+   * `batch, wanted`
+   */
+  DscOp_Supply,
   /**
    * `-> edits`
    */
@@ -206,6 +219,70 @@ enum DscOp
    * `engine`
    */
   DscOp_Close,
+  /**
+   * `_, tree -> backend, text` of its id, where the tree describes a built-in secret source.
+   */
+  DscOp_NewBackend,
+  /**
+   * `backend`
+   */
+  DscOp_LogIn,
+  /**
+   * `backend (path) -> secret`: a value, a version and an optional time of expiry.
+   */
+  DscOp_ResolveSecret,
+  /**
+   * `(id, path) -> secret`, from the variables of source 0.
+   */
+  DscOp_ResolveVariable,
+  /**
+   * `loader, backend`; for a user's source, `loader (scheme, id)`.
+   */
+  DscOp_AddSecretSource,
+  /**
+   * `engine -> wanted`
+   */
+  DscOp_SecretsInUse,
+  /**
+   * `engine, wanted`, which blocks.
+   */
+  DscOp_FetchSecrets,
+  /**
+   * `engine, wanted`
+   */
+  DscOp_ApplySecrets,
+  /**
+   * `engine`, which blocks.
+   */
+  DscOp_ResolveWanted,
+  /**
+   * `engine (path) -> flags`
+   */
+  DscOp_OpenFlags,
+  /**
+   * `flags -> snapshot, version`
+   */
+  DscOp_FlagSnapshot,
+  /**
+   * `snapshot (key, customer id)`, which fails where `dsc_decide` does not decide.
+   */
+  DscOp_CheckFlag,
+  /**
+   * `snapshot -> ` a count of keys and definitions.
+   */
+  DscOp_ListFlags,
+  /**
+   * `engine, flags (key, definition)`, whose percentage is a bare word.
+   */
+  DscOp_SetFlag,
+  /**
+   * `engine, flags (key, flag)`
+   */
+  DscOp_KillFlag,
+  /**
+   * `-> texts, texts`: their names, and OpenFeature's.
+   */
+  DscOp_FlagReasons,
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum DscOp DscOp;
@@ -214,7 +291,7 @@ typedef uint8_t DscOp;
 #endif // __STDC_VERSION__ >= 202311L
 
 /**
- * A request to the host, noted as `object (arguments) -> answer`. The last five are the engine's notices.
+ * A request to the host, noted as `object (arguments) -> answer`. The last six are the engine's notices.
  */
 enum DscRequest
 #if __STDC_VERSION__ >= 202311L
@@ -234,6 +311,11 @@ enum DscRequest
    */
   DscRequest_Validate,
   /**
+   * `(a count of schemes and paths) -> ` for each: `String`, a value, a version and its expiry in microseconds
+   * since 1970, or zero; or `False` and an error; or `Unsupported` and the text of any other failure.
+   */
+  DscRequest_Resolve,
+  /**
    * `(text)`
    */
   DscRequest_Warning,
@@ -244,6 +326,7 @@ enum DscRequest
   DscRequest_Deliver,
   DscRequest_StartWaiting,
   DscRequest_WatchOwnSources,
+  DscRequest_ResolveSecrets,
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum DscRequest DscRequest;
@@ -288,12 +371,12 @@ enum DscTag
    */
   DscTag_Map,
   /**
-   * Text. This tag and those below come from the host only.
+   * Text. Outside the steps of a path, this tag and those below come from the host only.
    */
   DscTag_Key,
   DscTag_End,
   /**
-   * Text that was substituted already, in a tree that is about to be.
+   * Text that was substituted already, and so holds no reference.
    */
   DscTag_Substituted,
   /**
@@ -304,6 +387,10 @@ enum DscTag
    * Text that describes a host value with no place in a tree.
    */
   DscTag_Unsupported,
+  /**
+   * A scheme, a path, a flag, and a default if that is set.
+   */
+  DscTag_SecretRef,
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum DscTag DscTag;
@@ -373,6 +460,21 @@ typedef struct DscAnswer (*DscCallback)(size_t context,
                                         struct DscBytes arguments);
 
 /**
+ * What a flag says for one customer.
+ */
+typedef struct DscDecision {
+  /**
+   * If false, `CheckFlag` gives the error.
+   */
+  bool decided;
+  bool value;
+  /**
+   * Its place among the `FlagReasons`.
+   */
+  uint8_t reason;
+} DscDecision;
+
+/**
  * Runs one operation. Objects may be shared between threads.
  *
  * # Safety
@@ -402,5 +504,17 @@ void dsc_free_bytes(struct DscBytes bytes);
  * `object` came from `dsc_call`, is in use by no call, and is not used again.
  */
 ptrdiff_t dsc_free_object(struct DscObject *object);
+
+/**
+ * Evaluates a flag in a snapshot. It does not block or call the host.
+ *
+ * # Safety
+ * `snapshot` is a live object, and each text is null or points to its number of bytes.
+ */
+struct DscDecision dsc_decide(const struct DscObject *snapshot,
+                              const uint8_t *key,
+                              size_t key_len,
+                              const uint8_t *customer_id,
+                              size_t customer_id_len);
 
 #endif  /* DAGSTACK_CONFIG_H */

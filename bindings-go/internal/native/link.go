@@ -9,6 +9,7 @@ package native
 #cgo darwin,amd64 LDFLAGS: -ldagstack_config_darwin_amd64
 #cgo darwin,arm64 LDFLAGS: -ldagstack_config_darwin_arm64
 #cgo linux LDFLAGS: -static-libgcc -Wl,--as-needed -lm -ldl -lpthread
+#cgo darwin LDFLAGS: -framework CoreFoundation -framework Security -framework SystemConfiguration
 */
 import "C"
 

@@ -79,6 +79,20 @@ func (r *Results) Texts() []string {
 	return texts
 }
 
+// Steps reads a path: a string for each key, an int for each index, and nil for a whole list.
+func (r *Results) Steps() []any {
+	steps := make([]any, r.Count())
+	for i := range steps {
+		switch r.Tag() {
+		case Key:
+			steps[i] = r.Text()
+		case Int:
+			steps[i] = int(r.Word())
+		}
+	}
+	return steps
+}
+
 // Value reads a value into new lists and maps. Each map passes through name, to be given its type.
 func (r *Results) Value(name func(map[string]any) any) any {
 	switch tag := r.Tag(); tag {

@@ -76,7 +76,7 @@ func (d *driver) live(req request) (result any, err error) {
 	case "source_calls":
 		result = d.custom[req.ID].calls()
 	default:
-		return d.reading(req)
+		return d.secretRequest(req)
 	}
 	return result, err
 }

@@ -18,6 +18,11 @@ type sourceSpec struct {
 	Watch                  bool
 	Files, Dirs            []string
 	DirEnv                 *string `json:"dir_env"`
+
+	serverSpec
+	Root, Scheme string
+	Vars         map[string]string
+	Answers      map[string]*secretAnswer
 }
 
 func (d *driver) load(req request) (any, error) {
@@ -29,8 +34,17 @@ func (d *driver) load(req request) (any, error) {
 	*d = driver{
 		custom: map[string]*customSource{}, log: new(warningLog), readers: map[string]*config.Reader{},
 		restores: map[string]func() error{}, subscribers: new(sync.Map),
+		secrets: map[string]config.SecretSource{}, flags: map[string]flagReader{},
 	}
 	opts := append(options(req), config.WithLogger(slog.New(d.log)))
+	for _, spec := range req.SecretSources {
+		source, err := d.secretSource(spec)
+		if err != nil {
+			return nil, err
+		}
+		d.secrets[source.Scheme()], d.made = source, append(d.made, source)
+		opts = append(opts, config.WithSecretSources(source))
+	}
 	var err error
 	switch ctx := context.Background(); {
 	case req.Path != nil:
@@ -38,10 +52,12 @@ func (d *driver) load(req request) (any, error) {
 	case req.Paths != nil:
 		d.config, err = config.LoadPaths(ctx, req.Paths, opts...)
 	default:
+		var sources []config.Source
 		for _, spec := range req.Sources {
-			d.sources = append(d.sources, d.source(spec))
+			source := d.source(spec)
+			sources, d.made = append(sources, source), append(d.made, source)
 		}
-		d.config, err = config.LoadFrom(ctx, d.sources, opts...)
+		d.config, err = config.LoadFrom(ctx, sources, opts...)
 	}
 	return object{"warnings": d.log.take()}, err
 }
@@ -115,7 +131,7 @@ func (d *driver) source(s sourceSpec) config.Source {
 		}
 		return source
 	default:
-		panic("unknown kind of source: " + s.Kind)
+		return d.remoteSource(s)
 	}
 }
 

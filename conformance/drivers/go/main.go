@@ -38,6 +38,19 @@ type request struct {
 	Tree           json.RawMessage
 	Fail           any // a flag for a callback, a message for a source
 	Push           bool
+
+	SecretSources  []sourceSpec `json:"secret_sources"`
+	IncludeSecrets bool         `json:"include_secrets"`
+	Scheme         string
+	Answer         *secretAnswer
+
+	Key         string
+	CustomerID  string   `json:"customer_id"`
+	CustomerIDs []string `json:"customer_ids"`
+	Definition  config.FlagDefinition
+	Killed      *bool
+	Records     []object
+	Needs       string
 }
 
 func (r request) path() string {
@@ -49,8 +62,11 @@ func (r request) path() string {
 
 // driver holds the last configuration loaded, and what was made for it or from it.
 type driver struct {
-	config   *config.Config
-	sources  []config.Source
+	config *config.Config
+	// made is each object that was made for the load, or held since, to be printed.
+	made     []any
+	secrets  map[string]config.SecretSource
+	flags    map[string]flagReader
 	custom   map[string]*customSource
 	log      *warningLog
 	readers  map[string]*config.Reader
@@ -118,6 +134,8 @@ func (d *driver) handle(req request) (any, error) {
 		return d.load(req)
 	case req.Op == "canonical_json" && req.Path == nil:
 		return canonical(decodeRaw(req.Value))
+	case req.Op == "check_rollback":
+		return checkRollback(req), nil
 	case d.config == nil:
 		return nil, errors.New("no configuration is loaded")
 	}
@@ -138,11 +156,7 @@ func (d *driver) reading(req request) (any, error) {
 	}
 	switch req.Op {
 	case "printed":
-		things := []any{d.config, *d.config, reader}
-		for _, source := range d.sources {
-			things = append(things, source)
-		}
-		return printed(things), nil
+		return printed(append([]any{d.config, *d.config, reader}, d.made...)), nil
 	case "view":
 		d.readers[req.Name] = reader.View()
 		return nil, nil
@@ -178,7 +192,11 @@ func read(r *config.Reader, req request) (any, error) {
 		target := schemas[req.Schema]()
 		return encoded(target, r.GetSection(path, target))
 	case "snapshot":
-		if tree := r.Snapshot(); tree != nil {
+		var opts []config.SnapshotOption
+		if req.IncludeSecrets {
+			opts = append(opts, config.WithIncludeSecrets())
+		}
+		if tree := r.Snapshot(opts...); tree != nil {
 			return encode(tree), nil
 		}
 		// Snapshot gives maps only, and refers its callers to Explain for any other scope.

@@ -1,0 +1,171 @@
+package config
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"go.dagstack.dev/config/internal/native"
+)
+
+// EnvSecretSource answers the env scheme from a lookup of its own. Without one, that scheme reads
+// the variables of the load.
+type EnvSecretSource struct {
+	// Lookup is as [os.LookupEnv], which stands in if it is nil.
+	Lookup func(string) (string, bool)
+}
+
+// NewEnvSecretSource gives a source for the variables of the process.
+func NewEnvSecretSource() *EnvSecretSource { return &EnvSecretSource{Lookup: os.LookupEnv} }
+
+// Scheme is "env".
+func (*EnvSecretSource) Scheme() string { return "env" }
+
+// ID is "env:os.environ".
+func (*EnvSecretSource) ID() string { return "env:os.environ" }
+
+// Resolve gives the variable that path names.
+func (s *EnvSecretSource) Resolve(_ context.Context, path string) (SecretValue, error) {
+	variables := environments{environment{get: s.Lookup}.or(processEnvironment)}
+	reply, err := run(native.Call{Op: native.ResolveVariable, Args: native.Args{}.Text(s.ID()).Text(path), Host: variables.answer})
+	if err != nil {
+		return SecretValue{}, err
+	}
+	return decodeSecret(reply.Results, s.ID()), nil
+}
+
+// Close does nothing.
+func (*EnvSecretSource) Close() error { return nil }
+
+// backend is a secret source that the core calls, from a description.
+type backend struct {
+	description
+	// kept is set for one that has logged in, so that every use shares the login.
+	kept *openBackend
+}
+
+type openBackend struct {
+	core *native.Object
+	id   string
+}
+
+// asBackend goes by exact types, as [asBuiltIn] does.
+func asBackend(source SecretSource) *backend {
+	switch source := source.(type) {
+	case *FileSecretSource:
+		return &source.backend
+	case *KubernetesSecretSource:
+		return &source.backend
+	case *VaultSource:
+		return &source.backend
+	default:
+		return nil
+	}
+}
+
+// open checks the options, and makes no request.
+func (b *backend) open() (*openBackend, *Error) {
+	if b.kept != nil {
+		return b.kept, nil
+	}
+	reply, err := runOnTree(native.Call{Op: native.NewBackend}, b.spec())
+	if err != nil {
+		return nil, err
+	}
+	return &openBackend{reply.Object, reply.Results.Text()}, nil
+}
+
+// ID names the source, with no credential.
+func (b *backend) ID() string {
+	opened, err := b.open()
+	if err != nil {
+		return invalidID
+	}
+	return opened.id
+}
+
+// Resolve gives the secret at path[?query][#field], outside any configuration.
+func (b *backend) Resolve(ctx context.Context, path string) (SecretValue, error) {
+	secret, err := interruptible(ctx, requestStopped, func() (SecretValue, *Error) {
+		opened, err := b.open()
+		if err != nil {
+			return SecretValue{}, err
+		}
+		reply, err := run(native.Call{Op: native.ResolveSecret, Subject: opened.core, Args: native.Args{}.Text(path)})
+		if err != nil {
+			return SecretValue{}, err
+		}
+		return decodeSecret(reply.Results, opened.id), nil
+	}, func(SecretValue) {})
+	return secret, err.orNil()
+}
+
+// Close does nothing: connections belong to the configurations that use the source, and end with them.
+func (b *backend) Close() error { return nil }
+
+// Format prints the id of the source, whatever the verb.
+func (b backend) Format(f fmt.State, _ rune) { fmt.Fprintf(f, "config.SecretSource(%q)", b.ID()) }
+
+// FileSecretSource reads the files of a Docker or Kubernetes mount, as ${secret:file:name}.
+type FileSecretSource struct{ backend }
+
+// NewFileSecretSource gives a source for the files under root. No reference can reach outside it.
+func NewFileSecretSource(root string) *FileSecretSource {
+	return &FileSecretSource{backend{description: described(Tree{"kind": "file", "root": root})}}
+}
+
+// Scheme is "file".
+func (*FileSecretSource) Scheme() string { return "file" }
+
+// KubernetesSecretSource reads Secrets through the API, as ${secret:k8ssecret:[namespace/]name[#key]}.
+// Each of its With methods returns the source.
+type KubernetesSecretSource struct{ backend }
+
+// NewKubernetesSecretSource gives a source that, in a pod, uses the service account and its namespace.
+func NewKubernetesSecretSource() *KubernetesSecretSource {
+	return &KubernetesSecretSource{backend{description: described(Tree{"kind": "kubernetes"})}}
+}
+
+// Scheme is "k8ssecret".
+func (*KubernetesSecretSource) Scheme() string { return "k8ssecret" }
+
+func (s *KubernetesSecretSource) with(key string, value any) *KubernetesSecretSource {
+	s.set(key, value)
+	return s
+}
+
+// WithNamespace sets the namespace of a reference that names none.
+func (s *KubernetesSecretSource) WithNamespace(namespace string) *KubernetesSecretSource {
+	return s.with("namespace", namespace)
+}
+
+// WithAPIServer names the API server. The pod's token and authority are then not used.
+func (s *KubernetesSecretSource) WithAPIServer(url string) *KubernetesSecretSource {
+	return s.with("api_server", url)
+}
+
+// WithToken sends a bearer token.
+func (s *KubernetesSecretSource) WithToken(token string) *KubernetesSecretSource {
+	return s.with("token", token)
+}
+
+// WithTokenFile sends the bearer token that the file holds at the time.
+func (s *KubernetesSecretSource) WithTokenFile(path string) *KubernetesSecretSource {
+	return s.with("token_file", path)
+}
+
+// WithTLS sets the certificates.
+func (s *KubernetesSecretSource) WithTLS(tls TLS) *KubernetesSecretSource {
+	return s.with("tls", tls.spec())
+}
+
+// WithTimeout sets how long a request may take; 5 s by default.
+func (s *KubernetesSecretSource) WithTimeout(timeout time.Duration) *KubernetesSecretSource {
+	return s.with("timeout", timeout.Seconds())
+}
+
+// WithPollInterval sets how often to look for a rotation while the configuration is watched; 30 s by default.
+func (s *KubernetesSecretSource) WithPollInterval(interval time.Duration) *KubernetesSecretSource {
+	return s.with("poll_interval", interval.Seconds())
+}

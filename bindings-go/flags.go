@@ -1,0 +1,107 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"go.dagstack.dev/config/internal/native"
+)
+
+// FlagDefinition is everything that a flag says.
+type FlagDefinition struct {
+	// Default is the value with no customer id, or at a percentage of 0.
+	Default bool
+	// Percentage is from 0 to 100, with two decimals at most.
+	Percentage float64
+	// Allow lists customers for whom it is on, and Deny those for whom it is off even so.
+	Allow, Deny []string
+	// Killed turns it off for everyone.
+	Killed bool
+	// Description is for people.
+	Description string
+}
+
+// Flags is the feature flags of one section, as they are at each call. It is safe for concurrent
+// use, and keeps its [Config] watching.
+type Flags struct {
+	owner *owner
+	core  *native.Object
+	path  string
+
+	// latest is shared by all callers, until the configuration has moved past it.
+	latest   atomic.Pointer[FlagSnapshot]
+	renewing sync.Mutex
+}
+
+// Flags gives the flags at path, which is usually "flags". From now on the sources are watched, and
+// a change that would make a flag invalid is rejected whole.
+func (c *Config) Flags(path string) (*Flags, error) {
+	reply, err := c.owner.call(native.Call{Op: native.OpenFlags, Args: native.Args{}.Text(path)})
+	if err != nil {
+		return nil, err
+	}
+	f := &Flags{owner: c.owner, core: reply.Object, path: path}
+	f.renew(nil)
+	return f, nil
+}
+
+// Snapshot gives the flags as they are now. Take one for each request, so that no flag flips under
+// it. It needs no closing.
+func (f *Flags) Snapshot() *FlagSnapshot {
+	s := f.latest.Load()
+	if s.version < f.owner.engine.current.Load().number {
+		return f.renew(s)
+	}
+	return s
+}
+
+func (f *Flags) renew(stale *FlagSnapshot) *FlagSnapshot {
+	f.renewing.Lock()
+	defer f.renewing.Unlock()
+	// Another goroutine's snapshot will do only if no change has come since.
+	if s := f.latest.Load(); s != stale && s.version >= f.owner.engine.current.Load().number {
+		return s
+	}
+	reply := native.Call{Op: native.FlagSnapshot, Subject: f.core}.Run()
+	s := &FlagSnapshot{reply.Object, uint64(reply.Results.Count())}
+	f.latest.Store(s)
+	return s
+}
+
+// Enabled is [FlagSnapshot.Enabled] on the current flags.
+func (f *Flags) Enabled(key, customerID string) (bool, error) {
+	return f.Snapshot().Enabled(key, customerID)
+}
+
+// Evaluate is [FlagSnapshot.Evaluate] on the current flags.
+func (f *Flags) Evaluate(key, customerID string) (Evaluation, error) {
+	return f.Snapshot().Evaluate(key, customerID)
+}
+
+// List is [FlagSnapshot.List] on the current flags.
+func (f *Flags) List() map[string]FlagDefinition { return f.Snapshot().List() }
+
+// Version is the configuration's version.
+func (f *Flags) Version() uint64 { return f.Snapshot().version }
+
+// Set replaces a flag's whole definition, in this process. It cannot hide a source's kill.
+func (f *Flags) Set(key string, d FlagDefinition) error {
+	args := native.Args{}.Text(key).Flag(d.Default).Word(math.Float64bits(d.Percentage)).
+		Texts(d.Allow).Texts(d.Deny).Flag(d.Killed).Text(d.Description)
+	_, err := f.owner.call(native.Call{Op: native.SetFlag, Other: f.core, Args: args})
+	return err.orNil()
+}
+
+// Kill turns a flag off for everyone in this process or, if killed is false, withdraws that kill.
+// An unknown flag is [ReasonMissing], and reviving one that a source kills is [ReasonReloadRejected].
+func (f *Flags) Kill(key string, killed bool) error {
+	_, err := f.owner.call(native.Call{Op: native.KillFlag, Other: f.core, Args: native.Args{}.Text(key).Flag(killed)})
+	return err.orNil()
+}
+
+// Format prints the path and the version, whatever the verb.
+func (f *Flags) Format(out fmt.State, _ rune) {
+	fmt.Fprintf(out, "config.Flags(%q, version %d)", f.path, f.Version())
+}

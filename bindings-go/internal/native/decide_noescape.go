@@ -1,0 +1,9 @@
+//go:build go1.24
+
+package native
+
+// These let a caller's strings stay on its stack. Earlier versions of cgo refuse them.
+
+// #cgo noescape dsc_decide
+// #cgo nocallback dsc_decide
+import "C"

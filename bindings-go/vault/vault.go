@@ -1,0 +1,68 @@
+// Package vault reads secrets from the KV v2 engine of HashiCorp Vault. It does not use HashiCorp's
+// client, and reads none of its VAULT_ variables.
+package vault
+
+import (
+	"time"
+
+	"go.dagstack.dev/config"
+	"go.dagstack.dev/config/internal/bridge"
+)
+
+// Source answers ${secret:vault:mount/path[?version=N][#field]}. Give it to [config.WithSecretSources].
+// Its token is renewed while a configuration uses it, and the login is repeated when it cannot be.
+type Source = config.VaultSource
+
+// Option adjusts [NewSource].
+type Option func(*options)
+
+type options struct {
+	// spec holds the options that the core acts on, under its names for them.
+	spec map[string]any
+	tls  any
+}
+
+// NewSource logs in at addr, the server's URL. A [TokenAuth] needs no request.
+func NewSource(addr string, auth Auth, opts ...Option) (*Source, error) {
+	if auth == nil {
+		return nil, invalid("Vault needs a way to log in, and auth is nil")
+	}
+	o := options{spec: map[string]any{"kind": "vault", "addr": addr, "auth": auth.spec()}}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(&o)
+		}
+	}
+	tls, err := convertTLS(o.tls, addr)
+	if err != nil {
+		return nil, err
+	}
+	source, err := bridge.NewVault(o.spec, tls)
+	if err != nil {
+		return nil, err
+	}
+	return source.(*Source), nil
+}
+
+// WithNamespace names a namespace of Vault Enterprise.
+func WithNamespace(namespace string) Option {
+	return func(o *options) { o.spec["namespace"] = namespace }
+}
+
+// WithTLSConfig sets the certificates, from a [config.TLS] or from the *api.TLSConfig of HashiCorp's
+// client. [NewSource] refuses any other type, and a TLSServerName that is not the host of its address.
+func WithTLSConfig(tls any) Option { return func(o *options) { o.tls = tls } }
+
+// WithTimeout sets how long a request may take; 30 s by default.
+func WithTimeout(timeout time.Duration) Option {
+	return func(o *options) { o.spec["timeout"] = timeout.Seconds() }
+}
+
+// WithPollInterval sets how often to look for a rotation while the configuration is watched; 30 s by default.
+func WithPollInterval(interval time.Duration) Option {
+	return func(o *options) { o.spec["poll_interval"] = interval.Seconds() }
+}
+
+func invalid(details string) error {
+	return &config.Error{Reason: config.ReasonValidationFailed, Details: details}
+}
