@@ -20,7 +20,8 @@ pub struct Member {
     pub process: Process,
     /// Where clients connect.
     pub port: Port,
-    client: Client,
+    /// Calls it, with no login.
+    pub client: Client,
     _peer_port: Port,
     _home: TempDir,
 }

@@ -27,6 +27,7 @@ enum Behaviour {
 #[derive(Default)]
 struct State {
     behaviour: Behaviour,
+    server: u16,
     /// A connection from before the latest silence stays silent for good, as one that a firewall forgot.
     silences: u32,
     sockets: Vec<TcpStream>,
@@ -43,6 +44,7 @@ impl Proxy {
     pub fn before(server: u16) -> Proxy {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a free port");
         let proxy = Proxy { port: listener.local_addr().expect("it is bound").port(), shared: Arc::default() };
+        proxy.lead_to(server);
         let shared = proxy.shared.clone();
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
@@ -50,7 +52,7 @@ impl Proxy {
                     return;
                 }
                 let shared = shared.clone();
-                thread::spawn(move || shared.serve(&client, server));
+                thread::spawn(move || shared.serve(&client));
             }
         });
         proxy
@@ -59,6 +61,12 @@ impl Proxy {
     /// Forwards new connections. Those that went silent stay so.
     pub fn forward(&self) {
         self.shared.state().behaviour = Behaviour::Forward;
+    }
+
+    /// Forwards new connections to this port.
+    pub fn lead_to(&self, server: u16) {
+        self.shared.state().server = server;
+        self.forward();
     }
 
     /// Keeps every connection open, old or new, and passes nothing on, not even its end.
@@ -112,12 +120,12 @@ impl Shared {
         self.0.lock().expect("no thread of the proxy panics")
     }
 
-    fn serve(&self, mut client: &TcpStream, server: u16) {
-        let (behaviour, silences) = {
+    fn serve(&self, mut client: &TcpStream) {
+        let (behaviour, server, silences) = {
             let mut state = self.state();
             state.connections += 1;
             state.sockets.extend(client.try_clone());
-            (state.behaviour.clone(), state.silences)
+            (state.behaviour.clone(), state.server, state.silences)
         };
         match behaviour {
             Behaviour::Silent => return,

@@ -66,6 +66,11 @@ pub trait Store: Sized {
         serde_json::from_value::<SourceSpec>(spec).expect("a valid source").into()
     }
 
+    /// The fields of a driver's `load` request for such JSON.
+    fn load_request(spec: Value) -> Value {
+        json!({"sources": [spec]})
+    }
+
     /// Creates or replaces a key.
     fn put(&mut self, key: &str, value: &str);
 

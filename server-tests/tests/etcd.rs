@@ -1,3 +1,329 @@
-use server_tests::{etcd::Etcd, suite};
+use std::{collections::BTreeMap, sync::Arc, thread, time::Duration};
+
+use dagstack_config::{Config, Map, MemorySource, Reason, Source, source_from_url};
+use serde_json::{Value, json};
+use server_tests::{
+    Access, Mode, Port, Proxy, Store,
+    etcd::{Etcd, encode},
+    eventually,
+    http::url,
+    suite,
+    suite::{Heard, base, becomes, builder, fails, recovers, unavailable},
+    with,
+};
 
 suite!(Etcd);
+suite!(Etcd:
+    starts_from_its_cache,
+    substitutes_on_request,
+    reads_keys_as_paths_and_documents,
+    refuses_an_endless_reply,
+    follows_no_redirect_elsewhere,
+);
+
+const DELETE: Option<&str> = None;
+
+fn load(spec: Value) -> Config {
+    builder::<Etcd>(spec).load().unwrap()
+}
+
+fn watches(proxy: &Proxy) -> usize {
+    proxy.sent().matches("POST /v3/watch").count()
+}
+
+#[test]
+fn a_prefix_ends_at_its_slash() {
+    let etcd = Etcd::start(Mode::Open);
+    etcd.commit(["/app", "/app.x", "/app/mine", "/app0", "/apple/x"].map(|key| (key, Some("1"))));
+    let keys = |prefix| {
+        let source = Etcd::source(with(etcd.direct(), json!({"prefix": prefix})));
+        Config::builder().source(source).load().unwrap().get_section::<Value>("").unwrap()
+    };
+    assert_eq!(keys("/app"), json!({"mine": "1"}));
+    assert_eq!(keys("/app/"), json!({"mine": "1"}));
+    etcd.commit([("/app", DELETE)]);
+    assert_eq!(keys("")["apple"], json!({"x": "1"}));
+}
+
+#[test]
+fn a_transaction_is_one_change() {
+    let etcd = Etcd::start(Mode::Open);
+    etcd.commit([("/app/old", Some("1"))]);
+    let config = load(etcd.direct());
+    let heard = Heard::on(&config);
+    etcd.commit([("/app/db/host", Some("a")), ("/app/name", Some("b")), ("/app/old", None)]);
+    heard.expect(&["db.host=a", "name=b", "old="]);
+    assert_eq!(config.version(), 2);
+}
+
+#[test]
+fn an_expired_lease_is_a_delete() {
+    let etcd = Etcd::start(Mode::Open);
+    let config = load(etcd.direct());
+    let heard = Heard::on(&config);
+    let lease = etcd.call("lease/grant", json!({"TTL": "4"}));
+    etcd.call("kv/put", json!({"key": encode("/app/name"), "value": encode("leased"), "lease": lease["ID"]}));
+    heard.expect(&["name=leased", "name=app"]);
+}
+
+#[test]
+fn pages_are_read_at_one_revision_and_shrink_to_fit() {
+    let etcd = Etcd::start(Mode::Open);
+    let megabyte = "x".repeat(1 << 20);
+    (0..6).for_each(|n| _ = etcd.commit([(format!("/app/m{n}"), Some(&megabyte))]));
+    let write = |n: u32| etcd.commit(["/app/a", "/app/z"].map(|key| (key, Some(n.to_string()))));
+    write(0);
+    thread::scope(|scope| {
+        let reader = scope.spawn(|| {
+            for _ in 0..3 {
+                let config = builder::<Etcd>(with(etcd.direct(), json!({"timeout": 30}))).watch(false).load().unwrap();
+                assert_eq!(config.get_int("a").unwrap(), config.get_int("z").unwrap());
+                assert!((0..6).all(|n| config.get_string(&format!("m{n}")).unwrap() == megabyte));
+            }
+        });
+        (1..).take_while(|_| !reader.is_finished()).for_each(|n| _ = write(n));
+    });
+}
+
+#[test]
+fn more_keys_than_a_page_holds_are_all_read() {
+    let etcd = Etcd::cluster(1, Mode::Open, &["--max-txn-ops", "20000"]);
+    etcd.commit((0..17_000).map(|n| (format!("/app/many/k{n}"), Some(n.to_string()))));
+    let config = load(with(etcd.direct(), json!({"timeout": 30})));
+    assert_eq!(config.get_section::<BTreeMap<String, u32>>("many").unwrap().len(), 17_000);
+    etcd.call("kv/deleterange", json!({"key": encode("/app/"), "range_end": encode("/app0")}));
+    eventually("the keys to go", || !config.has("many"));
+    assert_eq!(config.version(), 2);
+}
+
+/// A source that runs between the read of the one below it and the start of its watch.
+struct Meanwhile<F>(F);
+
+impl<F: Fn() + Send + Sync> Source for Meanwhile<F> {
+    fn id(&self) -> String {
+        "meanwhile".into()
+    }
+
+    fn load(&self) -> dagstack_config::Result<dagstack_config::Value> {
+        self.0();
+        Ok(Map::default().into())
+    }
+}
+
+/// With so long a timeout, no idle check can repair what the watch gets wrong.
+fn load_around(etcd: &Arc<Etcd>, spec: Value, meanwhile: impl Fn(&Etcd) + Send + Sync + 'static) -> Config {
+    let etcd = etcd.clone();
+    builder::<Etcd>(with(spec, json!({"timeout": 3600}))).source(Meanwhile(move || meanwhile(&etcd))).load().unwrap()
+}
+
+#[test]
+fn a_backlog_too_large_for_one_message_is_joined() {
+    let etcd = Arc::new(Etcd::start(Mode::Open));
+    let proxy = Proxy::before(etcd.port());
+    let config = load_around(&etcd, etcd.spec(Access::at(proxy.port)), |etcd| {
+        (0..6).for_each(|n| _ = etcd.commit([(format!("/app/m{n}"), Some("x".repeat(1 << 20)))]));
+    });
+    eventually("the backlog", || (0..6).all(|n| config.has(&format!("m{n}"))));
+    assert_eq!(proxy.sent().matches("POST /v3/kv/range").count(), 1, "the watch brought it");
+}
+
+#[test]
+fn a_delete_at_the_compacted_revision_is_not_lost() {
+    let etcd = Arc::new(Etcd::start(Mode::Open));
+    etcd.commit([("/app/old", Some("1"))]);
+    let config = load_around(&etcd, etcd.direct(), |etcd| {
+        etcd.compact(etcd.commit([("/app/old", None), ("/app/new", Some("1"))]));
+    });
+    becomes(&config, "new", "1");
+    assert!(!config.has("old"), "half of the transaction was applied");
+}
+
+#[test]
+fn a_watch_of_compacted_history_reads_again() {
+    let etcd = Arc::new(Etcd::start(Mode::Open));
+    let config = load_around(&etcd, etcd.direct(), |etcd| {
+        etcd.commit([("/app/name", Some("compacted"))]);
+        etcd.compact(etcd.commit([("/other", Some("1"))]));
+    });
+    becomes(&config, "name", "compacted");
+}
+
+#[test]
+fn a_cluster_restored_to_an_earlier_revision_is_followed() {
+    let (mut old, mut restored) = (Etcd::start(Mode::Open), Etcd::start(Mode::Open));
+    (0..10).for_each(|n| old.put("name", &n.to_string()));
+    restored.put("name", "restored");
+    let proxy = Proxy::before(old.port());
+    let config = load(with(old.spec(Access::at(proxy.port)), json!({"timeout": 2})));
+    old.put("name", "watched");
+    becomes(&config, "name", "watched");
+    proxy.go_silent();
+    proxy.lead_to(restored.port());
+    becomes(&config, "name", "restored");
+    restored.put("name", "later");
+    becomes(&config, "name", "later");
+}
+
+#[test]
+fn an_idle_client_transfers_no_values() {
+    let mut etcd = Etcd::start(Mode::Open);
+    etcd.put("large", &"x".repeat(100_000));
+    let proxy = Proxy::before(etcd.port());
+    let config = load(with(etcd.spec(Access::at(proxy.port)), json!({"timeout": 2})));
+    let loaded = proxy.received();
+    eventually("a quiet check", || watches(&proxy) >= 2);
+    etcd.compact(etcd.commit([("/other", Some("1"))]));
+    eventually("a check after other writes", || watches(&proxy) >= 3);
+    assert!(proxy.received() - loaded < 20_000, "{}", proxy.received() - loaded);
+    etcd.put("name", "after");
+    becomes(&config, "name", "after");
+}
+
+#[test]
+fn a_member_without_quorum_is_reported() {
+    let mut etcd = Etcd::cluster(3, Mode::Open, &[]);
+    let config = load(with(etcd.direct(), json!({"timeout": 10})));
+    etcd.members[1..].iter_mut().for_each(|member| member.process.stop());
+    assert!(fails(&config).details().contains("leader"));
+    etcd.members[1].process.resume();
+    etcd.put("name", "after");
+    becomes(&config, "name", "after");
+}
+
+#[test]
+fn a_load_passes_over_dead_silent_and_wrong_endpoints() {
+    let mut etcd = Etcd::start(Mode::Open);
+    etcd.put("name", "found");
+    let (dead, silent, wrong) = (Port::free(), Proxy::before(etcd.port()), Proxy::before(etcd.port()));
+    silent.go_silent();
+    wrong.answer("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}");
+    let endpoints = [wrong.port, silent.port, dead.number, etcd.port()].map(|port| url(false, port));
+    // Each load starts at a random member.
+    eventually("every endpoint to be tried", || {
+        assert_eq!(load(with(etcd.direct(), json!({"endpoints": endpoints}))).get_string("name").unwrap(), "found");
+        silent.connections() > 0 && wrong.connections() > 0
+    });
+}
+
+#[test]
+fn an_expired_token_is_replaced() {
+    let mut etcd = Etcd::cluster(1, Mode::Open, &["--auth-token-ttl", "1"]);
+    etcd.enable_login();
+    let proxy = Proxy::before(etcd.port());
+    let config = load(with(etcd.spec(Access::at(proxy.port)), json!({"timeout": 2})));
+    eventually("a second login", || proxy.sent().matches("/auth/authenticate").count() >= 2 && watches(&proxy) >= 2);
+    etcd.put("name", "after");
+    becomes(&config, "name", "after");
+
+    // The watch is the first call that has the expired token.
+    let etcd = Arc::new(etcd);
+    let config = load_around(&etcd, etcd.direct(), |_| thread::sleep(Duration::from_secs(3)));
+    etcd.commit([("/app/name", Some("last"))]);
+    becomes(&config, "name", "last");
+}
+
+#[test]
+fn a_login_is_needed_only_where_the_cluster_asks() {
+    let mut etcd = Etcd::start(Mode::Open);
+    let anonymous = etcd.direct();
+    load(with(etcd.direct(), json!({"username": "reader", "password": "unused"})));
+    etcd.enable_login();
+    assert!(unavailable::<Etcd>(anonymous).details().contains("400"));
+    let forbidden = unavailable::<Etcd>(with(etcd.direct(), json!({"prefix": "/other"})));
+    assert!(forbidden.details().contains("permission denied"), "{forbidden}");
+}
+
+#[test]
+fn a_missing_or_named_client_certificate_is_explained() {
+    let etcd = Etcd::start(Mode::Locked);
+    let ca = etcd.ca().unwrap();
+    unavailable::<Etcd>(with(etcd.direct(), json!({"tls": {"ca_file": ca.file}})));
+    let named = ca.issue_to("named", "/CN=reader", "IP:127.0.0.1");
+    let tls = json!({"ca_file": ca.file, "cert_file": named.cert_file, "key_file": named.key_file});
+    let error = unavailable::<Etcd>(with(etcd.direct(), json!({"tls": tls})));
+    assert!(error.details().contains("CommonName"), "{error}");
+}
+
+#[test]
+fn a_value_that_is_not_text_is_named_and_changes_nothing() {
+    let mut etcd = Etcd::start(Mode::Open);
+    let config = load(etcd.direct());
+    etcd.commit([("/app/blob", Some(b"\xc3\x28"))]);
+    assert!(fails(&config).details().contains("'blob'"));
+    etcd.delete("blob");
+    recovers(&config);
+    assert_eq!(config.version(), 1);
+}
+
+fn persisting(etcd: &Etcd, tree: Value, frozen: &[&str]) -> dagstack_config::Result<Config> {
+    let source = Etcd::source(with(etcd.direct(), json!({"persist_frozen": true})));
+    Config::builder().source(MemorySource::new(tree)).source(source).frozen(frozen.iter().copied()).watch(true).load()
+}
+
+#[test]
+fn frozen_values_are_persisted_with_their_types() {
+    let etcd = Etcd::start(Mode::Open);
+    let first =
+        json!({"shard": {"count": 16, "name": "007"}, "on": true, "ratio": 0.5, "zones": ["a"], "map": {"a": 1}});
+    let second = json!({"shard": {"count": 2, "name": "x"}, "on": false, "ratio": 1.5, "zones": [], "map": {"a": 2}});
+    let frozen = ["shard.count", "shard.name", "on", "ratio", "zones", "map"];
+    for tree in [&first, &second] {
+        assert_eq!(persisting(&etcd, tree.clone(), &frozen).unwrap().get_section::<Value>("").unwrap(), first);
+    }
+    assert_eq!(etcd.get("/app/shard/name").unwrap(), "007");
+    assert_eq!(etcd.get("/app/shard/count.json").unwrap(), r#"{"count":16}"#);
+
+    let config = persisting(&etcd, second, &frozen).unwrap();
+    etcd.commit([("/app/shard/name", Some("changed")), ("/app/free", Some("1"))]);
+    becomes(&config, "free", "1");
+    assert_eq!(config.get_string("shard.name").unwrap(), "007");
+}
+
+#[test]
+fn a_frozen_value_that_etcd_holds_is_kept() {
+    let mut etcd = Etcd::start(Mode::Open);
+    etcd.put("SHARD_COUNT", "4");
+    let config = persisting(&etcd, json!({"shard_count": 16}), &["shard_count"]).unwrap();
+    assert_eq!(config.get_int("shard_count").unwrap(), 4);
+    assert_eq!(etcd.get("/app/shard_count.json"), None);
+}
+
+#[test]
+fn more_frozen_keys_than_one_transaction_takes_are_persisted() {
+    let etcd = Etcd::start(Mode::Open);
+    let names: Vec<String> = (0..150).map(|n| format!("k{n}")).collect();
+    let tree = |value| names.iter().map(|name| (name.clone(), json!(value))).collect::<Value>();
+    let frozen: Vec<&str> = names.iter().map(String::as_str).collect();
+    persisting(&etcd, tree(1), &frozen).unwrap();
+    assert_eq!(persisting(&etcd, tree(2), &frozen).unwrap().get_section::<Value>("").unwrap(), tree(1));
+}
+
+#[test]
+fn a_masked_key_is_not_persisted_and_a_reader_cannot_persist() {
+    let mut etcd = Etcd::start(Mode::Open);
+    let error = persisting(&etcd, json!({"db": {"password": "hunter2"}}), &["db"]).unwrap_err();
+    assert_eq!(error.reason(), Reason::ValidationFailed);
+    assert_eq!(etcd.get("/app/db.json"), None);
+    etcd.enable_login();
+    let error = persisting(&etcd, json!({"id": 1}), &["id"]).unwrap_err();
+    assert!(error.details().contains("permission denied"), "{error}");
+}
+
+#[test]
+fn a_url_takes_the_variables_of_etcdctl() {
+    let mut etcd = Etcd::start(Mode::Locked);
+    etcd.put("name", "by url");
+    let spec = etcd.direct();
+    let text = |pointer| spec.pointer(pointer).unwrap().as_str().unwrap();
+    let variables = [
+        ("ETCDCTL_USER", "reader"),
+        ("ETCDCTL_PASSWORD", text("/password")),
+        ("ETCDCTL_CACERT", text("/tls/ca_file")),
+        ("ETCDCTL_CERT", text("/tls/cert_file")),
+        ("ETCDCTL_KEY", text("/tls/key_file")),
+    ];
+    let dead = Port::free();
+    let url = format!("etcd+https://127.0.0.1:{dead},127.0.0.1:{}/app#timeout=20s", etcd.port());
+    let config = base().source(source_from_url(&url, &variables).unwrap()).load().unwrap();
+    assert_eq!(config.get_string("name").unwrap(), "by url");
+}

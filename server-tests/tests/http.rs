@@ -1,0 +1,123 @@
+use std::fs::File;
+
+use dagstack_config::{Config, HttpSource, Reason, Tls, limits, source_from_url};
+use serde_json::json;
+use server_tests::{
+    Ca, Mode, Store, eventually,
+    nginx::Nginx,
+    suite,
+    suite::{Heard, base, becomes, builder, fails, unavailable},
+    with,
+};
+
+suite!(Nginx);
+suite!(Nginx: starts_from_its_cache, substitutes_on_request, refuses_an_endless_reply);
+
+fn load(source: HttpSource) -> dagstack_config::Result<Config> {
+    base().source(source).watch(false).load()
+}
+
+#[test]
+fn an_unchanged_document_is_not_sent_again() {
+    let mut nginx = Nginx::start(Mode::Open);
+    let config = builder::<Nginx>(nginx.direct()).load().unwrap();
+    eventually("a poll with a tag", || nginx.requests().iter().any(|line| line.starts_with("304")));
+    nginx.put("name", "changed");
+    becomes(&config, "name", "changed");
+}
+
+#[test]
+fn changes_of_one_size_within_one_second_are_all_seen() {
+    let mut nginx = Nginx::start(Mode::Open);
+    let config = builder::<Nginx>(nginx.direct()).load().unwrap();
+    for n in 10..30 {
+        nginx.put("name", &n.to_string());
+        becomes(&config, "name", &n.to_string());
+    }
+}
+
+#[test]
+fn a_document_keeps_its_types_and_a_bad_one_changes_nothing() {
+    let nginx = Nginx::start(Mode::Open);
+    let path = nginx.serve("app.yaml", "db: {pool_size: 7}\nname: yaml");
+    let spec = with(nginx.direct(), json!({"url": nginx.url("app.yaml")}));
+    let config = builder::<Nginx>(spec.clone()).load().unwrap();
+    assert_eq!(config.get("db.pool_size").unwrap(), 7.into());
+    let heard = Heard::on(&config);
+    for (n, bad) in ["name: [", "", "just text"].into_iter().enumerate() {
+        nginx.serve("app.yaml", bad);
+        fails(&config);
+        nginx.serve("app.yaml", format!("db: {{pool_size: 7}}\nname: v{n}"));
+        heard.expect(&[&format!("name=v{n}")]);
+    }
+    std::fs::remove_file(path).unwrap();
+    assert!(fails(&config).details().contains("404"));
+    unavailable::<Nginx>(spec);
+}
+
+#[test]
+fn a_document_that_says_it_is_too_large_is_refused() {
+    let nginx = Nginx::start(Mode::Open);
+    File::create(nginx.serve("large", "")).unwrap().set_len(limits::SOURCE_BYTES as u64 + 1).unwrap();
+    assert_eq!(load(HttpSource::new(nginx.url("large"))).unwrap_err().reason(), Reason::ParseError);
+}
+
+#[test]
+fn credentials_follow_a_redirect_only_to_the_same_server() {
+    let mut other = Nginx::start(Mode::Open);
+    other.put("name", "other");
+    let redirects = format!(
+        "location /near {{ return 302 /app.json; }} location /far {{ return 307 {}; }}
+         location /loop {{ return 301 /loop; }}",
+        other.url("app.json")
+    );
+    let nginx = Nginx::with(Mode::Open, &redirects);
+    let source = |name| HttpSource::new(nginx.url(name)).token("t0ken").header("X-Api-Key", "k3y");
+    load(source("near")).unwrap();
+    eventually("the log", || nginx.requests() == ["302 /near Bearer t0ken k3y", "200 /app.json Bearer t0ken k3y"]);
+
+    assert_eq!(load(source("far")).unwrap().get_string("name").unwrap(), "other");
+    load(HttpSource::new(nginx.url("far").replace("://", "://user:pw@"))).unwrap();
+    eventually("the other's log", || other.requests() == ["200 /app.json - -"; 2]);
+    assert!(load(source("loop")).unwrap_err().details().contains("more than 5"));
+}
+
+#[test]
+fn a_redirect_cannot_leave_tls() {
+    let plain = Nginx::start(Mode::Open);
+    let nginx = Nginx::with(Mode::Locked, &format!("return 302 {};", plain.url("app.json")));
+    assert!(unavailable::<Nginx>(nginx.direct()).details().contains("not followed"));
+    assert!(plain.requests().is_empty());
+}
+
+#[test]
+fn a_certificate_must_name_the_host_unless_the_check_is_off() {
+    let nginx = Nginx::with(Mode::Locked, "location / { auth_basic off; }");
+    let by_name = || HttpSource::new(nginx.url("app.json").replace("127.0.0.1", "localhost"));
+    let error = load(by_name().tls(Tls::new().ca_file(&nginx.ca().unwrap().file))).unwrap_err();
+    assert!(error.details().contains("not valid for name"), "{error}");
+    load(by_name().tls(Tls::new().insecure(true))).unwrap();
+}
+
+#[test]
+fn a_client_certificate_is_presented() {
+    let clients = Ca::generate();
+    let verify = format!("ssl_verify_client on; ssl_client_certificate {};", clients.file.display());
+    let nginx = Nginx::with(Mode::Locked, &verify);
+    unavailable::<Nginx>(nginx.direct());
+    let (mut spec, identity) = (nginx.direct(), clients.issue("client"));
+    spec["tls"] = with(spec["tls"].take(), json!({"cert_file": identity.cert_file, "key_file": identity.key_file}));
+    builder::<Nginx>(spec).load().unwrap();
+}
+
+#[test]
+fn a_url_shows_neither_its_password_nor_its_query() {
+    let nginx = Nginx::start(Mode::Open);
+    let url = |name| nginx.url(name).replace("://", "://user:pa55@") + "?signature=s1gned#poll_interval=1m";
+    let source = source_from_url(&url("app.json"), &[]).unwrap();
+    let config = base().source(source.clone()).load().unwrap();
+    assert_eq!(config.source_ids().pop().unwrap(), nginx.url("app.json"));
+    let error = base().source(source_from_url(&url("none"), &[]).unwrap()).load().unwrap_err();
+    let printed = format!("{source:?} {config:?} {error} {error:?}");
+    assert!(!printed.contains("pa55") && !printed.contains("s1gned"), "{printed}");
+}
