@@ -200,6 +200,6 @@ func TestSecretsAndCredentialsAreNotPrinted(t *testing.T) {
 		config.NewKubernetesSecretSource().WithAPIServer(url).WithToken(password),
 	} {
 		hides(t, source, password)
-		equal(t, strings.Contains(fmt.Sprint(source), "127.0.0.1"), true)
+		equal(t, source.ID() != "invalid" && strings.Contains(fmt.Sprint(source), source.ID()), true)
 	}
 }

@@ -2,6 +2,12 @@ package vault_test
 
 import (
 	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
@@ -9,6 +15,8 @@ import (
 	"io"
 	"log"
 	"log/slog"
+	"math/big"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -17,6 +25,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"go.dagstack.dev/config"
 	"go.dagstack.dev/config/vault"
@@ -107,8 +116,20 @@ type tlsConfig struct {
 	MinVersion                                   uint16
 }
 
+// startTLS makes a certificate, as httptest's own is an authority's, which no server may present.
+func startTLS(server *httptest.Server) {
+	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	template := &x509.Certificate{
+		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: "test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
+	}
+	certificate := must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}}
+	server.StartTLS()
+}
+
 func TestTLSOptionsAreHonouredOrRefused(t *testing.T) {
-	server := newMock(t, (*httptest.Server).StartTLS)
+	server := newMock(t, startTLS)
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	file := filepath.Join(t.TempDir(), "ca.pem")
 	equal(t, os.WriteFile(file, authority, 0o600), nil)
