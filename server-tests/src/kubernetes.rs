@@ -13,10 +13,11 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::{
-    Access, Ca, Mode, Port, Process, Proxy, Store, command,
+    Access, Ca, Mode, Port, Process, Store, command,
     etcd::{Etcd, encode},
     eventually,
     http::{Client, url},
+    nginx::Nginx,
     output, with,
 };
 
@@ -78,6 +79,12 @@ impl Cluster {
     /// Its URL.
     pub fn address(&self) -> String {
         url(true, self.port.number)
+    }
+
+    /// Plain HTTP before it, as `kubectl proxy` offers, so that a test can read the requests or change them by `rules`.
+    pub fn gateway(&self, rules: &str) -> Nginx {
+        let forward = format!("proxy_http_version 1.1; proxy_buffering off; proxy_pass {};", self.address());
+        Nginx::with(Mode::Open, &format!("location / {{ {rules} {forward} }}"))
     }
 
     /// Kills it and starts it again, which empties its history of changes.
@@ -170,41 +177,11 @@ impl Namespace {
     }
 }
 
-/// Plain HTTP before an API server, as `kubectl proxy` offers, so that a test can read and change the requests.
-pub struct Gateway {
-    /// Where it listens.
-    pub port: Port,
-    _process: Process,
-    _home: TempDir,
-}
-
-impl Gateway {
-    /// `rules` are nginx's directives for each request.
-    pub fn before(cluster: &Cluster, rules: &str) -> Gateway {
-        let (home, port) = (TempDir::new().expect("a scratch folder"), Port::free());
-        let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|name| format!("{name}_temp_path .;"));
-        let (folders, address) = (folders.concat(), cluster.address());
-        let settings = format!(
-            "daemon off; master_process off; user root; pid nginx.pid; error_log stderr; events {{}}
-             http {{ access_log off; {folders} proxy_http_version 1.1; proxy_buffering off;
-                     server {{ listen 127.0.0.1:{port}; location / {{ {rules} proxy_pass {address}; }} }} }}"
-        );
-        fs::write(home.path().join("nginx.conf"), settings).expect("the folder is writable");
-        let mut nginx = command("nginx", home.path());
-        nginx.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(home.path());
-        let (mut process, client) = (Process::start(nginx), Client::new(&port, None));
-        process.wait_until(|| client.send("GET", "/readyz", "").0 == 200);
-        Gateway { port, _process: process, _home: home }
-    }
-}
-
-/// A ConfigMap in the shared server. To stop it only cuts the way there.
+/// A ConfigMap in the shared server. When open, it is read through a [gateway](Cluster::gateway), which is what stops.
 pub struct ConfigMap {
     /// Where it is.
     pub namespace: Namespace,
-    /// The way there.
-    pub proxy: Proxy,
-    gateway: Option<Gateway>,
+    gateway: Option<Nginx>,
     data: BTreeMap<String, String>,
 }
 
@@ -212,13 +189,12 @@ impl Store for ConfigMap {
     fn start(mode: Mode) -> ConfigMap {
         let namespace = Namespace::within(Cluster::shared());
         namespace.put_config_map(json!({}));
-        let gateway = (mode == Mode::Open).then(|| Gateway::before(&namespace.cluster, ""));
-        let proxy = Proxy::before(gateway.as_ref().map_or(&namespace.cluster.port, |gateway| &gateway.port).number);
-        ConfigMap { namespace, proxy, gateway, data: BTreeMap::new() }
+        let gateway = (mode == Mode::Open).then(|| namespace.cluster.gateway(""));
+        ConfigMap { namespace, gateway, data: BTreeMap::new() }
     }
 
     fn port(&self) -> u16 {
-        self.proxy.port
+        self.gateway.as_ref().map_or(self.namespace.cluster.port.number, Nginx::port)
     }
 
     fn ca(&self) -> Option<&Ca> {
@@ -241,10 +217,10 @@ impl Store for ConfigMap {
     }
 
     fn stop(&mut self) {
-        self.proxy.cut();
+        self.gateway.as_mut().expect("it is open").stop();
     }
 
     fn resume(&mut self) {
-        self.proxy.forward();
+        self.gateway.as_mut().expect("it is open").resume();
     }
 }

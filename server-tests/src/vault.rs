@@ -203,6 +203,10 @@ impl Store for Vault {
         backend.expect("valid options").layer(format!("secret/{LAYER}")).into()
     }
 
+    fn load_request(spec: Value) -> Value {
+        json!({"sources": [{"kind": "vault", "path": format!("secret/{LAYER}")}], "secret_sources": [spec]})
+    }
+
     fn put(&mut self, key: &str, value: &str) {
         self.layer.insert(key.into(), value.into());
         self.write(LAYER, nested(&self.layer));

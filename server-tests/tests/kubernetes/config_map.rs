@@ -1,13 +1,18 @@
-use std::{collections::HashMap, fs};
+use std::{
+    collections::HashMap,
+    fs,
+    io::{self, Write},
+    net::TcpStream,
+};
 
 use dagstack_config::{Config, KubernetesSource, Reason::*, Result, Tls};
 use serde_json::{Value, json};
 use server_tests::{
-    Mode, Store,
+    Access, Mode, PATIENCE, Proxy, Store,
     etcd::encode,
     eventually,
-    http::{Client, url},
-    kubernetes::{ADMIN_TOKEN, Cluster, ConfigMap, Gateway, NAME, Namespace},
+    http::url,
+    kubernetes::{ADMIN_TOKEN, Cluster, ConfigMap, NAME, Namespace},
     rotation::{assert_fails, recovers, reports},
     suite::{becomes, builder},
     with,
@@ -22,12 +27,12 @@ fn load(namespace: &Namespace, options: Value) -> Result<Config> {
 #[test]
 fn text_documents_and_binary_data_are_read() {
     let namespace = namespace();
-    let data = json!({"DB_POOLSIZE": "9", "app.yaml": "db: {host: remote}\nlist: [1, 2]", "home": "${HOME}", "no": ""});
+    let data = json!({"DB_POOLSIZE": "9", "app.yaml": "db: {host: remote}\nlist: [1, 2]", "a.b": "${HOME}", "no": ""});
     namespace.put("configmaps", NAME, json!({"data": data, "binaryData": {"greeting": encode("héllo")}}));
     let config = load(&namespace, json!({})).unwrap();
     assert_eq!(config.get_int("db.pool_size").unwrap(), 9);
     assert_eq!(config.get_int("list[1]").unwrap(), 2);
-    for (path, value) in [("db.host", "remote"), ("greeting", "héllo"), ("home", "${HOME}"), ("no", "")] {
+    for (path, value) in [("db.host", "remote"), ("greeting", "héllo"), (r"a\.b", "${HOME}"), ("no", "")] {
         assert_eq!(config.get_string(path).unwrap(), value);
     }
 
@@ -120,17 +125,19 @@ fn a_pod_finds_the_server_by_its_variables() {
 #[test]
 fn a_watch_that_ends_on_time_resumes_from_its_bookmark_with_no_list() {
     let mut store = ConfigMap::start(Mode::Open);
-    let config = builder::<ConfigMap>(with(store.direct(), json!({"timeout": 1.5}))).load().unwrap();
-    let versions = |store: &ConfigMap| -> Vec<String> {
-        let sent = store.proxy.sent();
+    let proxy = Proxy::before(store.port());
+    let config =
+        builder::<ConfigMap>(with(store.spec(Access::at(proxy.port)), json!({"timeout": 1.5}))).load().unwrap();
+    let versions = || -> Vec<String> {
+        let sent = proxy.sent();
         sent.split("resourceVersion=").skip(1).filter_map(|rest| Some(rest.split_once(' ')?.0.into())).collect()
     };
     store.namespace.put("configmaps", "other", json!({}));
-    eventually("a watch from a later version", || versions(&store).windows(2).any(|pair| pair[0] != pair[1]));
+    eventually("a watch from a later version", || versions().windows(2).any(|pair| pair[0] != pair[1]));
     store.put("fresh", "new");
     becomes(&config, "fresh", "new");
     assert_eq!(config.version(), 2);
-    let sent = store.proxy.sent();
+    let sent = proxy.sent();
     assert_eq!(sent.matches("GET ").count() - sent.matches("watch=1").count(), 1, "{sent}");
 }
 
@@ -145,12 +152,14 @@ fn a_restart_and_410_gone_lose_no_change() {
     recovers(&config);
 
     // Every watch through this gateway starts before the restart.
-    let gateway = Gateway::before(&namespace.cluster, r#"if ($arg_watch) { set $args "resourceVersion=2&$args"; }"#);
-    let admin = Client::new(&gateway.port, None).header("Authorization", &format!("Bearer {ADMIN_TOKEN}"));
-    let (status, reply) = admin.send("GET", "/api/v1/configmaps?watch=1", "");
-    assert!(status == 200 && reply.contains(r#""code":410"#), "{status} {reply}");
+    let gateway = namespace.cluster.gateway(r#"if ($arg_watch) { set $args "resourceVersion=2&$args"; }"#);
+    let mut probe = TcpStream::connect(("127.0.0.1", gateway.port())).unwrap();
+    probe.set_read_timeout(Some(PATIENCE)).unwrap();
+    write!(probe, "GET /api/v1/configmaps?watch=1 HTTP/1.0\r\nAuthorization: Bearer {ADMIN_TOKEN}\r\n\r\n").unwrap();
+    let reply = io::read_to_string(probe).unwrap();
+    assert!(reply.starts_with("HTTP/1.1 200") && reply.contains(r#""code":410"#), "{reply}");
 
-    let config = load(&namespace, json!({"api_server": url(false, gateway.port.number)})).unwrap();
+    let config = load(&namespace, json!({"api_server": url(false, gateway.port())})).unwrap();
     for host in ["third", "fourth", "fifth", "sixth"] {
         namespace.put_config_map(json!({"db.host": host}));
         becomes(&config, "db.host", host);

@@ -3,7 +3,10 @@ mod languages;
 mod secrets;
 
 mod shared {
-    server_tests::suite!(server_tests::kubernetes::ConfigMap);
+    use server_tests::{kubernetes::ConfigMap, suite};
+
+    suite!(ConfigMap);
+    suite!(ConfigMap: starts_from_its_cache, substitutes_on_request, refuses_an_endless_reply, follows_no_redirect_elsewhere);
 }
 
 use server_tests::kubernetes::{Cluster, Namespace};

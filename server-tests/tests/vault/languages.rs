@@ -1,8 +1,12 @@
 use std::{env, io::Write, path::PathBuf, process::Command};
 
-use conformance::driver::Language;
 use serde_json::json;
-use server_tests::{Access, Mode, Store, in_each_language, service::Service, vault::Vault, with};
+use server_tests::{
+    Access, Language, Mode, Program, Store, in_each_language,
+    service::{Service, load_request},
+    vault::Vault,
+    with,
+};
 
 in_each_language!(a_reference_and_a_layer_load_and_rotate);
 
@@ -14,13 +18,12 @@ fn a_reference_and_a_layer_load_and_rotate(language: Language) {
     let auth = json!({"kind": "approle", "role_id": role_id, "secret_id": secret_id, "mount_point": "apps"});
     let reference = "${secret:vault:secret/app/db#password:-fallback-password}";
     let impostor = vault.spec(Access { port: vault.port(), is_impostor: true });
-    assert_eq!(Service::load(language, reference, &[], impostor).err().unwrap(), "secret_permission_denied");
+    let mut program = Program::start(language);
+    assert_eq!(program.refused(load_request(reference, &[], impostor)).0, "secret_permission_denied");
 
     let layer = json!({"kind": "vault", "path": "secret/app/who", "at": "db"});
-    let mut service =
-        Service::load(language, reference, &[layer], with(vault.direct(), json!({"auth": auth}))).unwrap();
-    assert_eq!(service.ask(json!({"op": "get_string", "path": "db.password"})), "first-password");
-    assert_eq!(service.ask(json!({"op": "get_string", "path": "db.user"})), "first-user");
+    let load = load_request(reference, &[layer], with(vault.direct(), json!({"auth": auth})));
+    let mut service = Service::start(program, load, ["first-user", "first-password"]);
     vault.write("app/db", json!({"password": "second-password"}));
     service.has_heard(&[["first-user", "second-password"]]);
     vault.write("app/who", json!({"user": "second-user"}));

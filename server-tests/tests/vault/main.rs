@@ -6,7 +6,10 @@ mod rotation;
 mod transport;
 
 mod shared {
-    server_tests::suite!(server_tests::vault::Vault);
+    use server_tests::{suite, vault::Vault};
+
+    suite!(Vault);
+    suite!(Vault: refuses_an_endless_reply, follows_no_redirect_elsewhere);
 }
 
 use server_tests::{Mode, Store, vault::Vault};
