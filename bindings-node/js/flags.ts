@@ -52,6 +52,8 @@ export interface FlagDefinition {
   description: string;
 }
 
+const decide = addon.decider();
+
 /** By the core's numbers. */
 let reasons: [name: FlagReason, openFeature: string][] | undefined;
 
@@ -101,7 +103,7 @@ export class FlagSnapshot {
 
   #decide(key: string, customerId: string): number {
     try {
-      return addon.decide(this.#handle, checkString("key", key), checkString("customerId", customerId));
+      return decide(this.#handle, checkString("key", key), checkString("customerId", customerId));
     } catch (thrown) {
       throw translated(thrown);
     }

@@ -127,6 +127,9 @@ interface Health {
 /** With `optional`, a missing value is `undefined` instead of an error. */
 export type Getter<T> = (handle: Handle, path: string, optional: boolean) => T | undefined;
 
+/** Gives twice the reason's place in `flagReasons`, plus one if the flag is on. */
+export type Decide = (snapshot: Handle, key: string, customerId: string) => number;
+
 interface Addon {
   version(): string;
   Loader: new (options: string) => Loader;
@@ -173,8 +176,7 @@ interface Addon {
 
   flags(hooks: Hooks, path: string): FlagSection;
   flagSnapshot(section: FlagSection): [Owner, version: number];
-  /** Twice the reason's place in `flagReasons`, plus one if the flag is on. */
-  decide(snapshot: Handle, key: string, customerId: string): number;
+  decider(): Decide;
   flagReasons(): [name: FlagReason, openFeature: string][];
   listFlags(snapshot: Handle): [key: string, FlagDefinition][];
   setFlag(hooks: Hooks, section: FlagSection, key: string, definition: ConfigValue): void;

@@ -1,8 +1,11 @@
 //! Feature flags. Evaluation is a free function over a snapshot's handle, and allocates nothing.
 
+use std::panic::catch_unwind;
+use std::ptr::null_mut;
+
 use dagstack_config::{FlagReader, FlagReason, Value};
-use napi::Env;
-use napi::bindgen_prelude::{External, Object, Unknown};
+use napi::bindgen_prelude::{External, FromNapiValue, Function, Object, ToNapiValue, Unknown};
+use napi::{Env, JsError, check_status, sys};
 use napi_derive::napi;
 
 use crate::failure::throwing;
@@ -26,13 +29,38 @@ pub fn flag_snapshot<'env>(env: &'env Env, flags: &External<FlagReader>) -> napi
     Ok((handles::keep(env, Held::Flags(snapshot), READER_BYTES)?, version))
 }
 
-/// Twice the reason's place in `flag_reasons`, plus one if the flag is on.
+/// Makes `decide(snapshot, key, customerId)`, which gives twice the reason's place in `flag_reasons`, plus one if
+/// the flag is on. It is a bare callback, as the glue of `#[napi]` would cost more than all the rest.
 #[napi(catch_unwind)]
-pub fn decide(env: &Env, handle: Handle, key: ShortText, customer_id: ShortText) -> napi::Result<u32> {
-    let decision = handles::with_flags(handle, |flags| flags.evaluate(key.as_str(), customer_id.as_str()))?;
-    match decision {
-        Ok(evaluation) => Ok(evaluation.reason as u32 * 2 + u32::from(evaluation.value)),
-        Err(error) => throwing(env, || Err(error.into())),
+pub fn decider(env: &Env) -> napi::Result<Function<'_, (), u32>> {
+    env.create_function("decide", decide_callback)
+}
+
+unsafe extern "C" fn decide_callback(env: sys::napi_env, call: sys::napi_callback_info) -> sys::napi_value {
+    // SAFETY: Node passes the environment and the call that are under way.
+    let result = catch_unwind(|| unsafe { decide(env, call) });
+    result.unwrap_or_else(|_| Err(napi::Error::from_reason("the core panicked on a flag"))).unwrap_or_else(|error| {
+        // SAFETY: as above.
+        unsafe { JsError::from(error).throw_into(env) };
+        null_mut()
+    })
+}
+
+#[inline]
+unsafe fn decide(env: sys::napi_env, call: sys::napi_callback_info) -> napi::Result<sys::napi_value> {
+    let mut arguments = [null_mut(); 3];
+    let mut count = arguments.len();
+    // SAFETY: the caller vouches for `env` and `call`, and Node fills in `count` arguments, given or not.
+    let (handle, key, customer_id) = unsafe {
+        check_status!(sys::napi_get_cb_info(env, call, &mut count, arguments.as_mut_ptr(), null_mut(), null_mut()))?;
+        let [handle, key, customer_id] = arguments;
+        let text = |value| ShortText::from_napi_value(env, value);
+        (Handle::from_napi_value(env, handle)?, text(key)?, text(customer_id)?)
+    };
+    match handles::with_flags(handle, |flags| flags.evaluate(key.as_str(), customer_id.as_str()))? {
+        // SAFETY: as above.
+        Ok(answer) => unsafe { u32::to_napi_value(env, answer.reason as u32 * 2 + u32::from(answer.value)) },
+        Err(error) => throwing(&Env::from_raw(env), || Err(error.into())),
     }
 }
 
