@@ -22,6 +22,7 @@ type engine struct {
 
 	current    atomic.Pointer[version]
 	publishing sync.Mutex
+	published  uint64
 
 	listeners sync.Map // from a subscription's number to its *listener
 	lastID    atomic.Int64
@@ -114,7 +115,10 @@ func (e *engine) publish(force bool) {
 	}
 	reply := native.Call{Op: native.NewerView, Subject: e.core, Args: native.Args{}.Count(int(known))}.Run()
 	if reply.Object != nil {
-		e.current.Store(newVersion(reply.Object, uint64(reply.Results.Count())))
+		next := newVersion(reply.Object, uint64(reply.Results.Count()))
+		e.published++
+		next.serial = e.published
+		e.current.Store(next)
 	}
 }
 

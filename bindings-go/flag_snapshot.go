@@ -57,6 +57,8 @@ type Evaluation struct {
 type FlagSnapshot struct {
 	core    *native.Object
 	version uint64
+	// serial is that of the view that was current just before it was taken.
+	serial uint64
 }
 
 // Enabled reports whether the flag is on for this customer. The empty id is no customer, and an

@@ -43,29 +43,28 @@ func (c *Config) Flags(path string) (*Flags, error) {
 		return nil, err
 	}
 	f := &Flags{owner: c.owner, core: reply.Object, path: path}
-	f.renew(nil)
+	f.renew()
 	return f, nil
 }
 
 // Snapshot gives the flags as they are now. Take one for each request, so that no flag flips under
 // it. It needs no closing.
 func (f *Flags) Snapshot() *FlagSnapshot {
-	s := f.latest.Load()
-	if s.version < f.owner.engine.current.Load().number {
-		return f.renew(s)
+	if s := f.latest.Load(); s.serial == f.owner.engine.current.Load().serial {
+		return s
 	}
-	return s
+	return f.renew()
 }
 
-func (f *Flags) renew(stale *FlagSnapshot) *FlagSnapshot {
+func (f *Flags) renew() *FlagSnapshot {
 	f.renewing.Lock()
 	defer f.renewing.Unlock()
-	// Another goroutine's snapshot will do only if no change has come since.
-	if s := f.latest.Load(); s != stale && s.version >= f.owner.engine.current.Load().number {
+	serial := f.owner.engine.current.Load().serial
+	if s := f.latest.Load(); s != nil && s.serial == serial {
 		return s
 	}
 	reply := native.Call{Op: native.FlagSnapshot, Subject: f.core}.Run()
-	s := &FlagSnapshot{reply.Object, uint64(reply.Results.Count())}
+	s := &FlagSnapshot{reply.Object, uint64(reply.Results.Count()), serial}
 	f.latest.Store(s)
 	return s
 }

@@ -10,8 +10,10 @@ import (
 
 // version is one unchanging configuration, with the answers given so far by all of its scopes.
 type version struct {
-	root    *native.Object
-	number  uint64
+	root   *native.Object
+	number uint64
+	// serial rises with each one that an engine publishes, even if the number does not.
+	serial  uint64
 	answers memo.Table[answer]
 	// reader is the view of the whole. It and its scopes read through self, which never moves on.
 	reader Reader
