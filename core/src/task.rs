@@ -80,9 +80,7 @@ impl Task {
         let signal = Arc::new(Signal::default());
         let shared = signal.clone();
         let thread = thread::Builder::new().name(name.into()).spawn(move || {
-            // A write to a closed socket must not end a host that has left the signal's default action in place.
-            #[cfg(all(unix, feature = "_remote"))]
-            let _ = nix::sys::signal::SigSet::from(nix::sys::signal::Signal::SIGPIPE).thread_block();
+            block_sigpipe();
             work(&shared);
             shared.update(|state| state.is_finished = true);
         })?;
@@ -114,6 +112,13 @@ impl Drop for Task {
     }
 }
 
+/// A write to a closed socket must not end a host that has left the signal's default action in place, as Go
+/// does for threads that are not its own.
+fn block_sigpipe() {
+    #[cfg(all(unix, feature = "_remote"))]
+    let _ = nix::sys::signal::SigSet::from(nix::sys::signal::Signal::SIGPIPE).thread_block();
+}
+
 /// The wait before another try. It doubles from `first` up to `longest`, less a random part of up to a half,
 /// so that the clients of one server do not return together.
 pub(crate) fn backoff(failures: u32, first: Duration, longest: Duration) -> Duration {
@@ -126,7 +131,10 @@ pub(crate) fn side_by_side<T: Sync>(jobs: &[T], work: impl Fn(&T) + Sync) {
     let drain = || std::iter::from_fn(|| jobs.get(next.fetch_add(1, SeqCst))).for_each(&work);
     thread::scope(|scope| {
         for _ in 1..jobs.len().min(PARALLEL_REQUESTS) {
-            let _ = thread::Builder::new().name("dagstack-fetch".into()).spawn_scoped(scope, drain);
+            let _ = thread::Builder::new().name("dagstack-fetch".into()).spawn_scoped(scope, || {
+                block_sigpipe();
+                drain();
+            });
         }
         drain();
     });
