@@ -137,7 +137,7 @@
     sources:
       - {kind: etcd, endpoints: ["http://u:canary-url@<server>"], prefix: /app, username: u, password: canary-password, timeout: 1}
   hidden: [canary]
-  load_error: {reason: source_unavailable, mentions: ["403"]}
+  load_error: {reason: source_unavailable, mentions: ["403", "[MASKED]"]}
 
 - name: Consul, unreachable
   server: {}
@@ -153,7 +153,7 @@
     sources:
       - {kind: consul, address: "http://u:canary-url@<server>", prefix: app, token: canary-token}
   hidden: [canary]
-  load_error: {reason: source_unavailable, mentions: ["403"]}
+  load_error: {reason: source_unavailable, mentions: ["403", "[MASKED]"]}
 
 - name: a ConfigMap, unreachable
   server: {}
@@ -169,7 +169,7 @@
     sources:
       - {kind: kubernetes, namespace: n, name: app, api_server: "http://u:canary-url@<server>", token: canary-token}
   hidden: [canary]
-  load_error: {reason: source_unavailable, mentions: ["403"]}
+  load_error: {reason: source_unavailable, mentions: ["403", "[MASKED]"]}
 
 - name: HTTP, unreachable
   server: {}
@@ -231,7 +231,7 @@
     eager_secrets: true
     secret_sources: [{kind: vault, addr: "http://u:canary-url@<server>", auth: {kind: token, token: canary-token}}]
   hidden: [canary]
-  load_error: {reason: secret_permission_denied, mentions: [you sent]}
+  load_error: {reason: secret_permission_denied, mentions: [you sent, "[MASKED]"]}
 
 - name: an AppRole login, unreachable
   yaml: "a: ${secret:vault:kv/db:-canary-default}\n"
@@ -251,7 +251,7 @@
     eager_secrets: true
     secret_sources: [{kind: vault, addr: "http://u:canary-url@<server>", auth: {kind: approle, role_id: canary-role, secret_id: canary-secret}}]
   hidden: [canary]
-  load_error: {reason: secret_permission_denied, mentions: [you sent]}
+  load_error: {reason: secret_permission_denied, mentions: [you sent, "[MASKED]"]}
 
 - name: Vault's Kubernetes login, unreachable
   yaml: "a: ${secret:vault:kv/db:-canary-default}\n"
@@ -273,7 +273,7 @@
     eager_secrets: true
     secret_sources: [{kind: vault, addr: "http://u:canary-url@<server>", auth: {kind: kubernetes, role: app, jwt_path: jwt}}]
   hidden: [canary]
-  load_error: {reason: secret_permission_denied, mentions: [you sent]}
+  load_error: {reason: secret_permission_denied, mentions: [you sent, "[MASKED]"]}
 
 - name: a Kubernetes Secret, unreachable
   yaml: "a: ${secret:k8ssecret:db#user:-canary-default}\n"
@@ -293,4 +293,4 @@
     eager_secrets: true
     secret_sources: [{kind: kubernetes, namespace: n, api_server: "http://<server>", token_file: token}]
   hidden: [canary]
-  load_error: {reason: secret_permission_denied, mentions: [you sent]}
+  load_error: {reason: secret_permission_denied, mentions: [you sent, "[MASKED]"]}
