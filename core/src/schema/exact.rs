@@ -8,8 +8,14 @@ use crate::{List, Result, Value, path::Segment, section::conform};
 type Faults = Vec<(Vec<Segment>, String)>;
 
 impl Schema {
-    pub(crate) fn exact(schema: Json) -> Result<Schema> {
+    /// Compiles a schema as it is written, for [`violations`](Self::violations). It needs the feature `store`.
+    pub fn exact(schema: Json) -> Result<Schema> {
         Schema::compile(&schema)
+    }
+
+    /// Each path at which `instance` breaks the schema, and how. No string is converted.
+    pub fn violations(&self, instance: &Json) -> Vec<(Vec<Segment>, String)> {
+        self.faults_of(instance, &|_| false)
     }
 
     /// With the strings anywhere in `value` that would not convert.
@@ -20,11 +26,14 @@ impl Schema {
     }
 
     pub(crate) fn faults(&self, value: &Value, is_unknown: &dyn Fn(&[Segment]) -> bool) -> Faults {
-        let instance = serde_json::to_value(value).expect("every key is a string");
-        if self.validator.is_valid(&instance) {
+        self.faults_of(&serde_json::to_value(value).expect("every key is a string"), is_unknown)
+    }
+
+    fn faults_of(&self, instance: &Json, is_unknown: &dyn Fn(&[Segment]) -> bool) -> Faults {
+        if self.validator.is_valid(instance) {
             return Vec::new();
         }
-        faults::find(&self.validator, &instance, is_unknown)
+        faults::find(&self.validator, instance, is_unknown)
             .into_iter()
             .map(|fault| (fault.path, fault.message))
             .collect()

@@ -8,6 +8,7 @@
 //! | `schemas/<id>` | The newest schema |
 //! | `subscribed/<id>` | A stamp, once the entry has had a subscriber |
 //! | `leases/<id>/<lease>` | Nothing, for as long as a subscriber lives |
+//! | `annex/…` | A second store, with the tokens of the servers |
 
 use std::{
     sync::Arc,
@@ -59,8 +60,9 @@ impl EtcdStorage {
         let (members, prefix) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let transport = scheme.split_once('+').map(|(_, transport)| format!("{transport}://")).unwrap_or_default();
         let members = members.split(',').map(|member| format!("{transport}{member}"));
-        let mut source =
-            EtcdSource::new(members, if prefix.len() > 1 { prefix } else { DEFAULT_PREFIX }).tls(options.tls.clone());
+        let prefix = if prefix.len() > 1 { prefix } else { DEFAULT_PREFIX };
+        let prefix = if options.annex { format!("{}/annex", prefix.trim_end_matches('/')) } else { prefix.into() };
+        let mut source = EtcdSource::new(members, prefix).tls(options.tls.clone());
         source = timeout.into_iter().fold(source, EtcdSource::timeout);
         source = match (&options.username, &options.password) {
             (Some(username), Some(password)) => source.login(username, &password.0),

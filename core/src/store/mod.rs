@@ -31,6 +31,7 @@ mod reading;
 mod registry;
 mod relay;
 mod restart;
+mod serving;
 mod source;
 mod splice;
 mod storage;
@@ -56,9 +57,10 @@ pub use options::StoreOptions;
 pub use queue::Queue;
 use queue::Warnings;
 use reading::{Reading, Variables};
+pub use serving::{Fingerprint, format_value, parse_value};
 pub use source::StoreSource;
 pub use subscription::{Listening, StoreSubscription};
-pub use template::masked;
+pub use template::{masked, secret_paths, with_defaults};
 
 use crate::{
     Environment, Value,
@@ -77,6 +79,8 @@ pub struct Store {
 struct Shared {
     location: String,
     backend: Arc<dyn Backend>,
+    /// The backend again, if it is one.
+    directory: Option<Arc<directory::Directory>>,
     reading: Reading,
     /// The bootstrap file's.
     seeds: foldhash::HashMap<String, Value>,
@@ -117,10 +121,9 @@ impl Store {
     ///
     /// # Errors
     /// `SCHEMA_INVALID` if the resulting value does not fit the schema.
-    pub fn register(&self, id: &str, mut registration: Registration) -> Result<u64> {
+    pub fn register(&self, id: &str, registration: Registration) -> Result<u64> {
         let reading = &self.shared.reading;
         let own: Vec<_> = [&registration.seed, &registration.initial_value].into_iter().flatten().cloned().collect();
-        registration.seed = self.shared.seeds.get(id).cloned().or(registration.seed);
         let revision = self.declare(id, registration)?;
         own.iter().for_each(|value| reading.allow(&template::variables_in(value)));
         // A component that registers is starting.
@@ -132,7 +135,8 @@ impl Store {
     }
 
     /// As [`register`](Self::register), on behalf of another program: this reader is left as it was.
-    pub fn declare(&self, id: &str, registration: Registration) -> Result<u64> {
+    pub fn declare(&self, id: &str, mut registration: Registration) -> Result<u64> {
+        registration.seed = self.shared.seeds.get(id).cloned().or(registration.seed);
         let Registration { schema, metadata, initial_value, seed, .. } = &registration;
         let backend = self.backend(id)?;
         [schema, metadata]

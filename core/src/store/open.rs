@@ -35,7 +35,8 @@ impl Store {
             .transpose()?
             .unwrap_or_default();
         let location = options.location.as_ref().map(|location| location.0.as_str()).or(bootstrap.location.as_deref());
-        let location = location.unwrap_or(DEFAULT_LOCATION);
+        let location = &*location.unwrap_or(DEFAULT_LOCATION).to_owned();
+        let bootstrap = if options.annex { Bootstrap::default() } else { bootstrap };
         let ttl = seconds("ttl_seconds", options.ttl_seconds.or(bootstrap.ttl_seconds))?.filter(|ttl| !ttl.is_zero());
         let timeout = seconds("timeout", options.timeout)?;
         timeout.map_or(Ok(()), |timeout| check_times(timeout, None))?;
@@ -51,8 +52,12 @@ impl Store {
             }
             Ok(Arc::new(Registry(storage)))
         };
+        let mut directory = None;
         let (location, backend) = match location.split_once("://").map(|(scheme, _)| scheme) {
-            None => (location.into(), stored(Arc::new(Directory::open(Path::new(location), warnings.clone())?))?),
+            None => {
+                let opened = Arc::new(Directory::open(Path::new(location), warnings.clone())?);
+                (location.into(), stored(directory.insert(opened).clone())?)
+            }
             Some("etcd" | "etcd+http" | "etcd+https") => {
                 let storage = EtcdStorage::open(location, &options, timeout)?;
                 (storage.location(), stored(Arc::new(storage))?)
@@ -81,6 +86,7 @@ impl Store {
         let shared = Shared {
             location,
             backend,
+            directory,
             reading,
             seeds: bootstrap.seeds,
             warnings,

@@ -25,6 +25,8 @@ pub struct StoreOptions {
     pub(super) author: Option<String>,
     /// For a host, which takes them from [`Store::warnings`] and logs them its own way.
     pub(super) queue_warnings: bool,
+    #[serde(skip)]
+    pub(super) annex: bool,
 }
 
 impl StoreOptions {
@@ -84,6 +86,12 @@ impl StoreOptions {
     /// The name for the history; by default the user's. A server goes by the token's name.
     pub fn author(self, author: impl Into<String>) -> Self {
         StoreOptions { author: Some(author.into()), ..self }
+    }
+
+    /// In etcd, opens a second store below the first one's prefix, where its servers keep their tokens.
+    #[doc(hidden)]
+    pub fn annex(self) -> Self {
+        StoreOptions { annex: true, ttl_seconds: None, ..self }
     }
 
     /// Opens it, with the variables of the process.

@@ -142,6 +142,17 @@ fn set(
     Ok((content != record.content || current.refused.is_some()).then(|| current.then(action, author, content)))
 }
 
+/// Decides a `set` on an entry that has been read.
+pub(super) fn rehearse(id: &str, entry: Option<Entry>, value: &Value, if_revision: Option<u64>) -> Result<()> {
+    let mut current = Current::default();
+    if let Some(Entry { summary: Summary { name, description, metadata, schema, revision, .. }, value }) = entry {
+        let mut record = current.then(Action::Set, "", Content { name, description, metadata, value }).record;
+        record.revision = revision;
+        (current.record, current.schema) = (Some(record), schema);
+    }
+    set(id, &current, value, if_revision, Action::Set, "").map(drop)
+}
+
 /// What every new value must pass, from a call or from a file.
 pub(super) fn check(id: &str, content: &Content, schema: Option<&EntrySchema>) -> Result<()> {
     check_size(id, content, schema)?;

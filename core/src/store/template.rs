@@ -86,6 +86,27 @@ pub fn masked(value: &Value) -> Value {
     mask::masked(&value.into(), false)
 }
 
+/// Where a reader's value comes from a secret, or from a secret-looking variable.
+pub fn secret_paths(value: &Value) -> Vec<Vec<Segment>> {
+    let mut paths = Vec::new();
+    rewrite(value, &NO_VARIABLES, |path, node, expansion| {
+        if expansion.secret.is_some() || expansion.variables.iter().any(|name| is_secret_field(name)) {
+            paths.push(path.to_vec());
+        }
+        Ok(node.clone())
+    });
+    paths
+}
+
+/// With each variable's default in its place, as text. Any other template stays as written.
+pub fn with_defaults(value: &Value) -> Value {
+    let (value, _) = rewrite(value, &NO_VARIABLES, |_, node, expansion| {
+        let is_known = expansion.secret.is_none() && expansion.unresolved.is_empty();
+        Ok(if is_known { Value::from(expansion.text).into() } else { node.clone() })
+    });
+    value
+}
+
 /// Checks a value that is to be stored, by its placeholders' defaults. It reads no variable.
 pub(super) fn check(id: &str, value: &Value, schema: Option<&EntrySchema>) -> Result<()> {
     let (mut whole, mut unknown, mut mixed) = (Paths::default(), Paths::default(), Paths::default());

@@ -12,7 +12,7 @@ use std::{
     fs, io,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
-    time::Instant,
+    time::{Duration, Instant, UNIX_EPOCH},
 };
 
 use self::{
@@ -21,7 +21,7 @@ use self::{
     shelf::Shelf,
 };
 use super::{
-    Result, StoreError, Summary, Warnings,
+    Fingerprint, Result, StoreError, Summary, Warnings,
     backend::Watch,
     check_id,
     storage::{Current, Decide, FORMAT, Lease, Record, Storage, check_format},
@@ -56,6 +56,24 @@ impl Directory {
         let folder = Folder { dot_folder: root.join(DOT_FOLDER), root, warnings, memory: PerProcess::default() };
         check_format(&folder.prepare().map_err(|error| folder.failure(error))?)?;
         Ok(Directory(Arc::new(folder)))
+    }
+
+    pub fn dot_folder(&self) -> &Path {
+        &self.0.dot_folder
+    }
+
+    /// Every change touches the entry's file or the folder of its records.
+    pub fn fingerprint(&self, id: &str) -> Option<Fingerprint> {
+        let stamp = |path: PathBuf| {
+            let metadata = path.metadata().ok()?;
+            let modified = metadata.modified().ok()?;
+            // A second change within one tick of the file system's clock would leave the time as it is.
+            let is_coarse = modified.duration_since(UNIX_EPOCH).ok()?.subsec_nanos() == 0;
+            let tick = Duration::from_millis(if is_coarse { 2100 } else { 50 });
+            (modified.elapsed().ok()? > tick).then_some((modified, metadata.len()))
+        };
+        let (file, records) = (self.0.root.join(format!("{id}.yaml")), self.0.dot_folder.join(ENTRIES).join(id));
+        Some(Fingerprint([stamp(file)?, stamp(records)?]))
     }
 }
 

@@ -1,0 +1,52 @@
+//! What a server or an editor needs, and a reader does not. Nothing here reads a variable.
+
+use std::{collections::BTreeMap, path::Path, time::SystemTime};
+
+use super::{Result, Store, registry};
+use crate::{Format, Reason, Value, format_path, inspect::to_verbatim_yaml, layer::Origin, parse, problem::Problem};
+
+/// Equal for as long as an entry is unchanged.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fingerprint(pub(super) [(SystemTime, u64); 2]);
+
+impl Store {
+    /// Fails as [`set_if`](Self::set_if) would, and stores nothing.
+    pub fn check(&self, id: &str, value: &Value, revision: Option<u64>) -> Result<()> {
+        registry::rehearse(id, self.backend(id)?.entry(id)?, value, revision)
+    }
+
+    /// The newest revision of every entry, deleted ones too.
+    pub fn revisions(&self) -> Result<BTreeMap<String, u64>> {
+        let heads = self.open_shared()?.backend.watch()?.next()?;
+        Ok(heads.into_iter().filter(|head| head.revision > 0).map(|head| (head.id, head.revision)).collect())
+    }
+
+    /// An entry that was read after this was taken is current while this stays the same. It opens no file and
+    /// takes no lock. `None` for an entry that has just changed, and for a store that is not a directory.
+    pub fn fingerprint(&self, id: &str) -> Option<Fingerprint> {
+        self.backend(id).ok().and(self.shared.directory.as_ref())?.fingerprint(id)
+    }
+
+    /// Where a directory keeps what is not for editing; only its owner can enter it.
+    pub fn dot_folder(&self) -> Option<&Path> {
+        self.shared.directory.as_ref().map(|directory| directory.dot_folder())
+    }
+}
+
+/// Reads YAML or JSON as the value in an entry's file is read, with its templates as written.
+/// Errors call the text `name`.
+pub fn parse_value(name: &str, bytes: &[u8]) -> crate::Result<Value> {
+    let options = parse::Options { format: Format::Yaml, defer_tags: true };
+    let document = parse::decode(bytes).and_then(|text| parse::parse(&text, options)).map_err(|fault| {
+        let place = Origin::named(name).place(fault.position, &[]);
+        Problem::new(Reason::ParseError, format_path(&fault.path), fault.message).at(place)
+    })?;
+    let value = document.root.map(|root| root.value).unwrap_or_default();
+    registry::check_json(name, &value).map_err(|error| crate::Error::new(Reason::ParseError, "", error.message))?;
+    Ok(value)
+}
+
+/// YAML that [`parse_value`] reads back.
+pub fn format_value(value: &Value) -> String {
+    to_verbatim_yaml(value)
+}
