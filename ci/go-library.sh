@@ -23,7 +23,8 @@ if [[ -f $library && -f $stamp && $(<"$stamp") == "$stamp_text" ]]; then
 fi
 
 if [[ $os == linux ]]; then
-  # Keep what the C interface reaches and hide the rest: programs get smaller, and can link other Rust libraries.
+  # Keep what the C interface reaches and hide the rest: programs get smaller, and can link other Rust libraries
+  # and their own SQLite.
   mkdir -p .build/go
   object=.build/go/dagstack_config.o
   roots=$(grep -o 'dsc_[a-z_]*(' bindings-go/internal/native/dagstack_config.h | sed 's/\(.*\)(/--undefined=\1/')

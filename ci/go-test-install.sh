@@ -45,6 +45,13 @@ fi
 GOPROXY=off go mod vendor
 GOMODCACHE=$scratch/no-modules check_example "a vendor folder"
 
+new_project beside-sqlite
+cp "$root/ci/go-beside-sqlite.go" main.go
+go mod edit -require="$module@$version" -replace="$module=$GOMODCACHE/$module@$version"
+go get github.com/mattn/go-sqlite3@v1.14.32
+go run main.go
+echo "go: a program with its own SQLite links and runs"
+
 git clone --quiet "file://$root" "$scratch/checkout"
 # In a shared target folder Cargo would take the clone's crates for the checkout's own, and later reuse them in
 # place of uncommitted changes. A profile of their own keeps them apart; the dependencies stay shared.
