@@ -4,7 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["target/", "dist/", ".build/", "bindings-node/build/"]),
+  globalIgnores(["target/", "dist/", ".build/", "bindings-node/build/", "cli/console/"]),
   js.configs.recommended,
   {
     languageOptions: { globals: globals.node },

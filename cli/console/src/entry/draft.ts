@@ -1,0 +1,31 @@
+import type { Entry } from "../api";
+import { type Value, isSame } from "../value/value";
+
+/** An edit that is not saved yet. No update from the server touches it. */
+export interface Draft {
+  /** The revision that it started from. */
+  base: Entry;
+  value: Value;
+  /** Set while the last edit was to the YAML. */
+  yaml?: Typed;
+}
+
+export interface Typed {
+  text: string;
+  /** The value that was first shown as YAML, whose secrets the text's marks stand for. */
+  origin: Value;
+  /** Whether the draft's value is what the text says. */
+  isParsed: boolean;
+  error?: string;
+}
+
+export type Drafts = ReadonlyMap<string, Draft>;
+export type ChangeDraft = (change: (draft: Draft | undefined) => Draft | undefined) => void;
+
+export function hasChanges(draft: Draft | undefined): boolean {
+  return draft !== undefined && (draft.yaml?.isParsed === false || !isSame(draft.value, draft.base.value));
+}
+
+export function draftOf(base: Entry, value: Value): Draft | undefined {
+  return isSame(value, base.value) ? undefined : { base, value };
+}

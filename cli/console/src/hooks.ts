@@ -1,0 +1,63 @@
+import { useEffect, useState } from "react";
+
+import { messageOf } from "./api";
+
+export interface Loaded<T> {
+  /** The last result, which stays while the next is on its way. */
+  result?: T;
+  error?: string;
+  isCurrent: boolean;
+}
+
+/** Calls `load` whenever it is another function, after `delay` ms without a newer one. A late answer is dropped. */
+export function useLoaded<T>(load: () => Promise<T>, delay = 0): Loaded<T> {
+  const [state, setState] = useState<{ result?: T; error?: string; by?: unknown }>({});
+  useEffect(() => {
+    let isWanted = true;
+    const timer = setTimeout(() => {
+      load().then(
+        (result) => {
+          if (isWanted) setState({ result, by: load });
+        },
+        (error: unknown) => {
+          if (isWanted) setState(({ result }) => ({ result, error: messageOf(error), by: load }));
+        },
+      );
+    }, delay);
+    return () => {
+      isWanted = false;
+      clearTimeout(timer);
+    };
+  }, [load, delay]);
+  return { result: state.result, error: state.error, isCurrent: state.by === load };
+}
+
+export interface Action {
+  run: (task: () => Promise<void>) => void;
+  isBusy: boolean;
+  error?: string;
+}
+
+/** Runs what a button does, one at a time, and keeps its failure. */
+export function useAction(): Action {
+  const [state, setState] = useState<Omit<Action, "run">>({ isBusy: false });
+  const run = (task: () => Promise<void>) => {
+    if (state.isBusy) return;
+    setState({ isBusy: true });
+    task().then(
+      () => setState({ isBusy: false }),
+      (error: unknown) => setState({ isBusy: false, error: messageOf(error) }),
+    );
+  };
+  return { ...state, run };
+}
+
+export function useWindowEvent<K extends keyof WindowEventMap>(
+  name: K,
+  listener: (event: WindowEventMap[K]) => void,
+): void {
+  useEffect(() => {
+    addEventListener(name, listener);
+    return () => removeEventListener(name, listener);
+  }, [name, listener]);
+}

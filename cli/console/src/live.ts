@@ -1,0 +1,84 @@
+import { EventSourceParserStream } from "eventsource-parser/stream";
+import { useEffect, useState } from "react";
+
+import type { Api, Summary } from "./api";
+
+/** Four of the server's heartbeats. */
+const SILENCE_MILLISECONDS = 20_000;
+const RETRY_MILLISECONDS = 1500;
+
+export interface Live {
+  /** After a reconnection each is a new object, so that whatever failed to load is tried again. */
+  entries?: Summary[];
+  isBroken: boolean;
+}
+
+/** The entries, kept current by the event stream. */
+export function useLive(api: Api): Live {
+  const [live, setLive] = useState<Live>({ isBroken: false });
+  useEffect(() => {
+    let following = new AbortController();
+    const run = async (signal: AbortSignal) => {
+      const isOver = () => signal.aborted;
+      const show = (entries: Summary[]) => {
+        if (!isOver()) setLive({ entries, isBroken: false });
+      };
+      while (!isOver()) {
+        await follow(api, signal, show).catch(() => undefined);
+        if (!isOver()) setLive(({ entries }) => ({ entries, isBroken: true }));
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
+      }
+    };
+    // A browser allows six connections to a server, so tabs in the background give theirs up.
+    const restart = () => {
+      following.abort();
+      following = new AbortController();
+      if (!document.hidden) void run(following.signal);
+    };
+    restart();
+    document.addEventListener("visibilitychange", restart);
+    return () => {
+      document.removeEventListener("visibilitychange", restart);
+      following.abort();
+    };
+  }, [api]);
+  return live;
+}
+
+async function follow(api: Api, signal: AbortSignal, show: (entries: Summary[]) => void): Promise<void> {
+  const connection = new AbortController();
+  const close = () => connection.abort();
+  let watchdog = setTimeout(close, SILENCE_MILLISECONDS);
+  const onComment = () => {
+    clearTimeout(watchdog);
+    watchdog = setTimeout(close, SILENCE_MILLISECONDS);
+  };
+  signal.addEventListener("abort", close);
+  try {
+    const { body } = await api.events(connection.signal);
+    const events = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream({ onComment }));
+    const reader = events?.getReader();
+    let entries: Summary[] = [];
+    for (let message; (message = (await reader?.read())?.value);) {
+      onComment();
+      const { id, revision, at, by } = JSON.parse(message.data) as {
+        id: string;
+        revision: number;
+        at: number;
+        by: string;
+      };
+      const known = entries.find((entry) => entry.id === id);
+      if (known && known.revision >= revision) continue;
+      if (known && message.event === "updated") {
+        entries = entries.with(entries.indexOf(known), { ...known, revision, updated_at: at, updated_by: by });
+      } else {
+        entries = await api.list();
+      }
+      show(entries);
+    }
+  } finally {
+    signal.removeEventListener("abort", close);
+    clearTimeout(watchdog);
+    close();
+  }
+}

@@ -1,0 +1,76 @@
+import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
+
+const LISTED = 100;
+
+/** Nothing, if it has nothing to say. */
+export function Notice({ tone, children }: { tone: "bad" | "warn" | "plain"; children: ReactNode }) {
+  if (!children) return null;
+  return (
+    <div role={tone === "plain" ? undefined : "alert"} className={`notice ${tone}`}>
+      {children}
+    </div>
+  );
+}
+
+export function Time({ at }: { at: number }) {
+  const date = new Date(at);
+  return (
+    <time dateTime={date.toISOString()} title={date.toISOString()}>
+      {date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}
+    </time>
+  );
+}
+
+/** The start of a long list, and a button for more of it. */
+export function useShortened<T>(items: T[]): [T[], ReactNode] {
+  const [count, setCount] = useState(LISTED);
+  // The last one always shows, since it may just have been added.
+  const left = items.length - count - 1;
+  if (left <= 0) return [items, null];
+  const more = (
+    <button className="quiet" onClick={() => setCount(count * 3)}>
+      Show more ({left} not shown)
+    </button>
+  );
+  return [[...items.slice(0, count), ...items.slice(-1)], more];
+}
+
+interface DialogProps {
+  title: string;
+  children: ReactNode;
+  /** The label of the button that goes ahead. */
+  verb: string;
+  isReady?: boolean;
+  error?: string;
+  onConfirm: () => void;
+  onClose: () => void;
+}
+
+/** Modal for as long as it is rendered. */
+export function Dialog({ title, children, verb, isReady = true, error, onConfirm, onClose }: DialogProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const confirm = useRef<HTMLButtonElement>(null);
+  const heading = useId();
+  useLayoutEffect(() => {
+    const [element, opener] = [dialog.current, document.activeElement];
+    element?.showModal();
+    confirm.current?.focus();
+    return () => {
+      element?.close();
+      if (opener instanceof HTMLElement) opener.focus();
+    };
+  }, []);
+  return (
+    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
+      <h2 id={heading}>{title}</h2>
+      <div className="body">{children}</div>
+      <Notice tone="bad">{error}</Notice>
+      <div className="buttons">
+        <button onClick={onClose}>Cancel</button>
+        <button ref={confirm} className="primary" aria-disabled={!isReady} onClick={isReady ? onConfirm : undefined}>
+          {verb}
+        </button>
+      </div>
+    </dialog>
+  );
+}

@@ -1,0 +1,85 @@
+import { expect } from "@playwright/test";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+import { button, field, link, save, test } from "./rig";
+
+test("an idle page follows the store, across a restart of the server", async ({ page, server, open }) => {
+  await open("entries/database");
+  await expect(field(page, "Pool size")).toHaveValue("20");
+  server.set("database", "pool_size", "21");
+  await expect(field(page, "Pool size")).toHaveValue("21");
+  await server.stop();
+  await expect(page.getByRole("alert")).toContainText("out of reach");
+  server.set("database", "pool_size", "22");
+  await server.start();
+  await expect(field(page, "Pool size")).toHaveValue("22");
+  await expect(page.getByRole("alert")).toBeHidden();
+  writeFileSync(join(server.store, "extra.yaml"), "id: extra\nname: Extra\ndescription: ''\nvalue: {size: 1}\n");
+  await link(page, "Extra").click();
+  await expect(page.getByText("has no schema")).toBeVisible();
+  await expect(field(page, "size")).not.toBeEditable();
+});
+
+test("a concurrent edit leaves the typing alone, and is merged", async ({ page, server, open }) => {
+  await open("entries/database");
+  await field(page, "Pool size").fill("30");
+  await field(page, "User").fill("bill");
+  server.set("database", "pool_size", "40");
+  server.set("database", "password", "rotated");
+  server.set("database", "host", "db2.example.com");
+  await expect(page.getByRole("alert")).toContainText("while you were editing");
+  await page.keyboard.type("ing");
+  await expect(field(page, "User")).toHaveValue("billing");
+  await button(page, "Review and merge").click();
+  await expect(field(page, "Changes")).toContainText("+ host: db2.example.com");
+  await expect(button(page, "Merge")).toBeDisabled();
+  await page.getByRole("radio", { name: "Take theirs 40" }).check();
+  await button(page, "Merge").click();
+  expect(await save(page)).toEqual(["- user: orders", "+ user: billing"]);
+  expect(await server.value("database")).toMatchObject({
+    host: "db2.example.com",
+    user: "billing",
+    password: "rotated",
+    pool_size: 40,
+  });
+});
+
+test("a save that is overtaken during its review overwrites nothing", async ({ page, server, open }) => {
+  await open("entries/http/yaml");
+  const yaml = field(page, "Value as YAML");
+  await yaml.fill((await yaml.inputValue()).replace("burst: 200", "burst: 1"));
+  await button(page, "Review and save").click();
+  await expect(button(page, "Save")).toBeEnabled();
+  server.set("http", "log_level", "error");
+  await button(page, "Save").click();
+  await button(page, "Merge").click();
+  await expect(yaml).toHaveValue(/log_level: error.*burst: 1\n/s);
+  await save(page);
+  expect(await server.value("http")).toMatchObject({ log_level: "error", rate_limit: { burst: 1 } });
+});
+
+test("an edit outlasts a visit to another entry, and its entry's deletion", async ({ page, server, open }) => {
+  await open("entries/database");
+  await field(page, "User").fill("billing");
+  await link(page, "Uploads").click();
+  server.run("store", "delete", "database");
+  await link(page, "Database unsaved").click();
+  await expect(page.getByRole("alert")).toContainText("has been deleted");
+  await expect(field(page, "User")).toHaveValue("billing");
+});
+
+test("a rollback shows its diff, and restores secrets too", async ({ page, server, open }) => {
+  const before = await server.text("database");
+  server.set("database", "password", "rotated");
+  server.set("database", "pool_size", "99");
+  await open("entries/database/history");
+  await button(page, "Roll back to revision 1").click();
+  await expect(page.getByRole("dialog").locator("ins, del")).toHaveText(["- pool_size: 99", "+ pool_size: 20"]);
+  await button(page, "Roll back").click();
+  await expect(page.getByRole("listitem").first()).toContainText("Rolled back by admin");
+  expect(await server.text("database")).toBe(before);
+  await expect(page.getByRole("main")).not.toContainText("rotated");
+  await field(page, "Show secrets").check();
+  await expect(field(page, "Changes")).toContainText("- password: rotated");
+});

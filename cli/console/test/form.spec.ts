@@ -1,0 +1,185 @@
+import { expect } from "@playwright/test";
+
+import { button, field, link, save, test } from "./rig";
+
+test("an edit changes its own lines of the file, and keeps a template", async ({ page, server, open }) => {
+  const before = server.file("http");
+  await open("entries/http");
+  await expect(field(page, "Port")).toHaveValue("${HTTP_PORT:3111}");
+  await expect(field(page, "Port")).toHaveAccessibleDescription(/needs restart/);
+  await field(page, "Log level").selectOption("debug");
+  await field(page, "Burst").fill("300");
+  expect(await save(page)).toEqual(["- log_level: info", "+ log_level: debug", "-   burst: 200", "+   burst: 300"]);
+  expect(server.file("http")).toBe(
+    before.replace("log_level: info", "log_level: debug").replace("burst: 200", "burst: 300"),
+  );
+});
+
+test("an error stands beside its field, and stops the save", async ({ page, server, open }) => {
+  const before = server.file("database");
+  await open("entries/database");
+  const weight = field(page, "Weight").nth(1);
+  await weight.fill("-1");
+  await expect(weight).toHaveAccessibleDescription(/at least 0/);
+  await expect(page.locator("[aria-invalid=true]")).toHaveCount(1);
+  await button(page, "Review and save").click();
+  await expect(weight).toBeFocused();
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await weight.fill("1");
+  await expect(field(page, "Unsaved changes")).toBeHidden();
+  expect(server.file("database")).toBe(before);
+});
+
+test("integer and boolean fields take templates, whose defaults are checked", async ({ page, server, open }) => {
+  await open("entries/http");
+  await field(page, "Burst").fill("${BURST:many}");
+  await expect(field(page, "Burst")).toHaveAttribute("aria-invalid", "true");
+  await field(page, "Burst").fill("${BURST:9}");
+  await field(page, "Compress replies").selectOption("Template…");
+  await field(page, "Compress replies").fill("${GZIP:true}");
+  await save(page);
+  expect(await server.value("http")).toMatchObject({
+    compression: "${GZIP:true}",
+    rate_limit: { burst: "${BURST:9}" },
+  });
+  await page.reload();
+  await expect(field(page, "Compress replies")).toHaveValue("${GZIP:true}");
+  await button(page, "Choose a value for Compress replies").click();
+  await field(page, "Compress replies").selectOption("false");
+  await save(page);
+  expect(await server.value("http")).toMatchObject({ compression: false });
+});
+
+for (const view of ["Form", "YAML"]) {
+  test(`a save from the ${view} view changes nothing else`, async ({ page, server, open }) => {
+    const properties = {
+      size: { type: "integer" },
+      big: { type: "integer" },
+      unset: { type: "integer", default: 5 },
+      group: { type: "object", properties: { on: { type: "boolean", default: true } } },
+      list: { type: "array", minItems: 1, default: [1] },
+    };
+    const value = String.raw`{"z":1.0,"10":"ten","size":1,"2":[],"big":9223372036854775807,"":{},"__proto__":{"a.b":null},"text":"a\r\n\"1\" \\","digits":"007"}`;
+    await server.register("exact", { type: "object", properties }, value);
+    await open("entries/exact");
+    await expect(field(page, "big")).toHaveValue("9223372036854775807");
+    await link(page, view).click();
+    if (view === "Form") {
+      await field(page, "size").clear();
+      await field(page, "size").pressSequentially("9007199254740993");
+    } else {
+      const yaml = field(page, "Value as YAML");
+      await yaml.fill((await yaml.inputValue()).replace("size: 1", "size: 9007199254740993"));
+    }
+    await save(page);
+    expect(await server.text("exact")).toBe(value.replace('"size":1', '"size":9007199254740993'));
+  });
+}
+
+test("list items are added, moved and removed", async ({ page, server, open }) => {
+  await open("entries/http");
+  await button(page, "Add item to Allowed origins").click();
+  await expect(field(page, "Allowed origins 3")).toBeFocused();
+  await page.keyboard.type("https://new.example.com");
+  await button(page, "Move Allowed origins 3 up").click();
+  await button(page, "Remove Allowed origins 1").click();
+  await save(page);
+  expect(await server.value("http")).toMatchObject({
+    origins: ["https://new.example.com", "https://admin.example.com"],
+  });
+});
+
+test("a variant is switched, and switching back restores it", async ({ page, server, open }) => {
+  await open("entries/uploads");
+  await expect(field(page, "Bucket")).toHaveValue("uploads-${REGION:eu-west-1}");
+  await field(page, "Kind of Storage").selectOption("Local disk");
+  await expect(field(page, "Directory")).toHaveAccessibleDescription(/requires/);
+  await field(page, "Kind of Storage").selectOption("S3 bucket");
+  await expect(field(page, "Unsaved changes")).toBeHidden();
+  await field(page, "Kind of Storage").selectOption("Local disk");
+  await field(page, "Directory").fill("/srv/uploads");
+  await save(page);
+  expect(await server.text("uploads")).toBe(
+    '{"max_megabytes":25,"storage":{"kind":"disk","directory":"/srv/uploads"}}',
+  );
+});
+
+test("references, recursion, conditions, nullable fields and maps are drawn", async ({ page, server, open }) => {
+  const schema = {
+    $defs: {
+      node: { type: "object", properties: { label: { type: "string" }, next: { $ref: "#/$defs/node" } } },
+      secure: { const: "tls" },
+    },
+    type: "object",
+    properties: {
+      tree: { $ref: "#/$defs/node" },
+      mode: { enum: ["plain", "tls"] },
+      limit: { anyOf: [{ type: "integer" }, { type: "null" }] },
+      note: { type: ["string", "null"] },
+      level: {
+        oneOf: [
+          { const: 1, title: "Low" },
+          { const: 2, title: "High" },
+        ],
+      },
+      quotas: { type: "object", additionalProperties: { type: "integer" } },
+    },
+    if: { properties: { mode: { $ref: "#/$defs/secure" } } },
+    then: { properties: { certificate: { type: "string" } } },
+  };
+  await server.register("shapes", schema, '{"tree":{"next":{}},"mode":"plain","limit":null,"note":"x","quotas":{}}');
+  await open("entries/shapes");
+  await button(page, "Set next").click();
+  await field(page, "label").nth(2).fill("deep");
+  await expect(field(page, "certificate")).toBeHidden();
+  await field(page, "mode").selectOption("tls");
+  await field(page, "certificate").fill("a.pem");
+  await field(page, "Kind of limit").selectOption("integer");
+  await field(page, "limit").fill("7");
+  await field(page, "Kind of note").selectOption("null");
+  await field(page, "level").selectOption("High");
+  await field(page, "New key in quotas").fill("eu.west");
+  await page.keyboard.press("Enter");
+  await field(page, "eu.west").fill("x");
+  await expect(field(page, "eu.west")).toHaveAttribute("aria-invalid", "true");
+  await field(page, "eu.west").fill("3");
+  await save(page);
+  expect(await server.text("shapes")).toBe(
+    '{"tree":{"next":{"next":{"label":"deep"}}},"mode":"tls","limit":7,"note":null,"quotas":{"eu.west":3},"certificate":"a.pem","level":2}',
+  );
+});
+
+test("YAML that does not parse names its line, and an edit carries over to the form", async ({ page, open }) => {
+  await open("entries/http/yaml");
+  await field(page, "Value as YAML").fill("port: 1\nport: 2\n");
+  await expect(page.getByRole("alert")).toContainText("Line 2");
+  await field(page, "Value as YAML").fill("port: 8080\n");
+  await link(page, "Form").click();
+  await expect(field(page, "Port")).toHaveValue("8080");
+});
+
+test("an entry is found, edited and saved by keyboard alone", async ({ page, server, open }) => {
+  await open("");
+  await page.keyboard.press("/");
+  await page.keyboard.type("upl\n");
+  await expect(field(page, "Largest file, in MB")).toBeVisible();
+  for (let stop = 0; stop < 4; stop++) await page.keyboard.press("Tab");
+  await page.keyboard.press("End");
+  await page.keyboard.type("0");
+  await page.keyboard.press("Control+s");
+  await expect(button(page, "Save")).toBeEnabled();
+  await page.keyboard.press("Enter");
+  await expect.poll(() => server.value("uploads")).toMatchObject({ max_megabytes: 250 });
+});
+
+test("a narrow screen needs no sideways scrolling", async ({ page, open }) => {
+  await page.setViewportSize({ width: 360, height: 700 });
+  await open("");
+  for (const name of ["Database", "Uploads", "Flags"]) {
+    await button(page, "Menu").click();
+    await link(page, name).click();
+    await expect(page.getByRole("heading", { level: 1 })).toContainText(name);
+    await expect(page.locator(".row, .flag").first()).toBeVisible();
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+  }
+});
