@@ -213,6 +213,7 @@ impl StoreEvent {
     pub(super) fn between(id: &str, old: Option<&Revision>, new: &Revision) -> StoreEvent {
         let kind = match old {
             _ if new.action.removes() => EventKind::Deleted,
+            _ if matches!(new.action, Action::Set | Action::Rollback) => EventKind::Updated,
             Some(old) if !old.action.removes() && old.value != new.value => EventKind::Updated,
             // The revision before it has left the history.
             None if new.revision > 1 && new.action != Action::Register => EventKind::Updated,

@@ -110,7 +110,7 @@ impl EtcdStorage {
             .map(|text| EntrySchema::of_text(&String::from_utf8_lossy(&text)))
             .transpose()
             .map_err(|_| self.damaged(id))?;
-        Ok((Current { record: Some(record), schema, refused: None }, head))
+        Ok((Current { record: Some(record), schema, ..Current::default() }, head))
     }
 
     fn parse(&self, id: &str, bytes: &[u8]) -> Result<Record> {

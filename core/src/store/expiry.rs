@@ -27,15 +27,18 @@ pub(super) fn sweep(storage: &Arc<dyn Storage>, ttl: Duration, warnings: &Warnin
 
 fn pass(storage: &dyn Storage, ttl: Duration, idle: &mut foldhash::HashMap<(String, String), Instant>) -> Result<()> {
     let earlier = std::mem::take(idle);
+    // An entry that fails holds back no other.
+    let mut outcome = Ok(());
     for lease in storage.idle_leases()? {
         let key = (lease.id.clone(), lease.stamp.clone());
         let since = earlier.get(&key).copied().unwrap_or_else(Instant::now);
         idle.insert(key, since);
         if since.elapsed() >= ttl {
-            storage.update(&lease.id, Some(&lease), &|current| {
+            let expired = storage.update(&lease.id, Some(&lease), &|current| {
                 Ok(current.live().map(|_| current.then(Action::Expire, "ttl", Content::default())))
-            })?;
+            });
+            outcome = outcome.and(expired.map(drop));
         }
     }
-    Ok(())
+    outcome
 }

@@ -31,6 +31,7 @@ mod reading;
 mod registry;
 mod relay;
 mod restart;
+mod schema_limits;
 mod serving;
 mod source;
 mod splice;
@@ -123,13 +124,15 @@ impl Store {
     /// `SCHEMA_INVALID` if the resulting value does not fit the schema.
     pub fn register(&self, id: &str, registration: Registration) -> Result<u64> {
         let reading = &self.shared.reading;
-        let own: Vec<_> = [&registration.seed, &registration.initial_value].into_iter().flatten().cloned().collect();
+        // First, as this reader's own subscribers hear of the registration at once.
+        for value in [&registration.seed, &registration.initial_value].into_iter().flatten() {
+            registry::check_json(id, value)?;
+            reading.allow(&template::variables_in(value));
+        }
         let revision = self.declare(id, registration)?;
-        own.iter().for_each(|value| reading.allow(&template::variables_in(value)));
         // A component that registers is starting.
-        reading.forget(id);
         if let Ok(Entry { summary, value }) = self.entry(id) {
-            reading.start(id, &value, summary.schema.as_ref());
+            reading.restart(id, &value, summary.schema.as_ref());
         }
         Ok(revision)
     }

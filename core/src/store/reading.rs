@@ -34,6 +34,13 @@ struct Started {
     held: Vec<String>,
 }
 
+impl Started {
+    fn at(value: &Value, schema: Option<&EntrySchema>) -> Option<Started> {
+        let started = || Started { first: value.clone(), last_good: value.clone(), held: Vec::new() };
+        (*value != Value::Null && has_restart(schema)).then(started)
+    }
+}
+
 struct Reader<'a> {
     reading: &'a Reading,
     environment: &'a dyn Environment,
@@ -52,18 +59,18 @@ impl Reading {
     }
 
     /// The entry's `x-restart` properties stay as they are in `value`, unless they are fixed already.
-    pub fn start(&self, id: &str, value: &Value, schema: Option<&EntrySchema>) {
-        if *value != Value::Null && has_restart(schema) {
-            lock(&self.started).entry(id.into()).or_insert_with(|| Started {
-                first: value.clone(),
-                last_good: value.clone(),
-                held: Vec::new(),
-            });
+    fn start(&self, id: &str, value: &Value, schema: Option<&EntrySchema>) {
+        if let Some(started) = Started::at(value, schema) {
+            lock(&self.started).entry(id.into()).or_insert(started);
         }
     }
 
-    pub fn forget(&self, id: &str) {
-        lock(&self.started).remove(id);
+    /// As [`start`](Self::start), even if they are.
+    pub fn restart(&self, id: &str, value: &Value, schema: Option<&EntrySchema>) {
+        match Started::at(value, schema) {
+            Some(started) => lock(&self.started).insert(id.into(), started),
+            None => lock(&self.started).remove(id),
+        };
     }
 
     pub fn read(

@@ -6,6 +6,7 @@ use super::{
     Action, Code, ENTRY_BYTES, Entry, EntrySchema, HISTORY_LENGTH, HistoryPage, Registration, Result, StoreError,
     Summary,
     backend::{Backend, Command, Watch},
+    schema_limits,
     storage::{Content, Current, Storage, Write},
     template,
 };
@@ -21,7 +22,7 @@ pub(super) struct Registry(pub Arc<dyn Storage>);
 
 impl Backend for Registry {
     fn entry(&self, id: &str) -> Result<Option<Entry>> {
-        Ok(self.0.current(id)?.entry(id))
+        Ok(self.0.current(id)?.readable()?.entry(id))
     }
 
     fn list(&self) -> Result<Vec<Summary>> {
@@ -86,6 +87,7 @@ impl Backend for Registry {
 fn register(id: &str, current: &Current, registration: &Registration, author: &str) -> Result<Option<Write>> {
     let Registration { schema, name, description, metadata, initial_value, seed } = registration.clone();
     check_json(id, &schema)?;
+    schema_limits::check(&schema).map_err(|why| unfit(id, &format!("has a schema that cannot be used: {why}")))?;
     let schema = EntrySchema::of(&schema).map_err(StoreError::adapter)?;
     let stored = current.live().map(|record| record.content.value.clone()).filter(|value| *value != Value::Null);
     // An operator may have edited the file for this very schema, while the old one was in force.
@@ -139,7 +141,7 @@ fn set(
     let content = Content { value: value.clone(), ..record.content.clone() };
     check(id, &content, Some(schema))?;
     // Setting the value in force again is how a refused edit is undone.
-    Ok((content != record.content || current.refused.is_some()).then(|| current.then(action, author, content)))
+    Ok((content != record.content || current.fault.is_some()).then(|| current.then(action, author, content)))
 }
 
 /// Decides a `set` on an entry that has been read.

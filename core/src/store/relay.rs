@@ -129,13 +129,16 @@ impl Relay {
         signal.on_stop(watch.interrupt());
         let mut is_first = true;
         while !signal.is_stopped() {
-            for head in watch.next()? {
+            // An entry that fails holds back no other.
+            let mut outcome = Ok(());
+            for head in watch.next()?.into_iter().take_while(|_| !signal.is_stopped()) {
                 // A store that was restored from a backup is at an earlier revision, which is news too.
                 if let Some(seen) = self.seen.get_mut(&head.id).filter(|seen| is_first && **seen > head.revision) {
                     *seen = head.revision.saturating_sub(1);
                 }
-                self.catch_up(head)?;
+                outcome = outcome.and(self.catch_up(head));
             }
+            outcome?;
             is_first = false;
         }
         Ok(())

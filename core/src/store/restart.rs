@@ -1,7 +1,6 @@
 //! Finds the properties that are marked `"x-restart": true` and have changed.
 
-use percent_encoding::percent_decode_str;
-
+use super::schema_limits::resolve;
 use crate::{Value, path::Segment};
 
 /// The paths at which `new` must not replace `old` before a restart. In a list, that is the whole list if its length changed.
@@ -90,10 +89,6 @@ impl<'a> Search<'a> {
     }
 
     fn referred(&self, schema: &Value) -> Option<&'a Value> {
-        let pointer = percent_decode_str(keyword(schema, "$ref")?.as_str()?.strip_prefix('#')?).decode_utf8().ok()?;
-        pointer.split('/').skip(1).try_fold(self.root, |value, token| match value {
-            Value::List(list) => list.get(token.parse().ok()?),
-            _ => keyword(value, &token.replace("~1", "/").replace("~0", "~")),
-        })
+        resolve(self.root, keyword(schema, "$ref")?.as_str()?)
     }
 }

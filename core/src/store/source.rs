@@ -1,6 +1,6 @@
 //! Entries as a layer of a configuration.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, time::Duration};
 
 use super::{Code, Listening, Store, StoreError, check_id};
 use crate::{
@@ -9,6 +9,8 @@ use crate::{
     sync::lock,
     task::{Interrupt, Signal},
 };
+
+const RETRY: Duration = Duration::from_secs(1);
 
 /// A watched layer that holds `{id: value}` for some entries. From [`Store::source`].
 #[derive(Clone)]
@@ -61,31 +63,38 @@ impl Server for Layer {
     fn session(self: Arc<Self>, _: &Options) -> Outcome<Box<dyn Session>> {
         let ids: Vec<&str> = self.source.ids.iter().map(String::as_str).collect();
         let listening = Arc::new(self.source.store.listen(&ids, &[]).map_err(failure)?);
-        Ok(Box::new(Follower { layer: self, listening }))
+        Ok(Box::new(Follower { layer: self, listening, unread: Vec::new() }))
     }
 }
 
 struct Follower {
     layer: Arc<Layer>,
     listening: Arc<Listening>,
+    /// The entries that the backend failed to give, which are tried again.
+    unread: Vec<String>,
 }
 
 impl Follower {
     /// Reads the entries that `has_changed` names, and keeps the rest.
-    fn refresh(&self, has_changed: impl Fn(&str) -> bool) -> Outcome<Payload> {
+    fn refresh(&mut self, has_changed: impl Fn(&str) -> bool) -> Outcome<Payload> {
         let StoreSource { store, ids } = &self.layer.source;
         let last_good = lock(&self.layer.last_good).clone();
-        let mut values = Vec::new();
+        let (mut values, unread) = (Vec::new(), std::mem::take(&mut self.unread));
         for id in ids {
             let kept = last_good.as_ref().map(|values| values.get(id).cloned());
-            let value = match (has_changed(id).then(|| store.get(id)), kept) {
+            let value = match ((has_changed(id) || unread.contains(id)).then(|| store.get(id)), kept) {
                 (Some(Ok(value)), _) => Some(value),
                 (Some(Err(error)), _) if error.code == Code::NotFound => None,
-                (Some(Err(error)), Some(kept)) if error.code != Code::AdapterError => {
-                    store.shared.warnings.send(format!("'{id}' keeps its last good value: {error}"));
+                (Some(Err(error)), Some(kept)) => {
+                    if error.code == Code::AdapterError {
+                        self.unread.push(id.clone());
+                    }
+                    if !unread.contains(id) || error.code != Code::AdapterError {
+                        store.shared.warnings.send(format!("'{id}' keeps its last good value: {error}"));
+                    }
                     kept
                 }
-                (Some(Err(error)), _) => return Err(failure(error)),
+                (Some(Err(error)), None) => return Err(failure(error)),
                 (None, kept) => kept.flatten(),
             };
             values.extend(value.map(|value| (id, value)));
@@ -103,7 +112,7 @@ impl Session for Follower {
 
     fn wait(&mut self, _: &Signal) -> Outcome<Option<Payload>> {
         let queue = self.listening.queue();
-        if !queue.wait(None) {
+        if !queue.wait((!self.unread.is_empty()).then_some(RETRY)) {
             return Err(Failure::Refused("the store is closed".into()));
         }
         let changed: Vec<_> = std::iter::from_fn(|| queue.take()).collect();

@@ -8,8 +8,11 @@ use crate::{
     parse::{self, Child, Outline, Style},
 };
 
-/// How deep to look for what changed: everywhere, and then, if anchors spoil that, only among the top keys.
+/// How deep to look for what changed: everywhere, and then, if that fails, only among the top keys.
 const DEPTHS: [usize; 2] = [usize::MAX, 1];
+/// An edit below an anchor changes its aliases too, and a further round puts them right.
+const ROUNDS: usize = 6;
+const MERGE_KEY: &str = "<<";
 
 pub(super) fn value_of(text: &str) -> Option<Value> {
     let document = parse::parse(text, parse::Options { format: Format::Yaml, defer_tags: true }).ok()?;
@@ -18,14 +21,44 @@ pub(super) fn value_of(text: &str) -> Option<Value> {
 
 /// `text`, changed to hold `new`. The result is parsed to make sure; `None` if no edit would do.
 pub(super) fn edited(text: &str, new: &Value) -> Option<String> {
-    let (old, outline) = (value_of(text)?, Outline::of(text)?);
+    let old = value_of(text)?;
     DEPTHS.into_iter().find_map(|depth| {
-        let mut splicer = Splicer::new(text);
-        splicer
-            .within(&outline, &old, new, depth)
-            .then(|| splicer.finish())
-            .filter(|edited| value_of(edited).as_ref() == Some(new))
+        let rounds = std::iter::successors(Some((text.to_owned(), old.clone())), |(text, old)| {
+            (old != new).then(|| round(text, old, new, depth))?
+        });
+        rounds.take(ROUNDS).find(|(_, value)| value == new).map(|(text, _)| text)
     })
+}
+
+/// The next text, with its value.
+fn round(text: &str, old: &Value, new: &Value, depth: usize) -> Option<(String, Value)> {
+    let outline = Outline::of(text)?;
+    let mut splicer = Splicer::new(text);
+    let edited = splicer.within(&outline, old, new, depth).then(|| splicer.finish())?;
+    if let Some(value) = value_of(&edited) {
+        return Some((edited, value));
+    }
+    let anchors = edited.split(|c: char| c.is_whitespace() || "[]{},".contains(c));
+    let mut splicer = Splicer::new(text);
+    splicer.write_out_aliases(&outline, old, &anchors.filter_map(|word| word.strip_prefix('&')).collect());
+    let edited = splicer.finish();
+    value_of(&edited).map(|value| (edited, value))
+}
+
+/// As it can stand between brackets.
+fn in_flow(value: &Value) -> String {
+    without_brackets(&Value::List([value.clone()].into_iter().collect()))
+}
+
+fn without_brackets(siblings: &Value) -> String {
+    let text = to_inline(siblings);
+    text[1..text.len() - 1].into()
+}
+
+/// The entries that `<<` brought in.
+fn unwritten(node: &Outline, map: &Map) -> Map {
+    let written: foldhash::HashSet<&str> = node.children.iter().filter_map(|child| child.key.as_deref()).collect();
+    map.iter().filter(|(key, _)| !written.contains(key)).map(|(key, value)| (key, value.clone())).collect()
 }
 
 pub(super) struct Splicer<'a> {
@@ -78,33 +111,42 @@ impl<'a> Splicer<'a> {
         }
     }
 
+    /// Puts its value in place of each alias whose anchor is not among `kept`.
+    fn write_out_aliases(&mut self, node: &Outline, value: &Value, kept: &foldhash::HashSet<&str>) {
+        for (at, child) in node.children.iter().enumerate() {
+            let value = match (child.key.as_deref(), value) {
+                (Some(MERGE_KEY), Value::Map(map)) => Some(unwritten(node, map).into()),
+                (Some(key), Value::Map(map)) => map.get(key).cloned(),
+                _ => value.as_list().and_then(|list| list.get(at)).cloned(),
+            };
+            let Some(value) = value else { continue };
+            match self.text[child.node.range.clone()].strip_prefix('*').filter(|_| child.node.style == Style::Inline) {
+                Some(anchor) if !kept.contains(anchor) => self.replace(child.node.range.clone(), in_flow(&value)),
+                _ => self.write_out_aliases(&child.node, &value, kept),
+            }
+        }
+    }
+
     fn map(&mut self, node: &Outline, old: &Map, new: &Map, depth: usize) -> bool {
-        let keyed = || {
-            node.children
-                .iter()
-                .filter_map(|child| Some((child, child.key.as_deref()?, old.get(child.key.as_deref()?)?)))
-        };
-        let written: foldhash::HashSet<&str> = keyed().map(|(_, key, _)| key).collect();
-        // A key that `<<` brought in is overridden by writing it.
-        let added: Map = new
+        // A key that `<<` brought in is overridden by writing it, and removed by writing all the others.
+        let ends_merge = unwritten(node, old).iter().any(|(key, _)| new.get(key).is_none());
+        let added: Map = unwritten(node, new)
             .iter()
-            .filter(|(key, value)| !written.contains(key) && old.get(key) != Some(value))
+            .filter(|(key, value)| ends_merge || old.get(key) != Some(value))
             .map(|(key, value)| (key, value.clone()))
             .collect();
-        let removed: Vec<&Child> =
-            keyed().filter(|(_, key, _)| new.get(key).is_none()).map(|(child, ..)| child).collect();
-        let is_reshaped = !added.is_empty() || !removed.is_empty();
-        if (is_reshaped && node.style == Style::Flow)
-            || removed.len() == node.children.len()
-            || !self.can_remove(&removed)
-        {
-            return false;
-        }
-        for (child, key, old) in keyed() {
-            new.get(key).into_iter().for_each(|new| self.child(node, child, old, new, depth));
+        let (kept, removed): (Vec<&Child>, Vec<&Child>) = node.children.iter().partition(|child| {
+            let key = child.key.as_deref().unwrap_or_default();
+            if old.get(key).is_some() { new.get(key).is_some() } else { !ends_merge }
+        });
+        let Some(last) = kept.last().filter(|_| self.can_remove(node, &removed)) else { return false };
+        for child in &kept {
+            if let Some((old, new)) = child.key.as_deref().and_then(|key| old.get(key).zip(new.get(key))) {
+                self.child(node, child, old, new, depth);
+            }
         }
         if !added.is_empty() {
-            self.append(node.children.last().expect("it has children"), &added.into());
+            self.append(node, last, &added.into());
         }
         removed.into_iter().for_each(|child| self.remove(child));
         true
@@ -122,18 +164,15 @@ impl<'a> Splicer<'a> {
         let paired = old.len().min(new.len()) - same_end;
         let removed: Vec<&Child> = node.children[paired..old.len() - same_end].iter().collect();
         let added = &new[paired..new.len() - same_end];
-        if (old.len() != new.len() && node.style == Style::Flow) || new.is_empty() || !self.can_remove(&removed) {
+        if new.is_empty() || !self.can_remove(node, &removed) {
             return false;
         }
         (same_start..paired).for_each(|at| self.child(node, &node.children[at], old[at], new[at], depth));
         let added = Value::List(added.iter().copied().cloned().collect());
         match paired.checked_sub(1) {
             _ if new.len() <= old.len() => removed.into_iter().for_each(|child| self.remove(child)),
-            Some(before) => self.append(&node.children[before], &added),
-            None => {
-                let (start, column) = (node.range.start, self.column(node.range.start));
-                self.replace(start..start, self.block(&added, column) + &self.break_to(column));
-            }
+            Some(before) => self.append(node, &node.children[before], &added),
+            None => self.prepend(node, &added),
         }
         true
     }
@@ -145,13 +184,18 @@ impl<'a> Splicer<'a> {
         }
         let is_leaf = new.children().next().is_none();
         if parent.style == Style::Flow {
-            let listed = to_inline(&Value::List([new.clone()].into_iter().collect()));
             let space = if node.style == Style::Omitted { " " } else { "" };
-            self.replace(node.range.clone(), format!("{space}{}", &listed[1..listed.len() - 1]));
+            self.replace(node.range.clone(), format!("{space}{}", in_flow(new)));
         } else if (is_leaf && node.style == Style::Inline)
             || (node.style == Style::Flow && (is_leaf || !node.children.is_empty()))
         {
-            self.replace(node.range.clone(), to_inline(new));
+            // A tag would convert the new value, and `<<` may need the anchor to be a map's.
+            let marks: &[char] = if node.style == Style::Flow { &['!', '&'] } else { &['!'] };
+            if self.text[child.lead.end.min(node.range.start)..node.range.start].contains(marks) {
+                self.replace(child.lead.end..node.range.end, format!(" {}", to_inline(new)));
+            } else {
+                self.replace(node.range.clone(), to_inline(new));
+            }
         } else if is_leaf {
             self.replace(child.lead.end..node.range.end, format!(" {}", to_inline(new)));
         } else {
@@ -161,24 +205,57 @@ impl<'a> Splicer<'a> {
         }
     }
 
-    /// One that shares its line with a dash cannot go without its neighbour moving up.
-    fn can_remove(&self, children: &[&Child]) -> bool {
-        children.iter().all(|child| self.text[self.line_start(child.lead.start)..child.lead.start].trim().is_empty())
+    /// What stands before it on its line.
+    fn before(&self, child: &Child) -> &'a str {
+        &self.text[self.line_start(child.lead.start)..child.lead.start]
     }
 
-    /// With the line break before it, so that the end of the file stays as it was.
+    /// What stands after it on its last line, without any comment.
+    fn after(&self, child: &Child) -> &'a str {
+        let rest = &self.text[child.node.range.end..self.line_end(child.node.range.end)];
+        rest.split('#').next().unwrap_or_default().trim()
+    }
+
+    /// Between brackets, each must have lines of its own.
+    fn can_remove(&self, parent: &Outline, children: &[&Child]) -> bool {
+        let has_own_lines =
+            |child: &&Child| self.before(child).trim().is_empty() && matches!(self.after(child), "" | ",");
+        parent.style != Style::Flow || children.iter().all(has_own_lines)
+    }
+
+    /// With the line break before it, so that the end of the file stays as it was. A dash before it stays.
     fn remove(&mut self, child: &Child) {
-        let start = self.line_start(child.lead.start);
-        let before = self.text[..start].strip_suffix('\n').unwrap_or(&self.text[..start]);
+        let before = self.text[..child.lead.start].trim_end_matches(' ');
+        let before = before.strip_suffix('\n').unwrap_or(before);
         self.replace(
             before.strip_suffix('\r').unwrap_or(before).len()..self.line_end(child.node.range.end),
             String::new(),
         );
     }
 
-    fn append(&mut self, after: &Child, siblings: &Value) {
-        let (end, column) = (self.line_end(after.node.range.end), self.column(after.lead.start));
-        self.replace(end..end, self.break_to(column) + &self.block(siblings, column));
+    fn prepend(&mut self, list: &Outline, items: &Value) {
+        let first = &list.children[0];
+        let (start, column) = (first.lead.start, self.column(first.lead.start));
+        let text = match list.style {
+            Style::Flow if self.before(first).trim().is_empty() => {
+                without_brackets(items) + "," + &self.break_to(column)
+            }
+            Style::Flow => without_brackets(items) + ", ",
+            _ => self.block(items, column) + &self.break_to(column),
+        };
+        self.replace(start..start, text);
+    }
+
+    fn append(&mut self, parent: &Outline, after: &Child, siblings: &Value) {
+        let (end, column) = (after.node.range.end, self.column(after.lead.start));
+        let (at, text) = match parent.style {
+            Style::Flow if self.after(after) == "," => {
+                (self.line_end(end), self.break_to(column) + &without_brackets(siblings) + ",")
+            }
+            Style::Flow => (end, format!(", {}", without_brackets(siblings))),
+            _ => (self.line_end(end), self.break_to(column) + &self.block(siblings, column)),
+        };
+        self.replace(at..at, text);
     }
 
     /// The first line is not indented, and the last has no line break.

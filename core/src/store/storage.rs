@@ -42,7 +42,9 @@ pub(super) struct Current {
     /// It stays after a deletion, and so does the schema.
     pub record: Option<Record>,
     pub schema: Option<EntrySchema>,
-    /// The value of an edit by hand that the schema refuses.
+    /// Why the entry's file is not in force.
+    pub fault: Option<String>,
+    /// The value in that file, if it is the schema that refuses it.
     pub refused: Option<Value>,
 }
 
@@ -91,6 +93,11 @@ impl Current {
     /// `None` if the entry is deleted, or never was.
     pub fn live(&self) -> Option<&Record> {
         self.record.as_ref().filter(|record| !record.action.removes())
+    }
+
+    /// Fails if all that there is of the entry is a file that cannot be read.
+    pub fn readable(&self) -> Result<&Current> {
+        self.fault.as_ref().filter(|_| self.live().is_none()).map_or(Ok(self), |fault| Err(StoreError::adapter(fault)))
     }
 
     pub fn live_schema(&self) -> Option<&EntrySchema> {

@@ -66,7 +66,7 @@ impl Journal {
         Ok(Current {
             schema: record.as_ref().and_then(|record| record.schema_revision).map(schema).transpose()?,
             record,
-            refused: None,
+            ..Current::default()
         })
     }
 

@@ -133,11 +133,7 @@ impl Folder {
 
 impl Storage for Directory {
     fn current(&self, id: &str) -> Result<Current> {
-        let look = Shelf::new(&self.0, id).current()?;
-        match look.fault {
-            Some(fault) if look.current.live().is_none() => Err(StoreError::adapter(fault)),
-            _ => Ok(look.current),
-        }
+        Ok(Shelf::new(&self.0, id).current()?.current)
     }
 
     fn summaries(&self) -> Result<Vec<Summary>> {

@@ -43,8 +43,6 @@ pub(super) enum Found {
 
 pub(super) struct Look {
     pub current: Current,
-    /// Why the file is not in force.
-    pub fault: Option<String>,
     /// The file has changed, and it is too early to know that the change is whole.
     pub retry_after: Option<Duration>,
     found: Found,
@@ -105,7 +103,12 @@ impl<'a> Shelf<'a> {
 
     /// Gives the revision after it, and whether the entry is then gone.
     pub fn update(&self, decide: Decide<'_>) -> Result<(u64, bool)> {
-        let first = self.current()?;
+        let mut first = self.current()?;
+        // A registration that found the entry still there would be lost to the removal a moment later.
+        while let (Found::Missing, Some(wait)) = (&first.found, first.retry_after) {
+            std::thread::sleep(wait);
+            first = self.look(None)?;
+        }
         // A call that fails on an unknown id must leave no folder behind.
         if first.current.record.is_none() && matches!(first.found, Found::Missing) {
             decide(&first.current)?;
@@ -116,10 +119,7 @@ impl<'a> Shelf<'a> {
             _ => None,
         };
         let look = self.reconcile(&held, saved.as_deref()).map_err(|error| self.failure(error))?;
-        if let Some(fault) = look.fault.as_ref().filter(|_| look.current.live().is_none()) {
-            return Err(StoreError::adapter(fault));
-        }
-        let Some(write) = decide(&look.current)? else {
+        let Some(write) = decide(look.current.readable()?)? else {
             return Ok((look.current.revision(), look.current.live().is_none()));
         };
         self.commit(&look, &write).map_err(|error| self.failure(error))?;
@@ -134,7 +134,7 @@ impl<'a> Shelf<'a> {
             .filter(|old| record.action == Action::Register && old.content.value == record.content.value);
         // A component that starts must not undo an edit that its operator has yet to correct.
         let leaves_file = self.agrees(&look.found, Some(record).filter(|record| !record.action.removes()))
-            || (same_value.is_some() && look.fault.is_some());
+            || (same_value.is_some() && look.current.fault.is_some());
         let earlier = match &look.found {
             Found::Bytes(bytes) => Some(bytes.as_slice()),
             _ => None,
@@ -144,7 +144,7 @@ impl<'a> Shelf<'a> {
             return self.journal.promote(record, &look.current).inspect_err(|_| self.journal.abandon());
         }
         let change_file = || {
-            if let Some(bytes) = earlier.filter(|_| look.fault.is_some() || look.retry_after.is_some()) {
+            if let Some(bytes) = earlier.filter(|_| look.current.fault.is_some() || look.retry_after.is_some()) {
                 let copy = self.journal.keep_copy(bytes)?;
                 self.folder.warnings.send(format!(
                     "{} had an edit that was not in force; it is kept in {}",
@@ -190,7 +190,7 @@ impl<'a> Shelf<'a> {
             }
         };
         match edit {
-            Ok(_) if !wait.is_zero() => Ok(Look { current, fault: None, retry_after: Some(wait), found }),
+            Ok(_) if !wait.is_zero() => Ok(Look { current, retry_after: Some(wait), found }),
             Ok((action, content)) => {
                 let write = current.then(action, BY_HAND, content);
                 self.journal.prepare(&write)?;
@@ -211,7 +211,7 @@ impl<'a> Shelf<'a> {
                     };
                     self.folder.warnings.send(format!("{fault}; {kept}"));
                 }
-                Ok(Look { current, fault: Some(fault), retry_after: None, found })
+                Ok(Look { current: Current { fault: Some(fault), ..current }, retry_after: None, found })
             }
         }
     }
@@ -220,7 +220,7 @@ impl<'a> Shelf<'a> {
         let memory = self.folder.memory.get();
         lock(&memory.warned).remove(self.id);
         lock(&memory.missing_since).remove(self.id);
-        Look { current, fault: None, retry_after: None, found }
+        Look { current, retry_after: None, found }
     }
 
     fn agrees(&self, found: &Found, record: Option<&Record>) -> bool {
