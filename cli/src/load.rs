@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 use dagstack_config::{
-    Config, ConfigBuilder, ProcessEnvironment, Reason,
+    Config, ConfigBuilder, FileSecretSource, ProcessEnvironment, Reason, SecretBackend, SecretSpec,
     audit::{self, Audit, Code, Finding, Lint},
     host::{Loaded, Loader, Options, SourceSpec},
     inspect::{Inspector, Secrets},
+    source_from_url,
 };
 use serde_json::json;
 
@@ -17,12 +18,14 @@ use crate::{
     screen::Screen,
 };
 
+const DEFAULT_FILE: &str = "app-config.yaml";
+
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Shared {
     /// One file is read with its local and environment layers; several are read exactly, lowest first
+    /// [default: app-config.yaml]
     #[arg(short, long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    #[arg(default_value = "app-config.yaml")]
     config: Vec<PathBuf>,
 
     /// The environment, or several with commas between [default: $DAGSTACK_ENV]
@@ -32,6 +35,14 @@ pub struct Shared {
     /// Let variables that start with this override keys, as APP_DB_PORT does db.port
     #[arg(long, global = true, value_name = "PREFIX")]
     env_prefix: Option<String>,
+
+    /// Add a remote source above the files, such as etcd://host:2379/app. Repeatable
+    #[arg(long, global = true, value_name = "URL", value_hint = ValueHint::Url)]
+    source: Vec<String>,
+
+    /// Where ${secret:file:NAME} finds its files
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    secrets_dir: Option<PathBuf>,
 
     /// Print JSON
     #[arg(long, global = true)]
@@ -61,9 +72,21 @@ impl Shared {
         if self.reveal { Secrets::Revealed } else { Secrets::Masked }
     }
 
+    /// None of them makes a request until a reference needs it.
+    pub fn secret_sources(&self) -> Outcome<Vec<SecretBackend>> {
+        let files = self.secrets_dir.iter().map(|root| SecretSpec::File(FileSecretSource::new(root)));
+        // VAULT_ADDR may be set for another tool, with no login, and most configurations do not need Vault.
+        let has_login = ["VAULT_TOKEN", "VAULT_ROLE_ID"].iter().filter_map(std::env::var_os).any(|set| !set.is_empty());
+        let vault = if has_login { SecretSpec::vault_from(&ProcessEnvironment)? } else { None };
+        Ok(files.chain(vault).map(SecretBackend::new).collect::<Result<_, _>>()?)
+    }
+
     /// Loads as the application does, and prints the warnings.
     pub fn load(&self, env: Option<&str>, options: Options) -> Outcome<Loaded> {
         let mut loader = Loader::with_options(options);
+        for backend in self.secret_sources()? {
+            loader.add_secret_source(&backend)?;
+        }
         for source in self.sources(env)? {
             loader.add(&source, &ProcessEnvironment)?;
         }
@@ -106,6 +129,7 @@ impl Shared {
     pub fn base_for_environments(&self, chooser: &str) -> Outcome<&Path> {
         match self.config.as_slice() {
             _ if self.env.is_some() => Err(Failure::Usage(format!("{chooser} cannot be used with --env"))),
+            [] => Ok(Path::new(DEFAULT_FILE)),
             [base] => Ok(base),
             _ => Err(several_files(chooser)),
         }
@@ -120,16 +144,27 @@ impl Shared {
         if env.is_some_and(|names| names.contains(['/', '\\'])) {
             return Err(Failure::Usage("an environment is a name, such as 'production', and not a path".into()));
         }
+        let layered = |path| vec![SourceSpec::Layered { path, dagstack_env: env.map(Into::into), interpolate: true }];
         let mut sources = match self.config.as_slice() {
-            [base] => {
-                vec![SourceSpec::Layered { path: base.clone(), dagstack_env: env.map(Into::into), interpolate: true }]
-            }
+            // Remote sources can stand alone.
+            [] if !self.source.is_empty() && env.is_none() && !Path::new(DEFAULT_FILE).exists() => Vec::new(),
+            [] => layered(DEFAULT_FILE.into()),
+            [base] => layered(base.clone()),
             _ if env.is_some() => return Err(several_files("--env")),
             files => {
                 let file = |path: &PathBuf| SourceSpec::File { path: path.clone(), format: None, interpolate: true };
                 files.iter().map(file).collect()
             }
         };
+        for (at, url) in self.source.iter().enumerate() {
+            // By its number, as a URL may hold a password.
+            let wrong = |error: dagstack_config::Error| {
+                Failure::Usage(format!("--source number {}: {}", at + 1, error.details()))
+            };
+            let source = source_from_url(url, &ProcessEnvironment).map_err(wrong)?;
+            source.check().map_err(wrong)?;
+            sources.push(source);
+        }
         sources.extend(self.env_prefix.clone().map(|prefix| SourceSpec::Env { prefix }));
         Ok(sources)
     }

@@ -2,10 +2,17 @@
 
 mod commands;
 mod diagnostics;
+mod flags;
+mod input;
 mod json;
 mod load;
+mod location;
+mod logger;
 mod outcome;
+mod paths;
 mod screen;
+mod server;
+mod tokens;
 
 use std::process::ExitCode;
 

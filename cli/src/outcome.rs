@@ -1,8 +1,8 @@
 //! How a command ends.
 
-use std::{io, process::ExitCode};
+use std::{io, path::Path, process::ExitCode};
 
-use dagstack_config::{Error, audit::Finding};
+use dagstack_config::{Error, audit::Finding, store::StoreError};
 use serde_json::json;
 
 use crate::{
@@ -26,8 +26,21 @@ pub enum Failure {
     Configuration(Vec<Finding>),
     /// `get` was asked for a secret, at this path.
     Masked(String),
+    Store(StoreError),
     Usage(String),
     Output(io::Error),
+}
+
+impl Failure {
+    pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
+        Failure::Usage(format!("{}: cannot read the file: {error}", path.display()))
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        Failure::Store(error)
+    }
 }
 
 impl From<Error> for Failure {
@@ -63,6 +76,18 @@ pub fn conclude(outcome: Outcome, as_json: bool) -> ExitCode {
         Err(Failure::Masked(path)) => {
             let subject = if path.is_empty() { "the configuration".into() } else { format!("'{path}'") };
             simple("masked", &path, &format!("{subject} holds a secret; pass --reveal to print it"));
+            1
+        }
+        Err(Failure::Store(error)) if as_json => {
+            let whole = error.fields.is_empty().then_some(("", &error.message));
+            let faults = error.fields.iter().map(|field| (field.path.as_str(), &field.message)).chain(whole);
+            let finding =
+                |(path, text)| json!({"severity": "error", "code": error.code, "path": path, "message": text});
+            screen.json(&json!({"findings": faults.map(finding).collect::<Vec<_>>()}));
+            1
+        }
+        Err(Failure::Store(error)) => {
+            simple("", "", &format!("{} [{}]", error.message, error.code));
             1
         }
         Err(Failure::Output(error)) => {

@@ -69,6 +69,19 @@ impl Screen {
         self.styled(style, text).text(&" ".repeat(width.saturating_sub(text.chars().count()) + 2))
     }
 
+    pub fn table<const N: usize>(&mut self, heading: [&str; N], rows: Vec<[String; N]>) {
+        let heading = heading.map(String::from);
+        let rows = || [(STRONG, &heading)].into_iter().chain(rows.iter().map(|row| (PLAIN, row)));
+        let widths: [usize; N] = std::array::from_fn(|column| width(rows().map(|(_, row)| &row[column])));
+        for (style, row) in rows() {
+            let last = row.iter().rposition(|cell| !cell.is_empty()).unwrap_or(0);
+            for (cell, width) in row[..last].iter().zip(widths) {
+                self.cell(style, cell, width);
+            }
+            self.styled(style, &row[last]).end_line();
+        }
+    }
+
     pub fn end_line(&mut self) -> &mut Self {
         self.buffer.push('\n');
         self
@@ -85,8 +98,8 @@ impl Screen {
     }
 
     /// One line of JSON. The escapes that [`text`](Self::text) adds to it are JSON's own.
-    pub fn json(&mut self, json: &serde_json::Value) -> &mut Self {
-        self.text(&json.to_string()).end_line()
+    pub fn json(&mut self, json: &impl serde::Serialize) -> &mut Self {
+        self.text(&serde_json::to_string(json).expect("every key is a string")).end_line()
     }
 
     /// A reader that has gone, as `head` does, is no error.
@@ -95,6 +108,11 @@ impl Screen {
         self.buffer.clear();
         self.is_closed = written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
         if self.is_closed { Ok(()) } else { written }
+    }
+
+    /// For output without bound, which is flushed as it comes.
+    pub fn is_full(&self) -> bool {
+        self.buffer.len() > 256 * 1024
     }
 
     pub fn is_closed(&self) -> bool {

@@ -5,7 +5,11 @@ mod completions;
 mod diff;
 mod dump;
 mod explain;
+mod flags;
 mod get;
+mod serve;
+mod store;
+mod token;
 mod vars;
 mod watch;
 
@@ -13,7 +17,9 @@ use clap::Subcommand;
 
 use crate::{load::Shared, outcome::Outcome, screen::Screen};
 
+// Deferred, so that a command pays only for its own arguments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print one value, bare, for a script
     Get(get::Get),
@@ -29,6 +35,14 @@ pub enum Command {
     Vars(vars::Vars),
     /// Print each accepted and each rejected change as it happens
     Watch(watch::Watch),
+    /// List and evaluate feature flags, and check that one can be turned off
+    Flags(flags::Flags),
+    /// Read and change the entries of a store
+    Store(store::Entries),
+    /// Serve a store over HTTP, with its console
+    Serve(serve::Serve),
+    /// Create, list and revoke a server's tokens
+    Token(token::Tokens),
     /// Print a completion script for a shell
     Completions(completions::Completions),
 }
@@ -44,6 +58,10 @@ impl Command {
             Command::Diff(command) => command.run(shared, out),
             Command::Vars(command) => command.run(shared, out),
             Command::Watch(command) => command.run(shared, out),
+            Command::Flags(command) => command.run(shared, out),
+            Command::Store(command) => command.run(shared, out),
+            Command::Serve(command) => command.run(shared, out),
+            Command::Token(command) => command.run(shared, out),
             Command::Completions(command) => command.run(out),
         }?;
         out.flush()?;

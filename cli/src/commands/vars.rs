@@ -40,7 +40,7 @@ impl Vars {
         }
         let variables = gather(shared, &shared.audits(self.all_envs)?)?;
         if shared.json {
-            out.json(&variables.iter().map(as_json).collect());
+            out.json(&variables.iter().map(as_json).collect::<Vec<_>>());
         } else if self.format == Some(Format::Dotenv) {
             for (at, variable) in variables.iter().enumerate() {
                 dotenv(if at > 0 { out.end_line() } else { &mut *out }, variable);

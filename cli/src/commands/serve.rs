@@ -1,0 +1,120 @@
+use std::{
+    net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
+    path::PathBuf,
+    time::Duration,
+};
+
+use clap::{Args, ValueHint};
+use dagstack_config::{
+    FromValue,
+    store::{Result, StoreOptions},
+};
+use serde_json::json;
+
+use crate::{
+    load::Shared,
+    location::{Location, is_client},
+    logger,
+    outcome::{Failure, Outcome, Verdict},
+    screen::{GOOD, STRONG, Screen},
+    server::{Certificate, Server},
+    tokens::{Book, Token},
+};
+
+const FIRST_TOKEN: &str = "admin";
+
+#[derive(Args)]
+pub struct Serve {
+    /// HOST:PORT, or a port of the loopback address; with port 0 the system picks one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7373", value_parser = address)]
+    listen: SocketAddr,
+
+    /// Delete an entry this long after its last subscriber left, as in 60s
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    ttl: Option<Duration>,
+
+    /// Take seeds, and the store's own settings, from the workers of this file
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    bootstrap: Option<PathBuf>,
+
+    /// Serve TLS with this PEM certificate chain; a renewed one is picked up
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+
+    /// The certificate's PEM key
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+
+    /// Keep the tokens' hashes in this file [default: in the store]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, env = "DAGSTACK_STORE_TOKENS")]
+    tokens: Option<PathBuf>,
+
+    #[command(flatten)]
+    location: Location,
+}
+
+impl Serve {
+    pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
+        logger::install(shared.json);
+        let certificate = self.tls_cert.zip(self.tls_key).map(|(chain, key)| Certificate::read(chain, key));
+        let certificate = certificate.transpose().map_err(Failure::Usage)?;
+        let scheme = if certificate.is_some() { "https" } else { "http" };
+
+        let options = self.bootstrap.iter().fold(self.location.options()?, StoreOptions::bootstrap);
+        let store = self.ttl.into_iter().fold(options.clone(), StoreOptions::ttl).open()?;
+        if is_client(&store) {
+            return Err(Failure::Usage("a server's store is a directory or etcd, and not another server".into()));
+        }
+        let book = self.tokens.map_or_else(|| Book::of(&store, options), |path| Ok(Book::File(path)))?;
+        let location = store.location().to_owned();
+        let server = Server::bind(self.listen, certificate, store, book)?;
+        // Last, so that no failure can follow and lose it.
+        let token = first_token(server.book())?;
+
+        let mut address = server.address();
+        if !address.ip().is_loopback() && scheme == "http" {
+            log::warn!("tokens and values cross the network as plain text; use --tls-cert, or a proxy that has TLS");
+        }
+        let url = format!("{scheme}://{address}");
+        if address.ip().is_unspecified() {
+            address.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        let link = token.as_ref().map(|token| format!("{scheme}://{address}/#token={token}"));
+        if shared.json {
+            out.json(&json!({"url": url, "store": location, "token": token, "link": link}));
+        } else {
+            out.text("listening on ").styled(STRONG, &url).end_line();
+            match link {
+                Some(link) => out.text("log in with this link, which is shown only once: ").styled(GOOD, &link),
+                None => out.text("log in with a token; 'dagstack-config token create NAME' makes one"),
+            }
+            .end_line();
+        }
+        out.flush()?;
+        server.run();
+        Ok(Verdict::Fine)
+    }
+}
+
+/// Only if there has never been a token: revoking them all is meant to last.
+fn first_token(book: &Book) -> Result<Option<String>> {
+    let (token, secret) = Token::new(FIRST_TOKEN, false, None)?;
+    let mut is_first = false;
+    book.change(&mut |tokens| {
+        is_first = tokens.is_none();
+        Ok(is_first.then(|| vec![token.clone()]))
+    })?;
+    Ok(is_first.then_some(secret))
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    if let Ok(port) = text.parse() {
+        return Ok((Ipv4Addr::LOCALHOST, port).into());
+    }
+    let first = text.to_socket_addrs().map_err(|error| format!("expected HOST:PORT or a port: {error}"))?.next();
+    first.ok_or_else(|| "the host has no address".into())
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    Duration::from_value(&text.into()).ok_or("expected a time with its unit, such as 60s or 1h")
+}

@@ -1,0 +1,137 @@
+use std::time::{Duration, UNIX_EPOCH};
+
+use clap::Args;
+use dagstack_config::{
+    MASKED, Value, format_path,
+    inspect::{Secrets, to_inline},
+    mask_value, parse_path,
+    store::{Code, Revision, Store, StoreError, StoreOptions, Summary, format_value, masked, secret_paths},
+};
+use serde_json::json;
+
+use crate::{
+    load::Shared,
+    outcome::{Failure, Outcome},
+    paths::{changed_leaves, value_at, with_edits},
+    screen::{ADDED, FAINT, REMOVED, STRONG, Screen},
+};
+
+#[derive(Args)]
+pub struct Get {
+    id: String,
+
+    /// Such as pool.size or hosts[0]; a string there prints bare
+    #[arg(value_parser = crate::commands::path)]
+    path: Option<String>,
+
+    /// Expand and convert the templates, as a reader with these variables would
+    #[arg(long)]
+    expand: bool,
+
+    /// Let templates read this variable, or all with a prefix, as in 'APP_*'. Repeatable
+    #[arg(long, alias = "variable", value_name = "NAME", value_delimiter = ',', requires = "expand")]
+    variables: Vec<String>,
+
+    /// Let templates hold secret references
+    #[arg(long, requires = "expand")]
+    secrets: bool,
+}
+
+impl Get {
+    pub fn run(self, mut options: StoreOptions, shared: &Shared, out: &mut Screen) -> Outcome<()> {
+        if self.secrets {
+            options = shared.secret_sources()?.into_iter().fold(options.secrets(true), StoreOptions::secret_source);
+        }
+        let (value, hidden) = self.read(&options.variables(&self.variables).open()?)?;
+        let path = self.path.unwrap_or_default();
+        let segments = parse_path(&path)?;
+        let absent = || StoreError::new(Code::NotFound, format!("the value of '{}' has no '{path}'", self.id));
+        let real = value_at(&value, &segments).ok_or_else(absent)?;
+        let shown = if shared.secrets() == Secrets::Revealed { Some(real) } else { value_at(&hidden, &segments) };
+        match shown {
+            Some(whole @ (Value::Map(_) | Value::List(_))) if !shared.json => out.exact(&format_value(whole)),
+            Some(Value::Map(_) | Value::List(_)) => out.json(&shown),
+            _ if shown != Some(real) => return Err(Failure::Masked(if path.is_empty() { self.id } else { path })),
+            Some(Value::String(text)) if !shared.json => out.exact(text).end_line(),
+            _ => out.json(&shown),
+        };
+        Ok(())
+    }
+
+    /// The value, and the same with its secrets masked.
+    fn read(&self, store: &Store) -> Outcome<(Value, Value)> {
+        loop {
+            let stored = store.entry(&self.id)?;
+            if !self.expand {
+                return Ok((stored.value.clone(), masked(&stored.value)));
+            }
+            let value = store.get(&self.id)?;
+            // The templates say what to mask, so they must be the ones that were expanded.
+            if store.schema(&self.id)?.revision == stored.summary.revision {
+                let masks: Vec<_> = secret_paths(&stored.value).into_iter().map(|path| (path, MASKED.into())).collect();
+                let hidden = with_edits(&mask_value("", &value), &masks).unwrap_or_else(|_| MASKED.into());
+                return Ok((value, hidden));
+            }
+        }
+    }
+}
+
+pub fn list(store: &Store, shared: &Shared, out: &mut Screen) -> Outcome<()> {
+    let entries = store.list()?;
+    let row = |Summary { id, name, revision, updated_at, updated_by, .. }| {
+        [id, revision.to_string(), time(updated_at), updated_by, name]
+    };
+    if shared.json {
+        out.json(&entries);
+    } else {
+        out.table(["ID", "REVISION", "UPDATED", "BY", "NAME"], entries.into_iter().map(row).collect());
+    }
+    Ok(())
+}
+
+pub fn schema(store: &Store, id: &str, shared: &Shared, out: &mut Screen) -> Outcome<()> {
+    let unknown = || {
+        let message = format!("the schema of '{id}' is not known until its component registers it");
+        StoreError::new(Code::SchemaUnavailable, message)
+    };
+    let schema = store.schema(id)?.schema.ok_or_else(unknown)?;
+    if shared.json {
+        out.json(&schema);
+    } else {
+        for line in serde_json::to_string_pretty(&schema).expect("every key is a string").lines() {
+            out.text(line).end_line();
+        }
+    }
+    Ok(())
+}
+
+/// Changes are found in the real values, so that a secret that changed is listed, masked.
+pub fn history(store: &Store, id: &str, shared: &Shared, out: &mut Screen) -> Outcome<()> {
+    let reveal = shared.secrets() == Secrets::Revealed;
+    if shared.json {
+        out.json(&store.history(id, reveal)?);
+        return Ok(());
+    }
+    let (mut old, mut old_shown) = (Value::Null, Value::Null);
+    for Revision { revision, at, by, action, value, .. } in store.history(id, true)? {
+        let shown = if reveal { value.clone() } else { masked(&value) };
+        out.styled(STRONG, &format!("revision {revision}")).text(": ").text(json!(action).as_str().unwrap_or_default());
+        out.text(" by ").text(&by).text(" ").styled(FAINT, &time(at)).end_line();
+        for path in changed_leaves(&old, &value).into_iter().filter(|_| !action.removes()) {
+            let name = if path.is_empty() { String::new() } else { format_path(&path) + ": " };
+            for (sign, style, whole) in [('-', REMOVED, &old_shown), ('+', ADDED, &shown)] {
+                if let Some(leaf) = value_at(whole, &path).filter(|_| *whole != Value::Null) {
+                    out.text("  ").styled(style, &format!("{sign} {name}{}", to_inline(leaf))).end_line();
+                }
+            }
+        }
+        (old, old_shown) = (value, shown);
+    }
+    Ok(())
+}
+
+fn time(milliseconds: u64) -> String {
+    // RFC 3339 ends with the year 9999.
+    let seconds = (milliseconds / 1000).min(253_402_300_799);
+    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds)).to_string()
+}

@@ -1,0 +1,191 @@
+use std::{
+    io::{self, IsTerminal, Read},
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use clap::{Args, ValueHint};
+use dagstack_config::{
+    MASKED, Value, format_path,
+    inspect::Secrets,
+    limits, parse_path,
+    store::{Code, Registration, Result, Store, StoreError, StoreOptions, parse_value},
+};
+use serde_json::json;
+
+use crate::{
+    input,
+    load::Shared,
+    outcome::{Failure, Outcome},
+    paths::{leaves_where, with_edits},
+    screen::Screen,
+};
+
+/// How long setting one path goes on trying while other writes get in first.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Args)]
+pub struct Set {
+    id: String,
+
+    /// YAML or JSON [default: standard input]
+    #[arg(allow_negative_numbers = true, conflicts_with = "file")]
+    value: Option<String>,
+
+    /// Read the value from this file
+    #[arg(short, long, value_hint = ValueHint::FilePath)]
+    file: Option<PathBuf>,
+
+    /// Replace only this part, such as pool.size or hosts[0]
+    #[arg(short, long, value_parser = crate::commands::path)]
+    path: Option<String>,
+
+    /// Take the value as one string, whatever it looks like
+    #[arg(long)]
+    string: bool,
+
+    /// Fail unless the entry is still at this revision
+    #[arg(long, value_name = "N")]
+    if_revision: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Register {
+    id: String,
+
+    /// Its JSON Schema, as JSON or YAML
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    schema: PathBuf,
+
+    /// For people [default: the one it has, or its id]
+    #[arg(long)]
+    name: Option<String>,
+
+    /// For people [default: the one it has]
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+
+    /// Anything else to keep with it, as YAML or JSON [default: what it has]
+    #[arg(long, value_name = "VALUE")]
+    metadata: Option<String>,
+
+    /// Its value, if it has none yet
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    seed: Option<PathBuf>,
+
+    /// Its value, even if it has one
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with = "seed")]
+    initial_value: Option<PathBuf>,
+}
+
+impl Set {
+    pub fn run(self, options: StoreOptions, shared: &Shared, out: &mut Screen) -> Outcome<()> {
+        let value = refuse_masks(self.value()?, shared)?;
+        let store = options.open()?;
+        let written = match &self.path {
+            Some(path) => self.set_part(&store, &[(parse_path(path)?, value)]),
+            None => store.set_if(&self.id, value, self.if_revision),
+        };
+        report(&self.id, "is at", written, shared, out)
+    }
+
+    fn value(&self) -> Outcome<Value> {
+        let (name, bytes) = match (self.value.as_deref(), self.file.as_deref()) {
+            (Some(text), _) if self.string && text != "-" => return Ok(text.into()),
+            (Some(text), _) if text != "-" => ("argument".into(), text.into()),
+            (None, None) if io::stdin().is_terminal() => {
+                return Err(Failure::Usage("give the value as an argument, with --file, or on standard input".into()));
+            }
+            (_, file) => read(file.unwrap_or(Path::new("-")))?,
+        };
+        // Most likely the command before it in a pipe has failed.
+        if bytes.trim_ascii().is_empty() {
+            return Err(Failure::Usage(format!("{name} is empty; write null, or \"\", if that is meant")));
+        }
+        if !self.string {
+            return Ok(parse_value(&name, &bytes)?);
+        }
+        let text = String::from_utf8(bytes).map_err(|_| Failure::Usage(format!("{name} is not UTF-8")))?;
+        Ok(text.strip_suffix('\n').map_or(&*text, |line| line.strip_suffix('\r').unwrap_or(line)).into())
+    }
+
+    /// Loses no change that another writer makes meanwhile.
+    fn set_part(&self, store: &Store, edit: &[(crate::paths::Path, Value)]) -> Result<u64> {
+        let began = Instant::now();
+        loop {
+            let entry = store.entry(&self.id)?;
+            let value = with_edits(&entry.value, edit).map_err(|why| StoreError::new(Code::NotFound, why))?;
+            let may_retry = self.if_revision.is_none() && began.elapsed() < PATIENCE;
+            // A revision that is yet to come must not pass for the one that was read.
+            if let Some(expected) = self.if_revision.filter(|expected| *expected != entry.summary.revision) {
+                let message = format!("'{}' is at revision {}, not {expected}", self.id, entry.summary.revision);
+                return Err(StoreError::new(Code::Conflict, message));
+            }
+            match store.set_if(&self.id, value, entry.summary.revision) {
+                Err(error) if error.code == Code::Conflict && may_retry => {}
+                written => return written,
+            }
+        }
+    }
+}
+
+impl Register {
+    pub fn run(self, options: StoreOptions, shared: &Shared, out: &mut Screen) -> Outcome<()> {
+        let parsed = |file: &Path| read(file).and_then(|(name, bytes)| Ok(parse_value(&name, &bytes)?));
+        let value = |file: Option<PathBuf>| file.map(|file| refuse_masks(parsed(&file)?, shared)).transpose();
+        let (schema, seed, initial_value) = (parsed(&self.schema)?, value(self.seed)?, value(self.initial_value)?);
+        let metadata = self.metadata.map(|text| parse_value("--metadata", text.as_bytes())).transpose()?;
+
+        let store = options.open()?;
+        let (name, description, known_metadata) = match store.schema(&self.id) {
+            Ok(known) => (known.name, known.description, known.metadata),
+            Err(error) if error.code == Code::NotFound => (self.id.clone(), String::new(), Value::Null),
+            Err(error) => return Err(error.into()),
+        };
+        let registration = Registration {
+            schema,
+            name: self.name.unwrap_or(name),
+            description: self.description.unwrap_or(description),
+            metadata: metadata.unwrap_or(known_metadata),
+            initial_value,
+            seed,
+        };
+        report(&self.id, "is at", store.declare(&self.id, registration), shared, out)
+    }
+}
+
+pub fn report(id: &str, state: &str, written: Result<u64>, shared: &Shared, out: &mut Screen) -> Outcome<()> {
+    let revision = written?;
+    if shared.json {
+        out.json(&json!({"id": id, "revision": revision}));
+    } else {
+        out.text(&format!("'{id}' {state} revision {revision}")).end_line();
+    }
+    Ok(())
+}
+
+/// The output of `store get`, edited and set again, would overwrite each secret with its mask.
+fn refuse_masks(value: Value, shared: &Shared) -> Outcome<Value> {
+    match leaves_where(&value, &|_, leaf| leaf.as_str().is_some_and(|text| text.contains(MASKED))).first() {
+        Some(path) if shared.secrets() == Secrets::Masked => {
+            let subject = if path.is_empty() { "the value".into() } else { format!("'{}'", format_path(path)) };
+            let advice = "get the value with --reveal, or set one part with --path. To store that text, pass --reveal";
+            Err(Failure::Usage(format!("{subject} holds {MASKED}, which would replace a secret; {advice}")))
+        }
+        _ => Ok(value),
+    }
+}
+
+/// With its name for messages.
+fn read(path: &Path) -> Outcome<(String, Vec<u8>)> {
+    let (name, stream) = input::open(path)?;
+    let mut bytes = Vec::new();
+    stream
+        .take(limits::SOURCE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| Failure::unreadable(path, &error))?;
+    if bytes.len() > limits::SOURCE_BYTES {
+        return Err(Failure::Usage(format!("{name} is larger than the limit of 64 MiB")));
+    }
+    Ok((name, bytes))
+}

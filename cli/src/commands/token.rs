@@ -1,0 +1,103 @@
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand, ValueHint};
+use dagstack_config::store::{Code, StoreError};
+use serde_json::json;
+
+use crate::{
+    load::Shared,
+    location::{Location, is_client},
+    outcome::{Failure, Outcome, Verdict},
+    screen::Screen,
+    tokens::{Book, Token, check_name},
+};
+
+#[derive(Args)]
+pub struct Tokens {
+    #[command(subcommand)]
+    action: Action,
+
+    /// The file of tokens that the server was given [default: the store's own]
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath, env = "DAGSTACK_STORE_TOKENS")]
+    tokens: Option<PathBuf>,
+
+    #[command(flatten)]
+    location: Location,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Print a new token. It cannot be shown again
+    Create {
+        /// Who or what it is for; the history shows this
+        #[arg(value_parser = check_name)]
+        name: String,
+
+        /// Let it read and subscribe, but change nothing
+        #[arg(long)]
+        read_only: bool,
+
+        /// Limit it to these entries. Repeatable
+        #[arg(long = "id", visible_alias = "ids", value_name = "ID", value_delimiter = ',')]
+        ids: Option<Vec<String>>,
+    },
+    /// List the tokens' names and rights
+    List,
+    /// Withdraw a token, and end its open streams
+    Revoke { name: String },
+}
+
+impl Tokens {
+    pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
+        let book = self.book()?;
+        match self.action {
+            Action::Create { name, read_only, ids } => {
+                let (token, secret) = Token::new(&name, read_only, ids)?;
+                book.change(&mut |tokens| match tokens.unwrap_or_default() {
+                    tokens if tokens.iter().any(|known| known.name == name) => {
+                        Err(StoreError::new(Code::Conflict, format!("there is a token named '{name}' already")))
+                    }
+                    tokens => Ok(Some([tokens, vec![token.clone()]].concat())),
+                })?;
+                if shared.json {
+                    out.json(&crate::json::joined(described(&token), json!({"token": secret})));
+                } else {
+                    out.text(&secret).end_line();
+                }
+            }
+            Action::List if shared.json => drop(out.json(&book.read()?.iter().map(described).collect::<Vec<_>>())),
+            Action::List => {
+                let row = |Token { name, read_only, ids, created_at, .. }| {
+                    let access = if read_only { "read-only" } else { "read-write" };
+                    [name, access.into(), created_at, ids.map_or("(all)".into(), |ids| ids.join(", "))]
+                };
+                out.table(["NAME", "ACCESS", "CREATED", "ENTRIES"], book.read()?.into_iter().map(row).collect());
+            }
+            Action::Revoke { name } => book.change(&mut |tokens| {
+                let (gone, kept): (Vec<_>, _) = tokens.into_iter().flatten().partition(|token| token.name == name);
+                let unknown = || StoreError::new(Code::NotFound, format!("there is no token named '{name}'"));
+                gone.first().map(|_| Some(kept)).ok_or_else(unknown)
+            })?,
+        }
+        Ok(Verdict::Fine)
+    }
+
+    fn book(&self) -> Outcome<Book> {
+        if let Some(path) = &self.tokens {
+            return Ok(Book::File(path.clone()));
+        }
+        if !matches!(self.action, Action::Create { .. }) {
+            self.location.require_existing()?;
+        }
+        let options = self.location.options()?;
+        let store = options.clone().open()?;
+        if is_client(&store) {
+            return Err(Failure::Usage("tokens are managed on the server's own store: a directory or etcd".into()));
+        }
+        Ok(Book::of(&store, options)?)
+    }
+}
+
+fn described(token: &Token) -> serde_json::Value {
+    json!({"name": token.name, "read_only": token.read_only, "ids": token.ids, "created_at": token.created_at})
+}

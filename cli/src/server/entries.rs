@@ -1,0 +1,165 @@
+//! The store's calls.
+
+use std::sync::Arc;
+
+use axum::{extract::State, http::Uri};
+use dagstack_config::{
+    Segment, Value, format_path, limits,
+    store::{Code, Entry, Registration, Store, masked},
+};
+use serde::Serialize;
+use serde_json::json;
+
+use super::{
+    App, Shared,
+    access::{Caller, Reader, Writer},
+    blocking,
+    reply::{self, Refusal, Reply},
+    request::{ANYTHING, Fields, Kind, NUMBER, Received, TEXT, query, whole_number},
+};
+use crate::paths::{Path, leaves_where, value_at, with_edits};
+
+const LIST: Kind<Vec<Value>> = Kind("a list", |value| Some(value.as_list()?.iter().cloned().collect()));
+const SCHEMA: Kind<Value> =
+    Kind("an object or a boolean", |value| matches!(value, Value::Map(_) | Value::Bool(_)).then(|| value.clone()));
+const SEGMENTS: Kind<Path> = Kind("a list of up to 128 keys and indexes", |value| {
+    let segment = |step: &Value| match step {
+        Value::String(key) => Some(Segment::Key(key.clone())),
+        _ => whole_number(step)?.try_into().ok().map(Segment::Index),
+    };
+    value.as_list().filter(|steps| steps.len() <= limits::DEPTH)?.iter().map(segment).collect()
+});
+
+#[derive(Serialize)]
+struct MaskedEntry {
+    #[serde(flatten)]
+    entry: Entry,
+    hidden: Vec<Vec<serde_json::Value>>,
+}
+
+pub async fn list(State(app): Shared, caller: Caller) -> Reply {
+    blocking(&app, move |app| {
+        let mut entries = app.store.list()?;
+        entries.retain(|entry| caller.may_see(&entry.id));
+        Ok(reply::field("entries", &entries))
+    })
+    .await
+}
+
+pub async fn get(State(app): Shared, Reader { id, .. }: Reader, uri: Uri) -> Reply {
+    let [is_masked] = query(&uri, ["masked"])?;
+    if !is_masked.flag()? {
+        return app.reads.entry(&app, id).await.map(reply::json_text);
+    }
+    blocking(&app, move |app| {
+        let mut entry = app.store.entry(&id)?;
+        let shown = masked(&entry.value);
+        let hidden = leaves_where(&entry.value, &|path, leaf| value_at(&shown, path) != Some(leaf));
+        let step = |segment: &Segment| match segment {
+            Segment::Key(key) => json!(key.as_str()),
+            Segment::Index(at) => json!(at),
+            Segment::All => unreachable!("a leaf has one place"),
+        };
+        entry.value = shown;
+        Ok(reply::json(&MaskedEntry {
+            entry,
+            hidden: hidden.iter().map(|path| path.iter().map(step).collect()).collect(),
+        }))
+    })
+    .await
+}
+
+pub async fn history(State(app): Shared, Reader { id, .. }: Reader, uri: Uri) -> Reply {
+    let [from, to, reveal] = query(&uri, ["from", "to", "reveal"])?;
+    let (from, to, reveal) = (from.number()?.unwrap_or(0), to.number()?.unwrap_or(u64::MAX), reveal.flag()?);
+    blocking(&app, move |app| Ok(reply::json(&app.store.history_page(&id, from, to, reveal)?))).await
+}
+
+pub async fn register(State(app): Shared, writer: Writer, body: Received) -> Reply {
+    write(&app, writer, move |store, id| {
+        let body = body.fields(&["schema", "name", "description", "metadata", "initial_value", "seed"])?;
+        let unless_null = |name| Ok::<_, Refusal>(body.optional(name, ANYTHING)?.filter(|value| *value != Value::Null));
+        let registration = Registration {
+            schema: body.required("schema", SCHEMA)?,
+            name: body.required("name", TEXT)?,
+            description: body.optional("description", TEXT)?.unwrap_or_default(),
+            metadata: unless_null("metadata")?.unwrap_or_default(),
+            initial_value: unless_null("initial_value")?,
+            seed: unless_null("seed")?,
+        };
+        Ok(store.declare(id, registration)?)
+    })
+    .await
+}
+
+pub async fn set(State(app): Shared, writer: Writer, body: Received) -> Reply {
+    write(&app, writer, move |store, id| {
+        let (value, if_revision) = new_value(store, id, &body)?;
+        Ok(store.set_if(id, value, if_revision)?)
+    })
+    .await
+}
+
+pub async fn check(State(app): Shared, Writer(Reader { id, .. }): Writer, body: Received) -> Reply {
+    blocking(&app, move |app| {
+        let (value, if_revision) = new_value(&app.store, &id, &body)?;
+        app.store.check(&id, &value, if_revision)?;
+        Ok(reply::json(&json!({})))
+    })
+    .await
+}
+
+pub async fn rollback(State(app): Shared, writer: Writer, body: Received) -> Reply {
+    write(&app, writer, move |store, id| {
+        Ok(store.rollback(id, body.fields(&["revision"])?.required("revision", NUMBER)?)?)
+    })
+    .await
+}
+
+pub async fn delete(State(app): Shared, writer: Writer) -> Reply {
+    write(&app, writer, |store, id| Ok(store.delete(id)?)).await
+}
+
+async fn write(
+    app: &Arc<App>,
+    Writer(Reader { caller, id }): Writer,
+    call: impl FnOnce(&Store, &str) -> Result<u64, Refusal> + Send + 'static,
+) -> Reply {
+    blocking(app, move |app| {
+        let revision = call(&app.store.acting_as(&caller.name), &id)?;
+        app.feed.expect(&id, revision);
+        Ok(reply::field("revision", &revision))
+    })
+    .await
+}
+
+/// The body's value, with the stored leaves that it asks to keep, and the revision that it was made from.
+fn new_value(store: &Store, id: &str, body: &Received) -> Result<(Value, Option<u64>), Refusal> {
+    let body = body.fields(&["value", "if_revision", "keep"])?;
+    let (value, if_revision) = (body.required("value", ANYTHING)?, body.optional("if_revision", NUMBER)?);
+    let Some(keep) = body.optional("keep", LIST)? else { return Ok((value, if_revision)) };
+    let revision = if_revision.ok_or_else(|| Refusal::malformed("the field 'keep' needs 'if_revision'"))?;
+    let places = |item| {
+        let item = Fields::of("an item of 'keep'", item, &["at", "from"])?;
+        Ok((item.required("at", SEGMENTS)?, item.required("from", SEGMENTS)?))
+    };
+    let keep = keep.iter().map(places).collect::<Result<Vec<_>, Refusal>>()?;
+
+    let stored = match store.entry(id) {
+        Ok(entry) if entry.summary.revision == revision => entry.value,
+        // The store words the refusal. If it has none, the entry has only just reached that revision.
+        other => {
+            store.check(id, &value, if_revision)?;
+            other?;
+            return Err(Refusal::of(Code::Conflict, format!("'{id}' was not at revision {revision}")));
+        }
+    };
+    let kept = |(at, from): (Path, Path)| match value_at(&stored, &from) {
+        None | Some(Value::Map(_) | Value::List(_)) => {
+            Err(format!("the stored value has no leaf '{}'", format_path(&from)))
+        }
+        Some(leaf) => Ok((at, leaf.clone())),
+    };
+    let value = keep.into_iter().map(kept).collect::<Result<Vec<_>, _>>().and_then(|edits| with_edits(&value, &edits));
+    Ok((value.map_err(|why| Refusal::of(Code::SchemaInvalid, format!("keep: {why}")))?, if_revision))
+}
