@@ -1,0 +1,45 @@
+mod support;
+
+use serde_json::{Value, json};
+use support::Folder;
+
+const FLAGS: &str = "unused: ${secret:vault:a/b}
+flags:
+  checkout_split_payment: {percentage: '${SHARE:-60}', deny: [007]}
+  old: {default: true, killed: true}
+";
+
+#[test]
+fn flags_are_listed_and_evaluated_as_the_application_would() {
+    let folder = Folder::with(&[("app-config.yaml", FLAGS), ("app-config.typo.yaml", "flags: {old: {kiled: true}}")]);
+    assert_eq!(folder.run("flags eval checkout_split_payment customer-7").out, "true (percentage, bucket 5853)\n");
+    assert_eq!(folder.run("flags eval checkout_split_payment 007 --json").json()["reason"], "deny_list");
+    assert_eq!(
+        folder.run("flags eval old --json").json(),
+        json!({"value": false, "reason": "kill_switch", "bucket": null})
+    );
+    assert_eq!(folder.run("flags list --json").json()[0]["percentage"], 60.0);
+    assert!(folder.run("flags list").out.contains("killed"));
+    for (arguments, message) in [("flags eval olde", "'old'"), ("flags list --env typo", "kiled")] {
+        let run = folder.run(arguments);
+        assert!(run.status == 1 && run.err.contains(message), "{run:?}");
+    }
+}
+
+#[test]
+fn records_are_checked_to_the_letter() {
+    let schema = r#"{"required": ["cents"], "properties": {"cents": {"type": "integer", "default": 0}}}"#;
+    let records =
+        "\u{FEFF}{\"cents\": 1}\r\n\n{\"id\": \"b\"}\n{\"id\": 3, \"cents\": \"1234\"}\nhunter2\n{\"cents\": 2}";
+    let folder = Folder::with(&[("old.json", schema), ("records.jsonl", records), ("good.jsonl", "{\"cents\": 1}\n")]);
+    let run = folder.run("flags check-rollback --schema old.json records.jsonl --id id --json");
+    let lines: Vec<Value> = run.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let places: Vec<_> = lines[..3].iter().map(|line| json!([line["index"], line["line"], line["id"]])).collect();
+    assert_eq!(json!(places), json!([[1, 3, "b"], [2, 4, "3"], [3, 5, null]]));
+    assert_eq!(lines[3], json!({"ok": false, "records": 5, "violations": 3}));
+    assert!(run.status == 1 && run.err.is_empty() && !run.out.contains("hunter2") && !run.out.contains("1234"));
+
+    let run = folder.run("flags check-rollback --schema old.json good.jsonl");
+    assert_eq!((run.status, run.out.as_str()), (0, "ok: 0 violations in 1 record\n"));
+    assert_eq!(folder.run("flags check-rollback --schema old.json absent.jsonl").status, 2);
+}

@@ -1,0 +1,12 @@
+//! `dagstack-config serve`, as its clients see it.
+
+mod access;
+mod api;
+mod commands;
+mod etcd;
+mod events;
+mod limits;
+mod rig;
+mod running;
+#[path = "../support/mod.rs"]
+mod support;
