@@ -10,7 +10,7 @@ $(SERVERS)/installed: ci/servers.txt
 	touch "$@"
 
 # The tests mostly wait, so more of them run at once than there are cores.
-test-servers: servers conformance-build python-build node-build go-build
+test-servers: servers cli-build conformance-build python-build node-build go-build
 	CORPUS="$(abspath $(CORPUS))" cargo test --release --locked --no-fail-fast -p dagstack-config-server-tests -- --test-threads 6
 
 # The workspace switches every client on, so only this shows that each builds alone.
