@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use crate::server::{Routes, Server};
@@ -20,13 +20,14 @@ pub enum Action {
     Rename { rename: PathBuf, to: PathBuf },
     Remove { remove: PathBuf },
     Symlink { symlink: PathBuf, to: PathBuf },
+    Holds { holds: PathBuf, text: String },
     Serve { serve: Routes },
     Pause { pause_ms: u64 },
 }
 
 impl Action {
-    pub const NAMES: [&str; 8] =
-        ["write", "begin_write", "finish_write", "rename", "remove", "symlink", "serve", "pause_ms"];
+    pub const NAMES: [&str; 9] =
+        ["write", "begin_write", "finish_write", "rename", "remove", "symlink", "holds", "serve", "pause_ms"];
 
     /// `unfinished` is the file that `begin_write` left open.
     pub fn take(&self, folder: &Path, server: Option<&Server>, unfinished: &mut Option<File>) -> Result<()> {
@@ -45,6 +46,10 @@ impl Action {
                 let (link, staged) = (folder.join(symlink), folder.join(symlink).with_added_extension("staged"));
                 std::os::unix::fs::symlink(to, &staged)?;
                 fs::rename(staged, link)?;
+            }
+            Action::Holds { holds, text } => {
+                let found = fs::read_to_string(folder.join(holds))?.replace(&format!("{}/", folder.display()), "");
+                ensure!(found == *text, "the file holds {found:?}");
             }
             Action::Serve { serve } => server.context("the case has no server")?.serve(serve.clone()),
             Action::Pause { pause_ms } => thread::sleep(Duration::from_millis(*pause_ms)),

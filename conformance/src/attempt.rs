@@ -103,9 +103,13 @@ impl<'a> Attempt<'a> {
 
     fn tidy(&mut self) -> Result<()> {
         let steps = &self.case.steps;
-        if self.case.is_scenario() || self.server.is_some() || steps.iter().any(|step| step.op() == "flags") {
+        let stays_live = steps.iter().any(|step| matches!(step.op(), "flags" | "store_open"));
+        if self.case.is_scenario() || self.server.is_some() || stays_live {
             // Or its watcher would see the folder or the server go.
             self.driver.ask(&json!({"op": "close"}))?;
+        }
+        for opened in steps.iter().filter(|step| step.op() == "store_open") {
+            self.driver.ask(&json!({"op": "store_close", "store": opened.request["store"]}))?;
         }
         if steps.iter().any(|step| step.op() == "chdir") {
             self.driver.ask(&json!({"op": "chdir", "path": std::env::current_dir()?}))?;
@@ -122,10 +126,11 @@ impl<'a> Attempt<'a> {
 fn with_absolute_paths(step: &Step, folder: &Path) -> Json {
     let mut request = step.request.clone();
     let locate = |path: &mut Json| *path = json!(folder.join(path.as_str().unwrap_or_default()));
-    if matches!(step.op(), "load" | "chdir") {
+    if matches!(step.op(), "load" | "chdir" | "store_open") {
         for (field, value) in request.as_object_mut().into_iter().flatten() {
             match (field.as_str(), value) {
-                ("path", path) => locate(path),
+                ("location", Json::String(url)) if url.contains("://") => {}
+                ("path" | "location" | "bootstrap", path) => locate(path),
                 ("paths", Json::Array(paths)) => paths.iter_mut().for_each(locate),
                 ("sources" | "secret_sources", Json::Array(sources)) => {
                     for source in sources {

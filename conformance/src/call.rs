@@ -11,9 +11,10 @@ use crate::action::Action;
 use crate::case::{Expected, ExpectedError, Step};
 use crate::datum::{Datum, Keys};
 use crate::driver::Language;
+use crate::store;
 
 /// Calls with no result. Where a case gives them no answer, they must succeed.
-const COMMANDS: [&str; 19] = [
+const COMMANDS: [&str; 23] = [
     "set_env",
     "chdir",
     "view",
@@ -33,6 +34,10 @@ const COMMANDS: [&str; 19] = [
     "flag_snapshot",
     "set_flag",
     "kill",
+    "store_open",
+    "store_subscribe",
+    "store_unsubscribe",
+    "store_close",
 ];
 /// Calls on a held flags object, which is the one named `flags` unless a case says otherwise.
 const FLAG_CALLS: [&str; 6] = ["flag_snapshot", "evaluate", "enabled", "list_flags", "set_flag", "kill"];
@@ -97,6 +102,9 @@ pub fn step(mut call: Mapping) -> Result<Step> {
 /// The first entry is the call and its main argument. The answer is left in `call`.
 fn request(call: &mut Mapping) -> Result<Json> {
     let op = call.keys().next().and_then(Yaml::as_str).context("a call starts with its name")?.to_owned();
+    if op.starts_with("store_") {
+        return store::request(&op, call);
+    }
     let mut request = match op.as_str() {
         "flags" => json!({"op": op, "name": "flags"}),
         op if FLAG_CALLS.contains(&op) => json!({"op": op, "from": "flags"}),

@@ -100,7 +100,7 @@ impl Step {
 
     /// Whether the result is a list that grows, of which the step is about the new part.
     pub fn collects(&self) -> bool {
-        matches!(self.op(), "events" | "warnings")
+        matches!(self.op(), "events" | "store_events" | "warnings")
     }
 }
 

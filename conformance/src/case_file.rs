@@ -33,6 +33,8 @@ struct WrittenCase {
     process_env: Variables,
     chdir: Option<String>,
     #[serde(default)]
+    before: Vec<Mapping>,
+    #[serde(default)]
     load: Mapping,
     load_error: Option<ExpectedError>,
     #[serde(default)]
@@ -81,7 +83,9 @@ impl WrittenCase {
         };
         let apart = Language::ALL.into_iter().filter(|_| self.load_varies);
         let exceptions = apart.map(|language| (language, loaded.clone())).collect();
-        let mut script = vec![Step { exceptions, ..Step::new(load_request(self.load)?, loaded) }];
+        ensure!(self.before.is_empty() || self.env.is_none(), "a case with `before` takes `process_env`");
+        let mut script = self.before.into_iter().map(call::step).collect::<Result<Vec<_>>>()?;
+        script.push(Step { exceptions, ..Step::new(load_request(self.load)?, loaded) });
         for call in self.expect {
             script.push(call::step(call)?);
         }
@@ -113,11 +117,16 @@ impl WrittenCase {
 
 /// The last steps of a scenario: every event and warning must have been expected.
 fn nothing_else(script: &[Step]) -> Vec<Step> {
-    let subscriptions = script.iter().filter(|step| matches!(step.op(), "on_change" | "on_section_change"));
     let no_events = |step: &Step| {
-        Step::new(json!({"op": "events", "name": step.request["name"]}), Expected::value(Datum::List(Vec::new())))
+        let (name, store) = (&step.request["name"], &step.request["store"]);
+        let request = match (step.op(), &step.expected) {
+            ("on_change" | "on_section_change", _) => json!({"op": "events", "name": name}),
+            ("store_subscribe", Expected::Value(..)) => json!({"op": "store_events", "store": store, "name": name}),
+            _ => return None,
+        };
+        Some(Step::new(request, Expected::value(Datum::List(Vec::new()))))
     };
-    let mut steps: Vec<Step> = subscriptions.map(no_events).collect();
+    let mut steps: Vec<Step> = script.iter().filter_map(no_events).collect();
     if !steps.is_empty() || script.iter().any(|step| step.action.is_some() || step.collects()) {
         steps.insert(0, Step::act(Action::Pause { pause_ms: STRAY_MILLISECONDS }));
         steps.push(Step::new(json!({"op": "warnings"}), Expected::Warnings(Vec::new())));

@@ -43,7 +43,7 @@ pub fn check_answer(step: &Step, language: Language, reply: &Reply) -> Result<()
 
 /// Only a getter's result, an event's value or a resolved one may hold hidden text.
 pub fn check_hidden(step: &Step, reply: &Reply, hidden: &[String]) -> Result<()> {
-    let is_getter = step.op().starts_with("get") || step.op() == "canonical_json";
+    let is_getter = step.op().starts_with("get") || matches!(step.op(), "canonical_json" | "store_get");
     if hidden.is_empty() || (is_getter && matches!(reply, Reply::Value(_))) {
         return Ok(());
     }
@@ -64,7 +64,7 @@ pub fn check_agreement(step: &Step, first: (Language, &Reply), other: (Language,
     let ordered = first.0.keeps_key_order() && other.0.keeps_key_order() && !is_section;
     let keys = if ordered { Keys::SameOrder } else { Keys::AnyOrder };
     match (first.1, other.1) {
-        (Reply::Value(_), Reply::Value(_)) if step.op() == "printed" => Ok(()),
+        (Reply::Value(_), Reply::Value(_)) if step.op().ends_with("printed") => Ok(()),
         (Reply::Value(a), Reply::Value(b)) | (Reply::Secret { secret: a, .. }, Reply::Secret { secret: b, .. }) => {
             same(a, b, keys)
         }

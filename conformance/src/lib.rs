@@ -17,3 +17,4 @@ pub mod report;
 pub mod rollout;
 pub mod run;
 pub mod server;
+mod store;

@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 
 use crate::case::Step;
 use crate::datum::{Datum, parse_deep};
+use crate::store::{self, StoreError};
 
 #[derive(Debug)]
 pub enum Reply {
@@ -31,10 +32,11 @@ pub struct ReportedError {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 enum Envelope {
     Ok(Json),
     Error(ReportedError),
+    StoreError(StoreError),
     Fault(String),
 }
 
@@ -56,6 +58,7 @@ pub(crate) fn open(line: &str) -> Result<Result<Json, ReportedError>> {
     match parse_deep(line) {
         Ok(Envelope::Ok(result)) => Ok(Ok(result)),
         Ok(Envelope::Error(error)) => Ok(Err(error)),
+        Ok(Envelope::StoreError(error)) => Ok(Err(error.reported()?)),
         Ok(Envelope::Fault(text)) => bail!("the driver reports a fault: {text}"),
         Err(error) => bail!("malformed reply ({error}): {line:.300}"),
     }
@@ -88,6 +91,7 @@ impl Reply {
                 let violations = Vec::<Json>::deserialize(result)?;
                 Reply::Value(Datum::List(violations.iter().map(|found| violation(found, step)).collect::<Result<_>>()?))
             }
+            op if op.starts_with("store_") => store::reply(op, &result)?,
             "explain" => Reply::Value(Explanation::deserialize(result)?.to_datum()?),
             _ if step.gives_floats() => Reply::Value(Datum::decode(&result)?.with_whole_floats_as_integers()),
             _ => Reply::Value(Datum::decode(&result)?),
@@ -117,7 +121,7 @@ impl Reply {
     }
 }
 
-fn plain(json: &Json) -> Result<Datum> {
+pub(crate) fn plain(json: &Json) -> Result<Datum> {
     Datum::from_yaml(&serde_yaml::to_value(json)?)
 }
 
@@ -149,7 +153,7 @@ fn violation(violation: &Json, step: &Step) -> Result<Datum> {
 }
 
 /// Times differ from run to run, so this is all that is asked of them.
-fn check_recent(time: &Json) -> Result<()> {
+pub(crate) fn check_recent(time: &Json) -> Result<()> {
     let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs_f64();
     ensure!(time.as_f64().is_some_and(|time| (now - 600.0..now + 1.0).contains(&time)), "{time} is not a recent time");
     Ok(())

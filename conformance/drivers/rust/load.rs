@@ -56,6 +56,8 @@ pub struct WrittenSource {
     dir_env: Option<String>,
     dirs: Option<Vec<PathBuf>>,
     at: Option<String>,
+    store: String,
+    ids: Vec<String>,
     #[serde(flatten)]
     remote: WrittenRemote,
 }
@@ -138,6 +140,9 @@ impl WrittenSource {
 
 impl Sources {
     fn add(&mut self, builder: ConfigBuilder, source: WrittenSource) -> Result<ConfigBuilder> {
+        if source.kind == "store" {
+            return Ok(builder.source(self.print(crate::store::named(&source.store)?.source(source.ids))));
+        }
         let content = source.content()?;
         let WrittenSource { kind, path, id, interpolate, env, watch, prefix, files, dir_env, dirs, at, remote, .. } =
             source;

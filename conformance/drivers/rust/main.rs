@@ -7,6 +7,7 @@ mod load;
 mod remote;
 mod schemas;
 mod secrets;
+mod store;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -41,9 +42,10 @@ fn main() -> Result<()> {
     for line in io::stdin().lines() {
         let reply = match answer(&line?, &mut loaded) {
             Ok(result) => json!({"ok": result}),
-            Err(error) => match error.downcast_ref::<Error>() {
-                Some(error) => json!({"error": describe_error(error)}),
-                None => json!({"fault": format!("{error:#}")}),
+            Err(error) => match (error.downcast_ref(), error.downcast_ref()) {
+                (Some(error), _) => json!({"error": describe_error(error)}),
+                (_, Some(error)) => json!({"store_error": store::describe_error(error)}),
+                _ => json!({"fault": format!("{error:#}")}),
             },
         };
         io::stdout().write_all(format!("{reply}\n").as_bytes())?;
@@ -68,6 +70,7 @@ fn answer(line: &str, loaded: &mut Option<Loaded>) -> Result<Json> {
         ("warnings", _) => Ok(json!(*locked(&WARNINGS.0))),
         ("canonical_json", Some(value)) => Ok(json!(canonical_json(&decode(value)?)?)),
         ("check_rollback", _) => flags::check_rollback(&request),
+        (op, _) if op.starts_with("store_") => store::answer(op, &request),
         (op, _) => ask_loaded(loaded.as_mut().context("nothing is loaded")?, op, &request),
     }
 }

@@ -133,7 +133,7 @@ impl SecretSources {
 }
 
 impl WrittenSecretSource {
-    fn spec(self) -> Result<SecretSpec> {
+    pub fn spec(self) -> Result<SecretSpec> {
         let (tls, timeout, poll_interval) =
             (self.tls.map(WrittenTls::build), seconds(self.timeout), seconds(self.poll_interval));
         Ok(match self.kind.as_str() {
