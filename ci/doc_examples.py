@@ -21,7 +21,7 @@ name = "doc-examples"
 edition = "2024"
 
 [dependencies]
-dagstack-config = {{ path = "{ROOT / "core"}" }}
+dagstack-config = {{ path = "{ROOT / "core"}", features = ["remote", "store", "_workspace"] }}
 serde = {{ version = "1", features = ["derive"] }}
 serde_json = "1"
 
