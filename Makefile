@@ -15,6 +15,8 @@ help:
 	@echo 'demo          read the example configuration from each language, and explain a value'
 	@echo 'test          linters, tests, the conformance suite and the examples in the manual'
 	@echo 'test-servers  test the remote sources against real servers, which it installs'
+	@echo 'console       serve a sample store, and print the link to its console'
+	@echo 'test-serve    hold the server to its OpenAPI description, and test it on etcd'
 	@echo 'dist          write the packages to dist/'
 	@echo 'test-install  install each package in an empty folder and run the example'
 	@echo 'bench         measure the packages beside their peers; bench-quick only checks that it runs'
