@@ -17,6 +17,7 @@ help:
 	@echo 'test-servers  test the remote sources against real servers, which it installs'
 	@echo 'console       serve a sample store, and print the link to its console'
 	@echo 'test-serve    hold the server to its OpenAPI description, and test it on etcd'
+	@echo 'console-test  drive the console in Chromium; console-build rebuilds its committed files'
 	@echo 'dist          write the packages to dist/'
 	@echo 'test-install  install each package in an empty folder and run the example'
 	@echo 'bench         measure the packages beside their peers; bench-quick only checks that it runs'
