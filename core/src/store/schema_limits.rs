@@ -8,6 +8,11 @@ use crate::Value;
 const DEPTH: usize = 16;
 const COUNT: usize = 10_000;
 
+/// How often schemas may be applied in checking one value: a start, more for each of its parts, and at the most.
+const STEPS: usize = 100_000;
+const STEPS_PER_PART: usize = 64;
+const MOST_STEPS: usize = 2_000_000;
+
 const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 /// Keywords whose schemas apply to the same value, and those whose schemas apply to its parts.
 const SAME_VALUE: [&str; 9] =
@@ -35,6 +40,45 @@ pub(super) fn check(root: &Value) -> Result<(), String> {
         survey.measure(schema, 0)?;
     }
     Ok(())
+}
+
+/// Whether every fault of `value` could be listed. Where a union's members recur, their faults multiply at each level.
+pub(super) fn can_check(root: &Value, value: &Value) -> bool {
+    fn parts(value: &Value) -> usize {
+        value.children().map(|child| parts(&child.value)).sum::<usize>() + 1
+    }
+    let limit = MOST_STEPS.min(STEPS + STEPS_PER_PART * parts(value));
+    let (mut pending, mut steps) = (vec![(root, value)], 0);
+    while let Some((schema, value)) = pending.pop() {
+        let Some(keywords) = schema.as_map() else { continue };
+        let property = |key: &str| keywords.get("properties")?.as_map()?.get(key);
+        let entries = || value.as_map().into_iter().flat_map(|map| map.iter());
+        for (keyword, held) in keywords.iter() {
+            let before = pending.len();
+            match keyword {
+                "properties" => pending.extend(entries().filter_map(|(key, part)| Some((property(key)?, part)))),
+                "additionalProperties" => {
+                    pending.extend(entries().filter(|(key, _)| property(key).is_none()).map(|(_, part)| (held, part)));
+                }
+                _ if REFERENCES.contains(&keyword) => {
+                    pending.extend(held.as_str().and_then(|to| Some((resolve(root, to)?, value))));
+                }
+                _ if SAME_VALUE.contains(&keyword) => {
+                    pending.extend(members(keyword, held).into_iter().map(|member| (member, value)));
+                }
+                _ if PARTS.contains(&keyword) => {
+                    let with_parts = |member| value.children().map(move |part| (member, &part.value));
+                    pending.extend(members(keyword, held).into_iter().flat_map(with_parts).take(limit + 1));
+                }
+                _ => {}
+            }
+            steps += pending.len() - before;
+            if steps > limit {
+                return false;
+            }
+        }
+    }
+    true
 }
 
 /// Whether there is a reference in it. Below an `$id` of its own, one would not start from the root.

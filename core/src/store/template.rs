@@ -1,6 +1,6 @@
 //! Templates: checked when they are written, and expanded when they are read.
 
-use super::{Code, EntrySchema, FieldError, Result, StoreError};
+use super::{Code, EntrySchema, FieldError, Result, StoreError, schema_limits};
 use crate::{
     Environment, List, MASKED, Text, Value, is_secret_field, mask,
     path::{Segment, format_path},
@@ -161,6 +161,11 @@ fn typed(
     mixed: &Paths,
 ) -> Result<Value> {
     let Some(schema) = schema else { return Ok(value.clone()) };
+    if !schema_limits::can_check(schema.value(), value) {
+        let message =
+            format!("the value of '{id}' and its schema's unions multiply into more cases than can be checked");
+        return Err(StoreError::new(Code::SchemaInvalid, message));
+    }
     let schema = schema.compiled()?;
     let (value, mut faults) = if whole.is_empty() && mixed.is_empty() {
         (value.clone(), Vec::new())
