@@ -289,6 +289,17 @@ fn a_frozen_value_that_etcd_holds_is_kept() {
 }
 
 #[test]
+fn a_start_from_the_cache_needs_every_frozen_key_to_be_in_it() {
+    let (mut etcd, folder) = (Etcd::start(Mode::Open), tempfile::TempDir::new().unwrap());
+    let spec = with(etcd.direct(), json!({"persist_frozen": true, "cache": folder.path().join("cache")}));
+    builder::<Etcd>(spec.clone()).frozen(["name"]).load().unwrap();
+    etcd.stop();
+    builder::<Etcd>(spec.clone()).frozen(["name"]).load().unwrap();
+    let error = builder::<Etcd>(spec).frozen(["name", "db.host"]).load().unwrap_err();
+    assert_eq!(error.reason(), Reason::SourceUnavailable);
+}
+
+#[test]
 fn more_frozen_keys_than_one_transaction_takes_are_persisted() {
     let etcd = Etcd::start(Mode::Open);
     let names: Vec<String> = (0..150).map(|n| format!("k{n}")).collect();
@@ -304,6 +315,8 @@ fn a_masked_key_is_not_persisted_and_a_reader_cannot_persist() {
     let error = persisting(&etcd, json!({"db": {"password": "hunter2"}}), &["db"]).unwrap_err();
     assert_eq!(error.reason(), Reason::ValidationFailed);
     assert_eq!(etcd.get("/app/db.json"), None);
+    let error = persisting(&etcd, json!({"home": "${secret:env:PATH}"}), &["home"]).unwrap_err();
+    assert!(error.details().contains("masked"), "{error}");
     etcd.enable_login();
     let error = persisting(&etcd, json!({"id": 1}), &["id"]).unwrap_err();
     assert!(error.details().contains("permission denied"), "{error}");
