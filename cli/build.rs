@@ -6,9 +6,7 @@ fn main() -> io::Result<()> {
     let dist = Path::new(&env::var_os("CARGO_MANIFEST_DIR").expect("Cargo sets it")).join("console/dist");
     println!("cargo::rerun-if-changed=console/dist");
     let mut table = String::new();
-    if dist.is_dir() {
-        list(&dist, "", &mut table)?;
-    }
+    list(&dist, "", &mut table)?;
     fs::write(Path::new(&env::var_os("OUT_DIR").expect("Cargo sets it")).join("console.rs"), format!("&[{table}]"))
 }
 

@@ -63,23 +63,14 @@ fn apply(value: &Value, edits: Vec<&(Path, Value)>, depth: usize) -> Result<Valu
     })
 }
 
-/// The paths of the leaves for which `is_wanted` holds.
-pub fn leaves_where(value: &Value, is_wanted: &dyn Fn(&[Segment], &Value) -> bool) -> Vec<Path> {
-    fn visit(value: &Value, path: &mut Path, leaf: &mut dyn FnMut(&[Segment], &Value)) {
-        let mut child = |segment, child| {
-            path.push(segment);
-            visit(child, path, leaf);
-            path.pop();
-        };
-        match value {
-            Value::Map(map) => map.iter().for_each(|(key, value)| child(Segment::Key(key.into()), value)),
-            Value::List(list) => list.iter().enumerate().for_each(|(at, item)| child(Segment::Index(at), item)),
-            _ => leaf(path, value),
-        }
+/// The path of the first string that holds `text`.
+pub fn find_text(value: &Value, text: &str) -> Option<Path> {
+    let below = |segment, child| find_text(child, text).map(|rest| [vec![segment], rest].concat());
+    match value {
+        Value::Map(map) => map.iter().find_map(|(key, child)| below(Segment::Key(key.into()), child)),
+        Value::List(list) => list.iter().enumerate().find_map(|(at, item)| below(Segment::Index(at), item)),
+        _ => value.as_str()?.contains(text).then(Vec::new),
     }
-    let mut found = Vec::new();
-    visit(value, &mut Vec::new(), &mut |path, leaf| found.extend(is_wanted(path, leaf).then(|| path.to_vec())));
-    found
 }
 
 /// Where two values differ. A list is one leaf.

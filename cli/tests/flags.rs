@@ -1,9 +1,9 @@
 mod support;
 
 use serde_json::{Value, json};
-use support::Folder;
+use support::{Folder, finish};
 
-const FLAGS: &str = "unused: ${secret:vault:a/b}
+const FLAGS: &str = "unused: ${secret:env:UNSET}
 flags:
   checkout_split_payment: {percentage: '${SHARE:-60}', deny: [007]}
   old: {default: true, killed: true}
@@ -20,10 +20,24 @@ fn flags_are_listed_and_evaluated_as_the_application_would() {
     );
     assert_eq!(folder.run("flags list --json").json()[0]["percentage"], 60.0);
     assert!(folder.run("flags list").out.contains("killed"));
-    for (arguments, message) in [("flags eval olde", "'old'"), ("flags list --env typo", "kiled")] {
+    for (arguments, message) in [("flags eval other", "no such flag"), ("flags list --env typo", "kiled")] {
         let run = folder.run(arguments);
         assert!(run.status == 1 && run.err.contains(message), "{run:?}");
     }
+}
+
+#[test]
+fn a_secret_in_a_flag_is_masked() {
+    let flags = "flags:
+  a: {description: '${API_TOKEN}', allow: ['${secret:env:PLAIN}']}
+  reset_password: {description: Shown, deny: ['${secret:env:PLAIN}']}
+";
+    let folder = Folder::with(&[("app-config.yaml", flags)]);
+    let run = |arguments| finish(folder.command(arguments).envs([("API_TOKEN", "hunter2"), ("PLAIN", "hunter2")])).out;
+    for shown in ["flags list", "flags list --json"].map(run) {
+        assert!(shown.contains("Shown") && !shown.contains("hunter2"), "{shown}");
+    }
+    assert_eq!(run("flags list --json --reveal").matches("hunter2").count(), 3);
 }
 
 #[test]

@@ -33,7 +33,7 @@ use tokio_rustls::TlsAcceptor;
 use super::{App, Certificate};
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
-/// Also how long an idle connection stays open, so it is longer than clients keep theirs.
+/// Also how long an idle connection stays open.
 const HEAD_TIME: Duration = Duration::from_secs(30);
 /// How long a peer may take no byte of a reply.
 const STALL_TIME: Duration = Duration::from_secs(30);

@@ -17,6 +17,8 @@ use super::{
 };
 use crate::flags;
 
+/// A long list deep in a value is far larger as YAML than as JSON.
+const INDENTATION_BYTES: usize = 16 * 1024 * 1024;
 const NO_VARIABLES: [(&str, &str); 0] = [];
 const CUSTOMER: Kind<String> = Kind("a string or null", |value| match value {
     Value::Null => Some(String::new()),
@@ -43,9 +45,21 @@ pub async fn parse(State(app): Shared, _: Caller, body: Received) -> Reply {
 
 pub async fn format(State(app): Shared, _: Caller, body: Received) -> Reply {
     blocking(&app, move |_| {
-        Ok(reply::field("text", &format_value(&body.fields(&["value"])?.required("value", ANYTHING)?)))
+        let value = body.fields(&["value"])?.required("value", ANYTHING)?;
+        if indentation(&value, 0) > INDENTATION_BYTES {
+            return Err(Refusal::of(Code::SchemaInvalid, "the value's YAML would pass the limit of 16 MiB"));
+        }
+        Ok(reply::field("text", &format_value(&value)))
     })
     .await
+}
+
+fn indentation(value: &Value, columns: usize) -> usize {
+    match value {
+        Value::Map(map) if !map.is_empty() => map.iter().map(|(_, child)| indentation(child, columns + 2)).sum(),
+        Value::List(list) if !list.is_empty() => list.iter().map(|item| indentation(item, columns + 2)).sum(),
+        _ => columns,
+    }
 }
 
 pub async fn flags(State(app): Shared, Reader { id, .. }: Reader) -> Reply {

@@ -17,7 +17,10 @@ use super::{
     reply::{self, Refusal, Reply},
     request::{ANYTHING, Fields, Kind, NUMBER, Received, TEXT, query, whole_number},
 };
-use crate::paths::{Path, leaves_where, value_at, with_edits};
+use crate::paths::{Path, value_at, with_edits};
+
+/// Each path repeats the keys above it, so a small value could make a huge list.
+const HIDDEN_BYTES: usize = 4 * 1024 * 1024;
 
 const LIST: Kind<Vec<Value>> = Kind("a list", |value| Some(value.as_list()?.iter().cloned().collect()));
 const SCHEMA: Kind<Value> =
@@ -34,7 +37,7 @@ const SEGMENTS: Kind<Path> = Kind("a list of up to 128 keys and indexes", |value
 struct MaskedEntry {
     #[serde(flatten)]
     entry: Entry,
-    hidden: Vec<Vec<serde_json::Value>>,
+    hidden: Vec<Vec<Value>>,
 }
 
 pub async fn list(State(app): Shared, caller: Caller) -> Reply {
@@ -54,19 +57,43 @@ pub async fn get(State(app): Shared, Reader { id, .. }: Reader, uri: Uri) -> Rep
     blocking(&app, move |app| {
         let mut entry = app.store.entry(&id)?;
         let shown = masked(&entry.value);
-        let hidden = leaves_where(&entry.value, &|path, leaf| value_at(&shown, path) != Some(leaf));
-        let step = |segment: &Segment| match segment {
-            Segment::Key(key) => json!(key.as_str()),
-            Segment::Index(at) => json!(at),
-            Segment::All => unreachable!("a leaf has one place"),
-        };
+        let (mut hidden, mut room) = (Vec::new(), HIDDEN_BYTES);
+        find_hidden(&entry.value, &shown, &mut Vec::new(), &mut hidden, &mut room).ok_or_else(|| {
+            Refusal::of(Code::SchemaInvalid, format!("the paths of the secrets in '{id}' pass the limit of 4 MiB"))
+        })?;
         entry.value = shown;
-        Ok(reply::json(&MaskedEntry {
-            entry,
-            hidden: hidden.iter().map(|path| path.iter().map(step).collect()).collect(),
-        }))
+        Ok(reply::json(&MaskedEntry { entry, hidden }))
     })
     .await
+}
+
+/// `shown` has the shape of `real`. `None` once there is no more room.
+fn find_hidden(
+    real: &Value,
+    shown: &Value,
+    path: &mut Vec<Value>,
+    hidden: &mut Vec<Vec<Value>>,
+    room: &mut usize,
+) -> Option<()> {
+    let mut child = |step: Value, real, shown| {
+        path.push(step);
+        find_hidden(real, shown, path, hidden, room)?;
+        path.pop().map(drop)
+    };
+    match (real, shown) {
+        (Value::Map(real), Value::Map(shown)) => {
+            real.iter().zip(shown.iter()).try_for_each(|((key, real), (_, shown))| child(key.into(), real, shown))
+        }
+        (Value::List(real), Value::List(shown)) => (0..)
+            .zip(real.iter().zip(shown.iter()))
+            .try_for_each(|(at, (real, shown))| child(Value::Int(at), real, shown)),
+        _ if real == shown => Some(()),
+        _ => {
+            *room = room.checked_sub(path.iter().map(|step| step.as_str().map_or(0, str::len) + 4).sum())?;
+            hidden.push(path.clone());
+            Some(())
+        }
+    }
 }
 
 pub async fn history(State(app): Shared, Reader { id, .. }: Reader, uri: Uri) -> Reply {

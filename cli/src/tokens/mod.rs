@@ -2,7 +2,7 @@
 
 mod book;
 
-use std::{fmt::Write, time::SystemTime};
+use std::time::SystemTime;
 
 pub use book::Book;
 use dagstack_config::store::{Code, Result, StoreError, check_id};
@@ -71,8 +71,6 @@ pub fn check_name(name: &str) -> Result<String, String> {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::with_capacity(bytes.len() * 2), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
+    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
+    bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
 }

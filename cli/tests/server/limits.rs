@@ -28,6 +28,18 @@ fn oversized_requests_are_refused() {
 }
 
 #[test]
+fn a_small_request_cannot_ask_for_a_huge_reply() {
+    let (_folder, server) = serving();
+    server.register("a", json!({format!("{}_password", "x".repeat(100_000)): vec![1; 50_000]}));
+    assert_eq!(server.get(&server.admin, "/v1/entries/a?masked=true").refusal(), "422 SCHEMA_INVALID");
+    let deep = (0..100).fold(json!(vec![1; 500_000]), |inner, _| json!([inner]));
+    assert_eq!(
+        server.call(&server.admin, "POST /v1/yaml/format", json!({"value": deep})).refusal(),
+        "422 SCHEMA_INVALID"
+    );
+}
+
+#[test]
 fn a_request_that_never_ends_is_given_up() {
     let (_folder, server) = serving();
     let [silent, mut in_head, mut in_body] = [(); 3].map(|()| server.connect());

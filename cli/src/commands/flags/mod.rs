@@ -1,12 +1,16 @@
 mod rollback;
 
 use clap::{Args, Subcommand};
-use dagstack_config::{FlagDefinition, FlagReader, host::Options};
+use dagstack_config::{
+    FlagDefinition, FlagReader, MASKED, Reader, Segment, format_path, host::Options, inspect::Secrets, is_secret_field,
+    mask_value, parse_path,
+};
 
 use crate::{
     flags::{self, Answer, Listed},
     load::Shared,
     outcome::{Outcome, Verdict},
+    paths::find_text,
     screen::{STRONG, Screen},
 };
 
@@ -42,7 +46,7 @@ struct Section {
 impl Flags {
     pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
         match self.action {
-            Action::List(section) => match flags::listed(&section.load(shared)?) {
+            Action::List(section) => match section.list(shared)? {
                 flags if shared.json => drop(out.json(&flags)),
                 flags if flags.is_empty() => drop(out.text(&format!("'{}' has no flags", section.section)).end_line()),
                 flags => {
@@ -50,7 +54,7 @@ impl Flags {
                 }
             },
             Action::Eval { key, customer, section } => {
-                let answer = Answer::of(&section.load(shared)?, &key, &customer.unwrap_or_default())?;
+                let answer = Answer::of(&section.load(shared)?.0, &key, &customer.unwrap_or_default())?;
                 if shared.json {
                     out.json(&answer);
                 } else {
@@ -68,9 +72,34 @@ impl Flags {
 
 impl Section {
     /// A secret is fetched only if a flag holds one.
-    fn load(&self, shared: &Shared) -> Outcome<FlagReader> {
+    fn load(&self, shared: &Shared) -> Outcome<(FlagReader, Reader)> {
         let options = Options { watch: Some(false), lazy_secrets: true, ..Options::default() };
-        Ok(flags::section(&shared.load(shared.env.as_deref(), options)?, &self.section)?)
+        let loaded = shared.load(shared.env.as_deref(), options)?;
+        Ok((flags::section(&loaded, &self.section)?, loaded.reader))
+    }
+
+    /// With the text that holds a secret masked.
+    fn list(&self, shared: &Shared) -> Outcome<Vec<Listed>> {
+        let (flags, reader) = self.load(shared)?;
+        let (mut listed, config, base) =
+            (flags::listed(&flags), reader.inspect(Secrets::Masked), parse_path(&self.section)?);
+        for Listed { key, definition } in listed.iter_mut().filter(|_| shared.secrets() == Secrets::Masked) {
+            let path = [base.clone(), vec![Segment::Key(key.as_str().into())]].concat();
+            // A flag named password_reset is no secret, so for such a one only the values themselves count.
+            let flag = if is_secret_field(key) {
+                mask_value("", &reader.get(&format_path(&path))?)
+            } else {
+                config.get(&format_path(&path))?.value
+            };
+            let FlagDefinition { description, allow, deny, .. } = definition;
+            for (field, texts) in [("description", std::slice::from_mut(description)), ("allow", allow), ("deny", deny)]
+            {
+                if flag.as_map().and_then(|flag| find_text(flag.get(field)?, MASKED)).is_some() {
+                    texts.fill(MASKED.into());
+                }
+            }
+        }
+        Ok(listed)
     }
 }
 

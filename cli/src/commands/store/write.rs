@@ -17,7 +17,7 @@ use crate::{
     input,
     load::Shared,
     outcome::{Failure, Outcome},
-    paths::{leaves_where, with_edits},
+    paths::{find_text, with_edits},
     screen::Screen,
 };
 
@@ -166,9 +166,9 @@ pub fn report(id: &str, state: &str, written: Result<u64>, shared: &Shared, out:
 
 /// The output of `store get`, edited and set again, would overwrite each secret with its mask.
 fn refuse_masks(value: Value, shared: &Shared) -> Outcome<Value> {
-    match leaves_where(&value, &|_, leaf| leaf.as_str().is_some_and(|text| text.contains(MASKED))).first() {
+    match find_text(&value, MASKED) {
         Some(path) if shared.secrets() == Secrets::Masked => {
-            let subject = if path.is_empty() { "the value".into() } else { format!("'{}'", format_path(path)) };
+            let subject = if path.is_empty() { "the value".into() } else { format!("'{}'", format_path(&path)) };
             let advice = "get the value with --reveal, or set one part with --path. To store that text, pass --reveal";
             Err(Failure::Usage(format!("{subject} holds {MASKED}, which would replace a secret; {advice}")))
         }
