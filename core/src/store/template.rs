@@ -107,6 +107,11 @@ pub fn with_defaults(value: &Value) -> Value {
     value
 }
 
+/// `message`, which other code wrote, without any text or number of `value`: a variable can put a secret anywhere in it.
+pub fn scrub(message: &str, value: &Value) -> String {
+    mask::Scrubber::for_node(&value.clone().into(), true).scrub(message)
+}
+
 /// Checks a value that is to be stored, by its placeholders' defaults. It reads no variable.
 pub(super) fn check(id: &str, value: &Value, schema: Option<&EntrySchema>) -> Result<()> {
     let (mut whole, mut unknown, mut mixed) = (Paths::default(), Paths::default(), Paths::default());
