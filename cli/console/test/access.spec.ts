@@ -61,6 +61,7 @@ test("another origin's page can neither use the login nor frame the console", as
 }) => {
   await open("entries/http");
   await expect(field(page, "Port")).toBeVisible();
+  server.set("http", "log_level", "error");
   const before = server.file("http");
   // Another port of the same host: it would share any cookie.
   const site = createServer((_, response) => response.setHeader("content-type", "text/html").end("<p>Elsewhere</p>"));
@@ -69,7 +70,6 @@ test("another origin's page can neither use the login nor frame the console", as
   await other.goto(`http://127.0.0.1:${(site.address() as AddressInfo).port}/`);
   site.close();
 
-  const answer = other.waitForResponse(/rollback$/);
   const outcomes = await other.evaluate(async (url) => {
     const attempt = (path: string, request: RequestInit) =>
       fetch(`${url}/v1/${path}`, { credentials: "include", ...request }).then(
@@ -82,8 +82,7 @@ test("another origin's page can neither use the login nor frame the console", as
       await attempt("entries/http/rollback", { method: "POST", mode: "no-cors", body: '{"revision":1}' }),
     ];
   }, server.url);
-  expect(outcomes.slice(0, 2)).toEqual(["blocked", "blocked"]);
-  expect((await answer).status()).toBe(401);
+  expect(outcomes).toEqual(["blocked", "blocked", "blocked"]);
   expect(await context.cookies()).toEqual([]);
   expect(server.file("http")).toBe(before);
 

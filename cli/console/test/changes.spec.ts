@@ -81,5 +81,5 @@ test("a rollback shows its diff, and restores secrets too", async ({ page, serve
   expect(await server.text("database")).toBe(before);
   await expect(page.getByRole("main")).not.toContainText("rotated");
   await field(page, "Show secrets").check();
-  await expect(field(page, "Changes")).toContainText("- password: rotated");
+  await expect(field(page, "Changes").first()).toContainText("- password: rotated");
 });

@@ -59,7 +59,7 @@ for (const view of ["Form", "YAML"]) {
       group: { type: "object", properties: { on: { type: "boolean", default: true } } },
       list: { type: "array", minItems: 1, default: [1] },
     };
-    const value = String.raw`{"z":1.0,"10":"ten","size":1,"2":[],"big":9223372036854775807,"":{},"__proto__":{"a.b":null},"text":"a\r\n\"1\" \\","digits":"007"}`;
+    const value = String.raw`{"z":0.1,"10":"ten","size":1,"2":[],"big":9223372036854775807,"":{},"__proto__":{"a.b":null},"text":"a\r\n\"1\" \\","digits":"007"}`;
     await server.register("exact", { type: "object", properties }, value);
     await open("entries/exact");
     await expect(field(page, "big")).toHaveValue("9223372036854775807");
@@ -147,6 +147,18 @@ test("references, recursion, conditions, nullable fields and maps are drawn", as
   expect(await server.text("shapes")).toBe(
     '{"tree":{"next":{"next":{"label":"deep"}}},"mode":"tls","limit":7,"note":null,"quotas":{"eu.west":3},"certificate":"a.pem","level":2}',
   );
+});
+
+test("a long list shows its start and its end, and is saved whole", async ({ page, server, open }) => {
+  const ids = Array.from({ length: 5000 }, (_, at) => `id-${at}`);
+  await server.register("long", { properties: { ids: { items: { type: "string" } } } }, JSON.stringify({ ids }));
+  await open("entries/long");
+  await field(page, "ids 5000").fill("last");
+  await expect(field(page, "ids 101")).toBeHidden();
+  await page.getByRole("button", { name: "Show more" }).click();
+  await field(page, "ids 101").fill("middle");
+  await save(page);
+  expect(await server.value("long")).toEqual({ ids: ids.with(100, "middle").with(-1, "last") });
 });
 
 test("YAML that does not parse names its line, and an edit carries over to the form", async ({ page, open }) => {

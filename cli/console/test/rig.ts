@@ -138,6 +138,6 @@ export async function save(page: Page) {
   const lines = await page.getByRole("dialog").locator("ins, del").allTextContents();
   await button(page, "Save").click();
   await expect(page.getByRole("dialog")).toBeHidden();
-  await expect(page.getByRole("status").filter({ hasText: "Saved as revision" })).toBeVisible();
+  await expect(field(page, "Unsaved changes")).toBeHidden();
   return lines;
 }

@@ -58,7 +58,9 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
     try {
       const revision = await api.set(base, value);
       await refresh().catch(() => undefined);
-      restart();
+      // The dialog can be left while a slow save is under way, and what was typed since then stays.
+      changeDraft((now) => (now?.value === value ? undefined : now));
+      setDialog(undefined);
       announce(`Saved as revision ${revision}.`);
     } catch (error) {
       if (!isConflict(error)) throw error;

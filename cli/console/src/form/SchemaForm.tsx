@@ -79,7 +79,7 @@ function Fields({ base, value, faults: found, canWrite, onChange }: FormProps) {
   const faults = new Map<string, string[]>();
   for (const { path, message } of found) faults.set(path, [...(faults.get(path) ?? []), message]);
   return (
-    <FormContext.Provider value={{ id: base.id, registry, faults, canWrite }}>
+    <FormContext.Provider value={{ id: base.id, revision: base.revision, registry, faults, canWrite }}>
       <div className="card form">
         <Field
           schema={registry.rootSchema}

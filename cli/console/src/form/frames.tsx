@@ -29,7 +29,7 @@ function About({ schema }: { schema: Schema }) {
   const key = path.at(-1);
   return (
     <span className="about" id={`${useControl().id}:about`}>
-      {isProperty && key !== title && <code className="hint">{key}</code>}
+      {isProperty && key !== title && key !== title.toLowerCase() && <code className="hint">{key}</code>}
       {isRequired && <span className="hint">required</span>}
       {schema["x-restart"] === true && (
         <span className="badge warn" title="A running component gets a change only at its next start">

@@ -135,13 +135,15 @@ function Choice({ schema, choices }: Props & { choices: { value: Value; title?: 
 /** The stored secret is fetched only by Show. Until it is typed over, a save keeps it. */
 function SecretBox({ schema, secret }: Props & { secret: Secret }) {
   const { api } = useLogin();
-  const { id, set } = useField();
+  const { id, revision, set } = useField();
   const title = useTitle(schema);
   const [shown, setShown] = useState<Value>();
   const { run, error } = useAction();
   const isShown = shown !== undefined;
   const text = textOf(secret.replacement ?? shown);
-  const type = (text: string) => set(secret.replacedBy(text === textOf(shown) ? undefined : valueOfText(schema, text)));
+  // After a merge, the place that it came from may hold another secret.
+  const isKept = (text: string) => text === textOf(shown) && secret.revision === revision;
+  const type = (text: string) => set(secret.replacedBy(isKept(text) ? undefined : valueOfText(schema, text)));
   const toggle = () => run(async () => setShown(isShown ? undefined : await api.reveal(id, secret)));
   const hint = secret.masked === "[MASKED]" ? "Hidden" : secret.masked;
   return (

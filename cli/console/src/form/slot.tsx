@@ -24,6 +24,8 @@ export interface Slot {
 
 export interface FormState {
   id: string;
+  /** The one that the edit started from. */
+  revision: number;
   registry: Registry<unknown>;
   faults: ReadonlyMap<string, string[]>;
   canWrite: boolean;

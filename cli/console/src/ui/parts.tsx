@@ -60,8 +60,12 @@ export function Dialog({ title, children, verb, isReady = true, error, onConfirm
       if (opener instanceof HTMLElement) opener.focus();
     };
   }, []);
+  // Its removal closes it too, which must not close the dialog that takes its place.
+  const onDismissed = () => {
+    if (dialog.current?.isConnected) onClose();
+  };
   return (
-    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
+    <dialog ref={dialog} aria-labelledby={heading} onClose={onDismissed}>
       <h2 id={heading}>{title}</h2>
       <div className="body">{children}</div>
       <Notice tone="bad">{error}</Notice>

@@ -1,5 +1,5 @@
 // A stored value, held so that a save changes only what was edited. JavaScript's own objects would
-// reorder keys that look like numbers, and its numbers would round 64-bit integers and turn 1.0 into 1.
+// reorder keys that look like numbers, and its numbers would round 64-bit integers.
 
 export type Value = null | boolean | string | Numeral | Secret | Value[] | Fields;
 export type Fields = Map<string, Value>;
