@@ -61,7 +61,7 @@ use reading::{Reading, Variables};
 pub use serving::{Fingerprint, format_value, parse_value};
 pub use source::StoreSource;
 pub use subscription::{Listening, StoreSubscription};
-pub use template::{masked, secret_paths, with_defaults};
+pub use template::{masked, scrub, secret_paths, with_defaults};
 
 use crate::{
     Environment, Value,
