@@ -14,8 +14,10 @@ test-servers: servers cli-build conformance-build python-build node-build go-bui
 	CORPUS="$(abspath $(CORPUS))" cargo test --release --locked --no-fail-fast -p dagstack-config-server-tests -- --test-threads 6
 
 # The workspace switches every client on, so only this shows that each builds alone.
+# With one client, its variant of a spec is bound to be the large one.
 rust-lint: features-lint
 features-lint:
 	for feature in '' consul etcd http kubernetes postgres sqlite vault; do \
-	  cargo clippy --release --locked --quiet -p dagstack-config --features "$$feature" -- -D warnings || exit 1; \
+	  cargo clippy --release --locked --quiet -p dagstack-config --features "$$feature" -- \
+	    -D warnings -A clippy::large_enum_variant || exit 1; \
 	done

@@ -36,7 +36,7 @@ fn twenty_clients_see_whole_transactions_through_faults() {
         let n = written.fetch_add(1, SeqCst) + 1;
         etcd.commit([("/app/server/host", Some(format!("h{n}"))), ("/app/server/port", Some(n.to_string()))])
     };
-    let write_some = |etcd: &Etcd| (0..30).map(|_| write(etcd)).last().unwrap();
+    let write_some = |etcd: &Etcd| (0..30).map(|_| write(etcd)).max().unwrap();
     write(&etcd);
 
     let proxies: Vec<Proxy> = etcd.members.iter().map(|member| Proxy::before(member.port.number)).collect();
@@ -54,7 +54,7 @@ fn twenty_clients_see_whole_transactions_through_faults() {
     let leader = etcd.leader();
     thread::scope(|scope| {
         let before = written.load(SeqCst);
-        scope.spawn(|| (0..3).map(|_| write_some(&etcd)).last());
+        scope.spawn(|| (0..3).for_each(|_| _ = write_some(&etcd)));
         eventually("the writer to be under way", || written.load(SeqCst) > before + 5);
         etcd.members[leader].process.signal("KILL");
     });
