@@ -1,6 +1,6 @@
 // The sources that the core reads. Each is a description for it, and prints only its id.
 import { checkBoolean, checkObject, checkString, filePath, listOf, toJson, variablesIn } from "./arguments.js";
-import { addon, core, errorOf, type Backend, type Loader, type SourceSpec, type Variables } from "./native.js";
+import { addon, core, errorOf, type Loader, type Prepared, type SourceSpec, type Variables } from "./native.js";
 import { KUBERNETES_ACCESS, checkHeaders, checkMilliseconds, checkPath, checkTls, checkUrl } from "./options.js";
 import { fieldsOf, type Check } from "./options.js";
 import { withReferences } from "./secrets.js";
@@ -16,8 +16,8 @@ export interface Description {
   readonly env: EnvMap | undefined;
   /** Whether reading it waits for a network, and so must happen off the event loop. */
   readonly remote: boolean;
-  /** What a Vault layer belongs to. */
-  readonly vault?: Backend | undefined;
+  /** In place of `spec`, for a source that holds a handle. */
+  readonly prepared?: Prepared | undefined;
 }
 
 /**
@@ -28,8 +28,8 @@ export interface Description {
 export const DESCRIBE = Symbol("describe");
 
 /** @internal */
-export async function addOffLoop(loader: Loader, { spec, vault }: Description, variables: Variables): Promise<void> {
-  const failure = await loader.addOffLoop(spec, vault, variables);
+export async function addOffLoop(loader: Loader, { spec, prepared }: Description, variables: Variables): Promise<void> {
+  const failure = await loader.addOffLoop(spec, prepared, variables);
   if (failure) throw errorOf(failure);
 }
 
@@ -42,16 +42,16 @@ export abstract class BuiltInSource implements ConfigSource {
   readonly #spec: SourceSpec;
   readonly #env: EnvMap | undefined;
   readonly #remote: boolean;
-  readonly #vault: Backend | undefined;
+  readonly #prepared: Prepared | undefined;
   readonly #ownId: string;
 
-  protected constructor(spec: SourceSpec, env: EnvMap | undefined, place: "local" | "remote", vault?: Backend) {
-    this.id = this.#ownId = core(() => addon.sourceId(toJson(spec), vault));
+  protected constructor(spec: SourceSpec, env: EnvMap | undefined, place: "local" | "remote", prepared?: Prepared) {
+    this.id = this.#ownId = core(() => addon.sourceId(toJson(spec), prepared));
     this.interpolate = spec.interpolate ?? false;
     this.#spec = spec;
     this.#env = env;
     this.#remote = place === "remote";
-    this.#vault = vault;
+    this.#prepared = prepared;
   }
 
   /** Reads this source alone. No load substitutes the tree again, and its secret references are `SecretRef`s. */
@@ -77,7 +77,7 @@ export abstract class BuiltInSource implements ConfigSource {
 
   #description(): Description {
     const spec = "interpolate" in this.#spec ? { ...this.#spec, interpolate: this.interpolate } : this.#spec;
-    return { spec: toJson(spec), env: this.#env, remote: this.#remote, vault: this.#vault };
+    return { spec: toJson(spec), env: this.#env, remote: this.#remote, prepared: this.#prepared };
   }
 }
 
@@ -174,8 +174,8 @@ export class HttpSource extends BuiltInSource {
 }
 
 /** @internal */
-export class VaultLayer extends BuiltInSource {
-  constructor(spec: SourceSpec, vault: Backend) {
-    super(spec, undefined, "remote", vault);
+export class PreparedSource extends BuiltInSource {
+  constructor(prepared: Prepared) {
+    super({ kind: "prepared" }, undefined, "remote", prepared);
   }
 }

@@ -17,6 +17,9 @@ export type { AsyncSecretSource, ResolveContext, SecretSource, SecretValue, Sync
 export type * from "./server-types.js";
 export { InMemorySource } from "./sources.js";
 export type { ConfigSource, InMemorySourceOptions, SyncConfigSource } from "./sources.js";
+export { StoreError } from "./store-native.js";
+export type * from "./store-types.js";
+export { Store } from "./store.js";
 export type * from "./types.js";
 export { duration } from "./zod.js";
 

@@ -45,6 +45,11 @@ export interface Backend {
   readonly opaque: unique symbol;
 }
 
+/** A source that holds a handle. */
+export interface Prepared {
+  readonly opaque: unique symbol;
+}
+
 /** Secrets to fetch, and the answers as they come. */
 export interface Wanted {
   readonly opaque: unique symbol;
@@ -67,7 +72,7 @@ export type Answer = { secret: SecretFields; error?: never } | { error: ErrorFie
 /** Where a call takes `vault`, and it is given, `spec` describes a layer of it. */
 export interface Loader {
   add(spec: string, variables: Variables): void;
-  addOffLoop(spec: string, vault: Backend | undefined, variables: Variables): Promise<ErrorFields | null>;
+  addOffLoop(spec: string, prepared: Prepared | undefined, variables: Variables): Promise<ErrorFields | null>;
   addTree(source: SourceTree, inMemory: boolean, interpolate: boolean, watchable: boolean, variables: Variables): void;
   addSecretSource(backend: Backend): void;
   addOwnSecretSource(scheme: string, id: string): void;
@@ -133,7 +138,7 @@ export type Decide = (snapshot: Handle, key: string, customerId: string) => numb
 interface Addon {
   version(): string;
   Loader: new (options: string) => Loader;
-  sourceId(spec: string, vault: Backend | undefined): string;
+  sourceId(spec: string, prepared: Prepared | undefined): string;
   sourceFailure(id: string, message: string): ErrorFields;
   /** Frees everything whose owner was collected, and tells whether anything remains. */
   releaseCollected(): boolean;
@@ -162,6 +167,8 @@ interface Addon {
   scrub(engine: Handle, id: number, message: string): string;
 
   secretBackend(spec: string): [Backend, scheme: string, id: string];
+  vaultLayer(backend: Backend, path: string, at: string): Prepared;
+  scrubValues(message: string, values: unknown[]): string;
   resolveSecret(backend: Backend, path: string): Promise<Answer>;
   resolveVariable(id: string, path: string, variables: Variables): SecretFields;
   secretSourceFailure(message: string): ErrorFields;

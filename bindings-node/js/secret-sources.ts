@@ -1,6 +1,6 @@
 // The built-in secret sources. Each prints only its scheme and its id.
 import { checkFunction, checkObject, checkString, filePath, toJson, variablesIn } from "./arguments.js";
-import { VaultLayer } from "./built-in.js";
+import { PreparedSource } from "./built-in.js";
 import { ConfigError } from "./errors.js";
 import { addon, core, errorOf, type Backend, type Variables } from "./native.js";
 import { KUBERNETES_ACCESS, checkMilliseconds, checkTls, checkUrl, checkVaultAuth, fieldsOf } from "./options.js";
@@ -146,8 +146,8 @@ export class VaultSource extends BuiltInSecretSource {
 
   /** The fields of the secret at `path` as a layer, all masked. It shares this source's login. */
   layer(path: string, options: VaultLayerOptions = {}): ConfigSource {
-    const fields = fieldsOf("options", options, { at: checkString });
-    return new VaultLayer({ kind: "vault", path: checkString("path", path), at: "", ...fields }, this.backend());
+    fieldsOf("options", options, { at: checkString });
+    return new PreparedSource(addon.vaultLayer(this.backend(), checkString("path", path), options.at ?? ""));
   }
 }
 

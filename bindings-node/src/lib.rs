@@ -14,5 +14,6 @@ mod off_loop;
 pub mod reader;
 pub mod secrets;
 mod short_text;
+pub mod store;
 pub mod subscriptions;
 mod to_js;

@@ -29,17 +29,14 @@ pub fn source_tree((id, tree, escape): &SourceTree<'_>) -> Outcome<Value> {
     from_js::tree(*tree, purpose).map_err(|failure| failure.map_config(|error| error.with_source_id(id)))
 }
 
-#[derive(serde::Deserialize)]
-struct VaultLayer {
-    path: String,
-    at: String,
+/// A source that holds a handle comes `prepared`, and any other as JSON.
+fn source_spec(json: &str, prepared: Option<&External<SourceSpec>>) -> dagstack_config::Result<SourceSpec> {
+    prepared.map_or_else(|| parse(json), |spec| Ok(SourceSpec::clone(spec)))
 }
 
-/// With `vault`, `json` describes a layer of it.
-fn source_spec(json: &str, vault: Option<&External<SecretBackend>>) -> dagstack_config::Result<SourceSpec> {
-    let Some(vault) = vault else { return parse(json) };
-    let VaultLayer { path, at } = parse(json)?;
-    Ok(SourceSpec::Vault(vault.layer(path).at(at)))
+#[napi(catch_unwind)]
+pub fn vault_layer(vault: &External<SecretBackend>, path: String, at: String) -> External<SourceSpec> {
+    External::new(SourceSpec::Vault(vault.layer(path).at(at)))
 }
 
 /// Empty while a step has the layers, and once finished, so that nothing large waits for a finalizer.
@@ -90,11 +87,11 @@ impl Loader {
         &self,
         env: &Env,
         spec: String,
-        vault: Option<&External<SecretBackend>>,
+        prepared: Option<&External<SourceSpec>>,
         variables: Variables<'_>,
     ) -> napi::Result<AsyncTask<OffLoop<Option<ErrorFields>>>> {
         let environment = throwing(env, || with_environment(variables, |environment| Ok(Snapshot::of(environment))))?;
-        let spec = throwing(env, || Ok(source_spec(&spec, vault)?))?;
+        let spec = throwing(env, || Ok(source_spec(&spec, prepared)?))?;
         let (mut layers, home) = (self.layers.take()?, self.layers.clone());
         Ok(off_loop(move || {
             let added = layers.add(&spec, &environment);
@@ -176,9 +173,9 @@ impl Loader {
 
 /// Checks a source's options, and gives its id.
 #[napi(catch_unwind)]
-pub fn source_id(env: &Env, spec: String, vault: Option<&External<SecretBackend>>) -> napi::Result<String> {
+pub fn source_id(env: &Env, spec: String, prepared: Option<&External<SourceSpec>>) -> napi::Result<String> {
     throwing(env, || {
-        let spec = source_spec(&spec, vault)?;
+        let spec = source_spec(&spec, prepared)?;
         spec.check()?;
         Ok(spec.id())
     })
