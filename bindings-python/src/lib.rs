@@ -16,6 +16,7 @@ mod reader;
 mod records;
 mod secrets;
 mod section;
+mod store;
 mod to_python;
 
 #[pyo3::pymodule(name = "_native")]
@@ -36,6 +37,7 @@ mod native {
         records::{ChangeEvent, SourceStatus},
         secrets::{SecretBackend, resolve_variable, secret_source_failed},
         section::SectionPlan,
+        store::{Store, StoreEvents, StoreWarnings, scrub_values},
     };
 
     #[pymodule_init]

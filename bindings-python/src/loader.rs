@@ -14,6 +14,7 @@ use crate::errors::{Failure, Result};
 use crate::from_python::{Purpose, described, to_value};
 use crate::reader::Reader;
 use crate::secrets::{PythonSecrets, SecretBackend, SecretSources, with_references};
+use crate::store::{Store, Variables};
 use crate::to_python::Object;
 
 /// What is needed to read a source again.
@@ -102,6 +103,10 @@ impl Loader {
 
     fn add_vault_layer(&mut self, py: Python<'_>, vault: &SecretBackend, path: &str, at: &str) -> Result<()> {
         self.add_spec(py, &vault.layer(path, at), None)
+    }
+
+    fn add_store_layer(&mut self, py: Python<'_>, store: &Store, ids: Vec<String>, variables: Variables) -> Result<()> {
+        self.add_spec(py, &store.layer(ids, variables), None)
     }
 
     #[pyo3(signature = (id, tree, interpolate, is_watchable = false, is_memory = false))]

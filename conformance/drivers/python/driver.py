@@ -39,6 +39,8 @@ from dagstack.config import (
     SecretValue,
     SourceStatus,
     SqlSource,
+    Store,
+    StoreError,
     Subscription,
     Tls,
     TokenAuth,
@@ -272,10 +274,73 @@ def options(request: Json, *names: str) -> Json:
     return {name: request[name] for name in names if name in request}
 
 
+def encode_record(record: Any) -> Json:
+    def field(name: str, value: object) -> object:
+        if isinstance(value, datetime):
+            return value.timestamp()
+        return encode(value) if name in {"metadata", "schema"} or name.endswith("value") else value
+
+    return {name: field(name, value) for name, value in vars(record).items()}
+
+
+class Stores:
+    """Stores and their subscriptions, by the runner's names."""
+
+    def __init__(self) -> None:
+        self.open: dict[str, Store] = {}
+        self.subscriptions: dict[str, Any] = {}
+        self.events: dict[str, list[Json]] = {}
+
+    def answer(self, request: Json) -> object:
+        values = {"value", "schema", "metadata", "seed", "initial_value"}
+        given = {name: decode(value) if name in values else value for name, value in request.items()}
+        op, name = given.pop("op").removeprefix("store_"), given.pop("store")
+        if op == "open":
+            return self.reopen(name, given)
+        store = self.open[name]
+        match op:
+            case "get":
+                return encode(store.get(**given))
+            case "entry" | "schema":
+                return encode_record(getattr(store, op)(**given))
+            case "list" | "history":
+                return [encode_record(record) for record in getattr(store, op)(**given)]
+            case "subscribe":
+                return self.subscribe(store, given)
+            case "unsubscribe":
+                return self.subscriptions[given["name"]].unsubscribe()
+            case "events":
+                return list(self.events[given["name"]])
+            case "printed":
+                records = [store.entry(given["id"]), store.history(given["id"], reveal=True)] if given else []
+                return printed(store, *records)
+        return getattr(store, op)(**given)
+
+    def reopen(self, name: str, given: Json) -> None:
+        if name in self.open:
+            self.open[name].close()
+        made = Sources(given)
+        self.open[name] = Store.open(**made.arguments(given) | {"secret_sources": made.secret})
+
+    def subscribe(self, store: Store, given: Json) -> None:
+        name, fail = given.pop("name"), given.pop("fail", False)
+        if name in self.subscriptions:
+            self.subscriptions[name].unsubscribe()
+        events = self.events[name] = []
+
+        def hear(event: object) -> None:
+            events.append(encode_record(event) | {"printed": printed(event)})
+            if fail:
+                raise RuntimeError("asked to fail")
+
+        self.subscriptions[name] = store.subscribe(hear, **given)
+
+
 class Sources:
     """The objects made for one load."""
 
-    def __init__(self, request: Json) -> None:
+    def __init__(self, request: Json, stores: Stores | None = None) -> None:
+        self.stores = stores.open if stores else {}
         self.parts: list[object] = []
         self.secret = [self.make_secret_source(spec) for spec in request.get("secret_sources", ())]
         self.layers = [self.make_source(spec) for spec in request.get("sources", ())]
@@ -309,6 +374,8 @@ class Sources:
                 return DirectorySource(spec["files"], **options(spec, "dir_env", "dirs"))
             case "custom":
                 return WatchedSource(spec) if spec.get("watch") else CustomSource(spec)
+            case "store":
+                return self.stores[spec["store"]].source(spec["ids"])
             case "vault":
                 vault = next(each for each in self.secret if isinstance(each, VaultSource))
                 return vault.layer(**self.arguments(spec))
@@ -356,6 +423,7 @@ class Driver:
         self.overrides: dict[str, Override] = {}
         self.subscriptions: dict[str, Subscription] = {}
         self.events: dict[str, list[Json]] = {}
+        self.stores = Stores()
         self.warnings = Warnings()
         logging.getLogger("dagstack.config.internal").addHandler(self.warnings)
 
@@ -364,6 +432,9 @@ class Driver:
             return {"ok": self.answer(request)}
         except ConfigError as error:
             return {"error": encode_error(error)}
+        except StoreError as error:
+            described = {"code": error.code, "message": error.message, "fields": [vars(each) for each in error.fields]}
+            return {"store_error": described | {"printed": printed(error) + traceback.format_exc()}}
         except Exception:
             return {"fault": traceback.format_exc()}
 
@@ -379,6 +450,10 @@ class Driver:
             case {"op": "chdir", "path": path}:
                 os.chdir(path)
                 return None
+            case {"op": op} if op.startswith("store_"):
+                return self.stores.answer(request)
+            case {"op": "warnings"}:
+                return list(self.warnings.messages)
             case {"op": "load"}:
                 return self.load(request)
             case {"op": "canonical_json", "value": value}:
@@ -407,7 +482,7 @@ class Driver:
         self.config, self.sources, self.flags, self.warnings.messages = None, Sources({}), {}, []
         self.readers, self.overrides, self.subscriptions, self.events = {}, {}, {}, {}
         given = options(request, "env", "watch", "loose_keys", "exact_keys", "frozen", "eager_secrets")
-        self.sources = Sources(request)
+        self.sources = Sources(request, self.stores)
         if "secret_sources" in request:
             given["secret_sources"] = self.sources.secret
         if "sources" in request:
@@ -439,8 +514,6 @@ class Driver:
                 self.subscriptions[name].unsubscribe()
             case {"op": "events", "name": name}:
                 return list(self.events[name])
-            case {"op": "warnings"}:
-                return list(self.warnings.messages)
             case {"op": "status"}:
                 return [encode_status(status) for status in config.status()]
             case {"op": "change_source", "id": source_id}:

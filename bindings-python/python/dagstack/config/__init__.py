@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         SecretValue,
     )
     from .sources import DirectorySource, EnvSource, InMemorySource, JsonFileSource, YamlFileSource
+    from .store import Store, StoreError
     from .subscription import Subscription
     from .vault import AppRoleAuth, KubernetesAuth, TokenAuth, VaultSource
 else:
@@ -62,6 +63,8 @@ else:
         SecretSource="secrets",
         SecretValue="secrets",
         SqlSource="remote",
+        Store="store",
+        StoreError="store",
         Subscription="subscription",
         Tls="remote",
         TokenAuth="vault",
@@ -106,6 +109,8 @@ __all__ = [
     "SecretValue",
     "SourceStatus",
     "SqlSource",
+    "Store",
+    "StoreError",
     "Subscription",
     "Tls",
     "TokenAuth",

@@ -8,6 +8,7 @@ import time
 import traceback
 import weakref
 from collections.abc import Callable
+from typing import Protocol
 
 from ._host import Host, logger
 from ._native import Engine, interrupt_thread
@@ -16,9 +17,18 @@ from ._native import Engine, interrupt_thread
 _SECONDS_TO_FINISH = 2.0
 _SECONDS_TO_UNWIND = 0.5
 
-_hosts: weakref.WeakValueDictionary[int, Host] = weakref.WeakValueDictionary()
+
+class _Tracked(Protocol):
+    """A configuration's host, or a store's threads."""
+
+    def needs_threads(self) -> bool: ...
+    def after_fork(self) -> None: ...
+    def stop(self) -> None: ...
+
+
+_hosts: weakref.WeakValueDictionary[int, _Tracked] = weakref.WeakValueDictionary()
 # By the forking thread. A host collected in the child before its turn would take locks of the parent's.
-_held_over_fork: dict[int, list[Host]] = {}
+_held_over_fork: dict[int, list[_Tracked]] = {}
 
 resets_in_child: list[Callable[[], None]] = []
 """Run in a forked child, before any thread starts there."""
@@ -28,7 +38,7 @@ class _Worker(threading.Thread):
     """A thread of the library's."""
 
 
-def track(host: Host) -> None:
+def track(host: _Tracked) -> None:
     """Have `host` restarted in a forked child, and closed at exit if it has threads."""
     _hosts[id(host)] = host
 
@@ -58,7 +68,7 @@ def _wait(engine: Engine, find_host: Callable[[], Host | None]) -> None:
         del host
 
 
-def _tracked() -> list[Host]:
+def _tracked() -> list[_Tracked]:
     # Iterating the dictionary itself would fail if another thread added to it.
     return [host for find in _hosts.valuerefs() if (host := find())]
 

@@ -1,0 +1,101 @@
+"""What a store's calls give and raise. No printed form shows a value."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal, Self, TypeVar
+
+StoreErrorCode = Literal[
+    "NOT_REGISTERED",
+    "NOT_FOUND",
+    "INVALID_ID",
+    "SCHEMA_INVALID",
+    "SCHEMA_UNAVAILABLE",
+    "EXPAND_FAILED",
+    "CONFLICT",
+    "ADAPTER_ERROR",
+]
+StoreEventKind = Literal["registered", "updated", "deleted"]
+
+
+@dataclass(frozen=True)
+class FieldError:
+    """One field at fault. Its path is from the entry's value."""
+
+    path: str
+    message: str
+
+
+class StoreError(Exception):
+    """A failure of a store. Branch on `code`."""
+
+    def __init__(self, code: StoreErrorCode, message: str, fields: tuple[FieldError, ...] = ()) -> None:
+        super().__init__(code, message, fields)
+        self.code = code
+        """The kind of failure."""
+        self.message = message
+        """For a person, with the fields."""
+        self.fields = fields
+        """Each field at fault."""
+
+    @classmethod
+    def _of(cls, error: dict[str, Any]) -> Self:
+        return cls(error["code"], error["message"], tuple(FieldError(**each) for each in error["fields"]))
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+
+@dataclass(frozen=True)
+class StoreSummary:
+    """An entry without its value."""
+
+    id: str
+    name: str
+    description: str
+    metadata: Any
+    schema: Any = field(repr=False)
+    """`None` for a file that was added by hand and has not been registered."""
+    revision: int
+    updated_at: datetime
+    updated_by: str
+
+
+@dataclass(frozen=True)
+class StoreEntry(StoreSummary):
+    """An entry as it is stored, with its templates."""
+
+    value: Any = field(repr=False)
+
+
+@dataclass(frozen=True)
+class StoreRevision:
+    """One change in an entry's history."""
+
+    revision: int
+    at: datetime
+    by: str
+    action: Literal["register", "set", "edit", "rollback", "delete", "expire"]
+    value: Any = field(repr=False)
+    """With its templates; `None` after a removal."""
+
+
+@dataclass(frozen=True)
+class StoreEvent:
+    """One change, with its values expanded."""
+
+    kind: StoreEventKind
+    id: str
+    revision: int
+    at: datetime
+    by: str
+    old_value: Any = field(repr=False)
+    new_value: Any = field(repr=False)
+
+
+_Record = TypeVar("_Record")
+
+
+def record(kind: type[_Record], fields: dict[str, Any]) -> _Record:
+    """Make a record of the core's fields, whose times are in milliseconds."""
+    times = {name: datetime.fromtimestamp(fields[name] / 1000, UTC) for name in ("at", "updated_at") if name in fields}
+    return kind(**fields | times)

@@ -1,0 +1,103 @@
+"""Gives a store's events to one callback, in order and one at a time."""
+
+import inspect
+import os
+import threading
+import traceback
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+from . import _background, _native
+from ._host import logger
+from ._store_records import StoreEvent, record
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
+# A call that was let through this long ago has started. Waiting for it to end instead could deadlock.
+_SECONDS_TO_START = 0.25
+
+
+class StoreSubscription:
+    """A registered callback. It stays registered when this is dropped."""
+
+    def __init__(
+        self,
+        listen: Callable[[], _native.StoreEvents],
+        callback: Callable[[StoreEvent], Any],
+        registry: set["StoreSubscription"],
+    ) -> None:
+        self._listen, self._callback, self._registry = listen, callback, registry
+        self._loop = _loop_for(callback)
+        self._start()
+
+    def unsubscribe(self) -> None:
+        """End it. No call of the callback starts after this, which may be called again, and from the callback."""
+        self._registry.discard(self)
+        self._events.close()
+        if self._calling.acquire(timeout=_SECONDS_TO_START):
+            self._calling.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.unsubscribe()
+
+    def _start(self) -> None:
+        self._events, self._calling = self._listen(), threading.RLock()
+        self._registry.add(self)
+        _background.spawn("dagstack-notify", self._drain, self._events)
+
+    def _after_fork(self) -> None:
+        self._registry.discard(self)
+        # The loop of an `async def` callback is the parent's.
+        if self._loop is None:
+            self._start()
+
+    def _drain(self, events: _native.StoreEvents) -> None:
+        while events.wait():
+            if fields := events.take(dict(os.environ)):
+                event = record(StoreEvent, fields)
+                try:
+                    self._call(event)
+                except Exception:
+                    failure = _native.scrub_values(traceback.format_exc(), [event.old_value, event.new_value])
+                    logger().error("a store subscription's callback failed:\n%s", failure)
+
+    def _call(self, event: StoreEvent) -> None:
+        if self._loop is not None:
+            self._await(self._loop, event)
+            return
+        with self._calling:
+            if self in self._registry:
+                self._callback(event)
+
+    def _await(self, loop: "AbstractEventLoop", event: StoreEvent) -> None:
+        import asyncio
+        from concurrent.futures import wait
+
+        async def call() -> None:
+            if self in self._registry:
+                await self._callback(event)
+
+        if not loop.is_closed():
+            outcome = asyncio.run_coroutine_threadsafe(call(), loop)
+            while not outcome.done() and not loop.is_closed() and self in self._registry:
+                wait([outcome], timeout=_SECONDS_TO_START)
+            if outcome.done() and not outcome.cancelled():
+                return outcome.result()
+        if loop.is_closed() and self in self._registry:
+            logger().warning("a store subscription has ended, as its event loop is closed")
+            self.unsubscribe()
+
+
+def _loop_for(callback: object) -> "AbstractEventLoop | None":
+    if not inspect.iscoroutinefunction(callback):
+        return None
+    import asyncio
+
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        raise RuntimeError("an `async def` callback must be subscribed from a running event loop") from None
