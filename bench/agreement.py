@@ -19,6 +19,8 @@ class Agreement:
             raise BenchmarkError(f"{entrant.name} read nothing")
         for path in expected | found:
             wanted, given = expected.get(path), found.get(path)
+            if isinstance(wanted, range) and given in wanted:
+                continue
             if wanted != given or isinstance(wanted, bool) != isinstance(given, bool):
                 raise BenchmarkError(f"{entrant.name} read {given!r} at '{path[1:]}', not {wanted!r}")
 

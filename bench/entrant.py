@@ -30,6 +30,8 @@ class Entrant:
     label: str = ""
     # How many of the row's operations one step of the work makes.
     per_step: int = 1
+    # Which of the row's servers it uses.
+    server: str = ""
 
     @property
     def name(self) -> str:
@@ -79,9 +81,12 @@ class Worker:
         self.reply()
 
     def ask(self, request: str) -> Any:
+        self.send(request)
+        return self.reply()
+
+    def send(self, request: str) -> None:
         assert self.process.stdin
         os.write(self.process.stdin.fileno(), f"{request}\n".encode())
-        return self.reply()
 
     def reply(self) -> Any:
         assert self.process.stdout

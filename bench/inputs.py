@@ -1,5 +1,6 @@
 """The configurations that are measured, and the answer that each work must give on them."""
 
+import json
 import random
 import re
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ LAYERS = ("default.yaml", "production.yaml", "local.yaml")
 VARIABLES = {"BENCH_DOMAIN": "internal.example.com"}
 REFERENCE = re.compile(r"\$\{([\w.]+)(?::-([^}]*))?\}")
 LEAVES_PER_SERVICE = 20
+FLAG, PERCENTAGE = "new_checkout", 30
 
 Tree = dict[str, Any]
 
@@ -119,6 +121,80 @@ def real(folder: Path, names: tuple[str, ...], probe: str) -> Input:
     # Those in comments too, which the earlier Python package substitutes.
     variables = {name: "example" for text in layers for name, _ in REFERENCE.findall(text)}
     return Input(layers, probe, environment=variables)
+
+
+def string(*, secret: bool) -> Input:
+    value = "orders-reader-0123456789"
+    tree = {"database": {"user": "${secret:env:BENCH_LOGIN}" if secret else value}}
+    return Input((as_yaml(tree),), "", {"read-string": value}, environment={"BENCH_LOGIN": value})
+
+
+def vault_secrets() -> dict[str, dict[str, str]]:
+    return {f"app{app}": {f"field{field}": f"value-{app}-{field}" for field in range(10)} for app in range(5)}
+
+
+def vault_references() -> Input:
+    fields = [(app, field, value) for app, secret in vault_secrets().items() for field, value in secret.items()]
+    tree = {f"{app}_{field}": f"${{secret:vault:secret/{app}#{field}}}" for app, field, _ in fields}
+    return Input((as_yaml(tree),), "", {"vault-load": {f"{app}_{field}": value for app, field, value in fields}})
+
+
+def etcd_keys(count: int) -> dict[str, str]:
+    """By dotted path."""
+    return {f"region_{n // 1000}.tenant_{n // 10}.quota_{n % 10}": f"value-{n}" for n in range(count)}
+
+
+def etcd(count: int) -> Input:
+    keys = etcd_keys(count)
+    return Input((), "", {"etcd-load": keys, "etcd-watch": True}, environment={"CHANGED": next(iter(keys))})
+
+
+def rollout(customers: int) -> Input:
+    """One flag in each library's own format. Each hashes in its own way, so only the share must agree."""
+    share = {"rollout": str(PERCENTAGE), "stickiness": "userId", "groupId": FLAG}
+    strategy = {"name": "flexibleRollout", "parameters": share, "constraints": []}
+    weights = [{"variation": 1, "weight": PERCENTAGE * 1000}, {"variation": 0, "weight": (100 - PERCENTAGE) * 1000}]
+    split = {"on": True, "variations": [False, True], "fallthrough": {"rollout": {"variations": weights}}}
+    formats = {
+        "unleash": {"version": 2, "features": [{"name": FLAG, "enabled": True, "strategies": [strategy]}]},
+        "growthbook": {FLAG: {"defaultValue": False, "rules": [{"force": True, "coverage": PERCENTAGE / 100}]}},
+        "launchdarkly": {"flags": {FLAG: {"key": FLAG, "version": 1, "salt": "bench", "offVariation": 0, **split}}},
+    }
+    files = {f"{name}.json": json.dumps(content) for name, content in formats.items()}
+    files["customers.txt"] = "\n".join(f"customer-{number}" for number in range(customers))
+    on = range(customers * (PERCENTAGE - 2) // 100, customers * (PERCENTAGE + 2) // 100)
+    return Input((as_yaml({"flags": {FLAG: {"percentage": PERCENTAGE}}}),), "", {"enabled": on}, files)
+
+
+def listed(ids: int, customers: int) -> Input:
+    """Ten of the customers are listed whatever `ids` is, so that both sizes give the same answers."""
+    asking = [f"customer-{number}" for number in range(customers)]
+    allow = [f"customer-{customers + number}" for number in range(ids - 10)] + asking[:10]
+    on = 10 + sum(bucket(customer) < PERCENTAGE * 100 for customer in asking[10:])
+    tree = {"flags": {FLAG: {"percentage": PERCENTAGE, "allow": allow}}}
+    return Input((as_yaml(tree),), "", {"enabled": on}, {"customers.txt": "\n".join(asking)})
+
+
+def bucket(customer: str) -> int:
+    state = 0x811C9DC5
+    for byte in f"{FLAG}\0{customer}".encode():
+        state = (state ^ byte) * 0x01000193 % 2**32
+    return state % 10_000
+
+
+def flags(count: int) -> Input:
+    tree = {"flags": {f"flag_{number}": {"percentage": number % 100} for number in range(count)}}
+    return Input((as_yaml(tree),), "", {"snapshot": count})
+
+
+def stored_value() -> Tree:
+    return {"host": "db.internal.example.com", "port": 5432, "name": "orders", "pool_size": 5, "tls": True}
+
+
+def store() -> Input:
+    value = stored_value()
+    answers = {"get": value, "get-parallel": value, "set": True, "subscribers": 1000}
+    return Input((), "", answers)
 
 
 def merged(lower: Any, upper: Any) -> Any:

@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # What ci/bench-install.sh fills.
 INSTALLED = ROOT / ".build" / "bench"
 COMMAND_LINE = ROOT / "dist" / "bin" / "dagstack-config"
-LANGUAGES = {"rust": "Rust", "python": "Python", "node": "Node", "go": "Go", "cli": "Command line"}
+LANGUAGES = {"rust": "Rust", "python": "Python", "node": "Node", "go": "Go", "cli": "Command line and server"}
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,13 @@ class Library:
     note: str = ""
     # A library that lacks `${NAME}` is given files with the values already in place.
     substitutes: bool = False
+    # Its folder in the installation, if that is not its language's.
+    folder: str = ""
 
     def command(self, program: str) -> list[str]:
         """Runs `worker` or `start`."""
-        home = INSTALLED / self.language
-        match self.language:
+        home = INSTALLED / (self.folder or self.language)
+        match home.name:
             case "python":
                 python = home / ("ours" if self.adapter == "ours" else "peers") / "bin" / "python"
                 return [str(python), str(home / f"{program}.py"), self.adapter]
@@ -39,7 +41,7 @@ class Library:
                 return [str(home / "worker"), self.adapter]
 
     def version(self) -> str:
-        lines = (INSTALLED / self.language / "versions.txt").read_text().splitlines()
+        lines = (INSTALLED / (self.folder or self.language) / "versions.txt").read_text().splitlines()
         return next(line.split()[1].removeprefix("v") for line in lines if line.split()[0] == self.package)
 
 
@@ -85,6 +87,50 @@ PEERS = {
     "node": (NODE_CONFIG, CONVICT, BACKSTAGE, JS_YAML),
     "go": (VIPER, KOANF, YAML_V3),
 }
+
+UNLEASH = "Flags from a file; no polling or metrics"
+GROWTHBOOK = "Flags from a file; no client key, so no fetching, and no tracking"
+LAUNCHDARKLY = "Flags from a file; no streaming, events or diagnostics"
+FLAG_PEERS = {
+    "python": (
+        Library("python", "unleash", "Unleash", "UnleashClient", UNLEASH),
+        Library("python", "growthbook", "GrowthBook", "growthbook", GROWTHBOOK),
+        Library("python", "launchdarkly", "LaunchDarkly", "launchdarkly-server-sdk", LAUNCHDARKLY),
+    ),
+    "node": (
+        Library("node", "unleash", "Unleash", "unleash-client", UNLEASH),
+        Library("node", "growthbook", "GrowthBook", "@growthbook/growthbook", GROWTHBOOK),
+        Library("node", "launchdarkly", "LaunchDarkly", "@launchdarkly/node-server-sdk", LAUNCHDARKLY),
+    ),
+    "go": (
+        Library(
+            "go", "growthbook", "GrowthBook", "github.com/growthbook/growthbook-golang", GROWTHBOOK, folder="clients"
+        ),
+        Library(
+            "go",
+            "launchdarkly",
+            "LaunchDarkly",
+            "github.com/launchdarkly/go-server-sdk/v7",
+            LAUNCHDARKLY,
+            folder="clients",
+        ),
+    ),
+}
+
+KOANF_ETCD = Library(
+    "go",
+    "koanf",
+    "koanf's etcd provider",
+    "github.com/knadh/koanf",
+    "Over gRPC, in one request. It builds no tree and starts no watch",
+    folder="clients",
+)
+BARE_WATCH = Library(
+    "go", "etcd", "a bare watch", "go.etcd.io/etcd/client/v3", "etcd's own client, over gRPC", folder="clients"
+)
+# The same HTTP client drives both servers.
+SERVER = Library("cli", "store", "ours", folder="clients")
+CONSUL = Library("cli", "consul", "Consul", folder="clients")
 
 
 def toolchains() -> str:

@@ -1,14 +1,18 @@
 """The ways to take a figure. Each prepares an entrant, and gives a function that takes one sample."""
 
+import json
 import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
+import servers
 from entrant import Entrant
-from libraries import COMMAND_LINE
+from libraries import COMMAND_LINE, ROOT
 
 
 @dataclass(frozen=True)
@@ -170,3 +174,61 @@ def idle_cpu(entrant: Entrant, effort: Effort, check: Check) -> Iterator[Sample]
             return (worker.cpu_seconds() - before) / effort.idle_seconds
 
         yield sample
+
+
+@measure("seconds", rounds=101)
+def put_to_callback(entrant: Entrant, effort: Effort, check: Check) -> Iterator[Sample]:
+    """From before the put is sent until the worker's callback reads the same clock."""
+    variables = entrant.input.environment
+    key = variables["PREFIX"] + variables["CHANGED"].replace(".", "/")
+    with entrant.worker() as worker, servers.connect(variables) as call:
+        # A watch may open after its load has returned.
+        time.sleep(effort.warm_up_seconds)
+
+        def sample() -> float:
+            value = str(time.monotonic_ns())
+            put = servers.etcd_pair(key, value)
+            worker.send("run 1")
+            time.sleep(0.01)
+            began = time.monotonic_ns()
+            call("POST", "/v3/kv/put", put)
+            worker.reply()
+            seen, at = worker.ask("answer")
+            check(seen == value)
+            return float(at - began) / 1e9
+
+        yield sample
+
+
+@measure("count", rounds=2)
+def vault_reads(entrant: Entrant, effort: Effort, check: Check) -> Iterator[Sample]:
+    """In one step, by Vault's audit log. That slows Vault, so it is on only here."""
+    with entrant.worker() as worker:
+
+        def sample() -> float:
+            with tempfile.TemporaryDirectory() as folder, servers.connect(entrant.input.environment) as call:
+                log = Path(folder) / "audit.log"
+                call("PUT", "/v1/sys/audit/bench", {"type": "file", "options": {"file_path": str(log)}})
+                worker.seconds(1)
+                check(worker.ask("answer"))
+                call("DELETE", "/v1/sys/audit/bench")
+                entries = [json.loads(line) for line in log.read_text().splitlines()]
+            paths = [entry["request"]["path"] for entry in entries if entry["type"] == "request"]
+            return sum(path.startswith("secret/") for path in paths)
+
+        yield sample
+
+
+@measure("bytes", rounds=1)
+def server_memory(entrant: Entrant, effort: Effort, check: Check) -> Iterator[Sample]:
+    """All that is resident, code included."""
+    time.sleep(4 * effort.warm_up_seconds)
+    status = Path(f"/proc/{entrant.input.environment['PID']}/status")
+    yield lambda: int(status.read_text().partition("VmRSS:")[2].split()[0]) * 1024
+
+
+@measure("bytes", rounds=1)
+def package_size(entrant: Entrant, effort: Effort, check: Check) -> Iterator[Sample]:
+    """Of the one file in dist/ that the entrant's work matches."""
+    (package,) = (ROOT / "dist").glob(entrant.work)
+    yield lambda: package.stat().st_size

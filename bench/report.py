@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from libraries import LANGUAGES, PARSER, PEERS, ROOT, toolchains
+from libraries import LANGUAGES, ROOT, toolchains
 from rows import Row
 from targets import Comparison, Samples, quantity
 
@@ -19,6 +19,8 @@ BEGIN, END = "<!-- Written by `make bench-docs`. -->", "<!-- End of what `make b
 class Result:
     row: Row
     samples: Samples
+    # Why there are no samples.
+    failure: str = ""
 
     def figure(self, name: str) -> str:
         return quantity(median(self.samples[name]), self.row.measure.unit)
@@ -27,11 +29,18 @@ class Result:
         return ", ".join(f"{name} {self.figure(name)}" for name in names)
 
     def comparisons(self) -> list[Comparison]:
+        if self.failure:
+            return []
         return [target(self.samples, self.row.measure.unit) for target in self.row.targets]
 
 
-def as_text(result: Result) -> str:
-    lines = [f"{result.row.language} {result.row.name}: {result.figures(result.samples)}"]
+def as_text(result: Result, *, figures: bool) -> str:
+    name = f"{result.row.language} {result.row.name}"
+    if result.failure:
+        return f"{name}: FAILED: {result.failure}"
+    if not figures:
+        return f"{name}: ok"
+    lines = [f"{name}: {result.figures(result.samples)}"]
     for one in result.comparisons():
         verdict = one.verdict.replace("**missed**", "MISSED")
         lines.append(f"    {verdict:<17}{one.target:<11}{one.result}{one.against and ' against '}{one.against}")
@@ -40,7 +49,9 @@ def as_text(result: Result) -> str:
 
 def summary(results: Sequence[Result]) -> str:
     verdicts = [one.verdict for result in results for one in result.comparisons() if one.target]
-    return f"{sum(verdict.startswith('met') for verdict in verdicts)} of {len(verdicts)} targets are met."
+    met = f"{sum(verdict.startswith('met') for verdict in verdicts)} of {len(verdicts)} targets are met."
+    failed = sum(bool(result.failure) for result in results)
+    return f"{met} **{failed} of {len(results)} rows failed**, and are not counted." if failed else met
 
 
 def write_page(results: Sequence[Result]) -> None:
@@ -48,7 +59,8 @@ def write_page(results: Sequence[Result]) -> None:
     for language, title in LANGUAGES.items():
         lines = [line for result in results if result.row.language == language for line in table_lines(result)]
         parts += [f"### {title}", table(["Work", "Ours", "Against", "Result", "Target", "Verdict", "Others"], lines)]
-    peers = [PARSER, *(peer for peers in PEERS.values() for peer in peers)]
+    used = {entrant.library: None for result in results if not result.failure for entrant in result.row.entrants}
+    peers = sorted((peer for peer in used if peer.package), key=lambda peer: list(LANGUAGES).index(peer.language))
     notes = [[LANGUAGES[peer.language], peer.label, peer.version(), peer.note] for peer in peers]
     parts += ["### Peers", table(["Language", "Library", "Version", "How it is used, and what it leaves out"], notes)]
     page = PAGE.read_text(encoding="utf-8")
@@ -57,6 +69,9 @@ def write_page(results: Sequence[Result]) -> None:
 
 
 def table_lines(result: Result) -> Iterable[list[str]]:
+    if result.failure:
+        yield [result.row.title, "", "", "", "", "**failed**", ""]
+        return
     ours, *others = result.samples
     comparisons = result.comparisons() or [Comparison("", "", "", "")]
     rest = result.figures(name for name in others if all(name != one.against for one in comparisons))

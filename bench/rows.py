@@ -1,19 +1,22 @@
 """Every row of the benchmark, with its targets. A new feature adds a function here and lists it in `all_rows`."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import inputs
 import libraries as lib
 import measures
+import servers
 from entrant import Entrant
 from inputs import Input
 from libraries import OURS, PEERS, Library
 from targets import Target, at_most, faster, within
 
 CONSTANT_PATHS = 4
+CONNECTIONS = 16
+# What a cost that does not grow may come to.
+FLAT = 1.25
 MB = 1e6
 
 
@@ -26,8 +29,8 @@ class Row:
     # Ours first.
     entrants: Sequence[Entrant]
     targets: Sequence[Target]
-    # Entered while the row is measured: a server, say.
-    fixture: Callable[[], AbstractContextManager[object]] = nullcontext
+    # Runs the row's servers. Neighbouring rows with the same fixture share them.
+    fixture: servers.Fixture = servers.none
 
     @property
     def language(self) -> str:
@@ -41,6 +44,10 @@ class Inputs:
     huge: Input
     integers: Input
     real: dict[str, Input]
+    few_listed: Input
+    many_listed: Input
+    many_flags: Input
+    etcd: Input
 
     @classmethod
     def make(cls, corpus: Path | None, shrink: int) -> "Inputs":
@@ -51,15 +58,24 @@ class Inputs:
             real["milvus"] = inputs.real(corpus / "real", ("milvus.yaml",), "minio.port")
         large = 10_000 // shrink
         return cls(
-            inputs.services(60), inputs.services(large), inputs.services(10 * large), inputs.integers(large), real
+            small=inputs.services(60),
+            large=inputs.services(large),
+            huge=inputs.services(10 * large),
+            integers=inputs.integers(large),
+            real=real,
+            few_listed=inputs.listed(10, customers=10 * large),
+            many_listed=inputs.listed(100 * large, customers=10 * large),
+            many_flags=inputs.flags(large),
+            etcd=inputs.etcd(large),
         )
 
 
 def all_rows(given: Inputs) -> Iterator[Row]:
     for language in PEERS:
-        for group in (start, load, read, section, memory, growth, live):
+        for group in (start, load, read, section, memory, growth, live, secret_read, flags):
             yield from group(language, given)
-    yield from command_line(given)
+    for group in (command_line, vault, remote, store, sizes):
+        yield from group(given)
 
 
 def field(language: str, work: str, given: Input, peers: Sequence[Library], per_step: int = 1) -> list[Entrant]:
@@ -156,6 +172,72 @@ def live(language: str, given: Inputs) -> Iterator[Row]:
     watched = [replace(one_read, work="read-watched", label=""), one_read]
     yield Row("live/read", "Read while watching", measures.warm_time, watched, [within(1.1, of=one_read.name)])
     yield Row("live/idle", "CPU of an idle watcher, large", measures.idle_cpu, notify, [at_most(0.001)])
+
+
+def secret_read(language: str, given: Inputs) -> Iterator[Row]:
+    secret = Entrant(OURS[language], "read-string", inputs.string(secret=True))
+    plain = Entrant(OURS[language], "read-string", inputs.string(secret=False), "a plain string")
+    yield Row("secrets/read", "Read a secret", measures.warm_time, [secret, plain], [within(1.1, of=plain.name)])
+
+
+def flags(language: str, given: Inputs) -> Iterator[Row]:
+    if language not in lib.FLAG_PEERS:
+        return
+    ours, customers = OURS[language], 10_000
+    rollout = field(language, "enabled", inputs.rollout(customers), lib.FLAG_PEERS[language], customers)
+    yield Row("flags/rollout", "Flag, percentage rollout", measures.warm_time, rollout, [faster(2)])
+    asking = given.few_listed.files["customers.txt"].count("\n") + 1
+    many = Entrant(ours, "enabled", given.many_listed, per_step=asking)
+    few = replace(many, input=given.few_listed, label="ours at 10")
+    flat = [within(FLAT, of=few.name)]
+    yield Row("flags/listed", "Flag, 1,000,000 listed ids", measures.warm_time, [many, few], flat)
+    snapshots = [Entrant(ours, "snapshot", given.many_flags), Entrant(ours, "snapshot", inputs.flags(10), few.name)]
+    yield Row("flags/snapshot", "Snapshot of 10,000 flags", measures.warm_time, snapshots, flat)
+
+
+def vault(given: Inputs) -> Iterator[Row]:
+    references = inputs.vault_references()
+    both = [Entrant(library, "vault-load", references, server="vault") for library in (OURS["python"], lib.EXISTING)]
+    title = "Eager load, 50 references to 5 Vault secrets"
+    yield Row("secrets/vault", title, measures.warm_time, both, [faster(2)], servers.vault)
+    yield Row("secrets/requests", "Vault's reads in that load", measures.vault_reads, both, [at_most(5)], servers.vault)
+
+
+def remote(given: Inputs) -> Iterator[Row]:
+    ours = Entrant(OURS["go"], "etcd-load", given.etcd, server="ours")
+    loads = [ours, replace(ours, library=lib.KOANF_ETCD)]
+    yield Row("remote/load", "Load 10,000 etcd keys", measures.warm_time, loads, [faster(2)], servers.etcd)
+    bare = Entrant(lib.BARE_WATCH, "etcd-watch", given.etcd, server="bare")
+    title, targets = "Put to callback, 10,000 etcd keys", [within(2, of=bare.name)]
+    for language in ("python", "node", "go"):
+        watches = [replace(bare, library=OURS[language], server="ours"), bare]
+        yield Row("remote/put", title, measures.put_to_callback, watches, targets, servers.etcd)
+
+
+def store(given: Inputs) -> Iterator[Row]:
+    ours = Entrant(lib.SERVER, "get-parallel", inputs.store(), per_step=CONNECTIONS, server="few")
+    both, beside = [ours, replace(ours, library=lib.CONSUL, server="consul")], servers.store_and_consul
+    yield Row("store/memory", "Memory of the idle server", measures.server_memory, both, [at_most(30 * MB)], beside)
+    yield Row("store/reads", "HTTP read, 16 connections", measures.warm_time, both, [faster(2)], beside)
+    write = [replace(ours, work="subscribers", per_step=1)]
+    title = "A write reaches 1,000 subscribers"
+    yield Row("store/subscribers", title, measures.latency, write, [at_most(0.25)], beside)
+    for call, measure in (("get", measures.warm_time), ("set", measures.latency)):
+        few = replace(ours, work=call, per_step=1, label="ours at 10")
+        entrants = [replace(few, label="", server="many"), few]
+        title = f"HTTP `{call}`, 10,000 entries and a long history"
+        yield Row(f"store/{call}", title, measure, entrants, [within(FLAT, of=few.name)], servers.two_stores)
+
+
+def sizes(given: Inputs) -> Iterator[Row]:
+    for language, package in {
+        "python": "dagstack_config-*.whl",
+        "node": "dagstack-config-*.tgz",
+        "go": "goproxy/**/*.zip",
+        "cli": "dagstack_config_cli-*.whl",
+    }.items():
+        entrants = field(language, package, given.small, ())
+        yield Row("size", "Size of the package, compressed", measures.package_size, entrants, [])
 
 
 def command_line(given: Inputs) -> Iterator[Row]:

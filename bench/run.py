@@ -3,30 +3,58 @@
 import argparse
 import sys
 import time
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import report
 from agreement import Agreement
-from entrant import BenchmarkError
+from entrant import Entrant
 from libraries import LANGUAGES
 from measures import FULL, QUICK, Effort
 from rows import Inputs, Row, all_rows
+from servers import Servers
 from targets import Samples
 
 FEWEST_ROUNDS = 2
 
 
-def take_samples(row: Row, effort: Effort) -> Samples:
+def run_rows(rows: Iterable[Row], effort: Effort) -> Iterator[report.Result]:
+    """Whatever goes wrong in a row, or with its servers, fails that row alone."""
+    for fixture, neighbours in groupby(rows, lambda row: row.fixture):
+        with ExitStack() as stack:
+            servers = None
+            for row in neighbours:
+                try:
+                    if servers is None:
+                        servers = stack.enter_context(fixture(effort.shrink))
+                    result = report.Result(row, take_samples(row, effort, servers))
+                    result.comparisons()
+                except Exception as error:
+                    result = report.Result(row, {}, f"{type(error).__name__}: {error}")
+                yield result
+
+
+def connected(entrant: Entrant, servers: Servers) -> Entrant:
+    if not entrant.server:
+        return entrant
+    return replace(
+        entrant, input=replace(entrant.input, environment=entrant.input.environment | servers[entrant.server])
+    )
+
+
+def take_samples(row: Row, effort: Effort, servers: Servers) -> Samples:
     """The entrants take turns, so that whatever slows the machine for a while slows them all."""
     agreement = Agreement()
     samples: Samples = {entrant.name: [] for entrant in row.entrants}
     spent = dict.fromkeys(samples, 0.0)
-    with row.fixture(), ExitStack() as stack:
+    with ExitStack() as stack:
         turns = [
             (entrant.name, stack.enter_context(row.measure.prepare(entrant, effort, partial(agreement.check, entrant))))
-            for entrant in row.entrants
+            for entrant in (connected(entrant, servers) for entrant in row.entrants)
         ]
         for number in range(min(row.measure.rounds, effort.most_rounds)):
             for name, sample in turns if number % 2 == 0 else reversed(turns):
@@ -60,21 +88,16 @@ def main() -> int:
 
     began = time.monotonic()
     results = []
-    for row in rows:
-        try:
-            results.append(report.Result(row, take_samples(row, effort)))
-        except BenchmarkError as error:
-            print(f"{row.language} {row.name}: FAILED: {error}", flush=True)
-        else:
-            print(f"{row.language} {row.name}: ok" if options.quick else report.as_text(results[-1]), flush=True)
-    print(f"{len(results)} of {len(rows)} rows ran and agreed, in {time.monotonic() - began:.0f} s.")
-    if len(results) < len(rows):
-        return 1
+    for result in run_rows(rows, effort):
+        results.append(result)
+        print(report.as_text(result, figures=not options.quick), flush=True)
+    failed = sum(bool(result.failure) for result in results)
+    print(f"{len(rows) - failed} of {len(rows)} rows ran and agreed, in {time.monotonic() - began:.0f} s.")
     if not options.quick:
         print(report.summary(results))
     if options.write:
         report.write_page(results)
-    return 0
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":

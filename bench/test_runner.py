@@ -3,9 +3,13 @@
 import unittest
 
 import inputs
+import measures
+import report
 from agreement import Agreement, leaves
 from entrant import BenchmarkError, Entrant
 from libraries import OURS
+from rows import Row
+from run import run_rows
 from targets import at_most, faster, within
 
 
@@ -26,6 +30,29 @@ class RunnerTest(unittest.TestCase):
         agreement.check(entrant, {"a": 1})
         with self.assertRaises(BenchmarkError):
             agreement.check(entrant, {"a": 2})
+
+    def test_a_share_must_lie_in_its_range(self):
+        entrant = Entrant(OURS["go"], "enabled", inputs.rollout(10_000))
+        Agreement().check(entrant, 3050)
+        for wrong in (0, 2700, 10_000):
+            with self.subTest(wrong), self.assertRaises(BenchmarkError):
+                Agreement().check(entrant, wrong)
+
+    def test_a_failure_costs_its_row_alone(self):
+        def no_server(shrink):
+            raise FileNotFoundError("etcd")
+
+        @measures.measure("count", rounds=1)
+        def quotient(entrant, effort, check):
+            yield lambda: 6 / int(entrant.work)
+
+        def row(work, **more):
+            return Row("row", "Row", quotient, [Entrant(OURS["go"], work, inputs.Input((), ""))], [], **more)
+
+        results = list(run_rows([row("0"), row("1", fixture=no_server), row("2")], measures.QUICK))
+        lines = [line for result in results for line in report.table_lines(result)]
+        self.assertEqual([(line[1], line[5]) for line in lines], [("", "**failed**"), ("", "**failed**"), ("3", "")])
+        self.assertIn("2 of 3 rows failed", report.summary(results))
 
     def test_verdicts(self):
         samples = {"ours": [2.0, 2.0, 2.0], "slow": [20.0, 20.0, 20.0], "fast": [3.0, 4.0, 5.0]}

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs one language's peers, and our package from dist/, into .build/bench/<language>.
+# `clients` stands for the program that has no package of ours in it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -49,6 +50,16 @@ install_go() {
     # A program without C in it starts sooner, so the peers are built that way.
     CGO_ENABLED=$([[ $library == ours ]] && echo 1 || echo 0) go build -tags "$library" -o "bin/$library"
   done
+  grep -E '^\s' go.mod >versions.txt
+}
+
+install_clients() {
+  rm -f ./*.go go.sum
+  cp "$root"/bench/clients/* .
+  GOFLAGS="$(go env GOFLAGS) -mod=mod"
+  export GOFLAGS GOWORK=off CGO_ENABLED=0
+  go build -o worker
+  go vet
   grep -E '^\s' go.mod >versions.txt
 }
 

@@ -3,7 +3,7 @@ ONLY ?= $(LANGUAGES) cli
 ROWS ?=
 BENCH = $(PYTHON) bench/run.py --languages $(ONLY) --rows $(ROWS) $(if $(wildcard $(CORPUS)),--corpus "$(CORPUS)")
 
-.PHONY: bench bench-quick bench-docs bench-install $(addprefix bench-install-,$(LANGUAGES) cli)
+.PHONY: bench bench-quick bench-docs bench-install $(addprefix bench-install-,$(LANGUAGES) cli clients)
 
 bench: bench-install
 	$(BENCH)
@@ -11,7 +11,7 @@ bench: bench-install
 # Shows that every row runs and that the libraries agree. It reports no figure.
 bench-quick: bench-install
 	$(PYTHON) -m unittest discover --quiet --start-directory bench
-	test -z "$$(gofmt -l bench/go)"
+	test -z "$$(gofmt -l bench/go bench/clients)"
 	cargo fmt --check --manifest-path bench/rust/Cargo.toml
 	$(BENCH) --quick
 
@@ -19,10 +19,10 @@ bench-docs: bench-install
 	$(BENCH) --write
 
 # Every language's load is compared with the parser alone, which is in the Rust worker.
-bench-install: bench-install-rust $(addprefix bench-install-,$(ONLY))
+bench-install: servers bench-install-clients bench-install-rust $(addprefix bench-install-,$(ONLY))
 
-bench-install-rust:
-	ci/bench-install.sh rust
+bench-install-rust bench-install-clients: bench-install-%:
+	ci/bench-install.sh $*
 
 bench-install-python bench-install-node bench-install-go: bench-install-%: %-dist
 	PYTHON="$(PYTHON)" ci/bench-install.sh $*

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 
 	"go.dagstack.dev/config"
 )
@@ -27,6 +28,11 @@ func reload(loaded settings, _ []string) settings {
 
 func init() {
 	works["view"] = viewWork
+	works["read-string"] = readString
+	works["enabled"] = enabledWork
+	works["snapshot"] = snapshotWork
+	works["etcd-load"] = etcdLoad
+	works["etcd-watch"] = etcdWatch
 	works["notify"] = func(files []string) runner { return saving(load(files), files) }
 	works["read-watched"] = func(files []string) runner {
 		loaded := load(files)
@@ -59,5 +65,57 @@ func saving(loaded settings, files []string) runner {
 			seen = <-heard == int(revision) && readInt(loaded, changedPath) == revision && seen
 		}
 		return is(seen)
+	}
+}
+
+func readString(files []string) runner {
+	loaded := load(files)
+	return func(steps int) answer {
+		var last string
+		for range steps {
+			last = must(loaded.GetString("database.user"))
+		}
+		return is(last)
+	}
+}
+
+func enabledWork(files []string) runner {
+	flags := must(load(files).Flags("flags"))
+	return counting(lines("customers.txt"), func(id string) bool { return must(flags.Enabled(flagKey, id)) })
+}
+
+func snapshotWork(files []string) runner {
+	flags := must(load(files).Flags("flags"))
+	return func(steps int) answer {
+		var last *config.FlagSnapshot
+		for range steps {
+			last = flags.Snapshot()
+		}
+		return func() any { return len(last.List()) }
+	}
+}
+
+func fromEtcd() settings {
+	source := config.NewEtcdSource([]string{os.Getenv("ADDRESS")}, os.Getenv("PREFIX"))
+	return must(config.LoadFrom(context.Background(), []config.Source{source}))
+}
+
+func etcdLoad([]string) runner {
+	return func(steps int) answer {
+		var last settings
+		for range steps {
+			last = fromEtcd()
+			check(last.Close())
+		}
+		return func() any { return tree(last) }
+	}
+}
+
+func etcdWatch([]string) runner {
+	loaded, events := fromEtcd(), make(chan any, 1)
+	loaded.OnChange(os.Getenv("CHANGED"), func(event config.ChangeEvent) { events <- heard(event.NewValue) })
+	return func(int) answer {
+		defer runtime.KeepAlive(loaded)
+		return is(<-events)
 	}
 }

@@ -7,11 +7,6 @@ import (
 	"strings"
 )
 
-type (
-	answer func() any
-	runner func(steps int) answer
-)
-
 // Each work prepares itself, and gives a function that takes a number of steps. A library's file may add more.
 var works = map[string]func(files []string) runner{
 	"load":          loadWork,
@@ -38,10 +33,6 @@ type database struct {
 	Retries     int     `json:"retries"`
 	Timeout     float64 `json:"timeout"`
 	TLS         bool    `json:"tls"`
-}
-
-func is(value any) answer {
-	return func() any { return value }
 }
 
 func loadWork(files []string) runner {
@@ -75,12 +66,8 @@ func readParallel(files []string) runner {
 	}
 }
 
-func paths() []string {
-	return strings.Fields(string(must(os.ReadFile("paths.txt"))))
-}
-
 func readVaried(files []string) runner {
-	loaded, all := load(files), paths()
+	loaded, all := load(files), lines("paths.txt")
 	return func(steps int) answer {
 		var total int64
 		for range steps {
@@ -96,7 +83,7 @@ func readVaried(files []string) runner {
 func readJoined(files []string) runner {
 	loaded := load(files)
 	var halves [][2]string
-	for _, path := range paths() {
+	for _, path := range lines("paths.txt") {
 		dot := strings.LastIndexByte(path, '.')
 		halves = append(halves, [2]string{path[:dot], path[dot+1:]})
 	}

@@ -2,12 +2,14 @@
 const fs = require("node:fs");
 
 const CHANGED_PATH = "server.workers";
+const FLAG = "new_checkout";
 let revision = 1_000_000;
 
 const open = (library, files) => (library.open ?? library.load)(files);
 const beforeRevision = (files) => fs.readFileSync(files.at(-1), "utf8").replace(/\d+\n$/, "");
-// By way of JSON, so that each path is a string of its own rather than a slice of the file.
-const paths = () => JSON.parse(JSON.stringify(fs.readFileSync("paths.txt", "utf8").split("\n")));
+// By way of JSON, so that each line is a string of its own rather than a slice of the file.
+const lines = (file) => JSON.parse(JSON.stringify(fs.readFileSync(file, "utf8").split("\n")));
+const paths = () => lines("paths.txt");
 
 function repeat(step, show = (last) => last) {
   return (steps) => {
@@ -121,4 +123,37 @@ module.exports = {
   },
 
   notify: (library, files) => saving(open(library, files), files),
+
+  "read-string"(library, files) {
+    const config = open(library, files);
+    return repeat(() => config.getString("database.user"));
+  },
+
+  async "etcd-watch"() {
+    const { Config, EtcdSource } = require("@dagstack/config");
+    const config = await Config.loadFrom([new EtcdSource([process.env.ADDRESS], process.env.PREFIX)]);
+    let hear;
+    config.onChange(process.env.CHANGED, (event) => hear([event.newValue, Number(process.hrtime.bigint())]));
+    return async () => {
+      const event = await new Promise((resolve) => (hear = resolve));
+      return () => config.has(process.env.CHANGED) && event;
+    };
+  },
+
+  async enabled(library, files) {
+    const count = await library.counter(files, FLAG, lines("customers.txt"));
+    return async (steps) => {
+      let on;
+      for (let done = 0; done < steps; done++) on = await count();
+      return () => on;
+    };
+  },
+
+  snapshot(library, files) {
+    const flags = open(library, files).flags();
+    return repeat(
+      () => flags.snapshot(),
+      (last) => last.list().size,
+    );
+  },
 };

@@ -3,6 +3,7 @@
 import itertools
 import os
 import queue
+import time
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
@@ -12,6 +13,7 @@ Answer = Callable[[], object]
 Run = Callable[[int], Answer]
 
 CHANGED_PATH = "server.workers"
+FLAG = "new_checkout"
 FIRST_REVISION = 1_000_001
 
 
@@ -151,3 +153,64 @@ def _saving(config: Any, files: list[str]) -> Run:
 
 def _before_revision(files: list[str]) -> bytes:
     return Path(files[-1]).read_bytes().rstrip(b"0123456789\n")
+
+
+def read_string(library: ModuleType, files: list[str]) -> Run:
+    get = library.load(files).get_string
+
+    def run(steps: int) -> Answer:
+        for _ in itertools.repeat(None, steps):
+            last = get("database.user")
+        return lambda: last
+
+    return run
+
+
+def vault_load(_: ModuleType, files: list[str]) -> Run:
+    """The earlier package has the same calls as ours."""
+    from dagstack.config import Config, YamlFileSource
+    from dagstack.config.vault import TokenAuth, VaultSource
+
+    def run(steps: int) -> Answer:
+        for _ in range(steps):
+            vault = VaultSource(os.environ["ADDRESS"], TokenAuth(os.environ["TOKEN"]))
+            config = Config.load_from([YamlFileSource(files[0]), vault], eager_secrets=True)
+        return lambda: {key: config.get_string(key) for key in config.snapshot()}
+
+    return run
+
+
+def etcd_watch(_: ModuleType, files: list[str]) -> Run:
+    from dagstack.config import Config, EtcdSource
+
+    heard: queue.SimpleQueue[object] = queue.SimpleQueue()
+    config = Config.load_from([EtcdSource([os.environ["ADDRESS"]], os.environ["PREFIX"])])
+    config.on_change(os.environ["CHANGED"], lambda event: heard.put([event.new_value, time.monotonic_ns()]))
+
+    def run(_: int, _alive: object = config) -> Answer:
+        event = heard.get()
+        return lambda: event
+
+    return run
+
+
+def enabled(library: ModuleType, files: list[str]) -> Run:
+    count = library.counter(files, FLAG, Path("customers.txt").read_text().split())
+
+    def run(steps: int) -> Answer:
+        for _ in range(steps):
+            on = count()
+        return lambda: on
+
+    return run
+
+
+def snapshot(library: ModuleType, files: list[str]) -> Run:
+    take = library.load(files).flags().snapshot
+
+    def run(steps: int) -> Answer:
+        for _ in itertools.repeat(None, steps):
+            last = take()
+        return lambda: len(last.list())
+
+    return run

@@ -5,3 +5,7 @@ exports.tree = (config) => config.get("");
 exports.read = (config, path) => config.getInt(path);
 exports.section = (config, path, schema) => config.getSection(path, schema);
 exports.reload = (config) => config.reload().then(() => config);
+exports.counter = (files, flag, customers) => {
+  const flags = Config.loadSync(files).flags();
+  return () => customers.reduce((on, customer) => on + flags.enabled(flag, customer), 0);
+};

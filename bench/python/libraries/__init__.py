@@ -1,15 +1,19 @@
 """One adapter for each library. None imports `typing`, which would be timed with its start."""
 
+# In place of the URLs of a flag service.
+NOWHERE = "http://127.0.0.1:1"
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    Count = Callable[[], int]
     Get = Callable[[str], Any]
     GetSection = Callable[[str, Any], Any]
     Tree = dict[str, Any]
 else:
-    Get = GetSection = Tree = object
+    Count = Get = GetSection = Tree = object
 
 
 def walker(tree: Tree) -> Get:

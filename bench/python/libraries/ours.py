@@ -1,6 +1,6 @@
 from dagstack.config import Config
 
-from . import Get, GetSection
+from . import Count, Get, GetSection
 
 load = Config.load_paths
 
@@ -20,3 +20,8 @@ def section_reader(config: Config) -> GetSection:
 def reload(config: Config) -> Config:
     config.reload()
     return config
+
+
+def counter(files: list[str], flag: str, customers: list[str]) -> Count:
+    enabled = load(files).flags().enabled
+    return lambda: sum([enabled(flag, customer) for customer in customers])

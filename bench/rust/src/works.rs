@@ -77,6 +77,10 @@ pub fn ours(work: &str, files: Files) -> Run {
             };
             repeat(step, |view| json!(view.get_int("database.pool_size").unwrap()))
         }
+        "read-string" => {
+            let config = <Config as Library>::load(files);
+            repeat(move || config.get_string("database.user").unwrap(), as_json)
+        }
         "notify" => saving(Library::load(files), files),
         "read-watched" => {
             let config = <Config as Library>::load(files);

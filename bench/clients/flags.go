@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+	"os"
+	"time"
+
+	growthbook "github.com/growthbook/growthbook-golang"
+	"github.com/launchdarkly/go-sdk-common/v3/ldcontext"
+	launchdarkly "github.com/launchdarkly/go-server-sdk/v7"
+	"github.com/launchdarkly/go-server-sdk/v7/ldcomponents"
+	"github.com/launchdarkly/go-server-sdk/v7/ldfiledata"
+)
+
+// In place of the URLs of a flag service.
+const nowhere = "http://127.0.0.1:1"
+
+// Without a data source it fetches nothing.
+func growthBook() runner {
+	ctx, features := context.Background(), string(must(os.ReadFile("growthbook.json")))
+	client := must(growthbook.NewClient(ctx, growthbook.WithApiHost(nowhere), growthbook.WithJsonFeatures(features)))
+	var customers []*growthbook.Client
+	for _, id := range lines("customers.txt") {
+		customers = append(customers, must(client.WithAttributes(growthbook.Attributes{"id": id})))
+	}
+	return counting(customers, func(customer *growthbook.Client) bool { return customer.EvalFeature(ctx, flagKey).On })
+}
+
+// The file takes the place of the stream. With Offline, it would evaluate nothing.
+func launchDarkly() runner {
+	client := must(launchdarkly.MakeCustomClient("bench", launchdarkly.Config{
+		DataSource:       ldfiledata.DataSource().FilePaths("launchdarkly.json"),
+		Events:           ldcomponents.NoEvents(),
+		DiagnosticOptOut: true,
+		Logging:          ldcomponents.NoLogging(),
+		ServiceEndpoints: ldcomponents.RelayProxyEndpoints(nowhere),
+	}, time.Minute))
+	var customers []ldcontext.Context
+	for _, id := range lines("customers.txt") {
+		customers = append(customers, ldcontext.New(id))
+	}
+	return counting(customers, func(customer ldcontext.Context) bool {
+		return must(client.BoolVariation(flagKey, customer, false))
+	})
+}

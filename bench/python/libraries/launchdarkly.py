@@ -1,0 +1,19 @@
+from ldclient import Config, Context, LDClient
+from ldclient.integrations import Files
+
+from . import NOWHERE, Count
+
+
+def counter(_: list[str], flag: str, customers: list[str]) -> Count:
+    # The file takes the place of the stream. With `offline`, it would evaluate nothing.
+    config = Config(
+        "bench",
+        base_uri=NOWHERE,
+        events_uri=NOWHERE,
+        stream_uri=NOWHERE,
+        update_processor_class=Files.new_data_source(["launchdarkly.json"]),
+        send_events=False,
+        diagnostic_opt_out=True,
+    )
+    enabled, contexts = LDClient(config).variation, [Context.create(customer) for customer in customers]
+    return lambda: sum([enabled(flag, context, False) for context in contexts])
