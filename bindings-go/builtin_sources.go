@@ -35,16 +35,16 @@ const invalidID = "invalid"
 type builtIn struct {
 	description
 	env Getenv
-	// A Vault layer has these in place of a description.
-	vault *openBackend
-	place native.Args
+	// A layer of Vault or of a store has these in place of a description.
+	parent *native.Object
+	place  native.Args
 }
 
 // asBuiltIn goes by exact types, not by an interface: a type that embeds one may have its own Load.
 func asBuiltIn(source Source) *builtIn {
 	switch source.(type) {
 	case *builtIn, *YamlFileSource, *JsonFileSource, *DirectorySource, *EnvSource,
-		*EtcdSource, *ConsulSource, *SqlSource, *KubernetesSource, *HttpSource, *VaultLayer:
+		*EtcdSource, *ConsulSource, *SqlSource, *KubernetesSource, *HttpSource, *VaultLayer, *StoreSource:
 		return source.(interface{ base() *builtIn }).base()
 	default:
 		return nil
@@ -55,10 +55,10 @@ func (s *builtIn) base() *builtIn { return s }
 
 // run makes a call that is about this source.
 func (s *builtIn) run(call native.Call) (native.Reply, *Error) {
-	if s.vault == nil {
+	if s.parent == nil {
 		return runOnTree(call, s.spec())
 	}
-	call.Other, call.Args = s.vault.core, append(call.Args, s.place...)
+	call.Other, call.Args = s.parent, append(call.Args, s.place...)
 	return run(call)
 }
 

@@ -4,7 +4,8 @@
 // [Load] reads a file and the layers beside it; [LoadFrom] reads any list of sources. The result is
 // read by path (see [Reader]) or into structs (see [Reader.GetSection]), and followed with
 // [Config.OnChange] and [Config.OnSectionChange]. Secret references are resolved by the load (see
-// [WithSecretSources]), and [Config.Flags] gives feature flags. Every failure is an [*Error].
+// [WithSecretSources]), and [Config.Flags] gives feature flags. Every failure is an [*Error], except
+// those of a [Store], which holds entries that operators change at run time.
 package config
 
 import (

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"encoding"
 	"encoding/json"
 	"math"
@@ -140,6 +141,14 @@ func (e *encoder) textual(value any) bool {
 		} else {
 			e.text(native.String, string(value))
 		}
+	case json.RawMessage:
+		if !json.Valid(value) {
+			e.text(native.Unsupported, "a json.RawMessage that is not valid JSON")
+			break
+		}
+		tokens := json.NewDecoder(bytes.NewReader(value))
+		tokens.UseNumber()
+		e.rawJSON(tokens)
 	case encoding.TextMarshaler:
 		if text, err := value.MarshalText(); err == nil {
 			e.text(native.String, string(text))
@@ -150,6 +159,29 @@ func (e *encoder) textual(value any) bool {
 		return false
 	}
 	return true
+}
+
+// rawJSON encodes the next value of valid JSON, with its keys in the order written.
+func (e *encoder) rawJSON(tokens *json.Decoder) {
+	token, _ := tokens.Token()
+	switch token {
+	case json.Delim('{'):
+		e.tag(native.Map)
+	case json.Delim('['):
+		e.tag(native.List)
+	default:
+		e.value(token)
+		return
+	}
+	for e.err == nil && tokens.More() {
+		if token == json.Delim('{') {
+			key, _ := tokens.Token()
+			e.text(native.Key, key.(string))
+		}
+		e.rawJSON(tokens)
+	}
+	_, _ = tokens.Token()
+	e.tag(native.End)
 }
 
 func (e *encoder) byKind(v reflect.Value) {

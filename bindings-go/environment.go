@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"os"
 	"strings"
 
@@ -25,6 +26,32 @@ func processVariables() []string {
 		names[i], _, _ = strings.Cut(entry, "=")
 	}
 	return names
+}
+
+// mapEnvironment has a copy of vars.
+func mapEnvironment(vars map[string]string) environment {
+	vars = maps.Clone(vars)
+	var names []string
+	for name := range vars {
+		names = append(names, name)
+	}
+	get := func(name string) (string, bool) {
+		value, set := vars[name]
+		return value, set
+	}
+	return environment{get, func() []string { return names }}
+}
+
+// appendCopy appends every name and value, for the core's own threads, which cannot ask for them.
+func (e environment) appendCopy(to native.Args) native.Args {
+	var pairs native.Args
+	count := 0
+	for _, name := range e.names() {
+		if value, set := e.get(name); set {
+			pairs, count = pairs.Text(name).Text(value), count+1
+		}
+	}
+	return append(to.Count(count), pairs...)
 }
 
 func (e environment) or(fallback environment) environment {

@@ -153,3 +153,18 @@ func TestAProgramExitsWithACallbackInFlight(t *testing.T) {
 		t.Errorf("%v: %s", err, output)
 	}
 }
+
+func TestAClosedOrDroppedStoreReleasesThreadsAndDescriptors(t *testing.T) {
+	before := measure()
+	for _, closes := range []bool{true, false} {
+		store := must(config.OpenStore(ctx, t.TempDir(), config.StoreOptions{}))
+		subscription := must(store.Subscribe(ctx, "", func(config.StoreEvent) {}))
+		if closes {
+			check(t, store.Close())
+			defer runtime.KeepAlive(store)
+		} else {
+			subscription.Unsubscribe()
+		}
+	}
+	returnsTo(t, before, runtime.GC)
+}

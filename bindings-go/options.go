@@ -1,9 +1,6 @@
 package config
 
-import (
-	"log/slog"
-	"maps"
-)
+import "log/slog"
 
 // LoadOption adjusts [Load], [LoadPaths] or [LoadFrom].
 type LoadOption func(*loadOptions)
@@ -43,16 +40,8 @@ func WithEnv(env Getenv) LoadOption { return func(o *loadOptions) { o.env = envi
 
 // WithEnvMap is [WithEnv] with a copy of vars.
 func WithEnvMap(vars map[string]string) LoadOption {
-	vars = maps.Clone(vars)
-	var names []string
-	for name := range vars {
-		names = append(names, name)
-	}
-	get := func(name string) (string, bool) {
-		value, set := vars[name]
-		return value, set
-	}
-	return func(o *loadOptions) { o.env = environment{get, func() []string { return names }} }
+	env := mapEnvironment(vars)
+	return func(o *loadOptions) { o.env = env }
 }
 
 // WithDagstackEnv stands in for DAGSTACK_ENV in [Load]: names separated by commas, or "" for none.

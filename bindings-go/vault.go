@@ -32,5 +32,5 @@ type VaultLayer struct{ builtIn }
 // Layer gives the fields of the secret at path as a [Source] that shares this login. They go under
 // the path at, or at the top if that is empty.
 func (s *VaultSource) Layer(path, at string) *VaultLayer {
-	return &VaultLayer{builtIn{vault: s.kept, place: native.Args{}.Text(path).Text(at)}}
+	return &VaultLayer{builtIn{parent: s.kept.core, place: native.Args{}.Text(path).Text(at)}}
 }

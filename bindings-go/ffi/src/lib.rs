@@ -11,6 +11,7 @@ mod meter;
 mod object;
 mod ops;
 mod secrets;
+mod store;
 mod tree;
 mod wire;
 

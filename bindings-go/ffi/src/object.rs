@@ -1,8 +1,9 @@
 //! What the host holds between calls.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use dagstack_config::host::{Batch, Edit, Engine, Event, Loader, Shape, TreeBuilder, Wanted};
+use dagstack_config::store::{Listening, Queue, Store, StoreOptions};
 use dagstack_config::{FlagReader, FlagSnapshot, Reader, Result, SecretBackend};
 
 use crate::internal_error;
@@ -22,6 +23,10 @@ pub enum Object {
     Wanted(Slot<Wanted>),
     Flags(FlagReader),
     FlagSnapshot(FlagSnapshot),
+    StoreOptions(Slot<StoreOptions>),
+    Store(Store),
+    Listening(Listening),
+    Warnings(Arc<Queue<String>>),
 }
 
 // Go calls from any thread, and runs finalizers on yet another.

@@ -1,6 +1,7 @@
 //! The operations: each reads its arguments, calls the core and writes its results.
 
 use dagstack_config::host::{self, Edit, Loader, Shape, SourceSpec, Stamp, TreeBuilder};
+use dagstack_config::store::{self, Store};
 use dagstack_config::{
     Error, FromValue, Reader, Reason, Result, SecretBackend, SignedDuration, Value, is_secret_field, mask_value,
     parse_path,
@@ -55,7 +56,7 @@ pub enum Op {
     /// `_, tree -> loader`, where the tree holds the options.
     NewLoader,
     /// `loader, tree (source)`, where the tree describes a built-in source; for a Vault layer,
-    /// `loader, backend (source, path, at)`.
+    /// `loader, backend (source, path, at)`; for a store's, `loader, store (source, texts of ids, variables)`.
     AddSource,
     /// `loader, tree (source, id, interpolate flag, watchable flag, in-memory flag)`
     AddTree,
@@ -151,6 +152,46 @@ pub enum Op {
     KillFlag,
     /// `-> texts, texts`: their names, and OpenFeature's.
     FlagReasons,
+    /// `_, tree -> store options`
+    NewStoreOptions,
+    /// `store options, backend`
+    AddStoreSecrets,
+    /// `store options (variables) -> store, outcome` with its location. Variables are a count of names and values.
+    OpenStore,
+    /// `store, tree (name, description, id) -> outcome` with a revision, where the tree holds the values.
+    StoreRegister,
+    /// `store (id) -> outcome` with a value, from the variables of source 0.
+    StoreGet,
+    /// `store (id) -> outcome` with a summary and a value.
+    StoreEntry,
+    /// `store, tree (conditional flag, word of a revision, id) -> outcome` with a revision.
+    StoreSet,
+    /// `store -> outcome` with a count of summaries.
+    StoreList,
+    /// `store (id) -> outcome` with a summary.
+    StoreSchema,
+    /// `store (id) -> outcome` with a revision.
+    StoreDelete,
+    /// `store (reveal flag, id) -> outcome` with a count of changes.
+    StoreHistory,
+    /// `store (word of a revision, id) -> outcome` with a revision.
+    StoreRollback,
+    /// `store`
+    CloseStore,
+    /// `store (texts of ids, texts of kinds) -> listening, outcome`
+    StoreListen,
+    /// `listening -> ` an event's fields, from the variables of source 0. It blocks, and gives nothing once closed.
+    NextStoreEvent,
+    /// `listening`
+    StopListening,
+    /// `_, tree (text) -> text` without the tree's values.
+    ScrubValues,
+    /// `store -> warnings`
+    StoreWarnings,
+    /// `warnings -> flag`, which blocks until there is one, and is false once closed.
+    WaitForWarnings,
+    /// `warnings -> texts`
+    TakeWarnings,
 }
 
 pub struct Call<'a> {
@@ -263,6 +304,26 @@ impl<'a> Call<'a> {
             Op::SetFlag => self.set_flag()?,
             Op::KillFlag => self.kill_flag()?,
             Op::FlagReasons => out.flag_reasons(),
+            Op::NewStoreOptions => return Ok(Some(Object::StoreOptions(Slot::new(self.described()?)))),
+            Op::AddStoreSecrets => self.add_store_secrets()?,
+            Op::OpenStore => return self.open_store(out),
+            Op::StoreRegister => self.store_register(out)?,
+            Op::StoreGet => self.store_get(out)?,
+            Op::StoreEntry => self.store_entry(out)?,
+            Op::StoreSet => self.store_set(out)?,
+            Op::StoreList => self.store_list(out)?,
+            Op::StoreSchema => self.on_entry(out, Store::schema, Output::summary)?,
+            Op::StoreDelete => self.on_entry(out, Store::delete, Output::number)?,
+            Op::StoreHistory => self.store_history(out)?,
+            Op::StoreRollback => self.store_rollback(out)?,
+            Op::CloseStore => self.store()?.close(),
+            Op::StoreListen => return self.store_listen(out),
+            Op::NextStoreEvent => self.next_store_event(out)?,
+            Op::StopListening => variant!(self.subject, Listening)?.close(),
+            Op::ScrubValues => out.text(&store::scrub(&self.input.label()?, &self.tree()?)),
+            Op::StoreWarnings => return Ok(self.store()?.warnings().map(Object::Warnings)),
+            Op::WaitForWarnings => out.flag(variant!(self.subject, Warnings)?.wait(None)),
+            Op::TakeWarnings => self.take_warnings(out)?,
         }
         Ok(None)
     }
@@ -286,8 +347,13 @@ impl<'a> Call<'a> {
     }
 
     fn source(&mut self) -> Result<SourceSpec> {
-        let Some(Object::Backend(vault)) = self.other else { return self.described() };
-        Ok(SourceSpec::Vault(vault.layer(self.input.path()?).at(self.input.path()?)))
+        match self.other {
+            Some(Object::Backend(vault)) => {
+                Ok(SourceSpec::Vault(vault.layer(self.input.path()?).at(self.input.path()?)))
+            }
+            Some(Object::Store(store)) => self.store_source(store),
+            _ => self.described(),
+        }
     }
 
     fn add_tree(&mut self) -> Result<()> {

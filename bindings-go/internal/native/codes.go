@@ -74,6 +74,26 @@ const (
 	SetFlag         Op = C.DscOp_SetFlag
 	KillFlag        Op = C.DscOp_KillFlag
 	FlagReasons     Op = C.DscOp_FlagReasons
+	NewStoreOptions Op = C.DscOp_NewStoreOptions
+	AddStoreSecrets Op = C.DscOp_AddStoreSecrets
+	OpenStore       Op = C.DscOp_OpenStore
+	StoreRegister   Op = C.DscOp_StoreRegister
+	StoreGet        Op = C.DscOp_StoreGet
+	StoreEntry      Op = C.DscOp_StoreEntry
+	StoreSet        Op = C.DscOp_StoreSet
+	StoreList       Op = C.DscOp_StoreList
+	StoreSchema     Op = C.DscOp_StoreSchema
+	StoreDelete     Op = C.DscOp_StoreDelete
+	StoreHistory    Op = C.DscOp_StoreHistory
+	StoreRollback   Op = C.DscOp_StoreRollback
+	CloseStore      Op = C.DscOp_CloseStore
+	StoreListen     Op = C.DscOp_StoreListen
+	NextStoreEvent  Op = C.DscOp_NextStoreEvent
+	StopListening   Op = C.DscOp_StopListening
+	ScrubValues     Op = C.DscOp_ScrubValues
+	StoreWarnings   Op = C.DscOp_StoreWarnings
+	WaitForWarnings Op = C.DscOp_WaitForWarnings
+	TakeWarnings    Op = C.DscOp_TakeWarnings
 )
 
 // Request is what the core asks of a [Host]. The header gives the arguments and answer of each.

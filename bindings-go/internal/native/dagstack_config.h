@@ -92,7 +92,7 @@ enum DscOp
   DscOp_NewLoader,
   /**
    * `loader, tree (source)`, where the tree describes a built-in source; for a Vault layer,
-   * `loader, backend (source, path, at)`.
+   * `loader, backend (source, path, at)`; for a store's, `loader, store (source, texts of ids, variables)`.
    */
   DscOp_AddSource,
   /**
@@ -283,6 +283,86 @@ enum DscOp
    * `-> texts, texts`: their names, and OpenFeature's.
    */
   DscOp_FlagReasons,
+  /**
+   * `_, tree -> store options`
+   */
+  DscOp_NewStoreOptions,
+  /**
+   * `store options, backend`
+   */
+  DscOp_AddStoreSecrets,
+  /**
+   * `store options (variables) -> store, outcome` with its location. Variables are a count of names and values.
+   */
+  DscOp_OpenStore,
+  /**
+   * `store, tree (name, description, id) -> outcome` with a revision, where the tree holds the values.
+   */
+  DscOp_StoreRegister,
+  /**
+   * `store (id) -> outcome` with a value, from the variables of source 0.
+   */
+  DscOp_StoreGet,
+  /**
+   * `store (id) -> outcome` with a summary and a value.
+   */
+  DscOp_StoreEntry,
+  /**
+   * `store, tree (conditional flag, word of a revision, id) -> outcome` with a revision.
+   */
+  DscOp_StoreSet,
+  /**
+   * `store -> outcome` with a count of summaries.
+   */
+  DscOp_StoreList,
+  /**
+   * `store (id) -> outcome` with a summary.
+   */
+  DscOp_StoreSchema,
+  /**
+   * `store (id) -> outcome` with a revision.
+   */
+  DscOp_StoreDelete,
+  /**
+   * `store (reveal flag, id) -> outcome` with a count of changes.
+   */
+  DscOp_StoreHistory,
+  /**
+   * `store (word of a revision, id) -> outcome` with a revision.
+   */
+  DscOp_StoreRollback,
+  /**
+   * `store`
+   */
+  DscOp_CloseStore,
+  /**
+   * `store (texts of ids, texts of kinds) -> listening, outcome`
+   */
+  DscOp_StoreListen,
+  /**
+   * `listening -> ` an event's fields, from the variables of source 0. It blocks, and gives nothing once closed.
+   */
+  DscOp_NextStoreEvent,
+  /**
+   * `listening`
+   */
+  DscOp_StopListening,
+  /**
+   * `_, tree (text) -> text` without the tree's values.
+   */
+  DscOp_ScrubValues,
+  /**
+   * `store -> warnings`
+   */
+  DscOp_StoreWarnings,
+  /**
+   * `warnings -> flag`, which blocks until there is one, and is false once closed.
+   */
+  DscOp_WaitForWarnings,
+  /**
+   * `warnings -> texts`
+   */
+  DscOp_TakeWarnings,
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum DscOp DscOp;

@@ -67,8 +67,6 @@ func (d *driver) live(req request) (result any, err error) {
 		d.subscriber(req.Name).Unsubscribe()
 	case "events":
 		result = d.subscriber(req.Name).events.all()
-	case "warnings":
-		result = d.log.all()
 	case "status":
 		result = encodeStatus(d.config.Status())
 	case "change_source":
@@ -101,7 +99,7 @@ func (d driver) subscribe(req request) (any, error) {
 	if req.Op == "on_change" {
 		s.Subscription = d.config.OnChange(req.path(), func(e config.ChangeEvent) { hear(encodeEvent(e)) })
 	} else {
-		s.Subscription = d.config.OnSectionChange(req.path(), schemas[req.Schema](), func(old, new any) {
+		s.Subscription = d.config.OnSectionChange(req.path(), req.target(), func(old, new any) {
 			hear(object{"old": encode(old), "new": encode(new)})
 		})
 	}

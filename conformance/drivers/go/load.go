@@ -19,6 +19,9 @@ type sourceSpec struct {
 	Files, Dirs            []string
 	DirEnv                 *string `json:"dir_env"`
 
+	Store string
+	IDs   []string
+
 	serverSpec
 	Root, Scheme string
 	Vars         map[string]string
@@ -32,11 +35,12 @@ func (d *driver) load(req request) (any, error) {
 		}
 	}
 	*d = driver{
-		custom: map[string]*customSource{}, log: new(warningLog), readers: map[string]*config.Reader{},
+		custom: map[string]*customSource{}, readers: map[string]*config.Reader{},
 		restores: map[string]func() error{}, subscribers: new(sync.Map),
 		secrets: map[string]config.SecretSource{}, flags: map[string]flagReader{},
 	}
-	opts := append(options(req), config.WithLogger(slog.New(d.log)))
+	warnings.take()
+	opts := append(options(req), config.WithLogger(slog.New(warnings)))
 	for _, spec := range req.SecretSources {
 		source, err := d.secretSource(spec)
 		if err != nil {
@@ -59,7 +63,7 @@ func (d *driver) load(req request) (any, error) {
 		}
 		d.config, err = config.LoadFrom(ctx, sources, opts...)
 	}
-	return object{"warnings": d.log.take()}, err
+	return object{"warnings": warnings.take()}, err
 }
 
 func options(req request) (opts []config.LoadOption) {
@@ -123,6 +127,8 @@ func (d *driver) source(s sourceSpec) config.Source {
 			source.WithDirs(s.Dirs...)
 		}
 		return source
+	case "store":
+		return stores[s.Store].Source(s.IDs...)
 	case "custom":
 		source := &customSource{id: s.ID, interpolate: on, tree: s.Tree, failure: s.Fail}
 		d.custom[s.ID] = source

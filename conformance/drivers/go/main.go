@@ -24,7 +24,7 @@ type request struct {
 	Env     map[string]string
 	Vars    map[string]*string
 	Scope   []string
-	Schema  string
+	Schema  json.RawMessage // a name for a section, a VALUE for a store
 	Default json.RawMessage
 	Value   json.RawMessage
 
@@ -51,6 +51,8 @@ type request struct {
 	Killed      *bool
 	Records     []object
 	Needs       string
+
+	storeRequest
 }
 
 func (r request) path() string {
@@ -60,6 +62,8 @@ func (r request) path() string {
 	return *r.Path
 }
 
+func (r request) target() any { return schemas[decodeRaw(r.Schema).(string)]() }
+
 // driver holds the last configuration loaded, and what was made for it or from it.
 type driver struct {
 	config *config.Config
@@ -68,7 +72,6 @@ type driver struct {
 	secrets  map[string]config.SecretSource
 	flags    map[string]flagReader
 	custom   map[string]*customSource
-	log      *warningLog
 	readers  map[string]*config.Reader
 	restores map[string]func() error
 	// subscribers is a map from names to *subscriber, which callbacks use too.
@@ -99,9 +102,12 @@ func (d *driver) reply(req request) (reply object) {
 	}()
 	result, err := d.handle(req)
 	var failure *config.Error
+	var storeFailure *config.StoreError
 	switch {
 	case err == nil:
 		return object{"ok": result}
+	case errors.As(err, &storeFailure):
+		return object{"store_error": encodeStoreError(storeFailure)}
 	case !errors.As(err, &failure):
 		return object{"fault": err.Error()}
 	}
@@ -136,6 +142,10 @@ func (d *driver) handle(req request) (any, error) {
 		return canonical(decodeRaw(req.Value))
 	case req.Op == "check_rollback":
 		return checkRollback(req), nil
+	case req.Op == "warnings":
+		return warnings.all(), nil
+	case strings.HasPrefix(req.Op, "store_"):
+		return d.storeRequest(req)
 	case d.config == nil:
 		return nil, errors.New("no configuration is loaded")
 	}
@@ -189,7 +199,7 @@ func read(r *config.Reader, req request) (any, error) {
 	case "get_duration":
 		return getTyped(path, req.Default, r.GetDuration, r.GetDurationDefault)
 	case "get_section":
-		target := schemas[req.Schema]()
+		target := req.target()
 		return encoded(target, r.GetSection(path, target))
 	case "snapshot":
 		var opts []config.SnapshotOption
