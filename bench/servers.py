@@ -86,7 +86,8 @@ def store_and_consul(_: int) -> Iterator[Servers]:
 
 @contextmanager
 def two_stores(shrink: int) -> Iterator[Servers]:
-    with store(entries=10, changes=0) as few, store(entries=10_000 // shrink, changes=1100 // shrink) as many:
+    """In memory, where no wait for the disk hides growth. They need more than a container's 64 MB there."""
+    with store(10, 0, "/dev/shm") as few, store(10_000 // shrink, 1100 // shrink, "/dev/shm") as many:
         yield {"few": few, "many": many}
 
 
@@ -105,13 +106,13 @@ def consul(entries: int) -> Iterator[Variables]:
 
 
 @contextmanager
-def store(entries: int, changes: int) -> Iterator[Variables]:
+def store(entries: int, changes: int, parent: str | None = None) -> Iterator[Variables]:
     """The rows use `entry-0`, which gets the changes."""
     (port,) = free_ports(1)
     value = inputs.stored_value()
     types = {str: "string", int: "integer", bool: "boolean"}
     schema = {"type": "object", "properties": {key: {"type": types[type(item)]} for key, item in value.items()}}
-    with scratch() as home:
+    with scratch(parent) as home:
         create = [str(COMMAND_LINE), "token", "create", "bench"]
         token = subprocess.check_output(create, cwd=home, env=OFFLINE | {"HOME": home}, text=True).strip()
         with running(COMMAND_LINE, f"serve --listen {port}", home, port, "/healthz", token) as server:
@@ -130,8 +131,8 @@ def store(entries: int, changes: int) -> Iterator[Variables]:
             yield server
 
 
-def scratch() -> AbstractContextManager[str]:
-    return tempfile.TemporaryDirectory(prefix="bench-", ignore_cleanup_errors=True)
+def scratch(parent: str | None = None) -> AbstractContextManager[str]:
+    return tempfile.TemporaryDirectory(prefix="bench-", dir=parent, ignore_cleanup_errors=True)
 
 
 def free_ports(count: int) -> Sequence[int]:

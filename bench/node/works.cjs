@@ -1,4 +1,5 @@
 // Each work prepares itself, and gives a function that takes a number of steps.
+const { EventEmitter, on } = require("node:events");
 const fs = require("node:fs");
 
 const CHANGED_PATH = "server.workers";
@@ -132,10 +133,13 @@ module.exports = {
   async "etcd-watch"() {
     const { Config, EtcdSource } = require("@dagstack/config");
     const config = await Config.loadFrom([new EtcdSource([process.env.ADDRESS], process.env.PREFIX)]);
-    let hear;
-    config.onChange(process.env.CHANGED, (event) => hear([event.newValue, Number(process.hrtime.bigint())]));
+    // A queue, as the put may arrive before the request to wait for it.
+    const emitter = new EventEmitter();
+    const heard = on(emitter, "put");
+    const now = () => Number(process.hrtime.bigint());
+    config.onChange(process.env.CHANGED, (event) => emitter.emit("put", event.newValue, now()));
     return async () => {
-      const event = await new Promise((resolve) => (hear = resolve));
+      const { value: event } = await heard.next();
       return () => config.has(process.env.CHANGED) && event;
     };
   },
