@@ -18,7 +18,11 @@ import (
 )
 
 // Object owns something in native memory.
-type Object struct{ pointer *C.DscObject }
+type Object struct {
+	pointer *C.DscObject
+	// Go packs allocations under 16 bytes into one block, and finalizes none while another is in use.
+	_ [8]byte
+}
 
 // Free releases the object without waiting for its finalizer. It may be repeated.
 func (o *Object) Free() {
@@ -78,7 +82,7 @@ func (c Call) run(callback C.DscCallback, context C.size_t) Reply {
 		C.dsc_free_bytes(raw.bytes)
 	}
 	if raw.object != nil {
-		reply.Object = &Object{raw.object}
+		reply.Object = &Object{pointer: raw.object}
 		runtime.SetFinalizer(reply.Object, (*Object).release)
 	}
 	account(int64(raw.grown))

@@ -43,7 +43,7 @@ func dscAnswer(context C.size_t, request C.DscRequest, subject *C.DscObject, arg
 			answer.panicked = true
 		}
 	}()
-	results, object := c.host(Request(request), &Object{subject}, Results(goString(args)))
+	results, object := c.host(Request(request), &Object{pointer: subject}, Results(goString(args)))
 	if len(results) == 0 {
 		return answer
 	}
