@@ -20,7 +20,7 @@ pub(crate) enum Style {
     Inline,
     /// Text under `|` or `>`.
     BlockText,
-    /// Nothing follows the key or the dash.
+    /// No value follows the key or the dash. Its range has any anchor or tag that does.
     Omitted,
     Flow,
     Block,
@@ -29,7 +29,7 @@ pub(crate) enum Style {
 pub(crate) struct Child {
     /// `None` in a list.
     pub key: Option<Text>,
-    /// The key with its colon, or the dash. Empty in a flow list.
+    /// The key with its colon, or the dash. In a flow list it is empty, and stands before any anchor or tag.
     pub lead: Range<usize>,
     pub node: Outline,
 }
@@ -69,8 +69,14 @@ fn outline(parsed: &str, text: &str) -> Option<Outline> {
             Event::Scalar { value, style, .. } => (leaf(scalar_style(style)), disguise::restore(value)),
             Event::Alias { .. } => (leaf(Style::Inline), String::new()),
             Event::MappingStart { style, .. } | Event::SequenceStart { style, .. } => {
-                let node = leaf(if matches!(style, StructureStyle::Flow) { Style::Flow } else { Style::Block });
-                open.push(Open { node, is_map: matches!(event, Event::MappingStart { .. }), key: None });
+                let mut node = leaf(if matches!(style, StructureStyle::Flow) { Style::Flow } else { Style::Block });
+                let is_map = matches!(event, Event::MappingStart { .. });
+                // A list at its key's own indentation is reported from after its first dash.
+                if !is_map && node.style == Style::Block && open.last().is_some_and(|parent| parent.is_map) {
+                    let line = text[..range.start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+                    node.range.start = mark_after(text, line, '-').unwrap_or(range.start);
+                }
+                open.push(Open { node, is_map, key: None });
                 continue;
             }
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
@@ -103,32 +109,42 @@ fn scalar_style(style: &ScalarStyle) -> Style {
 }
 
 fn adopt(parent: &mut Open, mut node: Outline, text: &str) {
+    let (start, previous_end) = (parent.node.range.start, parent.node.children.last().map(|last| last.node.range.end));
     let (key, lead) = match parent.key.take() {
         Some((key, range)) => {
             (Some(key), range.start..mark_after(text, range.end, ':').map_or(range.end, |colon| colon + 1))
         }
-        None if parent.node.style == Style::Flow => (None, node.range.start..node.range.start),
+        None if parent.node.style == Style::Flow => {
+            let from = previous_end.map_or(Some(start), |end| mark_after(text, end, ','));
+            let at = from.map_or(node.range.start, |from| skip_space(text, from + 1).min(node.range.start));
+            (None, at..at)
+        }
         None => {
-            // A list at its key's own indentation starts just after its first dash.
-            let start = parent.node.range.start;
-            let first =
-                if text[start..].starts_with("- ") || !text[..start].ends_with('-') { start } else { start - 1 };
-            let from = parent.node.children.last().map_or(first, |previous| previous.node.range.end);
+            let from = previous_end.unwrap_or(start);
             let dash = mark_after(text, from, '-').or_else(|| text[..node.range.start].rfind('-')).unwrap_or(from);
             (None, dash..dash + 1)
         }
     };
     if node.style == Style::Omitted {
-        node.range = lead.end..lead.end;
+        let mut rest = &text[lead.end..];
+        while let Some(name) = rest.trim_start_matches(' ').strip_prefix(['&', '!']) {
+            rest = name.trim_start_matches(|c: char| !c.is_whitespace() && !",]}".contains(c));
+        }
+        node.range = lead.end..text.len() - rest.len();
     }
     parent.node.children.push(Child { key, lead, node });
 }
 
 /// The offset of `mark`, if only space and comments stand between `from` and it.
 fn mark_after(text: &str, from: usize, mark: char) -> Option<usize> {
+    Some(skip_space(text, from)).filter(|at| text[*at..].starts_with(mark))
+}
+
+/// Comments count as space.
+fn skip_space(text: &str, from: usize) -> usize {
     let mut rest = text[from..].trim_start();
     while rest.starts_with('#') {
-        rest = rest[rest.find(['\n', '\r'])?..].trim_start();
+        rest = rest.trim_start_matches(|c| !matches!(c, '\n' | '\r')).trim_start();
     }
-    rest.starts_with(mark).then(|| text.len() - rest.len())
+    text.len() - rest.len()
 }

@@ -147,6 +147,8 @@ impl Store {
             .chain(initial_value)
             .chain(seed)
             .try_for_each(|value| registry::check_json(id, value).map(drop))?;
+        schema_limits::check(schema)
+            .map_err(|why| registry::unfit(id, &format!("has a schema that cannot be used: {why}")))?;
         backend.apply(id, &Command::Register(registration), &self.author)
     }
 

@@ -6,7 +6,6 @@ use super::{
     Action, Code, ENTRY_BYTES, Entry, EntrySchema, HISTORY_LENGTH, HistoryPage, Registration, Result, StoreError,
     Summary,
     backend::{Backend, Command, Watch},
-    schema_limits,
     storage::{Content, Current, Storage, Write},
     template,
 };
@@ -86,8 +85,6 @@ impl Backend for Registry {
 
 fn register(id: &str, current: &Current, registration: &Registration, author: &str) -> Result<Option<Write>> {
     let Registration { schema, name, description, metadata, initial_value, seed } = registration.clone();
-    check_json(id, &schema)?;
-    schema_limits::check(&schema).map_err(|why| unfit(id, &format!("has a schema that cannot be used: {why}")))?;
     let schema = EntrySchema::of(&schema).map_err(StoreError::adapter)?;
     let stored = current.live().map(|record| record.content.value.clone()).filter(|value| *value != Value::Null);
     // An operator may have edited the file for this very schema, while the old one was in force.
@@ -198,6 +195,6 @@ pub(super) fn check_json(id: &str, value: &Value) -> Result<usize> {
     if is_finite(value) { Ok(size.0) } else { Err(unfit(id, "holds NaN or an infinity, which JSON cannot")) }
 }
 
-fn unfit(id: &str, why: &str) -> StoreError {
+pub(super) fn unfit(id: &str, why: &str) -> StoreError {
     StoreError::new(Code::SchemaInvalid, format!("the entry '{id}' {why}"))
 }

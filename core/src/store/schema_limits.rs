@@ -32,6 +32,9 @@ const PARTS: [&str; 10] = [
 const BY_NAME: [&str; 4] = ["properties", "patternProperties", "dependentSchemas", "dependencies"];
 
 pub(super) fn check(root: &Value) -> Result<(), String> {
+    if !matches!(root, Value::Map(_) | Value::Bool(_)) {
+        return Err("it is neither a map nor a boolean".into());
+    }
     for child in root.children() {
         refers(&child.value)?;
     }

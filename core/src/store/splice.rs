@@ -183,21 +183,19 @@ impl<'a> Splicer<'a> {
             return;
         }
         let is_leaf = new.children().next().is_none();
-        if parent.style == Style::Flow {
-            let space = if node.style == Style::Omitted { " " } else { "" };
-            self.replace(node.range.clone(), format!("{space}{}", in_flow(new)));
-        } else if (is_leaf && node.style == Style::Inline)
-            || (node.style == Style::Flow && (is_leaf || !node.children.is_empty()))
-        {
-            // A tag would convert the new value, and `<<` may need the anchor to be a map's.
-            let marks: &[char] = if node.style == Style::Flow { &['!', '&'] } else { &['!'] };
-            if self.text[child.lead.end.min(node.range.start)..node.range.start].contains(marks) {
-                self.replace(child.lead.end..node.range.end, format!(" {}", to_inline(new)));
-            } else {
-                self.replace(node.range.clone(), to_inline(new));
+        let (before, space) = (child.lead.end.min(node.range.start), if child.lead.is_empty() { "" } else { " " });
+        let inline = || if parent.style == Style::Flow { in_flow(new) } else { to_inline(new) };
+        // A tag would convert the new value, and `<<` may need the anchor to be a map's.
+        let keeps_marks = match node.style {
+            Style::Inline => !self.text[before..node.range.start].contains('!'),
+            Style::Flow => !self.text[before..node.range.start].contains(['!', '&']),
+            _ => false,
+        };
+        if is_leaf || parent.style == Style::Flow || (node.style == Style::Flow && !node.children.is_empty()) {
+            match keeps_marks {
+                true => self.replace(node.range.clone(), inline()),
+                false => self.replace(before..node.range.end, format!("{space}{}", inline())),
             }
-        } else if is_leaf {
-            self.replace(child.lead.end..node.range.end, format!(" {}", to_inline(new)));
         } else {
             let column = self.column(child.lead.start) + 2;
             let lead = if child.key.is_some() { self.break_to(column) } else { " ".into() };
