@@ -1,0 +1,69 @@
+//! `ttl_seconds`.
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use dagstack_config::store::{Action, Code, EventKind};
+use serde_json::json;
+use server_tests::Language;
+
+use crate::site::*;
+
+on_every_backend!(only_an_entry_that_was_left_expires, a_crash_ends_a_lease);
+
+const TTL: u64 = 3;
+
+fn only_an_entry_that_was_left_expires(backend: Backend) {
+    let site = Site::with_ttl(backend, TTL);
+    let (store, other) = (site.open(), site.open());
+    for id in ["left", "rejoined", "shared", "never"] {
+        store.register(id, anything().seed(1)).unwrap();
+    }
+    let deletions = Heard::of(&store, None, &[EventKind::Deleted]);
+    let subscribe = |store, id| Heard::of(store, Some(id), &[]);
+
+    let _stays = subscribe(&other, "shared");
+    drop(subscribe(&store, "shared"));
+    drop(subscribe(&store, "rejoined"));
+    thread::sleep(Duration::from_millis(700));
+    let in_time = subscribe(&other, "rejoined");
+    let last = subscribe(&store, "left");
+    let left_at = Instant::now();
+    drop(last);
+
+    assert_eq!(deletions.change(), json!(["deleted", "left", 2, 1, null]));
+    assert!(left_at.elapsed().as_secs() >= TTL);
+    refused(store.get("left"), Code::NotFound);
+    let history = store.history("left", true).unwrap();
+    assert_eq!((plain(&history[0].value), history[1].action), (json!(1), Action::Expire));
+
+    // The new entry has had no subscriber.
+    store.register("left", anything().seed(1)).unwrap();
+    thread::sleep(Duration::from_millis(700));
+    let left_at = Instant::now();
+    drop(in_time);
+    assert_eq!(deletions.event().id, "rejoined");
+    assert!(left_at.elapsed().as_secs() >= TTL);
+    assert_eq!(
+        store.list().unwrap().into_iter().map(|entry| entry.id).collect::<Vec<_>>(),
+        ["left", "never", "shared"]
+    );
+}
+
+fn a_crash_ends_a_lease(backend: Backend) {
+    let site = Site::with_ttl(backend, 1);
+    let store = site.open();
+    store.register("http", http().seed(port(80))).unwrap();
+    let deletions = Heard::of(&store, None, &[EventKind::Deleted]);
+    let mut subscriber = site.program(Language::Rust);
+    subscriber.call(request("subscribe", json!({"name": "s", "id": "http"})));
+
+    // Past etcd's lease too, which must have been renewed.
+    thread::sleep(Duration::from_secs(if backend == Backend::Etcd { 9 } else { 2 }));
+    assert_eq!(get(&store, "http"), port(80));
+    // It is killed.
+    drop(subscriber);
+    assert_eq!(deletions.event().id, "http");
+}

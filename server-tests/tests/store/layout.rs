@@ -1,0 +1,236 @@
+//! `set` keeps every line that it need not change, in generated files.
+
+use fastrand::Rng;
+use serde_json::{Value as Json, json};
+
+use crate::site::*;
+
+const ROUNDS: u64 = 600;
+
+struct Line {
+    text: String,
+    /// The JSON pointer of the innermost value that it belongs to.
+    owner: String,
+    /// Whether that value's parts are on it too.
+    holds_parts: bool,
+    is_alias: bool,
+}
+
+#[derive(Default)]
+struct File {
+    random: Rng,
+    lines: Vec<Line>,
+    /// Each one's name and pointer, and whether it is a map's.
+    anchors: Vec<(String, String, bool)>,
+    /// Makes every key and scalar unlike the others, so that a change has one reading.
+    count: u32,
+}
+
+fn is_within(pointer: &str, outer: &str) -> bool {
+    format!("{pointer}/").starts_with(&format!("{outer}/"))
+}
+
+impl File {
+    fn unique(&mut self) -> u32 {
+        self.count += 1;
+        self.count
+    }
+
+    fn chance(&mut self, one_in: u8) -> bool {
+        self.random.u8(..one_in) == 0
+    }
+
+    fn push(&mut self, text: String, owner: &str, holds_parts: bool) {
+        self.lines.push(Line { text, owner: owner.into(), holds_parts, is_alias: false });
+    }
+
+    fn remark(&mut self) -> String {
+        if self.chance(2) { format!("  # é {}: - [", self.unique()) } else { String::new() }
+    }
+
+    fn scalar(&mut self) -> String {
+        let n = self.unique();
+        let forms = ["@", "@.5", "word@", "'it''s @'", "\"é # @\\n\"", "${VAR_@:x}", "!!str @", "0x@00000"];
+        self.random.choice(forms).unwrap().replace('@', &n.to_string())
+    }
+
+    /// Writes a map's or a list's children. `lead` stands before the first, on its line.
+    fn children(&mut self, pointer: &str, column: usize, is_map: bool, mut lead: Option<String>) {
+        let margin = " ".repeat(column);
+        let merged = self.anchors.iter().rev().find(|(.., is_map)| *is_map).map(|(name, ..)| name.clone());
+        if let Some(name) = merged.filter(|_| is_map && lead.is_none() && self.chance(3)) {
+            let text = format!("{margin}<<: *{name}");
+            self.lines.push(Line { text, owner: pointer.into(), holds_parts: true, is_alias: true });
+        }
+        for at in 0..self.random.usize(1..5) {
+            if lead.is_none() && self.chance(3) {
+                let comment = if self.chance(3) { String::new() } else { format!("{margin}# note {}", self.unique()) };
+                self.push(comment, pointer, false);
+            }
+            let start = lead.take().unwrap_or(margin.clone());
+            if is_map {
+                let key = format!("k{}", self.unique());
+                let quote = if self.chance(5) { "\"" } else { "" };
+                self.value(&format!("{pointer}/{key}"), column, format!("{start}{quote}{key}{quote}:"), true);
+            } else {
+                self.value(&format!("{pointer}/{at}"), column, format!("{start}-"), false);
+            }
+        }
+    }
+
+    fn value(&mut self, pointer: &str, column: usize, lead: String, has_key: bool) {
+        let anchor = (has_key && self.chance(5)).then(|| format!("a{}", self.unique()));
+        let head = anchor.iter().fold(lead.clone(), |lead, name| format!("{lead} &{name}"));
+        let (remark, inner, is_map) = (self.remark(), " ".repeat(column + 2), self.chance(2));
+        let [open, close] = if is_map { ['{', '}'] } else { ['[', ']'] };
+        let item = |file: &mut File, at: usize| match is_map {
+            true => {
+                let n = file.unique();
+                (format!("{pointer}/k{n}"), format!("k{n}: {}", file.scalar()))
+            }
+            false => (format!("{pointer}/{at}"), file.scalar()),
+        };
+        let form = self.random.u8(..if pointer.matches('/').count() < 4 { 11 } else { 7 });
+        match form {
+            0 if has_key && !self.anchors.is_empty() => {
+                let text = format!("{lead} *{}{remark}", self.anchors[self.random.usize(..self.anchors.len())].0);
+                return self.lines.push(Line { text, owner: pointer.into(), holds_parts: true, is_alias: true });
+            }
+            1 if has_key => self.push(format!("{head}{remark}"), pointer, true),
+            2 => {
+                let (style, n) = (self.random.choice(["|", "|-", ">", ">-"]).unwrap(), self.unique());
+                let lines =
+                    [format!("{head} {style}{remark}"), format!("{inner}text {n}"), String::new(), inner + "# text"];
+                lines.into_iter().for_each(|line| self.push(line, pointer, true));
+            }
+            3 => {
+                let items: Vec<_> = (0..self.random.usize(1..4)).map(|at| item(self, at).1).collect();
+                self.push(format!("{head} {open} {} {close}{remark}", items.join(" , ")), pointer, true);
+            }
+            4 => {
+                self.push(format!("{head} {open}{remark}"), pointer, false);
+                for at in 0..self.random.usize(1..4) {
+                    let ((owner, text), remark) = (item(self, at), self.remark());
+                    self.push(format!("{inner}  {text},{remark}"), &owner, true);
+                }
+                self.push(format!("{inner}{close}"), pointer, false);
+            }
+            7.. if !has_key && self.chance(2) => self.children(pointer, column + 2, is_map, Some(lead + " ")),
+            7.. => {
+                self.push(format!("{head}{remark}"), pointer, false);
+                let step = if has_key && !is_map && self.chance(2) { 0 } else { self.random.usize(1..5) };
+                self.children(pointer, column + step, is_map, None);
+            }
+            _ => {
+                let text = format!("{head}   {}{remark}", self.scalar());
+                self.push(text, pointer, true);
+            }
+        }
+        self.anchors.extend(anchor.map(|name| (name, pointer.into(), is_map && matches!(form, 3 | 4 | 7..))));
+    }
+
+    fn new_value(&mut self) -> Json {
+        let n = self.unique();
+        let values = [
+            json!(n),
+            json!(format!("${{NEW_{n}:a, b}}")),
+            json!(format!("two\nlines: #{n}")),
+            json!([n, {"deep": [true]}]),
+            json!({format!("new {n}"): {"a": [], "b": null}}),
+        ];
+        self.random.choice(values).unwrap()
+    }
+
+    /// Replaces, adds or removes one value. Gives its pointer, and that of the value whose lines may go.
+    fn change(&mut self, root: &mut Json) -> (String, Option<String>) {
+        let (mut pointer, mut value) = (String::new(), root);
+        loop {
+            let keys: Vec<String> = match &*value {
+                Json::Object(map) => map.keys().cloned().collect(),
+                other => (0..other.as_array().map_or(0, Vec::len)).map(|at| at.to_string()).collect(),
+            };
+            let key = self.random.choice(&keys).filter(|_| pointer.is_empty() || !self.chance(8));
+            let Some(key) = key else {
+                *value = self.new_value();
+                return (pointer.clone(), Some(pointer));
+            };
+            let child = format!("{pointer}/{key}");
+            match (self.random.u8(..10), &mut *value) {
+                (0, Json::Object(map)) => {
+                    map.insert(format!("k{}", self.unique()), self.new_value());
+                    return (format!("{pointer}/new"), None);
+                }
+                (0, Json::Array(list)) => {
+                    list.insert(self.random.usize(..=list.len()), self.new_value());
+                    return (format!("{pointer}/new"), None);
+                }
+                (1, Json::Object(map)) => drop(map.remove(key)),
+                (1, Json::Array(list)) => drop(list.remove(key.parse().unwrap())),
+                _ => {
+                    (pointer, value) = (child, value.pointer_mut(&format!("/{key}")).unwrap());
+                    continue;
+                }
+            }
+            return (child.clone(), Some(if keys.len() == 1 { pointer } else { child }));
+        }
+    }
+}
+
+#[test]
+fn set_keeps_the_lines_that_it_need_not_change() {
+    let site = Site::start(Backend::Directory);
+    let store = site.open();
+    store.register("a", anything()).unwrap();
+    let mut failures = Vec::new();
+    for seed in 0..ROUNDS {
+        let mut file = File { random: Rng::with_seed(seed), ..File::default() };
+        for text in ["# Head.", "---", "name:   'A'", "id: a", "", "value:"] {
+            file.push(text.into(), "-", false);
+        }
+        file.children("", 2, true, None);
+        let is_last = file.chance(2);
+        file.push(if is_last { "# Foot." } else { "description: ''" }.into(), "-", false);
+        if is_last {
+            file.lines.insert(
+                3,
+                Line { text: "description: x".into(), owner: "-".into(), holds_parts: false, is_alias: false },
+            );
+        }
+        let newline = if file.chance(2) { "\r\n" } else { "\n" };
+        let (mark, end) = (if file.chance(4) { "\u{FEFF}" } else { "" }, if file.chance(4) { "" } else { newline });
+        let before = [mark, &file.lines.iter().map(|line| &*line.text).collect::<Vec<_>>().join(newline), end].concat();
+
+        // An old file is taken at once.
+        let staged = site.file("staged");
+        std::fs::write(&staged, &before).unwrap();
+        std::fs::File::open(&staged).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        std::fs::rename(staged, site.file("a.yaml")).unwrap();
+        let mut value = plain(&store.entry("a").unwrap().value);
+        assert_eq!(store.warnings().unwrap().take(), None, "seed {seed}:\n{before}");
+        let (changed, replaced) = file.change(&mut value);
+        let revision = store.set("a", value.clone()).unwrap();
+
+        let entry = store.entry("a").unwrap();
+        assert_eq!((plain(&entry.value), entry.summary.revision), (value, revision), "seed {seed}");
+        assert_eq!(store.warnings().unwrap().take(), None, "seed {seed}");
+        let after = site.read("a.yaml");
+        let moves_anchor = file.anchors.iter().any(|(_, at, _)| is_within(&changed, at) || is_within(at, &changed));
+        let may_change = |line: &&Line| {
+            replaced.as_ref().is_some_and(|replaced| {
+                is_within(&line.owner, replaced) || line.text == "value:" && replaced.is_empty()
+            }) || (line.holds_parts && is_within(&changed, &line.owner))
+                || (line.is_alias && moves_anchor)
+                // A new first item takes its place after the outer list's dash.
+                || (line.text.contains("- -") && changed.strip_suffix("/new").is_some_and(|list| is_within(&line.owner, list)))
+        };
+        let mut remaining = after.strip_prefix(mark).unwrap().split(newline);
+        let lost =
+            file.lines.iter().filter(|line| !may_change(line)).find(|line| !remaining.any(|kept| kept == line.text));
+        failures.extend(
+            lost.map(|line| format!("seed {seed}: changing {changed} lost {:?}:\n{before}\n\n{after}", line.text)),
+        );
+        assert!(after.ends_with(end) && !after.replace(newline, "").contains(['\r', '\n']), "seed {seed}: {after:?}");
+    }
+    failures.sort_by_key(String::len);
+    assert!(failures.is_empty(), "{} failed:\n{}", failures.len(), failures[..failures.len().min(5)].join("\n\n"));
+}

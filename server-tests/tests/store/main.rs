@@ -1,0 +1,32 @@
+//! The store: one suite on a directory, on etcd and through `dagstack-config serve`, and what only a directory has.
+
+// A driver's error is large, which costs a test nothing.
+#![allow(clippy::result_large_err)]
+
+/// Runs each function, which takes a [`site::Backend`], as a test on all three.
+macro_rules! on_every_backend {
+    ($($test:ident),* $(,)?) => {
+        on_every_backend!(@ directory, Directory, $($test),*);
+        on_every_backend!(@ etcd, Etcd, $($test),*);
+        on_every_backend!(@ server, Server, $($test),*);
+    };
+    (@ $module:ident, $backend:ident, $($test:ident),*) => {
+        mod $module {$(
+            #[test]
+            fn $test() {
+                super::$test($crate::site::Backend::$backend);
+            }
+        )*}
+    };
+}
+
+mod by_hand;
+mod calls;
+mod expiry;
+mod failures;
+mod format;
+mod languages;
+mod layout;
+mod schemas;
+mod seeding;
+mod site;
