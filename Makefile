@@ -2,6 +2,9 @@
 
 # One folder for every Rust build, the install tests' too.
 export CARGO_TARGET_DIR ?= $(CURDIR)/target
+# Tests and the demo build with little optimisation, which takes half as long. The packages use a profile of their own.
+export CARGO_PROFILE_RELEASE_OPT_LEVEL ?= 1
+DIST_PROFILE ?= dist
 # Public test data, which is not part of this repository. The suites that read it run when it is there.
 CORPUS ?= $(abspath ../shared/corpus)
 

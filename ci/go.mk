@@ -1,16 +1,19 @@
-.PHONY: go-library go-header go-build go-lint go-test go-demo go-dist go-test-install
+.PHONY: go-library go-test-library go-header go-build go-lint go-test go-demo go-dist go-test-install
 
 GO_MODULES = bindings-go conformance/drivers/go examples/go
 
 # The static library, where the Go module links it from.
 go-library:
+	ci/go-library.sh $(DIST_PROFILE)
+
+go-test-library:
 	ci/go-library.sh
 
 # Rewrites the committed C header.
 go-header:
 	UPDATE_HEADER=1 cargo test --release -p dagstack-config-ffi --test header
 
-go-build: go-library
+go-build: go-test-library
 	go build -C conformance/drivers/go -o "$(CURDIR)/.build/bin/conformance-go"
 
 # Rust's own formatting and lints run on the whole workspace.
@@ -20,17 +23,16 @@ go-lint:
 	go vet ci/go-zip.go
 
 # Twice, because the race detector changes what allocates.
-go-test: go-library
+go-test: go-test-library
 	cargo test --release -p dagstack-config-ffi --test header
 	go test -C bindings-go ./...
 	go test -C bindings-go -race ./...
 	go test -C examples/go ./...
 
-go-demo: go-library
+go-demo: go-test-library
 	DAGSTACK_ENV=production go run -C examples/go . ../config/app-config.yaml
 
-go-dist:
-	ci/go-library.sh dist
+go-dist: go-library
 	ci/go-dist.sh
 
 go-test-install: go-dist $(if $(wildcard $(CORPUS)),conformance-build)

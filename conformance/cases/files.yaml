@@ -193,3 +193,9 @@
   expect:
     - {get: "", is: {a: 1, b: 2}}
     - {source_ids: , is: ["yaml:really-yaml.json", "json:really-json.conf"]}
+
+- name: a JSON key may be longer than a YAML key
+  files: {long.json: ['{"', {repeat: k, times: 5000}, '": 1, "b": 2}']}
+  load: {paths: [long.json]}
+  expect:
+    - {get_int: b, is: 2}

@@ -62,7 +62,13 @@ struct Composer {
 /// `disguised` says that the text went through [`disguise::disguise`].
 pub(super) fn compose(text: &str, options: Options, disguised: bool) -> Outcome<Document> {
     let limit = limits::DEPTH + 1;
-    let parser_options = granit_parser::options! { flow_nesting_limit: limit, block_nesting_limit: limit };
+    // YAML limits a key to 1,024 characters. JSON does not, but the parser holds back as much text as it may look ahead.
+    let longest_key = if options.format == Format::Json { 64 * 1024 } else { 1024 };
+    let parser_options = granit_parser::options! {
+        flow_nesting_limit: limit,
+        block_nesting_limit: limit,
+        simple_key_max_lookahead: longest_key,
+    };
     let mut composer = Composer {
         options,
         has_no_break_spaces: !text.is_ascii() && text.contains('\u{A0}'),
