@@ -31,7 +31,7 @@ toolchains:
 
 build: toolchains $(call each,build)
 demo: build $(call each,demo)
-lint: toolchains $(call each,lint)
+lint: toolchains $(addsuffix -lint,$(LANGUAGES))
 test: build lint $(call each,test) conformance test-docs
 dist: toolchains python-dist node-dist go-dist cli-dist
 test-install: dist $(call each,test-install)

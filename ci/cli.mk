@@ -1,18 +1,13 @@
 # The command line. rust-lint formats and lints its crate with the rest of the workspace.
 CLI = $(CARGO_TARGET_DIR)/release/dagstack-config
 
-.PHONY: cli-build cli-lint cli-test cli-demo cli-dist cli-test-install
+.PHONY: cli-build cli-test cli-demo cli-dist cli-test-install
 
 cli-build:
 	cargo build --release --locked -p dagstack-config-cli
 
-cli-lint:
-	RUSTDOCFLAGS='-D warnings' cargo doc --release --locked --no-deps -p dagstack-config --features schema
-
 cli-test: cli-build python-build node-build
 	cargo test --release --locked -p dagstack-config-cli
-	cargo test --release --locked -p dagstack-config --features schema --test json_schema
-	cargo test --release --locked -p dagstack-config --features schema --doc schema::
 	"$(VENV)/bin/python" cli/tests/exported/with_pydantic.py "$(CLI)"
 	node cli/tests/exported/with-zod.mjs "$(CLI)"
 

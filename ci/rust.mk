@@ -6,7 +6,7 @@ rust-build:
 rust-lint:
 	cargo fmt --all --check
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
-	RUSTDOCFLAGS='-D warnings' cargo doc --release --locked --no-deps -p dagstack-config
+	RUSTDOCFLAGS='-D warnings' cargo doc --release --locked --no-deps -p dagstack-config --all-features
 
 rust-test:
 	cargo test --release --locked -p dagstack-config -p dagstack-config-example
