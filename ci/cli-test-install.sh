@@ -21,9 +21,8 @@ use binary "$root/dist/bin/dagstack-config"
 venv/bin/pip install --quiet --disable-pip-version-check --no-index "$root"/dist/dagstack_config_cli-*.whl
 use wheel venv/bin/dagstack-config
 
-# Cargo would take the clone's crates for the checkout's. It keys them by this wrapper's path.
-ln -s "$(command -v env)" env
-RUSTC_WORKSPACE_WRAPPER=$PWD/env cargo install --quiet --locked --root cargo --git "file://$root" dagstack-config-cli
+ln -s "$root/ci/copy-rustc" .
+RUSTC_WORKSPACE_WRAPPER=$PWD/copy-rustc cargo install --quiet --locked --root cargo --git "file://$root" dagstack-config-cli
 use repository cargo/bin/dagstack-config
 
 if [[ -d $CORPUS ]]; then

@@ -53,11 +53,8 @@ go run main.go
 echo "go: a program with its own SQLite links and runs"
 
 git clone --quiet "file://$root" "$scratch/checkout"
-# In a shared target folder Cargo would take the clone's crates for the checkout's own, and later reuse them in
-# place of uncommitted changes. A profile of their own keeps them apart; the dependencies stay shared.
-mkdir "$scratch/.cargo"
-printf '[profile.release.package.%s]\nopt-level = 1\n' dagstack-config dagstack-config-ffi >"$scratch/.cargo/config.toml"
-make -C "$scratch/checkout" go-library
+ln -s "$root/ci/copy-rustc" "$scratch"
+RUSTC_WORKSPACE_WRAPPER=$scratch/copy-rustc make -C "$scratch/checkout" go-library
 new_project replaced
 go mod edit -require="$module@$version" -replace="$module=$scratch/checkout/bindings-go"
 check_example "a clone"

@@ -44,11 +44,5 @@ else
   echo "node: no corpus at '${CORPUS:-}', so its real files were not run"
 fi
 
-# A repository of the working tree, not of HEAD: Cargo would take a build of other sources in the
-# shared target folder for an up-to-date build of this checkout.
-repository=$scratch/repository
-git init --quiet "$repository"
-snapshot=(git --git-dir "$repository/.git" --work-tree "$root")
-"${snapshot[@]}" add --all
-"${snapshot[@]}" -c user.name=test -c user.email=test@example.com commit --quiet --message snapshot
-install_and_run git "git+file://$repository"
+ln -s "$root/ci/copy-rustc" "$scratch"
+RUSTC_WORKSPACE_WRAPPER=$scratch/copy-rustc install_and_run git "git+file://$root"

@@ -12,10 +12,8 @@ install_and_run() {
     mkdir "$scratch/$name"
     (
         cd "$scratch/$name"
-        # Cargo takes two copies of a workspace for one, and would reuse the checkout's crates here and
-        # these there. It keys them by this wrapper's path, and still shares their dependencies.
-        ln -s "$(command -v env)" env
-        export RUSTC_WORKSPACE_WRAPPER=$PWD/env
+        ln -s "$root/ci/copy-rustc" .
+        export RUSTC_WORKSPACE_WRAPPER=$PWD/copy-rustc
         "$PYTHON" -m venv venv
         # Without pip's cache, so that a wheel built earlier cannot stand in for this build.
         venv/bin/pip install --quiet --no-cache-dir \

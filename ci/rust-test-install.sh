@@ -10,6 +10,6 @@ cargo init --quiet --vcs none --name installed-example
 cargo add --quiet dagstack-config --git "file://$root"
 cargo add --quiet serde --features derive
 cp "$root/examples/rust/src/main.rs" src/main.rs
-DAGSTACK_ENV=production cargo run --quiet --release -- "$root/examples/config/app-config.yaml" |
+DAGSTACK_ENV=production cargo run --quiet -- "$root/examples/config/app-config.yaml" |
   diff - "$root/examples/config/expected-output.txt"
 echo 'rust: the crate installs from a git URL and runs the example'
