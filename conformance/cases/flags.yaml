@@ -259,3 +259,23 @@
     - *check
     - {check_rollback: , records: [{}, {a: 1}, {}], needs: a, is: [{index: 0, id: null}, {index: 2, id: null}]}
     - {check_rollback: , records: [], needs: a, is: []}
+
+- name: an id keeps its spelling through a variable, and a list may come as JSON text
+  yaml: "flags:\n  tagged:\n    percentage: 100\n    deny: !!seq ${D}\n  flat: {percentage: 100, deny: '${J}'}\n"
+  env: {D: "[007]", J: '["x"]'}
+  expect:
+    - {flags: }
+    - {evaluate: tagged, customer_id: "007", like: {reason: deny_list}}
+    - {evaluate: tagged, customer_id: "7", like: {reason: percentage}}
+    - {evaluate: flat, customer_id: x, like: {reason: deny_list}}
+
+- name: a kill outlasts an override around it
+  yaml: "flags: {f: {default: true}}\n"
+  expect:
+    - {flags: }
+    - {override: test, value: {flags.f: {percentage: 50}}}
+    - {kill: f}
+    - {restore: test}
+    - {evaluate: f, like: {reason: kill_switch}}
+    - {kill: f, killed: false}
+    - {enabled: f, is: true}

@@ -127,3 +127,17 @@
   load: {sources: [{kind: custom, id: mine, interpolate: false, tree: {}, fail: "cannot reach db://u:hunter2hunter2@h"}]}
   hidden: [hunter2hunter2]
   load_error: {reason: source_unavailable, mentions: ["db://u:[MASKED]@h"]}
+
+- name: names with their words run together are masked
+  yaml: "clientsecret: a\naccesstoken: b\ndbpassword: c\ntokenizer: d\n"
+  expect:
+    - {snapshot: , is: {clientsecret: "[MASKED]", accesstoken: "[MASKED]", dbpassword: "[MASKED]", tokenizer: d}}
+
+- name: what a variable or the overlay puts in place of a secret reference stays masked
+  yaml: "a: ${secret:env:S}\nb: ${secret:env:S}\n"
+  process_env: {S: first, APP_A: second}
+  load: {sources: [{kind: yaml, path: app-config.yaml}, {kind: env, prefix: APP_}]}
+  expect:
+    - {set: b, value: third}
+    - {get: "", is: {a: second, b: third}}
+    - {snapshot: , is: {a: "[MASKED]", b: "[MASKED]"}}

@@ -39,6 +39,18 @@ impl Patch {
         path.iter().try_fold(self, |patch, segment| patch.children.get(segment))
     }
 
+    /// The values that `is_wanted` takes, with their paths.
+    pub fn find(&self, is_wanted: fn(&Node) -> bool) -> Vec<(Vec<Segment>, Node)> {
+        let mut found: Vec<_> =
+            self.value.iter().filter(|node| is_wanted(node)).map(|node| (Vec::new(), node.clone())).collect();
+        for (segment, child) in &self.children {
+            found.extend(
+                child.find(is_wanted).into_iter().map(|(path, node)| ([vec![segment.clone()], path].concat(), node)),
+            );
+        }
+        found
+    }
+
     /// Whether `path` is at or under something hidden.
     pub fn hides(&self, path: &[Segment]) -> bool {
         self.hides

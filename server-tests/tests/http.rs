@@ -121,3 +121,14 @@ fn a_url_shows_neither_its_password_nor_its_query() {
     let printed = format!("{source:?} {config:?} {error} {error:?}");
     assert!(!printed.contains("pa55") && !printed.contains("s1gned"), "{printed}");
 }
+
+#[test]
+fn the_cache_of_one_query_does_not_serve_another() {
+    let (nginx, folder) = (Nginx::start(Mode::Open), tempfile::TempDir::new().unwrap());
+    let url = nginx.url("app.json");
+    let cached = |query| load(HttpSource::new(format!("{url}?env={query}")).cache(folder.path().join("cache")));
+    cached("staging").unwrap();
+    drop(nginx);
+    cached("staging").unwrap();
+    assert!(cached("production").unwrap_err().details().contains("it belongs to"));
+}

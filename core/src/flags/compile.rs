@@ -140,10 +140,13 @@ impl Compiler<'_> {
     }
 
     fn ids(&mut self, value: &Value) -> Ids {
-        let items = match value {
+        // A variable or a server's key is text, and is read as a list only over one.
+        let parsed =
+            value.as_str().and_then(crate::source::flat_keys::json).filter(|parsed| parsed.as_list().is_some());
+        let items = match parsed.as_ref().unwrap_or(value) {
             Value::List(list) => list.nodes(),
             Value::Null => &[],
-            _ => return self.refuse(mismatch("a list of customer ids", value)),
+            _ => return self.refuse(mismatch("a list of customer ids, such as [\"a\", \"b\"]", value)),
         };
         let mut id =
             |(at, item)| id(item).unwrap_or_else(|why| self.at(Segment::Index(at), |compiler| compiler.refuse(why)));
@@ -177,7 +180,7 @@ impl Compiler<'_> {
 }
 
 fn id(item: &Node) -> Result<Text, String> {
-    match (&item.value, item.notes.as_ref().and_then(|notes| notes.spelling.clone())) {
+    match (&item.value, item.spelling().cloned()) {
         (Value::String(text), _) if text.is_empty() => Err("a customer id must not be empty".into()),
         (Value::String(text), _) => Ok(text.clone()),
         (_, Some(spelling)) => Ok(spelling),

@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use crate::Text;
 
 const BUCKETS: u32 = 10_000;
-const FNV_OFFSET: u32 = 0x811c_9dc5;
+pub(crate) const FNV_OFFSET: u32 = 0x811c_9dc5;
 const FNV_PRIME: u32 = 0x0100_0193;
 
 /// The answer for one flag and one customer.
@@ -104,22 +104,22 @@ impl Flag {
         } else if self.threshold == 0 {
             (self.default, FlagReason::Default)
         } else {
-            (hash(self.seed, customer_id) % BUCKETS < self.threshold, FlagReason::Percentage)
+            (fnv(self.seed, customer_id) % BUCKETS < self.threshold, FlagReason::Percentage)
         }
     }
 }
 
 pub(super) fn seed(key: &str) -> u32 {
-    hash(hash(FNV_OFFSET, key), "\0")
+    fnv(fnv(FNV_OFFSET, key), "\0")
 }
 
 /// From 0 to 9,999: 32-bit FNV-1a over the key, a zero byte and the id. A customer is in a rollout if their
 /// bucket is below 100 times its percentage.
 pub fn flag_bucket(key: &str, customer_id: &str) -> u32 {
-    hash(seed(key), customer_id) % BUCKETS
+    fnv(seed(key), customer_id) % BUCKETS
 }
 
 #[inline]
-fn hash(state: u32, text: &str) -> u32 {
+pub(crate) fn fnv(state: u32, text: &str) -> u32 {
     text.bytes().fold(state, |state, byte| (state ^ u32::from(byte)).wrapping_mul(FNV_PRIME))
 }

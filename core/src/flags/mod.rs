@@ -11,6 +11,8 @@ use arc_swap::ArcSwap;
 pub(crate) use compile::FlagSet;
 pub use definition::FlagDefinition;
 pub use evaluate::{Evaluation, FlagReason, flag_bucket};
+#[cfg(feature = "http")]
+pub(crate) use evaluate::{FNV_OFFSET, fnv};
 pub use rollback::{Violation, check_rollback};
 
 use crate::Result;

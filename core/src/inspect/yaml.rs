@@ -70,7 +70,13 @@ impl Writer<'_> {
                 _ => self.yaml.push_str("- "),
             }
             self.path.push(step);
-            self.block(&child.value, indent + 2);
+            match child.spelling() {
+                Some(spelling) => {
+                    self.yaml.push_str(spelling);
+                    self.end_leaf();
+                }
+                None => self.block(&child.value, indent + 2),
+            }
             self.path.pop();
         }
     }
@@ -96,6 +102,10 @@ impl Writer<'_> {
             Value::String(text) if self.escapes => string(&mut self.yaml, &unsubstitutable(text), false),
             _ => inline(&mut self.yaml, value, false),
         }
+        self.end_leaf();
+    }
+
+    fn end_leaf(&mut self) {
         if let Some(comment) = (self.comment)(&self.path) {
             self.yaml.push_str("  # ");
             comment.chars().for_each(|character| push_printable(&mut self.yaml, character));

@@ -12,10 +12,12 @@ use crate::{
     Error, Map, Reason, Result, Value,
     flags::FlagSet,
     layer::Layer,
+    lookup::walk,
     loose::Matcher,
     merge::merge,
     patch::Patch,
     remote::{Payload, keys::Keys},
+    secret::Secret,
     source::flat_keys::{Naming, Nested, Nesting},
     state::State,
     tree::Node,
@@ -92,6 +94,7 @@ impl Candidate {
         }
         let below_overlay = state.root.clone();
         overlay::lay_over(&mut state, &overlay);
+        mask_replacements(&mut state, &stack, &below_overlay);
         if let Some(frozen) = &plan.frozen {
             frozen.check_unchanged(&state)?;
         }
@@ -101,6 +104,22 @@ impl Candidate {
             state.version = previous.state.version + u64::from(is_change);
         }
         Ok(Candidate { stack, secrets, below_overlay, overlay, state: Arc::new(state), flags: Vec::new(), warnings })
+    }
+}
+
+/// What a variable or the overlay puts in place of a secret reference is a secret too.
+fn mask_replacements(state: &mut State, stack: &[Stacked], below_overlay: &Node) {
+    let mut marks = Patch::default();
+    for Site { path, .. } in stack.iter().flat_map(|stacked| stacked.sites.iter()) {
+        let Some(node) = state.node(path).filter(|node| node.secret().is_none() && !node.value.is_container()) else {
+            continue;
+        };
+        if !node.variables().is_empty() || walk(below_overlay, path).is_ok_and(|below| below.value != node.value) {
+            marks.replace(path, Some(Patch::pinned(Some(Secret::Stored.mark(node, node.value.clone())))));
+        }
+    }
+    if !marks.is_empty() {
+        state.root = marks.apply(Some(&state.root)).expect("the root is never removed");
     }
 }
 

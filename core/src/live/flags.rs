@@ -12,6 +12,7 @@ use crate::{
     patch::Patch,
     path::{Segment, format_path, parse_path},
     sync::lock,
+    tree::{Node, Notes},
 };
 
 const KILLED: &str = "killed";
@@ -113,7 +114,7 @@ impl FlagEdit {
             }
             Action::Kill => {
                 set.require(&self.key)?;
-                overlay.set(&switch, Value::from(true).into());
+                overlay.set(&switch, Node::from(Value::from(true)).noted(Notes { is_kill: true, ..Notes::default() }));
             }
             Action::Revive => {
                 set.require(&self.key)?;

@@ -102,7 +102,7 @@ impl Engine {
             if cached.insert(slot, accepted.clone()).is_some_and(|written| is_same(&written, &accepted)) {
                 continue;
             }
-            let written = cache::write(path, &link.origin.id, payload);
+            let written = cache::write(path, &link.server.cache_id(), payload);
             drop(cached);
             if let Err(error) = written {
                 host.notify(Notice::Warning(format!("the cache {} cannot be written: {error}", path.display())));

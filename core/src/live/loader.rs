@@ -240,7 +240,7 @@ impl Loader {
                 let no_cache = |reason| {
                     link.error(Failure::Unreachable(format!("{why}; the cache {shown} cannot be used: {reason}")))
                 };
-                let payload = cache::read(path, &link.origin.id).map_err(no_cache)?;
+                let payload = cache::read(path, &link.server.cache_id()).map_err(no_cache)?;
                 self.warnings.push(format!("{}: {why}; its cache {shown} is used until it answers", link.origin.id));
                 let outage = link.error(Failure::Unreachable(why));
                 self.outages.push((self.contents.len(), outage.clone()));

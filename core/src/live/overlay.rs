@@ -53,7 +53,9 @@ pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<(Ar
                 continue;
             }
             Edit::Restore(Restore(earlier)) => {
+                let kills = overlay.find(|node| node.notes.as_ref().is_some_and(|notes| notes.is_kill));
                 earlier.iter().rev().for_each(|(path, patch)| overlay.replace(path, patch.clone()));
+                kills.into_iter().for_each(|(path, kill)| overlay.set(&path, kill));
                 continue;
             }
         };

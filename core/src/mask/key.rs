@@ -4,6 +4,18 @@ const NAMES: [&str; 9] =
     ["api_key", "apikey", "password", "passwd", "pw", "token", "secret", "credentials", "authorization"];
 const SUFFIXES: [&str; 9] =
     ["_key", "_secret", "_token", "_password", "_passphrase", "_credentials", "_credential", "_auth", "_authorization"];
+/// As a variable's name gives them, with no mark between the words.
+const RUN_TOGETHER: [&str; 9] = [
+    "password",
+    "clientsecret",
+    "apisecret",
+    "accesstoken",
+    "refreshtoken",
+    "authtoken",
+    "apitoken",
+    "accesskey",
+    "privatekey",
+];
 const PREFIXES: [&str; 7] = ["api_key", "api_token", "secret", "password", "private_key", "access_token", "bearer"];
 
 /// Whether values at or under the key `name` are masked.
@@ -18,7 +30,7 @@ pub fn is_secret_field(name: &str) -> bool {
 
 fn matches_pattern(name: &str) -> bool {
     NAMES.contains(&name)
-        || SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+        || SUFFIXES.iter().chain(&RUN_TOGETHER).any(|suffix| name.ends_with(suffix))
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 

@@ -1,7 +1,7 @@
 //! Takes secret and substituted values out of messages that other code wrote, such as a validator's.
 
 use super::{MASKED, is_secret_field, mask_text, text::secret_ranges};
-use crate::{Value, secret::Secret, tree::Node};
+use crate::{Text, Value, secret::Secret, tree::Node};
 
 /// A shorter value counts only as a whole word, or `1` would be struck from every number.
 const DISTINCTIVE_LENGTH: usize = 6;
@@ -9,6 +9,8 @@ const DISTINCTIVE_LENGTH: usize = 6;
 #[derive(Default)]
 pub(crate) struct Scrubber {
     hidden: Vec<String>,
+    /// Of these, no part may show either: a parser quotes the text around a fault.
+    secrets: Vec<Text>,
 }
 
 impl Scrubber {
@@ -41,6 +43,7 @@ impl Scrubber {
                 if is_hidden {
                     self.hide(text);
                 }
+                self.secrets.extend((is_secret || node.secret().is_some()).then(|| text.clone()));
             }
             Value::Int(number) if is_hidden => self.hide(&number.to_string()),
             Value::Float(number) if is_hidden => self.hide(&number.to_string()),
@@ -68,6 +71,13 @@ impl Scrubber {
                     covered[start..end].fill(true);
                 }
             }
+        }
+        let mut starts: foldhash::HashMap<&[u8], Vec<usize>> = Default::default();
+        for (at, run) in message.as_bytes().windows(DISTINCTIVE_LENGTH).enumerate() {
+            starts.entry(run).or_default().push(at);
+        }
+        for run in self.secrets.iter().flat_map(|secret| secret.as_bytes().windows(DISTINCTIVE_LENGTH)) {
+            starts.remove(run).into_iter().flatten().for_each(|at| covered[at..at + DISTINCTIVE_LENGTH].fill(true));
         }
         let mut scrubbed = String::new();
         for (at, character) in message.char_indices() {

@@ -7,7 +7,9 @@ use super::{
     net::{Complaint, Endpoint, Http, Request},
 };
 use crate::{
-    Format, Result, parse,
+    Format, Result,
+    flags::{FNV_OFFSET, fnv},
+    parse,
     task::{Interrupt, Signal},
 };
 
@@ -71,6 +73,14 @@ struct Located {
 impl Server for Located {
     fn id(&self) -> String {
         self.endpoint.base()
+    }
+
+    /// The query chooses the document, but may hold a token, so only its hash is kept.
+    fn cache_id(&self) -> String {
+        match self.endpoint.query.0.as_str() {
+            "" => self.id(),
+            query => format!("{}?{:08x}", self.id(), fnv(FNV_OFFSET, query)),
+        }
     }
 
     fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>> {

@@ -60,6 +60,11 @@ pub(crate) trait Server: Send + Sync + 'static {
     /// It holds no credential.
     fn id(&self) -> String;
 
+    /// Tells this source's offline cache from another's.
+    fn cache_id(&self) -> String {
+        self.id()
+    }
+
     /// A session need not touch the network before its first read.
     fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>>;
 

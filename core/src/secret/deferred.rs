@@ -25,8 +25,7 @@ pub(crate) enum Secret {
     Deferred(Arc<Reference>, Arc<Cell>),
     /// The node holds the value.
     Resolved(Arc<Cell>),
-    /// The node came from a layer that is secret throughout.
-    #[cfg_attr(not(any(feature = "vault", feature = "store")), expect(dead_code))]
+    /// The node came from a layer that is secret throughout, or stands in for a reference.
     Stored,
 }
 

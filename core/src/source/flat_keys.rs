@@ -161,7 +161,7 @@ impl Nesting<'_> {
     }
 }
 
-fn json(text: &str) -> Option<Value> {
+pub(crate) fn json(text: &str) -> Option<Value> {
     let document = parse::parse(text, parse::Options { format: Format::Json, defer_tags: false });
     Some(document.ok()?.root?.value)
 }

@@ -213,8 +213,16 @@ fn segments(trail: &[Step<'_>]) -> Vec<Segment> {
 
 /// Gives `value`, and everything in it, the position and variables of the reference that it replaces.
 pub(crate) fn written_at(reference: &Node, value: &Value) -> Node {
+    let item = |item: &Node| match item.spelling() {
+        None => written_at(reference, &item.value),
+        spelling => {
+            let notes =
+                Notes { spelling: spelling.cloned(), ..reference.notes.as_deref().cloned().unwrap_or_default() };
+            Node::at(item.value.clone(), reference.position).noted(notes)
+        }
+    };
     reference.with_value(match value {
-        Value::List(list) => Value::List(List::from_nodes(list.iter().map(|item| written_at(reference, item)))),
+        Value::List(list) => Value::List(List::from_nodes(list.nodes().iter().map(item))),
         Value::Map(map) => Value::Map(map.with_nodes(|_, entry| written_at(reference, &entry.node.value))),
         scalar => scalar.clone(),
     })

@@ -28,6 +28,8 @@ pub(crate) struct Notes {
     /// A host's string that has been substituted already, and so holds no reference.
     pub literal: bool,
     pub secret: Option<Secret>,
+    /// A flag's kill by this process, which outlasts an override around it.
+    pub is_kill: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -53,6 +55,10 @@ impl Node {
 
     pub fn is_bare(&self) -> bool {
         self.notes.as_ref().is_some_and(|notes| notes.bare)
+    }
+
+    pub fn spelling(&self) -> Option<&Text> {
+        self.notes.as_ref()?.spelling.as_ref()
     }
 
     pub fn secret(&self) -> Option<&Secret> {
