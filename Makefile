@@ -8,6 +8,9 @@ DIST_PROFILE ?= dist
 # Public test data, which is not part of this repository. The suites that read it run when it is there.
 CORPUS ?= $(abspath ../shared/corpus)
 
+# For a crate that is built only to be tested once.
+unoptimised = --config profile.release.package.$(1).opt-level=0
+
 LANGUAGES := rust python node go
 each = $(addsuffix -$(1),$(LANGUAGES) cli)
 

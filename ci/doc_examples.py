@@ -25,6 +25,9 @@ dagstack-config = {{ path = "{ROOT / "core"}", features = ["remote", "store", "_
 serde = {{ version = "1", features = ["derive"] }}
 serde_json = "1"
 
+[profile.release.package.dagstack-config]
+opt-level = 0
+
 [workspace]
 """
 

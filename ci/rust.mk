@@ -9,7 +9,8 @@ rust-lint:
 	RUSTDOCFLAGS='-D warnings' cargo doc --release --locked --no-deps -p dagstack-config --all-features
 
 rust-test:
-	cargo test --release --locked -p dagstack-config -p dagstack-config-example
+	cargo test --release --locked -p dagstack-config -p dagstack-config-example \
+	  $(call unoptimised,dagstack-config) $(call unoptimised,dagstack-config-example)
 
 rust-demo: rust-build
 	@echo '== Rust'

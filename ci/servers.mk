@@ -11,7 +11,8 @@ $(SERVERS)/installed: ci/servers.txt
 
 # The tests mostly wait, so more of them run at once than there are cores.
 test-servers: servers cli-build conformance-build python-build node-build go-build
-	CORPUS="$(abspath $(CORPUS))" cargo test --release --locked --no-fail-fast -p dagstack-config-server-tests -- --test-threads 6
+	CORPUS="$(abspath $(CORPUS))" cargo test --release --locked --no-fail-fast -p dagstack-config-server-tests \
+	  $(call unoptimised,dagstack-config-server-tests) -- --test-threads 6
 
 # The workspace switches every client on, so only this shows that each builds alone.
 # With one client, its variant of a spec is bound to be the large one.
