@@ -296,7 +296,8 @@ class Stores:
         given = {name: decode(value) if name in values else value for name, value in request.items()}
         op, name = given.pop("op").removeprefix("store_"), given.pop("store")
         if op == "open":
-            return self.reopen(name, given)
+            self.reopen(name, given)
+            return None
         store = self.open[name]
         match op:
             case "get":
@@ -306,7 +307,8 @@ class Stores:
             case "list" | "history":
                 return [encode_record(record) for record in getattr(store, op)(**given)]
             case "subscribe":
-                return self.subscribe(store, given)
+                self.subscribe(store, given)
+                return None
             case "unsubscribe":
                 return self.subscriptions[given["name"]].unsubscribe()
             case "events":
@@ -320,7 +322,8 @@ class Stores:
         if name in self.open:
             self.open[name].close()
         made = Sources(given)
-        self.open[name] = Store.open(**made.arguments(given) | {"secret_sources": made.secret})
+        arguments: Json = {**made.arguments(given), "secret_sources": made.secret}
+        self.open[name] = Store.open(**arguments)
 
     def subscribe(self, store: Store, given: Json) -> None:
         name, fail = given.pop("name"), given.pop("fail", False)
