@@ -26,14 +26,16 @@ pub struct Response {
 pub struct Server {
     address: SocketAddr,
     routes: Arc<Mutex<Routes>>,
-    /// A client's port is taken, so that no other program gets it, and nothing listens on it.
-    closed: (TcpStream, TcpListener),
+    /// An accepted connection keeps its port from other programs after the listener has gone. A client's port would
+    /// not do: another client can be given it too, and then connects to itself.
+    closed: (TcpStream, TcpStream),
 }
 
 impl Server {
     pub fn start(routes: Routes) -> io::Result<Server> {
         let (listener, unused) = (TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?);
-        let (address, closed) = (listener.local_addr()?, (TcpStream::connect(unused.local_addr()?)?, unused));
+        let client = TcpStream::connect(unused.local_addr()?)?;
+        let (address, closed) = (listener.local_addr()?, (unused.accept()?.0, client));
         let routes = Arc::new(Mutex::new(routes));
         let shared = Arc::downgrade(&routes);
         thread::spawn(move || {
