@@ -178,6 +178,23 @@
     - {store_open: config}
     - {store_get: http, is: {port: 81, workers: 2}}
 
+- name: x-restart holds a list whole, and holds nothing that could not be read
+  yaml: ""
+  expect:
+    - {store_open: config}
+    - store_register: dbs
+      schema: {items: {properties: {host: {x-restart: true}}}}
+      seed: [{host: a, user: x}, {host: b, user: y}]
+      is: 1
+    - {store_set: dbs, value: [{host: b, user: y}, {host: a, user: x}], is: 2}
+    - {store_get: dbs, is: [{host: a, user: x}, {host: b, user: y}]}
+    - {warnings: , mention: [[dbs, restart]]}
+    - {store_register: http, schema: {properties: {port: {x-restart: true}}}, seed: {port: "${NOPE}"}, is: 1}
+    - {store_get: http, error: {reason: EXPAND_FAILED, path: port}}
+    - {store_set: http, value: {port: 2}, is: 2}
+    - {store_get: http, is: {port: 2}}
+    - {warnings: , mention: [[port, restart]]}
+
 - name: seeding
   yaml: ""
   process_env: {HTTP_PORT: "8080"}

@@ -81,8 +81,16 @@ impl Reading {
         environment: &dyn Environment,
     ) -> Result<Value> {
         self.start(id, stored, schema);
-        let value = self.in_force(id, stored, schema, true);
-        template::expand(id, &value, schema, &Reader { reading: self, environment }).map_err(|error| match stored {
+        let expand = |value: &Value| template::expand(id, value, schema, &Reader { reading: self, environment });
+        let expanded = expand(&self.in_force(id, stored, schema, true)).or_else(|error| {
+            // A start-up value that this reader cannot read was never in use, and so holds nothing back.
+            let first = lock(&self.started).get(id).map(|started| started.first.clone());
+            if first.is_none_or(|first| first == *stored || expand(&first).is_ok()) {
+                return Err(error);
+            }
+            expand(stored).inspect(|_| self.restart(id, stored, schema))
+        });
+        expanded.map_err(|error| match stored {
             Value::Null => StoreError::new(Code::NotFound, format!("the entry '{id}' has no value yet")),
             _ => error,
         })

@@ -3,7 +3,7 @@
 use super::schema_limits::resolve;
 use crate::{Value, path::Segment};
 
-/// The paths at which `new` must not replace `old` before a restart. In a list, that is the whole list if its length changed.
+/// The paths at which `new` must not replace `old` before a restart. In a list, that is the whole list.
 pub(super) fn changed_paths(schema: &Value, old: &Value, new: &Value) -> Vec<Vec<Segment>> {
     let mut search = Search { root: schema, path: Vec::new(), found: Vec::new() };
     search.compare(vec![schema], Some(old), Some(new));
@@ -65,8 +65,9 @@ impl<'a> Search<'a> {
             );
             self.path.pop();
         }
-        // A part cannot be held back from a container that has come, gone or changed its length.
-        if self.found.len() > before && (old_length != new_length || old_map.is_some() != new_map.is_some()) {
+        // A part cannot be held back from a container that has come or gone. Nor from a list,
+        // whose items may have moved: one item's host would get another's password.
+        if self.found.len() > before && (old_length + new_length > 0 || old_map.is_some() != new_map.is_some()) {
             self.found.truncate(before);
             self.found.push(self.path.clone());
         }

@@ -13,8 +13,8 @@ use crate::{
 
 const FIELDS: [&str; 5] = ["id", "name", "description", "value", "metadata"];
 
-/// The error names the file, and the line if it can.
-pub(super) fn parse(id: &str, path: &Path, bytes: &[u8]) -> Result<Content, String> {
+/// The error names the file, and the line if it can. A name or description that is left out stays as it is `known`.
+pub(super) fn parse(id: &str, path: &Path, bytes: &[u8], known: Option<&Content>) -> Result<Content, String> {
     let root = File::new(path, Some(Format::Yaml)).parse(bytes, true).map_err(|error| error.details().to_owned())?;
     let fields = root.value.as_map().expect("a file's root is a map");
     let fault = |key: &str, message: String| {
@@ -35,8 +35,8 @@ pub(super) fn parse(id: &str, path: &Path, bytes: &[u8]) -> Result<Content, Stri
         return Err(fault("id", format!("the id must be the file's name, '{id}'")));
     }
     Ok(Content {
-        name: text("name", id)?,
-        description: text("description", "")?,
+        name: text("name", known.map_or(id, |known| &known.name))?,
+        description: text("description", known.map_or("", |known| &known.description))?,
         metadata: fields.get("metadata").cloned().unwrap_or_default(),
         value: fields.get("value").cloned().ok_or_else(|| fault("value", "an entry needs the field 'value'".into()))?,
     })

@@ -14,6 +14,7 @@ use super::{
     journal::{Journal, Lock},
 };
 use crate::{
+    Value,
     live::watch::{GRACE, STEADY},
     store::{
         Action, ENTRY_BYTES, Result, StoreError, registry,
@@ -179,7 +180,14 @@ impl<'a> Shelf<'a> {
             Found::Missing => (Ok((Action::Delete, Content::default())), self.time_to_count_as_gone()),
             Found::Unreadable(fault) => (Err(fault.clone()), Duration::ZERO),
             Found::Bytes(bytes) => {
-                let checked = entry_file::parse(self.id, &self.path, bytes).and_then(|content| {
+                let known = current.live().map(|record| record.content.clone());
+                let checked = entry_file::parse(self.id, &self.path, bytes, known.as_ref()).and_then(|content| {
+                    if content.value == Value::Null && known.is_some_and(|known| known.value != Value::Null) {
+                        return Err(format!(
+                            "{}: 'value' has nothing in it; write {{}} for no settings",
+                            self.path.display()
+                        ));
+                    }
                     let refusal = registry::check(self.id, &content, current.live_schema()).err();
                     current.refused = refusal.as_ref().map(|_| content.value.clone());
                     refusal.map_or(Ok((Action::Edit, content)), |error| {
@@ -226,9 +234,8 @@ impl<'a> Shelf<'a> {
     fn agrees(&self, found: &Found, record: Option<&Record>) -> bool {
         match (found, record) {
             (Found::Missing, None) => true,
-            (Found::Bytes(bytes), Some(record)) => {
-                entry_file::parse(self.id, &self.path, bytes).is_ok_and(|content| content == record.content)
-            }
+            (Found::Bytes(bytes), Some(record)) => entry_file::parse(self.id, &self.path, bytes, Some(&record.content))
+                .is_ok_and(|content| content == record.content),
             _ => false,
         }
     }
