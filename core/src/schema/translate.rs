@@ -10,6 +10,9 @@ use crate::{Result, section::Shape};
 /// Unions inside an `allOf` multiply. Past this many members, the rest are left unconverted.
 const MOST_MEMBERS: usize = 500_000;
 
+/// Recursive properties inside an `allOf` multiply too. Past this many, the rest are left unconverted.
+const MOST_DEFINITIONS: usize = 100_000;
+
 /// What a value meets when an `if` has no `then`, or no `else`.
 static ANYTHING: Json = Json::Bool(true);
 
@@ -36,6 +39,9 @@ struct Translation<'a> {
 
 impl<'a> Translation<'a> {
     fn refer(&mut self, mut demands: Demands<'a>) -> Json {
+        if self.definitions.len() > MOST_DEFINITIONS {
+            return "any".into();
+        }
         let mut at = 0;
         while let Some(&schema) = demands.get(at) {
             let target = schema["$ref"].as_str().and_then(|reference| self.resolve(reference));

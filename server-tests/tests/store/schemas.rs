@@ -68,6 +68,18 @@ fn costly_schemas_are_refused(backend: Backend) {
     assert_eq!(site.open().list().unwrap(), []);
 }
 
+/// Which of its 40 definitions apply at a path depends on the last 40 keys, so they combine in 2^40 ways.
+fn subsets() -> Json {
+    let to = |at: usize| json!({"$ref": format!("#/$defs/s{at}")});
+    let definition = |at| match at {
+        0 => json!({"type": "object", "properties": {"a": {"allOf": [to(0), to(1)]}, "b": to(0)}}),
+        40 => json!({}),
+        _ => json!({"properties": {"a": to(at + 1), "b": to(at + 1)}}),
+    };
+    let definitions: serde_json::Map<_, _> = (0..=40).map(|at| (format!("s{at}"), definition(at))).collect();
+    json!({"$ref": "#/$defs/s0", "$defs": definitions})
+}
+
 fn recursive_schemas_work(backend: Backend) {
     let site = Site::start(backend);
     let mut driver = site.driver();
@@ -80,6 +92,7 @@ fn recursive_schemas_work(backend: Backend) {
         ("tree", json!({"anyOf": [step, leaf]}), nested(json!(1)), nested(json!("x"))),
         ("tall", tall, nested(json!(1)), nested(json!("x"))),
         ("long", chain(10_000, |next| json!({"type": "array", "items": next})), json!([[]]), json!([[1]])),
+        ("subsets", subsets(), json!({"a": {}}), json!(1)),
         ("pattern", json!({"pattern": "^(a+)+(?=b)"}), json!("ab"), json!("a".repeat(100))),
     ];
     for (id, schema, fitting, unfitting) in cases {
