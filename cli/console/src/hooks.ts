@@ -1,4 +1,4 @@
-import { useEffect, useState } from "react";
+import { useEffect, useLayoutEffect, useState } from "react";
 
 import { messageOf } from "./api";
 
@@ -56,7 +56,8 @@ export function useWindowEvent<K extends keyof WindowEventMap>(
   name: K,
   listener: (event: WindowEventMap[K]) => void,
 ): void {
-  useEffect(() => {
+  // A plain effect can run after the next key press, which would then act on the render before.
+  useLayoutEffect(() => {
     addEventListener(name, listener);
     return () => removeEventListener(name, listener);
   }, [name, listener]);
