@@ -41,3 +41,10 @@ impl<T: Default> PerProcess<T> {
         }
     }
 }
+
+#[cfg(any(feature = "vault", feature = "store"))]
+impl<T> Drop for PerProcess<T> {
+    fn drop(&mut self) {
+        std::mem::forget(self.0.swap(None).filter(|held| held.0 != std::process::id()));
+    }
+}

@@ -12,11 +12,10 @@ const IDLE_MINUTES: usize = 2;
 
 /// Connections, requests, bytes sent and received, and the server's processor time in milliseconds.
 fn totals(etcd: &Etcd, proxy: &Proxy) -> [f64; 5] {
-    let (sent, metrics) = (proxy.sent(), etcd.members[0].client.send("GET", "/metrics", "").1);
-    let seconds = metrics.lines().find_map(|line| line.strip_prefix("process_cpu_seconds_total ")).expect("a metric");
-    let counts = [proxy.connections(), sent.matches("POST /v3/").count(), sent.len(), proxy.received()];
+    let requests = etcd.calls("Range") + etcd.calls("Watch");
+    let counts = [proxy.connections(), requests, proxy.sent_bytes(), proxy.received()];
     let [connections, requests, sent, received] = counts.map(|count| count as f64);
-    [connections, requests, sent, received, seconds.parse::<f64>().expect("a number") * 1000.0]
+    [connections, requests, sent, received, etcd.metric("process_cpu_seconds_total") * 1000.0]
 }
 
 fn main() {
@@ -39,7 +38,7 @@ fn main() {
     measure("start", 1, &mut || {
         let load = || Config::builder().source(Etcd::source(etcd.spec(Access::at(proxy.port)))).watch(true).load();
         clients.extend((0..CLIENTS).map(|_| load().expect("etcd is up")));
-        eventually("the watches", || proxy.sent().matches("/v3/watch").count() >= CLIENTS);
+        eventually("the watches", || etcd.calls("Watch") >= CLIENTS);
     });
     measure("change", CHANGES, &mut || {
         for n in 0..CHANGES {

@@ -131,6 +131,18 @@ impl Etcd {
         self.call("kv/compaction", json!({"revision": revision.to_string(), "physical": true}));
     }
 
+    /// The sum of the first member's metrics that start with `name`.
+    pub fn metric(&self, name: &str) -> f64 {
+        let metrics = self.members[0].client.send("GET", "/metrics", "").1;
+        let lines = metrics.lines().filter(|line| line.starts_with(name));
+        lines.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).sum()
+    }
+
+    /// How many calls of a gRPC method the first member has had.
+    pub fn calls(&self, method: &str) -> usize {
+        self.metric(&format!("grpc_server_started_total{{grpc_method=\"{method}\"")) as usize
+    }
+
     /// The index of the member that leads.
     pub fn leader(&self) -> usize {
         let leads = |member: &Member| {

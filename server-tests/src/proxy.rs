@@ -96,6 +96,11 @@ impl Proxy {
         String::from_utf8_lossy(&self.shared.state().sent).into()
     }
 
+    /// How many bytes clients have sent.
+    pub fn sent_bytes(&self) -> usize {
+        self.shared.state().sent.len()
+    }
+
     /// How many bytes clients have been given.
     pub fn received(&self) -> usize {
         self.shared.state().received

@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, sync::Arc, thread, time::Duration};
 
-use dagstack_config::{Config, Map, MemorySource, Reason, Source, source_from_url};
+use dagstack_config::{Config, Map, MemorySource, Reason, Source, limits, source_from_url};
 use serde_json::{Value, json};
 use server_tests::{
     Access, Mode, Port, Proxy, Store,
@@ -17,18 +17,12 @@ suite!(Etcd:
     starts_from_its_cache,
     substitutes_on_request,
     reads_keys_as_paths_and_documents,
-    refuses_an_endless_reply,
-    follows_no_redirect_elsewhere,
 );
 
 const DELETE: Option<&str> = None;
 
 fn load(spec: Value) -> Config {
     builder::<Etcd>(spec).load().unwrap()
-}
-
-fn watches(proxy: &Proxy) -> usize {
-    proxy.sent().matches("POST /v3/watch").count()
 }
 
 #[test]
@@ -67,10 +61,21 @@ fn an_expired_lease_is_a_delete() {
 }
 
 #[test]
-fn pages_are_read_at_one_revision_and_shrink_to_fit() {
+fn a_reply_past_the_limit_is_refused_as_it_streams() {
     let etcd = Etcd::start(Mode::Open);
-    let megabyte = "x".repeat(1 << 20);
-    (0..6).for_each(|n| _ = etcd.commit([(format!("/app/m{n}"), Some(&megabyte))]));
+    let (value, count) = ("x".repeat(1 << 20), (limits::SOURCE_BYTES >> 20) + 1);
+    (0..count).for_each(|n| _ = etcd.commit([(format!("/app/m{n}"), Some(&value))]));
+    let proxy = Proxy::before(etcd.port());
+    let error = builder::<Etcd>(with(etcd.spec(Access::at(proxy.port)), json!({"timeout": 60}))).load().unwrap_err();
+    assert_eq!(error.reason(), Reason::ParseError, "{error}");
+    assert!(error.details().contains("64 MiB"), "{error}");
+    assert!(proxy.received() < 8 << 20, "{}", proxy.received());
+}
+
+#[test]
+fn more_keys_than_a_page_holds_are_all_read_at_one_revision() {
+    let etcd = Etcd::cluster(1, Mode::Open, &["--max-txn-ops", "20000"]);
+    etcd.commit((0..17_000).map(|n| (format!("/app/many/k{n}"), Some(n.to_string()))));
     let write = |n: u32| etcd.commit(["/app/a", "/app/z"].map(|key| (key, Some(n.to_string()))));
     write(0);
     thread::scope(|scope| {
@@ -78,17 +83,10 @@ fn pages_are_read_at_one_revision_and_shrink_to_fit() {
             for _ in 0..3 {
                 let config = builder::<Etcd>(with(etcd.direct(), json!({"timeout": 30}))).watch(false).load().unwrap();
                 assert_eq!(config.get_int("a").unwrap(), config.get_int("z").unwrap());
-                assert!((0..6).all(|n| config.get_string(&format!("m{n}")).unwrap() == megabyte));
             }
         });
         (1..).take_while(|_| !reader.is_finished()).for_each(|n| _ = write(n));
     });
-}
-
-#[test]
-fn more_keys_than_a_page_holds_are_all_read() {
-    let etcd = Etcd::cluster(1, Mode::Open, &["--max-txn-ops", "20000"]);
-    etcd.commit((0..17_000).map(|n| (format!("/app/many/k{n}"), Some(n.to_string()))));
     let config = load(with(etcd.direct(), json!({"timeout": 30})));
     assert_eq!(config.get_section::<BTreeMap<String, u32>>("many").unwrap().len(), 17_000);
     etcd.call("kv/deleterange", json!({"key": encode("/app/"), "range_end": encode("/app0")}));
@@ -117,14 +115,13 @@ fn load_around(etcd: &Arc<Etcd>, spec: Value, meanwhile: impl Fn(&Etcd) + Send +
 }
 
 #[test]
-fn a_backlog_too_large_for_one_message_is_joined() {
+fn a_large_backlog_comes_by_the_watch() {
     let etcd = Arc::new(Etcd::start(Mode::Open));
-    let proxy = Proxy::before(etcd.port());
-    let config = load_around(&etcd, etcd.spec(Access::at(proxy.port)), |etcd| {
+    let config = load_around(&etcd, etcd.direct(), |etcd| {
         (0..6).for_each(|n| _ = etcd.commit([(format!("/app/m{n}"), Some("x".repeat(1 << 20)))]));
     });
     eventually("the backlog", || (0..6).all(|n| config.has(&format!("m{n}"))));
-    assert_eq!(proxy.sent().matches("POST /v3/kv/range").count(), 1, "the watch brought it");
+    assert_eq!(etcd.calls("Range"), 1);
 }
 
 #[test]
@@ -171,10 +168,11 @@ fn an_idle_client_transfers_no_values() {
     let proxy = Proxy::before(etcd.port());
     let config = load(with(etcd.spec(Access::at(proxy.port)), json!({"timeout": 2})));
     let loaded = proxy.received();
-    eventually("a quiet check", || watches(&proxy) >= 2);
+    eventually("a quiet check", || etcd.calls("Watch") >= 2);
     etcd.compact(etcd.commit([("/other", Some("1"))]));
-    eventually("a check after other writes", || watches(&proxy) >= 3);
+    eventually("a check after other writes", || etcd.calls("Watch") >= 3);
     assert!(proxy.received() - loaded < 20_000, "{}", proxy.received() - loaded);
+    assert_eq!(proxy.connections(), 1);
     etcd.put("name", "after");
     becomes(&config, "name", "after");
 }
@@ -211,7 +209,7 @@ fn an_expired_token_is_replaced() {
     etcd.enable_login();
     let proxy = Proxy::before(etcd.port());
     let config = load(with(etcd.spec(Access::at(proxy.port)), json!({"timeout": 2})));
-    eventually("a second login", || proxy.sent().matches("/auth/authenticate").count() >= 2 && watches(&proxy) >= 2);
+    eventually("a second login", || proxy.sent().matches("reader-pa55word").count() >= 2 && etcd.calls("Watch") >= 2);
     etcd.put("name", "after");
     becomes(&config, "name", "after");
 
@@ -228,20 +226,32 @@ fn a_login_is_needed_only_where_the_cluster_asks() {
     let anonymous = etcd.direct();
     load(with(etcd.direct(), json!({"username": "reader", "password": "unused"})));
     etcd.enable_login();
-    assert!(unavailable::<Etcd>(anonymous).details().contains("400"));
+    assert!(unavailable::<Etcd>(anonymous).details().contains("a username and a password"));
     let forbidden = unavailable::<Etcd>(with(etcd.direct(), json!({"prefix": "/other"})));
     assert!(forbidden.details().contains("permission denied"), "{forbidden}");
 }
 
 #[test]
-fn a_missing_or_named_client_certificate_is_explained() {
-    let etcd = Etcd::start(Mode::Locked);
+fn a_client_certificate_can_name_the_user() {
+    let mut etcd = Etcd::start(Mode::Locked);
+    etcd.put("name", "found");
     let ca = etcd.ca().unwrap();
     unavailable::<Etcd>(with(etcd.direct(), json!({"tls": {"ca_file": ca.file}})));
     let named = ca.issue_to("named", "/CN=reader", "IP:127.0.0.1");
     let tls = json!({"ca_file": ca.file, "cert_file": named.cert_file, "key_file": named.key_file});
-    let error = unavailable::<Etcd>(with(etcd.direct(), json!({"tls": tls})));
-    assert!(error.details().contains("CommonName"), "{error}");
+    let spec = json!({"kind": "etcd", "endpoints": etcd.endpoints(), "prefix": "/app", "tls": tls});
+    assert_eq!(load(spec).get_string("name").unwrap(), "found");
+}
+
+#[test]
+fn an_unknown_authority_is_accepted_only_on_request() {
+    let mut etcd = Etcd::start(Mode::Locked);
+    etcd.put("name", "found");
+    let mut spec = etcd.direct();
+    spec["tls"].as_object_mut().unwrap().remove("ca_file");
+    assert!(unavailable::<Etcd>(spec.clone()).details().contains("certificate"));
+    spec["tls"]["insecure"] = true.into();
+    assert_eq!(load(spec).get_string("name").unwrap(), "found");
 }
 
 #[test]

@@ -5,78 +5,69 @@ use std::{
     time::{Duration, Instant},
 };
 
-use serde_json::{Value, json};
+use bytes::Bytes;
 
 use super::{
     Cluster,
-    wire::{Login, WatchLine, Watched},
+    wire::{Login, Method, Reply, Watch, WatchRequest},
 };
 use crate::remote::{
     Credential, Failure, Options, Outcome,
-    net::{Complaint, Http, Line, Lines, Reply, Request},
+    net::{
+        grpc::{Answer, Call, Channel, Replies, Status, code, frame},
+        malformed, too_slow,
+    },
 };
-
-/// gRPC's status codes.
-pub(super) const RESOURCE_EXHAUSTED: u64 = 8;
-pub(super) const OUT_OF_RANGE: u64 = 11;
-const INVALID_ARGUMENT: u64 = 3;
-const FAILED_PRECONDITION: u64 = 9;
 
 /// Between rounds of a cluster that is electing a leader.
 const ELECTION_PAUSE: Duration = Duration::from_millis(200);
 
 pub(super) struct Client {
     pub cluster: Arc<Cluster>,
-    pub http: Http,
+    pub channel: Channel,
     pub options: Options,
     member: usize,
     /// `Some(None)` if the cluster asks for no login.
     token: Option<Option<Credential>>,
 }
 
-/// A reply, or a complaint that is about the request and so would be the same from every member.
-pub(super) type Answer<T> = Result<T, Complaint>;
-
-pub(super) fn code(complaint: &Complaint) -> Option<u64> {
-    complaint.json["code"].as_u64()
-}
-
 impl Client {
     pub fn new(cluster: Arc<Cluster>, options: &Options) -> Outcome<Client> {
-        let http = Http::new(&options.tls, &cluster.members, false)?;
+        let channel = Channel::new(&options.tls, &cluster.members)?;
         // Clients spread themselves over the members.
-        Ok(Client {
-            member: fastrand::usize(..cluster.members.len()),
-            cluster,
-            http,
-            options: options.clone(),
-            token: None,
+        let member = fastrand::usize(..cluster.members.len());
+        Ok(Client { member, cluster, channel, options: options.clone(), token: None })
+    }
+
+    /// The inner error says that the revision asked for has been compacted, which every member would say.
+    pub fn call<M: Method>(&mut self, request: &M) -> Outcome<Answer<M::Reply>> {
+        let message = frame(request);
+        self.with_failover(|client, share, left| {
+            match client.logged_in(M::PATH, &message, share, |channel, call| channel.unary(call, left))? {
+                Ok(reply) => genuine(reply).map(Ok),
+                Err(status) if status.code == code::OUT_OF_RANGE => Ok(Err(status)),
+                Err(status) => Err(status.into()),
+            }
         })
     }
 
-    pub fn call<T: serde::de::DeserializeOwned>(&mut self, path: &str, body: &Value) -> Outcome<Answer<T>> {
-        self.with_failover(|client, share, left| {
-            let request = |client: &Client| client.request(path, body, left).answered_within(share);
-            match client.send_logged_in(request, share)? {
-                Ok(reply) => reply.json().map(Ok),
-                Err(complaint) => Ok(Err(complaint)),
-            }
-        })
+    /// The first reply of a method that streams.
+    pub fn call_stream<M: Method>(&mut self, request: &M) -> Outcome<M::Reply> {
+        self.with_failover(|client, share, _| Ok(client.open(request, share)?.0))
     }
 
     /// Stays with the member that answered last, whose revision is known. It gives the revision that the member is at.
-    pub fn watch(&mut self, body: &Value) -> Outcome<(Lines, u64)> {
-        // A change reaches every client at once, and they must not all check the silence after it at once too.
-        let idle_time = self.options.idle_time().mul_f64(0.5 + fastrand::f64());
-        let timeout = self.options.timeout;
-        let request = |client: &Client| client.request("/v3/watch", body, timeout).streaming(idle_time);
-        let mut lines = self.send_logged_in(request, timeout)??.lines()?;
-        match lines.next()? {
-            Line::Value(WatchLine { result: Some(Watched { header, canceled: false, .. }) }) => {
-                Ok((lines, header.revision.0))
-            }
-            _ => Err(Failure::Unreachable("the server did not start the watch".into())),
+    pub fn watch(&mut self, watch: Watch) -> Outcome<(Replies, u64)> {
+        match self.open(&WatchRequest { create: Some(watch) }, self.options.timeout)? {
+            (first, _) if first.canceled => Err(Failure::Unreachable("the server did not start the watch".into())),
+            (first, replies) => Ok((replies, first.revision())),
         }
+    }
+
+    fn open<M: Method>(&mut self, request: &M, timeout: Duration) -> Outcome<(M::Reply, Replies)> {
+        let mut replies = self.logged_in(M::PATH, &frame(request), timeout, Channel::stream)??;
+        let first = self.channel.next(&mut replies, timeout)?.ok_or_else(too_slow)?;
+        Ok((genuine(first)?, replies))
     }
 
     /// Each member gets its share of the timeout to begin an answer, so that a silent one cannot use it all up.
@@ -107,47 +98,59 @@ impl Client {
         }
     }
 
-    fn send_logged_in(&mut self, request: impl Fn(&Client) -> Request, timeout: Duration) -> Outcome<Answer<Reply>> {
+    fn logged_in<T>(
+        &mut self,
+        path: &str,
+        message: &Bytes,
+        timeout: Duration,
+        send: impl Fn(&mut Channel, &Call) -> Outcome<Answer<T>>,
+    ) -> Outcome<Answer<T>> {
         let mut is_fresh = false;
         loop {
             if self.token.is_none() {
                 (self.token, is_fresh) = (Some(self.log_in(timeout)?), true);
             }
             let token = self.token.as_ref().and_then(Option::as_ref);
-            let reply = self.http.send(request(self).credential("Authorization", "", token))?;
-            if reply.status() == 200 {
-                return Ok(Ok(reply));
-            }
-            let complaint = reply.complaint();
-            match (complaint.status, code(&complaint)) {
-                // A token expires, and is void once users or roles change.
-                (401, _) | (_, Some(INVALID_ARGUMENT)) if !is_fresh && self.cluster.login.is_some() => {
-                    self.token = None
+            let mut call = Call { hidden: token, ..self.new_call(path, message.clone(), timeout) };
+            call.metadata.extend(token.map(|token| ("token", token.0.as_str())));
+            match send(&mut self.channel, &call)? {
+                Err(status) if wants_login(&status) && self.cluster.login.is_none() => {
+                    return Err(Failure::Denied("the cluster asks for a username and a password".into()));
                 }
-                (_, Some(RESOURCE_EXHAUSTED | OUT_OF_RANGE)) => return Ok(Err(complaint)),
-                _ => return Err(complaint.into()),
+                Err(status) if wants_login(&status) && !is_fresh => self.token = None,
+                answer => return Ok(answer),
             }
         }
     }
 
-    fn log_in(&self, timeout: Duration) -> Outcome<Option<Credential>> {
+    fn log_in(&mut self, timeout: Duration) -> Outcome<Option<Credential>> {
         let Some((name, password)) = &self.cluster.login else { return Ok(None) };
-        let body = json!({"name": name, "password": password.0});
-        let reply = self.http.send(self.request("/v3/auth/authenticate", &body, timeout).hiding(password))?;
-        if reply.status() == 200 {
-            return Ok(Some(Credential(reply.json::<Login>()?.token)));
-        }
-        let complaint = reply.complaint();
-        match code(&complaint) {
-            Some(FAILED_PRECONDITION) => Ok(None),
-            Some(INVALID_ARGUMENT) => Err(Failure::Denied(Failure::from(complaint).into_message())),
-            _ => Err(complaint.into()),
+        let login = frame(&Login { name: name.clone(), password: password.0.clone() });
+        let call = Call { hidden: Some(password), ..self.new_call(Login::PATH, login, timeout) };
+        match self.channel.unary::<<Login as Method>::Reply>(&call, timeout)? {
+            Ok(reply) => Ok(Some(Credential(genuine(reply)?.token))),
+            Err(status) if status.code == code::FAILED_PRECONDITION => Ok(None),
+            Err(status) if status.code == code::INVALID_ARGUMENT => {
+                Err(Failure::Denied(Failure::from(status).into_message()))
+            }
+            Err(status) => Err(status.into()),
         }
     }
 
-    fn request(&self, path: &str, body: &Value, timeout: Duration) -> Request {
+    fn new_call(&self, path: &str, message: Bytes, time_to_answer: Duration) -> Call<'static> {
         // Without this, a member that has lost its quorum keeps a watch open and silent.
-        Request::post(self.cluster.members[self.member].at(path, ""), body, timeout)
-            .header("Grpc-Metadata-Hasleader", "true")
+        let metadata = vec![("hasleader", "true")];
+        Call { target: self.cluster.members[self.member].at(path, ""), metadata, message, hidden: None, time_to_answer }
     }
+}
+
+/// A token expires, and a signed one is void once users or roles change. Only the text tells two of these from
+/// other faults, and etcd's own client goes by it too.
+fn wants_login(status: &Status) -> bool {
+    let texts = ["user name is empty", "revision of auth store is old", "revision in header is old"];
+    status.code == code::UNAUTHENTICATED || texts.iter().any(|text| status.message.contains(text))
+}
+
+fn genuine<T: Reply>(reply: T) -> Outcome<T> {
+    if reply.header().is_some() { Ok(reply) } else { Err(malformed()) }
 }

@@ -2,14 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Value, json};
-
 use super::{
     Cluster, EtcdSource,
-    client::{Answer, Client},
+    client::Client,
     mirror::Mirror,
-    wire::{Header, Number, Pair, encode},
+    wire::{Delete, Grant, Guard, KeepAlive, Method, Operation, Range, Revoke, Transaction},
 };
 use crate::{
     Map,
@@ -33,34 +30,6 @@ pub(crate) enum Op {
     Delete(String),
 }
 
-#[derive(Deserialize)]
-struct Transacted {
-    #[serde(rename = "header")]
-    _header: Header,
-    #[serde(default)]
-    succeeded: bool,
-    #[serde(default)]
-    responses: Vec<Response>,
-}
-
-#[derive(Deserialize)]
-struct Response {
-    #[serde(default)]
-    response_range: Found,
-}
-
-#[derive(Default, Deserialize)]
-struct Found {
-    #[serde(default)]
-    kvs: Vec<Pair>,
-}
-
-#[derive(Deserialize)]
-struct Granted {
-    #[serde(rename = "ID")]
-    id: Number,
-}
-
 impl Keyspace {
     pub fn new(source: &EtcdSource) -> crate::Result<Keyspace> {
         let options = Options { tls: source.options.tls.clone().anchored(), ..source.options.clone() };
@@ -71,38 +40,29 @@ impl Keyspace {
         self.cluster.id()
     }
 
-    /// At one revision, unless together they are more than the gateway passes on.
+    /// At one revision.
     pub fn get(&self, names: &[String]) -> Outcome<Vec<Option<Vec<u8>>>> {
-        let reads: Vec<Value> = names.iter().map(|name| json!({"request_range": {"key": self.key(name)}})).collect();
-        match self.call::<Transacted>("/v3/kv/txn", &json!({"success": reads}))? {
-            Ok(done) if done.responses.len() == names.len() => Ok(done
-                .responses
-                .into_iter()
-                .map(|mut response| Some(response.response_range.kvs.pop()?.value.0))
-                .collect()),
-            Ok(_) => Err(malformed()),
-            Err(complaint) if names.len() == 1 => Err(complaint.into()),
-            Err(_) => Ok(names
-                .chunks(names.len().div_ceil(2))
-                .map(|half| self.get(half))
-                .collect::<Outcome<Vec<_>>>()?
-                .concat()),
+        let read = |name: &String| Operation {
+            range: Some(Range { key: self.cluster.key(name), ..Range::default() }),
+            ..Operation::default()
+        };
+        let done = self.call(&Transaction { guards: Vec::new(), operations: names.iter().map(read).collect() })?;
+        if done.results.len() != names.len() {
+            return Err(malformed());
         }
+        Ok(done.results.into_iter().map(|result| Some(result.found?.pairs.pop()?.value.to_vec())).collect())
     }
 
     /// Does all of `ops` if each guard's key has that value, or with `None` does not exist, and says whether it did.
     pub fn commit(&self, guards: &[(String, Option<Vec<u8>>)], ops: &[Op]) -> Outcome<bool> {
-        let guard = |(name, value): &(String, Option<Vec<u8>>)| match value {
-            Some(value) => json!({"key": self.key(name), "target": "VALUE", "result": "EQUAL", "value": encode(value)}),
-            None => json!({"key": self.key(name), "target": "CREATE", "result": "EQUAL", "create_revision": "0"}),
+        let key = |name: &str| self.cluster.key(name);
+        let guards = guards.iter().map(|(name, value)| Guard::new(key(name), value.clone())).collect();
+        let operation = |op: &Op| match op {
+            Op::Put(name, value) => Operation::put(key(name), value.clone(), 0),
+            Op::Lend(name, lease) => Operation::put(key(name), Vec::new(), *lease),
+            Op::Delete(name) => Operation { delete: Some(Delete { key: key(name) }), ..Operation::default() },
         };
-        let op = |op: &Op| match op {
-            Op::Put(name, value) => json!({"request_put": {"key": self.key(name), "value": encode(value)}}),
-            Op::Lend(name, lease) => json!({"request_put": {"key": self.key(name), "lease": lease.to_string()}}),
-            Op::Delete(name) => json!({"request_delete_range": {"key": self.key(name)}}),
-        };
-        let request = json!({"compare": guards.iter().map(guard).collect::<Vec<_>>(), "success": ops.iter().map(op).collect::<Vec<_>>()});
-        Ok(self.call::<Transacted>("/v3/kv/txn", &request)??.succeeded)
+        Ok(self.call(&Transaction { guards, operations: ops.iter().map(operation).collect() })?.succeeded)
     }
 
     /// Every key in a folder, by the rest of its name.
@@ -121,18 +81,16 @@ impl Keyspace {
     }
 
     pub fn grant(&self, seconds: u64) -> Outcome<u64> {
-        Ok(self.call::<Granted>("/v3/lease/grant", &json!({"TTL": seconds.to_string()}))??.id.0)
+        Ok(self.call(&Grant { seconds })?.lease)
     }
 
     /// `false` if the lease has ended.
     pub fn keep_alive(&self, lease: u64) -> Outcome<bool> {
-        let answer: Value = self.call("/v3/lease/keepalive", &json!({"ID": lease.to_string()}))??;
-        Ok(answer["result"]["TTL"].is_string())
+        Ok(self.with_client(|client| client.call_stream(&KeepAlive { lease }))?.seconds > 0)
     }
 
     pub fn revoke(&self, lease: u64) -> Outcome<()> {
-        self.call::<Value>("/v3/lease/revoke", &json!({"ID": lease.to_string()}))??;
-        Ok(())
+        self.call(&Revoke { lease }).map(drop)
     }
 
     /// Closes the connections that are not in use.
@@ -140,19 +98,19 @@ impl Keyspace {
         lock(&self.idle.get()).clear();
     }
 
-    fn key(&self, name: &str) -> String {
-        encode(format!("{}{name}", self.cluster.folder))
-    }
-
     fn inside(&self, folder: &str) -> Arc<Cluster> {
         Arc::new(Cluster { folder: format!("{}{folder}", self.cluster.folder), ..Cluster::clone(&self.cluster) })
     }
 
-    fn call<T: DeserializeOwned>(&self, path: &str, body: &Value) -> Outcome<Answer<T>> {
+    fn call<M: Method>(&self, request: &M) -> Outcome<M::Reply> {
+        Ok(self.with_client(|client| client.call(request))??)
+    }
+
+    fn with_client<T>(&self, work: impl FnOnce(&mut Client) -> Outcome<T>) -> Outcome<T> {
         let mut client = self.client()?;
-        let answer = client.call(path, body)?;
+        let done = work(&mut client)?;
         self.keep(client);
-        Ok(answer)
+        Ok(done)
     }
 
     fn client(&self) -> Outcome<Client> {

@@ -2,18 +2,16 @@
 
 use std::{cmp::Ordering, collections::BTreeMap};
 
-use serde_json::{Value, json};
-
 use super::{
-    client::{Client, OUT_OF_RANGE, code},
-    wire::{Event, Range, Transacted, WatchLine, encode},
+    client::Client,
+    wire::{Event, Guard, Operation, Range, Reply, Transaction, Watch, Watched},
 };
 use crate::{
     Map, Text, limits,
     remote::{
         Failure, NewKey, Outcome, Payload, Session,
         keys::{self, Collector},
-        net::{Line, Lines, malformed},
+        net::{grpc::Replies, malformed},
     },
     task::{Interrupt, Signal},
     tree::{Entry, Node},
@@ -29,7 +27,7 @@ pub(super) struct Mirror {
     /// With folders, which `keys` leaves out. Unknown once an event may have made or removed one.
     count: Option<u64>,
     revision: u64,
-    stream: Option<Lines>,
+    stream: Option<Replies>,
 }
 
 impl Mirror {
@@ -42,14 +40,12 @@ impl Mirror {
         self.client
     }
 
-    /// A request for the whole prefix, with `fields` added.
-    fn over_prefix(&self, mut fields: Value) -> Value {
+    /// A request for the whole prefix.
+    fn over_prefix(&self) -> Range {
         let folder = &self.client.cluster.folder;
         // A folder ends in `/`, and `0` is the next byte. A zero byte at both ends means every key.
         let (start, end) = folder.strip_suffix('/').map_or(("\0", "\0".into()), |stem| (folder, format!("{stem}0")));
-        fields["key"] = encode(start).into();
-        fields["range_end"] = encode(end).into();
-        fields
+        Range { key: start.into(), range_end: end.into(), ..Range::default() }
     }
 
     fn name<'a>(&self, key: &'a [u8]) -> Outcome<&'a [u8]> {
@@ -57,64 +53,49 @@ impl Mirror {
     }
 
     /// `false` if the first page's revision was compacted before the last page was read.
-    fn read_pages(&mut self, limit: &mut u64) -> Outcome<bool> {
-        let mut request = self.over_prefix(json!({}));
+    fn read_pages(&mut self) -> Outcome<bool> {
+        let mut request = Range { limit: PAGE_KEYS, ..self.over_prefix() };
         let (mut keys, mut first) = (Collector::default(), None);
         loop {
-            request["limit"] = limit.to_string().into();
-            let page: Range = match self.client.call("/v3/kv/range", &request)? {
-                Ok(page) => page,
-                Err(complaint) if code(&complaint) == Some(OUT_OF_RANGE) => return Ok(false),
-                // The gateway of 3.4.16 cannot pass on a reply of more than 4 MiB.
-                Err(complaint)
-                    if *limit > 1
-                        && complaint.json["message"].as_str().is_some_and(|text| text.contains("larger than")) =>
-                {
-                    *limit = limit.div_ceil(4);
-                    continue;
-                }
-                Err(complaint) => return Err(complaint.into()),
-            };
-            let (revision, count) = *first.get_or_insert((page.header.revision.0, page.count.0));
-            for pair in &page.kvs {
-                keys.add(self.name(&pair.key.0)?, &pair.value.0)?;
+            let Ok(page) = self.client.call(&request)? else { return Ok(false) };
+            let (revision, count) = *first.get_or_insert((page.revision(), page.count));
+            for pair in &page.pairs {
+                keys.add(self.name(&pair.key)?, &pair.value)?;
             }
             if !page.more {
                 (self.keys, self.count, self.revision) = (keys.finish()?, Some(count), revision);
                 return Ok(true);
             }
-            let last = page.kvs.last().ok_or_else(malformed)?;
-            request["key"] = encode([last.key.0.as_slice(), b"\0"].concat()).into();
-            request["revision"] = revision.to_string().into();
+            let last = page.pairs.last().filter(|last| last.key >= request.key).ok_or_else(malformed)?;
+            (request.key, request.revision) = ([&last.key[..], b"\0"].concat(), revision);
         }
     }
 
     /// Moves to the cluster's revision if the prefix is as it was, and says whether it is. It transfers no value.
     /// A watch from the old revision would replay ever more history, and each compaction would cost a whole read.
     fn confirm(&mut self) -> Outcome<bool> {
-        let one_key = json!({"key": self.over_prefix(json!({}))["key"], "count_only": true});
-        let probe: Range = self.client.call("/v3/kv/range", &one_key)??;
-        if probe.header.revision.0 <= self.revision {
-            return Ok(probe.header.revision.0 == self.revision);
+        let probe = self.client.call(&Range { range_end: Vec::new(), count_only: true, ..self.over_prefix() })??;
+        if probe.revision() <= self.revision {
+            return Ok(probe.revision() == self.revision);
         }
-        let newer = json!({"min_mod_revision": (self.revision + 1).to_string(), "keys_only": true, "limit": "1"});
-        let newer: Range = self.client.call("/v3/kv/range", &self.over_prefix(newer))??;
-        let is_same = newer.kvs.is_empty() && Some(newer.count.0) == self.count;
+        let newer = Range { min_mod_revision: self.revision + 1, keys_only: true, limit: 1, ..self.over_prefix() };
+        let newer = self.client.call(&newer)??;
+        let is_same = newer.pairs.is_empty() && Some(newer.count) == self.count;
         if is_same {
-            self.revision = newer.header.revision.0;
+            self.revision = newer.revision();
         }
         Ok(is_same)
     }
 
-    fn watch_from(&mut self, revision: u64) -> Outcome<(Lines, u64)> {
-        let request = self.over_prefix(json!({"start_revision": revision.to_string(), "fragment": true}));
-        self.client.watch(&json!({"create_request": request}))
+    fn watch_from(&mut self, start_revision: u64) -> Outcome<(Replies, u64)> {
+        let Range { key, range_end, .. } = self.over_prefix();
+        self.client.watch(Watch { key, range_end, start_revision })
     }
 
     /// A replay that starts at a compacted revision leaves out that revision's deletes, and says nothing. So if there
     /// is anything to replay, it starts at the revision that is already here, and such a compaction cancels it.
-    fn watch(&mut self) -> Outcome<Lines> {
-        let (stream, current) = self.watch_from(self.revision + 1)?;
+    fn watch(&mut self) -> Outcome<Replies> {
+        let (stream, current) = self.watch_from(self.revision.saturating_add(1))?;
         match current.cmp(&self.revision) {
             Ordering::Equal => Ok(stream),
             Ordering::Greater => Ok(self.watch_from(self.revision)?.0),
@@ -128,32 +109,26 @@ impl Mirror {
             self.stream = Some(self.watch()?);
         }
         let stream = self.stream.as_mut().expect("it was just opened");
-        let (mut events, mut bytes) = (Vec::new(), 0);
-        loop {
-            let result = match stream.next::<WatchLine>()? {
-                Line::Value(WatchLine { result: Some(result) }) if !result.canceled => result,
-                Line::Silence => return Ok(None),
-                _ => return Err(Failure::Unreachable("the server ended the watch".into())),
-            };
-            bytes += result.events.iter().map(|event| event.kv.key.0.len() + event.kv.value.0.len()).sum::<usize>();
-            if bytes > limits::SOURCE_BYTES {
-                return Err(Failure::TooLarge);
+        // A change reaches every client at once, and they must not all check the silence after it at once too.
+        let idle_time = self.client.options.idle_time().mul_f64(0.5 + fastrand::f64());
+        while let Some(Watched { canceled, mut events, .. }) = self.client.channel.next(stream, idle_time)? {
+            if canceled {
+                return Err(Failure::Unreachable("the server ended the watch".into()));
             }
-            events.extend(result.events.into_iter().filter(|event| event.kv.mod_revision.0 > self.revision));
-            if !result.fragment && !events.is_empty() {
+            events.retain(|event| event.pair.mod_revision > self.revision);
+            if !events.is_empty() {
                 return Ok(Some(events));
             }
         }
+        Ok(None)
     }
 
     fn apply(&mut self, events: Vec<Event>) -> Outcome<()> {
         let mut changes: BTreeMap<Text, Option<Node>> = BTreeMap::new();
-        for Event { kind, kv } in events {
-            self.revision = kv.mod_revision.0;
-            match keys::entry(self.name(&kv.key.0)?, &kv.value.0)? {
-                Some(Entry { key, node }) => {
-                    drop(changes.insert(key, (kind.as_deref() != Some("DELETE")).then_some(node)))
-                }
+        for Event { is_delete, pair } in events {
+            self.revision = pair.mod_revision;
+            match keys::entry(self.name(&pair.key)?, &pair.value)? {
+                Some(Entry { key, node }) => drop(changes.insert(key, (!is_delete).then_some(node))),
                 None => self.count = None,
             }
         }
@@ -181,9 +156,8 @@ impl Mirror {
 impl Session for Mirror {
     fn read(&mut self) -> Outcome<Payload> {
         self.stream = None;
-        let mut limit = PAGE_KEYS;
         for _ in 0..=RESTARTS {
-            if self.read_pages(&mut limit)? {
+            if self.read_pages()? {
                 return Ok(Payload::Keys(self.keys.clone()));
             }
         }
@@ -200,7 +174,7 @@ impl Session for Mirror {
     }
 
     fn interrupt(&self) -> Interrupt {
-        self.client.http.interrupt()
+        self.client.channel.interrupt()
     }
 
     fn revision(&self) -> Option<u64> {
@@ -208,13 +182,11 @@ impl Session for Mirror {
     }
 
     fn create(&mut self, keys: &[NewKey]) -> Outcome<()> {
-        let full = |name: &str| encode(format!("{}{name}", self.client.cluster.folder));
-        let absent =
-            |name: &String| json!({"key": full(name), "target": "CREATE", "result": "EQUAL", "create_revision": "0"});
-        let put = |key: &NewKey| json!({"request_put": {"key": full(&key.name), "value": encode(&key.value)}});
-        let compare: Vec<Value> = keys.iter().flat_map(|key| &key.rivals).map(absent).collect();
-        let request = json!({"compare": compare, "success": keys.iter().map(put).collect::<Vec<_>>()});
-        self.client.call::<Transacted>("/v3/kv/txn", &request)??;
+        let cluster = &self.client.cluster;
+        let guards = keys.iter().flat_map(|key| &key.rivals).map(|name| Guard::new(cluster.key(name), None)).collect();
+        let put = |key: &NewKey| Operation::put(cluster.key(&key.name), key.value.clone().into(), 0);
+        let request = Transaction { guards, operations: keys.iter().map(put).collect() };
+        self.client.call(&request)??;
         Ok(())
     }
 }

@@ -1,4 +1,7 @@
-//! etcd, through the JSON gateway that every member serves.
+//! etcd, through its gRPC API.
+
+// Leases and guarded writes are the store's.
+#![cfg_attr(not(feature = "store"), allow(dead_code))]
 
 mod client;
 #[cfg(feature = "store")]
@@ -74,6 +77,12 @@ struct Cluster {
     folder: String,
     login: Option<(String, Credential)>,
     persist_frozen: bool,
+}
+
+impl Cluster {
+    fn key(&self, name: &str) -> Vec<u8> {
+        format!("{}{name}", self.folder).into()
+    }
 }
 
 impl Server for Cluster {

@@ -1,99 +1,268 @@
-//! The gateway's JSON: bytes are base64, 64-bit integers are strings, and a field that is zero is left out.
+//! The messages of etcd's `rpc.proto`, with only the fields that are used. A `oneof` is written as optional fields.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-use serde::{Deserialize, Deserializer, de::Error};
+use bytes::Bytes;
+use prost::Message;
 
-#[derive(Default)]
-pub(super) struct Bytes(pub Vec<u8>);
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Number(pub u64);
-
-pub(super) fn encode(bytes: impl AsRef<[u8]>) -> String {
-    BASE64_STANDARD.encode(bytes)
+/// A request, and the method that takes it.
+pub(super) trait Method: Message {
+    const PATH: &'static str;
+    type Reply: Reply;
 }
 
-impl<'de> Deserialize<'de> for Bytes {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        BASE64_STANDARD.decode(String::deserialize(deserializer)?).map(Bytes).map_err(D::Error::custom)
+pub(super) trait Reply: Message + Default {
+    /// Every real reply has one, so that no other server's empty message reads as an empty prefix.
+    fn header(&self) -> Option<Header>;
+
+    /// The cluster's, when it answered.
+    fn revision(&self) -> u64 {
+        self.header().unwrap_or_default().revision
     }
 }
 
-impl<'de> Deserialize<'de> for Number {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map(Number).map_err(D::Error::custom)
-    }
+macro_rules! methods {
+    ($($path:literal: $request:ty => $reply:ty,)+) => {$(
+        impl Method for $request {
+            const PATH: &'static str = concat!("/etcdserverpb.", $path);
+            type Reply = $reply;
+        }
+
+        impl Reply for $reply {
+            fn header(&self) -> Option<Header> {
+                self.header
+            }
+        }
+    )+};
 }
 
-/// Every real reply has one, so that no other server's `{}` reads as an empty prefix.
-#[derive(Deserialize)]
+methods! {
+    "KV/Range": Range => Found,
+    "KV/Txn": Transaction => Transacted,
+    "Watch/Watch": WatchRequest => Watched,
+    "Auth/Authenticate": Login => LoggedIn,
+    "Lease/LeaseGrant": Grant => Granted,
+    "Lease/LeaseKeepAlive": KeepAlive => KeptAlive,
+    "Lease/LeaseRevoke": Revoke => Revoked,
+}
+
+#[derive(Clone, Copy, Message)]
 pub(super) struct Header {
-    pub revision: Number,
+    #[prost(uint64, tag = "3")]
+    pub revision: u64,
 }
 
-#[derive(Deserialize)]
+#[derive(Message)]
 pub(super) struct Pair {
+    #[prost(bytes = "bytes", tag = "1")]
     pub key: Bytes,
-    #[serde(default)]
+    #[prost(uint64, tag = "3")]
+    pub mod_revision: u64,
+    #[prost(bytes = "bytes", tag = "5")]
     pub value: Bytes,
 }
 
-#[derive(Deserialize)]
+#[derive(Message)]
 pub(super) struct Range {
-    pub header: Header,
-    #[serde(default)]
-    pub kvs: Vec<Pair>,
-    #[serde(default)]
+    #[prost(bytes = "vec", tag = "1")]
+    pub key: Vec<u8>,
+    #[prost(bytes = "vec", tag = "2")]
+    pub range_end: Vec<u8>,
+    #[prost(uint64, tag = "3")]
+    pub limit: u64,
+    #[prost(uint64, tag = "4")]
+    pub revision: u64,
+    #[prost(bool, tag = "8")]
+    pub keys_only: bool,
+    #[prost(bool, tag = "9")]
+    pub count_only: bool,
+    #[prost(uint64, tag = "10")]
+    pub min_mod_revision: u64,
+}
+
+#[derive(Message)]
+pub(super) struct Found {
+    #[prost(message, optional, tag = "1")]
+    header: Option<Header>,
+    #[prost(message, repeated, tag = "2")]
+    pub pairs: Vec<Pair>,
+    #[prost(bool, tag = "3")]
     pub more: bool,
-    #[serde(default)]
-    pub count: Number,
+    #[prost(uint64, tag = "4")]
+    pub count: u64,
 }
 
-#[derive(Deserialize)]
+#[derive(Message)]
+pub(super) struct Transaction {
+    #[prost(message, repeated, tag = "1")]
+    pub guards: Vec<Guard>,
+    #[prost(message, repeated, tag = "2")]
+    pub operations: Vec<Operation>,
+}
+
+/// A comparison for equality.
+#[derive(Message)]
+pub(super) struct Guard {
+    #[prost(int32, tag = "2")]
+    target: i32,
+    #[prost(bytes = "vec", tag = "3")]
+    key: Vec<u8>,
+    #[prost(uint64, optional, tag = "5")]
+    create_revision: Option<u64>,
+    #[prost(bytes = "vec", optional, tag = "7")]
+    value: Option<Vec<u8>>,
+}
+
+impl Guard {
+    /// That `key` has this value, or with `None` does not exist.
+    pub fn new(key: Vec<u8>, value: Option<Vec<u8>>) -> Guard {
+        const CREATE_REVISION: i32 = 1;
+        const VALUE: i32 = 3;
+        match value {
+            Some(_) => Guard { target: VALUE, key, create_revision: None, value },
+            None => Guard { target: CREATE_REVISION, key, create_revision: Some(0), value },
+        }
+    }
+}
+
+#[derive(Message)]
+pub(super) struct Operation {
+    #[prost(message, optional, tag = "1")]
+    pub range: Option<Range>,
+    #[prost(message, optional, tag = "2")]
+    pub put: Option<Put>,
+    #[prost(message, optional, tag = "3")]
+    pub delete: Option<Delete>,
+}
+
+impl Operation {
+    /// A `lease` of zero is none.
+    pub fn put(key: Vec<u8>, value: Vec<u8>, lease: u64) -> Operation {
+        Operation { put: Some(Put { key, value, lease }), ..Operation::default() }
+    }
+}
+
+#[derive(Message)]
+pub(super) struct Put {
+    #[prost(bytes = "vec", tag = "1")]
+    key: Vec<u8>,
+    #[prost(bytes = "vec", tag = "2")]
+    value: Vec<u8>,
+    #[prost(uint64, tag = "3")]
+    lease: u64,
+}
+
+#[derive(Message)]
+pub(super) struct Delete {
+    #[prost(bytes = "vec", tag = "1")]
+    pub key: Vec<u8>,
+}
+
+#[derive(Message)]
 pub(super) struct Transacted {
-    #[serde(rename = "header")]
-    _header: Header,
+    #[prost(message, optional, tag = "1")]
+    header: Option<Header>,
+    #[prost(bool, tag = "2")]
+    pub succeeded: bool,
+    #[prost(message, repeated, tag = "3")]
+    pub results: Vec<Operated>,
 }
 
-#[derive(Deserialize)]
-pub(super) struct Login {
-    pub token: String,
+#[derive(Message)]
+pub(super) struct Operated {
+    #[prost(message, optional, tag = "1")]
+    pub found: Option<Found>,
 }
 
-/// A line with no result is an error's.
-#[derive(Deserialize)]
-pub(super) struct WatchLine {
-    pub result: Option<Watched>,
+#[derive(Message)]
+pub(super) struct WatchRequest {
+    #[prost(message, optional, tag = "1")]
+    pub create: Option<Watch>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Message)]
+pub(super) struct Watch {
+    #[prost(bytes = "vec", tag = "1")]
+    pub key: Vec<u8>,
+    #[prost(bytes = "vec", tag = "2")]
+    pub range_end: Vec<u8>,
+    #[prost(uint64, tag = "3")]
+    pub start_revision: u64,
+}
+
+/// It holds whole transactions.
+#[derive(Message)]
 pub(super) struct Watched {
-    pub header: WatchHeader,
+    #[prost(message, optional, tag = "1")]
+    header: Option<Header>,
+    #[prost(bool, tag = "4")]
     pub canceled: bool,
-    pub fragment: bool,
+    #[prost(message, repeated, tag = "11")]
     pub events: Vec<Event>,
 }
 
-/// That of a cancellation has no revision.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct WatchHeader {
-    pub revision: Number,
-}
-
-#[derive(Deserialize)]
+#[derive(Message)]
 pub(super) struct Event {
-    /// Absent for a put.
-    #[serde(rename = "type")]
-    pub kind: Option<String>,
-    pub kv: Changed,
+    /// The event's type, which is 0 for a put and 1 for a delete.
+    #[prost(bool, tag = "1")]
+    pub is_delete: bool,
+    #[prost(message, required, tag = "2")]
+    pub pair: Pair,
 }
 
-#[derive(Deserialize)]
-pub(super) struct Changed {
-    pub key: Bytes,
-    #[serde(default)]
-    pub value: Bytes,
-    pub mod_revision: Number,
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct Login {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(string, tag = "2")]
+    pub password: String,
+}
+
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct LoggedIn {
+    #[prost(message, optional, tag = "1")]
+    header: Option<Header>,
+    #[prost(string, tag = "2")]
+    pub token: String,
+}
+
+#[derive(Message)]
+pub(super) struct Grant {
+    #[prost(uint64, tag = "1")]
+    pub seconds: u64,
+}
+
+#[derive(Message)]
+pub(super) struct Granted {
+    #[prost(message, optional, tag = "1")]
+    header: Option<Header>,
+    #[prost(uint64, tag = "2")]
+    pub lease: u64,
+}
+
+#[derive(Message)]
+pub(super) struct KeepAlive {
+    #[prost(uint64, tag = "1")]
+    pub lease: u64,
+}
+
+#[derive(Message)]
+pub(super) struct KeptAlive {
+    #[prost(message, optional, tag = "1")]
+    header: Option<Header>,
+    /// Not above zero if the lease has ended.
+    #[prost(int64, tag = "3")]
+    pub seconds: i64,
+}
+
+#[derive(Message)]
+pub(super) struct Revoke {
+    #[prost(uint64, tag = "1")]
+    pub lease: u64,
+}
+
+#[derive(Message)]
+pub(super) struct Revoked {
+    #[prost(message, optional, tag = "1")]
+    header: Option<Header>,
 }

@@ -15,7 +15,8 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Endpoint {
     pub is_secure: bool,
-    host: String,
+    pub(super) host: String,
+    pub(super) port: u16,
     /// The scheme, host and port.
     pub origin: String,
     pub path: String,
@@ -52,6 +53,7 @@ impl Endpoint {
         Some(Endpoint {
             is_secure: scheme == "https",
             host: host.trim_matches(['[', ']']).to_ascii_lowercase(),
+            port: uri.port_u16().unwrap_or(if scheme == "https" { 443 } else { 80 }),
             origin: format!("{scheme}://{}", address.to_ascii_lowercase()),
             path: uri.path().into(),
             query: Credential::new(uri.query().map(|query| format!("?{query}")).unwrap_or_default()),

@@ -41,7 +41,6 @@ pub(crate) struct Request {
     hidden: Vec<String>,
     body: Option<Vec<u8>>,
     timeout: Duration,
-    time_to_answer: Option<Duration>,
     idle_time: Option<Duration>,
     may_leave: bool,
 }
@@ -57,7 +56,6 @@ impl Request {
             hidden,
             body: None,
             timeout,
-            time_to_answer: None,
             idle_time: None,
             may_leave: false,
         }
@@ -97,11 +95,6 @@ impl Request {
     pub fn hiding(mut self, secret: &Credential) -> Request {
         self.hidden.extend(Some(secret.0.trim().to_owned()).filter(|secret| !secret.is_empty()));
         self
-    }
-
-    /// Gives up sooner than the timeout on a server that has not begun to answer.
-    pub fn answered_within(self, time: Duration) -> Request {
-        Request { time_to_answer: Some(time), ..self }
     }
 
     /// The reply may go on for any time, so long as it is never silent for `idle_time`.
@@ -188,15 +181,14 @@ impl Http {
         request: &Request,
         time_left: Duration,
     ) -> Result<http::Response<ureq::Body>, ureq::Error> {
-        let time_to_answer = Some(request.time_to_answer.map_or(time_left, |time| time.min(time_left)));
         let timed = self
             .agent
             .configure_request(built?)
             .timeout_global(request.idle_time.is_none().then_some(time_left))
-            .timeout_resolve(time_to_answer)
-            .timeout_connect(time_to_answer)
-            .timeout_per_write(time_to_answer)
-            .timeout_recv_response(time_to_answer)
+            .timeout_resolve(Some(time_left))
+            .timeout_connect(Some(time_left))
+            .timeout_per_write(Some(time_left))
+            .timeout_recv_response(Some(time_left))
             .timeout_per_read(request.idle_time);
         self.agent.run(timed.build())
     }

@@ -1,12 +1,18 @@
-//! TLS and HTTP, as the remote clients need them.
+//! TLS, HTTP and gRPC, as the remote clients need them.
 
+#[cfg(feature = "_async")]
+mod driver;
 #[cfg(feature = "_http")]
 mod endpoint;
+#[cfg(feature = "etcd")]
+pub(crate) mod grpc;
 #[cfg(feature = "_http")]
 mod http;
 #[cfg(feature = "_http")]
 mod reply;
 pub(crate) mod tls;
+#[cfg(feature = "_async")]
+mod unverified;
 
 #[cfg(feature = "_http")]
 pub(crate) use self::{
@@ -14,3 +20,11 @@ pub(crate) use self::{
     http::{Http, Request},
     reply::{Complaint, Line, Lines, Reply, malformed},
 };
+#[cfg(feature = "_async")]
+pub(crate) use driver::Driver;
+
+use super::Failure;
+
+pub(crate) fn too_slow() -> Failure {
+    Failure::Unreachable("the server did not answer in time".into())
+}

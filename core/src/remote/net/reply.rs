@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use serde::de::DeserializeOwned;
 use ureq::{Body, BodyReader, http::Response};
 
-use super::tls;
+use super::{tls, too_slow};
 use crate::{
     MASKED, limits,
     remote::{Failure, Outcome},
@@ -90,12 +90,14 @@ impl Reply {
         let json: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
         let plain = (is_plain && json.is_null()).then(|| String::from_utf8_lossy(&bytes));
         let text = json["message"].as_str().or(json["errors"][0].as_str()).or(plain.as_deref()).unwrap_or_default();
-        let text = self.hidden.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASKED));
-        Complaint { status, message: one_line(&text), json }
+        Complaint { status, message: fit_to_show(text, self.hidden.iter().map(String::as_str)), json }
     }
 }
 
-fn one_line(text: &str) -> String {
+/// A server's own words, on one short line and without what is `hidden`.
+pub(super) fn fit_to_show<'a>(text: &str, hidden: impl IntoIterator<Item = &'a str>) -> String {
+    let hidden = hidden.into_iter().filter(|secret| !secret.is_empty());
+    let text = hidden.fold(text.to_owned(), |text, secret| text.replace(secret, MASKED));
     let words: Vec<&str> =
         text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()).collect();
     words.join(" ").chars().take(COMPLAINT_CHARACTERS).collect()
@@ -160,7 +162,7 @@ pub(super) fn failure(error: ureq::Error) -> Failure {
         Io(error) => {
             tls::failure(&error).unwrap_or_else(|| Failure::Unreachable(format!("cannot reach the server: {error}")))
         }
-        Timeout(_) => Failure::Unreachable("the server did not answer in time".into()),
+        Timeout(_) => too_slow(),
         HostNotFound => Failure::Unreachable("the host's name is not known".into()),
         ConnectionFailed | ConnectProxyFailed(_) => Failure::Unreachable("cannot reach the server".into()),
         Rustls(error) => Failure::Refused(format!("TLS failed: {error}")),

@@ -53,6 +53,24 @@ pub(crate) fn identity(tls: &Tls) -> Outcome<Option<Identity>> {
     Ok(Some(Identity { chain, key, key_pem }))
 }
 
+/// For a client that takes rustls's own settings.
+#[cfg(feature = "_async")]
+pub(crate) fn client_config(tls: &Tls, authorities: Vec<CertificateDer<'static>>) -> Outcome<rustls::ClientConfig> {
+    let refused = |error: rustls::Error| Failure::Refused(format!("TLS failed: {error}"));
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add_parsable_certificates(authorities);
+    let builder = rustls::ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+    let builder = builder.map_err(refused)?.with_root_certificates(roots);
+    let mut config = match identity(tls)? {
+        Some(Identity { chain, key, .. }) => builder.with_client_auth_cert(chain, key).map_err(refused)?,
+        None => builder.with_no_client_auth(),
+    };
+    if tls.insecure {
+        config.dangerous().set_certificate_verifier(Arc::new(super::unverified::AnyCertificate(provider())));
+    }
+    Ok(config)
+}
+
 fn certificates(path: &Path) -> Outcome<Vec<CertificateDer<'static>>> {
     let certificates = CertificateDer::pem_slice_iter(&read(path)?).collect::<Result<Vec<_>, _>>().unwrap_or_default();
     if certificates.is_empty() {

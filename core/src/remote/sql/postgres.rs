@@ -1,11 +1,10 @@
-//! A table of PostgreSQL. The client is asynchronous, because only that lets a silent server be timed out;
-//! its runtime has no thread, and runs only inside these calls.
+//! A table of PostgreSQL. The client is asynchronous, because only that lets a silent server be timed out.
 
 use std::{error::Error as _, pin::pin, sync::Arc, time::Duration};
 
-use futures_util::{TryStreamExt, future, stream, stream::StreamExt};
+use futures_util::{TryStreamExt, stream, stream::StreamExt};
 use percent_encoding::percent_decode_str;
-use tokio::{runtime::Runtime, sync::Notify, time::timeout};
+use tokio::sync::Notify;
 use tokio_postgres::{
     AsyncMessage, Client, Config, SimpleQueryMessage,
     config::{Host, SslMode},
@@ -15,7 +14,11 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use super::{Sql, Table};
 use crate::{
     Result, limits,
-    remote::{Failure, Options, Outcome, Payload, Server, Session, Tls, invalid, keys::Collector, net::tls},
+    remote::{
+        Failure, Options, Outcome, Payload, Server, Session, Tls, invalid,
+        keys::Collector,
+        net::{Driver, tls, too_slow},
+    },
     task::{Interrupt, Signal},
 };
 
@@ -69,18 +72,9 @@ impl Database {
     }
 
     fn connector(&self) -> Outcome<MakeRustlsConnect> {
-        let mut roots = rustls::RootCertStore::empty();
-        if self.config.get_ssl_mode() != SslMode::Disable {
-            roots.add_parsable_certificates(tls::authorities(&self.tls)?);
-        }
-        let refused = |error: rustls::Error| Failure::Refused(format!("TLS failed: {error}"));
-        let builder =
-            rustls::ClientConfig::builder_with_provider(tls::provider()).with_safe_default_protocol_versions();
-        let builder = builder.map_err(refused)?.with_root_certificates(roots);
-        Ok(MakeRustlsConnect::new(match tls::identity(&self.tls)? {
-            Some(tls::Identity { chain, key, .. }) => builder.with_client_auth_cert(chain, key).map_err(refused)?,
-            None => builder.with_no_client_auth(),
-        }))
+        let is_plain = self.config.get_ssl_mode() == SslMode::Disable;
+        let authorities = if is_plain { Vec::new() } else { tls::authorities(&self.tls)? };
+        tls::client_config(&self.tls, authorities).map(MakeRustlsConnect::new)
     }
 
     /// Listens before the first read, since a notification that is sent with no listener is lost.
@@ -142,15 +136,8 @@ impl Server for Database {
     }
 
     fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>> {
-        let (woken, stopped) = Default::default();
-        Ok(Box::new(Listener {
-            database: self,
-            options: options.clone(),
-            client: None,
-            woken,
-            stopped,
-            driver: Driver::new()?,
-        }))
+        let woken = Arc::default();
+        Ok(Box::new(Listener { database: self, options: options.clone(), client: None, woken, driver: Driver::new()? }))
     }
 }
 
@@ -159,47 +146,12 @@ struct Listener {
     options: Options,
     client: Option<Client>,
     woken: Arc<Notify>,
-    stopped: Arc<Notify>,
     driver: Driver,
-}
-
-struct Driver(Option<Runtime>);
-
-impl Driver {
-    fn new() -> Outcome<Driver> {
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().thread_keep_alive(Duration::ZERO).build();
-        Ok(Driver(Some(runtime.map_err(|error| Failure::Unreachable(format!("cannot start the client: {error}")))?)))
-    }
-
-    /// `None` if `work` took longer than `limit`, or was stopped.
-    fn run<T: Send>(&self, limit: Duration, stopped: &Notify, work: impl Future<Output = T> + Send) -> Option<T> {
-        let run = || {
-            self.0.as_ref()?.block_on(async {
-                match future::select(pin!(timeout(limit, work)), pin!(stopped.notified())).await {
-                    future::Either::Left((done, _)) => done.ok(),
-                    future::Either::Right(_) => None,
-                }
-            })
-        };
-        // A program may load its configuration inside its own runtime, where no other can be entered.
-        match tokio::runtime::Handle::try_current() {
-            Ok(_) => std::thread::scope(|scope| scope.spawn(run).join().ok()?),
-            Err(_) => run(),
-        }
-    }
-}
-
-impl Drop for Driver {
-    fn drop(&mut self) {
-        // A plain drop would wait for a name look-up.
-        self.0.take().into_iter().for_each(Runtime::shutdown_background);
-    }
 }
 
 impl Session for Listener {
     fn read(&mut self) -> Outcome<Payload> {
-        let Listener { database, options, client, woken, stopped, driver } = self;
+        let Listener { database, options, client, woken, driver } = self;
         let read = async {
             let client = match client {
                 Some(client) => client,
@@ -207,19 +159,16 @@ impl Session for Listener {
             };
             database.rows(client, options.timeout).await
         };
-        driver
-            .run(options.timeout, stopped, read)
-            .unwrap_or_else(|| Err(Failure::Unreachable("the server did not answer in time".into())))
+        driver.run(options.timeout, read).ok_or_else(too_slow)?
     }
 
     fn wait(&mut self, signal: &Signal) -> Outcome<Option<Payload>> {
-        self.driver.run(self.options.poll_interval.unwrap_or(POLL_INTERVAL), &self.stopped, self.woken.notified());
+        self.driver.run(self.options.poll_interval.unwrap_or(POLL_INTERVAL), self.woken.notified());
         if signal.is_stopped() { Ok(None) } else { self.read().map(Some) }
     }
 
     fn interrupt(&self) -> Interrupt {
-        let stopped = self.stopped.clone();
-        Box::new(move || stopped.notify_one())
+        self.driver.interrupt()
     }
 }
 
