@@ -11,13 +11,14 @@ use dagstack_config::{Error, Value};
 use pyo3::exceptions::{PyBaseException, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use pyo3::{PyTraverseError, PyVisit, intern};
+use pyo3::{PyTraverseError, PyVisit};
 
 use crate::errors::{Failure, Result, to_core};
 use crate::flags::Flags;
 use crate::from_python::{Purpose, to_value};
 use crate::host::PythonHost;
 use crate::loader::Source;
+use crate::once::intern;
 use crate::reader::Reader;
 use crate::records::{ChangeEvent, SourceStatus};
 use crate::secrets::SecretSources;

@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use pyo3::exceptions::PyTypeError;
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::errors::Result;
+use crate::once::intern;
 
 /// Stands for a variable whose look-up raised, so that the core refuses it and takes no default instead.
 const NOT_UTF8: [u8; 1] = [0xFF];

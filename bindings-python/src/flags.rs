@@ -2,13 +2,13 @@
 
 use dagstack_config::{FlagReader, FlagReason, Value};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyFrozenSet, PyList, PySet, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
 use crate::engine::Engine;
 use crate::errors::Result;
 use crate::from_python::{Purpose, to_value};
+use crate::once::Once;
 use crate::records::fields;
 use crate::to_python::ToPython;
 
@@ -147,10 +147,13 @@ impl Evaluation {
     /// The rule that decided.
     #[getter]
     fn reason(&self, py: Python<'_>) -> PyResult<&'static Py<PyAny>> {
-        static MEMBERS: PyOnceLock<Vec<Py<PyAny>>> = PyOnceLock::new();
-        let members = MEMBERS.get_or_try_init(py, || {
+        static MEMBERS: Once<Vec<Py<PyAny>>> = Once::new();
+        let members = MEMBERS.get_or_make(py, || {
             let class = py.import("dagstack.config.flags")?.getattr("FlagReason")?;
-            FlagReason::ALL.iter().map(|reason| class.call1((reason.as_str(),)).map(Bound::unbind)).collect()
+            FlagReason::ALL
+                .iter()
+                .map(|reason| class.call1((reason.as_str(),)).map(Bound::unbind))
+                .collect::<PyResult<_>>()
         })?;
         Ok(&members[self.reason as usize])
     }

@@ -4,11 +4,11 @@ use dagstack_config::Value;
 use dagstack_config::host::TreeBuilder;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyDate, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTime, PyTuple, PyType};
+use pyo3::types::{PyBool, PyDate, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTime, PyTuple};
 use serde::de::DeserializeOwned;
 
 use crate::errors::{Failure, Result};
+use crate::once::Once;
 
 /// What the tree is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -177,12 +177,12 @@ fn digits(integer: &Bound<'_, PyInt>) -> PyResult<String> {
 }
 
 fn is_reference(object: &Bound<'_, PyAny>) -> PyResult<bool> {
-    static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    static CLASS: Once<Py<PyAny>> = Once::new();
     object.is_instance(CLASS.import(object.py(), "dagstack.config.secrets", "SecretRef")?)
 }
 
 fn is_substituted(text: &Bound<'_, PyString>) -> PyResult<bool> {
-    static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    static CLASS: Once<Py<PyAny>> = Once::new();
     if text.is_exact_instance_of::<PyString>() {
         return Ok(false);
     }

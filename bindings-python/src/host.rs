@@ -5,12 +5,12 @@ use std::sync::atomic::Ordering;
 
 use dagstack_config::host::{Host, Notice, SecretHost, SourceIndex, SubscriptionId};
 use dagstack_config::{Error, Reason};
-use pyo3::intern;
 use pyo3::prelude::*;
 
 use crate::engine::Engine;
 use crate::environment::Environment;
 use crate::errors::{Failure, Result};
+use crate::once::intern;
 use crate::secrets::PythonSecrets;
 use crate::section::SectionPlan;
 use crate::to_python::Object;

@@ -12,6 +12,7 @@ mod functions;
 mod host;
 mod loader;
 mod memo;
+mod once;
 mod reader;
 mod records;
 mod secrets;
@@ -33,6 +34,7 @@ mod native {
             navigate, parse_path,
         },
         loader::{Loader, file_source_id, source_failed, source_id},
+        once::prepare_for_fork,
         reader::Reader,
         records::{ChangeEvent, SourceStatus},
         secrets::{SecretBackend, resolve_variable, secret_source_failed},

@@ -6,13 +6,13 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use dagstack_config::host::{self, SecretHost, SecretRequest, Unresolved};
 use dagstack_config::{SecretValue, Segment};
 use pyo3::exceptions::PyBaseException;
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::environment::{Environment, with_environment};
 use crate::errors::{Failure, Result, to_core};
 use crate::from_python::described;
+use crate::once::intern;
 use crate::to_python::{Object, ToPython};
 
 /// A value, its version and its expiry.

@@ -6,12 +6,12 @@ use dagstack_config::host::{Issue, Shape};
 use dagstack_config::{Reader, Segment};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 
 use crate::errors::{Failure, Result};
 use crate::memo::SectionMemo;
+use crate::once::Once;
 use crate::to_python::{Object, ToPython};
 
 /// What `get_section` needs to know of one schema. `_sections.py` builds and caches these.
@@ -42,8 +42,8 @@ impl SectionPlan {
 impl SectionPlan {
     pub fn of<'py>(schema: &Object<'py>) -> PyResult<Bound<'py, Self>> {
         const MODULE: &str = "dagstack.config._sections";
-        static FOR_CLASS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        static FOR_ANNOTATION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        static FOR_CLASS: Once<Py<PyAny>> = Once::new();
+        static FOR_ANNOTATION: Once<Py<PyAny>> = Once::new();
         let plan_for = if schema.is_instance_of::<PyType>() {
             FOR_CLASS.import(schema.py(), MODULE, "plan_for_class")?
         } else {

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from ._host import Host, logger
-from ._native import Engine, interrupt_thread
+from ._native import Engine, interrupt_thread, prepare_for_fork
 
 # How long the exit waits for the callbacks in flight, and then for those that it has interrupted.
 _SECONDS_TO_FINISH = 2.0
@@ -74,6 +74,7 @@ def _tracked() -> list[_Tracked]:
 
 
 def _before_fork() -> None:
+    prepare_for_fork()
     _held_over_fork[threading.get_ident()] = _tracked()
 
 

@@ -42,6 +42,7 @@ __all__ = [
     "mask_value",
     "navigate",
     "parse_path",
+    "prepare_for_fork",
     "resolve_variable",
     "scrub_values",
     "secret_source_failed",
@@ -461,6 +462,9 @@ def flag_bucket(key: str, customer_id: str) -> int:
 
 def interrupt_thread(ident: int) -> None:
     """Raise `SystemExit` in a thread, when it next runs Python code."""
+
+def prepare_for_fork() -> None:
+    """Finish what the module sets up at first use, which a child could not."""
 
 def source_failed(id: str, message: str) -> ConfigError:
     """Return the error for a user's source that raised, with `message` masked."""
