@@ -82,6 +82,9 @@ func (f *Flags) Evaluate(key, customerID string) (Evaluation, error) {
 // List is [FlagSnapshot.List] on the current flags.
 func (f *Flags) List() map[string]FlagDefinition { return f.Snapshot().List() }
 
+// Path is the section's path.
+func (f *Flags) Path() string { return f.path }
+
 // Version is the configuration's version.
 func (f *Flags) Version() uint64 { return f.Snapshot().version }
 

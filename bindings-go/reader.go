@@ -64,11 +64,29 @@ func (r *Reader) Get(path string) (any, error) {
 	return a.value(), nil
 }
 
+// GetDefault is [Reader.Get], with def for an absent value.
+func (r *Reader) GetDefault(path string, def any) (any, error) {
+	a := r.view().ask(question(native.Get)|optional, path)
+	if a.state != found {
+		return orDefault(a, nil, def)
+	}
+	return a.value(), nil
+}
+
 // GetList gives a copy of the list at path. A string is never split.
 func (r *Reader) GetList(path string) ([]any, error) {
 	a := r.view().ask(question(native.GetList), path)
 	if a.state == failed {
 		return nil, a.err()
+	}
+	return a.value().([]any), nil
+}
+
+// GetListDefault is [Reader.GetList], with def for an absent value.
+func (r *Reader) GetListDefault(path string, def []any) ([]any, error) {
+	a := r.view().ask(question(native.GetList)|optional, path)
+	if a.state != found {
+		return orDefault(a, nil, def)
 	}
 	return a.value().([]any), nil
 }

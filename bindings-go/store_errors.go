@@ -7,33 +7,33 @@ import (
 	"go.dagstack.dev/config/internal/native"
 )
 
-// StoreCode classifies a [StoreError]. Its values are the same in every language.
-type StoreCode string
+// StoreErrorCode classifies a [StoreError]. Its values are the same in every language.
+type StoreErrorCode string
 
 // The codes.
 const (
 	// CodeNotRegistered means a write to an id that has no entry.
-	CodeNotRegistered StoreCode = "NOT_REGISTERED"
+	CodeNotRegistered StoreErrorCode = "NOT_REGISTERED"
 	// CodeNotFound means a read of an entry, value or revision that does not exist.
-	CodeNotFound StoreCode = "NOT_FOUND"
+	CodeNotFound StoreErrorCode = "NOT_FOUND"
 	// CodeInvalidID means an id outside [a-z0-9][a-z0-9_-]{0,63}.
-	CodeInvalidID StoreCode = "INVALID_ID"
+	CodeInvalidID StoreErrorCode = "INVALID_ID"
 	// CodeSchemaInvalid means that the value does not fit the schema or the limits, or the schema is not one.
-	CodeSchemaInvalid StoreCode = "SCHEMA_INVALID"
+	CodeSchemaInvalid StoreErrorCode = "SCHEMA_INVALID"
 	// CodeSchemaUnavailable means a write to an entry whose schema is not known.
-	CodeSchemaUnavailable StoreCode = "SCHEMA_UNAVAILABLE"
+	CodeSchemaUnavailable StoreErrorCode = "SCHEMA_UNAVAILABLE"
 	// CodeExpandFailed means that a template names a variable or a secret that this reader lacks or has not allowed.
-	CodeExpandFailed StoreCode = "EXPAND_FAILED"
+	CodeExpandFailed StoreErrorCode = "EXPAND_FAILED"
 	// CodeConflict means that the entry is no longer at the given revision.
-	CodeConflict StoreCode = "CONFLICT"
+	CodeConflict StoreErrorCode = "CONFLICT"
 	// CodeAdapterError means that the backend failed or refused, an argument is wrong, or the context ended.
-	CodeAdapterError StoreCode = "ADAPTER_ERROR"
+	CodeAdapterError StoreErrorCode = "ADAPTER_ERROR"
 )
 
 // StoreError is the failure of a call on a [Store]. It quotes no value. Get it with [errors.As].
 type StoreError struct {
 	// Code classifies the fault.
-	Code StoreCode
+	Code StoreErrorCode
 	// Message is for a person, and includes the fields.
 	Message string
 	// Fields has each field at fault.
@@ -83,7 +83,7 @@ func runOutcome(ctx context.Context, call func() (native.Reply, *Error)) (native
 	if r.Flag() {
 		return reply, nil
 	}
-	failure := &StoreError{Code: StoreCode(r.Text()), Message: r.Text()}
+	failure := &StoreError{Code: StoreErrorCode(r.Text()), Message: r.Text()}
 	failure.Fields = decodeList(r, func(r *native.Results) FieldError { return FieldError{r.Text(), r.Text()} })
 	return reply, failure
 }

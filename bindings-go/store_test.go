@@ -23,7 +23,7 @@ func openStore(t testing.TB, options config.StoreOptions) *config.Store {
 	return store
 }
 
-func storeFails(t testing.TB, err error, code config.StoreCode, phrase string) {
+func storeFails(t testing.TB, err error, code config.StoreErrorCode, phrase string) {
 	t.Helper()
 	var failure *config.StoreError
 	if !errors.As(err, &failure) || failure.Code != code || !strings.Contains(failure.Message, phrase) {

@@ -37,6 +37,16 @@ export class ChangeEvent {
     return this.#fields.newValue;
   }
 
+  /** Whether the leaf is new. */
+  get added(): boolean {
+    return this.oldValue === undefined;
+  }
+
+  /** Whether the leaf is gone. */
+  get removed(): boolean {
+    return this.newValue === undefined;
+  }
+
   /** The fields, with secrets masked. JSON has no `bigint`, so one is given as its digits. */
   toJSON(): Record<string, unknown> {
     const digits = (_: string, value: unknown): unknown => (typeof value === "bigint" ? String(value) : value);

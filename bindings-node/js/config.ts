@@ -52,6 +52,12 @@ export class Config extends Reader implements Disposable {
     }
   }
 
+  /** Loads exactly these files, lowest priority first. All of them must exist. */
+  static async loadPaths(paths: readonly (string | URL)[], options: LoadFromOptions = {}): Promise<Config> {
+    checkArray("paths", paths);
+    return Config.load(paths, options);
+  }
+
   /** Loads exactly these sources, one after another, lowest priority first. Secret sources may be among them. */
   static async loadFrom(sources: readonly AnySource[], options: LoadFromOptions = {}): Promise<Config> {
     checkArray("sources", sources);

@@ -1,7 +1,7 @@
 // The options of the sources that talk to a server. Times are in milliseconds.
 
 /** Certificates, as PEM. By default a server is verified against the system's authorities. */
-export interface TlsOptions {
+export interface Tls {
   /** Trusts the authorities in this file, or in the files of this directory, in place of the system's. */
   caFile?: string | URL | undefined;
   /** Trusts these authorities in place of the system's. */
@@ -19,7 +19,7 @@ export interface ConnectionOptions {
   /** The milliseconds that a request may take. Default: 5,000, and 30,000 for Vault. */
   timeout?: number | undefined;
   /** The certificates. */
-  tls?: TlsOptions | undefined;
+  tls?: Tls | undefined;
 }
 
 /** For a server that cannot announce every change. */

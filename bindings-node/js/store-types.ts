@@ -1,6 +1,6 @@
 // What a store takes and gives.
 import type { BuiltInSecretSource } from "./secret-sources.js";
-import type { TlsOptions } from "./server-types.js";
+import type { Tls } from "./server-types.js";
 import type { ConfigValue, EnvMap, Logger } from "./types.js";
 
 /** Why a store's call failed. The codes are the same in every language. */
@@ -39,7 +39,7 @@ export interface StoreOptions {
   username?: string | undefined;
   /** For etcd. */
   password?: string | undefined;
-  tls?: TlsOptions | undefined;
+  tls?: Tls | undefined;
   /** How long a request may take, in milliseconds. */
   timeout?: number | undefined;
   /** The name for the history; by default the user's. */

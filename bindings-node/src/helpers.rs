@@ -18,7 +18,7 @@ pub fn version() -> &'static str {
 
 #[napi(catch_unwind)]
 pub fn masked_placeholder() -> &'static str {
-    dagstack_config::MASKED
+    dagstack_config::MASKED_PLACEHOLDER
 }
 
 #[napi(catch_unwind)]

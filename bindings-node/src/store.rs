@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dagstack_config::host::SourceSpec;
-use dagstack_config::store::{self, EventKind, Listening, Queue, Registration, Store, StoreError, StoreOptions};
+use dagstack_config::store::{self, Listening, Queue, Registration, Store, StoreError, StoreEventKind, StoreOptions};
 use dagstack_config::{SecretBackend, Value};
 use napi::bindgen_prelude::{AsyncTask, External, Function, Object, ToNapiValue, TypeName, Unknown};
 use napi::threadsafe_function::ThreadsafeFunctionCallMode;
@@ -96,8 +96,9 @@ pub fn store_open(
     let environment = snapshot(env, variables)?;
     Ok(promise(move || {
         let store = options.open_with(environment)?;
-        let warnings =
-            store.warnings().ok_or_else(|| StoreError::new(store::Code::AdapterError, "warnings are not queued"))?;
+        let warnings = store
+            .warnings()
+            .ok_or_else(|| StoreError::new(store::StoreErrorCode::AdapterError, "warnings are not queued"))?;
         let location = store.location().to_owned();
         Ok((External::new(store), location, External::new(warnings)))
     }))
@@ -197,7 +198,7 @@ pub fn store_listen(
     id: Option<String>,
     kinds: String,
 ) -> napi::Result<Promised<JsListening>> {
-    let (store, kinds) = (Store::clone(store), throwing(env, || Ok(parse::<Vec<EventKind>>(&kinds)?))?);
+    let (store, kinds) = (Store::clone(store), throwing(env, || Ok(parse::<Vec<StoreEventKind>>(&kinds)?))?);
     Ok(promise(move || {
         store.listen(id.as_deref().as_slice(), &kinds).map(|listening| External::new(Arc::new(listening)))
     }))

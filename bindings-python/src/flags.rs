@@ -38,10 +38,16 @@ impl Flags {
         FlagSnapshot(self.core.snapshot())
     }
 
+    /// The section's path.
+    #[getter]
+    fn path(&self) -> &str {
+        self.core.path()
+    }
+
     /// The configuration's version.
     #[getter]
     fn version(&self) -> u64 {
-        self.snapshot().version()
+        self.core.version()
     }
 
     /// Return each flag's definition, by key.
@@ -167,10 +173,4 @@ impl Evaluation {
         let (given, Self { reason, version, .. }) = (fields(this, &["key", "customer_id", "value"])?, this.get());
         Ok(format!("Evaluation({given}, reason='{reason}', version={version})"))
     }
-}
-
-/// Return a customer's bucket for a flag, from 0 to 9,999.
-#[pyfunction]
-pub fn flag_bucket(key: &str, customer_id: &str) -> u32 {
-    dagstack_config::flag_bucket(key, customer_id)
 }

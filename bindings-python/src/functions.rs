@@ -1,6 +1,6 @@
 //! The core's rules as functions of plain Python values.
 
-use dagstack_config::{MASKED, Segment};
+use dagstack_config::{MASKED_PLACEHOLDER, Segment};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -75,7 +75,7 @@ pub fn mask_value<'py>(name: &str, value: Object<'py>) -> PyResult<Object<'py>> 
         // The core cannot look inside this value, so whatever could hold a secret is hidden whole.
         Err(Failure::Core(_)) => {
             let hide = is_secret_field(name) || is_container(&value) || value.is_instance_of::<PyString>();
-            if hide { MASKED.into_bound_py_any(py) } else { Ok(value) }
+            if hide { MASKED_PLACEHOLDER.into_bound_py_any(py) } else { Ok(value) }
         }
     }
 }

@@ -28,7 +28,7 @@ mod native {
     use crate::{
         engine::{Engine, Restore, Stamp, interrupt_thread},
         explanation::Explanation,
-        flags::{Evaluation, FlagSnapshot, Flags, flag_bucket},
+        flags::{Evaluation, FlagSnapshot, Flags},
         functions::{
             canonical_json_dumps, deep_merge_all, has_interpolation, interpolate, is_secret_field, mask_value,
             navigate, parse_path,
@@ -45,6 +45,6 @@ mod native {
     #[pymodule_init]
     fn add_constants(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module.add("__version__", dagstack_config::VERSION)?;
-        module.add("MASKED_PLACEHOLDER", dagstack_config::MASKED)
+        module.add("MASKED_PLACEHOLDER", dagstack_config::MASKED_PLACEHOLDER)
     }
 }

@@ -33,6 +33,18 @@ impl ChangeEvent {
         self.0.new_value.as_ref().to_python(py)
     }
 
+    /// Whether the leaf is new, which tells an absent `old_value` from a null one.
+    #[getter]
+    fn added(&self) -> bool {
+        self.0.added()
+    }
+
+    /// Whether the leaf is gone, which tells an absent `new_value` from a null one.
+    #[getter]
+    fn removed(&self) -> bool {
+        self.0.removed()
+    }
+
     /// The source that gives the new value, or that dropped or hid the old one.
     #[getter]
     fn source_id(&self) -> &str {

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use dagstack_config::host::SourceSpec;
-use dagstack_config::store::{self, EventKind, Listening, Queue, Registration, StoreOptions};
+use dagstack_config::store::{self, Listening, Queue, Registration, StoreEventKind, StoreOptions};
 use dagstack_config::{Environment, Value};
 use pyo3::prelude::*;
 use serde::Serialize;
@@ -115,7 +115,7 @@ impl Store {
     }
 
     fn listen(&self, py: Python<'_>, id: Option<&str>, kinds: &Object<'_>) -> Result<StoreEvents> {
-        let kinds: Vec<EventKind> = described("events", kinds)?;
+        let kinds: Vec<StoreEventKind> = described("events", kinds)?;
         Ok(StoreEvents(detached(py, || self.0.listen(id.as_slice(), &kinds))?))
     }
 

@@ -9,7 +9,6 @@ from openfeature.evaluation_context import EvaluationContext
 from openfeature.event import ProviderEvent
 
 from dagstack.config import Config, ConfigError, FlagReason, Flags, Violation, check_rollback
-from dagstack.config.flags import flag_bucket
 from dagstack.config.openfeature import DagstackProvider
 
 TEXT = """
@@ -33,7 +32,6 @@ def test_an_evaluation_is_a_value_with_an_enum_for_its_reason(load):
     assert repr(flags.evaluate("dead", "a")) == (
         "Evaluation(key='dead', customer_id='a', value=False, reason='kill_switch', version=1)"
     )
-    assert flag_bucket("f", "c-0000000") == 4645
     with pytest.raises(TypeError):
         flags.enabled("plain", 7)
 

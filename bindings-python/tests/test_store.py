@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from dagstack.config import Store, StoreError
+from dagstack.config import Config, Store, StoreError
 
 
 @pytest.fixture
@@ -22,6 +22,17 @@ def run(program, *arguments):
     done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
+
+
+def test_env_stands_in_for_the_process_environment(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORD", "process")
+    heard = queue.SimpleQueue()
+    with Store.open(tmp_path, variables=["WORD"], env={"WORD": "given"}) as store:
+        store.register("app", {"type": "string"}, "App", seed="first")
+        store.subscribe(heard.put, events=["updated"])
+        store.set("app", "${WORD}")
+        with Config.load_from([store.source(["app"])]) as config:
+            assert [store.get("app"), config.get("app"), heard.get(timeout=20).new_value] == ["given"] * 3
 
 
 def test_an_async_callback_runs_on_the_loop_that_subscribed(store):

@@ -8,7 +8,7 @@ use std::{
 use clap::{Args, ValueHint};
 use dagstack_config::{
     Tls,
-    store::{Code, Store, StoreError, StoreOptions},
+    store::{Store, StoreError, StoreErrorCode, StoreOptions},
 };
 
 use crate::outcome::{Failure, Outcome};
@@ -67,7 +67,7 @@ impl Location {
             return Ok(());
         }
         let message = format!("there is no store in '{location}'; name one with --store or DAGSTACK_STORE");
-        Err(StoreError::new(Code::NotFound, message).into())
+        Err(StoreError::new(StoreErrorCode::NotFound, message).into())
     }
 }
 

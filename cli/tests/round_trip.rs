@@ -2,7 +2,7 @@
 
 mod support;
 
-use dagstack_config::{Config, FileSource, Value};
+use dagstack_config::{Config, Value, YamlFileSource};
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 use support::Folder;
@@ -49,7 +49,7 @@ fn dumped_and_loaded(folder: &Folder, arguments: &str) -> Value {
     let run = folder.run(arguments);
     assert_eq!(run.status, 0, "{run:?}");
     folder.write("dumped.yaml", &run.out);
-    let source = FileSource::new(folder.path().join("dumped.yaml"));
+    let source = YamlFileSource::new(folder.path().join("dumped.yaml"));
     Config::builder().source(source).env([("X", "substituted")]).load().unwrap().get("").unwrap()
 }
 

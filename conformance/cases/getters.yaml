@@ -140,6 +140,8 @@
 - name: a default stands in for what is missing
   yaml: "nothing: null\nlist: []\n"
   expect:
+    - {get: absent, default: d, is: d}
+    - {get_list: absent, default: [d], is: [d]}
     - {get_string: absent, default: d, is: d}
     - {get_string: absent, default: "", is: ""}
     - {get_int: nothing.below, default: 0, is: 0}
@@ -152,6 +154,7 @@
   yaml: "text: ''\nzero: 0\nflag: false\nwait: 0s\n"
   expect:
     - {get_string: text, default: d, is: ""}
+    - {get: zero, default: d, is: 0}
     - {get_int: zero, default: 1, is: 0}
     - {get_number: zero, default: 0.5, is: 0}
     - {get_bool: flag, default: true, is: false}
@@ -160,6 +163,8 @@
 - name: a default does not cover null or a wrong type
   yaml: "nothing: null\ntext: abc\n"
   expect:
+    - {get: nothing, default: d, is: null}
+    - {get_list: text, default: [], error: type_mismatch}
     - {get_string: nothing, default: d, error: type_mismatch}
     - {get_int: nothing, default: 1, error: type_mismatch}
     - {get_int: text, default: 1, error: type_mismatch}

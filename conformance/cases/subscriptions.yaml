@@ -131,3 +131,18 @@
     - {set: db.password, value: second-s3cret}
     - {set: db.users, value: [{name: u, token: third-s3cret}]}
     - {events: s, like: [{old_value: first-s3cret, new_value: second-s3cret}, {new_value: [{token: third-s3cret}]}]}
+
+- name: added and removed tell an absent value from null
+  yaml: "a: 1\n"
+  expect:
+    - {on_change: b, name: s}
+    - {set: b, value: null}
+    - {set: b, value: 1}
+    - {set: b, value: null}
+    - {reset: b}
+    - events: s
+      like:
+        - {old_value: null, new_value: null, added: true, removed: false}
+        - {old_value: null, new_value: 1, added: false, removed: false}
+        - {old_value: 1, new_value: null, added: false, removed: false}
+        - {old_value: null, new_value: null, added: false, removed: true}

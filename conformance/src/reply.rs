@@ -136,7 +136,7 @@ fn event(event: &Json) -> Result<Datum> {
     }
     check_recent(&event["timestamp"])?;
     ensure!(event["printed"].as_str().is_some_and(|printed| !printed.is_empty()), "an event has no printed form");
-    fields(event, &["path", "old_value", "new_value", "source_id", "change_id"], Datum::decode)
+    fields(event, &["path", "old_value", "new_value", "added", "removed", "source_id", "change_id"], Datum::decode)
 }
 
 fn status(status: &Json) -> Result<Datum> {

@@ -2,7 +2,7 @@
 //! packages call it, so the same files give the same values and the same errors in all four.
 //!
 //! ```
-//! use dagstack_config::{Config, MemorySource};
+//! use dagstack_config::{Config, InMemorySource};
 //! use serde_json::json;
 //!
 //! #[derive(serde::Deserialize)]
@@ -13,8 +13,8 @@
 //!
 //! let base = json!({"database": {"host": "localhost", "port": "${DB_PORT:-5432}"}});
 //! let config = Config::builder()
-//!     .source(MemorySource::new(base).interpolate(true))
-//!     .source(MemorySource::new(json!({"database": {"host": "db"}})))
+//!     .source(InMemorySource::new(base).interpolate(true))
+//!     .source(InMemorySource::new(json!({"database": {"host": "db"}})))
 //!     .env([("DB_PORT", "6432")])
 //!     .load()?;
 //!
@@ -71,8 +71,8 @@ mod tree;
 #[cfg(feature = "openfeature")]
 pub use api::DagstackProvider;
 pub use api::{
-    AnySecretSource, AnySource, Config, ConfigBuilder, DirectorySource, EnvSource, FileSource, Flags, MemorySource,
-    Override, SecretSource, Source, Subscription,
+    AnySecretSource, AnySource, Config, ConfigBuilder, DirectorySource, EnvSource, Flags, InMemorySource,
+    JsonFileSource, Override, SecretSource, Source, Subscription, YamlFileSource,
 };
 pub use canonical::canonical_json;
 pub use convert::{FromValue, SafeInt};
@@ -85,7 +85,7 @@ pub use flags::{
 };
 pub use live::{ChangeEvent, SourceStatus};
 pub use lookup::navigate;
-pub use mask::{MASKED, is_secret_field, mask_value};
+pub use mask::{MASKED_PLACEHOLDER, is_secret_field, mask_value};
 pub use merge::deep_merge;
 pub use parse::Format;
 pub use path::{Segment, format_path, parse_path};

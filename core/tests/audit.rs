@@ -1,5 +1,5 @@
 use dagstack_config::{
-    Config, FileSource, MemorySource,
+    Config, InMemorySource, YamlFileSource,
     audit::{Audit, VariableKind},
     inspect::Secrets,
 };
@@ -10,7 +10,7 @@ fn audit(layers: &[&str]) -> Audit {
     for (at, text) in layers.iter().enumerate() {
         let path = folder.path().join(format!("{at}.yaml"));
         std::fs::write(&path, text).unwrap();
-        builder = builder.source(FileSource::new(path));
+        builder = builder.source(YamlFileSource::new(path));
     }
     builder.audit()
 }
@@ -42,7 +42,7 @@ fn a_reference_stands_in_for_an_unknown_value() {
 #[test]
 fn a_tree_in_memory_has_secret_references_and_no_variables() {
     let tree = serde_json::json!({"a": "${UNSET} $$", "b": "${secret:vault:a/b:-hunter2}"});
-    let audit = Config::builder().source(MemorySource::new(tree)).env([]).audit();
+    let audit = Config::builder().source(InMemorySource::new(tree)).env([]).audit();
     assert_eq!((audit.findings().len(), audit.variables(Secrets::Masked).len()), (0, 1));
     let expected = serde_json::json!({"a": "${UNSET} $$", "b": "${secret:vault:a/b}"});
     assert_eq!(audit.reader().unwrap().get("").unwrap(), expected.into());

@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use dagstack_config::{Config, MemorySource, Result, Source, Subscription, Value};
+use dagstack_config::{Config, InMemorySource, Result, Source, Subscription, Value};
 use serde_json::json;
 use support::live::{DEADLINE, Watched, eventually};
 
@@ -25,7 +25,7 @@ struct Pair {
 }
 
 fn config() -> Config {
-    Config::builder().source(MemorySource::new(json!({"pair": {"a": 0, "b": 0}, "n": 0}))).load().unwrap()
+    Config::builder().source(InMemorySource::new(json!({"pair": {"a": 0, "b": 0}, "n": 0}))).load().unwrap()
 }
 
 #[test]

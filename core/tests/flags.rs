@@ -5,11 +5,11 @@ use std::{
     thread,
 };
 
-use dagstack_config::{Config, FlagDefinition, Flags, MemorySource, check_rollback, flag_bucket};
+use dagstack_config::{Config, FlagDefinition, Flags, InMemorySource, check_rollback, flag_bucket};
 use serde_json::json;
 
 fn no_flags() -> Flags {
-    Config::builder().source(MemorySource::new(json!({}))).load().unwrap().flags("flags").unwrap()
+    Config::builder().source(InMemorySource::new(json!({}))).load().unwrap().flags("flags").unwrap()
 }
 
 fn share(hundredths: u32) -> FlagDefinition {

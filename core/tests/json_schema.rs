@@ -1,5 +1,5 @@
 use dagstack_config::{
-    Config, MemorySource, Reason, Value,
+    Config, InMemorySource, Reason, Value,
     audit::{Code, Lint},
     schema::Schema,
 };
@@ -102,8 +102,8 @@ fn an_audit_passes_unknown_values_and_reports_a_misspelt_key_once() {
         json!({"unset": {"anyOf": [int, {"type": "null"}]}, "vault": int, "overridden": int, "pool_size": int});
     let base = json!({"unset": "${A}", "vault": "${secret:vault:a/b}", "overridden": "${B}", "pool_size": 1});
     let mut audit = Config::builder()
-        .source(MemorySource::new(base).interpolate(true))
-        .source(MemorySource::new(json!({"overridden": "x", "pool_sise": 2})).id("upper"))
+        .source(InMemorySource::new(base).interpolate(true))
+        .source(InMemorySource::new(json!({"overridden": "x", "pool_sise": 2})).id("upper"))
         .env([])
         .audit();
     audit.check_schema("", &Schema::new(json!({"type": "object", "properties": fields})).unwrap());

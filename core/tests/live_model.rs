@@ -99,8 +99,7 @@ fn run(seed: u64) {
     let files = ["base.json", "upper.json"].map(|name| folder.path().join(name));
     let mut layers = [random_map(rng, 2), random_map(rng, 2)];
     files.iter().zip(&layers).for_each(|(file, layer)| write(file, &layer.to_string()));
-    let sources = files.iter().map(dagstack_config::FileSource::new);
-    let config = sources.fold(Config::builder().watch(false), |builder, file| builder.source(file)).load().unwrap();
+    let config = Config::builder().watch(false).paths(&files).load().unwrap();
     let (sender, heard) = channel();
     config.on_change("", move |event| sender.send(event.clone()).unwrap()).unwrap();
 

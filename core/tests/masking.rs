@@ -49,6 +49,6 @@ fn keys_are_matched_in_any_spelling() {
 #[test]
 fn no_part_of_a_secret_survives_in_a_message() {
     let tree = serde_json::json!({"credentials": r#"{"user":"app","pass":hunter2xyz}"#});
-    let config = dagstack_config::Config::builder().source(dagstack_config::MemorySource::new(tree)).load().unwrap();
+    let config = dagstack_config::Config::builder().source(dagstack_config::InMemorySource::new(tree)).load().unwrap();
     assert_eq!(config.scrub(r#"near ass":hunter2... it stops"#), "near [MASKED]... it stops");
 }

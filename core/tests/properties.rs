@@ -3,7 +3,7 @@
 mod support;
 
 use dagstack_config::{
-    Config, MemorySource, Reason, Segment, Value, canonical_json, format_path, mask_value, parse_path,
+    Config, InMemorySource, Reason, Segment, Value, canonical_json, format_path, mask_value, parse_path,
 };
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
@@ -74,7 +74,7 @@ fn any_key_is_reached_by_its_formatted_path() {
         let segments = [Segment::Key(outer.as_str().into()), Segment::Index(0), Segment::Key(inner.as_str().into())];
         let path = format_path(&segments);
         assert_eq!(parse_path(&path).unwrap(), segments);
-        let config = Config::builder().source(MemorySource::new(json!({outer: [{inner: 7}]}))).load().unwrap();
+        let config = Config::builder().source(InMemorySource::new(json!({outer: [{inner: 7}]}))).load().unwrap();
         assert_eq!(config.get_int(&path).unwrap(), 7);
     }
 }

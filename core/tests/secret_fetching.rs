@@ -7,7 +7,7 @@ mod vault;
 use std::{thread, time::Duration};
 
 use dagstack_config::{
-    Config, Environment, MemorySource, ProcessEnvironment, Reader, Reason, Result, SecretSource, SecretValue,
+    Config, Environment, InMemorySource, ProcessEnvironment, Reader, Reason, Result, SecretSource, SecretValue,
     host::{Engine, Host, Loader, Notice, Options, SecretHost, SecretRequest},
 };
 use serde_json::{Value as Json, json};
@@ -80,7 +80,7 @@ fn fifty_references() -> Json {
 fn fifty_references_to_five_secrets_make_five_requests_side_by_side() {
     let vault = FakeVault::start();
     vault.stall_until(5);
-    let config = Config::builder().source(MemorySource::new(fifty_references())).secret_source(vault.source());
+    let config = Config::builder().source(InMemorySource::new(fifty_references())).secret_source(vault.source());
     let config = config.load().unwrap();
     assert_eq!((config.get_string("s3f7").unwrap(), vault.reads()), ("s3.f7".into(), 5));
     vault.stall_until(10);
@@ -91,7 +91,7 @@ fn fifty_references_to_five_secrets_make_five_requests_side_by_side() {
 #[test]
 fn a_stalled_vault_keeps_no_other_secret_from_rotating() {
     let (vault, store) = (FakeVault::start(), Store::new("a", &[("x", "old")]).expiring_after(Duration::ZERO));
-    let tree = MemorySource::new(json!({"v": "${secret:vault:kv/s#f0}", "x": "${secret:a:x}"}));
+    let tree = InMemorySource::new(json!({"v": "${secret:vault:kv/s#f0}", "x": "${secret:a:x}"}));
     let patient = vault.source().poll_interval(Duration::from_secs(1)).timeout(Duration::from_secs(600));
     let config = Config::builder().source(tree).secret_source(patient).secret_source(store.clone());
     let config = config.watch(true).load().unwrap();

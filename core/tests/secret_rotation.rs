@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use dagstack_config::{Config, ConfigBuilder, MemorySource, Reason};
+use dagstack_config::{Config, ConfigBuilder, InMemorySource, Reason};
 use serde_json::json;
 use support::{
     live::{DEADLINE, Watched, eventually, write},
@@ -24,7 +24,7 @@ struct Login {
 }
 
 fn builder(tree: serde_json::Value, store: &Store) -> ConfigBuilder {
-    Config::builder().source(MemorySource::new(tree)).secret_source(store.clone())
+    Config::builder().source(InMemorySource::new(tree)).secret_source(store.clone())
 }
 
 fn login(store: &Store) -> ConfigBuilder {
@@ -91,7 +91,7 @@ fn the_fields_of_a_secret_rotate_together_or_not_at_all() {
 #[test]
 fn a_rejected_rotation_holds_back_its_own_source_alone() {
     let (store, other) = (login_store(), Store::new("b", &[("key", "old")]).expiring_after(MOMENT));
-    let key = MemorySource::new(json!({"key": "${secret:b:key}"}));
+    let key = InMemorySource::new(json!({"key": "${secret:b:key}"}));
     let config = login(&store).source(key).secret_source(other.clone()).load().unwrap();
     let heard = logins(&config);
     store.put(&[("db#pin", "not a number")]);

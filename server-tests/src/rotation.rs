@@ -5,7 +5,7 @@ use std::{
     sync::mpsc::{self, Receiver},
 };
 
-use dagstack_config::{AnySecretSource, Config, ConfigBuilder, MemorySource, Reason, Result, Subscription};
+use dagstack_config::{AnySecretSource, Config, ConfigBuilder, InMemorySource, Reason, Result, Subscription};
 use serde_json::json;
 
 use crate::{PATIENCE, eventually};
@@ -13,7 +13,7 @@ use crate::{PATIENCE, eventually};
 /// A configuration whose `db.password` is `${secret:REFERENCE}`.
 pub fn with_password(source: impl Into<AnySecretSource>, reference: &str) -> ConfigBuilder {
     let tree = json!({"db": {"host": "localhost", "password": format!("${{secret:{reference}}}")}});
-    Config::builder().source(MemorySource::new(tree)).secret_source(source)
+    Config::builder().source(InMemorySource::new(tree)).secret_source(source)
 }
 
 /// What `${secret:REFERENCE}` loads as.

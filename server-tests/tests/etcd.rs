@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, sync::Arc, thread, time::Duration};
 
-use dagstack_config::{Config, Map, MemorySource, Reason, Source, limits, source_from_url};
+use dagstack_config::{Config, InMemorySource, Map, Reason, Source, limits, source_from_url};
 use serde_json::{Value, json};
 use server_tests::{
     Access, Mode, Port, Proxy, Store,
@@ -267,7 +267,7 @@ fn a_value_that_is_not_text_is_named_and_changes_nothing() {
 
 fn persisting(etcd: &Etcd, tree: Value, frozen: &[&str]) -> dagstack_config::Result<Config> {
     let source = Etcd::source(with(etcd.direct(), json!({"persist_frozen": true})));
-    Config::builder().source(MemorySource::new(tree)).source(source).frozen(frozen.iter().copied()).watch(true).load()
+    Config::builder().source(InMemorySource::new(tree)).source(source).frozen(frozen.iter().copied()).watch(true).load()
 }
 
 #[test]

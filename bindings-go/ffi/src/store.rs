@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::mem;
 
 use dagstack_config::host::SourceSpec;
-use dagstack_config::store::{self, EventKind, Registration, Store, StoreOptions, Summary};
+use dagstack_config::store::{self, Registration, Store, StoreEventKind, StoreOptions, StoreSummary};
 use dagstack_config::{Environment, Error, Reason, Result, Value};
 use serde::Serialize;
 
@@ -94,7 +94,7 @@ impl<'a> Call<'a> {
 
     pub fn store_history(&mut self, out: &mut Output) -> Result<()> {
         let reveal = self.input.flag()?;
-        let write = |out: &mut Output, history: &Vec<store::Revision>| {
+        let write = |out: &mut Output, history: &Vec<store::StoreRevision>| {
             out.count(history.len());
             for past in history {
                 out.change(past.revision, past.at, &past.by);
@@ -117,7 +117,7 @@ impl<'a> Call<'a> {
 
     pub fn store_listen(&mut self, out: &mut Output) -> Result<Option<Object>> {
         let ids = self.labels()?;
-        let kinds: Vec<EventKind> = serde_json::from_value(self.labels()?.into())
+        let kinds: Vec<StoreEventKind> = serde_json::from_value(self.labels()?.into())
             .map_err(|error| Error::new(Reason::ValidationFailed, "", format!("the kinds of event: {error}")))?;
         let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
         Ok(out.outcome(self.store()?.listen(&ids, &kinds), |_, _| ()).map(Object::Listening))
@@ -189,7 +189,7 @@ impl Output {
         self.text(serde_json::to_value(variant).unwrap_or_default().as_str().unwrap_or_default());
     }
 
-    pub fn summary(&mut self, summary: &Summary) {
+    pub fn summary(&mut self, summary: &StoreSummary) {
         [&summary.id, &summary.name, &summary.description].into_iter().for_each(|text| self.text(text));
         self.value(&summary.metadata);
         self.value(summary.schema.as_ref().map_or(&Value::Null, |schema| schema.value()));

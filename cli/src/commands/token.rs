@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueHint};
-use dagstack_config::store::{Code, StoreError};
+use dagstack_config::store::{StoreError, StoreErrorCode};
 use serde_json::json;
 
 use crate::{
@@ -54,9 +54,10 @@ impl Tokens {
             Action::Create { name, read_only, ids } => {
                 let (token, secret) = Token::new(&name, read_only, ids)?;
                 book.change(&mut |tokens| match tokens.unwrap_or_default() {
-                    tokens if tokens.iter().any(|known| known.name == name) => {
-                        Err(StoreError::new(Code::Conflict, format!("there is a token named '{name}' already")))
-                    }
+                    tokens if tokens.iter().any(|known| known.name == name) => Err(StoreError::new(
+                        StoreErrorCode::Conflict,
+                        format!("there is a token named '{name}' already"),
+                    )),
                     tokens => Ok(Some([tokens, vec![token.clone()]].concat())),
                 })?;
                 if shared.json {
@@ -75,7 +76,7 @@ impl Tokens {
             }
             Action::Revoke { name } => book.change(&mut |tokens| {
                 let (gone, kept): (Vec<_>, _) = tokens.into_iter().flatten().partition(|token| token.name == name);
-                let unknown = || StoreError::new(Code::NotFound, format!("there is no token named '{name}'"));
+                let unknown = || StoreError::new(StoreErrorCode::NotFound, format!("there is no token named '{name}'"));
                 gone.first().map(|_| Some(kept)).ok_or_else(unknown)
             })?,
         }

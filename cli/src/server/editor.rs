@@ -4,7 +4,7 @@ use axum::{extract::State, response::Response};
 use dagstack_config::{
     Error, FlagReader, Reason, VERSION, Value,
     host::{Loader, Options},
-    store::{Code, Store, format_value, parse_value, with_defaults},
+    store::{Store, StoreErrorCode, format_value, parse_value, with_defaults},
 };
 use serde_json::json;
 
@@ -47,7 +47,7 @@ pub async fn format(State(app): Shared, _: Caller, body: Received) -> Reply {
     blocking(&app, move |_| {
         let value = body.fields(&["value"])?.required("value", ANYTHING)?;
         if indentation(&value, 0) > INDENTATION_BYTES {
-            return Err(Refusal::of(Code::SchemaInvalid, "the value's YAML would pass the limit of 16 MiB"));
+            return Err(Refusal::of(StoreErrorCode::SchemaInvalid, "the value's YAML would pass the limit of 16 MiB"));
         }
         Ok(reply::field("text", &format_value(&value)))
     })
@@ -88,7 +88,7 @@ fn flags_in(store: &Store, id: &str) -> Result<FlagReader, Refusal> {
 }
 
 fn refusal(error: Error) -> Refusal {
-    let code = if error.reason() == Reason::Missing { Code::NotFound } else { Code::SchemaInvalid };
+    let code = if error.reason() == Reason::Missing { StoreErrorCode::NotFound } else { StoreErrorCode::SchemaInvalid };
     let message = match error.problems() {
         [only] if error.reason() == Reason::ParseError => &only.message,
         _ => error.details(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::{extract::State, http::Uri};
 use dagstack_config::{
     Segment, Value, format_path, limits,
-    store::{Code, Entry, Registration, Store, masked},
+    store::{Registration, Store, StoreEntry, StoreErrorCode, masked},
 };
 use serde::Serialize;
 use serde_json::json;
@@ -36,7 +36,7 @@ const SEGMENTS: Kind<Path> = Kind("a list of up to 128 keys and indexes", |value
 #[derive(Serialize)]
 struct MaskedEntry {
     #[serde(flatten)]
-    entry: Entry,
+    entry: StoreEntry,
     hidden: Vec<Vec<Value>>,
 }
 
@@ -59,7 +59,10 @@ pub async fn get(State(app): Shared, Reader { id, .. }: Reader, uri: Uri) -> Rep
         let shown = masked(&entry.value);
         let (mut hidden, mut room) = (Vec::new(), HIDDEN_BYTES);
         find_hidden(&entry.value, &shown, &mut Vec::new(), &mut hidden, &mut room).ok_or_else(|| {
-            Refusal::of(Code::SchemaInvalid, format!("the paths of the secrets in '{id}' pass the limit of 4 MiB"))
+            Refusal::of(
+                StoreErrorCode::SchemaInvalid,
+                format!("the paths of the secrets in '{id}' pass the limit of 4 MiB"),
+            )
         })?;
         entry.value = shown;
         Ok(reply::json(&MaskedEntry { entry, hidden }))
@@ -178,7 +181,7 @@ fn new_value(store: &Store, id: &str, body: &Received) -> Result<(Value, Option<
         other => {
             store.check(id, &value, if_revision)?;
             other?;
-            return Err(Refusal::of(Code::Conflict, format!("'{id}' was not at revision {revision}")));
+            return Err(Refusal::of(StoreErrorCode::Conflict, format!("'{id}' was not at revision {revision}")));
         }
     };
     let kept = |(at, from): (Path, Path)| match value_at(&stored, &from) {
@@ -188,5 +191,5 @@ fn new_value(store: &Store, id: &str, body: &Received) -> Result<(Value, Option<
         Some(leaf) => Ok((at, leaf.clone())),
     };
     let value = keep.into_iter().map(kept).collect::<Result<Vec<_>, _>>().and_then(|edits| with_edits(&value, &edits));
-    Ok((value.map_err(|why| Refusal::of(Code::SchemaInvalid, format!("keep: {why}")))?, if_revision))
+    Ok((value.map_err(|why| Refusal::of(StoreErrorCode::SchemaInvalid, format!("keep: {why}")))?, if_revision))
 }

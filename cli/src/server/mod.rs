@@ -23,7 +23,7 @@ use axum::{
     response::Response,
     routing::{get, post, put},
 };
-use dagstack_config::store::{Code, Result, Store, StoreError};
+use dagstack_config::store::{Result, Store, StoreError, StoreErrorCode};
 use serde_json::json;
 pub use tls::Certificate;
 use tokio::{
@@ -71,7 +71,8 @@ type Shared = State<Arc<App>>;
 impl Server {
     /// Connections wait from now on, until [`run`](Self::run).
     pub fn bind(address: SocketAddr, certificate: Option<Certificate>, store: Store, book: Book) -> Result<Server> {
-        let failure = |error| StoreError::new(Code::AdapterError, format!("cannot listen on {address}: {error}"));
+        let failure =
+            |error| StoreError::new(StoreErrorCode::AdapterError, format!("cannot listen on {address}: {error}"));
         let runtime = runtime::Builder::new_multi_thread().max_blocking_threads(STORE_CALLS).enable_all().build();
         let runtime = runtime.map_err(failure)?;
         let _entered = runtime.enter();

@@ -5,7 +5,7 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use dagstack_config::store::{Code, StoreError};
+use dagstack_config::store::{StoreError, StoreErrorCode};
 use serde::Serialize;
 
 pub type Reply = Result<Response, Refusal>;
@@ -26,10 +26,10 @@ pub struct Refusal {
 impl Refusal {
     /// The server's own, as against the store's.
     pub fn new(status: StatusCode, message: impl Into<String>) -> Refusal {
-        Refusal::of(Code::AdapterError, message).with_status(status)
+        Refusal::of(StoreErrorCode::AdapterError, message).with_status(status)
     }
 
-    pub fn of(code: Code, message: impl Into<String>) -> Refusal {
+    pub fn of(code: StoreErrorCode, message: impl Into<String>) -> Refusal {
         StoreError::new(code, message).into()
     }
 
@@ -49,11 +49,11 @@ impl Refusal {
 impl From<StoreError> for Refusal {
     fn from(error: StoreError) -> Refusal {
         let status = match error.code {
-            Code::InvalidId => StatusCode::BAD_REQUEST,
-            Code::NotFound | Code::NotRegistered => StatusCode::NOT_FOUND,
-            Code::Conflict | Code::SchemaUnavailable => StatusCode::CONFLICT,
-            Code::SchemaInvalid | Code::ExpandFailed => StatusCode::UNPROCESSABLE_ENTITY,
-            Code::AdapterError => StatusCode::SERVICE_UNAVAILABLE,
+            StoreErrorCode::InvalidId => StatusCode::BAD_REQUEST,
+            StoreErrorCode::NotFound | StoreErrorCode::NotRegistered => StatusCode::NOT_FOUND,
+            StoreErrorCode::Conflict | StoreErrorCode::SchemaUnavailable => StatusCode::CONFLICT,
+            StoreErrorCode::SchemaInvalid | StoreErrorCode::ExpandFailed => StatusCode::UNPROCESSABLE_ENTITY,
+            StoreErrorCode::AdapterError => StatusCode::SERVICE_UNAVAILABLE,
         };
         Refusal { status, error, line: None, column: None }
     }

@@ -7,7 +7,7 @@ use axum::{
     extract::{FromRequest, Request},
     http::{StatusCode, Uri},
 };
-use dagstack_config::{Map, Value, store::Code, store::ENTRY_BYTES};
+use dagstack_config::{Map, Value, store::ENTRY_BYTES, store::StoreErrorCode};
 use futures_util::StreamExt;
 use tokio::time::timeout;
 
@@ -33,7 +33,8 @@ impl<S: Sync> FromRequest<S> for Received {
 
     async fn from_request(request: Request, _: &S) -> Result<Received, Refusal> {
         let within_limit = |size: u64| {
-            let refusal = || Refusal::of(Code::SchemaInvalid, "the request is larger than the limit of 4 MiB");
+            let refusal =
+                || Refusal::of(StoreErrorCode::SchemaInvalid, "the request is larger than the limit of 4 MiB");
             if size > BODY_BYTES as u64 { Err(refusal().with_status(StatusCode::PAYLOAD_TOO_LARGE)) } else { Ok(()) }
         };
         within_limit(request.body().size_hint().lower())?;

@@ -8,7 +8,7 @@ use std::{
 
 use dagstack_config::{
     Value,
-    store::{Code, Registration, Result, Store, StoreError, StoreOptions},
+    store::{Registration, Result, Store, StoreError, StoreErrorCode, StoreOptions},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -64,7 +64,7 @@ impl Book {
                 };
                 let Some(tokens) = change(tokens)? else { return Ok(()) };
                 match store.set_if(ENTRY, json!(Page { tokens }), revision) {
-                    Err(error) if error.code == Code::Conflict => {}
+                    Err(error) if error.code == StoreErrorCode::Conflict => {}
                     written => return written.map(drop),
                 }
             },
@@ -74,11 +74,11 @@ impl Book {
 
 fn read_entry(store: &Store) -> Result<Option<(Option<Vec<Token>>, u64)>> {
     let entry = match store.entry(ENTRY) {
-        Err(error) if error.code == Code::NotFound => return Ok(None),
+        Err(error) if error.code == StoreErrorCode::NotFound => return Ok(None),
         entry => entry?,
     };
     let page = (entry.value != Value::Null).then(|| serde_json::from_value::<Page>(json!(entry.value))).transpose();
-    let page = page.map_err(|_| StoreError::new(Code::AdapterError, "the tokens in etcd are damaged"))?;
+    let page = page.map_err(|_| StoreError::new(StoreErrorCode::AdapterError, "the tokens in etcd are damaged"))?;
     Ok(Some((page.map(|page| page.tokens), entry.summary.revision)))
 }
 
@@ -120,5 +120,5 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 fn failure(path: &Path, error: &io::Error) -> StoreError {
-    StoreError::new(Code::AdapterError, format!("the tokens in {}: {error}", path.display()))
+    StoreError::new(StoreErrorCode::AdapterError, format!("the tokens in {}: {error}", path.display()))
 }

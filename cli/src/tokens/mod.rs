@@ -5,7 +5,7 @@ mod book;
 use std::time::SystemTime;
 
 pub use book::Book;
-use dagstack_config::store::{Code, Result, StoreError, check_id};
+use dagstack_config::store::{Result, StoreError, StoreErrorCode, check_id};
 use ring::{
     digest::{SHA256, digest},
     rand::{SystemRandom, generate},
@@ -37,7 +37,7 @@ impl Token {
     pub fn new(name: &str, read_only: bool, ids: Option<Vec<String>>) -> Result<(Token, String)> {
         ids.iter().flatten().try_for_each(|id| check_id(id))?;
         let random = generate::<[u8; 32]>(&SystemRandom::new())
-            .map_err(|_| StoreError::new(Code::AdapterError, "the system gives no random numbers"))?;
+            .map_err(|_| StoreError::new(StoreErrorCode::AdapterError, "the system gives no random numbers"))?;
         let secret = [PREFIX, &hex(&random.expose())].concat();
         let created_at = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
         Ok((

@@ -110,6 +110,7 @@ func (d driver) subscribe(req request) (any, error) {
 func encodeEvent(e config.ChangeEvent) object {
 	return object{
 		"path": e.Path, "old_value": encode(e.OldValue), "new_value": encode(e.NewValue), "source_id": e.SourceID,
+		"added": e.Added, "removed": e.Removed,
 		"change_id": e.ChangeID, "timestamp": seconds(e.TimestampUnixNano), "printed": printed([]any{e, &e}),
 	}
 }

@@ -185,9 +185,9 @@ func read(r *config.Reader, req request) (any, error) {
 	case "has":
 		return r.Has(path), nil
 	case "get":
-		return encoded(r.Get(path))
+		return getTyped(path, req.Default, r.Get, r.GetDefault)
 	case "get_list":
-		return encoded(r.GetList(path))
+		return getTyped(path, req.Default, r.GetList, r.GetListDefault)
 	case "get_string":
 		return getTyped(path, req.Default, r.GetString, r.GetStringDefault)
 	case "get_int":

@@ -229,7 +229,7 @@ async function load(request) {
   const options = { env, watch, looseKeys, exactKeys, frozen, logger: { warn: (message) => logged.push(message) } };
   config = request.sources
     ? await Config.loadFrom([...sources, ...secretSources], options)
-    : await Config.load(request.paths ?? request.path, { ...options, secretSources });
+    : await Config[request.paths ? "loadPaths" : "load"](request.paths ?? request.path, { ...options, secretSources });
   return { warnings: logged.splice(0) };
 }
 
@@ -265,6 +265,8 @@ function leafEvent(event) {
     path: event.path,
     old_value: encode(event.oldValue ?? null),
     new_value: encode(event.newValue ?? null),
+    added: event.added,
+    removed: event.removed,
     source_id: event.sourceId,
     change_id: event.changeId,
     timestamp: seconds(event.timestamp),

@@ -177,6 +177,8 @@ def encode_event(event: ChangeEvent) -> Json:
         "path": event.path,
         "old_value": encode(event.old_value),
         "new_value": encode(event.new_value),
+        "added": event.added,
+        "removed": event.removed,
         "source_id": event.source_id,
         "change_id": event.change_id,
         "timestamp": event.timestamp.timestamp(),

@@ -106,6 +106,8 @@ fn describe_event(event: &ChangeEvent) -> Json {
         "path": event.path,
         "old_value": encode(&event.old_value),
         "new_value": encode(&event.new_value),
+        "added": event.added(),
+        "removed": event.removed(),
         "source_id": event.source_id,
         "change_id": event.change_id,
         "timestamp": seconds(event.timestamp),

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use dagstack_config::{
-    Config, ConfigBuilder, DirectorySource, EnvSource, FileSource, MemorySource, Source, VaultLayer,
+    Config, ConfigBuilder, DirectorySource, EnvSource, InMemorySource, JsonFileSource, Source, VaultLayer,
+    YamlFileSource,
 };
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -109,9 +110,7 @@ pub fn load(request: Json) -> Result<Loaded> {
         (Some(path), None, None) if is_plain => Config::load(path)?,
         (Some(path), None, None) => builder.layered(path).load()?,
         (None, Some(paths), None) if is_plain => Config::load_paths(paths)?,
-        (None, Some(paths), None) => {
-            paths.into_iter().map(FileSource::new).fold(builder, ConfigBuilder::source).load()?
-        }
+        (None, Some(paths), None) => builder.paths(paths).load()?,
         (None, None, Some(written)) => {
             // Rust has one environment for a load, not one for each source.
             ensure!(written.len() == 1 || written.iter().all(|source| source.env.is_none()));
@@ -148,13 +147,15 @@ impl Sources {
             source;
         let builder = env.into_iter().fold(builder, ConfigBuilder::env);
         Ok(match kind.as_str() {
-            "yaml" | "json" => {
-                let file = if kind == "yaml" { FileSource::yaml(path) } else { FileSource::json(path) };
-                builder.source(self.print(interpolate.into_iter().fold(file, FileSource::interpolate)))
-            }
+            "yaml" => builder.source(
+                self.print(interpolate.into_iter().fold(YamlFileSource::new(path), YamlFileSource::interpolate)),
+            ),
+            "json" => builder.source(
+                self.print(interpolate.into_iter().fold(JsonFileSource::new(path), JsonFileSource::interpolate)),
+            ),
             "memory" => {
-                let memory = MemorySource::new(content.map_err(anyhow::Error::msg)?).id(id);
-                builder.source(self.print(interpolate.into_iter().fold(memory, MemorySource::interpolate)))
+                let memory = InMemorySource::new(content.map_err(anyhow::Error::msg)?).id(id);
+                builder.source(self.print(interpolate.into_iter().fold(memory, InMemorySource::interpolate)))
             }
             "env" => builder.source(self.print(EnvSource::new(prefix))),
             "directory" => {

@@ -115,6 +115,10 @@ fn read(config: &Reader, request: Read) -> Result<Json> {
     let result = match (request.op.as_str(), default) {
         ("has", None) => Datum::Bool(reader.has(path)),
         ("get", None) => to_datum(&reader.get(path)?),
+        ("get", Some(default)) => to_datum(&reader.get_or(path, to_value(&default)?)?),
+        ("get_list", Some(Datum::List(items))) => {
+            to_datum(&Value::List(reader.get_or(path, items.iter().map(to_value).collect::<Result<_>>()?)?))
+        }
         ("get_list", None) => to_datum(&Value::List(reader.get_list(path)?)),
         ("get_string", None) => Datum::Text(reader.get_string(path)?),
         ("get_int", None) => Datum::Int(reader.get_int(path)?.into()),

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
 use dagstack_config::store::{
-    EventKind, Registration, Revision, Store, StoreError, StoreEvent, StoreOptions, StoreSubscription, Summary,
+    Registration, Store, StoreError, StoreEvent, StoreEventKind, StoreOptions, StoreRevision, StoreSubscription,
+    StoreSummary,
 };
 use dagstack_config::{SecretBackend, Value};
 use serde::Deserialize;
@@ -114,7 +115,7 @@ impl Options {
 }
 
 fn subscribe(store: &Store, request: &Json) -> Result<(StoreSubscription, Heard)> {
-    let kinds = Option::<Vec<EventKind>>::deserialize(&request["events"])?.unwrap_or_default();
+    let kinds = Option::<Vec<StoreEventKind>>::deserialize(&request["events"])?.unwrap_or_default();
     let (heard, fails) = (Heard::default(), request["fail"] == true);
     let events = heard.clone();
     let hear = move |event| {
@@ -130,7 +131,7 @@ fn encode(value: &Value) -> Json {
     to_datum(value).encode()
 }
 
-fn describe_summary(summary: &Summary) -> Json {
+fn describe_summary(summary: &StoreSummary) -> Json {
     json!({
         "id": summary.id,
         "name": summary.name,
@@ -143,7 +144,7 @@ fn describe_summary(summary: &Summary) -> Json {
     })
 }
 
-fn describe_revision(change: &Revision) -> Json {
+fn describe_revision(change: &StoreRevision) -> Json {
     json!({
         "revision": change.revision,
         "at": change.at as f64 / 1000.0,

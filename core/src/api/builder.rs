@@ -51,6 +51,13 @@ impl ConfigBuilder {
         self.source(SourceSpec::Layered { path: path.into(), dagstack_env: None, interpolate: true })
     }
 
+    /// Adds exactly these files, as [`Config::load_paths`] does. A name that ends in `.json` is JSON.
+    pub fn paths(self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        let files =
+            paths.into_iter().map(|path| SourceSpec::File { path: path.into(), format: None, interpolate: true });
+        files.fold(self, Self::source)
+    }
+
     /// Reads variables, `DAGSTACK_ENV` among them, from `environment` alone.
     pub fn env(self, environment: impl Environment + Send + Sync + 'static) -> Self {
         ConfigBuilder { environment: Box::new(environment), ..self }

@@ -3,7 +3,7 @@ use std::{fmt, ops::Deref, path::PathBuf, sync::Arc};
 use serde::de::DeserializeOwned;
 
 use super::{
-    ConfigBuilder, FileSource, Subscription,
+    ConfigBuilder, Subscription,
     host::{Listener, RustHost},
 };
 use crate::{
@@ -41,7 +41,7 @@ impl Config {
 
     /// Loads exactly these files, lowest priority first.
     pub fn load_paths(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Config> {
-        paths.into_iter().map(FileSource::new).fold(Config::builder(), ConfigBuilder::source).load()
+        Config::builder().paths(paths).load()
     }
 
     /// Starts a load with your own choice of sources and options.

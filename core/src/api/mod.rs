@@ -16,5 +16,5 @@ pub use flags::Flags;
 #[cfg(feature = "openfeature")]
 pub use open_feature::DagstackProvider;
 pub use secret_sources::{AnySecretSource, SecretSource};
-pub use sources::{AnySource, DirectorySource, EnvSource, FileSource, MemorySource, Source};
+pub use sources::{AnySource, DirectorySource, EnvSource, InMemorySource, JsonFileSource, Source, YamlFileSource};
 pub use subscription::Subscription;

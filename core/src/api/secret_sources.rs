@@ -5,7 +5,7 @@ use crate::{FileSecretSource, Result, SecretBackend, SecretSpec, SecretValue};
 /// A secret source of your own.
 ///
 /// ```
-/// use dagstack_config::{Config, Error, MemorySource, Reason, Result, SecretSource, SecretValue};
+/// use dagstack_config::{Config, Error, InMemorySource, Reason, Result, SecretSource, SecretValue};
 ///
 /// struct Keyring;
 ///
@@ -23,7 +23,7 @@ use crate::{FileSecretSource, Result, SecretBackend, SecretSpec, SecretValue};
 /// }
 ///
 /// let tree = serde_json::json!({"password": "${secret:keyring:db}"});
-/// let config = Config::builder().source(MemorySource::new(tree)).secret_source(Keyring).load()?;
+/// let config = Config::builder().source(InMemorySource::new(tree)).secret_source(Keyring).load()?;
 /// assert_eq!(config.get_string("password")?, "0123");
 /// # Ok::<(), Error>(())
 /// ```

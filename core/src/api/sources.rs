@@ -55,34 +55,40 @@ pub trait Source: Send + Sync {
     fn close(&self) {}
 }
 
-/// One YAML or JSON file.
-#[derive(Clone, Debug)]
-pub struct FileSource {
-    path: PathBuf,
-    format: Option<Format>,
-    interpolate: bool,
+macro_rules! file_sources {
+    ($($(#[$doc:meta])* $name:ident => $format:expr,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug)]
+        pub struct $name {
+            path: PathBuf,
+            interpolate: bool,
+        }
+
+        impl $name {
+            /// Names the file, which is read at the load.
+            pub fn new(path: impl Into<PathBuf>) -> Self {
+                $name { path: path.into(), interpolate: true }
+            }
+
+            /// Whether `${NAME}` is replaced, as it is by default.
+            pub fn interpolate(self, interpolate: bool) -> Self {
+                $name { interpolate, ..self }
+            }
+        }
+
+        impl From<$name> for AnySource {
+            fn from($name { path, interpolate }: $name) -> Self {
+                SourceSpec::File { path, format: Some($format), interpolate }.into()
+            }
+        }
+    )*};
 }
 
-impl FileSource {
-    /// JSON if the name ends in `.json`, and otherwise YAML.
-    pub fn new(path: impl Into<PathBuf>) -> Self {
-        FileSource { path: path.into(), format: None, interpolate: true }
-    }
-
-    /// A YAML file, whatever its name.
-    pub fn yaml(path: impl Into<PathBuf>) -> Self {
-        FileSource { format: Some(Format::Yaml), ..Self::new(path) }
-    }
-
-    /// A JSON file, whatever its name.
-    pub fn json(path: impl Into<PathBuf>) -> Self {
-        FileSource { format: Some(Format::Json), ..Self::new(path) }
-    }
-
-    /// Whether `${NAME}` is replaced, as it is by default.
-    pub fn interpolate(self, interpolate: bool) -> Self {
-        FileSource { interpolate, ..self }
-    }
+file_sources! {
+    /// A YAML file, whatever its extension. Its id is `yaml:<path>`.
+    YamlFileSource => Format::Yaml,
+    /// A JSON file, whatever its extension. Its id is `json:<path>`.
+    JsonFileSource => Format::Json,
 }
 
 /// The files of one directory, which is chosen at the load.
@@ -132,32 +138,32 @@ impl EnvSource {
 
 /// A tree that the program already holds. Its secret references are always resolved.
 #[derive(Clone)]
-pub struct MemorySource {
+pub struct InMemorySource {
     pub(super) id: String,
     pub(super) tree: Value,
     pub(super) interpolate: bool,
 }
 
-impl MemorySource {
+impl InMemorySource {
     /// A source with the id `in-memory`. `tree` is a [`Map`](crate::Map), or a `serde_json` object.
     pub fn new(tree: impl Into<Value>) -> Self {
-        MemorySource { id: "in-memory".into(), tree: tree.into(), interpolate: false }
+        InMemorySource { id: "in-memory".into(), tree: tree.into(), interpolate: false }
     }
 
     /// Gives it another id.
     pub fn id(self, id: impl Into<String>) -> Self {
-        MemorySource { id: id.into(), ..self }
+        InMemorySource { id: id.into(), ..self }
     }
 
     /// Whether `${NAME}` is replaced, which by default it is not.
     pub fn interpolate(self, interpolate: bool) -> Self {
-        MemorySource { interpolate, ..self }
+        InMemorySource { interpolate, ..self }
     }
 }
 
-impl fmt::Debug for MemorySource {
+impl fmt::Debug for InMemorySource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MemorySource").field("id", &self.id).finish_non_exhaustive()
+        f.debug_struct("InMemorySource").field("id", &self.id).finish_non_exhaustive()
     }
 }
 
@@ -166,19 +172,13 @@ pub struct AnySource(pub(crate) Kind);
 
 pub(crate) enum Kind {
     BuiltIn(Box<SourceSpec>),
-    Memory(MemorySource),
+    Memory(InMemorySource),
     Own(Box<dyn Source>),
 }
 
 impl From<SourceSpec> for AnySource {
     fn from(spec: SourceSpec) -> Self {
         AnySource(Kind::BuiltIn(spec.into()))
-    }
-}
-
-impl From<FileSource> for AnySource {
-    fn from(FileSource { path, format, interpolate }: FileSource) -> Self {
-        SourceSpec::File { path, format, interpolate }.into()
     }
 }
 
@@ -194,8 +194,8 @@ impl From<EnvSource> for AnySource {
     }
 }
 
-impl From<MemorySource> for AnySource {
-    fn from(source: MemorySource) -> Self {
+impl From<InMemorySource> for AnySource {
+    fn from(source: InMemorySource) -> Self {
         AnySource(Kind::Memory(source))
     }
 }

@@ -1,12 +1,12 @@
 //! Every problem of a configuration in one run, and the variables that it uses.
 //!
 //! ```
-//! use dagstack_config::{Config, MemorySource, audit::{Code, Lint}};
+//! use dagstack_config::{Config, InMemorySource, audit::{Code, Lint}};
 //! use serde_json::json;
 //!
 //! let audit = Config::builder()
-//!     .source(MemorySource::new(json!({"pool_size": 20})))
-//!     .source(MemorySource::new(json!({"pool_sise": 50})))
+//!     .source(InMemorySource::new(json!({"pool_size": 20})))
+//!     .source(InMemorySource::new(json!({"pool_sise": 50})))
 //!     .audit();
 //!
 //! assert_eq!(audit.findings()[0].code, Code::Warning(Lint::MisspeltKey));

@@ -5,7 +5,7 @@ use super::{
     variables::{Catalogue, Use, VariableKind},
 };
 use crate::{
-    Environment, Error, List, MASKED, Map, Reason, Value, has_interpolation, interpolate, is_secret_field,
+    Environment, Error, List, MASKED_PLACEHOLDER, Map, Reason, Value, has_interpolation, interpolate, is_secret_field,
     layer::Origin,
     live::Loader,
     mask,
@@ -153,7 +153,7 @@ impl Scan<'_> {
     /// Gives the stand-in.
     fn malformed(&mut self, node: &Node, message: String) -> String {
         self.report(node, &Error::new(Reason::ParseError, "", message));
-        MASKED.into()
+        MASKED_PLACEHOLDER.into()
     }
 
     fn misfits_its_tag(&mut self, node: &Node) -> bool {

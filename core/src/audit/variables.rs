@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::{MASKED, Place, inspect::Secrets, mask};
+use crate::{MASKED_PLACEHOLDER, Place, inspect::Secrets, mask};
 
 /// An environment variable or a secret reference, with each place that uses it. It never holds a variable's value.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,7 +67,7 @@ impl Catalogue {
         let variable = |(name, listed): (&String, &Listed)| {
             let shown = |used: &Use| {
                 let default = used.default.as_deref().map(|default| match secrets {
-                    Secrets::Masked if listed.is_secret && !default.is_empty() => MASKED.into(),
+                    Secrets::Masked if listed.is_secret && !default.is_empty() => MASKED_PLACEHOLDER.into(),
                     Secrets::Masked => mask::mask_text(default).into_owned(),
                     Secrets::Revealed => default.into(),
                 });

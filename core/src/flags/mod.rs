@@ -86,6 +86,16 @@ impl FlagReader {
         FlagSnapshot(self.current.load_full())
     }
 
+    /// The configuration's version.
+    pub fn version(&self) -> u64 {
+        self.current.load().version
+    }
+
+    /// See [`FlagSnapshot::list`].
+    pub fn list(&self) -> Vec<(String, FlagDefinition)> {
+        self.snapshot().list().map(|(key, definition)| (key.into(), definition)).collect()
+    }
+
     /// See [`FlagSnapshot::enabled`].
     #[inline]
     pub fn enabled(&self, key: &str, customer_id: &str) -> Result<bool> {
@@ -101,6 +111,6 @@ impl FlagReader {
 
 impl fmt::Debug for FlagReader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Flags").field("path", &self.path).field("version", &self.current.load().version).finish()
+        f.debug_struct("Flags").field("path", &self.path).field("version", &self.version()).finish()
     }
 }

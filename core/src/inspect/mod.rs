@@ -1,10 +1,10 @@
 //! Values together with their origins, for showing to a person: one value's history, a tree as YAML, a diff.
 //!
 //! ```
-//! use dagstack_config::{Config, MemorySource, inspect::Secrets};
+//! use dagstack_config::{Config, InMemorySource, inspect::Secrets};
 //! use serde_json::json;
 //!
-//! let load = |tree| Config::builder().source(MemorySource::new(tree)).load();
+//! let load = |tree| Config::builder().source(InMemorySource::new(tree)).load();
 //! let old = load(json!({"port": 80, "password": "a"}))?.inspect(Secrets::Masked);
 //! let new = load(json!({"port": 80, "password": "b"}))?.inspect(Secrets::Masked);
 //!

@@ -40,7 +40,18 @@ pub struct ChangeEvent {
 }
 
 impl ChangeEvent {
-    /// The old and the new value as a log may show them.
+    /// Whether the leaf is new.
+    pub fn added(&self) -> bool {
+        self.old_value.is_none()
+    }
+
+    /// Whether the leaf is gone.
+    pub fn removed(&self) -> bool {
+        self.new_value.is_none()
+    }
+
+    /// For a host: the old and the new value as a log may show them.
+    #[doc(hidden)]
     pub fn masked_values(&self) -> [Option<&Value>; 2] {
         self.masked.each_ref().map(Option::as_ref)
     }

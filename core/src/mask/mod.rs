@@ -11,7 +11,7 @@ pub(crate) use text::{holds_secret, mask_text};
 use crate::{List, Value, path::Segment, tree::Node};
 
 /// What stands in place of a secret.
-pub const MASKED: &str = "[MASKED]";
+pub const MASKED_PLACEHOLDER: &str = "[MASKED]";
 
 /// `value` as a snapshot would show it under the key `name`.
 pub fn mask_value(name: &str, value: &Value) -> Value {
@@ -45,11 +45,11 @@ fn mask(node: &Node, is_secret: bool, by_origin: bool) -> Value {
         Value::Map(map) => Value::Map(
             map.with_nodes(|_, entry| mask(&entry.node, is_secret || is_secret_field(&entry.key), by_origin).into()),
         ),
-        _ if by_origin && node.secret().is_some() => MASKED.into(),
+        _ if by_origin && node.secret().is_some() => MASKED_PLACEHOLDER.into(),
         // Whether a secret is set at all is worth seeing.
         Value::Null => Value::Null,
         Value::String(text) if text.is_empty() => node.value.clone(),
-        _ if is_secret => MASKED.into(),
+        _ if is_secret => MASKED_PLACEHOLDER.into(),
         Value::String(text) => mask_text(text).as_ref().into(),
         value => value.clone(),
     }

@@ -1,6 +1,6 @@
 //! Takes secret and substituted values out of messages that other code wrote, such as a validator's.
 
-use super::{MASKED, is_secret_field, mask_text, text::secret_ranges};
+use super::{MASKED_PLACEHOLDER, is_secret_field, mask_text, text::secret_ranges};
 use crate::{Text, Value, secret::Secret, tree::Node};
 
 /// A shorter value counts only as a whole word, or `1` would be struck from every number.
@@ -84,7 +84,7 @@ impl Scrubber {
             if !covered[at] {
                 scrubbed.push(character);
             } else if at == 0 || !covered[at - 1] {
-                scrubbed.push_str(MASKED);
+                scrubbed.push_str(MASKED_PLACEHOLDER);
             }
         }
         mask_text(&scrubbed).into_owned()

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use super::{MASKED, is_secret_field};
+use super::{MASKED_PLACEHOLDER, is_secret_field};
 
 pub(crate) fn mask_text(text: &str) -> Cow<'_, str> {
     let secrets = secret_ranges(text);
@@ -14,7 +14,7 @@ pub(crate) fn mask_text(text: &str) -> Cow<'_, str> {
     for secret in secrets {
         if secret.start >= copied {
             masked.push_str(&text[copied..secret.start]);
-            masked.push_str(MASKED);
+            masked.push_str(MASKED_PLACEHOLDER);
         }
         copied = copied.max(secret.end);
     }

@@ -180,7 +180,7 @@ impl Composer {
         }
         tag.core_suffix().and_then(CoreTag::from_suffix).ok_or_else(|| {
             // An unquoted password that starts with '!' reads as a tag.
-            let shown = if mask::is_secret_path(&self.path()) { mask::MASKED } else { &written };
+            let shown = if mask::is_secret_path(&self.path()) { mask::MASKED_PLACEHOLDER } else { &written };
             self.fault(
                 format!("the tag {shown} is outside the YAML core schema; quote a value that starts with '!'"),
                 at,

@@ -7,7 +7,7 @@ use serde::{
     de::{DeserializeOwned, Error},
 };
 
-use crate::MASKED;
+use crate::MASKED_PLACEHOLDER;
 
 /// A source on a server of the kind `S`. Its type aliases, such as `EtcdSource`, have the constructors.
 #[derive(Clone, Debug, PartialEq)]
@@ -147,7 +147,7 @@ pub(crate) struct Credential(pub String);
 
 impl fmt::Debug for Credential {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(MASKED)
+        f.write_str(MASKED_PLACEHOLDER)
     }
 }
 

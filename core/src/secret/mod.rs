@@ -18,7 +18,7 @@ pub(crate) use variable::read_variable;
 pub use variable::resolve_variable;
 pub use written::{Unresolved, WrittenReference};
 
-use crate::{Error, MASKED, Reason, Result, Text, Value, mask};
+use crate::{Error, MASKED_PLACEHOLDER, Reason, Result, Text, Value, mask};
 
 /// What a secret source gives for one reference.
 #[derive(Clone, PartialEq)]
@@ -52,7 +52,7 @@ impl SecretValue {
 impl fmt::Debug for SecretValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("SecretValue")
-            .field("value", &MASKED)
+            .field("value", &MASKED_PLACEHOLDER)
             .field("version", &self.version)
             .field("expires_at", &self.expires_at)
             .finish()

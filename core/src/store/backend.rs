@@ -1,6 +1,6 @@
 //! What a store needs of the place where its entries live. Values here are templates, as stored.
 
-use super::{Entry, HistoryPage, RawEvent, Registration, Result, Summary};
+use super::{HistoryPage, RawEvent, Registration, Result, StoreEntry, StoreSummary};
 use crate::{
     Value,
     task::{Interrupt, Worker},
@@ -14,10 +14,10 @@ pub(super) enum Command {
 }
 
 pub(super) trait Backend: Send + Sync {
-    fn entry(&self, id: &str) -> Result<Option<Entry>>;
+    fn entry(&self, id: &str) -> Result<Option<StoreEntry>>;
 
     /// Sorted by id.
-    fn list(&self) -> Result<Vec<Summary>>;
+    fn list(&self) -> Result<Vec<StoreSummary>>;
 
     /// Gives the entry's revision after it.
     fn apply(&self, id: &str, command: &Command, author: &str) -> Result<u64>;

@@ -9,7 +9,7 @@ use std::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
-    Code, Entry, HistoryPage, RawEvent, Result, StoreError, StoreOptions, Summary,
+    HistoryPage, RawEvent, Result, StoreEntry, StoreError, StoreErrorCode, StoreOptions, StoreSummary,
     backend::{Backend, Command, Head, Watch},
 };
 use crate::{
@@ -39,7 +39,7 @@ struct Server {
 
 #[derive(Deserialize)]
 struct Listed {
-    entries: Vec<Summary>,
+    entries: Vec<StoreSummary>,
 }
 
 #[derive(Deserialize)]
@@ -153,14 +153,14 @@ impl Client {
 }
 
 impl Backend for Client {
-    fn entry(&self, id: &str) -> Result<Option<Entry>> {
+    fn entry(&self, id: &str) -> Result<Option<StoreEntry>> {
         match self.call(self.request(&format!("/v1/entries/{id}"), "")) {
-            Err(error) if error.code == Code::NotFound => Ok(None),
+            Err(error) if error.code == StoreErrorCode::NotFound => Ok(None),
             entry => entry.map(Some),
         }
     }
 
-    fn list(&self) -> Result<Vec<Summary>> {
+    fn list(&self) -> Result<Vec<StoreSummary>> {
         Ok(self.call::<Listed>(self.request("/v1/entries", ""))?.entries)
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Code, EntrySchema, Result, StoreError};
+use super::{EntrySchema, Result, StoreError, StoreErrorCode};
 use crate::Value;
 
 /// The size of an entry as JSON, with its schema.
@@ -21,7 +21,10 @@ pub fn check_id(id: &str) -> Result<()> {
         return Ok(());
     }
     let shown: String = id.chars().take(70).flat_map(char::escape_debug).collect();
-    Err(StoreError::new(Code::InvalidId, format!("'{shown}' is not an id, which is [a-z0-9][a-z0-9_-]{{0,63}}")))
+    Err(StoreError::new(
+        StoreErrorCode::InvalidId,
+        format!("'{shown}' is not an id, which is [a-z0-9][a-z0-9_-]{{0,63}}"),
+    ))
 }
 
 /// What a component says of its entry.
@@ -83,7 +86,7 @@ impl Registration {
 /// An entry without its value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Summary {
+pub struct StoreSummary {
     /// Its id.
     pub id: String,
     /// For people.
@@ -105,10 +108,10 @@ pub struct Summary {
 /// An entry as it is stored.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Entry {
+pub struct StoreEntry {
     /// All but the value.
     #[serde(flatten)]
-    pub summary: Summary,
+    pub summary: StoreSummary,
     /// With its templates. Null if it has none yet.
     pub value: Value,
 }
@@ -116,7 +119,7 @@ pub struct Entry {
 /// What made a revision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub enum StoreAction {
     /// A registration.
     Register,
     /// A `set`.
@@ -131,17 +134,17 @@ pub enum Action {
     Expire,
 }
 
-impl Action {
+impl StoreAction {
     /// Whether the entry is gone after it.
     pub fn removes(self) -> bool {
-        matches!(self, Action::Delete | Action::Expire)
+        matches!(self, StoreAction::Delete | StoreAction::Expire)
     }
 }
 
 /// One change in an entry's history.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Revision {
+pub struct StoreRevision {
     /// Its number, from 1.
     pub revision: u64,
     /// In milliseconds since 1970.
@@ -149,7 +152,7 @@ pub struct Revision {
     /// A token's name, a user's, or `file` for an edit by hand.
     pub by: String,
     /// What was done.
-    pub action: Action,
+    pub action: StoreAction,
     /// The value after it, with its templates; null after a removal.
     pub value: Value,
 }
@@ -159,7 +162,7 @@ pub struct Revision {
 #[non_exhaustive]
 pub struct HistoryPage {
     /// Oldest first. It stops short of the range's end if it has grown large.
-    pub revisions: Vec<Revision>,
+    pub revisions: Vec<StoreRevision>,
     /// The entry's newest revision.
     pub latest: u64,
     /// The entry's newest schema.
@@ -169,7 +172,7 @@ pub struct HistoryPage {
 /// What happened to an entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum EventKind {
+pub enum StoreEventKind {
     /// It is new, or something other than its value has changed.
     Registered,
     /// Its value has changed.
@@ -183,7 +186,7 @@ pub enum EventKind {
 #[non_exhaustive]
 pub struct StoreEvent {
     /// What happened.
-    pub kind: EventKind,
+    pub kind: StoreEventKind,
     /// To which entry.
     pub id: String,
     /// The revision that it made.
@@ -210,14 +213,14 @@ pub struct RawEvent {
 }
 
 impl StoreEvent {
-    pub(super) fn between(id: &str, old: Option<&Revision>, new: &Revision) -> StoreEvent {
+    pub(super) fn between(id: &str, old: Option<&StoreRevision>, new: &StoreRevision) -> StoreEvent {
         let kind = match old {
-            _ if new.action.removes() => EventKind::Deleted,
-            _ if matches!(new.action, Action::Set | Action::Rollback) => EventKind::Updated,
-            Some(old) if !old.action.removes() && old.value != new.value => EventKind::Updated,
+            _ if new.action.removes() => StoreEventKind::Deleted,
+            _ if matches!(new.action, StoreAction::Set | StoreAction::Rollback) => StoreEventKind::Updated,
+            Some(old) if !old.action.removes() && old.value != new.value => StoreEventKind::Updated,
             // The revision before it has left the history.
-            None if new.revision > 1 && new.action != Action::Register => EventKind::Updated,
-            _ => EventKind::Registered,
+            None if new.revision > 1 && new.action != StoreAction::Register => StoreEventKind::Updated,
+            _ => StoreEventKind::Registered,
         };
         let old_value = old.map(|old| old.value.clone()).unwrap_or_default();
         StoreEvent {
@@ -244,7 +247,7 @@ macro_rules! debug_without_values {
 
 debug_without_values! {
     Registration: name, description;
-    Entry: summary;
-    Revision: revision, at, by, action;
+    StoreEntry: summary;
+    StoreRevision: revision, at, by, action;
     StoreEvent: kind, id, revision, at, by;
 }

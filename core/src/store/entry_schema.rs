@@ -8,7 +8,7 @@ use std::{
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Code, Result, StoreError};
+use super::{Result, StoreError, StoreErrorCode};
 use crate::{Value, schema::Schema};
 
 /// Schemas that a thread remembers.
@@ -63,7 +63,7 @@ impl EntrySchema {
     pub(super) fn compiled(&self) -> Result<&Schema> {
         let compile = || {
             let json = serde_json::to_value(self.value()).expect("every key is a string");
-            Schema::exact(json).map_err(|error| StoreError::new(Code::SchemaInvalid, error.details()))
+            Schema::exact(json).map_err(|error| StoreError::new(StoreErrorCode::SchemaInvalid, error.details()))
         };
         self.0.compiled.get_or_init(compile).as_ref().map_err(Clone::clone)
     }

@@ -10,7 +10,7 @@ pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 /// Why a store's call failed. The names are the same in every language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum Code {
+pub enum StoreErrorCode {
     /// A write to an id that has no entry.
     NotRegistered,
     /// A read of an entry, value or revision that does not exist.
@@ -29,18 +29,18 @@ pub enum Code {
     AdapterError,
 }
 
-impl Code {
+impl StoreErrorCode {
     /// The name in upper case, such as `NOT_FOUND`.
     pub fn as_str(self) -> &'static str {
         match self {
-            Code::NotRegistered => "NOT_REGISTERED",
-            Code::NotFound => "NOT_FOUND",
-            Code::InvalidId => "INVALID_ID",
-            Code::SchemaInvalid => "SCHEMA_INVALID",
-            Code::SchemaUnavailable => "SCHEMA_UNAVAILABLE",
-            Code::ExpandFailed => "EXPAND_FAILED",
-            Code::Conflict => "CONFLICT",
-            Code::AdapterError => "ADAPTER_ERROR",
+            StoreErrorCode::NotRegistered => "NOT_REGISTERED",
+            StoreErrorCode::NotFound => "NOT_FOUND",
+            StoreErrorCode::InvalidId => "INVALID_ID",
+            StoreErrorCode::SchemaInvalid => "SCHEMA_INVALID",
+            StoreErrorCode::SchemaUnavailable => "SCHEMA_UNAVAILABLE",
+            StoreErrorCode::ExpandFailed => "EXPAND_FAILED",
+            StoreErrorCode::Conflict => "CONFLICT",
+            StoreErrorCode::AdapterError => "ADAPTER_ERROR",
         }
     }
 }
@@ -50,7 +50,7 @@ impl Code {
 #[non_exhaustive]
 pub struct StoreError {
     /// The kind of failure.
-    pub code: Code,
+    pub code: StoreErrorCode,
     /// For a person, with the fields.
     pub message: String,
     /// Each field at fault.
@@ -73,20 +73,24 @@ const LISTED_FIELDS: usize = 100;
 
 impl StoreError {
     /// An error with no fields.
-    pub fn new(code: Code, message: impl Into<String>) -> Self {
+    pub fn new(code: StoreErrorCode, message: impl Into<String>) -> Self {
         StoreError { code, message: message.into(), fields: Vec::new() }
     }
 
     pub(super) fn adapter(message: impl fmt::Display) -> Self {
-        StoreError::new(Code::AdapterError, message.to_string())
+        StoreError::new(StoreErrorCode::AdapterError, message.to_string())
     }
 
     pub(super) fn not_found(id: &str) -> Self {
-        StoreError::new(Code::NotFound, format!("there is no entry '{id}'"))
+        StoreError::new(StoreErrorCode::NotFound, format!("there is no entry '{id}'"))
     }
 
     /// `Ok` if there are none.
-    pub(super) fn check_fields(code: Code, lead: impl fmt::Display, mut fields: Vec<FieldError>) -> Result<()> {
+    pub(super) fn check_fields(
+        code: StoreErrorCode,
+        lead: impl fmt::Display,
+        mut fields: Vec<FieldError>,
+    ) -> Result<()> {
         if fields.is_empty() {
             return Ok(());
         }
@@ -100,7 +104,7 @@ impl StoreError {
     }
 }
 
-impl fmt::Display for Code {
+impl fmt::Display for StoreErrorCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.as_str())
     }

@@ -16,7 +16,7 @@ use std::{
 };
 
 use super::{
-    EntrySchema, HISTORY_LENGTH, Result, StoreError, StoreOptions, Summary,
+    EntrySchema, HISTORY_LENGTH, Result, StoreError, StoreOptions, StoreSummary,
     backend::{Head, Watch},
     storage::{Content, Current, Decide, FORMAT, Lease, Record, Storage, Write, check_format, nonce},
 };
@@ -168,7 +168,7 @@ impl Storage for EtcdStorage {
         Ok(self.load(id)?.0)
     }
 
-    fn summaries(&self) -> Result<Vec<Summary>> {
+    fn summaries(&self) -> Result<Vec<StoreSummary>> {
         let (heads, schemas) = (self.read("heads/")?, self.read("schemas/")?);
         let summary = |(id, head): (&str, &Value)| {
             let record = self.parse(id, head.as_str()?.as_bytes()).ok().filter(|record| !record.action.removes())?;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Action, Result, Warnings,
+    Result, StoreAction, Warnings,
     storage::{Content, Storage},
 };
 use crate::task::Signal;
@@ -35,7 +35,7 @@ fn pass(storage: &dyn Storage, ttl: Duration, idle: &mut foldhash::HashMap<(Stri
         idle.insert(key, since);
         if since.elapsed() >= ttl {
             let expired = storage.update(&lease.id, Some(&lease), &|current| {
-                Ok(current.live().map(|_| current.then(Action::Expire, "ttl", Content::default())))
+                Ok(current.live().map(|_| current.then(StoreAction::Expire, "ttl", Content::default())))
             });
             outcome = outcome.and(expired.map(drop));
         }

@@ -49,11 +49,11 @@ use std::{
 
 use backend::{Backend, Command};
 pub use entry::{
-    Action, ENTRY_BYTES, Entry, EventKind, HISTORY_LENGTH, HistoryPage, RawEvent, Registration, Revision, StoreEvent,
-    Summary, check_id,
+    ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, Registration, StoreAction, StoreEntry, StoreEvent,
+    StoreEventKind, StoreRevision, StoreSummary, check_id,
 };
 pub use entry_schema::EntrySchema;
-pub use error::{Code, FieldError, Result, StoreError};
+pub use error::{FieldError, Result, StoreError, StoreErrorCode};
 pub use options::StoreOptions;
 pub use queue::Queue;
 use queue::Warnings;
@@ -131,7 +131,7 @@ impl Store {
         }
         let revision = self.declare(id, registration)?;
         // A component that registers is starting.
-        if let Ok(Entry { summary, value }) = self.entry(id) {
+        if let Ok(StoreEntry { summary, value }) = self.entry(id) {
             reading.restart(id, &value, summary.schema.as_ref());
         }
         Ok(revision)
@@ -154,12 +154,12 @@ impl Store {
 
     /// The value, expanded and validated.
     pub fn get(&self, id: &str) -> Result<Value> {
-        let Entry { summary, value } = self.entry(id)?;
+        let StoreEntry { summary, value } = self.entry(id)?;
         self.shared.reading.read(id, &value, summary.schema.as_ref(), &*self.environment)
     }
 
     /// The entry as it is stored, with its templates and its revision.
-    pub fn entry(&self, id: &str) -> Result<Entry> {
+    pub fn entry(&self, id: &str) -> Result<StoreEntry> {
         self.backend(id)?.entry(id)?.ok_or_else(|| StoreError::not_found(id))
     }
 
@@ -176,12 +176,12 @@ impl Store {
     }
 
     /// Every entry without its value, sorted by id.
-    pub fn list(&self) -> Result<Vec<Summary>> {
+    pub fn list(&self) -> Result<Vec<StoreSummary>> {
         self.open_shared()?.backend.list()
     }
 
     /// One entry without its value.
-    pub fn schema(&self, id: &str) -> Result<Summary> {
+    pub fn schema(&self, id: &str) -> Result<StoreSummary> {
         self.entry(id).map(|entry| entry.summary)
     }
 
@@ -191,7 +191,7 @@ impl Store {
     }
 
     /// The entry's last 1,000 changes, oldest first. Their values are [masked] unless `reveal` is set.
-    pub fn history(&self, id: &str, reveal: bool) -> Result<Vec<Revision>> {
+    pub fn history(&self, id: &str, reveal: bool) -> Result<Vec<StoreRevision>> {
         let mut page = self.history_page(id, 0, u64::MAX, reveal)?;
         while let Some(last) = page.revisions.last().map(|last| last.revision).filter(|last| *last < page.latest) {
             let mut more = self.history_page(id, last + 1, page.latest, reveal)?.revisions;

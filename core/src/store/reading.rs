@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use arc_swap::ArcSwap;
 
 use super::{
-    Code, EntrySchema, EventKind, RawEvent, Result, StoreError, StoreEvent, Warnings, restart,
+    EntrySchema, RawEvent, Result, StoreError, StoreErrorCode, StoreEvent, StoreEventKind, Warnings, restart,
     template::{self, Access},
 };
 use crate::{
@@ -91,7 +91,7 @@ impl Reading {
             expand(stored).inspect(|_| self.restart(id, stored, schema))
         });
         expanded.map_err(|error| match stored {
-            Value::Null => StoreError::new(Code::NotFound, format!("the entry '{id}' has no value yet")),
+            Value::Null => StoreError::new(StoreErrorCode::NotFound, format!("the entry '{id}' has no value yet")),
             _ => error,
         })
     }
@@ -113,7 +113,7 @@ impl Reading {
             self.warnings.send(format!("revision {} of '{}' is not passed on: {error}", event.revision, event.id))
         };
         let new_value = new_value.map_err(unheard).ok()?;
-        (event.kind != EventKind::Updated || old_value != new_value).then(|| StoreEvent {
+        (event.kind != StoreEventKind::Updated || old_value != new_value).then(|| StoreEvent {
             old_value,
             new_value,
             ..event.clone()

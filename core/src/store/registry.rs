@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Action, Code, ENTRY_BYTES, Entry, EntrySchema, HISTORY_LENGTH, HistoryPage, Registration, Result, StoreError,
-    Summary,
+    ENTRY_BYTES, EntrySchema, HISTORY_LENGTH, HistoryPage, Registration, Result, StoreAction, StoreEntry, StoreError,
+    StoreErrorCode, StoreSummary,
     backend::{Backend, Command, Watch},
     storage::{Content, Current, Storage, Write},
     template,
@@ -20,11 +20,11 @@ const PAGE_BYTES: usize = 8 * 1024 * 1024;
 pub(super) struct Registry(pub Arc<dyn Storage>);
 
 impl Backend for Registry {
-    fn entry(&self, id: &str) -> Result<Option<Entry>> {
+    fn entry(&self, id: &str) -> Result<Option<StoreEntry>> {
         Ok(self.0.current(id)?.readable()?.entry(id))
     }
 
-    fn list(&self) -> Result<Vec<Summary>> {
+    fn list(&self) -> Result<Vec<StoreSummary>> {
         self.0.summaries()
     }
 
@@ -34,23 +34,23 @@ impl Backend for Registry {
                 self.0.update(id, None, &|current| register(id, current, registration, author))
             }
             Command::Set { value, if_revision } => {
-                self.0.update(id, None, &|current| set(id, current, value, *if_revision, Action::Set, author))
+                self.0.update(id, None, &|current| set(id, current, value, *if_revision, StoreAction::Set, author))
             }
             Command::Rollback { revision } => {
                 let past =
                     self.history(id, *revision, *revision)?.revisions.pop().filter(|past| !past.action.removes());
                 let no_value = || {
                     StoreError::new(
-                        Code::NotFound,
+                        StoreErrorCode::NotFound,
                         format!("the history of '{id}' has no value at revision {revision}"),
                     )
                 };
                 let value = past.ok_or_else(no_value)?.value;
-                self.0.update(id, None, &|current| set(id, current, &value, None, Action::Rollback, author))
+                self.0.update(id, None, &|current| set(id, current, &value, None, StoreAction::Rollback, author))
             }
             Command::Delete => self.0.update(id, None, &|current| {
                 current.live().ok_or_else(|| StoreError::not_found(id))?;
-                Ok(Some(current.then(Action::Delete, author, Content::default())))
+                Ok(Some(current.then(StoreAction::Delete, author, Content::default())))
             }),
         }
     }
@@ -104,7 +104,7 @@ fn register(id: &str, current: &Current, registration: &Registration, author: &s
     if !is_new_schema && current.live().is_some_and(|record| record.content == content) {
         return Ok(None);
     }
-    let mut write = current.then(Action::Register, author, content);
+    let mut write = current.then(StoreAction::Register, author, content);
     if is_new_schema {
         (write.record.schema_revision, write.schema) = (Some(write.record.revision), Some(schema));
     }
@@ -116,22 +116,22 @@ fn set(
     current: &Current,
     value: &Value,
     if_revision: Option<u64>,
-    action: Action,
+    action: StoreAction,
     author: &str,
 ) -> Result<Option<Write>> {
-    let record = current
-        .live()
-        .ok_or_else(|| StoreError::new(Code::NotRegistered, format!("there is no entry '{id}'; register it first")))?;
+    let record = current.live().ok_or_else(|| {
+        StoreError::new(StoreErrorCode::NotRegistered, format!("there is no entry '{id}'; register it first"))
+    })?;
     let no_schema = || {
         StoreError::new(
-            Code::SchemaUnavailable,
+            StoreErrorCode::SchemaUnavailable,
             format!("the schema of '{id}' is not known until its component registers it"),
         )
     };
     let schema = current.schema.as_ref().ok_or_else(no_schema)?;
     if let Some(expected) = if_revision.filter(|expected| *expected != record.revision) {
         return Err(StoreError::new(
-            Code::Conflict,
+            StoreErrorCode::Conflict,
             format!("'{id}' is at revision {}, not {expected}", record.revision),
         ));
     }
@@ -142,14 +142,16 @@ fn set(
 }
 
 /// Decides a `set` on an entry that has been read.
-pub(super) fn rehearse(id: &str, entry: Option<Entry>, value: &Value, if_revision: Option<u64>) -> Result<()> {
+pub(super) fn rehearse(id: &str, entry: Option<StoreEntry>, value: &Value, if_revision: Option<u64>) -> Result<()> {
     let mut current = Current::default();
-    if let Some(Entry { summary: Summary { name, description, metadata, schema, revision, .. }, value }) = entry {
-        let mut record = current.then(Action::Set, "", Content { name, description, metadata, value }).record;
+    if let Some(StoreEntry { summary: StoreSummary { name, description, metadata, schema, revision, .. }, value }) =
+        entry
+    {
+        let mut record = current.then(StoreAction::Set, "", Content { name, description, metadata, value }).record;
         record.revision = revision;
         (current.record, current.schema) = (Some(record), schema);
     }
-    set(id, &current, value, if_revision, Action::Set, "").map(drop)
+    set(id, &current, value, if_revision, StoreAction::Set, "").map(drop)
 }
 
 /// What every new value must pass, from a call or from a file.
@@ -196,5 +198,5 @@ pub(super) fn check_json(id: &str, value: &Value) -> Result<usize> {
 }
 
 pub(super) fn unfit(id: &str, why: &str) -> StoreError {
-    StoreError::new(Code::SchemaInvalid, format!("the entry '{id}' {why}"))
+    StoreError::new(StoreErrorCode::SchemaInvalid, format!("the entry '{id}' {why}"))
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Queue, RawEvent, Result, Revision, StoreError, StoreEvent, Warnings,
+    Queue, RawEvent, Result, StoreError, StoreEvent, StoreRevision, Warnings,
     backend::{Backend, Head, Watch},
 };
 use crate::{
@@ -147,7 +147,7 @@ impl Relay {
     /// Events come from the history, so that none is missed or repeated, whatever happened to the watch.
     fn catch_up(&mut self, Head { id, revision, event }: Head) -> Result<()> {
         let mut seen = self.seen.get(&id).copied().unwrap_or(0);
-        let mut previous: Option<Revision> = None;
+        let mut previous: Option<StoreRevision> = None;
         if let Some(event) = event.filter(|_| revision == seen + 1) {
             self.announce(event);
             return Ok(());

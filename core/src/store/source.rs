@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use super::{Code, Listening, Store, StoreError, check_id};
+use super::{Listening, Store, StoreError, StoreErrorCode, check_id};
 use crate::{
     Map, Value,
     remote::{Failure, Link, Options, Outcome, Payload, Server, Session, invalid},
@@ -84,12 +84,12 @@ impl Follower {
             let kept = last_good.as_ref().map(|values| values.get(id).cloned());
             let value = match ((has_changed(id) || unread.contains(id)).then(|| store.get(id)), kept) {
                 (Some(Ok(value)), _) => Some(value),
-                (Some(Err(error)), _) if error.code == Code::NotFound => None,
+                (Some(Err(error)), _) if error.code == StoreErrorCode::NotFound => None,
                 (Some(Err(error)), Some(kept)) => {
-                    if error.code == Code::AdapterError {
+                    if error.code == StoreErrorCode::AdapterError {
                         self.unread.push(id.clone());
                     }
-                    if !unread.contains(id) || error.code != Code::AdapterError {
+                    if !unread.contains(id) || error.code != StoreErrorCode::AdapterError {
                         store.shared.warnings.send(format!("'{id}' keeps its last good value: {error}"));
                     }
                     kept

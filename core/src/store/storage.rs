@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Entry, EntrySchema, Result, Revision, StoreError, Summary, backend::Watch};
+use super::{EntrySchema, Result, StoreAction, StoreEntry, StoreError, StoreRevision, StoreSummary, backend::Watch};
 use crate::{Value, task::Worker};
 
 /// The version of what is stored. A store with a later one is not opened.
@@ -19,7 +19,7 @@ pub(super) struct Record {
     pub revision: u64,
     pub at: u64,
     pub by: String,
-    pub action: Action,
+    pub action: StoreAction,
     /// Tells a writer whose reply was lost whether its write was made.
     pub nonce: String,
     /// The revision that brought the schema, which is stored apart.
@@ -67,7 +67,7 @@ pub(super) trait Storage: Send + Sync + 'static {
     fn current(&self, id: &str) -> Result<Current>;
 
     /// Sorted by id.
-    fn summaries(&self) -> Result<Vec<Summary>>;
+    fn summaries(&self) -> Result<Vec<StoreSummary>>;
 
     /// Stores what `decide` gives, if nothing else was stored meanwhile, and gives the revision after that.
     /// With `idle`, nothing is stored if a subscriber has arrived since that lease was seen.
@@ -104,15 +104,15 @@ impl Current {
         self.live().and(self.schema.as_ref())
     }
 
-    pub fn entry(&self, id: &str) -> Option<Entry> {
-        self.live().map(|record| Entry {
+    pub fn entry(&self, id: &str) -> Option<StoreEntry> {
+        self.live().map(|record| StoreEntry {
             summary: record.summary(id, self.schema.clone()),
             value: record.content.value.clone(),
         })
     }
 
     /// The next record, with the same schema.
-    pub fn then(&self, action: Action, by: &str, content: Content) -> Write {
+    pub fn then(&self, action: StoreAction, by: &str, content: Content) -> Write {
         let now = SystemTime::now();
         let record = Record {
             revision: self.revision() + 1,
@@ -143,9 +143,9 @@ pub(super) fn check_format(found: &str) -> Result<()> {
 }
 
 impl Record {
-    pub fn summary(&self, id: &str, schema: Option<EntrySchema>) -> Summary {
+    pub fn summary(&self, id: &str, schema: Option<EntrySchema>) -> StoreSummary {
         let Content { name, description, metadata, .. } = self.content.clone();
-        Summary {
+        StoreSummary {
             id: id.into(),
             name,
             description,
@@ -162,8 +162,8 @@ impl Record {
     }
 }
 
-impl From<Record> for Revision {
-    fn from(Record { revision, at, by, action, content, .. }: Record) -> Revision {
-        Revision { revision, at, by, action, value: content.value }
+impl From<Record> for StoreRevision {
+    fn from(Record { revision, at, by, action, content, .. }: Record) -> StoreRevision {
+        StoreRevision { revision, at, by, action, value: content.value }
     }
 }

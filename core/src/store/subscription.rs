@@ -6,14 +6,14 @@ use std::{
     thread,
 };
 
-use super::{EventKind, Queue, RawEvent, Result, Shared, Store, StoreError, StoreEvent, check_id, relay::Events};
+use super::{Queue, RawEvent, Result, Shared, Store, StoreError, StoreEvent, StoreEventKind, check_id, relay::Events};
 use crate::{Environment, Value, sync::lock};
 
 /// The changes that wait for one subscriber. It ends when it is dropped, or when the store closes.
 pub struct Listening {
     shared: Weak<Shared>,
     events: Events,
-    kinds: Vec<EventKind>,
+    kinds: Vec<StoreEventKind>,
     last_heard: Mutex<foldhash::HashMap<String, Value>>,
     process: u32,
 }
@@ -28,7 +28,7 @@ impl Store {
     pub fn subscribe(
         &self,
         id: Option<&str>,
-        kinds: &[EventKind],
+        kinds: &[StoreEventKind],
         mut callback: impl FnMut(StoreEvent) + Send + 'static,
     ) -> Result<StoreSubscription> {
         let listening = Arc::new(self.listen(id.as_slice(), kinds)?);
@@ -48,7 +48,7 @@ impl Store {
 
     /// As [`subscribe`](Self::subscribe), for a caller that takes the events itself. No ids means every entry.
     /// Only naming an entry counts for its time to live. A forked child must listen again.
-    pub fn listen(&self, ids: &[&str], kinds: &[EventKind]) -> Result<Listening> {
+    pub fn listen(&self, ids: &[&str], kinds: &[StoreEventKind]) -> Result<Listening> {
         ids.iter().try_for_each(|id| check_id(id))?;
         let shared = self.open_shared()?;
         let ids: Vec<String> = ids.iter().map(|id| id.to_string()).collect();
@@ -70,7 +70,7 @@ impl Listening {
         while let Some(raw) = self.events.take() {
             let last_heard = lock(&self.last_heard).get(&raw.event.id).cloned();
             let Some(event) = shared.reading.hear(&raw, last_heard, environment) else { continue };
-            if event.kind == EventKind::Deleted {
+            if event.kind == StoreEventKind::Deleted {
                 lock(&self.last_heard).remove(&event.id);
             } else {
                 lock(&self.last_heard).insert(event.id.clone(), event.new_value.clone());

@@ -1,8 +1,8 @@
 //! Templates: checked when they are written, and expanded when they are read.
 
-use super::{Code, EntrySchema, FieldError, Result, StoreError, schema_limits};
+use super::{EntrySchema, FieldError, Result, StoreError, StoreErrorCode, schema_limits};
 use crate::{
-    Environment, List, MASKED, Text, Value, is_secret_field, mask,
+    Environment, List, MASKED_PLACEHOLDER, Text, Value, is_secret_field, mask,
     path::{Segment, format_path},
     secret::{Reference, Secret},
     substitute::{Consulted, Expander, Expansion},
@@ -81,7 +81,7 @@ pub fn masked(value: &Value) -> Value {
             || !expansion.text.is_empty() && expansion.variables.iter().any(|name| is_secret_field(name)),
             |reference| reference.default.is_some(),
         );
-        Ok(if has_default { Value::from(MASKED).into() } else { node.clone() })
+        Ok(if has_default { Value::from(MASKED_PLACEHOLDER).into() } else { node.clone() })
     });
     mask::masked(&value.into(), false)
 }
@@ -130,7 +130,7 @@ pub(super) fn check(id: &str, value: &Value, schema: Option<&EntrySchema>) -> Re
         Ok(default.map_or_else(|| node.clone(), |text| Value::from(text).into()))
     });
     StoreError::check_fields(
-        Code::SchemaInvalid,
+        StoreErrorCode::SchemaInvalid,
         format_args!("the value of '{id}' has a malformed template"),
         malformed,
     )?;
@@ -152,7 +152,11 @@ pub(super) fn expand(id: &str, value: &Value, schema: Option<&EntrySchema>, acce
             None => Err(expansion.unresolved.join(", ")),
         }
     });
-    StoreError::check_fields(Code::ExpandFailed, format_args!("the value of '{id}' cannot be expanded"), faults)?;
+    StoreError::check_fields(
+        StoreErrorCode::ExpandFailed,
+        format_args!("the value of '{id}' cannot be expanded"),
+        faults,
+    )?;
     typed(id, &expanded, schema, &whole, &Paths::default(), &Paths::default())
 }
 
@@ -169,7 +173,7 @@ fn typed(
     if !schema_limits::can_check(schema.value(), value) {
         let message =
             format!("the value of '{id}' and its schema's unions multiply into more cases than can be checked");
-        return Err(StoreError::new(Code::SchemaInvalid, message));
+        return Err(StoreError::new(StoreErrorCode::SchemaInvalid, message));
     }
     let schema = schema.compiled()?;
     let (value, mut faults) = if whole.is_empty() && mixed.is_empty() {
@@ -180,6 +184,10 @@ fn typed(
     faults.retain(|(path, _)| mixed.contains(path));
     faults.extend(schema.faults(&value, &|path| unknown.contains(path)));
     let fields = faults.into_iter().map(|(path, message)| FieldError { path: format_path(&path), message }).collect();
-    StoreError::check_fields(Code::SchemaInvalid, format_args!("the value of '{id}' does not fit its schema"), fields)
-        .map(|()| value)
+    StoreError::check_fields(
+        StoreErrorCode::SchemaInvalid,
+        format_args!("the value of '{id}' does not fit its schema"),
+        fields,
+    )
+    .map(|()| value)
 }

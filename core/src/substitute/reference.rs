@@ -40,8 +40,11 @@ impl Malformed<'_> {
         const ESCAPE: &str = "write '$${' for a literal '${'";
         match self {
             Malformed::OtherDialect { name, text } => {
-                let shown =
-                    if is_secret || mask::is_secret_field(name) { mask::MASKED.into() } else { mask::mask_text(text) };
+                let shown = if is_secret || mask::is_secret_field(name) {
+                    mask::MASKED_PLACEHOLDER.into()
+                } else {
+                    mask::mask_text(text)
+                };
                 format!("a default is written with ':-', as in ${{{name}:-{shown}}}; or {ESCAPE}")
             }
             Malformed::Secret(why) => format!("malformed secret reference: {why}"),

@@ -1,6 +1,6 @@
 //! The provider, through the official SDK.
 
-use dagstack_config::{Config, DagstackProvider, MemorySource};
+use dagstack_config::{Config, DagstackProvider, InMemorySource};
 use open_feature::{
     EvaluationContext, EvaluationErrorCode, EvaluationReason, FlagMetadataValue, OpenFeature, StructValue, Value,
 };
@@ -10,7 +10,7 @@ use serde_json::json;
 async fn flags_settings_and_errors() {
     let flags = json!({"f": {"percentage": 50, "allow": ["vip"], "deny": ["bot"]}, "on": {"default": true}});
     let tree = json!({"flags": flags, "ui": {"theme": "dark", "rows": "20", "zoom": 1.5, "tabs": [1], "none": null}});
-    let flags = Config::builder().source(MemorySource::new(tree)).load().unwrap().flags("flags").unwrap();
+    let flags = Config::builder().source(InMemorySource::new(tree)).load().unwrap().flags("flags").unwrap();
     let mut sdk = OpenFeature::default();
     sdk.set_provider(DagstackProvider::new(flags.clone())).await;
     let client = sdk.create_client();

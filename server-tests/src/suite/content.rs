@@ -1,6 +1,6 @@
 //! What a source's content means.
 
-use dagstack_config::{Config, EnvSource, FileSource, Reason};
+use dagstack_config::{Config, EnvSource, Reason, YamlFileSource};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -66,7 +66,7 @@ pub fn keeps_its_place_among_the_layers<S: Store>() {
     std::fs::write(&file, "{a: file, b: file, c: file, d: file}").unwrap();
     store.put("c", "server");
     store.put("d", "server");
-    let layers = Config::builder().source(FileSource::new(&file)).source(EnvSource::new("APP_"));
+    let layers = Config::builder().source(YamlFileSource::new(&file)).source(EnvSource::new("APP_"));
     let variables = [("APP_B", "variable"), ("APP_C", "variable"), ("APP_D", "variable")];
     let config = layers.source(S::source(store.direct())).env(variables).load().unwrap();
     config.set("d", "overlay").unwrap();

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 pub use access::*;
 pub use content::*;
-use dagstack_config::{Config, ConfigBuilder, Error, MemorySource, Reason};
+use dagstack_config::{Config, ConfigBuilder, Error, InMemorySource, Reason};
 pub use hosts::*;
 pub use outages::*;
 use serde_json::{Value, json};
@@ -47,7 +47,7 @@ macro_rules! suite {
 /// A layer that has `db.host`, `db.pool_size` and `name`, watched from the start.
 pub fn base() -> ConfigBuilder {
     let base = json!({"db": {"host": "localhost", "pool_size": 5}, "name": "app"});
-    Config::builder().source(MemorySource::new(base)).watch(true)
+    Config::builder().source(InMemorySource::new(base)).watch(true)
 }
 
 /// The source above [`base`].

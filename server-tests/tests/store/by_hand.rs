@@ -10,7 +10,7 @@ use std::{
 
 use dagstack_config::{
     Config,
-    store::{Action, Code, Registration},
+    store::{Registration, StoreAction, StoreErrorCode},
 };
 use serde_json::json;
 use server_tests::eventually;
@@ -37,7 +37,7 @@ fn an_edit_made_while_nothing_runs_is_checked_and_recorded() {
     site.write("http.yaml", "value: {port: 81}\n");
     assert_eq!(get(&site.open(), "http"), port(81));
     let last = site.open().history("http", true).unwrap().pop().unwrap();
-    assert_eq!((last.revision, last.action, &*last.by), (2, Action::Edit, "file"));
+    assert_eq!((last.revision, last.action, &*last.by), (2, StoreAction::Edit, "file"));
 
     let wrong = [
         ("value: {port: 70000}\n", "port: expected at most"),
@@ -116,8 +116,8 @@ fn an_unreadable_entry_holds_back_no_other() {
     site.write("broken.yaml", "value: [\n");
     fs::create_dir(site.file("folder.yaml")).unwrap();
     site.write(".store/entries/damaged/1.json", "{");
-    refused(store.get("broken"), Code::AdapterError);
-    refused(store.get("damaged"), Code::AdapterError);
+    refused(store.get("broken"), StoreErrorCode::AdapterError);
+    refused(store.get("damaged"), StoreErrorCode::AdapterError);
     assert_eq!(store.list().unwrap().into_iter().map(|entry| entry.id).collect::<Vec<_>>(), ["http"]);
 
     site.open().set("http", port(81)).unwrap();

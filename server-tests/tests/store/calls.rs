@@ -4,7 +4,7 @@ use std::thread;
 
 use dagstack_config::{
     Config, Value,
-    store::{Action, Code, ENTRY_BYTES, EventKind, Registration},
+    store::{ENTRY_BYTES, Registration, StoreAction, StoreErrorCode, StoreEventKind},
 };
 use serde_json::{Value as Json, json};
 use server_tests::eventually;
@@ -42,13 +42,13 @@ fn registration(backend: Backend) {
     assert_eq!(get(&store, "http"), port(81));
 
     let stricter = Registration::new(json!({"required": ["host"]}), "Web", "");
-    assert_eq!(paths(&refused(store.register("http", stricter.clone()), Code::SchemaInvalid)), ["host"]);
+    assert_eq!(paths(&refused(store.register("http", stricter.clone()), StoreErrorCode::SchemaInvalid)), ["host"]);
     assert_eq!(store.schema("http").unwrap(), summary);
     assert_eq!(store.register("http", stricter.initial_value(json!({"host": "a"}))), Ok(4));
     assert_eq!(get(&store, "http"), json!({"host": "a"}));
 
     store.register("bare", http()).unwrap();
-    refused(store.get("bare"), Code::NotFound);
+    refused(store.get("bare"), StoreErrorCode::NotFound);
     store.register("bare", http().seed(port(1))).unwrap();
     assert_eq!(get(&store, "bare"), port(1));
 
@@ -62,43 +62,43 @@ fn registration(backend: Backend) {
 fn codes(backend: Backend) {
     let site = Site::start(backend);
     let store = site.open();
-    refused(store.set("http", port(1)), Code::NotRegistered);
-    refused(store.get("http"), Code::NotFound);
-    refused(store.schema("http"), Code::NotFound);
-    refused(store.delete("http"), Code::NotFound);
-    refused(store.history("http", false), Code::NotFound);
+    refused(store.set("http", port(1)), StoreErrorCode::NotRegistered);
+    refused(store.get("http"), StoreErrorCode::NotFound);
+    refused(store.schema("http"), StoreErrorCode::NotFound);
+    refused(store.delete("http"), StoreErrorCode::NotFound);
+    refused(store.history("http", false), StoreErrorCode::NotFound);
     for id in ["", "-a", "_a", "HTTP", "a.b", "../a", "a/b", "a?b", "é", &"a".repeat(65)] {
-        refused(store.get(id), Code::InvalidId);
-        refused(store.register(id, http()), Code::InvalidId);
-        refused(store.listen(&[id], &[]).map(drop), Code::InvalidId);
+        refused(store.get(id), StoreErrorCode::InvalidId);
+        refused(store.register(id, http()), StoreErrorCode::InvalidId);
+        refused(store.listen(&[id], &[]).map(drop), StoreErrorCode::InvalidId);
     }
 
     store.register("http", http().seed(port(80))).unwrap();
-    let error = refused(store.set("http", json!({"port": 70707, "host": ["canary"]})), Code::SchemaInvalid);
+    let error = refused(store.set("http", json!({"port": 70707, "host": ["canary"]})), StoreErrorCode::SchemaInvalid);
     assert_eq!(paths(&error), ["host", "port"]);
     assert!(!error.message.contains("70707") && !error.message.contains("canary"), "{error}");
-    refused(store.set("http", port("3111")), Code::SchemaInvalid);
-    refused(store.set("http", Value::Null), Code::SchemaInvalid);
+    refused(store.set("http", port("3111")), StoreErrorCode::SchemaInvalid);
+    refused(store.set("http", Value::Null), StoreErrorCode::SchemaInvalid);
 
     assert_eq!(store.set_if("http", port(81), 1), Ok(2));
-    refused(site.open().set_if("http", port(82), 1), Code::Conflict);
+    refused(site.open().set_if("http", port(82), 1), StoreErrorCode::Conflict);
     // Revisions go on after a deletion, so an old one cannot match a new entry.
     assert_eq!(store.delete("http"), Ok(3));
-    refused(store.set("http", port(1)), Code::NotRegistered);
+    refused(store.set("http", port(1)), StoreErrorCode::NotRegistered);
     assert_eq!(store.register("http", http().seed(port(80))), Ok(4));
-    refused(store.set_if("http", port(82), 1), Code::Conflict);
+    refused(store.set_if("http", port(82), 1), StoreErrorCode::Conflict);
 
     // In etcd every entry has a schema.
     if backend != Backend::Etcd {
         site.write("by-hand.yaml", "value: 1\n");
-        refused(store.set("by-hand", 2), Code::SchemaUnavailable);
+        refused(store.set("by-hand", 2), StoreErrorCode::SchemaUnavailable);
         assert_eq!(get(&store, "by-hand"), 1);
     }
     if backend == Backend::Server {
-        refused(site.open_with(json!({"token": "wrong"})).get("http"), Code::AdapterError);
+        refused(site.open_with(json!({"token": "wrong"})).get("http"), StoreErrorCode::AdapterError);
     }
     store.close();
-    refused(store.get("http"), Code::AdapterError);
+    refused(store.get("http"), StoreErrorCode::AdapterError);
 }
 
 fn values_come_back_exactly(backend: Backend) {
@@ -124,8 +124,8 @@ fn values_come_back_exactly(backend: Backend) {
     let whole = store.set("any", Value::Float(2.0)).unwrap();
     assert_eq!((get(&store, "any").as_f64(), store.schema("any").unwrap().revision), (Some(2.0), whole));
     assert_eq!(store.warnings().unwrap().take(), None);
-    refused(store.set("any", Value::Float(f64::NAN)), Code::SchemaInvalid);
-    refused(store.set("any", (0..70).fold(json!([]), |inner, _| json!([inner]))), Code::SchemaInvalid);
+    refused(store.set("any", Value::Float(f64::NAN)), StoreErrorCode::SchemaInvalid);
+    refused(store.set("any", (0..70).fold(json!([]), |inner, _| json!([inner]))), StoreErrorCode::SchemaInvalid);
 }
 
 fn history_and_rollback(backend: Backend) {
@@ -139,16 +139,19 @@ fn history_and_rollback(backend: Backend) {
 
     let low = Registration::new(json!({"properties": {"port": {"maximum": 1023}}}), "HTTP", "");
     store.register("http", low).unwrap();
-    assert_eq!(paths(&refused(store.rollback("http", 2), Code::SchemaInvalid)), ["port"]);
+    assert_eq!(paths(&refused(store.rollback("http", 2), StoreErrorCode::SchemaInvalid)), ["port"]);
     for revision in [0, 5, 1 << 50] {
-        refused(store.rollback("http", revision), Code::NotFound);
+        refused(store.rollback("http", revision), StoreErrorCode::NotFound);
     }
     store.delete("http").unwrap();
-    refused(store.rollback("http", 1), Code::NotRegistered);
+    refused(store.rollback("http", 1), StoreErrorCode::NotRegistered);
 
     let history = store.history("http", false).unwrap();
     let actions: Vec<_> = history.iter().map(|change| change.action).collect();
-    assert_eq!(actions, [Action::Register, Action::Set, Action::Rollback, Action::Register, Action::Delete]);
+    assert_eq!(
+        actions,
+        [StoreAction::Register, StoreAction::Set, StoreAction::Rollback, StoreAction::Register, StoreAction::Delete]
+    );
     assert!(history.iter().all(|change| change.by == AUTHOR && change.at > 0));
     assert_eq!(plain(&history[0].value), json!({"port": 80, "password": "[MASKED]"}));
     assert_eq!(plain(&store.history("http", true).unwrap()[0].value), first);
@@ -168,7 +171,7 @@ fn history_keeps_1000_changes(backend: Backend) {
     for count in 2..=1005 {
         assert_eq!(heard.change(), json!(["updated", "count", count, count - 1, count]));
     }
-    refused(store.rollback("count", 5), Code::NotFound);
+    refused(store.rollback("count", 5), StoreErrorCode::NotFound);
     assert_eq!(store.rollback("count", 6), Ok(1006));
     match &site.etcd {
         Some(etcd) => {
@@ -193,10 +196,13 @@ fn an_entry_holds_1_mib(backend: Backend) {
         store.set("big", value.as_str()).unwrap();
     }
     for size in [room + 1, 8 * ENTRY_BYTES] {
-        assert_mentions(&refused(store.set("big", "x".repeat(size)), Code::SchemaInvalid).message, &["1 MiB"]);
+        assert_mentions(
+            &refused(store.set("big", "x".repeat(size)), StoreErrorCode::SchemaInvalid).message,
+            &["1 MiB"],
+        );
     }
     let wordy = Registration::new(json!({"description": "x".repeat(100)}), "Anything", "");
-    refused(store.register("big", wordy), Code::SchemaInvalid);
+    refused(store.register("big", wordy), StoreErrorCode::SchemaInvalid);
     assert!(get(&store, "big") == values[9]);
     let history = store.history("big", true).unwrap();
     assert!(history[1..].iter().map(|change| change.value.as_str().unwrap()).eq(&values));
@@ -207,7 +213,7 @@ fn events(backend: Backend) {
     let site = Site::start(backend);
     let (reader, writer) = (site.open(), site.open());
     let (all, one) = (Heard::of(&reader, None, &[]), Heard::of(&reader, Some("http"), &[]));
-    let deletions = Heard::of(&reader, None, &[EventKind::Deleted]);
+    let deletions = Heard::of(&reader, None, &[StoreEventKind::Deleted]);
 
     writer.register("other", anything().seed(1)).unwrap();
     assert_eq!(all.event().by, AUTHOR);
@@ -215,7 +221,7 @@ fn events(backend: Backend) {
     writer.register("http", http()).unwrap();
     writer.set("http", port(81)).unwrap();
     writer.set("http", port(81)).unwrap();
-    refused(writer.set("http", port("x")), Code::SchemaInvalid);
+    refused(writer.set("http", port("x")), StoreErrorCode::SchemaInvalid);
     writer.register("http", http().metadata("new")).unwrap();
     writer.rollback("http", 1).unwrap();
     writer.delete("http").unwrap();
@@ -246,17 +252,21 @@ fn templates(backend: Backend) {
     assert_eq!(heard.change(), json!(["registered", "http", 1, null, port(8080)]));
     assert_eq!((get(&reader, "http"), get(&deployed, "http")), (port(3111), port(8080)));
     assert_eq!(plain(&writer.entry("http").unwrap().value), port("${HTTP_PORT:3111}"));
-    assert_mentions(&refused(writer.get("http"), Code::ExpandFailed).message, &["HTTP_PORT", "'variables'"]);
+    assert_mentions(&refused(writer.get("http"), StoreErrorCode::ExpandFailed).message, &["HTTP_PORT", "'variables'"]);
 
     for wrong in ["${HTTP_PORT:eighty}", "${HTTP_PORT:-70000}", "80${HTTP_PORT}", "${HTTP_PORT"] {
-        assert_eq!(paths(&refused(writer.set("http", port(wrong)), Code::SchemaInvalid)), ["port"], "{wrong}");
+        assert_eq!(
+            paths(&refused(writer.set("http", port(wrong)), StoreErrorCode::SchemaInvalid)),
+            ["port"],
+            "{wrong}"
+        );
     }
     let unreadable = [
-        (json!({"port": 1, "host": "${PRIVATE}"}), Code::ExpandFailed),
-        (json!({"port": 1, "host": "${PRIVATE:-a}"}), Code::ExpandFailed),
-        (json!({"port": 1, "host": "${secret:env:APP_HOST}"}), Code::ExpandFailed),
-        (port("${APP_UNSET}"), Code::ExpandFailed),
-        (port("${APP_PORT}"), Code::SchemaInvalid),
+        (json!({"port": 1, "host": "${PRIVATE}"}), StoreErrorCode::ExpandFailed),
+        (json!({"port": 1, "host": "${PRIVATE:-a}"}), StoreErrorCode::ExpandFailed),
+        (json!({"port": 1, "host": "${secret:env:APP_HOST}"}), StoreErrorCode::ExpandFailed),
+        (port("${APP_UNSET}"), StoreErrorCode::ExpandFailed),
+        (port("${APP_PORT}"), StoreErrorCode::SchemaInvalid),
     ];
     for (value, code) in unreadable {
         let revision = writer.set("http", value).unwrap();
@@ -270,7 +280,7 @@ fn templates(backend: Backend) {
     writer.set("http", json!({"port": 1, "host": "${secret:env:APP_HOST}"})).unwrap();
     assert_eq!(get(&trusting, "http")["host"], "web");
     writer.set("http", json!({"port": 1, "host": "${secret:env:PRIVATE}"})).unwrap();
-    refused(trusting.get("http"), Code::ExpandFailed);
+    refused(trusting.get("http"), StoreErrorCode::ExpandFailed);
 }
 
 fn restart_properties(backend: Backend) {

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use dagstack_config::store::{Action, Code, EventKind};
+use dagstack_config::store::{StoreAction, StoreErrorCode, StoreEventKind};
 use serde_json::json;
 use server_tests::Language;
 
@@ -21,7 +21,7 @@ fn only_an_entry_that_was_left_expires(backend: Backend) {
     for id in ["left", "rejoined", "shared", "never"] {
         store.register(id, anything().seed(1)).unwrap();
     }
-    let deletions = Heard::of(&store, None, &[EventKind::Deleted]);
+    let deletions = Heard::of(&store, None, &[StoreEventKind::Deleted]);
     let subscribe = |store, id| Heard::of(store, Some(id), &[]);
 
     let _stays = subscribe(&other, "shared");
@@ -35,9 +35,9 @@ fn only_an_entry_that_was_left_expires(backend: Backend) {
 
     assert_eq!(deletions.change(), json!(["deleted", "left", 2, 1, null]));
     assert!(left_at.elapsed().as_secs() >= TTL);
-    refused(store.get("left"), Code::NotFound);
+    refused(store.get("left"), StoreErrorCode::NotFound);
     let history = store.history("left", true).unwrap();
-    assert_eq!((plain(&history[0].value), history[1].action), (json!(1), Action::Expire));
+    assert_eq!((plain(&history[0].value), history[1].action), (json!(1), StoreAction::Expire));
 
     // The new entry has had no subscriber.
     store.register("left", anything().seed(1)).unwrap();
@@ -56,7 +56,7 @@ fn a_crash_ends_a_lease(backend: Backend) {
     let site = Site::with_ttl(backend, 1);
     let store = site.open();
     store.register("http", http().seed(port(80))).unwrap();
-    let deletions = Heard::of(&store, None, &[EventKind::Deleted]);
+    let deletions = Heard::of(&store, None, &[StoreEventKind::Deleted]);
     let mut subscriber = site.program(Language::Rust);
     subscriber.call(request("subscribe", json!({"name": "s", "id": "http"})));
 

@@ -9,7 +9,7 @@ use std::{
 };
 
 use conformance::driver::{Driver, REPLY_TIMEOUT};
-use dagstack_config::store::{Action, Code, Store, parse_value};
+use dagstack_config::store::{Store, StoreAction, StoreErrorCode, parse_value};
 use serde_json::{Value as Json, json};
 use server_tests::{Language, Proxy, eventually, http::url};
 
@@ -27,7 +27,7 @@ fn assert_whole(site: &Site, store: &Store, from: u64) -> u64 {
     assert_eq!(plain(&entry.value), counted(newest));
     assert_eq!(plain(&parse_value("file", site.read("count.yaml").as_bytes()).unwrap())["value"], counted(newest));
     let changes = store.history_page("count", from, u64::MAX, true).unwrap().revisions;
-    assert!(changes.iter().all(|change| change.action != Action::Edit));
+    assert!(changes.iter().all(|change| change.action != StoreAction::Edit));
     assert!(changes.iter().map(|change| plain(&change.value)).eq((from..=newest).map(counted)));
     newest
 }
@@ -91,7 +91,7 @@ fn a_killed_server_loses_no_acknowledged_write() {
             server.process.stop();
             writer.join().unwrap().unwrap_or(newest)
         });
-        refused(store.get("count"), Code::AdapterError);
+        refused(store.get("count"), StoreErrorCode::AdapterError);
         server.process.resume();
         server.wait_until_ready();
         newest = assert_whole(&site, &store, newest);
@@ -159,7 +159,7 @@ fn clients_go_on_when_one_of_two_servers_is_killed() {
     moving.register("http", http().seed(port(1))).unwrap();
     let heard = [&moving, &staying].map(|store| Heard::of(store, Some("http"), &[]));
     assert_eq!(staying.set_if("http", port(2), 1), Ok(2));
-    refused(moving.set_if("http", port(0), 1), Code::Conflict);
+    refused(moving.set_if("http", port(0), 1), StoreErrorCode::Conflict);
     assert_eq!(moving.set_if("http", port(3), 2), Ok(3));
     assert_eq!(get(&staying, "http"), port(3));
 
@@ -182,7 +182,7 @@ fn subscribers_go_on_after_etcd_restarts() {
     store.register("http", http().seed(port(1))).unwrap();
     let heard = Heard::of(&store, Some("http"), &[]);
     server_tests::Store::stop(site.etcd.as_mut().unwrap());
-    refused(store.get("http"), Code::AdapterError);
+    refused(store.get("http"), StoreErrorCode::AdapterError);
     server_tests::Store::resume(site.etcd.as_mut().unwrap());
     store.set("http", port(2)).unwrap();
     assert_eq!(heard.change(), json!(["updated", "http", 2, port(1), port(2)]));

@@ -3,7 +3,7 @@
 
 use std::{path::Path, process::Command};
 
-use dagstack_config::store::Code;
+use dagstack_config::store::StoreErrorCode;
 use serde_json::{Value as Json, json};
 use server_tests::output;
 
@@ -37,8 +37,8 @@ fn format_1_opens() {
     );
     assert_eq!(history("retired"), json!([[1, "deploy", "register", port(1)], [2, "deploy", "delete", null]]));
 
-    refused(store.set("http", port(70000)), Code::SchemaInvalid);
-    refused(store.set("notes", 1), Code::SchemaUnavailable);
+    refused(store.set("http", port(70000)), StoreErrorCode::SchemaInvalid);
+    refused(store.set("notes", 1), StoreErrorCode::SchemaUnavailable);
     assert_eq!(store.rollback("http", 2), Ok(5));
     assert!(site.read("http.yaml").contains("  port: 81  # Open in the firewall.\n"));
     assert_eq!(store.warnings().unwrap().take(), None);
@@ -52,7 +52,10 @@ fn a_later_format_is_refused() {
     let etcd = Site::start(Backend::Etcd);
     etcd.etcd.as_ref().unwrap().commit([("/settings/format", Some("2"))]);
     for site in [directory, etcd] {
-        assert_mentions(&refused(open(site.options.clone()), Code::AdapterError).message, &["format 2", "format 1"]);
+        assert_mentions(
+            &refused(open(site.options.clone()), StoreErrorCode::AdapterError).message,
+            &["format 2", "format 1"],
+        );
     }
 }
 

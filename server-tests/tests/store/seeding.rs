@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
-use dagstack_config::store::{Code, Store};
+use dagstack_config::store::{Store, StoreErrorCode};
 use serde_json::json;
 use server_tests::{Language, with};
 
@@ -74,7 +74,7 @@ fn only_the_stored_block_changes(backend: Backend) {
         value["port"] = json!(8080);
         assert_eq!(get(&start(&site).with_environment([("HTTP_PORT", "8080")]), id), value);
         assert_eq!(fs::read_to_string(&path).unwrap(), rewritten);
-        refused(site.open().get(id), Code::ExpandFailed);
+        refused(site.open().get(id), StoreErrorCode::ExpandFailed);
     }
 }
 
@@ -83,7 +83,7 @@ fn a_block_that_was_never_stored_is_not_lost() {
     let site = Site::start(Backend::Directory);
     let text = "workers:\n- config:\n    port: 70000\n  name: http\n";
     let path = bootstrap(&site, text);
-    refused(start(&site).register("http", http()), Code::SchemaInvalid);
+    refused(start(&site).register("http", http()), StoreErrorCode::SchemaInvalid);
     start(&site);
     assert_eq!(fs::read_to_string(&path).unwrap(), text);
 
@@ -123,6 +123,12 @@ fn the_stores_own_block() {
     drop(Heard::of(&store, Some("http"), &[]));
     assert_eq!(all.change(), json!(["deleted", "http", 2, port(80), null]));
 
-    assert_mentions(&refused(open("{ttl_second: 5}"), Code::AdapterError).message, &["boot.yaml", "'ttl_seconds'?"]);
-    assert_mentions(&refused(open("{location: a, ttl_seconds: -1}"), Code::AdapterError).message, &["ttl_seconds"]);
+    assert_mentions(
+        &refused(open("{ttl_second: 5}"), StoreErrorCode::AdapterError).message,
+        &["boot.yaml", "'ttl_seconds'?"],
+    );
+    assert_mentions(
+        &refused(open("{location: a, ttl_seconds: -1}"), StoreErrorCode::AdapterError).message,
+        &["ttl_seconds"],
+    );
 }

@@ -11,7 +11,10 @@ use std::{
 use conformance::driver::Driver;
 use dagstack_config::{
     Value,
-    store::{Code, EventKind, Registration, Result, Store, StoreError, StoreEvent, StoreOptions, StoreSubscription},
+    store::{
+        Registration, Result, Store, StoreError, StoreErrorCode, StoreEvent, StoreEventKind, StoreOptions,
+        StoreSubscription,
+    },
 };
 use serde_json::{Value as Json, json};
 use server_tests::{Language, Mode, PATIENCE, Port, Process, Program, etcd::Etcd, http::url, with};
@@ -184,7 +187,7 @@ pub fn get(store: &Store, id: &str) -> Json {
 }
 
 #[track_caller]
-pub fn refused<T: Debug>(result: Result<T>, code: Code) -> StoreError {
+pub fn refused<T: Debug>(result: Result<T>, code: StoreErrorCode) -> StoreError {
     let error = result.unwrap_err();
     assert_eq!(error.code, code, "{error}");
     error
@@ -212,7 +215,7 @@ pub fn assert_warns(store: &Store, parts: &[&str]) {
 pub struct Heard(StoreSubscription, Receiver<StoreEvent>);
 
 impl Heard {
-    pub fn of(store: &Store, id: Option<&str>, kinds: &[EventKind]) -> Heard {
+    pub fn of(store: &Store, id: Option<&str>, kinds: &[StoreEventKind]) -> Heard {
         let (sender, events) = channel();
         Heard(store.subscribe(id, kinds, move |event| drop(sender.send(event))).unwrap(), events)
     }

@@ -1,4 +1,4 @@
-use dagstack_config::{Config, MASKED, MemorySource, Reason::*};
+use dagstack_config::{Config, InMemorySource, MASKED_PLACEHOLDER, Reason::*};
 use serde_json::{Value, json};
 use server_tests::{
     Mode,
@@ -15,7 +15,7 @@ fn fields_are_masked_keep_their_types_and_share_one_login() {
     let backend = vault.secrets(vault.approle("approle", json!({"secret_id_num_uses": 1}))).backend().unwrap();
     let base = json!({"store": {"db": {"host": "localhost"}}, "owner": "${secret:vault:secret/app/db#user}"});
     let config = Config::builder()
-        .source(MemorySource::new(base))
+        .source(InMemorySource::new(base))
         .source(backend.layer("secret/app/db").at("store.db"))
         .source(backend.layer("secret/app/top"))
         .secret_source(backend)
@@ -28,8 +28,8 @@ fn fields_are_masked_keep_their_types_and_share_one_login() {
     assert_eq!(config.get("port").unwrap(), 54329.into());
     assert_eq!(config.get_string("nested.note").unwrap(), "${secret:env:HOME}");
     let masked = json!({
-        "store": {"db": {"host": "localhost", "user": MASKED, "password": MASKED}},
-        "owner": MASKED, "port": MASKED, "hosts": [MASKED], "nested": {"note": MASKED},
+        "store": {"db": {"host": "localhost", "user": MASKED_PLACEHOLDER, "password": MASKED_PLACEHOLDER}},
+        "owner": MASKED_PLACEHOLDER, "port": MASKED_PLACEHOLDER, "hosts": [MASKED_PLACEHOLDER], "nested": {"note": MASKED_PLACEHOLDER},
     });
     assert_eq!(json!(config.snapshot().unwrap()), masked);
     let errors = (config.get_int("hosts[0]").unwrap_err(), config.get_bool("port").unwrap_err());

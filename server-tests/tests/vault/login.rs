@@ -1,6 +1,6 @@
 use std::{fs, thread, time::Duration};
 
-use dagstack_config::{Config, MemorySource, Reason::*, VaultAuth};
+use dagstack_config::{Config, InMemorySource, Reason::*, VaultAuth};
 use serde_json::{Value, json};
 use server_tests::{
     Mode, eventually,
@@ -35,7 +35,7 @@ fn a_load_with_a_stale_secret_id_does_not_lock_the_role_out() {
     let (role_id, secret_id) = vault.new_approle("approle", json!({}));
     let tree: Value = (0..12).map(|at| (format!("k{at}"), format!("${{secret:vault:secret/app/s{at}}}"))).collect();
     let stale = vault.secrets(VaultAuth::approle(&role_id, "stale"));
-    let loaded = Config::builder().source(MemorySource::new(tree)).secret_source(stale).load();
+    let loaded = Config::builder().source(InMemorySource::new(tree)).secret_source(stale).load();
     assert_fails(loaded, SecretPermissionDenied, "invalid role or secret ID");
     assert_eq!(resolve(vault.secrets(VaultAuth::approle(role_id, secret_id)), PASSWORD).unwrap(), "first");
 }

@@ -1,6 +1,6 @@
 use std::{thread, time::Duration};
 
-use dagstack_config::{Config, MemorySource, Reason::*, VaultAuth, VaultSource};
+use dagstack_config::{Config, InMemorySource, Reason::*, VaultAuth, VaultSource};
 use serde_json::{Value, json};
 use server_tests::{
     Mode, Proxy, Store, eventually,
@@ -91,7 +91,7 @@ fn fifty_references_to_five_secrets_make_five_reads_side_by_side() {
         vault.write(&format!("app/s{secret}"), (0..10).map(|at| (format!("f{at}"), format!("{secret}{at}"))).collect());
     }
     let reference = |at| (format!("k{at}"), format!("${{secret:vault:secret/app/s{}#f{}}}", at / 10, at % 10));
-    let tree = MemorySource::new((0..50).map(reference).collect::<Value>());
+    let tree = InMemorySource::new((0..50).map(reference).collect::<Value>());
     let load = |source: VaultSource| Config::builder().source(tree.clone()).secret_source(source).load();
 
     let config = load(vault.secrets(vault.approle("approle", json!({})))).unwrap();

@@ -1,6 +1,6 @@
 use std::{fs, thread, time::Duration};
 
-use dagstack_config::{Config, MASKED, Reason::*, Tls, VaultAuth, VaultSource};
+use dagstack_config::{Config, MASKED_PLACEHOLDER, Reason::*, Tls, VaultAuth, VaultSource};
 use serde_json::json;
 use server_tests::{
     Ca, Mode, Proxy, Store, eventually,
@@ -100,7 +100,7 @@ fn a_credential_that_the_server_quotes_is_masked() {
                 let source = source_at(&mock, auth.clone());
                 let error = resolve(source.clone(), PASSWORD).unwrap_err();
                 let printed = format!("{source:?} {error} {error:?}");
-                assert!(error.details().contains(&format!("refused {MASKED}")), "{printed}");
+                assert!(error.details().contains(&format!("refused {MASKED_PLACEHOLDER}")), "{printed}");
                 assert!(!printed.contains("canary"), "{printed}");
             }
         }

@@ -34,7 +34,6 @@ __all__ = [
     "canonical_json_dumps",
     "deep_merge_all",
     "file_source_id",
-    "flag_bucket",
     "has_interpolation",
     "interpolate",
     "interrupt_thread",
@@ -216,6 +215,14 @@ class ChangeEvent:
         """The value after the change, unmasked; `None` if the leaf is gone."""
 
     @property
+    def added(self) -> bool:
+        """Whether the leaf is new, which tells an absent `old_value` from a null one."""
+
+    @property
+    def removed(self) -> bool:
+        """Whether the leaf is gone, which tells an absent `new_value` from a null one."""
+
+    @property
     def source_id(self) -> str:
         """The source that gives the new value, or that dropped or hid the old one."""
 
@@ -254,6 +261,10 @@ class SourceStatus:
 @final
 class Flags:
     """The feature flags of one section, as they are at each call. It keeps its configuration open."""
+
+    @property
+    def path(self) -> str:
+        """The section's path."""
 
     def enabled(self, key: str, customer_id: str | None = None) -> bool:
         """Return whether the flag is on for this customer. An unknown flag is a `ConfigError`, `missing`."""
@@ -456,9 +467,6 @@ def resolve_variable(source_id: str, path: str, env: object) -> tuple[str, str |
 
 def secret_source_failed(message: str) -> ConfigError:
     """Return the error for a user's secret source that raised, with `message` masked."""
-
-def flag_bucket(key: str, customer_id: str) -> int:
-    """Return a customer's bucket for a flag, from 0 to 9,999."""
 
 def interrupt_thread(ident: int) -> None:
     """Raise `SystemExit` in a thread, when it next runs Python code."""

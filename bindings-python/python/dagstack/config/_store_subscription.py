@@ -1,10 +1,9 @@
 """Gives a store's events to one callback, in order and one at a time."""
 
 import inspect
-import os
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from . import _background, _native
@@ -25,9 +24,10 @@ class StoreSubscription:
         self,
         listen: Callable[[], _native.StoreEvents],
         callback: Callable[[StoreEvent], Any],
+        env: Mapping[str, str],
         registry: set["StoreSubscription"],
     ) -> None:
-        self._listen, self._callback, self._registry = listen, callback, registry
+        self._listen, self._callback, self._env, self._registry = listen, callback, env, registry
         self._loop = _loop_for(callback)
         self._start()
 
@@ -57,7 +57,7 @@ class StoreSubscription:
 
     def _drain(self, events: _native.StoreEvents) -> None:
         while events.wait():
-            if fields := events.take(dict(os.environ)):
+            if fields := events.take(dict(self._env)):
                 event = record(StoreEvent, fields)
                 try:
                     self._call(event)

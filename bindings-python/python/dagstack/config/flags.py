@@ -6,7 +6,7 @@ from enum import StrEnum
 from types import CoroutineType
 from typing import TypedDict, TypeVar
 
-from ._native import Evaluation, Flags, FlagSnapshot, flag_bucket
+from ._native import Evaluation, Flags, FlagSnapshot
 
 __all__ = [
     "Evaluation",
@@ -16,7 +16,6 @@ __all__ = [
     "Flags",
     "Violation",
     "check_rollback",
-    "flag_bucket",
 ]
 
 _Record = TypeVar("_Record")

@@ -2,7 +2,7 @@
 
 import builtins
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import Any, Self, TypeVar
 
@@ -47,10 +47,10 @@ _layered: set["Store"] = set()
 class Store:
     """An open store, from `Store.open`. Every call may block, without the GIL, and fails with `StoreError`."""
 
-    def __init__(self, native: _native.Store) -> None:
+    def __init__(self, native: _native.Store, env: Mapping[str, str]) -> None:
         self.location = native.location
         """Where it is, without any credential."""
-        self._native = native
+        self._native, self._env = native, env
         self._subscriptions: set[StoreSubscription] = set()
         self._threads = _Threads(native, self._subscriptions)
         _log(native.warnings())
@@ -62,6 +62,7 @@ class Store:
         *,
         bootstrap: str | os.PathLike[str] | None = None,
         variables: Iterable[str] = (),
+        env: Mapping[str, str] | None = None,
         secrets: bool = False,
         secret_sources: Iterable[BuiltInSecretSource] = (),
         ttl_seconds: float | None = None,
@@ -75,7 +76,7 @@ class Store:
         """Open a directory (by default the bootstrap file's, or `./config`), `etcd://...`, or a server's URL.
 
         Templates may read the `variables` (`APP_*` allows a prefix) and those of this reader's own seeds. They may
-        hold secret references if `secrets` is true or there are `secret_sources`.
+        hold secret references if `secrets` is true or there are `secret_sources`. `env` stands in for `os.environ`.
         """
         sources = list(secret_sources)
         if any(not isinstance(source, BuiltInSecretSource) or source._is_customized() for source in sources):
@@ -85,7 +86,8 @@ class Store:
         )
         access = described(token=token, username=username, password=password, tls=tls, timeout=timeout, author=author)
         options = described(location=location, queue_warnings=True) | reading | access
-        store = cls(_native.Store(options, [source._backend for source in sources], dict(os.environ)))
+        env = os.environ if env is None else env
+        store = cls(_native.Store(options, [source._backend for source in sources], dict(env)), env)
         if ttl_seconds or bootstrap:
             store._threads.start()
         return store
@@ -108,7 +110,7 @@ class Store:
 
     def get(self, id: str, raw: bool = False) -> Any:
         """Return the value, expanded and validated; with `raw`, its templates as stored."""
-        return self.entry(id).value if raw else self._call(self._native.get, id, dict(os.environ))
+        return self.entry(id).value if raw else self._call(self._native.get, id, dict(self._env))
 
     def entry(self, id: str) -> StoreEntry:
         """Return the entry as it is stored, with its templates and its revision."""
@@ -152,7 +154,7 @@ class Store:
             raise TypeError(f"callback must be callable; got {type(callback)}")
         kinds = _strings(events or ())
         self._threads.start()
-        return StoreSubscription(lambda: self._call(self._native.listen, id, kinds), callback, self._subscriptions)
+        return StoreSubscription(lambda: self._call(self._native.listen, id, kinds), callback, self._env, self._subscriptions)
 
     def source(self, ids: Iterable[str]) -> "StoreSource":
         """Return a watched layer that holds `{id: value}` for these entries."""
@@ -190,7 +192,7 @@ class StoreSource(_BuiltInSource):
         self.interpolate = False
 
     def _add_to(self, loader: _native.Loader) -> None:
-        loader.add_store_layer(self._store._native, self._ids, dict(os.environ))
+        loader.add_store_layer(self._store._native, self._ids, dict(self._store._env))
         _layered.add(self._store)
         self._store._threads.start()
 

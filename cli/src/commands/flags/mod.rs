@@ -2,8 +2,8 @@ mod rollback;
 
 use clap::{Args, Subcommand};
 use dagstack_config::{
-    FlagDefinition, FlagReader, MASKED, Reader, Segment, format_path, host::Options, inspect::Secrets, is_secret_field,
-    mask_value, parse_path,
+    FlagDefinition, FlagReader, MASKED_PLACEHOLDER, Reader, Segment, format_path, host::Options, inspect::Secrets,
+    is_secret_field, mask_value, parse_path,
 };
 
 use crate::{
@@ -94,8 +94,8 @@ impl Section {
             let FlagDefinition { description, allow, deny, .. } = definition;
             for (field, texts) in [("description", std::slice::from_mut(description)), ("allow", allow), ("deny", deny)]
             {
-                if flag.as_map().and_then(|flag| find_text(flag.get(field)?, MASKED)).is_some() {
-                    texts.fill(MASKED.into());
+                if flag.as_map().and_then(|flag| find_text(flag.get(field)?, MASKED_PLACEHOLDER)).is_some() {
+                    texts.fill(MASKED_PLACEHOLDER.into());
                 }
             }
         }

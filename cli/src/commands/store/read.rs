@@ -2,10 +2,13 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use clap::Args;
 use dagstack_config::{
-    MASKED, Value, format_path,
+    MASKED_PLACEHOLDER, Value, format_path,
     inspect::{Secrets, to_inline},
     mask_value, parse_path,
-    store::{Code, Revision, Store, StoreError, StoreOptions, Summary, format_value, masked, secret_paths},
+    store::{
+        Store, StoreError, StoreErrorCode, StoreOptions, StoreRevision, StoreSummary, format_value, masked,
+        secret_paths,
+    },
 };
 use serde_json::json;
 
@@ -45,7 +48,8 @@ impl Get {
         let (value, hidden) = self.read(&options.variables(&self.variables).open()?)?;
         let path = self.path.unwrap_or_default();
         let segments = parse_path(&path)?;
-        let absent = || StoreError::new(Code::NotFound, format!("the value of '{}' has no '{path}'", self.id));
+        let absent =
+            || StoreError::new(StoreErrorCode::NotFound, format!("the value of '{}' has no '{path}'", self.id));
         let real = value_at(&value, &segments).ok_or_else(absent)?;
         let shown = if shared.secrets() == Secrets::Revealed { Some(real) } else { value_at(&hidden, &segments) };
         match shown {
@@ -68,8 +72,9 @@ impl Get {
             let value = store.get(&self.id)?;
             // The templates say what to mask, so they must be the ones that were expanded.
             if store.schema(&self.id)?.revision == stored.summary.revision {
-                let masks: Vec<_> = secret_paths(&stored.value).into_iter().map(|path| (path, MASKED.into())).collect();
-                let hidden = with_edits(&mask_value("", &value), &masks).unwrap_or_else(|_| MASKED.into());
+                let masks: Vec<_> =
+                    secret_paths(&stored.value).into_iter().map(|path| (path, MASKED_PLACEHOLDER.into())).collect();
+                let hidden = with_edits(&mask_value("", &value), &masks).unwrap_or_else(|_| MASKED_PLACEHOLDER.into());
                 return Ok((value, hidden));
             }
         }
@@ -78,7 +83,7 @@ impl Get {
 
 pub fn list(store: &Store, shared: &Shared, out: &mut Screen) -> Outcome<()> {
     let entries = store.list()?;
-    let row = |Summary { id, name, revision, updated_at, updated_by, .. }| {
+    let row = |StoreSummary { id, name, revision, updated_at, updated_by, .. }| {
         [id, revision.to_string(), time(updated_at), updated_by, name]
     };
     if shared.json {
@@ -92,7 +97,7 @@ pub fn list(store: &Store, shared: &Shared, out: &mut Screen) -> Outcome<()> {
 pub fn schema(store: &Store, id: &str, shared: &Shared, out: &mut Screen) -> Outcome<()> {
     let unknown = || {
         let message = format!("the schema of '{id}' is not known until its component registers it");
-        StoreError::new(Code::SchemaUnavailable, message)
+        StoreError::new(StoreErrorCode::SchemaUnavailable, message)
     };
     let schema = store.schema(id)?.schema.ok_or_else(unknown)?;
     if shared.json {
@@ -113,7 +118,7 @@ pub fn history(store: &Store, id: &str, shared: &Shared, out: &mut Screen) -> Ou
         return Ok(());
     }
     let (mut old, mut old_shown) = (Value::Null, Value::Null);
-    for Revision { revision, at, by, action, value, .. } in store.history(id, true)? {
+    for StoreRevision { revision, at, by, action, value, .. } in store.history(id, true)? {
         let shown = if reveal { value.clone() } else { masked(&value) };
         out.styled(STRONG, &format!("revision {revision}")).text(": ").text(json!(action).as_str().unwrap_or_default());
         out.text(" by ").text(&by).text(" ").styled(FAINT, &time(at)).end_line();

@@ -6,10 +6,10 @@ use std::{
 
 use clap::{Args, ValueHint};
 use dagstack_config::{
-    MASKED, Value, format_path,
+    MASKED_PLACEHOLDER, Value, format_path,
     inspect::Secrets,
     limits, parse_path,
-    store::{Code, Registration, Result, Store, StoreError, StoreOptions, parse_value},
+    store::{Registration, Result, Store, StoreError, StoreErrorCode, StoreOptions, parse_value},
 };
 use serde_json::json;
 
@@ -114,15 +114,15 @@ impl Set {
         let began = Instant::now();
         loop {
             let entry = store.entry(&self.id)?;
-            let value = with_edits(&entry.value, edit).map_err(|why| StoreError::new(Code::NotFound, why))?;
+            let value = with_edits(&entry.value, edit).map_err(|why| StoreError::new(StoreErrorCode::NotFound, why))?;
             let may_retry = self.if_revision.is_none() && began.elapsed() < PATIENCE;
             // A revision that is yet to come must not pass for the one that was read.
             if let Some(expected) = self.if_revision.filter(|expected| *expected != entry.summary.revision) {
                 let message = format!("'{}' is at revision {}, not {expected}", self.id, entry.summary.revision);
-                return Err(StoreError::new(Code::Conflict, message));
+                return Err(StoreError::new(StoreErrorCode::Conflict, message));
             }
             match store.set_if(&self.id, value, entry.summary.revision) {
-                Err(error) if error.code == Code::Conflict && may_retry => {}
+                Err(error) if error.code == StoreErrorCode::Conflict && may_retry => {}
                 written => return written,
             }
         }
@@ -139,7 +139,7 @@ impl Register {
         let store = options.open()?;
         let (name, description, known_metadata) = match store.schema(&self.id) {
             Ok(known) => (known.name, known.description, known.metadata),
-            Err(error) if error.code == Code::NotFound => (self.id.clone(), String::new(), Value::Null),
+            Err(error) if error.code == StoreErrorCode::NotFound => (self.id.clone(), String::new(), Value::Null),
             Err(error) => return Err(error.into()),
         };
         let registration = Registration {
@@ -166,11 +166,11 @@ pub fn report(id: &str, state: &str, written: Result<u64>, shared: &Shared, out:
 
 /// The output of `store get`, edited and set again, would overwrite each secret with its mask.
 fn refuse_masks(value: Value, shared: &Shared) -> Outcome<Value> {
-    match find_text(&value, MASKED) {
+    match find_text(&value, MASKED_PLACEHOLDER) {
         Some(path) if shared.secrets() == Secrets::Masked => {
             let subject = if path.is_empty() { "the value".into() } else { format!("'{}'", format_path(&path)) };
             let advice = "get the value with --reveal, or set one part with --path. To store that text, pass --reveal";
-            Err(Failure::Usage(format!("{subject} holds {MASKED}, which would replace a secret; {advice}")))
+            Err(Failure::Usage(format!("{subject} holds {MASKED_PLACEHOLDER}, which would replace a secret; {advice}")))
         }
         _ => Ok(value),
     }

@@ -7,7 +7,7 @@ use ureq::{Body, BodyReader, http::Response};
 
 use super::{tls, too_slow};
 use crate::{
-    MASKED, limits,
+    MASKED_PLACEHOLDER, limits,
     remote::{Failure, Outcome},
 };
 
@@ -97,7 +97,7 @@ impl Reply {
 /// A server's own words, on one short line and without what is `hidden`.
 pub(super) fn fit_to_show<'a>(text: &str, hidden: impl IntoIterator<Item = &'a str>) -> String {
     let hidden = hidden.into_iter().filter(|secret| !secret.is_empty());
-    let text = hidden.fold(text.to_owned(), |text, secret| text.replace(secret, MASKED));
+    let text = hidden.fold(text.to_owned(), |text, secret| text.replace(secret, MASKED_PLACEHOLDER));
     let words: Vec<&str> =
         text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()).collect();
     words.join(" ").chars().take(COMPLAINT_CHARACTERS).collect()

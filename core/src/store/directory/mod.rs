@@ -21,7 +21,7 @@ use self::{
     shelf::Shelf,
 };
 use super::{
-    Fingerprint, Result, StoreError, Summary, Warnings,
+    Fingerprint, Result, StoreError, StoreSummary, Warnings,
     backend::Watch,
     check_id,
     storage::{Current, Decide, FORMAT, Lease, Record, Storage, check_format},
@@ -136,7 +136,7 @@ impl Storage for Directory {
         Ok(Shelf::new(&self.0, id).current()?.current)
     }
 
-    fn summaries(&self) -> Result<Vec<Summary>> {
+    fn summaries(&self) -> Result<Vec<StoreSummary>> {
         let summary = |id: String| {
             let look = Shelf::new(&self.0, &id).current().map_err(|error| self.0.warn_once(&id, error.message));
             Some(look.ok()?.current.entry(&id)?.summary)

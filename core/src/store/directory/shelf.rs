@@ -17,7 +17,7 @@ use crate::{
     Value,
     live::watch::{GRACE, STEADY},
     store::{
-        Action, ENTRY_BYTES, Result, StoreError, registry,
+        ENTRY_BYTES, Result, StoreAction, StoreError, registry,
         storage::{Content, Current, Decide, Record, Write},
     },
     sync::lock,
@@ -132,7 +132,7 @@ impl<'a> Shelf<'a> {
         let same_value = look
             .current
             .live()
-            .filter(|old| record.action == Action::Register && old.content.value == record.content.value);
+            .filter(|old| record.action == StoreAction::Register && old.content.value == record.content.value);
         // A component that starts must not undo an edit that its operator has yet to correct.
         let leaves_file = self.agrees(&look.found, Some(record).filter(|record| !record.action.removes()))
             || (same_value.is_some() && look.current.fault.is_some());
@@ -177,7 +177,7 @@ impl<'a> Shelf<'a> {
             return Ok(self.settled(self.journal.current()?, found));
         }
         let (edit, wait) = match &found {
-            Found::Missing => (Ok((Action::Delete, Content::default())), self.time_to_count_as_gone()),
+            Found::Missing => (Ok((StoreAction::Delete, Content::default())), self.time_to_count_as_gone()),
             Found::Unreadable(fault) => (Err(fault.clone()), Duration::ZERO),
             Found::Bytes(bytes) => {
                 let known = current.live().map(|record| record.content.clone());
@@ -190,7 +190,7 @@ impl<'a> Shelf<'a> {
                     }
                     let refusal = registry::check(self.id, &content, current.live_schema()).err();
                     current.refused = refusal.as_ref().map(|_| content.value.clone());
-                    refusal.map_or(Ok((Action::Edit, content)), |error| {
+                    refusal.map_or(Ok((StoreAction::Edit, content)), |error| {
                         Err(format!("{}: {}", self.path.display(), error.message))
                     })
                 });

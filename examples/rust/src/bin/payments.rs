@@ -1,6 +1,6 @@
 //! Killing a flag stops the new code, but the old code must still read what the new code wrote.
 
-use dagstack_config::{Config, Flags, MemorySource, Result, check_rollback};
+use dagstack_config::{Config, Flags, InMemorySource, Result, check_rollback};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -28,7 +28,7 @@ fn report(when: &str, payments: &[Value]) {
 }
 
 fn main() -> Result<()> {
-    let source = MemorySource::new(json!({"flags": {FLAG: {"allow": ["vip-1"]}}}));
+    let source = InMemorySource::new(json!({"flags": {FLAG: {"allow": ["vip-1"]}}}));
     let flags = Config::builder().source(source).load()?.flags("flags")?;
 
     let mut payments = vec![pay(&flags, "p-1", "customer-7", 500)?, pay(&flags, "p-2", "vip-1", 900)?];
