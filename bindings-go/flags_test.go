@@ -90,3 +90,11 @@ func TestTheRollbackCheckStreamsAndSurvivesAPanic(t *testing.T) {
 	})
 	equal(t, found, []config.Violation{{Index: 2, Detail: "two"}, {Index: 5, Detail: "panic: five"}})
 }
+
+func TestAnIDKeepsItsSpellingThroughASourceThatWrapsAFile(t *testing.T) {
+	path := writeFile(t, "app.yaml", "flags: {f: {deny: [007, 0x1F, 1.50, -5, 42]}}\nmodes: {allow: [007], owner: me}")
+	cfg := must(loadFrom(funcSource{load: config.NewYamlFileSource(path).Load}))
+	defer cfg.Close()
+	equal(t, must(cfg.Flags("flags")).List()["f"].Deny, []string{"-5", "007", "0x1F", "1.50", "42"})
+	equal(t, must(cfg.GetList("modes.allow")), []any{7})
+}

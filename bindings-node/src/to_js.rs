@@ -68,7 +68,7 @@ pub fn unresolved(env: &Env, layers: host::Loader) -> Outcome<Unresolved<'_>> {
         default: written.default,
         origin_source: written.source_id,
     });
-    Ok((value(env, &tree)?, references.collect()))
+    Ok((value(env, &host::with_ids_as_text(&tree).unwrap_or(tree))?, references.collect()))
 }
 
 fn is_exact_in_json(item: &Value) -> bool {

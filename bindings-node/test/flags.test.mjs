@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { Readable } from "node:stream";
 import test from "node:test";
 import { fileURLToPath } from "node:url";
-import { Config, FlagReason, checkRollback } from "@dagstack/config";
+import { Config, FlagReason, YamlFileSource, checkRollback } from "@dagstack/config";
 import { configOf, failure, printed, save, until, writeFiles } from "./support.mjs";
 
 const flagsOf = (flags) => configOf({ flags }).flags();
@@ -72,4 +72,13 @@ test("the payments example finds one violation, before and after the kill", () =
   const example = fileURLToPath(new URL("../../examples/node/payments.mjs", import.meta.url));
   const lines = ["before", "after"].map((when) => `${when} the kill: record 1 (p-2): no amount_cents\n`);
   assert.equal(execFileSync(process.execPath, [example], { encoding: "utf8" }), lines.join(""));
+});
+
+test("an id keeps its spelling through a source that wraps a file", async (t) => {
+  const text = "flags: {f: {deny: [007, 0x1F, 1.50, -5, 42]}}\nmodes: {allow: [007], owner: me}";
+  const file = new YamlFileSource(writeFiles(t, { "a.yaml": text })[0]);
+  const wrapper = { id: "wrapper", interpolate: false, load: async () => structuredClone(await file.load()) };
+  const config = await Config.loadFrom([wrapper]);
+  assert.deepEqual(config.flags().list().get("f").deny.toSorted(), ["-5", "007", "0x1F", "1.50", "42"]);
+  assert.deepEqual(config.get("modes.allow"), [7]);
 });

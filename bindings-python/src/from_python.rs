@@ -74,11 +74,11 @@ impl Converter {
             Ok(self.builder.scalar(Value::Bool(flag.is_true()))?)
         } else if let Ok(integer) = object.cast::<PyInt>() {
             match integer.extract() {
-                Ok(integer) => Ok(self.builder.scalar(Value::Int(integer))?),
+                Ok(integer) => self.add_number(Value::Int(integer), object),
                 Err(_) => Ok(self.builder.big_integer(&digits(integer)?)?),
             }
         } else if let Ok(number) = object.cast::<PyFloat>() {
-            Ok(self.builder.number(number.value())?)
+            self.add_number(Value::number(number.value()), object)
         } else if is_sequence(object) {
             self.builder.open_list()?;
             for item in object.try_iter()? {
@@ -111,6 +111,13 @@ impl Converter {
             self.add(&item)?;
         }
         Ok(self.builder.close()?)
+    }
+
+    fn add_number(&mut self, number: Value, object: &Bound<'_, PyAny>) -> Result<()> {
+        match spelling(object)? {
+            Some(text) => Ok(self.builder.spelt_number(number, &text)?),
+            None => Ok(self.builder.scalar(number)?),
+        }
     }
 
     fn add_text(&mut self, text: &Bound<'_, PyString>) -> Result<()> {
@@ -187,4 +194,13 @@ fn is_substituted(text: &Bound<'_, PyString>) -> PyResult<bool> {
         return Ok(false);
     }
     text.is_instance(CLASS.import(text.py(), "dagstack.config._substituted", "Substituted")?)
+}
+
+fn spelling(number: &Bound<'_, PyAny>) -> PyResult<Option<String>> {
+    static CLASS: Once<Py<PyAny>> = Once::new();
+    let is_plain = number.is_exact_instance_of::<PyInt>() || number.is_exact_instance_of::<PyFloat>();
+    if is_plain || !number.is_instance(CLASS.import(number.py(), "dagstack.config._spelt", "Spelt")?)? {
+        return Ok(None);
+    }
+    number.getattr("spelling")?.extract()
 }

@@ -8,7 +8,7 @@ use pyo3::types::{PyDict, PyString};
 use crate::environment::with_environment;
 use crate::errors::{Failure, Result};
 use crate::from_python::{Purpose, canonical_json, is_container, to_value};
-use crate::to_python::{Object, ToPython};
+use crate::to_python::{Object, ToPython, layer};
 
 /// Merge `trees`, lowest priority first.
 #[pyfunction]
@@ -17,14 +17,14 @@ pub fn deep_merge_all<'py>(py: Python<'py>, trees: Vec<Object<'py>>) -> Result<O
     for tree in trees {
         merged = dagstack_config::deep_merge(&merged, &to_value(&tree, Purpose::Layer)?);
     }
-    Ok(merged.to_python(py)?)
+    Ok(layer(py, &merged)?)
 }
 
 /// Return a copy of the value at `path` in `tree`.
 #[pyfunction]
 pub fn navigate<'py>(tree: &Object<'py>, path: &str) -> Result<Object<'py>> {
     let found = dagstack_config::navigate(&to_value(tree, Purpose::Layer)?, path)?;
-    Ok(found.to_python(tree.py())?)
+    Ok(layer(tree.py(), &found)?)
 }
 
 /// Split `path` into keys and indices. `[*]`, the whole list, adds no step.

@@ -13,7 +13,7 @@ use crate::environment::{Environment, with_environment};
 use crate::errors::{Failure, Result, to_core};
 use crate::from_python::described;
 use crate::once::intern;
-use crate::to_python::{Object, ToPython};
+use crate::to_python::{Object, ToPython, layer};
 
 /// A value, its version and its expiry.
 type Found = (String, Option<String>, Option<SystemTime>);
@@ -77,7 +77,7 @@ fn found(secret: SecretValue) -> Found {
 
 /// The tree, with a `SecretRef` in the place of each reference.
 pub fn with_references<'py>(py: Python<'py>, unresolved: &Unresolved) -> PyResult<Object<'py>> {
-    let tree = unresolved.tree.to_python(py)?;
+    let tree = layer(py, &unresolved.tree)?;
     for written in &unresolved.references {
         let class = py.import("dagstack.config.secrets")?.getattr("SecretRef")?;
         let reference = class.call1((&written.scheme, &written.path, &written.default, &written.source_id))?;

@@ -1,6 +1,6 @@
 //! The core's values as Python objects. Every list and dictionary made here is new.
 
-use dagstack_config::host::Typed;
+use dagstack_config::host::{Typed, with_ids_as_text};
 use dagstack_config::{List, SignedDuration, Value};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDelta, PyDict, PyFloat, PyInt, PyList, PyString};
@@ -85,6 +85,33 @@ impl ToPython for SignedDuration {
         let parts = [seconds / SECONDS_IN_DAY, seconds % SECONDS_IN_DAY, micros % MICROS_IN_SECOND];
         let [days, seconds, micros] = parts.map(|part| part as i32);
         Ok(PyDelta::new(py, days, seconds, micros, true)?.into_any())
+    }
+}
+
+/// A tree that may come back as a source's. A customer id such as `007` is a number that keeps its spelling.
+pub fn layer<'py>(py: Python<'py>, tree: &Value) -> PyResult<Object<'py>> {
+    with_ids_as_text(tree).map_or_else(|| tree.to_python(py), |as_text| Spelt(tree, &as_text).to_python(py))
+}
+
+/// A value, and the same with its ids as text.
+struct Spelt<'a>(&'a Value, &'a Value);
+
+impl ToPython for Spelt<'_> {
+    fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        match *self {
+            Spelt(Value::Map(map), Value::Map(texts)) => {
+                let entries = map.iter().zip(texts.iter()).map(|((key, item), (_, text))| (key, Spelt(item, text)));
+                dict(py, entries.collect::<Vec<_>>().iter().map(|(key, item)| (*key, item)))
+            }
+            Spelt(Value::List(items), Value::List(texts)) => {
+                let items = items.iter().zip(texts.iter()).map(|(item, text)| Spelt(item, text));
+                list(py, items.collect::<Vec<_>>().iter())
+            }
+            Spelt(number @ (Value::Int(_) | Value::Float(_)), Value::String(text)) => {
+                py.import("dagstack.config._spelt")?.call_method1("spelt", (number.to_python(py)?, text.as_str()))
+            }
+            Spelt(value, _) => value.to_python(py),
+        }
     }
 }
 

@@ -1,5 +1,7 @@
+import copy
 import gc
 import itertools
+import pickle
 import types
 from pathlib import Path
 
@@ -8,7 +10,8 @@ from openfeature import api
 from openfeature.evaluation_context import EvaluationContext
 from openfeature.event import ProviderEvent
 
-from dagstack.config import Config, ConfigError, FlagReason, Flags, Violation, check_rollback
+from dagstack.config import Config, ConfigError, FlagReason, Flags, Violation, YamlFileSource, check_rollback
+from dagstack.config.merge import deep_merge
 from dagstack.config.openfeature import DagstackProvider
 
 TEXT = """
@@ -34,6 +37,30 @@ def test_an_evaluation_is_a_value_with_an_enum_for_its_reason(load):
     )
     with pytest.raises(TypeError):
         flags.enabled("plain", 7)
+
+
+class Merging(YamlFileSource):
+    def load(self):
+        return deep_merge(copy.deepcopy(super().load()), {"extra": 1})
+
+
+@pytest.mark.parametrize(
+    "load_again",
+    [
+        lambda path: pickle.loads(pickle.dumps(Config.load(path))),
+        lambda path: Config(Config.load(path).view()),
+        lambda path: Config(YamlFileSource(path).load()),
+        lambda path: Config.load_from([Merging(path)]),
+    ],
+    ids=["pickle", "view", "tree", "overridden load"],
+)
+def test_an_id_keeps_its_spelling_in_a_copy(tmp_path, load_again):
+    path = tmp_path / "app.yaml"
+    path.write_text("flags: {f: {percentage: 100, deny: [007, 0x1F, 1.50, 1e3, -5, 42]}}")
+    config = load_again(path)
+    assert set(config.flags().list()["f"]["deny"]) == {"007", "0x1F", "1.50", "1e3", "-5", "42"}
+    assert [config.flags().enabled("f", id) for id in ("007", "7")] == [False, True]
+    assert config.get("flags.f.deny") == [7, 31, 1.5, 1000, -5, 42]
 
 
 def test_set_takes_what_list_gives_and_sets_of_ids(load):

@@ -116,6 +116,7 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// What a binding for another language needs, and a Rust program does not.
 pub mod host {
     pub use crate::{
+        flags::with_ids_as_text,
         live::{
             Batch, Edit, Engine, Event, FlagEdit, Host, INACTIVE_REASON, Interest, Loaded, Loader, NoOwnSecrets,
             Notice, Options, Restore, SecretHost, SecretRequest, SourceIndex, Stamp, SubscriptionId, Wanted,

@@ -1,6 +1,6 @@
 //! The operations on secret sources, and on the secrets that a change wants.
 
-use dagstack_config::host::{Host, Unresolved, Wanted, resolve_variable};
+use dagstack_config::host::{Host, Unresolved, Wanted, resolve_variable, with_ids_as_text};
 use dagstack_config::{Result, SecretBackend, SecretValue};
 
 use crate::object::{Object, Slot, variant};
@@ -49,7 +49,7 @@ impl Output {
     }
 
     pub fn unresolved(&mut self, unresolved: &Unresolved) {
-        self.value(&unresolved.tree);
+        self.value(with_ids_as_text(&unresolved.tree).as_ref().unwrap_or(&unresolved.tree));
         self.count(unresolved.references.len());
         for reference in &unresolved.references {
             self.steps(&reference.at);

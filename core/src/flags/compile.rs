@@ -17,7 +17,7 @@ use crate::{
     tree::Node,
 };
 
-const FIELDS: [&str; 6] = ["default", "percentage", "allow", "deny", "killed", "description"];
+pub(super) const FIELDS: [&str; 6] = ["default", "percentage", "allow", "deny", "killed", "description"];
 
 pub(crate) struct FlagSet {
     /// As the tree spells it.

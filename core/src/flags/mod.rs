@@ -4,6 +4,7 @@ mod compile;
 mod definition;
 mod evaluate;
 mod rollback;
+mod spelling;
 
 use std::{fmt, sync::Arc};
 
@@ -14,6 +15,7 @@ pub use evaluate::{Evaluation, FlagReason, flag_bucket};
 #[cfg(feature = "http")]
 pub(crate) use evaluate::{FNV_OFFSET, fnv};
 pub use rollback::{Violation, check_rollback};
+pub use spelling::with_ids_as_text;
 
 use crate::Result;
 

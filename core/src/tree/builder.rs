@@ -64,6 +64,12 @@ impl TreeBuilder {
         self.scalar(Value::number(number))
     }
 
+    /// Adds a number together with how a file wrote it; see [`with_ids_as_text`](crate::host::with_ids_as_text).
+    pub fn spelt_number(&mut self, number: Value, spelling: &str) -> Result<()> {
+        self.bytes += spelling.len();
+        self.add(Node::from(number).noted(Notes { spelling: Some(spelling.into()), ..Notes::default() }))
+    }
+
     /// Adds an integer given as decimal digits. Past 64 bits it reads as a string, as it does in a file.
     pub fn big_integer(&mut self, digits: &str) -> Result<()> {
         if let Ok(number) = digits.parse() {
