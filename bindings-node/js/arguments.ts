@@ -1,5 +1,5 @@
 // Checks for callers that the compiler does not check. Messages name types, never values.
-import type { Variables } from "./native.js";
+import { addon, type Variables } from "./native.js";
 import type { EnvMap } from "./types.js";
 
 export function wrongType(name: string, expected: string, value: unknown): TypeError {
@@ -20,6 +20,17 @@ export function checkBoolean(name: string, value: unknown): boolean {
 export function checkObject(name: string, value: unknown): void {
   if (typeof value !== "object" || value === null || Array.isArray(value)) {
     throw wrongType(name, "an object", value);
+  }
+}
+
+/** Refuses any property but `known`, so that a misspelt option is not silently left at its default. */
+export function checkOptions(name: string, options: unknown, known: readonly string[]): void {
+  checkObject(name, options);
+  for (const key of Object.keys(options as object)) {
+    if (known.includes(key)) continue;
+    const near = addon.likelyTypo(key, known);
+    const advice = near === null ? `it takes ${known.join(", ")}` : `is it a misspelling of '${near}'?`;
+    throw new TypeError(`${name} has no '${key}'; ${advice}`);
   }
 }
 

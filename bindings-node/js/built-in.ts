@@ -1,5 +1,5 @@
 // The sources that the core reads. Each is a description for it, and prints only its id.
-import { checkBoolean, checkObject, checkString, filePath, listOf, toJson, variablesIn } from "./arguments.js";
+import { checkBoolean, checkOptions, checkString, filePath, listOf, toJson, variablesIn } from "./arguments.js";
 import { addon, core, errorOf, type Loader, type Prepared, type SourceSpec, type Variables } from "./native.js";
 import { KUBERNETES_ACCESS, checkHeaders, checkMilliseconds, checkPath, checkTls, checkUrl } from "./options.js";
 import { fieldsOf, type Check } from "./options.js";
@@ -81,8 +81,8 @@ export abstract class BuiltInSource implements ConfigSource {
   }
 }
 
-function interpolateOption(options: FileSourceOptions): boolean {
-  checkObject("options", options);
+function interpolateOption(options: FileSourceOptions, ...others: string[]): boolean {
+  checkOptions("options", options, ["env", "interpolate", ...others]);
   return checkBoolean("interpolate", options.interpolate ?? true);
 }
 
@@ -107,7 +107,7 @@ export class DirectorySource extends BuiltInSource {
   constructor(files: readonly string[], options: DirectorySourceOptions = {}) {
     const spec = {
       kind: "directory",
-      interpolate: interpolateOption(options),
+      interpolate: interpolateOption(options, "dirEnv", "dirs"),
       files: listOf("files", files, (name) => checkString("a name in files", name)),
       dir_env: options.dirEnv === undefined ? null : checkString("dirEnv", options.dirEnv),
       dirs: options.dirs === undefined ? undefined : listOf("dirs", options.dirs, filePath),
@@ -119,7 +119,7 @@ export class DirectorySource extends BuiltInSource {
 /** Environment variables as a layer: with the prefix `APP_`, `APP_DB_POOLSIZE` overrides `db.pool_size`. */
 export class EnvSource extends BuiltInSource {
   constructor(prefix: string, options: EnvSourceOptions = {}) {
-    checkObject("options", options);
+    checkOptions("options", options, ["env"]);
     super({ kind: "env", prefix: checkString("prefix", prefix) }, options.env, "local");
   }
 }

@@ -32,7 +32,7 @@ export class Config extends Reader implements Disposable {
    * Every secret is resolved before the promise is.
    */
   static async load(path: string | URL | readonly (string | URL)[], options: LoadOptions = {}): Promise<Config> {
-    const load = new Load(options);
+    const load = new Load(options, !Array.isArray(path));
     try {
       load.addFiles(path, options);
       return new Config(await load.finish());
@@ -43,7 +43,7 @@ export class Config extends Reader implements Disposable {
 
   /** {@link Config.load} without a promise. A secret that must be waited for is `secret_backend_unavailable`. */
   static loadSync(path: string | URL | readonly (string | URL)[], options: LoadOptions = {}): Config {
-    const load = new Load(options);
+    const load = new Load(options, !Array.isArray(path));
     try {
       load.addFiles(path, options);
       return new Config(load.finishSync());

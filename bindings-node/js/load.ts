@@ -1,4 +1,4 @@
-import { checkBoolean, checkObject, checkString, filePath, isThenable, listOf } from "./arguments.js";
+import { checkBoolean, checkObject, checkOptions, checkString, filePath, isThenable, listOf } from "./arguments.js";
 import { toJson, variablesIn, wrongType } from "./arguments.js";
 import { BuiltInSource, DESCRIBE, addOffLoop, type Description } from "./built-in.js";
 import { ConfigError } from "./errors.js";
@@ -8,6 +8,9 @@ import { addon, core, type Loader, type SourceSpec, type Variables, type Wanted 
 import { OwnSource, type Source } from "./own-source.js";
 import { Resolver, type AnySecretSource } from "./resolver.js";
 import type { EnvMap, LoadFromOptions, LoadOptions } from "./types.js";
+
+const OPTIONS = ["env", "secretSources", "logger", "watch", "looseKeys", "exactKeys", "frozen"];
+const LAYERED_OPTIONS = [...OPTIONS, "dagstackEnv"];
 
 /** One load under way: layers go in, lowest first, and a live configuration comes out. */
 export class Load {
@@ -20,8 +23,9 @@ export class Load {
   readonly #environments: Variables[] = [];
   readonly #ownSources: OwnSource[] = [];
 
-  constructor(options: LoadFromOptions) {
-    checkObject("options", options);
+  /** Only a load of one file with its layers takes `dagstackEnv`. */
+  constructor(options: LoadFromOptions, isLayered = false) {
+    checkOptions("options", options, isLayered ? LAYERED_OPTIONS : OPTIONS);
     this.#env = options.env;
     this.#warn = warnerFor(options.logger);
     this.#loader = new addon.Loader(coreOptions(options));
@@ -166,13 +170,12 @@ function coreOptions({ watch, looseKeys = false, exactKeys = [], frozen = [] }: 
 }
 
 function fileSpecs(paths: unknown, options: LoadOptions): SourceSpec[] {
-  const interpolate = checkBoolean("interpolate", options.interpolate ?? true);
   if (Array.isArray(paths)) {
-    return Array.from(paths, (path) => ({ kind: "file", path: filePath(path), format: null, interpolate }));
+    return Array.from(paths, (path) => ({ kind: "file", path: filePath(path), format: null, interpolate: true }));
   }
   const names: unknown = options.dagstackEnv === null ? "" : (options.dagstackEnv ?? null);
   if (names !== null && typeof names !== "string") {
     throw wrongType("dagstackEnv", "a string or null", names);
   }
-  return [{ kind: "layered", path: filePath(paths), dagstack_env: names, interpolate }];
+  return [{ kind: "layered", path: filePath(paths), dagstack_env: names, interpolate: true }];
 }

@@ -209,6 +209,7 @@ interface Addon {
   /** The result is under the key `merged`. */
   deepMerge(layers: readonly unknown[]): Unresolved;
   maskedPlaceholder(): string;
+  likelyTypo(wanted: string, names: readonly string[]): string | null;
   isSecretField(name: string): boolean;
   maskValue(name: string, value: unknown): ConfigValue;
   parsePath(path: string): Step[];

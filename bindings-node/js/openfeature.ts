@@ -26,6 +26,8 @@ export class DagstackProvider implements Provider {
   #subscription: Subscription | undefined;
 
   constructor(config: Config, options: DagstackProviderOptions = {}) {
+    const unknown = Object.keys(options).find((key) => key !== "path");
+    if (unknown !== undefined) throw new TypeError(`options has no '${unknown}'; it takes path`);
     this.#config = config;
     this.#flags = config.flags(options.path);
   }

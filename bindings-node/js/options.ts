@@ -1,6 +1,6 @@
 // Turns the options of a source that talks to a server into the core's fields. Types are checked here, where a
 // message can avoid quoting a credential; every other rule is the core's.
-import { checkBoolean, checkObject, checkString, filePath, wrongType } from "./arguments.js";
+import { checkBoolean, checkObject, checkOptions, checkString, filePath, wrongType } from "./arguments.js";
 
 export type Check = (name: string, value: unknown) => unknown;
 
@@ -11,12 +11,8 @@ export function fieldsOf(
   checks: Readonly<Record<string, Check>>,
   required: readonly string[] = [],
 ): object {
-  checkObject(name, options);
+  checkOptions(name, options, Object.keys(checks));
   const given = options as Record<string, unknown>;
-  const unknown = Object.keys(given).find((key) => !Object.hasOwn(checks, key));
-  if (unknown !== undefined) {
-    throw new TypeError(`${name} has no '${unknown}'; it takes ${Object.keys(checks).join(", ")}`);
-  }
   const fields: Record<string, unknown> = {};
   for (const [key, check] of Object.entries(checks)) {
     const value = given[key] ?? undefined;

@@ -1,4 +1,4 @@
-import { checkBoolean, checkString } from "./arguments.js";
+import { checkBoolean, checkOptions, checkString } from "./arguments.js";
 import { copy } from "./copy.js";
 import { addon, core, type Getter } from "./native.js";
 import { readSection } from "./section.js";
@@ -141,6 +141,7 @@ export class Reader {
 
   /** A copy of everything this reader sees, with secrets masked. */
   snapshot(options: SnapshotOptions = {}): ConfigTree {
+    checkOptions("options", options, ["includeSecrets"]);
     const includeSecrets = checkBoolean("includeSecrets", options.includeSecrets ?? false);
     return core(() => addon.snapshot(this.#holder.view.handle, includeSecrets));
   }

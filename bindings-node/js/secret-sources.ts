@@ -1,5 +1,5 @@
 // The built-in secret sources. Each prints only its scheme and its id.
-import { checkFunction, checkObject, checkString, filePath, toJson, variablesIn } from "./arguments.js";
+import { checkFunction, checkOptions, checkString, filePath, toJson, variablesIn } from "./arguments.js";
 import { PreparedSource } from "./built-in.js";
 import { ConfigError } from "./errors.js";
 import { addon, core, errorOf, type Backend, type Variables } from "./native.js";
@@ -32,7 +32,7 @@ export class EnvSecretSource implements SecretSource {
   readonly #variables: Variables | undefined;
 
   constructor(options: EnvSecretSourceOptions = {}) {
-    checkObject("options", options);
+    checkOptions("options", options, ["lookup"]);
     const { lookup } = options;
     if (lookup === undefined) return;
     checkFunction("lookup", lookup);
@@ -83,6 +83,7 @@ export abstract class BuiltInSecretSource implements SecretSource {
   /** Fetches `path[?query][#field]` on the thread pool, outside any configuration. */
   async resolve(path: string, context?: ResolveContext): Promise<SecretValue> {
     checkString("path", path);
+    if (context !== undefined) checkOptions("context", context, ["attempt", "deadline", "signal"]);
     context?.signal?.throwIfAborted();
     const outcome = await within(context, this.id, addon.resolveSecret(this.#backend, path));
     if (outcome.error) throw errorOf(outcome.error);

@@ -1,5 +1,5 @@
 // What a secret source is, what it is asked and what it gives.
-import { checkObject, checkString } from "./arguments.js";
+import { checkOptions, checkString } from "./arguments.js";
 import { addon, type SecretFields, type Unresolved } from "./native.js";
 import type { ConfigValue } from "./types.js";
 
@@ -74,7 +74,7 @@ export type SecretRefInit = Pick<SecretRefFields, "scheme" | "path"> & {
 
 /** Makes a {@link SecretRef}. */
 export function makeSecretRef(init: SecretRefInit): SecretRef {
-  checkObject("a reference", init);
+  checkOptions("a reference", init, ["scheme", "path", "default", "originSource", "__secretRef"]);
   const fields: SecretRefFields = {
     __secretRef: true,
     scheme: checkString("scheme", init.scheme),

@@ -1,4 +1,4 @@
-import { checkBoolean, checkObject, checkString, variablesIn } from "./arguments.js";
+import { checkBoolean, checkOptions, checkString, variablesIn } from "./arguments.js";
 import { addon, core } from "./native.js";
 import { withReferences } from "./secrets.js";
 import type { ConfigTree } from "./types.js";
@@ -55,7 +55,7 @@ export class InMemorySource implements ConfigSource {
   readonly #tree: ConfigTree;
 
   constructor(tree: ConfigTree, options: InMemorySourceOptions = {}) {
-    checkObject("options", options);
+    checkOptions("options", options, ["id", "interpolate"]);
     this.id = checkString("id", options.id ?? "in-memory");
     this.interpolate = checkBoolean("interpolate", options.interpolate ?? false);
     this.#tree = tree;

@@ -1,4 +1,4 @@
-import { checkBoolean, checkFunction, checkObject, checkString, listOf, toJson } from "./arguments.js";
+import { checkBoolean, checkFunction, checkOptions, checkString, listOf, toJson } from "./arguments.js";
 import { variablesIn, wrongType } from "./arguments.js";
 import { PreparedSource } from "./built-in.js";
 import { warnerFor, type Warn } from "./log.js";
@@ -34,11 +34,12 @@ export class Store implements AsyncDisposable {
 
   /** Opens a directory (by default the bootstrap file's, or `./config`), `etcd://…`, or a server's URL. */
   static async open(location?: string | URL, options: StoreOptions = {}): Promise<Store> {
-    checkObject("options", options);
+    checkOptions("options", options, [...Object.keys(OPTIONS), "env", "logger", "secretSources"]);
     const { env, logger, secretSources = [], ...own } = options;
     const warn = warnerFor(logger);
     const isServer = location instanceof URL && location.protocol !== "file:";
-    const fields = fieldsOf("options", { ...own, location: isServer ? location.href : location }, OPTIONS);
+    const given = { ...own, location: isServer ? location.href : location };
+    const fields = fieldsOf("options", given, { location: checkPath, ...OPTIONS });
     const spec = toJson({ ...fields, queue_warnings: true });
     const backends = listOf("secretSources", secretSources, backendOf);
     return new Store(await answerTo(() => native.storeOpen(spec, backends, variablesIn(env))), env, warn);
@@ -52,7 +53,7 @@ export class Store implements AsyncDisposable {
     description = "",
     options: RegisterOptions = {},
   ): Promise<number> {
-    fieldsOf("options", options, { initialValue: asGiven, seed: asGiven, metadata: asGiven });
+    checkOptions("options", options, ["initialValue", "seed", "metadata"]);
     const values = [schema, options.metadata ?? null, options.seed ?? null, options.initialValue ?? null];
     const labels = [checkString("name", name), checkString("description", description)] as const;
     return this.#call(() => native.storeRegister(this.#store, checkString("id", id), ...labels, values));
@@ -156,10 +157,6 @@ function logWarnings(warnings: Warnings, warn: Warn): () => void {
   return log;
 }
 
-function asGiven(_: string, value: unknown): unknown {
-  return value;
-}
-
 function checkStrings(name: string, value: unknown): string[] {
   return listOf(name, value, (item) => checkString(`an item of ${name}`, item));
 }
@@ -180,7 +177,6 @@ function backendOf(source: unknown): Backend {
 }
 
 const OPTIONS = {
-  location: checkPath,
   bootstrap: checkPath,
   variables: checkStrings,
   secrets: checkBoolean,

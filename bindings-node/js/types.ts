@@ -137,7 +137,7 @@ export interface EnvSourceOptions {
 }
 
 /** Options of `Config.load`. */
-export interface LoadOptions extends LoadFromOptions, FileSourceOptions {
+export interface LoadOptions extends LoadFromOptions {
   /** Environment layers to apply in place of `DAGSTACK_ENV`, comma-separated; `null` for none. */
   dagstackEnv?: string | null | undefined;
 }

@@ -1,6 +1,6 @@
 //! The core's free functions.
 
-use dagstack_config::host::Loader;
+use dagstack_config::host::{self, Loader};
 use dagstack_config::{Error, Map, ProcessEnvironment, Reason};
 use napi::Env;
 use napi::bindgen_prelude::{ToNapiValue, Unknown};
@@ -53,6 +53,11 @@ pub fn deep_merge<'env>(env: &'env Env, layers: Vec<Unknown<'_>>) -> napi::Resul
         }
         to_js::unresolved(env, loader)
     })
+}
+
+#[napi(catch_unwind)]
+pub fn likely_typo(wanted: String, names: Vec<String>) -> Option<String> {
+    host::likely_typo(&wanted, names.iter().map(String::as_str)).map(String::from)
 }
 
 #[napi(catch_unwind)]

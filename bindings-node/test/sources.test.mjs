@@ -13,7 +13,7 @@ test("load takes a path, a URL or a list, and its options", async (t) => {
   const tree = async (path, options) => (await Config.load(path, options)).get("");
   assert.deepEqual(await tree(pathToFileURL(base), { env }), { n: "1", l: 1, p: 1 });
   assert.deepEqual(await tree(base, { env, dagstackEnv: null }), { n: "1", l: 1 });
-  assert.deepEqual(await tree([base, prod], { interpolate: false }), { n: "${N}", p: 1 });
+  assert.deepEqual(await tree([base, prod], { env }), { n: "1", p: 1 });
   await assert.rejects(Config.load(`${base}.absent`), { reason: "source_unavailable" });
   await assert.rejects(Config.load("a\0b"), { reason: "source_unavailable" });
   for (const bad of [[1], ["\uD800"], [base, { env: new Map() }], [base, { logger: {} }], [base, "prod"]]) {

@@ -125,6 +125,7 @@ pub mod host {
         section::{Issue, Section, Shape, Typed},
         source::{SourceSpec, default_directories},
         substitute::escape,
+        suggest::likely_typo,
         tree::TreeBuilder,
     };
 }

@@ -14,7 +14,7 @@ fn comparable(name: &str) -> String {
 }
 
 /// The nearest candidate, if it is near enough to be a slip of the hand.
-pub(crate) fn likely_typo<'a>(wanted: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub fn likely_typo<'a>(wanted: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let near = nearest(wanted, candidates)?;
     let allowed = if wanted.len() > 7 { 2 } else { usize::from(wanted.len() > 4) };
     (strsim::osa_distance(&comparable(wanted), &comparable(near)) <= allowed).then_some(near)
