@@ -5,8 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use dagstack_config::{FlagDefinition, FlagReason, FlagSnapshot, Result, Value};
 
 use crate::Bytes;
+use crate::call::Call;
 use crate::object::{Object, variant};
-use crate::ops::Call;
 use crate::wire::Output;
 
 /// What a flag says for one customer.

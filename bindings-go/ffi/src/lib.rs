@@ -4,12 +4,15 @@
 //! adds an operation and no symbol. Whatever outlives a call is an [`Object`], which the host frees.
 //! Only a flag's evaluation, which cannot afford the encoding, has a function of its own.
 
+mod call;
 mod flags;
 mod host;
 mod live;
+mod load;
 mod meter;
 mod object;
 mod ops;
+mod read;
 mod secrets;
 mod store;
 mod tree;
@@ -20,9 +23,10 @@ use std::{ptr, slice};
 
 use dagstack_config::{Error, Reason};
 
+use call::Call;
 use host::{Caller, Request};
 use object::Object;
-use ops::{Call, Op};
+use ops::Op;
 use wire::{Input, Output};
 
 /// Borrowed bytes.

@@ -3,10 +3,10 @@
 use dagstack_config::host::{Edit, Engine, Event, INACTIVE_REASON, Interest, SourceIndex, Stamp, SubscriptionId};
 use dagstack_config::{Result, Value};
 
+use crate::call::Call;
 use crate::host::EngineHost;
 use crate::internal_error;
 use crate::object::{Object, Slot, variant};
-use crate::ops::Call;
 use crate::wire::Output;
 
 impl<'a> Call<'a> {

@@ -3,8 +3,8 @@
 use dagstack_config::host::{Host, Unresolved, Wanted, resolve_variable, with_ids_as_text};
 use dagstack_config::{Result, SecretBackend, SecretValue};
 
+use crate::call::Call;
 use crate::object::{Object, Slot, variant};
-use crate::ops::Call;
 use crate::wire::Output;
 
 impl<'a> Call<'a> {

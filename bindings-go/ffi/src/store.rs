@@ -9,9 +9,9 @@ use dagstack_config::store::{self, Registration, Store, StoreEventKind, StoreOpt
 use dagstack_config::{Environment, Error, Reason, Result, Value};
 use serde::Serialize;
 
+use crate::call::Call;
 use crate::internal_error;
 use crate::object::{Object, variant};
-use crate::ops::Call;
 use crate::wire::Output;
 
 /// A copy of the host's variables, for the core's own threads, which must not call the host.
