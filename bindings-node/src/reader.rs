@@ -1,7 +1,7 @@
 //! Reads. These are free functions over a handle because a napi-rs method costs eight times more.
 
-use dagstack_config::host::{Issue, Section, Shape};
-use dagstack_config::{FromValue, List, Reader, SafeInt, SignedDuration, Text, Value};
+use dagstack_config::host::{Issue, SafeInt, Section, Shape};
+use dagstack_config::{FromValue, List, Reader, SignedDuration, Text, Value};
 use napi::Env;
 use napi::bindgen_prelude::{Object, ToNapiValue, Unknown};
 use napi_derive::napi;

@@ -173,6 +173,7 @@ impl Error {
     }
 
     /// The operating system's code, when a file could not be read.
+    #[doc(hidden)]
     pub fn os_error(&self) -> Option<i32> {
         self.0.os_error
     }

@@ -75,7 +75,7 @@ pub use api::{
     JsonFileSource, Override, SecretSource, Source, Subscription, YamlFileSource,
 };
 pub use canonical::canonical_json;
-pub use convert::{FromValue, SafeInt};
+pub use convert::FromValue;
 pub use duration::SignedDuration;
 pub use environment::{Environment, ProcessEnvironment};
 pub use error::{Error, Reason, Result};
@@ -116,6 +116,7 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// What a binding for another language needs, and a Rust program does not.
 pub mod host {
     pub use crate::{
+        convert::SafeInt,
         flags::with_ids_as_text,
         live::{
             Batch, Edit, Engine, Event, FlagEdit, Host, INACTIVE_REASON, Interest, Loaded, Loader, NoOwnSecrets,

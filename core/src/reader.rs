@@ -138,6 +138,7 @@ impl Reader {
     }
 
     /// A section converted for a host language's validator; see [`host`](crate::host).
+    #[doc(hidden)]
     pub fn section(&self, path: &str, shape: &Shape) -> Result<Section> {
         Ok(Section::new(self.site(path)?, shape))
     }
@@ -182,11 +183,13 @@ impl Reader {
     }
 
     /// `message`, which other code wrote, without any secret or substituted value of this version.
+    #[doc(hidden)]
     pub fn scrub(&self, message: &str) -> String {
         self.with_state(|state, _| mask::Scrubber::for_node(&state.root, false).scrub(message))
     }
 
     /// The full path of the section that this reader sees; empty for the whole configuration.
+    #[doc(hidden)]
     pub fn path(&self) -> &str {
         &self.own_scope().text
     }

@@ -57,6 +57,7 @@ impl ChangeEvent {
     }
 
     /// `message`, which a callback wrote, without any secret of the old or the new value.
+    #[doc(hidden)]
     pub fn scrub(&self, message: &str) -> String {
         let values = Value::List(self.old_value.iter().chain(&self.new_value).cloned().collect());
         mask::Scrubber::for_node(&values.into(), self.is_secret).scrub(message)

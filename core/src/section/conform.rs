@@ -5,8 +5,8 @@ use super::{
     shape::{Form, field},
 };
 use crate::{
-    FromValue, List, Map, SafeInt, SignedDuration, Text, Value,
-    convert::{mismatch, out_of_range},
+    FromValue, List, Map, SignedDuration, Text, Value,
+    convert::{SafeInt, mismatch, out_of_range},
     path::Segment,
 };
 

@@ -48,20 +48,23 @@ use std::{
 };
 
 use backend::{Backend, Command};
-pub use entry::{
-    ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, Registration, StoreAction, StoreEntry, StoreEvent,
-    StoreEventKind, StoreRevision, StoreSummary, check_id,
-};
+pub use entry::{Registration, StoreAction, StoreEntry, StoreEvent, StoreEventKind, StoreRevision, StoreSummary};
 pub use entry_schema::EntrySchema;
 pub use error::{FieldError, Result, StoreError, StoreErrorCode};
 pub use options::StoreOptions;
-pub use queue::Queue;
 use queue::Warnings;
 use reading::{Reading, Variables};
-pub use serving::{Fingerprint, format_value, parse_value};
 pub use source::StoreSource;
-pub use subscription::{Listening, StoreSubscription};
-pub use template::{masked, scrub, secret_paths, with_defaults};
+pub use subscription::StoreSubscription;
+// For the server, the command line and the bindings.
+#[doc(hidden)]
+pub use {
+    entry::{ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, check_id},
+    queue::Queue,
+    serving::{Fingerprint, format_value, parse_value},
+    subscription::Listening,
+    template::{masked, scrub, secret_paths, with_defaults},
+};
 
 use crate::{
     Environment, Value,
@@ -113,6 +116,7 @@ impl Store {
     }
 
     /// The same store, with this name in the history.
+    #[doc(hidden)]
     pub fn acting_as(&self, author: &str) -> Store {
         Store { author: author.into(), ..self.clone() }
     }
@@ -138,6 +142,7 @@ impl Store {
     }
 
     /// As [`register`](Self::register), on behalf of another program: this reader is left as it was.
+    #[doc(hidden)]
     pub fn declare(&self, id: &str, mut registration: Registration) -> Result<u64> {
         registration.seed = self.shared.seeds.get(id).cloned().or(registration.seed);
         let Registration { schema, metadata, initial_value, seed, .. } = &registration;
@@ -204,6 +209,7 @@ impl Store {
     }
 
     /// The revisions from `from` to `to`, or as many of them as make a few megabytes.
+    #[doc(hidden)]
     pub fn history_page(&self, id: &str, from: u64, to: u64, reveal: bool) -> Result<HistoryPage> {
         let mut page = self.backend(id)?.history(id, from, to)?;
         page.revisions.iter_mut().filter(|_| !reveal).for_each(|revision| revision.value = masked(&revision.value));

@@ -48,6 +48,7 @@ impl Store {
 
     /// As [`subscribe`](Self::subscribe), for a caller that takes the events itself. No ids means every entry.
     /// Only naming an entry counts for its time to live. A forked child must listen again.
+    #[doc(hidden)]
     pub fn listen(&self, ids: &[&str], kinds: &[StoreEventKind]) -> Result<Listening> {
         ids.iter().try_for_each(|id| check_id(id))?;
         let shared = self.open_shared()?;
