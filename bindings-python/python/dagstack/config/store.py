@@ -154,7 +154,9 @@ class Store:
             raise TypeError(f"callback must be callable; got {type(callback)}")
         kinds = _strings(events or ())
         self._threads.start()
-        return StoreSubscription(lambda: self._call(self._native.listen, id, kinds), callback, self._env, self._subscriptions)
+        return StoreSubscription(
+            lambda: self._call(self._native.listen, id, kinds), callback, self._env, self._subscriptions
+        )
 
     def source(self, ids: Iterable[str]) -> "StoreSource":
         """Return a watched layer that holds `{id: value}` for these entries."""
