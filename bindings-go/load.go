@@ -29,17 +29,7 @@ func LoadPaths(ctx context.Context, paths []string, opts ...LoadOption) (*Config
 // LoadFrom reads exactly these sources, lowest priority first. No sources give an empty tree.
 // If it fails, closing the sources is left to the caller.
 func LoadFrom(ctx context.Context, sources []Source, opts ...LoadOption) (*Config, error) {
-	return load(ctx, opts, func(l *loader) *Error {
-		for i, source := range sources {
-			if isNil(source) {
-				return invalidArgument("source %d is nil", i)
-			}
-			if err := l.add(source); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return load(ctx, opts, func(l *loader) *Error { return l.addAll(sources) })
 }
 
 func isNil(source any) bool {
@@ -74,6 +64,9 @@ func load(ctx context.Context, opts []LoadOption, fill func(*loader) *Error) (*C
 			return nil, err
 		}
 		if err := fill(l); err != nil {
+			return nil, err
+		}
+		if err := l.addAll(l.sources); err != nil {
 			return nil, err
 		}
 		return l.finish()
@@ -153,6 +146,18 @@ func (l *loader) nextSource(op native.Op, env Getenv) native.Call {
 	args := native.Args{}.Count(len(l.environments))
 	l.environments = append(l.environments, environment{get: env}.or(l.env))
 	return native.Call{Op: op, Subject: l.layers, Args: args, Host: l.answer}
+}
+
+func (l *loader) addAll(sources []Source) *Error {
+	for i, source := range sources {
+		if isNil(source) {
+			return invalidArgument("source %d is nil", i)
+		}
+		if err := l.add(source); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (l *loader) add(source Source) *Error {

@@ -9,6 +9,7 @@ type loadOptions struct {
 	env           environment
 	dagstackEnv   any          // a string, or nil to ask the environment
 	logger        *slog.Logger // nil for the default
+	sources       []Source
 	secretSources []SecretSource
 	// core holds the options that the core acts on, under its names for them.
 	core Tree
@@ -47,6 +48,11 @@ func WithEnvMap(vars map[string]string) LoadOption {
 // WithDagstackEnv stands in for DAGSTACK_ENV in [Load]: names separated by commas, or "" for none.
 func WithDagstackEnv(names string) LoadOption {
 	return func(o *loadOptions) { o.dagstackEnv = names }
+}
+
+// WithSources adds layers above the others, lowest priority first, such as etcd above the files of [Load].
+func WithSources(sources ...Source) LoadOption {
+	return func(o *loadOptions) { o.sources = append(o.sources, sources...) }
 }
 
 // WithSecretSources adds the sources of secret references, one for each scheme. The env scheme needs none.

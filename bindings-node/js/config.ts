@@ -6,12 +6,8 @@ import type { Live } from "./live.js";
 import { Load } from "./load.js";
 import { addon, core, errorOf } from "./native.js";
 import { Reader } from "./reader.js";
-import type { SecretSource, SyncSecretSource } from "./secrets.js";
-import type { ConfigSource, SyncConfigSource } from "./sources.js";
-import type { ConfigValue, LoadFromOptions, LoadOptions, Override, Schema } from "./types.js";
+import type { AnySource, ConfigValue, LoadFromOptions, LoadOptions, Override, Schema } from "./types.js";
 import type { SourceStatus, Subscription } from "./types.js";
-
-type AnySource = ConfigSource | SyncConfigSource | SecretSource | SyncSecretSource;
 
 /**
  * A loaded configuration. It has every call of {@link Reader}, and reads the current version each time.
@@ -32,9 +28,11 @@ export class Config extends Reader implements Disposable {
    * Every secret is resolved before the promise is.
    */
   static async load(path: string | URL | readonly (string | URL)[], options: LoadOptions = {}): Promise<Config> {
-    const load = new Load(options, !Array.isArray(path));
+    const load = new Load(options, Array.isArray(path) ? "paths" : "path");
     try {
       load.addFiles(path, options);
+      const pending = load.addAll(options.sources ?? []);
+      if (pending) await pending;
       return new Config(await load.finish());
     } finally {
       load.close();
@@ -43,9 +41,10 @@ export class Config extends Reader implements Disposable {
 
   /** {@link Config.load} without a promise. A secret that must be waited for is `secret_backend_unavailable`. */
   static loadSync(path: string | URL | readonly (string | URL)[], options: LoadOptions = {}): Config {
-    const load = new Load(options, !Array.isArray(path));
+    const load = new Load(options, Array.isArray(path) ? "paths" : "path");
     try {
       load.addFiles(path, options);
+      load.addAllSync(options.sources ?? []);
       return new Config(load.finishSync());
     } finally {
       load.close();
@@ -53,21 +52,20 @@ export class Config extends Reader implements Disposable {
   }
 
   /** Loads exactly these files, lowest priority first. All of them must exist. */
-  static async loadPaths(paths: readonly (string | URL)[], options: LoadFromOptions = {}): Promise<Config> {
+  static async loadPaths(
+    paths: readonly (string | URL)[],
+    options: Omit<LoadOptions, "dagstackEnv"> = {},
+  ): Promise<Config> {
     checkArray("paths", paths);
     return Config.load(paths, options);
   }
 
   /** Loads exactly these sources, one after another, lowest priority first. Secret sources may be among them. */
   static async loadFrom(sources: readonly AnySource[], options: LoadFromOptions = {}): Promise<Config> {
-    checkArray("sources", sources);
     const load = new Load(options);
     try {
-      for (const source of [...sources]) {
-        // Waiting only when a source needs it lets built-in ones see the state at the call.
-        const pending = load.add(source);
-        if (pending) await pending;
-      }
+      const pending = load.addAll(sources);
+      if (pending) await pending;
       return new Config(await load.finish());
     } finally {
       load.close();
@@ -79,10 +77,9 @@ export class Config extends Reader implements Disposable {
    * `load` returns the tree itself; one that returns a promise is `source_unavailable`.
    */
   static loadFromSync(sources: readonly AnySource[], options: LoadFromOptions = {}): Config {
-    checkArray("sources", sources);
     const load = new Load(options);
     try {
-      for (const source of sources) load.addSync(source);
+      load.addAllSync(sources);
       return new Config(load.finishSync());
     } finally {
       load.close();

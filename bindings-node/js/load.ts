@@ -1,5 +1,5 @@
-import { checkBoolean, checkObject, checkOptions, checkString, filePath, isThenable, listOf } from "./arguments.js";
-import { toJson, variablesIn, wrongType } from "./arguments.js";
+import { checkArray, checkBoolean, checkObject, checkOptions, checkString, filePath, isThenable } from "./arguments.js";
+import { listOf, toJson, variablesIn, wrongType } from "./arguments.js";
 import { BuiltInSource, DESCRIBE, addOffLoop, type Description } from "./built-in.js";
 import { ConfigError } from "./errors.js";
 import { Live } from "./live.js";
@@ -9,8 +9,13 @@ import { OwnSource, type Source } from "./own-source.js";
 import { Resolver, type AnySecretSource } from "./resolver.js";
 import type { EnvMap, LoadFromOptions, LoadOptions } from "./types.js";
 
-const OPTIONS = ["env", "secretSources", "logger", "watch", "looseKeys", "exactKeys", "frozen"];
-const LAYERED_OPTIONS = [...OPTIONS, "dagstackEnv"];
+const COMMON_OPTIONS = ["env", "secretSources", "logger", "watch", "looseKeys", "exactKeys", "frozen"];
+/** By what a load starts from. */
+const OPTIONS = {
+  sources: COMMON_OPTIONS,
+  paths: [...COMMON_OPTIONS, "sources"],
+  path: [...COMMON_OPTIONS, "sources", "dagstackEnv"],
+};
 
 /** One load under way: layers go in, lowest first, and a live configuration comes out. */
 export class Load {
@@ -23,9 +28,8 @@ export class Load {
   readonly #environments: Variables[] = [];
   readonly #ownSources: OwnSource[] = [];
 
-  /** Only a load of one file with its layers takes `dagstackEnv`. */
-  constructor(options: LoadFromOptions, isLayered = false) {
-    checkOptions("options", options, isLayered ? LAYERED_OPTIONS : OPTIONS);
+  constructor(options: LoadFromOptions, from: keyof typeof OPTIONS = "sources") {
+    checkOptions("options", options, OPTIONS[from]);
     this.#env = options.env;
     this.#warn = warnerFor(options.logger);
     this.#loader = new addon.Loader(coreOptions(options));
@@ -39,7 +43,24 @@ export class Load {
     for (const spec of fileSpecs(paths, options)) this.#addLocal({ spec: toJson(spec), env: undefined, remote: false });
   }
 
-  add(source: Source | AnySecretSource): Promise<void> | undefined {
+  /** Gives a promise only if a source must be waited for, so that built-in ones see the state at the call. */
+  addAll(sources: readonly (Source | AnySecretSource)[]): Promise<void> | undefined {
+    checkArray("sources", sources);
+    for (const [index, source] of sources.entries()) {
+      const pending = this.#add(source);
+      if (!pending) continue;
+      const rest = sources.slice(index + 1);
+      return pending.then(() => this.addAll(rest));
+    }
+    return undefined;
+  }
+
+  addAllSync(sources: readonly (Source | AnySecretSource)[]): void {
+    checkArray("sources", sources);
+    for (const source of sources) this.#addSync(source);
+  }
+
+  #add(source: Source | AnySecretSource): Promise<void> | undefined {
     if (isSecretSource(source)) {
       this.#resolver.register(this.#loader, source);
       return undefined;
@@ -57,7 +78,7 @@ export class Load {
     return undefined;
   }
 
-  addSync(source: Source | AnySecretSource): void {
+  #addSync(source: Source | AnySecretSource): void {
     if (isSecretSource(source)) {
       this.#resolver.register(this.#loader, source);
       return;
@@ -154,7 +175,7 @@ function describe(source: Source): Description | undefined {
 }
 
 function cannotWait(source: Source, why: string): ConfigError {
-  const details = `${why}, and loadFromSync cannot wait: use loadFrom`;
+  const details = `${why}, and a synchronous load cannot wait: use load or loadFrom`;
   return new ConfigError({ path: "", reason: "source_unavailable", details, sourceId: source.id });
 }
 

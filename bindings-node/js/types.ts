@@ -1,5 +1,6 @@
 import type { ConfigError } from "./errors.js";
 import type { SecretSource, SyncSecretSource } from "./secrets.js";
+import type { ConfigSource, SyncConfigSource } from "./sources.js";
 
 /** Any configuration value. An integer beyond ±(2^53−1) is a `bigint`. */
 export type ConfigValue = null | boolean | number | bigint | string | ConfigValue[] | { [key: string]: ConfigValue };
@@ -96,6 +97,9 @@ export interface Logger {
   warn(message: string): unknown;
 }
 
+/** A layer, or what answers secret references. */
+export type AnySource = ConfigSource | SyncConfigSource | SecretSource | SyncSecretSource;
+
 /** Options of `Config.loadFrom`. */
 export interface LoadFromOptions {
   /** Variables to use in place of `process.env`, for sources with no `env` of their own and for the `env` scheme. */
@@ -140,6 +144,8 @@ export interface EnvSourceOptions {
 export interface LoadOptions extends LoadFromOptions {
   /** Environment layers to apply in place of `DAGSTACK_ENV`, comma-separated; `null` for none. */
   dagstackEnv?: string | null | undefined;
+  /** Further layers above the files, as `loadFrom` takes them. */
+  sources?: readonly AnySource[] | undefined;
 }
 
 /** Options of `snapshot`. */

@@ -78,6 +78,11 @@ impl Loader {
         })
     }
 
+    #[getter]
+    fn source_count(&self) -> usize {
+        self.sources.len()
+    }
+
     #[pyo3(signature = (spec, env = None))]
     fn add(&mut self, spec: &Object<'_>, env: Option<Object<'_>>) -> Result<()> {
         self.add_spec(spec.py(), &described("a source", spec)?, env)

@@ -123,3 +123,32 @@
 - name: anchors do not reach across files
   files: {app-config.yaml: "a: &x 1\n", app-config.local.yaml: "b: *x\n"}
   load_error: {reason: parse_error, source_id: "yaml:app-config.local.yaml"}
+
+- name: sources go above a file and its layers
+  files:
+    app-config.yaml: "a: base\nb: base\nc: base\nd: base\n"
+    app-config.prod.yaml: "b: prod\nc: prod\n"
+  process_env: {DAGSTACK_ENV: prod, APP_C: env, APP_D: env}
+  load:
+    path: app-config.yaml
+    sources: [{kind: env, prefix: APP_}, {kind: custom, id: own, interpolate: false, watch: true, tree: {d: own}}]
+  expect:
+    - {get: "", is: {a: base, b: prod, c: env, d: own}}
+    - {source_ids: , is: ["yaml:app-config.yaml", "yaml:app-config.prod.yaml", "env:APP_", own]}
+    - {on_change: d, name: s}
+    - {source_calls: own, is: {watch: 1, close: 0}, eventually: true}
+    - {change_source: own, tree: {d: pushed}, push: true}
+    - {events: s, like: [{new_value: pushed, source_id: own}]}
+    - {change_source: own, tree: {a: reloaded}}
+    - {reload: }
+    - {get: "", is: {a: reloaded, b: prod, c: env, d: env}}
+    - {events: s, like: [{new_value: env, source_id: "env:APP_"}]}
+
+- name: sources go above a list of files
+  files: {a.yaml: "a: 1\nb: 1\nc: 1\n", b.yaml: "b: 2\nc: 2\n"}
+  load: {paths: [a.yaml, b.yaml], sources: [{kind: custom, id: own, interpolate: false, tree: {c: 3}}]}
+  expect:
+    - {get: "", is: {a: 1, b: 2, c: 3}}
+    - {change_source: own, tree: {c: 4}}
+    - {reload: }
+    - {get: "", is: {a: 1, b: 2, c: 4}}

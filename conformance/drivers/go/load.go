@@ -49,18 +49,18 @@ func (d *driver) load(req request) (any, error) {
 		d.secrets[source.Scheme()], d.made = source, append(d.made, source)
 		opts = append(opts, config.WithSecretSources(source))
 	}
+	var sources []config.Source
+	for _, spec := range req.Sources {
+		source := d.source(spec)
+		sources, d.made = append(sources, source), append(d.made, source)
+	}
 	var err error
 	switch ctx := context.Background(); {
 	case req.Path != nil:
-		d.config, err = config.Load(ctx, *req.Path, opts...)
+		d.config, err = config.Load(ctx, *req.Path, append(opts, config.WithSources(sources...))...)
 	case req.Paths != nil:
-		d.config, err = config.LoadPaths(ctx, req.Paths, opts...)
+		d.config, err = config.LoadPaths(ctx, req.Paths, append(opts, config.WithSources(sources...))...)
 	default:
-		var sources []config.Source
-		for _, spec := range req.Sources {
-			source := d.source(spec)
-			sources, d.made = append(sources, source), append(d.made, source)
-		}
 		d.config, err = config.LoadFrom(ctx, sources, opts...)
 	}
 	return object{"warnings": warnings.take()}, err

@@ -227,9 +227,11 @@ async function load(request) {
   sources = build(sourceKinds, request.sources);
   const { env, watch, loose_keys: looseKeys, exact_keys: exactKeys, frozen } = request;
   const options = { env, watch, looseKeys, exactKeys, frozen, logger: { warn: (message) => logged.push(message) } };
-  config = request.sources
-    ? await Config.loadFrom([...sources, ...secretSources], options)
-    : await Config[request.paths ? "loadPaths" : "load"](request.paths ?? request.path, { ...options, secretSources });
+  const files = request.paths ?? request.path;
+  config =
+    files === undefined
+      ? await Config.loadFrom([...sources, ...secretSources], options)
+      : await Config[request.paths ? "loadPaths" : "load"](files, { ...options, sources, secretSources });
   return { warnings: logged.splice(0) };
 }
 

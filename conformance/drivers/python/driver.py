@@ -490,10 +490,11 @@ class Driver:
         self.sources = Sources(request, self.stores)
         if "secret_sources" in request:
             given["secret_sources"] = self.sources.secret
-        if "sources" in request:
-            self.config = Config.load_from(self.sources.layers, **given)
+        if "path" in request or "paths" in request:
+            files = request["paths"] if "paths" in request else request["path"]
+            self.config = Config.load(files, sources=self.sources.layers, **given)
         else:
-            self.config = Config.load(request["paths"] if "paths" in request else request["path"], **given)
+            self.config = Config.load_from(self.sources.layers, **given)
         logged, self.warnings.messages = self.warnings.messages, []
         return {"warnings": logged}
 

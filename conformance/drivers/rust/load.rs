@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use dagstack_config::{
     Config, ConfigBuilder, DirectorySource, EnvSource, InMemorySource, JsonFileSource, Source, VaultLayer,
     YamlFileSource,
@@ -108,15 +108,15 @@ pub fn load(request: Json) -> Result<Loaded> {
     }
     let config = match (path, paths, written) {
         (Some(path), None, None) if is_plain => Config::load(path)?,
-        (Some(path), None, None) => builder.layered(path).load()?,
         (None, Some(paths), None) if is_plain => Config::load_paths(paths)?,
-        (None, Some(paths), None) => builder.paths(paths).load()?,
-        (None, None, Some(written)) => {
+        (path, paths, written) => {
+            let written = written.unwrap_or_default();
             // Rust has one environment for a load, not one for each source.
             ensure!(written.len() == 1 || written.iter().all(|source| source.env.is_none()));
+            let builder = path.into_iter().fold(builder, ConfigBuilder::layered);
+            let builder = builder.paths(paths.unwrap_or_default());
             written.into_iter().try_fold(builder, |builder, source| sources.add(builder, source))?.load()?
         }
-        _ => bail!("a load has one of path, paths and sources"),
     };
     Ok(Loaded { live: Live::new(config), flags: HeldFlags::default(), sources })
 }

@@ -63,6 +63,7 @@ class Config(Reader):
         cls,
         path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
         *,
+        sources: Iterable[ConfigSource | AnySecretSource] = (),
         env: Mapping[str, str] | None = None,
         dagstack_env: str | None = None,
         secret_sources: _SecretSources | None = None,
@@ -76,6 +77,7 @@ class Config(Reader):
 
         Args:
             path: The base file, which must exist. A list of files is loaded as by `load_paths`.
+            sources: Further layers above the files, as `load_from` takes them.
             env: The variables to use in place of `os.environ`.
             dagstack_env: Used in place of the variable `DAGSTACK_ENV`; `""` for no such layer.
             secret_sources: What answers secret references, besides `env`. A mapping gives each its scheme.
@@ -93,6 +95,7 @@ class Config(Reader):
                 raise TypeError("dagstack_env applies to one base file, not to a list of paths")
             return cls.load_paths(
                 path,
+                sources=sources,
                 env=env,
                 secret_sources=secret_sources,
                 eager_secrets=eager_secrets,
@@ -103,13 +106,14 @@ class Config(Reader):
             )
         loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen)
         loader.add_layers(path, dagstack_env)
-        return cls._finish(_finish_load(loader, _with_schemes(secret_sources)))
+        return cls._finish(loader, sources, secret_sources)
 
     @classmethod
     def load_paths(
         cls,
         paths: Iterable[str | os.PathLike[str]],
         *,
+        sources: Iterable[ConfigSource | AnySecretSource] = (),
         env: Mapping[str, str] | None = None,
         secret_sources: _SecretSources | None = None,
         eager_secrets: bool = False,
@@ -127,7 +131,7 @@ class Config(Reader):
         loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen)
         for path in paths:
             loader.add_file(path)
-        return cls._finish(_finish_load(loader, _with_schemes(secret_sources)))
+        return cls._finish(loader, sources, secret_sources)
 
     @classmethod
     def load_from(
@@ -148,21 +152,22 @@ class Config(Reader):
             sources: Built-in sources, or your own `ConfigSource` objects. Secret sources may be among them.
             env: The variables to use in place of `os.environ`, for sources with no `env`.
         """
-        from .sources import add_source
-
         loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen)
-        layers: list[Any] = []
+        return cls._finish(loader, sources, secret_sources)
+
+    @classmethod
+    def _finish(cls, loader: Loader, sources: Iterable[Any], secret_sources: _SecretSources | None) -> Self:
         secrets = _with_schemes(secret_sources)
+        own_sources = []
         for source in sources:
             if hasattr(source, "scheme") and (hasattr(source, "resolve") or hasattr(source, "resolve_async")):
                 secrets.append((None, source))
-            else:
-                layers.append(source)
-        added = [add_source(loader, index, source) for index, source in enumerate(layers)]
-        return cls._finish(_finish_load(loader, secrets, [own for own in added if own is not None]))
+                continue
+            from .sources import add_source
 
-    @classmethod
-    def _finish(cls, host: Host) -> Self:
+            if (own := add_source(loader, source)) is not None:
+                own_sources.append(own)
+        host = _finish_load(loader, secrets, own_sources)
         config = cls(host.engine.reader(host))
         host.engine.start(host)
         return config

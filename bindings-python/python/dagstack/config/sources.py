@@ -175,7 +175,7 @@ class InMemorySource(_BuiltInSource):
         loader.add_tree(self.id, self._tree, bool(self.interpolate), is_memory=True)
 
 
-def add_source(loader: _native.Loader, index: int, source: ConfigSource) -> OwnSource | None:
+def add_source(loader: _native.Loader, source: ConfigSource) -> OwnSource | None:
     """Add `source` as the next layer, and return it if the core cannot read it again. Not part of the public API."""
     is_memory = False
     if not isinstance(source, _BuiltInSource):
@@ -192,6 +192,6 @@ def add_source(loader: _native.Loader, index: int, source: ConfigSource) -> OwnS
         return None
     from ._own_source import OwnSource
 
-    own = OwnSource(index, source, load)
+    own = OwnSource(loader.source_count, source, load)
     own.add_to(loader, bool(interpolate), is_memory)
     return own
