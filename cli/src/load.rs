@@ -90,7 +90,8 @@ impl Shared {
         for source in self.sources(env)? {
             loader.add(&source, &ProcessEnvironment)?;
         }
-        let loaded = loader.finish()?;
+        let mut loaded = loader.finish()?;
+        loaded.warnings.extend(loaded.engine.write_caches());
         self.warn(env, loaded.warnings.iter().map(|warning| Finding::of_load_warning(warning)));
         Ok(loaded)
     }

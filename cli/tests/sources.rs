@@ -108,3 +108,15 @@ fn secrets_come_from_files_and_vault_and_stay_masked() {
     assert!(run("dump", "hunter-wrong").err.contains("secret_permission_denied"));
     assert_eq!(run("get a -c plain.yaml", "").out, "1\n");
 }
+
+#[test]
+fn a_command_fills_the_cache_that_it_reads_in_an_outage() {
+    let reply = Arc::new(Mutex::new((200, "a: kept".to_owned())));
+    let served = reply.clone();
+    let get =
+        format!("get a --source http://{}/app.yaml#cache=app.cache", serve(move |_| served.lock().unwrap().clone()));
+    let folder = Folder::with(&[]);
+    assert_eq!(folder.run(&get).out, "kept\n");
+    *reply.lock().unwrap() = (503, String::new());
+    assert_eq!(folder.run(&get).out, "kept\n");
+}

@@ -102,7 +102,7 @@ impl Engine {
 
     /// Starts the watching that is due from the load. The host calls it once, when it can answer notices.
     pub fn start(&self, host: &dyn Host) {
-        self.write_caches(host);
+        self.write_caches().into_iter().for_each(|warning| host.notify(Notice::Warning(warning)));
         self.follow(host, true);
         if self.shared.plan.watch == Some(true) {
             self.watch(host);
@@ -314,7 +314,7 @@ impl Engine {
                 if has_other_secrets {
                     self.keep_secrets(host);
                 }
-                self.write_caches(host);
+                self.write_caches().into_iter().for_each(|warning| host.notify(Notice::Warning(warning)));
                 return decision.result.map(|()| Step::Done(undo));
             }
         }

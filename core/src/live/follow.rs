@@ -89,8 +89,10 @@ impl Engine {
         self.shared.plan.watch != Some(false) && self.shared.plan.remotes().next().is_some()
     }
 
-    /// Writes the offline cache of each source whose accepted content is not yet in it.
-    pub(super) fn write_caches(&self, host: &dyn Host) {
+    /// Writes the offline cache of each source whose accepted content is not yet in it, and gives a warning
+    /// for each failure. Only a host that never calls [`start`](Self::start) needs to call this.
+    pub fn write_caches(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
         let plan = &self.shared.plan;
         for (slot, link, path) in
             plan.remotes().filter_map(|(slot, Followed { link, .. })| Some((slot, link, link.options.cache.as_ref()?)))
@@ -105,9 +107,10 @@ impl Engine {
             let written = cache::write(path, &link.server.cache_id(), payload);
             drop(cached);
             if let Err(error) = written {
-                host.notify(Notice::Warning(format!("the cache {} cannot be written: {error}", path.display())));
+                warnings.push(format!("the cache {} cannot be written: {error}", path.display()));
             }
         }
+        warnings
     }
 }
 
