@@ -14,7 +14,7 @@ unoptimised = --config profile.release.package.$(1).opt-level=0
 LANGUAGES := rust python node go
 each = $(addsuffix -$(1),$(LANGUAGES) cli)
 
-.PHONY: help toolchains build demo lint test test-docs dist test-install clean
+.PHONY: help toolchains build demo lint test dist test-install clean
 .NOTPARALLEL:
 
 help:
@@ -26,6 +26,7 @@ help:
 	@echo 'console-test  drive the console in Chromium; console-build rebuilds its committed files'
 	@echo 'dist          write the packages to dist/'
 	@echo 'test-install  install each package in an empty folder and run the example'
+	@echo 'test-services run the three example services on the packages in dist/, with etcd and Vault'
 	@echo 'bench         measure the packages beside their peers; bench-quick only checks that it runs'
 	@echo 'clean         remove everything that was built'
 
@@ -38,9 +39,6 @@ lint: toolchains $(addsuffix -lint,$(LANGUAGES))
 test: build lint $(call each,test) conformance test-docs
 dist: toolchains python-dist node-dist go-dist cli-dist
 test-install: dist $(call each,test-install)
-
-test-docs: build
-	.build/venv/bin/python ci/doc_examples.py README.md docs/*.md
 
 clean:
 	rm -rf .build dist target node_modules

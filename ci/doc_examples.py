@@ -1,115 +1,110 @@
-"""Runs every program in the given Markdown files, and compares what it prints with the block after it."""
+"""Runs one suite of the code blocks in the given pages, and fails on any block that no suite runs."""
 
+import argparse
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
-from dataclasses import dataclass
+import time
+from collections import Counter
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-# Inside the checkout, so that Node resolves the package by its own name.
-SCRATCH = ROOT / ".build" / "doc-examples"
-TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
-BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+from doc_needs import NEEDS
+from doc_pages import PROGRAMS, ROOT, Block, blocks_in, broken_links, untested
+from doc_programs import BUILDERS, TARGET
+from doc_session import PATIENCE_SECONDS, Fault, Session
 
-CARGO_MANIFEST = f"""
-[package]
-name = "doc-examples"
-edition = "2024"
-
-[dependencies]
-dagstack-config = {{ path = "{ROOT / "core"}", features = ["remote", "store", "_workspace"] }}
-serde = {{ version = "1", features = ["derive"] }}
-serde_json = "1"
-
-[profile.release.package.dagstack-config]
-opt-level = 0
-
-[workspace]
-"""
+OUR_VARIABLES = re.compile(r"(DAGSTACK|DB|VAULT|ETCD|ETCDCTL|CONSUL|KUBERNETES)_.*|PG.*")
 
 
-@dataclass
-class Example:
-    place: str
-    language: str
-    code: str
-    output: str | None
+def environment(suite: str) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if not OUR_VARIABLES.fullmatch(name)}
+    if suite != "packages":
+        env["PATH"] = f"{TARGET / 'release'}{os.pathsep}{env['PATH']}"
+    env["no_proxy"] = env["NO_PROXY"] = f"127.0.0.1,{env.get('no_proxy', env.get('NO_PROXY', ''))}"
+    return env
 
 
-def examples_in(page: Path) -> list[Example]:
-    text = page.read_text()
-    blocks = list(BLOCK.finditer(text))
-    found = []
-    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-        if block[1] in BUILDERS:
-            line = text.count("\n", 0, block.start()) + 1
-            output = following[2] if following and following[1] == "output" else None
-            found.append(Example(f"{page}:{line}", block[1], block[2], output))
-    return found
+def matches(printed: str, shown: str) -> bool:
+    """`…` stands for any part of a line."""
+    return re.fullmatch(".*".join(map(re.escape, shown.rstrip().split("…"))), printed.rstrip()) is not None
 
 
-def write(path: Path, text: str) -> str:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    return str(path)
-
-
-def build_python(code: str) -> list[str]:
-    return [sys.executable, write(SCRATCH / "example.py", code)]
-
-
-def build_js(code: str) -> list[str]:
-    return ["node", write(SCRATCH / ("example.cjs" if "require(" in code else "example.mjs"), code)]
-
-
-def build_go(code: str) -> list[str]:
-    program = str(SCRATCH / "example-go")
-    source = write(SCRATCH / "go" / "main.go", code)
-    subprocess.run(["go", "build", "-o", program, source], cwd=ROOT / "bindings-go", check=True)
-    return [program]
-
-
-def build_rust(code: str) -> list[str]:
-    crate = SCRATCH / "rust"
-    write(crate / "Cargo.toml", CARGO_MANIFEST)
-    write(crate / "src" / "main.rs", code)
-    shutil.copy(ROOT / "Cargo.lock", crate)
-    subprocess.run(["cargo", "build", "--quiet", "--release", "--target-dir", TARGET], cwd=crate, check=True)
-    return [str(TARGET / "release" / "doc-examples")]
-
-
-BUILDERS = {"python": build_python, "js": build_js, "go": build_go, "rust": build_rust}
-
-
-def fault_of(example: Example) -> str | None:
+def run_program(session: Session, block: Block) -> None:
     try:
-        command = BUILDERS[example.language](example.code)
+        command = BUILDERS[block.language](session.with_free_ports(block.code))
     except subprocess.CalledProcessError:
-        return "it does not compile"
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(ROOT / "examples" / "config", folder, dirs_exist_ok=True)
-        env = {**os.environ, "DAGSTACK_ENV": "production"}
-        run = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=60, check=False)
-    if run.returncode != 0:
-        return f"it exits with {run.returncode}:\n{run.stderr}"
-    if example.output is not None and run.stdout != example.output:
-        return f"it prints:\n{run.stdout}"
+        raise Fault("it does not compile") from None
+    # In a copy of the folder, since programs edit their files.
+    folder, errors = session.scratch(), session.scratch() / "errors"
+    shutil.copytree(session.folder, folder, dirs_exist_ok=True)
+    start = f"DAGSTACK_ENV=production timeout {PATIENCE_SECONDS} {shlex.join(command)}"
+    printed = session.run(f"(cd {folder} && {start} 2>{errors}) || echo exit status $?")
+    if printed != session.with_free_ports(block.output or ""):
+        raise Fault(f"it prints:\n{printed}{errors.read_text()}")
+
+
+def run_console(session: Session, block: Block) -> None:
+    steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", session.with_free_ports(block.code), re.MULTILINE)
+    for number, (command, shown) in enumerate(steps, 1):
+        deadline = time.monotonic() + (PATIENCE_SECONDS if "retry" in block.marks and number == len(steps) else 0)
+        while not matches(printed := session.run(command), shown):
+            if time.monotonic() > deadline:
+                raise Fault(f"`{command}` prints:\n{printed}")
+            time.sleep(0.1)
+
+
+def run_page(page: Path, blocks: list[Block], suite: str) -> str | None:
+    """Gives the first fault, as later blocks may build on the block that has it."""
+    with Session(environment(suite)) as session:
+        is_example = page.resolve().is_relative_to(ROOT / "examples")
+        files = page.parent if is_example else ROOT / "examples" / "config"
+        left_by_a_reader = shutil.ignore_patterns("node_modules", "go.sum", "*.log")
+        shutil.copytree(files, session.folder, ignore=left_by_a_reader, dirs_exist_ok=True)
+        met: set[str] = set()
+        for block in blocks:
+            try:
+                if name := block.marks.get("file"):
+                    (session.folder / name).write_text(session.with_free_ports(block.code))
+                if block.suite != suite:
+                    continue
+                for need in block.needs:
+                    if need not in met:
+                        met.add(need)
+                        NEEDS[need](session)
+                if block.runs and block.language in PROGRAMS:
+                    run_program(session, block)
+                elif block.runs and block.language == "console":
+                    run_console(session, block)
+                elif block.runs:
+                    session.must_run(session.with_free_ports(block.code))
+            except Fault as fault:
+                logs = "".join(f"{log.name}:\n{log.read_text()}" for log in sorted(session.folder.glob("*.log")))
+                return f"{block.place}: {fault}\n{logs}"
     return None
 
 
 def main() -> int:
-    examples = [example for page in sys.argv[1:] for example in examples_in(Path(page))]
-    failed = 0
-    for example in examples:
-        if fault := fault_of(example):
-            failed += 1
-            print(f"{example.place}: {fault}")
-    print(f"{len(examples) - failed} passed, {failed} failed")
-    return 1 if failed or not examples else 0
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suite", choices=["marks", "plain", "servers", "packages"], help="`marks` runs no block")
+    parser.add_argument("pages", nargs="+", type=Path)
+    arguments = parser.parse_args()
+    faults: list[str] = []
+    kinds: Counter[str] = Counter()
+    for page in arguments.pages:
+        blocks = blocks_in(page)
+        faults += [*untested(blocks), *broken_links(page)]
+        kinds.update(next((mark for mark in ("sketch", "file", "ci") if mark in b.marks), b.suite) for b in blocks)
+        is_wanted = any(block.runs and block.suite == arguments.suite for block in blocks)
+        if is_wanted and (fault := run_page(page, blocks, arguments.suite)):
+            faults.append(fault)
+    if arguments.suite != "marks" and not kinds[arguments.suite]:
+        faults.append("these pages have no block of that suite")
+    counts = ", ".join(f"{count} {kind}" for kind, count in sorted(kinds.items()))
+    print(*faults, f"{arguments.suite}: {len(faults)} faults. The blocks: {counts}", sep="\n")
+    return 1 if faults else 0
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ go-build: go-test-library
 
 # Rust's own formatting and lints run on the whole workspace.
 go-lint:
-	@unformatted=$$(gofmt -l $(GO_MODULES) ci) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+	@unformatted=$$(gofmt -l $(GO_MODULES) examples/services ci) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	for module in $(GO_MODULES); do go vet -C $$module ./... && go mod tidy -C $$module -diff || exit 1; done
 	go vet ci/go-zip.go
 

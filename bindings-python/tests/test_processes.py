@@ -8,8 +8,6 @@ from pathlib import Path
 
 import pytest
 
-EXAMPLES = Path(__file__).parents[2] / "examples" / "python"
-
 PRELUDE = """
 import os, queue, threading, time, warnings
 from pathlib import Path
@@ -164,18 +162,3 @@ def test_gunicorns_master_and_preloaded_workers_all_keep_watching(write, eventua
                 eventually(lambda marks=marks: all(mark.exists() for mark in marks))
                 assert get(port)[1] == value
     assert master.returncode == 0
-
-
-def test_the_example_service_reconfigures_without_a_restart(write, eventually):
-    write((EXAMPLES / "service.yaml").read_text())
-    with (
-        open("log", "w") as log,
-        running(EXAMPLES / "service.py", "app.yaml", "0", stdout=subprocess.PIPE, stderr=log) as service,
-    ):
-        port = int(service.stdout.readline().rpartition(":")[2])
-        assert get(port) == {"message": "hello", "version": 1}
-        write("greeting: {text: hi, repeat: 99}")
-        eventually(lambda: "reload_rejected" in Path("log").read_text())
-        assert get(port) == {"message": "hello", "version": 1}
-        write("greeting: {text: hi, repeat: 2}")
-        eventually(lambda: get(port) == {"message": "hi hi", "version": 2})

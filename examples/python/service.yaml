@@ -1,3 +1,0 @@
-greeting:
-  text: hello
-  repeat: 1

@@ -1,0 +1,3 @@
+# Applied when DAGSTACK_ENV=production.
+shop:
+  signing_key: ${secret:vault:secret/shop#signing_key}

@@ -1,0 +1,80 @@
+// The shop in net/http. README.md shows how to run it.
+package main
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"log"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"go.dagstack.dev/config"
+	"go.dagstack.dev/config/vault"
+)
+
+type shop struct {
+	Greeting   string `validate:"required"`
+	MaxItems   int    `yaml:"max_items" validate:"min=1"`
+	SigningKey string `yaml:"signing_key" validate:"required"`
+}
+
+type reply struct {
+	Greeting    string `json:"greeting"`
+	MaxItems    int    `json:"max_items"`
+	Signature   string `json:"signature"`
+	NewCheckout bool   `json:"new_checkout"`
+}
+
+func load() (*config.Config, error) {
+	var options []config.LoadOption
+	if list := os.Getenv("ETCDCTL_ENDPOINTS"); list != "" {
+		endpoints := strings.Split(list, ",")
+		settings, switches := config.NewEtcdSource(endpoints, "/settings"), config.NewEtcdSource(endpoints, "/switches")
+		options = append(options, config.WithSources(settings, switches))
+	}
+	if address := os.Getenv("VAULT_ADDR"); address != "" {
+		login := vault.TokenAuth{Token: os.Getenv("VAULT_TOKEN")}
+		secrets, err := vault.NewSource(address, login, vault.WithPollInterval(time.Second))
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, config.WithSecretSources(secrets))
+	}
+	return config.Load(context.Background(), "app-config.yaml", options...)
+}
+
+func main() {
+	cfg, err := load()
+	if err != nil {
+		log.Fatal(err)
+	}
+	// From here on the sources are watched, and a change that does not fit shop is rejected.
+	subscription := cfg.OnSectionChange("shop", &shop{}, func(_, _ any) { log.Print("the shop's settings changed") })
+	flags, err := cfg.Flags("flags")
+	if err := errors.Join(subscription.Err(), err); err != nil {
+		log.Fatal(err)
+	}
+
+	http.HandleFunc("GET /checkout/{customer}", func(w http.ResponseWriter, r *http.Request) {
+		customer := r.PathValue("customer")
+		var s shop
+		enabled, err := flags.Enabled("new_checkout", customer)
+		if err := errors.Join(err, cfg.GetSection("shop", &s)); err != nil {
+			log.Print(err)
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		mac := hmac.New(sha256.New, []byte(s.SigningKey))
+		mac.Write([]byte(customer))
+		w.Header().Set("Content-Type", "application/json")
+		json.NewEncoder(w).Encode(reply{s.Greeting, s.MaxItems, hex.EncodeToString(mac.Sum(nil))[:8], enabled})
+	})
+	server := http.Server{Addr: "127.0.0.1:" + os.Getenv("PORT"), ReadHeaderTimeout: 10 * time.Second}
+	log.Fatal(server.ListenAndServe())
+}

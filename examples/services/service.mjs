@@ -1,0 +1,37 @@
+// The shop in Express. README.md shows how to run it.
+import { createHmac } from "node:crypto";
+import { Config, EtcdSource, VaultSource } from "@dagstack/config";
+import express from "express";
+import { z } from "zod";
+
+const Shop = z.object({ greeting: z.string(), max_items: z.number().int().min(1), signing_key: z.string() });
+
+function load() {
+  const { ETCDCTL_ENDPOINTS: endpoints, VAULT_ADDR: addr, VAULT_TOKEN: token } = process.env;
+  const etcd = (prefix) => new EtcdSource(endpoints.split(","), prefix);
+  return Config.load("app-config.yaml", {
+    sources: endpoints ? [etcd("/settings"), etcd("/switches")] : [],
+    secretSources: addr ? [new VaultSource({ addr, auth: { kind: "token", token }, pollInterval: 1000 })] : [],
+  });
+}
+
+const config = await load();
+// From here on the sources are watched, and a change that does not fit Shop is rejected.
+config.onSectionChange("shop", Shop, () => console.log("the shop's settings changed"));
+const flags = config.flags();
+const app = express();
+
+app.get("/checkout/:customer", (request, response) => {
+  const { customer } = request.params;
+  const shop = config.getSection("shop", Shop);
+  response.json({
+    greeting: shop.greeting,
+    max_items: shop.max_items,
+    signature: createHmac("sha256", shop.signing_key).update(customer).digest("hex").slice(0, 8),
+    new_checkout: flags.enabled("new_checkout", customer),
+  });
+});
+
+app.listen(process.env.PORT, "127.0.0.1", (error) => {
+  if (error) throw error;
+});
