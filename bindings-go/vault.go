@@ -5,7 +5,7 @@ import (
 	"go.dagstack.dev/config/internal/native"
 )
 
-// VaultSource reads Vault's KV v2 engine, as ${secret:vault:mount/path[?version=N][#field]}.
+// VaultSource reads Vault's KV engine, as ${secret:vault:mount/path[?version=N][#field]}.
 // NewSource, in package go.dagstack.dev/config/vault, makes one.
 type VaultSource struct{ backend }
 

@@ -1,4 +1,4 @@
-// Package vault reads secrets from the KV v2 engine of HashiCorp Vault. It does not use HashiCorp's
+// Package vault reads secrets from the KV engine of HashiCorp Vault. It does not use HashiCorp's
 // client, and reads none of its VAULT_ variables.
 package vault
 

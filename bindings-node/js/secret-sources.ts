@@ -138,7 +138,7 @@ export class FileSecretSource extends BuiltInSecretSource {
 
 const SERVER = { timeout: checkMilliseconds, pollInterval: checkMilliseconds, tls: checkTls, namespace: checkString };
 
-/** The `vault` scheme, for KV version 2. It logs in at its first request. */
+/** The `vault` scheme, for the KV engine. It logs in at its first request. */
 export class VaultSource extends BuiltInSecretSource {
   constructor(options: VaultSourceOptions) {
     const checks = { addr: checkUrl, auth: checkVaultAuth, ...SERVER };

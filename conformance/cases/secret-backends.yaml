@@ -63,6 +63,16 @@
     - {get: "", is: {user: app, port: "5432", old: earlier, no_field: default, no_secret: default}}
     - {resolve_secret: "kv/db#user", scheme: vault, is: {value: app, version: "2", expires: false}}
 
+- name: a Vault mount of KV version 1, with a slash in its name
+  yaml: "a: ${secret:vault:team/kv/db#user:-default}\n"
+  server:
+    /v1/sys/internal/ui/mounts/team/kv/db: {status: 200, body: {data: {path: team/kv/, type: kv, options: null}}}
+    /v1/team/kv/db: {status: 200, body: {lease_duration: 3600, data: {user: app}}}
+    "*": {status: 403, body: {errors: [permission denied]}}
+  load: *token
+  expect:
+    - {get_string: a, is: app}
+
 - name: a Vault secret with several fields needs one named, even with a default
   yaml: "a: ${secret:vault:kv/db:-d}\n"
   server: *vault

@@ -102,6 +102,11 @@ impl Vault {
         self.client.json(method, &format!("/v1/{path}"), body)
     }
 
+    /// Whether the same call succeeds.
+    pub fn accepts(&self, method: &str, path: &str, body: &Value) -> bool {
+        self.client.send(method, &format!("/v1/{path}"), body.to_string()).0 / 100 == 2
+    }
+
     /// Writes a new version of `secret/{key}`.
     pub fn write(&self, key: &str, fields: Value) {
         self.call("POST", &format!("secret/data/{key}"), json!({"data": fields}));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use server_tests::{
     Mode, eventually,
     kubernetes::{ADMIN_TOKEN, Cluster, Namespace},
-    rotation::{assert_fails, resolve, with_password},
+    rotation::{assert_fails, reports, resolve, with_password},
 };
 
 use crate::{PASSWORD, rotate, seeded};
@@ -41,17 +41,50 @@ fn a_load_with_a_stale_secret_id_does_not_lock_the_role_out() {
 }
 
 #[test]
-fn a_403_is_tried_once_more_after_a_new_login() {
+fn a_secret_id_that_has_stopped_working_is_tried_once() {
+    let vault = seeded(Mode::Open);
+    let (role_id, secret_id) = vault.new_approle("approle", json!({"secret_id_num_uses": 1}));
+    let backend = vault.secrets(VaultAuth::approle(&role_id, secret_id)).backend().unwrap();
+    let config = with_password(backend.clone(), PASSWORD).source(backend.layer("secret/app/db")).load().unwrap();
+    vault.call("PUT", "sys/leases/revoke-prefix/auth/approle", json!({"sync": true}));
+    reports(&config, "it is not tried again");
+    for _ in 0..6 {
+        thread::sleep(Duration::from_millis(1100));
+        assert_fails(config.refresh_secrets(), ReloadRejected, "invalid role or secret ID");
+    }
+    assert_eq!(vault.logins("approle"), 2);
+    assert_eq!(config.get_string("db.password").unwrap(), "first");
+
+    let next = vault.call("POST", "auth/approle/role/app/secret-id", json!({}));
+    let auth = VaultAuth::approle(role_id, next["data"]["secret_id"].as_str().unwrap());
+    assert_eq!(resolve(vault.secrets(auth), PASSWORD).unwrap(), "first");
+}
+
+#[test]
+fn a_403_prompts_a_login_unless_a_new_token_was_denied_the_same_path() {
     let vault = seeded(Mode::Open);
     let backend = vault.secrets(vault.approle("approle", json!({}))).backend().unwrap();
-    assert_fails(backend.resolve("secret/other/db"), SecretPermissionDenied, "permission denied");
+    let is_denied = |path| assert_fails(backend.resolve(path), SecretPermissionDenied, "permission denied");
+    is_denied("secret/other/db");
     assert_eq!((vault.logins("approle"), vault.reads("other")), (1, 1), "a new token is not in doubt");
-    assert_fails(backend.resolve("secret/other/db"), SecretPermissionDenied, "permission denied");
+    is_denied("secret/other/next");
     assert_eq!((vault.logins("approle"), vault.reads("other")), (2, 3));
+    ["secret/other/db", "secret/other/next"].repeat(3).into_iter().for_each(is_denied);
+    assert_eq!(vault.logins("approle"), 2);
 
     vault.call("PUT", "sys/leases/revoke-prefix/auth/approle", json!({"sync": true}));
     assert_eq!(backend.resolve("secret/app/db#password").unwrap().value, "first");
     assert_eq!(vault.logins("approle"), 3);
+}
+
+#[test]
+fn a_load_may_need_more_reads_than_a_token_has_uses() {
+    let vault = seeded(Mode::Open);
+    (0..12).for_each(|at| vault.write(&format!("app/s{at}"), json!({"value": at})));
+    let tree: Value = (0..12).map(|at| (format!("k{at}"), format!("${{secret:vault:secret/app/s{at}}}"))).collect();
+    let source = vault.secrets(vault.approle("approle", json!({"token_num_uses": 10})));
+    let config = Config::builder().source(MemorySource::new(tree)).secret_source(source).load().unwrap();
+    (0..12).for_each(|at| assert_eq!(config.get_int(&format!("k{at}")).unwrap(), at));
 }
 
 /// The cases share one wait.
@@ -79,7 +112,7 @@ fn a_token_of_three_seconds_works_for_twenty() {
         let logins = vault.logins(mount);
         assert!(logins >= 4, "{mount} logged in {logins} times, with no read to prompt it");
     }
-    assert!(vault.logins("spent") <= 5, "five refused logins lock a role out");
+    assert_eq!(vault.logins("spent"), 2);
     rotate(&vault, "second");
     for config in [busy, idle, renewed, capped, batch, unrenewed] {
         config.refresh_secrets().unwrap();

@@ -1,6 +1,7 @@
 mod languages;
 mod layer;
 mod login;
+mod mounts;
 mod reading;
 mod rotation;
 mod transport;

@@ -42,7 +42,7 @@ fn a_default_stands_in_only_for_what_does_not_exist() {
             assert_fails(resolve(source.clone(), &format!("vault:{path}{default}")), reason, mentions);
         }
     };
-    fails(&root, "nowhere/app/db", SecretUnresolved, "no KV version 2 engine at 'nowhere'");
+    fails(&root, "nowhere/app/db", SecretUnresolved, "no KV version 2 engine at 'nowhere/'");
     fails(&reader, "nowhere/app/db", SecretPermissionDenied, "permission denied");
     fails(&reader, "secret/other/db", SecretPermissionDenied, "permission denied");
     fails(&reader, "secret/other/missing", SecretPermissionDenied, "permission denied");

@@ -127,3 +127,11 @@ fn what_is_not_vaults_answer_takes_no_default() {
     let impatient = source_at(&lagging, token).timeout(Duration::from_millis(300));
     assert_fails(resolve(impatient, PASSWORD), SecretBackendUnavailable, "did not answer in time");
 }
+
+#[test]
+fn a_rate_limit_is_waited_out() {
+    let vault = seeded(Mode::Open);
+    vault.call("POST", "sys/quotas/rate-limit/slow", json!({"path": "secret/", "rate": 1}));
+    let backend = vault.reader().backend().unwrap();
+    (0..3).for_each(|_| assert_eq!(backend.resolve("secret/app/db#password").unwrap().value, "first"));
+}

@@ -1,4 +1,4 @@
-"""HashiCorp Vault's KV v2 secrets, as references and as a layer."""
+"""HashiCorp Vault's KV secrets, as references and as a layer."""
 
 import os
 from dataclasses import dataclass, field

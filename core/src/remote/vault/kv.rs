@@ -7,12 +7,16 @@ use std::{
 
 use serde::Deserialize;
 
-use super::Vault;
+use super::{
+    Vault,
+    login::Caller,
+    mount::{Engine, Mount},
+};
 use crate::{
     Map, Value,
     remote::{
-        Outcome,
-        net::{Http, escape_path, malformed},
+        Failure, Outcome,
+        net::{Complaint, Http, escape_path, malformed},
     },
     secret::{Address, Backend, Contents, Miss, Stored},
     task::Worker,
@@ -20,14 +24,10 @@ use crate::{
 
 #[derive(Deserialize)]
 struct Envelope {
-    data: Versioned,
-}
-
-#[derive(Deserialize)]
-struct Versioned {
-    data: serde_json::Map<String, serde_json::Value>,
+    data: serde_json::Value,
+    /// Only version 1 of the engine gives one.
     #[serde(default)]
-    metadata: serde_json::Value,
+    lease_duration: u64,
 }
 
 pub(super) struct Version {
@@ -36,42 +36,90 @@ pub(super) struct Version {
     lifetime: Option<Duration>,
 }
 
+/// The inner error says that there is nothing there to read.
+type Read = Outcome<Result<Version, Miss>>;
+
+const PATH_RULE: &str = "a Vault path is mount/key, as in secret/app/db";
+
 impl Vault {
-    /// `path` starts with the mount. The inner error says that there is nothing there to read.
-    pub(super) fn version(&self, http: &Http, path: &str, number: Option<u32>) -> Outcome<Result<Version, Miss>> {
-        let parts = escape_path(path.trim_matches('/')).filter(|path| !path.contains("//"));
-        let parts = parts.as_ref().and_then(|path| path.split_once('/'));
-        let Some((mount, key)) = parts else {
-            return Ok(Err(Miss::misused("a Vault path is mount/key, as in secret/app/db")));
-        };
-        let query = number.map(|number| format!("?version={number}")).unwrap_or_default();
-        let reply = self.get(http, &format!("/v1/{mount}/data/{key}"), &query)?;
-        if reply.status() == 404 {
-            let complaint = reply.complaint();
-            let json = &complaint.json;
-            return Ok(Err(if json["data"]["metadata"].is_object() {
-                let fate = if json["data"]["metadata"]["destroyed"] == true { "destroyed" } else { "deleted" };
-                let version = if number.is_some() { "that" } else { "the latest" };
-                Miss::Absent(format!("{version} version of the secret was {fate}"))
-            } else if json["errors"].as_array().is_some_and(Vec::is_empty) {
-                let hint = if key.starts_with("data/") { "; leave 'data/' out of the path" } else { "" };
-                let lacking = if number.is_some() { "secret or version" } else { "secret" };
-                Miss::Absent(format!("Vault has no such {lacking}{hint}"))
-            } else if json["errors"].is_array() || json["warnings"].is_array() {
-                Miss::misused(format!("Vault has no KV version 2 engine at '{mount}'"))
-            } else {
-                return Err(complaint.into());
-            }));
+    /// `path` starts with the mount.
+    pub(super) fn version(&self, http: &Http, path: &str, number: Option<u32>) -> Read {
+        let path = path.trim_matches('/');
+        if !path.contains('/') || path.contains("//") || escape_path(path).is_none() {
+            return Ok(Err(Miss::misused(PATH_RULE)));
         }
-        let Versioned { data, metadata } = reply.json::<Envelope>()?.data;
-        let Value::Map(fields) = Value::from(serde_json::Value::Object(data)) else { return Err(malformed()) };
-        let seconds =
-            metadata["custom_metadata"]["ttl_seconds"].as_str().and_then(|seconds| seconds.trim().parse().ok());
-        let lifetime = seconds
-            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-            .filter(|lifetime| !lifetime.is_zero());
-        Ok(Ok(Version { fields, number: metadata["version"].as_u64().map(|number| number.to_string()), lifetime }))
+        self.with_token(http, path, |caller| self.find(caller, path, number))
     }
+
+    /// A read at the wrong mount, or of the wrong version of the engine, looks like a missing secret or a denial.
+    /// So neither is believed until Vault has described the mount.
+    fn find(&self, caller: &Caller<'_>, path: &str, number: Option<u32>) -> Read {
+        let assumed = self.mounts.assumed(path);
+        let first = read(caller, &assumed, path, number);
+        if !matches!(first, Ok(Err(_)) | Err(Failure::Denied(_))) {
+            return first;
+        }
+        match self.mounts.ask(caller, path) {
+            Ok(Engine::Kv(mount)) if mount != assumed => read(caller, &mount, path, number),
+            Ok(Engine::Kv(_) | Engine::Unknown) => first,
+            Ok(Engine::Other { kind, prefix }) => {
+                Ok(Err(Miss::misused(format!("the engine at '{prefix}' is {kind}, and only KV can be read"))))
+            }
+            // Vault also denies the question if nothing is mounted there.
+            Err(Failure::Denied(_)) if !matches!(first, Ok(Err(Miss::Absent(_)))) => first,
+            Err(failure) => Err(failure),
+        }
+    }
+}
+
+fn read(caller: &Caller<'_>, mount: &Mount, path: &str, number: Option<u32>) -> Read {
+    let Mount { prefix, is_versioned } = mount;
+    let Some(key) = path.strip_prefix(prefix) else { return Ok(Err(Miss::misused(PATH_RULE))) };
+    let reply = match (is_versioned, number) {
+        (true, None) => caller.get(&format!("{prefix}data/{key}"), "")?,
+        (true, Some(number)) => caller.get(&format!("{prefix}data/{key}"), &format!("?version={number}"))?,
+        (false, None) => caller.get(path, "")?,
+        (false, Some(_)) => {
+            return Ok(Err(Miss::misused(format!("the engine at '{prefix}' is KV version 1, which has no ?version"))));
+        }
+    };
+    if reply.status() == 404 {
+        return miss(reply.complaint(), mount, key, number).map(Err);
+    }
+    let Envelope { mut data, lease_duration } = reply.json()?;
+    let (fields, metadata) = match data.as_object_mut() {
+        Some(_) if *is_versioned && lease_duration > 0 => return Ok(Err(no_engine(mount))),
+        Some(data) if *is_versioned => (data.remove("data"), data.remove("metadata")),
+        _ => (Some(data), None),
+    };
+    let Some(Value::Map(fields)) = fields.map(Value::from) else { return Err(malformed()) };
+    let metadata = metadata.unwrap_or_default();
+    let seconds = metadata["custom_metadata"]["ttl_seconds"].as_str().and_then(|seconds| seconds.trim().parse().ok());
+    let lifetime =
+        seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).filter(|lifetime| !lifetime.is_zero());
+    Ok(Ok(Version { fields, number: metadata["version"].as_u64().map(|number| number.to_string()), lifetime }))
+}
+
+/// Tells Vault's kinds of 404 apart.
+fn miss(complaint: Complaint, mount: &Mount, key: &str, number: Option<u32>) -> Outcome<Miss> {
+    let json = &complaint.json;
+    if json["data"]["metadata"].is_object() {
+        let fate = if json["data"]["metadata"]["destroyed"] == true { "destroyed" } else { "deleted" };
+        let version = if number.is_some() { "that" } else { "the latest" };
+        Ok(Miss::Absent(format!("{version} version of the secret was {fate}")))
+    } else if json["errors"].as_array().is_some_and(Vec::is_empty) {
+        let hint = if key.starts_with("data/") { "; leave 'data/' out of the path" } else { "" };
+        let lacking = if number.is_some() { "secret or version" } else { "secret" };
+        Ok(Miss::Absent(format!("Vault has no such {lacking}{hint}")))
+    } else if json["errors"].is_array() || json["warnings"].is_array() {
+        Ok(no_engine(mount))
+    } else {
+        Err(complaint.into())
+    }
+}
+
+fn no_engine(Mount { prefix, is_versioned }: &Mount) -> Miss {
+    Miss::misused(format!("Vault has no KV version {} engine at '{prefix}'", if *is_versioned { 2 } else { 1 }))
 }
 
 impl Backend for Vault {

@@ -1,6 +1,7 @@
 //! The token: getting it, renewing it, and sending it.
 
 use std::{
+    collections::HashMap,
     path::Path,
     sync::{Arc, Mutex, Weak},
     thread,
@@ -11,12 +12,12 @@ use arc_swap::ArcSwapOption;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{VaultSource, options::Method};
+use super::{VaultSource, mount::Mounts, options::Method};
 use crate::{
     Result,
     remote::{
         Credential, Failure, Outcome, check_times, invalid,
-        net::{Endpoint, Http, Reply, Request, escape_path},
+        net::{Endpoint, Http, Reply, Request, escape_path, malformed},
     },
     sync::{PerProcess, lock},
     task::{Signal, Task, Worker, backoff},
@@ -26,16 +27,24 @@ const POD_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 /// A given token's lifetime is learned by renewing it. A program that ends sooner than this is spared the request.
 const FIRST_RENEWAL: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
-/// Vault locks a role out after five failed logins, for all of its clients, so one refusal answers a whole load.
+/// One refused login answers a whole load.
 const REFUSAL_STANDS: Duration = Duration::from_secs(1);
-/// A standby that has not yet heard of a new token answers 412.
-const WAITS_FOR_STANDBY: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
+/// A path that even a new token may not read prompts no login for this long, as each leaves a token behind in Vault.
+const DENIAL_STANDS: Duration = Duration::from_secs(300);
+/// Reads that run side by side may use up a token with `num_uses` as soon as it is granted.
+const TOKENS_FOR_A_READ: usize = 4;
+/// A standby that has not yet heard of a new token answers 412, and a rate limit 429.
+const WAITS_TO_RETRY: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
 const TIME_TO_FINISH: Duration = Duration::from_secs(1);
 
 pub(crate) struct Vault {
     pub(super) source: VaultSource,
     pub(super) endpoint: Endpoint,
+    pub(super) mounts: Mounts,
     token: ArcSwapOption<Token>,
+    /// Vault's refusal of the secret id, which is final. Five refusals, from any of a role's clients, lock them all
+    /// out, and a secret id that has expired or is used up never works again.
+    refusal: ArcSwapOption<Failure>,
     local: PerProcess<Local>,
 }
 
@@ -45,6 +54,25 @@ struct Local {
     renewer: Mutex<Weak<Task>>,
     /// Requests that start together share one login. If it fails, they share the failure, until this time.
     logging_in: Mutex<Option<(Failure, Instant)>>,
+    /// When each path was denied to a new token.
+    denied: Mutex<HashMap<String, Instant>>,
+}
+
+/// Makes requests with one token.
+pub(super) struct Caller<'a> {
+    vault: &'a Vault,
+    http: &'a Http,
+    token: &'a Token,
+}
+
+impl Caller<'_> {
+    /// `path` is below `/v1/`, and is not yet escaped.
+    pub fn get(&self, path: &str, query: &str) -> Outcome<Reply> {
+        let Caller { vault, http, token } = self;
+        let path = escape_path(path).ok_or_else(malformed)?;
+        let request = Request::get(vault.endpoint.at(&format!("/v1/{path}"), query), vault.source.timeout);
+        vault.send(http, request, Some(token))
+    }
 }
 
 /// Connections stay open while a request is under way or the renewer runs.
@@ -99,6 +127,9 @@ impl Vault {
         check_times(source.timeout, Some(source.poll_interval))?;
         source.tls = source.tls.anchored();
         source.namespace.take_if(|namespace| namespace.is_empty());
+        if let Method::Kubernetes { jwt_path: Some(path), .. } = &mut source.auth.0 {
+            *path = std::path::absolute(&*path).unwrap_or_else(|_| path.clone());
+        }
         let token = match &source.auth.0 {
             Method::Token { token } if token.0.trim().is_empty() => return Err(invalid("the Vault token is empty")),
             Method::Token { token } => {
@@ -108,7 +139,8 @@ impl Vault {
             _ => None,
         };
         let endpoint = Endpoint::parse(&source.addr.0, &source.tls)?;
-        Ok(Vault { source, endpoint, token: token.into(), local: PerProcess::default() })
+        let (mounts, refusal, local) = Default::default();
+        Ok(Vault { source, endpoint, mounts, token: token.into(), refusal, local })
     }
 
     pub(super) fn new_http(&self) -> Outcome<Http> {
@@ -124,17 +156,37 @@ impl Vault {
         Ok(http)
     }
 
-    /// A 403 may mean that the token has expired, so it is tried once more after a new login.
-    pub(super) fn get(&self, http: &Http, path: &str, query: &str) -> Outcome<Reply> {
-        let request = Request::get(self.endpoint.at(path, query), self.source.timeout);
-        let held = self.token.load_full();
-        if let Some(token) = &held {
-            let reply = self.send(http, request.clone(), Some(token))?;
-            if reply.status() != 403 || !self.can_log_in() {
-                return Ok(reply);
+    /// A denial may mean that the token has expired, so `read` is tried again after a new login.
+    pub(super) fn with_token<T>(
+        &self,
+        http: &Http,
+        path: &str,
+        read: impl Fn(&Caller<'_>) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let local = self.local.get();
+        let mut is_new = self.token.load().is_none();
+        let mut token = self.token.load_full().map_or_else(|| self.token_after(http, None), Ok)?;
+        let mut tokens_left = if self.can_log_in() { TOKENS_FOR_A_READ - 1 } else { 0 };
+        loop {
+            let outcome = read(&Caller { vault: self, http, token: &token });
+            let mut denied = lock(&local.denied);
+            denied.retain(|other, since| since.elapsed() < DENIAL_STANDS && (other != path || outcome.is_err()));
+            let Err(Failure::Denied(denial)) = &outcome else { return outcome };
+            // Older servers do not say which it is.
+            let is_spent = denial.contains("invalid token");
+            if is_new && !is_spent {
+                denied.insert(path.into(), Instant::now());
             }
+            if tokens_left == 0 || (!is_spent && denied.contains_key(path)) {
+                return outcome;
+            }
+            drop(denied);
+            token = self.token_after(http, Some(&token)).map_err(|failure| match failure {
+                Failure::Denied(refusal) => Failure::Denied(format!("{denial}; then {refusal}")),
+                failure => failure,
+            })?;
+            (is_new, tokens_left) = (true, tokens_left - 1);
         }
-        self.send(http, request, Some(&*self.token_after(http, held.as_deref())?))
     }
 
     pub(super) fn ensure_token(&self) -> Outcome<()> {
@@ -179,6 +231,9 @@ impl Vault {
     }
 
     fn log_in_anew(&self, http: &Http) -> Outcome<Token> {
+        if let Some(refusal) = self.refusal.load_full() {
+            return Err(Failure::clone(&refusal));
+        }
         let (mount, body, secrets) = match &self.source.auth.0 {
             Method::Token { .. } => unreachable!("a given token is never replaced"),
             Method::AppRole { role_id, secret_id, mount_point } => {
@@ -202,10 +257,16 @@ impl Vault {
             Request::post(self.endpoint.at(&format!("/v1/auth/{mount}/login"), ""), &body, self.source.timeout);
         let reply = self.send(http, secrets.iter().fold(request, Request::hiding), None)?;
         if matches!(reply.status(), 400 | 403) {
-            return Err(Failure::Denied(format!(
-                "the login failed: {}",
-                Failure::from(reply.complaint()).into_message()
-            )));
+            let message = format!("the login failed: {}", Failure::from(reply.complaint()).into_message());
+            let is_about_secret_id =
+                ["invalid role or secret ID", "invalid secret"].iter().any(|text| message.contains(text));
+            if is_about_secret_id && matches!(self.source.auth.0, Method::AppRole { .. }) {
+                let refusal =
+                    Failure::Denied(format!("{message}; it is not tried again, which could lock the role out"));
+                self.refusal.store(Some(Arc::new(refusal.clone())));
+                return Err(refusal);
+            }
+            return Err(Failure::Denied(message));
         }
         Ok(reply.json::<Granted>()?.into())
     }
@@ -216,10 +277,10 @@ impl Vault {
         if let Some(namespace) = &self.source.namespace {
             request = request.header("X-Vault-Namespace", namespace);
         }
-        let mut waits = WAITS_FOR_STANDBY.into_iter();
+        let mut waits = WAITS_TO_RETRY.into_iter();
         loop {
             match http.send(request.clone()) {
-                Ok(reply) if reply.status() == 412 && waits.next().map(thread::sleep).is_some() => {}
+                Ok(reply) if matches!(reply.status(), 412 | 429) && waits.next().map(thread::sleep).is_some() => {}
                 Err(failure @ Failure::Refused(_)) => {
                     // The certificates may have been replaced, and a new pool reads their files again.
                     *lock(&self.local.get().pool) = Pool::default();
@@ -266,7 +327,7 @@ impl Vault {
         // A shorter lease shows that the token's maximum lifetime is near.
         if self.can_log_in() && renewed.as_ref().is_none_or(|renewed| renewed.lifetime < token.lifetime) {
             match self.token_after(&http, Some(token)) {
-                // Trying again and again would lock the role out. A read that needs a token logs in itself.
+                // The old token may last a while yet. A read that needs a token logs in itself.
                 Err(Failure::Denied(_)) => {}
                 outcome => return outcome.map(drop),
             }

@@ -1,8 +1,9 @@
-//! Vault's KV version 2 engine: the `vault` scheme, and a secret as a layer.
+//! Vault's KV engine: the `vault` scheme, and a secret as a layer.
 
 mod kv;
 mod layer;
 mod login;
+mod mount;
 mod options;
 
 pub use layer::VaultLayer;
