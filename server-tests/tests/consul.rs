@@ -73,6 +73,42 @@ fn a_right_that_is_withdrawn_is_not_a_delete() {
 }
 
 #[test]
+fn a_key_that_a_new_rule_hides_is_not_a_delete() {
+    let mut consul = Consul::start(Mode::Locked);
+    consul.put("zone/host", "remote");
+    // More than one transaction can ask about, and all before the hidden one.
+    (0..70).for_each(|n| consul.put(&format!("many/{n}"), "1"));
+    let allowed = r#"key_prefix "app/" { policy = "read" }"#;
+    let (policy, token) = consul.grant("changing", allowed);
+    let set_rules = |rules: &str| {
+        consul.admin.json("PUT", &format!("/v1/acl/policy/{policy}"), json!({"Name": "changing", "Rules": rules}));
+    };
+    let config = builder::<Consul>(with(consul.direct(), json!({"token": token}))).load().unwrap();
+    set_rules(&format!(r#"{allowed} key_prefix "app/zone/" {{ policy = "deny" }}"#));
+    consul.admin.json("DELETE", "/v1/kv/app/many/?recurse", Value::Null);
+    assert!(fails(&config).details().contains("may no longer read the key 'zone/host'"));
+    assert!(config.reload().unwrap_err().details().contains("zone/host"));
+    assert_eq!(config.version(), 1);
+
+    set_rules(allowed);
+    eventually("the delete", || !config.has("many"));
+    assert_eq!(config.get_string("zone.host").unwrap(), "remote");
+    recovers(&config);
+}
+
+#[test]
+fn keys_that_never_rest_are_asked_for_four_times_a_second() {
+    let mut consul = Consul::start(Mode::Open);
+    let proxy = Proxy::before(consul.port());
+    let began = Instant::now();
+    let config = builder::<Consul>(consul.spec(Access::at(proxy.port))).load().unwrap();
+    (0..200).for_each(|n| consul.put("name", &n.to_string()));
+    becomes(&config, "name", "199");
+    let queries = proxy.sent().matches("&index=").count() as u128;
+    assert!(queries <= 2 + began.elapsed().as_millis() / 250, "{queries}");
+}
+
+#[test]
 fn a_reply_that_a_newer_server_marks_as_filtered_is_an_error() {
     let consul = Consul::start(Mode::Open);
     let proxy = Proxy::before(consul.port());

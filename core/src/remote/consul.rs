@@ -1,8 +1,13 @@
 //! Consul's key-value store, followed with blocking queries.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
+use arc_swap::ArcSwap;
 use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::json;
 
 use super::{
     Credential, Failure, Link, Options, Outcome, Payload, Remote, Server, Session, invalid,
@@ -16,6 +21,10 @@ use crate::{
 
 /// Consul's own cap.
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
+/// Consul's own cap.
+const OPERATIONS_IN_A_TRANSACTION: usize = 64;
+/// Each answer is the whole prefix, so keys that never rest are asked for only this often, after a burst of two.
+const QUERY_INTERVAL: Duration = Duration::from_millis(250);
 
 /// The keys under a prefix in Consul.
 pub type ConsulSource = Remote<Consul>;
@@ -52,7 +61,10 @@ impl ConsulSource {
         let endpoint = Endpoint::parse(&self.server.address.0, &self.options.tls)?;
         let folder = keys::folder(self.server.prefix.trim_start_matches('/'));
         let escaped = escape_path(&folder).ok_or_else(|| invalid("a prefix cannot hold '.' or '..' as a level"))?;
-        Link::new(Agent { endpoint, folder, escaped, consul: self.server.clone() }, &self.options)
+        Link::new(
+            Agent { endpoint, folder, escaped, consul: self.server.clone(), seen: ArcSwap::default() },
+            &self.options,
+        )
     }
 }
 
@@ -61,6 +73,8 @@ struct Agent {
     folder: String,
     escaped: String,
     consul: Consul,
+    /// The last content that any session read.
+    seen: ArcSwap<Map>,
 }
 
 impl Server for Agent {
@@ -71,7 +85,8 @@ impl Server for Agent {
 
     fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>> {
         let http = Http::new(&options.tls, std::slice::from_ref(&self.endpoint), false)?;
-        Ok(Box::new(Query { agent: self, http, options: options.clone(), index: 0, keys: Map::default() }))
+        let (options, keys) = (options.clone(), Map::default());
+        Ok(Box::new(Query { agent: self, http, options, index: 0, keys, rested_at: Instant::now() }))
     }
 }
 
@@ -81,6 +96,8 @@ struct Query {
     options: Options,
     index: u64,
     keys: Map,
+    /// When the queries so far will have been paid for, at one in each [`QUERY_INTERVAL`].
+    rested_at: Instant,
 }
 
 #[derive(serde::Deserialize)]
@@ -90,12 +107,29 @@ struct Pair {
     value: Option<String>,
 }
 
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Aborted {
+    errors: Vec<FailedOperation>,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct FailedOperation {
+    op_index: usize,
+    what: String,
+}
+
 impl Query {
-    fn get(&self, key: &str, query: &str, timeout: Duration) -> Outcome<Reply> {
+    fn request(&self, path: &str, query: &str, timeout: Duration) -> Request {
         let Agent { endpoint, consul, .. } = &*self.agent;
         let datacenter = consul.datacenter.as_ref().map(|name| format!("&dc={}", escape(name))).unwrap_or_default();
-        let request = Request::get(endpoint.at(&format!("/v1/kv/{key}"), &format!("?{query}{datacenter}")), timeout);
-        self.http.send(request.basic_login().credential("X-Consul-Token", "", consul.token.as_ref()))
+        let request = Request::get(endpoint.at(path, &format!("?{query}{datacenter}")), timeout);
+        request.basic_login().credential("X-Consul-Token", "", consul.token.as_ref())
+    }
+
+    fn get(&self, key: &str, query: &str, timeout: Duration) -> Outcome<Reply> {
+        self.http.send(self.request(&format!("/v1/kv/{key}"), query, timeout))
     }
 
     fn list(&mut self, query: &str, timeout: Duration) -> Outcome<Map> {
@@ -121,17 +155,57 @@ impl Query {
         let reply = self.get(if key.is_empty() { "-" } else { key }, "", self.options.timeout)?;
         if matches!(reply.status(), 200 | 404) { Ok(()) } else { Err(reply.complaint().into()) }
     }
+
+    /// Tells keys that were deleted from keys that a new rule hides, which a server before 1.11 does not, nor any
+    /// server to a request with no token. A check of a key's index writes nothing, and is refused aloud.
+    fn check_deleted(&self, names: &[&str]) -> Outcome<()> {
+        for names in names.chunks(OPERATIONS_IN_A_TRANSACTION) {
+            let check = |name| json!({"KV": {"Verb": "check-index", "Key": format!("{}{name}", self.agent.folder)}});
+            let checks: Vec<_> = names.iter().map(check).collect();
+            let reply =
+                self.http.send(self.request("/v1/txn", "", self.options.timeout).method("PUT").json(&checks))?;
+            // A gateway may let only reads through, and that must not hold back every delete.
+            if reply.status() != 409 {
+                match Failure::from(reply.complaint()) {
+                    failure @ Failure::Unreachable(_) => return Err(failure),
+                    _ => continue,
+                }
+            }
+            let Aborted { errors } = serde_json::from_slice(&reply.bytes()?).map_err(|_| malformed())?;
+            if let Some(error) = errors.iter().find(|error| error.what.contains("Permission denied")) {
+                let name = names.get(error.op_index).ok_or_else(malformed)?;
+                return Err(Failure::Denied(format!("the token may no longer read the key '{name}'")));
+            }
+        }
+        Ok(())
+    }
+
+    fn accept(&mut self, keys: Map) -> Outcome<Payload> {
+        let seen = self.agent.seen.load_full();
+        let gone: Vec<&str> = seen.iter().map(|(name, _)| name).filter(|name| keys.get(name).is_none()).collect();
+        if !gone.is_empty() {
+            self.check_access()?;
+            self.check_deleted(&gone)?;
+        }
+        self.agent.seen.store(Arc::new(keys.clone()));
+        self.keys = keys.clone();
+        Ok(Payload::Keys(keys))
+    }
 }
 
 impl Session for Query {
     fn read(&mut self) -> Outcome<Payload> {
         // Otherwise a new leader answers while it replays its log, with old keys or none.
-        self.keys = self.list("recurse&consistent", self.options.timeout)?;
+        let keys = self.list("recurse&consistent", self.options.timeout)?;
         self.check_access()?;
-        Ok(Payload::Keys(self.keys.clone()))
+        self.accept(keys)
     }
 
-    fn wait(&mut self, _: &Signal) -> Outcome<Option<Payload>> {
+    fn wait(&mut self, signal: &Signal) -> Outcome<Option<Payload>> {
+        if !signal.sleep(self.rested_at.saturating_duration_since(Instant::now() + QUERY_INTERVAL)) {
+            return Ok(None);
+        }
+        self.rested_at = self.rested_at.max(Instant::now()) + QUERY_INTERVAL;
         let wait = self.options.idle_time().min(LONGEST_WAIT);
         let query = format!("recurse&index={}&wait={}ms", self.index, wait.as_millis());
         let index = self.index;
@@ -139,14 +213,7 @@ impl Session for Query {
         if keys == self.keys {
             return Ok(None);
         }
-        if self.index < index {
-            return self.read().map(Some);
-        }
-        if self.keys.iter().any(|(name, _)| keys.get(name).is_none()) {
-            self.check_access()?;
-        }
-        self.keys = keys.clone();
-        Ok(Some(Payload::Keys(keys)))
+        if self.index < index { self.read().map(Some) } else { self.accept(keys).map(Some) }
     }
 
     fn interrupt(&self) -> Interrupt {
