@@ -1,4 +1,7 @@
-use std::fs::File;
+use std::{
+    fs::File,
+    time::{Duration, SystemTime},
+};
 
 use dagstack_config::{Config, HttpSource, Reason, Tls, limits, source_from_url};
 use serde_json::json;
@@ -131,4 +134,72 @@ fn the_cache_of_one_query_does_not_serve_another() {
     drop(nginx);
     cached("staging").unwrap();
     assert!(cached("production").unwrap_err().details().contains("it belongs to"));
+}
+
+fn serve_at(nginx: &Nginx, name: &str, content: &str, modified: SystemTime) {
+    let draft = nginx.serve("dated", content);
+    File::open(&draft).unwrap().set_modified(modified).unwrap();
+    std::fs::rename(&draft, draft.with_file_name(name)).unwrap();
+}
+
+#[test]
+fn a_tag_is_not_believed_after_a_redirect_has_moved() {
+    let rules = "location /latest { if (-f $document_root/released) { return 302 /v2.yaml; } return 302 /v1.yaml; }";
+    let nginx = Nginx::with(Mode::Open, rules);
+    // One time and one size, as in a container's image, make one tag.
+    let built = SystemTime::now() - Duration::from_secs(60);
+    ["v1", "v2"].iter().for_each(|name| serve_at(&nginx, &format!("{name}.yaml"), &format!("name: {name}"), built));
+    let config = builder::<Nginx>(with(nginx.direct(), json!({"url": nginx.url("latest")}))).load().unwrap();
+    eventually("a poll with a tag", || nginx.requests().iter().any(|line| line.starts_with("304")));
+    nginx.serve("released", "");
+    becomes(&config, "name", "v2");
+}
+
+#[test]
+fn a_tag_made_from_a_time_that_has_not_passed_is_not_used() {
+    let (nginx, ahead) = (Nginx::start(Mode::Open), SystemTime::now() + Duration::from_secs(600));
+    serve_at(&nginx, "app.json", r#"{"name": "a"}"#, ahead);
+    let config = builder::<Nginx>(nginx.direct()).load().unwrap();
+    serve_at(&nginx, "app.json", r#"{"name": "b"}"#, ahead);
+    becomes(&config, "name", "b");
+}
+
+#[test]
+fn a_server_is_left_alone_for_as_long_as_it_asks() {
+    for time in ["300", "Fri, 01 Jan 2100 00:00:00 GMT", "1"] {
+        let rules = format!(r#"add_header Retry-After "{time}" always; if (-f $document_root/busy) {{ return 429; }}"#);
+        let mut nginx = Nginx::with(Mode::Open, &rules);
+        let config = builder::<Nginx>(nginx.direct()).load().unwrap();
+        let busy = nginx.serve("busy", "");
+        assert!(fails(&config).details().contains("429"));
+        if time == "1" {
+            std::fs::remove_file(busy).unwrap();
+            nginx.put("name", "later");
+            becomes(&config, "name", "later");
+        } else {
+            assert!(config.reload().unwrap_err().details().contains("429"));
+            eventually("one refusal", || nginx.requests().iter().filter(|line| line.starts_with("429")).count() == 1);
+        }
+    }
+}
+
+#[test]
+fn a_request_asks_for_a_fresh_and_plain_reply() {
+    let echo = r#"location /echo { return 200 "name: $http_cache_control and $http_accept_encoding"; }
+                  location /packed { add_header Content-Encoding gzip; return 200 "packed"; }"#;
+    let nginx = Nginx::with(Mode::Open, echo);
+    let sent = |source| load(source).unwrap().get_string("name").unwrap();
+    assert_eq!(sent(HttpSource::new(nginx.url("echo"))), "no-cache and identity");
+    assert_eq!(sent(HttpSource::new(nginx.url("echo")).header("cache-control", "max-age=9")), "max-age=9 and identity");
+    assert!(load(HttpSource::new(nginx.url("packed"))).unwrap_err().details().contains("compressed"));
+}
+
+#[test]
+fn two_logins_for_one_header_are_refused() {
+    let with_token = |url| HttpSource::new(url).token("t");
+    for source in
+        [with_token("http://u:p@127.0.0.1:1/"), with_token("http://127.0.0.1:1/").header("authorization", "x")]
+    {
+        assert_eq!(load(source).unwrap_err().reason(), Reason::ValidationFailed);
+    }
 }

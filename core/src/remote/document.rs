@@ -1,10 +1,16 @@
 //! One YAML or JSON document, over HTTP.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use arc_swap::ArcSwapOption;
 
 use super::{
-    Credential, Failure, Link, Options, Outcome, Payload, Remote, Server, Session,
-    net::{Complaint, Endpoint, Http, Request},
+    Credential, Failure, Link, Options, Outcome, Payload, Remote, Server, Session, invalid,
+    net::{Complaint, Endpoint, Http, Reply, Request},
 };
 use crate::{
     Format, Result,
@@ -14,6 +20,10 @@ use crate::{
 };
 
 const POLL_INTERVAL: Duration = Duration::from_secs(30);
+/// A mistaken `Retry-After` must not stop the updates for days.
+const LONGEST_PAUSE: Duration = Duration::from_secs(600);
+/// A cache on the way must ask the server, and the client cannot decompress.
+const DEFAULT_HEADERS: [(&str, &str); 2] = [("Cache-Control", "no-cache"), ("Accept-Encoding", "identity")];
 
 /// One YAML or JSON document at a URL, which is polled.
 pub type HttpSource = Remote<Document>;
@@ -61,13 +71,25 @@ impl HttpSource {
 
     pub(crate) fn link(&self) -> Result<Link> {
         let endpoint = Endpoint::parse(&self.server.url.0, &self.options.tls)?;
-        Link::new(Located { endpoint, document: self.server.clone() }, &self.options)
+        let logins = [endpoint.login.is_some(), self.server.token.is_some(), self.server.has_header("Authorization")];
+        if logins.into_iter().filter(|is_given| *is_given).count() > 1 {
+            return Err(invalid("give only one of a user in the URL, a token and an Authorization header"));
+        }
+        Link::new(Located { endpoint, document: self.server.clone(), pause: ArcSwapOption::empty() }, &self.options)
+    }
+}
+
+impl Document {
+    fn has_header(&self, name: &str) -> bool {
+        self.headers.keys().any(|given| given.eq_ignore_ascii_case(name))
     }
 }
 
 struct Located {
     endpoint: Endpoint,
     document: Document,
+    /// An answer with `Retry-After`, which stands for every session until that time.
+    pause: ArcSwapOption<(Failure, Instant)>,
 }
 
 impl Server for Located {
@@ -93,32 +115,58 @@ struct Poller {
     server: Arc<Located>,
     http: Http,
     options: Options,
-    tag: Option<String>,
+    tag: Option<Tag>,
+}
+
+/// An `ETag` means something only at the URL that gave it, and a redirect may come to lead elsewhere.
+struct Tag {
+    value: String,
+    url: String,
 }
 
 impl Poller {
-    fn fetch(&mut self) -> Outcome<Option<Payload>> {
-        let Located { endpoint, document } = &*self.server;
+    fn send(&self) -> Outcome<Reply> {
+        let Located { endpoint, document, pause } = &*self.server;
+        if let Some((failure, _)) = pause.load().as_deref().filter(|(_, until)| Instant::now() < *until) {
+            return Err(failure.clone());
+        }
         let request = Request::get(endpoint.clone(), self.options.timeout).leaving().basic_login();
         let mut request = request.credential("Authorization", "Bearer ", document.token.as_ref());
         for (name, value) in &document.headers {
             request = request.credential(name, "", Some(value));
         }
+        for (name, value) in DEFAULT_HEADERS.into_iter().filter(|(name, _)| !document.has_header(name)) {
+            request = request.header(name, value);
+        }
         if let Some(tag) = &self.tag {
-            request = request.header("If-None-Match", tag);
+            request = request.header("If-None-Match", &tag.value);
         }
         let reply = self.http.send(request)?;
-        match reply.status() {
-            200 => {}
-            304 if self.tag.is_some() => return Ok(None),
-            status => return Err(Complaint::of_status(status).into()),
+        if reply.status() == 200 || (reply.status() == 304 && self.tag.is_some()) {
+            return Ok(reply);
+        }
+        let failure = Failure::from(Complaint::of_status(reply.status()));
+        let until = reply.retry_after().map(|time| Instant::now() + time.min(LONGEST_PAUSE));
+        pause.store(until.map(|until| Arc::new((failure.clone(), until))));
+        Err(failure)
+    }
+
+    fn fetch(&mut self) -> Outcome<Option<Payload>> {
+        let reply = self.send()?;
+        if reply.status() == 304 {
+            let has_moved = self.tag.take_if(|tag| tag.url != reply.url()).is_some();
+            return if has_moved { self.fetch() } else { Ok(None) };
+        }
+        let Located { endpoint, document, .. } = &*self.server;
+        if reply.header("Content-Encoding").is_some_and(|coding| ["gzip", "deflate", "br", "zstd"].contains(&coding)) {
+            return Err(Failure::Refused("the reply is compressed; serve it with no Content-Encoding".into()));
         }
         let content_type = reply.header("Content-Type").unwrap_or_default().to_ascii_lowercase();
         let is_json = content_type.contains("json") || endpoint.path.ends_with(".json");
         let format = document.format.unwrap_or(if is_json { Format::Json } else { Format::Yaml });
         // A tag that is made from a time in seconds, as nginx's is, misses a second change within that second.
-        let is_settled = reply.header("Last-Modified").is_none_or(|modified| Some(modified) != reply.header("Date"));
-        self.tag = reply.header("ETag").filter(|_| is_settled).map(str::to_owned);
+        let is_settled = reply.date("Last-Modified").zip(reply.date("Date")).is_none_or(|(then, now)| then < now);
+        self.tag = reply.header("ETag").filter(|_| is_settled).map(|tag| Tag { value: tag.into(), url: reply.url() });
         let bytes = reply.bytes()?;
         let text = parse::decode(&bytes).map_err(|_| Failure::Refused("the document is not UTF-8 text".into()))?;
         if text.trim().is_empty() {

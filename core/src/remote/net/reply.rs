@@ -1,9 +1,12 @@
 //! Reads a reply within the size limit, and words what went wrong.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::{
+    io::{self, BufRead, BufReader, Read},
+    time::{Duration, SystemTime},
+};
 
 use serde::de::DeserializeOwned;
-use ureq::{Body, BodyReader, http::Response};
+use ureq::{Body, BodyReader, ResponseExt, http::Response};
 
 use super::{tls, too_slow};
 use crate::{
@@ -52,6 +55,21 @@ impl Reply {
 
     pub fn header(&self, name: &str) -> Option<&str> {
         self.response.headers().get(name)?.to_str().ok()
+    }
+
+    pub fn date(&self, name: &str) -> Option<SystemTime> {
+        httpdate::parse_http_date(self.header(name)?).ok()
+    }
+
+    /// How long a busy server asks to be left alone.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let seconds = self.header("Retry-After")?.parse().ok().map(Duration::from_secs);
+        seconds.or_else(|| self.date("Retry-After")?.duration_since(self.date("Date")?).ok())
+    }
+
+    /// Where the redirects led. It may hold a token.
+    pub fn url(&self) -> String {
+        self.response.get_uri().to_string()
     }
 
     /// The reply if its status is 200.
