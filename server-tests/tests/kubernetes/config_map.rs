@@ -3,17 +3,18 @@ use std::{
     fs,
     io::{self, Write},
     net::TcpStream,
+    thread,
 };
 
-use dagstack_config::{Config, KubernetesSource, Reason::*, Result, Tls};
+use dagstack_config::{Config, KubernetesSecretSource, KubernetesSource, Reason::*, Result, Tls};
 use serde_json::{Value, json};
 use server_tests::{
-    Access, Mode, PATIENCE, Proxy, Store,
+    Access, Mode, PATIENCE, Port, Proxy, Store,
     etcd::encode,
     eventually,
     http::url,
     kubernetes::{ADMIN_TOKEN, Cluster, ConfigMap, NAME, Namespace},
-    rotation::{assert_fails, recovers, reports},
+    rotation::{assert_fails, recovers, reports, resolve},
     suite::{becomes, builder},
     with,
 };
@@ -165,4 +166,38 @@ fn a_restart_and_410_gone_lose_no_change() {
         becomes(&config, "db.host", host);
         assert!(config.status().iter().all(|status| status.healthy));
     }
+}
+
+#[test]
+fn a_load_comes_back_when_a_busy_server_says_so() {
+    let namespace = namespace();
+    namespace.put_config_map(json!({"db.host": "remote"}));
+    namespace.put_secret(&[("password", b"remote")]);
+    let gateway =
+        namespace.cluster.gateway("add_header Retry-After 1 always; if (-f $document_root/busy) { return 429; }");
+    let api_server = url(false, gateway.port());
+    let busy = gateway.serve("busy", "");
+    assert_fails(load(&namespace, json!({"api_server": api_server, "timeout": 1})), SourceUnavailable, "429");
+
+    let secrets = KubernetesSecretSource::new().api_server(&api_server).token(&namespace.token).timeout(PATIENCE);
+    let patient = json!({"api_server": api_server, "timeout": PATIENCE.as_secs()});
+    thread::scope(|scope| {
+        let loading = scope.spawn(|| load(&namespace, patient));
+        let resolving = scope.spawn(|| resolve(secrets, &format!("k8ssecret:{}/{NAME}", namespace.name)));
+        let refusals = |kind| gateway.requests().iter().filter(|line| line.contains(kind)).count();
+        eventually("each to be turned away", || refusals("/configmaps") >= 2 && refusals("/secrets") >= 1);
+        fs::remove_file(busy).unwrap();
+        assert_eq!(loading.join().unwrap().unwrap().get_string("db.host").unwrap(), "remote");
+        assert_eq!(resolving.join().unwrap().unwrap(), "remote");
+    });
+}
+
+#[test]
+fn the_cache_of_one_cluster_does_not_serve_another() {
+    let (namespace, folder, elsewhere) = (namespace(), tempfile::TempDir::new().unwrap(), Port::free());
+    namespace.put_config_map(json!({"db.host": "staging"}));
+    let cached = json!({"cache": folder.path().join("cache")});
+    load(&namespace, cached.clone()).unwrap();
+    let other = with(cached, json!({"api_server": url(true, elsewhere.number)}));
+    assert_fails(load(&namespace, other), SourceUnavailable, "it belongs to");
 }

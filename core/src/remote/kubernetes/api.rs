@@ -2,18 +2,20 @@
 
 use std::{
     path::{Path, PathBuf},
-    time::Duration,
+    thread,
+    time::{Duration, Instant},
 };
 
 use crate::{
     Environment, Result,
     remote::{
         Credential, Failure, Outcome, Tls, invalid,
-        net::{Endpoint, Request},
+        net::{Endpoint, Http, Reply, Request},
     },
 };
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 
 pub(super) struct Access<'a> {
     pub api_server: &'a Option<Credential>,
@@ -54,6 +56,19 @@ impl Api {
             }
         };
         Ok(Api { endpoint: Endpoint::parse(&address, &tls)?, tls, token, token_file })
+    }
+
+    /// A server that sheds load, or has just started, says when to come back. That is waited for within `timeout`.
+    pub fn get(&self, http: &Http, path: &str, query: &str, timeout: Duration) -> Outcome<Reply> {
+        let deadline = Instant::now() + timeout;
+        loop {
+            let reply = http.send(self.request(path, query, deadline.saturating_duration_since(Instant::now()))?)?;
+            let pause = reply.retry_after().filter(|_| matches!(reply.status(), 429 | 500..));
+            match pause.map(|pause| pause.max(SHORTEST_PAUSE)) {
+                Some(pause) if pause < deadline.saturating_duration_since(Instant::now()) => thread::sleep(pause),
+                _ => return Ok(reply),
+            }
+        }
     }
 
     /// A pod's token rotates, so its file is read for each request.

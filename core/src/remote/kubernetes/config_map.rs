@@ -16,7 +16,7 @@ use crate::{
     remote::{
         Credential, Failure, Link, Options, Outcome, Payload, Remote, Server, Session, invalid,
         keys::Collector,
-        net::{Http, Line, Lines, Request, escape, malformed},
+        net::{Http, Line, Lines, escape, malformed},
     },
     task::{Interrupt, Signal},
 };
@@ -84,9 +84,25 @@ struct Named {
     is_optional: bool,
 }
 
+impl Named {
+    fn path(&self) -> String {
+        format!("/api/v1/namespaces/{}/configmaps", self.namespace)
+    }
+
+    /// A role that is limited to this name allows a request only with this.
+    fn selector(&self) -> String {
+        format!("?fieldSelector=metadata.name%3D{}", self.name)
+    }
+}
+
 impl Server for Named {
     fn id(&self) -> String {
         format!("kubernetes:{}/{}", self.namespace, self.name)
+    }
+
+    /// Another cluster has the same names.
+    fn cache_id(&self) -> String {
+        format!("{} {}", self.id(), self.api.endpoint.base())
     }
 
     fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>> {
@@ -134,20 +150,15 @@ struct Event {
 }
 
 impl Watch {
-    /// A role that is limited to this name allows the request only with this selector.
-    fn request(&self, query: &str) -> Outcome<Request> {
-        let Named { api, namespace, name, .. } = &*self.server;
-        let path = format!("/api/v1/namespaces/{namespace}/configmaps");
-        api.request(&path, &format!("?fieldSelector=metadata.name%3D{name}{query}"), self.options.timeout)
-    }
-
     fn watch(&self) -> Outcome<(Lines, Instant)> {
         // The server ends the watch after this time, which shows that the connection is alive.
         let seconds = self.options.idle_time().as_secs().max(1);
         let (lifetime, version) = (Duration::from_secs(seconds), escape(&self.version));
-        let query = format!("&watch=1&allowWatchBookmarks=true&timeoutSeconds={seconds}&resourceVersion={version}");
-        let (request, end) =
-            (self.request(&query)?.streaming(lifetime + self.options.timeout), Instant::now() + lifetime);
+        let (path, selector, timeout) = (self.server.path(), self.server.selector(), self.options.timeout);
+        let query =
+            format!("{selector}&watch=1&allowWatchBookmarks=true&timeoutSeconds={seconds}&resourceVersion={version}");
+        let request = self.server.api.request(&path, &query, timeout)?.streaming(lifetime + timeout);
+        let end = Instant::now() + lifetime;
         Ok((self.http.send(request)?.lines()?, end))
     }
 
@@ -167,7 +178,8 @@ impl Watch {
 
 impl Session for Watch {
     fn read(&mut self) -> Outcome<Payload> {
-        let mut listed: Listed = self.http.send(self.request("")?)?.json()?;
+        let Watch { server, http, options, .. } = &*self;
+        let mut listed: Listed = server.api.get(http, &server.path(), &server.selector(), options.timeout)?.json()?;
         if listed.metadata.resource_version.is_empty() {
             return Err(malformed());
         }

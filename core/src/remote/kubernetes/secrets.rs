@@ -112,7 +112,7 @@ impl Secrets {
     fn get(&self, namespace: &str, name: &str) -> Outcome<Option<Stored>> {
         let http = Http::new(&self.api.tls, std::slice::from_ref(&self.api.endpoint), false)?;
         let path = format!("/api/v1/namespaces/{namespace}/secrets/{name}");
-        let reply = http.send(self.api.request(&path, "", self.source.timeout)?)?;
+        let reply = self.api.get(&http, &path, "", self.source.timeout)?;
         if reply.status() == 404 {
             let complaint = reply.complaint();
             return if complaint.json["details"]["name"].is_string() { Ok(None) } else { Err(complaint.into()) };
