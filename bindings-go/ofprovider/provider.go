@@ -120,6 +120,9 @@ func read[T any](p *Provider, get func(*config.Reader, string) (T, error), path 
 	view := p.config.View()
 	value, err := get(view, path)
 	if err != nil {
+		if _, noFlag := p.flags.Evaluate(path, ""); noFlag == nil && reasonOf(err) == config.ReasonMissing {
+			err = &config.Error{Reason: config.ReasonTypeMismatch, Path: path, Details: "it is a flag, and so a boolean"}
+		}
 		return def, failed(resolutionError(err))
 	}
 	return value, openfeature.ProviderResolutionDetail{
@@ -131,10 +134,14 @@ func failed(problem openfeature.ResolutionError) openfeature.ProviderResolutionD
 	return openfeature.ProviderResolutionDetail{Reason: openfeature.ErrorReason, ResolutionError: problem}
 }
 
-func resolutionError(err error) openfeature.ResolutionError {
+func reasonOf(err error) config.ErrorReason {
 	failure := new(config.Error)
 	errors.As(err, &failure)
-	switch failure.Reason {
+	return failure.Reason
+}
+
+func resolutionError(err error) openfeature.ResolutionError {
+	switch reasonOf(err) {
 	case config.ReasonMissing:
 		return openfeature.NewFlagNotFoundResolutionError(err.Error())
 	case config.ReasonTypeMismatch:

@@ -90,6 +90,7 @@ func TestFailuresGiveTheDefaultAndACode(t *testing.T) {
 	equal(t, []any{flag.Value, flag.ErrorCode}, []any{true, openfeature.InvalidContextCode})
 	for path, code := range map[string]openfeature.ErrorCode{
 		"shop.absent": openfeature.FlagNotFoundCode, "shop.name": openfeature.TypeMismatchCode, "shop[": openfeature.ParseErrorCode,
+		"dead": openfeature.TypeMismatchCode,
 	} {
 		number, _ := client.IntValueDetails(ctx, path, 3, customer(""))
 		object, _ := client.ObjectValueDetails(ctx, path, "default", customer(""))

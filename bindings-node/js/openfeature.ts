@@ -33,11 +33,11 @@ export class DagstackProvider implements Provider {
   }
 
   /** Called by the SDK. */
-  initialize(): Promise<void> {
+  // eslint-disable-next-line @typescript-eslint/require-await -- the SDK reports only a rejection as PROVIDER_ERROR
+  async initialize(): Promise<void> {
     this.#subscription ??= this.#config.onChange("", ({ path }) => {
       this.#note(path);
     });
-    return Promise.resolve();
   }
 
   /** Called by the SDK. The configuration stays open. */
@@ -65,24 +65,31 @@ export class DagstackProvider implements Provider {
 
   /** The string at `path`. */
   resolveStringEvaluation(path: string, fallback: string): Promise<ResolutionDetails<string>> {
-    return resolution(fallback, () => this.#setting(this.#config.getString(path)));
+    return this.#setting(path, fallback, () => this.#static(this.#config.getString(path)));
   }
 
   /** The number at `path`. */
   resolveNumberEvaluation(path: string, fallback: number): Promise<ResolutionDetails<number>> {
-    return resolution(fallback, () => this.#setting(this.#config.getNumber(path)));
+    return this.#setting(path, fallback, () => this.#static(this.#config.getNumber(path)));
   }
 
   /** The map or list at `path`. */
   resolveObjectEvaluation<T extends JsonValue>(path: string, fallback: T): Promise<ResolutionDetails<T>> {
-    return resolution(fallback, () => {
+    return this.#setting(path, fallback, () => {
       const value = this.#config.get(path);
-      if (typeof value === "object" && value !== null) return this.#setting(value as T);
+      if (typeof value === "object" && value !== null) return this.#static(value as T);
       return failure(fallback, ErrorCode.TYPE_MISMATCH, `the value at '${path}' is not a map or a list`);
     });
   }
 
-  #setting<T>(value: T): ResolutionDetails<T> {
+  async #setting<T>(path: string, fallback: T, read: () => ResolutionDetails<T>): Promise<ResolutionDetails<T>> {
+    const details = await resolution(fallback, read);
+    if (details.errorCode !== ErrorCode.FLAG_NOT_FOUND) return details;
+    if ((await this.resolveBooleanEvaluation(path, false, {})).errorCode) return details;
+    return failure(fallback, ErrorCode.TYPE_MISMATCH, `'${path}' is a flag, and so a boolean`);
+  }
+
+  #static<T>(value: T): ResolutionDetails<T> {
     return { value, reason: StandardResolutionReasons.STATIC, flagMetadata: { version: this.#config.version } };
   }
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { setImmediate } from "node:timers/promises";
 import { DagstackProvider } from "@dagstack/config/openfeature";
-import { OpenFeature, ProviderEvents } from "@openfeature/server-sdk";
+import { OpenFeature, ProviderEvents, ProviderStatus } from "@openfeature/server-sdk";
 import { configOf, failure, recorder, until } from "./support.mjs";
 
 async function clientOf(t, tree, options) {
@@ -45,6 +45,7 @@ test("a failure gives the caller's default and an error code", async (t) => {
     ["INVALID_CONTEXT", true, client.getBooleanDetails("f", true, { targetingKey: 7 })],
     ["FLAG_NOT_FOUND", "d", client.getStringDetails("absent", "d")],
     ["PARSE_ERROR", "d", client.getStringDetails("a[", "d")],
+    ["TYPE_MISMATCH", "d", client.getStringDetails("f", "d")],
     ["TYPE_MISMATCH", 1, client.getNumberDetails("text", 1)],
     ["TYPE_MISMATCH", [], client.getObjectDetails("text", [])],
   ];
@@ -67,4 +68,13 @@ test("a change is one event that names its flags and paths, until the provider c
   config.set("app.theme", "light");
   await setImmediate();
   assert.deepEqual(events, [["app.theme", "new.ui"]]);
+});
+
+test("a closed config puts the provider in error, and throws nothing at its caller", async (t) => {
+  const config = configOf({ flags: {} }, { logger: recorder() });
+  const provider = new DagstackProvider(config);
+  config.close();
+  t.after(() => OpenFeature.clearProviders());
+  OpenFeature.setLogger({ error() {}, warn() {}, info() {}, debug() {} }).setProvider(t.name, provider);
+  await until(() => OpenFeature.getClient(t.name).providerStatus === ProviderStatus.ERROR);
 });

@@ -116,6 +116,8 @@ def config(load):
         ("boolean", "new.ui", "a", False, (True, "SPLIT", None)),
         ("boolean", "plain", None, False, (True, "DEFAULT", None)),
         ("boolean", "absent", "a", True, (True, "ERROR", "FLAG_NOT_FOUND")),
+        ("boolean", "plain", 7, False, (False, "ERROR", "INVALID_CONTEXT")),
+        ("string", "plain", "a", "x", ("x", "ERROR", "TYPE_MISMATCH")),
         ("string", "limits.name", "a", "", ("basic", "STATIC", None)),
         ("integer", "limits.rate", "a", 0, (5, "STATIC", None)),
         ("float", "limits.share", "a", 0.0, (0.5, "STATIC", None)),

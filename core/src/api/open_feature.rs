@@ -25,7 +25,13 @@ impl DagstackProvider {
 
     fn setting<T: FromValue>(&self, path: &str) -> EvaluationResult<ResolutionDetails<T>> {
         let view = self.flags.config.view();
-        Ok(details(view.get_as(path).map_err(failure)?, EvaluationReason::Static, metadata(view.version())))
+        let value = view.get_as(path).map_err(|error| match error.reason() {
+            Reason::Missing if self.flags.enabled(path, "").is_ok() => {
+                Error::new(Reason::TypeMismatch, path, "it is a flag, and so a boolean")
+            }
+            _ => error,
+        });
+        Ok(details(value.map_err(failure)?, EvaluationReason::Static, metadata(view.version())))
     }
 }
 
@@ -49,7 +55,8 @@ impl FeatureProvider for DagstackProvider {
             FlagReason::Percentage => EvaluationReason::Split,
         };
         let metadata = metadata(evaluation.version).with_value("reason", evaluation.reason.as_str());
-        Ok(details(evaluation.value, reason, metadata))
+        let variant = Some(if evaluation.value { "on" } else { "off" }.into());
+        Ok(ResolutionDetails { variant, ..details(evaluation.value, reason, metadata) })
     }
 
     async fn resolve_int_value(&self, path: &str, _: &EvaluationContext) -> EvaluationResult<ResolutionDetails<i64>> {
@@ -74,8 +81,9 @@ impl FeatureProvider for DagstackProvider {
         _: &EvaluationContext,
     ) -> EvaluationResult<ResolutionDetails<StructValue>> {
         let ResolutionDetails { value, variant, reason, flag_metadata } = self.setting::<Value>(path)?;
-        let map = value.as_map().ok_or_else(|| Error::new(Reason::TypeMismatch, path, mismatch("a map", &value)));
-        Ok(ResolutionDetails { value: to_struct(map.map_err(failure)?), variant, reason, flag_metadata })
+        let fields = value.as_map().ok_or_else(|| mismatch("a map", &value)).and_then(to_struct);
+        let value = fields.map_err(|why| failure(Error::new(Reason::TypeMismatch, path, why)))?;
+        Ok(ResolutionDetails { value, variant, reason, flag_metadata })
     }
 }
 
@@ -97,19 +105,21 @@ fn failure(error: Error) -> EvaluationError {
     EvaluationError { code, message: Some(error.to_string()) }
 }
 
-fn to_struct(map: &Map) -> StructValue {
-    StructValue { fields: map.iter().filter_map(|(key, value)| Some((key.into(), to_value(value)?))).collect() }
+/// The SDK has no null. A field can be left out, but an item cannot, as the next would take its place.
+fn to_struct(map: &Map) -> Result<StructValue, String> {
+    let present = map.iter().filter(|(_, value)| !matches!(value, Value::Null));
+    let fields = present.map(|(key, value)| Ok((key.into(), to_value(value)?)));
+    Ok(StructValue { fields: fields.collect::<Result<_, String>>()? })
 }
 
-/// The SDK has no null, so one is left out.
-fn to_value(value: &Value) -> Option<open_feature::Value> {
-    Some(match value {
-        Value::Null => return None,
+fn to_value(value: &Value) -> Result<open_feature::Value, String> {
+    Ok(match value {
+        Value::Null => return Err("a list in it holds a null, which OpenFeature's SDK has no value for".into()),
         Value::Bool(flag) => open_feature::Value::Bool(*flag),
         Value::Int(integer) => open_feature::Value::Int(*integer),
         Value::Float(float) => open_feature::Value::Float(*float),
         Value::String(text) => open_feature::Value::String(text.to_string()),
-        Value::List(items) => open_feature::Value::Array(items.iter().filter_map(to_value).collect()),
-        Value::Map(map) => open_feature::Value::Struct(to_struct(map)),
+        Value::List(items) => open_feature::Value::Array(items.iter().map(to_value).collect::<Result<_, _>>()?),
+        Value::Map(map) => open_feature::Value::Struct(to_struct(map)?),
     })
 }

@@ -9,7 +9,9 @@ use serde_json::json;
 #[tokio::test]
 async fn flags_settings_and_errors() {
     let flags = json!({"f": {"percentage": 50, "allow": ["vip"], "deny": ["bot"]}, "on": {"default": true}});
-    let tree = json!({"flags": flags, "ui": {"theme": "dark", "rows": "20", "zoom": 1.5, "tabs": [1], "none": null}});
+    let mut tree =
+        json!({"flags": flags, "ui": {"theme": "dark", "rows": "20", "zoom": 1.5, "tabs": [1], "none": null}});
+    tree["gaps"] = json!({"rows": [1, null, 3]});
     let flags = Config::builder().source(InMemorySource::new(tree)).load().unwrap().flags("flags").unwrap();
     let mut sdk = OpenFeature::default();
     sdk.set_provider(DagstackProvider::new(flags.clone())).await;
@@ -17,6 +19,7 @@ async fn flags_settings_and_errors() {
     let ask = async |key: &str, customer: Option<&str>| {
         let context = customer.map(|customer| EvaluationContext::default().with_targeting_key(customer));
         let details = client.get_bool_details(key, context.as_ref(), None).await.unwrap();
+        assert_eq!(details.variant.unwrap(), if details.value { "on" } else { "off" });
         (details.value, details.reason.unwrap())
     };
 
@@ -40,8 +43,13 @@ async fn flags_settings_and_errors() {
         client.get_bool_value("unknown", None, None).await.unwrap_err(),
         client.get_int_value("ui.theme", None, None).await.unwrap_err(),
         client.get_struct_value::<StructValue>("ui.tabs", None, None).await.unwrap_err(),
+        client.get_struct_value::<StructValue>("gaps", None, None).await.unwrap_err(),
+        client.get_string_value("on", None, None).await.unwrap_err(),
         client.get_string_value("ui[", None, None).await.unwrap_err(),
     ];
     use EvaluationErrorCode::{FlagNotFound, ParseError, TypeMismatch};
-    assert_eq!(codes.map(|error| error.code), [FlagNotFound, TypeMismatch, TypeMismatch, ParseError]);
+    assert_eq!(
+        codes.map(|error| error.code),
+        [FlagNotFound, TypeMismatch, TypeMismatch, TypeMismatch, TypeMismatch, ParseError]
+    );
 }

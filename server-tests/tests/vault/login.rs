@@ -83,7 +83,7 @@ fn a_load_may_need_more_reads_than_a_token_has_uses() {
     (0..12).for_each(|at| vault.write(&format!("app/s{at}"), json!({"value": at})));
     let tree: Value = (0..12).map(|at| (format!("k{at}"), format!("${{secret:vault:secret/app/s{at}}}"))).collect();
     let source = vault.secrets(vault.approle("approle", json!({"token_num_uses": 10})));
-    let config = Config::builder().source(MemorySource::new(tree)).secret_source(source).load().unwrap();
+    let config = Config::builder().source(InMemorySource::new(tree)).secret_source(source).load().unwrap();
     (0..12).for_each(|at| assert_eq!(config.get_int(&format!("k{at}")).unwrap(), at));
 }
 

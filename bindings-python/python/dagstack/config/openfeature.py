@@ -61,8 +61,11 @@ class DagstackProvider(AbstractProvider):
         self, flag_key: str, default_value: bool, evaluation_context: EvaluationContext | None = None
     ) -> FlagResolutionDetails[bool]:
         """Evaluate the flag `flag_key`."""
+        customer_id = evaluation_context.targeting_key if evaluation_context else None
+        if not isinstance(customer_id, str | None):
+            return _coded(ErrorCode.INVALID_CONTEXT, "the targeting key must be a string", default_value)
         try:
-            answer = self._flags.evaluate(flag_key, evaluation_context.targeting_key if evaluation_context else None)
+            answer = self._flags.evaluate(flag_key, customer_id)
         except ConfigError as error:
             return _failure(error, default_value)
         return FlagResolutionDetails(
@@ -100,6 +103,8 @@ class DagstackProvider(AbstractProvider):
         try:
             value = getter(view := self._config.view(), path)
         except ConfigError as error:
+            if error.reason is ConfigErrorReason.MISSING and not self.resolve_boolean_details(path, False).error_code:
+                return _coded(ErrorCode.TYPE_MISMATCH, f"{path!r} is a flag, and so a boolean", default)
             return _failure(error, default)
         return FlagResolutionDetails(value, reason=Reason.STATIC, flag_metadata={"version": view.version})
 
@@ -120,5 +125,8 @@ def _get_object(reader: Reader, path: str) -> Any:
 
 
 def _failure(error: ConfigError, default: _T) -> FlagResolutionDetails[_T]:
-    code = _ERROR_CODES.get(error.reason, ErrorCode.GENERAL)
-    return FlagResolutionDetails(default, error_code=code, error_message=str(error), reason=Reason.ERROR)
+    return _coded(_ERROR_CODES.get(error.reason, ErrorCode.GENERAL), str(error), default)
+
+
+def _coded(code: ErrorCode, message: str, default: _T) -> FlagResolutionDetails[_T]:
+    return FlagResolutionDetails(default, error_code=code, error_message=message, reason=Reason.ERROR)
