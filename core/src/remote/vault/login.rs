@@ -33,7 +33,6 @@ const REFUSAL_STANDS: Duration = Duration::from_secs(1);
 const DENIAL_STANDS: Duration = Duration::from_secs(300);
 /// Reads that run side by side may use up a token with `num_uses` as soon as it is granted.
 const TOKENS_FOR_A_READ: usize = 4;
-/// A standby that has not yet heard of a new token answers 412, and a rate limit 429.
 const WAITS_TO_RETRY: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
 const TIME_TO_FINISH: Duration = Duration::from_secs(1);
 
@@ -277,10 +276,13 @@ impl Vault {
         if let Some(namespace) = &self.source.namespace {
             request = request.header("X-Vault-Namespace", namespace);
         }
+        // A standby that has not yet heard of a new token answers 412, a rate limit 429, and a race for a token's
+        // last use 500. A login that got 500 may have used up its secret id.
+        let is_passing = |status| matches!(status, 412 | 429) || (status == 500 && token.is_some());
         let mut waits = WAITS_TO_RETRY.into_iter();
         loop {
             match http.send(request.clone()) {
-                Ok(reply) if matches!(reply.status(), 412 | 429) && waits.next().map(thread::sleep).is_some() => {}
+                Ok(reply) if is_passing(reply.status()) && waits.next().map(thread::sleep).is_some() => {}
                 Err(failure @ Failure::Refused(_)) => {
                     // The certificates may have been replaced, and a new pool reads their files again.
                     *lock(&self.local.get().pool) = Pool::default();
