@@ -83,16 +83,17 @@ fn a_key_that_a_new_rule_hides_is_not_a_delete() {
     let set_rules = |rules: &str| {
         consul.admin.json("PUT", &format!("/v1/acl/policy/{policy}"), json!({"Name": "changing", "Rules": rules}));
     };
-    let config = builder::<Consul>(with(consul.direct(), json!({"token": token}))).load().unwrap();
+    let spec = with(consul.direct(), json!({"token": token, "timeout": 2}));
+    let [config, unwatched] = [true, false].map(|watch| builder::<Consul>(spec.clone()).watch(watch).load().unwrap());
     set_rules(&format!(r#"{allowed} key_prefix "app/zone/" {{ policy = "deny" }}"#));
     consul.admin.json("DELETE", "/v1/kv/app/many/?recurse", Value::Null);
     assert!(fails(&config).details().contains("may no longer read the key 'zone/host'"));
-    assert!(config.reload().unwrap_err().details().contains("zone/host"));
-    assert_eq!(config.version(), 1);
+    assert!(unwatched.reload().unwrap_err().details().contains("zone/host"));
+    assert_eq!(config.get_string("zone.host").unwrap(), "remote");
 
     set_rules(allowed);
-    eventually("the delete", || !config.has("many"));
-    assert_eq!(config.get_string("zone.host").unwrap(), "remote");
+    unwatched.reload().unwrap();
+    assert!(!unwatched.has("many") && unwatched.has("zone.host"));
     recovers(&config);
 }
 
