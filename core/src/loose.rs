@@ -13,7 +13,15 @@ use crate::{
 
 /// Lower case, without `_ . / -`.
 pub(crate) fn loose_name(text: &str) -> String {
-    text.chars().filter(|c| !matches!(c, '_' | '.' | '/' | '-')).flat_map(char::to_lowercase).collect()
+    let mut name = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '_' | '.' | '/' | '-' => {}
+            _ if c.is_ascii() => name.push(c.to_ascii_lowercase()),
+            _ => name.extend(c.to_lowercase()),
+        }
+    }
+    name
 }
 
 /// Finds keys by loose name in one tree. Only the maps that a search passes through are indexed.
@@ -34,6 +42,15 @@ struct Level {
 impl Matcher {
     pub fn new(root: Node, exact: Arc<[Vec<Segment>]>) -> Matcher {
         Matcher { root, exact, levels: Mutex::default() }
+    }
+
+    /// Whether `name` begins with a key of the root. If not, nothing in the tree matches it or any start of it.
+    pub fn knows_start_of(&self, name: &str) -> bool {
+        self.root.value.as_map().filter(|map| !map.is_empty()).is_some_and(|map| {
+            let (level, name) = (self.level(map), loose_name(name));
+            let mut heads = level.name_lengths.range(..=name.len()).filter_map(|length| name.get(..*length));
+            heads.any(|head| level.places.contains_key(head))
+        })
     }
 
     /// The one key below `base`, at any depth of maps, whose path from there has the loose name of `name`.

@@ -115,11 +115,12 @@ impl Nesting<'_> {
         if let Some(parent) = naming.document_parent(name) {
             return matcher.respell(Vec::new(), &parent).map(Some);
         }
-        if let Some(path) = matcher.find(&[], naming.stem(name))? {
+        let may_match = matcher.knows_start_of(naming.stem(name));
+        if may_match && let Some(path) = matcher.find(&[], naming.stem(name))? {
             return Ok(Some(path));
         }
         if let Some(path) = naming.new_path(name) {
-            return matcher.respell(Vec::new(), &path).map(Some);
+            return if may_match { matcher.respell(Vec::new(), &path).map(Some) } else { Ok(Some(path)) };
         }
         if naming.expects_match(name) {
             let nearest = nearest_key(self.lower, naming.stem(name)).map(|key| format!("; the nearest is '{key}'"));
