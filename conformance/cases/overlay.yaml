@@ -83,6 +83,19 @@
     - {restore: outer}
     - {get: "", is: {a: 2, c: 5}}
 
+- name: overrides may end in any order
+  yaml: "db: {host: a, port: 1}\n"
+  expect:
+    - {override: first, value: {db: {host: b, port: 2}}}
+    - {override: second, value: {db.port: 3}}
+    - {override: third, value: {db.port: 4, extra: 4}}
+    - {restore: first}
+    - {get: db, is: {host: a, port: 4}}
+    - {restore: second}
+    - {get: db, is: {host: a, port: 4}}
+    - {restore: third}
+    - {get: "", is: {db: {host: a, port: 1}}}
+
 - name: an override is validated whole
   yaml: "db: {host: a, port: 1}\n"
   expect:

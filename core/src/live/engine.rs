@@ -294,10 +294,10 @@ impl Engine {
         loop {
             self.check_open()?;
             let before = self.settled(host);
-            let (overlay, undo) = overlay::edited(plan, &before, edits)?;
+            let overlay::Edited { overlay, undos, restore } = overlay::edited(plan, &before, edits)?;
             let (missing, rotations) = Default::default();
             let transaction = Transaction { plan, host, ledger: Ledger::clone(&before), overlay, missing, rotations };
-            let decision = transaction.decide(cause, input);
+            let mut decision = transaction.decide(cause, input);
             if let Some(wanted) = decision.wanted {
                 let wanted = wanted.with_local(host.secrets().environment());
                 if cause == Cause::Reload && !wanted.is_complete() {
@@ -307,6 +307,9 @@ impl Engine {
                 input.answers.push(wanted);
                 continue;
             }
+            if decision.result.is_ok() {
+                decision.ledger.undos = undos;
+            }
             let has_other_secrets = !decision.ledger.secrets.is_shared_with(&before.secrets);
             if let Some(notices) = self.publish(&before, decision.ledger) {
                 let warnings = decision.warnings.into_iter().map(Notice::Warning);
@@ -315,7 +318,7 @@ impl Engine {
                     self.keep_secrets(host);
                 }
                 self.write_caches().into_iter().for_each(|warning| host.notify(Notice::Warning(warning)));
-                return decision.result.map(|()| Step::Done(undo));
+                return decision.result.map(|()| Step::Done(restore));
             }
         }
     }

@@ -17,6 +17,7 @@ use super::{
     secrets::{Providers, Records},
     slot::{Content, Reading, Revision, Slot},
     subscribe::Subscriber,
+    undo::Undos,
 };
 use crate::{Error, path::Segment};
 
@@ -41,6 +42,7 @@ pub(super) struct Ledger {
     pub subscribers: Arc<[Subscriber]>,
     pub flags: Arc<[FlagSection]>,
     pub secrets: Records,
+    pub undos: Undos,
 }
 
 /// The history of one slot.

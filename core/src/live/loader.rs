@@ -167,7 +167,14 @@ impl Loader {
         let (subscribers, flags) = Default::default();
         let engine = Engine::new(
             plan,
-            Ledger { records, accepted: Arc::new(accepted), subscribers, flags, secrets: self.secrets },
+            Ledger {
+                records,
+                accepted: Arc::new(accepted),
+                subscribers,
+                flags,
+                secrets: self.secrets,
+                undos: Default::default(),
+            },
         );
         Ok(Loaded { reader: engine.reader(), engine, warnings: self.warnings })
     }

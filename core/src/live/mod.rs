@@ -21,6 +21,7 @@ mod secrets;
 mod slot;
 mod subscribe;
 mod transaction;
+mod undo;
 pub(crate) mod watch;
 
 pub use changes::ChangeEvent;
@@ -30,7 +31,8 @@ pub use host::{Host, Notice, Options, SourceIndex, SubscriptionId};
 pub use ledger::{SourceStatus, Stamp};
 pub use loader::{Loaded, Loader};
 pub use mailbox::Event;
+pub use overlay::Edit;
 pub(crate) use overlay::OVERLAY_ID;
-pub use overlay::{Edit, Restore};
 pub use secrets::{NoOwnSecrets, SecretHost, SecretRequest, Wanted};
 pub use subscribe::{INACTIVE_REASON, Interest};
+pub use undo::Restore;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{
     FlagEdit,
     ledger::{Ledger, Plan},
+    undo::{Restore, Undos},
 };
 use crate::{
     Error, Reason, Result, Value,
@@ -34,17 +35,19 @@ pub enum Edit {
     Flag(FlagEdit),
 }
 
-/// What the overlay held at the paths of some edits, before them.
-#[derive(Clone, Default)]
-pub struct Restore(Vec<(Vec<Segment>, Option<Patch>)>);
+pub(super) struct Edited {
+    pub overlay: Arc<Patch>,
+    pub undos: Undos,
+    pub restore: Restore,
+}
 
-pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<(Arc<Patch>, Restore)> {
-    let current = &ledger.accepted;
+pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<Edited> {
+    let (current, mut undos) = (&ledger.accepted, ledger.undos.clone());
     if edits.is_empty() {
-        return Ok((current.overlay.clone(), Restore::default()));
+        return Ok(Edited { overlay: current.overlay.clone(), undos, restore: Restore::default() });
     }
     let mut overlay = Patch::clone(&current.overlay);
-    let mut undo = Restore::default();
+    let mut earlier = Vec::new();
     for edit in edits {
         let path = match edit {
             Edit::Set(path, _) | Edit::Unset(path) | Edit::Reset(path) => current.state.target(path)?,
@@ -52,9 +55,9 @@ pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<(Ar
                 edit.apply(ledger, &mut overlay)?;
                 continue;
             }
-            Edit::Restore(Restore(earlier)) => {
+            Edit::Restore(restore) => {
                 let kills = overlay.find(|node| node.notes.as_ref().is_some_and(|notes| notes.is_kill));
-                earlier.iter().rev().for_each(|(path, patch)| overlay.replace(path, patch.clone()));
+                undos.undo(restore, &mut overlay);
                 kills.into_iter().for_each(|(path, kill)| overlay.set(&path, kill));
                 continue;
             }
@@ -65,7 +68,7 @@ pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<(Ar
         if let (Some(frozen), Edit::Set(..) | Edit::Unset(_)) = (&plan.frozen, edit) {
             frozen.check_editable(&path)?;
         }
-        undo.0.push((path.clone(), overlay.get(&path).cloned()));
+        earlier.push((path.clone(), overlay.get(&path).cloned()));
         match edit {
             Edit::Set(_, value) => overlay.set(&path, checked(&current.state, &path, value)?.into()),
             Edit::Unset(_) if path.last().and_then(Segment::as_key).is_none() => {
@@ -75,7 +78,8 @@ pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<(Ar
             _ => overlay.replace(&path, None),
         }
     }
-    Ok((Arc::new(overlay), undo))
+    let restore = undos.record(earlier);
+    Ok(Edited { overlay: Arc::new(overlay), undos, restore })
 }
 
 fn checked(state: &State, path: &[Segment], value: &Value) -> Result<Value> {
