@@ -178,6 +178,19 @@
     - {store_open: config}
     - {store_get: http, is: {port: 81, workers: 2}}
 
+- name: x-restart is found under a pattern of names
+  yaml: ""
+  expect:
+    - {store_open: config}
+    - store_register: http
+      schema: {patternProperties: {"_port$": {x-restart: true}, "^live_": {}}, additionalProperties: {x-restart: true}}
+      seed: {admin_port: 80, live_workers: 1, other: 1}
+      is: 1
+    - {store_get: http, is: {admin_port: 80, live_workers: 1, other: 1}}
+    - {store_set: http, value: {admin_port: 81, live_workers: 2, other: 2}, is: 2}
+    - {store_get: http, is: {admin_port: 80, live_workers: 2, other: 1}}
+    - {warnings: , mention: [[admin_port, restart]]}
+
 - name: x-restart holds a list whole, and holds nothing that could not be read
   yaml: ""
   expect:

@@ -1,11 +1,13 @@
 //! Finds the properties that are marked `"x-restart": true` and have changed.
 
+use serde_json::json;
+
 use super::schema_limits::resolve;
-use crate::{Value, path::Segment};
+use crate::{Value, path::Segment, schema::Schema};
 
 /// The paths at which `new` must not replace `old` before a restart. In a list, that is the whole list.
 pub(super) fn changed_paths(schema: &Value, old: &Value, new: &Value) -> Vec<Vec<Segment>> {
-    let mut search = Search { root: schema, path: Vec::new(), found: Vec::new() };
+    let mut search = Search { root: schema, path: Vec::new(), found: Vec::new(), patterns: Default::default() };
     search.compare(vec![schema], Some(old), Some(new));
     search.found
 }
@@ -14,6 +16,7 @@ struct Search<'a> {
     root: &'a Value,
     path: Vec<Segment>,
     found: Vec<Vec<Segment>>,
+    patterns: foldhash::HashMap<&'a str, Option<Schema>>,
 }
 
 fn keyword<'a>(schema: &'a Value, name: &str) -> Option<&'a Value> {
@@ -36,16 +39,9 @@ impl<'a> Search<'a> {
             .flat_map(|map| map.iter())
             .filter(|(key, _)| old_map.is_none_or(|map| map.get(key).is_none()));
         for (key, _) in old_map.into_iter().flat_map(|map| map.iter()).chain(added) {
-            let property = |schema: &&'a Value| {
-                keyword(keyword(schema, "properties").unwrap_or(&Value::Null), key)
-                    .or(keyword(schema, "additionalProperties"))
-            };
+            let of_property = schemas.iter().flat_map(|schema| self.of_property(schema, key)).collect();
             self.path.push(Segment::Key(key.into()));
-            self.compare(
-                schemas.iter().filter_map(property).collect(),
-                old_map.and_then(|map| map.get(key)),
-                new_map.and_then(|map| map.get(key)),
-            );
+            self.compare(of_property, old_map.and_then(|map| map.get(key)), new_map.and_then(|map| map.get(key)));
             self.path.pop();
         }
         let [old_list, new_list] = [old, new].map(|value| value.and_then(Value::as_list));
@@ -71,6 +67,18 @@ impl<'a> Search<'a> {
             self.found.truncate(before);
             self.found.push(self.path.clone());
         }
+    }
+
+    /// The parts of `schema` that a property of this name must meet.
+    fn of_property(&mut self, schema: &'a Value, name: &str) -> Vec<&'a Value> {
+        let mut found = Vec::from_iter(keyword(schema, "properties").and_then(|named| keyword(named, name)));
+        for (pattern, part) in
+            keyword(schema, "patternProperties").and_then(Value::as_map).into_iter().flat_map(|map| map.iter())
+        {
+            let names = self.patterns.entry(pattern).or_insert_with(|| Schema::new(json!({"pattern": pattern})).ok());
+            found.extend(names.as_ref().filter(|names| names.validate(&name.into()).is_ok()).map(|_| part));
+        }
+        if found.is_empty() { Vec::from_iter(keyword(schema, "additionalProperties")) } else { found }
     }
 
     /// With every schema that they refer to or are made of.
