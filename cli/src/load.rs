@@ -21,7 +21,7 @@ use crate::{
 const DEFAULT_FILE: &str = "app-config.yaml";
 
 #[derive(Args)]
-#[command(next_help_heading = "Options of every command")]
+#[command(next_help_heading = "Shared options")]
 pub struct Shared {
     /// One file is read with its local and environment layers; several are read exactly, lowest first
     /// [default: app-config.yaml]
@@ -70,6 +70,22 @@ pub struct Audited {
 impl Shared {
     pub fn secrets(&self) -> Secrets {
         if self.reveal { Secrets::Revealed } else { Secrets::Masked }
+    }
+
+    /// For a command that reads no configuration, where `--env production` would seem to choose a store.
+    pub fn refuse_sources(&self) -> Outcome<()> {
+        let options = [
+            ("--config", !self.config.is_empty()),
+            ("--env", self.env.is_some()),
+            ("--env-prefix", self.env_prefix.is_some()),
+            ("--source", !self.source.is_empty()),
+        ];
+        match options.iter().find(|(_, is_given)| *is_given) {
+            Some((name, _)) => {
+                Err(Failure::Usage(format!("{name} has no effect on a store; --store says which to use")))
+            }
+            None => Ok(()),
+        }
     }
 
     /// None of them makes a request until a reference needs it.

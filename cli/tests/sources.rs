@@ -120,3 +120,14 @@ fn a_command_fills_the_cache_that_it_reads_in_an_outage() {
     *reply.lock().unwrap() = (503, String::new());
     assert_eq!(folder.run(&get).out, "kept\n");
 }
+
+#[test]
+fn a_store_is_not_chosen_by_the_options_of_a_configuration() {
+    let folder = Folder::with(&[]);
+    for command in ["store list --store .", "token list --store .", "serve --store . --listen 127.0.0.1:0"] {
+        for option in ["--env production", "--config a.yaml", "--source etcd://127.0.0.1:1/a", "--env-prefix A_"] {
+            let run = folder.run(&format!("{command} {option}"));
+            assert!(run.status == 2 && run.err.contains("has no effect on a store"), "{}", run.err);
+        }
+    }
+}

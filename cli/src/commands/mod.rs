@@ -49,6 +49,9 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, shared: &Shared) -> Outcome {
+        if matches!(self, Command::Store(_) | Command::Serve(_) | Command::Token(_)) {
+            shared.refuse_sources()?;
+        }
         let out = &mut Screen::stdout();
         let verdict = match self {
             Command::Get(command) => command.run(shared, out),
