@@ -131,13 +131,13 @@
   hidden: [canary]
   load_error: {reason: source_unavailable, mentions: ["<closed>"]}
 
-- name: etcd, quoted back
+- name: etcd, at another kind of server
   server: {"*": {status: 403}}
   load:
     sources:
       - {kind: etcd, endpoints: ["http://u:canary-url@<server>"], prefix: /app, username: u, password: canary-password, timeout: 1}
   hidden: [canary]
-  load_error: {reason: source_unavailable, mentions: ["403", "[MASKED]"]}
+  load_error: {reason: source_unavailable, mentions: ["not gRPC"]}
 
 - name: Consul, unreachable
   server: {}

@@ -189,7 +189,7 @@
     - {store_get: http, is: {admin_port: 80, live_workers: 1, other: 1}}
     - {store_set: http, value: {admin_port: 81, live_workers: 2, other: 2}, is: 2}
     - {store_get: http, is: {admin_port: 80, live_workers: 2, other: 1}}
-    - {warnings: , mention: [[admin_port, restart]]}
+    - {warnings: , mention: [[admin_port, restart], [other, restart]]}
 
 - name: x-restart holds a list whole, and holds nothing that could not be read
   yaml: ""

@@ -285,3 +285,17 @@ fn closed() -> Failure {
 fn broken(error: io::Error) -> Failure {
     reply::failure(ureq::Error::Io(error))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_status_hides_the_credential_that_it_quotes() {
+        let mut headers = HeaderMap::new();
+        headers.insert("grpc-status", HeaderValue::from_static("16"));
+        headers.insert("grpc-message", HeaderValue::from_static("bad%0Apassword p%C3%A4ss"));
+        let Some(Err(status)) = status_in(&headers, Some(&Credential::new("päss"))) else { panic!("no failure") };
+        assert_eq!((status.code, status.message.as_str()), (code::UNAUTHENTICATED, "bad password [MASKED]"));
+    }
+}
