@@ -7,10 +7,10 @@
     - {write: app-config.yaml, text: "db: {host: a, pool: {size: 2}, tags: [x, z], new: {k: 1}}\ndbx: 2\n"}
     - events: db
       is:
-        - &size {path: db.pool.size, old_value: 1, new_value: 2, source_id: &file "yaml:app-config.yaml", change_id: "2"}
-        - {path: db.tags, old_value: [x, y], new_value: [x, z], source_id: *file, change_id: "2"}
-        - {path: db.new.k, old_value: null, new_value: 1, source_id: *file, change_id: "2"}
-        - {path: db.old, old_value: 1, new_value: null, source_id: *file, change_id: "2"}
+        - &size {path: db.pool.size, old_value: 1, new_value: 2, added: false, removed: false, source_id: &file "yaml:app-config.yaml", change_id: "2"}
+        - {path: db.tags, old_value: [x, y], new_value: [x, z], added: false, removed: false, source_id: *file, change_id: "2"}
+        - {path: db.new.k, old_value: null, new_value: 1, added: true, removed: false, source_id: *file, change_id: "2"}
+        - {path: db.old, old_value: 1, new_value: null, added: false, removed: true, source_id: *file, change_id: "2"}
     - {events: leaf, is: [*size]}
 
 - name: a path that does not exist yet, and a map that becomes a value
