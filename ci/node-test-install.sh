@@ -37,7 +37,7 @@ PATH=$scratch/no-rust:$PATH install_and_run dist "$root/${packages[0]}"
 
 if [[ -d ${CORPUS:-} ]]; then
   cargo build --release -p dagstack-config-conformance
-  cp conformance/drivers/node/driver.mjs "$scratch/dist"
+  cp conformance/drivers/node/*.mjs "$scratch/dist"
   "$CARGO_TARGET_DIR/release/conformance" --corpus "$CORPUS" --sets real --languages node \
     --driver "node=node $scratch/dist/driver.mjs"
 else

@@ -1,0 +1,70 @@
+"""The models that requests name."""
+
+from datetime import timedelta
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+
+class Server(BaseModel):
+    host: str
+    port: int
+
+
+class Pool(BaseModel):
+    host: str
+    pool_size: int
+
+
+class Database(Server):
+    pool_size: int
+
+
+class Cluster(BaseModel):
+    servers: list[Server] = []
+
+
+class Optionals(BaseModel):
+    text: str | None = None
+    count: int | None = None
+    ratio: float | None = None
+    flag: bool | None = None
+    wait: timedelta | None = None
+    id: int | None = None
+
+
+class Service(BaseModel):
+    name: str
+    port: int = Field(default=8080, ge=1, le=65535)
+    debug: bool = False
+    ratio: float = 0.5
+    timeout: timedelta = timedelta(seconds=30)
+    retries: int = Field(default=3, ge=0, le=255)
+    mode: Literal["dev", "prod"] = "dev"
+    tags: list[str] = []
+    weights: list[float] = []
+    limits: dict[str, int] = {}
+    primary: Server | None = None
+    zones: dict[str, list[Server]] = {}
+    extra: Any = None
+
+
+class Login(BaseModel):
+    user: str
+    password: str
+
+    @model_validator(mode="after")
+    def check_length(self) -> Self:
+        if len(self.password) < 12:
+            raise ValueError(f"password {self.password} is too short")
+        return self
+
+
+class Tree(BaseModel):
+    value: int = 0
+    children: list["Tree"] = []
+
+
+SCHEMAS = {
+    model.__name__.lower(): model for model in (Server, Pool, Database, Cluster, Optionals, Service, Login, Tree)
+}

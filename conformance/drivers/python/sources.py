@@ -1,0 +1,98 @@
+"""Makes the sources that a request describes."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from custom import CustomSecretSource, CustomSource, WatchedSource
+from dagstack.config import (
+    AppRoleAuth,
+    ConfigSource,
+    ConsulSource,
+    DirectorySource,
+    EnvSecretSource,
+    EnvSource,
+    EtcdSource,
+    FileSecretSource,
+    HttpSource,
+    InMemorySource,
+    JsonFileSource,
+    KubernetesAuth,
+    KubernetesSecretSource,
+    KubernetesSource,
+    SecretSource,
+    SqlSource,
+    Store,
+    Tls,
+    TokenAuth,
+    VaultSource,
+    YamlFileSource,
+)
+from values import Json, decode, options
+
+
+class Sources:
+    """The objects made for one load."""
+
+    def __init__(self, request: Json, stores: Mapping[str, Store]) -> None:
+        self.stores = stores
+        self.parts: list[object] = []
+        self.secret = [self.make_secret_source(spec) for spec in request.get("secret_sources", ())]
+        self.layers = [self.make_source(spec) for spec in request.get("sources", ())]
+
+    def arguments(self, spec: Json) -> Json:
+        given = {name: value for name, value in spec.items() if name != "kind"}
+        if "tls" in given:
+            given["tls"] = Tls(**given["tls"])
+        if "auth" in given:
+            given["auth"] = LOGINS[given["auth"]["kind"]](**self.arguments(given["auth"]))
+        self.parts += options(given, "tls", "auth").values()
+        return given
+
+    def make_secret_source(self, spec: Json) -> SecretSource:
+        if spec["kind"] == "env":
+            return EnvSecretSource(getenv=spec["vars"].get)
+        return SECRET_SOURCES[spec["kind"]](**self.arguments(spec))
+
+    def make_source(self, spec: Json) -> ConfigSource:
+        match spec["kind"]:
+            case "yaml":
+                return YamlFileSource(spec["path"], **options(spec, "interpolate", "env"))
+            case "json":
+                return JsonFileSource(spec["path"], **options(spec, "interpolate", "env"))
+            case "memory":
+                tree = decode(spec["tree"])
+                return InMemorySource(tree, source_id=spec["id"], **options(spec, "interpolate"))
+            case "env":
+                return EnvSource(spec["prefix"])
+            case "directory":
+                return DirectorySource(spec["files"], **options(spec, "dir_env", "dirs"))
+            case "custom":
+                return WatchedSource(spec) if spec.get("watch") else CustomSource(spec)
+            case "store":
+                return self.stores[spec["store"]].source(spec["ids"])
+            case "vault":
+                vault = next(each for each in self.secret if isinstance(each, VaultSource))
+                return vault.layer(**self.arguments(spec))
+        return REMOTE_SOURCES[spec["kind"]](**self.arguments(spec))
+
+    def custom(self, source_id: str) -> CustomSource:
+        return next(each for each in self.layers if isinstance(each, CustomSource) and each.id == source_id)
+
+    def for_scheme(self, scheme: str) -> Any:
+        return next(each for each in self.secret if each.scheme == scheme)
+
+
+LOGINS = {"token": TokenAuth, "approle": AppRoleAuth, "kubernetes": KubernetesAuth}
+SECRET_SOURCES: dict[str, Callable[..., SecretSource]] = {
+    "file": FileSecretSource,
+    "vault": VaultSource,
+    "kubernetes": KubernetesSecretSource,
+    "custom": CustomSecretSource,
+}
+REMOTE_SOURCES: dict[str, Callable[..., ConfigSource]] = {
+    "etcd": EtcdSource,
+    "consul": ConsulSource,
+    "sql": SqlSource,
+    "kubernetes": KubernetesSource,
+    "http": HttpSource,
+}
