@@ -55,7 +55,7 @@ test("no source prints a credential", () => {
 
 test("a wrong option is refused at once, and is not quoted", () => {
   const mistakes = [
-    [() => new ConsulSource(NOWHERE, "app", { tokn: "hunter2" }), /has no 'tokn'; is it a misspelling of 'token'/],
+    [() => new ConsulSource(NOWHERE, "app", { tokn: "hunter2" }), /has no 'tokn'; it takes token/],
     [() => new HttpSource(NOWHERE, { headers: "hunter2" }), /headers must be an object/],
     [() => new HttpSource(NOWHERE, { headers: new Headers({ a: "hunter2" }) }), /plain object/],
     [() => new HttpSource(NOWHERE, { tls: "hunter2" }), /tls must be an object/],
