@@ -86,7 +86,12 @@ func (c *Config) Reload(ctx context.Context) error {
 // Close stops watching, ends every subscription and closes each source that is a [Closer] and each
 // [SecretSource], once; later calls give the same result. The last values stay readable, and every
 // change is [ReasonReloadRejected]. It may be called from a callback.
-func (c *Config) Close() error { return c.owner.engine.close() }
+func (c *Config) Close() error {
+	// Go never collects a cycle that has a finalizer in it, and a source or a logger may hold its Config.
+	c.owner.finalizer.Do(func() {})
+	runtime.SetFinalizer(c.owner, nil)
+	return c.owner.engine.close()
+}
 
 // Format prints the ids of the sources and no value, whatever the verb.
 func (c Config) Format(f fmt.State, _ rune) { fmt.Fprintf(f, "config.Config%q", c.SourceIDs()) }

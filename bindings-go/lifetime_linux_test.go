@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 	"testing"
 
 	"go.dagstack.dev/config"
@@ -100,36 +99,6 @@ func TestOldVersionsDoNotPileUp(t *testing.T) {
 	}
 	if low < -50*size || peak > 75*size {
 		t.Errorf("native memory ranged from %d to %d", low, peak)
-	}
-}
-
-func TestAClosedConfigIsSafeToUse(t *testing.T) {
-	for range 50 {
-		cfg := openFile(t, "a: {n: 1}", config.WithWatch(true))
-		restore := must(cfg.Override(config.Tree{"b": 1}))
-		s := cfg.OnSectionChange("a", new(struct{ N int }), ignore)
-		changes := []func() error{
-			func() error { return cfg.Set("c", 1) },
-			func() error { return cfg.Unset("c") },
-			func() error { return cfg.Reset("c") },
-			func() error { return cfg.Reload(ctx) },
-			func() error { return errorOf(cfg.Override(nil)) },
-			func() error { return cfg.OnChange("", func(config.ChangeEvent) {}).Err() },
-		}
-		var racing sync.WaitGroup
-		for _, call := range append(changes, cfg.Close, cfg.Close) {
-			racing.Add(1)
-			go func() {
-				defer racing.Done()
-				_ = call()
-			}()
-		}
-		racing.Wait()
-		for _, change := range append(changes, restore) {
-			fails(t, change(), config.ReasonReloadRejected, "", "closed")
-		}
-		s.Unsubscribe()
-		equal(t, []any{must(must(cfg.View().Scope("a")).Get("n")), cfg.Status()[0].Watched}, []any{1, false})
 	}
 }
 

@@ -13,7 +13,9 @@ import (
 type listener struct {
 	path string
 	// owner is only held, so that the watching goes on after the program drops its Config.
-	owner  *owner
+	owner *owner
+	// gate is apart, so that an ended [Subscription] holds no owner.
+	gate   *gate
 	onLeaf func(ChangeEvent)
 
 	// The rest is for a section.
@@ -68,7 +70,7 @@ func (e *engine) deliver(id int) {
 	if l == nil {
 		return
 	}
-	// The core knows by the thread whether an Unsubscribe comes from the callback itself.
+	// The core follows a call by its thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var event *native.Object
@@ -98,7 +100,7 @@ func (e *engine) deliver(id int) {
 func (l *listener) prepareCall(event *native.Object, fields native.Results) (func(), *Error) {
 	if l.onLeaf != nil {
 		leaf := decodeEvent(fields)
-		return func() { l.onLeaf(leaf) }, nil
+		return func() { enter(l.gate, l.onLeaf, leaf) }, nil
 	}
 	var sections [2]any
 	for i := range sections {
@@ -110,5 +112,5 @@ func (l *listener) prepareCall(event *native.Object, fields native.Results) (fun
 		}
 		sections[i] = value
 	}
-	return func() { l.onSection(sections[0], sections[1]) }, nil
+	return func() { enterWithPair(l.gate, l.onSection, sections[0], sections[1]) }, nil
 }

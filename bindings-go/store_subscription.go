@@ -3,15 +3,11 @@ package config
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"runtime/debug"
-	"sync"
-	"time"
 
 	"go.dagstack.dev/config/internal/native"
 )
-
-// timeToStart is how long a call that has been let through is given to enter its callback.
-const timeToStart = 250 * time.Millisecond
 
 // Subscribe calls callback with each later change to the entry id, or to any if id is empty. kinds
 // limits the events, if given. The calls come in order, one at a time, and a panic in one is logged.
@@ -43,15 +39,26 @@ type storeDelivery struct {
 	store     *Store
 	listening *native.Object
 	callback  func(StoreEvent)
-
-	mutex   sync.Mutex
-	stopped bool
-	began   time.Time     // of the latest call
-	ended   chan struct{} // closed once that has returned
+	gate      gate
 }
 
 func (d *storeDelivery) run() {
-	defer d.store.deliveries.Delete(d)
+	// The core follows a call by its thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var encoded native.Results
+	defer func() {
+		if encoded == "" {
+			d.store.deliveries.Delete(d)
+			return
+		}
+		// The callback panicked, or ended the goroutine as t.Fatal does.
+		if panicked := recover(); panicked != nil {
+			// Decoded again, as the callback may have changed its copy.
+			d.logPanic(panicked, decodeStoreEvent(encoded))
+		}
+		go d.run()
+	}()
 	next := native.Call{Op: native.NextStoreEvent, Subject: d.listening, Host: environments{d.store.env}.answer}
 	for {
 		reply, err := run(next)
@@ -59,31 +66,10 @@ func (d *storeDelivery) run() {
 			orDefaultLogger(d.store.warnings.logger).Error("a store's change could not be delivered: " + err.Error())
 			continue
 		}
-		if reply.Results == "" {
+		if encoded = reply.Results; encoded == "" {
 			return
 		}
-		// On a goroutine of its own, which the callback may end, as t.Fatal does.
-		ended := make(chan struct{})
-		go d.call(reply.Results, ended)
-		<-ended
-	}
-}
-
-func (d *storeDelivery) call(encoded native.Results, ended chan struct{}) {
-	defer close(ended)
-	defer func() {
-		if panicked := recover(); panicked != nil {
-			// Decoded again, as the callback may have changed its copy.
-			d.logPanic(panicked, decodeStoreEvent(encoded))
-		}
-	}()
-	event := decodeStoreEvent(encoded)
-	d.mutex.Lock()
-	stopped := d.stopped
-	d.began, d.ended = time.Now(), ended
-	d.mutex.Unlock()
-	if !stopped {
-		d.callback(event)
+		enter(&d.gate, d.callback, decodeStoreEvent(encoded))
 	}
 }
 
@@ -96,17 +82,7 @@ func (d *storeDelivery) logPanic(panicked any, event StoreEvent) {
 	orDefaultLogger(d.store.warnings.logger).Error(message, "id", event.ID, "stack", string(debug.Stack()))
 }
 
-// stop waits for a call that is starting, but not for its end, since the callback may be the caller.
 func (d *storeDelivery) stop() {
-	d.mutex.Lock()
-	d.stopped = true
-	began, ended := d.began, d.ended
-	d.mutex.Unlock()
+	d.gate.close()
 	native.Call{Op: native.StopListening, Subject: d.listening}.Run()
-	if left := timeToStart - time.Since(began); ended != nil && left > 0 {
-		select {
-		case <-ended:
-		case <-time.After(left):
-		}
-	}
 }

@@ -88,7 +88,8 @@ func pointerToCopy(value reflect.Value) reflect.Value {
 func (c *Config) subscribe(l *listener) *Subscription {
 	e := c.owner.engine
 	id := int(e.lastID.Add(1))
-	l.owner = c.owner
+	gate := new(gate)
+	l.owner, l.gate = c.owner, gate
 	e.listeners.Store(id, l)
 	args := native.Args{}.Count(id).Text(l.path).Flag(l.schema != nil)
 	reply, err := c.owner.call(native.Call{Op: native.Subscribe, Args: args})
@@ -98,6 +99,7 @@ func (c *Config) subscribe(l *listener) *Subscription {
 	}
 	reason := reply.Results.Text()
 	return &Subscription{Active: reason == "", InactiveReason: reason, Path: l.path, unsubscribe: func() {
+		gate.close()
 		native.Call{Op: native.Unsubscribe, Subject: e.core, Args: native.Args{}.Count(id)}.Run()
 		e.listeners.Delete(id)
 	}}

@@ -32,6 +32,7 @@ mod api;
 pub mod audit;
 mod canonical;
 mod convert;
+mod delivery;
 mod diff;
 mod duration;
 mod environment;

@@ -123,6 +123,29 @@ fn a_blocked_callback_delays_nothing_else() {
 }
 
 #[test]
+fn a_callback_that_is_far_behind_gets_the_latest_changes_as_one() {
+    let config = config();
+    let ((release, gate), (sender, heard)) = (channel::<()>(), channel());
+    let callback = move |old: i64, new: i64| {
+        sender.send((old, new)).unwrap();
+        let _ = gate.recv();
+    };
+    config.on_section_change("n", callback).unwrap();
+    config.set("n", 1).unwrap();
+    assert_eq!(heard.recv_timeout(DEADLINE).unwrap(), (0, 1));
+    let last = CHANGES + 500;
+    (2..=last).for_each(|n| config.set("n", n).unwrap());
+    drop(release);
+    let (mut calls, mut reached) = (0, 1);
+    while reached < last {
+        let (old, new) = heard.recv_timeout(DEADLINE).unwrap();
+        assert_eq!(old, reached);
+        (calls, reached) = (calls + 1, new);
+    }
+    assert!(calls <= 10_000, "{calls} changes waited");
+}
+
+#[test]
 fn a_callback_may_call_anything() {
     let config = config();
     let (sender, heard) = channel();

@@ -83,10 +83,20 @@ func (c Call) run(callback C.DscCallback, context C.size_t) Reply {
 	}
 	if raw.object != nil {
 		reply.Object = &Object{pointer: raw.object}
-		runtime.SetFinalizer(reply.Object, (*Object).release)
+		runtime.SetFinalizer(reply.Object, finalizerFor(c.Op))
 	}
 	account(int64(raw.grown))
 	return reply
+}
+
+// finalizerFor keeps the program's one finalizer goroutine from waiting for the threads and the
+// requests of an object that has them.
+func finalizerFor(maker Op) func(*Object) {
+	switch maker {
+	case FinishLoad, NewBackend, OpenStore, StoreListen:
+		return func(o *Object) { go o.release() }
+	}
+	return (*Object).release
 }
 
 func goString(bytes C.DscBytes) string {

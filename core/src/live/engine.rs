@@ -340,9 +340,8 @@ impl Engine {
         next.publish_flags();
         self.shared.current.store(new.clone());
         let change = Change { old, new, timestamp: SystemTime::now() };
-        let idle =
-            told.iter().filter(|told| mailboxes.get(&told.id).is_some_and(|mailbox| mailbox.post(change.clone())));
-        Some([Notice::Published].into_iter().chain(idle.map(|told| Notice::Deliver(told.id))).collect())
+        let notices = told.iter().filter_map(|told| mailboxes.get(&told.id)?.post(change.clone()));
+        Some([Notice::Published].into_iter().chain(notices).collect())
     }
 }
 

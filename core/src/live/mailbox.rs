@@ -1,20 +1,14 @@
 //! The events that wait for one subscription. One drainer takes them, in order.
 
-use std::{
-    collections::VecDeque,
-    sync::{Condvar, Mutex},
-    thread::{self, ThreadId},
-    time::{Duration, Instant},
-};
+use std::{collections::VecDeque, sync::Mutex};
 
-use super::{ChangeEvent, Interest, changes::Change, subscribe::Subscriber};
+use super::{ChangeEvent, Interest, Notice, changes::Change, subscribe::Subscriber};
 use crate::{
     Reader,
-    sync::{lock, wait_while},
+    delivery::{Backlog, Gate},
+    path::format_path,
+    sync::lock,
 };
-
-/// A callback that was let through this long ago has started. Waiting for it to end instead could deadlock.
-const TIME_TO_START: Duration = Duration::from_millis(250);
 
 /// What a subscription's callback is to be called with.
 pub enum Event {
@@ -32,22 +26,20 @@ pub enum Event {
 pub(super) struct Mailbox {
     subscriber: Subscriber,
     queue: Mutex<Queue>,
-    call_ended: Condvar,
+    pub gate: Gate,
 }
 
 #[derive(Default)]
 struct Queue {
-    changes: VecDeque<Change>,
+    changes: Backlog<Change>,
     /// The rest of the change being delivered.
     leaves: VecDeque<ChangeEvent>,
     has_drainer: bool,
-    call: Option<(ThreadId, Instant)>,
-    is_closed: bool,
 }
 
 impl Mailbox {
     pub fn new(subscriber: Subscriber) -> Mailbox {
-        Mailbox { subscriber, queue: Mutex::default(), call_ended: Condvar::new() }
+        Mailbox { subscriber, queue: Mutex::default(), gate: Gate::default() }
     }
 
     /// For a forked child: the same events, without the parent's drainer. Says whether one is needed.
@@ -60,53 +52,43 @@ impl Mailbox {
         queue.has_drainer
     }
 
-    /// Says whether a drainer must be started.
-    pub fn post(&self, change: Change) -> bool {
+    /// Gives what the host must do about it: start a drainer, or warn that changes are being merged.
+    pub fn post(&self, mut change: Change) -> Option<Notice> {
         let mut queue = lock(&self.queue);
-        queue.changes.push_back(change);
-        !std::mem::replace(&mut queue.has_drainer, true)
+        let Some((previous, is_first)) = queue.changes.make_room(|_| true) else {
+            queue.changes.push(change);
+            return (!std::mem::replace(&mut queue.has_drainer, true)).then_some(Notice::Deliver(self.subscriber.id));
+        };
+        change.old = previous.old;
+        queue.changes.push(change);
+        is_first.then(|| {
+            let path = format_path(&self.subscriber.path);
+            Notice::Warning(format!("the callback for '{path}' is far behind, so it gets the latest changes as one"))
+        })
     }
 
     pub fn next(&self) -> Option<Event> {
+        self.gate.end_call();
         let mut queue = lock(&self.queue);
-        queue.call = None;
-        self.call_ended.notify_all();
-        while !queue.is_closed {
+        while !self.gate.is_closed() {
             if let Some(leaf) = queue.leaves.pop_front() {
                 return Some(Event::Leaf(Box::new(leaf)));
             }
-            let Some(change) = queue.changes.pop_front() else { break };
-            if self.subscriber.interest == Interest::Section {
-                return Some(Event::Section { old: Reader::fixed(change.old), new: Reader::fixed(change.new) });
-            }
+            let Some(change) = queue.changes.pop() else { break };
             // Comparing large trees must not hold up the next change.
             drop(queue);
-            let leaves = change.events(&self.subscriber.path);
+            let leaves = match self.subscriber.interest {
+                Interest::Leaves => change.events(&self.subscriber.path),
+                // Merged changes may have undone each other.
+                Interest::Section if !self.subscriber.sees_change(&change.old, &change.new) => Vec::new(),
+                Interest::Section => {
+                    return Some(Event::Section { old: Reader::fixed(change.old), new: Reader::fixed(change.new) });
+                }
+            };
             queue = lock(&self.queue);
             queue.leaves = leaves.into();
         }
         queue.has_drainer = false;
         None
-    }
-
-    pub fn begin_call(&self) -> bool {
-        let mut queue = lock(&self.queue);
-        queue.call = (!queue.is_closed).then(|| (thread::current().id(), Instant::now()));
-        !queue.is_closed
-    }
-
-    pub fn close(&self) {
-        lock(&self.queue).is_closed = true;
-    }
-
-    /// After [`close`](Self::close): waits until a call that another thread was about to make has started.
-    pub fn await_started(&self) {
-        let queue = lock(&self.queue);
-        if let Some((caller, since)) = queue.call
-            && caller != thread::current().id()
-        {
-            let timeout = TIME_TO_START.saturating_sub(since.elapsed());
-            drop(wait_while(&self.call_ended, queue, Some(timeout), |queue| queue.call.is_some()));
-        }
     }
 }

@@ -35,12 +35,12 @@ impl Runtime {
     pub fn stop(&self) {
         self.inbox.close();
         let mailboxes = lock(&self.mailboxes).clone();
-        mailboxes.values().for_each(|mailbox| mailbox.close());
+        mailboxes.values().for_each(|mailbox| mailbox.gate.close());
         let workers = std::mem::take(&mut *lock(&self.workers));
         drop(workers);
         let keeping = std::mem::take(&mut *lock(&self.keeping));
         drop(keeping);
-        mailboxes.values().for_each(|mailbox| mailbox.await_started());
+        mailboxes.values().for_each(|mailbox| mailbox.gate.await_started());
         lock(&self.mailboxes).clear();
     }
 }

@@ -77,8 +77,8 @@ impl Engine {
     pub fn unsubscribe(&self, id: SubscriptionId) {
         let runtime = self.shared.runtime.load_full();
         let Some(mailbox) = runtime.mailbox(id) else { return };
-        mailbox.close();
-        mailbox.await_started();
+        mailbox.gate.close();
+        mailbox.gate.await_started();
         let mut mailboxes = lock(&runtime.mailboxes);
         let now = self.shared.ledger.load_full();
         let subscribers = now.subscribers.iter().filter(|subscriber| subscriber.id != id).cloned().collect();
@@ -93,6 +93,6 @@ impl Engine {
 
     /// Asked right before each call of the callback, on the thread that will make it. `false` forbids the call.
     pub fn begin_call(&self, id: SubscriptionId) -> bool {
-        self.shared.runtime.load().mailbox(id).is_some_and(|mailbox| mailbox.begin_call())
+        self.shared.runtime.load().mailbox(id).is_some_and(|mailbox| mailbox.gate.begin_call())
     }
 }

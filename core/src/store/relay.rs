@@ -71,6 +71,7 @@ impl Hub {
 
     pub fn forget(&self, events: &Events) {
         events.close();
+        events.gate.await_started();
         let mut running = lock(&self.running);
         let gone: Vec<Listener> =
             lock(&self.listeners).extract_if(.., |listener| Arc::ptr_eq(&listener.events, events)).collect();
@@ -86,6 +87,8 @@ impl Hub {
         let listeners = std::mem::take(&mut *lock(&self.listeners));
         listeners.iter().for_each(|listener| listener.events.close());
         *running = Running { is_closed: true, ..Running::default() };
+        drop(running);
+        listeners.iter().for_each(|listener| listener.events.gate.await_started());
     }
 }
 
@@ -177,7 +180,10 @@ impl Relay {
         self.seen.insert(event.event.id.clone(), event.event.revision);
         let event = Arc::new(event);
         for listener in lock(&self.listeners).iter().filter(|listener| listener.wants(&event.event.id)) {
-            listener.events.push(event.clone());
+            if listener.events.push_event(event.clone()) {
+                self.warnings
+                    .send("a store's subscriber is far behind, so it gets an entry's latest changes as one".into());
+            }
         }
     }
 }
