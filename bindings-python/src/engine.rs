@@ -22,6 +22,7 @@ use crate::once::intern;
 use crate::reader::Reader;
 use crate::records::{ChangeEvent, SourceStatus};
 use crate::secrets::SecretSources;
+use crate::shutdown::{self, ExitGuard};
 use crate::to_python::Object;
 
 /// The core's side of one live configuration.
@@ -76,9 +77,10 @@ impl Engine {
         host: &Py<PyAny>,
         work: impl Send + FnOnce(&host::Engine, &PythonHost<'_>) -> dagstack_config::Result<T>,
     ) -> Result<T> {
+        let _guard = ExitGuard::new();
         // A child that is forked meanwhile must not wait for this thread's request.
         host.bind(py).call_method0(intern!(py, "follow_forks"))?;
-        py.detach(|| self.with_host(host, work))
+        shutdown::detach(py, || self.with_host(host, work))
     }
 
     /// For a call that cannot fail.
@@ -90,7 +92,7 @@ impl Engine {
     }
 
     fn fetch(&self, py: Python<'_>, host: &Py<PyAny>, wanted: &Wanted) -> Result<()> {
-        py.detach(|| self.run(host, |_, host| wanted.fetch(host.secrets())))
+        shutdown::detach(py, || self.run(host, |_, host| wanted.fetch(host.secrets())))
     }
 
     fn edit(&self, host: &Py<PyAny>, edits: &[Edit]) -> Result<Restore> {
@@ -134,10 +136,11 @@ impl Engine {
     }
 
     fn start(&self, py: Python<'_>, host: Py<PyAny>) -> Result<()> {
-        py.detach(|| self.run(&host, host::Engine::start))
+        shutdown::detach(py, || self.run(&host, host::Engine::start))
     }
 
     fn reload(&self, py: Python<'_>, host: Py<PyAny>) -> Result<()> {
+        let _guard = ExitGuard::new();
         let mut batch = py.detach(|| self.core.fetch());
         let contents: Vec<(Bound<'_, Stamp>, SourceIndex, Object<'_>)> =
             host.bind(py).call_method0(intern!(py, "read_own_sources"))?.extract()?;
@@ -158,7 +161,7 @@ impl Engine {
     }
 
     fn resolve_wanted(&self, py: Python<'_>, host: Py<PyAny>) -> Result<()> {
-        py.detach(|| self.run(&host, host::Engine::resolve_wanted))
+        shutdown::detach(py, || self.run(&host, host::Engine::resolve_wanted))
     }
 
     fn flags(&self, py: Python<'_>, host: Py<PyAny>, path: &str) -> Result<Flags> {
@@ -247,7 +250,7 @@ impl Engine {
     fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
         visit.call(&self.secrets.env)?;
         visit.call(&self.secrets.given)?;
-        self.sources.iter().try_for_each(|source| visit.call(&source.env))
+        self.sources.iter().try_for_each(|source| visit.call(&source.env).and_then(|()| visit.call(&source.store)))
     }
 }
 
@@ -256,11 +259,4 @@ fn under(path: &str, error: Error) -> Error {
     let needs_dot = !path.is_empty() && !error.path().is_empty() && !error.path().starts_with('[');
     let full = [path, if needs_dot { "." } else { "" }, error.path()].concat();
     error.with_path(full)
-}
-
-/// Raises `SystemExit` in a thread, when it next runs Python code.
-#[pyfunction]
-pub fn interrupt_thread(_attached: Python<'_>, ident: std::ffi::c_ulong) {
-    // SAFETY: the GIL is held and the exception is a built-in class. An unknown thread is ignored.
-    unsafe { pyo3::ffi::PyThreadState_SetAsyncExc(ident as _, pyo3::ffi::PyExc_SystemExit) };
 }

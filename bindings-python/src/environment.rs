@@ -9,6 +9,7 @@ use pyo3::types::PyString;
 
 use crate::errors::Result;
 use crate::once::intern;
+use crate::shutdown;
 
 /// Stands for a variable whose look-up raised, so that the core refuses it and takes no default instead.
 const NOT_UTF8: [u8; 1] = [0xFF];
@@ -19,7 +20,7 @@ pub fn with_environment<T: Send>(
     work: impl Send + FnOnce(&dyn dagstack_config::Environment) -> dagstack_config::Result<T>,
 ) -> Result<T> {
     let variables = mapping.as_unbound();
-    mapping.py().detach(|| {
+    shutdown::detach(mapping.py(), || {
         let environment = Environment::new(variables);
         let outcome = work(&environment);
         match environment.into_failure() {
@@ -47,7 +48,7 @@ impl<'a> Environment<'a> {
     }
 
     fn ask<T>(&self, question: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T>) -> Option<T> {
-        Python::attach(|py| {
+        shutdown::attach(|py| {
             let keep = |failure| _ = self.failure.borrow_mut().get_or_insert(failure);
             question(self.variables.bind(py)).map_err(keep).ok()
         })

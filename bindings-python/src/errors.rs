@@ -5,6 +5,8 @@ use pyo3::exceptions::{PyBaseException, PyOSError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::shutdown::{self, ExitGuard};
+
 pub type Result<T> = std::result::Result<T, Failure>;
 
 /// A failure on either side of the boundary, so that `?` serves for both.
@@ -41,7 +43,7 @@ impl From<PyErr> for Failure {
 
 impl From<Failure> for PyErr {
     fn from(failure: Failure) -> Self {
-        Python::attach(|py| failure.raise_as(py, "ConfigError"))
+        shutdown::attach(|py| failure.raise_as(py, "ConfigError"))
     }
 }
 
@@ -53,6 +55,7 @@ pub fn to_core(error: &Bound<'_, PyBaseException>) -> Result<Error> {
 }
 
 fn exception(py: Python<'_>, class: &str, error: &Error) -> PyResult<PyErr> {
+    let _guard = ExitGuard::new();
     let fields = PyDict::new(py);
     fields.set_item("path", error.path())?;
     fields.set_item("reason", error.reason().as_str())?;

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::errors::{Failure, Result};
 use crate::once::Once;
+use crate::shutdown::ExitGuard;
 
 /// What the tree is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +46,7 @@ pub fn described<T: DeserializeOwned>(what: &str, object: &Bound<'_, PyAny>) -> 
 }
 
 fn build(object: &Bound<'_, PyAny>, purpose: Purpose) -> Result<TreeBuilder> {
+    let _guard = ExitGuard::new();
     let mut converter = Converter { builder: TreeBuilder::new(), purpose };
     converter.add(object)?;
     Ok(converter.builder)

@@ -13,6 +13,7 @@ use crate::errors::{Failure, Result};
 use crate::once::intern;
 use crate::secrets::PythonSecrets;
 use crate::section::SectionPlan;
+use crate::shutdown;
 use crate::to_python::Object;
 
 pub struct PythonHost<'a> {
@@ -57,7 +58,7 @@ impl Host for PythonHost<'_> {
     }
 
     fn validate(&self, id: SubscriptionId, candidate: &dagstack_config::Reader) -> dagstack_config::Result<()> {
-        Python::attach(|py| self.check(py, id, candidate)).map_err(|failure| match failure {
+        shutdown::attach(|py| self.check(py, id, candidate)).map_err(|failure| match failure {
             Failure::Core(error) => error,
             Failure::Python(raised) => {
                 self.keep(raised);
@@ -71,7 +72,7 @@ impl Host for PythonHost<'_> {
     }
 
     fn notify(&self, notice: Notice) {
-        let answered = Python::attach(|py| {
+        let answered = shutdown::attach(|py| {
             let host = self.host.bind(py);
             match notice {
                 Notice::Published => {

@@ -17,6 +17,7 @@ mod reader;
 mod records;
 mod secrets;
 mod section;
+mod shutdown;
 mod store;
 mod to_python;
 
@@ -26,7 +27,7 @@ mod native {
 
     #[pymodule_export]
     use crate::{
-        engine::{Engine, Restore, Stamp, interrupt_thread},
+        engine::{Engine, Restore, Stamp},
         explanation::Explanation,
         flags::{Evaluation, FlagSnapshot, Flags},
         functions::{
@@ -39,6 +40,7 @@ mod native {
         records::{ChangeEvent, SourceStatus},
         secrets::{SecretBackend, resolve_variable, secret_source_failed},
         section::SectionPlan,
+        shutdown::{interrupt_thread, run_guarded},
         store::{Store, StoreEvents, StoreWarnings, scrub_values},
     };
 

@@ -14,6 +14,7 @@ use crate::errors::{Failure, Result};
 use crate::from_python::{Purpose, described, to_value};
 use crate::reader::Reader;
 use crate::secrets::{PythonSecrets, SecretBackend, SecretSources, with_references};
+use crate::shutdown;
 use crate::store::{Store, Variables};
 use crate::to_python::Object;
 
@@ -22,6 +23,8 @@ pub struct Source {
     pub env: Py<PyAny>,
     /// Present if Python gives the content.
     pub tree: Option<TreeSource>,
+    /// The Python half of a store, which must last as long as its layer.
+    pub store: Option<Py<PyAny>>,
 }
 
 pub struct TreeSource {
@@ -55,7 +58,7 @@ impl Loader {
         let env = env.map_or_else(|| self.env.clone_ref(py), Bound::unbind);
         with_environment(env.bind(py), |env| self.core.add(spec, env))?;
         self.has_remote_source |= spec.is_remote();
-        self.sources.push(Source { env, tree: None });
+        self.sources.push(Source { env, tree: None, store: None });
         Ok(())
     }
 }
@@ -110,8 +113,16 @@ impl Loader {
         self.add_spec(py, &vault.layer(path, at), None)
     }
 
-    fn add_store_layer(&mut self, py: Python<'_>, store: &Store, ids: Vec<String>, variables: Variables) -> Result<()> {
-        self.add_spec(py, &store.layer(ids, variables), None)
+    fn add_store_layer(
+        &mut self,
+        owner: Object<'_>,
+        store: &Store,
+        ids: Vec<String>,
+        variables: Variables,
+    ) -> Result<()> {
+        self.add_spec(owner.py(), &store.layer(ids, variables), None)?;
+        self.sources.last_mut().expect("it was just added").store = Some(owner.unbind());
+        Ok(())
     }
 
     #[pyo3(signature = (id, tree, interpolate, is_watchable = false, is_memory = false))]
@@ -130,7 +141,7 @@ impl Loader {
         if is_watchable {
             self.core.mark_watchable();
         }
-        self.sources.push(Source { env: self.env.clone_ref(py), tree: Some(source) });
+        self.sources.push(Source { env: self.env.clone_ref(py), tree: Some(source), store: None });
         Ok(())
     }
 
@@ -151,7 +162,7 @@ impl Loader {
     fn finish(&mut self, py: Python<'_>, secret_sources: Option<Py<PyAny>>) -> Result<(Engine, Vec<String>)> {
         let core = std::mem::take(&mut self.core);
         let secrets = SecretSources { env: self.env.clone_ref(py), given: secret_sources };
-        let loaded = py.detach(|| -> Result<_> {
+        let loaded = shutdown::detach(py, || -> Result<_> {
             let host = PythonSecrets::new(&secrets);
             let loaded = core.finish_with(&host);
             host.into_failure().map_or_else(|| Ok(loaded?), |raised| Err(raised.into()))

@@ -17,6 +17,7 @@ use crate::explanation::Explanation;
 use crate::memo::SectionMemo;
 use crate::secrets::with_references;
 use crate::section::SectionPlan;
+use crate::shutdown::ExitGuard;
 use crate::to_python::{Object, ToPython};
 
 /// Reads a configuration, a view of it, or the section of either that `scope` gave.
@@ -254,6 +255,7 @@ impl Reader {
 
     /// Return the value at `path` as a new, validated instance of `schema`.
     fn get_section<'py>(this: &Bound<'py, Self>, path: &str, schema: &Object<'py>) -> Result<Object<'py>> {
+        let _guard = ExitGuard::new();
         let (py, values, plan, view) = (this.py(), this.get().values()?, SectionPlan::of(schema)?, Self::view(this)?);
         let Values { core, kind: Kind::View(memo), .. } = view.get().values()? else { unreachable!("it is a view") };
         match plan.get().read(py, &values.core, core, memo, path) {

@@ -13,6 +13,7 @@ use crate::environment::{Environment, with_environment};
 use crate::errors::{Failure, Result, to_core};
 use crate::from_python::described;
 use crate::once::intern;
+use crate::shutdown::{self, ExitGuard};
 use crate::to_python::{Object, ToPython, layer};
 
 /// A value, its version and its expiry.
@@ -77,6 +78,7 @@ fn found(secret: SecretValue) -> Found {
 
 /// The tree, with a `SecretRef` in the place of each reference.
 pub fn with_references<'py>(py: Python<'py>, unresolved: &Unresolved) -> PyResult<Object<'py>> {
+    let _guard = ExitGuard::new();
     let tree = layer(py, &unresolved.tree)?;
     for written in &unresolved.references {
         let class = py.import("dagstack.config.secrets")?.getattr("SecretRef")?;
@@ -134,7 +136,7 @@ impl SecretHost for PythonSecrets<'_> {
         if self.raised.borrow().is_some() {
             return Vec::new();
         }
-        Python::attach(|py| self.ask(py, requests)).unwrap_or_else(|raised| {
+        shutdown::attach(|py| self.ask(py, requests)).unwrap_or_else(|raised| {
             self.raised.replace(Some(raised));
             Vec::new()
         })

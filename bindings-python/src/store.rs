@@ -13,6 +13,7 @@ use serde::Serialize;
 use crate::errors::Result;
 use crate::from_python::{Purpose, described, to_value};
 use crate::secrets::SecretBackend;
+use crate::shutdown::ExitGuard;
 use crate::to_python::{Object, ToPython};
 
 /// A copy of the variables, since the core reads them on its own threads too.
@@ -33,6 +34,7 @@ fn plain<'py>(py: Python<'py>, data: impl Serialize) -> PyResult<Object<'py>> {
 
 fn detached<T: Send>(py: Python<'_>, work: impl Send + FnOnce() -> store::Result<T>) -> PyResult<T> {
     py.detach(work).or_else(|error| {
+        let _guard = ExitGuard::new();
         let class = py.import("dagstack.config._store_records")?.getattr("StoreError")?;
         Err(PyErr::from_value(class.call_method1("_of", (plain(py, error)?,))?))
     })
@@ -152,6 +154,14 @@ impl StoreEvents {
 
     fn take<'py>(&self, py: Python<'py>, variables: Variables) -> PyResult<Object<'py>> {
         call(py, || Ok(self.0.take(&variables)))
+    }
+
+    fn begin_call(&self) -> bool {
+        self.0.begin_call()
+    }
+
+    fn end_call(&self) {
+        self.0.end_call();
     }
 
     fn close(&self, py: Python<'_>) {

@@ -52,6 +52,56 @@ begun.wait()
 """)
 
 
+SLOW_TEARDOWN = """
+import sys
+from typing import Annotated
+from pydantic import AfterValidator, TypeAdapter
+begun, (gate, opener) = threading.Event(), os.pipe()
+def block(value):
+    if value:
+        begun.set()
+        os.read(gate, 1)
+    return value
+Blocking = Annotated[int, AfterValidator(block)]
+class Slow(dict):
+    get = items = lambda *_: block(1)
+class Teardown:
+    def __del__(self, write=os.write, opener=opener, sleep=time.sleep):
+        write(opener, b"!")
+        sleep(0.5)
+        write(1, b"torn down")
+sys.modules["teardown"] = Teardown()
+def in_daemon(work):
+    threading.Thread(target=work, daemon=True).start()
+"""
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "config.on_section_change('a', Blocking, print); Path('app.yaml').write_text('a: 1')",
+        "config.on_change('a', lambda event: TypeAdapter(Blocking).validate_python(1)); config.set('a', 1)",
+        "config.set('a', 1); in_daemon(lambda: config.get_section('a', Blocking))",
+        "Path('app.yaml').write_text('a: ${A}'); in_daemon(lambda: Config.load('app.yaml', env=Slow()))",
+    ],
+)
+def test_a_thread_that_wakes_during_the_teardown_does_not_abort_the_process(run_python, start):
+    assert run_python(f"{PRELUDE}{SLOW_TEARDOWN}{start}\nbegun.wait()") == "torn down"
+
+
+def test_a_finalizer_may_reload_during_the_teardown(run_python):
+    program = f"""{PRELUDE}
+import sys
+Path("app.yaml").write_text("a: ${{A:-1}}")
+class Teardown:
+    def __del__(self, config=config, load=Config.load, write=os.write):
+        config.reload()
+        write(1, (config.get("a") + load("app.yaml", env={{"A": "2"}}).get("a")).encode())
+sys.modules["teardown"] = Teardown()
+"""
+    assert run_python(program) == "12"
+
+
 def test_the_exit_lets_a_callback_finish(run_python):
     program = f"""{PRELUDE}
 begun = threading.Event()

@@ -143,6 +143,25 @@ def test_unsubscribe_drops_the_rest_of_a_change_under_way(load, heard):
     assert heard.empty()
 
 
+def test_a_call_that_is_held_up_after_the_core_allowed_it_does_not_start(load, heard):
+    config, allowed, resume = load("a: 0"), type(heard)(), threading.Event()
+
+    def hold_up(frame, event, function):
+        if event == "c_return" and function.__name__ == "begin_call":
+            allowed(threading.current_thread())
+            resume.wait()
+
+    subscription = config.on_change("a", heard)
+    threading.setprofile(hold_up)
+    config.set("a", 1)
+    thread = allowed.next()
+    threading.setprofile(None)
+    subscription.unsubscribe()
+    resume.set()
+    thread.join()
+    assert heard.empty()
+
+
 def test_a_thread_that_cannot_start_costs_one_change_only(load, heard, caplog):
     config = load("a: 0")
     config.on_change("a", heard)

@@ -48,7 +48,12 @@ class AsyncListener(Listener):
             try:
                 arguments = self._arguments(event)
                 if host.engine.begin_call(self.key):
-                    await self._callback(*arguments)
+                    call = self._callback(*arguments)
+                    # As in `Listener`: no other thread can run between this look and the callback's body.
+                    if self.key in host.listeners:
+                        await call
+                    else:
+                        call.close()
             except (Exception, asyncio.CancelledError) as error:
                 if self._task is not None and self._task.cancelling():
                     raise

@@ -8,10 +8,11 @@ import time
 import traceback
 import weakref
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 from ._host import Host, logger
-from ._native import Engine, interrupt_thread, prepare_for_fork
+from ._native import Engine, interrupt_thread, prepare_for_fork, run_guarded
 
 # How long the exit waits for the callbacks in flight, and then for those that it has interrupted.
 _SECONDS_TO_FINISH = 2.0
@@ -45,7 +46,7 @@ def track(host: _Tracked) -> None:
 
 def spawn(name: str, work: Callable[..., None], *arguments: object) -> threading.Thread:
     """Start a thread that cannot keep the process alive."""
-    thread = _Worker(name=name, target=work, args=arguments, daemon=True)
+    thread = _Worker(name=name, target=run_guarded, args=[partial(work, *arguments)], daemon=True)
     thread.start()
     return thread
 

@@ -73,8 +73,8 @@ class Host:
 
     def unsubscribe(self, key: int) -> None:
         """End a subscription."""
-        self.engine.unsubscribe(key)
         self.forget(key)
+        self.engine.unsubscribe(key)
 
     def forget(self, key: int) -> None:
         """Let go of a subscription's callback."""

@@ -42,7 +42,10 @@ class Listener:
         while os.getpid() == process and (event := host.engine.next_event(self.key)):
             try:
                 arguments = self._arguments(event)
-                if host.engine.begin_call(self.key) and inspect.iscoroutine(result := self._callback(*arguments)):
+                # Python can switch threads after any call, but not between the look in `listeners` and the callback.
+                if not host.engine.begin_call(self.key) or self.key not in host.listeners:
+                    continue
+                if inspect.iscoroutine(result := self._callback(*arguments)):
                     result.close()
                     raise TypeError("it returned a coroutine, which nothing awaits: subscribe an `async def` function")
             except BaseException as error:

@@ -43,6 +43,7 @@ __all__ = [
     "parse_path",
     "prepare_for_fork",
     "resolve_variable",
+    "run_guarded",
     "scrub_values",
     "secret_source_failed",
     "source_failed",
@@ -428,7 +429,7 @@ class Loader:
         """Add one file. With no `format`, its extension decides."""
 
     def add_vault_layer(self, vault: SecretBackend, path: str, at: str) -> None: ...
-    def add_store_layer(self, store: Store, ids: list[str], variables: dict[str, str]) -> None: ...
+    def add_store_layer(self, owner: object, store: Store, ids: list[str], variables: dict[str, str]) -> None: ...
     def add_tree(
         self,
         id: str,
@@ -475,6 +476,9 @@ def interrupt_thread(ident: int) -> None:
 
 def prepare_for_fork() -> None:
     """Finish what the module sets up at first use, which a child could not."""
+
+def run_guarded(work: Callable[[], object]) -> None:
+    """Call `work`. If the interpreter's teardown would end this thread meanwhile, it sleeps for ever instead."""
 
 def source_failed(id: str, message: str) -> ConfigError:
     """Return the error for a user's source that raised, with `message` masked."""
@@ -535,6 +539,8 @@ class Store:
 class StoreEvents:
     def wait(self) -> bool: ...
     def take(self, variables: dict[str, str]) -> dict[str, Any] | None: ...
+    def begin_call(self) -> bool: ...
+    def end_call(self) -> None: ...
     def close(self) -> None: ...
 
 @final

@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from ._background import resets_in_child
+from ._native import run_guarded
 
 _SECONDS_TO_CLOSE = 5.0
 
@@ -83,7 +84,7 @@ async def _awaited(call: Callable[[], Awaitable[Any]]) -> Any:
 
 def _start() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
-    thread = threading.Thread(name="dagstack-source-loop", target=_serve, args=(loop,), daemon=True)
+    thread = threading.Thread(name="dagstack-source-loop", target=run_guarded, args=[lambda: _serve(loop)], daemon=True)
     thread.start()
     _running[loop] = thread
     return loop

@@ -1,7 +1,6 @@
 """Gives a store's events to one callback, in order and one at a time."""
 
 import inspect
-import threading
 import traceback
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
@@ -13,8 +12,8 @@ from ._store_records import StoreEvent, record
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
-# A call that was let through this long ago has started. Waiting for it to end instead could deadlock.
-_SECONDS_TO_START = 0.25
+# A loop that closes does not tell those who wait for its tasks.
+_SECONDS_BETWEEN_LOOKS = 0.25
 
 
 class StoreSubscription:
@@ -35,8 +34,6 @@ class StoreSubscription:
         """End it. No call of the callback starts after this, which may be called again, and from the callback."""
         self._registry.discard(self)
         self._events.close()
-        if self._calling.acquire(timeout=_SECONDS_TO_START):
-            self._calling.release()
 
     def __enter__(self) -> Self:
         return self
@@ -45,7 +42,7 @@ class StoreSubscription:
         self.unsubscribe()
 
     def _start(self) -> None:
-        self._events, self._calling = self._listen(), threading.RLock()
+        self._events = self._listen()
         self._registry.add(self)
         _background.spawn("dagstack-notify", self._drain, self._events)
 
@@ -69,22 +66,27 @@ class StoreSubscription:
         if self._loop is not None:
             self._await(self._loop, event)
             return
-        with self._calling:
-            if self in self._registry:
+        try:
+            if self._events.begin_call() and self in self._registry:
                 self._callback(event)
+        finally:
+            self._events.end_call()
 
     def _await(self, loop: "AbstractEventLoop", event: StoreEvent) -> None:
         import asyncio
         from concurrent.futures import wait
 
         async def call() -> None:
+            body = self._callback(event)
             if self in self._registry:
-                await self._callback(event)
+                await body
+            else:
+                body.close()
 
         if not loop.is_closed():
             outcome = asyncio.run_coroutine_threadsafe(call(), loop)
             while not outcome.done() and not loop.is_closed() and self in self._registry:
-                wait([outcome], timeout=_SECONDS_TO_START)
+                wait([outcome], timeout=_SECONDS_BETWEEN_LOOKS)
             if outcome.done() and not outcome.cancelled():
                 return outcome.result()
         if loop.is_closed() and self in self._registry:

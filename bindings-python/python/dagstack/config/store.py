@@ -40,9 +40,6 @@ __all__ = [
 
 _Result = TypeVar("_Result")
 
-# Stores that a configuration reads, which must be closed at exit and resumed after a fork.
-_layered: set["Store"] = set()
-
 
 class Store:
     """An open store, from `Store.open`. Every call may block, without the GIL, and fails with `StoreError`."""
@@ -164,7 +161,6 @@ class Store:
 
     def close(self) -> None:
         """End every subscription and thread. Later calls fail."""
-        _layered.discard(self)
         self._threads.stop()
 
     def __enter__(self) -> Self:
@@ -194,8 +190,7 @@ class StoreSource(_BuiltInSource):
         self.interpolate = False
 
     def _add_to(self, loader: _native.Loader) -> None:
-        loader.add_store_layer(self._store._native, self._ids, dict(self._store._env))
-        _layered.add(self._store)
+        loader.add_store_layer(self._store, self._store._native, self._ids, dict(self._store._env))
         self._store._threads.start()
 
 
