@@ -39,12 +39,13 @@ struct Slot {
 #[derive(Default)]
 struct Table {
     slots: BTreeMap<Handle, Slot>,
+    /// Those whose end is hooked. A thread may outlive an environment, and have several.
+    environments: Vec<sys::napi_env>,
     last_handle: Handle,
     bytes_since_sweep: usize,
 }
 
 thread_local! {
-    // A worker's readers and engines go with its thread; Node frees their references with its environment.
     static TABLE: RefCell<Table> = RefCell::default();
 }
 
@@ -53,8 +54,8 @@ impl Slot {
         let (mut scope, mut owner) = (ptr::null_mut(), ptr::null_mut());
         // Looking at the owner keeps it alive until the scope closes. In the caller's scope, that
         // would span the very collection that reporting new memory starts.
-        // SAFETY: the reference is undeleted, an environment lasts while its thread runs
-        // JavaScript, and `owner` is only compared with null.
+        // SAFETY: the reference is undeleted, a slot goes before its environment does,
+        // and `owner` is only compared with null.
         unsafe {
             if sys::napi_open_handle_scope(self.env, &mut scope) != sys::Status::napi_ok {
                 return false;
@@ -89,6 +90,10 @@ pub fn keep(env: &Env, held: Held, bytes: usize) -> napi::Result<Object<'_>> {
 
 fn insert(env: &Env, owner: Object<'_>, held: Held, bytes: usize) -> napi::Result<Handle> {
     TABLE.with_borrow_mut(|table| {
+        if !table.environments.contains(&env.raw()) {
+            env.add_env_cleanup_hook(env.raw(), release_environment)?;
+            table.environments.push(env.raw());
+        }
         table.bytes_since_sweep += bytes;
         if table.bytes_since_sweep >= table.slots.len() * BYTES_PER_CHECK {
             table.sweep()?;
@@ -102,6 +107,14 @@ fn insert(env: &Env, owner: Object<'_>, held: Held, bytes: usize) -> napi::Resul
         env.adjust_external_memory(bytes)?;
         Ok(table.last_handle)
     })
+}
+
+/// Node leaves a reference to its maker to delete, and none may be used once its environment has ended.
+fn release_environment(env: sys::napi_env) {
+    TABLE.with_borrow_mut(|table| {
+        table.environments.retain(|other| *other != env);
+        table.slots.extract_if(.., |_, slot| slot.env == env).for_each(|(_, slot)| drop(slot.release()));
+    });
 }
 
 fn find(handle: Handle) -> Option<Held> {
