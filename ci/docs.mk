@@ -5,6 +5,7 @@ run_blocks = .build/venv/bin/python ci/doc_examples.py $(1) $(PAGES)
 PAGES ?= README.md $(wildcard docs/*.md) examples/services/README.md
 
 test-docs: build
+	.build/venv/bin/pytest --quiet ci/doc_examples_test.py
 	$(call run_blocks,plain)
 
 test-servers: test-docs-servers

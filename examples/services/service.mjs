@@ -8,7 +8,7 @@ const Shop = z.object({ greeting: z.string(), max_items: z.number().int().min(1)
 
 function load() {
   const { ETCDCTL_ENDPOINTS: endpoints, VAULT_ADDR: addr, VAULT_TOKEN: token } = process.env;
-  const etcd = (prefix) => new EtcdSource(endpoints.split(","), prefix);
+  const etcd = (prefix) => new EtcdSource(endpoints, prefix);
   return Config.load("app-config.yaml", {
     sources: endpoints ? [etcd("/settings"), etcd("/switches")] : [],
     secretSources: addr ? [new VaultSource({ addr, auth: { kind: "token", token }, pollInterval: 1000 })] : [],

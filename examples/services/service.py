@@ -19,7 +19,7 @@ class Shop(BaseModel):
 def load() -> Config:
     sources, secret_sources = [], []
     if endpoints := os.environ.get("ETCDCTL_ENDPOINTS"):
-        sources = [EtcdSource(endpoints.split(","), prefix) for prefix in ("/settings", "/switches")]
+        sources = [EtcdSource(endpoints, prefix) for prefix in ("/settings", "/switches")]
     if address := os.environ.get("VAULT_ADDR"):
         secret_sources = [VaultSource(address, TokenAuth(os.environ["VAULT_TOKEN"]), poll_interval=1)]
     # Eagerly, so that no request waits for Vault on the event loop.
