@@ -160,9 +160,9 @@ def packages(session: Session) -> None:
     session.export(DIST=ROOT / "dist", GOMODCACHE=session.scratch(), GOWORK="off")
     venv = session.scratch()
     session.must_run(f"""
-        export GOFLAGS="$(go env GOFLAGS) -modcacherw -trimpath"
+        export GOFLAGS="$(go env GOFLAGS) -modcacherw"
         export npm_config_audit=false npm_config_fund=false npm_config_prefer_offline=true
-        export PIP_DISABLE_PIP_VERSION_CHECK=1
+        export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_COMPILE=false
         [[ -f go.mod ]] || go mod init example.com/try
         [[ -f package.json ]] || echo {{}} > package.json
         "{sys.executable}" -m venv --without-pip {venv}
