@@ -23,14 +23,13 @@ use hyper_util::{
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpStream},
-    signal::unix::{Signal, SignalKind, signal},
     sync::Semaphore,
     time::{sleep, timeout},
 };
 use tokio_io_timeout::TimeoutWriter;
 use tokio_rustls::TlsAcceptor;
 
-use super::{App, Certificate};
+use super::{App, Certificate, stop_signal::StopSignal};
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 /// Also how long an idle connection stays open.
@@ -54,23 +53,6 @@ static HEADERS: [(HeaderName, HeaderValue); 5] = [
     (HeaderName::from_static("cross-origin-opener-policy"), HeaderValue::from_static("same-origin")),
     (HeaderName::from_static("cross-origin-resource-policy"), HeaderValue::from_static("same-origin")),
 ];
-
-/// SIGINT and SIGTERM.
-pub struct StopSignal([Signal; 2]);
-
-impl StopSignal {
-    pub fn new() -> io::Result<StopSignal> {
-        Ok(StopSignal([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
-    }
-
-    async fn wait(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    }
-}
 
 pub async fn serve(
     listener: TcpListener,

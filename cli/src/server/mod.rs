@@ -12,6 +12,7 @@ mod reads;
 mod reply;
 mod request;
 mod stamp;
+mod stop_signal;
 mod tls;
 
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
@@ -34,11 +35,11 @@ use tokio::{
 
 use self::{
     access::{Caller, Gate},
-    connections::StopSignal,
     feed::Feed,
     metrics::Metrics,
     reads::Reads,
     reply::{Refusal, Reply},
+    stop_signal::StopSignal,
 };
 use crate::tokens::Book;
 

@@ -1,9 +1,9 @@
 //! Watches the files of one configuration, on one thread. It reads and parses them, and leaves the rest to the host.
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", not(feature = "_polling")))]
 mod chain;
-#[cfg_attr(target_os = "linux", path = "inotify.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "no_events.rs")]
+#[cfg_attr(all(target_os = "linux", not(feature = "_polling")), path = "inotify.rs")]
+#[cfg_attr(any(not(target_os = "linux"), feature = "_polling"), path = "no_events.rs")]
 mod events;
 
 use std::{
@@ -36,7 +36,7 @@ pub(crate) const STEADY: Duration = Duration::from_millis(500);
 
 /// What an event says about a slot's file.
 #[derive(Clone, Copy, PartialEq)]
-#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+#[cfg_attr(any(not(target_os = "linux"), feature = "_polling"), allow(dead_code))]
 pub(crate) enum Activity {
     /// Bytes were written, and the writer has not closed the file.
     Writing,
@@ -198,6 +198,8 @@ impl Watcher {
 
         // The kernel queues an event with each write, so a file that has none now was whole when it was read.
         let disturbed = self.listen(Duration::ZERO);
+        // One time for all, so that files which changed together are confirmed together.
+        let finished = Instant::now();
         let mut batch = Vec::new();
         for (at, reading) in read.into_iter().filter(|(at, _)| !disturbed.contains(at)) {
             let slot = std::mem::take(&mut self.slots[at]);
@@ -205,7 +207,7 @@ impl Watcher {
             let is_confirmed = slot.suspected.is_some_and(|suspected| is_same(&suspected, &reading));
             let is_gone = reading.as_ref().is_none_or(|raw| raw.is_blank || raw.is_unreadable());
             if is_new && !is_confirmed && (is_gone || !slot.is_announced) {
-                let due = Some(Instant::now() + if is_gone { GRACE } else { STEADY });
+                let due = Some(finished + if is_gone { GRACE } else { STEADY });
                 self.slots[at] = Watched { due, suspected: Some(reading), ..Watched::default() };
             } else if is_new || slot.is_announced {
                 // Even the known content is sent, to supersede any that the host has not yet taken.
