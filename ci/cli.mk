@@ -18,7 +18,7 @@ cli-demo: cli-build
 # The binary is taken from the wheel, so that both are the same file.
 cli-dist: .build/venv/.ready
 	rm -rf dist/dagstack_config_cli-* dist/bin/dagstack-config .build/cli-wheel
-	cd cli && $(MATURIN) build --profile $(DIST_PROFILE) --locked --quiet --out ../dist
+	cd cli && $(MATURIN) build --profile $(DIST_PROFILE) --locked --quiet --out ../dist $(DIST_MATURIN_FLAGS)
 	"$(VENV)/bin/python" -m zipfile --extract dist/dagstack_config_cli-*.whl .build/cli-wheel
 	mkdir -p dist/bin
 	install -m 755 .build/cli-wheel/*.data/scripts/dagstack-config dist/bin/

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes dist/goproxy: a module proxy folder whose one module has the static library inside.
+# Writes dist/goproxy: a module proxy folder whose one module holds each static library in bindings-go/lib.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -11,7 +11,7 @@ out=$PWD/dist/goproxy/$module/@v
 rm -rf "$stage" dist/goproxy
 mkdir -p "$stage/$module@$version" "$out"
 tar -C bindings-go --exclude=./ffi --exclude='*_test.go' --exclude=.gitignore -cf - . | tar -C "$stage/$module@$version" -xf -
-cp LICENSE "$stage/$module@$version"
+cp LICENSE LICENSE-THIRD-PARTY "$stage/$module@$version"
 
 go run ci/go-zip.go "$stage" >"$out/$version.zip"
 cp bindings-go/go.mod "$out/$version.mod"

@@ -5,9 +5,11 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 profile=${1:-release}
-cargo build --profile "$profile" -p dagstack-config-ffi
-built=${CARGO_TARGET_DIR:-target}/$profile/libdagstack_config_ffi.a
 os=$(go env GOHOSTOS)
+# cgo links with MinGW on Windows, where Rust's default is MSVC.
+target=$([[ $os != windows ]] || echo x86_64-pc-windows-gnu)
+cargo build --profile "$profile" -p dagstack-config-ffi ${target:+--target "$target"}
+built=${CARGO_TARGET_DIR:-target}/${target:+$target/}$profile/libdagstack_config_ffi.a
 library=bindings-go/lib/libdagstack_config_${os}_$(go env GOHOSTARCH).a
 stamp=bindings-go/lib/stamp.go
 

@@ -17,7 +17,7 @@ node-demo: node-build
 	@DAGSTACK_ENV=production node examples/node/main.mjs examples/config/app-config.yaml
 
 node-dist: node_modules/.package-lock.json
-	node bindings-node/scripts/build.mjs $(DIST_PROFILE)
+	node bindings-node/scripts/build.mjs $(DIST_PROFILE) $(DIST_RUSTC_FLAGS)
 	ci/node-dist.sh
 
 node-test-install: node-dist

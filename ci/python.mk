@@ -30,7 +30,7 @@ python-demo: python-build
 
 python-dist: .build/venv/.ready
 	rm -f dist/dagstack_config-*
-	$(MATURIN) build --profile $(DIST_PROFILE) --locked --quiet --out dist
+	$(MATURIN) build --profile $(DIST_PROFILE) --locked --quiet --out dist $(DIST_MATURIN_FLAGS)
 	$(MATURIN) sdist --out dist
 
 python-test-install: python-dist

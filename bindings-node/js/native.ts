@@ -217,9 +217,11 @@ interface Addon {
 }
 
 function openAddon(): Addon {
+  // A released package holds one for each platform.
+  const file = `./dagstack_config.${process.platform}-${process.arch}.node`;
   try {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- addons load no other way
-    return require("./dagstack_config.node") as Addon;
+    return require(file) as Addon;
   } catch (cause) {
     throw new Error(
       `@dagstack/config cannot load its addon on ${process.platform}-${process.arch}: ` +

@@ -1,4 +1,5 @@
-// Builds everything that the package ships into bindings-node/build. An argument names the Cargo profile.
+// Builds everything that the package ships into bindings-node/build.
+// The first argument names the Cargo profile, and any others go to rustc.
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
@@ -9,7 +10,7 @@ import { buildSync } from "esbuild";
 const require = createRequire(import.meta.url);
 const binding = fileURLToPath(new URL("..", import.meta.url));
 const output = path.join(binding, "build");
-const profile = process.argv[2] ?? "release";
+const [profile = "release", ...rustcFlags] = process.argv.slice(2);
 
 /** esbuild calls a class that refers to itself `_Name`. Its `keepNames` would cost a call for every closure. */
 const RESTORE_CLASS_NAMES = `for (const [value, item] of Object.entries(module.exports))
@@ -36,7 +37,7 @@ function run(command, args) {
 /** Returns the library's path as Cargo reports it, wherever the target folder is. */
 function compileAddon() {
   const format = "--message-format=json-render-diagnostics";
-  return run("cargo", ["build", "--profile", profile, "--package", "dagstack-config-node", format])
+  return run("cargo", ["rustc", "--profile", profile, "--package", "dagstack-config-node", format, "--", ...rustcFlags])
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line))
@@ -73,7 +74,7 @@ function bundle(entry, external) {
 const library = compileAddon();
 fs.rmSync(output, { recursive: true, force: true });
 fs.mkdirSync(output);
-fs.copyFileSync(library, path.join(output, "dagstack_config.node"));
-bundle("index", ["*.node"]);
+fs.copyFileSync(library, path.join(output, `dagstack_config.${process.platform}-${process.arch}.node`));
+bundle("index");
 bundle("openfeature", ["./index.js", "@openfeature/server-sdk"]);
 run(process.execPath, [require.resolve("typescript/bin/tsc"), "--emitDeclarationOnly"]);

@@ -27,7 +27,7 @@ test("the runtime is one script and the addon", () => {
     import { createRequire } from "node:module";
     import { basename } from "node:path";
     console.log(Object.keys(createRequire(import.meta.url).cache).map((file) => basename(file)).join());`);
-  assert.equal(stdout, "index.js,dagstack_config.node\n");
+  assert.equal(stdout, `index.js,dagstack_config.${process.platform}-${process.arch}.node\n`);
 });
 
 test("each worker reads its own environment", async (t) => {

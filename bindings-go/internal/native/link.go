@@ -8,8 +8,10 @@ package native
 #cgo linux,arm64 LDFLAGS: -ldagstack_config_linux_arm64
 #cgo darwin,amd64 LDFLAGS: -ldagstack_config_darwin_amd64
 #cgo darwin,arm64 LDFLAGS: -ldagstack_config_darwin_arm64
+#cgo windows,amd64 LDFLAGS: -ldagstack_config_windows_amd64
 #cgo linux LDFLAGS: -static-libgcc -Wl,--as-needed -lm -ldl -lpthread
 #cgo darwin LDFLAGS: -framework CoreFoundation -framework Security -framework SystemConfiguration
+#cgo windows LDFLAGS: -ladvapi32 -lbcrypt -lcrypt32 -ldbghelp -lntdll -lsecur32 -luserenv -lws2_32
 */
 import "C"
 
