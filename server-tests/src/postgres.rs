@@ -58,6 +58,11 @@ impl Postgres {
         psql
     }
 
+    /// The folder of its Unix socket.
+    pub fn socket_folder(&self) -> &Path {
+        self.home.path()
+    }
+
     /// Runs statements in one transaction, and gives what they print.
     #[track_caller]
     pub fn run(&self, sql: &str) -> String {
@@ -88,7 +93,9 @@ impl Store for Postgres {
         hand_over(home.path());
         output(as_user("initdb").args("-D data -U postgres -A trust -E UTF8 --no-locale --no-sync".split(' ')));
         let mut server = as_user("postgres");
-        server.args(["-D", "data", "-h", "127.0.0.1", "-p", &port.to_string(), "-k", "", "-c", "fsync=off"]);
+        server
+            .args(["-D", "data", "-h", "127.0.0.1", "-p", &port.to_string(), "-c", "fsync=off", "-k"])
+            .arg(home.path());
         if let Some(ca) = &ca {
             let (data, identity) = (home.path().join("data"), ca.issue("server"));
             for (from, name) in [(identity.cert_file, "server.crt"), (identity.key_file, "server.key")] {

@@ -153,6 +153,12 @@ fn asking_for_tls_never_falls_back_to_plain_text() {
     for asked in [json!({"url": format!("{url}?sslmode=verify-full")}), json!({"tls": {"ca_file": ca.file}})] {
         assert!(unavailable::<Postgres>(with(postgres.direct(), asked)).details().contains("TLS"));
     }
+    let load =
+        |query, variable| base().source(source_from_url(&format!("{url}{query}#table=settings"), &[variable])?).load();
+    for variable in [("PGSSLMODE", "require"), ("PGSSLROOTCERT", "system")] {
+        assert!(load("", variable).unwrap_err().details().contains("server does not support TLS"));
+        load("?sslmode=disable", variable).unwrap();
+    }
 }
 
 #[test]
@@ -164,9 +170,98 @@ fn a_url_takes_libpqs_parameters_and_variables() {
     let password = ("PGPASSWORD", "reader-pa55word");
     for source in [
         source_from_url(&format!("{address}?sslmode=verify-full&sslrootcert={ca}#table=settings"), &[password]),
+        source_from_url(&format!("{address}?sslnegotiation=direct&sslrootcert={ca}#table=settings"), &[password]),
         source_from_url(&format!("{address}#table=settings"), &[password, ("PGSSLROOTCERT", ca)]),
     ] {
         let config = base().source(source.unwrap()).load().unwrap();
         assert_eq!(config.get_section::<Value>("name").unwrap(), "by url");
+    }
+}
+
+#[test]
+fn json_and_bytes_give_what_they_hold() {
+    let postgres = Postgres::start(Mode::Open);
+    for kind in ["json", "jsonb"] {
+        postgres.run(&format!(
+            r#"CREATE TABLE t_{kind} (key text, value {kind}); GRANT SELECT ON t_{kind} TO reader;
+               INSERT INTO t_{kind} VALUES ('db/host', '"d\u00e9-1"'), ('db/pool_size', '7'), ('name', 'null'),
+                                           ('more.json', '{{"zones": ["a"]}}')"#
+        ));
+        let config = unpolled(&postgres, &format!("t_{kind}"));
+        let values = ["db.host", "db.pool_size", "name", "zones[0]"].map(|path| config.get_string(path).unwrap());
+        assert_eq!(values, ["dé-1", "7", "app", "a"]);
+    }
+    postgres.run(
+        "CREATE TABLE bytes (key text, value bytea); GRANT SELECT ON bytes TO reader;
+         INSERT INTO bytes VALUES ('db/host', 'dé-1'), ('name', ''); ALTER USER reader SET bytea_output = escape",
+    );
+    let config = unpolled(&postgres, "bytes");
+    assert_eq!(["db.host", "name"].map(|path| config.get_string(path).unwrap()), ["dé-1", ""]);
+}
+
+#[test]
+fn row_level_security_with_no_policy_is_not_an_empty_layer() {
+    let mut postgres = Postgres::start(Mode::Open);
+    postgres.put("name", "kept");
+    let config = builder::<Postgres>(postgres.direct()).load().unwrap();
+    postgres.run(
+        "ALTER TABLE settings ENABLE ROW LEVEL SECURITY; CREATE POLICY theirs ON settings TO postgres USING (true)",
+    );
+    assert!(fails(&config).details().contains("row-level security"));
+    assert_eq!(config.version(), 1);
+    // A policy may well choose no rows.
+    for role in ["reader", "PUBLIC"] {
+        postgres.run(&format!(
+            "DROP POLICY IF EXISTS ours ON settings; CREATE POLICY ours ON settings TO {role} USING (false)"
+        ));
+        assert_eq!(unpolled(&postgres, "settings").get_string("name").unwrap(), "app");
+    }
+}
+
+/// Holds a transaction open after `statements`, until its input is closed.
+fn begin(postgres: &Postgres, statements: &str) -> std::process::Child {
+    let writer = postgres.psql().stdin(Stdio::piped()).spawn().unwrap();
+    writeln!(writer.stdin.as_ref().unwrap(), "BEGIN; {statements}").unwrap();
+    let holders =
+        "SELECT count(*) FROM pg_locks WHERE relation = 'settings'::regclass AND mode = 'AccessExclusiveLock'";
+    eventually("the lock", || postgres.run(holders) == "1");
+    writer
+}
+
+#[test]
+fn a_table_that_is_being_refilled_is_never_seen_empty() {
+    let postgres = Postgres::start(Mode::Open);
+    postgres.run("ALTER USER reader SET default_transaction_isolation = 'repeatable read'");
+    let mut writer = begin(&postgres, &format!("TRUNCATE settings; {}", upsert("name", "refilled")));
+    let spec = with(postgres.direct(), json!({"timeout": 60}));
+    let loading = std::thread::spawn(|| builder::<Postgres>(spec).watch(false).load().unwrap());
+    eventually("the read to wait", || postgres.run(&format!("SELECT wait_event_type {READERS}")) == "Lock");
+    writeln!(writer.stdin.as_ref().unwrap(), "COMMIT;").unwrap();
+    writer.wait().unwrap();
+    assert_eq!(loading.join().unwrap().get_string("name").unwrap(), "refilled");
+}
+
+#[test]
+fn a_lock_timeout_lets_a_load_use_its_cache() {
+    let (mut postgres, folder) = (Postgres::start(Mode::Open), tempfile::TempDir::new().unwrap());
+    postgres.put("name", "cached");
+    postgres.run("ALTER USER reader SET lock_timeout = 50");
+    let spec = with(postgres.direct(), json!({"cache": folder.path().join("cache")}));
+    let load = || builder::<Postgres>(spec.clone()).watch(false).load().unwrap();
+    load();
+    let mut locker = begin(&postgres, "LOCK settings;");
+    assert_eq!(load().get_string("name").unwrap(), "cached");
+    locker.wait().unwrap();
+}
+
+#[test]
+fn a_unix_socket_ignores_the_tls_mode() {
+    let mut postgres = Postgres::start(Mode::Open);
+    postgres.put("name", "by socket");
+    let (folder, port) = (postgres.socket_folder().display(), postgres.port());
+    for mode in ["allow", "verify-full"] {
+        let url = format!("postgresql://reader@/postgres?host={folder}&port={port}#table=settings");
+        let config = base().source(source_from_url(&url, &[("PGSSLMODE", mode)]).unwrap()).load().unwrap();
+        assert_eq!(config.get_string("name").unwrap(), "by socket");
     }
 }

@@ -9,6 +9,9 @@ fn a_url_gives_an_id_with_no_credential() {
         ("etcd://[::1]:2379#prefix=app", "etcd:http://[::1]:2379 app/"),
         ("consul+https://a.test/app#token=s3cret", "consul:https://a.test/app/"),
         ("postgres://user:s3cret@a.test/db?sslmode=disable#table=t", "postgresql://a.test:5432/db#t"),
+        ("postgres://a.test/db?user=me@corp&password=a@s3cret#table=t", "postgresql://a.test:5432/db#t"),
+        ("postgres://user:a?s3cret@a.test/db#table=t", "postgresql://a.test:5432/db#t"),
+        ("postgres:///db?host=a.test&port=5433#table=t", "postgresql://a.test:5433/db#t"),
         ("sqlite:app.db#table=t&poll_interval=5s", "sqlite:app.db#t"),
         ("https://user:s3cret@a.test/app.yaml?key=s3cret#interpolate=true", "https://a.test/app.yaml"),
     ] {
@@ -30,6 +33,9 @@ fn a_wrong_url_is_explained_with_no_credential() {
         ("postgres://user:s3cret@a.test/db", "table"),
         ("postgres://user:a#s3cret@a.test/db#table=t", "name=value"),
         ("postgres://user:a@s3cret@a.test/db#table=t", "percent-encoded"),
+        ("postgres://user:1/s3cret@a.test/db#table=t", "percent-encoded"),
+        ("postgres://user:s3cret@a.test/db?gssencmode=require#table=t", "parameter 'gssencmode'"),
+        ("postgres://user:s3cret@a.test/db?host=b.test#table=t", "not both"),
         ("https://user:1/s3cret@a.test/app.yaml", "percent-encoded"),
         ("https://user:1/s3cret@a.test/app.yaml?v=1", "percent-encoded"),
     ] {

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
-use super::invalid;
+use super::{invalid, net::escape};
 use crate::{Environment, Result, SecretBackend, SecretSpec, SignedDuration, source::SourceSpec};
 
 /// The source that `url` names. What it leaves out comes from the variables that the server's own tools read.
@@ -12,7 +12,7 @@ use crate::{Environment, Result, SecretBackend, SecretSpec, SignedDuration, sour
 /// |---|---|
 /// | `etcd[+https]://host:port[,host:port…]/prefix` | `ETCDCTL_USER`, `_PASSWORD`, `_CACERT`, `_CERT`, `_KEY` |
 /// | `consul[+https]://host:port/prefix` | `CONSUL_HTTP_TOKEN`, `CONSUL_CACERT`, `_CLIENT_CERT`, `_CLIENT_KEY` |
-/// | `postgresql://user@host/database#table=NAME` | `PGPASSWORD`, `PGSSLROOTCERT`, `PGSSLCERT`, `PGSSLKEY` |
+/// | `postgresql://user@host/database#table=NAME` | `PGPASSWORD`, `PGSSLMODE`, `PGSSLROOTCERT`, `PGSSLCERT`, `PGSSLKEY` |
 /// | `sqlite:PATH#table=NAME` | |
 /// | `kubernetes://namespace/name` | `KUBERNETES_SERVICE_HOST`, `_PORT` |
 /// | `http[s]://…` | |
@@ -51,7 +51,16 @@ pub fn source_from_url(url: &str, environment: &dyn Environment) -> Result<Sourc
             let has_password = authority.rsplit_once('@').is_some_and(|(login, _)| login.contains(':'));
             spec.default("password", variable(environment, "PGPASSWORD").filter(|_| !has_password));
             spec.tls(["PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY"]);
-            json!({"kind": "sql", "url": location})
+            let mut url = location.to_owned();
+            let wants_system = spec.fields.get("ca_file").is_some_and(|file| file == "system");
+            if wants_system {
+                spec.fields.remove("ca_file");
+            }
+            let mode = variable(environment, "PGSSLMODE").or_else(|| wants_system.then(|| "verify-full".into()));
+            if let Some(mode) = mode.filter(|_| !location.contains("sslmode=")) {
+                url.extend([if location.contains('?') { "&" } else { "?" }, "sslmode=", &escape(&mode)]);
+            }
+            json!({"kind": "sql", "url": url})
         }
         "sqlite" => json!({"kind": "sql", "url": location}),
         "kubernetes" | "k8s" => json!({"kind": "kubernetes", "namespace": authority, "name": path.trim_matches('/')}),

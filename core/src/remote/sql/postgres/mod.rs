@@ -1,22 +1,24 @@
 //! A table of PostgreSQL. The client is asynchronous, because only that lets a silent server be timed out.
 
+mod rows;
+mod url;
+
 use std::{error::Error as _, pin::pin, sync::Arc, time::Duration};
 
-use futures_util::{TryStreamExt, stream, stream::StreamExt};
-use percent_encoding::percent_decode_str;
+use futures_util::{stream, stream::StreamExt};
 use tokio::sync::Notify;
 use tokio_postgres::{
-    AsyncMessage, Client, Config, SimpleQueryMessage,
+    AsyncMessage, Client, Config,
     config::{Host, SslMode},
+    error::SqlState,
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{Sql, Table};
 use crate::{
-    Result, limits,
+    Result,
     remote::{
         Failure, Options, Outcome, Payload, Server, Session, Tls, invalid,
-        keys::Collector,
         net::{Driver, tls, too_slow},
     },
     task::{Interrupt, Signal},
@@ -32,34 +34,15 @@ pub(super) struct Database {
 
 impl Database {
     pub fn new(sql: &Sql, table: Table, tls: &Tls) -> Result<Database> {
-        let (address, query) = sql.url.0.split_once('?').unwrap_or((&sql.url.0, ""));
         let mut tls = tls.clone();
-        let mut kept = Vec::new();
-        // libpq's TLS parameters, which the client does not know. Certificates are verified in every mode.
-        for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
-            let path = |value| Some(percent_decode_str(value).decode_utf8_lossy().into_owned().into());
-            match parameter.split_once('=').unwrap_or_default() {
-                ("sslrootcert", "system") | ("sslmode", "verify-ca" | "verify-full") => kept.push("sslmode=require"),
-                ("sslrootcert", value) => tls.ca_file = path(value),
-                ("sslcert", value) => tls.cert_file = path(value),
-                ("sslkey", value) => tls.key_file = path(value),
-                _ => kept.push(parameter),
-            }
-        }
-        let malformed = || {
-            invalid(
-                "the URL is not postgresql://user:password@host:port/database?parameters, with special characters percent-encoded",
-            )
-        };
-        let mut config: Config = format!("{address}?{}", kept.join("&")).parse().map_err(|_| malformed())?;
-        // An unescaped `@` would put a part of the password in the id.
-        if config.get_hosts().is_empty() || address.matches('@').count() > 1 {
-            return Err(malformed());
-        }
+        let mut config = url::parse(&sql.url.0, &mut tls)?;
         if tls.insecure {
             return Err(invalid("PostgreSQL's certificate is always verified; give its authority, or sslmode=disable"));
         }
-        if tls != Tls::default() && config.get_ssl_mode() == SslMode::Prefer {
+        // As in libpq, no TLS setting applies to a Unix socket.
+        if !config.get_hosts().iter().any(|host| matches!(host, Host::Tcp(_))) {
+            config.ssl_mode(SslMode::Disable);
+        } else if tls != Tls::default() && config.get_ssl_mode() == SslMode::Prefer {
             config.ssl_mode(SslMode::Require);
         }
         if let Some(password) = &sql.password {
@@ -74,7 +57,10 @@ impl Database {
     fn connector(&self) -> Outcome<MakeRustlsConnect> {
         let is_plain = self.config.get_ssl_mode() == SslMode::Disable;
         let authorities = if is_plain { Vec::new() } else { tls::authorities(&self.tls)? };
-        tls::client_config(&self.tls, authorities).map(MakeRustlsConnect::new)
+        let mut config = tls::client_config(&self.tls, authorities)?;
+        // With `sslnegotiation=direct`, the server insists on it.
+        config.alpn_protocols = vec![b"postgresql".into()];
+        Ok(MakeRustlsConnect::new(config))
     }
 
     /// Listens before the first read, since a notification that is sent with no listener is lost.
@@ -100,23 +86,6 @@ impl Database {
             Err(error) if error.as_db_error().is_none() => Err(error.into()),
             _ => Ok(client),
         }
-    }
-
-    async fn rows(&self, client: &Client, timeout: Duration) -> Outcome<Payload> {
-        let (table, longest) = (self.table.quoted(), limits::SOURCE_BYTES);
-        // A value past the limit stays on the server.
-        let value = format!(r#"CASE WHEN octet_length("value"::text) <= {longest} THEN "value"::text END"#);
-        let query = format!(r#"SELECT "key"::text, {value} FROM {table} WHERE "key" NOTNULL AND "value" NOTNULL"#);
-        // A query that waits for a lock outlives its connection, so each retry would take one more from the server.
-        let timed = format!("SET LOCAL statement_timeout = {}; {query}", timeout.as_millis().max(1));
-        let mut messages = pin!(client.simple_query_raw(&timed).await?);
-        let mut keys = Collector::default();
-        while let Some(message) = messages.try_next().await? {
-            let SimpleQueryMessage::Row(row) = message else { continue };
-            let (key, value) = (row.try_get(0)?.unwrap_or_default(), row.try_get(1)?);
-            keys.add(key.as_bytes(), value.ok_or(Failure::TooLarge)?.as_bytes())?;
-        }
-        keys.finish().map(Payload::Keys)
     }
 }
 
@@ -157,7 +126,7 @@ impl Session for Listener {
                 Some(client) => client,
                 None => client.insert(database.connect(woken.clone(), options.timeout).await?),
             };
-            database.rows(client, options.timeout).await
+            rows::read(client, &database.table, options.timeout).await.map(Payload::Keys)
         };
         driver.run(options.timeout, read).ok_or_else(too_slow)?
     }
@@ -179,7 +148,8 @@ impl From<tokio_postgres::Error> for Failure {
             // By the class of its SQLSTATE.
             return match answer.code().code().get(..2) {
                 Some("28") => Failure::Denied(message),
-                Some("08" | "53" | "57") => Failure::Unreachable(message),
+                Some("08" | "40" | "53" | "57") => Failure::Unreachable(message),
+                _ if *answer.code() == SqlState::LOCK_NOT_AVAILABLE => Failure::Unreachable(message),
                 _ => Failure::Refused(message),
             };
         }

@@ -1,0 +1,58 @@
+//! Reads a URL as libpq does, where the client's own parser differs.
+
+use percent_encoding::percent_decode_str;
+use tokio_postgres::Config;
+
+use crate::{
+    Error, Result,
+    remote::{Tls, invalid},
+};
+
+/// The URL's certificate files go into `tls`.
+pub(super) fn parse(url: &str, tls: &mut Tls) -> Result<Config> {
+    let (scheme, rest) = url.split_once("://").ok_or_else(malformed)?;
+    let login_end = rest.find(['@', '/']).filter(|at| rest[*at..].starts_with('@')).map_or(0, |at| at + 1);
+    let (login, rest) = rest.split_at(login_end);
+    let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
+    // An unescaped `@` or `/` would put a part of the password in the id.
+    if place.contains('@') {
+        return Err(malformed());
+    }
+    let address = format!("{scheme}://{login}{place}");
+    let has_host = !address.parse::<Config>().map_err(|_| malformed())?.get_hosts().is_empty();
+    let mut kept = Vec::new();
+    for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
+        let path = |value| Some(percent_decode_str(value).decode_utf8_lossy().into_owned().into());
+        match parameter.split_once('=').ok_or_else(malformed)? {
+            // Certificates are verified in every mode.
+            ("sslrootcert", "system") | ("sslmode", "verify-ca" | "verify-full") => kept.push("sslmode=require".into()),
+            ("sslmode", "allow") => kept.push("sslmode=prefer".into()),
+            ("sslrootcert", value) => tls.ca_file = path(value),
+            ("sslcert", value) => tls.cert_file = path(value),
+            ("sslkey", value) => tls.key_file = path(value),
+            // libpq lets these replace the host. The client would try that host first.
+            ("host" | "port", _) if has_host => {
+                return Err(invalid("give the host and its port before the path or as parameters, not both"));
+            }
+            (name, _) => {
+                // The client takes all that stands before any `@` for the login.
+                let parameter = parameter.replace('@', "%40");
+                if format!("{scheme}://?{parameter}").parse::<Config>().is_err() {
+                    let is_name = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+                    let unsupported =
+                        || invalid(format!("the URL's parameter '{name}', or its value, is not supported"));
+                    return Err(if is_name && !query.contains('@') { unsupported() } else { malformed() });
+                }
+                kept.push(parameter);
+            }
+        }
+    }
+    let config: Config = format!("{address}?{}", kept.join("&")).parse().map_err(|_| malformed())?;
+    if config.get_hosts().is_empty() { Err(malformed()) } else { Ok(config) }
+}
+
+fn malformed() -> Error {
+    invalid(
+        "the URL is not postgresql://user:password@host:port/database?parameters, with special characters percent-encoded",
+    )
+}
