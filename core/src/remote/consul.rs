@@ -156,7 +156,7 @@ impl Query {
         if matches!(reply.status(), 200 | 404) { Ok(()) } else { Err(reply.complaint().into()) }
     }
 
-    /// Tells keys that were deleted from keys that a new rule hides, which a server before 1.11 does not, nor any
+    /// Tells keys that were deleted from keys that a new rule hides, which an older server does not, nor any
     /// server to a request with no token. A check of a key's index writes nothing, and is refused aloud.
     fn check_deleted(&self, names: &[&str]) -> Outcome<()> {
         for names in names.chunks(OPERATIONS_IN_A_TRANSACTION) {
