@@ -63,6 +63,12 @@
     - {get: a, is: {host: h, port: "80", url: "http://h:80/"}}
     - {get: b, is: ["x,y", h, [h]]}
 
+- name: a tag on an unquoted reference in a flow collection
+  yaml: "a: [!!int ${N}]\nb: {c: !!bool ${U:-true}, d: !!seq ${L}}\n"
+  env: {N: "7", L: "[1]"}
+  expect:
+    - {get: "", is: {a: [7], b: {c: true, d: [1]}}}
+
 - name: references in JSON, quoted and bare
   files: {c.json: '{"a": "${V}", "b": ${V}, "c": [${U:-1}], "${V}": 1}'}
   load: {paths: [c.json]}

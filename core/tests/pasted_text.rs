@@ -39,3 +39,15 @@ fn broken_json_is_refused_rather_than_read_as_yaml() {
         assert!(error.details().contains(cause), "{text:?}: {error}");
     }
 }
+
+#[test]
+fn a_tag_applies_to_an_unquoted_reference_in_brackets() {
+    for text in ["a: [!!int ${N}]", "a: [!!int ${N}, 1]", "a: [!!float ${U:-7}]\nb: \"\u{7f}\""] {
+        assert_eq!(load_named("app.yaml", text, &[("N", "7")]).unwrap().get("a[0]").unwrap(), 7.into(), "{text}");
+    }
+}
+
+#[test]
+fn a_fault_in_valid_yaml_is_not_blamed_on_what_looks_like_a_reference() {
+    assert!(load("{a: '${', a: '}'}").unwrap_err().details().contains("duplicate key"));
+}

@@ -59,16 +59,24 @@ struct Composer {
     root: Option<Node>,
 }
 
-/// `disguised` says that the text went through [`disguise::disguise`].
-pub(super) fn compose(text: &str, options: Options, disguised: bool) -> Outcome<Document> {
+fn parser_options(format: Format) -> granit_parser::Options {
     let limit = limits::DEPTH + 1;
     // YAML limits a key to 1,024 characters. JSON does not, but the parser holds back as much text as it may look ahead.
-    let longest_key = if options.format == Format::Json { 64 * 1024 } else { 1024 };
-    let parser_options = granit_parser::options! {
+    let longest_key = if format == Format::Json { 64 * 1024 } else { 1024 };
+    granit_parser::options! {
         flow_nesting_limit: limit,
         block_nesting_limit: limit,
         simple_key_max_lookahead: longest_key,
-    };
+    }
+}
+
+/// Whether the parser reads the text to its end.
+pub(super) fn is_yaml(text: &str, format: Format) -> bool {
+    Parser::new_from_str_with_options(text, parser_options(format)).all(|event| event.is_ok())
+}
+
+/// `disguised` says that the text went through [`disguise::disguise`].
+pub(super) fn compose(text: &str, options: Options, disguised: bool) -> Outcome<Document> {
     let mut composer = Composer {
         options,
         has_no_break_spaces: !text.is_ascii() && text.contains('\u{A0}'),
@@ -81,7 +89,7 @@ pub(super) fn compose(text: &str, options: Options, disguised: bool) -> Outcome<
         aliased: Weight::default(),
         root: None,
     };
-    for next in Parser::new_from_str_with_options(text, parser_options) {
+    for next in Parser::new_from_str_with_options(text, parser_options(options.format)) {
         let (mut event, span) = next.map_err(|error| syntax::fault(&error, text))?;
         let position = syntax::position(&span.start);
         if disguised && let Event::Scalar { value, style, .. } = &mut event {

@@ -9,6 +9,8 @@ mod outline;
 mod scalar;
 mod syntax;
 
+use std::borrow::Cow;
+
 pub(crate) use decode::decode;
 #[cfg(feature = "store")]
 pub(crate) use outline::{Child, Outline, Style};
@@ -61,13 +63,16 @@ pub(crate) struct Document {
 }
 
 pub(crate) fn parse(text: &str, options: Options) -> Result<Document, Box<Fault>> {
-    let mut result = compose::compose(text, options, false);
+    let (mut result, mut tried) = (compose::compose(text, options, false), Cow::Borrowed(text));
     // References last: a `${` in one quoted string would pair with a `}` after it.
     for hides_references in [false, true] {
-        if result.as_ref().is_err_and(|fault| fault.is_syntax)
+        // In `[!!int ${N}]`, the tag refuses a lone `$` before the parser gets to the brace.
+        if let Err(fault) = &result
             && let Some(disguised) = disguise::disguise(text, hides_references)
+            && (fault.is_syntax || !compose::is_yaml(&tried, options.format))
         {
             result = compose::compose(&disguised, options, true);
+            tried = disguised.into();
         }
     }
     result
