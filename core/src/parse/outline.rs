@@ -7,6 +7,9 @@ use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 use super::disguise;
 use crate::Text;
 
+/// To YAML, any other white space is text.
+const SPACE: [char; 4] = [' ', '\t', '\n', '\r'];
+
 pub(crate) struct Outline {
     /// In bytes, without any anchor or tag before it, or space and comments after it.
     pub range: Range<usize>,
@@ -60,8 +63,14 @@ fn outline(parsed: &str, text: &str) -> Option<Outline> {
     for next in Parser::new_from_str(parsed) {
         let (event, span) = next.ok()?;
         let range = *offsets.get(span.start.index())?..*offsets.get(span.end.index())?;
+        let end = text[..range.end].trim_end_matches(SPACE).len();
+        // Empty text under `|` or `>` is reported at whatever follows it.
         let leaf = |style| Outline {
-            range: range.start..text[..range.end].trim_end().len().max(range.start),
+            range: if style == Style::BlockText {
+                range.start.min(end)..end
+            } else {
+                range.start..end.max(range.start)
+            },
             style,
             children: Vec::new(),
         };
@@ -127,8 +136,8 @@ fn adopt(parent: &mut Open, mut node: Outline, text: &str) {
     };
     if node.style == Style::Omitted {
         let mut rest = &text[lead.end..];
-        while let Some(name) = rest.trim_start_matches(' ').strip_prefix(['&', '!']) {
-            rest = name.trim_start_matches(|c: char| !c.is_whitespace() && !",]}".contains(c));
+        while let Some(name) = rest.trim_start_matches([' ', '\t']).strip_prefix(['&', '!']) {
+            rest = name.trim_start_matches(|c: char| !SPACE.contains(&c) && !",]}".contains(c));
         }
         node.range = lead.end..text.len() - rest.len();
     }
@@ -142,9 +151,9 @@ fn mark_after(text: &str, from: usize, mark: char) -> Option<usize> {
 
 /// Comments count as space.
 fn skip_space(text: &str, from: usize) -> usize {
-    let mut rest = text[from..].trim_start();
+    let mut rest = text[from..].trim_start_matches(SPACE);
     while rest.starts_with('#') {
-        rest = rest.trim_start_matches(|c| !matches!(c, '\n' | '\r')).trim_start();
+        rest = rest.trim_start_matches(|c| !matches!(c, '\n' | '\r')).trim_start_matches(SPACE);
     }
     text.len() - rest.len()
 }

@@ -1,5 +1,6 @@
 //! `set` keeps every line that it need not change, in generated files.
 
+use dagstack_config::store::Registration;
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
@@ -233,4 +234,21 @@ fn set_keeps_the_lines_that_it_need_not_change() {
     }
     failures.sort_by_key(String::len);
     assert!(failures.is_empty(), "{} failed:\n{}", failures.len(), failures[..failures.len().min(5)].join("\n\n"));
+}
+
+#[test]
+fn an_edit_ends_where_its_value_does() {
+    for (before, value, after) in [
+        ("  a: |\n  b:   [ 1 ]  # kept\n", json!({"b": [1]}), "  b:   [ 1 ]  # kept\n"),
+        ("  a: >-\n  b:   [ 1 ]  # kept\n", json!({"a": 2, "b": [1]}), "  a: 2\n  b:   [ 1 ]  # kept\n"),
+        ("  a: 10\u{a0}  # kept\n", json!({"a": 2}), "  a: 2  # kept\n"),
+    ] {
+        let site = Site::start(Backend::Directory);
+        let file = |value: &str| format!("id: a\nname: A\ndescription: ''\nvalue:\n{value}");
+        site.write("a.yaml", &file(before));
+        let store = site.open();
+        store.register("a", Registration::new(true, "A", "")).unwrap();
+        store.set("a", value).unwrap();
+        assert_eq!(site.read("a.yaml"), file(after));
+    }
 }
