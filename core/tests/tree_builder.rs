@@ -12,6 +12,14 @@ fn a_big_integer_reads_as_a_string_but_keeps_its_digits_in_canonical_json() {
 }
 
 #[test]
+fn a_big_integer_has_nothing_but_digits() {
+    for text in ["", "-", "1,\"a\":2", "+18446744073709551616", "018446744073709551616"] {
+        assert_eq!(TreeBuilder::new().big_integer(text).unwrap_err().reason(), Reason::ParseError, "{text}");
+    }
+    TreeBuilder::new().big_integer("-18446744073709551616").unwrap();
+}
+
+#[test]
 fn a_cycle_ends_at_the_nesting_limit() {
     let mut builder = TreeBuilder::new();
     let opened = std::iter::from_fn(|| builder.open_list().ok()).count();

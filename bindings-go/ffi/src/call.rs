@@ -7,7 +7,7 @@ use dagstack_config::{
 };
 use serde::de::DeserializeOwned;
 
-use crate::host::{Caller, EngineHost};
+use crate::host::Caller;
 use crate::object::{Object, Slot, variant};
 use crate::ops::Op;
 use crate::tree;
@@ -55,12 +55,7 @@ impl<'a> Call<'a> {
                 self.loader()?.with(|loader| loader.add(&spec, &environment))?;
             }
             Op::AddTree => self.add_tree()?,
-            Op::FinishLoad => {
-                let sources = self.input.count()?;
-                let loaded = self.loader()?.take()?.finish_with(&EngineHost::new(self.caller, sources))?;
-                out.texts(&loaded.warnings);
-                return Ok(Some(Object::Engine((loaded.engine, sources))));
-            }
+            Op::FinishLoad => return self.finish_load(out).map(Some),
             Op::Unresolved => out.unresolved(&self.loader()?.take()?.unresolved()?),
             Op::SourceId => out.text(&self.source()?.id()),
             Op::SourceFailed => {

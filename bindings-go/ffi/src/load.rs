@@ -4,7 +4,10 @@ use dagstack_config::Result;
 use dagstack_config::host::{Loader, SourceSpec};
 
 use crate::call::Call;
+use crate::host::EngineHost;
+use crate::internal_error;
 use crate::object::{Object, Slot, variant};
+use crate::wire::Output;
 
 impl<'a> Call<'a> {
     pub fn loader(&self) -> Result<&'a Slot<Loader>> {
@@ -35,5 +38,15 @@ impl<'a> Call<'a> {
             }
             Ok(())
         })
+    }
+
+    pub fn finish_load(&mut self, out: &mut Output) -> Result<Object> {
+        let (sources, loader) = (self.input.count()?, self.loader()?.take()?);
+        if sources != loader.sources() {
+            return Err(internal_error("a wrong count of sources"));
+        }
+        let loaded = loader.finish_with(&EngineHost::new(self.caller, sources))?;
+        out.texts(&loaded.warnings);
+        Ok(Object::Engine((loaded.engine, sources)))
     }
 }

@@ -118,6 +118,11 @@ impl Loader {
         self.add_given(id.as_ref(), tree, if interpolate { References::All } else { References::Secrets }, environment)
     }
 
+    /// How many sources have been added.
+    pub fn sources(&self) -> usize {
+        self.source
+    }
+
     /// Registers a built-in secret source.
     pub fn add_secret_source(&mut self, backend: &SecretBackend) -> Result<()> {
         Arc::make_mut(&mut self.plan.providers).register(backend.scheme(), Provider::BuiltIn(backend.clone()))

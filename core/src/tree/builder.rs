@@ -2,7 +2,9 @@
 
 use super::{Entry, List, Map, Node, Notes, Text, Value};
 use crate::{
-    Error, Reason, Result, canonical, limits,
+    Error, Reason, Result, canonical,
+    convert::is_digits,
+    limits,
     path::{Segment, format_path},
     secret::{Address, Reference, Secret},
 };
@@ -74,6 +76,11 @@ impl TreeBuilder {
     pub fn big_integer(&mut self, digits: &str) -> Result<()> {
         if let Ok(number) = digits.parse() {
             return self.scalar(Value::Int(number));
+        }
+        // Canonical JSON writes them as they are.
+        let magnitude = digits.strip_prefix('-').unwrap_or(digits);
+        if !is_digits(magnitude) || magnitude.starts_with('0') {
+            return Err(self.fault("a big integer is not written in plain digits"));
         }
         self.bytes += digits.len();
         self.add(Node::from(Value::from(digits)).noted(Notes { big_integer: true, ..Notes::default() }))
