@@ -212,6 +212,11 @@ impl Store {
     #[doc(hidden)]
     pub fn history_page(&self, id: &str, from: u64, to: u64, reveal: bool) -> Result<HistoryPage> {
         let mut page = self.backend(id)?.history(id, from, to)?;
+        // A caller that asks for page after page would otherwise never get to the end.
+        let numbers = || page.revisions.iter().map(|past| past.revision);
+        if !numbers().is_sorted_by(|a, b| a < b) || !numbers().all(|number| (from..=to).contains(&number)) {
+            return Err(StoreError::adapter(format!("{}: the history of '{id}' is out of order", self.location())));
+        }
         page.revisions.iter_mut().filter(|_| !reveal).for_each(|revision| revision.value = masked(&revision.value));
         Ok(page)
     }

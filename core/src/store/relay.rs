@@ -151,7 +151,7 @@ impl Relay {
     fn catch_up(&mut self, Head { id, revision, event }: Head) -> Result<()> {
         let mut seen = self.seen.get(&id).copied().unwrap_or(0);
         let mut previous: Option<StoreRevision> = None;
-        if let Some(event) = event.filter(|_| revision == seen + 1) {
+        if let Some(event) = event.filter(|_| Some(revision) == seen.checked_add(1)) {
             self.announce(event);
             return Ok(());
         }

@@ -3,6 +3,7 @@
 use std::{
     fs,
     io::{BufRead, BufReader, Write},
+    net::TcpListener,
     process::{Command, Stdio},
     thread,
     time::{Duration, Instant},
@@ -186,4 +187,20 @@ fn subscribers_go_on_after_etcd_restarts() {
     server_tests::Store::resume(site.etcd.as_mut().unwrap());
     store.set("http", port(2)).unwrap();
     assert_eq!(heard.change(), json!(["updated", "http", 2, port(1), port(2)]));
+}
+
+#[test]
+fn a_history_that_goes_nowhere_is_an_error() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let store = Store::open(url(false, listener.local_addr().unwrap().port())).unwrap();
+    // As a cache that ignores the query would answer.
+    let first = json!({"revision": 1, "at": 1, "by": "a", "action": "set", "value": 1});
+    let page = json!({"revisions": [first], "latest": 2, "schema": null});
+    thread::spawn(move || {
+        for mut stream in listener.incoming().flatten().take(5) {
+            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+            write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{page}").unwrap();
+        }
+    });
+    assert_mentions(&refused(store.history("a", false), StoreErrorCode::AdapterError).message, &["out of order"]);
 }
