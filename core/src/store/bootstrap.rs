@@ -62,13 +62,7 @@ impl Bootstrap {
             }
         }
         bootstrap.variables = bootstrap.seeds.values().flat_map(template::variables_in).collect();
-        let text = String::from_utf8_lossy(&bytes);
-        let comments = text
-            .lines()
-            .filter_map(|line| line.trim_start_matches([' ', '-']).strip_prefix(COMMENT)?.rsplit_once(VARIABLES));
-        bootstrap
-            .variables
-            .extend(comments.flat_map(|(_, names)| names.split(',')).map(|name| Text::from(name.trim())));
+        bootstrap.variables.extend(variables_in_comments(&String::from_utf8_lossy(&bytes)));
         Ok(Bootstrap { bytes, ..bootstrap })
     }
 
@@ -150,6 +144,11 @@ impl Bootstrap {
         if value_of(&rewritten) != Some(expected) {
             return Err(io::Error::other("another part of it refers to an anchor in a block"));
         }
+        let listed: Vec<Text> = variables_in_comments(&rewritten).collect();
+        let mut needed = stored.iter().flat_map(|id| template::variables_in(&self.seeds[*id]));
+        if !needed.all(|name| listed.contains(&name)) {
+            return Err(io::Error::other("a comment cannot name the variables of a block"));
+        }
         Ok([&whole[..whole.len() - text.len()], &rewritten].concat())
     }
 
@@ -174,6 +173,13 @@ impl Bootstrap {
         }
         Some((splicer.finish(), with(root.as_map()?, "workers", Some(Value::List(workers.into_iter().collect())))))
     }
+}
+
+fn variables_in_comments(text: &str) -> impl Iterator<Item = Text> {
+    let comments = text
+        .split(['\n', '\r'])
+        .filter_map(|line| line.trim_start_matches([' ', '\t', '-']).strip_prefix(COMMENT)?.rsplit_once(VARIABLES));
+    comments.flat_map(|(_, names)| names.split(',')).map(|name| Text::from(name.trim()))
 }
 
 /// A worker's name and its block, if it has a block.

@@ -100,6 +100,7 @@ fn a_block_that_cannot_go_alone_stays() {
     let texts = [
         "workers:\n- {name: http, config: {port: 80}}\n",
         "workers:\n- name: http\n  config: &shared {port: 80}\n- name: idle\n  config: *shared\n",
+        "workers:\n- name: http\n  config:\n    port: ${secret:env:A,B:-80}\n",
     ];
     for text in texts {
         let site = Site::start(Backend::Directory);
@@ -107,6 +108,20 @@ fn a_block_that_cannot_go_alone_stays() {
         start(&site).register("http", http()).unwrap();
         assert_warns(&start(&site), &["cannot be rewritten"]);
         assert_eq!(fs::read_to_string(path).unwrap(), text);
+    }
+}
+
+#[test]
+fn a_blocks_variables_outlive_it_whatever_ends_the_lines() {
+    for text in
+        ["workers:\r- name: http\r  config:\r    port: ${P}\r", "workers:\n- name: http\n  config:\n    port: ${P}"]
+    {
+        let site = Site::start(Backend::Directory);
+        let path = bootstrap(&site, text);
+        start(&site).register("http", http()).unwrap();
+        start(&site);
+        assert!(fs::read_to_string(path).unwrap().contains("# config: now"));
+        assert_eq!(get(&start(&site).with_environment([("P", "80")]), "http"), port(80));
     }
 }
 
