@@ -1,8 +1,6 @@
 package ofprovider
 
 import (
-	"slices"
-
 	"github.com/open-feature/go-sdk/openfeature"
 
 	"go.dagstack.dev/config"
@@ -38,7 +36,7 @@ func (p *Provider) EventChannel() <-chan openfeature.Event { return p.events }
 
 // reporter gives a callback that never waits for the SDK: it adds to an event that has not been taken yet.
 func (p *Provider) reporter() func(config.ChangeEvent) {
-	section, listed := stepsOf(p.path), map[string]bool{}
+	listed := map[string]bool{}
 	return func(change config.ChangeEvent) {
 		event := openfeature.Event{ProviderName: name, EventType: openfeature.ProviderConfigChange}
 		select {
@@ -46,7 +44,7 @@ func (p *Provider) reporter() func(config.ChangeEvent) {
 		default:
 			clear(listed)
 		}
-		if key := keyOf(change.Path, section); !listed[key] {
+		if key := p.keyOf(change.Path); !listed[key] {
 			listed[key] = true
 			event.FlagChanges = append(event.FlagChanges, key)
 		}
@@ -58,19 +56,7 @@ func (p *Provider) reporter() func(config.ChangeEvent) {
 }
 
 // keyOf gives the key of the flag that path is in, or else path.
-func keyOf(path string, section []any) string {
-	if steps := stepsOf(path); len(steps) > len(section) && slices.Equal(steps[:len(section)], section) {
-		if key, isKey := steps[len(section)].(string); isKey {
-			return key
-		}
-	}
-	return path
-}
-
-func stepsOf(path string) []any {
-	reply := native.Call{Op: native.ParsePath, Args: native.Args{}.Text(path)}.Run()
-	if reply.Failed {
-		return nil
-	}
-	return reply.Results.Steps()
+func (p *Provider) keyOf(path string) string {
+	reply := native.Call{Op: native.ChangedKey, Args: native.Args{}.Text(p.flags.Path()).Text(path)}.Run()
+	return reply.Results.Text()
 }

@@ -20,7 +20,6 @@ type Provider struct {
 	events chan openfeature.Event
 	config *config.Config
 	flags  *config.Flags
-	path   string
 
 	mutex        sync.Mutex
 	subscription *config.Subscription
@@ -33,7 +32,7 @@ func New(cfg *config.Config, path string) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{events: make(chan openfeature.Event, 1), config: cfg, flags: flags, path: path}, nil
+	return &Provider{events: make(chan openfeature.Event, 1), config: cfg, flags: flags}, nil
 }
 
 // Metadata names the provider.

@@ -180,6 +180,14 @@ export class Flags {
   }
 
   /**
+   * For the provider: the key of the flag that `path` is in, or else `path`.
+   * @internal
+   */
+  changedKey(path: string): string {
+    return addon.changedKey(this.path, path);
+  }
+
+  /**
    * For the provider, which is built apart and so has no other way to the addon.
    * @internal
    */

@@ -184,6 +184,7 @@ interface Addon {
   flags(hooks: Hooks, path: string): FlagSection;
   flagSnapshot(section: FlagSection): [Owner, version: number];
   decider(): Decide;
+  changedKey(section: string, path: string): string;
   flagReasons(): [name: FlagReason, openFeature: string][];
   listFlags(snapshot: Handle): [key: string, FlagDefinition][];
   setFlag(hooks: Hooks, section: FlagSection, key: string, definition: ConfigValue): void;

@@ -1,7 +1,7 @@
 // The entry point `@dagstack/config/openfeature`. It is the only code that needs the OpenFeature SDK.
 import { ErrorCode, OpenFeatureEventEmitter, ProviderEvents, StandardResolutionReasons } from "@openfeature/server-sdk";
 import type { EvaluationContext, JsonValue, Provider, ResolutionDetails } from "@openfeature/server-sdk";
-import { ConfigError, parsePath, type Config, type Flags, type Subscription } from "./index.js";
+import { ConfigError, type Config, type Flags, type Subscription } from "./index.js";
 
 /** Options of {@link DagstackProvider}. */
 export interface DagstackProviderOptions {
@@ -102,9 +102,7 @@ export class DagstackProvider implements Provider {
         this.events.emit(ProviderEvents.ConfigurationChanged, { flagsChanged });
       });
     }
-    const [section, steps] = [parsePath(this.#flags.path), parsePath(path)];
-    const key = section.every(({ value }, at) => steps[at]?.value === value) ? steps[section.length] : undefined;
-    this.#changed.add(key?.kind === "key" ? key.value : path);
+    this.#changed.add(this.#flags.changedKey(path));
   }
 }
 

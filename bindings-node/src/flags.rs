@@ -70,6 +70,11 @@ pub fn flag_reasons() -> Vec<(&'static str, &'static str)> {
     FlagReason::ALL.iter().map(|reason| (reason.as_str(), reason.open_feature())).collect()
 }
 
+#[napi(catch_unwind)]
+pub fn changed_key(section: String, path: String) -> String {
+    dagstack_config::host::changed_key(&section, &path)
+}
+
 /// Pairs of a key and a definition.
 #[napi(catch_unwind)]
 pub fn list_flags(env: &Env, handle: Handle) -> napi::Result<Unknown<'_>> {

@@ -75,6 +75,11 @@ impl Flags {
         engine.get().with_host(&self.host, |core, host| core.kill_flag(&self.core, key, killed, host))
     }
 
+    #[pyo3(name = "_changed_key")]
+    fn changed_key(&self, path: &str) -> String {
+        dagstack_config::host::changed_key(self.core.path(), path)
+    }
+
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
         Ok(format!("Flags(path={}, version={})", PyString::new(py, self.core.path()).repr()?, self.version()))
     }

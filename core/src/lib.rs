@@ -118,14 +118,14 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub mod host {
     pub use crate::{
         convert::SafeInt,
-        flags::with_ids_as_text,
+        flags::{changed_key, with_ids_as_text},
         live::{
             Batch, Edit, Engine, Event, FlagEdit, Host, INACTIVE_REASON, Interest, Loaded, Loader, NoOwnSecrets,
             Notice, Options, Restore, SecretHost, SecretRequest, SourceIndex, Stamp, SubscriptionId, Wanted,
         },
         secret::{Unresolved, WrittenReference, resolve_variable, secret_source_failed},
         section::{Issue, Section, Shape, Typed},
-        source::{SourceSpec, default_directories},
+        source::SourceSpec,
         substitute::escape,
         suggest::likely_typo,
         tree::TreeBuilder,

@@ -71,3 +71,17 @@ fn the_rollback_check_streams() {
     let found = check_rollback(0.., old_reader, |n| Some(format!("r{n}"))).nth(1).unwrap();
     assert_eq!((found.index, found.id.as_deref(), found.detail.as_str()), (1999, Some("r1999"), "unreadable"));
 }
+
+#[test]
+fn a_changed_path_is_named_by_its_flag() {
+    for (section, path, key) in [
+        ("flags", "flags.new_ui.percentage", "new_ui"),
+        ("flags", r"flags.new\.ui", "new.ui"),
+        ("", "new_ui.killed", "new_ui"),
+        ("flags", "flags", "flags"),
+        ("flags", "flags[0]", "flags[0]"),
+        ("flags", "flagship.name", "flagship.name"),
+    ] {
+        assert_eq!(dagstack_config::host::changed_key(section, path), key);
+    }
+}

@@ -1,10 +1,8 @@
 //! One call: its objects and arguments, and the code that each operation runs.
 
-use dagstack_config::host::{Edit, Loader, Shape, Stamp, TreeBuilder};
+use dagstack_config::host::{Edit, Loader, Shape, Stamp, TreeBuilder, changed_key};
 use dagstack_config::store::{self, Store};
-use dagstack_config::{
-    Error, Reason, Result, SecretBackend, SignedDuration, Value, is_secret_field, mask_value, parse_path,
-};
+use dagstack_config::{Error, Reason, Result, SecretBackend, SignedDuration, Value, is_secret_field, mask_value};
 use serde::de::DeserializeOwned;
 
 use crate::host::Caller;
@@ -61,7 +59,7 @@ impl<'a> Call<'a> {
             Op::SourceFailed => {
                 return Err(Loader::source_failed(self.input.label()?, &self.input.label()?));
             }
-            Op::ParsePath => out.steps(&parse_path(self.input.path()?)?),
+            Op::ChangedKey => out.text(&changed_key(self.input.path()?, self.input.path()?)),
             Op::CanonicalJson => out.text(&variant!(self.other, Tree)?.take()?.canonical_json()?),
             Op::IsSecretField => out.flag(is_secret_field(&self.input.label()?)),
             Op::MaskValue => {

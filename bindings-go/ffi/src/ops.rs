@@ -55,8 +55,8 @@ pub enum Op {
     SourceId,
     /// `(id, message)`, which fails with the masked error of a user's source.
     SourceFailed,
-    /// `(path) -> steps`
-    ParsePath,
+    /// `(section, path) -> text`
+    ChangedKey,
     /// `_, tree -> text`
     CanonicalJson,
     /// `(name) -> flag`

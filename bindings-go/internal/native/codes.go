@@ -54,7 +54,7 @@ const (
 	Status          Op = C.DscOp_Status
 	Close           Op = C.DscOp_Close
 	Unresolved      Op = C.DscOp_Unresolved
-	ParsePath       Op = C.DscOp_ParsePath
+	ChangedKey      Op = C.DscOp_ChangedKey
 	Stamp           Op = C.DscOp_Stamp
 	TryReload       Op = C.DscOp_TryReload
 	Supply          Op = C.DscOp_Supply

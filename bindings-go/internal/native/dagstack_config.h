@@ -116,9 +116,9 @@ enum DscOp
    */
   DscOp_SourceFailed,
   /**
-   * `(path) -> steps`
+   * `(section, path) -> text`
    */
-  DscOp_ParsePath,
+  DscOp_ChangedKey,
   /**
    * `_, tree -> text`
    */

@@ -17,7 +17,7 @@ pub(crate) use evaluate::{FNV_OFFSET, fnv};
 pub use rollback::{Violation, check_rollback};
 pub use spelling::with_ids_as_text;
 
-use crate::Result;
+use crate::{Result, Segment, parse_path};
 
 /// The flags at one version of the configuration. A request takes one, and no flag flips under it.
 #[derive(Clone)]
@@ -115,4 +115,13 @@ impl fmt::Debug for FlagReader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Flags").field("path", &self.path).field("version", &self.version()).finish()
     }
+}
+
+/// What an OpenFeature provider calls a changed `path`: the key of the flag of `section` that it is in, or else itself.
+pub fn changed_key(section: &str, path: &str) -> String {
+    let key = || match parse_path(path).ok()?.strip_prefix(&*parse_path(section).ok()?)? {
+        [Segment::Key(key), ..] => Some(key.to_string()),
+        _ => None,
+    };
+    key().unwrap_or_else(|| path.into())
 }

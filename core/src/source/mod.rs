@@ -121,6 +121,6 @@ impl SourceSpec {
 }
 
 /// Where a directory source looks unless it is told otherwise.
-pub fn default_directories() -> Vec<PathBuf> {
+pub(crate) fn default_directories() -> Vec<PathBuf> {
     vec!["configs".into()]
 }

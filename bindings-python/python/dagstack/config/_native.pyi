@@ -263,6 +263,7 @@ class SourceStatus:
 class Flags:
     """The feature flags of one section, as they are at each call. It keeps its configuration open."""
 
+    def _changed_key(self, path: str) -> str: ...
     @property
     def path(self) -> str:
         """The section's path."""

@@ -11,7 +11,7 @@ from openfeature.flag_evaluation import FlagResolutionDetails, FlagValueType, Re
 from openfeature.provider import AbstractProvider, Metadata
 
 from ._listeners import BatchListener, register
-from ._native import ChangeEvent, Reader, parse_path
+from ._native import ChangeEvent, Reader
 from .config import Config, _host_of
 from .errors import ConfigError, ConfigErrorReason
 from .subscription import Subscription
@@ -40,7 +40,6 @@ class DagstackProvider(AbstractProvider):
         super().__init__()
         self._config = config
         self._flags = config.flags(path)
-        self._section = parse_path(path)
         self._subscription: Subscription | None = None
 
     def get_metadata(self) -> Metadata:
@@ -110,12 +109,8 @@ class DagstackProvider(AbstractProvider):
 
     def _report(self, events: Sequence[ChangeEvent]) -> None:
         for _, change in groupby(events, lambda event: event.change_id):
-            keys = dict.fromkeys(self._key_of(event.path) for event in change)
+            keys = dict.fromkeys(self._flags._changed_key(event.path) for event in change)
             self.emit_provider_configuration_changed(ProviderEventDetails(flags_changed=list(keys)))
-
-    def _key_of(self, path: str) -> str:
-        steps, depth = parse_path(path), len(self._section)
-        return str(steps[depth]) if len(steps) > depth and steps[:depth] == self._section else path
 
 
 def _get_object(reader: Reader, path: str) -> Any:
