@@ -36,7 +36,7 @@ toolchains:
 build: toolchains $(call each,build)
 demo: build $(call each,demo)
 lint: toolchains $(addsuffix -lint,$(LANGUAGES))
-test: build lint $(call each,test) conformance test-docs
+test: build lint $(call each,test) conformance api-test test-docs
 dist: toolchains python-dist node-dist go-dist cli-dist
 test-install: dist $(call each,test-install)
 

@@ -1,4 +1,4 @@
-.PHONY: conformance conformance-corpus conformance-build conformance-test
+.PHONY: conformance conformance-corpus conformance-build conformance-test api-test
 
 CONFORMANCE = $(CARGO_TARGET_DIR)/release/conformance
 
@@ -14,3 +14,7 @@ conformance: conformance-test python-build node-build go-build
 
 conformance-corpus: conformance-build python-build node-build go-build
 	"$(CONFORMANCE)" --corpus "$(CORPUS)"
+
+# Holds each language's public names to conformance/api.yaml.
+api-test: rust-doc python-build node-build go-test-library
+	"$(VENV)/bin/pytest" --quiet conformance/api

@@ -1,11 +1,13 @@
-.PHONY: rust-build rust-lint rust-test rust-demo rust-test-install
+.PHONY: rust-build rust-lint rust-doc rust-test rust-demo rust-test-install
 
 rust-build:
 	cargo build --release --locked -p dagstack-config-example
 
-rust-lint:
+rust-lint: rust-doc
 	cargo fmt --all --check
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
+
+rust-doc:
 	RUSTDOCFLAGS='-D warnings' cargo doc --release --locked --no-deps -p dagstack-config --all-features
 
 rust-test:

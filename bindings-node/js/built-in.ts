@@ -173,8 +173,17 @@ export class HttpSource extends BuiltInSource {
   }
 }
 
-/** @internal */
-export class PreparedSource extends BuiltInSource {
+/** The fields of one Vault secret as a layer, from `VaultSource.layer`. */
+export class VaultLayer extends BuiltInSource {
+  /** @internal */
+  constructor(prepared: Prepared) {
+    super({ kind: "prepared" }, undefined, "remote", prepared);
+  }
+}
+
+/** A store's entries as a layer, from `Store.source`. */
+export class StoreSource extends BuiltInSource {
+  /** @internal */
   constructor(prepared: Prepared) {
     super({ kind: "prepared" }, undefined, "remote", prepared);
   }

@@ -3,6 +3,7 @@ import { addon } from "./native.js";
 
 export { DirectorySource, EnvSource, JsonFileSource, YamlFileSource } from "./built-in.js";
 export { ConsulSource, EtcdSource, HttpSource, KubernetesSource, SqlSource } from "./built-in.js";
+export type { StoreSource, VaultLayer } from "./built-in.js";
 export { ChangeEvent } from "./change-event.js";
 export { Config } from "./config.js";
 export { ConfigError, ConfigErrorReason, isConfigError, type ConfigErrorInit } from "./errors.js";

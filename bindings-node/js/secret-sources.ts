@@ -1,12 +1,11 @@
 // The built-in secret sources. Each prints only its scheme and its id.
 import { checkFunction, checkOptions, checkString, filePath, toJson, variablesIn } from "./arguments.js";
-import { PreparedSource } from "./built-in.js";
+import { VaultLayer } from "./built-in.js";
 import { ConfigError } from "./errors.js";
 import { addon, core, errorOf, type Backend, type Variables } from "./native.js";
 import { KUBERNETES_ACCESS, checkMilliseconds, checkTls, checkUrl, checkVaultAuth, fieldsOf } from "./options.js";
 import { secretValueOf, type ResolveContext, type SecretSource, type SecretValue } from "./secrets.js";
 import type { KubernetesSecretSourceOptions, VaultLayerOptions, VaultSourceOptions } from "./server-types.js";
-import type { ConfigSource } from "./sources.js";
 
 /**
  * The method that gives a load a shorter way than `resolve`. It gives nothing if `resolve` was replaced.
@@ -146,9 +145,9 @@ export class VaultSource extends BuiltInSecretSource {
   }
 
   /** The fields of the secret at `path` as a layer, all masked. It shares this source's login. */
-  layer(path: string, options: VaultLayerOptions = {}): ConfigSource {
+  layer(path: string, options: VaultLayerOptions = {}): VaultLayer {
     fieldsOf("options", options, { at: checkString });
-    return new PreparedSource(addon.vaultLayer(this.backend(), checkString("path", path), options.at ?? ""));
+    return new VaultLayer(addon.vaultLayer(this.backend(), checkString("path", path), options.at ?? ""));
   }
 }
 

@@ -1,11 +1,10 @@
 import { checkBoolean, checkFunction, checkOptions, checkString, listOf, toJson } from "./arguments.js";
 import { variablesIn, wrongType } from "./arguments.js";
-import { PreparedSource } from "./built-in.js";
+import { StoreSource } from "./built-in.js";
 import { warnerFor, type Warn } from "./log.js";
 import { core, type Backend } from "./native.js";
 import { checkMilliseconds, checkPath, checkTls, fieldsOf } from "./options.js";
 import { BuiltInSecretSource, DIRECT } from "./secret-sources.js";
-import type { ConfigSource } from "./sources.js";
 import { answerTo, native, recordOf, type NativeStore, type Warnings } from "./store-native.js";
 import { Delivery } from "./store-subscription.js";
 import type { RegisterOptions, StoreEntry, StoreEvent, StoreOptions, StoreRevision } from "./store-types.js";
@@ -122,9 +121,9 @@ export class Store implements AsyncDisposable {
   }
 
   /** A watched layer that holds `{ id: value }` for these entries. It reads the variables as they are now. */
-  source(ids: readonly string[]): ConfigSource {
+  source(ids: readonly string[]): StoreSource {
     const prepare = () => native.storeSource(this.#store, checkStrings("ids", ids), variablesIn(this.#env));
-    return new PreparedSource(core(prepare));
+    return new StoreSource(core(prepare));
   }
 
   /** Ends every subscription and thread. Later calls fail. */

@@ -11,11 +11,13 @@ pub struct Fingerprint(pub(super) [(SystemTime, u64); 2]);
 
 impl Store {
     /// Fails as [`set_if`](Self::set_if) would, and stores nothing.
+    #[doc(hidden)]
     pub fn check(&self, id: &str, value: &Value, revision: Option<u64>) -> Result<()> {
         registry::rehearse(id, self.backend(id)?.entry(id)?, value, revision)
     }
 
     /// The newest revision of every entry, deleted ones too.
+    #[doc(hidden)]
     pub fn revisions(&self) -> Result<BTreeMap<String, u64>> {
         let heads = self.open_shared()?.backend.watch()?.next()?;
         Ok(heads.into_iter().filter(|head| head.revision > 0).map(|head| (head.id, head.revision)).collect())
@@ -23,11 +25,13 @@ impl Store {
 
     /// An entry that was read after this was taken is current while this stays the same. It opens no file and
     /// takes no lock. `None` for an entry that has just changed, and for a store that is not a directory.
+    #[doc(hidden)]
     pub fn fingerprint(&self, id: &str) -> Option<Fingerprint> {
         self.backend(id).ok().and(self.shared.directory.as_ref())?.fingerprint(id)
     }
 
     /// Where a directory keeps what is not for editing; only its owner can enter it.
+    #[doc(hidden)]
     pub fn dot_folder(&self) -> Option<&Path> {
         self.shared.directory.as_ref().map(|directory| directory.dot_folder())
     }

@@ -28,14 +28,16 @@ class FieldError:
 class StoreError(Exception):
     """A failure of a store. Branch on `code`."""
 
+    code: StoreErrorCode
+    """The kind of failure."""
+    message: str
+    """For a person, with the fields."""
+    fields: tuple[FieldError, ...]
+    """Each field at fault."""
+
     def __init__(self, code: StoreErrorCode, message: str, fields: tuple[FieldError, ...] = ()) -> None:
         super().__init__(code, message, fields)
-        self.code = code
-        """The kind of failure."""
-        self.message = message
-        """For a person, with the fields."""
-        self.fields = fields
-        """Each field at fault."""
+        self.code, self.message, self.fields = code, message, fields
 
     @classmethod
     def _of(cls, error: dict[str, Any]) -> Self:

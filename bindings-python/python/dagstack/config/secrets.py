@@ -150,6 +150,9 @@ class EnvSecretSource:
 class BuiltInSecretSource:
     """A source that the core runs. Not part of the public API."""
 
+    scheme: str
+    id: str
+
     def __init__(self, spec: Mapping[str, object]) -> None:
         self._backend = _native.SecretBackend(spec)
         self.scheme = self._backend.scheme

@@ -44,9 +44,11 @@ _Result = TypeVar("_Result")
 class Store:
     """An open store, from `Store.open`. Every call may block, without the GIL, and fails with `StoreError`."""
 
+    location: str
+    """Where it is, without any credential."""
+
     def __init__(self, native: _native.Store, env: Mapping[str, str]) -> None:
         self.location = native.location
-        """Where it is, without any credential."""
         self._native, self._env = native, env
         self._subscriptions: set[StoreSubscription] = set()
         self._threads = _Threads(native, self._subscriptions)
