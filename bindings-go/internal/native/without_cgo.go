@@ -1,0 +1,5 @@
+//go:build !cgo
+
+package native
+
+import _ "go.dagstack.dev/config/lib" // says that cgo is needed
