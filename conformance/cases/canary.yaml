@@ -175,7 +175,7 @@
   server: {}
   load:
     sources:
-      - {kind: http, url: "http://u:canary-url@<closed>/a?sig=canary-query", token: canary-token, headers: {X-Key: canary-header}}
+      - {kind: http, url: "http://u:canary-url@<closed>/a?sig=canary-query", headers: {X-Key: canary-header}}
   hidden: [canary]
   load_error: {reason: source_unavailable, mentions: ["<closed>"]}
 
@@ -183,7 +183,7 @@
   server: {"*": {status: 403}}
   load:
     sources:
-      - {kind: http, url: "http://u:canary-url@<server>/a?sig=canary-query", token: canary-token, headers: {X-Key: canary-header}}
+      - {kind: http, url: "http://<server>/a?sig=canary-query", token: canary-token, headers: {X-Key: canary-header}}
   hidden: [canary]
   load_error: {reason: source_unavailable, mentions: ["403"]}
 
