@@ -196,7 +196,8 @@ func TestSecretsAndCredentialsAreNotPrinted(t *testing.T) {
 		config.NewConsulSource(url, "app").WithToken(password),
 		config.NewSqlSource("postgresql://app:hunter2@127.0.0.1/app", "settings").WithPassword(password),
 		config.NewKubernetesSource("a", "b").WithAPIServer(url).WithToken(password),
-		config.NewHttpSource(url+"?key=hunter2").WithToken(password).WithHeader("X-Key", password),
+		config.NewHttpSource(url+"?key=hunter2").WithHeader("X-Key", password),
+		config.NewHttpSource("http://127.0.0.1:1/a.json").WithToken(password),
 		config.NewKubernetesSecretSource().WithAPIServer(url).WithToken(password),
 	} {
 		hides(t, source, password)

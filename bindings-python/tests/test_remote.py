@@ -166,7 +166,8 @@ def test_printed_forms_show_no_credential():
         SqlSource("postgresql://app:canary@127.0.0.1:1/app", "t"),
         KubernetesSource("default", "app", api_server=url, token="canary"),
         KubernetesSecretSource(api_server=url, token="canary"),
-        HttpSource(f"{url}/app.json?key=canary", token="canary", headers={"X-Key": "canary"}),
+        HttpSource(f"{url}/app.json?key=canary", headers={"X-Key": "canary"}),
+        HttpSource("https://127.0.0.1:1/app.json", token="canary"),
     ]
     assert "canary" not in repr([(each, str(each), getattr(each, "id", "")) for each in objects])
 
