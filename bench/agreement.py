@@ -27,7 +27,7 @@ class Agreement:
 
 def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     """Without case, nulls or empty containers, which some libraries do not keep."""
-    if isinstance(value, dict | list):
+    if isinstance(value, dict | list | tuple):
         for key, child in value.items() if isinstance(value, dict) else enumerate(value):
             yield from leaves(child, f"{path}.{str(key).lower()}")
     elif value is not None:

@@ -32,6 +32,8 @@ class Entrant:
     per_step: int = 1
     # Which of the row's servers it uses.
     server: str = ""
+    # Its files are where no wait for a disk hides the cost of a write.
+    in_memory: bool = False
 
     @property
     def name(self) -> str:
@@ -40,7 +42,7 @@ class Entrant:
     @contextmanager
     def staged(self) -> Iterator["Stage"]:
         """A copy of the input, as some works change it."""
-        with tempfile.TemporaryDirectory(prefix="bench-") as folder:
+        with tempfile.TemporaryDirectory(prefix="bench-", dir="/dev/shm" if self.in_memory else None) as folder:
             layers = self.input.write(Path(folder), substituted=not self.library.substitutes)
             # The caller's variables could configure a library or a runtime.
             environment = {"PATH": os.environ["PATH"], **self.input.environment}
@@ -98,6 +100,17 @@ class Worker:
 
     def seconds(self, steps: int) -> float:
         return float(self.ask(f"run {steps}")["ns"]) / 1e9
+
+    def warm_up(self, seconds: float, sample_seconds: float) -> int:
+        """Gives the number of steps for one sample."""
+        steps, spent = 1, self.seconds(1)
+        last = spent
+        # The steps are set again until the end, as a just-in-time compiler makes them faster.
+        while spent < seconds:
+            steps = max(1, min(steps * 10, round(steps * sample_seconds / last)))
+            last = self.seconds(steps)
+            spent += last
+        return steps
 
     def private_bytes(self) -> int:
         """After a collection. Pages of code are left out, as processes share them."""

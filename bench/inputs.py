@@ -35,6 +35,7 @@ class Input:
         texts = [substitute(text, self.environment) if substituted else text for text in self.layers]
         layers = dict(zip(LAYERS, texts, strict=False))
         for name, text in (layers | self.files).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
         return list(layers)
 
@@ -175,9 +176,9 @@ def listed(ids: int, customers: int) -> Input:
     return Input((as_yaml(tree),), "", {"enabled": on}, {"customers.txt": "\n".join(asking)})
 
 
-def bucket(customer: str) -> int:
+def bucket(customer: str, flag: str = FLAG) -> int:
     state = 0x811C9DC5
-    for byte in f"{FLAG}\0{customer}".encode():
+    for byte in f"{flag}\0{customer}".encode():
         state = (state ^ byte) * 0x01000193 % 2**32
     return state % 10_000
 

@@ -52,13 +52,7 @@ def measure(unit: Unit, rounds: int) -> Callable[[Callable[[Entrant, Effort, Che
 @measure("seconds", rounds=21)
 def warm_time(entrant: Entrant, effort: Effort, check: Check) -> Iterator[Sample]:
     with entrant.worker() as worker:
-        steps, spent = 1, worker.seconds(1)
-        last = spent
-        # The steps are set again until the end, as a just-in-time compiler makes them faster.
-        while spent < effort.warm_up_seconds:
-            steps = max(1, min(steps * 10, round(steps * effort.sample_seconds / last)))
-            last = worker.seconds(steps)
-            spent += last
+        steps = worker.warm_up(effort.warm_up_seconds, effort.sample_seconds)
         yield lambda: worker.seconds(steps) / steps / entrant.per_step
         check(worker.ask("answer"))
 

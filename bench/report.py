@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from libraries import LANGUAGES, ROOT, toolchains
+import call_table
+from libraries import LANGUAGES, PEERS, ROOT, toolchains
 from rows import Row
 from targets import Comparison, Samples, quantity
 
@@ -54,11 +55,13 @@ def summary(results: Sequence[Result]) -> str:
     return f"{met} **{failed} of {len(results)} rows failed**, and are not counted." if failed else met
 
 
-def write_page(results: Sequence[Result]) -> None:
+def write_page(results: Sequence[Result], timings: Sequence[call_table.Timing]) -> None:
     parts = [f"Measured on {machine()}, with {toolchains()}. {summary(results)}"]
     for language, title in LANGUAGES.items():
         lines = [line for result in results if result.row.language == language for line in table_lines(result)]
         parts += [f"### {title}", table(["Work", "Ours", "Against", "Result", "Target", "Verdict", "Others"], lines)]
+    header, *lines = call_table.table_lines(timings, list(PEERS))
+    parts += ["### Every call", f"{call_table.LEGEND} {call_table.summary(timings)}", table(header, lines)]
     used = {entrant.library: None for result in results if not result.failure for entrant in result.row.entrants}
     peers = sorted((peer for peer in used if peer.package), key=lambda peer: list(LANGUAGES).index(peer.language))
     notes = [[LANGUAGES[peer.language], peer.label, peer.version(), peer.note] for peer in peers]

@@ -10,10 +10,12 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
+import call_table
 import report
 from agreement import Agreement
+from calls import CALLS
 from entrant import Entrant
-from libraries import LANGUAGES
+from libraries import LANGUAGES, PEERS
 from measures import FULL, QUICK, Effort
 from rows import Inputs, Row, all_rows
 from servers import Servers
@@ -81,10 +83,15 @@ def main() -> int:
 
     effort = QUICK if options.quick else FULL
     rows = [row for row in all_rows(Inputs.make(options.corpus, effort.shrink)) if row.language in options.languages]
+    libraries = [language for language in PEERS if language in options.languages]
+    calls = {f"calls/{call.name}": call for call in CALLS if libraries}
+    names = sorted({row.name for row in rows})
     for prefix in options.rows:
-        if not any(row.name.startswith(prefix) for row in rows):
-            parser.error(f"no row starts with '{prefix}'; there are {', '.join(sorted({row.name for row in rows}))}")
-    rows = [row for row in rows if row.name.startswith(tuple(options.rows) or "")]
+        if not any(name.startswith(prefix) for name in (*names, *calls)):
+            parser.error(f"no row starts with '{prefix}'; there are {', '.join(names)} and calls/<call>")
+    wanted = tuple(options.rows) or ""
+    rows = [row for row in rows if row.name.startswith(wanted)]
+    chosen = [call for name, call in calls.items() if name.startswith(wanted)]
 
     began = time.monotonic()
     results = []
@@ -93,11 +100,20 @@ def main() -> int:
         print(report.as_text(result, figures=not options.quick), flush=True)
     failed = sum(bool(result.failure) for result in results)
     print(f"{len(rows) - failed} of {len(rows)} rows ran and agreed, in {time.monotonic() - began:.0f} s.")
+
+    began = time.monotonic()
+    timings = []
+    for timing in call_table.time_calls(chosen, libraries, effort):
+        timings.append(timing)
+        print(call_table.as_text(timing, figures=not options.quick), flush=True)
+    agreed = sum(not timing.failures for timing in timings)
+    print(f"{agreed} of {len(timings)} calls ran and agreed, in {time.monotonic() - began:.0f} s.")
+
     if not options.quick:
-        print(report.summary(results))
+        print(report.summary(results), call_table.summary(timings))
     if options.write:
-        report.write_page(results)
-    return 1 if failed else 0
+        report.write_page(results, timings)
+    return 1 if failed or agreed < len(timings) else 0
 
 
 if __name__ == "__main__":

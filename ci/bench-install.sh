@@ -12,9 +12,10 @@ mkdir -p "$home"
 install_rust() {
   # Starting from the project's lock file gives the core the dependencies that it ships with.
   cp "$root/Cargo.lock" "$root/bench/rust/"
+  local profile=${DIST_PROFILE:-dist}
   export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
-  cargo build --manifest-path "$root/bench/rust/Cargo.toml" --profile dist
-  cp "$CARGO_TARGET_DIR/dist/dagstack-config-bench" worker
+  cargo build --manifest-path "$root/bench/rust/Cargo.toml" --profile "$profile"
+  cp "$CARGO_TARGET_DIR/$profile/dagstack-config-bench" worker
   cargo tree --manifest-path "$root/bench/rust/Cargo.toml" --depth 1 --prefix none >versions.txt
 }
 

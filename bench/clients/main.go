@@ -18,5 +18,5 @@ var works = map[[2]string]func() runner{
 }
 
 func main() {
-	serve(works[[2]string(os.Args[1:3])]())
+	serve(os.Args[2], func(work string) runner { return works[[2]string{os.Args[1], work}]() })
 }

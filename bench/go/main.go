@@ -13,5 +13,5 @@ func main() {
 		fmt.Println(readInt(load(files), subject))
 		return
 	}
-	serve(works[subject](files))
+	serve(subject, func(work string) runner { return prepare(work, files) })
 }

@@ -18,7 +18,8 @@ type (
 	runner func(steps int) answer
 )
 
-func serve(run runner) {
+func serve(work string, prepare func(work string) runner) {
+	run := prepare(work)
 	replies := json.NewEncoder(os.Stdout)
 	check(replies.Encode(struct{}{}))
 	var last answer
@@ -31,6 +32,8 @@ func serve(run runner) {
 			last = run(steps)
 			elapsed, allocated := time.Since(began), allocations()-before
 			reply = map[string]any{"ns": elapsed, "allocations": allocated}
+		case "work":
+			run = prepare(argument)
 		case "answer":
 			reply = last()
 		case "collect":

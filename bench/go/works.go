@@ -18,6 +18,16 @@ var works = map[string]func(files []string) runner{
 	"reload":        reloadWork,
 }
 
+// prepareCall is set by our library's files alone.
+var prepareCall func(name string) runner
+
+func prepare(work string, files []string) runner {
+	if name, isCall := strings.CutPrefix(work, "call:"); isCall {
+		return prepareCall(name)
+	}
+	return works[work](files)
+}
+
 const changedPath = "server.workers"
 
 var revision int64 = 1_000_000

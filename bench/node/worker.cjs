@@ -4,13 +4,21 @@ const { setTimeout: sleep } = require("node:timers/promises");
 const works = require("./works.cjs");
 
 async function main([adapter, work, ...files]) {
-  const run = await works[work](require(`./libraries/${adapter}.cjs`), files);
+  const prepare = (name) =>
+    name.startsWith("call:")
+      ? require("./calls.cjs").prepare(name.slice("call:".length))
+      : works[name](require(`./libraries/${adapter}.cjs`), files);
+  let run = await prepare(work);
   let answer;
   const requests = {
     async run(steps) {
       const began = process.hrtime.bigint();
       answer = await run(Number(steps));
       return { ns: Number(process.hrtime.bigint() - began) };
+    },
+    async work(name) {
+      run = await prepare(name);
+      return {};
     },
     answer: () => answer(),
     async collect() {
@@ -24,7 +32,7 @@ async function main([adapter, work, ...files]) {
   };
   console.log("{}");
   for await (const line of readline.createInterface({ input: process.stdin })) {
-    const [request, argument] = line.split(" ");
+    const [request, argument] = line.split(/ (.*)/);
     console.log(JSON.stringify(await requests[request](argument)));
   }
 }
