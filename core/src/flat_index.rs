@@ -13,7 +13,7 @@ use std::{
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::{Value, path::is_plain_key, tree::Node};
+use crate::{Value, path::push_key, tree::Node};
 
 /// A program that reads a few keys at start-up never pays for the index.
 const READS_BEFORE_BUILDING: u32 = 1000;
@@ -100,9 +100,8 @@ fn collect(node: &Node, path: &mut String, scalars: &mut Scalars) {
     match &node.value {
         _ if length > LONGEST_PATH => {}
         Value::Map(map) => {
-            for entry in map.entries().iter().filter(|entry| is_plain_key(&entry.key)) {
-                path.extend((length > 0).then_some('.'));
-                path.push_str(&entry.key);
+            for entry in map.entries() {
+                push_key(path, &entry.key);
                 collect(&entry.node, path, scalars);
                 path.truncate(length);
             }

@@ -87,18 +87,7 @@ pub fn format_path(segments: &[Segment]) -> String {
     let mut path = String::new();
     for segment in segments {
         match segment {
-            Segment::Key(key) if key.is_empty() => path.push_str(EMPTY_KEY),
-            Segment::Key(key) => {
-                if !path.is_empty() {
-                    path.push('.');
-                }
-                for character in key.chars() {
-                    if matches!(character, '.' | '[' | '\\') {
-                        path.push('\\');
-                    }
-                    path.push(character);
-                }
-            }
+            Segment::Key(key) => push_key(&mut path, key),
             Segment::Index(index) => drop(write!(path, "[{index}]")),
             Segment::All => path.push_str("[*]"),
         }
@@ -112,8 +101,16 @@ pub(crate) fn join(prefix: &str, path: &str) -> String {
     format!("{prefix}{dot}{path}")
 }
 
-/// Whether a path spells the key as it is, with no escape.
-#[inline]
-pub(crate) fn is_plain_key(key: &str) -> bool {
-    !key.is_empty() && !key.bytes().any(|byte| matches!(byte, b'.' | b'[' | b'\\'))
+/// Adds a key to the end of a path.
+pub(crate) fn push_key(path: &mut String, key: &str) {
+    if key.is_empty() {
+        return path.push_str(EMPTY_KEY);
+    }
+    path.extend((!path.is_empty()).then_some('.'));
+    let mut copied = 0;
+    for (at, _) in key.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'.' | b'[' | b'\\')) {
+        path.extend([&key[copied..at], "\\"]);
+        copied = at;
+    }
+    path.push_str(&key[copied..]);
 }

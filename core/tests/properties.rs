@@ -80,6 +80,33 @@ fn any_key_is_reached_by_its_formatted_path() {
 }
 
 #[test]
+fn a_tree_that_is_read_often_gives_the_same_values() {
+    let mut rng = Rng::with_seed(5);
+    let keys: std::collections::BTreeSet<String> =
+        (0..60).map(|_| text(&mut rng, &["a", ".", "[", "]", "\\"], 4)).collect();
+    let inner =
+        |outer: &String| keys.iter().map(|key| (key.clone(), json!(format!("{outer} {key}")))).collect::<Json>();
+    let tree: Json = keys.iter().map(|outer| (outer.clone(), inner(outer))).collect();
+    let config = Config::builder().source(InMemorySource::new(tree)).load().unwrap();
+    // The index is built after a thousand reads.
+    for (outer, key) in keys.iter().flat_map(|outer| keys.iter().map(move |key| (outer, key))).cycle().take(5000) {
+        let path = format_path(&[outer, key].map(|key| Segment::Key(key.into())));
+        assert_eq!(config.get_string(&path).unwrap(), format!("{outer} {key}"));
+    }
+}
+
+#[test]
+fn a_slip_is_found_among_many_keys_that_are_alike() {
+    let others = (0..500).flat_map(|number| [format!("pool_sise_{number}_limit"), format!("k{number}")]);
+    let tree: Json = others.chain(["pool_size".into()]).map(|key| (key, 1)).collect();
+    let config = Config::builder().source(InMemorySource::new(tree)).load().unwrap();
+    for slip in ["pool_sise", "opol_size", "pool_siz", "POOL_SIZE", "poolSize", "xpool_size"] {
+        let error = config.get(slip).unwrap_err();
+        assert!(error.details().ends_with("the nearest is 'pool_size'"), "{error}");
+    }
+}
+
+#[test]
 fn canonical_json_loads_back_to_itself() {
     let mut rng = Rng::with_seed(4);
     for _ in 0..300 {
