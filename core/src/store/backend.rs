@@ -27,6 +27,12 @@ pub(super) trait Backend: Send + Sync {
 
     fn watch(&self) -> Result<Box<dyn Watch>>;
 
+    /// The newest revisions of these entries, or of all if there are no ids. A backend whose watch cannot be
+    /// [narrowed](Watch::narrow) gives none, as its watch has told them all.
+    fn heads(&self, _ids: &[String]) -> Result<Vec<Head>> {
+        Ok(Vec::new())
+    }
+
     /// Counts as a subscriber of the entry, until it is dropped or the process ends.
     fn hold(&self, id: &str) -> Result<Worker>;
 
@@ -34,11 +40,17 @@ pub(super) trait Backend: Send + Sync {
     fn close(&self);
 }
 
+/// Gives ids, or `None` for every entry.
+pub(super) type Wanted = Box<dyn Fn() -> Option<Vec<String>> + Send>;
+
 /// After a failure it is dropped, and a new one is made.
 pub(super) trait Watch: Send {
     /// The first call gives every entry's newest revision, deleted ones too. Each later one waits for a while
     /// and gives those that may have moved.
     fn next(&mut self) -> Result<Vec<Head>>;
+
+    /// From now on, it may leave out the entries that `wanted` does not name at the time.
+    fn narrow(&mut self, _wanted: Wanted) {}
 
     /// Ends a blocked call from another thread.
     fn interrupt(&mut self) -> Interrupt;

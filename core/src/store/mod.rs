@@ -59,9 +59,10 @@ pub use subscription::StoreSubscription;
 // For the server, the command line and the bindings.
 #[doc(hidden)]
 pub use {
+    directory::Fingerprint,
     entry::{ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, check_id},
     queue::Queue,
-    serving::{Fingerprint, format_value, parse_value},
+    serving::{format_value, parse_value},
     subscription::Listening,
     template::{masked, scrub, secret_paths, with_defaults},
 };

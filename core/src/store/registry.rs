@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{
     ENTRY_BYTES, EntrySchema, HISTORY_LENGTH, HistoryPage, Registration, Result, StoreAction, StoreEntry, StoreError,
     StoreErrorCode, StoreSummary,
-    backend::{Backend, Command, Watch},
+    backend::{Backend, Command, Head, Watch},
     storage::{Content, Current, Storage, Write},
     template,
 };
@@ -72,6 +72,10 @@ impl Backend for Registry {
 
     fn watch(&self) -> Result<Box<dyn Watch>> {
         self.0.watch()
+    }
+
+    fn heads(&self, ids: &[String]) -> Result<Vec<Head>> {
+        self.0.heads(ids)
     }
 
     fn hold(&self, id: &str) -> Result<Worker> {

@@ -1,13 +1,9 @@
 //! What a server or an editor needs, and a reader does not. Nothing here reads a variable.
 
-use std::{collections::BTreeMap, path::Path, time::SystemTime};
+use std::{collections::BTreeMap, path::Path};
 
-use super::{Result, Store, registry};
+use super::{Fingerprint, Result, Store, registry};
 use crate::{Format, Reason, Value, format_path, inspect::to_verbatim_yaml, layer::Origin, parse, problem::Problem};
-
-/// Equal for as long as an entry is unchanged.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Fingerprint(pub(super) [(SystemTime, u64); 2]);
 
 impl Store {
     /// Fails as [`set_if`](Self::set_if) would, and stores nothing.

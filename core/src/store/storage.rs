@@ -7,7 +7,10 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{EntrySchema, Result, StoreAction, StoreEntry, StoreError, StoreRevision, StoreSummary, backend::Watch};
+use super::{
+    EntrySchema, Result, StoreAction, StoreEntry, StoreError, StoreRevision, StoreSummary,
+    backend::{Head, Watch},
+};
 use crate::{Value, task::Worker};
 
 /// The version of what is stored. A store with a later one is not opened.
@@ -77,6 +80,11 @@ pub(super) trait Storage: Send + Sync + 'static {
     fn records(&self, id: &str, from: u64, to: u64, wants_more: &mut dyn FnMut(Record, usize) -> bool) -> Result<()>;
 
     fn watch(&self) -> Result<Box<dyn Watch>>;
+
+    /// See [`Backend::heads`](super::backend::Backend::heads).
+    fn heads(&self, _ids: &[String]) -> Result<Vec<Head>> {
+        Ok(Vec::new())
+    }
 
     fn hold(&self, id: &str) -> Result<Worker>;
 

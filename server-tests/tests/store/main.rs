@@ -26,6 +26,7 @@ mod expiry;
 mod failures;
 mod format;
 mod languages;
+mod large;
 mod layout;
 mod schemas;
 mod seeding;

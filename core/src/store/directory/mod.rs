@@ -4,6 +4,7 @@ pub(super) mod durable;
 mod entry_file;
 mod journal;
 mod leases;
+mod memo;
 mod shelf;
 mod watch;
 
@@ -11,27 +12,31 @@ use std::{
     collections::BTreeSet,
     fs, io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
-    time::{Duration, Instant, UNIX_EPOCH},
+    sync::{Arc, Mutex, OnceLock},
+    time::{Duration, Instant},
 };
 
+pub use self::memo::Fingerprint;
 use self::{
     journal::{ENTRIES, HEADS},
     leases::{LEASES, Vacancy},
-    shelf::Shelf,
+    memo::Memo,
+    shelf::{Look, Shelf},
 };
 use super::{
-    Fingerprint, Result, StoreError, StoreSummary, Warnings,
-    backend::Watch,
+    Result, StoreError, StoreSummary, Warnings,
+    backend::{Head, Watch},
     check_id,
     storage::{Current, Decide, FORMAT, Lease, Record, Storage, check_format},
 };
 use crate::{
     sync::{PerProcess, lock},
-    task::Worker,
+    task::{Worker, side_by_side},
 };
 
 const DOT_FOLDER: &str = ".store";
+/// So many entries are worth a thread of their own in a listing.
+const ENTRIES_PER_THREAD: usize = 1024;
 
 pub(super) struct Directory(Arc<Folder>);
 
@@ -48,6 +53,7 @@ struct Memory {
     warned: Mutex<foldhash::HashMap<String, String>>,
     missing_since: Mutex<foldhash::HashMap<String, Instant>>,
     being_written: Mutex<foldhash::HashSet<String>>,
+    settled: Memo,
 }
 
 impl Directory {
@@ -62,18 +68,8 @@ impl Directory {
         &self.0.dot_folder
     }
 
-    /// Every change touches the entry's file or the folder of its records.
     pub fn fingerprint(&self, id: &str) -> Option<Fingerprint> {
-        let stamp = |path: PathBuf| {
-            let metadata = path.metadata().ok()?;
-            let modified = metadata.modified().ok()?;
-            // A second change within one tick of the file system's clock would leave the time as it is.
-            let is_coarse = modified.duration_since(UNIX_EPOCH).ok()?.subsec_nanos() == 0;
-            let tick = Duration::from_millis(if is_coarse { 2100 } else { 50 });
-            (modified.elapsed().ok()? > tick).then_some((modified, metadata.len()))
-        };
-        let (file, records) = (self.0.root.join(format!("{id}.yaml")), self.0.dot_folder.join(ENTRIES).join(id));
-        Some(Fingerprint([stamp(file)?, stamp(records)?]))
+        self.0.fingerprint(id)
     }
 }
 
@@ -94,6 +90,23 @@ impl Folder {
             durable::replace_shared(&self.dot_folder.join("format"), format!("{FORMAT}\n").as_bytes())?;
         }
         Ok(FORMAT.into())
+    }
+
+    fn fingerprint(&self, id: &str) -> Option<Fingerprint> {
+        Fingerprint::of(&self.root.join(format!("{id}.yaml")), &self.dot_folder.join(ENTRIES).join(id))
+    }
+
+    /// The entry, and when to look again. `look` is called unless it is known and untouched.
+    fn recall(&self, id: &str, look: impl FnOnce(Shelf<'_>) -> Result<Look>) -> Result<(Current, Option<Duration>)> {
+        let (memory, fingerprint) = (self.memory.get(), self.fingerprint(id));
+        if let Some(current) = memory.settled.get(id, fingerprint.as_ref()) {
+            return Ok((current, None));
+        }
+        let Look { current, retry_after, .. } = look(Shelf::new(self, id))?;
+        if let Some(before) = fingerprint.filter(|_| retry_after.is_none() && current.fault.is_none()) {
+            memory.settled.keep(id, before, &current);
+        }
+        Ok((current, retry_after))
     }
 
     /// Of files and of records.
@@ -133,15 +146,19 @@ impl Folder {
 
 impl Storage for Directory {
     fn current(&self, id: &str) -> Result<Current> {
-        Ok(Shelf::new(&self.0, id).current()?.current)
+        Ok(self.0.recall(id, |shelf| shelf.current())?.0)
     }
 
     fn summaries(&self) -> Result<Vec<StoreSummary>> {
-        let summary = |id: String| {
-            let look = Shelf::new(&self.0, &id).current().map_err(|error| self.0.warn_once(&id, error.message));
-            Some(look.ok()?.current.entry(&id)?.summary)
+        let summary = |id: &String| {
+            let current = self.current(id).map_err(|error| self.0.warn_once(id, error.message));
+            Some(current.ok()?.entry(id)?.summary)
         };
-        Ok(self.0.ids().map_err(|error| self.0.failure(error))?.into_iter().filter_map(summary).collect())
+        let ids = Vec::from_iter(self.0.ids().map_err(|error| self.0.failure(error))?);
+        let parts: Vec<(_, OnceLock<Vec<_>>)> =
+            ids.chunks(ENTRIES_PER_THREAD).map(|ids| (ids, OnceLock::new())).collect();
+        side_by_side(&parts, |(ids, found)| drop(found.set(ids.iter().filter_map(summary).collect())));
+        Ok(parts.into_iter().filter_map(|(_, found)| found.into_inner()).flatten().collect())
     }
 
     fn update(&self, id: &str, idle: Option<&Lease>, decide: Decide<'_>) -> Result<u64> {
@@ -173,6 +190,16 @@ impl Storage for Directory {
 
     fn watch(&self) -> Result<Box<dyn Watch>> {
         Ok(Box::new(watch::DirectoryWatch::new(self.0.clone())))
+    }
+
+    fn heads(&self, ids: &[String]) -> Result<Vec<Head>> {
+        let every = || self.0.ids().map(Vec::from_iter).map_err(|error| self.0.failure(error));
+        let head = |id: &String| {
+            let found =
+                self.0.recall(id, |shelf| shelf.look(None)).map_err(|error| self.0.warn_once(id, error.message));
+            Some(Head::at(id, found.ok()?.0.revision()))
+        };
+        Ok(if ids.is_empty() { every()? } else { ids.to_vec() }.iter().filter_map(head).collect())
     }
 
     fn hold(&self, id: &str) -> Result<Worker> {

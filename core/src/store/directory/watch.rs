@@ -16,7 +16,7 @@ use crate::{
     live::watch::{Activity, CHECK_INTERVAL, Events, Interrupter, QUIET, time_was_set},
     store::{
         Result,
-        backend::{Head, Watch},
+        backend::{Head, Wanted, Watch},
         check_id,
     },
     sync::lock,
@@ -35,6 +35,8 @@ pub(super) struct DirectoryWatch {
     /// When to look at each entry, and whether its file's writer was seen to finish.
     due: BTreeMap<String, (Instant, bool)>,
     stamps: foldhash::HashMap<(usize, String), Option<(SystemTime, u64)>>,
+    /// The entries that a check covers. An event gets any entry looked at.
+    wanted: Wanted,
     /// `None` before the first call.
     next_check: Option<Instant>,
 }
@@ -50,6 +52,7 @@ impl DirectoryWatch {
             interrupter: Some(interrupter),
             due: BTreeMap::new(),
             stamps: Default::default(),
+            wanted: Box::new(|| None),
             next_check: None,
         }
     }
@@ -59,11 +62,13 @@ impl DirectoryWatch {
         self.next_check = Some(now + CHECK_INTERVAL);
         let _ = self.events.arm_folders(&self.folders);
         let mut earlier = std::mem::take(&mut self.stamps);
+        let wanted = (self.wanted)();
         for (at, folder) in self.folders.iter().enumerate() {
-            for entry in std::fs::read_dir(folder).map_err(|error| self.folder.failure(error))?.flatten() {
-                let Some(id) = id_of(at, &entry.file_name().to_string_lossy()) else { continue };
-                let stamp =
-                    entry.path().metadata().and_then(|metadata| Ok((metadata.modified()?, metadata.len()))).ok();
+            let listed = std::fs::read_dir(folder).map_err(|error| self.folder.failure(error))?.flatten();
+            let every = || listed.filter_map(|entry| id_of(at, &entry.file_name().to_string_lossy())).collect();
+            for id in wanted.clone().unwrap_or_else(every) {
+                let path = folder.join(if at == FILES { format!("{id}.yaml") } else { id.clone() });
+                let stamp = path.metadata().and_then(|metadata| Ok((metadata.modified()?, metadata.len()))).ok();
                 if earlier.remove(&(at, id.clone())) != Some(stamp) {
                     self.due.entry(id.clone()).or_insert((now, false));
                 }
@@ -105,17 +110,18 @@ impl DirectoryWatch {
 
     fn look(&mut self, id: String, is_closed: bool) -> Option<Head> {
         let folder = self.folder.clone();
-        let shelf = Shelf::new(&folder, &id);
         // The kernel queues an event with each write, so a file that has none now was whole when it was read.
-        let closed = match is_closed.then(|| shelf.read_file()) {
+        let closed = match is_closed.then(|| Shelf::new(&folder, &id).read_file()) {
             Some(Found::Bytes(bytes)) if !self.listen(Duration::ZERO).contains(&id) => Some(bytes),
             _ => None,
         };
-        let look = shelf.look(closed.as_deref()).map_err(|error| folder.warn_once(&id, error.message));
-        if let Some(wait) = look.as_ref().map_or(Some(CHECK_INTERVAL), |look| look.retry_after) {
+        let look = folder
+            .recall(&id, |shelf| shelf.look(closed.as_deref()))
+            .map_err(|error| folder.warn_once(&id, error.message));
+        if let Some(wait) = look.as_ref().map_or(Some(CHECK_INTERVAL), |(_, retry_after)| *retry_after) {
             self.due.entry(id.clone()).or_insert((Instant::now() + wait, false));
         }
-        Some(Head::at(&id, look.ok()?.current.revision()))
+        Some(Head::at(&id, look.ok()?.0.revision()))
     }
 }
 
@@ -135,6 +141,10 @@ impl Watch for DirectoryWatch {
             if self.due.contains_key(&id) { self.look(id, false) } else { self.look(id, is_closed) }
         };
         Ok(due.into_iter().filter_map(look).collect())
+    }
+
+    fn narrow(&mut self, wanted: Wanted) {
+        self.wanted = wanted;
     }
 
     fn interrupt(&mut self) -> Interrupt {
