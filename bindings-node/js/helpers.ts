@@ -65,7 +65,18 @@ export function parsePath(path: string): PathSegment[] {
 export function getByPath(tree: ConfigValue, segments: readonly PathSegment[]): unknown {
   checkArray("segments", segments);
   const steps = segments.map(({ kind, value }) => (kind === "index" && value === "*" ? null : value));
-  return core(() => addon.navigate(tree, steps));
+  // The core copies what it is given, so it gets only the part that plain steps lead to.
+  let [part, taken]: [unknown, number] = [tree, 0];
+  for (const step of steps) {
+    const isPlain =
+      typeof step === "string" ? Object.getPrototypeOf(part ?? 0) === Object.prototype : Array.isArray(part);
+    if (step === null || !isPlain) break;
+    const isThere = Object.prototype.propertyIsEnumerable.call(part, step);
+    part = isThere ? (part as Record<string | number, unknown>)[step] : undefined;
+    if (part === undefined) return undefined;
+    taken++;
+  }
+  return core(() => addon.navigate(part, steps.slice(taken)));
 }
 
 /** Tells whether a value, null included, is at `segments`. */

@@ -32,6 +32,18 @@ test("isSecretField and maskValue", () => {
   assert.equal(failure(() => api.maskValue("db", { date, password: "x" })).path, "date");
 });
 
+test("getByPath copies only the value", () => {
+  const tree = {
+    a: [{ b: [1] }],
+    get beside() {
+      throw new Error("read");
+    },
+  };
+  const [found, length, absent] = ["a[0].b", "a.length", "c"].map((path) => api.getByPath(tree, api.parsePath(path)));
+  assert.deepEqual([found, length, absent], [[1], undefined, undefined]);
+  assert.notEqual(found, tree.a[0].b);
+});
+
 test("parsePath, hasPath and getByPath", () => {
   assert.deepEqual(api.parsePath("a\\.b[1][*]"), [
     { kind: "key", value: "a.b" },

@@ -50,6 +50,16 @@ def test_paths():
         navigate({}, "a")
 
 
+def test_navigate_copies_only_the_value():
+    tree = {"a": [{"b": [1]}], "beside": object()}
+    assert navigate(tree, "a[0].b") == [1]
+    assert navigate(tree, "a[0].b") is not tree["a"][0]["b"]
+    for path, reason in (("a[1]", "missing"), ("a.b", "type_mismatch"), ("a[0][*]", "type_mismatch")):
+        with pytest.raises(ConfigError, match=reason) as raised:
+            navigate({"a": tree["a"]}, path)
+        assert raised.value.path == path
+
+
 def test_masking():
     assert is_secret_field("clientSecret")
     assert mask_value("db", {"password": 1, "port": 2}) == {"password": "[MASKED]", "port": 2}
