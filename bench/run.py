@@ -11,6 +11,7 @@ from itertools import groupby
 from pathlib import Path
 
 import call_table
+import listed_calls
 import report
 from agreement import Agreement
 from calls import CALLS
@@ -108,12 +109,15 @@ def main() -> int:
         print(call_table.as_text(timing, figures=not options.quick), flush=True)
     agreed = sum(not timing.failures for timing in timings)
     print(f"{agreed} of {len(timings)} calls ran and agreed, in {time.monotonic() - began:.0f} s.")
+    untimed = listed_calls.untimed(listed_calls.read_listing()) if "python" in libraries else []
+    if untimed:
+        print(f"FAILED: neither timed nor excused in bench/listed_calls.py: {', '.join(untimed)}")
 
     if not options.quick:
         print(report.summary(results), call_table.summary(timings))
     if options.write:
         report.write_page(results, timings)
-    return 1 if failed or agreed < len(timings) else 0
+    return 1 if failed or untimed or agreed < len(timings) else 0
 
 
 if __name__ == "__main__":

@@ -3,13 +3,17 @@
 import unittest
 
 import inputs
+import listed_calls
 import measures
 import report
 from agreement import Agreement, leaves
+from call_table import Timing
+from calls import CALLS, flat, linear
 from entrant import BenchmarkError, Entrant
 from libraries import OURS
 from rows import Row
 from run import run_rows
+from shapes import shapes
 from targets import at_most, faster, within
 
 
@@ -53,6 +57,22 @@ class RunnerTest(unittest.TestCase):
         lines = [line for result in results for line in report.table_lines(result)]
         self.assertEqual([(line[1], line[5]) for line in lines], [("", "**failed**"), ("", "**failed**"), ("3", "")])
         self.assertIn("2 of 3 rows failed", report.summary(results))
+
+    def test_each_call_has_an_answer(self):
+        self.assertEqual({f"call:{call.name}" for call in CALLS}, set(shapes(100).answers))
+
+    def test_a_listed_call_must_be_timed_or_excused(self):
+        types = {"Config": ["load(env)", "reset", "close", "fork"], "EnvSource": ["new(env)"]}
+        listing = {"functions": ["VERSION", "navigate", "wander"], "types": types}
+        self.assertEqual(listed_calls.untimed(listing), ["Config.fork", "wander"])
+
+    def test_a_cell_marks_growth_and_lag(self):
+        seconds = {"rust": (1e-6, 2e-6), "go": (1e-6, 1e-4), "node": (1e-6, 1e-3)}
+        for call, cells in (
+            (flat("call"), ["1 µs → 2 µs", "**1 µs → 100 µs (100x)** †", "**1 µs → 1 ms (1,000x)** †"]),
+            (linear("call"), ["1 µs → 2 µs", "1 µs → 100 µs †", "**1 µs → 1 ms (1,000x)** †"]),
+        ):
+            self.assertEqual(list(map(Timing(call, seconds).cell, seconds)), cells)
 
     def test_verdicts(self):
         samples = {"ours": [2.0, 2.0, 2.0], "slow": [20.0, 20.0, 20.0], "fast": [3.0, 4.0, 5.0]}
