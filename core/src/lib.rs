@@ -40,6 +40,8 @@ mod error;
 mod explain;
 mod flags;
 mod flat_index;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 pub mod inspect;
 mod layer;
 pub mod limits;

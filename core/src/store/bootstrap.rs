@@ -29,7 +29,7 @@ const COMMENT: &str = "# config: now the entry ";
 const VARIABLES: &str = "; it may read the variables ";
 
 #[derive(Default)]
-pub(super) struct Bootstrap {
+pub(crate) struct Bootstrap {
     path: PathBuf,
     bytes: Vec<u8>,
     pub location: Option<String>,
@@ -98,7 +98,7 @@ impl Bootstrap {
     }
 
     /// Whatever goes wrong, the file stays as it was, which loses nothing.
-    pub fn retire_stored_blocks(&self, backend: &dyn Backend, location: &str, warnings: &Warnings) {
+    pub(super) fn retire_stored_blocks(&self, backend: &dyn Backend, location: &str, warnings: &Warnings) {
         let is_stored = |id: &&String| {
             let entry = check_id(id).and_then(|()| backend.entry(id)).ok().flatten();
             entry.is_some_and(|entry| entry.summary.schema.is_some() && entry.value != Value::Null)
@@ -135,7 +135,7 @@ impl Bootstrap {
         }
     }
 
-    fn without(&self, stored: &[&String], location: &str) -> io::Result<String> {
+    pub fn without(&self, stored: &[&String], location: &str) -> io::Result<String> {
         let whole = str::from_utf8(&self.bytes).map_err(|_| io::Error::other("it is not UTF-8"))?;
         let text = whole.strip_prefix('\u{FEFF}').unwrap_or(whole);
         let (rewritten, expected) = self

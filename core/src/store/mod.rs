@@ -16,7 +16,7 @@
 //! ```
 
 mod backend;
-mod bootstrap;
+pub(crate) mod bootstrap;
 mod client;
 mod directory;
 mod entry;
@@ -34,7 +34,7 @@ mod restart;
 mod schema_limits;
 mod serving;
 mod source;
-mod splice;
+pub(crate) mod splice;
 mod storage;
 mod subscription;
 mod template;

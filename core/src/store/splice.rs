@@ -20,7 +20,7 @@ pub(super) fn value_of(text: &str) -> Option<Value> {
 }
 
 /// `text`, changed to hold `new`. The result is parsed to make sure; `None` if no edit would do.
-pub(super) fn edited(text: &str, new: &Value) -> Option<String> {
+pub(crate) fn edited(text: &str, new: &Value) -> Option<String> {
     let old = value_of(text)?;
     DEPTHS.into_iter().find_map(|depth| {
         let rounds = std::iter::successors(Some((text.to_owned(), old.clone())), |(text, old)| {
