@@ -102,7 +102,8 @@ test("a config and all that it gave", async (t) => {
     assert.equal(config.status()[0].watched, false);
 
     assertCovered(config, [...Object.keys({ ...reads(config), ...configChanges(config) }), "flags", "status", "close"]);
-    assertCovered(flags, [...Object.keys({ ...evaluations(flags), ...flagChanges }), "snapshot", "openFeatureReason"]);
+    const internal = ["openFeatureReason", "changedKey"];
+    assertCovered(flags, [...Object.keys({ ...evaluations(flags), ...flagChanges }), "snapshot", ...internal]);
   }
 });
 
