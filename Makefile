@@ -27,6 +27,7 @@ help:
 	@echo 'dist          write the packages to dist/'
 	@echo 'test-install  install each package in an empty folder and run the example'
 	@echo 'test-services run the three example services on the packages in dist/, with etcd and Vault'
+	@echo 'soak          hold memory, threads and descriptors flat for 10 minutes, and run valgrind'
 	@echo 'bench         measure the packages beside their peers; bench-quick only checks that it runs'
 	@echo 'fuzz          fuzz what the library parses, 10 minutes a target'
 	@echo 'clean         remove everything that was built'
