@@ -147,6 +147,38 @@ fn a_load_passes_over_hosts_that_refuse_or_do_not_answer() {
 }
 
 #[test]
+fn a_host_that_accepts_a_connection_and_hangs_is_passed_over() {
+    let mut postgres = Postgres::start(Mode::Open);
+    let first = Proxy::before(postgres.port());
+    let url = format!("postgresql://reader@127.0.0.1:{},127.0.0.1:{}/postgres", first.port, postgres.port());
+    let spec = with(postgres.direct(), json!({"url": url}));
+    let config = builder::<Postgres>(spec.clone()).load().unwrap();
+    assert!(first.sent().contains("SELECT"), "the first host is preferred");
+    first.go_silent();
+    postgres.put("name", "by the second");
+    assert_eq!(builder::<Postgres>(spec).load().unwrap().get_string("name").unwrap(), "by the second");
+    becomes(&config, "name", "by the second");
+}
+
+#[test]
+fn a_host_that_is_down_does_not_hide_a_denial_behind_the_cache() {
+    let (postgres, down, folder) = (Postgres::start(Mode::Open), Port::free(), tempfile::TempDir::new().unwrap());
+    let url = format!("postgresql://reader@127.0.0.1:{},127.0.0.1:{down}/postgres", postgres.port());
+    let spec = with(postgres.direct(), json!({"url": url, "cache": folder.path().join("cache")}));
+    builder::<Postgres>(spec.clone()).watch(false).load().unwrap();
+    postgres.run("ALTER USER reader NOLOGIN");
+    assert!(unavailable::<Postgres>(spec).details().contains("not permitted to log in"));
+}
+
+#[test]
+fn hostaddr_spares_each_host_its_look_up() {
+    let (postgres, down) = (Postgres::start(Mode::Open), Port::free());
+    let places = format!("host=a.invalid&host=b.invalid&hostaddr=127.0.0.1,127.0.0.1&port={down},{}", postgres.port());
+    let url = format!("postgresql://reader@/postgres?{places}");
+    builder::<Postgres>(with(postgres.direct(), json!({"url": url}))).load().unwrap();
+}
+
+#[test]
 fn asking_for_tls_never_falls_back_to_plain_text() {
     let (postgres, ca) = (Postgres::start(Mode::Open), server_tests::Ca::generate());
     let url = postgres.direct()["url"].as_str().unwrap().to_owned();

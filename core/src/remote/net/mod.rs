@@ -8,20 +8,25 @@ mod endpoint;
 pub(crate) mod grpc;
 #[cfg(feature = "_http")]
 mod http;
+#[cfg(feature = "_async")]
+mod race;
 #[cfg(feature = "_http")]
 mod reply;
 pub(crate) mod tls;
 #[cfg(feature = "_async")]
 mod unverified;
 
+#[cfg(feature = "_async")]
+pub(crate) use self::{
+    driver::Driver,
+    race::{addresses_of, first_success},
+};
 #[cfg(feature = "_http")]
 pub(crate) use self::{
     endpoint::{Endpoint, escape, escape_path},
     http::{Http, Request},
     reply::{Complaint, Line, Lines, Reply, malformed},
 };
-#[cfg(feature = "_async")]
-pub(crate) use driver::Driver;
 
 use super::Failure;
 

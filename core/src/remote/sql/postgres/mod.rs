@@ -9,17 +9,18 @@ use futures_util::{stream, stream::StreamExt};
 use tokio::sync::Notify;
 use tokio_postgres::{
     AsyncMessage, Client, Config,
-    config::{Host, SslMode},
+    config::{Host, LoadBalanceHosts, SslMode},
     error::SqlState,
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use self::url::Place;
 use super::{Sql, Table};
 use crate::{
     Result,
     remote::{
         Failure, Options, Outcome, Payload, Server, Session, Tls, invalid,
-        net::{Driver, tls, too_slow},
+        net::{Driver, addresses_of, first_success, tls, too_slow},
     },
     task::{Interrupt, Signal},
 };
@@ -27,6 +28,8 @@ use crate::{
 const POLL_INTERVAL: Duration = Duration::from_secs(30);
 
 pub(super) struct Database {
+    places: Vec<Place>,
+    /// It names no server, since the client would wait on each in turn for as long as it stays silent.
     config: Config,
     tls: Tls,
     table: Table,
@@ -35,12 +38,12 @@ pub(super) struct Database {
 impl Database {
     pub fn new(sql: &Sql, table: Table, tls: &Tls) -> Result<Database> {
         let mut tls = tls.clone();
-        let mut config = url::parse(&sql.url.0, &mut tls)?;
+        let (places, mut config) = url::parse(&sql.url.0, &mut tls)?;
         if tls.insecure {
             return Err(invalid("PostgreSQL's certificate is always verified; give its authority, or sslmode=disable"));
         }
         // As in libpq, no TLS setting applies to a Unix socket.
-        if !config.get_hosts().iter().any(|host| matches!(host, Host::Tcp(_))) {
+        if !places.iter().any(|place| matches!(place.host, Host::Tcp(_))) {
             config.ssl_mode(SslMode::Disable);
         } else if tls != Tls::default() && config.get_ssl_mode() == SslMode::Prefer {
             config.ssl_mode(SslMode::Require);
@@ -51,7 +54,7 @@ impl Database {
         if config.get_application_name().is_none() {
             config.application_name("dagstack-config");
         }
-        Ok(Database { config, tls: tls.anchored(), table })
+        Ok(Database { places, config, tls: tls.anchored(), table })
     }
 
     fn connector(&self) -> Outcome<MakeRustlsConnect> {
@@ -63,14 +66,47 @@ impl Database {
         Ok(MakeRustlsConnect::new(config))
     }
 
-    /// Listens before the first read, since a notification that is sent with no listener is lost.
-    async fn connect(&self, woken: Arc<Notify>, timeout: Duration) -> Outcome<Client> {
+    async fn connect(&self, woken: &Arc<Notify>, timeout: Duration) -> Outcome<Client> {
+        let (connector, share) = (&self.connector()?, timeout / self.places.len() as u32);
+        let attempts = self.places.iter().map(|place| async move {
+            let routes = self.routes_to(place).await?;
+            let share = share / routes.len().max(1) as u32;
+            let attempts = routes.into_iter().map(|route| self.listen(route, connector.clone(), woken.clone()));
+            first_success(self.in_order(attempts.collect()), share).await
+        });
+        first_success(self.in_order(attempts.collect()), share).await
+    }
+
+    /// The settings for each of a server's addresses.
+    async fn routes_to(&self, place: &Place) -> Outcome<Vec<Config>> {
         let mut config = self.config.clone();
-        if config.get_connect_timeout().is_none() {
-            // A host that is down must leave time for the next.
-            config.connect_timeout(timeout / config.get_hosts().len() as u32);
+        config.port(place.port);
+        match &place.host {
+            Host::Tcp(name) => config.host(name),
+            #[cfg(unix)]
+            Host::Unix(path) => config.host_path(path),
+        };
+        let at = |address| config.clone().hostaddr(address).clone();
+        Ok(match (place.address, &place.host) {
+            (Some(address), _) => vec![at(address)],
+            (None, Host::Tcp(name)) => {
+                addresses_of(name, place.port).await?.iter().map(|found| at(found.ip())).collect()
+            }
+            #[cfg(unix)]
+            (None, Host::Unix(_)) => vec![config],
+        })
+    }
+
+    fn in_order<T>(&self, mut attempts: Vec<T>) -> Vec<T> {
+        if self.config.get_load_balance_hosts() == LoadBalanceHosts::Random {
+            fastrand::shuffle(&mut attempts);
         }
-        let (client, mut connection) = config.connect(self.connector()?).await?;
+        attempts
+    }
+
+    /// It comes before the first read, since a notification that is sent with no listener is lost.
+    async fn listen(&self, route: Config, connector: MakeRustlsConnect, woken: Arc<Notify>) -> Outcome<Client> {
+        let (client, mut connection) = route.connect(connector).await?;
         tokio::spawn(async move {
             let mut messages = pin!(stream::poll_fn(|context| connection.poll_message(context)));
             while let Some(Ok(message)) = messages.next().await {
@@ -91,14 +127,10 @@ impl Database {
 
 impl Server for Database {
     fn id(&self) -> String {
-        let ports = self.config.get_ports();
-        let hosts = self.config.get_hosts().iter().enumerate().map(|(at, host)| {
-            let port = ports.get(at).or(ports.first()).unwrap_or(&5432);
-            match host {
-                Host::Tcp(name) => format!("{name}:{port}"),
-                #[cfg(unix)]
-                Host::Unix(path) => path.display().to_string(),
-            }
+        let hosts = self.places.iter().map(|place| match &place.host {
+            Host::Tcp(name) => format!("{name}:{}", place.port),
+            #[cfg(unix)]
+            Host::Unix(path) => path.display().to_string(),
         });
         let database = self.config.get_dbname().unwrap_or_default();
         format!("postgresql://{}/{database}#{}", hosts.collect::<Vec<_>>().join(","), self.table.0)
@@ -124,7 +156,7 @@ impl Session for Listener {
         let read = async {
             let client = match client {
                 Some(client) => client,
-                None => client.insert(database.connect(woken.clone(), options.timeout).await?),
+                None => client.insert(database.connect(woken, options.timeout).await?),
             };
             rows::read(client, &database.table, options.timeout).await.map(Payload::Keys)
         };

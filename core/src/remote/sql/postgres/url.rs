@@ -1,15 +1,25 @@
 //! Reads a URL as libpq does, where the client's own parser differs.
 
+use std::net::IpAddr;
+
 use percent_encoding::percent_decode_str;
-use tokio_postgres::Config;
+use tokio_postgres::{Config, config::Host};
 
 use crate::{
     Error, Result,
     remote::{Tls, invalid},
 };
 
-/// The URL's certificate files go into `tls`.
-pub(super) fn parse(url: &str, tls: &mut Tls) -> Result<Config> {
+/// One of a URL's servers.
+pub(super) struct Place {
+    pub host: Host,
+    pub port: u16,
+    /// Given in place of a look-up.
+    pub address: Option<IpAddr>,
+}
+
+/// The servers, and the settings that they share. The URL's certificate files go into `tls`.
+pub(super) fn parse(url: &str, tls: &mut Tls) -> Result<(Vec<Place>, Config)> {
     let (scheme, rest) = url.split_once("://").ok_or_else(malformed)?;
     let login_end = rest.find(['@', '/']).filter(|at| rest[*at..].starts_with('@')).map_or(0, |at| at + 1);
     let (login, rest) = rest.split_at(login_end);
@@ -47,8 +57,27 @@ pub(super) fn parse(url: &str, tls: &mut Tls) -> Result<Config> {
             }
         }
     }
-    let config: Config = format!("{address}?{}", kept.join("&")).parse().map_err(|_| malformed())?;
-    if config.get_hosts().is_empty() { Err(malformed()) } else { Ok(config) }
+    let config = |address: &str, parameters: &[String]| {
+        format!("{address}?{}", parameters.join("&")).parse::<Config>().map_err(|_| malformed())
+    };
+    let places = places(&config(&address, &kept)?)?;
+    kept.retain(|parameter| !matches!(parameter.split_once('='), Some(("host" | "hostaddr" | "port", _))));
+    let path = place.find('/').map_or("", |at| &place[at..]);
+    Ok((places, config(&format!("{scheme}://{login}{path}"), &kept)?))
+}
+
+fn places(config: &Config) -> Result<Vec<Place>> {
+    let (hosts, ports, addresses) = (config.get_hosts(), config.get_ports(), config.get_hostaddrs());
+    if hosts.is_empty() {
+        return Err(malformed());
+    }
+    if ![0, 1, hosts.len()].contains(&ports.len()) || ![0, hosts.len()].contains(&addresses.len()) {
+        return Err(invalid("the URL's ports, or its values of hostaddr, are not as many as its hosts"));
+    }
+    let port = |at| ports.get(at).or(ports.first()).copied().unwrap_or(5432);
+    let place =
+        |(at, host): (usize, &Host)| Place { host: host.clone(), port: port(at), address: addresses.get(at).copied() };
+    Ok(hosts.iter().enumerate().map(place).collect())
 }
 
 fn malformed() -> Error {
