@@ -34,6 +34,14 @@ pub struct Etcd {
     asks_login: bool,
 }
 
+/// etcd's own gRPC proxy.
+pub struct GrpcProxy {
+    /// Where clients connect.
+    pub port: Port,
+    _process: Process,
+    _home: TempDir,
+}
+
 /// Bytes as the gateway takes them.
 pub fn encode(bytes: impl AsRef<[u8]>) -> String {
     BASE64_STANDARD.encode(bytes)
@@ -91,6 +99,16 @@ impl Etcd {
         self.call("auth/role/grant", json!({"name": "reader", "perm": permission}));
         self.call("auth/enable", json!({}));
         self.asks_login = true;
+    }
+
+    /// Starts a proxy before a cluster that has no TLS.
+    pub fn grpc_proxy(&self) -> GrpcProxy {
+        let (home, port) = (TempDir::new().expect("a scratch folder"), Port::free());
+        let (mut etcd, address) = (command("etcd", home.path()), format!("127.0.0.1:{port}"));
+        etcd.args(["grpc-proxy", "start", "--endpoints", &self.endpoints().join(","), "--listen-addr", &address]);
+        let mut process = Process::start(etcd);
+        process.wait_until(|| Client::new(&port, None).send("GET", "/metrics", "").0 == 200);
+        GrpcProxy { port, _process: process, _home: home }
     }
 
     /// The members' client URLs.

@@ -162,6 +162,49 @@ fn a_cluster_restored_to_an_earlier_revision_is_followed() {
 }
 
 #[test]
+fn a_restored_cluster_that_is_past_the_known_revision_is_followed() {
+    let (mut old, mut restored) = (Etcd::start(Mode::Open), Etcd::start(Mode::Open));
+    old.put("name", "lost");
+    restored.put("name", "restored");
+    (0..10).for_each(|n| _ = restored.commit([("/other", Some(n.to_string()))]));
+    let proxy = Proxy::before(old.port());
+    // With a second endpoint, the check after a silence fails over, and does not fail.
+    let endpoints = [url(false, proxy.port), url(false, proxy.port)];
+    let config = load(with(old.direct(), json!({"endpoints": endpoints, "timeout": 2})));
+    old.put("name", "watched");
+    becomes(&config, "name", "watched");
+    proxy.go_silent();
+    proxy.lead_to(restored.port());
+    becomes(&config, "name", "restored");
+}
+
+#[test]
+fn behind_a_grpc_proxy_clients_hear_changes_and_a_denial_is_no_outage() {
+    let (mut etcd, folder) = (Etcd::start(Mode::Open), tempfile::TempDir::new().unwrap());
+    etcd.enable_login();
+    let proxy = etcd.grpc_proxy();
+    // No idle check can stand in for the watch.
+    let spec = with(etcd.spec(Access::at(proxy.port.number)), json!({"timeout": 3600}));
+    let cached = with(spec.clone(), json!({"cache": folder.path().join("cache")}));
+    let configs = [load(spec), load(cached.clone())];
+    etcd.put("name", "proxied");
+    configs.iter().for_each(|config| becomes(config, "name", "proxied"));
+    etcd.call("auth/user/revoke", json!({"name": "reader", "role": "reader"}));
+    assert!(unavailable::<Etcd>(cached).details().contains("permission denied"));
+}
+
+#[test]
+fn behind_a_grpc_proxy_an_expired_token_is_replaced_on_the_same_connection() {
+    let mut etcd = Etcd::cluster(1, Mode::Open, &["--auth-token-ttl", "1"]);
+    etcd.enable_login();
+    let grpc_proxy = etcd.grpc_proxy();
+    let proxy = Proxy::before(grpc_proxy.port.number);
+    let _config = load(with(etcd.spec(Access::at(proxy.port)), json!({"timeout": 2})));
+    eventually("a second login", || proxy.sent().matches("reader-pa55word").count() >= 2);
+    assert_eq!(proxy.connections(), 1);
+}
+
+#[test]
 fn an_idle_client_transfers_no_values() {
     let mut etcd = Etcd::start(Mode::Open);
     etcd.put("large", &"x".repeat(100_000));

@@ -113,7 +113,7 @@ impl Client {
             let token = self.token.as_ref().and_then(Option::as_ref);
             let mut call = Call { hidden: token, ..self.new_call(path, message.clone(), timeout) };
             call.metadata.extend(token.map(|token| ("token", token.0.as_str())));
-            match send(&mut self.channel, &call)? {
+            match send(&mut self.channel, &call)?.map_err(with_lost_code) {
                 Err(status) if wants_login(&status) && self.cluster.login.is_none() => {
                     return Err(Failure::Denied("the cluster asks for a username and a password".into()));
                 }
@@ -142,6 +142,20 @@ impl Client {
         let metadata = vec![("hasleader", "true")];
         Call { target: self.cluster.members[self.member].at(path, ""), metadata, message, hidden: None, time_to_answer }
     }
+}
+
+/// etcd's gRPC proxy passes on the text of a member's error, but not its code.
+fn with_lost_code(status: Status) -> Status {
+    let codes = [
+        ("invalid auth token", code::UNAUTHENTICATED),
+        ("permission denied", code::PERMISSION_DENIED),
+        ("required revision", code::OUT_OF_RANGE),
+        ("request is too large", code::INVALID_ARGUMENT),
+        ("too many operations", code::INVALID_ARGUMENT),
+    ];
+    let is_lost = status.code == code::UNKNOWN && status.message.starts_with("etcdserver: ");
+    let lost = codes.into_iter().find(|(text, _)| is_lost && status.message.contains(text));
+    Status { code: lost.map_or(status.code, |(_, code)| code), ..status }
 }
 
 /// A token expires, and a signed one is void once users or roles change. Only the text tells two of these from

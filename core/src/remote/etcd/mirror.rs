@@ -27,12 +27,14 @@ pub(super) struct Mirror {
     /// With folders, which `keys` leaves out. Unknown once an event may have made or removed one.
     count: Option<u64>,
     revision: u64,
+    /// The one that the keys were read over.
+    connection: u64,
     stream: Option<Replies>,
 }
 
 impl Mirror {
     pub fn new(client: Client) -> Mirror {
-        Mirror { client, keys: Map::default(), count: None, revision: 0, stream: None }
+        Mirror { client, keys: Map::default(), count: None, revision: 0, connection: 0, stream: None }
     }
 
     #[cfg(feature = "store")]
@@ -64,6 +66,7 @@ impl Mirror {
             }
             if !page.more {
                 (self.keys, self.count, self.revision) = (keys.finish()?, Some(count), revision);
+                self.connection = self.client.channel.connections();
                 return Ok(true);
             }
             let last = page.pairs.last().filter(|last| last.key >= request.key).ok_or_else(malformed)?;
@@ -89,7 +92,12 @@ impl Mirror {
 
     fn watch_from(&mut self, start_revision: u64) -> Outcome<(Replies, u64)> {
         let Range { key, range_end, .. } = self.over_prefix();
-        self.client.watch(Watch { key, range_end, start_revision })
+        let watch = self.client.watch(Watch { key, range_end, start_revision })?;
+        // A restored cluster may be past the known revision, with older values that no event would bring.
+        if self.client.channel.connections() != self.connection {
+            return Err(Failure::Unreachable("the connection was lost".into()));
+        }
+        Ok(watch)
     }
 
     /// A replay that starts at a compacted revision leaves out that revision's deletes, and says nothing. So if there

@@ -18,7 +18,7 @@ use tokio::{
 use tokio_rustls::TlsConnector;
 use ureq::http::{self, HeaderMap, HeaderValue};
 
-use super::{Complaint, Driver, Endpoint, malformed, reply, tls, too_slow};
+use super::{Complaint, Driver, Endpoint, addresses_of, first_success, malformed, reply, tls, too_slow};
 use crate::{
     VERSION, limits,
     remote::{Credential, Failure, Outcome, Tls},
@@ -29,6 +29,8 @@ use crate::{
 const WINDOW_BYTES: u32 = 4 << 20;
 /// A flag for compression, and the length.
 const PREFIX_BYTES: usize = 5;
+/// Of one of a name's addresses over the next.
+const HEAD_START: Duration = Duration::from_millis(250);
 
 pub(crate) mod code {
     pub const UNKNOWN: u32 = 2;
@@ -54,6 +56,7 @@ pub(crate) struct Channel {
     tls: Option<TlsConnector>,
     /// With the origin that it leads to.
     connection: Option<(String, SendRequest<Bytes>)>,
+    connections: u64,
     driver: Driver,
 }
 
@@ -89,11 +92,16 @@ impl Channel {
             Outcome::Ok(TlsConnector::from(Arc::new(config)))
         };
         let tls = endpoints.iter().any(|endpoint| endpoint.is_secure).then(connector).transpose()?;
-        Ok(Channel { tls, connection: None, driver: Driver::new()? })
+        Ok(Channel { tls, connection: None, connections: 0, driver: Driver::new()? })
     }
 
     pub fn interrupt(&self) -> Interrupt {
         self.driver.interrupt()
+    }
+
+    /// How many it has made. Each may lead to another server than the last.
+    pub fn connections(&self) -> u64 {
+        self.connections
     }
 
     /// A method with one reply, all of which must come within `timeout`.
@@ -149,6 +157,7 @@ impl Channel {
                 }
             }
             let mut sender = connect(&call.target, tls).await?;
+            self.connections += 1;
             Outcome::Ok((send(&mut sender, call, is_unary).await?, sender))
         };
         let (answer, sender) = self.driver.run(call.time_to_answer, start).ok_or_else(too_slow)??;
@@ -162,7 +171,9 @@ impl Channel {
 }
 
 async fn connect(target: &Endpoint, tls: Option<&TlsConnector>) -> Outcome<SendRequest<Bytes>> {
-    let socket = TcpStream::connect((target.host.as_str(), target.port)).await.map_err(broken)?;
+    let reach = |address| async move { TcpStream::connect(address).await.map_err(broken) };
+    let attempts = addresses_of(&target.host, target.port).await?.into_iter().map(reach).collect();
+    let socket = first_success(attempts, HEAD_START).await?;
     socket.set_nodelay(true).map_err(broken)?;
     let Some(tls) = tls else { return greet(socket).await };
     let name = ServerName::try_from(target.host.clone())
