@@ -44,6 +44,8 @@ install_go() {
   GOPROXY=file://$root/dist/goproxy,$(go env GOPROXY)
   GOFLAGS="$(go env GOFLAGS) -modcacherw -mod=mod"
   export GOPROXY GOFLAGS GOMODCACHE=$root/.build/bench/go-modules GONOSUMDB=go.dagstack.dev/config GOWORK=off
+  # The build cache has an index of each module's files, by version.
+  export GODEBUG=goindex=0
   rm -rf "$GOMODCACHE"/{,cache/download/}go.dagstack.dev
   go get "go.dagstack.dev/config@$(<"$root/dist/goproxy/go.dagstack.dev/config/@v/list")"
   for library in $(sed -n 's|^//go:build ||p' ./*.go); do
