@@ -15,7 +15,7 @@ need() {
 
 need Rust 1.91 https://rustup.rs cargo --version
 need Python 3.11 https://www.python.org/downloads python3 --version
-need Node 20.0 https://nodejs.org node --version
+need Node 20.5 https://nodejs.org node --version
 need npm 9.0 https://nodejs.org npm --version
 need Go 1.23 https://go.dev/dl go version
 need 'A C compiler of version' 5.0 'install gcc or clang' cc --version

@@ -1,7 +1,7 @@
 .PHONY: node-build node-lint node-test node-demo node-dist node-test-install
 
 node_modules/.package-lock.json: package.json package-lock.json
-	@command -v npm >/dev/null || { echo "Node 20 or later is needed: https://nodejs.org" >&2; exit 1; }
+	@command -v npm >/dev/null || { echo "Node 20.5 or later is needed: https://nodejs.org" >&2; exit 1; }
 	npm ci --ignore-scripts --no-audit --no-fund
 
 node-build: node_modules/.package-lock.json

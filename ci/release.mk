@@ -30,7 +30,7 @@ LICENSE-THIRD-PARTY: Cargo.lock cli/console/dist/licenses.txt ci/licenses.py
 TOOLS ?= $(CURDIR)/.build/release
 CROSS_TARGETS ?= aarch64-apple-darwin x86_64-pc-windows-msvc
 tools.lint := actionlint=1.7.12 shellcheck=0.11.0
-tools.oldest := python=3.11.0 nodejs=20.1.0 go-nocgo=1.22.9 rust=1.91.0 sysroot_linux-64=$(GLIBC)
+tools.oldest := python=3.11.0 nodejs=20.5.1 go-nocgo=1.22.9 rust=1.91.0 sysroot_linux-64=$(GLIBC)
 tools.newest := python=3.15.1 nodejs=26.10.0 go-nocgo=1.26.3
 tools.cross := rust=1.94.0 $(CROSS_TARGETS:%=rust-std-%=1.94.0)
 
