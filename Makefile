@@ -28,6 +28,7 @@ help:
 	@echo 'test-install  install each package in an empty folder and run the example'
 	@echo 'test-services run the three example services on the packages in dist/, with etcd and Vault'
 	@echo 'soak          hold memory, threads and descriptors flat for 10 minutes, and run valgrind'
+	@echo 'release-check check the packages on old and new runtimes, and the code for other systems'
 	@echo 'bench         measure the packages beside their peers; bench-quick only checks that it runs'
 	@echo 'fuzz          fuzz what the library parses, 10 minutes a target'
 	@echo 'clean         remove everything that was built'
