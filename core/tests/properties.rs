@@ -130,3 +130,15 @@ fn scrambled_text_loads_or_is_refused_with_a_place() {
         }
     }
 }
+
+#[test]
+fn an_edit_of_a_whole_list_is_refused_unless_it_reads_back() {
+    let config = load("list: [1]\nmap: {a: 1}").unwrap();
+    for path in ["list[*]", "new[*]", "map[*].a", "new[*].a"] {
+        assert_eq!(config.set(path, 2).unwrap_err().reason(), Reason::TypeMismatch, "{path}");
+    }
+    assert_eq!(config.unset("map[*].a").unwrap_err().reason(), Reason::TypeMismatch);
+    config.set("list[*]", json!([2, 3])).unwrap();
+    config.set("list[*][1]", 4).unwrap();
+    assert_eq!(config.get("").unwrap(), json!({"list": [2, 4], "map": {"a": 1}}).into());
+}

@@ -13,7 +13,7 @@ use crate::{
     limits,
     lookup::walk,
     patch::Patch,
-    path::{Segment, format_path},
+    path::{Segment, format_path, parse_path},
     state::State,
 };
 
@@ -62,6 +62,7 @@ pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<Edi
                 continue;
             }
         };
+        check_whole_lists(edit)?;
         if path.len() > limits::DEPTH {
             return Err(Error::new(Reason::ParseError, format_path(&path), limits::too_deep()));
         }
@@ -80,6 +81,23 @@ pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<Edi
     }
     let restore = undos.record(earlier);
     Ok(Edited { overlay: Arc::new(overlay), undos, restore })
+}
+
+/// An edit's target leaves `[*]` out, which is right only where it stands for a list.
+fn check_whole_lists(edit: &Edit) -> Result<()> {
+    let (Edit::Set(path, _) | Edit::Unset(path) | Edit::Reset(path)) = edit else { return Ok(()) };
+    if !path.contains("[*]") {
+        return Ok(());
+    }
+    let steps = parse_path(path)?;
+    let sets_other = matches!(edit, Edit::Set(_, value) if value.as_list().is_none());
+    if steps.windows(2).any(|pair| matches!(pair, [Segment::All, Segment::Key(_)]))
+        || (sets_other && steps.last() == Some(&Segment::All))
+    {
+        let message = "'[*]' is the whole list and not each item, so it takes a list and has no keys";
+        return Err(Error::new(Reason::TypeMismatch, path, message));
+    }
+    Ok(())
 }
 
 fn checked(state: &State, path: &[Segment], value: &Value) -> Result<Value> {
