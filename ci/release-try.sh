@@ -41,6 +41,8 @@ echo "the npm package runs on Node $(node --version)"
 
 # The user's module cache may hold an earlier build of this version, and must not be given this one.
 export GOMODCACHE=$PWD/go-modules GOWORK=off GOFLAGS='-modcacherw -buildvcs=false' GOTOOLCHAIN=local CGO_ENABLED=1
+# Go's index of a module's files would also outlive that build.
+export GODEBUG=goindex=0
 go mod init example.com/try 2>/dev/null
 GOPROXY=$url/dist/goproxy GONOSUMDB=$module go get "$module@$(<"$root/dist/goproxy/$module/@v/list")"
 go build -o "example$(go env GOEXE)" main.go
