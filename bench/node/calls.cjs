@@ -279,7 +279,7 @@ const CALLS = {
   check_rollback: () =>
     timed(async () => {
       let count = 0;
-      for await (const _ of api.checkRollback(PLAN.records, oldReader)) count++;
+      for await (const violation of api.checkRollback(PLAN.records, oldReader)) count += violation ? 1 : 0;
       return count;
     }),
 };
