@@ -64,13 +64,11 @@ fn outline(parsed: &str, text: &str) -> Option<Outline> {
         let (event, span) = next.ok()?;
         let range = *offsets.get(span.start.index())?..*offsets.get(span.end.index())?;
         let end = text[..range.end].trim_end_matches(SPACE).len();
-        // Empty text under `|` or `>` is reported at whatever follows it.
+        // Empty text under `|` or `>` is reported at whatever follows it, and so is the missing key of a lone `?`.
+        let is_at_next =
+            |style| style == Style::BlockText || (style == Style::Omitted && !text[range.start..].starts_with(':'));
         let leaf = |style| Outline {
-            range: if style == Style::BlockText {
-                range.start.min(end)..end
-            } else {
-                range.start..end.max(range.start)
-            },
+            range: if is_at_next(style) { range.start.min(end)..end } else { range.start..end.max(range.start) },
             style,
             children: Vec::new(),
         };

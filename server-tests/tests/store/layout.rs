@@ -241,6 +241,7 @@ fn an_edit_ends_where_its_value_does() {
     for (before, value, after) in [
         ("  a: |\n  b:   [ 1 ]  # kept\n", json!({"b": [1]}), "  b:   [ 1 ]  # kept\n"),
         ("  a: >-\n  b:   [ 1 ]  # kept\n", json!({"a": 2, "b": [1]}), "  a: 2\n  b:   [ 1 ]  # kept\n"),
+        ("  a:\n    - ?\n  b:   [ 1 ]  # kept\n", json!({"b": [1]}), "  b:   [ 1 ]  # kept\n"),
         ("  a: 10\u{a0}  # kept\n", json!({"a": 2}), "  a: 2  # kept\n"),
     ] {
         let site = Site::start(Backend::Directory);
