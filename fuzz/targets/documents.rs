@@ -70,7 +70,9 @@ fn quotes_change_nothing(text: &str, reference: &str, format: Format, unquoted: 
         text[..at].ends_with([' ', '\n', '[', '{', ','])
             && text[at..].strip_prefix(reference).is_some_and(|rest| rest.starts_with(['\n', ',', ']', '}']))
     };
-    if !text.contains(reference) || !text.match_indices("${").all(stands_alone) {
+    // A file that spells one of the stand-ins gets no second try.
+    let has_stand_in = text.contains(|c| c >= '\u{10FE00}') || text.to_ascii_lowercase().contains("\\u0010fe");
+    if has_stand_in || !text.contains(reference) || !text.match_indices("${").all(stands_alone) {
         return;
     }
     let in_quotes = format!("\"{reference}\"");
