@@ -147,6 +147,7 @@ interface Addon {
   start(hooks: Hooks): void;
   setWaker(engine: Handle, wake: () => void): void;
   applyWatched(hooks: Hooks): void;
+  canRunScript(): boolean;
   fetch(engine: Handle): Promise<Fetched>;
   /** Applies the reload, unless it gives secrets to fetch first. */
   tryReload(hooks: Hooks, fetched: Fetched, answered: Wanted | null): Wanted | null;
@@ -247,7 +248,10 @@ export function translated(thrown: unknown): unknown {
 /** Runs calls into the addon. */
 export function core<T>(call: () => T): T {
   try {
-    return call();
+    const answer = call();
+    // The addon cannot throw in a worker that is being terminated, and newer V8 forgets the termination when it tries.
+    if (answer === undefined && !addon.canRunScript()) throw new Error("the worker is being terminated");
+    return answer;
   } catch (thrown) {
     throw translated(thrown);
   }
