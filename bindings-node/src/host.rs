@@ -99,9 +99,3 @@ impl host::Host for Host<'_, '_> {
         }
     }
 }
-
-/// Node-API refuses every call that could run JavaScript once its worker is being terminated.
-#[napi(catch_unwind)]
-pub fn can_run_script(env: &Env) -> bool {
-    env.create_uint32(0).and_then(|zero| env.strict_equals(zero, zero)).is_ok()
-}
