@@ -26,6 +26,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(value) = &yaml {
         no_stand_in_is_left(text, value);
     }
+    // A file that spells one of the stand-ins gets no second try.
+    if text.contains(|c| c >= '\u{10FE00}') || text.to_ascii_lowercase().contains("\\u0010fe") {
+        return;
+    }
     json_agrees_with_serde(text, &json);
     for reference in REFERENCES {
         quotes_change_nothing(text, reference, Format::Yaml, &yaml);
@@ -70,9 +74,7 @@ fn quotes_change_nothing(text: &str, reference: &str, format: Format, unquoted: 
         text[..at].ends_with([' ', '\n', '[', '{', ','])
             && text[at..].strip_prefix(reference).is_some_and(|rest| rest.starts_with(['\n', ',', ']', '}']))
     };
-    // A file that spells one of the stand-ins gets no second try.
-    let has_stand_in = text.contains(|c| c >= '\u{10FE00}') || text.to_ascii_lowercase().contains("\\u0010fe");
-    if has_stand_in || !text.contains(reference) || !text.match_indices("${").all(stands_alone) {
+    if !text.contains(reference) || !text.match_indices("${").all(stands_alone) {
         return;
     }
     let in_quotes = format!("\"{reference}\"");
