@@ -48,7 +48,7 @@ install_go() {
   export GODEBUG=goindex=0
   rm -rf "$GOMODCACHE"/{,cache/download/}go.dagstack.dev
   go get "go.dagstack.dev/config@$(<"$root/dist/goproxy/go.dagstack.dev/config/@v/list")"
-  for library in $(sed -n 's|^//go:build ||p' ./*.go); do
+  for library in $(sed -n 's|^//go:build ||p' ./*.go | sort -u); do
     go vet -tags "$library"
     # A program without C in it starts sooner, so the peers are built that way.
     CGO_ENABLED=$([[ $library == ours ]] && echo 1 || echo 0) go build -tags "$library" -o "bin/$library"
