@@ -97,7 +97,13 @@ func (s *Store) History(ctx context.Context, id string, reveal bool) ([]StoreRev
 
 // Rollback sets the value that the entry had at revision, as a new change, and gives the revision of that.
 func (s *Store) Rollback(ctx context.Context, id string, revision uint64) (uint64, error) {
-	call := native.Call{Op: native.StoreRollback, Args: native.Args{}.Word(revision).Text(id)}
+	call := native.Call{Op: native.StoreRollback, Args: native.Args{}.Word(revision).Flag(false).Word(0).Text(id)}
+	return askStore(ctx, s, call, decodeRevisionNumber)
+}
+
+// RollbackIf is [Store.Rollback], but fails with [CodeConflict] unless the entry is still at ifRevision.
+func (s *Store) RollbackIf(ctx context.Context, id string, revision, ifRevision uint64) (uint64, error) {
+	call := native.Call{Op: native.StoreRollback, Args: native.Args{}.Word(revision).Flag(true).Word(ifRevision).Text(id)}
 	return askStore(ctx, s, call, decodeRevisionNumber)
 }
 

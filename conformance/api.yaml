@@ -123,7 +123,7 @@ types:
     - schema
     - delete
     - history(reveal)
-    - rollback
+    - rollback(if_revision)
     - subscribe(id events)
     - source
     - close
@@ -230,6 +230,7 @@ exceptions:
         Store.open(*): StoreOptions.*
         Store.register(*): Registration.*
         Store.set(if_revision): Store.set_if
+        Store.rollback(if_revision): Store.rollback_if
         Store.get(raw): Store.entry
         VaultSource.layer(at): VaultLayer.at
         HttpSource.new(headers): HttpSource.header
@@ -253,6 +254,7 @@ exceptions:
         Store.open(*): StoreOptions.*
         Store.register(*): Registration.*
         Store.set(if_revision): Store.SetIf
+        Store.rollback(if_revision): Store.RollbackIf
         Store.get(raw): Store.Entry
         HttpSource.new(headers): HttpSource.WithHeader
       adds: ["{LoadOption,SnapshotOption,WithEnvMap,StoreOptions,Registration}", "Registration.{Schema,Name}"]

@@ -43,7 +43,7 @@ interface StoreAddon {
   storeSchema(store: NativeStore, id: string): Answered<Fields>;
   storeDelete(store: NativeStore, id: string): Answered<number>;
   storeHistory(store: NativeStore, id: string, reveal: boolean): Answered<Fields[]>;
-  storeRollback(store: NativeStore, id: string, revision: number): Answered<number>;
+  storeRollback(store: NativeStore, id: string, revision: number, ifRevision: number | undefined): Answered<number>;
   storeClose(store: NativeStore): Promise<void>;
   storeSource(store: NativeStore, ids: string[], variables: Variables): Prepared;
   storeListen(store: NativeStore, id: string | undefined, kinds: string): Answered<Listening>;

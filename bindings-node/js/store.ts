@@ -99,10 +99,14 @@ export class Store implements AsyncDisposable {
     return (await this.#call(history)).map(recordOf) as StoreRevision[];
   }
 
-  /** Sets the value that the entry had at `revision`, as a new change, and gives the revision of that. */
-  async rollback(id: string, revision: number): Promise<number> {
+  /**
+   * Sets the value that the entry had at `revision`, as a new change, and gives the revision of that.
+   * A stale `ifRevision` is a `CONFLICT`.
+   */
+  async rollback(id: string, revision: number, options: { ifRevision?: number | undefined } = {}): Promise<number> {
     checkRevision("revision", revision);
-    return this.#call(() => native.storeRollback(this.#store, checkString("id", id), revision));
+    fieldsOf("options", options, { ifRevision: checkRevision });
+    return this.#call(() => native.storeRollback(this.#store, checkString("id", id), revision, options.ifRevision));
   }
 
   /** Calls `callback` with each later change, one at a time. A promise that it returns is waited for. */

@@ -170,8 +170,8 @@ pub fn store_history(store: &External<Store>, id: String, reveal: bool) -> Promi
 }
 
 #[napi(catch_unwind)]
-pub fn store_rollback(store: &External<Store>, id: String, revision: i64) -> Promised<Data> {
-    call(store, move |store| store.rollback(&id, revision.cast_unsigned()))
+pub fn store_rollback(store: &External<Store>, id: String, revision: i64, if_revision: Option<i64>) -> Promised<Data> {
+    call(store, move |store| store.rollback_if(&id, revision.cast_unsigned(), if_revision.map(i64::cast_unsigned)))
 }
 
 #[napi(catch_unwind)]

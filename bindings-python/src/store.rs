@@ -112,8 +112,8 @@ impl Store {
         call(py, || self.0.history(id, reveal))
     }
 
-    fn rollback(&self, py: Python<'_>, id: &str, revision: u64) -> PyResult<u64> {
-        detached(py, || self.0.rollback(id, revision))
+    fn rollback(&self, py: Python<'_>, id: &str, revision: u64, if_revision: Option<u64>) -> PyResult<u64> {
+        detached(py, || self.0.rollback_if(id, revision, if_revision))
     }
 
     fn listen(&self, py: Python<'_>, id: Option<&str>, kinds: &Object<'_>) -> Result<StoreEvents> {

@@ -38,6 +38,19 @@
         - {revision: 4, by: deploy, action: register, value: {port: 82}}
         - {revision: 5, by: deploy, action: delete, value: null}
 
+- name: a rollback that names a revision does not overwrite a newer save
+  yaml: ""
+  expect:
+    - {store_open: config}
+    - {store_register: db, schema: {}, seed: {port: 1}, is: 1}
+    - {store_set: db, value: {port: 2}, is: 2}
+    - {store_set: db, value: {port: 3}, is: 3}
+    - {store_rollback: db, revision: 1, if_revision: 2, error: {reason: CONFLICT, mentions: [revision 3]}}
+    - {store_rollback: db, revision: 1, if_revision: 0, error: CONFLICT}
+    - {store_get: db, is: {port: 3}}
+    - {store_rollback: db, revision: 1, if_revision: 3, is: 4}
+    - {store_get: db, is: {port: 1}}
+
 - name: every code
   yaml: ""
   files: {config/by-hand.yaml: "value: {a: 1}\n", later/.store/format: "2\n"}

@@ -161,7 +161,7 @@ pub enum Op {
     StoreDelete,
     /// `store (reveal flag, id) -> outcome` with a count of changes.
     StoreHistory,
-    /// `store (word of a revision, id) -> outcome` with a revision.
+    /// `store (word of a revision, conditional flag, word of the expected revision, id) -> outcome` with a revision.
     StoreRollback,
     /// `store`
     CloseStore,

@@ -106,8 +106,9 @@ impl<'a> Call<'a> {
     }
 
     pub fn store_rollback(&mut self, out: &mut Output) -> Result<()> {
-        let revision = self.revision()?;
-        self.on_entry(out, |store, id| store.rollback(id, revision), Output::number)
+        let (revision, is_conditional, expected) = (self.revision()?, self.input.flag()?, self.revision()?);
+        let if_revision = is_conditional.then_some(expected);
+        self.on_entry(out, |store, id| store.rollback_if(id, revision, if_revision), Output::number)
     }
 
     pub fn store_source(&mut self, store: &Store) -> Result<SourceSpec> {

@@ -328,7 +328,7 @@ enum DscOp
    */
   DscOp_StoreHistory,
   /**
-   * `store (word of a revision, id) -> outcome` with a revision.
+   * `store (word of a revision, conditional flag, word of the expected revision, id) -> outcome` with a revision.
    */
   DscOp_StoreRollback,
   /**

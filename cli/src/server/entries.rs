@@ -141,7 +141,8 @@ pub async fn check(State(app): Shared, Writer(Reader { id, .. }): Writer, body: 
 
 pub async fn rollback(State(app): Shared, writer: Writer, body: Received) -> Reply {
     write(&app, writer, move |store, id| {
-        Ok(store.rollback(id, body.fields(&["revision"])?.required("revision", NUMBER)?)?)
+        let body = body.fields(&["revision", "if_revision"])?;
+        Ok(store.rollback_if(id, body.required("revision", NUMBER)?, body.optional("if_revision", NUMBER)?)?)
     })
     .await
 }

@@ -122,7 +122,8 @@ fn a_change_is_recorded_and_can_be_undone() {
         let history = shell.out("history a");
         assert!(history.contains("revision 2: set by admin") && history.contains("+ password: "), "{history}");
         assert!(!history.contains("hunter"));
-        assert_eq!(shell.out("rollback a 1"), "'a' is at revision 3\n");
+        shell.fails("rollback a 1 --if-revision 1", 1, "CONFLICT");
+        assert_eq!(shell.out("rollback a 1 --if-revision 2"), "'a' is at revision 3\n");
         assert_eq!(shell.out("get a password --reveal"), "hunter2\n");
         shell.fails("rollback a 9", 1, "NOT_FOUND");
 

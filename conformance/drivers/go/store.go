@@ -94,6 +94,9 @@ func (d *driver) storeRequest(req request) (any, error) {
 		history, err := store.History(ctx, req.ID, req.Reveal)
 		return encodeEach(history, encodeRevision), err
 	case "store_rollback":
+		if req.IfRevision != nil {
+			return store.RollbackIf(ctx, req.ID, req.Revision, *req.IfRevision)
+		}
 		return store.Rollback(ctx, req.ID, req.Revision)
 	case "store_subscribe":
 		return nil, subscribeToStore(store, req)

@@ -43,7 +43,7 @@ const storeCalls = {
   delete: (store, { id }) => store.delete(id),
   history: async (store, { id, reveal }) =>
     (await store.history(id, { reveal })).map((past) => ({ ...past, at: seconds(past.at), value: encode(past.value) })),
-  rollback: (store, { id, revision }) => store.rollback(id, revision),
+  rollback: (store, { id, revision, if_revision }) => store.rollback(id, revision, { ifRevision: if_revision }),
   subscribe: subscribeToStore,
   unsubscribe: (_, { name }) => storeSubscriptions.get(name).subscription.unsubscribe(),
   events: (_, { name }) => storeSubscriptions.get(name).events,

@@ -77,7 +77,10 @@ pub fn answer(op: &str, request: &Json) -> Result<Json> {
         "store_history" => {
             store.history(text("id")?, request["reveal"] == true)?.iter().map(describe_revision).collect()
         }
-        "store_rollback" => json!(store.rollback(text("id")?, request["revision"].as_u64().context("no revision")?)?),
+        "store_rollback" => {
+            let revision = request["revision"].as_u64().context("no revision")?;
+            json!(store.rollback_if(text("id")?, revision, request["if_revision"].as_u64())?)
+        }
         "store_subscribe" => {
             let replaced = locked(&SUBSCRIPTIONS).insert(text("name")?.into(), subscribe(&store, request)?);
             json!(replaced.map(|(subscription, _)| subscription.unsubscribe()))

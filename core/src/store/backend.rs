@@ -9,7 +9,7 @@ use crate::{
 pub(super) enum Command {
     Register(Registration),
     Set { value: Value, if_revision: Option<u64> },
-    Rollback { revision: u64 },
+    Rollback { revision: u64, if_revision: Option<u64> },
     Delete,
 }
 

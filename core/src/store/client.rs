@@ -59,6 +59,13 @@ struct NewValue<'a> {
     if_revision: Option<u64>,
 }
 
+#[derive(Serialize)]
+struct PastValue {
+    revision: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    if_revision: Option<u64>,
+}
+
 #[derive(Deserialize)]
 struct Revisions {
     revisions: BTreeMap<String, u64>,
@@ -171,8 +178,8 @@ impl Backend for Client {
             Command::Set { value, if_revision } => {
                 request("/value").method("PUT").json(&NewValue { value, if_revision: *if_revision })
             }
-            Command::Rollback { revision } => {
-                request("/rollback").method("POST").json(&serde_json::json!({"revision": revision}))
+            Command::Rollback { revision, if_revision } => {
+                request("/rollback").method("POST").json(&PastValue { revision: *revision, if_revision: *if_revision })
             }
             Command::Delete => request("").method("DELETE"),
         };

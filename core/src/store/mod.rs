@@ -224,7 +224,12 @@ impl Store {
 
     /// Sets the value that the entry had at `revision`, as a new change, and gives the revision of that.
     pub fn rollback(&self, id: &str, revision: u64) -> Result<u64> {
-        self.backend(id)?.apply(id, &Command::Rollback { revision }, &self.author)
+        self.rollback_if(id, revision, None)
+    }
+
+    /// As [`rollback`](Self::rollback), but fails with `CONFLICT` unless the entry is still at `if_revision`.
+    pub fn rollback_if(&self, id: &str, revision: u64, if_revision: impl Into<Option<u64>>) -> Result<u64> {
+        self.backend(id)?.apply(id, &Command::Rollback { revision, if_revision: if_revision.into() }, &self.author)
     }
 
     /// For a host that opened it with `queue_warnings`. A forked child has a queue of its own.

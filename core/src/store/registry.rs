@@ -36,7 +36,7 @@ impl Backend for Registry {
             Command::Set { value, if_revision } => {
                 self.0.update(id, None, &|current| set(id, current, value, *if_revision, StoreAction::Set, author))
             }
-            Command::Rollback { revision } => {
+            Command::Rollback { revision, if_revision } => {
                 let past =
                     self.history(id, *revision, *revision)?.revisions.pop().filter(|past| !past.action.removes());
                 let no_value = || {
@@ -46,7 +46,8 @@ impl Backend for Registry {
                     )
                 };
                 let value = past.ok_or_else(no_value)?.value;
-                self.0.update(id, None, &|current| set(id, current, &value, None, StoreAction::Rollback, author))
+                self.0
+                    .update(id, None, &|current| set(id, current, &value, *if_revision, StoreAction::Rollback, author))
             }
             Command::Delete => self.0.update(id, None, &|current| {
                 current.live().ok_or_else(|| StoreError::not_found(id))?;

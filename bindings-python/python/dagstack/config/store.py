@@ -135,9 +135,12 @@ class Store:
         """Return the entry's last 1,000 changes, oldest first. Their values are masked unless `reveal` is true."""
         return [record(StoreRevision, fields) for fields in self._call(self._native.history, id, reveal)]
 
-    def rollback(self, id: str, revision: int) -> int:
-        """Set the value that the entry had at `revision`, as a new change, and return the revision of that."""
-        return self._call(self._native.rollback, id, revision)
+    def rollback(self, id: str, revision: int, if_revision: int | None = None) -> int:
+        """Set the value that the entry had at `revision`, as a new change, and return the revision of that.
+
+        A stale `if_revision` is a `CONFLICT`.
+        """
+        return self._call(self._native.rollback, id, revision, if_revision)
 
     def subscribe(
         self,

@@ -39,7 +39,14 @@ enum Action {
     /// Show who changed what, and when
     History { id: String },
     /// Store an earlier revision's value as a new change
-    Rollback { id: String, revision: u64 },
+    Rollback {
+        id: String,
+        revision: u64,
+
+        /// Fail unless the entry is still at this revision
+        #[arg(long, value_name = "N")]
+        if_revision: Option<u64>,
+    },
 }
 
 impl Entries {
@@ -57,8 +64,8 @@ impl Entries {
             Action::Register(register) => register.run(options, shared, out),
             Action::Delete { id } => write::report(&id, "was deleted in", options.open()?.delete(&id), shared, out),
             Action::History { id } => read::history(&options.open()?, &id, shared, out),
-            Action::Rollback { id, revision } => {
-                write::report(&id, "is at", options.open()?.rollback(&id, revision), shared, out)
+            Action::Rollback { id, revision, if_revision } => {
+                write::report(&id, "is at", options.open()?.rollback_if(&id, revision, if_revision), shared, out)
             }
         }?;
         Ok(Verdict::Fine)
