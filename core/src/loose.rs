@@ -4,7 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use crate::{
     Map, Reason, Result, Value,
-    lookup::walk,
+    convert::is_digits,
+    limits,
+    lookup::{step, walk},
     path::{Segment, format_path},
     problem::Problem,
     sync::lock,
@@ -22,6 +24,29 @@ pub(crate) fn loose_name(text: &str) -> String {
         }
     }
     name
+}
+
+/// How a level of a name is spelt as a key.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Case {
+    Kept,
+    /// A variable's name is in capitals by custom.
+    Lowered,
+}
+
+impl Case {
+    pub fn apply(self, segment: &Segment) -> Segment {
+        match (self, segment) {
+            (Case::Lowered, Segment::Key(key)) => Segment::Key(key.to_lowercase().into()),
+            _ => segment.clone(),
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Found<'t> {
+    path: Vec<Segment>,
+    node: &'t Node,
 }
 
 /// Finds keys by loose name in one tree. Only the maps that a search passes through are indexed.
@@ -44,71 +69,101 @@ impl Matcher {
         Matcher { root, exact, levels: Mutex::default() }
     }
 
-    /// Whether `name` begins with a key of the root. If not, nothing in the tree matches it or any start of it.
-    pub fn knows_start_of(&self, name: &str) -> bool {
-        self.root.value.as_map().filter(|map| !map.is_empty()).is_some_and(|map| {
-            let (level, name) = (self.level(map), loose_name(name));
-            let mut heads = level.name_lengths.range(..=name.len()).filter_map(|length| name.get(..*length));
-            heads.any(|head| level.places.contains_key(head))
-        })
-    }
-
-    /// The one key below `base`, at any depth of maps, whose path from there has the loose name of `name`.
-    pub fn find(&self, base: &[Segment], name: &str) -> Result<Option<Vec<Segment>>> {
+    /// The one key, at any depth of maps, whose path has the loose name of `name`.
+    pub fn find(&self, name: &str) -> Result<Option<Vec<Segment>>> {
         let mut found = Vec::new();
-        if let Ok(node) = walk(&self.root, base) {
-            self.search(&node.value, &loose_name(name), &mut base.to_vec(), &mut found);
-        }
-        if let [first, second, ..] = found.as_slice() {
-            let (first, second) = (format_path(first), format_path(second));
-            let message = format!("'{name}' could mean '{first}' or '{second}'; rename one, or list it in exact_keys");
-            return Err(Problem::new(Reason::ValidationFailed, first, message).into());
-        }
-        Ok(found.pop())
+        self.search(&self.root, &loose_name(name), &mut Vec::new(), &mut found);
+        Ok(only_one(name, found)?.map(|found| found.path))
     }
 
     /// `base` and then `rest`, with as much of `rest` as can be respelled as the tree has it.
-    pub fn respell(&self, mut base: Vec<Segment>, mut rest: &[Segment]) -> Result<Vec<Segment>> {
-        'steps: while !rest.is_empty() {
-            let keys: Vec<&str> = rest.iter().map_while(Segment::as_key).take(crate::limits::DEPTH).collect();
-            for length in (1..=keys.len().max(1)).rev() {
-                let as_written = [&base, &rest[..length]].concat();
-                let found = match walk(&self.root, &as_written) {
-                    Ok(_) => Some(as_written),
-                    Err(_) if keys.is_empty() => None,
-                    Err(_) => self.find(&base, &keys[..length].join("."))?,
-                };
-                let leads_on = |path: &Vec<Segment>| {
-                    length >= keys.len() || walk(&self.root, path).is_ok_and(|node| node.value.as_map().is_some())
-                };
-                if let Some(found) = found.filter(leads_on) {
-                    (base, rest) = (found, &rest[length..]);
-                    continue 'steps;
-                }
-            }
-            break;
-        }
-        base.extend_from_slice(rest);
+    pub fn respell(&self, mut base: Vec<Segment>, rest: &[Segment]) -> Result<Vec<Segment>> {
+        let unmatched = self.follow(&mut base, rest, Case::Kept)?;
+        base.extend_from_slice(unmatched);
         Ok(base)
     }
 
-    fn search(&self, value: &Value, name: &str, path: &mut Vec<Segment>, found: &mut Vec<Vec<Segment>>) {
-        let Value::Map(map) = value else { return };
+    /// Extends `path` by as much of `rest` as the tree has, and gives what is left. An exact name wins at each level.
+    pub fn follow<'a>(&self, path: &mut Vec<Segment>, mut rest: &'a [Segment], case: Case) -> Result<&'a [Segment]> {
+        let Ok(mut node) = walk(&self.root, path) else { return Ok(rest) };
+        while let Some(first) = rest.first() {
+            let child = |segment: Segment| Some((step(node, &segment)?, segment));
+            let exact = child(first.clone()).or_else(|| child(case.apply(first)));
+            if let Some((child, segment)) = exact.as_ref().filter(|(child, _)| leads_to(child, &rest[1..])) {
+                path.push(segment.clone());
+                (node, rest) = (child, &rest[1..]);
+                continue;
+            }
+            let exact = exact.map(|(node, segment)| Found { node, path: [path.as_slice(), &[segment]].concat() });
+            let Some((found, length)) = self.loose_step(node, path, rest, exact)? else { break };
+            (node, *path, rest) = (found.node, found.path, &rest[length..]);
+        }
+        Ok(rest)
+    }
+
+    /// The key under `node` that the fewest levels of `rest` name together, and how many those are. A key that
+    /// cannot hold the levels after it, as `exact` cannot, is the last resort.
+    fn loose_step<'t>(
+        &self,
+        node: &'t Node,
+        path: &mut Vec<Segment>,
+        rest: &[Segment],
+        exact: Option<Found<'t>>,
+    ) -> Result<Option<(Found<'t>, usize)>> {
+        let depth = path.len();
+        let name_at = |found: &Found<'_>| found.path[depth].as_key().map(loose_name);
+        let taken = exact.as_ref().and_then(name_at);
+        let mut otherwise = Ok(exact.map(|exact| (exact, 1)));
+        let mut name = String::new();
+        for (key, length) in rest.iter().map_while(Segment::as_key).zip(1..=limits::DEPTH) {
+            name.extend([if length > 1 { "." } else { "" }, key]);
+            let mut found = Vec::new();
+            self.search(node, &loose_name(&name), path, &mut found);
+            found.retain(|found| taken.is_none() || name_at(found) != taken);
+            let dead_end = found.extract_if(.., |found| !leads_to(found.node, &rest[length..])).last();
+            match (only_one(&name, found), &otherwise) {
+                (Ok(Some(found)), _) => return Ok(Some((found, length))),
+                (Err(ambiguity), Ok(_)) => otherwise = Err(ambiguity),
+                (Ok(None), Ok(None)) => otherwise = Ok(dead_end.map(|found| (found, length))),
+                _ => {}
+            }
+        }
+        otherwise
+    }
+
+    fn search<'t>(&self, node: &'t Node, name: &str, path: &mut Vec<Segment>, found: &mut Vec<Found<'t>>) {
+        let Value::Map(map) = &node.value else { return };
         let level = self.level(map);
         for (head, tail) in level.name_lengths.range(..=name.len()).filter_map(|length| name.split_at_checked(*length))
         {
+            let before = found.len();
+            let mut twin = None;
             for entry in level.places.get(head).into_iter().flatten().map(|at| &map.entries()[*at]) {
                 path.push(Segment::Key(entry.key.clone()));
-                if !self.exact.iter().any(|exact| path.starts_with(exact)) {
+                if !self.is_exact(path) {
+                    let count = found.len();
                     if tail.is_empty() {
-                        found.push(path.clone());
+                        found.push(Found { path: path.clone(), node: &entry.node });
                     } else {
-                        self.search(&entry.node.value, tail, path, found);
+                        self.search(&entry.node, tail, path, found);
+                    }
+                    if found.len() == count && matches!(entry.node.value, Value::Map(_) | Value::Null) {
+                        twin = Some(&entry.key);
                     }
                 }
                 path.pop();
             }
+            // Beside `new-ui`, the name may as well mean `new_ui`, although that has no such key yet.
+            if let (Some(twin), Some(mut rival)) = (twin, found.get(before).cloned()) {
+                rival.path[path.len()] = Segment::Key(twin.clone());
+                found.push(rival);
+            }
         }
+    }
+
+    /// Whether `path` is in a subtree that no loose name matches.
+    pub fn is_exact(&self, path: &[Segment]) -> bool {
+        self.exact.iter().any(|exact| path.starts_with(exact))
     }
 
     fn level(&self, map: &Map) -> Arc<Level> {
@@ -123,4 +178,22 @@ impl Matcher {
         };
         lock(&self.levels).entry(map.entries().as_ptr().addr()).or_insert_with(index).clone()
     }
+}
+
+/// Whether a path can go on from `node` with `rest`.
+fn leads_to(node: &Node, rest: &[Segment]) -> bool {
+    match (&node.value, rest.first()) {
+        (Value::Map(_) | Value::Null, _) | (_, None) => true,
+        (Value::List(_), Some(next)) => next.as_key().is_none_or(is_digits),
+        _ => false,
+    }
+}
+
+fn only_one<'t>(name: &str, mut found: Vec<Found<'t>>) -> Result<Option<Found<'t>>> {
+    if let [first, second, ..] = found.as_slice() {
+        let (first, second) = (format_path(&first.path), format_path(&second.path));
+        let message = format!("'{name}' could mean '{first}' or '{second}'; rename one, or list it in exact_keys");
+        return Err(Problem::new(Reason::ValidationFailed, first, message).into());
+    }
+    Ok(found.pop())
 }

@@ -3,7 +3,7 @@
 
 use strsim::osa_distance;
 
-use crate::loose::loose_name;
+use crate::{loose::loose_name, suggest};
 
 /// A key is compared with this many neighbours on each side, in order of their starts and then of their ends.
 /// A slip leaves one or the other alone, and the cost stays the same in a map of any size.
@@ -85,11 +85,41 @@ impl<'a> Vocabulary<'a> {
     /// The key that `key` is most likely a misspelling of.
     pub fn resembling(&self, key: &str) -> Option<&'a str> {
         let wanted = Known::new(key);
+        self.closest(&wanted, |known| known.slips_from(&wanted))
+    }
+
+    /// As [`resembling`](Self::resembling), but one slip counts in a short key too. It suits a warning that fails nothing.
+    pub fn possibly_meant(&self, key: &str) -> Option<&'a str> {
+        let wanted = Known::new(key);
+        let short_slip = |known: &Known<'_>| {
+            let is_short = [known, &wanted].iter().all(|key| (3..=4).contains(&key.loose.len()));
+            (is_short && known.digits == wanted.digits && is_slip(&known.loose, &wanted.loose, 3)).then_some(1)
+        };
+        self.closest(&wanted, |known| known.slips_from(&wanted).or_else(|| short_slip(known)))
+    }
+
+    /// The key that is most like `key`, however little that is.
+    pub fn nearest(&self, key: &str) -> Option<&'a str> {
+        let wanted = Known::new(key);
+        let mut places: Vec<usize> = self.neighbours(&wanted).collect();
+        places.sort_unstable();
+        places.dedup();
+        let mut near = places.iter().map(|at| &self.by_start[*at]);
+        let loose = suggest::nearest(&wanted.loose, near.clone().map(|known| known.loose.as_str()))?;
+        near.find(|known| known.loose == loose).map(|known| known.key)
+    }
+
+    fn closest(&self, wanted: &Known<'_>, slips: impl Fn(&Known<'_>) -> Option<usize>) -> Option<&'a str> {
+        let near = self.neighbours(wanted).map(|at| &self.by_start[at]);
+        near.filter_map(|known| Some((slips(known)?, known.key))).min().map(|(_, key)| key)
+    }
+
+    /// Places in `by_start`.
+    fn neighbours(&self, wanted: &Known<'_>) -> impl Iterator<Item = usize> {
         let around = |at: usize| at.saturating_sub(NEIGHBOURS)..self.by_start.len().min(at + NEIGHBOURS);
         let start = self.by_start.partition_point(|known| known.loose < wanted.loose);
         let end = self.by_end.partition_point(|at| self.by_start[*at].backwards().lt(wanted.backwards()));
-        let near = around(start).chain(self.by_end[around(end)].iter().copied()).map(|at| &self.by_start[at]);
-        near.filter_map(|known| Some((known.slips_from(&wanted)?, known.key))).min().map(|(_, key)| key)
+        around(start).chain(self.by_end[around(end)].iter().copied())
     }
 }
 

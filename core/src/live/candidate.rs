@@ -148,7 +148,7 @@ fn stack_on(
         (_, Some(Payload::Keys(_))) => Some(&Keys),
         _ => None,
     };
-    let earlier = earlier.filter(|earlier| earlier.warnings.is_empty()).and_then(|earlier| earlier.nested.as_ref());
+    let earlier = earlier.and_then(|earlier| earlier.nested.as_ref());
     let nested = naming.zip(root.value.as_map()).map(|(naming, flat)| {
         earlier.and_then(|earlier| nesting.renest(earlier, flat)).map_or_else(|| nesting.nest(flat, naming), Ok)
     });

@@ -2,7 +2,9 @@
 
 use super::{Failure, Outcome};
 use crate::{
-    Format, Map, Text, Value, limits, parse,
+    Format, Map, Text, Value, limits,
+    loose::Case,
+    parse,
     path::Segment,
     source::flat_keys::Naming,
     tree::{Entry, Node},
@@ -26,7 +28,7 @@ fn levels(name: &str) -> Vec<Segment> {
 }
 
 impl Naming for Keys {
-    fn new_path(&self, name: &str) -> Option<Vec<Segment>> {
+    fn levels(&self, name: &str) -> Option<Vec<Segment>> {
         Some(levels(name)).filter(|path| !path.is_empty())
     }
 
@@ -34,8 +36,12 @@ impl Naming for Keys {
         name
     }
 
-    fn expects_match(&self, _: &str) -> bool {
-        false
+    fn case(&self) -> Case {
+        Case::Kept
+    }
+
+    fn is_meant(&self, _: &str) -> bool {
+        true
     }
 
     fn document_parent(&self, name: &str) -> Option<Vec<Segment>> {

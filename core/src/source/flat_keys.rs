@@ -1,38 +1,21 @@
 //! Makes a layer of flat names and text values, by matching each name to a key of the layers below.
 
-use std::sync::Arc;
+use std::{cell::OnceCell, sync::Arc};
 
+pub(crate) use super::placing::Naming;
+use super::{near::NearKeys, placing::Placer};
 use crate::{
-    Format, List, Map, Reason, Result, Text, Value,
+    Format, List, Map, Reason, Result, Value,
     layer::Origin,
     limits,
     lookup::walk,
-    loose::{Matcher, loose_name},
     parse,
     patch::Patch,
     path::{Segment, format_path},
     problem::Problem,
     substitute::written_at,
-    suggest,
     tree::{Entry, Node},
 };
-
-/// How a source's flat names become paths.
-pub(crate) trait Naming {
-    /// The path to create for a name that matches no key, if the name asks for one.
-    fn new_path(&self, name: &str) -> Option<Vec<Segment>>;
-
-    /// The part of a name that is matched.
-    fn stem<'a>(&self, name: &'a str) -> &'a str;
-
-    /// Whether to warn of a name that matches nothing and creates nothing.
-    fn expects_match(&self, name: &str) -> bool;
-
-    /// Where to merge the map that a name holds, if it is a document's name.
-    fn document_parent(&self, _name: &str) -> Option<Vec<Segment>> {
-        None
-    }
-}
 
 /// A layer made from flat names.
 #[derive(Clone)]
@@ -41,6 +24,7 @@ pub(crate) struct Nested {
     pub root: Node,
     /// For each name, the path that it alone sets, to something other than a map.
     leaves: Arc<[Option<Vec<Segment>>]>,
+    warnings: Arc<[String]>,
 }
 
 pub(crate) struct Nesting<'a> {
@@ -52,10 +36,11 @@ pub(crate) struct Nesting<'a> {
 
 impl Nesting<'_> {
     pub fn nest(&mut self, flat: &Map, naming: &dyn Naming) -> Result<Nested> {
-        let matcher = Matcher::new(self.lower.clone(), self.exact.clone());
+        let paths = OnceCell::new();
+        let mut placer = Placer::new(naming, self.lower, self.exact.clone(), NearKeys::new(self.lower, &paths));
         let mut placed = Vec::new();
         for (at, entry) in flat.entries().iter().enumerate() {
-            let path = self.place(&matcher, &entry.key, naming).map_err(|error| {
+            let path = placer.place(&entry.key).map_err(|error| {
                 let message = format!("{}: {}", entry.key, error.details());
                 Problem::new(error.reason(), error.path(), message).at(self.origin.place(Default::default(), &[]))
             })?;
@@ -63,6 +48,9 @@ impl Nesting<'_> {
                 placed.push((self.typed(&path, entry)?, path, at));
             }
         }
+        let warnings: Arc<[String]> =
+            placer.warnings.iter().map(|warning| format!("{}: {warning}", self.origin.label)).collect();
+        self.warnings.extend_from_slice(&warnings);
         // A whole map first, so that one of its keys can be set over it.
         placed.sort_by_key(|(_, path, _)| path.len());
         let mut scalars: foldhash::HashMap<&[Segment], usize> = Default::default();
@@ -85,13 +73,13 @@ impl Nesting<'_> {
         }
         let mut leaves = vec![None; flat.len()];
         placed.into_iter().filter(|(.., at)| is_leaf[*at]).for_each(|(_, path, at)| leaves[at] = Some(path));
-        let root = patch.apply(None).unwrap_or_else(|| Value::Map(Map::default()).into());
-        Ok(Nested { flat: flat.clone(), root, leaves: leaves.into() })
+        let root = patch.own_part(Some(self.lower)).unwrap_or_else(|| Value::Map(Map::default()).into());
+        Ok(Nested { flat: flat.clone(), root, leaves: leaves.into(), warnings })
     }
 
     /// What [`nest`](Self::nest) would give over the same layers, at the cost of what changed. `None` if more has
     /// changed than the values of leaves.
-    pub fn renest(&self, earlier: &Nested, flat: &Map) -> Option<Nested> {
+    pub fn renest(&mut self, earlier: &Nested, flat: &Map) -> Option<Nested> {
         if !flat.has_same_keys(&earlier.flat) {
             return None;
         }
@@ -108,28 +96,9 @@ impl Nesting<'_> {
                 patch.replace(path, Some(Patch::pinned(Some(node))));
             }
         }
-        Some(Nested { flat: flat.clone(), root: patch.apply(Some(&earlier.root))?, leaves: earlier.leaves.clone() })
-    }
-
-    fn place(&mut self, matcher: &Matcher, name: &str, naming: &dyn Naming) -> Result<Option<Vec<Segment>>> {
-        if let Some(parent) = naming.document_parent(name) {
-            return matcher.respell(Vec::new(), &parent).map(Some);
-        }
-        let may_match = matcher.knows_start_of(naming.stem(name));
-        if may_match && let Some(path) = matcher.find(&[], naming.stem(name))? {
-            return Ok(Some(path));
-        }
-        if let Some(path) = naming.new_path(name) {
-            return if may_match { matcher.respell(Vec::new(), &path).map(Some) } else { Ok(Some(path)) };
-        }
-        if naming.expects_match(name) {
-            let nearest = nearest_key(self.lower, naming.stem(name)).map(|key| format!("; the nearest is '{key}'"));
-            let nearest = nearest.unwrap_or_default();
-            self.warnings.push(format!(
-                "{name} matches no key and is ignored{nearest}; to add a key, write '__' between its levels"
-            ));
-        }
-        Ok(None)
+        let root = patch.apply(Some(&earlier.root))?;
+        self.warnings.extend_from_slice(&earlier.warnings);
+        Some(Nested { flat: flat.clone(), root, ..earlier.clone() })
     }
 
     /// The text, read as a list or a map if that is what it overrides.
@@ -176,24 +145,4 @@ fn list(text: &str) -> Option<Value> {
         _ if text.is_empty() => Some(List::default().into()),
         _ => Some(text.split(',').map(str::trim).collect::<List>().into()),
     }
-}
-
-fn nearest_key(root: &Node, name: &str) -> Option<String> {
-    /// Enough for any file that people write; the search costs a comparison for each.
-    const CANDIDATES: usize = 20_000;
-    fn collect(value: &Value, path: &mut Vec<Segment>, paths: &mut Vec<String>) {
-        for (key, child) in value.as_map().into_iter().flat_map(Map::iter) {
-            if paths.len() < CANDIDATES {
-                path.push(Segment::Key(Text::from(key)));
-                paths.push(format_path(path));
-                collect(child, path, paths);
-                path.pop();
-            }
-        }
-    }
-    let mut paths = Vec::new();
-    collect(&root.value, &mut Vec::new(), &mut paths);
-    let names: Vec<String> = paths.iter().map(|path| loose_name(path)).collect();
-    let near = suggest::nearest(&loose_name(name), names.iter().map(String::as_str))?;
-    Some(paths.swap_remove(names.iter().position(|name| name == near)?))
 }

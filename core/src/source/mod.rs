@@ -4,6 +4,9 @@ pub(crate) mod directory;
 pub(crate) mod file;
 pub(crate) mod flat_keys;
 pub(crate) mod layered;
+mod near;
+mod placing;
+mod service_links;
 pub(crate) mod variables;
 
 use std::path::PathBuf;

@@ -1,9 +1,10 @@
 //! Environment variables as a layer.
 
-use super::{flat_keys::Naming, layered};
+use super::{flat_keys::Naming, layered, service_links::ServiceLinks};
 use crate::{
     Environment, Map, Reason, Result, Value,
     layer::Origin,
+    loose::Case,
     path::Segment,
     tree::{Entry, Node, Notes},
 };
@@ -23,13 +24,14 @@ impl Variables {
     pub fn read(&self, environment: &dyn Environment) -> Result<Node> {
         let unlisted = || self.origin().fault(Reason::SourceUnavailable, "this environment cannot list its variables");
         let mut names = environment.names().ok_or_else(unlisted)?;
+        let links = ServiceLinks::among(&names, environment);
         names.retain(|name| self.is_ours(name));
         names.sort_unstable();
         names.dedup();
         let mut entries = Vec::new();
         for name in names {
             let text = match environment.get(&name).map(String::from_utf8) {
-                Some(Ok(text)) => text,
+                Some(Ok(text)) if !links.has(&name, &text) => text,
                 // With no prefix, most variables are other programs' business.
                 Some(Err(_)) if !self.prefix.is_empty() => {
                     return Err(self
@@ -57,15 +59,18 @@ impl Naming for Variables {
         name[self.prefix.len()..].trim_start_matches('_')
     }
 
-    fn new_path(&self, name: &str) -> Option<Vec<Segment>> {
+    fn levels(&self, name: &str) -> Option<Vec<Segment>> {
         // `APP__NAME` makes a key at the top.
-        let creates =
-            !self.prefix.is_empty() && name[self.prefix.trim_end_matches('_').len()..].contains(LEVEL_SEPARATOR);
+        let has_levels = name[self.prefix.trim_end_matches('_').len()..].contains(LEVEL_SEPARATOR);
         let levels = self.stem(name).split(LEVEL_SEPARATOR).filter(|level| !level.is_empty());
-        creates.then(|| levels.map(|level| Segment::Key(level.to_lowercase().into())).collect())
+        has_levels.then(|| levels.map(|level| Segment::Key(level.into())).collect())
     }
 
-    fn expects_match(&self, name: &str) -> bool {
+    fn case(&self) -> Case {
+        Case::Lowered
+    }
+
+    fn is_meant(&self, name: &str) -> bool {
         !self.prefix.is_empty() && name != layered::VARIABLE
     }
 }
