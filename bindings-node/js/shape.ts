@@ -57,11 +57,13 @@ class Translation {
       case "any":
         return this.#exposed("any");
       case "string":
+        return schema.coerce ? "as_written" : "string";
       case "number":
       case "safe_int":
       case "big_int":
+        return schema.coerce ? { coerced: schema.kind } : schema.kind;
       case "bool":
-        return schema.coerce ? { lenient: schema.kind } : schema.kind;
+        return schema.coerce ? { lenient: "bool" } : "bool";
       case "duration":
         return "duration";
       case "literal":

@@ -98,7 +98,10 @@ pub fn typed<'env>(env: &'env Env, item: &Typed) -> napi::Result<Unknown<'env>> 
     match item {
         Typed::Value(inner) => value(env, inner),
         Typed::Number(number) => (*number).into_unknown(env),
-        Typed::BigInt(int) => BigInt::from(*int).into_unknown(env),
+        Typed::BigInt(digits) => {
+            env.get_global()?.get_named_property::<Function<&str, Unknown>>("BigInt")?.call(digits.as_str())
+        }
+        Typed::Decimal(text) => text.as_str().into_unknown(env),
         Typed::Duration(duration) => milliseconds(*duration).into_unknown(env),
         Typed::List(items) => list(env, items.iter().map(|child| typed(env, child))),
         Typed::Map(entries) => map(env, entries.iter().map(|(key, child)| (key.as_str(), typed(env, child)))),

@@ -30,7 +30,8 @@ impl ToPython for Typed {
         match self {
             Self::Value(value) => value.to_python(py),
             Self::Number(number) => number.to_python(py),
-            Self::BigInt(integer) => integer.to_python(py),
+            Self::BigInt(digits) => py.get_type::<PyInt>().call1((digits.as_str(),)),
+            Self::Decimal(text) => py.import("decimal")?.call_method1("Decimal", (text.as_str(),)),
             Self::Duration(duration) => duration.to_python(py),
             Self::List(items) => list(py, items.iter()),
             Self::Map(entries) => dict(py, entries.iter().map(|(key, item)| (key.as_str(), item))),

@@ -9,7 +9,7 @@
 - name: spellings of integers
   yaml: "a: [0755, 0o755, 0x1F, +7, -7, -0, 089]\nb: [1_000, 0b11, -0x1F, 0X1F, 0o8, 12:30, 2024-01-01T00:00:00Z]\n"
   expect:
-    - {get: a, is: [755, 493, 31, 7, -7, 0, 89]}
+    - {get: a, is: ["0755", 493, 31, 7, -7, 0, 89]}
     - {get: b, is: ["1_000", "0b11", "-0x1F", "0X1F", "0o8", "12:30", "2024-01-01T00:00:00Z"]}
 
 - name: a whole float is an integer while that is exact

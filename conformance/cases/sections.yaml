@@ -117,7 +117,11 @@
     e: {count: 9007199254740993}
   expect:
     - {get_section: a, schema: optionals, error: {reason: validation_failed, path: a.count}}
-    - {get_section: b, schema: optionals, error: {reason: validation_failed, path: b.id}}
+    - get_section: b
+      schema: optionals
+      error: {reason: validation_failed, path: b.id}
+      python: {like: {id: 9223372036854775808}}
+      node: {like: {id: 9223372036854775808}}
     - {get_section: c, schema: service, error: {reason: validation_failed, path: c.retries, line: 3}}
     - {get_section: d, schema: service, error: {reason: validation_failed, path: d.retries, line: 4}}
     - {get_section: e, schema: optionals, like: {count: 9007199254740993}, node: {error: {reason: validation_failed, path: e.count}}}

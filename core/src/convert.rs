@@ -2,12 +2,19 @@
 
 use std::{fmt::Display, time::Duration};
 
-use crate::{List, SignedDuration, Text, Value, tree::MAX_SAFE_INTEGER};
+use crate::{
+    List, SignedDuration, Text, Value, numeral,
+    tree::{MAX_SAFE_INTEGER, Node},
+};
 
 /// A type that [`Reader::get_as`](crate::Reader::get_as) can give.
 pub trait FromValue: Sized {
     /// Completes "expected …" in an error.
     const EXPECTED: &'static str;
+
+    /// Whether the type refuses a bare number that has two readings, such as `0640`.
+    #[doc(hidden)]
+    const IS_NUMBER: bool = false;
 
     /// The value as this type, if it is one or is a string that spells one.
     fn from_value(value: &Value) -> Option<Self>;
@@ -21,6 +28,30 @@ pub trait FromValue: Sized {
 /// An integer within ±(2^53−1), which a JavaScript number holds exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SafeInt(pub i64);
+
+/// As [`FromValue::from_value`], and by how the value was written too. The error may be [`numeral::TWO_READINGS`].
+pub(crate) fn from_node<T: FromValue>(node: &Node) -> Result<T, String> {
+    if is_ambiguous_as::<T>(node) {
+        return Err(numeral::TWO_READINGS.into());
+    }
+    T::from_value(&node.value).ok_or_else(|| T::refusal(&node.value))
+}
+
+#[inline]
+pub(crate) fn is_ambiguous_as<T: FromValue>(node: &Node) -> bool {
+    T::IS_NUMBER && node.has_two_readings()
+}
+
+/// Whether `value` is an integer that a float would round.
+pub(crate) fn would_round(value: &Value) -> bool {
+    match value {
+        Value::Int(number) => !numeral::holds_integer(*number as f64, || number.to_string()),
+        Value::String(text) if is_digits(text.strip_prefix('-').unwrap_or(text)) => {
+            !text.parse().is_ok_and(|number| numeral::holds_integer(number, || text.to_string()))
+        }
+        _ => false,
+    }
+}
 
 /// Says that `found` is not what was `expected`, without quoting it.
 pub(crate) fn mismatch(expected: &str, found: &Value) -> String {
@@ -54,9 +85,10 @@ fn is_decimal(text: &str) -> bool {
 }
 
 macro_rules! conversions {
-    ($($type:ty, $expected:expr, |$value:ident| $body:expr $(, refusal $refusal:expr)?;)*) => {$(
+    ($($type:ty, $expected:expr, $(is_number $is_number:literal,)? |$value:ident| $body:expr $(, refusal $refusal:expr)?;)*) => {$(
         impl FromValue for $type {
             const EXPECTED: &'static str = $expected;
+            $(const IS_NUMBER: bool = $is_number;)?
 
             #[inline]
             fn from_value($value: &Value) -> Option<Self> {
@@ -78,22 +110,26 @@ conversions! {
         Value::String(text) => Some(text.clone()),
         _ => None,
     }, refusal mismatch(Self::EXPECTED, value) + if is_number_or_bool(value) { "; put it in quotes" } else { "" };
-    i64, "an integer", |value| match value {
+    i64, "an integer", is_number true, |value| match value {
         Value::Int(number) => Some(*number),
         Value::String(text) if !text.starts_with('+') => text.parse().ok(),
         _ => None,
     };
-    SafeInt, "an integer", |value| {
+    SafeInt, "an integer", is_number true, |value| {
         i64::from_value(value).filter(|number| (-MAX_SAFE_INTEGER..=MAX_SAFE_INTEGER).contains(number)).map(SafeInt)
     }, refusal match i64::from_value(value) {
         Some(_) => out_of_range(-MAX_SAFE_INTEGER, MAX_SAFE_INTEGER),
         None => i64::refusal(value),
     };
-    f64, "a number", |value| match value {
+    f64, "a number", is_number true, |value| match value {
+        _ if would_round(value) => None,
         Value::Int(number) => Some(*number as f64),
         Value::Float(number) => Some(*number),
         Value::String(text) if is_decimal(text) => text.parse().ok().filter(|number: &f64| number.is_finite()),
         _ => None,
+    }, refusal match would_round(value) {
+        true => "expected a number, found an integer that a 64-bit float would round".into(),
+        false => mismatch(Self::EXPECTED, value),
     };
     bool, "a boolean", |value| match value {
         Value::Bool(flag) => Some(*flag),

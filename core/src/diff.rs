@@ -19,6 +19,11 @@ pub(crate) fn differences<'a>(
     found
 }
 
+/// Whether both are absent, or read the same.
+pub(crate) fn are_alike(old: Option<&Node>, new: Option<&Node>) -> bool {
+    old.zip(new).map_or(old.is_none() && new.is_none(), |(old, new)| old.reads_like(new))
+}
+
 fn compare<'a>(path: &mut Vec<Segment>, old: Option<&'a Node>, new: Option<&'a Node>, found: &mut Vec<Difference<'a>>) {
     let [old_map, new_map] = [old, new].map(|node| node.and_then(|node| node.value.as_map()));
     if let (Some(old_map), Some(new_map)) = (old_map, new_map) {
@@ -27,7 +32,7 @@ fn compare<'a>(path: &mut Vec<Segment>, old: Option<&'a Node>, new: Option<&'a N
         }
     } else {
         let [old, new] = [old, new].map(|node| node.filter(|node| node.value.as_map().is_none_or(Map::is_empty)));
-        if old.map(|node| &node.value) != new.map(|node| &node.value) {
+        if !are_alike(old, new) {
             found.push(Difference { path: path.clone(), old, new });
         }
     }

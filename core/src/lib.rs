@@ -50,6 +50,7 @@ mod lookup;
 mod loose;
 mod mask;
 mod merge;
+mod numeral;
 mod parse;
 mod patch;
 mod path;

@@ -6,7 +6,7 @@ use arc_swap::ArcSwap;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Explanation, FromValue, List, Result, Value, explain, mask,
+    Explanation, FromValue, List, Result, Value, convert, explain, mask,
     path::Segment,
     scope::{Lookup, Scope},
     secret::{Unresolved, deferred},
@@ -100,9 +100,7 @@ impl Reader {
     #[inline]
     pub fn get_as<T: FromValue>(&self, path: &str) -> Result<T> {
         self.with_state(|state, scope| {
-            if let Some(value) =
-                scope.shortcut(state, path).flatten().and_then(|node| T::from_value(state.ready(node)?))
-            {
+            if let Some(value) = scope.shortcut(state, path).flatten().and_then(|node| at_once(state, node)) {
                 return Ok(value);
             }
             let lookup = scope.lookup(state, path)?;
@@ -113,7 +111,7 @@ impl Reader {
     /// `None` where [`get_as`](Self::get_as) would fail with `missing`. Null and a wrong type are still errors.
     pub fn get_optional<T: FromValue>(&self, path: &str) -> Result<Option<T>> {
         self.with_state(|state, scope| {
-            match scope.shortcut(state, path).map(|found| found.map(|node| T::from_value(state.ready(node)?))) {
+            match scope.shortcut(state, path).map(|found| found.map(|node| at_once(state, node))) {
                 Some(None) => return Ok(None),
                 Some(Some(Some(value))) => return Ok(Some(value)),
                 _ => {}
@@ -203,6 +201,12 @@ impl Reader {
         })
     }
 
+    /// How the number at `path` was written, if printing its value would give other text, as for `1.10`.
+    #[doc(hidden)]
+    pub fn spelling(&self, path: &str) -> Option<String> {
+        self.with_state(|state, scope| Some(scope.lookup(state, path).ok()?.node().ok()?.spelling()?.to_string()))
+    }
+
     /// For a host: whether this version has any secret reference.
     #[doc(hidden)]
     pub fn has_references(&self) -> bool {
@@ -262,6 +266,12 @@ impl Reader {
         };
         read(state, self.own_scope())
     }
+}
+
+/// The value, unless a secret or an error needs the longer way.
+#[inline]
+fn at_once<T: FromValue>(state: &State, node: &Node) -> Option<T> {
+    if convert::is_ambiguous_as::<T>(node) { None } else { T::from_value(state.ready(node)?) }
 }
 
 /// Shows no value: a variable can put a secret under any key.

@@ -1,8 +1,9 @@
 //! Finds a path in one version of the configuration, as seen from one section of it.
 
 use crate::{
-    Error, FromValue, Reason, Result,
+    Error, FromValue, Reason, Result, convert,
     lookup::{Stop, walk, walk_plain},
+    numeral,
     path::{self, Segment, parse_path},
     problem::Problem,
     state::State,
@@ -67,8 +68,9 @@ impl<'a> Lookup<'a> {
     }
 
     pub fn convert<T: FromValue>(&self, node: &Node) -> Result<T> {
-        T::from_value(&node.value).ok_or_else(|| {
-            let problem = Problem::new(Reason::TypeMismatch, self.full_path(), T::refusal(&node.value));
+        convert::from_node(node).map_err(|refusal| {
+            let message = numeral::with_advice(refusal, &self.state.root, &self.segments);
+            let problem = Problem::new(Reason::TypeMismatch, self.full_path(), message);
             problem.at(self.state.place(&self.segments)).into()
         })
     }

@@ -213,7 +213,10 @@ impl Output {
         match typed {
             Typed::Value(value) => self.value(value),
             Typed::Number(number) => self.value(&Value::Float(*number)),
-            Typed::BigInt(number) => self.value(&Value::Int(*number)),
+            Typed::BigInt(text) | Typed::Decimal(text) => {
+                self.0.push(Tag::BigInt as u8);
+                self.text(text);
+            }
             Typed::Duration(duration) => self.duration(duration.nanos()),
             Typed::List(items) => {
                 self.open(Tag::List, items.len());

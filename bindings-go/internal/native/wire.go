@@ -131,7 +131,7 @@ func (r *Results) Skip() Results {
 	switch r.Tag() {
 	case Int, Float, Duration:
 		r.Word()
-	case String:
+	case String, BigInt:
 		r.Text()
 	case List:
 		for range r.Count() {

@@ -2,6 +2,7 @@ package section
 
 import (
 	"slices"
+	"strconv"
 	"unsafe"
 
 	"go.dagstack.dev/config/internal/native"
@@ -41,6 +42,8 @@ func (p *Plan) Bind(encoded native.Results) Node {
 		return p.elem.Bind(encoded)
 	case node.tag == native.String:
 		node.text = rest.Text()
+	case node.tag == native.BigInt:
+		node.word, _ = strconv.ParseUint(rest.Text(), 10, 64) // the core has checked the range
 	case node.tag == native.Int || node.tag == native.Float || node.tag == native.Duration:
 		node.word = rest.Word()
 	case node.tag == native.List && (p.kind == sliceKind || p.kind == arrayKind):

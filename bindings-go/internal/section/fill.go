@@ -19,7 +19,8 @@ func (w *walker) fill(p *Plan, node *Node, v reflect.Value) {
 	case p.kind == intKind && tag == native.Int && !v.OverflowInt(int64(node.word)),
 		p.kind == durationKind && tag == native.Duration:
 		v.SetInt(int64(node.word))
-	case p.kind == uintKind && tag == native.Int && int64(node.word) >= 0 && !v.OverflowUint(node.word):
+	case p.kind == uintKind && tag == native.Int && int64(node.word) >= 0 && !v.OverflowUint(node.word),
+		p.kind == uintKind && tag == native.BigInt:
 		v.SetUint(node.word)
 	case p.kind == boolKind && (tag == native.True || tag == native.False):
 		v.SetBool(tag == native.True)

@@ -46,12 +46,9 @@ func (w *shapeWriter) define(p *Plan) string {
 		return `"text"`
 	case intKind:
 		limit := int64(math.MaxInt64) >> (64 - p.typ.Bits())
-		if limit == math.MaxInt64 {
-			return `"int"`
-		}
 		return fmt.Sprintf(`{"int_range":[%d,%d]}`, -limit-1, limit)
 	case uintKind:
-		return fmt.Sprintf(`{"int_range":[0,%d]}`, min(uint64(math.MaxUint64)>>(64-p.typ.Bits()), math.MaxInt64))
+		return fmt.Sprintf(`{"int_range":[0,%d]}`, uint64(math.MaxUint64)>>(64-p.typ.Bits()))
 	case pointerKind:
 		return `{"nullable":` + w.reference(p.elem) + "}"
 	case sliceKind, arrayKind:

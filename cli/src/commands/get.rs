@@ -38,7 +38,12 @@ impl Get {
         }
         let lines = match self.read(&reader)? {
             value if shared.json => vec![canonical_json(&value)?],
-            Value::List(items) if self.kind == Some(Kind::List) => items.iter().map(bare).collect::<Result<_>>()?,
+            Value::List(items) if self.kind == Some(Kind::List) => {
+                let list = reader.scope(self.path.strip_suffix("[*]").unwrap_or(&self.path))?;
+                let line = |(at, item)| list.spelling(&format!("[{at}]")).map_or_else(|| bare(item), Ok);
+                items.iter().enumerate().map(line).collect::<Result<_>>()?
+            }
+            value if self.kind.is_none() => vec![reader.spelling(&self.path).map_or_else(|| bare(&value), Ok)?],
             value => vec![bare(&value)?],
         };
         for line in lines {

@@ -113,7 +113,7 @@ impl Compiler<'_> {
             self.at(Segment::Key(entry.key.clone()), |compiler| match entry.key.as_str() {
                 "default" => flag.default = compiler.convert(value),
                 "killed" => flag.killed = compiler.convert(value),
-                "percentage" => flag.threshold = compiler.threshold(value),
+                "percentage" => flag.threshold = compiler.threshold(&entry.node),
                 "allow" => flag.allow = ids(compiler, |flag| &flag.allow),
                 "deny" => flag.deny = ids(compiler, |flag| &flag.deny),
                 "description" if *value == Value::Null => {}
@@ -127,8 +127,9 @@ impl Compiler<'_> {
         flag
     }
 
-    fn threshold(&mut self, value: &Value) -> u32 {
-        let percentage: f64 = self.convert(value);
+    fn threshold(&mut self, node: &Node) -> u32 {
+        let percentage: f64 = crate::convert::from_node(node)
+            .unwrap_or_else(|message| self.refuse(crate::numeral::with_advice(message, &self.state.root, &self.path)));
         let hundredths = (percentage * 100.0).round();
         if !(0.0..=100.0).contains(&percentage) {
             self.refuse("expected a percentage from 0 to 100".into())

@@ -141,7 +141,10 @@ fn inline(out: &mut String, value: &Value, is_nested: bool) {
                     string(out, &key, true);
                     out.push_str(": ");
                 }
-                inline(out, &child.value, true);
+                match child.spelling() {
+                    Some(spelling) => out.push_str(spelling),
+                    None => inline(out, &child.value, true),
+                }
             }
             out.push(close);
         }

@@ -35,7 +35,8 @@ impl Subscriber {
     }
 
     pub fn sees_change(&self, old: &State, new: &State) -> bool {
-        old.version != new.version && old.value(&old.spelled(&self.path)) != new.value(&new.spelled(&self.path))
+        old.version != new.version
+            && !crate::diff::are_alike(old.node(&old.spelled(&self.path)), new.node(&new.spelled(&self.path)))
     }
 }
 

@@ -8,7 +8,7 @@ use super::{CoreTag, Document, Fault, Format, Options, disguise, json, scalar, s
 use crate::{
     List, Map, Text, Value,
     limits::{self, Weight},
-    mask,
+    mask, numeral,
     path::Segment,
     tree::{Duplicate, Entry, Node, Notes, Position},
 };
@@ -146,7 +146,7 @@ impl Composer {
             let node = match tag {
                 Some(tag) => self.tagged(text, tag, at)?,
                 None if style.is_omitted() => Node::at(Value::Null, at).noted(Notes { bare: true, ..Notes::default() }),
-                None if is_plain => self.plain(text, anchor_id, at),
+                None if is_plain => numeral::node(text, scalar::resolve_plain(text), at),
                 None => Node::at(text.into(), at),
             };
             if anchor_id != 0 {
@@ -161,23 +161,13 @@ impl Composer {
         Ok(())
     }
 
-    #[inline]
-    fn plain(&self, text: &str, anchor_id: usize, at: Position) -> Node {
-        let node = Node::at(scalar::resolve_plain(text), at);
-        let may_be_listed = || anchor_id != 0 || self.frames.last().is_some_and(|frame| !frame.is_map);
-        let is_canonical = || text == "0" || (!text.starts_with('0') && crate::convert::is_digits(text));
-        if matches!(node.value, Value::Int(_) | Value::Float(_)) && may_be_listed() && !is_canonical() {
-            return node.noted(Notes { spelling: Some(text.into()), ..Notes::default() });
-        }
-        node
-    }
-
     fn tagged(&self, text: &str, tag: &Tag, at: Position) -> Outcome<Node> {
         let tag = self.core_tag(tag, CoreTag::Str, at)?;
         if self.options.defer_tags && tag != CoreTag::Str && text.contains("${") {
             return Ok(Node::at(text.into(), at).noted(Notes { pending_tag: Some(tag), ..Notes::default() }));
         }
-        tag.resolve(text).map(|value| Node::at(value, at)).ok_or_else(|| self.fault(tag.misfit(), at))
+        let value = tag.resolve(text).ok_or_else(|| self.fault(tag.misfit(), at))?;
+        Ok(if tag == CoreTag::Str { Node::at(value, at) } else { numeral::node(text, value, at) })
     }
 
     /// `natural` is what the non-specific tag `!` means for this kind of node.

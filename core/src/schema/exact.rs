@@ -2,8 +2,8 @@
 
 use serde_json::Value as Json;
 
-use super::{Schema, converted, faults};
-use crate::{List, Result, Value, path::Segment, section::conform};
+use super::{Schema, converted, faults, nearest_number};
+use crate::{List, Result, Value, lookup::walk, numeral, path::Segment, section::conform, tree::Node};
 
 type Faults = Vec<(Vec<Segment>, String)>;
 
@@ -20,13 +20,36 @@ impl Schema {
 
     /// With the strings anywhere in `value` that would not convert.
     pub(crate) fn convert_where(&self, value: &Value, converts: &dyn Fn(&[Segment]) -> bool) -> (Value, Faults) {
-        let (typed, failures) = conform(value, &self.shape, None);
+        let (typed, failures) = conform(&value.clone().into(), &self.shape, None);
         let chosen = choose(value, &converted(&typed, value), &mut Vec::new(), converts);
         (chosen, failures.into_iter().map(|failure| (failure.path, failure.message)).collect())
     }
 
     pub(crate) fn faults(&self, value: &Value, is_unknown: &dyn Fn(&[Segment]) -> bool) -> Faults {
-        self.faults_of(&serde_json::to_value(value).expect("every key is a string"), is_unknown)
+        let root = Node::from(value.clone());
+        let mut instance = serde_json::to_value(value).expect("every key is a string");
+        let mut faults = self.faults_of(&instance, is_unknown);
+        // An integer past 64 bits is held as a string. Where a string will not do, it is tried as a number.
+        let mut has_numbers = false;
+        for (path, _) in &faults {
+            let json = path.iter().try_fold(&mut instance, |json, step| match step {
+                Segment::Key(key) => json.get_mut(key.as_str()),
+                Segment::Index(at) => json.get_mut(at),
+                Segment::All => None,
+            });
+            if let (Ok(node), Some(json)) = (walk(&root, path), json) {
+                has_numbers |= with_long_integers(node, json);
+            }
+        }
+        if has_numbers {
+            faults = self.faults_of(&instance, is_unknown);
+        }
+        for (path, message) in &mut faults {
+            if walk(&root, path).is_ok_and(Node::has_two_readings) {
+                *message += &format!("; {}", numeral::with_advice(numeral::TWO_READINGS.into(), &root, path));
+            }
+        }
+        faults
     }
 
     fn faults_of(&self, instance: &Json, is_unknown: &dyn Fn(&[Segment]) -> bool) -> Faults {
@@ -40,8 +63,29 @@ impl Schema {
     }
 }
 
+/// Turns each long integer of `node` into a number in `json`, which is its copy, and says whether there was one.
+fn with_long_integers(node: &Node, json: &mut Json) -> bool {
+    let mut found = false;
+    match (&node.value, json) {
+        (Value::List(list), Json::Array(items)) => {
+            list.nodes().iter().zip(items).for_each(|(item, json)| found |= with_long_integers(item, json));
+        }
+        (Value::Map(map), Json::Object(fields)) => {
+            for (key, json) in fields {
+                found |= map.node(key).is_some_and(|field| with_long_integers(field, json));
+            }
+        }
+        (_, json) => {
+            if let Some(digits) = node.long_integer() {
+                (*json, found) = (nearest_number(&digits), true);
+            }
+        }
+    }
+    found
+}
+
 fn choose(written: &Value, converted: &Value, path: &mut Vec<Segment>, converts: &dyn Fn(&[Segment]) -> bool) -> Value {
-    let mut child = |segment, written: &crate::tree::Node, converted: &Value| {
+    let mut child = |segment, written: &Node, converted: &Value| {
         path.push(segment);
         let value = choose(&written.value, converted, path, converts);
         path.pop();

@@ -25,9 +25,11 @@ use crate::{
     Error, List, Reader, Reason, Result, Value,
     audit::{Code, Finding, Lint, spelling::Vocabulary},
     lookup::walk,
+    numeral,
     path::Segment,
     problem::{Problem, Problems},
     section::{Shape, Typed, conform},
+    tree::Node,
 };
 
 /// A compiled JSON Schema, of draft 4 to 2020-12. It never fetches anything, and its messages quote no value.
@@ -76,11 +78,13 @@ impl Schema {
     /// # Errors
     /// One error lists every failing field, by its path from `value`.
     pub fn validate(&self, value: &Value) -> Result<Value> {
-        let (typed, faults) = self.examine(value, &|_| false);
+        let root = Node::from(value.clone());
+        let (typed, faults) = self.examine(&root, &|_| false);
         let mut problems = Problems::default();
         for fault in faults {
             if let Code::Error(reason) = fault.code {
-                let message = fault.message + &fault.help.map(|help| format!("; {help}")).unwrap_or_default();
+                let message = numeral::with_advice(fault.message, &root, &fault.path)
+                    + &fault.help.map(|help| format!("; {help}")).unwrap_or_default();
                 problems.push(|| Problem::new(reason, crate::format_path(&fault.path), message));
             }
         }
@@ -108,11 +112,12 @@ impl Schema {
                 return Ok(Vec::new());
             }
             let full = |path: &[Segment]| [&base, path].concat();
-            let (_, faults) = self.examine(&lookup.node()?.value, &|path| is_unknown(&full(path)));
+            let (_, faults) = self.examine(lookup.node()?, &|path| is_unknown(&full(path)));
             let finding = |fault: Fault| {
                 let path = full(&fault.path);
                 let present = walk(&state.root, &path).err().map_or(path.len(), |stop| stop.depth);
-                let finding = Finding::new(fault.code, &path, &fault.message).at(state.place(&path[..present]));
+                let message = numeral::with_advice(fault.message, &state.root, &path);
+                let finding = Finding::new(fault.code, &path, &message).at(state.place(&path[..present]));
                 Finding { help: fault.help.or(finding.help), ..finding }
             };
             Ok(faults.into_iter().map(finding).collect())
@@ -120,9 +125,9 @@ impl Schema {
         found.unwrap_or_else(|error| Finding::of_error(&error))
     }
 
-    fn examine(&self, value: &Value, is_unknown: &dyn Fn(&[Segment]) -> bool) -> (Typed, Vec<Fault>) {
+    fn examine(&self, node: &Node, is_unknown: &dyn Fn(&[Segment]) -> bool) -> (Typed, Vec<Fault>) {
         let mut strays = Vec::new();
-        let (typed, mut failures) = conform(value, &self.shape, Some(&mut strays));
+        let (typed, mut failures) = conform(node, &self.shape, Some(&mut strays));
         failures.retain(|failure| !is_unknown(&failure.path));
 
         // The validator refuses again what did not convert, in other words.
@@ -171,11 +176,16 @@ fn for_validator(typed: &Typed) -> Json {
         Typed::Value(value) => serde_json::to_value(value).expect("every key is a string"),
         // JSON has no infinity, and the largest number meets the same limits.
         Typed::Number(number) => number.clamp(f64::MIN, f64::MAX).into(),
-        Typed::BigInt(number) => (*number).into(),
+        Typed::BigInt(text) | Typed::Decimal(text) => nearest_number(text),
         Typed::Duration(span) => (span.nanos() as f64 / 1e6).into(),
         Typed::List(items) => items.iter().map(for_validator).collect(),
         Typed::Map(entries) => entries.iter().map(|(key, item)| (key.as_str(), for_validator(item))).collect(),
     }
+}
+
+/// The validator has no longer numbers, so one past 64 bits meets a limit as the nearest float does.
+fn nearest_number(text: &str) -> Json {
+    serde_json::from_str(text).unwrap_or_else(|_| if text.starts_with('-') { f64::MIN } else { f64::MAX }.into())
 }
 
 fn converted(typed: &Typed, written: &Value) -> Value {

@@ -8,13 +8,17 @@ use super::{
     refusal::Refusal,
     retry::{Marks, Treatment},
 };
-use crate::{List, Map, Text, Value, path::Segment, tree::Entry};
+use crate::{
+    List, Map, Text, Value,
+    path::Segment,
+    tree::{Entry, Node},
+};
 
 type Outcome<T> = Result<T, Refusal>;
 
-fn read<'de, S: DeserializeSeed<'de>>(seed: S, value: Option<&Value>, marks: Option<&Marks>) -> Outcome<S::Value> {
-    match value.filter(|_| marks.is_none_or(|marks| marks.treatment == Treatment::Read)) {
-        Some(value) => seed.deserialize(Field::new(value, marks)),
+fn read<'de, S: DeserializeSeed<'de>>(seed: S, node: Option<&Node>, marks: Option<&Marks>) -> Outcome<S::Value> {
+    match node.filter(|_| marks.is_none_or(|marks| marks.treatment == Treatment::Read)) {
+        Some(node) => seed.deserialize(Field::new(node, marks)),
         None => seed.deserialize(Placeholder::default()).map_err(|mut refusal| {
             refusal.0.failure.path.clear();
             refusal
@@ -40,7 +44,7 @@ impl<'de> SeqAccess<'de> for Items<'_> {
     type Error = Refusal;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
-        while let Some(item) = self.list.get(self.next) {
+        while let Some(item) = self.list.nodes().get(self.next) {
             let step = Segment::Index(self.next);
             self.next += 1;
             let marks = self.marks.and_then(|marks| marks.child(&step));
@@ -56,7 +60,7 @@ impl<'de> SeqAccess<'de> for Items<'_> {
     }
 }
 
-type Child<'a> = (&'a Text, Option<&'a Value>, Option<&'a Marks>);
+type Child<'a> = (&'a Text, Option<&'a Node>, Option<&'a Marks>);
 
 pub(super) struct Entries<'a> {
     marks: Option<&'a Marks>,
@@ -71,7 +75,7 @@ impl<'a> Entries<'a> {
         let children = marks.into_iter().flat_map(|marks| &marks.children);
         let mut marked: Vec<Child<'a>> = children
             .filter_map(|(step, marks)| match step {
-                Segment::Key(key) if marks.treatment != Treatment::Omit => Some((key, map.get(key), Some(marks))),
+                Segment::Key(key) if marks.treatment != Treatment::Omit => Some((key, map.node(key), Some(marks))),
                 _ => None,
             })
             .collect();
@@ -86,15 +90,15 @@ impl<'de> MapAccess<'de> for Entries<'_> {
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
         let is_unmarked =
             |entry: &&Entry| self.marks.is_none_or(|marks| marks.child(&Segment::Key(entry.key.clone())).is_none());
-        let unmarked = self.written.find(is_unmarked).map(|entry| (&entry.key, Some(&entry.node.value), None));
+        let unmarked = self.written.find(is_unmarked).map(|entry| (&entry.key, Some(&entry.node), None));
         self.current = unmarked.or_else(|| self.marked.pop());
         let Some((key, ..)) = self.current else { return Ok(None) };
-        let read = seed.deserialize(Field::new(&Value::String(key.clone()), None));
+        let read = seed.deserialize(Field::new(&Value::String(key.clone()).into(), None));
         read.map(Some).map_err(|refusal| refusal.of_key().under(Segment::Key(key.clone())))
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<S::Value> {
-        let (key, value, marks) = self.current.take().expect("serde asks for a key first");
-        read(seed, value, marks).map_err(|refusal| refusal.under(Segment::Key(key.clone())))
+        let (key, node, marks) = self.current.take().expect("serde asks for a key first");
+        read(seed, node, marks).map_err(|refusal| refusal.under(Segment::Key(key.clone())))
     }
 }

@@ -2,12 +2,14 @@
 
 use super::{
     Failure, Shape,
+    scalar::scalar,
     shape::{Form, field},
 };
 use crate::{
-    FromValue, List, Map, SignedDuration, Text, Value,
-    convert::{SafeInt, mismatch, out_of_range},
+    List, Map, SignedDuration, Text, Value,
+    convert::{mismatch, would_round},
     path::Segment,
+    tree::Node,
 };
 
 /// A schema that refers to itself without ever reaching a value is given up after this many steps.
@@ -20,8 +22,10 @@ pub enum Typed {
     Value(Value),
     /// For a floating-point field, even when whole.
     Number(f64),
-    /// For a field of the host's big integer type.
-    BigInt(i64),
+    /// An integer's digits, for a field of the host's big integer type or for an integer past 64 signed bits.
+    BigInt(Text),
+    /// A number's text, for a field of the host's decimal type.
+    Decimal(Text),
     /// For a duration field.
     Duration(SignedDuration),
     /// A list whose items were converted.
@@ -38,11 +42,7 @@ pub(crate) struct Stray<'a> {
 }
 
 /// Lists the stray keys too, if it is given a place for them.
-pub(crate) fn conform<'a>(
-    value: &Value,
-    shape: &'a Shape,
-    strays: Option<&mut Vec<Stray<'a>>>,
-) -> (Typed, Vec<Failure>) {
+pub(crate) fn conform<'a>(node: &Node, shape: &'a Shape, strays: Option<&mut Vec<Stray<'a>>>) -> (Typed, Vec<Failure>) {
     let mut walk = Walk {
         shape,
         failures: Vec::new(),
@@ -51,7 +51,7 @@ pub(crate) fn conform<'a>(
         fit: Fit::default(),
         chosen: Default::default(),
     };
-    let typed = walk.convert(value, shape.definition(0), 0);
+    let typed = walk.convert(node, shape.definition(0), 0);
     walk.failures.iter_mut().for_each(|failure| failure.path.reverse());
     if let Some(strays) = strays {
         walk.strays.iter_mut().for_each(|stray| stray.path.reverse());
@@ -77,19 +77,26 @@ struct Walk<'a> {
     lists_strays: bool,
     fit: Fit,
     /// The member picked for a value and a union, by their addresses. Without it, nested unions cost exponential time.
-    chosen: foldhash::HashMap<(*const Value, *const Form), Option<&'a Form>>,
+    chosen: foldhash::HashMap<(*const Node, *const Form), Option<&'a Form>>,
 }
 
 impl<'a> Walk<'a> {
-    fn convert(&mut self, value: &Value, form: &'a Form, hops: usize) -> Typed {
+    fn convert(&mut self, node: &Node, form: &'a Form, hops: usize) -> Typed {
+        let value = &node.value;
         let converted = match (form, value) {
             (Form::Any, _) | (Form::Nullable(_), Value::Null) => Ok(Typed::Value(value.clone())),
             (Form::Ref(_), _) if hops == REFERENCE_HOPS => Ok(Typed::Value(value.clone())),
-            (Form::Ref(index), _) => Ok(self.convert(value, self.shape.definition(*index), hops + 1)),
-            (Form::Nullable(inner), _) => Ok(self.convert(value, inner, hops)),
-            (Form::Lenient(inner), _) => Ok(self.attempt(value, inner, hops).0),
-            (Form::Union(members), _) => match self.choose(value, form, members, hops) {
-                Some(member) => Ok(self.convert(value, member, hops)),
+            (Form::Ref(index), _) => Ok(self.convert(node, self.shape.definition(*index), hops + 1)),
+            (Form::Nullable(inner), _) => Ok(self.convert(node, inner, hops)),
+            (Form::Coerced(inner), _) if node.has_two_readings() || would_round(value) => {
+                Ok(self.convert(node, inner, hops))
+            }
+            (Form::Lenient(inner) | Form::Coerced(inner), _) => Ok(self.attempt(node, inner, hops).0),
+            (Form::Union(members), _) => match self.choose(node, form, members, hops) {
+                Some(member) => Ok(self.convert(node, member, hops)),
+                None if node.has_two_readings() && members.iter().any(|member| self.wants_number(member, hops)) => {
+                    scalar(node, &Form::Int)
+                }
                 None => Err(Failure::invalid(mismatch("one of the field's types", value))),
             },
             (Form::List(item), Value::List(list)) => Ok(self.list(list, |_| item)),
@@ -104,9 +111,11 @@ impl<'a> Walk<'a> {
             }
             (Form::Map(_) | Form::Record { .. }, _) => Err(Failure::invalid(mismatch("a map", value))),
             _ => {
-                let converted = scalar(value, form);
+                let converted = scalar(node, form);
                 let is_unchanged = matches!(&converted, Ok(Typed::Value(same)) if same == value);
-                self.fit.conversions += usize::from(value.as_str().is_some() && !is_unchanged);
+                // A bare integer past 64 bits is held as a string, and yet is nearer to an integer field.
+                let is_bare_integer = node.spelling().is_some() && node.long_integer().is_some();
+                self.fit.conversions += usize::from(value.as_str().is_some() && is_unchanged == is_bare_integer);
                 self.fit.wrong_literals += usize::from(matches!(form, Form::Literal(_)) && converted.is_err());
                 converted
             }
@@ -120,7 +129,11 @@ impl<'a> Walk<'a> {
 
     fn list(&mut self, list: &List, form_at: impl Fn(usize) -> &'a Form) -> Typed {
         Typed::List(
-            list.iter().enumerate().map(|(at, item)| self.child(item, form_at(at), || Segment::Index(at))).collect(),
+            list.nodes()
+                .iter()
+                .enumerate()
+                .map(|(at, item)| self.child(item, form_at(at), || Segment::Index(at)))
+                .collect(),
         )
     }
 
@@ -132,79 +145,47 @@ impl<'a> Walk<'a> {
             if form.is_none() && self.lists_strays {
                 self.strays.push(Stray { path: vec![step()], fields });
             }
-            (entry.key.clone(), self.child(&entry.node.value, form.unwrap_or(&Form::Any), step))
+            (entry.key.clone(), self.child(&entry.node, form.unwrap_or(&Form::Any), step))
         });
         Typed::Map(entries.collect())
     }
 
-    fn child(&mut self, value: &Value, form: &'a Form, step: impl Fn() -> Segment) -> Typed {
+    fn child(&mut self, node: &Node, form: &'a Form, step: impl Fn() -> Segment) -> Typed {
         let (before, strays_before) = (self.failures.len(), self.strays.len());
-        let typed = self.convert(value, form, 0);
+        let typed = self.convert(node, form, 0);
         self.strays[strays_before..].iter_mut().for_each(|stray| stray.path.push(step()));
         self.failures[before..].iter_mut().for_each(|failure| failure.path.push(step()));
         typed
     }
 
+    fn wants_number(&self, form: &Form, hops: usize) -> bool {
+        match form {
+            Form::Ref(index) => hops < REFERENCE_HOPS && self.wants_number(self.shape.definition(*index), hops + 1),
+            Form::Nullable(inner) | Form::Coerced(inner) => self.wants_number(inner, hops),
+            Form::Union(members) => members.iter().any(|member| self.wants_number(member, hops)),
+            Form::Number | Form::Decimal | Form::Int | Form::SafeInt | Form::BigInt | Form::IntRange(..) => true,
+            _ => false,
+        }
+    }
+
     /// Converts without reporting. Also says how well the value fits, unless it is of another kind altogether.
-    fn attempt(&mut self, value: &Value, form: &'a Form, hops: usize) -> (Typed, Option<Fit>) {
+    fn attempt(&mut self, node: &Node, form: &'a Form, hops: usize) -> (Typed, Option<Fit>) {
         let (before, outer) = (self.failures.len(), std::mem::take(&mut self.fit));
-        let typed = self.convert(value, form, hops);
+        let typed = self.convert(node, form, hops);
         let is_other_kind = self.failures.drain(before..).any(|failure| failure.path.is_empty());
         (typed, Some(std::mem::replace(&mut self.fit, outer)).filter(|_| !is_other_kind))
     }
 
-    fn choose(&mut self, value: &Value, union: &'a Form, members: &'a [Form], hops: usize) -> Option<&'a Form> {
-        let key = (value as *const Value, union as *const Form);
+    fn choose(&mut self, node: &Node, union: &'a Form, members: &'a [Form], hops: usize) -> Option<&'a Form> {
+        let key = (node as *const Node, union as *const Form);
         if let Some(member) = self.chosen.get(&key) {
             return *member;
         }
         let lists_strays = std::mem::take(&mut self.lists_strays);
-        let fits = members.iter().filter_map(|member| Some((self.attempt(value, member, hops).1?, member)));
+        let fits = members.iter().filter_map(|member| Some((self.attempt(node, member, hops).1?, member)));
         let member = fits.min_by_key(|(fit, _)| *fit).map(|(_, member)| member);
         self.lists_strays = lists_strays;
         self.chosen.insert(key, member);
         member
     }
-}
-
-fn scalar(value: &Value, form: &Form) -> Result<Typed, Failure> {
-    Ok(match form {
-        Form::String => Typed::Value(Value::String(Failure::check_string(value)?.clone())),
-        Form::Text => Typed::Value(text(value).ok_or_else(|| Failure::invalid(Text::refusal(value)))?),
-        Form::Bool => Typed::Value(Value::Bool(Failure::check(value)?)),
-        Form::Number => Typed::Number(Failure::check(value)?),
-        Form::Int => Typed::Value(Value::Int(Failure::check(value)?)),
-        Form::SafeInt => Typed::Value(Value::Int(Failure::check::<SafeInt>(value)?.0)),
-        Form::BigInt => Typed::BigInt(Failure::check(value)?),
-        Form::Duration => Typed::Duration(Failure::check(value)?),
-        Form::IntRange(min, max) => match Failure::check::<i64>(value)? {
-            number if (*min..=*max).contains(&number.into()) => Typed::Value(Value::Int(number)),
-            _ => return Err(Failure::invalid(out_of_range(min, max))),
-        },
-        Form::Literal(allowed) => Typed::Value(literal(value, allowed)?.clone()),
-        _ => Typed::Value(value.clone()),
-    })
-}
-
-fn text(value: &Value) -> Option<Value> {
-    match value {
-        Value::String(_) => Some(value.clone()),
-        Value::Bool(flag) => Some(flag.to_string().into()),
-        Value::Int(number) => Some(number.to_string().into()),
-        Value::Float(number) => Some(ryu_js::Buffer::new().format(*number).into()),
-        _ => None,
-    }
-}
-
-fn literal<'a>(value: &Value, allowed: &'a [Value]) -> Result<&'a Value, Failure> {
-    let spells = |literal: &&Value| match literal {
-        Value::Bool(flag) => bool::from_value(value) == Some(*flag),
-        Value::Int(number) => i64::from_value(value) == Some(*number),
-        Value::Float(number) => f64::from_value(value) == Some(*number),
-        _ => false,
-    };
-    allowed.iter().find(|literal| *literal == value).or_else(|| allowed.iter().find(spells)).ok_or_else(|| {
-        let shown: Vec<_> = allowed.iter().filter_map(|literal| serde_json::to_string(literal).ok()).collect();
-        Failure::invalid(format!("expected one of {}", shown.join(", ")))
-    })
 }

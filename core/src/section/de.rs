@@ -17,35 +17,31 @@ use super::{
     refusal::Refusal,
     retry::Marks,
 };
-use crate::{
-    Value,
-    convert::{mismatch, out_of_range},
-};
+use crate::{Value, convert::mismatch, tree::Node};
 
 type Outcome<T> = Result<T, Refusal>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Field<'a> {
-    value: &'a Value,
+    node: &'a Node,
     /// What has failed at or under this value in earlier attempts.
     marks: Option<&'a Marks>,
 }
 
 impl<'a> Field<'a> {
-    pub fn new(value: &'a Value, marks: Option<&'a Marks>) -> Self {
-        Field { value, marks: marks.filter(|marks| !marks.children.is_empty()) }
+    pub fn new(node: &'a Node, marks: Option<&'a Marks>) -> Self {
+        Field { node, marks: marks.filter(|marks| !marks.children.is_empty()) }
     }
 
     fn not(self, expected: &str) -> Refusal {
-        Refusal::invalid(mismatch(expected, self.value))
+        Refusal::invalid(mismatch(expected, &self.node.value))
     }
 }
 
 macro_rules! integers {
     ($($method:ident $visit:ident $type:ty,)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-            let number = <$type>::try_from(Failure::check::<i64>(self.value)?);
-            visitor.$visit(number.map_err(|_| Refusal::invalid(out_of_range(<$type>::MIN, <$type>::MAX)))?)
+            visitor.$visit(Failure::check_integer(self.node, <$type>::MIN, <$type>::MAX)?)
         }
     )*};
 }
@@ -54,7 +50,7 @@ impl<'de> Deserializer<'de> for Field<'_> {
     type Error = Refusal;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        match self.value {
+        match &self.node.value {
             Value::Null => visitor.visit_unit(),
             Value::Bool(flag) => visitor.visit_bool(*flag),
             Value::Int(number) => visitor.visit_i64(*number),
@@ -75,11 +71,11 @@ impl<'de> Deserializer<'de> for Field<'_> {
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        visitor.visit_bool(Failure::check(self.value)?)
+        visitor.visit_bool(Failure::check(self.node)?)
     }
 
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        let number: f64 = Failure::check(self.value)?;
+        let number: f64 = Failure::check(self.node)?;
         if number.is_finite() && (number as f32).is_infinite() {
             return Err(Refusal::invalid("expected a number that fits 32 bits".into()));
         }
@@ -87,11 +83,11 @@ impl<'de> Deserializer<'de> for Field<'_> {
     }
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        visitor.visit_f64(Failure::check(self.value)?)
+        visitor.visit_f64(Failure::check(self.node)?)
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        visitor.visit_str(Failure::check_string(self.value)?)
+        visitor.visit_str(Failure::check_string(&self.node.value)?)
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
@@ -103,7 +99,7 @@ impl<'de> Deserializer<'de> for Field<'_> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        if matches!(self.value, Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) }
+        if matches!(self.node.value, Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Outcome<V::Value> {
@@ -111,11 +107,11 @@ impl<'de> Deserializer<'de> for Field<'_> {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        visitor.visit_seq(Items::new(self.value.as_list().ok_or_else(|| self.not("a list"))?, self.marks, false))
+        visitor.visit_seq(Items::new(self.node.value.as_list().ok_or_else(|| self.not("a list"))?, self.marks, false))
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Outcome<V::Value> {
-        match self.value {
+        match &self.node.value {
             Value::List(list) if list.len() == length => visitor.visit_seq(Items::new(list, self.marks, true)),
             _ => Err(Refusal::invalid(format!("expected a list of length {length}"))),
         }
@@ -126,13 +122,13 @@ impl<'de> Deserializer<'de> for Field<'_> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        visitor.visit_map(Entries::new(self.value.as_map().ok_or_else(|| self.not("a map"))?, self.marks))
+        visitor.visit_map(Entries::new(self.node.value.as_map().ok_or_else(|| self.not("a map"))?, self.marks))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(self, name: &str, fields: &[&str], visitor: V) -> Outcome<V::Value> {
         // This is how `std::time::Duration` asks for itself.
         if name == "Duration" && fields == ["secs", "nanos"] {
-            let duration: Duration = Failure::check(self.value)?;
+            let duration: Duration = Failure::check(self.node)?;
             return visitor
                 .visit_seq(SeqDeserializer::new([duration.as_secs(), duration.subsec_nanos().into()].into_iter()));
         }
@@ -140,7 +136,7 @@ impl<'de> Deserializer<'de> for Field<'_> {
     }
 
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Outcome<V::Value> {
-        match self.value {
+        match &self.node.value {
             Value::String(name) => visitor.visit_enum(name.as_str().into_deserializer()),
             Value::Map(map) if map.len() == 1 => {
                 visitor.visit_enum(MapAccessDeserializer::new(Entries::new(map, self.marks)))

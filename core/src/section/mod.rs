@@ -7,6 +7,7 @@ mod placeholder;
 mod refusal;
 mod report;
 mod retry;
+mod scalar;
 mod shape;
 
 pub use conform::Typed;
@@ -28,7 +29,7 @@ pub struct Section {
 
 impl Section {
     pub(crate) fn new(site: Site, shape: &Shape) -> Section {
-        let (value, failures) = conform(site.value(), shape, None);
+        let (value, failures) = conform(site.node(), shape, None);
         Section { site, value, failures }
     }
 

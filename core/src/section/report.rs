@@ -1,12 +1,13 @@
 //! Makes one error of a section's failing fields, the same whichever validator found them.
 
-use std::sync::Arc;
+use std::{fmt::Display, str::FromStr, sync::Arc};
 
 use crate::{
     Error, FromValue, Reason, Text, Value,
-    convert::is_number_or_bool,
+    convert::{self, is_number_or_bool},
     lookup::{step, walk},
     mask::{self, Scrubber},
+    numeral,
     path::{Segment, format_path},
     problem::{Problem, Problems},
     state::State,
@@ -36,8 +37,24 @@ impl Failure {
         Failure { path: Vec::new(), reason: Reason::ValidationFailed, message }
     }
 
-    pub fn check<T: FromValue>(value: &Value) -> Result<T, Failure> {
-        T::from_value(value).ok_or_else(|| Failure::invalid(T::refusal(value)))
+    pub fn check<T: FromValue>(node: &Node) -> Result<T, Failure> {
+        convert::from_node(node).map_err(|message| match convert::is_ambiguous_as::<T>(node) {
+            true => Failure { reason: Reason::TypeMismatch, ..Failure::invalid(message) },
+            false => Failure::invalid(message),
+        })
+    }
+
+    /// An integer from `min` to `max`, which may lie past 64 signed bits.
+    pub fn check_integer<T>(node: &Node, min: T, max: T) -> Result<T, Failure>
+    where
+        T: TryFrom<i64> + FromStr + PartialOrd + Display,
+    {
+        let number = match Failure::check::<i64>(node) {
+            Ok(number) => T::try_from(number).ok(),
+            Err(failure) => node.long_integer().ok_or(failure)?.parse().ok(),
+        };
+        let number = number.filter(|number| min <= *number && *number <= max);
+        number.ok_or_else(|| Failure::invalid(convert::out_of_range(min, max)))
     }
 
     pub fn check_string(value: &Value) -> Result<&Text, Failure> {
@@ -64,8 +81,8 @@ impl Site {
         Site { state, path, node }
     }
 
-    pub fn value(&self) -> &Value {
-        &self.node.value
+    pub fn node(&self) -> &Node {
+        &self.node
     }
 
     pub(super) fn error(&self, failures: Vec<Failure>, issues: Vec<Issue>) -> Error {
@@ -134,7 +151,7 @@ impl Site {
 
     fn problem(&self, failure: Failure) -> Problem {
         let path = [self.path.as_slice(), &failure.path].concat();
-        let mut message = failure.message;
+        let mut message = numeral::with_advice(failure.message, &self.state.root, &path);
         let mut present = path.as_slice();
         if let Err(stop) = walk(&self.state.root, &path) {
             present = &path[..stop.depth];

@@ -46,7 +46,7 @@ pub(crate) fn deserialize<T: DeserializeOwned>(site: &Site) -> Result<T> {
     let mut marks = Marks::default();
     let (mut failures, mut issues) = (Vec::new(), Vec::new());
     for attempt in 0..ATTEMPTS {
-        let mut refusal = match T::deserialize(Field::new(site.value(), Some(&marks))) {
+        let mut refusal = match T::deserialize(Field::new(site.node(), Some(&marks))) {
             Ok(section) if attempt == 0 => return Ok(section),
             Ok(_) => break,
             Err(refusal) => *refusal.0,

@@ -18,8 +18,13 @@ pub(crate) enum Form {
     String,
     /// Any scalar, given as its text.
     Text,
+    /// Any value, but a number is given as its text wherever the host would print other text.
+    AsWritten,
+    /// Any value, but a number is given exactly wherever a float would lose some of its text.
+    Decimal,
     Bool,
     Number,
+    /// An integer of any size.
     Int,
     /// An integer within ±(2^53−1).
     SafeInt,
@@ -43,6 +48,8 @@ pub(crate) enum Form {
     Union(Vec<Form>),
     /// Converts what it can and never fails, for a field whose validator takes more than its type.
     Lenient(Box<Form>),
+    /// As `Lenient`, for a number that the host would coerce. One that it would misread or round still fails.
+    Coerced(Box<Form>),
     /// Another element of the shape's array, for recursive schemas.
     Ref(usize),
 }
@@ -51,10 +58,10 @@ impl Shape {
     /// Reads a JSON array of forms, the root first. A form is one of
     ///
     /// ```text
-    /// "any"  "string"  "text"  "bool"  "number"  "int"  "safe_int"  "big_int"  "duration"
+    /// "any"  "string"  "text"  "as_written"  "decimal"  "bool"  "number"  "int"  "safe_int"  "big_int"  "duration"
     /// {"int_range": [min, max]}  {"literal": [scalars]}  {"list": form}  {"tuple": [forms]}  {"map": form}
     /// {"record": {"fields": [[name, form], …], "rest": form}}  {"tuple_rest": [[forms], form]}
-    /// {"nullable": form}  {"union": [forms]}  {"lenient": form}  {"ref": index}
+    /// {"nullable": form}  {"union": [forms]}  {"lenient": form}  {"coerced": form}  {"ref": index}
     /// ```
     pub fn from_json(text: &str) -> Result<Shape> {
         let definitions = serde_json::from_str(text)

@@ -218,12 +218,12 @@ pub(crate) fn written_at(reference: &Node, value: &Value) -> Node {
         spelling => {
             let notes =
                 Notes { spelling: spelling.cloned(), ..reference.notes.as_deref().cloned().unwrap_or_default() };
-            Node::at(item.value.clone(), reference.position).noted(notes)
+            Node::at(item.value.clone(), reference.position).noted(notes).into_decimal()
         }
     };
     reference.with_value(match value {
         Value::List(list) => Value::List(List::from_nodes(list.nodes().iter().map(item))),
-        Value::Map(map) => Value::Map(map.with_nodes(|_, entry| written_at(reference, &entry.node.value))),
+        Value::Map(map) => Value::Map(map.with_nodes(|_, entry| item(&entry.node))),
         scalar => scalar.clone(),
     })
 }

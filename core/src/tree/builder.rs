@@ -83,7 +83,8 @@ impl TreeBuilder {
             return Err(self.fault("a big integer is not written in plain digits"));
         }
         self.bytes += digits.len();
-        self.add(Node::from(Value::from(digits)).noted(Notes { big_integer: true, ..Notes::default() }))
+        let notes = Notes { big_integer: true, spelling: Some(digits.into()), ..Notes::default() };
+        self.add(Node::from(Value::from(digits)).noted(notes))
     }
 
     /// Adds a reference that the host holds as an object. `path` is `path[?query][#field]`, unescaped.

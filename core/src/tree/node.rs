@@ -23,7 +23,7 @@ pub(crate) struct Notes {
     pub pending_tag: Option<CoreTag>,
     /// The string holds the digits of a host's integer that does not fit 64 bits.
     pub big_integer: bool,
-    /// How a number in a list was written, where printing it would give other text, as for the id `007`.
+    /// How a bare number was written, where its value does not say; see [`numeral`](crate::numeral).
     pub spelling: Option<Text>,
     /// A host's string that has been substituted already, and so holds no reference.
     pub literal: bool,
@@ -57,8 +57,13 @@ impl Node {
         self.notes.as_ref().is_some_and(|notes| notes.bare)
     }
 
+    #[inline]
     pub fn spelling(&self) -> Option<&Text> {
-        self.notes.as_ref()?.spelling.as_ref()
+        // The notes outlast a value that is replaced, as by a mask.
+        self.notes.as_ref()?.spelling.as_ref().filter(|spelling| match &self.value {
+            Value::String(text) => text == *spelling,
+            value => matches!(value, Value::Int(_) | Value::Float(_)),
+        })
     }
 
     pub fn secret(&self) -> Option<&Secret> {

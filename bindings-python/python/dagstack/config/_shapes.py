@@ -12,6 +12,7 @@ _SCALARS: dict[str, Shape] = {
     "str": "string",
     "int": "int",
     "float": "number",
+    "decimal": "decimal",
     "bool": "bool",
     "timedelta": "duration",
     "none": {"literal": [None]},
@@ -51,7 +52,7 @@ class ShapeBuilder:
 
         match kind := schema["type"]:
             case "str" if _option("coerce_numbers_to_str", schema, config):
-                return "any"
+                return "as_written"
             case "function-before" | "function-wrap":
                 # A scalar's validator may parse the text its own way, so it gets it as written.
                 inner = part("schema")

@@ -1,0 +1,142 @@
+//! What a number's text says that its value does not.
+//!
+//! A node keeps the text of a bare number wherever printing the value would give other text. A number that no value
+//! stands for safely is a string that keeps its text too, which tells it from a quoted string.
+
+use crate::{
+    Text, Value,
+    convert::is_digits,
+    lookup::walk,
+    mask,
+    path::Segment,
+    tree::{MAX_SAFE_INTEGER, Node, Notes, Position},
+};
+
+/// Why `0640` is not read as a number. [`with_advice`] completes it.
+pub(crate) const TWO_READINGS: &str = "with its leading zero, this number is octal in YAML 1.1 and decimal in YAML 1.2";
+
+/// A host takes quadratic time over longer integers, and Python refuses those past 4,300 digits.
+const MOST_DIGITS: usize = 4000;
+
+/// The node for the bare scalar `text`, which the core schema reads as `value`.
+#[inline]
+pub(crate) fn node(text: &str, value: Value, at: Position) -> Node {
+    let keeps_text = match value {
+        Value::Int(_) => !is_plain_integer(text),
+        Value::Float(number) => number.is_finite() && !prints_as(number, text),
+        Value::String(_) => text.len() > 17 && (is_digits(unsigned(text)) || radix_integer(text).is_some()),
+        _ => false,
+    };
+    if !keeps_text {
+        return Node::at(value, at);
+    }
+    let value = if has_two_readings(text) { text.into() } else { value };
+    Node::at(value, at).noted(Notes { spelling: Some(text.into()), ..Notes::default() })
+}
+
+fn unsigned(text: &str) -> &str {
+    text.strip_prefix(['-', '+']).unwrap_or(text)
+}
+
+/// Whether `text` is an integer as JSON writes it.
+pub(crate) fn is_plain_integer(text: &str) -> bool {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    text == "0" || (is_digits(digits) && !digits.starts_with('0'))
+}
+
+fn prints_as(number: f64, text: &str) -> bool {
+    ryu_js::Buffer::new().format_finite(number) == text
+}
+
+/// `007` is seven either way, and `089` cannot be octal.
+pub(crate) fn has_two_readings(text: &str) -> bool {
+    let digits = unsigned(text);
+    digits.starts_with('0')
+        && digits.trim_start_matches('0').len() > 1
+        && digits.bytes().all(|digit| matches!(digit, b'0'..=b'7'))
+}
+
+fn radix_integer(text: &str) -> Option<u128> {
+    let (digits, radix) =
+        text.strip_prefix("0x").map(|hex| (hex, 16)).or(text.strip_prefix("0o").map(|oct| (oct, 8)))?;
+    u128::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))
+}
+
+/// Whether `number`, the nearest float to the integer `digits`, is that integer or at least prints as it.
+pub(crate) fn holds_integer(number: f64, digits: impl FnOnce() -> String) -> bool {
+    number.abs() <= MAX_SAFE_INTEGER as f64 || {
+        let (number, digits) = (number.abs(), digits());
+        let digits = unsigned(&digits).trim_start_matches('0');
+        format!("{number:.0}") == digits || number.to_string() == digits
+    }
+}
+
+impl Node {
+    /// Whether this is a bare number such as `0640`, which reads as text alone.
+    #[inline]
+    pub(crate) fn has_two_readings(&self) -> bool {
+        self.spelling().is_some_and(|text| self.value.as_str().is_some() && has_two_readings(text))
+    }
+
+    /// The same node with a number such as `0640` read as decimal, as a variable's digits are.
+    pub(crate) fn into_decimal(self) -> Node {
+        match self.value.as_str().filter(|_| self.has_two_readings()).and_then(|text| text.parse().ok()) {
+            Some(number) => Node { value: Value::Int(number), ..self },
+            None => self,
+        }
+    }
+
+    /// The plain digits of an integer that does not fit 64 signed bits, whether it is bare or a string.
+    pub(crate) fn long_integer(&self) -> Option<Text> {
+        let text = self.value.as_str().filter(|text| text.parse::<i64>().is_err() && !self.has_two_readings())?;
+        let is_bare = self.spelling().is_some();
+        if let Some(number) = radix_integer(text).filter(|_| is_bare) {
+            return Some(number.to_string().into());
+        }
+        let (sign, digits) = match text.strip_prefix('-') {
+            Some(digits) => ("-", digits),
+            None => ("", if is_bare { unsigned(text) } else { text }),
+        };
+        (is_digits(digits) && digits.len() <= MOST_DIGITS)
+            .then(|| [sign, digits.trim_start_matches('0')].concat().into())
+    }
+
+    /// Whether every reader gets the same from both. `1.1` and `1.10` are equal values, and different text.
+    pub(crate) fn reads_like(&self, other: &Node) -> bool {
+        self.value.reads_like(&other.value) && self.spelling() == other.spelling()
+    }
+}
+
+impl Value {
+    /// See [`Node::reads_like`].
+    pub(crate) fn reads_like(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::List(a), Value::List(b)) => {
+                std::ptr::eq(a.nodes(), b.nodes())
+                    || (a.len() == b.len() && a.nodes().iter().zip(b.nodes()).all(|(a, b)| a.reads_like(b)))
+            }
+            (Value::Map(a), Value::Map(b)) => {
+                let is_alike = |(ours, theirs): (&crate::tree::Entry, &crate::tree::Entry)| {
+                    let theirs = if ours.key == theirs.key { Some(&theirs.node) } else { b.node(&ours.key) };
+                    theirs.is_some_and(|theirs| ours.node.reads_like(theirs))
+                };
+                std::ptr::eq(a.entries(), b.entries())
+                    || (a.len() == b.len() && a.entries().iter().zip(b.entries()).all(is_alike))
+            }
+            _ => self == other,
+        }
+    }
+}
+
+/// Adds the two ways to write the number at `path`, if `message` is [`TWO_READINGS`]. A secret's digits stay out of it.
+pub(crate) fn with_advice(message: String, root: &Node, path: &[Segment]) -> String {
+    let Some(node) = walk(root, path).ok().filter(|_| message == TWO_READINGS) else { return message };
+    let text = node.value.as_str().filter(|_| !mask::hides_anything(node, mask::is_secret_path(path)));
+    let readings = text.and_then(|text| Some((i128::from_str_radix(text, 8).ok()?, text.parse::<i128>().ok()?)));
+    match readings {
+        // YAML 1.2 has no negative octal numbers.
+        Some((octal @ ..0, decimal)) => format!("{message}; write {octal} or {decimal}"),
+        Some((octal, decimal)) => format!("{message}; write 0o{octal:o} or {decimal}"),
+        None => format!("{message}; start it with 0o, or leave the zero out"),
+    }
+}
