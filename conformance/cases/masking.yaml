@@ -19,12 +19,12 @@
   expect:
     - {snapshot: , in_order: {key: a, monkey: b, auth: c, author: d, max_tokens: 5, keyboard: e, big: 9007199254740993}}
 
-- name: every leaf under a secret key, but for null and the empty string
+- name: every leaf under a secret key, but for null, the empty string and a boolean
   yaml: "secrets:\n  list: [hunter2hunter2, 99887766, 0.25, false]\n  map: {deep: [{k: hunter2hunter2}]}\n  nothing: null\n  empty: ''\n  none: []\n"
   hidden: [hunter2hunter2, "99887766"]
   expect:
     - snapshot:
-      is: {secrets: {list: ["[MASKED]", "[MASKED]", "[MASKED]", "[MASKED]"], map: {deep: [{k: "[MASKED]"}]}, nothing: null, empty: "", none: []}}
+      is: {secrets: {list: ["[MASKED]", "[MASKED]", "[MASKED]", false], map: {deep: [{k: "[MASKED]"}]}, nothing: null, empty: "", none: []}}
     - {explain: "secrets.map.deep[0]", like: {value: {k: "[MASKED]"}}}
     - {explain: "", like: {value: {secrets: {map: {deep: [{k: "[MASKED]"}]}}}}}
 
@@ -141,3 +141,70 @@
     - {set: b, value: third}
     - {get: "", is: {a: second, b: third}}
     - {snapshot: , is: {a: "[MASKED]", b: "[MASKED]"}}
+
+- name: short and run-together names, and a key that its section explains
+  yaml: |
+    db: {pass: &s hunter2, pwd: *s, passphrase: *s, db_pass: *s, db_passwd: *s, credential: *s, accountkey: *s, accesskeysecret: *s}
+    jwt: {key: *s, issuer: me}
+  hidden: [hunter2]
+  expect:
+    - {snapshot: , like: {jwt: {key: "[MASKED]", issuer: me}}}
+    - {explain: jwt.key, like: {value: "[MASKED]"}}
+
+- name: secrets that their own form gives away
+  yaml: |
+    repo: https://hunter2@git.test/a
+    notify: https://hooks.slack.com/services/T0/B0/hunter2
+    identity: "-----BEGIN PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----\n"
+    headers: ["Accept: text/plain", "Authorization: Bearer hunter2"]
+  hidden: [hunter2]
+  expect:
+    - snapshot:
+      is:
+        repo: https://[MASKED]@git.test/a
+        notify: https://hooks.slack.com/[MASKED]
+        identity: "[MASKED]"
+        headers: ["Accept: text/plain", "Authorization: [MASKED]"]
+
+- name: a value that its neighbour names, in every layer
+  files:
+    app-config.yaml: "args: [--password, hunter2-a, --port, '1']\nenv: [{name: DB_PASSWORD, value: hunter2-b}]\n"
+    app-config.local.yaml: "env: [{name: LEVEL, value: info}, {name: API_TOKEN, value: hunter2-c}]\n"
+  hidden: [hunter2]
+  expect:
+    - snapshot:
+      is:
+        args: [--password, "[MASKED]", --port, "1"]
+        env: [{name: LEVEL, value: info}, {name: API_TOKEN, value: "[MASKED]"}]
+    - {explain: "args[1]", like: {value: "[MASKED]"}}
+    - {explain: "env[0].value", like: {value: info, overridden: [{value: "[MASKED]"}]}}
+    - {explain: "env[1].value", like: {value: "[MASKED]"}}
+
+- name: a value made from a variable with a secret's name
+  yaml: |
+    header: Splunk ${SPLUNK_ACCESS_TOKEN}
+    url: db://app:${DB_PASSWORD}@h
+    both: db://app:${DB_PASSWORD}@h/${SPLUNK_ACCESS_TOKEN}
+    minutes: ${ACCESS_TOKEN_EXPIRE_MINUTES}
+    data: ${PWD}/data
+  env: {SPLUNK_ACCESS_TOKEN: hunter2-a, DB_PASSWORD: hunter2-b, ACCESS_TOKEN_EXPIRE_MINUTES: "30", PWD: /srv}
+  hidden: [hunter2]
+  expect:
+    - snapshot:
+      is: {header: "[MASKED]", url: "db://app:[MASKED]@h", both: "[MASKED]", minutes: "30", data: /srv/data}
+    - {explain: header, like: {value: "[MASKED]", variables: [SPLUNK_ACCESS_TOKEN]}}
+
+- name: switches, amounts and flags are shown whatever their names
+  yaml: |
+    require_auth: true
+    ACCESS_TOKEN_EXPIRE_MINUTES: 30
+    password_min_length: 8
+    flags: {password_reset: {percentage: 25, allow: [c1], description: By mail}, new_api_key: {allow: [c2]}}
+  expect:
+    - snapshot:
+      is:
+        require_auth: true
+        ACCESS_TOKEN_EXPIRE_MINUTES: 30
+        password_min_length: 8
+        flags: {password_reset: {percentage: 25, allow: [c1], description: By mail}, new_api_key: {allow: [c2]}}
+    - {explain: flags.password_reset.description, like: {value: By mail}}

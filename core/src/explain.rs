@@ -1,7 +1,7 @@
 //! Where a value came from.
 
 use crate::{
-    Text, Value, layer::Layer, live::OVERLAY_ID, mask, path::Segment, state::State, substitute::keep_first_of_each,
+    Text, Value, layer::Layer, live::OVERLAY_ID, path::Segment, state::State, substitute::keep_first_of_each,
     tree::Node,
 };
 
@@ -36,11 +36,11 @@ pub(crate) fn explain(state: &State, path: &[Segment]) -> Option<Explanation> {
     });
     let pending = pending.map(|held| Box::new(explain(&held.pending, path).unwrap_or_else(Explanation::of_nothing)));
 
-    let is_secret = mask::is_secret_path(path);
     let describe = |setter: Option<(&Layer, &Node)>, shown: &Node| {
         let place = setter.map(|(layer, node)| layer.place_of(node));
+        let cover = setter.map_or_else(|| state.cover(path), |(layer, _)| state.cover_in(layer, path));
         Explanation {
-            value: mask::masked(shown, is_secret),
+            value: cover.masked(shown),
             line: place.as_ref().and_then(|place| place.line),
             column: place.as_ref().and_then(|place| place.column),
             source_id: place.map(|place| place.source_id).unwrap_or_default(),

@@ -131,7 +131,7 @@ impl Value {
 /// Adds the two ways to write the number at `path`, if `message` is [`TWO_READINGS`]. A secret's digits stay out of it.
 pub(crate) fn with_advice(message: String, root: &Node, path: &[Segment]) -> String {
     let Some(node) = walk(root, path).ok().filter(|_| message == TWO_READINGS) else { return message };
-    let text = node.value.as_str().filter(|_| !mask::hides_anything(node, mask::is_secret_path(path)));
+    let text = node.value.as_str().filter(|_| mask::Masking::BUILT_IN.at(root, path).masked(node) == node.value);
     let readings = text.and_then(|text| Some((i128::from_str_radix(text, 8).ok()?, text.parse::<i128>().ok()?)));
     match readings {
         // YAML 1.2 has no negative octal numbers.

@@ -163,7 +163,7 @@ impl Reader {
     pub fn snapshot(&self) -> Result<Value> {
         self.with_state(|state, scope| {
             let lookup = scope.lookup(state, "")?;
-            Ok(mask::masked(lookup.node()?, mask::is_secret_path(&lookup.segments)))
+            Ok(state.cover(&lookup.segments).masked(lookup.node()?))
         })
     }
 
@@ -171,7 +171,7 @@ impl Reader {
     pub fn snapshot_with_secrets(&self) -> Result<Value> {
         self.with_state(|state, scope| {
             let lookup = scope.lookup(state, "")?;
-            Ok(mask::masked_by_key(&self.revealed(&lookup, lookup.node()?)?, mask::is_secret_path(&lookup.segments)))
+            Ok(state.cover(&lookup.segments).masked_by_key(&self.revealed(&lookup, lookup.node()?)?))
         })
     }
 
@@ -183,7 +183,7 @@ impl Reader {
     /// `message`, which other code wrote, without any secret or substituted value of this version.
     #[doc(hidden)]
     pub fn scrub(&self, message: &str) -> String {
-        self.with_state(|state, _| mask::Scrubber::for_node(&state.root, false).scrub(message))
+        self.with_state(|state, _| mask::Scrubber::under(&state.root, &state.cover(&[])).scrub(message))
     }
 
     /// The full path of the section that this reader sees; empty for the whole configuration.

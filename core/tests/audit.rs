@@ -85,10 +85,16 @@ fn a_map_may_be_removed_but_not_replaced() {
 #[test]
 fn only_a_likely_secret_is_a_literal_one() {
     let harmless = "credentials: true\ntlsKey: /etc/tls.pem\nsecretName: db\npassword_min_length: 8\n\
-        partition_key: id\ntoken: ''\napi_key: ${WORD}\npw:";
+        partition_key: id\ntoken: ''\napi_key: ${WORD}\npw:\nexistingSecretKey: url\ntoken_ttl: 30";
     assert_eq!(found(&[harmless]), [""; 0]);
     let found = found(&["password: 1234\nclientSecret: /aB3x\napi_keys: [abc]"]);
     assert_eq!(found, ["literal_secret password", "literal_secret clientSecret", "literal_secret api_keys[0]"]);
+}
+
+#[test]
+fn a_literal_secret_is_found_by_whatever_names_it() {
+    let found = found(&["db_pass: a\njwt: {key: b}\nenv: [{name: DB_PASSWORD, value: c}]\nargs: [--token, d]"]);
+    assert_eq!(found, ["db_pass", "jwt.key", "env[0].value", "args[1]"].map(|path| format!("literal_secret {path}")));
 }
 
 #[test]

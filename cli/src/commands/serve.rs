@@ -1,4 +1,5 @@
 use std::{
+    io::{self, IsTerminal, Write},
     net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
     path::PathBuf,
     time::Duration,
@@ -7,9 +8,10 @@ use std::{
 use clap::{Args, ValueHint};
 use dagstack_config::{
     FromValue,
-    store::{Result, StoreOptions},
+    store::{Result, StoreError, StoreErrorCode, StoreOptions},
 };
 use serde_json::json;
+use tempfile::NamedTempFile;
 
 use crate::{
     load::Shared,
@@ -68,8 +70,6 @@ impl Serve {
         let book = self.tokens.map_or_else(|| Book::of(&store, options), |path| Ok(Book::File(path)))?;
         let location = store.location().to_owned();
         let server = Server::bind(self.listen, certificate, store, book)?;
-        // Last, so that no failure can follow and lose it.
-        let token = first_token(server.book())?;
 
         let mut address = server.address();
         if !address.ip().is_loopback() && scheme == "http" {
@@ -79,14 +79,29 @@ impl Serve {
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
-        let link = token.as_ref().map(|token| format!("{scheme}://{address}/#token={token}"));
+        let link_for = |token: &str| format!("{scheme}://{address}/#token={token}");
+        // Anything but a terminal is likely to be a log, which others read.
+        let may_print = shared.json || io::stdout().is_terminal();
+        let mut link_file = None;
+        // Last, so that no failure can follow and lose it.
+        let token = first_token(server.book(), |token| {
+            if !may_print {
+                link_file = Some(write_link(server.book(), &link_for(token))?);
+            }
+            Ok(())
+        })?;
+        let link = token.as_deref().map(link_for);
         if shared.json {
             out.json(&json!({"url": url, "store": location, "token": token, "link": link}));
         } else {
             out.text("listening on ").styled(STRONG, &url).end_line();
-            match link {
-                Some(link) => out.text("log in with this link, which is shown only once: ").styled(GOOD, &link),
-                None => out.text("log in with a token; 'dagstack-config token create NAME' makes one"),
+            match (link, link_file) {
+                (Some(_), Some(file)) => {
+                    let path = file.into_temp_path().keep().map_err(|error| link_failure(&error.error))?;
+                    out.text("log in with the link in this file, then delete it: ").text(&path.to_string_lossy())
+                }
+                (Some(link), None) => out.text("log in with this link, which is shown only once: ").styled(GOOD, &link),
+                (None, _) => out.text("log in with a token; 'dagstack-config token create NAME' makes one"),
             }
             .end_line();
         }
@@ -97,14 +112,34 @@ impl Serve {
 }
 
 /// Only if there has never been a token: revoking them all is meant to last.
-fn first_token(book: &Book) -> Result<Option<String>> {
+/// No token is made unless `deliver` succeeds, because nobody would know it.
+fn first_token(book: &Book, mut deliver: impl FnMut(&str) -> Result<()>) -> Result<Option<String>> {
     let (token, secret) = Token::new(FIRST_TOKEN, false, None)?;
     let mut is_first = false;
     book.change(&mut |tokens| {
         is_first = tokens.is_none();
-        Ok(is_first.then(|| vec![token.clone()]))
+        is_first.then(|| deliver(&secret).map(|()| vec![token.clone()])).transpose()
     })?;
     Ok(is_first.then_some(secret))
+}
+
+/// A new file of mode 0600, beside the tokens' file if there is one. It is removed unless it is kept.
+fn write_link(book: &Book, link: &str) -> Result<NamedTempFile> {
+    let folder = match book {
+        Book::File(path) => path.with_file_name(""),
+        Book::Etcd(_) => std::env::temp_dir(),
+    };
+    let write = || {
+        let mut file = tempfile::Builder::new().prefix("admin-link-").suffix(".txt").tempfile_in(&folder)?;
+        writeln!(file, "{link}")?;
+        file.as_file().sync_all().map(|()| file)
+    };
+    write().map_err(|error| link_failure(&error))
+}
+
+fn link_failure(error: &io::Error) -> StoreError {
+    let advice = "make a token with 'dagstack-config token create NAME' before the first start";
+    StoreError::new(StoreErrorCode::AdapterError, format!("cannot write the first token's link: {error}; {advice}"))
 }
 
 fn address(text: &str) -> Result<SocketAddr, String> {

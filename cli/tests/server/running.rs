@@ -1,6 +1,8 @@
 use std::{
+    fs,
     io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
+    os::unix::fs::PermissionsExt,
     process::{Command, Stdio},
 };
 
@@ -12,7 +14,7 @@ use crate::{
 };
 
 #[test]
-fn the_first_start_prints_a_link_that_logs_in() {
+fn the_first_start_keeps_its_link_out_of_a_log() {
     let folder = Folder::with(&[]);
     let start = || {
         let mut process = Process(folder.command("serve --listen 0").stdout(Stdio::piped()).spawn().unwrap());
@@ -21,11 +23,15 @@ fn the_first_start_prints_a_link_that_logs_in() {
     };
     let (process, lines) = start();
     let url = lines[0].strip_prefix("listening on ").unwrap();
-    let (_, admin) = lines[1].split_once(&format!("{url}/#token=")).unwrap();
+    assert!(!lines.concat().contains("dsc_"));
+    let (_, path) = lines[1].split_once(": ").unwrap();
+    assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o777, 0o600);
+    let link = fs::read_to_string(path).unwrap();
+    let admin = link.trim_end().strip_prefix(&format!("{url}/#token=")).unwrap();
     assert!(url.starts_with("http://127.0.0.1:"));
     let server = Server { process, url: url.into(), admin: admin.into() };
     assert_eq!(server.get(admin, "/v1/session").json()["name"], "admin");
-    assert!(!start().1[1].contains("dsc_"));
+    assert!(start().1[1].starts_with("log in with a token"));
 
     let taken = folder.run(&format!("serve --listen {}", url.strip_prefix("http://").unwrap()));
     assert!(taken.status == 1 && taken.err.contains("cannot listen on"), "{taken:?}");

@@ -125,3 +125,8 @@ pub fn changed_key(section: &str, path: &str) -> String {
     };
     key().unwrap_or_else(|| path.into())
 }
+
+/// Whether a flag can have a field of this name.
+pub(crate) fn is_flag_field(name: &str) -> bool {
+    compile::FIELDS.contains(&name)
+}

@@ -20,9 +20,9 @@ pub(crate) use yaml::to_verbatim_yaml;
 pub use yaml::{is_unprintable, to_inline, to_yaml};
 
 use crate::{
-    List, Place, Reader, Result, Value,
+    Place, Reader, Result, Value,
     diff::differences,
-    is_secret_field, mask,
+    mask::Cover,
     path::{Segment, format_path},
     state::State,
     tree::Node,
@@ -31,7 +31,7 @@ use crate::{
 /// Whether secrets are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Secrets {
-    /// Hides what a snapshot hides, and also a value made from a variable with a secret-looking name.
+    /// Hides what a snapshot hides.
     #[default]
     Masked,
     /// Shows everything.
@@ -79,14 +79,16 @@ impl Reader {
 impl Inspector {
     /// The value in force.
     pub fn get(&self, path: &str) -> Result<Setting> {
-        self.at(path, |state, path, node| self.setting(path, node, state.place(path)))
+        self.at(path, |state, path, node| self.setting(&state.cover(path), node, state.place(path)))
     }
 
     /// What each lower layer set at `path`, nearest first.
     pub fn overridden(&self, path: &str) -> Result<Vec<Setting>> {
         self.at(path, |state, path, _| {
             let lower = state.setters(path).into_iter().skip(1);
-            lower.map(|(layer, node)| self.setting(path, node, Some(layer.place_of(node)))).collect()
+            lower
+                .map(|(layer, node)| self.setting(&state.cover_in(layer, path), node, Some(layer.place_of(node))))
+                .collect()
         })
     }
 
@@ -99,7 +101,7 @@ impl Inspector {
     pub fn yaml_with_origins(&self, path: &str) -> Result<String> {
         self.at(path, |state, path, node| {
             let origin = |leaf: &[Segment]| state.place(leaf).map(|place| place.to_string());
-            yaml::annotated(&self.shown(path, node), path.to_vec(), &origin)
+            yaml::annotated(&self.shown(&state.cover(path), node), path.to_vec(), &origin)
         })
     }
 
@@ -127,8 +129,12 @@ impl Inspector {
                 let found = differences(base.to_vec(), Some(old_root), Some(new_root)).into_iter();
                 let found = found.map(|leaf| Difference {
                     path: format_path(&leaf.path),
-                    old: leaf.old.map(|node| self.setting(&leaf.path, node, old_state.place(&leaf.path))),
-                    new: leaf.new.map(|node| new.setting(&leaf.path, node, new_state.place(&leaf.path))),
+                    old: leaf
+                        .old
+                        .map(|node| self.setting(&old_state.cover(&leaf.path), node, old_state.place(&leaf.path))),
+                    new: leaf
+                        .new
+                        .map(|node| new.setting(&new_state.cover(&leaf.path), node, new_state.place(&leaf.path))),
                 });
                 found.collect()
             })
@@ -143,33 +149,16 @@ impl Inspector {
         })
     }
 
-    fn setting(&self, path: &[Segment], node: &Node, place: Option<Place>) -> Setting {
-        let value = self.shown(path, node);
+    fn setting(&self, cover: &Cover<'_>, node: &Node, place: Option<Place>) -> Setting {
+        let value = self.shown(cover, node);
         Setting { is_masked: value != node.value, value, place }
     }
 
-    fn shown(&self, path: &[Segment], node: &Node) -> Value {
+    fn shown(&self, cover: &Cover<'_>, node: &Node) -> Value {
         match self.secrets {
             Secrets::Revealed => node.value.clone(),
-            Secrets::Masked => without_secret_variables(node, &mask::masked(node, mask::is_secret_path(path))),
+            Secrets::Masked => cover.masked(node),
         }
-    }
-}
-
-/// `masked` is `node` as a snapshot has it, which shows `Bearer ${API_TOKEN}` if its key looks harmless.
-fn without_secret_variables(node: &Node, masked: &Value) -> Value {
-    match (&node.value, masked) {
-        (Value::List(list), Value::List(shown)) => {
-            let items = list.nodes().iter().zip(shown.iter());
-            items.map(|(item, shown)| without_secret_variables(item, shown)).collect::<List>().into()
-        }
-        (Value::Map(map), Value::Map(shown)) => Value::Map(
-            shown.with_nodes(|at, entry| without_secret_variables(&map.entries()[at].node, &entry.node.value).into()),
-        ),
-        (value, _) if value == masked && node.variables().iter().any(|name| is_secret_field(name)) => {
-            mask::masked(node, true)
-        }
-        _ => masked.clone(),
     }
 }
 

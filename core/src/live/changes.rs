@@ -6,7 +6,7 @@ use super::OVERLAY_ID;
 use crate::{
     Value,
     diff::{Difference, differences},
-    mask,
+    mask::Scrubber,
     path::{Segment, format_path},
     state::State,
 };
@@ -36,7 +36,6 @@ pub struct ChangeEvent {
     /// When the change was accepted.
     pub timestamp: SystemTime,
     masked: [Option<Value>; 2],
-    is_secret: bool,
 }
 
 impl ChangeEvent {
@@ -59,8 +58,8 @@ impl ChangeEvent {
     /// `message`, which a callback wrote, without any secret of the old or the new value.
     #[doc(hidden)]
     pub fn scrub(&self, message: &str) -> String {
-        let values = Value::List(self.old_value.iter().chain(&self.new_value).cloned().collect());
-        mask::Scrubber::for_node(&values.into(), self.is_secret).scrub(message)
+        let sides = [&self.old_value, &self.new_value].into_iter().zip(&self.masked);
+        Scrubber::for_hidden(sides.filter_map(|(real, shown)| real.as_ref().zip(shown.as_ref()))).scrub(message)
     }
 }
 
@@ -92,7 +91,6 @@ impl Change {
             None => self.old.place(&path).map(|place| place.source_id),
             Some(_) => self.new.place(&path).map(|place| place.source_id),
         };
-        let is_secret = mask::is_secret_path(&path);
         ChangeEvent {
             path: format_path(&path),
             old_value: old.map(|node| node.value.clone()),
@@ -100,8 +98,7 @@ impl Change {
             source_id: source_id.unwrap_or_default(),
             change_id: self.new.version.to_string(),
             timestamp: self.timestamp,
-            masked: [old, new].map(|node| node.map(|node| mask::masked(node, is_secret))),
-            is_secret: is_secret || [old, new].into_iter().flatten().any(|node| node.secret().is_some()),
+            masked: [(&self.old, old), (&self.new, new)].map(|(state, node)| Some(state.cover(&path).masked(node?))),
         }
     }
 }

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     Error, Map, Reason, Result, Value, canonical_json,
     lookup::walk,
-    mask,
+    mask::Cover,
     path::{Segment, format_path},
     remote::{NewKey, keys},
     substitute::escape,
@@ -26,7 +26,7 @@ pub(super) fn lacking(plan: &Plan, stack: &[Stacked], interpolate: bool) -> Resu
     let mut keys = Vec::new();
     for (at, path) in paths.iter().enumerate() {
         let Some(node) = state.node(path) else { continue };
-        let key = new_key(path, node, interpolate).map_err(|why| {
+        let key = new_key(path, node, &state.cover(path), interpolate).map_err(|why| {
             Error::new(
                 Reason::ValidationFailed,
                 format_path(path),
@@ -51,8 +51,8 @@ pub(super) fn lacking(plan: &Plan, stack: &[Stacked], interpolate: bool) -> Resu
 }
 
 /// A string goes in a plain key. Anything else goes in a document beside it, which keeps its type.
-fn new_key(path: &[Segment], node: &Node, interpolate: bool) -> Result<NewKey, &'static str> {
-    if mask::hides_anything(node, mask::is_secret_path(path)) {
+fn new_key(path: &[Segment], node: &Node, cover: &Cover<'_>, interpolate: bool) -> Result<NewKey, &'static str> {
+    if cover.masked(node) != node.value {
         return Err("it is masked, as a secret is");
     }
     let is_level = |key: &&str| !key.is_empty() && !key.contains('/');

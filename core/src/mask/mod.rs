@@ -1,56 +1,97 @@
 //! What snapshots, explanations, errors and printed forms must not show.
+//!
+//! The rule runs only when something is to be shown, so a load and a read pay nothing for it.
 
+mod cover;
+mod harmless;
 mod key;
+mod named;
 mod scrub;
 mod text;
+mod token;
+mod url;
 
+pub(crate) use cover::Cover;
+pub(crate) use harmless::is_file_path;
 pub use key::is_secret_field;
+pub use named::Masking;
 pub(crate) use scrub::Scrubber;
 pub(crate) use text::{holds_secret, mask_text};
 
-use crate::{List, Value, path::Segment, tree::Node};
+use crate::{List, Text, Value, layer::Layer, path::Segment, state::State, tree::Node};
 
 /// What stands in place of a secret.
 pub const MASKED_PLACEHOLDER: &str = "[MASKED]";
 
 /// `value` as a snapshot would show it under the key `name`.
 pub fn mask_value(name: &str, value: &Value) -> Value {
-    masked(&value.clone().into(), is_secret_field(name))
+    Masking::BUILT_IN.root().named(name).masked(&value.clone().into())
 }
 
-/// Whether the path is at or under a secret-looking key.
+/// Whether a value at this path might be a secret, for a message about a tree that is not whole yet.
 pub(crate) fn is_secret_path(path: &[Segment]) -> bool {
-    path.iter().any(|segment| matches!(segment, Segment::Key(key) if is_secret_field(key)))
+    Masking::BUILT_IN.at(&Node::default(), path).may_hide()
+        || path.last().and_then(Segment::as_key).is_some_and(cover::is_value_field)
 }
 
-/// `is_secret` says that the node sits under a secret-looking key.
-pub(crate) fn masked(node: &Node, is_secret: bool) -> Value {
-    mask(node, is_secret, true)
+fn cover_if(is_secret: bool) -> Cover<'static> {
+    if is_secret { Masking::BUILT_IN.root().named("secret") } else { Masking::BUILT_IN.root() }
 }
 
-/// Goes by keys and text alone, so that what a secret source gave shows under an ordinary key.
-pub(crate) fn masked_by_key(node: &Node, is_secret: bool) -> Value {
-    mask(node, is_secret, false)
+impl State {
+    /// The cover of `path` in the merged tree.
+    pub(crate) fn cover<'a>(&'a self, path: &'a [Segment]) -> Cover<'a> {
+        Masking::BUILT_IN.at(&self.root, path)
+    }
+
+    /// The cover of what one layer has at `path`. Its list there may differ from the one in force.
+    pub(crate) fn cover_in<'a>(&'a self, layer: &'a Layer, path: &'a [Segment]) -> Cover<'a> {
+        self.cover(path).or(Masking::BUILT_IN.at(&layer.root, path))
+    }
 }
 
-pub(crate) fn hides_anything(node: &Node, is_secret: bool) -> bool {
-    masked(node, is_secret) != node.value
-}
+impl<'a> Cover<'a> {
+    /// The value of `node`, which is at this place, as it may be shown.
+    pub fn masked(&self, node: &'a Node) -> Value {
+        self.mask(node, true)
+    }
 
-fn mask(node: &Node, is_secret: bool, by_origin: bool) -> Value {
-    match &node.value {
-        Value::List(list) => {
-            Value::List(List::from_nodes(list.nodes().iter().map(|item| mask(item, is_secret, by_origin).into())))
+    /// The same, but what a secret source gave shows under an ordinary key.
+    pub fn masked_by_key(&self, node: &'a Node) -> Value {
+        self.mask(node, false)
+    }
+
+    fn mask(&self, node: &'a Node, by_origin: bool) -> Value {
+        let mut children = self.children(&node.value).map(|(cover, child)| Node::from(cover.mask(child, by_origin)));
+        match &node.value {
+            Value::List(_) => Value::List(List::from_nodes(children)),
+            Value::Map(map) => Value::Map(map.with_nodes(|_, _| children.next().expect("each key has a child"))),
+            _ if by_origin && node.secret().is_some() || self.hides_whole(node) => MASKED_PLACEHOLDER.into(),
+            Value::String(text) => self.masking.mask_text(text).as_ref().into(),
+            value => value.clone(),
         }
-        Value::Map(map) => Value::Map(
-            map.with_nodes(|_, entry| mask(&entry.node, is_secret || is_secret_field(&entry.key), by_origin).into()),
-        ),
-        _ if by_origin && node.secret().is_some() => MASKED_PLACEHOLDER.into(),
-        // Whether a secret is set at all is worth seeing.
-        Value::Null => Value::Null,
-        Value::String(text) if text.is_empty() => node.value.clone(),
-        _ if is_secret => MASKED_PLACEHOLDER.into(),
-        Value::String(text) => mask_text(text).as_ref().into(),
-        value => value.clone(),
+    }
+
+    /// Whether a scalar is a secret by its place, its schema or the variables that it was made from.
+    fn hides_whole(&self, node: &Node) -> bool {
+        self.hides(&node.value) || self.masking.hides_for_variables(node.variables(), &node.value)
+    }
+}
+
+impl Masking {
+    /// Whether a scalar that was made from these variables is hidden whole.
+    pub(crate) fn hides_for_variables(&self, variables: &[Text], value: &Value) -> bool {
+        let secrets: Vec<&Text> = variables.iter().filter(|name| self.variable_hides(name, value)).collect();
+        // In `postgres://app:${DB_PASSWORD}@db` the password's place is known, and the rest is worth seeing.
+        let is_hidden_in_place = || {
+            matches!(secrets[..], [only] if only.to_ascii_lowercase().contains("pass"))
+                && value.as_str().is_some_and(|text| text::has_one_password(text, self))
+        };
+        !secrets.is_empty() && !is_hidden_in_place()
+    }
+
+    pub(crate) fn variable_hides(&self, name: &str, value: &Value) -> bool {
+        // The shell keeps the working directory in these.
+        !matches!(name, "PWD" | "OLDPWD") && self.root().named(name).hides(value)
     }
 }

@@ -1,6 +1,6 @@
 //! Takes secret and substituted values out of messages that other code wrote, such as a validator's.
 
-use super::{MASKED_PLACEHOLDER, is_secret_field, mask_text, text::secret_ranges};
+use super::{Cover, MASKED_PLACEHOLDER, Masking, mask_text, text::secret_ranges};
 use crate::{Text, Value, secret::Secret, tree::Node};
 
 /// A shorter value counts only as a whole word, or `1` would be struck from every number.
@@ -14,36 +14,60 @@ pub(crate) struct Scrubber {
 }
 
 impl Scrubber {
-    /// Hides what must not be shown of `node`; `is_secret` says that it sits under a secret-looking key.
     pub fn for_node(node: &Node, is_secret: bool) -> Scrubber {
+        Scrubber::under(node, &super::cover_if(is_secret))
+    }
+
+    /// Hides what must not be shown of `node`, which has this cover.
+    pub fn under(node: &Node, cover: &Cover<'_>) -> Scrubber {
+        Scrubber::of(|scrubber| scrubber.collect(node, cover, false))
+    }
+
+    /// Hides every text and number in `value`.
+    #[cfg(feature = "store")]
+    pub fn for_secret(value: &Value) -> Scrubber {
+        Scrubber::of(|scrubber| scrubber.collect(&value.clone().into(), &Masking::BUILT_IN.root(), true))
+    }
+
+    /// Takes pairs of a value and its masked form, and hides what the masking hid.
+    pub fn for_hidden<'a>(pairs: impl Iterator<Item = (&'a Value, &'a Value)>) -> Scrubber {
+        Scrubber::of(|scrubber| pairs.for_each(|(real, shown)| scrubber.compare(&real.clone().into(), shown)))
+    }
+
+    fn of(fill: impl FnOnce(&mut Scrubber)) -> Scrubber {
         let mut scrubber = Scrubber::default();
-        scrubber.collect(node, is_secret);
+        fill(&mut scrubber);
         scrubber.hidden.retain(|text| !text.is_empty());
         scrubber.hidden.sort_unstable();
         scrubber.hidden.dedup();
         scrubber
     }
 
-    fn collect(&mut self, node: &Node, is_secret: bool) {
-        let is_hidden = is_secret || !node.variables().is_empty() || node.secret().is_some();
+    fn compare(&mut self, real: &Node, shown: &Value) {
+        real.value.children().zip(shown.children()).for_each(|(real, shown)| self.compare(real, &shown.value));
+        if !real.value.is_container() {
+            self.collect(real, &Masking::BUILT_IN.root(), shown.as_str() == Some(MASKED_PLACEHOLDER));
+        }
+    }
+
+    fn collect(&mut self, node: &Node, cover: &Cover<'_>, is_secret: bool) {
         if let Some(Secret::Deferred(_, cell)) = node.secret()
             && let Some(Ok(found)) = cell.answer.get()
         {
-            self.collect(&found.value.clone().into(), true);
+            self.collect(&found.value.clone().into(), cover, true);
         }
+        if node.value.is_container() {
+            return cover.children(&node.value).for_each(|(cover, child)| self.collect(child, &cover, is_secret));
+        }
+        let is_secret = is_secret || node.secret().is_some() || cover.hides_whole(node);
+        let is_hidden = is_secret || !node.variables().is_empty();
         match &node.value {
-            Value::List(list) => list.nodes().iter().for_each(|item| self.collect(item, is_secret)),
-            Value::Map(map) => {
-                map.entries()
-                    .iter()
-                    .for_each(|entry| self.collect(&entry.node, is_secret || is_secret_field(&entry.key)));
-            }
             Value::String(text) => {
-                secret_ranges(text).into_iter().for_each(|secret| self.hide(&text[secret]));
+                secret_ranges(text, cover.masking).into_iter().for_each(|secret| self.hide(&text[secret]));
                 if is_hidden {
                     self.hide(text);
                 }
-                self.secrets.extend((is_secret || node.secret().is_some()).then(|| text.clone()));
+                self.secrets.extend(is_secret.then(|| text.clone()));
             }
             Value::Int(number) if is_hidden => self.hide(&number.to_string()),
             Value::Float(number) if is_hidden => self.hide(&number.to_string()),

@@ -1,97 +1,153 @@
-//! Secrets inside a longer string: a URL's password, and `password=…` in a query or connection string.
+//! Secrets inside a longer string, and those among them that follow a name: `password=…`, `Authorization: …`.
 
 use std::{borrow::Cow, ops::Range};
 
-use super::{MASKED_PLACEHOLDER, is_secret_field};
+use super::{MASKED_PLACEHOLDER, Masking, token, url};
 
 pub(crate) fn mask_text(text: &str) -> Cow<'_, str> {
-    let secrets = secret_ranges(text);
-    if secrets.is_empty() {
-        return text.into();
-    }
-    let mut masked = String::new();
-    let mut copied = 0;
-    for secret in secrets {
-        if secret.start >= copied {
-            masked.push_str(&text[copied..secret.start]);
-            masked.push_str(MASKED_PLACEHOLDER);
-        }
-        copied = copied.max(secret.end);
-    }
-    (masked + &text[copied..]).into()
+    Masking::BUILT_IN.mask_text(text)
 }
 
 pub(crate) fn holds_secret(text: &str) -> bool {
-    !secret_ranges(text).is_empty()
+    !secret_ranges(text, Masking::BUILT_IN).is_empty()
+}
+
+impl Masking {
+    pub(crate) fn mask_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let secrets = secret_ranges(text, self);
+        if secrets.is_empty() {
+            return text.into();
+        }
+        let mut masked = String::new();
+        let mut copied = 0;
+        for secret in secrets {
+            if secret.start >= copied {
+                masked.push_str(&text[copied..secret.start]);
+                masked.push_str(MASKED_PLACEHOLDER);
+            }
+            copied = copied.max(secret.end);
+        }
+        (masked + &text[copied..]).into()
+    }
+}
+
+/// Whether the text is an address or a connection string whose only secret is its password.
+pub(super) fn has_one_password(text: &str, masking: &Masking) -> bool {
+    let [only] = &secret_ranges(text, masking)[..] else { return false };
+    let (before, after) = (text[..only.start].to_ascii_lowercase(), &text[only.end..]);
+    // A space or a second `@` after it may be more of a password that was not escaped.
+    let is_in_url = before.ends_with(':') && after.starts_with('@') && !after[1..].contains(['@', ' ']);
+    is_in_url || after.is_empty() && (before.ends_with("password=") || before.ends_with("pwd="))
 }
 
 /// In order of their starts; they may overlap.
-pub(super) fn secret_ranges(text: &str) -> Vec<Range<usize>> {
+pub(super) fn secret_ranges(text: &str, masking: &Masking) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
-    if text.contains('@') {
-        url_passwords(text, &mut secrets);
-        secrets.extend(mysql_password(text));
+    // Most values are one plain word.
+    if text.bytes().any(|byte| matches!(byte, b':' | b'=' | b' ')) {
+        url::url_secrets(text, &mut secrets);
+        secrets.extend(url::mysql_password(text).into_iter().chain(url::oracle_password(text)));
+        parameter_values(text, masking, &mut secrets);
+        field_values(text, masking, &mut secrets);
+        option_values(text, masking, &mut secrets);
+        token::private_keys(text, &mut secrets);
+        token::authorizations(text, &mut secrets);
     }
-    parameter_values(text, &mut secrets);
+    token::issued_tokens(text, &mut secrets);
     secrets.retain(|secret| !secret.is_empty());
     secrets.sort_unstable_by_key(|secret| secret.start);
     secrets
 }
 
-fn url_passwords(text: &str, secrets: &mut Vec<Range<usize>>) {
-    let mut offset = 0;
-    for (at, part) in text.split("://").enumerate() {
-        if at > 0 {
-            secrets.extend(url_password(part).map(|password| offset + password.start..offset + password.end));
-        }
-        offset += part.len() + "://".len();
-    }
+/// The text before the name that ends `text`, and that name.
+fn split_name(text: &str) -> (&str, &str) {
+    let before = text.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.'));
+    (before, text[before.len()..].trim_start_matches('-'))
 }
 
-/// `url` starts after `://`. People leave `@`, `/`, `#` and spaces in a password unescaped, so where
-/// its end is in doubt this takes the later one.
-fn url_password(url: &str) -> Option<Range<usize>> {
-    let line = url.lines().next()?;
-    let colon = line.find(|character: char| matches!(character, ':' | '/' | '?' | '#') || character.is_whitespace())?;
-    let rest = line[colon..].strip_prefix(':').filter(|_| !line.starts_with('['))?;
-    let first_at = rest.find('@')?;
-    if is_port(&rest[..first_at]) {
-        return None;
-    }
-    let tail = rest[first_at..].split(|character: char| character == '?' || character.is_whitespace()).next()?;
-    // `/@scope/package` is a path.
-    let (last_at, _) = tail.rmatch_indices('@').find(|(at, _)| !tail[..*at].ends_with('/'))?;
-    Some(colon + 1..colon + 1 + first_at + last_at)
-}
-
-/// Whether what follows a colon is a port and then a path, a query or more text, rather than a password.
-fn is_port(text: &str) -> bool {
-    let after = text.trim_start_matches(|character: char| character.is_ascii_digit());
-    text[..text.len() - after.len()].parse::<u16>().is_ok() && after.starts_with(['/', '?', ',', ';', ' '])
-}
-
-/// `user:password@tcp(host)/db`, which has no scheme.
-fn mysql_password(text: &str) -> Option<Range<usize>> {
-    let end = text.rfind("@tcp(").or_else(|| text.rfind("@unix("))?;
-    let colon = text[..end].find(':')?;
-    (!text[colon..].starts_with("://")).then_some(colon + 1..end)
-}
-
-fn parameter_values(text: &str, secrets: &mut Vec<Range<usize>>) {
+/// `name=value`, in a query, a connection string or a command line.
+fn parameter_values(text: &str, masking: &Masking, secrets: &mut Vec<Range<usize>>) {
     let has_semicolons = text.contains(';');
     let mut searched = 0;
     while let Some(equals) = text[searched..].find('=').map(|at| searched + at) {
         let through_name = text[..equals].trim_end_matches(' ');
-        let before = through_name.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.'));
-        let name = through_name[before.len()..].trim_start_matches('-');
+        let (before, name) = split_name(through_name);
+        let is_in_query = before.ends_with(['?', '&']);
+        // These sign a URL or stand for its login, at Google, Azure and AWS among others.
+        let signs = is_in_query && (matches!(name, "key" | "code" | "sig" | "auth") || name.ends_with("ignature"));
+        let cover = masking.root().named(if signs { "secret" } else { name });
         searched = equals + 1;
-        // ODBC spells it `Pwd`.
-        if is_secret_field(name) || name.eq_ignore_ascii_case("pwd") {
+        if cover.may_hide() {
             let is_spaced = through_name.len() < equals;
             let value = if is_spaced { text[searched..].trim_start_matches(' ') } else { &text[searched..] };
             let start = text.len() - value.len();
-            searched = start + value_length(value, before.ends_with(['?', '&']), has_semicolons);
-            secrets.push(start..searched);
+            searched = start + value_length(value, is_in_query, has_semicolons);
+            let value = &text[start..searched];
+            if value.contains('=') || cover.hides(&value.into()) {
+                secrets.push(start..searched);
+            }
+        }
+    }
+}
+
+/// `Name: value`, as a header, or as a field of JSON or YAML that is held as text.
+fn field_values(text: &str, masking: &Masking, secrets: &mut Vec<Range<usize>>) {
+    let has_lines = text.trim_end().contains('\n');
+    let mut searched = 0;
+    while let Some(colon) = text[searched..].find(':').map(|at| searched + at) {
+        searched = colon + 1;
+        let is_json = text[..colon].ends_with('"');
+        let (before, name) = split_name(&text[..colon - usize::from(is_json)]);
+        let value = text[searched..].trim_start_matches([' ', '\t']);
+        let start = text.len() - value.len();
+        let is_header =
+            ["authorization", "proxy-authorization", "cookie"].iter().any(|known| name.eq_ignore_ascii_case(known))
+                || name.starts_with(['X', 'x']) && name[1..].starts_with('-');
+        let indent = before.trim_end_matches([' ', '\t', '-']);
+        let starts_line = indent.is_empty() || indent.ends_with('\n');
+        // With no space after the colon it is more likely an address, such as `token-service:8080`.
+        if !(is_json || is_header || starts_line && start > searched) {
+            continue;
+        }
+        let cover = masking.root().named(name);
+        if !cover.may_hide() || value.starts_with("//") {
+            continue;
+        }
+        let opening = before.chars().next_back().filter(|quote| !is_json && matches!(quote, '"' | '\''));
+        let length = match value.bytes().next() {
+            Some(quote @ (b'"' | b'\'')) => quoted_length(value, quote),
+            // A block or a nested value has no end that is easy to find.
+            Some(b'|' | b'>' | b'[' | b'{') if is_json || has_lines => value.len(),
+            _ => value
+                .find(|c| c == '\n' || Some(c) == opening || is_json && matches!(c, ',' | '}'))
+                .unwrap_or(value.len()),
+        };
+        let value = value[..length].trim_end();
+        searched = start + length;
+        // A message reads like this too: `password: too short`.
+        let is_sentence =
+            !(is_json || is_header || has_lines) && value.contains(' ') && !value.starts_with(['"', '\'']);
+        if !is_sentence && cover.hides(&value.trim_matches(['"', '\'']).into()) {
+            secrets.push(start..start + value.len());
+        }
+    }
+}
+
+/// `--name value`, in a command line.
+fn option_values(text: &str, masking: &Masking, secrets: &mut Vec<Range<usize>>) {
+    let mut searched = 0;
+    while let Some(dashes) = text[searched..].find("--").map(|at| searched + at) {
+        let option = text[dashes..].split(char::is_whitespace).next().unwrap_or_default();
+        searched = dashes + option.len();
+        let value = text[searched..].trim_start_matches(' ');
+        let (before, name) = split_name(option);
+        let cover = masking.root().named(name);
+        if before.is_empty() && cover.may_hide() && !value.starts_with("--") {
+            let start = text.len() - value.len();
+            searched = start + value_length(value, false, false);
+            if cover.hides(&text[start..searched].into()) {
+                secrets.push(start..searched);
+            }
         }
     }
 }

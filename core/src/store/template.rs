@@ -2,7 +2,8 @@
 
 use super::{EntrySchema, FieldError, Result, StoreError, StoreErrorCode, schema_limits};
 use crate::{
-    Environment, List, MASKED_PLACEHOLDER, Text, Value, is_secret_field, mask,
+    Environment, List, MASKED_PLACEHOLDER, Text, Value, is_secret_field,
+    mask::{Masking, Scrubber},
     path::{Segment, format_path},
     secret::{Reference, Secret},
     substitute::{Consulted, Expander, Expansion},
@@ -78,12 +79,12 @@ pub(super) fn variables_in(value: &Value) -> Vec<Text> {
 pub fn masked(value: &Value) -> Value {
     let (value, _) = rewrite(value, &NO_VARIABLES, |_, node, expansion| {
         let has_default = expansion.secret.map_or_else(
-            || !expansion.text.is_empty() && expansion.variables.iter().any(|name| is_secret_field(name)),
+            || Masking::BUILT_IN.hides_for_variables(&expansion.variables, &expansion.text.as_str().into()),
             |reference| reference.default.is_some(),
         );
         Ok(if has_default { Value::from(MASKED_PLACEHOLDER).into() } else { node.clone() })
     });
-    mask::masked(&value.into(), false)
+    Masking::BUILT_IN.root().masked(&value.into())
 }
 
 /// Where a reader's value comes from a secret, or from a secret-looking variable.
@@ -109,7 +110,7 @@ pub fn with_defaults(value: &Value) -> Value {
 
 /// `message`, which other code wrote, without any text or number of `value`: a variable can put a secret anywhere in it.
 pub fn scrub(message: &str, value: &Value) -> String {
-    mask::Scrubber::for_node(&value.clone().into(), true).scrub(message)
+    Scrubber::for_secret(value).scrub(message)
 }
 
 /// Checks a value that is to be stored, by its placeholders' defaults. It reads no variable.

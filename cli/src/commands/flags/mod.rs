@@ -3,7 +3,7 @@ mod rollback;
 use clap::{Args, Subcommand};
 use dagstack_config::{
     FlagDefinition, FlagReader, MASKED_PLACEHOLDER, Reader, Segment, format_path, host::Options, inspect::Secrets,
-    is_secret_field, mask_value, parse_path,
+    parse_path,
 };
 
 use crate::{
@@ -85,12 +85,7 @@ impl Section {
             (flags::listed(&flags), reader.inspect(Secrets::Masked), parse_path(&self.section)?);
         for Listed { key, definition } in listed.iter_mut().filter(|_| shared.secrets() == Secrets::Masked) {
             let path = [base.clone(), vec![Segment::Key(key.as_str().into())]].concat();
-            // A flag named password_reset is no secret, so for such a one only the values themselves count.
-            let flag = if is_secret_field(key) {
-                mask_value("", &reader.get(&format_path(&path))?)
-            } else {
-                config.get(&format_path(&path))?.value
-            };
+            let flag = config.get(&format_path(&path))?.value;
             let FlagDefinition { description, allow, deny, .. } = definition;
             for (field, texts) in [("description", std::slice::from_mut(description)), ("allow", allow), ("deny", deny)]
             {
