@@ -93,6 +93,7 @@
 - name: a nested default leaves no stray brace
   yaml: "a: ${A:-${B}}\nb: ${UNSET:-${B}}\n"
   env: {A: "x", B: "y"}
+  warnings: [["app-config.yaml:1:4", "default of A", do not nest], ["app-config.yaml:2:4", "default of UNSET"]]
   expect:
     - {get_string: "a", is: "x"}
     - {get_string: "b", is: "${B}"}
@@ -130,7 +131,7 @@
 - name: core schema scalars
   yaml: "a: no\nb: 0755\nc: 0o755\nd: 2024-01-01\ne: 12:30\nf: 1_000\ng: 1e3\n"
   expect:
-    - {get: "", is: {"a": "no", "b": 755, "c": 493, "d": "2024-01-01", "e": "12:30", "f": "1_000", "g": 1000}}
+    - {get: "", is: {"a": "no", "b": "0755", "c": 493, "d": "2024-01-01", "e": "12:30", "f": "1_000", "g": 1000}}
 
 - name: an integer past 64 bits is not rounded
   yaml: "id: 123456789012345678901234\n"
@@ -215,7 +216,7 @@
     - {get: "", is: {"a": 1, "b": 2}}
 
 - name: strict getters
-  yaml: "i: 5\nf: 5.7\nw: 5.0\nt: true\ns: \"5\\n\"\nn: \"nan\"\n"
+  yaml: "i: 5\nf: 5.7\nw: 5.0\nt: true\ns: \"5 \"\nn: \"nan\"\n"
   expect:
     - {get_string: "i", error: type_mismatch}
     - {get_int: "f", error: type_mismatch}

@@ -38,6 +38,25 @@
     - {get: nodes, is: [{url: x, maxIdle: "2"}, {url: b, tags: [p, r]}, {url: c, zone: 1}]}
     - {explain: "nodes[0].url", like: {source_id: "env:APP_", variables: [APP_NODES__0__URL], overridden: [{value: a}]}}
 
+- name: the rest of a list keeps its place and its secrets
+  files: {app-config.yaml: "nodes:\n  - {url: a}\n  - {url: b, login: '${secret:env:LOGIN}', port: x}\n"}
+  process_env: {APP_NODES__1__URL: y, LOGIN: s3cret-value}
+  load: *app
+  hidden: [s3cret-value]
+  expect:
+    - {get_string: "nodes[1].login", is: s3cret-value}
+    - {explain: "nodes[0]", like: {source_id: "yaml:app-config.yaml", line: 2, overridden: []}}
+    - {get_int: "nodes[1].port", error: {reason: type_mismatch, source_id: "yaml:app-config.yaml", line: 3}}
+    - {write: app-config.yaml, text: "nodes: [{url: c}, {url: d}, {url: e}]\n"}
+    - {reload: }
+    - {get: nodes, is: [{url: c}, {url: y}, {url: e}]}
+
+- name: one variable sets a list and another one of its items
+  yaml: "db: {hosts: [a]}\n"
+  process_env: {APP_DB: '{"hosts": ["b", "c"]}', APP_DB__HOSTS__0: d}
+  load: *app
+  load_error: {reason: validation_failed, path: db.hosts, mentions: [APP_DB and APP_DB__HOSTS__0]}
+
 - name: an index past the end
   yaml: "nodes: [{url: a}]\n"
   process_env: {APP_NODES__1__URL: s3cret-value}
@@ -98,3 +117,58 @@
   load: *app
   expect:
     - {get: "", is: {port: "tcp://0.0.0.0:80", service: {host: 10.0.0.7, port: "80"}}}
+
+- name: a key that a variable adds fills the field with its loose name
+  yaml: "name: a\n"
+  process_env: {APP_DB__HOST: h, APP_DB__POOLSIZE: "99"}
+  load: *app
+  expect:
+    - {get_section: db, schema: pool, is: {host: h, pool_size: 99}}
+    - {get: db, is: {host: h, poolsize: "99"}}
+
+- name: such a key is found by any spelling, and no other key is
+  yaml: "db: {max_idle: 1}\n"
+  process_env: {APP_READ_CACHE__MAX_SIZE: "99", APP_READ_CACHE__HOST: h, APP_READ_CACHE__POOL_SIZE: "2"}
+  load: *app
+  expect:
+    - {get_int: readCache.maxSize, default: 1, is: 99}
+    - {get_int: maxSize, scope: [read-cache], is: 99}
+    - {get_section: readCache, schema: pool, is: {host: h, pool_size: 2}}
+    - {has: db.maxIdle, is: false}
+    - {has: readCacheMaxSize, is: false}
+
+- name: an override of such a key reaches the field
+  yaml: "db: {host: h}\n"
+  process_env: {APP_DB__POOLSIZE: "99"}
+  load: *app
+  expect:
+    - {set: db.pool_size, value: 3}
+    - {get_section: db, schema: pool, is: {host: h, pool_size: 3}}
+    - {get_int: db.pool_size, is: 3}
+
+- name: a bad value for such a field names its variable
+  yaml: "db: {host: h}\n"
+  process_env: {APP_DB__POOLSIZE: many}
+  load: *app
+  expect:
+    - get_section: db
+      schema: pool
+      error: {reason: validation_failed, path: db.poolsize, source_id: "env:APP_", mentions: [APP_DB__POOLSIZE]}
+
+- name: two variables for one field
+  yaml: "db: {host: h}\n"
+  process_env: {APP_DB__POOLSIZE: "1", APP_DB__POO_LSIZE: "2"}
+  load: *app
+  expect:
+    - {get_section: db, schema: pool, error: {reason: validation_failed, path: db, mentions: [poolsize, poo_lsize]}}
+
+- name: a higher layer's exact key outranks such a key
+  yaml: "db: {host: h}\n"
+  process_env: {APP_DB__POOLSIZE: "1"}
+  load:
+    sources:
+      - {kind: yaml, path: app-config.yaml}
+      - {kind: env, prefix: APP_}
+      - {kind: memory, id: top, tree: {db: {pool_size: 2}}}
+  expect:
+    - {get_section: db, schema: pool, is: {host: h, pool_size: 2}}

@@ -42,12 +42,20 @@ pub(crate) fn is_ambiguous_as<T: FromValue>(node: &Node) -> bool {
     T::IS_NUMBER && node.has_two_readings()
 }
 
+/// The text of a number, a boolean or a duration, without the one line break that `echo` or an editor leaves after it.
+#[inline]
+pub(crate) fn without_line_end(text: &str) -> &str {
+    text.strip_suffix('\n').map_or(text, |line| line.strip_suffix('\r').unwrap_or(line))
+}
+
 /// Whether `value` is an integer that a float would round.
 pub(crate) fn would_round(value: &Value) -> bool {
     match value {
         Value::Int(number) => !numeral::holds_integer(*number as f64, || number.to_string()),
-        Value::String(text) if is_digits(text.strip_prefix('-').unwrap_or(text)) => {
-            !text.parse().is_ok_and(|number| numeral::holds_integer(number, || text.to_string()))
+        Value::String(text) => {
+            let text = without_line_end(text);
+            is_digits(text.strip_prefix('-').unwrap_or(text))
+                && !text.parse().is_ok_and(|number| numeral::holds_integer(number, || text.to_string()))
         }
         _ => false,
     }
@@ -57,7 +65,9 @@ pub(crate) fn would_round(value: &Value) -> bool {
 pub(crate) fn mismatch(expected: &str, found: &Value) -> String {
     let found = match found {
         Value::String(text) if text.is_empty() => "an empty string",
-        Value::String(text) if text.trim().len() < text.len() => "a string with space or a line break around it",
+        Value::String(text) if text.trim().len() < without_line_end(text).len() => {
+            "a string with space or a line break around it"
+        }
         Value::String(_) => "a string that is not one",
         _ => found.kind(),
     };
@@ -112,7 +122,7 @@ conversions! {
     }, refusal mismatch(Self::EXPECTED, value) + if is_number_or_bool(value) { "; put it in quotes" } else { "" };
     i64, "an integer", is_number true, |value| match value {
         Value::Int(number) => Some(*number),
-        Value::String(text) if !text.starts_with('+') => text.parse().ok(),
+        Value::String(text) if !text.starts_with('+') => without_line_end(text).parse().ok(),
         _ => None,
     };
     SafeInt, "an integer", is_number true, |value| {
@@ -125,7 +135,10 @@ conversions! {
         _ if would_round(value) => None,
         Value::Int(number) => Some(*number as f64),
         Value::Float(number) => Some(*number),
-        Value::String(text) if is_decimal(text) => text.parse().ok().filter(|number: &f64| number.is_finite()),
+        Value::String(text) => {
+            let text = Some(without_line_end(text)).filter(|text| is_decimal(text))?;
+            text.parse().ok().filter(|number: &f64| number.is_finite())
+        }
         _ => None,
     }, refusal match would_round(value) {
         true => "expected a number, found an integer that a 64-bit float would round".into(),
@@ -134,12 +147,15 @@ conversions! {
     bool, "a boolean", |value| match value {
         Value::Bool(flag) => Some(*flag),
         Value::String(text) => {
+            let text = without_line_end(text);
             let is_any = |words: [&str; 3]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
             if is_any(["true", "yes", "1"]) { Some(true) } else { is_any(["false", "no", "0"]).then_some(false) }
         }
         _ => None,
     };
-    SignedDuration, "a duration with units, such as 250ms or 1h30m", |value| SignedDuration::parse(value.as_str()?);
+    SignedDuration, "a duration with units, such as 250ms or 1h30m", |value| {
+        SignedDuration::parse(without_line_end(value.as_str()?))
+    };
     Duration, SignedDuration::EXPECTED, |value| SignedDuration::from_value(value)?.to_std(),
     refusal match SignedDuration::from_value(value) {
         Some(_) => "expected a duration that is not negative".into(),

@@ -4,6 +4,7 @@ use crate::{
     Error, Map, Reason, Result, Text, Value, limits, parse,
     path::format_path,
     problem::{Place, Problem},
+    source::sops,
     tree::{Node, Position},
 };
 
@@ -42,6 +43,11 @@ impl Origin {
             Problem::new(Reason::ParseError, format_path(&fault.path), fault.message)
                 .at(self.place(fault.position, &[]))
         })?;
+        if let Some(section) = document.root.as_ref().and_then(sops::metadata) {
+            return Err(Problem::new(Reason::ParseError, "", sops::REFUSAL)
+                .at(self.place(section.position, &[]))
+                .into());
+        }
         document.root.map_or_else(|| Ok(Value::Map(Map::default()).into()), |root| self.require_map(root))
     }
 

@@ -54,6 +54,8 @@ pub(crate) struct Matcher {
     root: Node,
     /// Subtrees that no loose name matches.
     exact: Arc<[Vec<Segment>]>,
+    /// Whether it finds only the keys that variables added, each by one level of a path.
+    is_narrow: bool,
     /// By the address of a map's entries, which `root` keeps alive.
     levels: Mutex<foldhash::HashMap<usize, Arc<Level>>>,
 }
@@ -66,7 +68,12 @@ struct Level {
 
 impl Matcher {
     pub fn new(root: Node, exact: Arc<[Vec<Segment>]>) -> Matcher {
-        Matcher { root, exact, levels: Mutex::default() }
+        Matcher { root, exact, is_narrow: false, levels: Mutex::default() }
+    }
+
+    /// For a tree whose paths are exact, except for the keys that variables added.
+    pub fn of_loosely_named(root: Node) -> Matcher {
+        Matcher { is_narrow: true, ..Matcher::new(root, Arc::default()) }
     }
 
     /// The one key, at any depth of maps, whose path has the loose name of `name`.
@@ -115,7 +122,8 @@ impl Matcher {
         let taken = exact.as_ref().and_then(name_at);
         let mut otherwise = Ok(exact.map(|exact| (exact, 1)));
         let mut name = String::new();
-        for (key, length) in rest.iter().map_while(Segment::as_key).zip(1..=limits::DEPTH) {
+        let most_levels = if self.is_narrow { 1 } else { limits::DEPTH };
+        for (key, length) in rest.iter().map_while(Segment::as_key).zip(1..=most_levels) {
             name.extend([if length > 1 { "." } else { "" }, key]);
             let mut found = Vec::new();
             self.search(node, &loose_name(&name), path, &mut found);
@@ -144,7 +152,7 @@ impl Matcher {
                     let count = found.len();
                     if tail.is_empty() {
                         found.push(Found { path: path.clone(), node: &entry.node });
-                    } else {
+                    } else if !self.is_narrow {
                         self.search(&entry.node, tail, path, found);
                     }
                     if found.len() == count && matches!(entry.node.value, Value::Map(_) | Value::Null) {
@@ -169,8 +177,9 @@ impl Matcher {
     fn level(&self, map: &Map) -> Arc<Level> {
         let index = || {
             let mut level = Level::default();
-            for (at, (key, _)) in map.iter().enumerate() {
-                let name = loose_name(key);
+            let entries = map.entries().iter().enumerate();
+            for (at, entry) in entries.filter(|(_, entry)| !self.is_narrow || entry.node.is_loosely_named()) {
+                let name = loose_name(&entry.key);
                 level.name_lengths.insert(name.len());
                 level.places.entry(name).or_default().push(at);
             }

@@ -1,6 +1,6 @@
 //! The one merge rule.
 
-use crate::{Map, Value, tree::Node};
+use crate::{List, Map, Value, tree::Node};
 
 /// `upper` over `lower`: maps merge key by key, and anything else replaces.
 pub fn deep_merge(lower: &Value, upper: &Value) -> Value {
@@ -14,6 +14,13 @@ pub(crate) fn merge(lower: &Node, upper: &Node) -> Node {
     // A bare key is usually a section whose children were commented out.
     if upper.is_bare() && lower.value.as_map().is_some() {
         return lower.clone();
+    }
+    if let (true, Value::List(items), Value::List(changes)) = (upper.is_partial(), &lower.value, &upper.value) {
+        let changed = |(at, item): (usize, &Node)| match changes.nodes().get(at).filter(|change| !change.is_gap()) {
+            Some(change) => merge(item, change),
+            None => item.clone(),
+        };
+        return lower.with_value(List::from_nodes(items.nodes().iter().enumerate().map(changed)).into());
     }
     upper.with_value(deep_merge(&lower.value, &upper.value))
 }

@@ -23,7 +23,7 @@ pub(crate) struct State {
     /// The runtime overlay, and what it sets as a layer.
     pub overlay: Option<(Arc<Patch>, Option<Layer>)>,
     pub held_back: Option<HeldBack>,
-    /// Present if reads fall back on loose names.
+    /// Present if reads fall back on loose names, for every key or for those that variables added.
     pub loose: Option<Matcher>,
     pub flat: FlatIndex,
     pub has_references: bool,
@@ -120,7 +120,7 @@ impl State {
             let Ok(node) = walk(&layer.root, path) else { continue };
             let leaves_map_alone =
                 node.is_bare() && setters.last().is_some_and(|(_, lower)| lower.value.as_map().is_some());
-            if !leaves_map_alone {
+            if !leaves_map_alone && !node.is_gap() {
                 setters.push((layer, node));
             }
         }

@@ -44,6 +44,25 @@ fn a_kill_reaches_the_flag_with_the_exact_name() {
 }
 
 #[test]
+fn a_kill_may_end_in_a_line_break() {
+    let mut etcd = server::<Etcd>(&[]);
+    let config = load(&twins(), &etcd).unwrap();
+    let flags = config.flags("flags").unwrap();
+    etcd.put("flags/new-ui/killed", "true\n");
+    eventually("the kill", || !flags.enabled("new-ui", "c").unwrap());
+    assert!(config.status().iter().all(|source| source.healthy));
+}
+
+#[test]
+fn a_key_never_replaces_what_a_document_beside_it_holds() {
+    for key in ["nodes/0", "port/tcp"] {
+        let sqlite = server::<Sqlite>(&[("more.yaml", "nodes: [a]\nport: 1"), (key, "x")]);
+        let error = load(&json!({}), &sqlite).unwrap_err();
+        assert!(error.details().contains(&format!("more.yaml and {key} both set it")), "{error}");
+    }
+}
+
+#[test]
 fn an_exact_name_wins_at_each_level() {
     for key in ["flags/new_ui/killed", "Flags/new_ui/killed", "flags.new_ui.killed", "flags/new_ui.killed"] {
         let flags = &tree(&twins(), &[(key, "true")])["flags"];

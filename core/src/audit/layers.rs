@@ -9,8 +9,9 @@ use crate::{
     layer::Layer,
     lookup::{step, walk},
     merge::merge,
-    path::{Segment, format_path},
+    path::Segment,
     problem::Place,
+    source::dotted,
     tree::Node,
 };
 
@@ -71,19 +72,12 @@ impl Comparison<'_> {
         self.warn(Lint::MisspeltKey, node, message, format!("did you mean '{meant}'{set_at}?"));
     }
 
-    /// Says whether it warned.
+    /// Says whether it warned. The load has refused such a key if the path is a lower layer's.
     fn dotted_key(&mut self, key: &str, node: &Node, parent: &Node) -> bool {
-        if !key.contains('.') {
-            return false;
-        }
-        let steps: Vec<Segment> = key.split('.').map(|part| Segment::Key(part.into())).collect();
-        if walk(parent, &steps).is_err() {
-            return false;
-        }
-        let message =
-            format!("this is one key with a dot in it, so it does not set {}", format_path(&self.sibling(&steps)));
-        let nested = format!("{}: …{}", key.replace('.', ": {"), "}".repeat(steps.len() - 1));
-        self.warn(Lint::DottedKey, node, &message, format!("nest it, as in '{nested}'"));
+        let Some(steps) = dotted::path_in(parent, key) else { return false };
+        let message = dotted::message(&self.sibling(&[]), &steps);
+        self.findings
+            .push(Finding::new(Code::Warning(Lint::DottedKey), &self.path, &message).at(self.layer.place_of(node)));
         true
     }
 

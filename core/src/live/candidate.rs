@@ -18,7 +18,10 @@ use crate::{
     patch::Patch,
     remote::{Payload, keys::Keys},
     secret::Secret,
-    source::flat_keys::{Naming, Nested, Nesting},
+    source::{
+        dotted,
+        flat_keys::{Naming, Nested, Nesting, mark_loosely_named},
+    },
     state::State,
     tree::Node,
 };
@@ -63,7 +66,7 @@ pub(super) fn stack(plan: &Plan, contents: Vec<Arc<Content>>, previous: &[Stacke
 /// The sources' part of a state, with their secret references as written.
 pub(super) fn state_of(plan: &Plan, stack: &[Stacked]) -> State {
     let mut state = State::new(merged(stack), stack.iter().filter_map(|stacked| stacked.layer.clone()).collect());
-    loosen(plan, &mut state);
+    loosen(plan, stack, &mut state);
     state
 }
 
@@ -71,8 +74,13 @@ fn merged(stack: &[Stacked]) -> Node {
     stack.last().map_or_else(|| Value::Map(Map::default()).into(), |top| top.merged.clone())
 }
 
-fn loosen(plan: &Plan, state: &mut State) {
-    state.loose = plan.loose_keys.then(|| Matcher::new(state.root.clone(), plan.exact.clone()));
+fn loosen(plan: &Plan, stack: &[Stacked], state: &mut State) {
+    let added = stack.iter().flat_map(|stacked| &stacked.nested).flat_map(|nested| nested.loosely_named.iter());
+    let has_added = mark_loosely_named(&mut state.root, added);
+    state.loose = match plan.loose_keys {
+        true => Some(Matcher::new(state.root.clone(), plan.exact.clone())),
+        false => has_added.then(|| Matcher::of_loosely_named(state.root.clone())),
+    };
 }
 
 impl Candidate {
@@ -98,7 +106,7 @@ impl Candidate {
         if let Some(frozen) = &plan.frozen {
             frozen.check_unchanged(&state)?;
         }
-        loosen(plan, &mut state);
+        loosen(plan, &stack, &mut state);
         if let Some(previous) = previous {
             let is_change = resolution.mode != Mode::Settle && state.root.value != previous.state.root.value;
             state.version = previous.state.version + u64::from(is_change);
@@ -131,7 +139,7 @@ fn stack_on(
     content: Arc<Content>,
     earlier: Option<&Stacked>,
 ) -> Result<Stacked> {
-    let mut warnings = Vec::new();
+    let mut warnings = content.findings.warnings.clone();
     let (Some(raw), Some(root)) = (&content.reading, content.root.clone()?) else {
         return Ok(Stacked {
             content,
@@ -155,6 +163,7 @@ fn stack_on(
     let nested = nested.transpose()?;
     let root = nested.as_ref().map_or(root, |nested| nested.root.clone());
     let sites = if content.findings.has_secrets { sites_in(&root) } else { Arc::default() };
+    dotted::refuse(lower, &root, &raw.origin)?;
     let merged = merge(lower, &root);
     Ok(Stacked {
         layer: Some(Arc::new(Layer { origin: raw.origin.clone(), root })),

@@ -2,6 +2,7 @@
 
 use super::{
     Failure, Shape,
+    fields::respelled,
     scalar::scalar,
     shape::{Form, field},
 };
@@ -9,7 +10,7 @@ use crate::{
     List, Map, SignedDuration, Text, Value,
     convert::{mismatch, would_round},
     path::Segment,
-    tree::Node,
+    tree::{Entry, Node},
 };
 
 /// A schema that refers to itself without ever reaching a value is given up after this many steps.
@@ -104,8 +105,11 @@ impl<'a> Walk<'a> {
             (Form::TupleRest(items, rest), Value::List(list)) => {
                 Ok(self.list(list, |at| items.get(at).unwrap_or(rest)))
             }
-            (Form::Map(item), Value::Map(map)) => Ok(self.map(map, &[], Some(item))),
-            (Form::Record { fields, rest }, Value::Map(map)) => Ok(self.map(map, fields, rest.as_deref())),
+            (Form::Map(item), Value::Map(map)) => Ok(self.map(map, map, &[], Some(item))),
+            (Form::Record { fields, rest }, Value::Map(map)) => {
+                respelled(map, fields.iter().map(|(name, _)| name.as_str()))
+                    .map(|keys| self.map(map, keys.as_ref().unwrap_or(map), fields, rest.as_deref()))
+            }
             (Form::List(_) | Form::Tuple(_) | Form::TupleRest(..), _) => {
                 Err(Failure::invalid(mismatch("a list", value)))
             }
@@ -137,15 +141,16 @@ impl<'a> Walk<'a> {
         )
     }
 
-    fn map(&mut self, map: &Map, fields: &'a [(String, Form)], rest: Option<&'a Form>) -> Typed {
-        let entries = map.entries().iter().map(|entry| {
-            let form = field(fields, &entry.key).or(rest);
+    /// `keys` has the key to use for each entry of `map`, whose own nodes are walked because `chosen` knows their addresses.
+    fn map(&mut self, map: &Map, keys: &Map, fields: &'a [(String, Form)], rest: Option<&'a Form>) -> Typed {
+        let entries = map.entries().iter().zip(keys.entries()).map(|(entry, Entry { key, .. })| {
+            let form = field(fields, key).or(rest);
             self.fit.unknown_keys += usize::from(form.is_none());
-            let step = || Segment::Key(entry.key.clone());
+            let step = || Segment::Key(key.clone());
             if form.is_none() && self.lists_strays {
                 self.strays.push(Stray { path: vec![step()], fields });
             }
-            (entry.key.clone(), self.child(&entry.node, form.unwrap_or(&Form::Any), step))
+            (key.clone(), self.child(&entry.node, form.unwrap_or(&Form::Any), step))
         });
         Typed::Map(entries.collect())
     }

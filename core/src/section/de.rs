@@ -14,6 +14,7 @@ use serde::{
 use super::{
     Failure,
     access::{Entries, Items},
+    fields::respelled,
     refusal::Refusal,
     retry::Marks,
 };
@@ -132,7 +133,9 @@ impl<'de> Deserializer<'de> for Field<'_> {
             return visitor
                 .visit_seq(SeqDeserializer::new([duration.as_secs(), duration.subsec_nanos().into()].into_iter()));
         }
-        self.deserialize_map(visitor)
+        let map = self.node.value.as_map().ok_or_else(|| self.not("a map"))?;
+        let respelled = respelled(map, fields.iter().copied())?;
+        visitor.visit_map(Entries::new(respelled.as_ref().unwrap_or(map), self.marks))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Outcome<V::Value> {

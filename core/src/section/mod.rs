@@ -3,6 +3,7 @@
 mod access;
 mod conform;
 mod de;
+mod fields;
 mod placeholder;
 mod refusal;
 mod report;

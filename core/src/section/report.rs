@@ -2,6 +2,7 @@
 
 use std::{fmt::Display, str::FromStr, sync::Arc};
 
+use super::fields::{added_key, as_written};
 use crate::{
     Error, FromValue, Reason, Text, Value,
     convert::{self, is_number_or_bool},
@@ -85,7 +86,10 @@ impl Site {
         &self.node
     }
 
-    pub(super) fn error(&self, failures: Vec<Failure>, issues: Vec<Issue>) -> Error {
+    pub(super) fn error(&self, mut failures: Vec<Failure>, issues: Vec<Issue>) -> Error {
+        for failure in &mut failures {
+            failure.path = as_written(&self.node, std::mem::take(&mut failure.path));
+        }
         let failed: foldhash::HashSet<Vec<Segment>> = failures.iter().map(|failure| failure.path.clone()).collect();
         let mut all: Vec<(Failure, bool)> = failures.into_iter().map(|failure| (failure, false)).collect();
         let mut seen = foldhash::HashSet::default();
@@ -121,7 +125,7 @@ impl Site {
         for (at, segment) in path.into_iter().enumerate() {
             let segment = match (&node.value, segment) {
                 (Value::Map(_), Segment::Index(number)) => Segment::Key(number.to_string().into()),
-                (_, segment) => segment,
+                (_, segment) => added_key(node, &segment).unwrap_or(segment),
             };
             match (step(node, &segment), &node.value, &segment) {
                 (Some(child), ..) => node = child,

@@ -3,7 +3,7 @@
 use std::{cell::OnceCell, sync::Arc};
 
 pub(crate) use super::placing::Naming;
-use super::{near::NearKeys, placing::Placer};
+use super::{draft::Draft, near::NearKeys, placing::Placer};
 use crate::{
     Format, List, Map, Reason, Result, Value,
     layer::Origin,
@@ -14,7 +14,7 @@ use crate::{
     path::{Segment, format_path},
     problem::Problem,
     substitute::written_at,
-    tree::{Entry, Node},
+    tree::{Entry, Node, Notes},
 };
 
 /// A layer made from flat names.
@@ -22,6 +22,8 @@ use crate::{
 pub(crate) struct Nested {
     pub flat: Map,
     pub root: Node,
+    /// The keys that variables added; see [`mark_loosely_named`].
+    pub loosely_named: Arc<[Vec<Segment>]>,
     /// For each name, the path that it alone sets, to something other than a map.
     leaves: Arc<[Option<Vec<Segment>>]>,
     warnings: Arc<[String]>,
@@ -55,26 +57,35 @@ impl Nesting<'_> {
         placed.sort_by_key(|(_, path, _)| path.len());
         let mut scalars: foldhash::HashMap<&[Segment], usize> = Default::default();
         let mut is_leaf = vec![false; flat.len()];
-        let mut patch = Patch::default();
+        let mut draft = Draft::default();
         for (node, path, at) in &placed {
             let entry = &flat.entries()[*at];
-            match (1..=path.len()).find_map(|length| Some((length, *scalars.get(&path[..length])?))) {
-                Some((length, rival))
-                    if length < path.len() || flat.entries()[rival].node.value != entry.node.value =>
-                {
-                    let message = format!("{} and {} both set it", flat.entries()[rival].key, entry.key);
-                    return Err(self.fault(&path[..length], entry, message));
+            let clash = |depth: usize, rival: usize| {
+                self.fault(
+                    &path[..depth],
+                    entry,
+                    format!("{} and {} both set it", flat.entries()[rival].key, entry.key),
+                )
+            };
+            match scalars.get(path.as_slice()) {
+                Some(&rival) if flat.entries()[rival].node.value != entry.node.value => {
+                    return Err(clash(path.len(), rival));
                 }
-                Some((_, rival)) => is_leaf[rival] = false,
+                Some(&rival) => is_leaf[rival] = false,
                 None if node.value.as_map().is_none() => is_leaf[*at] = scalars.insert(path, *at).is_none(),
                 None => {}
             }
-            patch.merge_at(path, node.clone());
+            draft.put(path, node, *at).map_err(|blocked| clash(blocked.depth, blocked.name))?;
         }
         let mut leaves = vec![None; flat.len()];
         placed.into_iter().filter(|(.., at)| is_leaf[*at]).for_each(|(_, path, at)| leaves[at] = Some(path));
-        let root = patch.own_part(Some(self.lower)).unwrap_or_else(|| Value::Map(Map::default()).into());
-        Ok(Nested { flat: flat.clone(), root, leaves: leaves.into(), warnings })
+        Ok(Nested {
+            flat: flat.clone(),
+            root: draft.finish(),
+            loosely_named: placer.loosely_named.into(),
+            leaves: leaves.into(),
+            warnings,
+        })
     }
 
     /// What [`nest`](Self::nest) would give over the same layers, at the cost of what changed. `None` if more has
@@ -129,6 +140,23 @@ impl Nesting<'_> {
             .at(self.origin.place(entry.node.position, &[]))
             .into()
     }
+}
+
+/// Notes which keys variables added, and says whether there are any. It is done on the finished tree, because the
+/// note must outlast whatever overrides a key's value. A parent comes before its children in `paths`.
+pub(crate) fn mark_loosely_named<'a>(root: &mut Node, paths: impl Iterator<Item = &'a Vec<Segment>>) -> bool {
+    let (mut marks, mut is_any) = (Patch::default(), false);
+    for (path, node) in paths.filter_map(|path| Some((path, walk(root, path).ok()?))) {
+        is_any = true;
+        if !node.is_loosely_named() && marks.get(path).is_none() {
+            let notes = Notes { loosely_named: true, ..node.notes.as_deref().cloned().unwrap_or_default() };
+            marks.replace(path, Some(Patch::pinned(Some(node.clone().noted(notes)))));
+        }
+    }
+    if !marks.is_empty() {
+        *root = marks.apply(Some(root)).expect("the root is never removed");
+    }
+    is_any
 }
 
 pub(crate) fn json(text: &str) -> Option<Value> {

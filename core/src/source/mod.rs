@@ -1,12 +1,15 @@
 //! The built-in sources.
 
 pub(crate) mod directory;
+pub(crate) mod dotted;
+mod draft;
 pub(crate) mod file;
 pub(crate) mod flat_keys;
 pub(crate) mod layered;
 mod near;
 mod placing;
 mod service_links;
+pub(crate) mod sops;
 pub(crate) mod variables;
 
 use std::path::PathBuf;

@@ -39,6 +39,8 @@ pub(super) struct Placer<'a> {
     matcher: Matcher,
     near: NearKeys<'a>,
     pub warnings: Vec<String>,
+    /// Each key that was added in a spelling of our own choice.
+    pub loosely_named: Vec<Vec<Segment>>,
 }
 
 /// A path, of which the layers below have the first `known` steps.
@@ -49,7 +51,14 @@ struct Reached {
 
 impl<'a> Placer<'a> {
     pub fn new(naming: &'a dyn Naming, lower: &'a Node, exact: Arc<[Vec<Segment>]>, near: NearKeys<'a>) -> Self {
-        Placer { naming, lower, matcher: Matcher::new(lower.clone(), exact), near, warnings: Vec::new() }
+        Placer {
+            naming,
+            lower,
+            matcher: Matcher::new(lower.clone(), exact),
+            near,
+            warnings: Vec::new(),
+            loosely_named: Vec::new(),
+        }
     }
 
     /// `None` for a name that is ignored.
@@ -140,7 +149,7 @@ impl<'a> Placer<'a> {
         Err(Problem::new(Reason::ValidationFailed, path.clone(), format!("'{path}' {why}")).into())
     }
 
-    /// Warns if the first key that the name adds looks like a misspelling.
+    /// Notes the keys that the name adds, and warns if the first looks like a misspelling.
     fn created(&mut self, name: &str, Reached { path, known }: Reached) -> Vec<Segment> {
         if known < path.len()
             && !self.matcher.is_exact(&path[..known])
@@ -148,6 +157,10 @@ impl<'a> Placer<'a> {
         {
             let added = format_path(&path[..=known]);
             self.warnings.push(format!("{name} matches no key, so it adds '{added}'; the nearest is '{near}'"));
+        }
+        if self.naming.case() == Case::Lowered {
+            let added = (known..path.len()).map(|last| path[..=last].to_vec());
+            self.loosely_named.extend(added.filter(|added| !self.matcher.is_exact(added)));
         }
         path
     }

@@ -33,6 +33,8 @@ pub(crate) struct Expansion {
     pub variables: Vec<Text>,
     /// A message for each variable without a usable value.
     pub unresolved: Vec<String>,
+    /// The variables whose default holds a reference, which stays plain text.
+    pub nesting: Vec<Text>,
     /// The string was one reference and nothing else.
     pub is_one_reference: bool,
     /// The string was this, and `text` is empty.
@@ -63,6 +65,9 @@ impl<'a> Expander<'a> {
                 Piece::Literal(literal) => expansion.text.push_str(literal),
                 Piece::Secret(reference) => expansion.secret = Some(reference),
                 Piece::Variable { name, fallback } => {
+                    if matches!(fallback, Fallback::Default(default) if has_interpolation(default)) {
+                        expansion.nesting.push(name.into());
+                    }
                     let before = expansion.text.len();
                     match self.value(name, fallback) {
                         Ok(value) => expansion.text.push_str(value),
@@ -75,6 +80,7 @@ impl<'a> Expander<'a> {
             }
         }
         keep_first_of_each(&mut expansion.variables);
+        keep_first_of_each(&mut expansion.nesting);
         keep_first_of_each(&mut expansion.unresolved);
         Ok(expansion)
     }

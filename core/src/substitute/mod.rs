@@ -43,6 +43,15 @@ impl References {
 pub(crate) struct Findings {
     pub consulted: Consulted,
     pub has_secrets: bool,
+    pub warnings: Vec<String>,
+}
+
+/// How each warning of a reference inside a default ends.
+pub(crate) const NESTING_ADVICE: &str =
+    "references do not nest; put the fallback in a lower layer, or in the environment";
+
+pub(crate) fn nesting_message(variable: &str) -> String {
+    format!("the default of {variable} holds a '${{…}}', which stays plain text; {NESTING_ADVICE}")
 }
 
 /// Gives `root` with its variables replaced and its secret references marked, sharing every subtree that has none.
@@ -58,9 +67,9 @@ pub(crate) fn substitute(
     if references == References::None {
         return Ok(root.clone());
     }
-    let (expander, has_secrets) = (Expander::new(environment, &mut findings.consulted), &mut findings.has_secrets);
-    let (reported, trail) = Default::default();
-    let mut walk = Walk { origin, references, expander, has_secrets, unresolved, reported, trail };
+    let Findings { consulted, has_secrets, warnings } = findings;
+    let (expander, (reported, warned, trail)) = (Expander::new(environment, consulted), Default::default());
+    let mut walk = Walk { origin, references, expander, has_secrets, warnings, warned, unresolved, reported, trail };
     Ok(walk.node(root)?.unwrap_or_else(|| root.clone()))
 }
 
@@ -75,6 +84,9 @@ struct Walk<'a> {
     references: References,
     expander: Expander<'a>,
     has_secrets: &'a mut bool,
+    warnings: &'a mut Vec<String>,
+    /// Strings that were warned of, which aliases would repeat.
+    warned: foldhash::HashSet<Position>,
     unresolved: &'a mut Problems,
     /// Strings whose variables were reported, which aliases would repeat.
     reported: foldhash::HashSet<Position>,
@@ -143,6 +155,7 @@ impl<'a> Walk<'a> {
         if let Some(reference) = expansion.secret {
             return self.secret(node, reference).map(Some);
         }
+        self.warn_of_nesting(&expansion.nesting, node.position);
         if !expansion.unresolved.is_empty() {
             self.report(expansion.unresolved, node.position);
             return Ok(None);
@@ -182,6 +195,14 @@ impl<'a> Walk<'a> {
             (CoreTag::Seq, Some(value @ Value::List(_))) | (CoreTag::Map, Some(value @ Value::Map(_))) => Ok(value),
             _ => Err(misfit()),
         }
+    }
+
+    fn warn_of_nesting(&mut self, variables: &[Text], position: Position) {
+        if variables.is_empty() || (position != Position::default() && !self.warned.insert(position)) {
+            return;
+        }
+        let (place, path) = (self.origin.place(position, &[]), format_path(&segments(&self.trail)));
+        self.warnings.extend(variables.iter().map(|name| format!("{place}: {path}: {}", nesting_message(name))));
     }
 
     fn report(&mut self, messages: Vec<String>, position: Position) {

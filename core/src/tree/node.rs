@@ -19,6 +19,10 @@ pub(crate) struct Notes {
     pub variables: Vec<Text>,
     /// The null of a key with nothing after it, which leaves a lower layer's map alone.
     pub bare: bool,
+    /// A layer's list that changes some items of the list below, or the null that stands in it for any other item.
+    pub partial: bool,
+    /// A variable added this value's key. Its name cannot say how the program spells the key, so any spelling counts.
+    pub loosely_named: bool,
     /// A tag that applies once the string has been substituted.
     pub pending_tag: Option<CoreTag>,
     /// The string holds the digits of a host's integer that does not fit 64 bits.
@@ -55,6 +59,20 @@ impl Node {
 
     pub fn is_bare(&self) -> bool {
         self.notes.as_ref().is_some_and(|notes| notes.bare)
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.notes.as_ref().is_some_and(|notes| notes.partial)
+    }
+
+    /// Whether this stands for an item that a partial list leaves alone.
+    pub fn is_gap(&self) -> bool {
+        self.is_partial() && matches!(self.value, Value::Null)
+    }
+
+    #[inline]
+    pub fn is_loosely_named(&self) -> bool {
+        self.notes.as_ref().is_some_and(|notes| notes.loosely_named)
     }
 
     #[inline]
