@@ -21,8 +21,47 @@
   files: {app-config.yaml: "a: base\n", app-config.local.yaml: "a: local\n", app-config.prod.yaml: "a: prod\n"}
   env: {DAGSTACK_ENV: "prod,local,prod"}
   expect:
-    - {source_ids: , is: ["yaml:app-config.yaml", "yaml:app-config.local.yaml", "yaml:app-config.prod.yaml"]}
-    - {get: a, is: prod}
+    - {source_ids: , is: ["yaml:app-config.yaml", "yaml:app-config.prod.yaml", "yaml:app-config.local.yaml"]}
+    - {get: a, is: local}
+
+- name: a slip in the name of an environment
+  files: {app-config.yaml: "a: 1\n", app-config.production.yml: "a: 2\n"}
+  env: {DAGSTACK_ENV: prodution}
+  load_error: {reason: source_unavailable, mentions: [prodution, "did you mean 'production'"]}
+
+- name: another environment of a series is no slip
+  files: {app-config.yaml: "a: 1\n", app-config.staging1.yaml: "a: 2\n", app-config.us-east.yaml: "a: 3\n"}
+  env: {DAGSTACK_ENV: "staging2,us-west,eu-east"}
+  warnings: [[staging2], [us-west], [eu-east]]
+  expect:
+    - {get: a, is: 1}
+
+- name: a layer may have either of YAML's extensions
+  files: {a.yaml: "a: 1\n", a.local.yml: "b: 2\n", a.prod.yaml: "c: 3\n"}
+  load: {path: a.yaml}
+  env: {DAGSTACK_ENV: prod}
+  expect:
+    - {get: "", is: {a: 1, b: 2, c: 3}}
+
+- name: a layer with both extensions
+  files: {a.yml: "a: 1\n", a.local.yml: "a: 2\n", a.local.yaml: "a: 3\n"}
+  load: {path: a.yml}
+  load_error: {reason: validation_failed, mentions: [a.local.yml, a.local.yaml]}
+
+- name: a layer gains its second extension while it is watched
+  files: {app-config.yaml: "a: 1\n", app-config.local.yaml: "a: 2\n"}
+  expect:
+    - {on_change: a, name: s}
+    - {write: app-config.local.yml, text: "a: 3\n"}
+    - {warnings: , mention: [[app-config.local.yml, app-config.local.yaml]]}
+    - {get: a, is: 2}
+    - {remove: app-config.local.yaml}
+    - {events: s, like: [{new_value: 3}]}
+
+- name: one extension may be a link to the other
+  files: {app-config.yaml: "a: 1\n", app-config.local.yml: "a: 2\n", app-config.local.yaml: {symlink: app-config.local.yml}}
+  expect:
+    - {get: a, is: 2}
 
 - name: an environment with no file is skipped with a warning
   files: {app-config.yaml: "a: 1\n", app-config.production.yaml: "a: 2\n", app-config.staging.yaml: "a: 3\n"}
@@ -49,7 +88,7 @@
     - {get: a, is: 1}
 
 - name: layers take the base file's folder, stem and extension
-  files: {etc/my.app.yml: "a: 1\n", etc/my.app.local.yml: "b: 2\n", etc/my.app.prod.yml: "c: 3\n", etc/my.app.local.yaml: "d: 4\n"}
+  files: {etc/my.app.yml: "a: 1\n", etc/my.app.local.yml: "b: 2\n", etc/my.app.prod.yml: "c: 3\n"}
   load: {path: etc/my.app.yml}
   env: {DAGSTACK_ENV: prod}
   expect:

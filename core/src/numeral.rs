@@ -5,7 +5,7 @@
 
 use crate::{
     Text, Value,
-    convert::is_digits,
+    convert::{is_digits, without_line_end},
     lookup::walk,
     mask,
     path::Segment,
@@ -88,7 +88,11 @@ impl Node {
 
     /// The plain digits of an integer that does not fit 64 signed bits, whether it is bare or a string.
     pub(crate) fn long_integer(&self) -> Option<Text> {
-        let text = self.value.as_str().filter(|text| text.parse::<i64>().is_err() && !self.has_two_readings())?;
+        let text = self
+            .value
+            .as_str()
+            .map(without_line_end)
+            .filter(|text| text.parse::<i64>().is_err() && !self.has_two_readings())?;
         let is_bare = self.spelling().is_some();
         if let Some(number) = radix_integer(text).filter(|_| is_bare) {
             return Some(number.to_string().into());

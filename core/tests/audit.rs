@@ -71,8 +71,9 @@ fn a_slip_is_found_in_a_wide_map_at_either_end_of_the_key() {
 
 #[test]
 fn a_dotted_key_is_a_mistake_only_if_it_spells_a_path() {
-    let found = found(&["db: {port: 1}\nlabels: {app: a}", "db.port: 2\nlabels: {app.kubernetes.io/name: a}"]);
-    assert_eq!(found, ["dotted_key db\\.port"]);
+    let layers = ["db: {port: 1}\nlabels: {app: a}", "db.port: 2\nlabels: {app.kubernetes.io/name: a}"];
+    assert_eq!(found(&layers), ["validation_failed db\\.port"]);
+    assert_eq!(found(&["db: {port: 1}\ndb.port: 2"]), ["dotted_key db\\.port"]);
 }
 
 #[test]

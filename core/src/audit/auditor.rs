@@ -10,7 +10,7 @@ use crate::{
     path::Segment,
     source::{SourceSpec, directory, file::File, layered},
     state::State,
-    substitute::References,
+    substitute::{NESTING_ADVICE, References},
     tree::Node,
 };
 
@@ -85,7 +85,12 @@ impl<'a> Auditor<'a> {
     pub fn finish(mut self) -> Audit {
         let loaded = std::mem::take(&mut self.loader).finish();
         let state = self.note(loaded).map(|loaded| {
-            self.findings.extend(loaded.warnings.iter().map(|warning| Finding::of_load_warning(warning)));
+            // The scan of a source has reported these already, with their places.
+            let is_repeat = |warning: &str| {
+                warning.ends_with(NESTING_ADVICE) && self.unknown.keys().any(|id| warning.starts_with(id.as_str()))
+            };
+            let warnings = loaded.warnings.iter().filter(|warning| !is_repeat(warning));
+            self.findings.extend(warnings.map(|warning| Finding::of_load_warning(warning)));
             loaded.reader.with_state(|state, _| Arc::new(self.relabelled(state)))
         });
         let mut unknown = foldhash::HashSet::default();
@@ -113,11 +118,12 @@ impl<'a> Auditor<'a> {
 
     fn add_layered(&mut self, base: &Path, names: Option<String>, interpolate: bool) -> Result<()> {
         self.add_required(&File::new(base, None), interpolate);
-        for name in layered::layer_names(names.as_deref(), self.environment)? {
-            let mut candidates = layered::candidates(base, &name).into_iter();
-            if !candidates.any(|path| self.add_optional(&File::new(&path, None), interpolate)) && name != layered::LOCAL
-            {
-                self.findings.push(Finding::of_load_warning(&layered::skipped_warning(base, &name)));
+        let names = layered::layer_names(names.as_deref(), self.environment)?;
+        for name in &names {
+            let exists = layered::files(base, name).iter().any(|file| self.add_optional(file, interpolate));
+            if !exists && name != layered::LOCAL {
+                let warning = self.note(layered::skipped_warning(base, name, &names));
+                self.findings.extend(warning.as_deref().map(Finding::of_load_warning));
             }
         }
         Ok(())

@@ -11,7 +11,7 @@ use crate::{
     mask,
     path::{Segment, format_path},
     secret::Reference,
-    substitute::{Fallback, Piece, References, escape, pieces, secret_in},
+    substitute::{Fallback, Piece, References, escape, nesting_message, pieces, secret_in},
     tree::{Entry, Node, Position},
 };
 
@@ -176,10 +176,8 @@ impl Scan<'_> {
     ) {
         let place = self.origin.place(node.position, &[]);
         if default.is_some_and(has_interpolation) {
-            let message = format!("the default of {name} holds a '${{…}}', which stays plain text");
-            let help = "references do not nest; put the fallback in a lower layer, or in the environment".to_owned();
-            let finding = Finding::new(Code::Warning(Lint::NestedReference), &self.path, &message);
-            self.findings.push(finding.help(help).at(place.clone()));
+            let finding = Finding::new(Code::Warning(Lint::NestedReference), &self.path, &nesting_message(name));
+            self.findings.push(finding.at(place.clone()));
         }
         let used = Use {
             path: format_path(&self.path),

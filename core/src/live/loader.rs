@@ -309,9 +309,8 @@ impl Loader {
     ) -> Result<()> {
         self.add_file(vec![File::new(base, None)], true, interpolate, environment)?;
         for name in names {
-            let candidates = layered::candidates(base, name).iter().map(|path| File::new(path, None)).collect();
-            if !self.add_file(candidates, false, interpolate, environment)? && name != layered::LOCAL {
-                self.warnings.push(layered::skipped_warning(base, name));
+            if !self.add_file(layered::files(base, name), false, interpolate, environment)? && name != layered::LOCAL {
+                self.warnings.push(layered::skipped_warning(base, name, names)?);
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Reads and parses one file.
 
 use std::{
+    ffi::OsStr,
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
@@ -13,6 +14,8 @@ pub(crate) struct File {
     pub path: PathBuf,
     pub format: Format,
     pub origin: Origin,
+    /// The file's other name. It would be ignored, so no other file may have it.
+    other_name: Option<PathBuf>,
 }
 
 impl File {
@@ -22,7 +25,22 @@ impl File {
         let label = path.to_string_lossy().into_owned();
         let id = [if format == Format::Json { "json:" } else { "yaml:" }, &label].concat();
         // A later change of working directory must not matter.
-        File { path: std::path::absolute(path).unwrap_or_else(|_| path.into()), format, origin: Origin { id, label } }
+        File {
+            path: std::path::absolute(path).unwrap_or_else(|_| path.into()),
+            format,
+            origin: Origin { id, label },
+            other_name: None,
+        }
+    }
+
+    /// For a YAML file that counts under either extension.
+    pub fn with_either_extension(self) -> File {
+        let other = match self.path.extension().and_then(OsStr::to_str) {
+            Some("yaml") => Some("yml"),
+            Some("yml") => Some("yaml"),
+            _ => None,
+        };
+        File { other_name: other.map(|extension| self.path.with_extension(extension)), ..self }
     }
 
     pub fn is_stream(&self) -> bool {
@@ -37,8 +55,19 @@ impl File {
     pub fn read_if_present(&self) -> Result<Option<Vec<u8>>> {
         match fs::File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !self.path.is_symlink() => Ok(None),
-            opened => self.read_opened(opened).map(Some),
+            opened => self.require_one_name().and_then(|()| self.read_opened(opened)).map(Some),
         }
+    }
+
+    /// One name may be a link to the other.
+    fn require_one_name(&self) -> Result<()> {
+        let is_another =
+            |other: &&PathBuf| other.exists() && other.canonicalize().ok() != self.path.canonicalize().ok();
+        let Some(other) = self.other_name.as_ref().filter(is_another).and_then(|other| other.file_name()) else {
+            return Ok(());
+        };
+        let message = format!("{} exists too, and only one of them can be this layer; merge them", other.display());
+        Err(self.origin.fault(Reason::ValidationFailed, message))
     }
 
     fn read_opened(&self, opened: io::Result<fs::File>) -> Result<Vec<u8>> {

@@ -5,12 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Environment, Error, Reason, Result, substitute::keep_first_of_each};
+use super::file::File;
+use crate::{Environment, Error, Reason, Result, audit::spelling::Vocabulary, substitute::keep_first_of_each};
 
 pub(crate) const VARIABLE: &str = "DAGSTACK_ENV";
 pub(crate) const LOCAL: &str = "local";
 
-/// The names of the optional layers, lowest priority first: `local`, then each environment once.
+/// The names of the optional layers, lowest priority first: `local`, unless it is given a place, then each
+/// environment once.
 pub(crate) fn layer_names(given: Option<&str>, environment: &dyn Environment) -> Result<Vec<String>> {
     let invalid = |why: &str| Error::new(Reason::ValidationFailed, "", format!("{VARIABLE} {why}"));
     let listed = match given {
@@ -22,19 +24,29 @@ pub(crate) fn layer_names(given: Option<&str>, environment: &dyn Environment) ->
         return Err(invalid("holds a path separator; it takes names, such as 'production' or 'prod,us-east'"));
     }
     let environments = listed.split(',').map(str::trim).filter(|name| !name.is_empty());
-    let mut names = [LOCAL].into_iter().chain(environments).map(String::from).collect();
+    let local = environments.clone().all(|name| name != LOCAL).then_some(LOCAL);
+    let mut names = local.into_iter().chain(environments).map(String::from).collect();
     keep_first_of_each(&mut names);
     Ok(names)
 }
 
-/// Where the layer `name` may be; the first that exists counts. It has the base file's extension, or `.yaml`.
-pub(crate) fn candidates(base: &Path, name: &str) -> Vec<PathBuf> {
+/// Where the layer `name` may be; the first that exists counts. It has the base file's extension, or either of
+/// YAML's.
+pub(crate) fn files(base: &Path, name: &str) -> Vec<File> {
+    candidates(base, name).iter().map(|path| File::new(path, None).with_either_extension()).collect()
+}
+
+fn candidates(base: &Path, name: &str) -> Vec<PathBuf> {
     let with_extension = |extension: Option<&OsStr>| {
         let parts = [base.file_stem(), Some(name.as_ref()), extension];
         base.with_file_name(parts.into_iter().flatten().collect::<Vec<_>>().join(".".as_ref()))
     };
-    let mut paths = vec![with_extension(base.extension()), with_extension(Some("yaml".as_ref()))];
-    paths.dedup();
+    let mut paths = vec![
+        with_extension(base.extension()),
+        with_extension(Some("yaml".as_ref())),
+        with_extension(Some("yml".as_ref())),
+    ];
+    keep_first_of_each(&mut paths);
     paths
 }
 
@@ -55,10 +67,20 @@ pub(crate) fn environments_beside(base: &Path) -> Vec<String> {
     names
 }
 
-pub(crate) fn skipped_warning(base: &Path, name: &str) -> String {
-    let existing = match environments_beside(base) {
-        names if names.is_empty() => "no environment has a file".to_owned(),
-        names => format!("the environments with a file are: {}", names.join(", ")),
-    };
-    format!("{VARIABLE} names '{name}', but {} does not exist; {existing}", candidates(base, name)[0].display())
+/// The warning for `name`, which is one of `names` and has no file.
+///
+/// # Errors
+/// If it is a slip for an environment that has one, since the program would then run on the wrong settings.
+pub(crate) fn skipped_warning(base: &Path, name: &str, names: &[String]) -> Result<String> {
+    let absent = format!("{VARIABLE} names '{name}', but {} does not exist", candidates(base, name)[0].display());
+    let existing = environments_beside(base);
+    let unnamed = existing.iter().filter(|known| !names.contains(known));
+    if let Some(meant) = Vocabulary::new(unnamed.map(String::as_str)).resembling(name) {
+        let message = format!("{absent}; did you mean '{meant}'? If not, create that file, which may be empty");
+        return Err(Error::new(Reason::SourceUnavailable, "", message));
+    }
+    Ok(match existing.as_slice() {
+        [] => format!("{absent}; no environment has a file"),
+        _ => format!("{absent}; the environments with a file are: {}", existing.join(", ")),
+    })
 }
