@@ -183,7 +183,7 @@ impl Reader {
     /// `message`, which other code wrote, without any secret or substituted value of this version.
     #[doc(hidden)]
     pub fn scrub(&self, message: &str) -> String {
-        self.with_state(|state, _| mask::Scrubber::under(&state.root, &state.cover(&[])).scrub(message))
+        self.with_state(|state, _| mask::Scrubber::for_node(&state.root, &state.cover(&[])).scrub(message))
     }
 
     /// The full path of the section that this reader sees; empty for the whole configuration.

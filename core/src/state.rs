@@ -8,6 +8,7 @@ use crate::{
     layer::Layer,
     lookup::walk,
     loose::Matcher,
+    mask::Masking,
     patch::Patch,
     path::{Segment, parse_path},
     problem::Place,
@@ -25,6 +26,7 @@ pub(crate) struct State {
     pub held_back: Option<HeldBack>,
     /// Present if reads fall back on loose names, for every key or for those that variables added.
     pub loose: Option<Matcher>,
+    pub masking: Masking,
     pub flat: FlatIndex,
     pub has_references: bool,
     /// Some secret is deferred, or may have to be fetched again by the read that finds it expired.
@@ -49,6 +51,7 @@ impl State {
             overlay: None,
             held_back: None,
             loose: None,
+            masking: Masking::default(),
             flat: FlatIndex::default(),
             has_references: false,
             checks_reads: false,

@@ -67,6 +67,7 @@ pub(super) fn stack(plan: &Plan, contents: Vec<Arc<Content>>, previous: &[Stacke
 pub(super) fn state_of(plan: &Plan, stack: &[Stacked]) -> State {
     let mut state = State::new(merged(stack), stack.iter().filter_map(|stacked| stacked.layer.clone()).collect());
     loosen(plan, stack, &mut state);
+    state.masking = plan.masking.clone();
     state
 }
 

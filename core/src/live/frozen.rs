@@ -38,7 +38,10 @@ impl Frozen {
             }
         }
         if !paths.is_empty() {
-            let pending = Box::new(State::new(state.root.clone(), state.layers.clone()));
+            let pending = Box::new(State {
+                masking: state.masking.clone(),
+                ..State::new(state.root.clone(), state.layers.clone())
+            });
             state.root = pins.apply(Some(&state.root)).expect("the root is never removed");
             state.held_back = Some(HeldBack { paths, start_up: self.start_up.clone(), pending });
         }

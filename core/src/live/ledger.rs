@@ -27,6 +27,7 @@ pub(super) struct Plan {
     pub slots: Vec<Slot>,
     pub watch: Option<bool>,
     pub loose_keys: bool,
+    pub masking: crate::mask::Masking,
     pub exact: Arc<[Vec<Segment>]>,
     pub frozen_paths: Vec<Vec<Segment>>,
     pub frozen: Option<Frozen>,

@@ -57,6 +57,12 @@ impl<'a> Cover<'a> {
         Cover { masking: self.masking, name, own, inherited: self.inherited.max(passed_down), trail }
     }
 
+    /// The cover of a store's entry, whose id is its key in a configuration.
+    #[cfg(feature = "store")]
+    pub fn entry(&self, id: &'a str, value: &Value) -> Cover<'a> {
+        self.field(None, id, Some(value))
+    }
+
     /// Whichever of the two hides more.
     pub fn or(self, other: Cover<'a>) -> Cover<'a> {
         if other.level() > self.level() { other } else { self }
@@ -93,6 +99,10 @@ impl<'a> Cover<'a> {
     /// The value's own name, if that is the name of a secret beyond doubt.
     pub fn secret_name(&self) -> Option<&'a str> {
         (self.own >= Level::Secret).then_some(self.name)
+    }
+
+    pub(super) fn is_declared(&self) -> bool {
+        self.level() == Level::Declared
     }
 
     fn level(&self) -> Level {

@@ -2,6 +2,7 @@
 //!
 //! The rule runs only when something is to be shown, so a load and a read pay nothing for it.
 
+mod copy;
 mod cover;
 mod harmless;
 mod key;
@@ -14,14 +15,37 @@ mod url;
 pub(crate) use cover::Cover;
 pub(crate) use harmless::is_file_path;
 pub use key::is_secret_field;
-pub use named::Masking;
+pub(crate) use named::Masking;
 pub(crate) use scrub::Scrubber;
 pub(crate) use text::{holds_secret, mask_text};
 
-use crate::{List, Text, Value, layer::Layer, path::Segment, state::State, tree::Node};
+use crate::{
+    List, Text, Value,
+    layer::Layer,
+    path::Segment,
+    state::State,
+    tree::{Node, Notes},
+};
 
 /// What stands in place of a secret.
 pub const MASKED_PLACEHOLDER: &str = "[MASKED]";
+
+/// What a schema says about a scalar, which counts for more than its key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "store"), allow(dead_code))]
+pub(crate) enum Secrecy {
+    /// It is `writeOnly`, or has the format `password`.
+    Secret,
+    /// It is one of the values that the schema lists.
+    Public,
+}
+
+impl Secrecy {
+    #[cfg_attr(not(feature = "store"), allow(dead_code))]
+    pub fn mark(self, node: &Node) -> Node {
+        node.clone().noted(Notes { secrecy: Some(self), ..node.notes.as_deref().cloned().unwrap_or_default() })
+    }
+}
 
 /// `value` as a snapshot would show it under the key `name`.
 pub fn mask_value(name: &str, value: &Value) -> Value {
@@ -34,19 +58,15 @@ pub(crate) fn is_secret_path(path: &[Segment]) -> bool {
         || path.last().and_then(Segment::as_key).is_some_and(cover::is_value_field)
 }
 
-fn cover_if(is_secret: bool) -> Cover<'static> {
-    if is_secret { Masking::BUILT_IN.root().named("secret") } else { Masking::BUILT_IN.root() }
-}
-
 impl State {
     /// The cover of `path` in the merged tree.
     pub(crate) fn cover<'a>(&'a self, path: &'a [Segment]) -> Cover<'a> {
-        Masking::BUILT_IN.at(&self.root, path)
+        self.masking.at(&self.root, path)
     }
 
     /// The cover of what one layer has at `path`. Its list there may differ from the one in force.
     pub(crate) fn cover_in<'a>(&'a self, layer: &'a Layer, path: &'a [Segment]) -> Cover<'a> {
-        self.cover(path).or(Masking::BUILT_IN.at(&layer.root, path))
+        self.cover(path).or(self.masking.at(&layer.root, path))
     }
 }
 
@@ -74,13 +94,17 @@ impl<'a> Cover<'a> {
 
     /// Whether a scalar is a secret by its place, its schema or the variables that it was made from.
     fn hides_whole(&self, node: &Node) -> bool {
-        self.hides(&node.value) || self.masking.hides_for_variables(node.variables(), &node.value)
+        match node.notes.as_ref().and_then(|notes| notes.secrecy) {
+            Some(Secrecy::Secret) => node.value != Value::Null && node.value.as_str() != Some(""),
+            Some(Secrecy::Public) if !self.is_declared() => false,
+            _ => self.hides(&node.value) || self.masking.hides_for_variables(node.variables(), &node.value),
+        }
     }
 }
 
 impl Masking {
     /// Whether a scalar that was made from these variables is hidden whole.
-    pub(crate) fn hides_for_variables(&self, variables: &[Text], value: &Value) -> bool {
+    fn hides_for_variables(&self, variables: &[Text], value: &Value) -> bool {
         let secrets: Vec<&Text> = variables.iter().filter(|name| self.variable_hides(name, value)).collect();
         // In `postgres://app:${DB_PASSWORD}@db` the password's place is known, and the rest is worth seeing.
         let is_hidden_in_place = || {

@@ -14,12 +14,8 @@ pub(crate) struct Scrubber {
 }
 
 impl Scrubber {
-    pub fn for_node(node: &Node, is_secret: bool) -> Scrubber {
-        Scrubber::under(node, &super::cover_if(is_secret))
-    }
-
     /// Hides what must not be shown of `node`, which has this cover.
-    pub fn under(node: &Node, cover: &Cover<'_>) -> Scrubber {
+    pub fn for_node(node: &Node, cover: &Cover<'_>) -> Scrubber {
         Scrubber::of(|scrubber| scrubber.collect(node, cover, false))
     }
 
@@ -46,7 +42,10 @@ impl Scrubber {
     fn compare(&mut self, real: &Node, shown: &Value) {
         real.value.children().zip(shown.children()).for_each(|(real, shown)| self.compare(real, &shown.value));
         if !real.value.is_container() {
-            self.collect(real, &Masking::BUILT_IN.root(), shown.as_str() == Some(MASKED_PLACEHOLDER));
+            let by_form = real.value.as_str().map(mask_text);
+            // Where more is hidden than the text's own form explains, all of it counts as secret.
+            let is_secret = shown.as_str() == Some(MASKED_PLACEHOLDER) || shown.as_str() != by_form.as_deref();
+            self.collect(real, &Masking::BUILT_IN.root(), is_secret);
         }
     }
 

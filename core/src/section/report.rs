@@ -7,7 +7,7 @@ use crate::{
     Error, FromValue, Reason, Text, Value,
     convert::{self, is_number_or_bool},
     lookup::{step, walk},
-    mask::{self, Scrubber},
+    mask::Scrubber,
     numeral,
     path::{Segment, format_path},
     problem::{Problem, Problems},
@@ -103,7 +103,7 @@ impl Site {
         }
         all.sort_by_cached_key(|(failure, _)| self.rank(&failure.path));
 
-        let scrubber = std::cell::LazyCell::new(|| Scrubber::for_node(&self.node, mask::is_secret_path(&self.path)));
+        let scrubber = std::cell::LazyCell::new(|| Scrubber::for_node(&self.node, &self.state.cover(&self.path)));
         let mut problems = Problems::default();
         for (mut failure, is_foreign) in all {
             problems.push(|| {

@@ -79,7 +79,12 @@ pub(super) fn variables_in(value: &Value) -> Vec<Text> {
 pub fn masked(value: &Value) -> Value {
     let (value, _) = rewrite(value, &NO_VARIABLES, |_, node, expansion| {
         let has_default = expansion.secret.map_or_else(
-            || Masking::BUILT_IN.hides_for_variables(&expansion.variables, &expansion.text.as_str().into()),
+            || {
+                expansion
+                    .variables
+                    .iter()
+                    .any(|name| Masking::BUILT_IN.variable_hides(name, &expansion.text.as_str().into()))
+            },
             |reference| reference.default.is_some(),
         );
         Ok(if has_default { Value::from(MASKED_PLACEHOLDER).into() } else { node.clone() })

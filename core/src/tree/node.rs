@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Text, Value};
-use crate::{parse::CoreTag, secret::Secret};
+use crate::{mask::Secrecy, parse::CoreTag, secret::Secret};
 
 /// A line and a column, both from 1. Zero means that the value did not come from text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -32,6 +32,7 @@ pub(crate) struct Notes {
     /// A host's string that has been substituted already, and so holds no reference.
     pub literal: bool,
     pub secret: Option<Secret>,
+    pub secrecy: Option<Secrecy>,
     /// A flag's kill by this process, which outlasts an override around it.
     pub is_kill: bool,
 }
