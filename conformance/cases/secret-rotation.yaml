@@ -40,17 +40,36 @@
     - {version: , is: 2}
     - {status: , like: [{healthy: true}, {source_id: my-store, healthy: true, last_error: null}]}
 
-- name: a secret that goes gives way to its default, or else keeps its value
+- name: a variable that is unset keeps its secret's value, with a default or without
   yaml: "a: ${secret:env:A:-default}\nb: ${secret:env:B}\n"
   process_env: {A: a, B: b}
   load: {eager_secrets: true}
   expect:
     - {set_env: {A: null}}
-    - {refresh_secrets: }
-    - {get: a, is: default}
-    - {set_env: {B: null}}
+    - {refresh_secrets: , error: {reason: reload_rejected, path: a, cause: secret_unresolved}}
+    - {set_env: {A: a, B: null}}
     - {refresh_secrets: , error: {reason: reload_rejected, path: b, cause: secret_unresolved}}
-    - {get: b, is: b}
+    - {get: "", is: {a: a, b: b}}
+
+- name: a deleted secret keeps its value and is unhealthy, while one that never existed has its default
+  yaml: "a: ${secret:mine:a:-default}\nb: ${secret:mine:b:-default}\n"
+  load:
+    watch: false
+    secret_sources: [{kind: custom, scheme: mine, id: my-store, answers: {a: {value: old}}}]
+  expect:
+    - {get: "", is: {a: old, b: default}}
+    - {refresh_secrets: }
+    - {change_secret: a, scheme: mine, answer: null}
+    - {refresh_secrets: , error: {reason: reload_rejected, path: a, cause: secret_unresolved}}
+    - {set: other, value: 1}
+    - {reload: }
+    - {get: "", is: {a: old, b: default, other: 1}}
+    - {status: , like: [{healthy: true}, {source_id: my-store, healthy: false, last_error: secret_unresolved}]}
+    - {change_secret: a, scheme: mine, answer: {value: new}}
+    - {change_secret: b, scheme: mine, answer: {value: first}}
+    - {refresh_secrets: }
+    - {get: "", is: {a: new, b: first, other: 1}}
+    - {status: , like: [{healthy: true}, {source_id: my-store, healthy: true, last_error: null}]}
 
 - name: a subscribed section rejects a rotation
   yaml: *login
@@ -143,3 +162,24 @@
     - {get: a, is: old}
     - {serve: {/v1/kv/data/db: {status: 200, body: {data: {data: {value: new}}}}}}
     - {events: s, like: [{old_value: old, new_value: new}]}
+
+- name: secrets that are deleted from Vault and from Kubernetes keep their values
+  yaml: "a: ${secret:vault:kv/db:-default}\nb: ${secret:k8ssecret:db#user:-default}\n"
+  server:
+    /v1/kv/data/db: {status: 200, body: {data: {data: {value: old}}}}
+    /api/v1/namespaces/shop/secrets/db: {status: 200, body: {kind: Secret, metadata: {resourceVersion: "7"}, data: {user: YXBw}}}
+  load:
+    eager_secrets: true
+    watch: false
+    secret_sources:
+      - {kind: vault, addr: "http://<server>", auth: {kind: token, token: t}}
+      - {kind: kubernetes, namespace: shop, api_server: "http://<server>", token: t}
+  expect:
+    - serve:
+        "*": &gone {status: 404, body: {errors: []}}
+        /v1/kv/data/db: *gone
+        /api/v1/namespaces/shop/secrets/db: {status: 404, body: {kind: Status, details: {name: db}}}
+    - {refresh_secrets: , error: {reason: reload_rejected, path: a, cause: secret_unresolved}}
+    - {get: "", is: {a: old, b: app}}
+    - status:
+      like: [{healthy: true}, {healthy: false, last_error: secret_unresolved}, {healthy: false, last_error: secret_unresolved}]

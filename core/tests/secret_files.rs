@@ -41,7 +41,7 @@ fn a_file_that_is_replaced_in_two_steps_does_not_fall_to_its_default() {
 
 #[test]
 fn a_file_that_goes_keeps_its_value_and_one_that_appears_replaces_its_default() {
-    let watched = watched("x: ${secret:file:key}\ny: ${secret:file:later/key:-default}");
+    let watched = watched("x: ${secret:file:key:-default}\ny: ${secret:file:later/key:-default}");
     fs::remove_file(watched.path("secrets/key")).unwrap();
     eventually("the loss shows", || watched.config.status().iter().any(|status| !status.healthy));
     watched.write("secrets/later/key", "here");

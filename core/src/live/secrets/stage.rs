@@ -49,8 +49,10 @@ impl Binding {
         self.cell.answer.get().filter(|_| self.is_settled)
     }
 
+    /// A default stands in for a secret that has never been found. One that is deleted keeps its value.
     pub fn can_use(&self, answer: &Answer) -> bool {
-        answer.is_ok() || (self.is_optional && matches!(answer, Err(Miss::Absent(_))))
+        let has_value = self.cell.answer.get().is_some_and(Result::is_ok);
+        answer.is_ok() || (self.is_optional && !has_value && matches!(answer, Err(Miss::Absent(_))))
     }
 }
 
