@@ -23,11 +23,9 @@ pub(crate) fn wait_while<'a, T>(
 }
 
 /// Locks and sockets that a forked child must not share with its parent. It gets new ones, and never drops the old.
-#[cfg(any(feature = "vault", feature = "store"))]
 #[derive(Default)]
 pub(crate) struct PerProcess<T>(arc_swap::ArcSwapOption<(u32, std::sync::Arc<T>)>);
 
-#[cfg(any(feature = "vault", feature = "store"))]
 impl<T: Default> PerProcess<T> {
     pub fn get(&self) -> std::sync::Arc<T> {
         let process = std::process::id();
@@ -42,7 +40,6 @@ impl<T: Default> PerProcess<T> {
     }
 }
 
-#[cfg(any(feature = "vault", feature = "store"))]
 impl<T> Drop for PerProcess<T> {
     fn drop(&mut self) {
         std::mem::forget(self.0.swap(None).filter(|held| held.0 != std::process::id()));

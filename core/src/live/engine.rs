@@ -21,6 +21,7 @@ use super::{
     secrets::Provider,
     slot::{Feed, Raw, Slot},
     transaction::{Cause, Input, Transaction},
+    validation::Validating,
     watch,
 };
 use crate::{Error, Reader, Reason, Result, Value, state::State, sync::lock, task::side_by_side};
@@ -120,12 +121,12 @@ impl Engine {
             .map(|(at, remote)| (at, &remote.link, OnceLock::new()))
             .collect();
         side_by_side(&remotes, |(_, link, reading)| drop(reading.set(follow::read(link))));
-        let local = plan.slots.iter().enumerate().filter(|(_, slot)| !matches!(slot.feed, Feed::Remote(_))).map(
-            |(at, slot)| {
-                let known = &ledger.latest(at).reading;
-                (at, if slot.files().is_empty() { known.clone() } else { slot.read_file(known) })
-            },
-        );
+        let files = watch::read_finished(plan, &ledger, &self.shared.runtime.load().lookout.get());
+        let others = plan.slots.iter().enumerate();
+        let others = others.filter(|(_, slot)| slot.files().is_empty() && !matches!(slot.feed, Feed::Remote(_)));
+        let mut local: Vec<_> = others.map(|(at, _)| (at, ledger.latest(at).reading.clone())).chain(files).collect();
+        local.sort_by_key(|(at, _)| *at);
+        let local = local.into_iter();
         let readings =
             local.chain(remotes.into_iter().filter_map(|(at, _, reading)| Some((at, reading.into_inner()?))));
         let fetched = readings.map(|(slot, reading)| Fetched { slot, stamp, reading }).collect();
@@ -263,7 +264,10 @@ impl Engine {
         let mut notices = vec![Notice::WatchOwnSources];
         if plan.slots.iter().any(|slot| !slot.files().is_empty()) {
             let (watcher, warning) = watch::start_layers(plan.clone(), ledger.clone(), runtime.inbox.clone());
-            workers.extend(watcher);
+            if let Some((watcher, lookout)) = watcher {
+                workers.push(watcher);
+                *lock(&runtime.lookout.get()) = lookout;
+            }
             notices.extend(warning.map(Notice::Warning));
         }
         drop(workers);
@@ -290,7 +294,7 @@ impl Engine {
 
     /// Validators run with no lock held. If another change gets in first, this one starts over.
     pub(super) fn transact(&self, cause: Cause, input: &mut Input, edits: &[Edit], host: &dyn Host) -> Result<Step> {
-        let plan = &self.shared.plan;
+        let (plan, host) = (&self.shared.plan, &Validating::new(self, host));
         loop {
             self.check_open()?;
             let before = self.settled(host);
@@ -347,8 +351,11 @@ impl Engine {
 
 impl Shared {
     fn close(&self) {
-        self.is_closed.store(true, SeqCst);
-        self.runtime.load_full().stop();
+        let runtime = self.runtime.load_full();
+        // A child that was forked in the middle of a close may have inherited that close's locks.
+        if !self.is_closed.swap(true, SeqCst) || runtime.process.is_current() {
+            runtime.stop();
+        }
     }
 }
 

@@ -20,6 +20,11 @@ pub trait Host {
     /// Asks the host to do something. It must not block.
     fn notify(&self, notice: Notice);
 
+    /// Tells apart the tasks that take turns on one thread, if a validator can be suspended among them.
+    fn task(&self) -> u64 {
+        0
+    }
+
     /// The variables and the user's sources that answer secret references.
     fn secrets(&self) -> &dyn SecretHost {
         &NoOwnSecrets::PROCESS

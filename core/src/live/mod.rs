@@ -22,6 +22,7 @@ mod slot;
 mod subscribe;
 mod transaction;
 mod undo;
+mod validation;
 pub(crate) mod watch;
 
 pub use changes::ChangeEvent;

@@ -8,8 +8,13 @@ use super::{
     mailbox::Mailbox,
     secrets::{Flights, Keeping},
     slot::Reading,
+    validation::Running,
+    watch::Lookout,
 };
-use crate::{sync::lock, task::Worker};
+use crate::{
+    sync::{PerProcess, lock},
+    task::Worker,
+};
 
 pub(super) type Mailboxes = foldhash::HashMap<SubscriptionId, Arc<Mailbox>>;
 
@@ -23,8 +28,27 @@ pub(super) struct Runtime {
     pub is_waited_for: AtomicBool,
     pub keeping: Mutex<Keeping>,
     pub flights: Flights,
+    pub validators: Running,
+    /// A child that shared it would take its parent's events, even after a fork that the host did not report.
+    pub lookout: PerProcess<Mutex<Lookout>>,
+    pub process: Process,
     /// What each slot's offline cache holds.
     pub cached: Mutex<foldhash::HashMap<usize, Reading>>,
+}
+
+/// The process that made a runtime.
+pub(super) struct Process(u32);
+
+impl Default for Process {
+    fn default() -> Process {
+        Process(std::process::id())
+    }
+}
+
+impl Process {
+    pub fn is_current(&self) -> bool {
+        self.0 == std::process::id()
+    }
 }
 
 impl Runtime {
@@ -38,6 +62,7 @@ impl Runtime {
         mailboxes.values().for_each(|mailbox| mailbox.gate.close());
         let workers = std::mem::take(&mut *lock(&self.workers));
         drop(workers);
+        *lock(&self.lookout.get()) = Lookout::Closed;
         let keeping = std::mem::take(&mut *lock(&self.keeping));
         drop(keeping);
         mailboxes.values().for_each(|mailbox| mailbox.gate.await_started());

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Engine, Event, Host, Notice, SubscriptionId, ledger::Ledger, mailbox::Mailbox};
+use super::{Engine, Event, Host, Notice, SubscriptionId, ledger::Ledger, mailbox::Mailbox, validation::Validating};
 use crate::{
     Reader, Result,
     path::{Segment, parse_path},
@@ -50,11 +50,12 @@ impl Engine {
         let mut segments = parse_path(path)?;
         segments.retain(|segment| *segment != Segment::All);
         let subscriber = Subscriber { id, path: segments.into(), interest };
+        let validating = Validating::new(self, host);
         loop {
             self.check_open()?;
             let before = self.settled_under(&subscriber.path, host)?;
             if subscriber.validates() {
-                host.validate(id, &Reader::fixed(before.accepted.state.clone()))?;
+                validating.check(&subscriber, &Reader::fixed(before.accepted.state.clone()))?;
             }
             let runtime = self.shared.runtime.load();
             let mut mailboxes = lock(&runtime.mailboxes);

@@ -2,11 +2,12 @@
 
 use std::{
     fmt,
-    sync::{Arc, OnceLock},
+    sync::Arc,
     time::{Instant, SystemTime},
 };
 
 use arc_swap::ArcSwapOption;
+use once_cell::race::OnceBox;
 
 use super::{Address, Answer, Miss, Reference};
 use crate::{
@@ -32,15 +33,21 @@ pub(crate) enum Secret {
 /// One answer, which never changes: a rotation makes a new cell, so that a view keeps what it first saw.
 pub(crate) struct Cell {
     pub address: Arc<Address>,
-    pub answer: OnceLock<Answer>,
+    /// It has no lock for a forked child to inherit.
+    pub answer: OnceBox<Answer>,
     /// Set when a refresh has failed, so that not every read waits for the backend.
     pub next_try: ArcSwapOption<Instant>,
 }
 
 impl Cell {
     pub fn new(address: &Arc<Address>, answer: Option<Answer>) -> Arc<Cell> {
-        let answer = answer.map_or_else(OnceLock::new, OnceLock::from);
+        let answer = answer.map(Box::new).map_or_else(OnceBox::new, OnceBox::with_value);
         Arc::new(Cell { address: address.clone(), answer, next_try: ArcSwapOption::empty() })
+    }
+
+    /// The first answer stays.
+    pub fn fill(&self, answer: &Answer) {
+        self.answer.get_or_init(|| Box::new(answer.clone()));
     }
 
     pub fn expires_at(&self) -> Option<SystemTime> {

@@ -2,6 +2,7 @@
 
 use std::{
     sync::{Arc, Mutex, OnceLock, atomic::Ordering::SeqCst},
+    thread::{self, ThreadId},
     time::Instant,
 };
 
@@ -23,14 +24,24 @@ use crate::{
     task::side_by_side,
 };
 
-/// The requests under way, so that readers of one secret share one.
-pub(in crate::live) type Flights = Mutex<foldhash::HashMap<Address, Arc<OnceLock<Wanted>>>>;
+/// The requests under way and the threads that began them, so that readers of one secret share one.
+pub(in crate::live) type Flights = Mutex<foldhash::HashMap<Address, (ThreadId, Arc<OnceLock<Wanted>>)>>;
 
 /// The bindings whose cells were empty when a read began.
 type Unfilled<'a> = foldhash::HashMap<&'a Arc<Address>, &'a Binding>;
 
 /// After a failed refresh, reads go on with the old value for this many times as long as it took.
 const REST_FACTOR: u32 = 10;
+
+/// The request for `unit` that another thread has under way, or else a new one.
+fn board(flights: &Flights, unit: &Address) -> Arc<OnceLock<Wanted>> {
+    let (mut flights, this_thread) = (lock(flights), thread::current().id());
+    match flights.get(unit) {
+        Some((thread, flight)) if *thread != this_thread => flight.clone(),
+        // Waiting for another greenlet of this thread would keep it from ever finishing.
+        _ => flights.entry(unit.clone()).insert_entry((this_thread, Arc::default())).get().1.clone(),
+    }
+}
 
 impl Engine {
     /// Answers an error that [waits for a secret](crate::Error::waits_for_secret): fetches what reading `path`
@@ -157,7 +168,7 @@ impl Engine {
                 Some(Err(miss)) if site.reference.default.is_none() || !matches!(miss, Miss::Absent(_)) => {
                     return Err(failure(&site, miss.clone()));
                 }
-                Some(answer) => drop(cell.answer.set(answer.clone())),
+                Some(answer) => cell.fill(answer),
                 // The request that this one joined was for other fields.
                 None => late.push((site, cell)),
             }
@@ -182,7 +193,7 @@ impl Engine {
         let runtime = self.shared.runtime.load_full();
         let fetched = Mutex::new(Vec::new());
         let fly = |(unit, addresses): &(Address, Vec<Arc<Address>>), fetch: &dyn Fn(Wanted) -> Wanted| {
-            let flight = lock(&runtime.flights).entry(unit.clone()).or_default().clone();
+            let flight = board(&runtime.flights, unit);
             let wanted = flight.get_or_init(|| {
                 // Cells are filled before a flight ends, so a reader that just missed one asks for nothing.
                 let is_filled = |address: &Arc<Address>| {
@@ -194,7 +205,7 @@ impl Engine {
                     if let Some((binding, answer)) = unfilled.get(address).zip(answer.get())
                         && binding.can_use(answer)
                     {
-                        binding.cell.answer.get_or_init(|| answer.clone());
+                        binding.cell.fill(answer);
                     }
                 }
                 lock(&runtime.flights).remove(unit);

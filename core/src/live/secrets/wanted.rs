@@ -101,12 +101,19 @@ impl Wanted {
         if requests.is_empty() {
             return self.fetch_built_in();
         }
-        thread::scope(|scope| {
-            if !self.units(true).is_empty() {
-                let _ = thread::Builder::new().spawn_scoped(scope, || self.fetch_built_in());
-            }
-            self.answer(host.resolve(&requests));
+        // The thread gets a copy: greenlets share one stack, which is overwritten whenever the user's source yields.
+        let helper = (!self.units(true).is_empty()).then(|| self.clone()).and_then(|copy| {
+            let fetch = move || {
+                copy.fetch_built_in();
+                copy
+            };
+            thread::Builder::new().name("dagstack-fetch".into()).spawn(fetch).ok()
         });
+        self.answer(host.resolve(&requests));
+        let fetched = helper.and_then(|helper| helper.join().ok()).map(|copy| copy.items).unwrap_or_default();
+        for ((_, own), (_, fetched)) in self.items.iter().zip(fetched) {
+            fetched.into_inner().into_iter().for_each(|answer| drop(own.set(answer)));
+        }
         // In case no thread could be started.
         self.fetch_built_in();
     }

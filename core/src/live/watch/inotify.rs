@@ -112,6 +112,10 @@ impl Events {
         };
         let mut polled = [&descriptors.queue, &descriptors.interrupt].map(|fd| PollFd::new(fd, PollFlags::IN));
         let _ = poll(&mut polled, Timespec::try_from(timeout).ok().as_ref());
+        if polled[1].revents().contains(PollFlags::IN) {
+            // An interruption ends one wait.
+            let _ = rustix::io::read(&descriptors.interrupt, &mut [0; 8]);
+        }
         let mut buffer = [MaybeUninit::uninit(); 4096];
         let mut queue = inotify::Reader::new(&descriptors.queue, &mut buffer);
         while let Ok(event) = queue.next() {

@@ -5,6 +5,7 @@ mod chain;
 #[cfg_attr(all(target_os = "linux", not(feature = "_polling")), path = "inotify.rs")]
 #[cfg_attr(any(not(target_os = "linux"), feature = "_polling"), path = "no_events.rs")]
 mod events;
+mod finished;
 
 use std::{
     path::PathBuf,
@@ -12,13 +13,16 @@ use std::{
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::SeqCst},
+        mpsc::{self, Receiver, Sender},
     },
-    thread::{self, JoinHandle},
+    thread::{self, JoinHandle, Thread},
     time::{Duration, Instant},
 };
 
 use arc_swap::ArcSwap;
 pub(crate) use events::{CHECK_INTERVAL, Events, Interrupter, time_was_set};
+use finished::Seen;
+pub(super) use finished::{Lookout, read_finished};
 
 use super::{
     inbox::Inbox,
@@ -92,11 +96,36 @@ struct Watcher {
     events: Events,
     paths: Vec<(usize, PathBuf)>,
     slots: Vec<Watched>,
+    seen: Vec<Seen>,
+    questions: Receiver<Sender<Vec<Seen>>>,
+}
+
+/// Asks the watcher's thread what it has seen of the writers.
+#[derive(Clone)]
+pub(super) struct Inquirer {
+    questions: Sender<Sender<Vec<Seen>>>,
+    interrupter: Arc<Interrupter>,
+    thread: Thread,
+}
+
+impl Inquirer {
+    /// Nothing, once the watcher has stopped.
+    fn ask(&self) -> Vec<Seen> {
+        let (question, answer) = mpsc::channel();
+        let _ = self.questions.send(question);
+        self.wake();
+        answer.recv().unwrap_or_default()
+    }
+
+    fn wake(&self) {
+        self.interrupter.interrupt();
+        self.thread.unpark();
+    }
 }
 
 struct Handle {
     stop: Arc<AtomicBool>,
-    interrupter: Interrupter,
+    inquirer: Inquirer,
     thread: Option<JoinHandle<()>>,
     process: u32,
 }
@@ -108,26 +137,39 @@ impl Drop for Handle {
             return std::mem::forget(self.thread.take());
         }
         self.stop.store(true, SeqCst);
-        self.interrupter.interrupt();
+        self.inquirer.wake();
         if let Some(thread) = self.thread.take() {
-            thread.thread().unpark();
             let _ = thread.join();
         }
     }
+}
+
+fn layer_paths(plan: &Plan) -> Vec<(usize, PathBuf)> {
+    let slots = plan.slots.iter().enumerate();
+    slots.flat_map(|(at, slot)| slot.files().iter().map(move |file| (at, file.path.clone()))).collect()
 }
 
 pub(super) fn start_layers(
     plan: Arc<Plan>,
     ledger: Arc<ArcSwap<Ledger>>,
     inbox: Arc<Inbox>,
-) -> (Option<Worker>, Option<String>) {
-    let slots = plan.slots.iter().enumerate();
-    let paths = slots.flat_map(|(at, slot)| slot.files().iter().map(move |file| (at, file.path.clone()))).collect();
-    start(Layers { plan, ledger, inbox }, paths)
+) -> (Option<(Worker, Lookout)>, Option<String>) {
+    let paths = layer_paths(&plan);
+    let (handle, warning) = spawn(Layers { plan, ledger, inbox }, paths);
+    let with_lookout = |handle: Handle| {
+        let lookout = Lookout::Watcher(handle.inquirer.clone());
+        (Box::new(handle) as Worker, lookout)
+    };
+    (handle.map(with_lookout), warning)
 }
 
 /// Every write after this returns is seen. The text is a warning, if watching is slower than it should be.
 pub(super) fn start(subject: impl Subject, paths: Vec<(usize, PathBuf)>) -> (Option<Worker>, Option<String>) {
+    let (handle, warning) = spawn(subject, paths);
+    (handle.map(|handle| Box::new(handle) as Worker), warning)
+}
+
+fn spawn(subject: impl Subject, paths: Vec<(usize, PathBuf)>) -> (Option<Handle>, Option<String>) {
     let (mut events, interrupter) = Events::new();
     let warning = events.arm(&paths).err().map(|error| {
         format!(
@@ -135,13 +177,16 @@ pub(super) fn start(subject: impl Subject, paths: Vec<(usize, PathBuf)>) -> (Opt
             CHECK_INTERVAL.as_secs()
         )
     });
-    let slots = (0..paths.last().map_or(0, |(at, _)| at + 1)).map(|_| Watched::default()).collect();
-    let watcher = Watcher { subject: Box::new(subject), events, paths, slots };
+    let slots: Vec<_> = (0..paths.last().map_or(0, |(at, _)| at + 1)).map(|_| Watched::default()).collect();
+    let (seen, (asking, questions)) = (vec![Seen::default(); slots.len()], mpsc::channel());
+    let watcher = Watcher { subject: Box::new(subject), events, paths, slots, seen, questions };
     let stop = Arc::new(AtomicBool::new(false));
     let stopped = stop.clone();
     match thread::Builder::new().name("dagstack-watch".into()).spawn(move || watcher.run(&stopped)) {
         Ok(thread) => {
-            (Some(Box::new(Handle { stop, interrupter, thread: Some(thread), process: process::id() })), warning)
+            let inquirer =
+                Inquirer { questions: asking, interrupter: Arc::new(interrupter), thread: thread.thread().clone() };
+            (Some(Handle { stop, inquirer, thread: Some(thread), process: process::id() }), warning)
         }
         Err(error) => (None, Some(format!("files are not watched, as no thread could be started: {error}"))),
     }
@@ -152,6 +197,11 @@ impl Watcher {
         // The first check finds what changed between the load and now.
         let mut next_check = Instant::now();
         while !stop.load(SeqCst) {
+            if let Ok(question) = self.questions.try_recv() {
+                self.listen(Duration::ZERO);
+                let _ = question.send(self.seen.clone());
+                continue;
+            }
             let now = Instant::now();
             if next_check <= now {
                 next_check = now + CHECK_INTERVAL;
@@ -178,6 +228,7 @@ impl Watcher {
         let events: Vec<_> = self.events.wait(timeout).into_iter().map(|(at, _, activity)| (at, activity)).collect();
         let due = Some(Instant::now() + QUIET);
         for (at, activity) in &events {
+            self.seen[*at].note(*activity);
             let slot = &mut self.slots[*at];
             let is_being_written =
                 *activity == Activity::Writing || (*activity == Activity::Touched && slot.is_being_written);
