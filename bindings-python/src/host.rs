@@ -71,6 +71,12 @@ impl Host for PythonHost<'_> {
         &self.secrets
     }
 
+    fn task(&self) -> u64 {
+        // Under gevent this is the greenlet's id.
+        let ident = shutdown::attach(|py| py.import("threading")?.call_method0(intern!(py, "get_ident"))?.extract());
+        ident.map_err(|raised| self.keep(raised)).unwrap_or_default()
+    }
+
     fn notify(&self, notice: Notice) {
         let answered = shutdown::attach(|py| {
             let host = self.host.bind(py);

@@ -21,7 +21,8 @@ mod shutdown;
 mod store;
 mod to_python;
 
-#[pyo3::pymodule(name = "_native")]
+// The memos and the handling of forks rely on the GIL, so a free-threaded interpreter must turn it on.
+#[pyo3::pymodule(name = "_native", gil_used = true)]
 mod native {
     use pyo3::prelude::*;
 
@@ -45,7 +46,9 @@ mod native {
     };
 
     #[pymodule_init]
-    fn add_constants(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    fn initialize(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        // The first hash table of a process takes a lock, which a child that is forked just then would inherit.
+        dagstack_config::Map::from_iter([("", true)]);
         module.add("__version__", dagstack_config::VERSION)?;
         module.add("MASKED_PLACEHOLDER", dagstack_config::MASKED_PLACEHOLDER)
     }

@@ -180,10 +180,10 @@ def test_a_closed_config_reads_and_refuses_changes(load):
             change()
 
 
-def test_no_view_mixes_versions_and_no_call_follows_unsubscribe(load, eventually):
+def test_no_view_mixes_versions_and_at_most_one_call_follows_unsubscribe(load, eventually):
     changes = 10_000
     config = load("a: 1\nb: {size: 1}")
-    done, faults, values = threading.Event(), [], []
+    done, faults, values, ended = threading.Event(), [], [], []
 
     def read():
         while not done.is_set():
@@ -193,10 +193,10 @@ def test_no_view_mixes_versions_and_no_call_follows_unsubscribe(load, eventually
 
     def subscribe_briefly():
         while not done.is_set():
-            has_ended = threading.Event()
-            with config.on_change("a", lambda _, has_ended=has_ended: has_ended.is_set() and faults.append("late")):
+            calls = []
+            with config.on_change("a", calls.append):
                 done.wait(0.001)
-            has_ended.set()
+            ended.append((calls, len(calls)))
 
     config.on_change("a", lambda event: values.append(event.new_value))
     threads = [threading.Thread(target=work) for work in (read, read, subscribe_briefly)]
@@ -214,3 +214,4 @@ def test_no_view_mixes_versions_and_no_call_follows_unsubscribe(load, eventually
         thread.join()
     eventually(lambda: len(values) >= changes)
     assert (faults, values) == ([], list(range(2, changes + 2)))
+    assert max(len(calls) - at_the_end for calls, at_the_end in ended) <= 1

@@ -1,14 +1,16 @@
 import asyncio
 import contextvars
+import itertools
 import threading
 from datetime import UTC, datetime
 from functools import partial
+from typing import Annotated
 from unittest import mock
 
 import pytest
-from pydantic import BaseModel, PydanticSchemaGenerationError, field_validator
+from pydantic import AfterValidator, BaseModel, PydanticSchemaGenerationError, field_validator
 
-from dagstack.config import ChangeEvent, Config, ConfigError, Subscription
+from dagstack.config import ChangeEvent, Config, ConfigError, Store, Subscription
 from dagstack.config.subscription import emit_subscription_without_watch_warning
 
 
@@ -147,7 +149,7 @@ def test_a_call_that_is_held_up_after_the_core_allowed_it_does_not_start(load, h
     config, allowed, resume = load("a: 0"), type(heard)(), threading.Event()
 
     def hold_up(frame, event, function):
-        if event == "c_return" and function.__name__ == "begin_call":
+        if event == "c_return" and function.__name__ == "next_event":
             allowed(threading.current_thread())
             resume.wait()
 
@@ -230,3 +232,32 @@ def test_a_coroutine_that_nothing_would_await_is_reported(load, caplog, eventual
     config.on_change("a", lambda event: callback(event))
     config.set("a", 1)
     eventually(lambda: "returned a coroutine" in caplog.text)
+
+
+@pytest.mark.parametrize("failure", [SystemExit, KeyboardInterrupt])
+def test_a_stores_callback_is_called_again_whatever_it_raised(tmp_path, heard, caplog, failure):
+    def callback(event):
+        heard(event.new_value)
+        if event.new_value == 1:
+            raise failure
+
+    with Store.open(tmp_path) as store:
+        store.register("app", {"type": "integer"}, "App", seed=0)
+        store.subscribe(callback, "app")
+        store.set("app", 1)
+        store.set("app", 2)
+        assert [heard.next(), heard.next()] == [1, 2]
+    [message] = caplog.messages
+    assert message.startswith("the callback for a store failed") and message.endswith(failure.__name__)
+
+
+def test_a_validator_may_set_a_key_outside_its_section(load, heard):
+    config, calls = load("port: 1"), itertools.count()
+
+    def count(port):
+        config.set("checks", next(calls))
+        return port
+
+    config.on_section_change("port", Annotated[int, AfterValidator(count)], heard)
+    config.set("port", 2)
+    assert heard.next() == (1, 2)

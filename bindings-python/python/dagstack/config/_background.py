@@ -1,4 +1,4 @@
-"""The library's Python threads, and what becomes of them at a fork and at exit. Imported when the first is due."""
+"""What the library's Python threads do, and what becomes of them at a fork and at exit. Imported with the first."""
 
 import atexit
 import logging  # noqa: F401 - its hook must renew its locks in a child before ours starts threads that log
@@ -8,15 +8,16 @@ import time
 import traceback
 import weakref
 from collections.abc import Callable
-from functools import partial
 from typing import Protocol
 
 from ._host import Host, logger
-from ._native import Engine, interrupt_thread, prepare_for_fork, run_guarded
+from ._native import Engine, prepare_for_fork
+from ._threads import Worker, running
 
 # How long the exit waits for the callbacks in flight, and then for those that it has interrupted.
 _SECONDS_TO_FINISH = 2.0
 _SECONDS_TO_UNWIND = 0.5
+_SECONDS_BETWEEN_LOOKS = 0.001
 
 
 class _Tracked(Protocol):
@@ -35,23 +36,17 @@ resets_in_child: list[Callable[[], None]] = []
 """Run in a forked child, before any thread starts there."""
 
 
-class _Worker(threading.Thread):
-    """A thread of the library's."""
-
-
 def track(host: _Tracked) -> None:
     """Have `host` restarted in a forked child, and closed at exit if it has threads."""
     _hosts[id(host)] = host
 
 
-def spawn(name: str, work: Callable[..., None], *arguments: object) -> threading.Thread:
-    """Start a thread that cannot keep the process alive."""
-    thread = _Worker(name=name, target=run_guarded, args=[partial(work, *arguments)], daemon=True)
-    thread.start()
-    return thread
+def spawn(name: str, work: Callable[..., None], *arguments: object) -> Worker:
+    """Start a thread, which the interpreter's exit waits a moment for."""
+    return Worker(name, work, *arguments, is_awaited=True)
 
 
-def start_waiter(host: Host) -> threading.Thread:
+def start_waiter(host: Host) -> Worker:
     """Start the thread that applies what the watchers read. It ends when the engine closes."""
     track(host)
     return spawn("dagstack-apply", _wait, host.engine, weakref.ref(host))
@@ -84,6 +79,7 @@ def _after_fork_in_parent() -> None:
 
 
 def _after_fork_in_child() -> None:
+    running.clear()
     for reset in resets_in_child:
         reset()
     for host in _tracked():
@@ -99,20 +95,20 @@ def _at_exit() -> None:
     for host in _tracked():
         if host.needs_threads():
             host.stop()
-    for thread in _join_workers(_SECONDS_TO_FINISH):
-        if thread.ident is not None:
-            interrupt_thread(thread.ident)
-    _join_workers(_SECONDS_TO_UNWIND)
+    for worker in _await_workers(_SECONDS_TO_FINISH):
+        worker.interrupt()
+    _await_workers(_SECONDS_TO_UNWIND)
 
 
-def _join_workers(seconds: float) -> list[threading.Thread]:
+def _await_workers(seconds: float) -> list[Worker]:
     """Return those that are still running after `seconds`."""
     deadline = time.monotonic() + seconds
-    others = (thread for thread in threading.enumerate() if thread is not threading.current_thread())
-    workers: list[threading.Thread] = [thread for thread in others if isinstance(thread, _Worker) and thread.is_alive()]
-    for thread in workers:
-        thread.join(max(0, deadline - time.monotonic()))
-    return [thread for thread in workers if thread.is_alive()]
+    while workers := [worker for worker in running.copy() if worker.is_awaited and not worker.is_current()]:
+        if time.monotonic() >= deadline:
+            break
+        # Unlike a join, this lets a callback on a greenlet go on.
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    return workers
 
 
 atexit.register(_at_exit)

@@ -6,11 +6,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from logging import Logger
-    from threading import Thread
 
     from ._listeners import Listener
     from ._native import Engine, Stamp
     from ._own_source import OwnSource
+    from ._threads import Worker
 
 # The longest that `close` waits for a change that is being validated.
 _SECONDS_TO_STOP = 2.0
@@ -33,7 +33,7 @@ class Host:
         self.engine = engine
         self.listeners: dict[int, Listener] = {}
         self._own_sources = own_sources
-        self._waiter: Thread | None = None
+        self._waiter: Worker | None = None
         self._follows_forks = False
 
     def __del__(self) -> None:
@@ -44,10 +44,7 @@ class Host:
         """Stop watching, end every subscription and close the sources."""
         self.stop()
         if self._waiter is not None:
-            from threading import current_thread
-
-            if self._waiter is not current_thread():
-                self._waiter.join(_SECONDS_TO_STOP)
+            self._waiter.join(_SECONDS_TO_STOP)
 
     def stop(self) -> None:
         """Close, without waiting for the thread that applies changes."""
@@ -78,12 +75,13 @@ class Host:
 
     def forget(self, key: int) -> None:
         """Let go of a subscription's callback."""
-        self.listeners.pop(key, None)
+        if listener := self.listeners.pop(key, None):
+            listener.callback.end()
         subscribed.pop(key, None)
 
     def after_fork(self) -> None:
         """Start again, in a forked child."""
-        left_behind = [key for key, listener in self.listeners.items() if not listener.survives_fork]
+        left_behind = [key for key, listener in self.listeners.items() if not listener.callback.survives_fork]
         for key in left_behind:
             self.forget(key)
         for source in self._own_sources:

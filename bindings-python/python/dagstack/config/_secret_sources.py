@@ -60,8 +60,11 @@ class SecretSources:
     def _begin(self, source: Any, path: str, begun: list[Future[Any]]) -> Callable[[], Any]:
         if _has(source, "resolve"):
             return lambda: source.resolve(path, ResolveContext())
-        begun.append(self._loop(source).submit(lambda: source.resolve_async(path, ResolveContext())))
-        return begun[-1].result
+        from ._source_loop import result_of
+
+        future = self._loop(source).submit(lambda: source.resolve_async(path, ResolveContext()))
+        begun.append(future)
+        return lambda: result_of(future)
 
     def close(self) -> None:
         """Close each source. A failure is logged, so that the others close too."""

@@ -12,13 +12,13 @@ from concurrent.futures import Future
 from typing import Any
 
 from ._background import resets_in_child
-from ._native import run_guarded
+from ._threads import Latch, Worker
 
 _SECONDS_TO_CLOSE = 5.0
 
 _lock = threading.RLock()
 _by_source: weakref.WeakValueDictionary[int, "SourceLoop"] = weakref.WeakValueDictionary()
-_running: dict[asyncio.AbstractEventLoop, threading.Thread] = {}
+_running: dict[asyncio.AbstractEventLoop, Worker] = {}
 # A forked child must not close its parent's loops: they share their selectors.
 _inherited: list[object] = []
 
@@ -37,7 +37,7 @@ class SourceLoop:
             with _lock:
                 if self._loop is None or self._loop not in _running:
                     self._loop = _start()
-                if _running[self._loop] is threading.current_thread():
+                if _running[self._loop].is_current():
                     raise RuntimeError("it reads a secret of its own scheme, and would wait for itself")
                 return asyncio.run_coroutine_threadsafe(_awaited(call), self._loop)
         except (OSError, RuntimeError) as error:
@@ -49,12 +49,12 @@ class SourceLoop:
         """Await `last_call`, cancel what is still under way, and end the thread."""
         try:
             if last_call is not None:
-                self.submit(last_call).result(_SECONDS_TO_CLOSE)
+                result_of(self.submit(last_call), _SECONDS_TO_CLOSE)
         finally:
-            if (thread := self._signal_stop()) and thread is not threading.current_thread():
+            if thread := self._signal_stop():
                 thread.join(_SECONDS_TO_CLOSE)
 
-    def _signal_stop(self) -> threading.Thread | None:
+    def _signal_stop(self) -> Worker | None:
         with _lock:
             loop, self._loop = self._loop, None
             if loop is None or (thread := _running.pop(loop, None)) is None:
@@ -74,6 +74,14 @@ def loop_of(source: object) -> SourceLoop:
         return loop
 
 
+def result_of(future: Future[Any], seconds: float = -1) -> Any:
+    """As `future.result`, which under gevent fails if no other greenlet has anything to wait for."""
+    done = Latch()
+    future.add_done_callback(lambda _: done.open())
+    done.wait(seconds)
+    return future.result(0)
+
+
 async def _awaited(call: Callable[[], Awaitable[Any]]) -> Any:
     try:
         return await call()
@@ -83,14 +91,21 @@ async def _awaited(call: Callable[[], Awaitable[Any]]) -> Any:
 
 
 def _start() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    thread = threading.Thread(name="dagstack-source-loop", target=run_guarded, args=[lambda: _serve(loop)], daemon=True)
-    thread.start()
+    made: Future[asyncio.AbstractEventLoop] = Future()
+    thread = Worker("dagstack-source-loop", _serve, made, is_awaited=False)
+    loop: asyncio.AbstractEventLoop = result_of(made)
     _running[loop] = thread
     return loop
 
 
-def _serve(loop: asyncio.AbstractEventLoop) -> None:
+def _serve(made: Future[asyncio.AbstractEventLoop]) -> None:
+    # Under gevent, a loop's selector works only on the thread that made it.
+    try:
+        loop = asyncio.new_event_loop()
+    except Exception as error:
+        made.set_exception(error)
+        return
+    made.set_result(loop)
     with asyncio.Runner(loop_factory=lambda: loop):
         loop.run_forever()
 

@@ -10,7 +10,7 @@ from openfeature.exception import ErrorCode
 from openfeature.flag_evaluation import FlagResolutionDetails, FlagValueType, Reason
 from openfeature.provider import AbstractProvider, Metadata
 
-from ._listeners import BatchListener, register
+from ._listeners import subscribe
 from ._native import ChangeEvent, Reader
 from .config import Config, _host_of
 from .errors import ConfigError, ConfigErrorReason
@@ -49,7 +49,7 @@ class DagstackProvider(AbstractProvider):
     def initialize(self, evaluation_context: EvaluationContext) -> None:
         """Start reporting changes."""
         self.shutdown()
-        self._subscription = register(_host_of(self._config), BatchListener("", None, self._report))
+        self._subscription = subscribe(_host_of(self._config), "", None, self._report, is_batched=True)
 
     def shutdown(self) -> None:
         """Stop reporting changes."""

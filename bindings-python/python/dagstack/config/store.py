@@ -152,8 +152,6 @@ class Store:
 
         Only a subscription that names an entry counts for its time to live.
         """
-        if not callable(callback):
-            raise TypeError(f"callback must be callable; got {type(callback)}")
         kinds = _strings(events or ())
         self._threads.start()
         return StoreSubscription(
@@ -225,7 +223,8 @@ class _Threads:
 
     def stop(self) -> None:
         self._is_started = False
-        self._subscriptions.clear()
+        for subscription in tuple(self._subscriptions):
+            subscription._end()
         _log(self._native.warnings())
         self._native.close()
 
