@@ -48,6 +48,11 @@
   load: {path: a.yml}
   load_error: {reason: validation_failed, mentions: [a.local.yml, a.local.yaml]}
 
+- name: a JSON layer beside a YAML one
+  files: {a.json: "{}", a.local.json: "{}", a.local.yml: "a: 3\n"}
+  load: {path: a.json}
+  load_error: {reason: validation_failed, mentions: [a.local.json, a.local.yml]}
+
 - name: a layer gains its second extension while it is watched
   files: {app-config.yaml: "a: 1\n", app-config.local.yaml: "a: 2\n"}
   expect:

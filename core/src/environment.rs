@@ -3,6 +3,7 @@
 use std::{
     borrow::Borrow,
     collections::{BTreeMap, HashMap},
+    ffi::OsStr,
     hash::{BuildHasher, Hash},
 };
 
@@ -14,6 +15,12 @@ pub trait Environment {
     /// The names of all variables, which an [`EnvSource`](crate::EnvSource) needs. `None` if they cannot be listed.
     fn names(&self) -> Option<Vec<String>> {
         None
+    }
+
+    /// What [`get`](Self::get) gives for each of `names`.
+    #[doc(hidden)]
+    fn get_each(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
+        names.iter().map(|name| self.get(name)).collect()
     }
 }
 
@@ -28,6 +35,15 @@ impl Environment for ProcessEnvironment {
 
     fn names(&self) -> Option<Vec<String>> {
         Some(std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect())
+    }
+
+    /// The C library searches the whole environment for each name, so it is read once instead.
+    fn get_each(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
+        let mut all = HashMap::new();
+        for (name, value) in std::env::vars_os() {
+            all.entry(name).or_insert(value);
+        }
+        names.iter().map(|name| Some(all.get(OsStr::new(name))?.as_encoded_bytes().to_vec())).collect()
     }
 }
 

@@ -1,7 +1,6 @@
 //! Reads and parses one file.
 
 use std::{
-    ffi::OsStr,
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
@@ -14,8 +13,8 @@ pub(crate) struct File {
     pub path: PathBuf,
     pub format: Format,
     pub origin: Origin,
-    /// The file's other name. It would be ignored, so no other file may have it.
-    other_name: Option<PathBuf>,
+    /// A file with one of these names would be ignored in favour of this one, so there must be none.
+    other_names: Vec<PathBuf>,
 }
 
 impl File {
@@ -29,18 +28,15 @@ impl File {
             path: std::path::absolute(path).unwrap_or_else(|_| path.into()),
             format,
             origin: Origin { id, label },
-            other_name: None,
+            other_names: Vec::new(),
         }
     }
 
-    /// For a YAML file that counts under either extension.
-    pub fn with_either_extension(self) -> File {
-        let other = match self.path.extension().and_then(OsStr::to_str) {
-            Some("yaml") => Some("yml"),
-            Some("yml") => Some("yaml"),
-            _ => None,
-        };
-        File { other_name: other.map(|extension| self.path.with_extension(extension)), ..self }
+    /// For a layer that may have any of `names`.
+    pub fn one_of(self, names: &[PathBuf]) -> File {
+        let others =
+            names.iter().filter_map(|name| name.file_name()).filter(|name| Some(*name) != self.path.file_name());
+        File { other_names: others.map(|name| self.path.with_file_name(name)).collect(), ..self }
     }
 
     pub fn is_stream(&self) -> bool {
@@ -59,11 +55,11 @@ impl File {
         }
     }
 
-    /// One name may be a link to the other.
+    /// One name may be a link to another.
     fn require_one_name(&self) -> Result<()> {
         let is_another =
             |other: &&PathBuf| other.exists() && other.canonicalize().ok() != self.path.canonicalize().ok();
-        let Some(other) = self.other_name.as_ref().filter(is_another).and_then(|other| other.file_name()) else {
+        let Some(other) = self.other_names.iter().find(is_another).and_then(|other| other.file_name()) else {
             return Ok(());
         };
         let message = format!("{} exists too, and only one of them can be this layer; merge them", other.display());

@@ -30,10 +30,10 @@ pub(crate) fn layer_names(given: Option<&str>, environment: &dyn Environment) ->
     Ok(names)
 }
 
-/// Where the layer `name` may be; the first that exists counts. It has the base file's extension, or either of
-/// YAML's.
+/// Where the layer `name` may be. It has the base file's extension, or either of YAML's.
 pub(crate) fn files(base: &Path, name: &str) -> Vec<File> {
-    candidates(base, name).iter().map(|path| File::new(path, None).with_either_extension()).collect()
+    let paths = candidates(base, name);
+    paths.iter().map(|path| File::new(path, None).one_of(&paths)).collect()
 }
 
 fn candidates(base: &Path, name: &str) -> Vec<PathBuf> {

@@ -1,9 +1,10 @@
 //! The variables that Kubernetes gives a pod for each service in its namespace. For a service named `app` they include
 //! `APP_PORT=tcp://10.0.0.7:80`, which is no setting, though it has the prefix `APP_`.
 
-use std::net::{IpAddr, SocketAddr};
-
-use crate::Environment;
+use std::{
+    collections::BTreeMap,
+    net::{IpAddr, SocketAddr},
+};
 
 const PROTOCOLS: [&str; 3] = ["tcp", "udp", "sctp"];
 
@@ -47,14 +48,12 @@ impl Port {
 
 impl ServiceLinks {
     /// A port's URL shows a service if its name repeats the port, or if the service's host repeats the address.
-    pub fn among(names: &[String], environment: &dyn Environment) -> ServiceLinks {
-        let text = |name: &str| String::from_utf8(environment.get(name)?).ok();
+    pub fn among(variables: &BTreeMap<String, Vec<u8>>) -> ServiceLinks {
+        let text = |name: &str| str::from_utf8(variables.get(name)?).ok();
         let mut services = foldhash::HashMap::<String, Vec<Port>>::default();
-        for name in names.iter().filter(|name| ["_PORT", "_TCP", "_UDP", "_SCTP"].iter().any(|end| name.ends_with(end)))
-        {
-            let Some(port) = text(name).and_then(|url| Port::of_url(&url)) else { continue };
+        for (name, port) in variables.keys().filter_map(|name| Some((name, Port::of_url(text(name)?)?))) {
             let has_host =
-                |service: &&str| text(&format!("{service}_SERVICE_HOST")).is_some_and(|host| port.has_host(&host));
+                |service: &&str| text(&format!("{service}_SERVICE_HOST")).is_some_and(|host| port.has_host(host));
             if let Some(service) = name.strip_suffix(&port.suffix()).or(name.strip_suffix("_PORT").filter(has_host)) {
                 services.entry(service.into()).or_default().push(port);
             }

@@ -1,5 +1,7 @@
 //! Environment variables as a layer.
 
+use std::collections::BTreeMap;
+
 use super::{flat_keys::Naming, layered, service_links::ServiceLinks};
 use crate::{
     Environment, Map, Reason, Result, Value,
@@ -24,16 +26,19 @@ impl Variables {
     pub fn read(&self, environment: &dyn Environment) -> Result<Node> {
         let unlisted = || self.origin().fault(Reason::SourceUnavailable, "this environment cannot list its variables");
         let mut names = environment.names().ok_or_else(unlisted)?;
-        let links = ServiceLinks::among(&names, environment);
-        names.retain(|name| self.is_ours(name));
-        names.sort_unstable();
-        names.dedup();
+        // A service's variables may reach beyond the prefix, as those of the service `my` do for `MY_SERVICE_`.
+        let first_word = self.prefix.split('_').next().unwrap_or_default();
+        names.retain(|name| name.starts_with(first_word));
+        let values = environment.get_each(&names);
+        let variables: BTreeMap<String, Vec<u8>> =
+            names.into_iter().zip(values).filter_map(|(name, value)| Some((name, value?))).collect();
+        let links = ServiceLinks::among(&variables);
         let mut entries = Vec::new();
-        for name in names {
-            let text = match environment.get(&name).map(String::from_utf8) {
-                Some(Ok(text)) if !links.has(&name, &text) => text,
+        for (name, value) in variables.into_iter().filter(|(name, _)| self.is_ours(name)) {
+            let text = match String::from_utf8(value) {
+                Ok(text) if !links.has(&name, &text) => text,
                 // With no prefix, most variables are other programs' business.
-                Some(Err(_)) if !self.prefix.is_empty() => {
+                Err(_) if !self.prefix.is_empty() => {
                     return Err(self
                         .origin()
                         .fault(Reason::EnvUnresolved, format!("variable {name} is not valid UTF-8")));
