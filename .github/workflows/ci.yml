@@ -20,5 +20,6 @@ jobs:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/toolchains
       - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq pgbouncer
       # The runner has Chrome, and .ci/run is not root here, so it could not install Chromium.
       - run: CHROMIUM=$(command -v google-chrome) .ci/run

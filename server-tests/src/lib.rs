@@ -8,6 +8,7 @@ pub mod etcd;
 pub mod http;
 pub mod kubernetes;
 pub mod nginx;
+pub mod pgbouncer;
 pub mod postgres;
 mod process;
 mod proxy;

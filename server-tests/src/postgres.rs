@@ -15,8 +15,8 @@ use tempfile::TempDir;
 
 use crate::{Access, Ca, Mode, Port, Process, Store, command, output};
 
-const PASSWORD: &str = "reader-pa55word";
-const NOBODY: u32 = 65_534;
+pub(crate) const PASSWORD: &str = "reader-pa55word";
+pub(crate) const NOBODY: u32 = 65_534;
 
 /// The table and its trigger, as `docs/sources.md` gives them.
 const SCHEMA: &str = "

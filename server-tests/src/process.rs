@@ -19,7 +19,13 @@ use std::{
 use crate::eventually;
 
 /// A program in the folder `SERVERS`, which by default is where `make servers` installs them.
+/// conda-forge has no PgBouncer, so that one is the system's.
 pub fn program(name: &str) -> PathBuf {
+    if name == "pgbouncer" {
+        let folders = env::var_os("PATH").unwrap_or_default();
+        let mut paths = env::split_paths(&folders).chain(["/usr/sbin".into()]).map(|folder| folder.join(name));
+        return paths.find(|path| path.exists()).expect("pgbouncer is missing; install the system's package");
+    }
     let installed = || Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(".build/servers");
     let path = env::var_os("SERVERS").map_or_else(installed, PathBuf::from).join("bin").join(name);
     assert!(path.exists(), "{} is missing; run `make servers`", path.display());

@@ -1,6 +1,7 @@
 //! URLs that need no server. Each source's own tests load from one.
 
-use dagstack_config::{Reason, source_from_url};
+use dagstack_config::{Reason, host::SourceSpec, source_from_url, store::Store};
+use serde_json::json;
 
 #[test]
 fn a_url_gives_an_id_with_no_credential() {
@@ -8,6 +9,12 @@ fn a_url_gives_an_id_with_no_credential() {
         ("etcd://user:s3cret@a.test:2379,b.test:2379/my%20app", "etcd:http://a.test:2379,http://b.test:2379/my app/"),
         ("etcd://[::1]:2379#prefix=app", "etcd:http://[::1]:2379 app/"),
         ("consul+https://a.test/app#token=s3cret", "consul:https://a.test/app/"),
+        ("consul://a.test/app?dc=dc2", "consul:http://a.test/app/?dc=dc2"),
+        ("consul://a.test/what%3F", "consul:http://a.test/what?/"),
+        ("consul://a.test/app#ca_file=ca.pem", "consul:https://a.test/app/"),
+        ("etcd://a.test/app#insecure=true", "etcd:https://a.test/app/"),
+        ("sqlite:app.db?mode=ro#table=t", "sqlite:app.db#t"),
+        ("sqlite:what?.db#table=t", "sqlite:what?.db#t"),
         ("postgres://user:s3cret@a.test/db?sslmode=disable#table=t", "postgresql://a.test:5432/db#t"),
         ("postgres://a.test/db?user=me@corp&password=a@s3cret#table=t", "postgresql://a.test:5432/db#t"),
         ("postgres://user:a?s3cret@a.test/db#table=t", "postgresql://a.test:5432/db#t"),
@@ -30,6 +37,16 @@ fn a_wrong_url_is_explained_with_no_credential() {
         ("etcd://a.test/app#timeout=soon", "timeout"),
         ("etcd://a.test/app#timeout=0s", "above zero"),
         ("consul://a.test/../agent", "'..'"),
+        ("consul://a.test/app?token=s3cret", "?dc=NAME"),
+        ("consul://a.test?dc=a#datacenter=b", "datacenter twice"),
+        ("etcd://a.test/app?timeout=2s", "no query"),
+        ("etcd://user:a?s3cret@a.test/app", "%3F"),
+        ("etcd://a.test/app#timeout=1s&timeout=2s", "timeout twice"),
+        ("etcd://a.test/app#prefix=other", "would replace"),
+        ("kubernetes://shop/app?watch=1", "no query"),
+        ("vault://secret/app?version=2", "no query"),
+        ("vault+https://secret/app", "starts with"),
+        ("sqlite:app.db?immutable=1#table=t", "?mode=ro"),
         ("postgres://user:s3cret@a.test/db", "table"),
         ("postgres://user:a#s3cret@a.test/db#table=t", "name=value"),
         ("postgres://user:a@s3cret@a.test/db#table=t", "percent-encoded"),
@@ -50,5 +67,27 @@ fn a_wrong_url_is_explained_with_no_credential() {
 fn a_path_may_hold_an_at_sign() {
     for url in ["https://a.test/npm/app@1.0/app.json", "https://a.test:8443/@team/app.json"] {
         assert_eq!(source_from_url(url, &[]).unwrap().id(), url);
+    }
+}
+
+#[test]
+fn an_address_with_a_query_or_a_fragment_that_would_be_dropped_is_refused() {
+    for spec in [
+        json!({"kind": "consul", "address": "http://a.test?dc=s3cret", "prefix": "app"}),
+        json!({"kind": "etcd", "endpoints": ["http://a.test#s3cret"], "prefix": "app"}),
+        json!({"kind": "kubernetes", "api_server": "https://a.test?s3cret", "namespace": "shop", "name": "app"}),
+        json!({"kind": "http", "url": "https://a.test/app.yaml#token=s3cret"}),
+        json!({"kind": "sql", "url": "sqlite:app.db#key=s3cret", "table": "t"}),
+    ] {
+        let error = serde_json::from_value::<SourceSpec>(spec.clone()).unwrap().check().expect_err("it is refused");
+        assert!(error.details().contains("takes") && !error.details().contains("s3cret"), "{spec}: {error}");
+    }
+    let dead = server_tests::Port::free();
+    for rest in ["/app?token=s3cret", "/app#token=s3cret"] {
+        for scheme in ["etcd", "http"] {
+            let opened = Store::options().location(format!("{scheme}://127.0.0.1:{dead}{rest}")).open_with([]);
+            let error = opened.expect_err("it is refused").to_string();
+            assert!(error.contains("takes no") && !error.contains("s3cret"), "{error}");
+        }
     }
 }

@@ -12,10 +12,10 @@ use serde_json::json;
 use super::{
     Credential, Failure, Link, Options, Outcome, Payload, Remote, Server, Session, invalid,
     keys::{self, Collector},
-    net::{Endpoint, Http, Reply, Request, escape, escape_path, malformed},
+    net::{Endpoint, Http, Reply, Request, TlsVariables, escape, escape_path, malformed},
 };
 use crate::{
-    Map, Result,
+    Environment, Map, Result,
     task::{Interrupt, Signal},
 };
 
@@ -55,6 +55,13 @@ impl ConsulSource {
     pub fn datacenter(mut self, datacenter: impl Into<String>) -> Self {
         self.server.datacenter = Some(datacenter.into());
         self
+    }
+
+    /// The same source, over TLS if its address leaves that open and the variables of Consul's own tools ask for it.
+    pub(crate) fn secured(&self, environment: &dyn Environment) -> Self {
+        let mut source = self.clone();
+        TlsVariables::CONSUL.secure(&mut source.server.address.0, &mut source.options.tls, environment);
+        source
     }
 
     pub(crate) fn link(&self) -> Result<Link> {

@@ -70,7 +70,7 @@ impl HttpSource {
     }
 
     pub(crate) fn link(&self) -> Result<Link> {
-        let endpoint = Endpoint::parse(&self.server.url.0, &self.options.tls)?;
+        let endpoint = Endpoint::parse_with_query(&self.server.url.0, &self.options.tls)?;
         let logins = [endpoint.login.is_some(), self.server.token.is_some(), self.server.has_header("Authorization")];
         if logins.into_iter().filter(|is_given| *is_given).count() > 1 {
             return Err(invalid("give only one of a user in the URL, a token and an Authorization header"));

@@ -108,11 +108,11 @@ impl SourceSpec {
     pub(crate) fn link(&self, _environment: &dyn Environment) -> Result<Option<Link>> {
         match self {
             #[cfg(feature = "etcd")]
-            SourceSpec::Etcd(source) => source.link().map(Some),
+            SourceSpec::Etcd(source) => source.secured(_environment).link().map(Some),
             #[cfg(feature = "consul")]
-            SourceSpec::Consul(source) => source.link().map(Some),
+            SourceSpec::Consul(source) => source.secured(_environment).link().map(Some),
             #[cfg(any(feature = "postgres", feature = "sqlite"))]
-            SourceSpec::Sql(source) => source.link().map(Some),
+            SourceSpec::Sql(source) => source.link(_environment).map(Some),
             #[cfg(feature = "kubernetes")]
             SourceSpec::Kubernetes(source) => source.link(_environment).map(Some),
             #[cfg(feature = "http")]

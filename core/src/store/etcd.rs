@@ -21,10 +21,11 @@ use super::{
     storage::{Content, Current, Decide, FORMAT, Lease, Record, Storage, Write, check_format, nonce},
 };
 use crate::{
-    EtcdSource, Map, Value,
+    Environment, EtcdSource, Map, Value,
     remote::{
         Failure, Payload, Session,
         etcd::{Keyspace, Op},
+        net::TlsVariables,
     },
     task::{Interrupt, Signal, Task, Worker, backoff},
 };
@@ -55,14 +56,27 @@ fn stamp_key(id: &str) -> String {
 }
 
 impl EtcdStorage {
-    pub fn open(location: &str, options: &StoreOptions, timeout: Option<Duration>) -> Result<EtcdStorage> {
+    pub fn open(
+        location: &str,
+        options: &StoreOptions,
+        timeout: Option<Duration>,
+        environment: &dyn Environment,
+    ) -> Result<EtcdStorage> {
+        if location.contains(['?', '#']) {
+            return Err(StoreError::adapter(
+                "a store's location takes no query or options; write a '?' in its prefix or password as %3F, and a '#' as %23",
+            ));
+        }
         let (scheme, rest) = location.split_once("://").expect("the caller has seen the scheme");
         let (members, prefix) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let transport = scheme.split_once('+').map(|(_, transport)| format!("{transport}://")).unwrap_or_default();
         let members = members.split(',').map(|member| format!("{transport}{member}"));
+        // Any other '%' stands for itself, as stores have been made under such prefixes.
+        let prefix = &*prefix.replace("%3F", "?").replace("%23", "#");
         let prefix = if prefix.len() > 1 { prefix } else { DEFAULT_PREFIX };
         let prefix = if options.annex { format!("{}/annex", prefix.trim_end_matches('/')) } else { prefix.into() };
-        let mut source = EtcdSource::new(members, prefix).tls(options.tls.clone());
+        let tls = TlsVariables::ETCD.tls_unless_given(&options.tls, environment);
+        let mut source = EtcdSource::new(members, prefix).tls(tls).secured(environment);
         source = timeout.into_iter().fold(source, EtcdSource::timeout);
         source = match (&options.username, &options.password) {
             (Some(username), Some(password)) => source.login(username, &password.0),

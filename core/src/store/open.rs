@@ -59,7 +59,7 @@ impl Store {
                 (location.into(), stored(directory.insert(opened).clone())?)
             }
             Some("etcd" | "etcd+http" | "etcd+https") => {
-                let storage = EtcdStorage::open(location, &options, timeout)?;
+                let storage = EtcdStorage::open(location, &options, timeout, &*environment)?;
                 (storage.location(), stored(Arc::new(storage))?)
             }
             Some("http" | "https") if ttl.is_some() => {

@@ -14,8 +14,11 @@ use std::sync::Arc;
 #[cfg(feature = "store")]
 pub(crate) use keyspace::{Keyspace, Op};
 
-use super::{Credential, Link, Options, Outcome, Remote, Server, Session, invalid, keys, net::Endpoint};
-use crate::Result;
+use super::{
+    Credential, Link, Options, Outcome, Remote, Server, Session, invalid, keys,
+    net::{Endpoint, TlsVariables, has_https},
+};
+use crate::{Environment, Result};
 
 /// The keys under a prefix in etcd.
 pub type EtcdSource = Remote<Etcd>;
@@ -51,14 +54,33 @@ impl EtcdSource {
         self
     }
 
+    /// The same source, over TLS where an endpoint leaves that open and either another endpoint or the variables of
+    /// `etcdctl` ask for it.
+    pub(crate) fn secured(&self, environment: &dyn Environment) -> Self {
+        let mut source = self.clone();
+        source.server.endpoints = self.members().map(Credential::new).collect();
+        let has_secure_member = self.members().any(has_https);
+        for Credential(member) in &mut source.server.endpoints {
+            TlsVariables::ETCD.secure(member, &mut source.options.tls, environment);
+            if has_secure_member && !member.contains("://") {
+                *member = format!("https://{}", member.trim());
+            }
+        }
+        source
+    }
+
+    fn members(&self) -> impl Iterator<Item = &str> {
+        self.server.endpoints.iter().flat_map(|endpoint| endpoint.0.split(','))
+    }
+
     pub(crate) fn link(&self) -> Result<Link> {
         Link::new(self.cluster()?, &self.options)
     }
 
     fn cluster(&self) -> Result<Cluster> {
-        let Etcd { endpoints, prefix, username, password, persist_frozen } = self.server.clone();
-        let listed = endpoints.iter().flat_map(|endpoint| endpoint.0.split(','));
-        let members = listed.map(|member| Endpoint::parse(member, &self.options.tls)).collect::<Result<Vec<_>>>()?;
+        let Etcd { prefix, username, password, persist_frozen, .. } = self.server.clone();
+        let members =
+            self.members().map(|member| Endpoint::parse(member, &self.options.tls)).collect::<Result<Vec<_>>>()?;
         let login = match (username, password) {
             (Some(username), Some(password)) => Some((username, password)),
             (None, None) => members.iter().find_map(|member| member.login.clone()),

@@ -26,9 +26,23 @@ pub(crate) struct Endpoint {
 }
 
 impl Endpoint {
-    /// An address with no scheme is `https` if there are TLS settings. The error does not quote it.
+    /// The address of a server's API. One with no scheme is `https` if there are TLS settings. No error quotes it.
     pub fn parse(address: &str, tls: &Tls) -> Result<Endpoint> {
+        let endpoint = Endpoint::parse_with_query(address, tls)?;
+        if endpoint.query.0.len() > 1 {
+            return Err(invalid("a server's address takes no query after '?'; give each setting as an option"));
+        }
+        Ok(endpoint)
+    }
+
+    /// The URL of a document.
+    pub fn parse_with_query(address: &str, tls: &Tls) -> Result<Endpoint> {
         let address = address.trim();
+        if address.split_once('#').is_some_and(|(_, fragment)| !fragment.is_empty()) {
+            return Err(invalid(
+                "an address takes nothing after '#'; give each setting as an option, and write a password's '#' as %23",
+            ));
+        }
         let default_scheme = if *tls == Tls::default() { "http://" } else { "https://" };
         let url = if address.contains("://") { address.into() } else { format!("{default_scheme}{address}") };
         Endpoint::of_url(&url).ok_or_else(|| {

@@ -8,13 +8,13 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use rustls::pki_types::CertificateDer;
 use ureq::{
-    Agent, Proxy, http,
+    Agent, http,
     tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig},
 };
 
-use super::{Endpoint, Reply, reply, tls};
+use super::{Endpoint, Reply, proxy::proxy_for, reply, tls};
 use crate::{
-    VERSION,
+    ProcessEnvironment, VERSION,
     remote::{Credential, Failure, Outcome, Tls},
     task::Interrupt,
 };
@@ -109,7 +109,7 @@ impl Request {
 }
 
 impl Http {
-    /// `uses_proxy` takes one from the usual variables, for any host but this one.
+    /// `uses_proxy` takes the one that the usual variables name for the first endpoint.
     pub fn new(tls: &Tls, endpoints: &[Endpoint], uses_proxy: bool) -> Outcome<Http> {
         let mut tls_config = TlsConfig::builder().unversioned_rustls_crypto_provider(tls::provider());
         if endpoints.iter().any(|endpoint| endpoint.is_secure) {
@@ -118,10 +118,11 @@ impl Http {
                 .client_cert(tls::identity(tls)?.and_then(client_cert))
                 .disable_verification(tls.insecure);
         }
-        let is_proxied = uses_proxy && !endpoints.iter().any(Endpoint::is_loopback);
+        let proxied = endpoints.first().filter(|_| uses_proxy);
+        let proxy = proxied.map_or(Ok(None), |endpoint| proxy_for(endpoint, &ProcessEnvironment))?;
         let config = Agent::config_builder()
             .tls_config(tls_config.build())
-            .proxy(if is_proxied { Proxy::try_from_env() } else { None })
+            .proxy(proxy)
             .http_status_as_error(false)
             .max_redirects(0)
             .user_agent(format!("dagstack-config/{VERSION}"))

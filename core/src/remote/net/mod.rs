@@ -8,6 +8,8 @@ mod endpoint;
 pub(crate) mod grpc;
 #[cfg(feature = "_http")]
 mod http;
+#[cfg(feature = "_http")]
+mod proxy;
 #[cfg(feature = "_async")]
 mod race;
 #[cfg(feature = "_http")]
@@ -15,6 +17,7 @@ mod reply;
 pub(crate) mod tls;
 #[cfg(feature = "_async")]
 mod unverified;
+mod variables;
 
 #[cfg(feature = "_async")]
 pub(crate) use self::{
@@ -27,6 +30,7 @@ pub(crate) use self::{
     http::{Http, Request},
     reply::{Complaint, Line, Lines, Reply, malformed},
 };
+pub(crate) use variables::{TlsVariables, has_https, variable};
 
 use super::Failure;
 

@@ -8,7 +8,7 @@ mod sqlite;
 use std::time::Duration;
 
 use super::{Credential, Link, Remote, invalid};
-use crate::Result;
+use crate::{Environment, Result};
 
 /// The rows of a PostgreSQL or SQLite table, which is polled. PostgreSQL is also read at each `NOTIFY <table>`.
 pub type SqlSource = Remote<Sql>;
@@ -40,12 +40,12 @@ impl SqlSource {
         self
     }
 
-    pub(crate) fn link(&self) -> Result<Link> {
+    pub(crate) fn link(&self, _environment: &dyn Environment) -> Result<Link> {
         let table = Table::new(&self.server.table)?;
         match self.server.url.0.split_once(':') {
             #[cfg(feature = "postgres")]
             Some(("postgres" | "postgresql", _)) => {
-                Link::new(postgres::Database::new(&self.server, table, &self.options.tls)?, &self.options)
+                Link::new(postgres::Database::new(&self.server, table, &self.options.tls, _environment)?, &self.options)
             }
             #[cfg(feature = "sqlite")]
             Some(("sqlite", location)) => Link::new(sqlite::Database::new(location, table)?, &self.options),

@@ -30,6 +30,11 @@ impl Database {
     /// `sqlite:app.db` and `sqlite://app.db` are relative; `sqlite:/srv/app.db` and `sqlite:///srv/app.db` are not.
     pub fn new(location: &str, table: Table) -> Result<Database> {
         let written = location.strip_prefix("//").unwrap_or(location);
+        // Every file is opened in this mode.
+        let written = written.strip_suffix("?mode=ro").unwrap_or(written);
+        if has_parameters(written) {
+            return Err(invalid("the only parameter that a SQLite URL takes is ?mode=ro"));
+        }
         let path =
             std::path::absolute(written).map_err(|_| invalid("a SQLite URL needs a path, as in sqlite:app.db"))?;
         Ok(Database { id: format!("sqlite:{written}#{}", table.0), path, table })
@@ -53,6 +58,12 @@ impl Database {
         connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, limits::SOURCE_BYTES as i32)?;
         Ok(connection)
     }
+}
+
+/// A file's name may hold `?` or `#` too, so only a `name=` after one counts.
+fn has_parameters(location: &str) -> bool {
+    let is_name = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+    location.split(['?', '#']).skip(1).any(|rest| rest.split_once('=').is_some_and(|(name, _)| is_name(name)))
 }
 
 impl Server for Database {

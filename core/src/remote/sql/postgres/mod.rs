@@ -1,26 +1,26 @@
 //! A table of PostgreSQL. The client is asynchronous, because only that lets a silent server be timed out.
 
+mod failure;
 mod rows;
 mod url;
 
-use std::{error::Error as _, pin::pin, sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use futures_util::{stream, stream::StreamExt};
 use tokio::sync::Notify;
 use tokio_postgres::{
     AsyncMessage, Client, Config,
     config::{Host, LoadBalanceHosts, SslMode},
-    error::SqlState,
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use self::url::Place;
 use super::{Sql, Table};
 use crate::{
-    Result,
+    Environment, Result,
     remote::{
-        Failure, Options, Outcome, Payload, Server, Session, Tls, invalid,
-        net::{Driver, addresses_of, first_success, tls, too_slow},
+        Options, Outcome, Payload, Server, Session, Tls, invalid,
+        net::{Driver, TlsVariables, addresses_of, first_success, tls, too_slow},
     },
     task::{Interrupt, Signal},
 };
@@ -36,9 +36,13 @@ pub(super) struct Database {
 }
 
 impl Database {
-    pub fn new(sql: &Sql, table: Table, tls: &Tls) -> Result<Database> {
+    pub fn new(sql: &Sql, table: Table, tls: &Tls, environment: &dyn Environment) -> Result<Database> {
         let mut tls = tls.clone();
         let (places, mut config) = url::parse(&sql.url.0, &mut tls)?;
+        if !sql.url.0.contains("sslmode=") && TlsVariables::POSTGRES.is_switched_on(environment) {
+            config.ssl_mode(SslMode::Require);
+            tls = TlsVariables::POSTGRES.tls_unless_given(&tls, environment);
+        }
         if tls.insecure {
             return Err(invalid("PostgreSQL's certificate is always verified; give its authority, or sslmode=disable"));
         }
@@ -118,8 +122,8 @@ impl Database {
         });
         let channel = self.table.0.rsplit('.').next().unwrap_or_default();
         match client.batch_execute(&format!("LISTEN \"{channel}\"")).await {
+            Err(error) if failure::ends_the_session(&error) => Err(error.into()),
             // A standby cannot listen, and is only polled.
-            Err(error) if error.as_db_error().is_none() => Err(error.into()),
             _ => Ok(client),
         }
     }
@@ -170,30 +174,5 @@ impl Session for Listener {
 
     fn interrupt(&self) -> Interrupt {
         self.driver.interrupt()
-    }
-}
-
-impl From<tokio_postgres::Error> for Failure {
-    fn from(error: tokio_postgres::Error) -> Failure {
-        if let Some(answer) = error.as_db_error() {
-            let message = format!("the server answered: {}", answer.message());
-            // By the class of its SQLSTATE.
-            return match answer.code().code().get(..2) {
-                Some("28") => Failure::Denied(message),
-                Some("08" | "40" | "53" | "57") => Failure::Unreachable(message),
-                _ if *answer.code() == SqlState::LOCK_NOT_AVAILABLE => Failure::Unreachable(message),
-                _ => Failure::Refused(message),
-            };
-        }
-        let cause = error.source();
-        let message = cause.map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"));
-        match cause.and_then(|cause| cause.downcast_ref::<std::io::Error>()) {
-            Some(cause) if tls::failure(cause).is_some() => {
-                Failure::Refused(format!("{message}; give the server's authority, or sslmode=disable"))
-            }
-            Some(cause) if cause.kind() != std::io::ErrorKind::InvalidInput => Failure::Unreachable(message),
-            None if error.is_closed() => Failure::Unreachable(message),
-            _ => Failure::Refused(message),
-        }
     }
 }

@@ -1,0 +1,39 @@
+//! Which requests go to a proxy. The variables are the process's, so each set of them gets a process of its own.
+
+use std::{env, process::Command};
+
+use dagstack_config::{Config, HttpSource, VaultAuth, VaultSource};
+use server_tests::{Proxy, output};
+
+/// It leads to this machine, but unlike a loopback address it is not always exempt from proxies.
+const HOST: &str = "0.0.0.0";
+
+fn send_tokens(address: &str) {
+    let vault = VaultSource::new(address, VaultAuth::token("vault-token")).backend().unwrap();
+    vault.resolve("secret/app#password").expect_err("the mock refuses");
+    Config::builder().source(HttpSource::new(address).token("http-token")).load().expect_err("the mock refuses");
+}
+
+#[test]
+fn a_token_goes_only_to_the_proxy_for_its_scheme() {
+    if let Ok(address) = env::var("SERVER_ADDRESS") {
+        return send_tokens(&address);
+    }
+    for (name, exceptions, is_proxied) in [
+        ("HTTPS_PROXY", "", false),
+        ("HTTP_PROXY", "a.test, 0.0.0.0/8", false),
+        ("HTTP_PROXY", "a.test", true),
+        ("ALL_PROXY", "", true),
+    ] {
+        let (server, proxy) = (Proxy::before(0), Proxy::before(0));
+        for mock in [&server, &proxy] {
+            mock.answer("HTTP/1.1 403 Forbidden\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
+        }
+        let mut client = Command::new(env::current_exe().unwrap());
+        client.env_clear().env(name, format!("http://127.0.0.1:{}", proxy.port)).env("NO_PROXY", exceptions);
+        output(client.env("SERVER_ADDRESS", format!("http://{HOST}:{}", server.port)));
+        let (used, spared) = if is_proxied { (proxy, server) } else { (server, proxy) };
+        assert!(used.connections() >= 2, "{name} {exceptions}");
+        assert_eq!(spared.connections(), 0, "{name} {exceptions}");
+    }
+}
