@@ -77,7 +77,7 @@ func (s *builtIn) Interpolate() bool { return false }
 // Load reads the source, with no layer below it. Each secret reference is a [SecretRef].
 func (s *builtIn) Load(ctx context.Context) (Tree, error) {
 	tree, err := interruptible(ctx, loadStopped, func() (Tree, *Error) {
-		return loadAlone(ctx, func(l *loader) *Error { return l.add(s) }, func(tree Tree) {
+		return loadAlone(ctx, func(l *loader) *Error { return l.add(s) }, func(tree map[string]any) {
 			if s.spec()["interpolate"] != false {
 				markSubstituted(tree)
 			}

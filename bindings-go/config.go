@@ -21,11 +21,12 @@ import (
 const Version = "1.0.0"
 
 // Tree is a map of configuration. In a Tree from this package, each value is nil, a bool, an int,
-// a float64, a string, a []any or another Tree.
+// a float64, a string, a []any or another Tree. Only in what a source's Load gives are the nested
+// maps of type map[string]any, as they are from a YAML or JSON decoder.
 type Tree map[string]any
 
 // Config is a loaded configuration. It has every method of [Reader], reads the current version each
-// time, and is safe for concurrent use.
+// time, and is safe for concurrent use. The zero Config is empty, and refuses every change.
 type Config struct {
 	*Reader
 	owner *owner
@@ -40,6 +41,9 @@ type owner struct {
 
 // call is [engine.call], during which the owner stays alive.
 func (o *owner) call(call native.Call, causes ...*Error) (native.Reply, *Error) {
+	if o == nil {
+		return native.Reply{}, notLoaded()
+	}
 	reply, err := o.engine.call(call, causes...)
 	if o.engine.waiting.Load() {
 		o.finalizer.Do(func() { runtime.SetFinalizer(o, func(o *owner) { go o.engine.stop() }) })
@@ -60,6 +64,9 @@ func newConfig(e *engine) (*Config, *Error) {
 // subscribed section would be invalid, or ctx ends first, nothing changes and the error is
 // [ReasonReloadRejected], which wraps the cause.
 func (c *Config) Reload(ctx context.Context) error {
+	if c.owner == nil {
+		return nil
+	}
 	e := c.owner.engine
 	read, err := interruptible(ctx, changeStopped, func() (fetched, *Error) { return e.fetch(ctx) },
 		func(late fetched) { late.batch.Free() })
@@ -87,6 +94,9 @@ func (c *Config) Reload(ctx context.Context) error {
 // [SecretSource], once; later calls give the same result. The last values stay readable, and every
 // change is [ReasonReloadRejected]. It may be called from a callback.
 func (c *Config) Close() error {
+	if c.owner == nil {
+		return nil
+	}
 	// Go never collects a cycle that has a finalizer in it, and a source or a logger may hold its Config.
 	c.owner.finalizer.Do(func() {})
 	runtime.SetFinalizer(c.owner, nil)

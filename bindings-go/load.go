@@ -76,7 +76,7 @@ func load(ctx context.Context, opts []LoadOption, fill func(*loader) *Error) (*C
 
 // loadAlone gives the tree of the source that fill adds, with its secrets left as references.
 // adjust sees the tree while those are still text.
-func loadAlone(ctx context.Context, fill func(*loader) *Error, adjust func(Tree)) (Tree, *Error) {
+func loadAlone(ctx context.Context, fill func(*loader) *Error, adjust func(map[string]any)) (Tree, *Error) {
 	l, err := newLoader(ctx, applyOptions(nil))
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func loadAlone(ctx context.Context, fill func(*loader) *Error, adjust func(Tree)
 	if err != nil {
 		return nil, err
 	}
-	tree := reply.Results.Value(asTree).(Tree)
+	tree := reply.Results.Value(func(entries map[string]any) any { return entries }).(map[string]any)
 	adjust(tree)
 	placeReferences(tree, reply.Results)
 	return tree, nil

@@ -170,7 +170,7 @@ func TestFileSourcesStandAlone(t *testing.T) {
 	path := writeFile(t, "app.json", `{"a": {"b": 1}}`)
 	equal(t, config.NewJsonFileSource(path).ID(), "json:"+path)
 	equal(t, config.NewYamlFileSource(path).ID(), "yaml:"+path)
-	equal(t, must(config.NewJsonFileSource(path).Load(ctx)), config.Tree{"a": config.Tree{"b": 1}})
+	equal(t, must(config.NewJsonFileSource(path).Load(ctx)), config.Tree{"a": map[string]any{"b": 1}})
 }
 
 type closingSource struct {

@@ -30,7 +30,12 @@ type following struct {
 }
 
 // view gives the view to read. Each method takes it once, and so sees one configuration.
-func (r *Reader) view() view { return view{r.current.Load(), r.scope} }
+func (r *Reader) view() view {
+	if r == nil || r.current == nil {
+		r = emptyReader()
+	}
+	return view{r.current.Load(), r.scope}
+}
 
 // View gives a reader that stays at the current version. Take one for each request, so that the
 // request sees one configuration throughout. It needs no closing.
@@ -162,6 +167,9 @@ func orDefault[T any](a *answer, value, def T) (T, error) {
 // the full path. Only a malformed path is an error: the scope of an absent section has no values.
 // A scope of a [Config] follows its changes, and a scope of a view does not.
 func (r *Reader) Scope(path string) (*Reader, error) {
+	if r == nil || r.current == nil {
+		r = emptyReader()
+	}
 	v := r.view()
 	if r.following != nil {
 		if known := r.following.scopes.Get(r.scope.key, path); known != nil {

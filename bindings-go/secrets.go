@@ -82,7 +82,7 @@ func (r SecretRef) Format(f fmt.State, _ rune) {
 func (r SecretRef) LogValue() slog.Value { return slog.StringValue(fmt.Sprint(r)) }
 
 // placeReferences reads references, and puts each at its place in tree.
-func placeReferences(tree Tree, r native.Results) {
+func placeReferences(tree map[string]any, r native.Results) {
 	for range r.Count() {
 		steps := r.Steps()
 		ref := SecretRef{Scheme: r.Text(), Path: r.Text(), OriginSource: r.Text()}
@@ -96,7 +96,7 @@ func placeReferences(tree Tree, r native.Results) {
 
 func replaceAt(value any, steps []any, ref SecretRef) any {
 	switch value := value.(type) {
-	case Tree:
+	case map[string]any:
 		key := steps[0].(string)
 		value[key] = replaceAt(value[key], steps[1:], ref)
 	case []any:
@@ -112,6 +112,9 @@ func replaceAt(value any, steps []any, ref SecretRef) any {
 // fetched, a subscribed section would be invalid, or ctx ends first, the old values stay and the
 // error is [ReasonReloadRejected], which wraps the cause.
 func (c *Config) RefreshSecrets(ctx context.Context) error {
+	if c.owner == nil {
+		return nil
+	}
 	wanted, err := interruptible(ctx, changeStopped, func() (*native.Object, *Error) {
 		reply, err := c.owner.call(native.Call{Op: native.SecretsInUse})
 		if err != nil {

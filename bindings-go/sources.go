@@ -71,7 +71,7 @@ func (s *DictSource) Interpolate() bool { return s.interpolate }
 func (s *DictSource) Load(ctx context.Context) (Tree, error) {
 	tree, err := loadAlone(ctx, func(l *loader) *Error {
 		return l.addTree(ownSource{source: s, id: s.id}, s.content(), !s.interpolate)
-	}, func(tree Tree) { inheritMarks(tree, s.content()) })
+	}, func(tree map[string]any) { inheritMarks(tree, s.content()) })
 	return tree, err.orNil()
 }
 

@@ -86,6 +86,9 @@ func pointerToCopy(value reflect.Value) reflect.Value {
 }
 
 func (c *Config) subscribe(l *listener) *Subscription {
+	if c.owner == nil {
+		return refusedSubscription(l.path, notLoaded())
+	}
 	e := c.owner.engine
 	id := int(e.lastID.Add(1))
 	gate := new(gate)

@@ -23,7 +23,7 @@ func isSubstituted(text string) bool {
 // markSubstituted marks the strings in value, changing its lists and maps in place.
 func markSubstituted(value any) any {
 	switch value := value.(type) {
-	case Tree:
+	case map[string]any:
 		for key, item := range value {
 			value[key] = markSubstituted(item)
 		}
@@ -53,11 +53,11 @@ func markedCopy(text string) string {
 // inheritMarks puts the marked strings of original into its copy, in place.
 func inheritMarks(copied, original any) any {
 	switch original := original.(type) {
-	case map[string]any:
-		return inheritMarks(copied, Tree(original))
 	case Tree:
+		return inheritMarks(copied, map[string]any(original))
+	case map[string]any:
 		for key, item := range original {
-			copied.(Tree)[key] = inheritMarks(copied.(Tree)[key], item)
+			copied.(map[string]any)[key] = inheritMarks(copied.(map[string]any)[key], item)
 		}
 	case []any:
 		for i, item := range original {

@@ -194,7 +194,9 @@ function fileSpecs(paths: unknown, options: LoadOptions): SourceSpec[] {
   if (Array.isArray(paths)) {
     return Array.from(paths, (path) => ({ kind: "file", path: filePath(path), format: null, interpolate: true }));
   }
-  const names: unknown = options.dagstackEnv === null ? "" : (options.dagstackEnv ?? null);
+  // The env option replaces the process's variables, but one that leaves DAGSTACK_ENV out does not hide it.
+  const inherited = options.env && options.env.DAGSTACK_ENV === undefined ? process.env.DAGSTACK_ENV : undefined;
+  const names: unknown = options.dagstackEnv === null ? "" : (options.dagstackEnv ?? inherited ?? null);
   if (names !== null && typeof names !== "string") {
     throw wrongType("dagstackEnv", "a string or null", names);
   }

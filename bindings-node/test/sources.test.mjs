@@ -104,3 +104,15 @@ test("sources share nothing with their callers and print no values", async () =>
   const sources = [new InMemorySource({ a: "hunter2" }), new YamlFileSource("a", { env: { A: "hunter2" } })];
   assert.doesNotMatch(inspect(sources, { showHidden: true, depth: null }) + JSON.stringify(sources), /hunter2/);
 });
+
+test("the env option does not hide the process's DAGSTACK_ENV", async (t) => {
+  const [base] = writeFiles(t, { "a.yaml": "n: base", "a.prod.yaml": "n: prod", "a.test.yaml": "n: test" });
+  const before = process.env.DAGSTACK_ENV;
+  t.after(() => (before === undefined ? delete process.env.DAGSTACK_ENV : (process.env.DAGSTACK_ENV = before)));
+  process.env.DAGSTACK_ENV = "prod";
+  const layer = async (options) => (await Config.load(base, options)).get("n");
+  assert.equal(await layer({ env: {} }), "prod");
+  assert.equal(await layer({ env: { DAGSTACK_ENV: "test" } }), "test");
+  assert.equal(await layer({ env: { DAGSTACK_ENV: "" } }), "base");
+  assert.equal(await layer({ env: {}, dagstackEnv: null }), "base");
+});
