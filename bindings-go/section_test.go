@@ -166,8 +166,8 @@ func TestAPromotedValidate(t *testing.T) {
 
 func TestRecursiveTypesAndCyclicPresets(t *testing.T) {
 	type node struct {
-		Value      int `validate:"max=5"`
-		Next, Prev *node
+		Value      int   `validate:"max=5"`
+		Next, Prev *node `validate:"omitnil,required"`
 	}
 	fails(t, loadYAML(t, "next: {next: {value: 6}}").GetSection("", new(node)), config.ReasonValidationFailed, "next.next.value")
 	ring := &node{}
@@ -196,18 +196,29 @@ func TestUnusableTargets(t *testing.T) {
 		{"can be inline", new(struct {
 			N int `yaml:",inline"`
 		})},
-		{`"min=few"`, new(struct {
-			N int `validate:"min=few"`
-		})},
-		{"no field Other", new(struct {
-			N int `validate:"gtfield=Other"`
-		})},
-		{`import _ "go.dagstack.dev/config/validate"`, new(struct {
-			Colour string `validate:"hexcolor"`
+		{`"dive" needs`, new(struct {
+			N int `validate:"dive"`
 		})},
 	} {
 		fails(t, cfg.GetSection("", c.target), config.ReasonValidationFailed, "", c.phrase)
 	}
+}
+
+func TestEveryRuleOfTheLibraryWorks(t *testing.T) {
+	type theme struct {
+		Colour string `validate:"hexcolor"`
+	}
+	check(t, loadYAML(t, "colour: '#fff'").GetSection("", new(theme)))
+	fails(t, loadYAML(t, "colour: white").GetSection("", new(theme)), config.ReasonValidationFailed, "colour", "hexcolor")
+}
+
+func TestAMalformedRuleFailsItsField(t *testing.T) {
+	var got struct {
+		N int `validate:"min=few"`
+		M int `validate:"no_such_rule"`
+		O int `validate:"gtfield=Absent"`
+	}
+	fails(t, loadYAML(t, "{n: 1, m: 1, o: 1}").GetSection("", &got), config.ReasonValidationFailed, "n", `"min=few"`, "no_such_rule", "Absent")
 }
 
 func BenchmarkGetSection(b *testing.B) {

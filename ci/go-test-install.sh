@@ -29,7 +29,7 @@ check_example() {
 }
 
 new_project released
-GOPROXY=file://$root/dist/goproxy GONOSUMDB=$module go get "$module@$version"
+GOPROXY=file://$root/dist/goproxy,$(go env GOPROXY) GONOSUMDB=$module go get "$module@$version"
 check_example "the released module"
 
 if [[ -d ${CORPUS:-} ]]; then
@@ -49,6 +49,7 @@ new_project beside-sqlite
 cp "$root/ci/go-beside-sqlite.go" main.go
 go mod edit -require="$module@$version" -replace="$module=$GOMODCACHE/$module@$version"
 go get github.com/mattn/go-sqlite3@v1.14.32
+go mod tidy
 go run main.go
 echo "go: a program with its own SQLite links and runs"
 
@@ -57,4 +58,5 @@ ln -s "$root/ci/copy-rustc" "$scratch"
 RUSTC_WORKSPACE_WRAPPER=$scratch/copy-rustc make -C "$scratch/checkout" go-library
 new_project replaced
 go mod edit -require="$module@$version" -replace="$module=$scratch/checkout/bindings-go"
+go mod tidy
 check_example "a clone"

@@ -44,7 +44,7 @@ export GOMODCACHE=$PWD/go-modules GOWORK=off GOFLAGS='-modcacherw -buildvcs=fals
 # Go's index of a module's files would also outlive that build.
 export GODEBUG=goindex=0
 go mod init example.com/try 2>/dev/null
-GOPROXY=$url/dist/goproxy GONOSUMDB=$module go get "$module@$(<"$root/dist/goproxy/$module/@v/list")"
+GOPROXY=$url/dist/goproxy,$(go env GOPROXY) GONOSUMDB=$module go get "$module@$(<"$root/dist/goproxy/$module/@v/list")"
 go build -o "example$(go env GOEXE)" main.go
 run_example ./example
 echo "the Go module runs on $(go env GOVERSION)"

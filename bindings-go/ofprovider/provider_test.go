@@ -130,10 +130,8 @@ func TestAClosedConfigIsNotServed(t *testing.T) {
 	equal(t, openfeature.SetNamedProviderAndWait(t.Name(), provider) != nil, true)
 }
 
-func TestTheRestNeedsOnlyTheStandardLibrary(t *testing.T) {
+func TestTheRestDoesNotLinkOpenFeature(t *testing.T) {
 	modules := must(exec.Command("go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "..", "../vault").Output())
 	equal(t, len(modules) > 0, true)
-	for _, module := range strings.Fields(string(modules)) {
-		equal(t, module, "go.dagstack.dev/config")
-	}
+	equal(t, strings.Contains(string(modules), "open-feature"), false)
 }

@@ -35,7 +35,7 @@ func faultIn(t *testing.T, tree config.Tree) string {
 	return "none"
 }
 
-func TestRulesThatAreNotBuiltIn(t *testing.T) {
+func TestRulesInsideMapsAndPointers(t *testing.T) {
 	for want, tree := range map[string]config.Tree{
 		"none":      {"colours": config.Tree{"a": "#fff", "b": "none"}, "tls": config.Tree{"cert": "c"}},
 		"colours.a": {"colours": config.Tree{"a": "white"}},

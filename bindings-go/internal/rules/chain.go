@@ -1,8 +1,7 @@
-// Package rules compiles `validate` tags, in the syntax of github.com/go-playground/validator.
+// Package rules has github.com/go-playground/validator check `validate` tags, one value at a time.
 //
-// That library takes longer to initialise than a small configuration takes to load, in every
-// program that links it. So the common rules are here, and the rest go to it only in a program that
-// imports the validate package.
+// The caller walks the value, because it knows each field's key and what failed to fill. So the
+// words that steer a walk, such as "dive" and "omitempty", are read here, and all others go to the library.
 package rules
 
 import (
@@ -13,84 +12,80 @@ import (
 	"strings"
 )
 
-// Fallback checks a rule that is not built in, and gives the complaint, or "" if field passes.
-// It is set only while packages initialise.
-var Fallback func(rule string, field, owner any) string
-
 // Chain is the compiled rules of one value.
 type Chain struct {
-	rules []rule
+	steps []step
 	// Items is the rules after "dive", for each item of a list or a map.
 	Items *Chain
 	// Keys is, in the Items of a map, the rules between "keys" and "endkeys".
 	Keys *Chain
 }
 
-// A test gives its complaint, or "" if the field passes. The field may be a pointer, and nil.
-type test func(field, owner reflect.Value) string
-
-type rule struct {
-	// skipIf, if set, ends the chain without complaint when it holds.
+// A step is a run of the library's rules, or a condition that ends the chain without complaint.
+type step struct {
+	rules  *run
 	skipIf func(field reflect.Value) bool
-	test   test
 }
 
+var omissions = map[string]func(reflect.Value) bool{"omitempty": isEmpty, "omitnil": isNil, "omitzero": isZero}
+
 // Check gives the first complaint about field, or "", and whether to go on to what it holds.
+// owner is the addressable struct that has the field.
 func (c *Chain) Check(field, owner reflect.Value) (complaint string, proceed bool) {
-	for i := range c.rules {
-		if r := &c.rules[i]; r.skipIf == nil {
-			if complaint := r.test(field, owner); complaint != "" {
+	for _, s := range c.steps {
+		if s.skipIf == nil {
+			if complaint := s.rules.check(field, owner); complaint != "" {
 				return complaint, false
 			}
-		} else if r.skipIf(field) {
+		} else if s.skipIf(field) {
 			return "", false
 		}
 	}
 	return "", true
 }
 
-// Compile compiles the tag of a field of type t in the struct owner. An empty tag gives nil.
-func Compile(tag string, t, owner reflect.Type) (*Chain, error) {
+// Compile compiles the tag of a field of type t. An empty tag gives nil.
+func Compile(tag string, t reflect.Type) (*Chain, error) {
 	if tag == "" {
 		return nil, nil
 	}
-	return compileChain(strings.Split(tag, ","), t, owner)
+	return compileChain(strings.Split(tag, ","), t)
 }
 
-func compileChain(words []string, t, owner reflect.Type) (chain *Chain, err error) {
+func compileChain(words []string, t reflect.Type) (chain *Chain, err error) {
 	chain = &Chain{}
-	for i, word := range words {
-		var r rule
-		switch word {
-		case "dive":
-			chain.Items, err = compileDive(words[i+1:], pointee(t), owner)
-			return chain, err
-		case "omitempty":
-			r.skipIf = isEmpty
-		case "omitnil":
-			r.skipIf = isNil
-		case "omitzero":
-			r.skipIf = isZero
-		default:
-			if r.test, err = compileAlternatives(word, t, owner); err != nil {
-				return nil, fmt.Errorf("validate rule %q: %w", word, err)
-			}
-			if isConditional(word) {
-				// A nil pointer that such a rule lets pass has nothing for later rules to test.
-				chain.rules = append(chain.rules, r)
-				r = rule{skipIf: func(field reflect.Value) bool { return !indirect(field).IsValid() }}
-			}
+	var pending []string
+	endRun := func() {
+		if len(pending) > 0 {
+			chain.steps, pending = append(chain.steps, step{rules: newRun(pending, t)}), nil
 		}
-		chain.rules = append(chain.rules, r)
 	}
-	return chain, nil
+	skipIf := func(condition func(reflect.Value) bool) {
+		endRun()
+		chain.steps = append(chain.steps, step{skipIf: condition})
+	}
+	for i, word := range words {
+		if word == "dive" {
+			chain.Items, err = compileDive(words[i+1:], pointee(t))
+			break
+		}
+		if omission := omissions[word]; omission != nil {
+			skipIf(omission)
+			continue
+		}
+		pending = append(pending, word)
+		if strings.HasPrefix(word, "required_") || strings.HasPrefix(word, "excluded_") {
+			// The library would panic at the next rule, for a nil pointer that such a rule lets pass.
+			skipIf(func(field reflect.Value) bool { return !indirect(field).IsValid() })
+		} else if word == "required" && t.Kind() == reflect.Struct {
+			endRun()
+		}
+	}
+	endRun()
+	return chain, err
 }
 
-func isConditional(word string) bool {
-	return strings.HasPrefix(word, "required_") || strings.HasPrefix(word, "excluded_")
-}
-
-func compileDive(words []string, t, owner reflect.Type) (items *Chain, err error) {
+func compileDive(words []string, t reflect.Type) (items *Chain, err error) {
 	if !isCollection(t.Kind()) {
 		return nil, fmt.Errorf(`validate rule "dive" needs a slice, an array or a map, not %s`, t)
 	}
@@ -100,70 +95,33 @@ func compileDive(words []string, t, owner reflect.Type) (items *Chain, err error
 		if end < 0 || t.Kind() != reflect.Map {
 			return nil, errors.New(`validate rule "keys" needs a map, and an "endkeys"`)
 		}
-		if keys, err = compileChain(words[1:end], t.Key(), owner); err != nil {
+		if keys, err = compileChain(words[1:end], t.Key()); err != nil {
 			return nil, err
 		}
 		words = words[end+1:]
 	}
-	if items, err = compileChain(words, t.Elem(), owner); err == nil {
+	if items, err = compileChain(words, t.Elem()); err == nil {
 		items.Keys = keys
 	}
 	return items, err
 }
 
-func compileAlternatives(word string, t, owner reflect.Type) (test, error) {
-	var tests []test
-	for _, text := range strings.Split(word, "|") {
-		one, err := compileRule(text, t, owner)
-		if err != nil {
-			return nil, err
-		}
-		tests = append(tests, one)
-	}
-	if len(tests) == 1 {
-		return tests[0], nil
-	}
-	return func(field, owner reflect.Value) string {
-		var complaints []string
-		for _, one := range tests {
-			complaint := one(field, owner)
-			if complaint == "" {
-				return ""
-			}
-			complaints = append(complaints, complaint)
-		}
-		return strings.Join(complaints, ", or ")
-	}, nil
+func isNil(field reflect.Value) bool {
+	v := indirect(field)
+	return !v.IsValid() || (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil()
 }
 
-// errNotBuiltIn is for a rule that is unknown here, or unknown for the field's type.
-var errNotBuiltIn = errors.New(`it is not built in for this type; for every rule of go-playground/validator, add: import _ "go.dagstack.dev/config/validate"`)
-
-func compileRule(text string, t, owner reflect.Type) (test, error) {
-	name, param, _ := strings.Cut(text, "=")
-	param = strings.ReplaceAll(strings.ReplaceAll(param, "0x2C", ","), "0x7C", "|")
-	compiled, err := presenceRule(name, param, owner)
-	if err == errNotBuiltIn {
-		compiled, err = valueRule(name, param, pointee(t), owner)
+// isEmpty reports whether a field has no value. A pointer to zero, or an empty list, is a value.
+func isEmpty(field reflect.Value) bool {
+	if field.Kind() == reflect.Pointer || field.Kind() == reflect.Interface {
+		return isNil(field)
 	}
-	if err == errNotBuiltIn && Fallback != nil {
-		return func(field, owner reflect.Value) string { return Fallback(text, field.Interface(), owner.Interface()) }, nil
-	}
-	return compiled, err
+	return field.IsZero()
 }
 
-// valueRule compiles a rule about the value behind any pointers, which nil fails.
-func valueRule(name, param string, t, owner reflect.Type) (test, error) {
-	c, err := compileCondition(name, param, t, owner)
-	if err != nil {
-		return nil, err
-	}
-	return func(field, owner reflect.Value) string {
-		if v := indirect(field); v.IsValid() && c.holds(v, owner) {
-			return ""
-		}
-		return c.complaint
-	}, nil
+func isZero(field reflect.Value) bool {
+	v := indirect(field)
+	return !v.IsValid() || v.IsZero() || isCollection(v.Kind()) && v.Len() == 0
 }
 
 func pointee(t reflect.Type) reflect.Type {

@@ -179,7 +179,7 @@ func (c compiler) addField(owner *Plan, declared reflect.StructField) (err error
 	}
 	if tag := declared.Tag.Get("validate"); tag == "-" {
 		f.unchecked = true
-	} else if f.rules, err = rules.Compile(tag, declared.Type, owner.typ); err != nil {
+	} else if f.rules, err = rules.Compile(tag, declared.Type); err != nil {
 		return err
 	}
 	owner.fields = append(owner.fields, f)
