@@ -85,12 +85,12 @@
   env: {DAGSTACK_ENV: 'x\y'}
   load_error: {reason: validation_failed, mentions: [DAGSTACK_ENV]}
 
-- name: the env option hides the process's DAGSTACK_ENV
+- name: the env option hides the process's DAGSTACK_ENV, except in Node
   files: {app-config.yaml: "a: 1\n", app-config.prod.yaml: "a: 2\n"}
   process_env: {DAGSTACK_ENV: prod}
   load: {path: app-config.yaml, env: {}}
   expect:
-    - {get: a, is: 1}
+    - {get: a, is: 1, node: {is: 2}}
 
 - name: layers take the base file's folder, stem and extension
   files: {etc/my.app.yml: "a: 1\n", etc/my.app.local.yml: "b: 2\n", etc/my.app.prod.yml: "c: 3\n"}
