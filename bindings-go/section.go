@@ -12,10 +12,14 @@ import (
 
 // GetSection fills target, a pointer to a struct or to any other type, from the value at path.
 //
-// A field's key is its `yaml` tag, or else its name in lower case; "-" skips it and ",inline"
-// flattens it. Strings convert to the field's type as in the getters, at any depth. A field may be a
+// A field's key is named by the first of its `yaml`, `mapstructure`, `koanf` and `json` tags. Unless
+// `yaml` names it, the field also takes its own name in any case and with any separators, so PoolSize
+// reads pool_size. The fields of an untagged embedded struct join those of the outer one.
+//
+// Strings convert to the field's type as in the getters, at any depth. A field may be a
 // [time.Duration] or an [encoding.TextUnmarshaler]; only a pointer or an `any` takes null. Unknown
-// keys are ignored, and where a key is absent the target's value stays, as a default.
+// keys are ignored, and where a field's key is absent the target's value stays, as a default. A map
+// that the configuration has keeps only the configuration's keys.
 //
 // Then `validate` tags are enforced and `Validate() error` methods called, innermost first. The error
 // lists every failing field, and on failure target is unchanged.

@@ -102,6 +102,7 @@ func TestPresetsStayWhereKeysAreAbsent(t *testing.T) {
 	got := defaults
 	check(t, loadYAML(t, overrides).GetSection("", &got))
 	want := newPresets()
+	delete(want.Zones, "b")
 	want.Limits.Burst, want.Zones["a"], want.Tags, want.Big = 9, struct{ Min, Max int }{1, 9}, []string{"z"}, big.NewInt(9)
 	equal(t, got, want)
 	equal(t, defaults, newPresets())

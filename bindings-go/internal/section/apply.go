@@ -33,7 +33,7 @@ func (p *Plan) Apply(node *Node, target reflect.Value, converted bool) []Issue {
 		for _, issue := range w.issues {
 			w.faults.descend(issue.Path).unfilled = true
 		}
-		w.check(p, nil, draft, reflect.Value{}, true)
+		w.check(p, nil, node, draft, reflect.Value{}, true)
 	}
 	issues := w.issues
 	if converted && len(issues) == 0 {

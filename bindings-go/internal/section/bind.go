@@ -1,7 +1,6 @@
 package section
 
 import (
-	"slices"
 	"strconv"
 	"unsafe"
 
@@ -17,6 +16,8 @@ type Node struct {
 	text string
 	// key is the node's key in a map.
 	key string
+	// rival is a second key for the same field, which differs in spelling alone.
+	rival string
 	// children is the items of a list, the entries of a map, or one node for each field of a struct.
 	children []Node
 }
@@ -54,15 +55,7 @@ func (p *Plan) Bind(encoded native.Results) Node {
 	case node.tag == native.Map && p.kind == mapKind:
 		node.children = p.bindEntries(readEntries(rest))
 	case node.tag == native.Map && p.kind == structKind:
-		entries := readEntries(rest)
-		keyed, inlineMap := p.flatFields()
-		var unclaimed []entry
-		if inlineMap != nil {
-			unclaimed = slices.DeleteFunc(slices.Clone(entries), func(e entry) bool {
-				return slices.ContainsFunc(keyed, func(f field) bool { return f.key == e.key })
-			})
-		}
-		node.children = p.bindFields(entries, unclaimed)
+		node.children = p.bindFields(readEntries(rest))
 	}
 	return node
 }
@@ -89,23 +82,46 @@ func (p *Plan) bindEntries(entries []entry) []Node {
 	return nodes
 }
 
-func (p *Plan) bindFields(entries, unclaimed []entry) []Node {
-	nodes := make([]Node, len(p.fields))
-	for i, f := range p.fields {
-		if !f.inline {
-			if at := slices.IndexFunc(entries, func(e entry) bool { return e.key == f.key }); at >= 0 {
-				nodes[i] = f.plan.Bind(entries[at].value)
-			}
+func (p *Plan) bindFields(entries []entry) []Node {
+	root := Node{children: make([]Node, len(p.fields))}
+	for _, e := range entries {
+		s, isExact := p.keys.find(e.key)
+		if s == nil && p.keys.rest != nil {
+			rest := p.nodeOf(p.keys.rest, &root)
+			rest.present, rest.tag = true, native.Map
+			rest.children = append(rest.children, p.keys.rest.plan.bindEntries([]entry{e})...)
+		}
+		if s == nil {
 			continue
 		}
-		var children []Node
-		if f.plan.kind == mapKind {
-			children = f.plan.bindEntries(unclaimed)
-		} else {
-			children = f.inlined().bindFields(entries, unclaimed)
+		switch node := p.nodeOf(s, &root); {
+		case node.present && looseName(node.key) == looseName(e.key):
+			node.rival = e.key
+		case !node.present || isExact:
+			*node = s.plan.Bind(e.value)
+			node.key = e.key
 		}
-		present := slices.ContainsFunc(children, func(n Node) bool { return n.present })
-		nodes[i] = Node{present: present, tag: native.Map, children: children}
 	}
-	return nodes
+	return root.children
+}
+
+// nodeOf gives the slot's node under root, and makes the inline structs on the way to it present.
+func (p *Plan) nodeOf(s *slot, root *Node) *Node {
+	node := &root.children[s.route[0]]
+	for i, at := range s.route[1:] {
+		p = p.fields[s.route[i]].inlined()
+		if !node.present {
+			*node = Node{present: true, tag: native.Map, children: make([]Node, len(p.fields))}
+		}
+		node = &node.children[at]
+	}
+	return node
+}
+
+// child gives an item, an entry or a field of the node, or nil if the configuration lacks it.
+func (n *Node) child(at int) *Node {
+	if n == nil || at >= len(n.children) || !n.children[at].present {
+		return nil
+	}
+	return &n.children[at]
 }

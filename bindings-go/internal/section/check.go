@@ -12,7 +12,8 @@ import (
 
 // check validates the addressable v: first by chain, then what it holds, then, if callValidate is
 // set and all of that passed, by its own method. owner is the struct whose field chain belongs to.
-func (w *walker) check(p *Plan, chain *rules.Chain, v, owner reflect.Value, callValidate bool) {
+// node, which is nil for a preset, says how the keys inside v are spelt.
+func (w *walker) check(p *Plan, chain *rules.Chain, node *Node, v, owner reflect.Value, callValidate bool) {
 	var items *rules.Chain
 	if chain != nil {
 		message, proceed := chain.Check(v, owner)
@@ -24,10 +25,10 @@ func (w *walker) check(p *Plan, chain *rules.Chain, v, owner reflect.Value, call
 		}
 		items = chain.Items
 	}
-	w.checkContents(p, items, v, owner, callValidate)
+	w.checkContents(p, items, node, v, owner, callValidate)
 }
 
-func (w *walker) checkContents(p *Plan, items *rules.Chain, v, owner reflect.Value, callValidate bool) {
+func (w *walker) checkContents(p *Plan, items *rules.Chain, node *Node, v, owner reflect.Value, callValidate bool) {
 	if !p.needsCheck && items == nil {
 		return
 	}
@@ -42,18 +43,18 @@ func (w *walker) checkContents(p *Plan, items *rules.Chain, v, owner reflect.Val
 	switch p.kind {
 	case pointerKind:
 		if !v.IsNil() {
-			w.checkContents(p.elem, items, v.Elem(), owner, callValidate)
+			w.checkContents(p.elem, items, node, v.Elem(), owner, callValidate)
 		}
 	case structKind:
-		w.checkFields(p, v)
+		w.checkFields(p, node, v)
 	case sliceKind, arrayKind:
 		for i := range v.Len() {
 			w.enterIndex(i)
-			w.check(p.elem, items, v.Index(i), owner, true)
+			w.check(p.elem, items, node.child(i), v.Index(i), owner, true)
 			w.leave()
 		}
 	case mapKind:
-		w.checkEntries(p, items, v, owner)
+		w.checkEntries(p, items, node, v, owner)
 	}
 	if p.hasValidate && callValidate && !w.failedHere() {
 		if err := p.validate(v); err != nil {
@@ -62,25 +63,34 @@ func (w *walker) checkContents(p *Plan, items *rules.Chain, v, owner reflect.Val
 	}
 }
 
-func (w *walker) checkFields(p *Plan, v reflect.Value) {
+func (w *walker) checkFields(p *Plan, node *Node, v reflect.Value) {
 	for i := range p.fields {
 		f := &p.fields[i]
 		if f.unchecked || f.rules == nil && !f.plan.needsCheck {
 			continue
 		}
+		// An untagged embedded struct is checked once: under its name if the configuration has that, or else inline.
+		child := node.child(i)
+		if f.promoted && node.child(i+1) != nil || i > 0 && p.fields[i-1].promoted && child == nil {
+			continue
+		}
 		// An embedded type's Validate is promoted to the struct, or overridden by it.
 		callValidate := !f.embedded || !p.hasValidate
 		if f.inline {
-			w.check(f.plan, f.rules, f.of(v), v, callValidate)
+			w.check(f.plan, f.rules, child, f.of(v), v, callValidate)
 			continue
 		}
-		w.enterKey(f.key)
-		w.check(f.plan, f.rules, f.of(v), v, callValidate)
+		if child != nil {
+			w.enterKey(child.key)
+		} else {
+			w.enterKey(f.key)
+		}
+		w.check(f.plan, f.rules, child, f.of(v), v, callValidate)
 		w.leave()
 	}
 }
 
-func (w *walker) checkEntries(p *Plan, items *rules.Chain, v, owner reflect.Value) {
+func (w *walker) checkEntries(p *Plan, items *rules.Chain, node *Node, v, owner reflect.Value) {
 	if items == nil && !p.elem.needsCheck {
 		return
 	}
@@ -93,6 +103,13 @@ func (w *walker) checkEntries(p *Plan, items *rules.Chain, v, owner reflect.Valu
 		keys = append(keys, named{keyText(key), key})
 	}
 	slices.SortFunc(keys, func(a, b named) int { return strings.Compare(a.name, b.name) })
+	var nodes map[string]*Node
+	if node != nil && p.elem.needsCheck {
+		nodes = make(map[string]*Node, len(node.children))
+		for i := range node.children {
+			nodes[node.children[i].key] = &node.children[i]
+		}
+	}
 	item := reflect.New(p.elem.typ).Elem()
 	for _, k := range keys {
 		w.enterKey(k.name)
@@ -102,7 +119,7 @@ func (w *walker) checkEntries(p *Plan, items *rules.Chain, v, owner reflect.Valu
 			}
 		}
 		item.Set(v.MapIndex(k.key))
-		w.check(p.elem, items, item, owner, true)
+		w.check(p.elem, items, nodes[k.name], item, owner, true)
 		w.leave()
 	}
 }

@@ -78,11 +78,16 @@ func unmarshalText(text string, v reflect.Value) error {
 func (w *walker) fillStruct(p *Plan, node *Node, v reflect.Value) {
 	for i := range p.fields {
 		switch f, child := &p.fields[i], &node.children[i]; {
+		case !child.present && f.inline && f.plan.kind == mapKind:
+			f.of(v).SetZero() // no keys remain
 		case !child.present:
 		case f.inline:
 			w.fill(f.plan, child, f.of(v))
 		default:
-			w.enterKey(f.key)
+			w.enterKey(child.key)
+			if child.rival != "" {
+				w.report(fmt.Sprintf("the key '%s' fills the field %s too; keep one of them", child.rival, f.goName), nil)
+			}
 			w.fill(f.plan, child, f.of(v))
 			w.leave()
 		}
@@ -104,11 +109,9 @@ func (w *walker) fillList(p *Plan, node *Node, v reflect.Value) {
 	}
 }
 
+// fillMap leaves only the node's keys: any other may be from an earlier read, and removed since.
 func (w *walker) fillMap(p *Plan, node *Node, v reflect.Value) {
-	merged := reflect.MakeMapWithSize(p.typ, v.Len()+len(node.children))
-	for preset := v.MapRange(); preset.Next(); {
-		merged.SetMapIndex(preset.Key(), preset.Value())
-	}
+	filled := reflect.MakeMapWithSize(p.typ, len(node.children))
 	key, item := reflect.New(p.key.typ).Elem(), reflect.New(p.elem.typ).Elem()
 	for i := range node.children {
 		child := &node.children[i]
@@ -119,13 +122,13 @@ func (w *walker) fillMap(p *Plan, node *Node, v reflect.Value) {
 				item.Set(preset)
 			}
 			w.fill(p.elem, child, item)
-			merged.SetMapIndex(key, item)
+			filled.SetMapIndex(key, item)
 		} else {
 			w.report("the key does not fit "+p.key.typ.String(), nil)
 		}
 		w.leave()
 	}
-	v.Set(merged)
+	v.Set(filled)
 }
 
 // parseKey stores a map's key, which is always text in the configuration, in v.

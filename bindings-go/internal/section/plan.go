@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"go.dagstack.dev/config/internal/rules"
@@ -41,6 +40,7 @@ type Plan struct {
 	elem   *Plan   // of a pointer, slice, array or map
 	key    *Plan   // of a map
 	fields []field // of a struct
+	keys   keys    // of a struct
 	// nameMap gives the maps inside an `any` their type.
 	nameMap func(map[string]any) any
 	// hasValidate is set if the type has a Validate method, and needsCheck if there is such a
@@ -49,12 +49,15 @@ type Plan struct {
 }
 
 type field struct {
-	key      string
+	naming
+	goName   string
 	index    int
 	plan     *Plan
 	rules    *rules.Chain
-	inline   bool
 	embedded bool
+	// promoted is set on the inline one of the two fields that stand for an untagged embedded struct.
+	// The other comes next, and takes a map under the type's name.
+	promoted bool
 	// unchecked is set by `validate:"-"`.
 	unchecked bool
 }
@@ -70,7 +73,7 @@ func Compile(t reflect.Type) (*Plan, error) {
 	}
 	for _, p := range plans {
 		if p.kind == structKind {
-			if err := p.checkKeys(map[string]bool{}, nil); err != nil {
+			if err := p.assignKeys(); err != nil {
 				return nil, err
 			}
 		}
@@ -161,15 +164,9 @@ func decodesYAML(t reflect.Type) bool {
 }
 
 func (c compiler) addField(owner *Plan, declared reflect.StructField) (err error) {
-	tag := declared.Tag.Get("yaml")
-	if tag == "-" || !declared.IsExported() && !declared.Anonymous {
+	f := field{naming: namingOf(declared), goName: declared.Name, index: declared.Index[0], embedded: declared.Anonymous}
+	if f.skipped || !declared.IsExported() && !declared.Anonymous {
 		return nil
-	}
-	options := strings.Split(tag, ",")
-	f := field{key: options[0], index: declared.Index[0], embedded: declared.Anonymous}
-	f.inline = slices.Contains(options[1:], "inline")
-	if f.key == "" {
-		f.key = strings.ToLower(declared.Name)
 	}
 	if f.plan, err = c.compile(declared.Type); err != nil {
 		return err
@@ -182,6 +179,15 @@ func (c compiler) addField(owner *Plan, declared reflect.StructField) (err error
 	} else if f.rules, err = rules.Compile(tag, declared.Type); err != nil {
 		return err
 	}
+	inner := declared.Type
+	if inner.Kind() == reflect.Pointer {
+		inner = inner.Elem()
+	}
+	if f.embedded && !f.inline && f.origin == fromName && kindOf(inner) == structKind {
+		promoted := f
+		promoted.inline, promoted.promoted = true, true
+		owner.fields = append(owner.fields, promoted)
+	}
 	owner.fields = append(owner.fields, f)
 	return nil
 }
@@ -192,49 +198,6 @@ func (f *field) inlined() *Plan {
 		return f.plan.elem
 	}
 	return f.plan
-}
-
-// checkKeys refuses a struct in which two fields, inline ones included, would take the same key.
-func (p *Plan) checkKeys(taken map[string]bool, enclosing []*Plan) error {
-	if slices.Contains(enclosing, p) {
-		return fmt.Errorf("%s is inline in itself", p.typ)
-	}
-	for _, f := range p.fields {
-		claim := fmt.Sprintf("the key %q", f.key)
-		if f.inline && f.plan.kind == mapKind {
-			claim = "the remaining keys"
-		} else if f.inline {
-			if err := f.inlined().checkKeys(taken, append(enclosing, p)); err != nil {
-				return err
-			}
-			continue
-		}
-		if taken[claim] {
-			return fmt.Errorf("field %s of %s takes %s, as another field does", p.typ.Field(f.index).Name, p.typ, claim)
-		}
-		taken[claim] = true
-	}
-	return nil
-}
-
-// flatFields gives the keyed fields of a struct and of its inline structs, and the inline map that
-// takes the remaining keys, if any.
-func (p *Plan) flatFields() (keyed []field, rest *Plan) {
-	for _, f := range p.fields {
-		switch {
-		case !f.inline:
-			keyed = append(keyed, f)
-		case f.plan.kind == mapKind:
-			rest = f.plan
-		default:
-			inner, innerRest := f.inlined().flatFields()
-			keyed = append(keyed, inner...)
-			if innerRest != nil {
-				rest = innerRest
-			}
-		}
-	}
-	return keyed, rest
 }
 
 func (p *Plan) reachesCheck(seen map[*Plan]bool) bool {

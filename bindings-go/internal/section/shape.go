@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -63,15 +64,19 @@ func (w *shapeWriter) define(p *Plan) string {
 }
 
 func (w *shapeWriter) record(p *Plan) string {
-	keyed, rest := p.flatFields()
-	fields := make([]string, len(keyed))
-	for i, f := range keyed {
-		key, _ := json.Marshal(f.key) // a string always encodes
-		fields[i] = "[" + string(key) + "," + w.reference(f.plan) + "]"
-	}
-	record := `{"record":{"fields":[` + strings.Join(fields, ",") + "]"
-	if rest != nil {
-		record += `,"rest":` + w.reference(rest.elem)
+	record := `{"record":{"fields":` + w.fields(p.keys.exact) + `,"loose":` + w.fields(p.keys.loose)
+	if p.keys.rest != nil {
+		record += `,"rest":` + w.reference(p.keys.rest.plan.elem)
 	}
 	return record + "}}"
+}
+
+func (w *shapeWriter) fields(slots map[string]*slot) string {
+	fields := make([]string, 0, len(slots))
+	for key, s := range slots {
+		quoted, _ := json.Marshal(key) // a string always encodes
+		fields = append(fields, "["+string(quoted)+","+w.reference(s.plan)+"]")
+	}
+	slices.Sort(fields)
+	return "[" + strings.Join(fields, ",") + "]"
 }

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     List, Map, SignedDuration, Text, Value,
     convert::{mismatch, would_round},
+    loose::loose_name,
     path::Segment,
     tree::{Entry, Node},
 };
@@ -105,10 +106,12 @@ impl<'a> Walk<'a> {
             (Form::TupleRest(items, rest), Value::List(list)) => {
                 Ok(self.list(list, |at| items.get(at).unwrap_or(rest)))
             }
-            (Form::Map(item), Value::Map(map)) => Ok(self.map(map, map, &[], Some(item))),
-            (Form::Record { fields, rest }, Value::Map(map)) => {
+            (Form::Map(item), Value::Map(map)) => Ok(self.map(map, map, &[], |_| Some(item))),
+            (Form::Record { fields, loose, rest }, Value::Map(map)) => {
+                let loosely = |key: &str| if loose.is_empty() { None } else { field(loose, &loose_name(key)) };
+                let other = |key: &str| loosely(key).or(rest.as_deref());
                 respelled(map, fields.iter().map(|(name, _)| name.as_str()))
-                    .map(|keys| self.map(map, keys.as_ref().unwrap_or(map), fields, rest.as_deref()))
+                    .map(|keys| self.map(map, keys.as_ref().unwrap_or(map), fields, other))
             }
             (Form::List(_) | Form::Tuple(_) | Form::TupleRest(..), _) => {
                 Err(Failure::invalid(mismatch("a list", value)))
@@ -142,9 +145,15 @@ impl<'a> Walk<'a> {
     }
 
     /// `keys` has the key to use for each entry of `map`, whose own nodes are walked because `chosen` knows their addresses.
-    fn map(&mut self, map: &Map, keys: &Map, fields: &'a [(String, Form)], rest: Option<&'a Form>) -> Typed {
+    fn map(
+        &mut self,
+        map: &Map,
+        keys: &Map,
+        fields: &'a [(String, Form)],
+        other: impl Fn(&str) -> Option<&'a Form>,
+    ) -> Typed {
         let entries = map.entries().iter().zip(keys.entries()).map(|(entry, Entry { key, .. })| {
-            let form = field(fields, key).or(rest);
+            let form = field(fields, key).or_else(|| other(key));
             self.fit.unknown_keys += usize::from(form.is_none());
             let step = || Segment::Key(key.clone());
             if form.is_none() && self.lists_strays {

@@ -42,6 +42,9 @@ pub(crate) enum Form {
     Record {
         #[serde(deserialize_with = "searchable")]
         fields: Vec<(String, Form)>,
+        /// By loose name, the fields that take a key in any spelling. The key itself stays as it is.
+        #[serde(default, deserialize_with = "searchable")]
+        loose: Vec<(String, Form)>,
         rest: Option<Box<Form>>,
     },
     Nullable(Box<Form>),
@@ -60,7 +63,8 @@ impl Shape {
     /// ```text
     /// "any"  "string"  "text"  "as_written"  "decimal"  "bool"  "number"  "int"  "safe_int"  "big_int"  "duration"
     /// {"int_range": [min, max]}  {"literal": [scalars]}  {"list": form}  {"tuple": [forms]}  {"map": form}
-    /// {"record": {"fields": [[name, form], …], "rest": form}}  {"tuple_rest": [[forms], form]}
+    /// {"record": {"fields": [[name, form], …], "loose": [[name, form], …], "rest": form}}
+    /// {"tuple_rest": [[forms], form]}
     /// {"nullable": form}  {"union": [forms]}  {"lenient": form}  {"coerced": form}  {"ref": index}
     /// ```
     pub fn from_json(text: &str) -> Result<Shape> {

@@ -1,0 +1,135 @@
+package section
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// origin says where a field's key comes from. Of two fields with one key, the lower origin takes it.
+type origin uint8
+
+const (
+	fromYAMLTag origin = iota
+	fromOtherTag
+	fromName
+)
+
+// naming is what a field's tags and name say of its place in a map.
+type naming struct {
+	key    string
+	origin origin
+	// name is the field's own loose name, which it answers to unless a yaml tag names its key.
+	name            string
+	inline, skipped bool
+}
+
+func namingOf(declared reflect.StructField) naming {
+	n := naming{key: strings.ToLower(declared.Name), origin: fromName, name: looseName(declared.Name)}
+	for _, library := range []string{"yaml", "mapstructure", "koanf", "json"} {
+		tag := declared.Tag.Get(library)
+		options := strings.Split(tag, ",")
+		has := func(option string) bool { return slices.Contains(options[1:], option) }
+		switch {
+		case tag == "-":
+			// A field is often kept out of JSON because it holds a secret, which must still be filled.
+			n.skipped = library != "json"
+		case library == "yaml" && has("inline"), library != "yaml" && (has("squash") || has("remain")):
+			n.inline = true
+		case options[0] == "":
+			continue
+		case library == "yaml":
+			n = naming{key: options[0], origin: fromYAMLTag}
+		default:
+			n.key, n.origin = options[0], fromOtherTag
+		}
+		break
+	}
+	return n
+}
+
+var withoutSeparators = strings.NewReplacer("_", "", ".", "", "/", "", "-", "")
+
+// looseName is the core's loose name of a key: pool_size, pool-size and poolSize are all poolsize.
+func looseName(key string) string { return strings.ToLower(withoutSeparators.Replace(key)) }
+
+// slot is a field that takes keys, perhaps inside inline structs.
+type slot struct {
+	*field
+	// route is the position of each inline field on the way to it, and then its own.
+	route []int
+	// depth counts the untagged embedded structs on the way. As in Go, the shallower field wins.
+	depth int
+}
+
+// keys says which field of a struct each key goes to.
+type keys struct {
+	exact, loose map[string]*slot
+	// rest is the inline map that takes the remaining keys, if there is one.
+	rest *slot
+}
+
+func (k *keys) find(key string) (s *slot, isExact bool) {
+	if s := k.exact[key]; s != nil {
+		return s, true
+	}
+	return k.loose[looseName(key)], false
+}
+
+// assignKeys fails if two fields that no rule ranks, inline ones included, would take the same key.
+func (p *Plan) assignKeys() error {
+	slots, err := p.slots(nil, 0, nil)
+	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(slots, func(a, b *slot) int {
+		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.origin, b.origin))
+	})
+	p.keys = keys{exact: map[string]*slot{}, loose: map[string]*slot{}}
+	for _, s := range slots {
+		claim, rival := fmt.Sprintf("the key %q", s.key), p.keys.exact[s.key]
+		if s.inline {
+			claim, rival = "the remaining keys", p.keys.rest
+		}
+		switch {
+		case rival == nil && s.inline:
+			p.keys.rest = s
+		case rival == nil:
+			p.keys.exact[s.key] = s
+		case s.depth == 0 && s.origin != fromOtherTag && rival.origin != fromOtherTag:
+			return fmt.Errorf("field %s of %s takes %s, as another field does", s.goName, p.typ, claim)
+		}
+		if !s.inline && s.name != "" && p.keys.loose[s.name] == nil {
+			p.keys.loose[s.name] = s
+		}
+	}
+	return nil
+}
+
+func (p *Plan) slots(route []int, depth int, enclosing []*Plan) (slots []*slot, _ error) {
+	enclosing = append(slices.Clip(enclosing), p)
+	for i := range p.fields {
+		s := &slot{&p.fields[i], append(slices.Clip(route), i), depth}
+		if !s.inline || s.plan.kind == mapKind {
+			slots = append(slots, s)
+			continue
+		}
+		if s.promoted {
+			s.depth++
+		}
+		if slices.Contains(enclosing, s.inlined()) {
+			if s.depth > 0 {
+				continue // its fields are all here already, at a shallower depth
+			}
+			return nil, fmt.Errorf("%s is inline in itself", s.inlined().typ)
+		}
+		inner, err := s.inlined().slots(s.route, s.depth, enclosing)
+		if err != nil {
+			return nil, err
+		}
+		slots = append(slots, inner...)
+	}
+	return slots, nil
+}
