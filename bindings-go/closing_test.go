@@ -169,18 +169,19 @@ func TestEveryCallOnAClosedStoreGivesItsResultOrItsError(t *testing.T) {
 		}
 		layered := must(load())
 		requests := calls{
-			"Register":  func() error { return errorOf(store.Register(ctx, "other", entry)) },
-			"Get":       func() error { return errorOf(store.Get(ctx, "app")) },
-			"Entry":     func() error { return errorOf(store.Entry(ctx, "app")) },
-			"Set":       func() error { return errorOf(store.Set(ctx, "app", 2)) },
-			"SetIf":     func() error { return errorOf(store.SetIf(ctx, "guarded", 2, 1)) },
-			"List":      func() error { return errorOf(store.List(ctx)) },
-			"Schema":    func() error { return errorOf(store.Schema(ctx, "app")) },
-			"Delete":    func() error { return errorOf(store.Delete(ctx, "spare")) },
-			"History":   func() error { return errorOf(store.History(ctx, "app", true)) },
-			"Rollback":  func() error { return errorOf(store.Rollback(ctx, "app", 1)) },
-			"Subscribe": func() error { return errorOf(store.Subscribe(ctx, "app", func(config.StoreEvent) {})) },
-			"Reload":    func() error { return layered.Reload(ctx) },
+			"Register":   func() error { return errorOf(store.Register(ctx, "other", entry)) },
+			"Get":        func() error { return errorOf(store.Get(ctx, "app")) },
+			"Entry":      func() error { return errorOf(store.Entry(ctx, "app")) },
+			"Set":        func() error { return errorOf(store.Set(ctx, "app", 2)) },
+			"SetIf":      func() error { return errorOf(store.SetIf(ctx, "guarded", 2, 1)) },
+			"List":       func() error { return errorOf(store.List(ctx)) },
+			"Schema":     func() error { return errorOf(store.Schema(ctx, "app")) },
+			"Delete":     func() error { return errorOf(store.Delete(ctx, "spare")) },
+			"History":    func() error { return errorOf(store.History(ctx, "app", true)) },
+			"Rollback":   func() error { return errorOf(store.Rollback(ctx, "app", 1)) },
+			"RollbackIf": func() error { return errorOf(store.RollbackIf(ctx, "app", 1, 1)) },
+			"Subscribe":  func() error { return errorOf(store.Subscribe(ctx, "app", func(config.StoreEvent) {})) },
+			"Reload":     func() error { return layered.Reload(ctx) },
 			"Source": func() error {
 				cfg, err := load()
 				if err != nil {
