@@ -23,6 +23,9 @@ impl Sqlite {
 }
 
 impl Store for Sqlite {
+    /// Closing one would drop the application's locks. A new connection overlaps the one that it replaces.
+    const KEPT_DESCRIPTORS: usize = 2;
+
     fn start(_: Mode) -> Sqlite {
         let home = TempDir::new().expect("a scratch folder");
         let sqlite = Sqlite { file: home.path().join("app.db"), home };

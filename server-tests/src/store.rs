@@ -48,6 +48,9 @@ pub trait Store: Sized {
     /// Whether the source takes the option `cache`.
     const HAS_CACHE: bool = true;
 
+    /// How many descriptors the source may leave open, however often it is loaded.
+    const KEPT_DESCRIPTORS: usize = 0;
+
     /// Starts a server in which the place exists and is empty.
     fn start(mode: Mode) -> Self;
 

@@ -32,7 +32,8 @@ pub fn leaves_nothing_open<S: Store>() {
         }
         config.close();
         eventually("threads and descriptors to be as before", || {
-            counts().iter().zip(before).all(|(now, was)| *now <= was)
+            let [threads, descriptors] = counts();
+            threads <= before[0] && descriptors <= before[1] + S::KEPT_DESCRIPTORS
         });
     }
 }

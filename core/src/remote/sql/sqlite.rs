@@ -6,7 +6,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, limits::Limit};
+use rusqlite::{Connection, ErrorCode, limits::Limit};
 
 use super::Table;
 use crate::{
@@ -50,10 +50,7 @@ impl Database {
     }
 
     fn connect(&self, timeout: Duration) -> Outcome<Connection> {
-        let connection = Connection::open_with_flags(
-            &self.path,
-            OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX,
-        )?;
+        let connection = dagstack_config_sqlite::open(&self.path)?;
         connection.busy_timeout(timeout)?;
         connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, limits::SOURCE_BYTES as i32)?;
         Ok(connection)
