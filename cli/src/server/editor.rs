@@ -2,10 +2,11 @@
 
 use axum::{extract::State, response::Response};
 use dagstack_config::{
-    Error, FlagReader, Reason, VERSION, Value,
+    Error, FlagReader, Map, Reason, VERSION, Value,
     host::{Loader, Options},
-    store::{Store, StoreErrorCode, format_value, parse_value, with_defaults},
+    store::{HISTORY_LENGTH, Part, Store, StoreErrorCode, format_value, outline, parse_value, with_defaults},
 };
+use serde::Serialize;
 use serde_json::json;
 
 use super::{
@@ -25,12 +26,31 @@ const CUSTOMER: Kind<String> = Kind("a string or null", |value| match value {
     _ => value.as_str().map(Into::into),
 });
 
+#[derive(Serialize)]
+struct Parsed {
+    value: Value,
+    outline: Vec<Part>,
+}
+
+#[derive(Default, Serialize)]
+struct Flags {
+    flags: Vec<flags::Listed>,
+    unreadable: Vec<Unreadable>,
+}
+
+#[derive(Serialize)]
+struct Unreadable {
+    key: String,
+    message: String,
+}
+
 pub async fn session(State(app): Shared, caller: Caller) -> Response {
     reply::json(&json!({
         "name": caller.name,
         "read_only": caller.read_only,
         "ids": caller.ids,
         "location": app.store.location(),
+        "history_length": HISTORY_LENGTH,
         "version": VERSION,
     }))
 }
@@ -38,7 +58,8 @@ pub async fn session(State(app): Shared, caller: Caller) -> Response {
 pub async fn parse(State(app): Shared, _: Caller, body: Received) -> Reply {
     blocking(&app, move |_| {
         let text = body.fields(&["text"])?.required("text", TEXT)?;
-        Ok(reply::field("value", &parse_value("text", text.as_bytes()).map_err(refusal)?))
+        let value = parse_value("text", text.as_bytes()).map_err(refusal)?;
+        Ok(reply::json(&Parsed { value, outline: outline(&text) }))
     })
     .await
 }
@@ -49,7 +70,8 @@ pub async fn format(State(app): Shared, _: Caller, body: Received) -> Reply {
         if indentation(&value, 0) > INDENTATION_BYTES {
             return Err(Refusal::of(StoreErrorCode::SchemaInvalid, "the value's YAML would pass the limit of 16 MiB"));
         }
-        Ok(reply::field("text", &format_value(&value)))
+        let text = format_value(&value);
+        Ok(reply::json(&json!({"outline": outline(&text), "text": text})))
     })
     .await
 }
@@ -62,8 +84,19 @@ fn indentation(value: &Value, columns: usize) -> usize {
     }
 }
 
+/// Each flag is read alone, so that one that cannot be read hides no other.
 pub async fn flags(State(app): Shared, Reader { id, .. }: Reader) -> Reply {
-    blocking(&app, move |app| Ok(reply::field("flags", &flags::listed(&flags_in(&app.store, &id)?)))).await
+    blocking(&app, move |app| {
+        let mut found = Flags::default();
+        for (key, fields) in flags_in(&app.store, &id)?.iter() {
+            match read_flag(&id, key, fields) {
+                Ok(flag) => found.flags.extend(flags::listed(&flag)),
+                Err(error) => found.unreadable.push(Unreadable { key: key.into(), message: why_unreadable(&error) }),
+            }
+        }
+        Ok(reply::json(&found))
+    })
+    .await
 }
 
 pub async fn evaluate(State(app): Shared, Reader { id, .. }: Reader, body: Received) -> Reply {
@@ -71,27 +104,40 @@ pub async fn evaluate(State(app): Shared, Reader { id, .. }: Reader, body: Recei
         let body = body.fields(&["key", "customer_id"])?;
         let (key, customer) =
             (body.required("key", TEXT)?, body.optional("customer_id", CUSTOMER)?.unwrap_or_default());
-        Ok(reply::json(&flags::Answer::of(&flags_in(&app.store, &id)?, &key, &customer).map_err(refusal)?))
+        let all = flags_in(&app.store, &id)?;
+        let no_flag = || Refusal::of(StoreErrorCode::NotFound, format!("'{id}' has no such flag"));
+        let flag = read_flag(&id, &key, all.get(&key).ok_or_else(no_flag)?)
+            .map_err(|error| Refusal::of(StoreErrorCode::SchemaInvalid, why_unreadable(&error)))?;
+        Ok(reply::json(&flags::Answer::of(&flag, &key, &customer).map_err(refusal)?))
     })
     .await
 }
 
-/// A template counts as its default. The tree is added with no substitution, not even of secret references.
-fn flags_in(store: &Store, id: &str) -> Result<FlagReader, Refusal> {
-    let tree = match with_defaults(&store.entry(id)?.value) {
-        Value::Null => Value::Map(Default::default()),
-        tree => tree,
-    };
+/// A template counts as its default.
+fn flags_in(store: &Store, id: &str) -> Result<Map, Refusal> {
+    match with_defaults(&store.entry(id)?.value) {
+        Value::Null => Ok(Map::default()),
+        Value::Map(flags) => Ok(flags),
+        _ => Err(Refusal::of(StoreErrorCode::SchemaInvalid, format!("the value of '{id}' is not a map of flags"))),
+    }
+}
+
+/// The flag is added with no substitution, not even of secret references.
+fn read_flag(id: &str, key: &str, fields: &Value) -> Result<FlagReader, Error> {
     let mut loader = Loader::with_options(Options { watch: Some(false), ..Options::default() });
-    loader.add_tree(id, tree, false, &NO_VARIABLES).map_err(refusal)?;
-    flags::section(&loader.finish().map_err(refusal)?, "").map_err(refusal)
+    loader.add_tree(id, Value::Map(Map::from_iter([(key, fields.clone())])), false, &NO_VARIABLES)?;
+    flags::section(&loader.finish()?, "")
+}
+
+fn why_unreadable(error: &Error) -> String {
+    let problems = error.problems().iter().map(|problem| format!("{}: {}", problem.path, problem.message));
+    problems.collect::<Vec<_>>().join("; ")
 }
 
 fn refusal(error: Error) -> Refusal {
-    let code = if error.reason() == Reason::Missing { StoreErrorCode::NotFound } else { StoreErrorCode::SchemaInvalid };
     let message = match error.problems() {
         [only] if error.reason() == Reason::ParseError => &only.message,
         _ => error.details(),
     };
-    Refusal::of(code, message).at(error.line(), error.column())
+    Refusal::of(StoreErrorCode::SchemaInvalid, message).at(error.line(), error.column())
 }

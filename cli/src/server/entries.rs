@@ -1,6 +1,6 @@
 //! The store's calls.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use axum::{extract::State, http::Uri};
 use dagstack_config::{
@@ -14,13 +14,11 @@ use super::{
     App, Shared,
     access::{Caller, Reader, Writer},
     blocking,
+    hidden::{Hidden, Steps},
     reply::{self, Refusal, Reply},
     request::{ANYTHING, Fields, Kind, NUMBER, Received, TEXT, query, whole_number},
 };
 use crate::paths::{Path, value_at, with_edits};
-
-/// Each path repeats the keys above it, so a small value could make a huge list.
-const HIDDEN_BYTES: usize = 4 * 1024 * 1024;
 
 const LIST: Kind<Vec<Value>> = Kind("a list", |value| Some(value.as_list()?.iter().cloned().collect()));
 const SCHEMA: Kind<Value> =
@@ -37,7 +35,14 @@ const SEGMENTS: Kind<Path> = Kind("a list of up to 128 keys and indexes", |value
 struct MaskedEntry {
     #[serde(flatten)]
     entry: StoreEntry,
-    hidden: Vec<Vec<Value>>,
+    hidden: Vec<Steps>,
+}
+
+/// A leaf of a stored revision, and its place in a new value.
+struct Kept {
+    at: Path,
+    from: Path,
+    revision: u64,
 }
 
 pub async fn list(State(app): Shared, caller: Caller) -> Reply {
@@ -57,46 +62,11 @@ pub async fn get(State(app): Shared, Reader { id, .. }: Reader, uri: Uri) -> Rep
     blocking(&app, move |app| {
         let mut entry = app.store.entry(&id)?;
         let shown = masked(&entry.value);
-        let (mut hidden, mut room) = (Vec::new(), HIDDEN_BYTES);
-        find_hidden(&entry.value, &shown, &mut Vec::new(), &mut hidden, &mut room).ok_or_else(|| {
-            Refusal::of(
-                StoreErrorCode::SchemaInvalid,
-                format!("the paths of the secrets in '{id}' pass the limit of 4 MiB"),
-            )
-        })?;
+        let hidden = Hidden::find(&id, &entry.value, &shown)?.paths;
         entry.value = shown;
         Ok(reply::json(&MaskedEntry { entry, hidden }))
     })
     .await
-}
-
-/// `shown` has the shape of `real`. `None` once there is no more room.
-fn find_hidden(
-    real: &Value,
-    shown: &Value,
-    path: &mut Vec<Value>,
-    hidden: &mut Vec<Vec<Value>>,
-    room: &mut usize,
-) -> Option<()> {
-    let mut child = |step: Value, real, shown| {
-        path.push(step);
-        find_hidden(real, shown, path, hidden, room)?;
-        path.pop().map(drop)
-    };
-    match (real, shown) {
-        (Value::Map(real), Value::Map(shown)) => {
-            real.iter().zip(shown.iter()).try_for_each(|((key, real), (_, shown))| child(key.into(), real, shown))
-        }
-        (Value::List(real), Value::List(shown)) => (0..)
-            .zip(real.iter().zip(shown.iter()))
-            .try_for_each(|(at, (real, shown))| child(Value::Int(at), real, shown)),
-        _ if real == shown => Some(()),
-        _ => {
-            *room = room.checked_sub(path.iter().map(|step| step.as_str().map_or(0, str::len) + 4).sum())?;
-            hidden.push(path.clone());
-            Some(())
-        }
-    }
 }
 
 pub async fn history(State(app): Shared, Reader { id, .. }: Reader, uri: Uri) -> Reply {
@@ -170,11 +140,12 @@ fn new_value(store: &Store, id: &str, body: &Received) -> Result<(Value, Option<
     let (value, if_revision) = (body.required("value", ANYTHING)?, body.optional("if_revision", NUMBER)?);
     let Some(keep) = body.optional("keep", LIST)? else { return Ok((value, if_revision)) };
     let revision = if_revision.ok_or_else(|| Refusal::malformed("the field 'keep' needs 'if_revision'"))?;
-    let places = |item| {
-        let item = Fields::of("an item of 'keep'", item, &["at", "from"])?;
-        Ok((item.required("at", SEGMENTS)?, item.required("from", SEGMENTS)?))
+    let kept = |item| {
+        let item = Fields::of("an item of 'keep'", item, &["at", "from", "revision"])?;
+        let revision = item.optional("revision", NUMBER)?.unwrap_or(revision);
+        Ok(Kept { at: item.required("at", SEGMENTS)?, from: item.required("from", SEGMENTS)?, revision })
     };
-    let keep = keep.iter().map(places).collect::<Result<Vec<_>, Refusal>>()?;
+    let keep = keep.iter().map(kept).collect::<Result<Vec<_>, Refusal>>()?;
 
     let stored = match store.entry(id) {
         Ok(entry) if entry.summary.revision == revision => entry.value,
@@ -185,12 +156,20 @@ fn new_value(store: &Store, id: &str, body: &Received) -> Result<(Value, Option<
             return Err(Refusal::of(StoreErrorCode::Conflict, format!("'{id}' was not at revision {revision}")));
         }
     };
-    let kept = |(at, from): (Path, Path)| match value_at(&stored, &from) {
-        None | Some(Value::Map(_) | Value::List(_)) => {
-            Err(format!("the stored value has no leaf '{}'", format_path(&from)))
+    let unfit = |why| Refusal::of(StoreErrorCode::SchemaInvalid, format!("keep: {why}"));
+    let mut edits = Vec::new();
+    for number in keep.iter().map(|kept| kept.revision).collect::<BTreeSet<_>>() {
+        let source = if number == revision {
+            stored.clone()
+        } else {
+            let past = store.history_page(id, number, number, true)?.revisions.pop();
+            past.ok_or_else(|| unfit(format!("revision {number} is not in the history")))?.value
+        };
+        for Kept { at, from, .. } in keep.iter().filter(|kept| kept.revision == number) {
+            let leaf = value_at(&source, from).filter(|found| !matches!(found, Value::Map(_) | Value::List(_)));
+            let leaf = leaf.ok_or_else(|| unfit(format!("the stored value has no leaf '{}'", format_path(from))))?;
+            edits.push((at.clone(), leaf.clone()));
         }
-        Some(leaf) => Ok((at, leaf.clone())),
-    };
-    let value = keep.into_iter().map(kept).collect::<Result<Vec<_>, _>>().and_then(|edits| with_edits(&value, &edits));
-    Ok((value.map_err(|why| Refusal::of(StoreErrorCode::SchemaInvalid, format!("keep: {why}")))?, if_revision))
+    }
+    Ok((with_edits(&value, &edits).map_err(unfit)?, if_revision))
 }

@@ -7,6 +7,7 @@ mod editor;
 mod entries;
 mod events;
 mod feed;
+mod hidden;
 mod metrics;
 mod reads;
 mod reply;
@@ -123,6 +124,8 @@ fn routes(app: Arc<App>) -> Router {
         .route("/v1/entries/{id}", get(entries::get).put(entries::register).delete(entries::delete))
         .route("/v1/entries/{id}/value", put(entries::set))
         .route("/v1/entries/{id}/check", post(entries::check))
+        .route("/v1/entries/{id}/mask", post(hidden::mask))
+        .route("/v1/entries/{id}/compare", get(hidden::compare))
         .route("/v1/entries/{id}/history", get(entries::history))
         .route("/v1/entries/{id}/rollback", post(entries::rollback))
         .route("/v1/entries/{id}/flags", get(editor::flags))

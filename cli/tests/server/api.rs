@@ -69,6 +69,46 @@ fn hidden_secrets_survive_a_save_that_moves_them() {
 }
 
 #[test]
+fn a_comparison_tells_only_which_secrets_are_equal() {
+    let (_folder, server) = serving();
+    server.register("a", json!({"passwords": ["hunter1", "hunter2"]}));
+    server.set("a", json!({"passwords": ["hunter2", "hunter3", "hunter2"]}));
+    let compared = server.ok("GET /v1/entries/a/compare?from=1&to=2", Value::Null);
+    assert!(!compared.to_string().contains("hunter"));
+    let [from, to] = [0, 1].map(|side| &compared["revisions"][side]["identities"]);
+    assert_eq!((from, to), (&json!([0, 1]), &json!([1, 2, 1])));
+    assert_eq!(server.ok("GET /v1/entries/a/compare?from=9&to=2", Value::Null)["revisions"][0], Value::Null);
+
+    let save = |revision| {
+        let keep = json!([{"at": ["password"], "from": ["passwords", 0], "revision": revision}]);
+        server.call(&server.admin, "PUT /v1/entries/a/value", json!({"value": {}, "if_revision": 2, "keep": keep}))
+    };
+    assert_eq!([save(9).status, save(1).status], [422, 200]);
+    assert_eq!(server.value("a"), json!({"password": "hunter1"}));
+    assert_eq!(
+        server.ok("POST /v1/entries/a/mask", json!({"value": {"password": "hunter4", "user": "app"}})),
+        json!({"value": {"password": "[MASKED]", "user": "app"}, "hidden": [["password"]]})
+    );
+}
+
+#[test]
+fn a_syntax_error_names_the_line_at_fault() {
+    let (_folder, server) = serving();
+    for (text, line) in [
+        ("a: 1\n\tb: 2\nc: 3", 2),
+        ("a:\n  b 2\n  c: 3", 2),
+        ("a: 1\nb: \"x\nc: 3\nd: \"4\"", 2),
+        ("a: 1\nb: [1, 2\nc: 3", 2),
+        ("a: 1\nb: {x: 1\nc: 3", 2),
+        ("a: [\n  1,\n  b: c: d]", 3),
+        ("{\n\"a\": 1\n\"b\": 2}", 3),
+    ] {
+        let error = &server.call(&server.admin, "POST /v1/yaml/parse", json!({"text": text})).json()["error"];
+        assert_eq!(error["line"], line, "{text}: {error}");
+    }
+}
+
+#[test]
 fn a_read_is_never_stale_whoever_wrote() {
     let (folder, server) = serving();
     server.register("a", json!(0));
@@ -90,7 +130,11 @@ fn a_read_is_never_stale_whoever_wrote() {
 fn the_core_parses_yaml_and_evaluates_flags() {
     let (_folder, server) = serving();
     let parse = |text: &str| server.call(&server.admin, "POST /v1/yaml/parse", json!({"text": text}));
-    assert_eq!(parse("- no\n- ${A:1}").json(), json!({"value": ["no", "${A:1}"]}));
+    assert_eq!(parse("- no\n- ${A:1}").json()["value"], json!(["no", "${A:1}"]));
+    assert_eq!(
+        parse("a: |\n  text\n\nb:\n  - 1").json()["outline"],
+        json!([{"key": "a", "line": 1}, {"key": "b", "line": 4, "parts": [{"line": 5}]}])
+    );
     assert_eq!(parse("a: .nan").status, 422);
     assert_eq!(parse("a: 1\nb: 2\nb: 3").json()["error"]["line"], 3);
 
@@ -108,6 +152,10 @@ fn the_core_parses_yaml_and_evaluates_flags() {
         json!({"value": true, "reason": "percentage", "bucket": 5853})
     );
     assert_eq!(evaluate("none").refusal(), "404 NOT_FOUND");
-    server.set("flags", json!({"a": {"kiled": true}}));
+    server.set("flags", json!({"a": {"killed": "${KILL_A}"}, "b": {"default": true}}));
     assert_eq!(evaluate("a").refusal(), "422 SCHEMA_INVALID");
+    assert_eq!(evaluate("b").json()["value"], true);
+    let listed = server.ok("GET /v1/entries/flags/flags", Value::Null);
+    assert_eq!((&listed["flags"][0]["key"], &listed["unreadable"][0]["key"]), (&json!("b"), &json!("a")));
+    assert!(listed["unreadable"][0]["message"].as_str().unwrap().starts_with("a.killed: "));
 }

@@ -1,6 +1,6 @@
 //! The parser's errors, in words that say what to change and quote nothing from the file.
 
-use granit_parser::{ErrorKind, Marker, ScanError};
+use granit_parser::{ErrorKind, Marker, Parser, ScanError};
 
 use super::Fault;
 use crate::{limits, tree::Position};
@@ -11,6 +11,8 @@ pub(super) const CONTROL_CHARACTER: &str =
 pub(super) const NO_BREAK_SPACE: &str =
     "a no-break space, as text copied from a web page has, stands where YAML needs a plain one; retype it";
 
+const TAB: &str = "a tab cannot indent YAML; use spaces";
+
 #[inline]
 pub(super) fn position(marker: &Marker) -> Position {
     Position { line: marker.line() as u32, column: marker.col() as u32 + 1 }
@@ -20,6 +22,9 @@ pub(super) fn position(marker: &Marker) -> Position {
 pub(super) fn fault(error: &ScanError, text: &str) -> Box<Fault> {
     if let Some(position) = no_break_space_near(text, error.marker().line()) {
         return Fault::syntax(NO_BREAK_SPACE, position);
+    }
+    if let Some(fault) = cause_on_another_line(error, text) {
+        return fault;
     }
     let message = match error.kind() {
         ErrorKind::RecursionLimitExceeded => {
@@ -33,9 +38,7 @@ pub(super) fn fault(error: &ScanError, text: &str) -> Box<Fault> {
             "a line cannot start with a backtick; remove the Markdown fence".into()
         }
         ErrorKind::UnexpectedCharacter { .. } => "a value cannot start with this character; put it in quotes".into(),
-        ErrorKind::TabInIndentation | ErrorKind::TabInBlockIndentation | ErrorKind::TabNotAllowed => {
-            "a tab cannot indent YAML; use spaces".into()
-        }
+        ErrorKind::TabInIndentation | ErrorKind::TabInBlockIndentation | ErrorKind::TabNotAllowed => TAB.into(),
         ErrorKind::MappingValueNotAllowed => {
             "unexpected ':'; check this line's indentation, or quote a value that holds ': '".into()
         }
@@ -45,6 +48,42 @@ pub(super) fn fault(error: &ScanError, text: &str) -> Box<Fault> {
         _ => format!("bad syntax: {}", error.info()),
     };
     Fault::syntax(message, position(error.marker()))
+}
+
+/// A value may run over several lines, so the parser notices some slips on a line that is not at fault.
+fn cause_on_another_line(error: &ScanError, text: &str) -> Option<Box<Fault>> {
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let (above, below) = lines.split_at_checked(error.marker().line().checked_sub(1)?)?;
+    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let start = |at: usize| Position { line: at as u32 + 1, column: indent(lines[at]) as u32 + 1 };
+    let is_block_key = |line: &str| line.trim_start_matches([' ', '-']).starts_with(char::is_alphabetic);
+    let here = *below.first()?;
+    if matches!(error.kind(), ErrorKind::TabInPlainScalar) {
+        let after = below.iter().skip(1).position(|line| line[indent(line)..].starts_with('\t'))?;
+        return Some(Fault::syntax(TAB, start(above.len() + 1 + after)));
+    }
+    match Parser::new_from_str(&above.concat()).find_map(Result::err) {
+        Some(open) => {
+            let opening = *above.get(open.marker().line().checked_sub(1)?)?;
+            // The failing line is back at the level of the key whose value was left open.
+            let level = opening.len() - opening.trim_start_matches([' ', '-']).len();
+            let has_moved_on = is_block_key(opening) && is_block_key(here) && indent(here) <= level;
+            let message = match open.kind() {
+                ErrorKind::UnclosedQuotedScalar => "bad syntax: unclosed quote",
+                ErrorKind::UnclosedFlowCollection { .. } => "bad syntax: unclosed bracket",
+                _ => return None,
+            };
+            has_moved_on.then(|| Fault::syntax(message, position(open.marker())))
+        }
+        None if matches!(error.kind(), ErrorKind::MappingValueNotAllowed) => {
+            let at = above.iter().rposition(|line| !line.trim().is_empty())?;
+            let line = above[at];
+            let lacks_colon = line.trim_start().starts_with(char::is_alphabetic) && !line.contains(": ");
+            (lacks_colon && !line.trim_end().ends_with(':') && indent(line) == indent(here))
+                .then(|| Fault::syntax("a key needs ': ' between it and its value", start(at)))
+        }
+        None => None,
+    }
 }
 
 /// Whether unquoted text at the start of a line was meant as `key: value` or `- item`, or as indented.

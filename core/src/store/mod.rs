@@ -62,7 +62,7 @@ pub use {
     directory::Fingerprint,
     entry::{ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, check_id},
     queue::Queue,
-    serving::{format_value, parse_value},
+    serving::{Part, format_value, outline, parse_value},
     subscription::Listening,
     template::{masked, scrub, secret_paths, with_defaults},
 };
