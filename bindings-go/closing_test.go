@@ -160,7 +160,7 @@ func TestEveryCallOnAClosedStoreGivesItsResultOrItsError(t *testing.T) {
 	for range 10 {
 		store := must(config.OpenStore(ctx, t.TempDir(), config.StoreOptions{}))
 		entry := config.Registration{Name: "An entry", Schema: config.Tree{}, Seed: 1}
-		for _, id := range []string{"app", "spare", "guarded"} {
+		for _, id := range []string{"app", "spare", "guarded", "steady"} {
 			must(store.Register(ctx, id, entry))
 		}
 		subscription := must(store.Subscribe(ctx, "", func(config.StoreEvent) {}))
@@ -179,7 +179,7 @@ func TestEveryCallOnAClosedStoreGivesItsResultOrItsError(t *testing.T) {
 			"Delete":     func() error { return errorOf(store.Delete(ctx, "spare")) },
 			"History":    func() error { return errorOf(store.History(ctx, "app", true)) },
 			"Rollback":   func() error { return errorOf(store.Rollback(ctx, "app", 1)) },
-			"RollbackIf": func() error { return errorOf(store.RollbackIf(ctx, "app", 1, 1)) },
+			"RollbackIf": func() error { return errorOf(store.RollbackIf(ctx, "steady", 1, 1)) },
 			"Subscribe":  func() error { return errorOf(store.Subscribe(ctx, "app", func(config.StoreEvent) {})) },
 			"Reload":     func() error { return layered.Reload(ctx) },
 			"Source": func() error {

@@ -37,6 +37,7 @@ mod diff;
 mod duration;
 mod environment;
 mod error;
+mod exact_json;
 mod explain;
 mod flags;
 mod flat_index;
@@ -119,6 +120,11 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What a binding for another language needs, and a Rust program does not.
 pub mod host {
+    /// JSON in which a value's numbers keep their text.
+    pub mod exact_json {
+        pub use crate::exact_json::{from_slice, to_string, to_writer};
+    }
+
     pub use crate::{
         convert::SafeInt,
         flags::{changed_key, with_ids_as_text},

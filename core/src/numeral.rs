@@ -105,6 +105,18 @@ impl Node {
             .then(|| [sign, digits.trim_start_matches('0')].concat().into())
     }
 
+    /// The same node with the spelling of `original`, if it has none and the two are equal.
+    pub(crate) fn spelt_like(self, original: &Node) -> Node {
+        match original.spelling().filter(|_| self.value == original.value && self.spelling().is_none()) {
+            Some(text) => {
+                let notes =
+                    Notes { spelling: Some(text.clone()), ..self.notes.as_deref().cloned().unwrap_or_default() };
+                self.noted(notes)
+            }
+            None => self,
+        }
+    }
+
     /// Whether every reader gets the same from both. `1.1` and `1.10` are equal values, and different text.
     pub(crate) fn reads_like(&self, other: &Node) -> bool {
         self.value.reads_like(&other.value) && self.spelling() == other.spelling()

@@ -201,12 +201,6 @@ impl Reader {
         })
     }
 
-    /// How the number at `path` was written, if printing its value would give other text, as for `1.10`.
-    #[doc(hidden)]
-    pub fn spelling(&self, path: &str) -> Option<String> {
-        self.with_state(|state, scope| Some(scope.lookup(state, path).ok()?.node().ok()?.spelling()?.to_string()))
-    }
-
     /// For a host: whether this version has any secret reference.
     #[doc(hidden)]
     pub fn has_references(&self) -> bool {

@@ -1,5 +1,5 @@
 use clap::Args;
-use dagstack_config::inspect::{Difference, to_inline};
+use dagstack_config::inspect::{Difference, Setting};
 use serde_json::json;
 
 use crate::{
@@ -43,12 +43,12 @@ impl Diff {
 
 pub(super) fn write(out: &mut Screen, differences: &[Difference], indent: &str) {
     let settings = differences.iter().flat_map(|leaf| leaf.old.iter().chain(&leaf.new));
-    let width = width(settings.map(|setting| to_inline(&setting.value))) + "- ".len();
+    let width = width(settings.map(Setting::to_inline)) + "- ".len();
     for leaf in differences {
         out.text(indent).styled(STRONG, &leaf.path).end_line();
         for (sign, style, setting) in [('-', REMOVED, &leaf.old), ('+', ADDED, &leaf.new)] {
             if let Some(setting) = setting {
-                out.text(indent).text("  ").cell(style, &format!("{sign} {}", to_inline(&setting.value)), width);
+                out.text(indent).text("  ").cell(style, &format!("{sign} {}", setting.to_inline()), width);
                 out.styled(FAINT, &origin(setting.place.as_ref())).end_line();
             }
         }

@@ -1,7 +1,7 @@
 use clap::Args;
 use dagstack_config::{
     Value,
-    inspect::{Inspector, Setting, to_inline},
+    inspect::{Inspector, Setting},
 };
 use serde_json::json;
 
@@ -39,7 +39,7 @@ impl Explain {
     }
 
     fn leaf(&self, winner: &Setting, overridden: &[Setting], out: &mut Screen) {
-        out.styled(STRONG, &self.path).text(" = ").styled(GOOD, &to_inline(&winner.value)).end_line();
+        out.styled(STRONG, &self.path).text(" = ").styled(GOOD, &winner.to_inline()).end_line();
         out.text("  set at ").text(&origin(winner.place.as_ref())).end_line();
         overrides(overridden, out);
     }
@@ -60,7 +60,7 @@ impl Explain {
 }
 
 fn overrides(settings: &[Setting], out: &mut Screen) {
-    let values: Vec<String> = settings.iter().map(|setting| to_inline(&setting.value)).collect();
+    let values: Vec<String> = settings.iter().map(Setting::to_inline).collect();
     let width = width(&values);
     for (setting, value) in settings.iter().zip(&values) {
         out.text("  overrides ").cell(PLAIN, value, width).styled(FAINT, &origin(setting.place.as_ref())).end_line();

@@ -33,17 +33,19 @@ enum Kind {
 impl Get {
     pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
         let reader = shared.load(shared.env.as_deref(), Options::default())?.reader;
-        if reader.inspect(shared.secrets()).get(&self.path)?.is_masked {
+        let config = reader.inspect(shared.secrets());
+        let setting = config.get(&self.path)?;
+        if setting.is_masked {
             return Err(Failure::Masked(self.path));
         }
         let lines = match self.read(&reader)? {
             value if shared.json => vec![canonical_json(&value)?],
             Value::List(items) if self.kind == Some(Kind::List) => {
-                let list = reader.scope(self.path.strip_suffix("[*]").unwrap_or(&self.path))?;
-                let line = |(at, item)| list.spelling(&format!("[{at}]")).map_or_else(|| bare(item), Ok);
+                let list = self.path.strip_suffix("[*]").unwrap_or(&self.path);
+                let line = |(at, item)| config.get(&format!("{list}[{at}]"))?.spelling.map_or_else(|| bare(item), Ok);
                 items.iter().enumerate().map(line).collect::<Result<_>>()?
             }
-            value if self.kind.is_none() => vec![reader.spelling(&self.path).map_or_else(|| bare(&value), Ok)?],
+            value if self.kind.is_none() => vec![setting.spelling.map_or_else(|| bare(&value), Ok)?],
             value => vec![bare(&value)?],
         };
         for line in lines {

@@ -44,10 +44,19 @@ pub enum Secrets {
 pub struct Setting {
     /// The value as it may be shown.
     pub value: Value,
+    /// How a number was written, if printing `value` would give other text, as for `1.10`.
+    pub spelling: Option<String>,
     /// Whether some of it was hidden.
     pub is_masked: bool,
     /// For a map, the highest source that has a part in it. Absent for a configuration without sources.
     pub place: Option<Place>,
+}
+
+impl Setting {
+    /// The value on one line, with its numbers as they were written.
+    pub fn to_inline(&self) -> String {
+        self.spelling.clone().unwrap_or_else(|| to_inline(&self.value))
+    }
 }
 
 /// A leaf in which two configurations differ. A list is one leaf, and so is an empty map.
@@ -151,7 +160,8 @@ impl Inspector {
 
     fn setting(&self, cover: &Cover<'_>, node: &Node, place: Option<Place>) -> Setting {
         let value = self.shown(cover, node);
-        Setting { is_masked: value != node.value, value, place }
+        let is_masked = value != node.value;
+        Setting { spelling: node.spelling().filter(|_| !is_masked).map(ToString::to_string), is_masked, value, place }
     }
 
     fn shown(&self, cover: &Cover<'_>, node: &Node) -> Value {

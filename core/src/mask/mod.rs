@@ -82,7 +82,8 @@ impl<'a> Cover<'a> {
     }
 
     fn mask(&self, node: &'a Node, by_origin: bool) -> Value {
-        let mut children = self.children(&node.value).map(|(cover, child)| Node::from(cover.mask(child, by_origin)));
+        let mut children =
+            self.children(&node.value).map(|(cover, child)| Node::from(cover.mask(child, by_origin)).spelt_like(child));
         match &node.value {
             Value::List(_) => Value::List(List::from_nodes(children)),
             Value::Map(map) => Value::Map(map.with_nodes(|_, _| children.next().expect("each key has a child"))),

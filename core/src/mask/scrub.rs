@@ -72,6 +72,10 @@ impl Scrubber {
             Value::Float(number) if is_hidden => self.hide(&number.to_string()),
             _ => {}
         }
+        // A field may be given the number's text, or the digits of a long one.
+        if is_hidden {
+            node.spelling().cloned().into_iter().chain(node.long_integer()).for_each(|text| self.hide(&text));
+        }
     }
 
     /// With the forms in which a message is likely to quote it.

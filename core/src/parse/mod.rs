@@ -14,7 +14,7 @@ use std::borrow::Cow;
 pub(crate) use decode::decode;
 #[cfg(feature = "store")]
 pub(crate) use outline::{Child, Outline, Style};
-pub(crate) use scalar::CoreTag;
+pub(crate) use scalar::{CoreTag, resolve_plain};
 
 use crate::{
     limits::Weight,

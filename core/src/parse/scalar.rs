@@ -50,7 +50,7 @@ impl CoreTag {
 }
 
 #[inline]
-pub(super) fn resolve_plain(text: &str) -> Value {
+pub(crate) fn resolve_plain(text: &str) -> Value {
     let typed = match text.as_bytes().first() {
         Some(b'0'..=b'9' | b'-' | b'+' | b'.') => integer(text).map(Value::Int).or_else(|| float(text)),
         Some(b't' | b'T' | b'f' | b'F') => boolean(text),

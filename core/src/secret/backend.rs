@@ -70,18 +70,21 @@ impl Stored {
 
 fn field_of(fields: &Map, field: Option<&str>) -> Result<Text, Miss> {
     let names = || fields.iter().map(|(name, _)| name).take(20).collect::<Vec<_>>().join(", ");
-    let value = match (field, fields.iter().next()) {
+    let node = match (field, fields.entries().first()) {
         (_, None) => return Err(Miss::Absent("the secret is empty".into())),
         (Some(field), _) => fields
-            .get(field)
+            .node(field)
             .ok_or_else(|| Miss::Absent(format!("the secret has no field '{field}'; it has {}", names())))?,
-        (None, Some((_, only))) if fields.len() == 1 => only,
+        (None, Some(only)) if fields.len() == 1 => &only.node,
         (None, _) => {
             let advice = "reference resolved to object; specify a sub-key with '#field'";
             return Err(Miss::misused(format!("{advice}, one of {}", names())));
         }
     };
-    match value {
+    if let Some(text) = node.spelling() {
+        return Ok(text.clone());
+    }
+    match &node.value {
         Value::String(text) => Ok(text.clone()),
         Value::Null => Err(Miss::misused("the field holds no text")),
         Value::Int(number) => Ok(number.to_string().into()),

@@ -8,6 +8,7 @@ use serde::{
 };
 
 use super::Value;
+use crate::exact_json;
 
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -17,15 +18,26 @@ impl Serialize for Value {
             Value::Int(number) => serializer.serialize_i64(*number),
             Value::Float(number) => serializer.serialize_f64(*number),
             Value::String(text) => serializer.serialize_str(text),
-            Value::List(list) => serializer.collect_seq(list.iter()),
-            Value::Map(map) => serializer.collect_map(map.iter()),
+            Value::List(list) => serializer.collect_seq(list.nodes()),
+            Value::Map(map) => {
+                serializer.collect_map(map.entries().iter().map(|entry| (entry.key.as_str(), &entry.node)))
+            }
         }
     }
 }
 
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
-        deserializer.deserialize_any(ValueVisitor)
+        deserializer.deserialize_any(ValueVisitor).map(exact_json::untagged)
+    }
+}
+
+/// A value inside another, which is searched for tags together with it.
+struct Child(Value);
+
+impl<'de> Deserialize<'de> for Child {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Child, D::Error> {
+        deserializer.deserialize_any(ValueVisitor).map(Child)
     }
 }
 
@@ -69,11 +81,12 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| items.next_element::<Value>().transpose()).collect::<Result<_, _>>().map(Value::List)
+        let items = std::iter::from_fn(|| items.next_element().transpose());
+        items.map(|item| item.map(|Child(value)| value)).collect::<Result<_, _>>().map(Value::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
-        let entries = std::iter::from_fn(|| entries.next_entry::<String, Value>().transpose());
-        entries.collect::<Result<_, _>>().map(Value::Map)
+        let entries = std::iter::from_fn(|| entries.next_entry::<String, Child>().transpose());
+        entries.map(|entry| entry.map(|(key, Child(value))| (key, value))).collect::<Result<_, _>>().map(Value::Map)
     }
 }

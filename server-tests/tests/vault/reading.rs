@@ -109,3 +109,10 @@ fn fifty_references_to_five_secrets_make_five_reads_side_by_side() {
         assert_eq!(loading.join().unwrap().unwrap_err().reason(), SecretBackendUnavailable);
     });
 }
+
+#[test]
+fn a_number_in_a_secret_keeps_its_text() {
+    let vault = seeded(Mode::Open);
+    vault.write("app/numbers", json!({"version": 2.0}));
+    assert_eq!(resolve(vault.reader(), "vault:secret/app/numbers#version").unwrap(), "2.0");
+}

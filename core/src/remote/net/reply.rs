@@ -96,6 +96,12 @@ impl Reply {
         parse(&self.successful()?.bytes()?)
     }
 
+    /// As [`json`](Self::json), for a reply with configuration values, whose numbers keep their text.
+    #[cfg(any(feature = "vault", feature = "store"))]
+    pub fn exact_json<T: DeserializeOwned>(self) -> Outcome<T> {
+        crate::exact_json::from_slice(&self.successful()?.bytes()?).map_err(|_| malformed())
+    }
+
     pub fn lines(self) -> Outcome<Lines> {
         Ok(Lines { reader: BufReader::new(self.successful()?.response.into_body().into_reader()), line: Vec::new() })
     }

@@ -24,7 +24,7 @@ use crate::{
 
 #[derive(Deserialize)]
 struct Envelope {
-    data: serde_json::Value,
+    data: Value,
     /// Only version 1 of the engine gives one.
     #[serde(default)]
     lease_duration: u64,
@@ -86,14 +86,14 @@ fn read(caller: &Caller<'_>, mount: &Mount, path: &str, number: Option<u32>) -> 
     if reply.status() == 404 {
         return miss(reply.complaint(), mount, key, number).map(Err);
     }
-    let Envelope { mut data, lease_duration } = reply.json()?;
-    let (fields, metadata) = match data.as_object_mut() {
+    let Envelope { data, lease_duration } = reply.exact_json()?;
+    let (fields, metadata) = match data.as_map() {
         Some(_) if *is_versioned && lease_duration > 0 => return Ok(Err(no_engine(mount))),
-        Some(data) if *is_versioned => (data.remove("data"), data.remove("metadata")),
-        _ => (Some(data), None),
+        Some(data) if *is_versioned => (data.get("data"), data.get("metadata")),
+        _ => (Some(&data), None),
     };
-    let Some(Value::Map(fields)) = fields.map(Value::from) else { return Err(malformed()) };
-    let metadata = metadata.unwrap_or_default();
+    let Some(Value::Map(fields)) = fields.cloned() else { return Err(malformed()) };
+    let metadata = serde_json::json!(metadata);
     let seconds = metadata["custom_metadata"]["ttl_seconds"].as_str().and_then(|seconds| seconds.trim().parse().ok());
     let lifetime =
         seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).filter(|lifetime| !lifetime.is_zero());

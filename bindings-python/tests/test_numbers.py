@@ -1,0 +1,46 @@
+"""A section's field gets a number as the file wrote it."""
+
+from decimal import Decimal
+from typing import Annotated
+
+import pytest
+from pydantic import Field, create_model
+
+from dagstack.config import Config, ConfigError
+
+
+def read(tmp_path, annotation, text):
+    path = tmp_path / "app.yaml"
+    path.write_text(f"v: {text}")
+    return Config.load(path, watch=False).get_section("", create_model("Section", v=(annotation, ...))).v
+
+
+@pytest.mark.parametrize(
+    ("annotation", "text", "expected"),
+    [
+        (Decimal, "1.10", Decimal("1.10")),
+        (Decimal, "2.0", Decimal("2.0")),
+        (Decimal, "0.1", Decimal("0.1")),
+        (Decimal, "0x1F", Decimal(31)),
+        (Decimal, "'1.50'", Decimal("1.50")),
+        (Decimal, "12345678901234567.89", Decimal("12345678901234567.89")),
+        (Decimal, "12345678901234567890123", Decimal(12345678901234567890123)),
+        (Decimal | str, "1.10", Decimal("1.10")),
+        (list[Decimal] | None, "[1.10]", [Decimal("1.10")]),
+        (Annotated[str, Field(coerce_numbers_to_str=True)], "1.10", "1.10"),
+        (int, "18446744073709551615", 2**64 - 1),
+        (int, "'-12345678901234567890123'", -12345678901234567890123),
+        (str | int, "18446744073709551615", 2**64 - 1),
+        (str | int, "'18446744073709551615'", "18446744073709551615"),
+        (str | int, "0640", "0640"),
+    ],
+)
+def test_a_field_gets_the_number_that_was_written(tmp_path, annotation, text, expected):
+    assert repr(read(tmp_path, annotation, text)) == repr(expected)
+
+
+@pytest.mark.parametrize("annotation", [int, float, Decimal, int | list[int]])
+def test_a_number_with_two_readings_fills_no_numeric_field(tmp_path, annotation):
+    with pytest.raises(ConfigError, match="write 0o640 or 640") as raised:
+        read(tmp_path, annotation, "0640")
+    assert raised.value.reason == "type_mismatch"
