@@ -25,6 +25,24 @@ pub fn is_secret_field(name: &str) -> bool {
 
 /// `parent` is the key above, which says what a bare `key` or `auth` is for. It is empty if there is none.
 pub(super) fn level_of(name: &str, parent: &str) -> Level {
+    if has_telling_letters(name) { level_by_words(name, parent) } else { Level::Open }
+}
+
+/// Passes over most names quickly. Every word that can make a name secret holds one of these runs of letters.
+#[rustfmt::skip]
+fn has_telling_letters(name: &str) -> bool {
+    let mut recent = [0; 3];
+    name.bytes().any(|byte| {
+        recent = [recent[1], recent[2], byte.to_ascii_lowercase()];
+        matches!(
+            &recent,
+            b"aut" | b"bea" | b"coo" | b"cre" | b"jwt" | b"key" | b"mne" | b"otp" | b"pas" | b"pat" | b"pep"
+                | b"pin" | b"psk" | b"sal" | b"sas" | b"tok" | b"web" | [_, b'p', b'w']
+        )
+    })
+}
+
+fn level_by_words(name: &str, parent: &str) -> Level {
     let name = snake_case(name);
     let mut words = words_backwards(&name).skip_while(|word| is_variant(word));
     let Some(last) = words.next() else { return Level::Open };
@@ -108,21 +126,12 @@ fn level_of_key(owner: &str, noun: &str) -> Level {
 }
 
 /// Whether a key of this is a credential beyond doubt.
+#[rustfmt::skip]
 fn is_guarded(owner: &str) -> bool {
     matches!(
         owner,
-        "api"
-            | "access"
-            | "secret"
-            | "private"
-            | "signing"
-            | "encryption"
-            | "master"
-            | "jwt"
-            | "hmac"
-            | "tls"
-            | "ssl"
-            | "ssh"
+        "api" | "access" | "secret" | "private" | "signing" | "encryption" | "master" | "jwt" | "hmac" | "tls"
+            | "ssl" | "ssh"
     )
 }
 
@@ -140,38 +149,13 @@ fn mentions_secret(name: &str) -> bool {
 }
 
 /// Whether the word only says which copy of a value is meant, or in what form: `client_key_data`, `token_old`.
+#[rustfmt::skip]
 fn is_variant(word: &str) -> bool {
     matches!(
         word,
-        "data"
-            | "value"
-            | "values"
-            | "content"
-            | "contents"
-            | "string"
-            | "text"
-            | "raw"
-            | "json"
-            | "pem"
-            | "hex"
-            | "base"
-            | "b"
-            | "hash"
-            | "list"
-            | "v"
-            | "old"
-            | "new"
-            | "previous"
-            | "current"
-            | "next"
-            | "primary"
-            | "secondary"
-            | "live"
-            | "prod"
-            | "production"
-            | "staging"
-            | "test"
-            | "dev"
+        "data" | "value" | "values" | "content" | "contents" | "string" | "text" | "raw" | "json" | "pem" | "hex"
+            | "base" | "b" | "hash" | "list" | "v" | "old" | "new" | "previous" | "current" | "next" | "primary"
+            | "secondary" | "live" | "prod" | "production" | "staging" | "test" | "dev"
     )
 }
 
@@ -180,87 +164,26 @@ fn is_count(word: &str) -> bool {
 }
 
 /// Whether a name that ends in this word labels a secret without holding it: `secretName`, `token_type`.
+#[rustfmt::skip]
 pub(super) fn is_label(word: &str) -> bool {
     matches!(
         word,
-        "name"
-            | "names"
-            | "namespace"
-            | "ref"
-            | "refs"
-            | "type"
-            | "kind"
-            | "mode"
-            | "method"
-            | "format"
-            | "algorithm"
-            | "alg"
-            | "encoding"
-            | "encoder"
-            | "hashers"
-            | "validators"
-            | "policy"
-            | "rules"
-            | "strategy"
-            | "provider"
-            | "backend"
-            | "issuer"
-            | "audience"
-            | "scope"
-            | "scopes"
-            | "field"
-            | "pattern"
-            | "regex"
-            | "host"
-            | "hostname"
-            | "region"
-            | "user"
-            | "username"
-            | "stdin"
+        "name" | "names" | "namespace" | "ref" | "refs" | "type" | "kind" | "mode" | "method" | "format"
+            | "algorithm" | "alg" | "encoding" | "encoder" | "hashers" | "validators" | "policy" | "rules"
+            | "strategy" | "provider" | "backend" | "issuer" | "audience" | "scope" | "scopes" | "field" | "pattern"
+            | "regex" | "host" | "hostname" | "region" | "user" | "username" | "stdin"
     )
 }
 
 /// Whether a name that ends in this word holds an amount: `password_min_length`, `token_ttl`.
+#[rustfmt::skip]
 pub(super) fn is_quantity(word: &str) -> bool {
     matches!(
         word,
-        "length"
-            | "len"
-            | "size"
-            | "bits"
-            | "bytes"
-            | "count"
-            | "limit"
-            | "attempts"
-            | "retries"
-            | "rounds"
-            | "cost"
-            | "iterations"
-            | "percentage"
-            | "port"
-            | "ttl"
-            | "timeout"
-            | "interval"
-            | "lifetime"
-            | "duration"
-            | "age"
-            | "period"
-            | "validity"
-            | "leeway"
-            | "expiry"
-            | "expires"
-            | "expiration"
-            | "in"
-            | "time"
-            | "ms"
-            | "millis"
-            | "sec"
-            | "secs"
-            | "seconds"
-            | "minute"
-            | "minutes"
-            | "hours"
-            | "days"
+        "length" | "len" | "size" | "bits" | "bytes" | "count" | "limit" | "attempts" | "retries" | "rounds"
+            | "cost" | "iterations" | "percentage" | "port" | "ttl" | "timeout" | "interval" | "lifetime"
+            | "duration" | "age" | "period" | "validity" | "leeway" | "expiry" | "expires" | "expiration" | "in"
+            | "time" | "ms" | "millis" | "sec" | "secs" | "seconds" | "minute" | "minutes" | "hours" | "days"
     )
 }
 
@@ -269,7 +192,10 @@ pub(super) fn words_backwards(name: &str) -> impl Iterator<Item = &str> + Clone 
     name.rsplit('_').map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit())).filter(|word| !word.is_empty())
 }
 
+/// Only the end of a very long name is read, because a list's name is read again for each of its items.
 pub(super) fn snake_case(name: &str) -> Cow<'_, str> {
+    const LONGEST_NAME: usize = 256;
+    let name = (name.len().saturating_sub(LONGEST_NAME)..).find_map(|start| name.get(start..)).unwrap_or(name);
     let bytes = name.as_bytes();
     if bytes.iter().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_')) {
         return name.into();
@@ -286,4 +212,18 @@ pub(super) fn snake_case(name: &str) -> Cow<'_, str> {
         snake.push(if character.is_alphanumeric() { character.to_ascii_lowercase() } else { '_' });
     }
     snake.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_test_passes_over_no_word_that_counts() {
+        let source = include_str!("key.rs").split(|c: char| !c.is_ascii_lowercase());
+        let words: std::collections::BTreeSet<&str> = source.collect();
+        for name in words.iter().flat_map(|first| words.iter().map(move |last| format!("{first}_{last}"))) {
+            assert_eq!(level_of(&name, "parent"), level_by_words(&name, "parent"), "{name}");
+        }
+    }
 }
