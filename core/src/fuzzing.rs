@@ -20,7 +20,7 @@ pub fn parse(bytes: &[u8], format: Format) -> Result<Value> {
 
 /// `text`, edited in place to hold `new`.
 pub fn edited(text: &str, new: &Value) -> Option<String> {
-    splice::edited(text, new)
+    splice::edited_with(text, |_| new.clone())
 }
 
 /// The workers that have a block in a bootstrap file, and the variables that the file allows.

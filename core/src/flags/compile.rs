@@ -30,7 +30,11 @@ impl FlagSet {
     /// A section that is absent or empty has no flags.
     pub fn compile(state: &State, path: &[Segment], previous: Option<&Arc<FlagSet>>) -> Result<Arc<FlagSet>> {
         let path = state.spelled(path);
-        let mut compiler = Compiler { state, path: path.clone(), problems: Problems::default() };
+        let mut problems = Problems::default();
+        let mut report = |path: &[Segment], message| {
+            problems.push(|| Problem::new(Reason::ValidationFailed, format_path(path), message).at(state.place(path)));
+        };
+        let mut compiler = Compiler { root: &state.root, path: path.clone(), report: &mut report };
         let section = match walk(&state.root, &path) {
             Ok(node) => compiler.map(&node.value, "a map of flags"),
             Err(stop) if stop.is_missing(&path) => Map::default(),
@@ -57,8 +61,20 @@ impl FlagSet {
             };
             flags.insert(entry.key.clone(), flag);
         }
-        compiler.problems.into_result()?;
+        problems.into_result()?;
         Ok(Arc::new(FlagSet { path, section, flags }))
+    }
+
+    /// Each fault that would keep the section at `path` from compiling, by its path from `root`.
+    pub fn faults(root: &Node, path: &[Segment]) -> Vec<(Vec<Segment>, String)> {
+        let mut faults = Vec::new();
+        let mut report = |path: &[Segment], message| faults.push((path.to_vec(), message));
+        let mut compiler = Compiler { root, path: path.to_vec(), report: &mut report };
+        let section = walk(root, path).map(|node| compiler.map(&node.value, "a map of flags")).unwrap_or_default();
+        for entry in section.entries() {
+            compiler.at(Segment::Key(entry.key.clone()), |compiler| compiler.flag(&entry.key, &entry.node.value, None));
+        }
+        faults
     }
 
     #[inline]
@@ -84,15 +100,21 @@ impl FlagSet {
     }
 }
 
+/// Whether `path`, from a section of flags, names a field that no flag has. That is a fault whatever its value.
+#[cfg(feature = "store")]
+pub(crate) fn is_stray_field(path: &[Segment]) -> bool {
+    matches!(path, [_, Segment::Key(field)] if !FIELDS.contains(&field.as_str()))
+}
+
 /// Equal values will not do, since `007` and `7` are equal numbers and different ids.
 fn is_shared(a: &Map, b: &Map) -> bool {
     std::ptr::eq(a.entries(), b.entries())
 }
 
 struct Compiler<'a> {
-    state: &'a State,
+    root: &'a Node,
     path: Vec<Segment>,
-    problems: Problems,
+    report: &'a mut dyn FnMut(&[Segment], String),
 }
 
 impl Compiler<'_> {
@@ -129,7 +151,7 @@ impl Compiler<'_> {
 
     fn threshold(&mut self, node: &Node) -> u32 {
         let percentage: f64 = crate::convert::from_node(node)
-            .unwrap_or_else(|message| self.refuse(crate::numeral::with_advice(message, &self.state.root, &self.path)));
+            .unwrap_or_else(|message| self.refuse(crate::numeral::with_advice(message, self.root, &self.path)));
         let hundredths = (percentage * 100.0).round();
         if !(0.0..=100.0).contains(&percentage) {
             self.refuse("expected a percentage from 0 to 100".into())
@@ -174,8 +196,7 @@ impl Compiler<'_> {
     }
 
     fn refuse<T: Default>(&mut self, message: String) -> T {
-        let Compiler { state, path, problems } = self;
-        problems.push(|| Problem::new(Reason::ValidationFailed, format_path(path), message).at(state.place(path)));
+        (self.report)(&self.path, message);
         T::default()
     }
 }

@@ -10,6 +10,8 @@ use std::{fmt, sync::Arc};
 
 use arc_swap::ArcSwap;
 pub(crate) use compile::FlagSet;
+#[cfg(feature = "store")]
+pub(crate) use compile::is_stray_field;
 pub use definition::FlagDefinition;
 pub use evaluate::{Evaluation, FlagReason, flag_bucket};
 #[cfg(feature = "http")]

@@ -39,22 +39,45 @@ fn starts_like(text: &str, form: &str) -> bool {
 }
 
 pub(super) fn adapt(schema: &mut Json) {
-    match schema {
-        Json::Array(schemas) => schemas.iter_mut().for_each(adapt),
-        Json::Object(keywords) => {
-            excuse_defaults(keywords);
-            // The validator sees a duration in milliseconds.
-            if is_duration(keywords) {
-                match keywords.get_mut("type") {
-                    Some(Json::Array(types)) => types.iter_mut().for_each(string_to_number),
-                    Some(name) => string_to_number(name),
-                    None => {}
-                }
+    for_each_schema(schema, &|keywords| {
+        excuse_defaults(keywords);
+        // The validator sees a duration in milliseconds.
+        if is_duration(keywords) {
+            match keywords.get_mut("type") {
+                Some(Json::Array(types)) => types.iter_mut().for_each(string_to_number),
+                Some(name) => string_to_number(name),
+                None => {}
             }
+        }
+    });
+}
+
+/// zod exports a duration as the number that it becomes, and it is written as text.
+#[cfg(feature = "store")]
+pub(super) fn allow_durations_as_text(schema: &mut Json) {
+    for_each_schema(schema, &|keywords| {
+        if is_duration(keywords)
+            && let Some(declared) = keywords.get_mut("type")
+        {
+            let mut types = declared.as_array().cloned().unwrap_or_else(|| vec![declared.clone()]);
+            if !types.contains(&"string".into()) {
+                types.push("string".into());
+                *declared = types.into();
+            }
+        }
+    });
+}
+
+fn for_each_schema(schema: &mut Json, change: &dyn Fn(&mut Map<String, Json>)) {
+    let below = |schema: &mut Json| for_each_schema(schema, change);
+    match schema {
+        Json::Array(schemas) => schemas.iter_mut().for_each(below),
+        Json::Object(keywords) => {
+            change(keywords);
             for (keyword, value) in keywords.iter_mut().filter(|(keyword, _)| !DATA.contains(&keyword.as_str())) {
                 match value {
-                    Json::Object(named) if NAMED.contains(&keyword.as_str()) => named.values_mut().for_each(adapt),
-                    _ => adapt(value),
+                    Json::Object(named) if NAMED.contains(&keyword.as_str()) => named.values_mut().for_each(below),
+                    _ => below(value),
                 }
             }
         }

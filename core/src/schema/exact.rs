@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::{Schema, converted, faults, nearest_number};
+use super::{Schema, converted, dialect, faults, nearest_number};
 use crate::{List, Result, Value, lookup::walk, numeral, path::Segment, section::conform, tree::Node};
 
 type Faults = Vec<(Vec<Segment>, String)>;
@@ -11,6 +11,18 @@ impl Schema {
     /// Compiles a schema as it is written, for [`violations`](Self::violations). It needs the feature `store`.
     pub fn exact(schema: Json) -> Result<Schema> {
         Schema::compile(&schema)
+    }
+
+    /// As [`exact`](Self::exact), except that a duration may be text even where the schema calls it a number.
+    pub(crate) fn for_store(mut schema: Json) -> Result<Schema> {
+        dialect::allow_durations_as_text(&mut schema);
+        Schema::compile(&schema)
+    }
+
+    /// What would fail a reader that takes `root` as a section, for a schema from [`Schema::new`].
+    pub(crate) fn section_faults(&self, root: &Node, is_unknown: &dyn Fn(&[Segment]) -> bool) -> Faults {
+        let errors = self.examine(root, is_unknown).1.into_iter().filter(|fault| fault.code.is_error());
+        errors.map(|fault| (fault.path.clone(), numeral::with_advice(fault.message, root, &fault.path))).collect()
     }
 
     /// Each path at which `instance` breaks the schema, and how. No string is converted.

@@ -10,6 +10,7 @@ use super::{
     backend::Backend,
     check_id,
     directory::durable,
+    flag_entry::with_written_ids,
     splice::{Splicer, value_of},
     template,
 };
@@ -22,7 +23,7 @@ use crate::{
 
 /// The worker whose block configures the store itself.
 const OWN_NAME: &str = "configuration";
-const OWN_FIELDS: [&str; 2] = ["location", "ttl_seconds"];
+const OWN_FIELDS: [&str; 3] = ["location", "adapter", "ttl_seconds"];
 
 /// The comment that replaces a block. It goes on naming the block's variables, which its reader may still expand.
 const COMMENT: &str = "# config: now the entry ";
@@ -57,7 +58,7 @@ impl Bootstrap {
                 bootstrap
                     .configure(block, environment)
                     .map_err(|message| fault(format!("workers[{at}].config: {message}")))?;
-            } else if bootstrap.seeds.insert(name.into(), block.clone()).is_some() {
+            } else if bootstrap.seeds.insert(name.into(), with_written_ids(block)).is_some() {
                 return Err(fault(format!("two workers named '{name}' have a config")));
             }
         }
@@ -67,32 +68,41 @@ impl Bootstrap {
     }
 
     fn configure(&mut self, block: &Value, environment: &dyn Environment) -> Result<(), String> {
-        for (key, value) in block.as_map().ok_or("it must be a map")?.iter() {
-            let expanded = value.as_str().map(|text| interpolate(text, environment)).transpose();
-            let value = expanded
-                .map_err(|error| format!("{key}: {}", error.details()))?
-                .map_or_else(|| value.clone(), Value::from);
-            match (key, value.as_str()) {
-                ("location", Some(url)) if url.contains("://") => self.location = Some(url.into()),
-                ("location", Some(directory)) => {
-                    let directory =
-                        self.path.with_file_name("").join(directory.strip_prefix("./").unwrap_or(directory));
-                    self.location = Some(directory.to_string_lossy().into());
+        let fields = known_fields("the store", block, &OWN_FIELDS)?;
+        let expanded = |key: &str, value: &Value| {
+            let text = value.as_str().map(|text| interpolate(text, environment)).transpose();
+            text.map(|text| text.map_or_else(|| value.clone(), Value::from))
+                .map_err(|error| format!("{key}: {}", error.details()))
+        };
+        let text = |key: &str, value: &Value| {
+            let value = expanded(key, value)?;
+            value.as_str().map(String::from).ok_or_else(|| format!("{key}: {}", Text::refusal(&value)))
+        };
+        let location = match (fields.get("location"), fields.get("adapter")) {
+            (Some(_), Some(_)) => return Err("location and adapter say the same thing; keep one of them".into()),
+            (Some(location), None) => Some(text("location", location)?),
+            (None, Some(adapter)) => {
+                let adapter = known_fields("adapter", adapter, &["name", "config"])?;
+                if text("adapter.name", adapter.get("name").unwrap_or(&Value::Null))? != "fs" {
+                    return Err("adapter.name: the only adapter is 'fs'; for etcd or a server, write location".into());
                 }
-                ("location", None) => return Err(format!("location: {}", Text::refusal(&value))),
-                ("ttl_seconds", _) => {
-                    self.ttl_seconds =
-                        Some(f64::from_value(&value).ok_or_else(|| format!("ttl_seconds: {}", f64::refusal(&value)))?)
-                }
-                _ => {
-                    let near = suggest::likely_typo(key, OWN_FIELDS.into_iter())
-                        .map(|near| format!("; is it a misspelling of '{near}'?"));
-                    return Err(format!(
-                        "the store takes location and ttl_seconds, and not '{key}'{}",
-                        near.unwrap_or_default()
-                    ));
-                }
+                let config = adapter.get("config").filter(|config| **config != Value::Null);
+                let config = config.map(|config| known_fields("adapter.config", config, &["directory"])).transpose()?;
+                let directory = config.and_then(|config| config.get("directory"));
+                directory.map(|directory| text("adapter.config.directory", directory)).transpose()?
             }
+            (None, None) => None,
+        };
+        self.location = location.map(|location| {
+            if location.contains("://") {
+                return location;
+            }
+            let directory = self.path.with_file_name("").join(location.strip_prefix("./").unwrap_or(&location));
+            directory.to_string_lossy().into()
+        });
+        if let Some(ttl) = fields.get("ttl_seconds").map(|ttl| expanded("ttl_seconds", ttl)).transpose()? {
+            self.ttl_seconds =
+                Some(f64::from_value(&ttl).ok_or_else(|| format!("ttl_seconds: {}", f64::refusal(&ttl)))?);
         }
         Ok(())
     }
@@ -173,6 +183,14 @@ impl Bootstrap {
         }
         Some((splicer.finish(), with(root.as_map()?, "workers", Some(Value::List(workers.into_iter().collect())))))
     }
+}
+
+fn known_fields<'a>(subject: &str, block: &'a Value, known: &[&'static str]) -> Result<&'a Map, String> {
+    let fields = block.as_map().ok_or_else(|| format!("{subject} takes a map"))?;
+    let Some((key, _)) = fields.iter().find(|(key, _)| !known.contains(key)) else { return Ok(fields) };
+    let near =
+        suggest::likely_typo(key, known.iter().copied()).map(|near| format!("; is it a misspelling of '{near}'?"));
+    Err(format!("{subject} takes {}, and not '{key}'{}", known.join(", "), near.unwrap_or_default()))
 }
 
 fn variables_in_comments(text: &str) -> impl Iterator<Item = Text> {

@@ -1,11 +1,8 @@
 //! An entry's JSON Schema, compiled once however often it is read.
 
-use std::{
-    cell::RefCell,
-    fmt,
-    sync::{Arc, OnceLock},
-};
+use std::{cell::RefCell, fmt, sync::Arc};
 
+use arc_swap::ArcSwapOption;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Result, StoreError, StoreErrorCode};
@@ -21,7 +18,25 @@ pub struct EntrySchema(Arc<Inner>);
 struct Inner {
     text: Arc<str>,
     value: Value,
-    compiled: OnceLock<Result<Schema>>,
+    compiled: Compiled,
+    for_a_section: Compiled,
+}
+
+/// No thread waits for another to compile it, since a forked child would wait for ever.
+#[derive(Default)]
+struct Compiled(ArcSwapOption<Schema>);
+
+impl Compiled {
+    fn get(&self, schema: &Value, compile: fn(serde_json::Value) -> crate::Result<Schema>) -> Result<Arc<Schema>> {
+        if let Some(known) = self.0.load_full() {
+            return Ok(known);
+        }
+        let compiled = compile(serde_json::to_value(schema).expect("every key is a string"));
+        let compiled =
+            Arc::new(compiled.map_err(|error| StoreError::new(StoreErrorCode::SchemaInvalid, error.details()))?);
+        self.0.store(Some(compiled.clone()));
+        Ok(compiled)
+    }
 }
 
 thread_local! {
@@ -46,7 +61,8 @@ impl EntrySchema {
             let schema = EntrySchema(Arc::new(Inner {
                 text: text.into(),
                 value: serde_json::from_str(text)?,
-                compiled: OnceLock::new(),
+                compiled: Compiled::default(),
+                for_a_section: Compiled::default(),
             }));
             if known.len() == REMEMBERED {
                 known.clear();
@@ -60,12 +76,13 @@ impl EntrySchema {
         &self.0.text
     }
 
-    pub(super) fn compiled(&self) -> Result<&Schema> {
-        let compile = || {
-            let json = serde_json::to_value(self.value()).expect("every key is a string");
-            Schema::exact(json).map_err(|error| StoreError::new(StoreErrorCode::SchemaInvalid, error.details()))
-        };
-        self.0.compiled.get_or_init(compile).as_ref().map_err(Clone::clone)
+    pub(super) fn compiled(&self) -> Result<Arc<Schema>> {
+        self.0.compiled.get(self.value(), Schema::for_store)
+    }
+
+    /// As a reader's `get_section` understands it.
+    pub(super) fn as_for_a_section(&self) -> Result<Arc<Schema>> {
+        self.0.for_a_section.get(self.value(), Schema::new)
     }
 }
 

@@ -15,6 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod admission;
 mod backend;
 pub(crate) mod bootstrap;
 mod client;
@@ -24,8 +25,10 @@ mod entry_schema;
 mod error;
 mod etcd;
 mod expiry;
+mod flag_entry;
 mod open;
 mod options;
+mod patterns;
 mod queue;
 mod reading;
 mod registry;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{
     ENTRY_BYTES, EntrySchema, HISTORY_LENGTH, HistoryPage, Registration, Result, StoreAction, StoreEntry, StoreError,
-    StoreErrorCode, StoreSummary,
+    StoreErrorCode, StoreSummary, admission,
     backend::{Backend, Command, Head, Watch},
+    flag_entry::with_written_ids,
     storage::{Content, Current, Storage, Write},
-    template,
 };
 use crate::{Value, limits, task::Worker};
 
@@ -92,22 +92,25 @@ fn register(id: &str, current: &Current, registration: &Registration, author: &s
     let Registration { schema, name, description, metadata, initial_value, seed } = registration.clone();
     let schema = EntrySchema::of(&schema).map_err(StoreError::adapter)?;
     let stored = current.live().map(|record| record.content.value.clone()).filter(|value| *value != Value::Null);
-    // An operator may have edited the file for this very schema, while the old one was in force.
-    let edited = current.refused.clone().filter(|value| template::check(id, value, Some(&schema)).is_ok());
-    let content = Content {
-        name,
-        description,
-        metadata,
-        value: initial_value.or(edited).or(stored).or(seed).unwrap_or_default(),
+    let with = |value: Value| Content {
+        name: name.clone(),
+        description: description.clone(),
+        metadata: metadata.clone(),
+        value: with_written_ids(&value),
     };
-    check_size(id, &content, Some(&schema))?;
-    schema.compiled()?;
-    if content.value != Value::Null {
-        template::check(id, &content.value, Some(&schema))?;
-    }
+    // An operator may have edited the file for this very schema, while the old one was in force.
+    let edited = current
+        .refused
+        .clone()
+        .filter(|value| admission::check(id, &with(value.clone()), Some(&schema), current).is_ok());
+    let content = with(initial_value.or(edited).or(stored).or(seed).unwrap_or_default());
     let is_new_schema = current.live_schema() != Some(&schema);
     if !is_new_schema && current.live().is_some_and(|record| record.content == content) {
         return Ok(None);
+    }
+    match content.value {
+        Value::Null => admission::check_without_value(id, &content, &schema)?,
+        _ => admission::check(id, &content, Some(&schema), current)?,
     }
     let mut write = current.then(StoreAction::Register, author, content);
     if is_new_schema {
@@ -140,8 +143,8 @@ fn set(
             format!("'{id}' is at revision {}, not {expected}", record.revision),
         ));
     }
-    let content = Content { value: value.clone(), ..record.content.clone() };
-    check(id, &content, Some(schema))?;
+    let content = Content { value: with_written_ids(value), ..record.content.clone() };
+    admission::check(id, &content, Some(schema), current)?;
     // Setting the value in force again is how a refused edit is undone.
     Ok((content != record.content || current.fault.is_some()).then(|| current.then(action, author, content)))
 }
@@ -159,13 +162,7 @@ pub(super) fn rehearse(id: &str, entry: Option<StoreEntry>, value: &Value, if_re
     set(id, &current, value, if_revision, StoreAction::Set, "").map(drop)
 }
 
-/// What every new value must pass, from a call or from a file.
-pub(super) fn check(id: &str, content: &Content, schema: Option<&EntrySchema>) -> Result<()> {
-    check_size(id, content, schema)?;
-    template::check(id, &content.value, schema)
-}
-
-fn check_size(id: &str, content: &Content, schema: Option<&EntrySchema>) -> Result<()> {
+pub(super) fn check_size(id: &str, content: &Content, schema: Option<&EntrySchema>) -> Result<()> {
     let Content { name, description, metadata, value } = content;
     let labels = name.len() + description.len() + check_json(id, metadata)?;
     if labels > LABEL_BYTES {

@@ -47,16 +47,27 @@ pub(super) fn check(root: &Value) -> Result<(), String> {
 
 /// Whether every fault of `value` could be listed. Where a union's members recur, their faults multiply at each level.
 pub(super) fn can_check(root: &Value, value: &Value) -> bool {
+    apply(root, vec![(root, value)], |_, _, _| {})
+}
+
+/// Applies each schema in `pending` to its value. `visit` gets every keyword that may then apply to a part, with what
+/// the keyword holds and that part. `false` if this stopped at the limit.
+pub(super) fn apply<'s, 'v>(
+    root: &'s Value,
+    mut pending: Vec<(&'s Value, &'v Value)>,
+    mut visit: impl FnMut(&'s str, &'s Value, &'v Value),
+) -> bool {
     fn parts(value: &Value) -> usize {
         value.children().map(|child| parts(&child.value)).sum::<usize>() + 1
     }
-    let limit = MOST_STEPS.min(STEPS + STEPS_PER_PART * parts(value));
-    let (mut pending, mut steps) = (vec![(root, value)], 0);
+    let limit = MOST_STEPS.min(STEPS + STEPS_PER_PART * pending.iter().map(|(_, value)| parts(value)).sum::<usize>());
+    let mut steps = 0;
     while let Some((schema, value)) = pending.pop() {
         let Some(keywords) = schema.as_map() else { continue };
         let property = |key: &str| keywords.get("properties")?.as_map()?.get(key);
         let entries = || value.as_map().into_iter().flat_map(|map| map.iter());
         for (keyword, held) in keywords.iter() {
+            visit(keyword, held, value);
             let before = pending.len();
             match keyword {
                 "properties" => pending.extend(entries().filter_map(|(key, part)| Some((property(key)?, part)))),

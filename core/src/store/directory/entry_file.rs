@@ -7,11 +7,12 @@ use crate::{
     inspect::to_verbatim_yaml,
     parse,
     source::file::File,
-    store::{splice, storage::Content},
+    store::{flag_entry::with_written_ids, splice, storage::Content},
     suggest,
 };
 
 const FIELDS: [&str; 5] = ["id", "name", "description", "value", "metadata"];
+const LABELS: [&str; 3] = ["id", "name", "description"];
 
 /// The error names the file, and the line if it can. A name or description that is left out stays as it is `known`.
 pub(super) fn parse(id: &str, path: &Path, bytes: &[u8], known: Option<&Content>) -> Result<Content, String> {
@@ -38,7 +39,10 @@ pub(super) fn parse(id: &str, path: &Path, bytes: &[u8], known: Option<&Content>
         name: text("name", known.map_or(id, |known| &known.name))?,
         description: text("description", known.map_or("", |known| &known.description))?,
         metadata: fields.get("metadata").cloned().unwrap_or_default(),
-        value: fields.get("value").cloned().ok_or_else(|| fault("value", "an entry needs the field 'value'".into()))?,
+        value: fields
+            .get("value")
+            .map(with_written_ids)
+            .ok_or_else(|| fault("value", "an entry needs the field 'value'".into()))?,
     })
 }
 
@@ -46,11 +50,22 @@ pub(super) fn parse(id: &str, path: &Path, bytes: &[u8], known: Option<&Content>
 pub(super) fn render(id: &str, content: &Content, earlier: Option<&[u8]>) -> String {
     let Content { name, description, metadata, value } = content.clone();
     let fields = FIELDS.into_iter().zip([id.into(), name.into(), description.into(), value, metadata]);
-    let document =
-        Value::Map(fields.filter(|(key, value)| *key != "metadata" || *value != Value::Null).collect::<Map>());
+    let fields: Vec<(&'static str, Value)> =
+        fields.filter(|(key, value)| *key != "metadata" || *value != Value::Null).collect();
     let edited = earlier.and_then(|bytes| {
         let mark = if bytes.starts_with("\u{FEFF}".as_bytes()) { "\u{FEFF}" } else { "" };
-        Some([mark, &splice::edited(&parse::decode(bytes).ok()?, &document)?].concat())
+        let edited = splice::edited_with(&parse::decode(bytes).ok()?, |written| {
+            // A label that the file leaves out, or leaves empty, stays as it is known.
+            let as_written = |(key, value): &(&'static str, Value)| match written.as_map().map(|map| map.get(key)) {
+                Some(unset @ (None | Some(Value::Null))) if LABELS.contains(key) => Some((*key, unset?.clone())),
+                _ => Some((*key, value.clone())),
+            };
+            fields.iter().filter_map(as_written).collect::<Map>().into()
+        });
+        Some([mark, &edited?].concat())
     });
-    edited.unwrap_or_else(|| to_verbatim_yaml(&document))
+    edited.unwrap_or_else(|| {
+        let fields = fields.into_iter().filter(|(key, value)| *key != "description" || value.as_str() != Some(""));
+        to_verbatim_yaml(&fields.collect::<Map>().into())
+    })
 }

@@ -4,15 +4,19 @@
 //! takes its revision's name. After a crash, a `next.json` that agrees with the file was committed.
 
 use std::{
-    fs::{self, File},
+    fs::{self, File, TryLockError},
     io::{self, Write as _},
     path::{Path, PathBuf},
+    time::{Duration, Instant},
 };
 
 use super::durable::{self, absent_as_none};
-use crate::store::{
-    EntrySchema, HISTORY_LENGTH,
-    storage::{Current, Record, Write},
+use crate::{
+    store::{
+        EntrySchema, HISTORY_LENGTH,
+        storage::{Current, Record, Write},
+    },
+    task::backoff,
 };
 
 pub(super) const HEADS: &str = "heads";
@@ -39,15 +43,23 @@ impl Journal {
         Journal { folder: dot_folder.join(ENTRIES).join(id), head: dot_folder.join(HEADS).join(id) }
     }
 
-    pub fn lock(&self) -> io::Result<Lock> {
+    /// A lock cannot be taken from a holder that is paused, as it may yet go on with its write.
+    pub fn lock(&self, patience: Duration) -> io::Result<Lock> {
         durable::create_private_folder(&self.folder)?;
-        let file = durable::private().open(self.folder.join("lock"))?;
-        while let Err(error) = file.lock() {
-            if error.kind() != io::ErrorKind::Interrupted {
-                return Err(error);
+        let (file, began) = (durable::private().open(self.folder.join("lock"))?, Instant::now());
+        let mut attempts = 0;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Lock(file)),
+                Err(TryLockError::Error(error)) => return Err(error),
+                Err(TryLockError::WouldBlock) if began.elapsed() >= patience => {
+                    let why = "another writer does not let go of its lock; is that process paused?";
+                    return Err(io::Error::new(io::ErrorKind::TimedOut, why));
+                }
+                Err(TryLockError::WouldBlock) => attempts += 1,
             }
+            std::thread::sleep(backoff(attempts, Duration::from_micros(100), Duration::from_millis(4)));
         }
-        Ok(Lock(file))
     }
 
     /// Without the lock, it can fail on a schema that has just been replaced.
@@ -60,7 +72,10 @@ impl Journal {
         while self.path(revision + 1).exists() {
             revision += 1;
         }
-        let record = self.record(revision)?.map(|(record, _)| record);
+        self.with_schema(read(&self.path(revision))?.map(|(record, _)| record))
+    }
+
+    pub fn with_schema(&self, record: Option<Record>) -> io::Result<Current> {
         let schema =
             |revision| Ok::<_, io::Error>(EntrySchema::of_text(&fs::read_to_string(self.schema_path(revision))?)?);
         Ok(Current {
@@ -70,9 +85,15 @@ impl Journal {
         })
     }
 
-    /// With its size.
+    /// A committed record, with its size. Its writer may not have renamed it yet, or may do so meanwhile.
     pub fn record(&self, revision: u64) -> io::Result<Option<(Record, usize)>> {
-        read(&self.path(revision))
+        if let Some(record) = read(&self.path(revision))? {
+            return Ok(Some(record));
+        }
+        match read(&self.next()).ok().flatten().filter(|(next, _)| next.revision == revision) {
+            None => read(&self.path(revision)),
+            prepared => Ok(prepared),
+        }
     }
 
     pub fn prepare(&self, write: &Write) -> io::Result<()> {

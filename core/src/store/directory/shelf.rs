@@ -17,7 +17,7 @@ use crate::{
     Value,
     live::watch::{GRACE, STEADY},
     store::{
-        ENTRY_BYTES, Result, StoreAction, StoreError, registry,
+        ENTRY_BYTES, Result, StoreAction, StoreError, admission, flag_entry,
         storage::{Content, Current, Decide, Record, Write},
     },
     sync::lock,
@@ -27,6 +27,12 @@ use crate::{
 const BY_HAND: &str = "file";
 /// Indentation and comments make a file larger than its entry.
 const FILE_BYTES: u64 = 16 * ENTRY_BYTES as u64;
+/// How long a reader waits for the lock before it does without.
+const READER_PATIENCE: Duration = Duration::from_millis(50);
+/// How soon a watch tries again to bring the records up to date.
+const RETRY: Duration = Duration::from_secs(1);
+/// How long a writer waits for the lock.
+const WRITER_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) struct Shelf<'a> {
     folder: &'a Folder,
@@ -36,6 +42,7 @@ pub(super) struct Shelf<'a> {
 }
 
 /// The file at one moment.
+#[derive(PartialEq)]
 pub(super) enum Found {
     Missing,
     Bytes(Vec<u8>),
@@ -44,9 +51,17 @@ pub(super) enum Found {
 
 pub(super) struct Look {
     pub current: Current,
-    /// The file has changed, and it is too early to know that the change is whole.
+    /// When to look again, if the records may be behind the file.
     pub retry_after: Option<Duration>,
+    /// The file has changed, and it is this much too early to know that the change is whole.
+    settles_in: Option<Duration>,
     found: Found,
+}
+
+impl Look {
+    fn at(current: Current, found: Found) -> Look {
+        Look { current, retry_after: None, settles_in: None, found }
+    }
 }
 
 impl<'a> Shelf<'a> {
@@ -86,14 +101,43 @@ impl<'a> Shelf<'a> {
                 return Ok(self.settled(current, found));
             }
         }
-        let held = self.journal.lock().map_err(|error| self.failure(error))?;
-        self.reconcile(&held, closed).map_err(|error| self.failure(error))
+        let reconciled = self.journal.lock(READER_PATIENCE).and_then(|held| self.reconcile(&held, closed));
+        reconciled.or_else(|obstacle| {
+            // A writer at work can remove a schema between two reads.
+            let glance = || self.glance(closed, &obstacle);
+            glance().or_else(|_| glance()).map_err(|error| self.failure(error))
+        })
+    }
+
+    /// The entry for a reader that cannot write, because a writer is paused or the disk is full.
+    /// An edit by hand is in force at once, and gets its own revision when it can be recorded.
+    fn glance(&self, closed: Option<&[u8]>, obstacle: &io::Error) -> io::Result<Look> {
+        // A writer prepares its record, replaces the file and then renames the record. In this order none is missed.
+        let (found, prepared) = (self.read_file(), self.journal.prepared());
+        let mut current = self.journal.current()?;
+        if let Some(next) = prepared.filter(|next| self.is_committed(next, &current, &found)) {
+            current = self.journal.with_schema(Some(next))?;
+        }
+        // A file that has been replaced since is older than the records, and no edit.
+        let (mut look, edit) = if self.read_file() == found {
+            self.judge(current, found, closed)
+        } else {
+            (Look::at(current, found), None)
+        };
+        if let Some(Write { record, .. }) = edit {
+            look.current.record = Some(Record { revision: look.current.revision(), ..record });
+            if look.current.fault.is_none() {
+                let warning = format!("the edit of {} cannot be recorded yet: {obstacle}", self.path.display());
+                self.folder.warn_once(self.id, warning);
+            }
+        }
+        Ok(Look { retry_after: look.retry_after.or(Some(RETRY)), ..look })
     }
 
     /// As [`look`](Self::look), but it waits a moment for a file that was saved just now.
     pub fn current(&self) -> Result<Look> {
         let look = self.look(None)?;
-        match look.retry_after.filter(|_| matches!(look.found, Found::Bytes(_)) && !self.is_being_written()) {
+        match look.settles_in.filter(|_| matches!(look.found, Found::Bytes(_)) && !self.is_being_written()) {
             Some(wait) => {
                 std::thread::sleep(wait);
                 self.look(None)
@@ -106,7 +150,7 @@ impl<'a> Shelf<'a> {
     pub fn update(&self, decide: Decide<'_>) -> Result<(u64, bool)> {
         let mut first = self.current()?;
         // A registration that found the entry still there would be lost to the removal a moment later.
-        while let (Found::Missing, Some(wait)) = (&first.found, first.retry_after) {
+        while let (Found::Missing, Some(wait)) = (&first.found, first.settles_in) {
             std::thread::sleep(wait);
             first = self.look(None)?;
         }
@@ -114,17 +158,33 @@ impl<'a> Shelf<'a> {
         if first.current.record.is_none() && matches!(first.found, Found::Missing) {
             decide(&first.current)?;
         }
-        let held = self.journal.lock().map_err(|error| self.failure(error))?;
+        let attempt = |patience| self.write(&self.journal.lock(patience)?, decide);
+        let outcome = attempt(READER_PATIENCE).or_else(|error: io::Error| match decide(&first.current) {
+            // A component that starts repeats its registration, which needs neither the lock nor room on the disk.
+            Ok(None) if first.settles_in.is_none() => {
+                Ok(Ok((first.current.revision(), first.current.live().is_none())))
+            }
+            _ if error.kind() == io::ErrorKind::TimedOut => attempt(WRITER_PATIENCE),
+            _ => Err(error),
+        });
+        outcome.map_err(|error| self.failure(error))?
+    }
+
+    /// The inner error is the refusal by `decide`.
+    fn write(&self, held: &Lock, decide: Decide<'_>) -> io::Result<Result<(u64, bool)>> {
         let saved = match self.read_file() {
             Found::Bytes(bytes) if !self.is_being_written() => Some(bytes),
             _ => None,
         };
-        let look = self.reconcile(&held, saved.as_deref()).map_err(|error| self.failure(error))?;
-        let Some(write) = decide(look.current.readable()?)? else {
-            return Ok((look.current.revision(), look.current.live().is_none()));
-        };
-        self.commit(&look, &write).map_err(|error| self.failure(error))?;
-        Ok((write.record.revision, write.record.action.removes()))
+        let look = self.reconcile(held, saved.as_deref())?;
+        Ok(match look.current.readable().and_then(decide) {
+            Ok(Some(write)) => {
+                self.commit(&look, &write)?;
+                Ok((write.record.revision, write.record.action.removes()))
+            }
+            Ok(None) => Ok((look.current.revision(), look.current.live().is_none())),
+            Err(refusal) => Err(refusal),
+        })
     }
 
     fn commit(&self, look: &Look, write: &Write) -> io::Result<()> {
@@ -145,6 +205,10 @@ impl<'a> Shelf<'a> {
             return self.journal.promote(record, &look.current).inspect_err(|_| self.journal.abandon());
         }
         let change_file = || {
+            // This writer may have been paused for a long time since it read the file.
+            if !self.is_being_written() && self.read_file() != look.found {
+                return Err(io::Error::other("its file was edited during this write, so nothing was stored"));
+            }
             if let Some(bytes) = earlier.filter(|_| look.current.fault.is_some() || look.retry_after.is_some()) {
                 let copy = self.journal.keep_copy(bytes)?;
                 self.folder.warnings.send(format!(
@@ -167,14 +231,33 @@ impl<'a> Shelf<'a> {
 
     fn reconcile(&self, _: &Lock, closed: Option<&[u8]>) -> io::Result<Look> {
         let (mut current, found) = (self.journal.current()?, self.read_file());
-        if self.agrees(&found, current.live()) {
-            return Ok(self.settled(current, found));
-        }
-        if let Some(next) = self.journal.prepared().filter(|next| next.revision == current.revision() + 1)
-            && self.agrees(&found, Some(&next).filter(|next| !next.action.removes()))
-        {
+        if let Some(next) = self.journal.prepared().filter(|next| self.is_committed(next, &current, &found)) {
             self.journal.promote(&next, &current)?;
-            return Ok(self.settled(self.journal.current()?, found));
+            current = self.journal.current()?;
+        }
+        let (mut look, edit) = self.judge(current, found, closed);
+        if let Some(write) = edit {
+            self.journal.prepare(&write)?;
+            self.journal.promote(&write.record, &look.current)?;
+            look.current.record = Some(write.record);
+            if look.current.fault.is_none() {
+                return Ok(self.settled(self.journal.current()?, look.found));
+            }
+        }
+        Ok(look)
+    }
+
+    /// Whether the writer that prepared `next` got as far as replacing the file.
+    fn is_committed(&self, next: &Record, current: &Current, found: &Found) -> bool {
+        next.revision == current.revision() + 1
+            && self.agrees(found, Some(next).filter(|next| !next.action.removes()))
+            && !self.agrees(found, current.live())
+    }
+
+    /// What the file means for the entry, and the change to record for it. It writes nothing.
+    fn judge(&self, mut current: Current, found: Found, closed: Option<&[u8]>) -> (Look, Option<Write>) {
+        if self.agrees(&found, current.live()) {
+            return (self.settled(current, found), None);
         }
         let (edit, wait) = match &found {
             Found::Missing => (Ok((StoreAction::Delete, Content::default())), self.time_to_count_as_gone()),
@@ -188,7 +271,7 @@ impl<'a> Shelf<'a> {
                             self.path.display()
                         ));
                     }
-                    let refusal = registry::check(self.id, &content, current.live_schema()).err();
+                    let refusal = admission::check(self.id, &content, current.live_schema(), &current).err();
                     current.refused = refusal.as_ref().map(|_| content.value.clone());
                     refusal.map_or(Ok((StoreAction::Edit, content)), |error| {
                         Err(format!("{}: {}", self.path.display(), error.message))
@@ -197,30 +280,28 @@ impl<'a> Shelf<'a> {
                 (checked, if closed == Some(bytes) { Duration::ZERO } else { self.time_to_be_steady() })
             }
         };
-        match edit {
-            Ok(_) if !wait.is_zero() => Ok(Look { current, retry_after: Some(wait), found }),
-            Ok((action, content)) => {
-                let write = current.then(action, BY_HAND, content);
-                self.journal.prepare(&write)?;
-                self.journal.promote(&write.record, &current)?;
-                Ok(self.settled(self.journal.current()?, found))
-            }
+        let write = match edit {
+            Ok(edit) => Some(edit),
             Err(fault) => {
-                let is_saving = self.is_being_written()
-                    || matches!(&found, Found::Bytes(bytes) if bytes.is_empty() && age(&self.path) < GRACE);
-                if !is_saving
-                    && lock(&self.folder.memory.get().warned).insert(self.id.into(), fault.clone()).as_ref()
-                        != Some(&fault)
-                {
-                    let kept = if current.live().is_some() {
-                        "the last good value stays in force"
-                    } else {
-                        "the file is left out"
-                    };
-                    self.folder.warnings.send(format!("{fault}; {kept}"));
-                }
-                Ok(Look { current: Current { fault: Some(fault), ..current }, retry_after: None, found })
+                self.warn_of(&fault, &current, &found);
+                current.fault = Some(fault);
+                flag_entry::with_refused_kills(self.id, &current).map(|content| (StoreAction::Edit, content))
             }
+        };
+        if write.is_some() && !wait.is_zero() {
+            return (Look { retry_after: Some(wait), settles_in: Some(wait), ..Look::at(current, found) }, None);
+        }
+        let write = write.map(|(action, content)| current.then(action, BY_HAND, content));
+        (Look::at(current, found), write)
+    }
+
+    fn warn_of(&self, fault: &str, current: &Current, found: &Found) {
+        let is_saving = self.is_being_written()
+            || matches!(found, Found::Bytes(bytes) if bytes.is_empty() && age(&self.path) < GRACE);
+        if !is_saving {
+            let kept =
+                if current.live().is_some() { "the last good value stays in force" } else { "the file is left out" };
+            self.folder.warn_once(self.id, format!("{fault}; {kept}"));
         }
     }
 
@@ -228,7 +309,7 @@ impl<'a> Shelf<'a> {
         let memory = self.folder.memory.get();
         lock(&memory.warned).remove(self.id);
         lock(&memory.missing_since).remove(self.id);
-        Look { current, retry_after: None, found }
+        Look::at(current, found)
     }
 
     fn agrees(&self, found: &Found, record: Option<&Record>) -> bool {

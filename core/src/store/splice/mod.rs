@@ -1,7 +1,11 @@
 //! Rewrites YAML text to hold another value, and leaves alone the lines that need no change.
 
+mod block_text;
+mod matching;
+
 use std::ops::Range;
 
+use super::flag_entry::with_written_ids;
 use crate::{
     Format, List, Map, Value,
     inspect::{to_inline, to_verbatim_yaml},
@@ -10,18 +14,21 @@ use crate::{
 
 /// How deep to look for what changed: everywhere, and then, if that fails, only among the top keys.
 const DEPTHS: [usize; 2] = [usize::MAX, 1];
-/// An edit below an anchor changes its aliases too, and a further round puts them right.
-const ROUNDS: usize = 6;
+/// An edit below an anchor changes its aliases too, and a further round puts them right. Moving a list's items
+/// takes a round of its own.
+const ROUNDS: usize = 10;
 const MERGE_KEY: &str = "<<";
 
 pub(super) fn value_of(text: &str) -> Option<Value> {
     let document = parse::parse(text, parse::Options { format: Format::Yaml, defer_tags: true }).ok()?;
-    Some(document.root?.value)
+    Some(with_written_ids(&document.root?.value))
 }
 
-/// `text`, changed to hold `new`. The result is parsed to make sure; `None` if no edit would do.
-pub(crate) fn edited(text: &str, new: &Value) -> Option<String> {
+/// `text`, changed to hold what `change` makes of its value. The result is parsed to make sure; `None` if no edit
+/// would do.
+pub(crate) fn edited_with(text: &str, change: impl FnOnce(&Value) -> Value) -> Option<String> {
     let old = value_of(text)?;
+    let new = &change(&old);
     DEPTHS.into_iter().find_map(|depth| {
         let rounds = std::iter::successors(Some((text.to_owned(), old.clone())), |(text, old)| {
             (old != new).then(|| round(text, old, new, depth))?
@@ -154,32 +161,81 @@ impl<'a> Splicer<'a> {
 
     fn list(&mut self, node: &Outline, old: &List, new: &List, depth: usize) -> bool {
         let (old, new): (Vec<_>, Vec<_>) = (old.iter().collect(), new.iter().collect());
-        let same_start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-        let same_end = old[same_start..]
-            .iter()
-            .rev()
-            .zip(new[same_start..].iter().rev())
-            .take_while(|(old, new)| old == new)
-            .count();
-        let paired = old.len().min(new.len()) - same_end;
-        let removed: Vec<&Child> = node.children[paired..old.len() - same_end].iter().collect();
-        let added = &new[paired..new.len() - same_end];
-        if new.is_empty() || !self.can_remove(node, &removed) {
+        if new.is_empty() {
             return false;
         }
-        (same_start..paired).for_each(|at| self.child(node, &node.children[at], old[at], new[at], depth));
-        let added = Value::List(added.iter().copied().cloned().collect());
-        match paired.checked_sub(1) {
-            _ if new.len() <= old.len() => removed.into_iter().for_each(|child| self.remove(child)),
-            Some(before) => self.append(node, &node.children[before], &added),
-            None => self.prepend(node, &added),
+        let mut matches = matching::matches(&old, &new);
+        if !matches.is_sorted() {
+            // An anchor must stay before its aliases.
+            if !self.has_anchor(node) {
+                self.reorder(node, matches.iter().map(|(from, _)| *from).collect());
+                return true;
+            }
+            matches.clear();
         }
+        let plan = matching::Plan::around(&matches, old.len(), new.len());
+        let removed: Vec<&Child> = plan.removed.iter().map(|at| &node.children[*at]).collect();
+        if !self.can_remove(node, &removed) {
+            return false;
+        }
+        plan.kept.into_iter().for_each(|(from, to)| self.child(node, &node.children[from], old[from], new[to], depth));
+        for (place, added) in plan.added {
+            let added = Value::List(new[added].iter().copied().cloned().collect());
+            match place.checked_sub(1) {
+                Some(before) => self.append(node, &node.children[before], &added),
+                None => self.prepend(node, &added),
+            }
+        }
+        removed.into_iter().for_each(|child| self.remove(child));
         true
+    }
+
+    fn has_anchor(&self, node: &Outline) -> bool {
+        let mut words = self.text[node.range.clone()].split(|c: char| c.is_whitespace() || "[{,".contains(c));
+        words.any(|word| word.strip_prefix('&').is_some_and(|name| self.text.contains(&format!("*{name}"))))
+    }
+
+    /// Puts these items, with their comments, in this order, in the places that they hold between them.
+    fn reorder(&mut self, list: &Outline, order: Vec<usize>) {
+        let has_own_lines = self.can_remove(list, &order.iter().map(|at| &list.children[*at]).collect::<Vec<_>>());
+        let parts = |at: usize| {
+            let child = &list.children[at];
+            let (end, line_end) = (child.node.range.end, self.line_end(child.node.range.end));
+            let previous_end = at.checked_sub(1).map_or(0, |before| list.children[before].node.range.end);
+            let start = if has_own_lines { self.comments_above(child, previous_end) } else { child.lead.start };
+            // A comma stays in its place, as the last item may have none.
+            match list.style {
+                Style::Flow if !has_own_lines => [start..end, end..end],
+                Style::Flow if self.after(child) == "," => {
+                    [start..end, self.text[end..].find(',').map_or(end, |comma| end + comma + 1)..line_end]
+                }
+                _ => [start..end, end..line_end],
+            }
+        };
+        let mut places = order.clone();
+        places.sort_unstable();
+        let moves = places.into_iter().zip(order).flat_map(|(place, item)| parts(place).into_iter().zip(parts(item)));
+        let splices: Vec<_> = moves.map(|(place, item)| (place, self.text[item].to_owned())).collect();
+        self.splices.extend(splices);
+    }
+
+    /// Where the comments start that stand right above `child`, in its column and after `limit`.
+    fn comments_above(&self, child: &Child, limit: usize) -> usize {
+        let (margin, mut start) = (self.before(child), child.lead.start);
+        while margin.trim().is_empty()
+            && let Some(above) = self.text[..start - margin.len()].strip_suffix(self.newline)
+            && let comment = self.line_start(above.len())
+            && comment >= limit
+            && above[comment..].strip_prefix(margin).is_some_and(|rest| rest.starts_with('#'))
+        {
+            start = comment + margin.len();
+        }
+        start
     }
 
     fn child(&mut self, parent: &Outline, child: &Child, old: &Value, new: &Value, depth: usize) {
         let node = &child.node;
-        if old == new || self.within(node, old, new, depth) {
+        if old == new || self.within(node, old, new, depth) || self.block_text(child, new).is_some() {
             return;
         }
         let is_leaf = new.children().next().is_none();
