@@ -38,5 +38,5 @@ fn check_refuses_a_number_with_two_readings_where_the_schema_wants_a_number() {
         Folder::with(&[("app-config.yaml", "mode: 0640\nid: 12345678901234567890123"), ("schema.json", schema)]);
     let findings = folder.run("check --schema schema.json --json").json()["findings"].take();
     assert_eq!(findings.as_array().map(Vec::len), Some(1), "{findings}");
-    assert!(findings[0]["message"].as_str().unwrap().contains("write 0o640 or 640"), "{findings}");
+    assert!(findings[0]["help"] == "write 0o640 or 640", "{findings}");
 }
