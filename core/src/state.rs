@@ -24,6 +24,8 @@ pub(crate) struct State {
     /// The runtime overlay, and what it sets as a layer.
     pub overlay: Option<(Arc<Patch>, Option<Layer>)>,
     pub held_back: Option<HeldBack>,
+    /// The kills of flags that are in force against the layers and the overlay, by path. Each layer's root is the kill.
+    pub kills: foldhash::HashMap<Vec<Segment>, Layer>,
     /// Present if reads fall back on loose names, for every key or for those that variables added.
     pub loose: Option<Matcher>,
     pub masking: Masking,
@@ -50,6 +52,7 @@ impl State {
             layers,
             overlay: None,
             held_back: None,
+            kills: Default::default(),
             loose: None,
             masking: Masking::default(),
             flat: FlatIndex::default(),
@@ -112,6 +115,15 @@ impl State {
     /// Each layer that sets `path`, with its own value there; the winner first.
     /// Values do not carry their source, because it can be found this way when it is wanted.
     pub fn setters(&self, path: &[Segment]) -> Vec<(&Layer, &Node)> {
+        let mut setters = self.layered_setters(path);
+        if let Some(kill) = self.kills.get(path) {
+            setters.retain(|(layer, _)| layer.origin.id != kill.origin.id);
+            setters.insert(0, (kill, &kill.root));
+        }
+        setters
+    }
+
+    fn layered_setters(&self, path: &[Segment]) -> Vec<(&Layer, &Node)> {
         if let Some(held) = &self.held_back
             && held.paths.iter().any(|frozen| path.starts_with(frozen))
         {

@@ -62,6 +62,15 @@ impl Signal {
         state.interrupt = Some(interrupt);
     }
 
+    /// Tells the task to stop, and ends the blocking call that it is in.
+    pub fn stop(&self) {
+        let interrupt = self.update(|state| {
+            state.is_stopped = true;
+            state.interrupt.take()
+        });
+        interrupt.into_iter().for_each(|interrupt| interrupt());
+    }
+
     fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let result = change(&mut lock(&self.state));
         self.changed.notify_all();
@@ -99,11 +108,7 @@ impl Drop for Task {
         if self.process != std::process::id() {
             return std::mem::forget((self.thread.take(), self.signal.clone()));
         }
-        let interrupt = self.signal.update(|state| {
-            state.is_stopped = true;
-            state.interrupt.take()
-        });
-        interrupt.into_iter().for_each(|interrupt| interrupt());
+        self.signal.stop();
         let Some(thread) = self.thread.take().filter(|own| own.thread().id() != thread::current().id()) else { return };
         let is_running = |state: &mut State| !state.is_finished;
         if wait_while(&self.signal.changed, lock(&self.signal.state), Some(TIME_TO_STOP), is_running).is_finished {

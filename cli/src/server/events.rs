@@ -1,6 +1,6 @@
 //! The stream of server-sent events.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{
     body::{Body, Bytes},
@@ -8,7 +8,6 @@ use axum::{
     http::{HeaderMap, HeaderValue, Uri},
 };
 use futures_util::{StreamExt, stream};
-use serde_json::json;
 use tokio::{
     sync::watch,
     time::{Instant, sleep_until},
@@ -21,7 +20,7 @@ use super::{
     feed::{Cursor, Lease, Overrun, message},
     metrics::Raised,
     reply::{self, Reply},
-    request::query,
+    request::{Kind, Received, query},
 };
 
 const HEARTBEAT: Duration = Duration::from_secs(5);
@@ -41,24 +40,39 @@ struct Subscriber {
 
 struct Audience {
     caller: Caller,
-    only: Option<String>,
+    /// Empty for every entry that the caller may see.
+    only: BTreeSet<String>,
 }
 
 pub async fn stream(State(app): Shared, caller: Caller, uri: Uri, headers: HeaderMap) -> Reply {
     let [only, is_masked] = query(&uri, ["id", "masked"])?;
-    let (only, is_masked) = (only.text.map(String::from), is_masked.flag()?);
+    let only = only.text.map(String::from).into_iter().collect();
+    open(app, Audience { caller, only }, is_masked.flag()?, &headers).await
+}
+
+/// For more entries than a URL could name.
+pub async fn stream_of(State(app): Shared, caller: Caller, uri: Uri, headers: HeaderMap, body: Received) -> Reply {
+    const IDS: Kind<BTreeSet<String>> = Kind("a list of at least one id", |value| {
+        value.as_list().filter(|ids| !ids.is_empty())?.iter().map(|id| id.as_str().map(String::from)).collect()
+    });
+    let [is_masked] = query(&uri, ["masked"])?;
+    let only = body.fields(&["ids"])?.required("ids", IDS)?;
+    open(app, Audience { caller, only }, is_masked.flag()?, &headers).await
+}
+
+async fn open(app: Arc<App>, audience: Audience, is_masked: bool, headers: &HeaderMap) -> Reply {
+    audience.only.iter().try_for_each(|id| audience.caller.require_sight_of(id))?;
     let mut lease = None;
-    if let Some(id) = only.clone() {
-        caller.require_sight_of(&id)?;
-        lease = Some(blocking(&app, move |app| Ok(app.feed.lease(&app.store, &id)?)).await?);
+    if !audience.only.is_empty() {
+        let ids = audience.only.iter().cloned().collect();
+        lease = Some(blocking(&app, move |app| Ok(app.feed.lease(&app.store, ids)?)).await?);
     }
-    let audience = Audience { caller, only };
     let hears = |id: &str| audience.hears(id);
     let (cursor, first) = match headers.get("last-event-id").and_then(|name| app.feed.resume(name.as_bytes(), &hears)) {
         Some(cursor) => (cursor, COMMENT),
         None => {
-            let (cursor, revisions) = app.feed.start(audience.only.as_deref(), &hears);
-            (cursor, message("event: sync\n", &json!({"revisions": revisions})))
+            let (cursor, revisions) = app.feed.start(&audience.only, &hears);
+            (cursor, message("event: sync\n", &revisions))
         }
     };
     let mut tokens = app.gate.watch();
@@ -85,7 +99,7 @@ pub async fn stream(State(app): Shared, caller: Caller, uri: Uri, headers: Heade
 
 impl Audience {
     fn hears(&self, id: &str) -> bool {
-        self.only.as_ref().map_or_else(|| self.caller.may_see(id), |only| only == id)
+        if self.only.is_empty() { self.caller.may_see(id) } else { self.only.contains(id) }
     }
 }
 

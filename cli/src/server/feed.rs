@@ -2,10 +2,9 @@
 //! one that stalls holds up nothing and has no queue to grow.
 
 use std::{
-    collections::{BTreeMap, HashMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
     hash::{BuildHasher, RandomState},
     sync::{Arc, Mutex, Weak},
-    time::Duration,
 };
 
 use axum::body::Bytes;
@@ -22,7 +21,7 @@ pub struct Feed {
     listening: Listening,
     log: Mutex<Log>,
     published: watch::Sender<()>,
-    leases: Mutex<HashMap<String, Weak<Lease>>>,
+    leases: Mutex<HashMap<Vec<String>, Weak<Lease>>>,
 }
 
 #[derive(Default)]
@@ -33,6 +32,8 @@ struct Log {
     first: u64,
     /// Of each entry, as of the last frame.
     revisions: BTreeMap<String, u64>,
+    /// When each of those was made.
+    times: HashMap<String, u64>,
     /// Writes that have been acknowledged, and whose events are still on their way.
     expected: HashMap<String, u64>,
 }
@@ -42,6 +43,7 @@ struct Frame {
     name: String,
     entry: String,
     revision: u64,
+    at: u64,
     whole: Bytes,
     masked: Bytes,
 }
@@ -56,39 +58,43 @@ pub struct Cursor {
     covered: HashMap<String, u64>,
 }
 
+/// The data of a `sync` event.
+#[derive(serde::Serialize)]
+pub struct Revisions {
+    pub revisions: BTreeMap<String, u64>,
+    /// When they were made, which tells two revisions of one number apart after a restore.
+    times: BTreeMap<String, u64>,
+}
+
 /// The buffer no longer has a stream's next frame.
 pub struct Overrun;
 
-/// Makes the server a subscriber of one entry, for its time to live.
+/// Makes the server a subscriber of some entries, for their time to live.
 pub struct Lease(Option<Listening>, Handle);
 
 impl Feed {
     pub fn open(store: &Store) -> Result<Feed> {
         let listening = store.listen(&[], &[])?;
-        let log = Log { revisions: store.revisions()?, ..Log::default() };
+        let mut log = Log::default();
+        for (id, revision, at) in listening.start() {
+            log.revisions.insert(id.clone(), *revision);
+            log.times.extend(at.map(|at| (id.clone(), at)));
+        }
         Ok(Feed { listening, log: Mutex::new(log), published: Default::default(), leases: Mutex::default() })
     }
 
     /// Publishes events until the store closes. `before` runs ahead of each batch.
     pub fn pump(&self, before: impl Fn()) {
         let (queue, names) = (self.listening.queue(), RandomState::new());
-        // A change between the start of listening and the reading of the revisions is in both.
-        let mut at_start = lock(&self.log).revisions.clone();
         let mut number = 0_u64;
-        while queue.wait(Duration::from_secs(5)) {
+        while queue.wait(None) {
             let events: Vec<_> = std::iter::from_fn(|| queue.take()).collect();
-            if events.is_empty() {
-                at_start.clear();
-            } else {
-                before();
-            }
+            before();
             for raw in events {
-                if at_start.get(&raw.event.id).is_none_or(|known| raw.event.revision > *known) {
-                    number += 1;
-                    let frame = Frame::of(format!("{:016x}", names.hash_one(number)), &raw);
-                    lock(&self.log).push(frame);
-                    self.published.send_replace(());
-                }
+                number += 1;
+                let frame = Frame::of(format!("{:016x}", names.hash_one(number)), &raw);
+                lock(&self.log).push(frame);
+                self.published.send_replace(());
             }
             self.empty_leases();
         }
@@ -114,16 +120,19 @@ impl Feed {
     }
 
     /// The place after the last event, and the revisions as of there.
-    pub fn start(&self, only: Option<&str>, hears: Filter<'_>) -> (Cursor, BTreeMap<String, u64>) {
+    pub fn start(&self, only: &BTreeSet<String>, hears: Filter<'_>) -> (Cursor, Revisions) {
         let log = lock(&self.log);
         let heard = |(id, revision): (&String, &u64)| hears(id).then(|| (id.clone(), *revision));
-        let mut revisions: BTreeMap<_, _> = match only {
-            Some(id) => log.revisions.get_key_value(id).into_iter().filter_map(heard).collect(),
-            None => log.revisions.iter().filter_map(heard).collect(),
+        let mut revisions: BTreeMap<_, _> = if only.is_empty() {
+            log.revisions.iter().filter_map(heard).collect()
+        } else {
+            only.iter().filter_map(|id| log.revisions.get_key_value(id)).filter_map(heard).collect()
         };
         let covered: HashMap<_, _> = log.expected.iter().filter_map(heard).collect();
         revisions.extend(covered.clone());
-        (Cursor { next: log.first + log.frames.len() as u64, covered }, revisions)
+        let settled = revisions.keys().filter(|id| !covered.contains_key(*id));
+        let times = settled.filter_map(|id| Some((id.clone(), *log.times.get(id)?))).collect();
+        (Cursor { next: log.first + log.frames.len() as u64, covered }, Revisions { revisions, times })
     }
 
     pub fn next(&self, cursor: &mut Cursor, hears: Filter<'_>, is_masked: bool) -> Result<Option<Bytes>, Overrun> {
@@ -141,15 +150,16 @@ impl Feed {
         Ok(None)
     }
 
-    /// The lease that the entry's streams share. It blocks.
-    pub fn lease(&self, store: &Store, id: &str) -> Result<Arc<Lease>> {
-        if let Some(shared) = lock(&self.leases).get(id).and_then(Weak::upgrade) {
+    /// The lease that the streams of these entries share. It blocks.
+    pub fn lease(&self, store: &Store, ids: Vec<String>) -> Result<Arc<Lease>> {
+        if let Some(shared) = lock(&self.leases).get(&ids).and_then(Weak::upgrade) {
             return Ok(shared);
         }
-        let new = Arc::new(Lease(Some(store.listen(&[id], &[])?), Handle::current()));
+        let listening = store.listen(&Vec::from_iter(ids.iter().map(String::as_str)), &[])?;
+        let new = Arc::new(Lease(Some(listening), Handle::current()));
         let mut leases = lock(&self.leases);
-        let lease = leases.get(id).and_then(Weak::upgrade).unwrap_or(new);
-        leases.insert(id.into(), Arc::downgrade(&lease));
+        let lease = leases.get(&ids).and_then(Weak::upgrade).unwrap_or(new);
+        leases.insert(ids, Arc::downgrade(&lease));
         Ok(lease)
     }
 
@@ -169,6 +179,7 @@ impl Log {
             self.expected.remove(&frame.entry);
         }
         self.revisions.insert(frame.entry.clone(), frame.revision);
+        self.times.insert(frame.entry.clone(), frame.at);
         self.bytes += frame.whole.len();
         self.frames.push_back(frame);
         while self.frames.len() > KEPT_EVENTS || self.bytes > KEPT_BYTES {
@@ -183,7 +194,7 @@ impl Frame {
         let StoreEvent { kind, id, revision, at, by, .. } = &raw.event;
         let head = format!("event: {}\nid: {name}\n", json!(kind).as_str().unwrap_or_default());
         let masked = message(&head, &json!({"kind": kind, "id": id, "revision": revision, "at": at, "by": by}));
-        Frame { name, entry: id.clone(), revision: *revision, whole: message(&head, raw), masked }
+        Frame { name, entry: id.clone(), revision: *revision, at: *at, whole: message(&head, raw), masked }
     }
 }
 

@@ -92,7 +92,7 @@ pub async fn show(State(app): Shared, caller: Caller) -> Response {
         app.metrics.write(&mut page);
     }
     page.family("entry_revision", "gauge", "The newest revision of each entry, deleted ones too.");
-    for (id, revision) in app.feed.start(None, &|id| caller.may_see(id)).1 {
+    for (id, revision) in app.feed.start(&Default::default(), &|id| caller.may_see(id)).1.revisions {
         page.sample(&format!("{{id=\"{id}\"}}"), revision);
     }
     reply::typed("text/plain; version=0.0.4; charset=utf-8", page.text)

@@ -130,7 +130,7 @@ fn routes(app: Arc<App>) -> Router {
         .route("/v1/entries/{id}/rollback", post(entries::rollback))
         .route("/v1/entries/{id}/flags", get(editor::flags))
         .route("/v1/entries/{id}/flags/evaluate", post(editor::evaluate))
-        .route("/v1/events", get(events::stream))
+        .route("/v1/events", get(events::stream).post(events::stream_of))
         .route("/v1/yaml/parse", post(editor::parse))
         .route("/v1/yaml/format", post(editor::format))
         .method_not_allowed_fallback(async || {

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::{
+    kills::Kills,
     ledger::Plan,
-    overlay,
-    secrets::{Bindings, Mode, Resolution, Site, sites_in},
-    slot::{Content, Feed, Slot},
+    overlay, parts,
+    secrets::{Bindings, Mode, Records, Resolution, Site, sites_in},
+    slot::{Content, Feed, Raw, Slot},
 };
 use crate::{
     Error, Map, Reason, Result, Value,
@@ -16,6 +17,7 @@ use crate::{
     loose::Matcher,
     merge::merge,
     patch::Patch,
+    path::Segment,
     remote::{Payload, keys::Keys},
     secret::Secret,
     source::{
@@ -33,6 +35,7 @@ pub(super) struct Candidate {
     /// What the sources say, with their secrets and frozen keys.
     pub below_overlay: Node,
     pub overlay: Arc<Patch>,
+    pub kills: Kills,
     pub state: Arc<State>,
     /// One for each of the ledger's sections of flags.
     pub flags: Vec<Arc<FlagSet>>,
@@ -46,9 +49,27 @@ pub(super) struct Stacked {
     pub content: Arc<Content>,
     pub nested: Option<Nested>,
     layer: Option<Arc<Layer>>,
-    sites: Arc<[Site]>,
+    pub sites: Arc<[Site]>,
     merged: Node,
     warnings: Vec<String>,
+}
+
+impl Stacked {
+    /// Whether its own layer has a value at `path`.
+    pub fn sets(&self, path: &[Segment]) -> bool {
+        self.layer.as_ref().is_some_and(|layer| walk(&layer.root, path).is_ok())
+    }
+
+    fn without_layer(content: Arc<Content>, lower: Node, sites: Arc<[Site]>) -> Stacked {
+        Stacked {
+            warnings: content.findings.warnings.clone(),
+            content,
+            nested: None,
+            layer: None,
+            sites,
+            merged: lower,
+        }
+    }
 }
 
 /// The work for the slots below the first one that differs from `previous` is not done again.
@@ -56,8 +77,17 @@ pub(super) fn stack(plan: &Plan, contents: Vec<Arc<Content>>, previous: &[Stacke
     let unchanged = previous.iter().zip(&contents).take_while(|(old, new)| Arc::ptr_eq(&old.content, new)).count();
     let mut stack = previous[..unchanged].to_vec();
     for (slot, content) in plan.slots.iter().zip(contents).skip(unchanged) {
-        let on_same_layers = previous.get(stack.len()).filter(|_| stack.len() == unchanged);
-        stack.push(stack_on(&merged(&stack), plan, slot, content, on_same_layers)?);
+        let (at, lower) = (stack.len(), merged(&stack));
+        stack.push(match (&slot.feed, previous.get(at)) {
+            (Feed::Part, Some(old)) if Arc::ptr_eq(&old.content, &content) => Stacked { merged: lower, ..old.clone() },
+            (Feed::Part, _) => {
+                let sites = content.root.clone()?.as_ref().map(sites_in).unwrap_or_default();
+                Stacked::without_layer(content, lower, sites)
+            }
+            (_, old) => {
+                stack_on(&lower, &stack[plan.parts_of(at)], plan, slot, content, old.filter(|_| at == unchanged))?
+            }
+        });
     }
     require_a_file(plan, &stack)?;
     Ok(stack)
@@ -71,7 +101,7 @@ pub(super) fn state_of(plan: &Plan, stack: &[Stacked]) -> State {
     state
 }
 
-fn merged(stack: &[Stacked]) -> Node {
+pub(super) fn merged(stack: &[Stacked]) -> Node {
     stack.last().map_or_else(|| Value::Map(Map::default()).into(), |top| top.merged.clone())
 }
 
@@ -90,6 +120,7 @@ impl Candidate {
         plan: &Plan,
         stack: Vec<Stacked>,
         overlay: Arc<Patch>,
+        kills: Kills,
         previous: Option<&Candidate>,
         mut resolution: Resolution<'_>,
     ) -> Result<Candidate> {
@@ -98,6 +129,8 @@ impl Candidate {
         let sites = stack.iter().flat_map(|stacked| stacked.sites.iter());
         let secrets =
             resolution.resolve(plan, &mut state, sites, previous.map(|previous| &previous.secrets), &mut warnings)?;
+        parts::type_secrets(&stack, &mut state)?;
+        let sources = state.root.clone();
         if let Some(frozen) = &plan.frozen {
             frozen.hold(&mut state, &mut warnings);
         }
@@ -107,12 +140,36 @@ impl Candidate {
         if let Some(frozen) = &plan.frozen {
             frozen.check_unchanged(&state)?;
         }
+        warnings.extend(kills.enforce(plan, &stack, &sources, &mut state));
         loosen(plan, &stack, &mut state);
         if let Some(previous) = previous {
             let is_change = resolution.mode != Mode::Settle && state.root.value != previous.state.root.value;
             state.version = previous.state.version + u64::from(is_change);
         }
-        Ok(Candidate { stack, secrets, below_overlay, overlay, state: Arc::new(state), flags: Vec::new(), warnings })
+        let state = Arc::new(state);
+        Ok(Candidate { stack, secrets, below_overlay, overlay, kills, state, flags: Vec::new(), warnings })
+    }
+
+    pub fn new_warnings(&self, before: &Candidate) -> impl Iterator<Item = String> {
+        let known: foldhash::HashSet<&String> = before.warnings.iter().collect();
+        self.warnings.iter().filter(move |warning| !known.contains(warning)).cloned()
+    }
+
+    /// Compiles each section of flags, and shares what is the same in `previous`.
+    pub fn with_flags(mut self, previous: &Candidate) -> Result<Candidate> {
+        let compile =
+            |(at, path): (usize, &Arc<[Segment]>)| FlagSet::compile(&self.state, path, previous.flags.get(at));
+        self.flags = self.kills.sections.iter().enumerate().map(compile).collect::<Result<_>>()?;
+        Ok(self)
+    }
+
+    /// The same content with other kills, as the version that follows `published`. No validator may refuse it.
+    pub fn with_kills(&self, plan: &Plan, kills: Kills, records: &Records, published: &State) -> Result<Candidate> {
+        let resolution = Resolution { records, mode: Mode::Keep, eager: Vec::new(), missing: &mut Vec::new() };
+        let mut next = Candidate::build(plan, self.stack.clone(), self.overlay.clone(), kills, Some(self), resolution)?;
+        let state = Arc::get_mut(&mut next.state).expect("it has just been built");
+        state.version = published.version + u64::from(state.root.value != published.root.value);
+        next.with_flags(self)
     }
 }
 
@@ -135,6 +192,7 @@ fn mask_replacements(state: &mut State, stack: &[Stacked], below_overlay: &Node)
 /// `earlier` is what the slot last gave, if the layers below it are as they were then.
 fn stack_on(
     lower: &Node,
+    parts: &[Stacked],
     plan: &Plan,
     slot: &Slot,
     content: Arc<Content>,
@@ -142,23 +200,12 @@ fn stack_on(
 ) -> Result<Stacked> {
     let mut warnings = content.findings.warnings.clone();
     let (Some(raw), Some(root)) = (&content.reading, content.root.clone()?) else {
-        return Ok(Stacked {
-            content,
-            nested: None,
-            layer: None,
-            sites: Arc::default(),
-            merged: lower.clone(),
-            warnings,
-        });
+        return Ok(Stacked::without_layer(content, lower.clone(), Arc::default()));
     };
+    let root = if parts.is_empty() { root } else { parts::joined(parts) };
     let mut nesting = Nesting { origin: &raw.origin, lower, exact: &plan.exact, warnings: &mut warnings };
-    let naming: Option<&dyn Naming> = match (&slot.feed, &raw.payload) {
-        (Feed::Variables(variables), _) => Some(variables),
-        (_, Some(Payload::Keys(_))) => Some(&Keys),
-        _ => None,
-    };
     let earlier = earlier.and_then(|earlier| earlier.nested.as_ref());
-    let nested = naming.zip(root.value.as_map()).map(|(naming, flat)| {
+    let nested = naming(slot, raw).zip(root.value.as_map()).map(|(naming, flat)| {
         earlier.and_then(|earlier| nesting.renest(earlier, flat)).map_or_else(|| nesting.nest(flat, naming), Ok)
     });
     let nested = nested.transpose()?;
@@ -174,6 +221,15 @@ fn stack_on(
         merged,
         warnings,
     })
+}
+
+/// `None` unless the content is flat names, whose paths depend on the layers below.
+pub(super) fn naming<'a>(slot: &'a Slot, raw: &Raw) -> Option<&'a dyn Naming> {
+    match (&slot.feed, &raw.payload) {
+        (Feed::Variables(variables), _) => Some(variables),
+        (_, Some(Payload::Keys(_))) => Some(&Keys),
+        _ => None,
+    }
 }
 
 /// Each file of a directory source is optional, but one must be there.

@@ -13,7 +13,6 @@ use arc_swap::ArcSwap;
 use super::{
     Edit, Host, Notice, Restore, SourceIndex, SourceStatus, Wanted,
     changes::Change,
-    follow,
     ledger::{Fetched, Ledger, Plan, Stamp},
     mailbox::Mailbox,
     overlay,
@@ -115,21 +114,16 @@ impl Engine {
     pub fn fetch(&self) -> Batch {
         let (plan, stamp) = (&self.shared.plan, Stamp::now());
         let ledger = self.shared.ledger.load_full();
-        let remotes: Vec<_> = plan
-            .remotes()
-            .filter(|_| !self.is_closed())
-            .map(|(at, remote)| (at, &remote.link, OnceLock::new()))
-            .collect();
-        side_by_side(&remotes, |(_, link, reading)| drop(reading.set(follow::read(link))));
+        let remotes: Vec<_> =
+            plan.remotes().filter(|_| !self.is_closed()).map(|(at, remote)| (at, remote, OnceLock::new())).collect();
+        side_by_side(&remotes, |(at, remote, readings)| drop(readings.set(remote.reload(*at))));
         let files = watch::read_finished(plan, &ledger, &self.shared.runtime.load().lookout.get());
         let others = plan.slots.iter().enumerate();
-        let others = others.filter(|(_, slot)| slot.files().is_empty() && !matches!(slot.feed, Feed::Remote(_)));
-        let mut local: Vec<_> = others.map(|(at, _)| (at, ledger.latest(at).reading.clone())).chain(files).collect();
-        local.sort_by_key(|(at, _)| *at);
-        let local = local.into_iter();
-        let readings =
-            local.chain(remotes.into_iter().filter_map(|(at, _, reading)| Some((at, reading.into_inner()?))));
-        let fetched = readings.map(|(slot, reading)| Fetched { slot, stamp, reading }).collect();
+        let others = others.filter(|(_, slot)| matches!(slot.feed, Feed::Variables(_) | Feed::Tree { .. }));
+        let local = others.map(|(at, _)| (at, ledger.latest(at).reading.clone())).chain(files);
+        let mut fetched: Vec<_> = local.map(|(slot, reading)| Fetched { slot, stamp, reading }).collect();
+        fetched.extend(remotes.into_iter().filter_map(|(.., readings)| readings.into_inner()).flatten());
+        fetched.sort_by_key(|fetched| fetched.slot);
         Batch { plan: plan.clone(), stamp, input: Input { fetched, answers: Vec::new() } }
     }
 

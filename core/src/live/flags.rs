@@ -4,18 +4,14 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 
-use super::{Edit, Engine, Host, candidate::Candidate, ledger::Ledger};
+use super::{Edit, Engine, Host, Notice, kills::KILLED, ledger::Ledger};
 use crate::{
     Error, FlagDefinition, FlagReader, FromValue, Reason, Result, Text, Value, deep_merge,
-    flags::{FlagSet, Versioned},
-    lookup::walk,
+    flags::Versioned,
     patch::Patch,
     path::{Segment, format_path, parse_path},
-    sync::lock,
     tree::{Node, Notes},
 };
-
-const KILLED: &str = "killed";
 
 /// A section that holds flags. Its compiled form is at the same place in each candidate's list.
 #[derive(Clone)]
@@ -49,20 +45,17 @@ impl Engine {
             }
             self.check_open()?;
             let before = self.settled_under(&segments, host)?;
-            let set = FlagSet::compile(&before.accepted.state, &segments, None)?;
-            let runtime = self.shared.runtime.load();
-            let _publishing = lock(&runtime.mailboxes);
-            if Arc::ptr_eq(&before, &self.shared.ledger.load()) {
-                let mut accepted = Candidate::clone(&before.accepted);
-                accepted.flags.push(set.clone());
-                let current = Arc::new(ArcSwap::from_pointee(Versioned { set, version: accepted.state.version }));
-                let flags =
-                    before.flags.iter().cloned().chain([FlagSection { path: segments.clone(), current }]).collect();
-                self.shared.ledger.store(Arc::new(Ledger {
-                    accepted: Arc::new(accepted),
-                    flags,
-                    ..Ledger::clone(&before)
-                }));
+            let (mut next, state) = (Ledger::clone(&before), &before.accepted.state);
+            let mut kills = before.kills(|_| false);
+            kills.sections.push(segments.clone());
+            next.accepted = Arc::new(before.accepted.with_kills(&self.shared.plan, kills, &before.secrets, state)?);
+            let set = next.accepted.flags.last().expect("the section was added").clone();
+            let current = Arc::new(ArcSwap::from_pointee(Versioned { set, version: next.accepted.state.version }));
+            next.flags =
+                before.flags.iter().cloned().chain([FlagSection { path: segments.clone(), current }]).collect();
+            let warnings = next.accepted.new_warnings(&before.accepted).map(Notice::Warning).collect::<Vec<_>>();
+            if let Some(notices) = self.publish(&before, next) {
+                notices.into_iter().chain(warnings).for_each(|notice| host.notify(notice));
             }
         };
         self.watch(host);
@@ -93,20 +86,19 @@ impl Ledger {
 }
 
 impl FlagEdit {
-    /// The overlay never holds `killed: false`, which is how it cannot hide a source's kill.
     pub(super) fn apply(&self, ledger: &Ledger, overlay: &mut Patch) -> Result<()> {
         let at = ledger.flags.iter().position(|section| Arc::ptr_eq(&section.current, &self.section));
         let set = &ledger.accepted.flags[at.expect("the flags are this configuration's")];
         let flag = [set.path.as_slice(), &[Segment::Key(self.key.clone())]].concat();
         let switch = [flag.as_slice(), &[Segment::Key(KILLED.into())]].concat();
-        let is_on = |value: &Value| bool::from_value(value);
         match &self.action {
             Action::Define(definition) => {
                 let whole = deep_merge(&FlagDefinition::default().into(), definition);
                 if !whole.fits_at_depth(flag.len()) {
                     return Err(Error::new(Reason::ParseError, format_path(&flag), crate::limits::too_deep()));
                 }
-                let is_alive = whole.as_map().and_then(|fields| fields.get(KILLED)).and_then(is_on) == Some(false);
+                let is_alive =
+                    whole.as_map().and_then(|fields| fields.get(KILLED)).and_then(bool::from_value) == Some(false);
                 overlay.replace(&flag, Some(Patch::of(whole.into())));
                 if is_alive {
                     overlay.replace(&switch, None);
@@ -118,7 +110,7 @@ impl FlagEdit {
             }
             Action::Revive => {
                 set.require(&self.key)?;
-                if walk(&ledger.accepted.below_overlay, &switch).is_ok_and(|node| is_on(&node.value) == Some(true)) {
+                if ledger.accepted.is_killed_by_a_source(&switch) {
                     let setters = ledger.accepted.state.setters(&switch);
                     let source =
                         setters.iter().map(|(layer, _)| &layer.origin).find(|origin| origin.id != super::OVERLAY_ID);

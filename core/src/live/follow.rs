@@ -5,17 +5,17 @@ use std::{
     time::{Duration, Instant},
 };
 
-use arc_swap::ArcSwap;
-
 use super::{
     Engine, Host, Notice,
     inbox::Inbox,
-    ledger::{Fetched, Ledger, Plan, Stamp},
-    slot::{Feed, Raw, Reading, Revision, is_same},
+    ledger::{Fetched, Plan, Stamp},
+    order::{Ordered, ReadOrder},
+    slot::{Feed, Raw, Reading, is_same},
 };
 use crate::{
-    remote::{Failure, Link, Outcome, Payload, Session, cache},
-    sync::lock,
+    Map, Value,
+    remote::{Link, Outcome, Payload, Session, cache},
+    sync::{PerProcess, lock},
     task::{Signal, Task, backoff},
 };
 
@@ -31,24 +31,44 @@ pub(super) struct Followed {
     pub link: Link,
     /// The load's own, which the follower goes on with, so that nothing is read twice.
     pub session: Mutex<Option<Box<dyn Session>>>,
+    order: PerProcess<ReadOrder>,
 }
 
-pub(super) fn reading(link: &Link, payload: Outcome<Payload>, revision: Option<Revision>) -> Reading {
+/// The reading of a source's own slot.
+pub(super) fn reading(link: &Link, payload: Outcome<Payload>) -> Reading {
     let raw = match payload {
+        Ok(Payload::Parts(_)) => Raw::new(link.origin.clone(), Ok(Value::from(Map::default()).into())),
         Ok(payload) => {
             let root = payload.parse(&link.origin, link.options.interpolate);
-            Raw { payload: Some(payload), revision, ..Raw::new(link.origin.clone(), root) }
+            Raw { payload: Some(payload), ..Raw::new(link.origin.clone(), root) }
         }
         Err(failure) => Raw::new(link.origin.clone(), Err(link.error(failure))),
     };
     Some(Arc::new(raw))
 }
 
-/// Reads everything, in a session of its own.
-pub(super) fn read(link: &Link) -> Reading {
-    match link.open() {
-        Ok((session, payload)) => reading(link, Ok(payload), session.revision().map(Revision::Read)),
-        Err(failure) => reading(link, Err(failure), None),
+/// That reading, after those of the source's parts.
+fn readings(link: &Link, slot: usize, stamp: Stamp, payload: Outcome<Payload>) -> Vec<Fetched> {
+    let parts = payload.as_ref().map_or(&[][..], Payload::parts);
+    let mut readings: Vec<_> = parts.iter().map(|part| Raw::of_part(&link.origin, part.clone())).collect();
+    let first = slot - readings.len();
+    readings.push(reading(link, payload));
+    (first..).zip(readings).map(|(slot, reading)| Fetched { slot, stamp, reading }).collect()
+}
+
+impl Followed {
+    pub fn new(link: Link) -> Followed {
+        Followed { link, session: Mutex::default(), order: PerProcess::default() }
+    }
+
+    /// Reads everything for a reload, in a session of its own.
+    pub fn reload(&self, slot: usize) -> Vec<Fetched> {
+        let (link, order) = (&self.link, self.order.get());
+        let asked = order.begin_reload();
+        match order.read(Some(asked), || link.open().map(|(_, payload)| payload)) {
+            Ok(Ordered { payload, stamp, .. }) => readings(link, slot, stamp, Ok(payload)),
+            Err(failure) => readings(link, slot, asked, Err(failure)),
+        }
     }
 }
 
@@ -62,15 +82,13 @@ impl Engine {
         }
         workers.extend(plan.providers.backends().filter_map(|backend| backend.0.clone().lease()));
         let mut notices = Vec::new();
-        for (slot, Followed { link, session }) in plan.remotes() {
+        for (slot, Followed { link, session, order }) in plan.remotes() {
             workers.extend(link.server.lease());
             let session = if is_first { lock(session).take() } else { None };
             if plan.watch == Some(false) {
                 continue;
             }
-            let (ledger, inbox) = (self.shared.ledger.clone(), runtime.inbox.clone());
-            let last = ledger.load().latest(slot).reading.clone();
-            let follower = Follower { link: link.clone(), slot, ledger, inbox, last };
+            let follower = Follower { link: link.clone(), slot, order: order.get(), inbox: runtime.inbox.clone() };
             match Task::spawn("dagstack-remote", |signal| follower.run(session, signal)) {
                 Ok(task) => workers.push(Box::new(task)),
                 Err(error) => {
@@ -126,28 +144,27 @@ impl Plan {
 struct Follower {
     link: Link,
     slot: usize,
-    ledger: Arc<ArcSwap<Ledger>>,
+    order: Arc<ReadOrder>,
     inbox: Arc<Inbox>,
-    last: Reading,
 }
 
 impl Follower {
-    fn run(mut self, mut session: Option<Box<dyn Session>>, signal: &Signal) {
+    fn run(self, mut session: Option<Box<dyn Session>>, signal: &Signal) {
         let mut failures = 0;
         let mut reported = None;
         loop {
             let began = Instant::now();
             let mut has_read = session.is_some();
             let Err(failure) = self.converse(session.take(), &mut has_read, signal) else { return };
-            if has_read {
-                reported = None;
-            }
+            // A reload may have got through meanwhile, and marked the source as healthy.
+            reported = reported.filter(|(_, at)| !has_read && !self.order.has_reloaded_since(*at));
             failures = if has_read && began.elapsed() > HEALTHY_AFTER { 1 } else { failures + 1 };
             // A watch that breaks is routine. It is an outage when no new session can read, and is reported once.
-            let kind = Some(std::mem::discriminant(&failure));
-            if (!has_read || failures > 2) && reported != kind && !signal.is_stopped() {
-                reported = kind;
-                self.put(reading(&self.link, Err(failure), None), Stamp::now());
+            let kind = std::mem::discriminant(&failure);
+            if (!has_read || failures > 2) && reported.is_none_or(|(known, _)| known != kind) && !signal.is_stopped() {
+                let stamp = Stamp::now();
+                reported = Some((kind, stamp));
+                self.inbox.put(readings(&self.link, self.slot, stamp, Err(failure)));
             }
             if !signal.sleep(backoff(failures, FIRST_RETRY, LONGEST_RETRY)) {
                 return;
@@ -156,43 +173,29 @@ impl Follower {
     }
 
     /// Goes on until the session fails or the task is stopped.
-    fn converse(
-        &mut self,
-        session: Option<Box<dyn Session>>,
-        has_read: &mut bool,
-        signal: &Signal,
-    ) -> Result<(), Failure> {
+    fn converse(&self, session: Option<Box<dyn Session>>, has_read: &mut bool, signal: &Signal) -> Outcome<()> {
         let mut session = session.map_or_else(|| self.link.server.clone().session(&self.link.options), Ok)?;
         signal.on_stop(session.interrupt());
-        if !*has_read {
-            let stamp = Stamp::now();
-            let payload = session.read()?;
-            *has_read = true;
-            self.put(reading(&self.link, Ok(payload), session.revision().map(Revision::Read)), stamp);
-        }
+        // The load's own read came before any reload.
+        let (mut since, mut last) = (Stamp::default(), None);
+        let mut next = (!*has_read).then(|| self.order.read(None, || session.read())).transpose()?;
+        *has_read = true;
         while !signal.is_stopped() {
-            let (began, before) = (Instant::now(), session.revision());
-            let changed = session.wait(signal)?.map(|payload| {
-                // A revision that falls is a restore's, and overrules any reading so far.
-                let revision = if session.revision() < before { Revision::Read } else { Revision::Watched };
-                reading(&self.link, Ok(payload), session.revision().map(revision))
-            });
-            match changed.filter(|reading| !is_same(reading, &self.last)) {
-                Some(reading) => self.put(reading, Stamp::now()),
-                None => {
-                    // A reload that failed meanwhile has left the source marked as unhealthy.
-                    if !is_same(&self.ledger.load().latest(self.slot).reading, &self.last) {
-                        self.put(self.last.clone(), Stamp::now());
-                    }
-                    signal.sleep(SHORTEST_WAIT.saturating_sub(began.elapsed()));
-                }
+            if let Some(Ordered { payload, since: read_at, stamp }) = next {
+                (since, last) = (read_at, Some(payload.clone()));
+                self.inbox.put(readings(&self.link, self.slot, stamp, Ok(payload)));
+            }
+            let began = Instant::now();
+            let changed = session.wait(signal)?.filter(|payload| last.as_ref() != Some(payload));
+            if changed.is_none() && !signal.sleep(SHORTEST_WAIT.saturating_sub(began.elapsed())) {
+                break;
+            }
+            next = changed.and_then(|payload| self.order.watched(since, payload));
+            // The reload may have failed, or have seen newer content than this session has.
+            if next.is_none() && self.order.has_reloaded_since(since) {
+                next = Some(self.order.read(None, || session.read())?);
             }
         }
         Ok(())
-    }
-
-    fn put(&mut self, reading: Reading, stamp: Stamp) {
-        self.last = reading.clone();
-        self.inbox.put(vec![Fetched { slot: self.slot, stamp, reading }]);
     }
 }

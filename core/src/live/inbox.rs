@@ -41,14 +41,14 @@ impl Mail {
 
 impl Inbox {
     /// What is put together is taken together, and so is one change.
-    pub fn put(&self, mut batch: Vec<Fetched>) {
+    pub fn put(&self, batch: Vec<Fetched>) {
         self.deliver(|contents| {
             let waiting = &mut contents.mail.input.fetched;
-            batch.retain(|fetched| {
-                waiting.iter().all(|other| other.slot != fetched.slot || other.stamp <= fetched.stamp)
-            });
-            waiting.retain(|older| batch.iter().all(|fetched| fetched.slot != older.slot));
             waiting.extend(batch);
+            // The sort is stable, so of two with one stamp the later stays.
+            waiting.reverse();
+            waiting.sort_by_key(|fetched| (fetched.slot, std::cmp::Reverse(fetched.stamp)));
+            waiting.dedup_by_key(|fetched| fetched.slot);
         });
     }
 

@@ -14,8 +14,9 @@ use super::{
     candidate::Candidate,
     flags::FlagSection,
     frozen::Frozen,
+    kills::{HeldKills, Kills},
     secrets::{Providers, Records},
-    slot::{Content, Reading, Revision, Slot},
+    slot::{Content, Feed, Reading, Slot},
     subscribe::Subscriber,
     undo::Undos,
 };
@@ -53,36 +54,31 @@ pub(super) struct Record {
     /// Newer content that was not accepted.
     pub held: Option<Arc<Content>>,
     pub error: Option<Error>,
-    /// When the newest reading began.
+    /// The kills in content that was not accepted.
+    pub kills: Option<Arc<HeldKills>>,
+    /// The newest reading's place in the order.
     pub stamp: Stamp,
-    pub revision: Option<u64>,
 }
 
 impl Record {
-    /// Notes a reading's place in the order, unless a later one has been seen.
-    pub fn advance(&mut self, fetched: &Fetched) -> bool {
-        let revision = fetched.reading.as_ref().and_then(|raw| raw.revision);
-        let is_newest = match (revision, self.revision) {
-            (Some(Revision::Read(new) | Revision::Watched(new)), Some(known)) if new > known => true,
-            (Some(Revision::Watched(new)), Some(known)) if new < known => false,
-            _ => fetched.stamp >= self.stamp,
-        };
-        if is_newest {
-            self.stamp = self.stamp.max(fetched.stamp);
-            self.revision = revision.map(|(Revision::Read(number) | Revision::Watched(number))| number);
-        }
-        is_newest
+    pub fn new() -> Record {
+        Record { accepted_at: SystemTime::now(), held: None, error: None, kills: None, stamp: Stamp::now() }
+    }
+
+    /// Notes that the slot's newest content is the one in force.
+    pub fn settle(&mut self) {
+        (self.held, self.error, self.kills) = (None, None, None);
     }
 }
 
 /// Orders readings, so that a slow one cannot undo a later one.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stamp(pub u64);
 
 impl Stamp {
     /// Later than every one taken before it.
     pub fn now() -> Stamp {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
+        static NEXT: AtomicU64 = AtomicU64::new(1);
         Stamp(NEXT.fetch_add(1, Ordering::SeqCst))
     }
 }
@@ -117,15 +113,28 @@ impl Ledger {
         self.records[slot].held.as_ref().unwrap_or(&self.accepted.stack[slot].content)
     }
 
+    /// The kills to enforce, given which slots' held content is `taken` after all.
+    pub fn kills(&self, is_taken: impl Fn(usize) -> bool) -> Kills {
+        let held = self.records.iter().enumerate().filter(|(slot, _)| !is_taken(*slot));
+        Kills {
+            sections: self.flags.iter().map(|section| section.path.clone()).collect(),
+            held: held.filter_map(|(_, record)| record.kills.clone()).collect(),
+        }
+    }
+
+    /// A source with parts is listed once, and is healthy if all of them are.
     pub fn status(&self, plan: &Plan, is_watched: impl Fn(&Slot) -> bool) -> Vec<SourceStatus> {
-        let entries = self.records.iter().enumerate().filter_map(|(at, record)| {
+        let layers = plan.slots.iter().enumerate().filter(|(_, slot)| !matches!(slot.feed, Feed::Part));
+        let entries = layers.filter_map(|(at, slot)| {
             let raw = self.latest(at).reading.as_ref().or(self.accepted.stack[at].content.reading.as_ref())?;
+            let records = || [&self.records[at]].into_iter().chain(&self.records[plan.parts_of(at)]);
+            let last_error = records().find_map(|record| record.error.clone());
             Some(SourceStatus {
                 source_id: raw.origin.id.clone(),
-                watched: is_watched(&plan.slots[at]),
-                healthy: record.error.is_none(),
-                accepted_at: record.accepted_at,
-                last_error: record.error.clone(),
+                watched: is_watched(slot),
+                healthy: last_error.is_none(),
+                accepted_at: records().map(|record| record.accepted_at).max()?,
+                last_error,
             })
         });
         entries.collect()
@@ -135,5 +144,15 @@ impl Ledger {
 impl Plan {
     pub fn slot_of(&self, source: SourceIndex) -> Option<usize> {
         self.slots.iter().position(|slot| slot.source == source)
+    }
+
+    /// The slots of the parts that make this slot's layer. Most have none.
+    pub fn parts_of(&self, slot: usize) -> std::ops::Range<usize> {
+        slot - self.slots[..slot].iter().rev().take_while(|below| matches!(below.feed, Feed::Part)).count()..slot
+    }
+
+    /// The slot whose layer has this slot's content.
+    pub fn layer_of(&self, slot: usize) -> usize {
+        slot + self.slots[slot..].iter().take_while(|above| matches!(above.feed, Feed::Part)).count()
     }
 }

@@ -1,22 +1,23 @@
 //! The first load: turns sources into slots, and slots into an engine.
 
-use std::{path::Path, sync::Arc, time::SystemTime};
+use std::{path::Path, sync::Arc};
 
 use super::{
     Engine, NoOwnSecrets, Options, SecretHost, SourceIndex, Wanted,
     candidate::{self, Candidate, Stacked},
     follow::{self, Followed},
     frozen::Frozen,
-    ledger::{Ledger, Plan, Record, Stamp},
+    kills::{HeldKills, Kills},
+    ledger::{Ledger, Plan, Record},
     persist,
     secrets::{Mode, Provider, Records, Resolution},
     slot::{Content, Feed, Raw, Reading, Slot},
 };
 use crate::{
-    Environment, Error, Reader, Reason, Result, SecretBackend, Value,
+    Environment, Error, ProcessEnvironment, Reader, Reason, Result, SecretBackend, Value,
     layer::Origin,
     mask,
-    path::parse_path,
+    path::{Segment, parse_path},
     problem::Problems,
     remote::{Failure, Link, Session, cache},
     secret::Unresolved,
@@ -32,8 +33,8 @@ pub struct Loader {
     plan: Plan,
     contents: Vec<Arc<Content>>,
     stack: Vec<Stacked>,
-    /// The slots that were read from their offline cache, and why.
-    outages: Vec<(usize, Error)>,
+    /// One for each slot. Those that start from their offline cache or an earlier revision have an error.
+    records: Vec<Record>,
     secrets: Records,
     built: Option<Candidate>,
     unresolved: Problems,
@@ -165,15 +166,11 @@ impl Loader {
         plan.frozen = Frozen::new(&self.options.frozen, &accepted.state)?;
         self.warnings.extend_from_slice(&accepted.warnings);
 
-        let record =
-            Record { accepted_at: SystemTime::now(), held: None, error: None, stamp: Stamp::now(), revision: None };
-        let mut records = vec![record; plan.slots.len()];
-        self.outages.into_iter().for_each(|(slot, error)| records[slot].error = Some(error));
         let (subscribers, flags) = Default::default();
         let engine = Engine::new(
             plan,
             Ledger {
-                records,
+                records: self.records,
                 accepted: Arc::new(accepted),
                 subscribers,
                 flags,
@@ -199,13 +196,14 @@ impl Loader {
             let mut missing = Vec::new();
             let resolution =
                 Resolution { records: &self.secrets, mode: Mode::Keep, eager: Vec::new(), missing: &mut missing };
-            match Candidate::build(&self.plan, self.stack.clone(), Arc::default(), None, resolution) {
+            match Candidate::build(&self.plan, self.stack.clone(), Arc::default(), Kills::default(), None, resolution) {
                 Err(_) if !missing.is_empty() => {
                     match Wanted::new(&self.plan.providers, missing).with_local(environment) {
                         wanted if wanted.is_complete() => self.supply(wanted),
                         wanted => return Ok(Some(wanted)),
                     }
                 }
+                Err(error) if self.faulty_part(&error).is_some_and(|slot| self.fall_back(slot, &error)) => {}
                 built => self.built = Some(built?),
             }
         }
@@ -255,23 +253,72 @@ impl Loader {
                 let payload = cache::read(path, &link.server.cache_id()).map_err(no_cache)?;
                 self.warnings.push(format!("{}: {why}; its cache {shown} is used until it answers", link.origin.id));
                 let outage = link.error(Failure::Unreachable(why));
-                self.outages.push((self.contents.len(), outage.clone()));
                 (Err(outage), payload)
             }
             (Err(failure), _) => return Err(link.error(failure)),
         };
-        let feed = Feed::Remote(Box::new(Followed { link: link.clone(), session: Default::default() }));
-        self.push(
-            self.slot(feed, References::all_if(link.options.interpolate)),
-            follow::reading(&link, Ok(payload), None),
-            environment,
-        )?;
+        Arc::make_mut(&mut self.plan.providers).register_private(link.server.secret_sources());
+        let first_part = self.contents.len();
+        for part in payload.parts() {
+            let slot = self.slot(Feed::Part, References::None);
+            let content = Content::new(Raw::of_part(&link.origin, part.clone()), &slot, environment);
+            self.stage(slot, content);
+        }
+        let feed = Feed::Remote(Box::new(Followed::new(link.clone())));
+        let slot = self.slot(feed, References::all_if(link.options.interpolate));
+        self.push(slot, follow::reading(&link, Ok(payload)), environment)?;
+        self.records.last_mut().expect("it was just added").error = session.as_ref().err().cloned();
+        for slot in first_part..self.contents.len() {
+            if let Err(error) = self.contents[slot].root.clone()
+                && !self.fall_back(slot, &error)
+            {
+                return Err(error);
+            }
+        }
         if link.server.persists_frozen() {
             self.persist_frozen(&link, &mut session, environment)?;
         }
         let (_, followed) = self.plan.remotes().last().expect("it was just added");
         *crate::sync::lock(&followed.session) = session.ok();
         Ok(())
+    }
+
+    /// The slot of the part that names a secret which does not exist, or does not fit its schema.
+    fn faulty_part(&self, error: &Error) -> Option<usize> {
+        let path = parse_path(error.path()).ok()?;
+        let is_faulty = |raw: &Arc<Raw>| {
+            error.source_id() == Some(&raw.origin.id)
+                && raw.part.as_ref().is_some_and(|part| path.first().and_then(Segment::as_key) == Some(&part.key))
+        };
+        let slot = self.contents.iter().position(|content| content.reading.as_ref().is_some_and(is_faulty));
+        slot.filter(|_| matches!(error.reason(), Reason::SecretUnresolved | Reason::ValidationFailed))
+    }
+
+    /// Starts a part on its newest earlier revision that can be read, which is the one that running processes have
+    /// kept. Says whether it has one.
+    fn fall_back(&mut self, slot: usize, error: &Error) -> bool {
+        let Feed::Remote(followed) = &self.plan.slots[self.plan.layer_of(slot)].feed else { return false };
+        let (Link { origin, server, .. }, rejected) = (&followed.link, self.contents[slot].clone());
+        let newest = rejected.reading.as_ref().and_then(|raw| server.earlier(raw.part.as_ref()?));
+        let mut record = self.records[slot].clone();
+        let mut skip = |content: &Content| {
+            record.kills = HeldKills::gather(record.kills.take(), &self.plan, &[], slot, content, &ProcessEnvironment);
+        };
+        skip(&rejected);
+        for part in std::iter::successors(newest.map(Arc::new), |part| server.earlier(part).map(Arc::new)) {
+            let content = Content::new(Raw::of_part(origin, part.clone()), &self.plan.slots[slot], &ProcessEnvironment);
+            if content.root.is_err() {
+                skip(&content);
+                continue;
+            }
+            if record.held.is_none() {
+                self.warnings.push(format!("'{}' starts on an earlier revision, and is unhealthy: {error}", part.key));
+                (record.held, record.error) = (Some(rejected), Some(error.clone()));
+            }
+            (self.records[slot], self.contents[slot]) = (record, Arc::new(content));
+            return true;
+        }
+        false
     }
 
     /// A process that loses a race reads what the winner wrote, and tries again with whatever is still lacking.
@@ -296,7 +343,8 @@ impl Loader {
             let payload = session.create(&lacking).and_then(|()| session.read());
             let slot = self.plan.slots.pop().expect("the source was added");
             self.contents.pop();
-            self.push(slot, follow::reading(link, payload, None), environment)?;
+            self.records.pop();
+            self.push(slot, follow::reading(link, payload), environment)?;
         }
     }
 
@@ -337,8 +385,13 @@ impl Loader {
     fn push(&mut self, slot: Slot, reading: Reading, environment: &dyn Environment) -> Result<()> {
         let content = Content::gathering(reading, &slot, environment, &mut self.unresolved);
         content.root.as_ref().map_err(Error::clone)?;
+        self.stage(slot, content);
+        Ok(())
+    }
+
+    fn stage(&mut self, slot: Slot, content: Content) {
         self.plan.slots.push(slot);
         self.contents.push(Arc::new(content));
-        Ok(())
+        self.records.push(Record::new());
     }
 }

@@ -7,13 +7,13 @@ use std::{
 
 use super::{SourceIndex, follow::Followed};
 use crate::{
-    Environment, Result, Value,
+    Environment, Map, Reason, Result, Value,
     layer::Origin,
     problem::Problems,
-    remote::Payload,
+    remote::{Part, Payload},
     source::{file::File, variables::Variables},
     substitute::{Findings, References, substitute},
-    tree::Node,
+    tree::{Entry, Node},
 };
 
 pub(super) struct Slot {
@@ -31,6 +31,8 @@ pub(super) enum Feed {
     },
     Variables(Variables),
     Remote(Box<Followed>),
+    /// One part of the next remote slot, which makes the layer of all its parts.
+    Part,
     /// The host gives the content.
     Tree {
         origin: Origin,
@@ -48,15 +50,7 @@ pub(super) struct Raw {
     pub is_blank: bool,
     /// What a server gave, for the offline cache.
     pub payload: Option<Payload>,
-    pub revision: Option<Revision>,
-}
-
-/// A server's own order for its answers.
-#[derive(Clone, Copy)]
-pub(super) enum Revision {
-    Read(u64),
-    /// It may arrive after a read that already saw it.
-    Watched(u64),
+    pub part: Option<Arc<Part>>,
 }
 
 /// Absent for an optional file that does not exist.
@@ -64,7 +58,7 @@ pub(super) type Reading = Option<Arc<Raw>>;
 
 impl Raw {
     pub fn new(origin: Origin, root: Result<Node>) -> Raw {
-        Raw { origin, root, digest: None, is_blank: false, payload: None, revision: None }
+        Raw { origin, root, digest: None, is_blank: false, payload: None, part: None }
     }
 
     pub fn of(origin: Origin, root: Result<Node>) -> Reading {
@@ -75,15 +69,32 @@ impl Raw {
         Raw::of(origin.clone(), tree.and_then(|tree| origin.accept(tree)))
     }
 
+    pub fn of_part(origin: &Origin, part: Arc<Part>) -> Reading {
+        let root = part.value.clone().map(|value| under(&part, value));
+        let root = root.map_err(|why| origin.fault(Reason::SourceUnavailable, why));
+        Some(Arc::new(Raw { part: Some(part), ..Raw::new(origin.clone(), root) }))
+    }
+
+    /// The root, or else as much of it as can be read.
+    pub fn remains(&self, interpolate: bool) -> Option<Node> {
+        let of_part = || self.part.as_ref().map(|part| under(part, part.remains.clone()));
+        self.root.clone().ok().or_else(of_part).or_else(|| self.payload.as_ref()?.remains(&self.origin, interpolate))
+    }
+
     pub fn is_unreadable(&self) -> bool {
         self.root.is_err() && self.digest.is_none()
     }
+}
+
+fn under(part: &Part, value: Option<Node>) -> Node {
+    Value::from(Map::from_distinct(value.into_iter().map(|node| Entry { key: part.key.clone(), node }))).into()
 }
 
 pub(super) fn is_same(a: &Reading, b: &Reading) -> bool {
     let (Some(a), Some(b)) = (a, b) else { return a.is_none() && b.is_none() };
     let same_root = || match (&a.payload, &b.payload) {
         (Some(a), Some(b)) => a == b,
+        _ if a.part.is_some() => a.part == b.part,
         _ => a.root.as_ref().map(|root| &root.value) == b.root.as_ref().map(|root| &root.value),
     };
     Arc::ptr_eq(a, b) || (a.origin.id == b.origin.id && a.digest == b.digest && (a.digest.is_some() || same_root()))
@@ -140,8 +151,9 @@ impl Content {
         environment: &dyn Environment,
         unresolved: &mut Problems,
     ) -> Content {
-        // A host's tree may hold references as objects.
-        let mut findings = Findings { has_secrets: matches!(slot.feed, Feed::Tree { .. }), ..Findings::default() };
+        // These may come with their references already marked.
+        let has_secrets = matches!(slot.feed, Feed::Tree { .. } | Feed::Part);
+        let mut findings = Findings { has_secrets, ..Findings::default() };
         let root = reading.as_ref().map(|raw| {
             let root = raw.root.as_ref().map_err(Clone::clone)?;
             substitute(root, &raw.origin, slot.references, environment, unresolved, &mut findings)

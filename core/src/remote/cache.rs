@@ -37,7 +37,7 @@ pub(crate) fn write(path: &Path, source_id: &str, payload: &Payload) -> io::Resu
         ),
         Payload::Document(Format::Yaml, text) => Content::Yaml(text.to_string()),
         Payload::Document(Format::Json, text) => Content::Json(text.to_string()),
-        Payload::Tree(_) => return Err(io::Error::other("secrets are not cached")),
+        Payload::Tree(_) | Payload::Parts(_) => return Err(io::Error::other("secrets are not cached")),
     };
     let bytes = serde_json::to_vec(&Stored { format: FORMAT_VERSION, source: source_id.into(), content })?;
     let directory = path.parent().unwrap_or(path);

@@ -64,10 +64,7 @@ pub(crate) struct Collector {
 impl Collector {
     /// A name that ends in `/` is a folder, which holds nothing itself.
     pub fn add(&mut self, name: &[u8], value: &[u8]) -> Outcome<()> {
-        match entry(name, value)? {
-            Some(entry) => self.push(entry),
-            None => Ok(()),
-        }
+        entry(name, value).map_or(Ok(()), |entry| self.push(entry))
     }
 
     pub fn push(&mut self, entry: Entry) -> Outcome<()> {
@@ -83,12 +80,14 @@ impl Collector {
     }
 }
 
-pub(crate) fn entry(name: &[u8], value: &[u8]) -> Outcome<Option<Entry>> {
+/// Bytes that are not text give null. The content is refused later, so that a kill beside them can still be read.
+pub(crate) fn entry(name: &[u8], value: &[u8]) -> Option<Entry> {
     if name.is_empty() || name.ends_with(b"/") {
-        return Ok(None);
+        return None;
     }
-    let not_text = || Failure::Refused(format!("the key '{}' or its value is not UTF-8 text", name.escape_ascii()));
-    let key: Text = str::from_utf8(name).map_err(|_| not_text())?.into();
-    let text = parse::decode(value).map_err(|_| not_text())?;
-    Ok(Some(Entry { key, node: Node::from(Value::from(&*text)) }))
+    let (key, value) = match str::from_utf8(name) {
+        Ok(name) => (name.into(), parse::decode(value).map_or(Value::Null, |text| Value::from(&*text))),
+        Err(_) => (Text::from(name.escape_ascii().to_string()), Value::Null),
+    };
+    Some(Entry { key, node: Node::from(value) })
 }

@@ -17,6 +17,7 @@ pub(crate) mod kubernetes;
 #[cfg(feature = "_tls")]
 pub(crate) mod net;
 mod options;
+mod part;
 mod payload;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 pub(crate) mod sql;
@@ -29,12 +30,13 @@ use std::{sync::Arc, time::Duration};
 
 pub(crate) use options::{Credential, Options, seconds};
 pub use options::{Remote, Tls};
+pub(crate) use part::Part;
 pub(crate) use payload::Payload;
 #[cfg(feature = "remote")]
 pub use url::source_from_url;
 
 use crate::{
-    Error, Reason, Result,
+    Error, Reason, Result, SecretBackend, Text,
     layer::Origin,
     limits,
     secret::Miss,
@@ -73,6 +75,16 @@ pub(crate) trait Server: Send + Sync + 'static {
         None
     }
 
+    /// The secret sources that only this source's content may name, each with the scheme that it has there.
+    fn secret_sources(&self) -> Vec<(Text, SecretBackend)> {
+        Vec::new()
+    }
+
+    /// What a part held before, for a load that cannot use what it holds now.
+    fn earlier(&self, _: &Part) -> Option<Part> {
+        None
+    }
+
     /// Whether frozen keys are written through [`Session::create`].
     fn persists_frozen(&self) -> bool {
         false
@@ -81,6 +93,7 @@ pub(crate) trait Server: Send + Sync + 'static {
 
 /// One conversation with a server. After a failure it is dropped, and a new one reads everything again.
 pub(crate) trait Session: Send {
+    /// Reads everything. No later [`wait`](Self::wait) gives older content than this.
     fn read(&mut self) -> Outcome<Payload>;
 
     /// Blocks until the content may have changed since the last answer. `None` says that it has not.
@@ -88,11 +101,6 @@ pub(crate) trait Session: Send {
 
     /// Ends a blocked call from another thread.
     fn interrupt(&self) -> Interrupt;
-
-    /// Orders the answers of different sessions, if the server can.
-    fn revision(&self) -> Option<u64> {
-        None
-    }
 
     /// Writes all of the keys if none of their rivals exists, and otherwise nothing.
     fn create(&mut self, _: &[NewKey]) -> Outcome<()> {

@@ -13,6 +13,8 @@ pub(crate) use backend::{Backend, Contents, Stored};
 pub use backend::{SecretBackend, SecretSpec};
 pub(crate) use deferred::{Cell, Secret};
 pub use file::FileSecretSource;
+#[cfg(feature = "store")]
+pub(crate) use reference::private_scheme;
 pub(crate) use reference::{Address, Reference, is_scheme};
 pub(crate) use variable::read_variable;
 pub use variable::resolve_variable;

@@ -26,6 +26,12 @@ pub(crate) fn is_scheme(text: &str) -> bool {
         && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
 }
 
+/// The scheme of a secret source that only one layer may use. No written reference can spell it.
+#[cfg(feature = "store")]
+pub(crate) fn private_scheme(scheme: &str, layer: u64) -> Text {
+    format!("{scheme}@{layer}").into()
+}
+
 impl Reference {
     /// Parses what follows `${secret:`.
     pub fn parse(text: &str, is_whole_value: bool) -> Result<Reference, &'static str> {
@@ -105,6 +111,11 @@ impl Address {
         text
     }
 
+    /// Whether a store's entry names it. Such a secret is fetched and followed from the load, as the entry is.
+    pub fn is_private(&self) -> bool {
+        self.scheme.contains('@')
+    }
+
     /// The secret that the field belongs to.
     pub fn whole(&self) -> Address {
         Address { field: None, ..self.clone() }
@@ -113,7 +124,8 @@ impl Address {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.scheme, mask::mask_text(&self.resolver_path()))
+        let scheme = self.scheme.split('@').next().unwrap_or_default();
+        write!(f, "{scheme}:{}", mask::mask_text(&self.resolver_path()))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a store needs of the place where its entries live. Values here are templates, as stored.
 
-use super::{HistoryPage, RawEvent, Registration, Result, StoreEntry, StoreSummary};
+use super::{HistoryPage, RawEvent, Registration, Result, StoreEntry, StoreSummary, storage::Record};
 use crate::{
     Value,
     task::{Interrupt, Worker},
@@ -33,8 +33,8 @@ pub(super) trait Backend: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// Counts as a subscriber of the entry, until it is dropped or the process ends.
-    fn hold(&self, id: &str) -> Result<Worker>;
+    /// Counts as a subscriber of these entries, until it is dropped or the process ends.
+    fn hold(&self, ids: &[String]) -> Result<Worker>;
 
     /// Closes its connections.
     fn close(&self);
@@ -58,13 +58,17 @@ pub(super) trait Watch: Send {
 
 pub(super) struct Head {
     pub id: String,
+    /// 0 if the store has no record of the entry.
     pub revision: u64,
+    /// When that revision was made, if it is known. It tells two revisions of one number apart, after a restore.
+    pub at: Option<u64>,
     /// That revision's event, if it is at hand.
     pub event: Option<RawEvent>,
 }
 
 impl Head {
-    pub fn at(id: impl Into<String>, revision: u64) -> Head {
-        Head { id: id.into(), revision, event: None }
+    pub fn of(id: impl Into<String>, newest: Option<&Record>) -> Head {
+        let (revision, at) = (newest.map_or(0, |record| record.revision), newest.map(|record| record.at));
+        Head { id: id.into(), revision, at, event: None }
     }
 }

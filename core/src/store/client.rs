@@ -69,6 +69,9 @@ struct PastValue {
 #[derive(Deserialize)]
 struct Revisions {
     revisions: BTreeMap<String, u64>,
+    /// Absent from an older server's.
+    #[serde(default)]
+    times: BTreeMap<String, u64>,
 }
 
 impl Client {
@@ -111,15 +114,23 @@ impl Client {
             return Ok(reply);
         }
         let refusal = reply.bytes().ok().and_then(|bytes| serde_json::from_slice::<Refusal>(&bytes).ok());
-        Err(refusal.map_or_else(|| self.failure(Complaint::of_status(status).into()), |refusal| refusal.error))
+        let error = refusal.map_or_else(|| self.failure(Complaint::of_status(status).into()), |refusal| refusal.error);
+        Err(if status == 401 { StoreError::outage(error.message) } else { error })
     }
 
-    fn stream(&self, http: &Http, query: &str) -> Result<Lines> {
-        let request = self.request("/v1/events", query).header("Accept", "text/event-stream").streaming(SILENCE);
+    /// The events of these entries, without their values, or the whole events of every entry.
+    fn stream(&self, http: &Http, ids: &[String]) -> Result<Lines> {
+        let request = match ids {
+            [] => self.request("/v1/events", ""),
+            [id] => self.request("/v1/events", &format!("?masked=true&id={id}")),
+            // So many ids may not fit in a URL.
+            _ => self.request("/v1/events", "?masked=true").method("POST").json(&serde_json::json!({"ids": ids})),
+        };
+        let request = request.header("Accept", "text/event-stream").streaming(SILENCE);
         self.send(http, request)?.lines().map_err(|failure| self.failure(failure))
     }
 
-    /// The name and the data of the next server-sent event.
+    /// The name and the data of the next server-sent event. Both are empty for the server's sign of life.
     fn next_event(&self, lines: &mut Lines) -> Result<(String, Vec<u8>)> {
         let (mut name, mut data) = (String::new(), Vec::new());
         loop {
@@ -127,7 +138,7 @@ impl Client {
                 return Err(self.failure(Failure::Unreachable("the event stream ended".into())));
             };
             match line.trim_ascii() {
-                b"" if !data.is_empty() => return Ok((name, data)),
+                b"" => return Ok((name, data)),
                 [b'e', b'v', b'e', b'n', b't', b':', rest @ ..] => {
                     name = String::from_utf8_lossy(rest.trim_ascii()).into()
                 }
@@ -137,8 +148,8 @@ impl Client {
         }
     }
 
-    /// An open stream for one entry is what makes this process its subscriber.
-    fn stay_subscribed(&self, query: &str, mut open: Option<(Http, Lines)>, signal: &Signal) {
+    /// An open stream that names entries is what makes this process their subscriber.
+    fn stay_subscribed(&self, ids: &[String], mut open: Option<(Http, Lines)>, signal: &Signal) {
         let mut failures = 0;
         loop {
             if let Some((http, mut lines)) = open {
@@ -150,12 +161,12 @@ impl Client {
             if !signal.sleep(backoff(failures, Duration::from_millis(100), Duration::from_secs(1))) {
                 return;
             }
-            open = self.new_http().and_then(|http| Ok((http.clone(), self.stream(&http, query)?))).ok();
+            open = self.new_http().and_then(|http| Ok((http.clone(), self.stream(&http, ids)?))).ok();
         }
     }
 
     fn failure(&self, failure: Failure) -> StoreError {
-        StoreError::adapter(format!("{}: {}", self.location(), failure.into_message()))
+        StoreError::outage(format!("{}: {}", self.location(), failure.into_message()))
     }
 }
 
@@ -195,11 +206,11 @@ impl Backend for Client {
         Ok(Box::new(Stream { client: self.clone(), http: self.new_http()?, lines: None }))
     }
 
-    fn hold(&self, id: &str) -> Result<Worker> {
-        let (client, http, query) = (self.clone(), self.new_http()?, format!("?id={id}"));
-        let lines = self.stream(&http, &query)?;
+    fn hold(&self, ids: &[String]) -> Result<Worker> {
+        let (client, http, ids) = (self.clone(), self.new_http()?, ids.to_vec());
+        let lines = self.stream(&http, &ids)?;
         let task =
-            Task::spawn("dagstack-lease", move |signal| client.stay_subscribed(&query, Some((http, lines)), signal));
+            Task::spawn("dagstack-lease", move |signal| client.stay_subscribed(&ids, Some((http, lines)), signal));
         Ok(Box::new(task.map_err(StoreError::adapter)?))
     }
 
@@ -218,15 +229,21 @@ impl Watch for Stream {
     fn next(&mut self) -> Result<Vec<Head>> {
         let lines = match &mut self.lines {
             Some(lines) => lines,
-            None => self.lines.insert(self.client.stream(&self.http, "")?),
+            None => self.lines.insert(self.client.stream(&self.http, &[])?),
         };
         let (name, data) = self.client.next_event(lines)?;
         let heads = match name.as_str() {
-            "sync" => serde_json::from_slice(&data).map(|Revisions { revisions }| {
-                revisions.into_iter().map(|(id, revision)| Head::at(id, revision)).collect()
+            "sync" => serde_json::from_slice(&data).map(|Revisions { revisions, times }| {
+                let head = |(id, revision)| Head { at: times.get(&id).copied(), id, revision, event: None };
+                revisions.into_iter().map(head).collect()
             }),
             "registered" | "updated" | "deleted" => serde_json::from_slice(&data).map(|raw: RawEvent| {
-                vec![Head { id: raw.event.id.clone(), revision: raw.event.revision, event: Some(raw) }]
+                vec![Head {
+                    id: raw.event.id.clone(),
+                    revision: raw.event.revision,
+                    at: Some(raw.event.at),
+                    event: Some(raw),
+                }]
             }),
             _ => Ok(Vec::new()),
         };

@@ -1,6 +1,9 @@
 //! What the calls take and give. These are also the JSON of the server's API. No printed form shows a value.
 
-use std::fmt;
+use std::{
+    fmt,
+    time::{SystemTime, UNIX_EPOCH},
+};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -114,6 +117,9 @@ pub struct StoreEntry {
     pub summary: StoreSummary,
     /// With its templates. Null if it has none yet.
     pub value: Value,
+    /// Why an edit of its file is not in force.
+    #[serde(skip)]
+    pub(super) refused_edit: Option<String>,
 }
 
 /// What made a revision.
@@ -213,6 +219,13 @@ pub struct RawEvent {
 }
 
 impl StoreEvent {
+    /// The store no longer has any record of the entry.
+    pub(super) fn lost(id: &str) -> StoreEvent {
+        let at = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64);
+        let (kind, (by, old_value, new_value)) = (StoreEventKind::Deleted, Default::default());
+        StoreEvent { kind, id: id.into(), revision: 0, at, by, old_value, new_value }
+    }
+
     pub(super) fn between(id: &str, old: Option<&StoreRevision>, new: &StoreRevision) -> StoreEvent {
         let kind = match old {
             _ if new.action.removes() => StoreEventKind::Deleted,

@@ -56,6 +56,9 @@ pub struct StoreError {
     /// Each field at fault.
     #[serde(default)]
     pub fields: Vec<FieldError>,
+    /// The whole store is out of reach, and not just one entry.
+    #[serde(rename = "outage", default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_outage: bool,
 }
 
 /// One field at fault.
@@ -74,11 +77,15 @@ const LISTED_FIELDS: usize = 100;
 impl StoreError {
     /// An error with no fields.
     pub fn new(code: StoreErrorCode, message: impl Into<String>) -> Self {
-        StoreError { code, message: message.into(), fields: Vec::new() }
+        StoreError { code, message: message.into(), fields: Vec::new(), is_outage: false }
     }
 
     pub(super) fn adapter(message: impl fmt::Display) -> Self {
         StoreError::new(StoreErrorCode::AdapterError, message.to_string())
+    }
+
+    pub(super) fn outage(message: impl fmt::Display) -> Self {
+        StoreError { is_outage: true, ..StoreError::adapter(message) }
     }
 
     pub(super) fn not_found(id: &str) -> Self {
@@ -100,7 +107,7 @@ impl StoreError {
             path => format!("{path}: {message}"),
         });
         let described: Vec<_> = described.chain((unlisted > 0).then(|| format!("and {unlisted} more"))).collect();
-        Err(StoreError { code, message: format!("{lead}: {}", described.join("; ")), fields })
+        Err(StoreError { fields, ..StoreError::new(code, format!("{lead}: {}", described.join("; "))) })
     }
 }
 
@@ -126,7 +133,7 @@ impl std::error::Error for StoreError {}
 
 impl From<Failure> for StoreError {
     fn from(failure: Failure) -> Self {
-        StoreError::adapter(failure.into_message())
+        StoreError::outage(failure.into_message())
     }
 }
 

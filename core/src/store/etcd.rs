@@ -32,6 +32,8 @@ use crate::{
 
 const DEFAULT_PREFIX: &str = "/dagstack/store";
 const LEASE_SECONDS: u64 = 6;
+/// Each takes two of the 128 operations that one transaction may have.
+const LEASES_AT_ONCE: usize = 64;
 const RECORDS_AT_ONCE: usize = 32;
 /// How long a write goes on trying while others get in first.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -153,27 +155,31 @@ impl EtcdStorage {
         Ok(())
     }
 
-    fn take_lease(&self, id: &str) -> Result<u64> {
+    fn take_lease(&self, ids: &[String]) -> Result<u64> {
         let lease = self.0.grant(LEASE_SECONDS).map_err(|failure| self.failure(failure))?;
-        self.commit(&[], &[Op::Lend(format!("leases/{id}/{lease}"), lease), Op::Put(stamp_key(id), nonce().into())])?;
+        let arrive =
+            |id: &String| [Op::Lend(format!("leases/{id}/{lease}"), lease), Op::Put(stamp_key(id), nonce().into())];
+        for ids in ids.chunks(LEASES_AT_ONCE) {
+            self.commit(&[], &Vec::from_iter(ids.iter().flat_map(arrive)))?;
+        }
         Ok(lease)
     }
 
-    fn keep_lease(&self, id: &str, mut lease: u64, signal: &Signal) {
+    fn keep_lease(&self, ids: &[String], mut lease: u64, signal: &Signal) {
         while signal.sleep(Duration::from_secs(LEASE_SECONDS / 3)) {
             if matches!(self.0.keep_alive(lease), Ok(false)) {
-                lease = self.take_lease(id).unwrap_or(lease);
+                lease = self.take_lease(ids).unwrap_or(lease);
             }
         }
         let _ = self.0.revoke(lease);
     }
 
     fn damaged(&self, id: &str) -> StoreError {
-        self.failure(Failure::Refused(format!("the keys of the entry '{id}' are damaged")))
+        StoreError::adapter(format!("{}: the keys of the entry '{id}' are damaged", self.location()))
     }
 
     fn failure(&self, failure: Failure) -> StoreError {
-        StoreError::adapter(format!("{}: {}", self.location(), failure.into_message()))
+        StoreError::outage(format!("{}: {}", self.location(), failure.into_message()))
     }
 }
 
@@ -233,10 +239,10 @@ impl Storage for EtcdStorage {
         Ok(Box::new(Heads { storage: self.clone(), session, known: None }))
     }
 
-    fn hold(&self, id: &str) -> Result<Worker> {
-        let (storage, lease, id) = (self.clone(), self.take_lease(id)?, id.to_owned());
+    fn hold(&self, ids: &[String]) -> Result<Worker> {
+        let (storage, lease, ids) = (self.clone(), self.take_lease(ids)?, ids.to_vec());
         Ok(Box::new(
-            Task::spawn("dagstack-lease", move |signal| storage.keep_lease(&id, lease, signal))
+            Task::spawn("dagstack-lease", move |signal| storage.keep_lease(&ids, lease, signal))
                 .map_err(StoreError::adapter)?,
         ))
     }
@@ -269,11 +275,11 @@ impl Watch for Heads {
         };
         let known = self.known.replace(heads.clone()).unwrap_or_default();
         let moved = heads.iter().filter(|(id, head)| known.get(id) != Some(head));
-        Ok(moved
-            .filter_map(|(id, head)| {
-                Some(Head::at(id, self.storage.parse(id, head.as_str()?.as_bytes()).ok()?.revision))
-            })
-            .collect())
+        let head = |(id, head): (&str, &Value)| {
+            Some(Head::of(id, Some(&self.storage.parse(id, head.as_str()?.as_bytes()).ok()?)))
+        };
+        let lost = known.iter().filter(|(id, _)| heads.get(id).is_none()).map(|(id, _)| Head::of(id, None));
+        Ok(moved.filter_map(head).chain(lost).collect())
     }
 
     fn interrupt(&mut self) -> Interrupt {

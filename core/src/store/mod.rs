@@ -139,7 +139,7 @@ impl Store {
         }
         let revision = self.declare(id, registration)?;
         // A component that registers is starting.
-        if let Ok(StoreEntry { summary, value }) = self.entry(id) {
+        if let Ok(StoreEntry { summary, value, .. }) = self.entry(id) {
             reading.restart(id, &value, summary.schema.as_ref());
         }
         Ok(revision)
@@ -163,7 +163,7 @@ impl Store {
 
     /// The value, expanded and validated.
     pub fn get(&self, id: &str) -> Result<Value> {
-        let StoreEntry { summary, value } = self.entry(id)?;
+        let StoreEntry { summary, value, .. } = self.entry(id)?;
         self.shared.reading.read(id, &value, summary.schema.as_ref(), &*self.environment)
     }
 

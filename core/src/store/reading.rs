@@ -13,8 +13,9 @@ use crate::{
     lookup::walk,
     patch::Patch,
     path::format_path,
-    secret::{Miss, Reference, read_variable},
+    secret::{Address, Miss, Reference, Secret, private_scheme, read_variable},
     sync::lock,
+    tree::Node,
 };
 
 pub(super) struct Reading {
@@ -41,15 +42,26 @@ impl Started {
     }
 }
 
-struct Reader<'a> {
+/// One handle's access to variables and secrets.
+pub(super) struct Reader<'a> {
     reading: &'a Reading,
     environment: &'a dyn Environment,
+    /// The number of the layer that it reads for. A layer's secrets are left for the engine to fetch.
+    layer: Option<u64>,
 }
 
 impl Reading {
     pub fn new(variables: &[String], secrets: Option<Vec<SecretBackend>>, warnings: Warnings) -> Reading {
         let variables = ArcSwap::from_pointee(variables.iter().map(Text::from).collect());
         Reading { variables, secrets, started: Mutex::default(), warnings }
+    }
+
+    pub fn secret_sources(&self) -> &[SecretBackend] {
+        self.secrets.as_deref().unwrap_or_default()
+    }
+
+    pub fn for_layer<'a>(&'a self, environment: &'a dyn Environment, layer: u64) -> Reader<'a> {
+        Reader { reading: self, environment, layer: Some(layer) }
     }
 
     pub fn allow(&self, names: &[Text]) {
@@ -80,20 +92,7 @@ impl Reading {
         schema: Option<&EntrySchema>,
         environment: &dyn Environment,
     ) -> Result<Value> {
-        self.start(id, stored, schema);
-        let expand = |value: &Value| template::expand(id, value, schema, &Reader { reading: self, environment });
-        let expanded = expand(&self.in_force(id, stored, schema, true)).or_else(|error| {
-            // A start-up value that this reader cannot read was never in use, and so holds nothing back.
-            let first = lock(&self.started).get(id).map(|started| started.first.clone());
-            if first.is_none_or(|first| first == *stored || expand(&first).is_ok()) {
-                return Err(error);
-            }
-            expand(stored).inspect(|_| self.restart(id, stored, schema))
-        });
-        expanded.map_err(|error| match stored {
-            Value::Null => StoreError::new(StoreErrorCode::NotFound, format!("the entry '{id}' has no value yet")),
-            _ => error,
-        })
+        Reader { reading: self, environment, layer: None }.read(id, stored, schema).map(|node| node.value)
     }
 
     /// `None` if this reader is not to hear of it.
@@ -102,8 +101,9 @@ impl Reading {
         self.start(&event.id, &event.old_value, schema);
         let old_value = last_heard.unwrap_or_else(|| {
             let old = self.in_force(&event.id, &event.old_value, schema, false);
-            let expand = |schema| template::expand(&event.id, &old, schema, &Reader { reading: self, environment });
-            expand(schema).or_else(|_| expand(None)).unwrap_or_default()
+            let expand =
+                |schema| template::expand(&event.id, &old, schema, &Reader { reading: self, environment, layer: None });
+            expand(schema).or_else(|_| expand(None)).unwrap_or_default().value
         });
         let new_value = match &event.new_value {
             Value::Null => Ok(Value::Null),
@@ -150,6 +150,26 @@ fn has_restart(schema: Option<&EntrySchema>) -> bool {
     schema.is_some_and(|schema| schema.text().contains("\"x-restart\":true"))
 }
 
+impl Reader<'_> {
+    pub fn read(&self, id: &str, stored: &Value, schema: Option<&EntrySchema>) -> Result<Node> {
+        let reading = self.reading;
+        reading.start(id, stored, schema);
+        let expand = |value: &Value| template::expand(id, value, schema, self);
+        let expanded = expand(&reading.in_force(id, stored, schema, true)).or_else(|error| {
+            // A start-up value that this reader cannot read was never in use, and so holds nothing back.
+            let first = lock(&reading.started).get(id).map(|started| started.first.clone());
+            if first.is_none_or(|first| first == *stored || expand(&first).is_ok()) {
+                return Err(error);
+            }
+            expand(stored).inspect(|_| reading.restart(id, stored, schema))
+        });
+        expanded.map_err(|error| match stored {
+            Value::Null => StoreError::new(StoreErrorCode::NotFound, format!("the entry '{id}' has no value yet")),
+            _ => error,
+        })
+    }
+}
+
 impl Access for Reader<'_> {
     fn environment(&self) -> &dyn Environment {
         self.environment
@@ -164,21 +184,30 @@ impl Access for Reader<'_> {
         Err(format!("this reader has not allowed the variable {name}; add it to the store's option 'variables'"))
     }
 
-    fn secret(&self, Reference { address, default }: &Reference) -> Result<Text, String> {
+    fn secret(&self, node: &Node, reference: Reference) -> Result<Node, String> {
         let not_allowed = "this reader has not allowed secret references; see the store's option 'secrets'";
         let backends = self.reading.secrets.as_ref().ok_or(not_allowed)?;
-        let answer = match backends.iter().find(|backend| backend.scheme() == address.scheme) {
-            Some(backend) => backend.0.read(address).and_then(|stored| stored.answer(address.field.as_deref())),
-            None if address.scheme == "env" => {
-                self.check_variable(&address.path).map(|()| read_variable(address, self.environment))?
+        let Reference { address, default } = reference;
+        let answer = match (backends.iter().find(|backend| backend.scheme() == address.scheme), self.layer) {
+            (Some(_), Some(layer)) => {
+                let address = Address { scheme: private_scheme(&address.scheme, layer), ..Address::clone(&address) };
+                let reference = Reference { address: address.into(), default };
+                return Ok(Secret::Written(reference.into()).mark(node, node.value.clone()));
             }
-            None => Err(Miss::Absent(format!("no secret source has the scheme '{}'", address.scheme))),
+            (Some(backend), None) => {
+                backend.0.read(&address).and_then(|stored| stored.answer(address.field.as_deref()))
+            }
+            (None, _) if address.scheme == "env" => {
+                self.check_variable(&address.path).map(|()| read_variable(&address, self.environment))?
+            }
+            (None, _) => Err(Miss::Absent(format!("no secret source has the scheme '{}'", address.scheme))),
         };
-        match (answer, default) {
-            (Ok(found), _) => Ok(found.value.as_str().unwrap_or_default().into()),
-            (Err(Miss::Absent(_)), Some(default)) => Ok(default.clone()),
-            (Err(miss), _) => Err(format!("{}, for the secret {address}", miss.into_parts().1)),
-        }
+        let value = match (answer, default) {
+            (Ok(found), _) => found.value,
+            (Err(Miss::Absent(_)), Some(default)) => default.into(),
+            (Err(miss), _) => return Err(format!("{}, for the secret {address}", miss.into_parts().1)),
+        };
+        Ok(Secret::Stored.mark(node, value))
     }
 }
 

@@ -79,8 +79,8 @@ impl Backend for Registry {
         self.0.heads(ids)
     }
 
-    fn hold(&self, id: &str) -> Result<Worker> {
-        self.0.hold(id)
+    fn hold(&self, ids: &[String]) -> Result<Worker> {
+        self.0.hold(ids)
     }
 
     fn close(&self) {
@@ -152,8 +152,9 @@ fn set(
 /// Decides a `set` on an entry that has been read.
 pub(super) fn rehearse(id: &str, entry: Option<StoreEntry>, value: &Value, if_revision: Option<u64>) -> Result<()> {
     let mut current = Current::default();
-    if let Some(StoreEntry { summary: StoreSummary { name, description, metadata, schema, revision, .. }, value }) =
-        entry
+    if let Some(StoreEntry {
+        summary: StoreSummary { name, description, metadata, schema, revision, .. }, value, ..
+    }) = entry
     {
         let mut record = current.then(StoreAction::Set, "", Content { name, description, metadata, value }).record;
         record.revision = revision;

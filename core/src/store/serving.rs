@@ -1,6 +1,6 @@
 //! What a server or an editor needs, and a reader does not. Nothing here reads a variable.
 
-use std::{collections::BTreeMap, path::Path};
+use std::path::Path;
 
 use super::{Fingerprint, Result, Store, registry};
 use crate::{Format, Reason, Value, format_path, inspect::to_verbatim_yaml, layer::Origin, parse, problem::Problem};
@@ -10,13 +10,6 @@ impl Store {
     #[doc(hidden)]
     pub fn check(&self, id: &str, value: &Value, revision: Option<u64>) -> Result<()> {
         registry::rehearse(id, self.backend(id)?.entry(id)?, value, revision)
-    }
-
-    /// The newest revision of every entry, deleted ones too.
-    #[doc(hidden)]
-    pub fn revisions(&self) -> Result<BTreeMap<String, u64>> {
-        let heads = self.open_shared()?.backend.watch()?.next()?;
-        Ok(heads.into_iter().filter(|head| head.revision > 0).map(|head| (head.id, head.revision)).collect())
     }
 
     /// An entry that was read after this was taken is current while this stays the same. It opens no file and

@@ -47,6 +47,8 @@ pub(super) struct Current {
     pub schema: Option<EntrySchema>,
     /// Why the entry's file is not in force.
     pub fault: Option<String>,
+    /// The file may be only half written, so that the fault will pass.
+    pub is_being_saved: bool,
     /// The value in that file, if it is the schema that refuses it.
     pub refused: Option<Value>,
 }
@@ -86,7 +88,7 @@ pub(super) trait Storage: Send + Sync + 'static {
         Ok(Vec::new())
     }
 
-    fn hold(&self, id: &str) -> Result<Worker>;
+    fn hold(&self, ids: &[String]) -> Result<Worker>;
 
     fn idle_leases(&self) -> Result<Vec<Lease>>;
 
@@ -116,6 +118,7 @@ impl Current {
         self.live().map(|record| StoreEntry {
             summary: record.summary(id, self.schema.clone()),
             value: record.content.value.clone(),
+            refused_edit: self.fault.clone().filter(|_| !self.is_being_saved),
         })
     }
 

@@ -6,7 +6,10 @@ use std::{
     thread,
 };
 
-use super::{Queue, RawEvent, Result, Shared, Store, StoreError, StoreEvent, StoreEventKind, check_id, relay::Events};
+use super::{
+    Queue, RawEvent, Result, Shared, Store, StoreError, StoreEvent, StoreEventKind, check_id,
+    relay::{Events, Start},
+};
 use crate::{Environment, Value, sync::lock};
 
 /// The changes that wait for one subscriber. It ends when it is dropped, or when the store closes.
@@ -16,6 +19,7 @@ pub struct Listening {
     kinds: Vec<StoreEventKind>,
     last_heard: Mutex<foldhash::HashMap<String, Value>>,
     process: u32,
+    start: Vec<Start>,
 }
 
 /// A registered callback. It stays registered when this is dropped.
@@ -55,13 +59,18 @@ impl Store {
         ids.iter().try_for_each(|id| check_id(id))?;
         let shared = self.open_shared()?;
         let ids: Vec<String> = ids.iter().map(|id| id.to_string()).collect();
-        let events = shared.hub.get().listen(&shared.backend, &ids, &shared.warnings)?;
+        let (events, start) = shared.hub.get().listen(&shared.backend, &ids, &shared.warnings)?;
         let (shared, last_heard) = (Arc::downgrade(shared), Mutex::default());
-        Ok(Listening { shared, events, kinds: kinds.to_vec(), last_heard, process: std::process::id() })
+        Ok(Listening { shared, events, kinds: kinds.to_vec(), last_heard, process: std::process::id(), start })
     }
 }
 
 impl Listening {
+    /// For a listener to every entry: the revisions that its events follow, each with its time.
+    pub fn start(&self) -> &[Start] {
+        &self.start
+    }
+
     /// For waiting, and for taking events with their templates as stored, of every kind.
     pub fn queue(&self) -> &Queue<Arc<RawEvent>> {
         &self.events

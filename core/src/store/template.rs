@@ -5,9 +5,9 @@ use crate::{
     Environment, List, MASKED_PLACEHOLDER, Text, Value, is_secret_field,
     mask::{Masking, Scrubber},
     path::{Segment, format_path},
-    secret::{Reference, Secret},
+    secret::{Reference, Secret, deferred},
     substitute::{Consulted, Expander, Expansion},
-    tree::Node,
+    tree::{Node, Notes},
 };
 
 type Paths = foldhash::HashSet<Vec<Segment>>;
@@ -19,7 +19,8 @@ pub(super) trait Access {
     /// The error says how to allow it.
     fn check_variable(&self, name: &str) -> Result<(), String>;
 
-    fn secret(&self, reference: &Reference) -> Result<Text, String>;
+    /// What takes the place of `node`: the secret, or a mark for the engine to fetch it.
+    fn secret(&self, node: &Node, reference: Reference) -> Result<Node, String>;
 }
 
 const NO_VARIABLES: [(&str, &str); 0] = [];
@@ -29,7 +30,7 @@ fn rewrite(
     value: &Value,
     environment: &dyn Environment,
     mut replace: impl FnMut(&[Segment], &Node, Expansion) -> Result<Node, String>,
-) -> (Value, Vec<FieldError>) {
+) -> (Node, Vec<FieldError>) {
     fn walk(node: &Node, path: &mut Vec<Segment>, replace: &mut dyn FnMut(&[Segment], &Node, &str) -> Node) -> Node {
         let mut child = |segment, child: &Node| {
             path.push(segment);
@@ -58,7 +59,7 @@ fn rewrite(
             node.clone()
         })
     });
-    (root.value, faults)
+    (root, faults)
 }
 
 /// The variables that a value's templates name.
@@ -77,7 +78,7 @@ pub(super) fn variables_in(value: &Value) -> Vec<Text> {
 
 /// As a snapshot masks it, and without the default of a secret or of a secret-looking variable.
 pub fn masked(value: &Value) -> Value {
-    let (value, _) = rewrite(value, &NO_VARIABLES, |_, node, expansion| {
+    let (Node { value, .. }, _) = rewrite(value, &NO_VARIABLES, |_, node, expansion| {
         let has_default = expansion.secret.map_or_else(
             || {
                 expansion
@@ -106,7 +107,7 @@ pub fn secret_paths(value: &Value) -> Vec<Vec<Segment>> {
 
 /// With each variable's default in its place, as text. Any other template stays as written.
 pub fn with_defaults(value: &Value) -> Value {
-    let (value, _) = rewrite(value, &NO_VARIABLES, |_, node, expansion| {
+    let (Node { value, .. }, _) = rewrite(value, &NO_VARIABLES, |_, node, expansion| {
         let is_known = expansion.secret.is_none() && expansion.unresolved.is_empty();
         Ok(if is_known { Value::from(expansion.text).into() } else { node.clone() })
     });
@@ -141,29 +142,61 @@ pub(super) fn check(id: &str, value: &Value, schema: Option<&EntrySchema>) -> Re
         malformed,
     )?;
     unknown.extend(mixed.iter().cloned());
-    typed(id, &with_defaults, schema, &whole, &unknown, &mixed).map(drop)
+    typed(id, &with_defaults.value, schema, &whole, &unknown, &mixed).map(drop)
 }
 
 /// The value as a reader gets it: expanded, converted and validated.
-pub(super) fn expand(id: &str, value: &Value, schema: Option<&EntrySchema>, access: &dyn Access) -> Result<Value> {
+pub(super) fn expand(id: &str, value: &Value, schema: Option<&EntrySchema>, access: &dyn Access) -> Result<Node> {
     let mut whole = Paths::default();
-    let (expanded, faults) = rewrite(value, access.environment(), |path, node, expansion| {
-        expansion.variables.iter().try_for_each(|name| access.check_variable(name))?;
-        if expansion.is_one_reference || expansion.secret.is_some() {
-            whole.insert(path.to_vec());
-        }
-        match expansion.secret {
-            Some(reference) => Ok(Secret::Stored.mark(node, access.secret(&reference)?.into())),
-            None if expansion.unresolved.is_empty() => Ok(Value::from(expansion.text).into()),
-            None => Err(expansion.unresolved.join(", ")),
-        }
-    });
+    let (expanded, faults) = substitute(value, access, &mut whole);
     StoreError::check_fields(
         StoreErrorCode::ExpandFailed,
         format_args!("the value of '{id}' cannot be expanded"),
         faults,
     )?;
-    typed(id, &expanded, schema, &whole, &Paths::default(), &Paths::default())
+    let unfetched = secrets_in(&expanded, |secret| matches!(secret, Secret::Written(_)));
+    whole.retain(|path| !unfetched.contains(path));
+    typed(id, &expanded.value, schema, &whole, &unfetched, &Paths::default()).map(|value| expanded.with_value(value))
+}
+
+/// A template that cannot be expanded stays as written.
+pub(super) fn expand_what_can_be(value: &Value, access: &dyn Access) -> Node {
+    substitute(value, access, &mut Paths::default()).0
+}
+
+/// Adds the place of each string that is one placeholder to `whole`.
+fn substitute(value: &Value, access: &dyn Access, whole: &mut Paths) -> (Node, Vec<FieldError>) {
+    rewrite(value, access.environment(), |path, node, expansion| {
+        expansion.variables.iter().try_for_each(|name| access.check_variable(name))?;
+        if expansion.is_one_reference || expansion.secret.is_some() {
+            whole.insert(path.to_vec());
+        }
+        let notes = Notes { variables: expansion.variables, ..Notes::default() };
+        match expansion.secret {
+            Some(reference) => access.secret(node, reference),
+            None if expansion.unresolved.is_empty() => Ok(Node::from(Value::from(expansion.text)).noted(notes)),
+            None => Err(expansion.unresolved.join(", ")),
+        }
+    })
+}
+
+pub(super) fn has_secret_reference(expanded: &Node) -> bool {
+    !secrets_in(expanded, |secret| matches!(secret, Secret::Written(_))).is_empty()
+}
+
+/// Finishes [`expand`], once the engine has put secrets in place of their references.
+pub(super) fn type_secrets(id: &str, expanded: &Node, schema: &EntrySchema) -> Result<Node> {
+    let fetched = secrets_in(expanded, |secret| matches!(secret, Secret::Resolved(_)));
+    let unfetched = secrets_in(expanded, |secret| matches!(secret, Secret::Written(_)));
+    typed(id, &expanded.value, Some(schema), &fetched, &unfetched, &Paths::default()).map(Node::from)
+}
+
+fn secrets_in(root: &Node, is_wanted: fn(&Secret) -> bool) -> Paths {
+    let mut paths = Paths::default();
+    deferred::visit(root, &mut Vec::new(), &mut |path, _, secret| {
+        paths.extend(is_wanted(secret).then(|| path.to_vec()))
+    });
+    paths
 }
 
 /// Only a `whole` placeholder converts. What is `unknown` passes, except that `mixed` text must be allowed to be text.

@@ -18,9 +18,10 @@ use crate::{
     task::Worker,
 };
 
-pub(super) fn in_use(plan: &Plan, ledger: &Ledger) -> Vec<(Arc<Address>, PathBuf)> {
+pub(super) fn in_use(plan: &Plan, ledger: &Ledger, is_watching: bool) -> Vec<(Arc<Address>, PathBuf)> {
     let file = |address: &Arc<Address>| Some((address.clone(), plan.providers.backend(address)?.0.file(address)?));
-    let mut files: Vec<_> = ledger.secrets.latest.keys().filter_map(file).collect();
+    let mut files: Vec<_> =
+        ledger.secrets.latest.keys().filter(|address| is_watching || address.is_private()).filter_map(file).collect();
     files.sort_by(|(_, a), (_, b)| a.cmp(b));
     files
 }

@@ -74,7 +74,7 @@ impl Engine {
                 }
             },
         }
-        let watched = if shared.is_watching.load(SeqCst) { files::in_use(&shared.plan, &ledger) } else { Vec::new() };
+        let watched = files::in_use(&shared.plan, &ledger, shared.is_watching.load(SeqCst));
         if watched != keeping.files {
             keeping.file_watcher = None;
             if !watched.is_empty() {
@@ -122,7 +122,9 @@ impl Keeper {
         let entries = ledger.secrets.latest.iter().filter_map(|(address, latest)| {
             let poll = match self.plan.providers.get(&address.scheme)? {
                 Provider::Own { .. } => None,
-                Provider::BuiltIn(backend) if backend.0.is_remote() => backend.0.poll_interval().filter(|_| polls),
+                Provider::BuiltIn(backend) if backend.0.is_remote() => {
+                    backend.0.poll_interval().filter(|_| polls || address.is_private())
+                }
                 _ => return None,
             };
             let is_failing = latest.answer.as_ref().is_some_and(|answer| match ledger.accepted.secrets.get(address) {

@@ -108,6 +108,7 @@ impl Engine {
                 &self.shared.plan,
                 accepted.stack.clone(),
                 accepted.overlay.clone(),
+                accepted.kills.clone(),
                 Some(accepted),
                 resolution,
             );

@@ -46,6 +46,11 @@ impl Providers {
         Err(Error::new(Reason::ValidationFailed, "", refusal).with_source_id(provider.id()))
     }
 
+    /// Registers the secret sources that a layer brings along, under the schemes that it has chosen.
+    pub fn register_private(&mut self, backends: Vec<(Text, SecretBackend)>) {
+        self.0.extend(backends.into_iter().map(|(scheme, backend)| (scheme, Provider::BuiltIn(backend))));
+    }
+
     pub fn get(&self, scheme: &str) -> Option<&Provider> {
         let registered = self.0.iter().find(|(known, _)| known == scheme).map(|(_, provider)| provider);
         registered.or((scheme == "env").then_some(&Provider::Variables))

@@ -89,7 +89,8 @@ impl Resolution<'_> {
         let mut checks_reads = false;
         for (address, binding) in &mut bindings {
             let is_registered = plan.providers.get(&address.scheme).is_some();
-            let is_eager = |site: &Site| !is_registered || self.is_eager(plan, state, &site.path);
+            let is_eager =
+                |site: &Site| !is_registered || address.is_private() || self.is_eager(plan, state, &site.path);
             let is_needed = binding.sites.iter().any(is_eager);
             if is_registered {
                 self.choose(binding, previous.and_then(|previous| previous.get(address)), is_needed);

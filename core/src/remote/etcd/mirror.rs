@@ -135,7 +135,7 @@ impl Mirror {
         let mut changes: BTreeMap<Text, Option<Node>> = BTreeMap::new();
         for Event { is_delete, pair } in events {
             self.revision = pair.mod_revision;
-            match keys::entry(self.name(&pair.key)?, &pair.value)? {
+            match keys::entry(self.name(&pair.key)?, &pair.value) {
                 Some(Entry { key, node }) => drop(changes.insert(key, (!is_delete).then_some(node))),
                 None => self.count = None,
             }
@@ -183,10 +183,6 @@ impl Session for Mirror {
 
     fn interrupt(&self) -> Interrupt {
         self.client.channel.interrupt()
-    }
-
-    fn revision(&self) -> Option<u64> {
-        Some(self.revision)
     }
 
     fn create(&mut self, keys: &[NewKey]) -> Outcome<()> {

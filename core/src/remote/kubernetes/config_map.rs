@@ -178,6 +178,7 @@ impl Watch {
 
 impl Session for Watch {
     fn read(&mut self) -> Outcome<Payload> {
+        self.stream = None;
         let Watch { server, http, options, .. } = &*self;
         let mut listed: Listed = server.api.get(http, &server.path(), &server.selector(), options.timeout)?.json()?;
         if listed.metadata.resource_version.is_empty() {

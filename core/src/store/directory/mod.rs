@@ -30,6 +30,7 @@ use super::{
     storage::{Current, Decide, FORMAT, Lease, Record, Storage, check_format},
 };
 use crate::{
+    live::watch::STEADY,
     sync::{PerProcess, lock},
     task::{Worker, side_by_side},
 };
@@ -92,6 +93,20 @@ impl Folder {
         Ok(FORMAT.into())
     }
 
+    fn is_whole(&self) -> bool {
+        [HEADS, "format"].iter().all(|name| self.dot_folder.join(name).exists())
+    }
+
+    /// Makes the dot-folder again if it has been removed. A directory that is gone is an outage, not an empty store.
+    fn repair(&self) -> Result<()> {
+        if self.is_whole() {
+            return Ok(());
+        }
+        // Whoever is removing or restoring the directory must be left to finish.
+        std::thread::sleep(STEADY);
+        check_format(&fs::read_dir(&self.root).and_then(|_| self.prepare()).map_err(|error| self.failure(error))?)
+    }
+
     fn fingerprint(&self, id: &str) -> Option<Fingerprint> {
         Fingerprint::of(&self.root.join(format!("{id}.yaml")), &self.dot_folder.join(ENTRIES).join(id))
     }
@@ -102,6 +117,7 @@ impl Folder {
         if let Some(current) = memory.settled.get(id, fingerprint.as_ref()) {
             return Ok((current, None));
         }
+        self.repair()?;
         let Look { current, retry_after, .. } = look(Shelf::new(self, id))?;
         if let Some(before) = fingerprint.filter(|_| retry_after.is_none() && current.fault.is_none()) {
             memory.settled.keep(id, before, &current);
@@ -140,7 +156,7 @@ impl Folder {
     }
 
     fn failure(&self, error: io::Error) -> StoreError {
-        StoreError::adapter(format!("the store in {}: {error}", self.root.display()))
+        StoreError::outage(format!("the store in {}: {error}", self.root.display()))
     }
 }
 
@@ -154,6 +170,7 @@ impl Storage for Directory {
             let current = self.current(id).map_err(|error| self.0.warn_once(id, error.message));
             Some(current.ok()?.entry(id)?.summary)
         };
+        self.0.repair()?;
         let ids = Vec::from_iter(self.0.ids().map_err(|error| self.0.failure(error))?);
         let parts: Vec<(_, OnceLock<Vec<_>>)> =
             ids.chunks(ENTRIES_PER_THREAD).map(|ids| (ids, OnceLock::new())).collect();
@@ -162,6 +179,7 @@ impl Storage for Directory {
     }
 
     fn update(&self, id: &str, idle: Option<&Lease>, decide: Decide<'_>) -> Result<u64> {
+        self.0.repair()?;
         let claim = || Vacancy::claim(&self.0.dot_folder, id).map_err(|error| self.0.failure(error));
         let vacancy = if idle.is_some() { claim()? } else { None };
         if idle.map(|lease| &lease.stamp) != vacancy.as_ref().map(|vacancy| &vacancy.stamp) {
@@ -169,7 +187,8 @@ impl Storage for Directory {
         }
         let (revision, is_gone) = Shelf::new(&self.0, id).update(decide)?;
         if is_gone {
-            vacancy.or_else(|| claim().ok()?).into_iter().for_each(Vacancy::forget);
+            let is_unheld = || leases::held(&self.0.dot_folder).is_ok_and(|held| !held.contains(id));
+            vacancy.or_else(|| claim().ok()?.filter(|_| is_unheld())).into_iter().for_each(Vacancy::forget);
         }
         Ok(revision)
     }
@@ -197,13 +216,14 @@ impl Storage for Directory {
         let head = |id: &String| {
             let found =
                 self.0.recall(id, |shelf| shelf.look(None)).map_err(|error| self.0.warn_once(id, error.message));
-            Some(Head::at(id, found.ok()?.0.revision()))
+            Some(Head::of(id, found.ok()?.0.record.as_ref()))
         };
         Ok(if ids.is_empty() { every()? } else { ids.to_vec() }.iter().filter_map(head).collect())
     }
 
-    fn hold(&self, id: &str) -> Result<Worker> {
-        Ok(Box::new(leases::hold(&self.0.dot_folder, id).map_err(|error| self.0.failure(error))?))
+    fn hold(&self, ids: &[String]) -> Result<Worker> {
+        self.0.repair()?;
+        leases::hold(&self.0.dot_folder, ids).map_err(|error| self.0.failure(error))
     }
 
     fn idle_leases(&self) -> Result<Vec<Lease>> {

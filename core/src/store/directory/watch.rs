@@ -13,7 +13,7 @@ use super::{
     shelf::{Found, Shelf},
 };
 use crate::{
-    live::watch::{Activity, CHECK_INTERVAL, Events, Interrupter, QUIET, time_was_set},
+    live::watch::{Activity, CHECK_INTERVAL, Events, Interrupter, QUIET, STEADY, time_was_set},
     store::{
         Result,
         backend::{Head, Wanted, Watch},
@@ -60,6 +60,7 @@ impl DirectoryWatch {
     /// Backs the notifications up.
     fn check(&mut self, now: Instant) -> Result<()> {
         self.next_check = Some(now + CHECK_INTERVAL);
+        self.folder.repair()?;
         let _ = self.events.arm_folders(&self.folders);
         let mut earlier = std::mem::take(&mut self.stamps);
         let wanted = (self.wanted)();
@@ -93,8 +94,10 @@ impl DirectoryWatch {
                     self.next_check.map(|next| if activity == Activity::Unseen { Instant::now() } else { next });
                 continue;
             };
+            // Whoever removes the whole directory must be left to finish, or its entries would seem to be deleted.
+            let pause = if self.folders[at].join(&name).exists() { Duration::ZERO } else { STEADY };
             if at == RECORDS {
-                self.due.entry(id).or_insert((Instant::now(), false)).0 = Instant::now();
+                self.due.entry(id).or_insert((Instant::now(), false)).0 = Instant::now() + pause;
                 continue;
             }
             match activity {
@@ -102,7 +105,7 @@ impl DirectoryWatch {
                 Activity::Settled => drop(lock(&memory.being_written).remove(&id)),
                 _ => {}
             }
-            self.due.insert(id.clone(), (Instant::now() + QUIET, activity == Activity::Settled));
+            self.due.insert(id.clone(), (Instant::now() + QUIET + pause, activity == Activity::Settled));
             disturbed.push(id);
         }
         disturbed
@@ -121,7 +124,7 @@ impl DirectoryWatch {
         if let Some(wait) = look.as_ref().map_or(Some(CHECK_INTERVAL), |(_, retry_after)| *retry_after) {
             self.due.entry(id.clone()).or_insert((Instant::now() + wait, false));
         }
-        Some(Head::at(&id, look.ok()?.0.revision()))
+        Some(Head::of(&id, look.ok()?.0.record.as_ref()))
     }
 }
 

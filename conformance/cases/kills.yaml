@@ -1,0 +1,106 @@
+# A source's kill takes effect whatever else is wrong, and nothing in the process can hide it.
+
+- name: a kill gets through beside an invalid flag, and the rest stays rejected
+  yaml: "port: 1\nflags: {old: {default: true}, new: {percentage: 10}}\n"
+  expect:
+    - {flags: }
+    - {on_change: flags.old, name: s}
+    - {write: app-config.yaml, text: "port: 2\nflags: {old: {default: true, killed: true}, new: {percentage: 25%}}\n"}
+    - {warnings: , mention: [[reload_rejected, percentage]]}
+    - {evaluate: old, like: {value: false, reason: kill_switch, version: 2}}
+    - {events: s, like: [{path: flags.old.killed, new_value: true}]}
+    - {explain: flags.old.killed, like: {value: true, line: 2}}
+    - {get_int: port, is: 1}
+    - {status: , like: [{healthy: false}]}
+    - {kill: old, killed: false, error: {reason: reload_rejected, path: flags.old}}
+    - {write: app-config.yaml, text: "port: 2\nflags: {old: {default: true, killed: true}}\n"}
+    - {get_int: port, is: 2, eventually: true}
+    - {evaluate: old, like: {reason: kill_switch, version: 3}}
+
+- name: a rejected reload still kills, and only accepted content revives
+  yaml: &on "flags: {f: {default: true}}\n"
+  load: {watch: false}
+  expect:
+    - {flags: }
+    - {write: app-config.yaml, text: "a: ${NOPE}\nb: ${secret:}\nflags: {f: {default: true, killed: '${KILL:-yes}'}}\n"}
+    - {reload: , error: {reason: reload_rejected, path: b}}
+    - {enabled: f, is: false}
+    - {write: app-config.yaml, text: "flags: [\n"}
+    - {reload: , error: {reason: reload_rejected, path: ""}}
+    - {enabled: f, is: false}
+    - {write: app-config.yaml, text: "a: ${NOPE}\nflags: {f: {default: true}}\n"}
+    - {reload: , error: {reason: reload_rejected, path: a}}
+    - {enabled: f, is: false}
+    - {write: app-config.yaml, text: *on}
+    - {reload: }
+    - {enabled: f, is: true}
+
+- name: a kill that was rejected before the flags were asked for counts
+  yaml: *on
+  load: {watch: false}
+  expect:
+    - {write: app-config.yaml, text: "a: ${NOPE}\nflags: {f: {killed: true}}\nother: {g: {killed: true}}\n"}
+    - {reload: , error: {reason: reload_rejected, path: a}}
+    - {has: flags.f.killed, is: false}
+    - {flags: }
+    - {enabled: f, is: false}
+    - {has: other, is: false}
+
+- name: a variable kills beside another that is refused
+  yaml: "db: {host: h}\nflags: {f: {default: true}}\n"
+  load: {watch: false, sources: [{kind: yaml, path: app-config.yaml}, {kind: env, prefix: KILLS_}]}
+  expect:
+    - {flags: }
+    - {set_env: {KILLS_DB: not-a-map, KILLS_FLAGS__F__KILLED: "1"}}
+    - {reload: , error: {reason: reload_rejected, path: db}}
+    - {enabled: f, is: false}
+    - {set_env: {KILLS_DB: null, KILLS_FLAGS__F__KILLED: null}}
+
+- name: a higher layer decides, whether the kill below it was accepted or not
+  files: {low.yaml: *on, high.yaml: "flags: {f: {killed: false}}\n"}
+  load: {paths: [low.yaml, high.yaml], watch: false}
+  expect:
+    - {flags: }
+    - {write: low.yaml, text: "a: ${NOPE}\nflags: {f: {default: true, killed: true}}\n"}
+    - {reload: , error: {reason: reload_rejected, path: a}}
+    - {enabled: f, is: true}
+    - {write: high.yaml, text: "{}\n"}
+    - {reload: }
+    - {enabled: f, is: false}
+
+- name: the overlay cannot hide a kill that comes later
+  yaml: *on
+  load: {watch: false}
+  expect:
+    - {flags: }
+    - {set: flags.f.killed, value: false}
+    - {write: app-config.yaml, text: &off "flags: {f: {default: true, killed: true}}\n"}
+    - {reload: }
+    - {warnings: , mention: [[app-config.yaml, flags.f, overlay]]}
+    - {enabled: f, is: false}
+    - {get_bool: flags.f.killed, is: true}
+    - {write: app-config.yaml, text: *on}
+    - {reload: }
+    - {enabled: f, is: true}
+
+- name: the overlay cannot hide a kill that came before
+  yaml: *off
+  load: {watch: false}
+  expect:
+    - {unset: flags}
+    - {set: flags, value: {f: {default: true}}}
+    - {flags: }
+    - {warnings: , mention: [[flags.f, overlay]]}
+    - {enabled: f, is: false}
+    - {override: o, value: {flags.f.killed: false}}
+    - {enabled: f, is: false}
+
+- name: frozen flags can be killed
+  yaml: *on
+  load: {watch: false, frozen: [flags]}
+  expect:
+    - {flags: }
+    - {write: app-config.yaml, text: *off}
+    - {reload: }
+    - {warnings: , mention: [[frozen, restart], [flags.f, kills]]}
+    - {enabled: f, is: false}

@@ -1,0 +1,34 @@
+//! A part of a source that is accepted or rejected on its own, as each entry of a store is.
+
+use crate::{Text, tree::Node};
+
+/// Converts the secrets in a value to the types that its schema asks for, and validates it. Secrets that are
+/// still references pass.
+pub(crate) type Typing = Box<dyn Fn(&Node) -> Result<Node, String> + Send + Sync>;
+
+/// The value of one top-level key.
+pub(crate) struct Part {
+    pub key: Text,
+    pub revision: u64,
+    /// `None` if the part does not exist. The error says why it cannot be used.
+    pub value: Result<Option<Node>, String>,
+    /// What could be read of a value that cannot be used. It may hold a kill.
+    pub remains: Option<Node>,
+    /// Present if the value has secret references.
+    pub typing: Option<Typing>,
+}
+
+impl Part {
+    fn content(&self) -> Result<Option<&crate::Value>, (&String, Option<&crate::Value>)> {
+        match &self.value {
+            Ok(node) => Ok(node.as_ref().map(|node| &node.value)),
+            Err(why) => Err((why, self.remains.as_ref().map(|node| &node.value))),
+        }
+    }
+}
+
+impl PartialEq for Part {
+    fn eq(&self, other: &Part) -> bool {
+        std::ptr::eq(self, other) || (self.revision == other.revision && self.content() == other.content())
+    }
+}
