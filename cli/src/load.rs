@@ -48,6 +48,10 @@ pub struct Shared {
     #[arg(long, global = true)]
     pub json: bool,
 
+    /// Hide this key too: a name or a dotted path, in which * is any one key. Repeatable
+    #[arg(long = "mask", global = true, value_name = "KEY", value_delimiter = ',')]
+    pub masked_keys: Vec<String>,
+
     /// Show secrets
     #[arg(long, global = true)]
     reveal: bool,
@@ -99,7 +103,7 @@ impl Shared {
 
     /// Loads as the application does, and prints the warnings.
     pub fn load(&self, env: Option<&str>, options: Options) -> Outcome<Loaded> {
-        let mut loader = Loader::with_options(options);
+        let mut loader = Loader::with_options(Options { masked_keys: self.masked_keys.clone(), ..options });
         for backend in self.secret_sources()? {
             loader.add_secret_source(&backend)?;
         }
@@ -153,7 +157,11 @@ impl Shared {
     }
 
     fn audit(&self, env: Option<&str>) -> Outcome<Audit> {
-        Ok(self.sources(env)?.into_iter().fold(Config::builder(), ConfigBuilder::source).audit())
+        Ok(self
+            .sources(env)?
+            .into_iter()
+            .fold(Config::builder().masked_keys(&self.masked_keys), ConfigBuilder::source)
+            .audit())
     }
 
     /// Lowest priority first.

@@ -64,7 +64,11 @@ fn a_template_agrees_with_interpolate(text: &str) {
     }
     let with_default = format!("${{DB_PASSWORD:{CANARY}}}");
     if interpolate(text, &[("A", "a")]).is_ok() && !text.contains("secret:") && !text.ends_with('$') {
-        assert_hidden(&store::masked(&tree(&format!("{text}{with_default}"))));
+        static STORE: std::sync::LazyLock<store::Store> = std::sync::LazyLock::new(|| {
+            // Masking makes no request, so nothing needs to listen there.
+            store::Store::open("http://127.0.0.1:1").unwrap()
+        });
+        assert_hidden(&STORE.masked("entry", &tree(&format!("{text}{with_default}")), None));
     }
 }
 

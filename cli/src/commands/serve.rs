@@ -62,7 +62,8 @@ impl Serve {
         let certificate = certificate.transpose().map_err(Failure::Usage)?;
         let scheme = if certificate.is_some() { "https" } else { "http" };
 
-        let options = self.bootstrap.iter().fold(self.location.options()?, StoreOptions::bootstrap);
+        let options = self.location.options()?.masked_keys(&shared.masked_keys);
+        let options = self.bootstrap.iter().fold(options, StoreOptions::bootstrap);
         let store = self.ttl.into_iter().fold(options.clone(), StoreOptions::ttl).open()?;
         if is_client(&store) {
             return Err(Failure::Usage("a server's store is a directory or etcd, and not another server".into()));

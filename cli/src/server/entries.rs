@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use axum::{extract::State, http::Uri};
 use dagstack_config::{
     Segment, Value, format_path, limits,
-    store::{Registration, Store, StoreEntry, StoreErrorCode, masked},
+    store::{Registration, Store, StoreEntry, StoreErrorCode},
 };
 use serde::Serialize;
 use serde_json::json;
@@ -61,7 +61,7 @@ pub async fn get(State(app): Shared, Reader { id, .. }: Reader, uri: Uri) -> Rep
     }
     blocking(&app, move |app| {
         let mut entry = app.store.entry(&id)?;
-        let shown = masked(&entry.value);
+        let shown = app.store.masked(&id, &entry.value, entry.summary.schema.as_ref());
         let hidden = Hidden::find(&id, &entry.value, &shown)?.paths;
         entry.value = shown;
         Ok(reply::json(&MaskedEntry { entry, hidden }))

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use axum::{extract::State, http::Uri};
 use dagstack_config::{
     Value,
-    store::{StoreErrorCode, StoreRevision, masked},
+    store::{StoreErrorCode, StoreRevision},
 };
 use serde::Serialize;
 
@@ -85,8 +85,7 @@ impl<'a> Hidden<'a> {
 pub async fn mask(State(app): Shared, Reader { id, .. }: Reader, body: Received) -> Reply {
     blocking(&app, move |app| {
         let real = body.fields(&["value"])?.required("value", ANYTHING)?;
-        app.store.entry(&id)?;
-        let value = masked(&real);
+        let value = app.store.masked(&id, &real, app.store.schema(&id)?.schema.as_ref());
         Ok(reply::json(&MaskedValue { hidden: Hidden::find(&id, &real, &value)?.paths, value }))
     })
     .await

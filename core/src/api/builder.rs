@@ -92,6 +92,12 @@ impl ConfigBuilder {
         self
     }
 
+    /// Masks these keys too. Each is a name or a dotted path, at any depth, and `*` stands for any one key.
+    pub fn masked_keys(mut self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.options.masked_keys.extend(keys.into_iter().map(Into::into));
+        self
+    }
+
     /// Reads the sources as [`load`](Self::load) does, but goes on past every fault, and looks for likely mistakes.
     pub fn audit(self) -> Audit {
         let mut auditor = Auditor::new(self.options, &*self.environment, self.dagstack_env);

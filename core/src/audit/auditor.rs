@@ -7,6 +7,7 @@ use crate::{
     Environment, Result, Source, Value,
     layer::{Layer, Origin},
     live::{Loader, Options},
+    mask::Masking,
     path::Segment,
     source::{SourceSpec, directory, file::File, layered},
     state::State,
@@ -18,6 +19,7 @@ pub(crate) struct Auditor<'a> {
     loader: Loader,
     environment: &'a dyn Environment,
     dagstack_env: Option<String>,
+    masking: Masking,
     findings: Vec<Finding>,
     variables: Catalogue,
     origins: Vec<Origin>,
@@ -29,6 +31,8 @@ pub(crate) struct Auditor<'a> {
 impl<'a> Auditor<'a> {
     pub fn new(options: Options, environment: &'a dyn Environment, dagstack_env: Option<String>) -> Self {
         Auditor {
+            // The loader reports a key that cannot be used.
+            masking: Masking::new(&options.masked_keys).unwrap_or_default(),
             // A remote source may write frozen keys to its server, and an audit changes nothing.
             loader: Loader::with_options(Options { frozen: Vec::new(), lazy_secrets: true, ..options }),
             environment,
@@ -141,7 +145,7 @@ impl<'a> Auditor<'a> {
     fn add_file(&mut self, file: &File, bytes: Result<Vec<u8>>, interpolate: bool) {
         let root = bytes.and_then(|bytes| file.parse(&bytes, interpolate));
         if let Ok(root) = &root {
-            literals::lint(root, &file.origin, &mut self.findings);
+            literals::lint(root, &file.origin, &self.masking, &mut self.findings);
         }
         self.add_root(&file.origin, root, References::all_if(interpolate));
     }
@@ -150,8 +154,15 @@ impl<'a> Auditor<'a> {
         self.origins.push(origin.clone());
         let Some(mut root) = self.note(root) else { return };
         if kinds != References::None {
-            let scanned =
-                references::scan(&root, origin, kinds, self.environment, &mut self.variables, &mut self.findings);
+            let scanned = references::scan(
+                &root,
+                origin,
+                kinds,
+                &self.masking,
+                self.environment,
+                &mut self.variables,
+                &mut self.findings,
+            );
             self.unknown.insert(origin.id.clone(), scanned.unknown);
             root = scanned.root;
         }
@@ -173,6 +184,9 @@ impl<'a> Auditor<'a> {
             let origin = self.origins.iter().find(|origin| origin.id == layer.origin.id).unwrap_or(&layer.origin);
             Arc::new(Layer { origin: origin.clone(), root: layer.root.clone() })
         };
-        State::new(state.root.clone(), state.layers.iter().map(relabel).collect())
+        State {
+            masking: state.masking.clone(),
+            ..State::new(state.root.clone(), state.layers.iter().map(relabel).collect())
+        }
     }
 }

@@ -11,8 +11,8 @@ use crate::{
     tree::{Node, Position},
 };
 
-pub(super) fn lint(root: &Node, origin: &Origin, findings: &mut Vec<Finding>) {
-    Search { origin, findings, path: Vec::new(), reported: Default::default() }.node(root, &Masking::BUILT_IN.root());
+pub(super) fn lint(root: &Node, origin: &Origin, masking: &Masking, findings: &mut Vec<Finding>) {
+    Search { origin, findings, path: Vec::new(), reported: Default::default() }.node(root, &masking.root());
 }
 
 struct Search<'a> {

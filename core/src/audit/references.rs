@@ -5,10 +5,10 @@ use super::{
     variables::{Catalogue, Use, VariableKind},
 };
 use crate::{
-    Environment, Error, List, MASKED_PLACEHOLDER, Map, Reason, Value, has_interpolation, interpolate, is_secret_field,
+    Environment, Error, List, MASKED_PLACEHOLDER, Map, Reason, Value, has_interpolation, interpolate,
     layer::Origin,
     live::Loader,
-    mask,
+    mask::{self, Masking},
     path::{Segment, format_path},
     secret::Reference,
     substitute::{Fallback, Piece, References, escape, nesting_message, pieces, secret_in},
@@ -26,11 +26,14 @@ pub(super) fn scan(
     root: &Node,
     origin: &Origin,
     kinds: References,
+    masking: &Masking,
     environment: &dyn Environment,
     catalogue: &mut Catalogue,
     findings: &mut Vec<Finding>,
 ) -> Scanned {
     let mut scan = Scan {
+        root,
+        masking,
         origin,
         kinds,
         environment,
@@ -44,6 +47,8 @@ pub(super) fn scan(
 }
 
 struct Scan<'a> {
+    root: &'a Node,
+    masking: &'a Masking,
     origin: &'a Origin,
     kinds: References,
     environment: &'a dyn Environment,
@@ -98,9 +103,10 @@ impl Scan<'_> {
                 Err(malformed) => self.malformed(node, malformed.message(true)),
             });
         }
-        let is_secret = mask::is_secret_path(&self.path);
+        let (masking, path) = (self.masking, self.path.clone());
+        let cover = masking.at(self.root, &path);
         let with_defaults = with_defaults(text);
-        let masked_with_defaults = mask::mask_text(&with_defaults);
+        let masked_with_defaults = masking.mask_text(&with_defaults);
         // As in `postgres://app:${DB_PASS:-hunter2}@db`.
         let is_in_secret_part = |default: &str| {
             masked_with_defaults != with_defaults
@@ -119,7 +125,11 @@ impl Scan<'_> {
                         }
                         Fallback::Required(why) => (format!("${{{name}:?{why}}}"), None, Some(why)),
                     };
-                    let is_secret = is_secret || is_secret_field(name) || default.is_some_and(is_in_secret_part);
+                    // With no default here, the variable may have one elsewhere.
+                    let sample = Value::from(default.filter(|default| !default.is_empty()).unwrap_or("unknown"));
+                    let is_secret = cover.hides(&sample)
+                        || masking.variable_hides(name, &sample)
+                        || default.is_some_and(is_in_secret_part);
                     let kind = VariableKind::Environment { is_set: self.environment.get(name).is_some() };
                     self.record(node, name, kind, default, why, is_secret);
                     match interpolate(&reference, self.environment) {
@@ -136,7 +146,7 @@ impl Scan<'_> {
                     return Some(escape(&self.secret(node, &reference)));
                 }
                 Err(malformed) => {
-                    return Some(self.malformed(node, malformed.message(is_secret || mask::holds_secret(text))));
+                    return Some(self.malformed(node, malformed.message(cover.may_hide() || mask::holds_secret(text))));
                 }
             }
         }

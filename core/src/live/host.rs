@@ -61,6 +61,8 @@ pub struct Options {
     pub exact_keys: Vec<String>,
     /// Paths that keep their start-up values.
     pub frozen: Vec<String>,
+    /// Further keys to mask, as names or dotted paths.
+    pub masked_keys: Vec<String>,
     /// Leaves a secret to the first read, unless a subscription covers it or it is frozen. Reads can then fail
     /// with an error that the host answers through [`resolve_for_read`](super::Engine::resolve_for_read).
     pub lazy_secrets: bool,

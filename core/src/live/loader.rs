@@ -218,11 +218,13 @@ impl Loader {
     /// Merges the sources so far.
     fn restack(&mut self) -> Result<()> {
         std::mem::take(&mut self.unresolved).into_result()?;
-        let Options { watch, loose_keys, exact_keys, frozen, lazy_secrets, refresh_on_read } = &self.options;
+        let Options { watch, loose_keys, exact_keys, frozen, masked_keys, lazy_secrets, refresh_on_read } =
+            &self.options;
         let parse = |paths: &[String]| paths.iter().map(|path| parse_path(path)).collect::<Result<Vec<_>>>();
         let plan = &mut self.plan;
         (plan.watch, plan.loose_keys, plan.exact, plan.frozen_paths) =
             (*watch, *loose_keys, parse(exact_keys)?.into(), parse(frozen)?);
+        plan.masking = mask::Masking::new(masked_keys)?;
         (plan.lazy_secrets, plan.refreshes_on_read) = (*lazy_secrets, *refresh_on_read);
         self.stack = candidate::stack(plan, self.contents.clone(), &self.stack)?;
         Ok(())

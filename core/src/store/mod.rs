@@ -35,6 +35,7 @@ mod registry;
 mod relay;
 mod restart;
 mod schema_limits;
+mod secrecy;
 mod serving;
 mod source;
 pub(crate) mod splice;
@@ -67,11 +68,12 @@ pub use {
     queue::Queue,
     serving::{Part, format_value, outline, parse_value},
     subscription::Listening,
-    template::{masked, scrub, secret_paths, with_defaults},
+    template::{scrub, with_defaults},
 };
 
 use crate::{
     Environment, Value,
+    mask::Masking,
     sync::{PerProcess, lock},
     task::Worker,
 };
@@ -92,6 +94,7 @@ struct Shared {
     reading: Reading,
     /// The bootstrap file's.
     seeds: foldhash::HashMap<String, Value>,
+    masking: Masking,
     warnings: Warnings,
     hub: PerProcess<relay::Hub>,
     workers: Mutex<Vec<Worker>>,
@@ -199,7 +202,7 @@ impl Store {
         self.backend(id)?.apply(id, &Command::Delete, &self.author)
     }
 
-    /// The entry's last 1,000 changes, oldest first. Their values are [masked] unless `reveal` is set.
+    /// The entry's last 1,000 changes, oldest first. Their values are masked unless `reveal` is set.
     pub fn history(&self, id: &str, reveal: bool) -> Result<Vec<StoreRevision>> {
         let mut page = self.history_page(id, 0, u64::MAX, reveal)?;
         while let Some(last) = page.revisions.last().map(|last| last.revision).filter(|last| *last < page.latest) {
@@ -221,7 +224,9 @@ impl Store {
         if !numbers().is_sorted_by(|a, b| a < b) || !numbers().all(|number| (from..=to).contains(&number)) {
             return Err(StoreError::adapter(format!("{}: the history of '{id}' is out of order", self.location())));
         }
-        page.revisions.iter_mut().filter(|_| !reveal).for_each(|revision| revision.value = masked(&revision.value));
+        for revision in page.revisions.iter_mut().filter(|_| !reveal) {
+            revision.value = self.masked(id, &revision.value, page.schema.as_ref());
+        }
         Ok(page)
     }
 

@@ -19,6 +19,7 @@ use super::{
     storage::Storage,
 };
 use crate::{
+    mask::Masking,
     remote::check_times,
     task::{Task, Worker},
 };
@@ -27,6 +28,7 @@ const DEFAULT_LOCATION: &str = "./config";
 
 impl Store {
     pub(super) fn new(options: StoreOptions, environment: Variables) -> Result<Store> {
+        let masking = Masking::new(&options.masked_keys)?;
         let warnings = Warnings::new(options.queue_warnings);
         let bootstrap = options
             .bootstrap
@@ -89,6 +91,7 @@ impl Store {
             directory,
             reading,
             seeds: bootstrap.seeds,
+            masking,
             warnings,
             hub,
             workers: Mutex::new(workers),

@@ -23,6 +23,7 @@ pub struct StoreOptions {
     pub(super) tls: Tls,
     pub(super) timeout: Option<f64>,
     pub(super) author: Option<String>,
+    pub(super) masked_keys: Vec<String>,
     /// For a host, which takes them from [`Store::warnings`] and logs them its own way.
     pub(super) queue_warnings: bool,
     #[serde(skip)]
@@ -86,6 +87,12 @@ impl StoreOptions {
     /// The name for the history; by default the user's. A server goes by the token's name.
     pub fn author(self, author: impl Into<String>) -> Self {
         StoreOptions { author: Some(author.into()), ..self }
+    }
+
+    /// Masks these keys too in the history, as [a load's option](crate::ConfigBuilder::masked_keys) does in a snapshot.
+    pub fn masked_keys(mut self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.masked_keys.extend(keys.into_iter().map(Into::into));
+        self
     }
 
     /// In etcd, opens a second store below the first one's prefix, where its servers keep their tokens.

@@ -2,7 +2,7 @@
 
 use super::{EntrySchema, FieldError, Result, StoreError, StoreErrorCode, schema_limits};
 use crate::{
-    Environment, List, MASKED_PLACEHOLDER, Text, Value, is_secret_field,
+    Environment, List, MASKED_PLACEHOLDER, Text, Value,
     mask::{Masking, Scrubber},
     path::{Segment, format_path},
     secret::{Reference, Secret, deferred},
@@ -76,33 +76,30 @@ pub(super) fn variables_in(value: &Value) -> Vec<Text> {
     names
 }
 
-/// As a snapshot masks it, and without the default of a secret or of a secret-looking variable.
-pub fn masked(value: &Value) -> Value {
+/// With a mask in place of each template that gives a default to a secret, or to a secret-looking variable.
+pub(super) fn without_secret_defaults(value: &Value, masking: &Masking) -> Value {
     let (Node { value, .. }, _) = rewrite(value, &NO_VARIABLES, |_, node, expansion| {
+        let with_defaults = Value::from(expansion.text.as_str());
         let has_default = expansion.secret.map_or_else(
-            || {
-                expansion
-                    .variables
-                    .iter()
-                    .any(|name| Masking::BUILT_IN.variable_hides(name, &expansion.text.as_str().into()))
-            },
+            || expansion.variables.iter().any(|name| masking.variable_hides(name, &with_defaults)),
             |reference| reference.default.is_some(),
         );
         Ok(if has_default { Value::from(MASKED_PLACEHOLDER).into() } else { node.clone() })
     });
-    Masking::BUILT_IN.root().masked(&value.into())
+    value
 }
 
-/// Where a reader's value comes from a secret, or from a secret-looking variable.
-pub fn secret_paths(value: &Value) -> Vec<Vec<Segment>> {
-    let mut paths = Vec::new();
-    rewrite(value, &NO_VARIABLES, |path, node, expansion| {
-        if expansion.secret.is_some() || expansion.variables.iter().any(|name| is_secret_field(name)) {
-            paths.push(path.to_vec());
-        }
-        Ok(node.clone())
-    });
-    paths
+/// A reader's value notes where each scalar in it came from. If it is one scalar, that note has to be made again.
+pub(super) fn noted_root(stored: &Value, expanded: Value) -> Node {
+    let mut notes = Notes::default();
+    if !stored.is_container() {
+        rewrite(stored, &NO_VARIABLES, |_, node, expansion| {
+            (notes.secret, notes.variables) = (expansion.secret.map(|_| Secret::Stored), expansion.variables);
+            Ok(node.clone())
+        });
+        return Node::from(expanded).noted(notes);
+    }
+    expanded.into()
 }
 
 /// With each variable's default in its place, as text. Any other template stays as written.

@@ -55,7 +55,7 @@ impl Entries {
         if !matches!(self.action, Action::Register(_)) {
             self.location.require_existing()?;
         }
-        let options = self.location.options()?;
+        let options = self.location.options()?.masked_keys(&shared.masked_keys);
         match self.action {
             Action::Get(get) => get.run(options, shared, out),
             Action::Set(set) => set.run(options, shared, out),

@@ -2,20 +2,17 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use clap::Args;
 use dagstack_config::{
-    MASKED_PLACEHOLDER, Value, format_path,
+    Value, format_path,
     inspect::{Secrets, to_inline},
-    mask_value, parse_path,
-    store::{
-        Store, StoreError, StoreErrorCode, StoreOptions, StoreRevision, StoreSummary, format_value, masked,
-        secret_paths,
-    },
+    parse_path,
+    store::{Store, StoreError, StoreErrorCode, StoreOptions, StoreRevision, StoreSummary, format_value},
 };
 use serde_json::json;
 
 use crate::{
     load::Shared,
     outcome::{Failure, Outcome},
-    paths::{changed_leaves, value_at, with_edits},
+    paths::{changed_leaves, value_at},
     screen::{ADDED, FAINT, REMOVED, STRONG, Screen},
 };
 
@@ -66,15 +63,14 @@ impl Get {
     fn read(&self, store: &Store) -> Outcome<(Value, Value)> {
         loop {
             let stored = store.entry(&self.id)?;
+            let schema = stored.summary.schema.as_ref();
             if !self.expand {
-                return Ok((stored.value.clone(), masked(&stored.value)));
+                return Ok((stored.value.clone(), store.masked(&self.id, &stored.value, schema)));
             }
             let value = store.get(&self.id)?;
             // The templates say what to mask, so they must be the ones that were expanded.
             if store.schema(&self.id)?.revision == stored.summary.revision {
-                let masks: Vec<_> =
-                    secret_paths(&stored.value).into_iter().map(|path| (path, MASKED_PLACEHOLDER.into())).collect();
-                let hidden = with_edits(&mask_value("", &value), &masks).unwrap_or_else(|_| MASKED_PLACEHOLDER.into());
+                let hidden = store.masked_expansion(&self.id, &stored.value, &value, schema);
                 return Ok((value, hidden));
             }
         }
@@ -117,9 +113,11 @@ pub fn history(store: &Store, id: &str, shared: &Shared, out: &mut Screen) -> Ou
         out.json(&store.history(id, reveal)?);
         return Ok(());
     }
+    // A deleted entry has no summary, but its history still has the schema.
+    let schema = store.history_page(id, 0, 0, true)?.schema;
     let (mut old, mut old_shown) = (Value::Null, Value::Null);
     for StoreRevision { revision, at, by, action, value, .. } in store.history(id, true)? {
-        let shown = if reveal { value.clone() } else { masked(&value) };
+        let shown = if reveal { value.clone() } else { store.masked(id, &value, schema.as_ref()) };
         out.styled(STRONG, &format!("revision {revision}")).text(": ").text(json!(action).as_str().unwrap_or_default());
         out.text(" by ").text(&by).text(" ").styled(FAINT, &time(at)).end_line();
         for path in changed_leaves(&old, &value).into_iter().filter(|_| !action.removes()) {
