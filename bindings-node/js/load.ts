@@ -4,7 +4,7 @@ import { BuiltInSource, DESCRIBE, addOffLoop, type Description } from "./built-i
 import { ConfigError } from "./errors.js";
 import { Live } from "./live.js";
 import { warnerFor, type Warn } from "./log.js";
-import { addon, core, type Loader, type SourceSpec, type Variables, type Wanted } from "./native.js";
+import { addon, core, type Loader, type Owner, type SourceSpec, type Variables, type Wanted } from "./native.js";
 import { OwnSource, type Source } from "./own-source.js";
 import { Resolver, type AnySecretSource } from "./resolver.js";
 import type { EnvMap, LoadFromOptions, LoadOptions } from "./types.js";
@@ -101,7 +101,10 @@ export class Load {
 
   async finish(): Promise<Live> {
     for (let wanted = null; (wanted = this.#wanted(wanted)); ) await this.#resolver.fetch(wanted);
-    return this.#start();
+    const engine = this.#merge();
+    const writing = addon.writeCaches(engine.handle);
+    if (writing) for (const warning of await writing) this.#warn(warning);
+    return this.#start(engine);
   }
 
   finishSync(): Live {
@@ -111,7 +114,7 @@ export class Load {
       const details = "its secrets must be waited for, which a synchronous load cannot do: use load or loadFrom";
       throw new ConfigError({ path: "", reason: "secret_backend_unavailable", details, sourceId });
     }
-    return this.#start();
+    return this.#start(this.#merge());
   }
 
   /** Frees the layers of a failed load at once: the garbage collector does not know their size. */
@@ -125,10 +128,14 @@ export class Load {
     return core(() => this.#loader.wantedSecrets(this.#resolver.variables, answered));
   }
 
-  #start(): Live {
+  #merge(): Owner {
     const [engine, warnings] = core(() => this.#loader.finish());
     this.#isFinished = true;
     for (const warning of warnings) this.#warn(warning);
+    return engine;
+  }
+
+  #start(engine: Owner): Live {
     return new Live(engine, this.#environments, this.#ownSources, this.#resolver, this.#warn);
   }
 

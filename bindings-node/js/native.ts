@@ -148,6 +148,8 @@ interface Addon {
   setWaker(engine: Handle, wake: () => void): void;
   applyWatched(hooks: Hooks): void;
   canRunScript(): boolean;
+  /** The promise gives the warnings to log. */
+  writeCaches(engine: Handle): Promise<string[]> | null;
   fetch(engine: Handle): Promise<Fetched>;
   /** Applies the reload, unless it gives secrets to fetch first. */
   tryReload(hooks: Hooks, fetched: Fetched, answered: Wanted | null): Wanted | null;

@@ -93,6 +93,13 @@ pub fn fetch(handle: Handle) -> napi::Result<AsyncTask<OffLoop<Fetched>>> {
     Ok(off_loop(move || Fetched { batch: Some(engine.fetch()) }))
 }
 
+/// The promise gives the warnings to log. There is none if no cache is to be written.
+#[napi(catch_unwind)]
+pub fn write_caches(handle: Handle) -> napi::Result<Option<AsyncTask<OffLoop<Vec<String>>>>> {
+    let engine = handles::live(handle)?.engine.clone();
+    Ok(engine.has_caches_to_write().then(|| off_loop(move || engine.write_caches())))
+}
+
 /// Applies the reload, unless it gives secrets to fetch first. Those come back as `answered`.
 #[napi(catch_unwind)]
 pub fn try_reload<'env>(

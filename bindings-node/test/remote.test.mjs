@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import test from "node:test";
 import { Config, ConsulSource, EtcdSource, HttpSource, InMemorySource, KubernetesSecretSource } from "@dagstack/config";
 import { KubernetesSource, SqlSource, VaultSource } from "@dagstack/config";
-import { failure, printed, serve, until } from "./support.mjs";
+import { failure, printed, serve, until, writeFiles } from "./support.mjs";
 
 const NOWHERE = "http://127.0.0.1:1";
 
@@ -20,6 +21,22 @@ test("a remote source loads, reloads and is followed with the event loop free", 
   assert.equal(still.get("n"), 2);
   followed.close();
   assert.equal(failure(() => Config.loadFromSync([source])).reason, "source_unavailable");
+});
+
+test("the event loop's thread does not write the cache", { skip: process.platform !== "linux" }, async (t) => {
+  const bytesWritten = () => Number(/wchar: (\d+)/.exec(fs.readFileSync("/proc/thread-self/io", "utf8"))[1]);
+  const [cache] = writeFiles(t, { cache: "" });
+  const document = { n: "first", padding: "x".repeat(1_000_000) };
+  const { url } = await serve(() => [200, document]);
+  const before = bytesWritten();
+  const config = await Config.loadFrom([new HttpSource(url, { cache })], { watch: false });
+  assert.match(fs.readFileSync(cache, "utf8"), /first/);
+  document.n = "second";
+  await config.reload();
+  await until(() => fs.readFileSync(cache, "utf8").includes("second"));
+  config.close();
+  // The server's two replies are written on this thread too.
+  assert.ok(bytesWritten() - before < 2.5 * document.padding.length);
 });
 
 test("the timeout is in milliseconds", { timeout: 45_000 }, async () => {

@@ -165,7 +165,9 @@ impl Loader {
         let loaded = shutdown::detach(py, || -> Result<_> {
             let host = PythonSecrets::new(&secrets);
             let loaded = core.finish_with(&host);
-            host.into_failure().map_or_else(|| Ok(loaded?), |raised| Err(raised.into()))
+            let mut loaded = host.into_failure().map_or_else(|| Result::Ok(loaded?), |raised| Err(raised.into()))?;
+            loaded.warnings.extend(loaded.engine.write_caches());
+            Ok(loaded)
         })?;
         Ok((Engine::new(loaded.engine, std::mem::take(&mut self.sources), secrets), loaded.warnings))
     }

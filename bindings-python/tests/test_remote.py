@@ -1,6 +1,7 @@
 import copy
 import pickle
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
@@ -188,3 +189,29 @@ def test_a_wrong_option_is_refused_at_once(make, error):
     with pytest.raises(error) as raised:
         make()
     assert "canary" not in str(raised.value)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads a thread's counters in /proc")
+def test_the_thread_that_applies_a_change_does_not_write_the_cache(server, eventually):
+    def bytes_written():
+        return int(Path("/proc/thread-self/io").read_text().split("wchar:")[1].split()[0])
+
+    with Config.load_from([HttpSource(f"{server.url}/app.json", cache="cache")], watch=False) as config:
+        assert Path("cache").exists()
+        server.document, before = {"padding": "x" * 1_000_000}, bytes_written()
+        config.reload()
+        eventually(lambda: "padding" in Path("cache").read_text())
+        assert bytes_written() - before < 1_000_000
+
+
+def test_a_cache_that_stops_being_writable_is_reported_once_and_tried_again(server, eventually, caplog):
+    with Config.load_from([HttpSource(f"{server.url}/app.json", cache="folder/cache")], watch=False) as config:
+        Path("folder").rename("moved")
+        Path("folder").touch()
+        for value in ["second", "third"]:
+            server.document = {"a": value}
+            config.reload()
+            eventually(lambda: "cannot be written" in caplog.text)
+        Path("folder").unlink()
+        eventually(lambda: Path("folder/cache").exists() and "third" in Path("folder/cache").read_text())
+    assert caplog.text.count("cannot be written") == 1

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use server_tests::{
     Mode, Port, Store,
     etcd::Etcd,
+    eventually,
     http::url,
     suite::{builder, unavailable},
     with,
@@ -63,6 +64,20 @@ fn a_load_replaces_a_damaged_cache_and_needs_none() {
     assert_eq!(fs::read_to_string(&cache).unwrap(), on_port(KEYS, etcd.port()));
     builder::<Etcd>(with(etcd.direct(), json!({"cache": cache.join("unwritable")}))).load().unwrap();
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_write_that_failed_is_tried_again_with_no_further_change() {
+    let (mut etcd, folder) = (Etcd::start(Mode::Open), TempDir::new().unwrap());
+    etcd.put("name", "cached");
+    for watch in [true, false] {
+        let obstacle = folder.path().join(watch.to_string());
+        fs::write(&obstacle, "").unwrap();
+        let cache = obstacle.join("cache");
+        let _config = builder::<Etcd>(with(etcd.direct(), json!({"cache": cache}))).watch(watch).load().unwrap();
+        fs::remove_file(&obstacle).unwrap();
+        eventually("the cache to be written", || fs::read_to_string(&cache).is_ok_and(|text| text.contains("cached")));
+    }
 }
 
 #[test]

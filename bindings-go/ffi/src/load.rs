@@ -45,7 +45,8 @@ impl<'a> Call<'a> {
         if sources != loader.sources() {
             return Err(internal_error("a wrong count of sources"));
         }
-        let loaded = loader.finish_with(&EngineHost::new(self.caller, sources))?;
+        let mut loaded = loader.finish_with(&EngineHost::new(self.caller, sources))?;
+        loaded.warnings.extend(loaded.engine.write_caches());
         out.texts(&loaded.warnings);
         Ok(Object::Engine((loaded.engine, sources)))
     }

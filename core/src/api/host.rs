@@ -104,6 +104,7 @@ impl RustHost {
             next_id: AtomicU64::new(0),
             is_closed: AtomicBool::new(false),
         });
+        host.engine.write_caches().iter().for_each(|warning| log::warn!("{warning}"));
         host.engine.start(&*host);
         host
     }

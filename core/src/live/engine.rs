@@ -102,7 +102,7 @@ impl Engine {
 
     /// Starts the watching that is due from the load. The host calls it once, when it can answer notices.
     pub fn start(&self, host: &dyn Host) {
-        self.write_caches().into_iter().for_each(|warning| host.notify(Notice::Warning(warning)));
+        self.keep_caches(host);
         self.follow(host, true);
         if self.shared.plan.watch == Some(true) {
             self.watch(host);
@@ -186,6 +186,7 @@ impl Engine {
     /// Applies what the watchers have read. A rejection is a warning.
     pub fn apply_watched(&self, host: &dyn Host) {
         let mut mail = self.shared.runtime.load().inbox.take();
+        mail.warnings.into_iter().for_each(|warning| host.notify(Notice::Warning(warning)));
         (0..mail.requests).for_each(|_| host.notify(Notice::ResolveSecrets));
         if !mail.input.is_empty() {
             // It fails only once closed.
@@ -315,7 +316,7 @@ impl Engine {
                 if has_other_secrets {
                     self.keep_secrets(host);
                 }
-                self.write_caches().into_iter().for_each(|warning| host.notify(Notice::Warning(warning)));
+                self.keep_caches(host);
                 return decision.result.map(|()| Step::Done(restore));
             }
         }

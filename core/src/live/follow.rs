@@ -10,11 +10,11 @@ use super::{
     inbox::Inbox,
     ledger::{Fetched, Plan, Stamp},
     order::{Ordered, ReadOrder},
-    slot::{Feed, Raw, Reading, is_same},
+    slot::{Feed, Raw, Reading},
 };
 use crate::{
     Map, Value,
-    remote::{Link, Outcome, Payload, Session, cache},
+    remote::{Link, Outcome, Payload, Session},
     sync::{PerProcess, lock},
     task::{Signal, Task, backoff},
 };
@@ -105,30 +105,6 @@ impl Engine {
 
     pub(super) fn is_following(&self) -> bool {
         self.shared.plan.watch != Some(false) && self.shared.plan.remotes().next().is_some()
-    }
-
-    /// Writes the offline cache of each source whose accepted content is not yet in it, and gives a warning
-    /// for each failure. Only a host that never calls [`start`](Self::start) needs to call this.
-    pub fn write_caches(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
-        let plan = &self.shared.plan;
-        for (slot, link, path) in
-            plan.remotes().filter_map(|(slot, Followed { link, .. })| Some((slot, link, link.options.cache.as_ref()?)))
-        {
-            let runtime = self.shared.runtime.load();
-            let mut cached = lock(&runtime.cached);
-            let accepted = self.shared.ledger.load().accepted.stack[slot].content.reading.clone();
-            let Some(payload) = accepted.as_ref().and_then(|raw| raw.payload.as_ref()) else { continue };
-            if cached.insert(slot, accepted.clone()).is_some_and(|written| is_same(&written, &accepted)) {
-                continue;
-            }
-            let written = cache::write(path, &link.server.cache_id(), payload);
-            drop(cached);
-            if let Err(error) = written {
-                warnings.push(format!("the cache {} cannot be written: {error}", path.display()));
-            }
-        }
-        warnings
     }
 }
 

@@ -31,11 +31,12 @@ pub(super) struct Mail {
     pub input: Input,
     /// How many wanted sets the host has not been told of.
     pub requests: usize,
+    pub warnings: Vec<String>,
 }
 
 impl Mail {
     fn is_empty(&self) -> bool {
-        self.input.is_empty() && self.requests == 0
+        self.input.is_empty() && self.requests == 0 && self.warnings.is_empty()
     }
 }
 
@@ -54,6 +55,10 @@ impl Inbox {
 
     pub fn put_answers(&self, answered: Wanted) {
         self.deliver(|contents| contents.mail.input.answers.push(answered));
+    }
+
+    pub fn warn(&self, warnings: Vec<String>) {
+        self.deliver(|contents| contents.mail.warnings.extend(warnings));
     }
 
     pub fn ask_host(&self, wanted: Wanted) {

@@ -3,6 +3,7 @@
 //!
 //! The host drives it. Threads of the core only read sources and wake the host; they never call its code.
 
+mod cache_writer;
 mod candidate;
 mod changes;
 mod engine;

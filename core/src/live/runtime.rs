@@ -4,16 +4,16 @@ use std::sync::{Arc, Mutex, atomic::AtomicBool};
 
 use super::{
     SubscriptionId,
+    cache_writer::Caches,
     inbox::Inbox,
     mailbox::Mailbox,
     secrets::{Flights, Keeping},
-    slot::Reading,
     validation::Running,
     watch::Lookout,
 };
 use crate::{
     sync::{PerProcess, lock},
-    task::Worker,
+    task::{Task, Worker},
 };
 
 pub(super) type Mailboxes = foldhash::HashMap<SubscriptionId, Arc<Mailbox>>;
@@ -32,8 +32,8 @@ pub(super) struct Runtime {
     /// A child that shared it would take its parent's events, even after a fork that the host did not report.
     pub lookout: PerProcess<Mutex<Lookout>>,
     pub process: Process,
-    /// What each slot's offline cache holds.
-    pub cached: Mutex<foldhash::HashMap<usize, Reading>>,
+    pub caches: Arc<Caches>,
+    pub cache_writer: Mutex<Option<Task>>,
 }
 
 /// The process that made a runtime.
@@ -65,6 +65,8 @@ impl Runtime {
         *lock(&self.lookout.get()) = Lookout::Closed;
         let keeping = std::mem::take(&mut *lock(&self.keeping));
         drop(keeping);
+        let cache_writer = lock(&self.cache_writer).take();
+        drop(cache_writer);
         mailboxes.values().for_each(|mailbox| mailbox.gate.await_started());
         lock(&self.mailboxes).clear();
     }
