@@ -77,6 +77,9 @@ func WithExactKeys(paths ...string) LoadOption { return withPaths("exact_keys", 
 // WithFrozen makes the keys at paths keep their start-up values.
 func WithFrozen(paths ...string) LoadOption { return withPaths("frozen", paths) }
 
+// WithMaskedKeys masks these keys too. Each is a name or a dotted path, and "*" is any one key.
+func WithMaskedKeys(keys ...string) LoadOption { return withPaths("masked_keys", keys) }
+
 func withPaths(option string, paths []string) LoadOption {
 	return func(o *loadOptions) {
 		earlier, _ := o.core[option].([]string)

@@ -33,6 +33,8 @@ type StoreOptions struct {
 	Timeout time.Duration
 	// Author is the name for the history; by default the user's. A server goes by the token's name.
 	Author string
+	// MaskedKeys are masked in the history too, as by [WithMaskedKeys].
+	MaskedKeys []string
 	// Logger gets the warnings instead of [slog.Default].
 	Logger *slog.Logger
 }
@@ -49,6 +51,7 @@ func (o StoreOptions) encode(location string) (*native.Object, *Error) {
 		"location": location, "bootstrap": o.Bootstrap, "secrets": o.Secrets, "ttl_seconds": o.TTL.Seconds(),
 		"token": o.Token, "username": o.Username, "password": o.Password, "timeout": o.Timeout.Seconds(),
 		"author": o.Author, "queue_warnings": true, "variables": o.Variables, "tls": o.TLS.spec(),
+		"masked_keys": o.MaskedKeys,
 	}
 	maps.DeleteFunc(spec, func(_ string, value any) bool { return value == "" || value == 0.0 })
 	reply, err := runOnTree(native.Call{Op: native.NewStoreOptions}, spec)

@@ -26,9 +26,9 @@ functions:
 
 types:
   Config:
-    - load(sources env dagstack_env secret_sources logger watch loose_keys exact_keys frozen)
-    - load_paths(sources env secret_sources logger watch loose_keys exact_keys frozen)
-    - load_from(env secret_sources logger watch loose_keys exact_keys frozen)
+    - load(sources env dagstack_env secret_sources logger watch loose_keys exact_keys frozen masked_keys)
+    - load_paths(sources env secret_sources logger watch loose_keys exact_keys frozen masked_keys)
+    - load_from(env secret_sources logger watch loose_keys exact_keys frozen masked_keys)
     - reload
     - refresh_secrets
     - set
@@ -113,7 +113,7 @@ types:
 
   Store:
     - open(location bootstrap variables env secrets secret_sources ttl_seconds logger)
-    - open(token username password tls timeout author)
+    - open(token username password tls timeout author masked_keys)
     - location
     - register(description seed initial_value metadata)
     - get(raw)

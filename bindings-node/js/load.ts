@@ -9,7 +9,7 @@ import { OwnSource, type Source } from "./own-source.js";
 import { Resolver, type AnySecretSource } from "./resolver.js";
 import type { EnvMap, LoadFromOptions, LoadOptions } from "./types.js";
 
-const COMMON_OPTIONS = ["env", "secretSources", "logger", "watch", "looseKeys", "exactKeys", "frozen"];
+const COMMON_OPTIONS = ["env", "secretSources", "logger", "watch", "looseKeys", "exactKeys", "frozen", "maskedKeys"];
 /** By what a load starts from. */
 const OPTIONS = {
   sources: COMMON_OPTIONS,
@@ -186,7 +186,7 @@ function cannotWait(source: Source, why: string): ConfigError {
   return new ConfigError({ path: "", reason: "source_unavailable", details, sourceId: source.id });
 }
 
-function coreOptions({ watch, looseKeys = false, exactKeys = [], frozen = [] }: LoadFromOptions): string {
+function coreOptions({ watch, looseKeys = false, exactKeys = [], frozen = [], maskedKeys = [] }: LoadFromOptions): string {
   const paths = (name: string, list: unknown): string[] =>
     listOf(name, list, (path) => checkString(`a path in ${name}`, path));
   return toJson({
@@ -194,6 +194,7 @@ function coreOptions({ watch, looseKeys = false, exactKeys = [], frozen = [] }: 
     loose_keys: checkBoolean("looseKeys", looseKeys),
     exact_keys: paths("exactKeys", exactKeys),
     frozen: paths("frozen", frozen),
+    masked_keys: paths("maskedKeys", maskedKeys),
   });
 }
 

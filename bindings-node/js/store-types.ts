@@ -44,6 +44,8 @@ export interface StoreOptions {
   timeout?: number | undefined;
   /** The name for the history; by default the user's. */
   author?: string | undefined;
+  /** Further keys to mask in the history. Each is a name or a dotted path, and `*` is any one key. */
+  maskedKeys?: readonly string[] | undefined;
   /** In place of `process.env`. */
   env?: EnvMap | undefined;
   /** Takes the warnings, in place of `process.emitWarning`. */

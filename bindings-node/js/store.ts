@@ -190,4 +190,5 @@ const OPTIONS = {
   tls: checkTls,
   timeout: checkMilliseconds,
   author: checkString,
+  maskedKeys: checkStrings,
 };

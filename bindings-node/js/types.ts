@@ -116,6 +116,8 @@ export interface LoadFromOptions {
   exactKeys?: readonly string[] | undefined;
   /** Paths that keep their start-up values. */
   frozen?: readonly string[] | undefined;
+  /** Further keys to mask. Each is a name or a dotted path, and `*` is any one key. */
+  maskedKeys?: readonly string[] | undefined;
 }
 
 /** Options of `YamlFileSource` and `JsonFileSource`. */

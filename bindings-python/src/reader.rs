@@ -185,6 +185,11 @@ impl Reader {
         Ok((with_references(py, &unresolved)?, schemes, unresolved.holds_secrets()))
     }
 
+    #[pyo3(name = "_masked_keys")]
+    fn masked_keys(&self, is_plain: bool) -> Result<Vec<String>> {
+        Ok(self.core()?.masked_keys(is_plain)?)
+    }
+
     #[pyo3(name = "_scrub")]
     fn scrub(&self, message: &Bound<'_, PyString>) -> PyResult<String> {
         Ok(self.core()?.scrub(&message.to_string_lossy()))

@@ -8,7 +8,7 @@ use serde_yaml::Mapping;
 use crate::datum::Datum;
 use crate::reply::{Reply, ReportedError, check_recent, plain};
 
-const PLAIN_ARGUMENTS: [&str; 15] = [
+const PLAIN_ARGUMENTS: [&str; 16] = [
     "store",
     "bootstrap",
     "variables",
@@ -16,6 +16,7 @@ const PLAIN_ARGUMENTS: [&str; 15] = [
     "secret_sources",
     "ttl_seconds",
     "author",
+    "masked_keys",
     "id",
     "name",
     "description",

@@ -3,7 +3,6 @@
 use crate::{
     Error, FromValue, Reason, Result, convert,
     lookup::{Stop, walk, walk_plain},
-    numeral,
     path::{self, Segment, parse_path},
     problem::Problem,
     state::State,
@@ -69,7 +68,7 @@ impl<'a> Lookup<'a> {
 
     pub fn convert<T: FromValue>(&self, node: &Node) -> Result<T> {
         convert::from_node(node).map_err(|refusal| {
-            let message = numeral::with_advice(refusal, &self.state.root, &self.segments);
+            let message = self.state.with_advice(refusal, &self.segments);
             let problem = Problem::new(Reason::TypeMismatch, self.full_path(), message);
             problem.at(self.state.place(&self.segments)).into()
         })

@@ -6,6 +6,7 @@ mod commands;
 mod etcd;
 mod events;
 mod limits;
+mod masking;
 mod rig;
 mod running;
 #[path = "../support/mod.rs"]

@@ -79,6 +79,9 @@ func options(req request) (opts []config.LoadOption) {
 	if req.ExactKeys != nil {
 		opts = append(opts, config.WithExactKeys(req.ExactKeys...))
 	}
+	if req.MaskedKeys != nil {
+		opts = append(opts, config.WithMaskedKeys(req.MaskedKeys...))
+	}
 	if req.Frozen != nil {
 		opts = append(opts, config.WithFrozen(req.Frozen...))
 	}

@@ -28,10 +28,11 @@ type request struct {
 	Default json.RawMessage
 	Value   json.RawMessage
 
-	Watch     *bool
-	LooseKeys bool     `json:"loose_keys"`
-	ExactKeys []string `json:"exact_keys"`
-	Frozen    []string
+	Watch      *bool
+	LooseKeys  bool     `json:"loose_keys"`
+	ExactKeys  []string `json:"exact_keys"`
+	MaskedKeys []string `json:"masked_keys"`
+	Frozen     []string
 
 	Name, From, ID string
 	Then           *request

@@ -41,7 +41,7 @@ func (d *driver) openStore(req request) error {
 	options := config.StoreOptions{
 		Bootstrap: req.Bootstrap, Variables: req.Variables, Secrets: req.Secrets, TTL: orZero(req.TTL.duration()),
 		Token: req.Token, Username: req.Username, Password: req.Password, TLS: config.TLS(req.TLS),
-		Timeout: orZero(req.Timeout.duration()), Author: req.Author, Logger: slog.New(warnings),
+		Timeout: orZero(req.Timeout.duration()), Author: req.Author, MaskedKeys: req.MaskedKeys, Logger: slog.New(warnings),
 	}
 	for _, spec := range req.SecretSources {
 		source, err := d.secretSource(spec)

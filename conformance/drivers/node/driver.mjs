@@ -16,8 +16,8 @@ async function load(request) {
   Object.assign(session, { config: undefined, held: new Map(), warnings: logged });
   const secretSources = (session.secretSources = makeSecretSources(request.secret_sources));
   const sources = (session.sources = makeSources(request.sources));
-  const { env, watch, loose_keys: looseKeys, exact_keys: exactKeys, frozen } = request;
-  const options = { env, watch, looseKeys, exactKeys, frozen, logger: { warn: (message) => logged.push(message) } };
+  const { env, watch, loose_keys: looseKeys, exact_keys: exactKeys, frozen, masked_keys: maskedKeys } = request;
+  const options = { env, watch, looseKeys, exactKeys, frozen, maskedKeys, logger: { warn: (message) => logged.push(message) } };
   const aboveFiles = { ...options, sources, secretSources };
   if (request.paths !== undefined) session.config = await Config.loadPaths(request.paths, aboveFiles);
   else if (request.path !== undefined) session.config = await Config.load(request.path, aboveFiles);

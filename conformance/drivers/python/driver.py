@@ -90,7 +90,7 @@ class Driver:
         if self.session is not None:
             self.session.config.close()
         self.session, self.sources, self.warnings.messages = None, Sources({}, {}), []
-        given = options(request, "env", "watch", "loose_keys", "exact_keys", "frozen", "eager_secrets")
+        given = options(request, "env", "watch", "loose_keys", "exact_keys", "frozen", "masked_keys", "eager_secrets")
         self.sources = Sources(request, self.stores.open)
         if "secret_sources" in request:
             given["secret_sources"] = self.sources.secret

@@ -38,6 +38,7 @@ struct Options {
     watch: Option<bool>,
     loose_keys: Option<bool>,
     exact_keys: Option<Vec<String>>,
+    masked_keys: Option<Vec<String>>,
     frozen: Option<Vec<String>>,
 }
 
@@ -126,6 +127,7 @@ impl Options {
         let builder = self.env.into_iter().fold(Config::builder(), ConfigBuilder::env);
         let builder = self.watch.into_iter().fold(builder, ConfigBuilder::watch);
         let builder = self.loose_keys.into_iter().fold(builder, ConfigBuilder::loose_keys);
+        let builder = self.masked_keys.into_iter().fold(builder, ConfigBuilder::masked_keys);
         let builder = self.exact_keys.into_iter().fold(builder, ConfigBuilder::exact_keys);
         self.frozen.into_iter().fold(builder, ConfigBuilder::frozen)
     }

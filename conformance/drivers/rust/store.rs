@@ -37,6 +37,7 @@ struct Options {
     tls: Option<WrittenTls>,
     timeout: Option<f64>,
     author: Option<String>,
+    masked_keys: Option<Vec<String>>,
 }
 
 pub fn named(name: &str) -> Result<Store> {
@@ -109,6 +110,7 @@ impl Options {
             .with(self.username.zip(self.password), |options, (name, password)| options.login(name, password))
             .with(self.tls.map(WrittenTls::build), StoreOptions::tls)
             .with(seconds(self.timeout), StoreOptions::timeout)
+            .with(self.masked_keys, StoreOptions::masked_keys)
             .with(self.author, StoreOptions::author);
         for source in self.secret_sources {
             options = options.secret_source(SecretBackend::new(source.spec()?)?);

@@ -22,6 +22,7 @@ pub(crate) use text::{holds_secret, mask_text};
 use crate::{
     List, Text, Value,
     layer::Layer,
+    numeral,
     path::Segment,
     state::State,
     tree::{Node, Notes},
@@ -62,6 +63,14 @@ impl State {
     /// The cover of `path` in the merged tree.
     pub(crate) fn cover<'a>(&'a self, path: &'a [Segment]) -> Cover<'a> {
         self.masking.at(&self.root, path)
+    }
+
+    /// As [`numeral::with_advice`], which here sees only the masked value and so cannot quote a named key's digits.
+    pub(crate) fn with_advice(&self, message: String, path: &[Segment]) -> String {
+        match self.node(path).filter(|_| message == numeral::TWO_READINGS) {
+            Some(node) => numeral::with_advice(message, &self.cover(path).masked(node).into(), &[]),
+            None => message,
+        }
     }
 
     /// The cover of what one layer has at `path`. Its list there may differ from the one in force.

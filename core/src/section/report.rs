@@ -8,7 +8,6 @@ use crate::{
     convert::{self, is_number_or_bool},
     lookup::{step, walk},
     mask::Scrubber,
-    numeral,
     path::{Segment, format_path},
     problem::{Problem, Problems},
     state::State,
@@ -155,7 +154,7 @@ impl Site {
 
     fn problem(&self, failure: Failure) -> Problem {
         let path = [self.path.as_slice(), &failure.path].concat();
-        let mut message = numeral::with_advice(failure.message, &self.state.root, &path);
+        let mut message = self.state.with_advice(failure.message, &path);
         let mut present = path.as_slice();
         if let Err(stop) = walk(&self.state.root, &path) {
             present = &path[..stop.depth];

@@ -75,6 +75,9 @@ class Reader:
 
     @property
     def _is_whole_and_live(self) -> bool: ...
+    def _masked_keys(self, is_plain: bool) -> list[str]:
+        """Return the keys that a copy must mask. A plain copy has the values without their origins."""
+
     def _unresolved(self) -> tuple[Any, set[str], bool]:
         """Return the tree with its `SecretRef`s, their schemes, and whether it holds values of a Vault layer."""
 

@@ -51,9 +51,7 @@ class Config(Reader):
         if not isinstance(tree, Reader) or not tree._is_whole_and_live or secret_sources is not None:
             if self._source_ids is None:
                 self._source_ids = tuple(tree.source_ids()) if isinstance(tree, Reader) else ()
-            host = _copy(tree, secret_sources)
-            host.engine.start(host)
-            tree = host.engine.reader(host)
+            tree = _copy(tree, secret_sources, tree._masked_keys(False) if isinstance(tree, Reader) else [])
         elif self._source_ids is None and isinstance(tree, Config):
             self._source_ids = tree._source_ids
         self._bind(tree)
@@ -72,6 +70,7 @@ class Config(Reader):
         loose_keys: bool = False,
         exact_keys: Iterable[str] = (),
         frozen: Iterable[str] = (),
+        masked_keys: Iterable[str] = (),
     ) -> Self:
         """Load a file, then `<name>.local.<ext>` and `<name>.<DAGSTACK_ENV>.<ext>` over it.
 
@@ -86,6 +85,7 @@ class Config(Reader):
             loose_keys: Lets a missing path match a key by its loose name: lower case, without `_ . / -`.
             exact_keys: Subtrees that are exempt from all loose matching.
             frozen: Paths that keep their start-up values.
+            masked_keys: Further keys to mask. Each is a name or a dotted path, and `*` is any one key.
 
         Raises:
             ConfigError: A layer cannot be read or parsed, or uses a variable that is not set.
@@ -103,8 +103,9 @@ class Config(Reader):
                 loose_keys=loose_keys,
                 exact_keys=exact_keys,
                 frozen=frozen,
+                masked_keys=masked_keys,
             )
-        loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen)
+        loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
         loader.add_layers(path, dagstack_env)
         return cls._finish(loader, sources, secret_sources)
 
@@ -121,6 +122,7 @@ class Config(Reader):
         loose_keys: bool = False,
         exact_keys: Iterable[str] = (),
         frozen: Iterable[str] = (),
+        masked_keys: Iterable[str] = (),
     ) -> Self:
         """Load exactly these files, lowest priority first. All of them must exist.
 
@@ -128,7 +130,7 @@ class Config(Reader):
         """
         if isinstance(paths, (str, bytes, os.PathLike)):
             raise TypeError("load_paths takes a list of paths; use load for one path")
-        loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen)
+        loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
         for path in paths:
             loader.add_file(path)
         return cls._finish(loader, sources, secret_sources)
@@ -145,6 +147,7 @@ class Config(Reader):
         loose_keys: bool = False,
         exact_keys: Iterable[str] = (),
         frozen: Iterable[str] = (),
+        masked_keys: Iterable[str] = (),
     ) -> Self:
         """Load exactly these sources, lowest priority first. The other options are those of `load`.
 
@@ -152,7 +155,7 @@ class Config(Reader):
             sources: Built-in sources, or your own `ConfigSource` objects. Secret sources may be among them.
             env: The variables to use in place of `os.environ`, for sources with no `env`.
         """
-        loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen)
+        loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
         return cls._finish(loader, sources, secret_sources)
 
     @classmethod
@@ -281,7 +284,8 @@ class Config(Reader):
         sources = {} if engine.secret_sources is None else engine.secret_sources.of(schemes)
         if "env" in schemes - sources.keys() and engine.env is not os.environ:
             raise TypeError("the variables given for the env scheme cannot be pickled, as they hold secrets")
-        return _restore, (type(self), tree, sources), vars(self) | {"_source_ids": tuple(self.source_ids())}
+        arguments = type(self), tree, sources, self._masked_keys(True)
+        return _restore, arguments, vars(self) | {"_source_ids": tuple(self.source_ids())}
 
     # A copy is another handle on the same live configuration, as a scope is.
     def __copy__(self) -> Self:
@@ -311,12 +315,14 @@ def _new_loader(
     loose_keys: bool,
     exact_keys: Iterable[str],
     frozen: Iterable[str],
+    masked_keys: Iterable[str],
 ) -> Loader:
     options: dict[str, object] = {
         "watch": watch,
         "loose_keys": loose_keys,
         "exact_keys": listed("exact_keys", exact_keys),
         "frozen": listed("frozen", frozen),
+        "masked_keys": listed("masked_keys", masked_keys),
     }
     # Converting them would take a noticeable part of a small load.
     are_defaults = watch is None and not any(options.values())
@@ -351,13 +357,16 @@ def _finish_load(
     return host
 
 
-def _copy(tree: Mapping[str, Any] | Reader, secret_sources: _SecretSources | None) -> Host:
+def _copy(tree: Mapping[str, Any] | Reader, secret_sources: _SecretSources | None, masked_keys: list[str]) -> Reader:
     lender = tree._live_host.engine if isinstance(tree, Reader) and tree._live_host is not None else None
-    loader = Loader(os.environ if lender is None else lender.env)
+    loader = Loader(os.environ if lender is None else lender.env, {"masked_keys": masked_keys} if masked_keys else None)
     loader.add_tree("in-memory", tree, interpolate=False)
     if secret_sources is None and lender is not None and lender.secret_sources is not None:
-        return _finish_load(loader, _with_schemes(lender.secret_sources.by_scheme), closes_secrets=False)
-    return _finish_load(loader, _with_schemes(secret_sources))
+        host = _finish_load(loader, _with_schemes(lender.secret_sources.by_scheme), closes_secrets=False)
+    else:
+        host = _finish_load(loader, _with_schemes(secret_sources))
+    host.engine.start(host)
+    return host.engine.reader(host)
 
 
 def _host_of(config: Config) -> Host:
@@ -367,8 +376,13 @@ def _host_of(config: Config) -> Host:
 
 
 def _restore(
-    cls: type[_ConfigT], tree: Mapping[str, Any] | Reader, secret_sources: _SecretSources | None = None
+    cls: type[_ConfigT],
+    tree: Mapping[str, Any] | Reader,
+    secret_sources: _SecretSources | None = None,
+    masked_keys: list[str] | None = None,
 ) -> _ConfigT:
+    if masked_keys:
+        tree, secret_sources = _copy(tree, secret_sources, masked_keys), None
     config = cls.__new__(cls)
     Config.__init__(config, tree, secret_sources=secret_sources)
     return config

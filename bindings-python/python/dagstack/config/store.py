@@ -71,6 +71,7 @@ class Store:
         tls: Tls | None = None,
         timeout: float | timedelta | None = None,
         author: str | None = None,
+        masked_keys: Iterable[str] = (),
     ) -> Self:
         """Open a directory (by default the bootstrap file's, or `./config`), `etcd://...`, or a server's URL.
 
@@ -84,7 +85,7 @@ class Store:
             bootstrap=bootstrap, variables=_strings(variables), secrets=secrets, ttl_seconds=ttl_seconds
         )
         access = described(token=token, username=username, password=password, tls=tls, timeout=timeout, author=author)
-        options = described(location=location, queue_warnings=True) | reading | access
+        options = described(location=location, queue_warnings=True, masked_keys=_strings(masked_keys)) | reading | access
         env = os.environ if env is None else env
         store = cls(_native.Store(options, [source._backend for source in sources], dict(env)), env)
         if ttl_seconds or bootstrap:
