@@ -1,6 +1,6 @@
 //! What one reader makes of stored values: which variables they may name, and what waits for its restart.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 
@@ -14,7 +14,6 @@ use crate::{
     patch::Patch,
     path::format_path,
     secret::{Address, Miss, Reference, Secret, private_scheme, read_variable},
-    sync::lock,
     tree::Node,
 };
 
@@ -23,7 +22,8 @@ pub(super) struct Reading {
     variables: ArcSwap<Vec<Text>>,
     /// `None` unless the reader has opted in to secret references.
     secrets: Option<Vec<SecretBackend>>,
-    started: Mutex<foldhash::HashMap<String, Started>>,
+    /// No lock guards it, since a forked child must keep these values and could inherit a lock that is held.
+    started: ArcSwap<foldhash::HashMap<String, Arc<Started>>>,
     warnings: Warnings,
 }
 
@@ -53,7 +53,7 @@ pub(super) struct Reader<'a> {
 impl Reading {
     pub fn new(variables: &[String], secrets: Option<Vec<SecretBackend>>, warnings: Warnings) -> Reading {
         let variables = ArcSwap::from_pointee(variables.iter().map(Text::from).collect());
-        Reading { variables, secrets, started: Mutex::default(), warnings }
+        Reading { variables, secrets, started: ArcSwap::default(), warnings }
     }
 
     pub fn secret_sources(&self) -> &[SecretBackend] {
@@ -73,16 +73,35 @@ impl Reading {
     /// The entry's `x-restart` properties stay as they are in `value`, unless they are fixed already.
     fn start(&self, id: &str, value: &Value, schema: Option<&EntrySchema>) {
         if let Some(started) = Started::at(value, schema) {
-            lock(&self.started).entry(id.into()).or_insert(started);
+            self.replace_started(id, None, Some(started));
         }
     }
 
     /// As [`start`](Self::start), even if they are.
     pub fn restart(&self, id: &str, value: &Value, schema: Option<&EntrySchema>) {
-        match Started::at(value, schema) {
-            Some(started) => lock(&self.started).insert(id.into(), started),
-            None => lock(&self.started).remove(id),
-        };
+        while !self.replace_started(id, self.started(id).as_ref(), Started::at(value, schema)) {}
+    }
+
+    fn started(&self, id: &str) -> Option<Arc<Started>> {
+        self.started.load().get(id).cloned()
+    }
+
+    /// `false`, with nothing replaced, if the entry's is no longer `old`.
+    fn replace_started(&self, id: &str, old: Option<&Arc<Started>>, new: Option<Started>) -> bool {
+        let is_old =
+            |all: &foldhash::HashMap<String, Arc<Started>>| all.get(id).map(Arc::as_ptr) == old.map(Arc::as_ptr);
+        if old.is_none() && new.is_none() || !is_old(&self.started.load()) {
+            return is_old(&self.started.load());
+        }
+        let new = new.map(Arc::new);
+        is_old(&self.started.rcu(|all| {
+            let mut all = foldhash::HashMap::clone(all);
+            if is_old(&all) {
+                all.remove(id);
+                all.extend(new.clone().map(|new| (id.into(), new)));
+            }
+            all
+        }))
     }
 
     pub fn read(
@@ -125,8 +144,8 @@ impl Reading {
         let Some(marked) = schema.filter(|_| has_restart(schema) && *stored != Value::Null) else {
             return stored.clone();
         };
-        let mut started = lock(&self.started);
-        let Some(Started { first, last_good, held }) = started.get_mut(id) else { return stored.clone() };
+        let Some(started) = self.started(id) else { return stored.clone() };
+        let Started { first, last_good, held } = &*started;
         let paths = restart::changed_paths(marked.value(), first, stored);
         let (mut pins, first) = (Patch::default(), first.clone().into());
         paths.iter().for_each(|path| pins.replace(path, Some(Patch::pinned(walk(&first, path).ok().cloned()))));
@@ -137,8 +156,12 @@ impl Reading {
         if is_newest {
             let paths: Vec<String> = paths.iter().map(|path| format_path(path)).collect();
             let news: Vec<String> = paths.iter().filter(|path| !held.contains(path)).cloned().collect();
-            (*last_good, *held) = (value.clone(), paths);
-            drop(started);
+            if paths != *held || value != *last_good {
+                let next = Started { first: started.first.clone(), last_good: value.clone(), held: paths };
+                if !self.replace_started(id, Some(&started), Some(next)) {
+                    return self.in_force(id, stored, schema, is_newest);
+                }
+            }
             news.iter()
                 .for_each(|path| self.warnings.send(format!("the change to '{path}' of '{id}' waits for a restart")));
         }
@@ -157,7 +180,7 @@ impl Reader<'_> {
         let expand = |value: &Value| template::expand(id, value, schema, self);
         let expanded = expand(&reading.in_force(id, stored, schema, true)).or_else(|error| {
             // A start-up value that this reader cannot read was never in use, and so holds nothing back.
-            let first = lock(&reading.started).get(id).map(|started| started.first.clone());
+            let first = reading.started(id).map(|started| started.first.clone());
             if first.is_none_or(|first| first == *stored || expand(&first).is_ok()) {
                 return Err(error);
             }
