@@ -27,6 +27,29 @@ fn flags_are_listed_and_evaluated_as_the_application_would() {
 }
 
 #[test]
+fn check_validates_flags() {
+    let config = "flags:
+  a: {percentge: '${UNSET}'}
+  b: {percentage: 33.333}
+  c: {killed: '${UNSET}', allow: '${secret:env:UNSET}'}
+other: {d: {default: maybe}}
+";
+    let folder = Folder::with(&[("app-config.yaml", config)]);
+    let faults = |options: &str| -> Vec<Value> {
+        let report = folder.run(&format!("check --allow-unset --json{options}")).json();
+        report["findings"].as_array().unwrap().iter().map(|finding| finding["path"].clone()).collect()
+    };
+    assert_eq!(faults(""), ["flags.a.percentge", "flags.b.percentage"]);
+    assert_eq!(faults(" --flags other"), ["other.d.default"]);
+    assert!(faults(" --no-flags").is_empty());
+    let run = folder.run("check --allow-unset");
+    assert!(run.status == 1 && run.out.contains("app-config.yaml:3:19: error: flags.b.percentage"), "{run:?}");
+
+    let switches = Folder::with(&[("app-config.yaml", "flags: {verbose: true}")]);
+    assert_eq!([switches.run("check").status, switches.run("check --flags flags").status], [0, 1]);
+}
+
+#[test]
 fn a_secret_in_a_flag_is_masked() {
     let flags = "flags:
   a: {description: '${API_TOKEN}', allow: ['${secret:env:PLAIN}']}

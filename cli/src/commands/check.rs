@@ -2,7 +2,7 @@ use std::{collections::HashMap, fs, path::Path};
 
 use clap::{Args, ValueHint, builder::PossibleValuesParser};
 use dagstack_config::{
-    audit::{Finding, Lint},
+    audit::{Audit, Finding, Lint},
     schema::Schema,
 };
 use serde_json::json;
@@ -14,11 +14,22 @@ use crate::{
     screen::{ERROR, GOOD, Screen, count},
 };
 
+/// Where `config.flags()` looks.
+const FLAGS: &str = "flags";
+
 #[derive(Args)]
 pub struct Check {
     /// Validate against a JSON Schema; with PATH=, only that section. Repeatable
     #[arg(long, value_name = "[PATH=]FILE", value_hint = ValueHint::FilePath)]
     schema: Vec<String>,
+
+    /// Validate this section as feature flags. Repeatable [default: flags, if it holds a map]
+    #[arg(long, value_name = "PATH", value_parser = super::path)]
+    flags: Vec<String>,
+
+    /// Take no section for feature flags
+    #[arg(long, conflicts_with = "flags")]
+    no_flags: bool,
 
     /// Check each environment that has a file
     #[arg(long)]
@@ -49,6 +60,10 @@ impl Check {
         let mut audits = shared.audits(self.all_envs)?;
         for Audited { audit, .. } in &mut audits {
             schemas.iter().for_each(|(path, schema)| audit.check_schema(path, schema));
+            self.flags.iter().for_each(|path| audit.check_flags(path));
+            if self.flags.is_empty() && !self.no_flags && seems_to_have_flags(audit) {
+                audit.check_flags(FLAGS);
+            }
         }
         let entries = self.gather(shared, &audits);
         let errors = entries.iter().filter(|entry| entry.finding.code.is_error()).count();
@@ -110,6 +125,13 @@ impl Check {
         });
         entries
     }
+}
+
+/// A program may use the key for something else, such as a compiler's options or plain switches.
+fn seems_to_have_flags(audit: &Audit) -> bool {
+    let section = audit.reader().and_then(|reader| reader.get(FLAGS).ok());
+    section
+        .is_some_and(|section| section.as_map().is_some_and(|map| map.iter().any(|(_, flag)| flag.as_map().is_some())))
 }
 
 fn read_schema(argument: &str) -> Outcome<(&str, Schema)> {

@@ -26,7 +26,15 @@ pub(crate) use auditor::Auditor;
 pub use finding::{Code, Finding, Lint};
 pub use variables::{Use, Variable, VariableKind};
 
-use crate::{Reader, inspect::Secrets, path::Segment, source::layered, state::State};
+use crate::{
+    Reader, Reason,
+    flags::{FlagSet, is_stray_field},
+    inspect::Secrets,
+    parse_path,
+    path::Segment,
+    source::layered,
+    state::State,
+};
 
 /// The result of [`ConfigBuilder::audit`](crate::ConfigBuilder::audit).
 ///
@@ -39,7 +47,6 @@ pub struct Audit {
     source_ids: Vec<String>,
     /// Absent if a source could not be read or parsed.
     state: Option<Arc<State>>,
-    #[cfg_attr(not(feature = "schema"), expect(dead_code))]
     unknown: foldhash::HashSet<Vec<Segment>>,
 }
 
@@ -69,10 +76,30 @@ impl Audit {
     #[cfg(feature = "schema")]
     pub fn check_schema(&mut self, path: &str, schema: &crate::schema::Schema) {
         let Some(reader) = self.reader() else { return };
-        let is_unknown = |path: &[Segment]| (0..=path.len()).any(|length| self.unknown.contains(&path[..length]));
-        let mut found = schema.check_where_known(&reader, path, &is_unknown);
+        self.add(schema.check_where_known(&reader, path, &|path| self.is_unknown(path)));
+    }
 
-        // One report of a misspelt key is enough, and the schema's may be an error.
+    /// Adds what [`Config::flags`](crate::Config::flags) would refuse in the section at `path`.
+    pub fn check_flags(&mut self, path: &str) {
+        let Some(state) = &self.state else { return };
+        let section = match parse_path(path) {
+            Ok(section) => state.spelled(&section),
+            Err(error) => return self.add(Finding::of_error(&error)),
+        };
+        let mut faults = FlagSet::faults(&state.root, &section);
+        faults.retain(|(path, _)| !self.is_unknown(path) || is_stray_field(&path[section.len()..]));
+        let finding = |(path, message): &(Vec<Segment>, String)| {
+            Finding::new(Code::Error(Reason::ValidationFailed), path, message).at(state.place(path))
+        };
+        self.add(faults.iter().map(finding).collect());
+    }
+
+    fn is_unknown(&self, path: &[Segment]) -> bool {
+        (0..=path.len()).any(|length| self.unknown.contains(&path[..length]))
+    }
+
+    fn add(&mut self, mut found: Vec<Finding>) {
+        // One report of a misspelt key is enough, and the new one may be an error.
         let by_path: foldhash::HashMap<String, usize> =
             found.iter().enumerate().map(|(at, finding)| (finding.path.clone(), at)).collect();
         self.findings.retain(|lint| {

@@ -101,7 +101,6 @@ impl FlagSet {
 }
 
 /// Whether `path`, from a section of flags, names a field that no flag has. That is a fault whatever its value.
-#[cfg(feature = "store")]
 pub(crate) fn is_stray_field(path: &[Segment]) -> bool {
     matches!(path, [_, Segment::Key(field)] if !FIELDS.contains(&field.as_str()))
 }

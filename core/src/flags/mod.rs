@@ -9,9 +9,7 @@ mod spelling;
 use std::{fmt, sync::Arc};
 
 use arc_swap::ArcSwap;
-pub(crate) use compile::FlagSet;
-#[cfg(feature = "store")]
-pub(crate) use compile::is_stray_field;
+pub(crate) use compile::{FlagSet, is_stray_field};
 pub use definition::FlagDefinition;
 pub use evaluate::{Evaluation, FlagReason, flag_bucket};
 #[cfg(feature = "http")]
