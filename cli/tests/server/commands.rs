@@ -82,6 +82,16 @@ fn get_prints_templates_as_stored_and_masks_secrets() {
 }
 
 #[test]
+fn a_customer_id_is_set_as_it_is_written() {
+    on_each_location(|shell| {
+        shell.out("set a --path pool.f.allow [007,8]");
+        shell.out("set a --path pool.f.allow[2] 1.10");
+        shell.out("set a --path pool.f.allow[3] 9");
+        assert_eq!(shell.run("get a pool.f.allow --json").json(), json!(["007", 8, "1.10", 9]));
+    });
+}
+
+#[test]
 fn set_takes_an_argument_a_file_or_a_pipe() {
     on_each_location(|shell| {
         shell.fails("set a --path port eighty", 1, "port: ");
@@ -89,7 +99,8 @@ fn set_takes_an_argument_a_file_or_a_pipe() {
         shell.fails("set a --path hosts[2] c", 1, "no place for 'hosts[2]'");
         shell.fails("set a {port:", 1, "argument:");
         assert_eq!(shell.piped("set a", ""), 2);
-        assert_eq!(shell.piped("set a", &shell.out("get a")), 2);
+        assert_eq!(shell.piped("set a", &shell.out("get a")), 1);
+        shell.fails("set a --path password [MASKED] --string --reveal", 1, "password: it holds [MASKED]");
         assert_eq!(shell.piped("set a", &shell.out("get a --reveal")), 0);
 
         assert_eq!(shell.run("set a --path port -1 --if-revision 1 --json").json(), json!({"id": "a", "revision": 2}));

@@ -1,6 +1,11 @@
 //! Where a schema must be read as pydantic and zod mean it, for its verdict to be a section's.
 
-use jsonschema::{ValidationError, Validator};
+use std::net::{IpAddr, Ipv4Addr};
+
+use jsonschema::{
+    ValidationOptions,
+    formats::{is_valid_date, is_valid_time},
+};
 use serde_json::{Map, Value as Json};
 
 /// Keywords whose values are data, and not schemas.
@@ -10,7 +15,7 @@ const NAMED: [&str; 5] = ["properties", "patternProperties", "dependentSchemas",
 
 /// Both libraries take more than the RFCs do: a URL with a space, a time without a zone, a UUID without hyphens.
 /// Where zod is stricter it exports a pattern too.
-pub(super) fn compile(schema: &Json) -> Result<Validator, ValidationError<'static>> {
+pub(super) fn lenient() -> ValidationOptions<'static> {
     jsonschema::options()
         .offline()
         .should_validate_formats(true)
@@ -18,11 +23,61 @@ pub(super) fn compile(schema: &Json) -> Result<Validator, ValidationError<'stati
         .with_format("uri", has_scheme)
         .with_format("date-time", |text| starts_like(text, "0000-00-00"))
         .with_format("time", |text| starts_like(text, "00:00"))
-        .with_format("uuid", |text| {
-            let digits = text.replace('-', "");
-            digits.len() == 32 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
-        })
-        .build(schema)
+        .with_format("uuid", is_uuid)
+}
+
+/// Also refuses what has the look of its format, and fails a section all the same. Stored values are read without
+/// these rules, as they may be older than them.
+pub(super) fn of_sections() -> ValidationOptions<'static> {
+    let mut options = lenient()
+        .with_format("uri", |text| has_scheme(text) && !lacks_host(text))
+        .with_format("date-time", is_date_with_time)
+        .with_format("time", is_time)
+        .with_format("ipvanyaddress", |text| text.parse::<IpAddr>().is_ok());
+    for version in [1, 3, 4, 5, 6, 7, 8] {
+        options = options.with_format(format!("uuid{version}"), is_uuid);
+    }
+    for family in ["ipv4", "ipv6", "ipvany"] {
+        for kind in ["network", "interface"] {
+            options = options.with_format([family, kind].concat(), is_network);
+        }
+    }
+    options
+}
+
+fn is_uuid(text: &str) -> bool {
+    let digits = text.replace('-', "");
+    digits.len() == 32 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
+}
+
+fn lacks_host(url: &str) -> bool {
+    let rest = url.strip_prefix("http:").or(url.strip_prefix("https:"));
+    rest.is_some_and(|rest| rest.trim_start_matches('/').is_empty())
+}
+
+fn is_date_with_time(text: &str) -> bool {
+    text.split_at_checked(10).is_some_and(|(date, rest)| {
+        is_valid_date(date) && (rest.is_empty() || rest.strip_prefix(['T', 't', ' ', '_']).is_some_and(is_time))
+    })
+}
+
+/// The seconds and the zone may be left out.
+fn is_time(text: &str) -> bool {
+    let (clock, zone) = text.split_at(text.find(['Z', 'z', '+', '-', '\u{2212}']).unwrap_or(text.len()));
+    let seconds = if clock.len() == 5 { ":00" } else { "" };
+    let offset: String = zone.chars().skip(1).filter(|c| *c != ':').collect();
+    is_valid_time(&format!("{}{seconds}Z", clock.replace(',', ".")))
+        && offset.len() <= 4
+        && offset.bytes().all(|digit| digit.is_ascii_digit())
+}
+
+/// An address, with a prefix's length or a mask if any.
+fn is_network(text: &str) -> bool {
+    let (address, prefix) = text.split_once('/').unwrap_or((text, "0"));
+    address.parse::<IpAddr>().is_ok_and(|address| {
+        let bits = if address.is_ipv4() { 32 } else { 128 };
+        prefix.parse::<u8>().is_ok_and(|length| length <= bits) || prefix.parse::<Ipv4Addr>().is_ok()
+    })
 }
 
 fn has_scheme(text: &str) -> bool {

@@ -10,13 +10,13 @@ type Faults = Vec<(Vec<Segment>, String)>;
 impl Schema {
     /// Compiles a schema as it is written, for [`violations`](Self::violations). It needs the feature `store`.
     pub fn exact(schema: Json) -> Result<Schema> {
-        Schema::compile(&schema)
+        Schema::compile(&schema, &dialect::lenient())
     }
 
     /// As [`exact`](Self::exact), except that a duration may be text even where the schema calls it a number.
     pub(crate) fn for_store(mut schema: Json) -> Result<Schema> {
         dialect::allow_durations_as_text(&mut schema);
-        Schema::compile(&schema)
+        Schema::compile(&schema, &dialect::lenient())
     }
 
     /// What would fail a reader that takes `root` as a section, for a schema from [`Schema::new`].

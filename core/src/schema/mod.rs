@@ -56,11 +56,11 @@ impl Schema {
     /// `validation_failed` if it is not a JSON Schema, or if it refers to another document.
     pub fn new(mut schema: Json) -> Result<Schema> {
         dialect::adapt(&mut schema);
-        Schema::compile(&schema)
+        Schema::compile(&schema, &dialect::of_sections())
     }
 
-    fn compile(schema: &Json) -> Result<Schema> {
-        let validator = dialect::compile(schema).map_err(|error| {
+    fn compile(schema: &Json, options: &jsonschema::ValidationOptions<'_>) -> Result<Schema> {
+        let validator = options.build(schema).map_err(|error| {
             let place = error.instance_path();
             unusable(format_args!("{error}{}{place}", if place.is_empty() { "" } else { ", at " }))
         })?;

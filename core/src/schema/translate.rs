@@ -90,9 +90,9 @@ impl<'a> Translation<'a> {
             }
             // Without a type, a schema's keywords say nothing about values of other types.
             None if mentions(demands, &["properties", "additionalProperties", "patternProperties"]) => {
-                json!({"lenient": self.object(demands)})
+                json!({"if_same_kind": self.object(demands)})
             }
-            None if mentions(demands, &["items", "prefixItems"]) => json!({"lenient": self.array(demands)}),
+            None if mentions(demands, &["items", "prefixItems"]) => json!({"if_same_kind": self.array(demands)}),
             None => "any".into(),
         }
     }

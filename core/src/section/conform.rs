@@ -93,6 +93,12 @@ impl<'a> Walk<'a> {
             (Form::Coerced(inner), _) if node.has_two_readings() || would_round(value) => {
                 Ok(self.convert(node, inner, hops))
             }
+            (Form::IfSameKind(inner), _) => Ok(match (&**inner, value) {
+                (Form::Record { .. }, Value::Map(_)) | (Form::TupleRest(..), Value::List(_)) => {
+                    self.convert(node, inner, hops)
+                }
+                _ => Typed::Value(value.clone()),
+            }),
             (Form::Lenient(inner) | Form::Coerced(inner), _) => Ok(self.attempt(node, inner, hops).0),
             (Form::Union(members), _) => match self.choose(node, form, members, hops) {
                 Some(member) => Ok(self.convert(node, member, hops)),

@@ -51,6 +51,8 @@ pub(crate) enum Form {
     Union(Vec<Form>),
     /// Converts what it can and never fails, for a field whose validator takes more than its type.
     Lenient(Box<Form>),
+    /// Converts a value of its own kind, a map or a list, and leaves any other as it is.
+    IfSameKind(Box<Form>),
     /// As `Lenient`, for a number that the host would coerce. One that it would misread or round still fails.
     Coerced(Box<Form>),
     /// Another element of the shape's array, for recursive schemas.
@@ -66,6 +68,7 @@ impl Shape {
     /// {"record": {"fields": [[name, form], …], "loose": [[name, form], …], "rest": form}}
     /// {"tuple_rest": [[forms], form]}
     /// {"nullable": form}  {"union": [forms]}  {"lenient": form}  {"coerced": form}  {"ref": index}
+    /// {"if_same_kind": form}
     /// ```
     pub fn from_json(text: &str) -> Result<Shape> {
         let definitions = serde_json::from_str(text)

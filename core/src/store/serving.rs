@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Fingerprint, Result, Store, registry};
+use super::{Fingerprint, Result, Store, flag_entry::with_written_ids, registry};
 use crate::{Format, Reason, Value, format_path, inspect::to_verbatim_yaml, layer::Origin, parse, problem::Problem};
 
 impl Store {
@@ -34,7 +34,7 @@ pub fn parse_value(name: &str, bytes: &[u8]) -> crate::Result<Value> {
         let place = Origin::named(name).place(fault.position, &[]);
         Problem::new(Reason::ParseError, format_path(&fault.path), fault.message).at(place)
     })?;
-    let value = document.root.map(|root| root.value).unwrap_or_default();
+    let value = document.root.map(|root| with_written_ids(&root.value)).unwrap_or_default();
     registry::check_json(name, &value).map_err(|error| crate::Error::new(Reason::ParseError, "", error.message))?;
     Ok(value)
 }

@@ -253,3 +253,70 @@ fn an_edit_ends_where_its_value_does() {
         assert_eq!(site.read("a.yaml"), file(after));
     }
 }
+
+/// Each case is a file's `value:` block, what is set, and that block afterwards. The file gains no other field.
+#[track_caller]
+fn assert_edits(cases: &[(&str, Json, &str)]) {
+    for ((before, value, after), newline) in cases.iter().flat_map(|case| [(case, "\n"), (case, "\r\n")]) {
+        let site = Site::start(Backend::Directory);
+        let file = |value: &str| format!("value:\n{value}# Foot.\n").replace('\n', newline);
+        site.write("a.yaml", &file(before));
+        let store = site.open();
+        store.register("a", Registration::new(true, "a", "")).unwrap();
+        store.set("a", value.clone()).unwrap();
+        assert_eq!(site.read("a.yaml"), file(after));
+    }
+}
+
+#[test]
+fn a_list_item_keeps_its_comments_wherever_it_goes() {
+    let letters = "  - a  # first\n  # About b.\n  - 'b'\n  - c  # third\n";
+    let hosts = "  - host: a  # primary\n    port: 1\n  - host: b  # standby\n    port: 2  # odd\n";
+    assert_edits(&[
+        (letters, json!(["b", "c", "a"]), "  # About b.\n  - 'b'\n  - c  # third\n  - a  # first\n"),
+        (letters, json!(["c", "new", "b", "a"]), "  - c  # third\n  - new\n  # About b.\n  - 'b'\n  - a  # first\n"),
+        (letters, json!(["b", "c", "d"]), "  # About b.\n  - 'b'\n  - c  # third\n  - d\n"),
+        (
+            hosts,
+            json!([{"host": "b", "port": 3}, {"host": "a", "port": 1}]),
+            "  - host: b  # standby\n    port: 3  # odd\n  - host: a  # primary\n    port: 1\n",
+        ),
+        (hosts, json!([{"host": "b", "port": 3}]), "  - host: b  # standby\n    port: 3  # odd\n"),
+        (
+            "  l: [\n    a,  # first\n    b  # second\n  ]\n",
+            json!({"l": ["b", "a"]}),
+            "  l: [\n    b,  # second\n    a  # first\n  ]\n",
+        ),
+        ("  l: ['a', b]  # both\n", json!({"l": ["b", "a"]}), "  l: [b, 'a']  # both\n"),
+    ]);
+}
+
+#[test]
+fn a_block_of_text_stays_a_block() {
+    let literal = "  t: |  # banner\n      one\n      two\n\n  u: 1\n";
+    let set = |text: &str| json!({"t": text, "u": 1});
+    assert_edits(&[
+        (literal, set("one\n\n# three\n"), "  t: |  # banner\n      one\n\n      # three\n\n  u: 1\n"),
+        (literal, set("one"), "  t: |-  # banner\n      one\n\n  u: 1\n"),
+        (literal, set("one\n\n\n"), "  t: |+  # banner\n      one\n\n\n  u: 1\n"),
+        (literal, set("  one\ntwo\n"), "  t: |4  # banner\n        one\n      two\n\n  u: 1\n"),
+        ("  - >-\n    one\n    two\n", json!(["one two\nthree"]), "  - >-\n    one two\n\n    three\n"),
+        ("  t: |\n    one\n  u: 1  # kept\n", set("bell\u{7}"), "  t: \"bell\\u0007\"\n  u: 1  # kept\n"),
+    ]);
+}
+
+#[test]
+fn shuffled_lists_keep_each_comment_on_its_item() {
+    let site = Site::start(Backend::Directory);
+    let store = site.open();
+    let line = |n: &u32| format!("  - {n}  # item {n}\n");
+    site.write("a.yaml", &format!("value:\n{}", (0..200).map(|n| line(&n)).collect::<String>()));
+    store.register("a", anything()).unwrap();
+    let (mut random, mut items) = (Rng::with_seed(3), Vec::from_iter(0..200));
+    while items.len() > 10 {
+        random.shuffle(&mut items);
+        items.truncate(items.len() - random.usize(..10));
+        store.set("a", json!(items)).unwrap();
+        assert_eq!(site.read("a.yaml"), format!("value:\n{}", items.iter().map(line).collect::<String>()));
+    }
+}

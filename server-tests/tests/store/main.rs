@@ -20,6 +20,7 @@ macro_rules! on_every_backend {
     };
 }
 
+mod admission;
 mod by_hand;
 mod calls;
 mod expiry;
@@ -28,6 +29,7 @@ mod format;
 mod languages;
 mod large;
 mod layout;
+mod obstacles;
 mod schemas;
 mod seeding;
 mod site;

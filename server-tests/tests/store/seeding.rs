@@ -147,3 +147,22 @@ fn the_stores_own_block() {
         &["ttl_seconds"],
     );
 }
+
+#[test]
+fn an_adapter_is_another_way_to_write_the_location() {
+    let site = Site::start(Backend::Directory);
+    let open = |block: &str| {
+        open(json!({"bootstrap": bootstrap(&site, &format!("workers:\n- name: configuration\n  config: {block}\n"))}))
+    };
+    let store = open("{adapter: {name: fs, config: {directory: '${WHERE:-./settings}'}}}").unwrap();
+    store.register("http", http().seed(port(80))).unwrap();
+    assert!(site.home.path().join("settings/http.yaml").exists());
+    for (block, why) in [
+        ("{adapter: {name: redis}}", "the only adapter is 'fs'"),
+        ("{adapter: {name: fs, config: {directroy: a}}}", "misspelling of 'directory'"),
+        ("{adapter: fs}", "adapter takes a map"),
+        ("{adapter: {name: fs}, location: a}", "keep one"),
+    ] {
+        assert_mentions(&refused(open(block), StoreErrorCode::AdapterError).message, &[why]);
+    }
+}

@@ -6,8 +6,8 @@ use std::{
 
 use clap::{Args, ValueHint};
 use dagstack_config::{
-    MASKED_PLACEHOLDER, Value, format_path,
-    inspect::Secrets,
+    Segment, Value,
+    inspect::to_inline,
     limits, parse_path,
     store::{Registration, Result, Store, StoreError, StoreErrorCode, StoreOptions, parse_value},
 };
@@ -17,7 +17,7 @@ use crate::{
     input,
     load::Shared,
     outcome::{Failure, Outcome},
-    paths::{find_text, with_edits},
+    paths::with_edits,
     screen::Screen,
 };
 
@@ -80,7 +80,7 @@ pub struct Register {
 
 impl Set {
     pub fn run(self, options: StoreOptions, shared: &Shared, out: &mut Screen) -> Outcome<()> {
-        let value = refuse_masks(self.value()?, shared)?;
+        let value = self.value()?;
         let store = options.open()?;
         let written = match &self.path {
             Some(path) => self.set_part(&store, &[(parse_path(path)?, value)]),
@@ -103,10 +103,23 @@ impl Set {
             return Err(Failure::Usage(format!("{name} is empty; write null, or \"\", if that is meant")));
         }
         if !self.string {
-            return Ok(parse_value(&name, &bytes)?);
+            let value = parse_value(&name, &bytes)?;
+            let is_number = matches!(value, Value::Int(_) | Value::Float(_));
+            let text = String::from_utf8_lossy(bytes.trim_ascii());
+            // A number alone has lost its spelling, and the customer id 007 is not 7.
+            let is_spelt_id = is_number
+                && self.names_customer_id()
+                && !text.contains(char::is_whitespace)
+                && text != to_inline(&value);
+            return Ok(if is_spelt_id { text.as_ref().into() } else { value });
         }
         let text = String::from_utf8(bytes).map_err(|_| Failure::Usage(format!("{name} is not UTF-8")))?;
         Ok(text.strip_suffix('\n').map_or(&*text, |line| line.strip_suffix('\r').unwrap_or(line)).into())
+    }
+
+    fn names_customer_id(&self) -> bool {
+        let path = self.path.as_deref().and_then(|path| parse_path(path).ok()).unwrap_or_default();
+        matches!(&path[..], [.., Segment::Key(list), Segment::Index(_)] if matches!(list.as_str(), "allow" | "deny"))
     }
 
     /// Loses no change that another writer makes meanwhile.
@@ -132,7 +145,7 @@ impl Set {
 impl Register {
     pub fn run(self, options: StoreOptions, shared: &Shared, out: &mut Screen) -> Outcome<()> {
         let parsed = |file: &Path| read(file).and_then(|(name, bytes)| Ok(parse_value(&name, &bytes)?));
-        let value = |file: Option<PathBuf>| file.map(|file| refuse_masks(parsed(&file)?, shared)).transpose();
+        let value = |file: Option<PathBuf>| file.map(|file| parsed(&file)).transpose();
         let (schema, seed, initial_value) = (parsed(&self.schema)?, value(self.seed)?, value(self.initial_value)?);
         let metadata = self.metadata.map(|text| parse_value("--metadata", text.as_bytes())).transpose()?;
 
@@ -162,18 +175,6 @@ pub fn report(id: &str, state: &str, written: Result<u64>, shared: &Shared, out:
         out.text(&format!("'{id}' {state} revision {revision}")).end_line();
     }
     Ok(())
-}
-
-/// The output of `store get`, edited and set again, would overwrite each secret with its mask.
-fn refuse_masks(value: Value, shared: &Shared) -> Outcome<Value> {
-    match find_text(&value, MASKED_PLACEHOLDER) {
-        Some(path) if shared.secrets() == Secrets::Masked => {
-            let subject = if path.is_empty() { "the value".into() } else { format!("'{}'", format_path(&path)) };
-            let advice = "get the value with --reveal, or set one part with --path. To store that text, pass --reveal";
-            Err(Failure::Usage(format!("{subject} holds {MASKED_PLACEHOLDER}, which would replace a secret; {advice}")))
-        }
-        _ => Ok(value),
-    }
 }
 
 /// With its name for messages.
