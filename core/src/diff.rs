@@ -1,6 +1,6 @@
 //! The leaves in which two trees differ. A list is one leaf, and so is an empty map.
 
-use crate::{Map, path::Segment, tree::Node};
+use crate::{Map, Text, path::Segment, tree::Node};
 
 pub(crate) struct Difference<'a> {
     pub path: Vec<Segment>,
@@ -27,7 +27,7 @@ pub(crate) fn are_alike(old: Option<&Node>, new: Option<&Node>) -> bool {
 fn compare<'a>(path: &mut Vec<Segment>, old: Option<&'a Node>, new: Option<&'a Node>, found: &mut Vec<Difference<'a>>) {
     let [old_map, new_map] = [old, new].map(|node| node.and_then(|node| node.value.as_map()));
     if let (Some(old_map), Some(new_map)) = (old_map, new_map) {
-        if std::ptr::eq(old_map.entries(), new_map.entries()) {
+        if old_map.is_same(new_map) {
             return;
         }
     } else {
@@ -36,12 +36,20 @@ fn compare<'a>(path: &mut Vec<Segment>, old: Option<&'a Node>, new: Option<&'a N
             found.push(Difference { path: path.clone(), old, new });
         }
     }
-    let [old_entries, new_entries] = [old_map, new_map].map(|map| map.map_or(&[][..], Map::entries));
     let node = |map: Option<&'a Map>, key: &str| map.and_then(|map| map.node(key));
-    let removed = old_entries.iter().filter(|entry| node(new_map, &entry.key).is_none());
-    for entry in new_entries.iter().chain(removed) {
-        path.push(Segment::Key(entry.key.clone()));
-        compare(path, node(old_map, &entry.key), node(new_map, &entry.key), found);
+    for key in keys_to_compare(old_map, new_map) {
+        path.push(Segment::Key(key.clone()));
+        compare(path, node(old_map, key), node(new_map, key), found);
         path.pop();
     }
+}
+
+fn keys_to_compare<'a>(old: Option<&'a Map>, new: Option<&'a Map>) -> Vec<&'a Text> {
+    let rank = |map: Option<&Map>, key: &str| Some(map?.find(key)?.0);
+    if let Some(mut keys) = old.zip(new).and_then(|(old, new)| new.changed_keys(old)) {
+        keys.sort_by_cached_key(|key| rank(new, key).ok_or_else(|| rank(old, key)));
+        return keys;
+    }
+    let [old_keys, new_keys] = [old, new].map(|map| map.map_or(&[][..], Map::entries).iter().map(|entry| &entry.key));
+    new_keys.chain(old_keys.filter(|key| rank(new, key).is_none())).collect()
 }

@@ -1,15 +1,14 @@
 //! Loose names: `COMMON_CHANNAMEPREFIX` finds `common.chanNamePrefix`.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use crate::{
-    Map, Reason, Result, Value,
+    Reason, Result, Value,
     convert::is_digits,
     limits,
     lookup::{step, walk},
     path::{Segment, format_path},
     problem::Problem,
-    sync::lock,
     tree::Node,
 };
 
@@ -18,12 +17,26 @@ pub(crate) fn loose_name(text: &str) -> String {
     let mut name = String::with_capacity(text.len());
     for c in text.chars() {
         match c {
-            '_' | '.' | '/' | '-' => {}
+            _ if is_separator(c) => {}
             _ if c.is_ascii() => name.push(c.to_ascii_lowercase()),
             _ => name.extend(c.to_lowercase()),
         }
     }
     name
+}
+
+/// The length of `key`'s loose name, if the loose name `name` begins with that.
+pub(crate) fn begins_loosely(name: &str, key: &str) -> Option<usize> {
+    if !key.is_ascii() {
+        let head = loose_name(key);
+        return name.starts_with(&head).then_some(head.len());
+    }
+    let mut letters = key.bytes().filter(|byte| !is_separator(char::from(*byte)));
+    letters.try_fold(0, |at, byte| (name.as_bytes().get(at) == Some(&byte.to_ascii_lowercase())).then_some(at + 1))
+}
+
+fn is_separator(c: char) -> bool {
+    matches!(c, '_' | '.' | '/' | '-')
 }
 
 /// How a level of a name is spelt as a key.
@@ -49,26 +62,18 @@ struct Found<'t> {
     node: &'t Node,
 }
 
-/// Finds keys by loose name in one tree. Only the maps that a search passes through are indexed.
+/// Finds keys by loose name in one tree.
 pub(crate) struct Matcher {
     root: Node,
     /// Subtrees that no loose name matches.
     exact: Arc<[Vec<Segment>]>,
     /// Whether it finds only the keys that variables added, each by one level of a path.
     is_narrow: bool,
-    /// By the address of a map's entries, which `root` keeps alive.
-    levels: Mutex<foldhash::HashMap<usize, Arc<Level>>>,
-}
-
-#[derive(Default)]
-struct Level {
-    places: foldhash::HashMap<String, Vec<usize>>,
-    name_lengths: std::collections::BTreeSet<usize>,
 }
 
 impl Matcher {
     pub fn new(root: Node, exact: Arc<[Vec<Segment>]>) -> Matcher {
-        Matcher { root, exact, is_narrow: false, levels: Mutex::default() }
+        Matcher { root, exact, is_narrow: false }
     }
 
     /// For a tree whose paths are exact, except for the keys that variables added.
@@ -141,12 +146,13 @@ impl Matcher {
 
     fn search<'t>(&self, node: &'t Node, name: &str, path: &mut Vec<Segment>, found: &mut Vec<Found<'t>>) {
         let Value::Map(map) = &node.value else { return };
-        let level = self.level(map);
-        for (head, tail) in level.name_lengths.range(..=name.len()).filter_map(|length| name.split_at_checked(*length))
-        {
+        let mut entries = map.beginning_loosely(name);
+        entries.retain(|(_, entry)| !self.is_narrow || entry.node.is_loosely_named());
+        for namesakes in entries.chunk_by(|(a, _), (b, _)| a == b) {
+            let tail = &name[namesakes[0].0..];
             let before = found.len();
             let mut twin = None;
-            for entry in level.places.get(head).into_iter().flatten().map(|at| &map.entries()[*at]) {
+            for (_, entry) in namesakes {
                 path.push(Segment::Key(entry.key.clone()));
                 if !self.is_exact(path) {
                     let count = found.len();
@@ -172,20 +178,6 @@ impl Matcher {
     /// Whether `path` is in a subtree that no loose name matches.
     pub fn is_exact(&self, path: &[Segment]) -> bool {
         self.exact.iter().any(|exact| path.starts_with(exact))
-    }
-
-    fn level(&self, map: &Map) -> Arc<Level> {
-        let index = || {
-            let mut level = Level::default();
-            let entries = map.entries().iter().enumerate();
-            for (at, entry) in entries.filter(|(_, entry)| !self.is_narrow || entry.node.is_loosely_named()) {
-                let name = loose_name(&entry.key);
-                level.name_lengths.insert(name.len());
-                level.places.entry(name).or_default().push(at);
-            }
-            Arc::new(level)
-        };
-        lock(&self.levels).entry(map.entries().as_ptr().addr()).or_insert_with(index).clone()
     }
 }
 

@@ -131,14 +131,7 @@ impl Value {
                 std::ptr::eq(a.nodes(), b.nodes())
                     || (a.len() == b.len() && a.nodes().iter().zip(b.nodes()).all(|(a, b)| a.reads_like(b)))
             }
-            (Value::Map(a), Value::Map(b)) => {
-                let is_alike = |(ours, theirs): (&crate::tree::Entry, &crate::tree::Entry)| {
-                    let theirs = if ours.key == theirs.key { Some(&theirs.node) } else { b.node(&ours.key) };
-                    theirs.is_some_and(|theirs| ours.node.reads_like(theirs))
-                };
-                std::ptr::eq(a.entries(), b.entries())
-                    || (a.len() == b.len() && a.entries().iter().zip(b.entries()).all(is_alike))
-            }
+            (Value::Map(a), Value::Map(b)) => a.matches(b, Node::reads_like),
             _ => self == other,
         }
     }

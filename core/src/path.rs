@@ -8,7 +8,7 @@ use crate::{Error, Reason, Result, Text};
 const EMPTY_KEY: &str = "[\"\"]";
 
 /// One step of a path.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Segment {
     /// A key of a map.
     Key(Text),

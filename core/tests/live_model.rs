@@ -2,14 +2,21 @@
 
 mod support;
 
-use std::{collections::BTreeMap, sync::mpsc::channel};
+use std::{collections::BTreeMap, fs::File, io::Write, path::Path, sync::mpsc::channel, time::SystemTime};
 
-use dagstack_config::{Config, Reason, Value};
+use dagstack_config::{Config, InMemorySource, Reason, Value};
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
-use support::live::{DEADLINE, write};
+use support::live::DEADLINE;
 
 const KEYS: [&str; 3] = ["a", "b", "c"];
+
+/// The file looks old, so that a reload need not wait to see whether it is finished.
+fn write(path: &Path, text: &str) {
+    let mut file = File::create(path).unwrap();
+    file.write_all(text.as_bytes()).unwrap();
+    file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+}
 
 /// What the overlay says at one path.
 #[derive(Clone, Default)]
@@ -177,4 +184,29 @@ fn run(seed: u64) {
 #[test]
 fn edits_and_reloads_agree_with_the_model() {
     (0..100).for_each(run);
+}
+
+#[test]
+fn overrides_that_end_in_any_order_leave_the_others_in_force() {
+    for seed in 0..100 {
+        let rng = &mut Rng::with_seed(seed);
+        let config = Config::builder().source(InMemorySource::new(json!({}))).load().unwrap();
+        let mut held = Vec::new();
+        for step in 0..40 {
+            if held.is_empty() || rng.u8(..5) < 3 {
+                let mut edit = |_| {
+                    let path: Vec<String> = (0..rng.usize(1..=3)).map(|_| KEYS[rng.usize(..2)].into()).collect();
+                    (path, if rng.bool() { json!(step) } else { json!({KEYS[rng.usize(..3)]: step}) })
+                };
+                let edits: Vec<_> = (0..1 + step % 2).map(&mut edit).collect();
+                let values = edits.iter().map(|(path, value)| (path.join("."), value.clone()));
+                held.push((config.override_with(values).unwrap(), edits));
+            } else {
+                drop(held.remove(rng.usize(..held.len())));
+            }
+            let mut overlay = Overlay::default();
+            held.iter().flat_map(|(_, edits)| edits).for_each(|(path, value)| overlay.set(path, value));
+            assert_eq!(plain(&config.get("").unwrap()), overlay.over(json!({})), "seed {seed}");
+        }
+    }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{
     FlagDefinition,
     evaluate::{Flag, Ids, seed},
+    table::Table,
 };
 use crate::{
     Error, FromValue, Map, Reason, Result, Text, Value,
@@ -23,7 +24,7 @@ pub(crate) struct FlagSet {
     /// As the tree spells it.
     pub path: Vec<Segment>,
     section: Map,
-    flags: foldhash::HashMap<Text, Flag>,
+    flags: Table,
 }
 
 impl FlagSet {
@@ -41,26 +42,30 @@ impl FlagSet {
             Err(stop) => return Err(stop.problem(&path, format_path(&path)).into()),
         };
         let previous = previous.filter(|previous| previous.path == path);
-        if let Some(previous) =
-            previous.filter(|previous| !section.is_empty() && is_shared(&previous.section, &section))
-        {
+        if let Some(previous) = previous.filter(|previous| !section.is_empty() && previous.section.is_same(&section)) {
             return Ok(previous.clone());
         }
-        let mut flags = foldhash::HashMap::with_capacity_and_hasher(section.len(), Default::default());
-        for entry in section.entries() {
-            let earlier = previous.and_then(|previous| {
-                Some((previous.section.get(&entry.key)?.as_map()?, previous.flags.get(&entry.key)?))
-            });
-            let flag = match earlier {
-                Some((fields, flag)) if entry.node.value.as_map().is_some_and(|now| is_shared(fields, now)) => {
-                    flag.clone()
-                }
-                _ => compiler.at(Segment::Key(entry.key.clone()), |compiler| {
-                    compiler.flag(&entry.key, &entry.node.value, earlier)
-                }),
-            };
-            flags.insert(entry.key.clone(), flag);
-        }
+        let mut flag = |key: &Text, value: &Value| {
+            let earlier =
+                previous.and_then(|previous| Some((previous.section.get(key)?.as_map()?, previous.flags.get(key)?)));
+            match earlier {
+                // Equal values will not do, since `007` and `7` are equal numbers and different ids.
+                Some((fields, flag)) if value.as_map().is_some_and(|now| fields.is_same(now)) => flag.clone(),
+                _ => compiler.at(Segment::Key(key.clone()), |compiler| compiler.flag(key, value, earlier)),
+            }
+        };
+        let flags = if let Some(previous) = previous
+            && let Some(mut changed) = section.changed_keys(&previous.section)
+            && previous.flags.has_room_for(changed.len())
+        {
+            changed.sort_by_key(|key| section.find(key).map(|(rank, _)| rank));
+            let mut flags = previous.flags.clone();
+            changed.into_iter().for_each(|key| flags.put(key, section.get(key).map(|value| flag(key, value))));
+            flags
+        } else {
+            let entries = section.entries().iter();
+            Table::new(entries.map(|entry| (entry.key.clone(), flag(&entry.key, &entry.node.value))).collect())
+        };
         problems.into_result()?;
         Ok(Arc::new(FlagSet { path, section, flags }))
     }
@@ -87,7 +92,7 @@ impl FlagSet {
     }
 
     pub(super) fn definitions(&self) -> impl ExactSizeIterator<Item = (&str, FlagDefinition)> {
-        self.section.iter().map(|(key, _)| (key, (&self.flags[key]).into()))
+        self.section.iter().map(|(key, _)| (key, self.flags.get(key).expect("each key was compiled").into()))
     }
 
     #[cold]
@@ -103,11 +108,6 @@ impl FlagSet {
 /// Whether `path`, from a section of flags, names a field that no flag has. That is a fault whatever its value.
 pub(crate) fn is_stray_field(path: &[Segment]) -> bool {
     matches!(path, [_, Segment::Key(field)] if !FIELDS.contains(&field.as_str()))
-}
-
-/// Equal values will not do, since `007` and `7` are equal numbers and different ids.
-fn is_shared(a: &Map, b: &Map) -> bool {
-    std::ptr::eq(a.entries(), b.entries())
 }
 
 struct Compiler<'a> {

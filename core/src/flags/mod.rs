@@ -5,6 +5,7 @@ mod definition;
 mod evaluate;
 mod rollback;
 mod spelling;
+mod table;
 
 use std::{fmt, sync::Arc};
 

@@ -28,13 +28,16 @@ use crate::{
     tree::Node,
 };
 
-#[derive(Clone)]
 pub(super) struct Candidate {
     pub stack: Vec<Stacked>,
     pub secrets: Bindings,
-    /// What the sources say, with their secrets and frozen keys.
+    /// What the sources say, with their secrets.
+    pub sources: Node,
+    /// The same, with frozen keys held.
     pub below_overlay: Node,
     pub overlay: Arc<Patch>,
+    /// What the overlay made of that. The next candidate redoes only what its edits change.
+    pub with_overlay: Node,
     pub kills: Kills,
     pub state: Arc<State>,
     /// One for each of the ledger's sections of flags.
@@ -135,19 +138,31 @@ impl Candidate {
             frozen.hold(&mut state, &mut warnings);
         }
         let below_overlay = state.root.clone();
-        overlay::lay_over(&mut state, &overlay);
+        overlay::lay_over(&mut state, &overlay, previous);
+        let with_overlay = state.root.clone();
         mask_replacements(&mut state, &stack, &below_overlay);
         if let Some(frozen) = &plan.frozen {
             frozen.check_unchanged(&state)?;
         }
-        warnings.extend(kills.enforce(plan, &stack, &sources, &mut state));
+        warnings.extend(kills.enforce(plan, &stack, &sources, previous, &mut state));
         loosen(plan, &stack, &mut state);
         if let Some(previous) = previous {
             let is_change = resolution.mode != Mode::Settle && state.root.value != previous.state.root.value;
             state.version = previous.state.version + u64::from(is_change);
         }
         let state = Arc::new(state);
-        Ok(Candidate { stack, secrets, below_overlay, overlay, kills, state, flags: Vec::new(), warnings })
+        Ok(Candidate {
+            stack,
+            secrets,
+            sources,
+            below_overlay,
+            overlay,
+            with_overlay,
+            kills,
+            state,
+            flags: Vec::new(),
+            warnings,
+        })
     }
 
     pub fn new_warnings(&self, before: &Candidate) -> impl Iterator<Item = String> {

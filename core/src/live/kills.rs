@@ -1,7 +1,7 @@
 //! A source's kill of a flag always takes effect: through the overlay, through frozen keys, and while the rest of
 //! that source's content is rejected.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     candidate::{self, Candidate, Stacked},
@@ -60,13 +60,22 @@ impl Candidate {
 impl Kills {
     /// Puts `killed: true` wherever `state` would otherwise lose a source's kill. `sources` is the merge of the
     /// accepted layers.
-    pub fn enforce(&self, plan: &Plan, stack: &[Stacked], sources: &Node, state: &mut State) -> Vec<String> {
+    pub fn enforce(
+        &self,
+        plan: &Plan,
+        stack: &[Stacked],
+        sources: &Node,
+        previous: Option<&Candidate>,
+        state: &mut State,
+    ) -> Vec<String> {
         let (mut pins, mut warnings) = (Patch::default(), Vec::new());
         let may_hide = state.overlay.is_some() || state.held_back.is_some();
         for section in &self.sections {
+            let previous = previous.filter(|previous| previous.state.spelled(section) == state.spelled(section));
+            let previous = previous.filter(|previous| previous.kills.sections.contains(section));
             let section = state.spelled(section);
-            let flags = walk(sources, &section).ok().and_then(|node| node.value.as_map()).filter(|_| may_hide);
-            for Entry { key, node } in flags.map_or(&[][..], Map::entries) {
+            let flags = if may_hide { flags_to_check(&section, sources, &state.root, previous) } else { Vec::new() };
+            for Entry { key, node } in flags {
                 let Some(kill) = node.value.as_map().and_then(|fields| fields.node(KILLED)).filter(|it| is_on(it))
                 else {
                     continue;
@@ -96,6 +105,26 @@ impl Kills {
         }
         warnings
     }
+}
+
+/// The sources' flags in `section`, less those that are known to be as in `previous`, whose kills were enforced.
+fn flags_to_check<'a>(
+    section: &[Segment],
+    sources: &'a Node,
+    root: &Node,
+    previous: Option<&Candidate>,
+) -> Vec<&'a Entry> {
+    fn flags_in<'a>(root: &'a Node, section: &[Segment]) -> Option<&'a Map> {
+        walk(root, section).ok()?.value.as_map()
+    }
+    let Some(flags) = flags_in(sources, section) else { return Vec::new() };
+    let changed = previous.and_then(|previous| {
+        let mut keys = flags.changed_keys(flags_in(&previous.sources, section)?)?;
+        keys.extend(flags_in(root, section)?.changed_keys(flags_in(&previous.state.root, section)?)?);
+        let by_rank: BTreeMap<_, _> = keys.into_iter().filter_map(|key| flags.find(key)).collect();
+        Some(by_rank.into_values().collect())
+    });
+    changed.unwrap_or_else(|| flags.entries().iter().collect())
 }
 
 /// A value that is no flag's is left as it is, for validation to refuse.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{
     FlagEdit,
+    candidate::Candidate,
     ledger::{Ledger, Plan},
     undo::{Restore, Undos},
 };
@@ -12,9 +13,10 @@ use crate::{
     layer::{Layer, Origin},
     limits,
     lookup::walk,
-    patch::Patch,
+    patch::{Applied, Patch},
     path::{Segment, format_path, parse_path},
     state::State,
+    tree::Node,
 };
 
 /// The source id of values that were set at run time.
@@ -56,7 +58,7 @@ pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<Edi
                 continue;
             }
             Edit::Restore(restore) => {
-                let kills = overlay.find(|node| node.notes.as_ref().is_some_and(|notes| notes.is_kill));
+                let kills: Vec<_> = restore.paths().flat_map(|path| kills_under(&overlay, path)).collect();
                 undos.undo(restore, &mut overlay);
                 kills.into_iter().for_each(|(path, kill)| overlay.set(&path, kill));
                 continue;
@@ -81,6 +83,12 @@ pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<Edi
     }
     let restore = undos.record(earlier);
     Ok(Edited { overlay: Arc::new(overlay), undos, restore })
+}
+
+fn kills_under(overlay: &Patch, path: &[Segment]) -> Vec<(Vec<Segment>, Node)> {
+    let is_kill = |node: &Node| node.notes.as_ref().is_some_and(|notes| notes.is_kill);
+    let kills = overlay.get(path).map(|patch| patch.find(is_kill)).unwrap_or_default();
+    kills.into_iter().map(|(rest, kill)| ([path, &rest].concat(), kill)).collect()
 }
 
 /// An edit's target leaves `[*]` out, which is right only where it stands for a list.
@@ -116,11 +124,17 @@ fn checked(state: &State, path: &[Segment], value: &Value) -> Result<Value> {
     Ok(value.clone())
 }
 
-pub(super) fn lay_over(state: &mut State, overlay: &Arc<Patch>) {
+pub(super) fn lay_over(state: &mut State, overlay: &Arc<Patch>, previous: Option<&Candidate>) {
     if overlay.is_empty() {
         return;
     }
-    let own = overlay.own_part(Some(&state.root));
+    let earlier = previous.map(|previous| Applied {
+        patch: &previous.overlay,
+        lower: Some(&previous.below_overlay),
+        result: Some(&previous.with_overlay),
+    });
+    let earlier_own = previous.and_then(|previous| Some(&previous.state.overlay.as_ref()?.1.as_ref()?.root));
+    let own = overlay.own_part(Some(&state.root), earlier.map(|earlier| Applied { result: earlier_own, ..earlier }));
     state.overlay = Some((overlay.clone(), own.map(|root| Layer { origin: Origin::named(OVERLAY_ID), root })));
-    state.root = overlay.apply(Some(&state.root)).expect("the root is never removed");
+    state.root = overlay.reapply(Some(&state.root), earlier).expect("the root is never removed");
 }

@@ -1,16 +1,21 @@
 //! The immutable tree that every source gives and every reader reads.
 
 mod builder;
+mod edits;
 mod list;
+mod loose_index;
 mod map;
 mod node;
 mod serde;
+mod shared_map;
 
 pub use builder::TreeBuilder;
+pub(crate) use edits::Rank;
 pub use list::List;
 pub use map::Map;
 pub(crate) use map::{Duplicate, Entry};
 pub(crate) use node::{Node, Notes, Position};
+pub(crate) use shared_map::SharedMap;
 
 use crate::limits;
 

@@ -58,6 +58,18 @@ impl Node {
         Node { value, position: self.position, notes: self.notes.clone() }
     }
 
+    /// Whether both are one node, or copies of one. Equal nodes that were made apart may not count.
+    pub fn is_same(&self, other: &Node) -> bool {
+        let is_same_value = match (&self.value, &other.value) {
+            (Value::Map(a), Value::Map(b)) => a.is_same(b),
+            (Value::List(a), Value::List(b)) => std::ptr::eq(a.nodes(), b.nodes()),
+            (Value::Float(a), Value::Float(b)) => a.to_bits() == b.to_bits(),
+            (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b) && a == b,
+        };
+        let [notes, other_notes] = [self, other].map(|node| node.notes.as_ref().map(Arc::as_ptr));
+        is_same_value && self.position == other.position && notes == other_notes
+    }
+
     pub fn is_bare(&self) -> bool {
         self.notes.as_ref().is_some_and(|notes| notes.bare)
     }

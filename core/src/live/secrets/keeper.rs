@@ -27,12 +27,17 @@ use crate::{
 /// A user's source that has not answered by then is asked again.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+/// The longest that a secret goes unfollowed after a read has fetched it.
+const TIME_TO_SETTLE: Duration = Duration::from_millis(250);
+
 /// The threads that keep one engine's secrets fresh.
 #[derive(Default)]
 pub(in crate::live) struct Keeping {
     keeper: Option<Task>,
     files: Vec<(Arc<Address>, PathBuf)>,
     file_watcher: Option<Worker>,
+    /// Has the host settle what reads have fetched, at that time.
+    reminder: Option<(Task, Instant)>,
 }
 
 struct Keeper {
@@ -44,6 +49,24 @@ struct Keeper {
 }
 
 impl Engine {
+    /// Has the host run a transaction in a moment, which settles first. `false` if it cannot.
+    pub(super) fn settle_soon(&self) -> bool {
+        let runtime = self.shared.runtime.load();
+        let mut keeping = lock(&runtime.keeping);
+        if self.is_closed() || keeping.reminder.as_ref().is_some_and(|(_, due)| *due > Instant::now()) {
+            return true;
+        }
+        let (inbox, nothing) = (runtime.inbox.clone(), Wanted::new(&self.shared.plan.providers, []));
+        let due = Instant::now() + TIME_TO_SETTLE;
+        let remind = move |signal: &Signal| {
+            // One that is replaced a moment before it wakes still reminds. A closed inbox takes nothing.
+            signal.sleep(TIME_TO_SETTLE);
+            inbox.put_answers(nothing);
+        };
+        keeping.reminder = Task::spawn("dagstack-settle", remind).ok().map(|task| (task, due));
+        keeping.reminder.is_some()
+    }
+
     /// Starts, wakes or redirects the threads after a change to the secrets in use.
     pub(in crate::live) fn keep_secrets(&self, host: &dyn Host) {
         let shared = &self.shared;

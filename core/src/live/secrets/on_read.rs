@@ -8,7 +8,7 @@ use std::{
 
 use indexmap::IndexMap;
 
-use super::{Mode, Resolution, SecretHost, Site, Wanted, records::SHORTEST_INTERVAL, stage::Binding};
+use super::{Bindings, Mode, Resolution, SecretHost, Site, Wanted, records::SHORTEST_INTERVAL, stage::Binding};
 use crate::{
     Reader, Result,
     live::{
@@ -30,6 +30,13 @@ pub(in crate::live) type Flights = Mutex<foldhash::HashMap<Address, (ThreadId, A
 /// The bindings whose cells were empty when a read began.
 type Unfilled<'a> = foldhash::HashMap<&'a Arc<Address>, &'a Binding>;
 
+/// The fields to fetch of each secret.
+type Units = IndexMap<Address, Vec<Arc<Address>>>;
+
+/// Settling costs as much as there are secrets, so it waits until reads have fetched one in this many, or a moment
+/// has passed.
+const SECRETS_PER_SETTLED_READ: usize = 16;
+
 /// After a failed refresh, reads go on with the old value for this many times as long as it took.
 const REST_FACTOR: u32 = 10;
 
@@ -41,6 +48,21 @@ fn board(flights: &Flights, unit: &Address) -> Arc<OnceLock<Wanted>> {
         // Waiting for another greenlet of this thread would keep it from ever finishing.
         _ => flights.entry(unit.clone()).insert_entry((this_thread, Arc::default())).get().1.clone(),
     }
+}
+
+/// `addresses`, with the other fields of the same secrets that are wanted.
+fn with_other_fields<'a>(
+    addresses: impl Iterator<Item = &'a Arc<Address>>,
+    bindings: &Bindings,
+    is_wanted: impl Fn(&Arc<Address>) -> bool,
+) -> Units {
+    let mut units = Units::new();
+    addresses.for_each(|address| units.entry(address.whole()).or_default().push(address.clone()));
+    for (secret, fields) in &mut units {
+        let others = bindings.fields_of(secret).filter(|(address, _)| is_wanted(address));
+        fields.extend(others.map(|(address, _)| address.clone()));
+    }
+    units
 }
 
 impl Engine {
@@ -63,7 +85,11 @@ impl Engine {
         }
         self.fill(&state, unfetched, host)?;
         if self.shared.is_watching.load(SeqCst) {
-            self.settled(host);
+            let secrets = &self.shared.ledger.load_full().accepted.secrets;
+            let reads = secrets.reads.fetch_add(1, SeqCst) + 1;
+            if reads * SECRETS_PER_SETTLED_READ >= secrets.len() || !self.settle_soon() {
+                self.settled(host);
+            }
         }
         Ok(view)
     }
@@ -134,9 +160,11 @@ impl Engine {
             return;
         }
         let began = Instant::now();
-        let in_use: Vec<_> = self.settled(host).secrets.latest.keys().cloned().collect();
-        let answers =
-            self.fetch_once(expired.iter().map(|cell| &cell.address), &in_use, &Unfilled::default(), host.secrets());
+        let ledger = self.settled(host);
+        let is_in_use = |address: &Arc<Address>| ledger.secrets.latest.contains_key(address);
+        let expired_addresses = expired.iter().map(|cell| &cell.address);
+        let units = with_other_fields(expired_addresses, &ledger.accepted.secrets, is_in_use);
+        let answers = self.fetch_once(units, &Unfilled::default(), host.secrets());
         // A failure is logged, and the old value stays.
         let _ = self.transact(Cause::Watcher, &mut Input { answers, ..Input::default() }, &[], host);
         let ledger = self.shared.ledger.load();
@@ -147,7 +175,9 @@ impl Engine {
 
     fn fill(&self, state: &State, mut unfetched: Vec<(Site, Arc<Cell>)>, host: &dyn Host) -> Result<()> {
         let bindings = &self.shared.ledger.load_full().accepted.secrets;
-        let unfilled: Unfilled = bindings.iter().filter(|(_, binding)| binding.cell.answer.get().is_none()).collect();
+        let secrets: foldhash::HashSet<Address> = unfetched.iter().map(|(_, cell)| cell.address.whole()).collect();
+        let fields = secrets.iter().flat_map(|secret| bindings.fields_of(secret));
+        let unfilled: Unfilled = fields.filter(|(_, binding)| binding.cell.answer.get().is_none()).collect();
         unfetched.retain(|(_, cell)| cell.answer.get().is_none());
         let failure = |site: &Site, miss| {
             deferred::error(deferred::problem(miss, &site.reference.address, &site.path, state.place(&site.path)))
@@ -155,9 +185,10 @@ impl Engine {
         if let Some((site, _)) = unfetched.first().filter(|_| self.is_closed()) {
             return Err(failure(site, Miss::unavailable("the configuration is closed")));
         }
-        let siblings: Vec<_> = unfilled.keys().copied().cloned().collect();
-        let fetched =
-            self.fetch_once(unfetched.iter().map(|(_, cell)| &cell.address), &siblings, &unfilled, host.secrets());
+        let units = with_other_fields(unfetched.iter().map(|(_, cell)| &cell.address), bindings, |address| {
+            unfilled.contains_key(address)
+        });
+        let fetched = self.fetch_once(units, &unfilled, host.secrets());
         let answers: foldhash::HashMap<&Address, &Answer> = fetched
             .iter()
             .flat_map(|wanted| &wanted.items)
@@ -177,20 +208,8 @@ impl Engine {
         if late.is_empty() { Ok(()) } else { self.fill(state, late, host) }
     }
 
-    /// Fetches `addresses`, with those of `others` that are fields of the same secrets.
-    fn fetch_once<'a>(
-        &self,
-        addresses: impl Iterator<Item = &'a Arc<Address>>,
-        others: &[Arc<Address>],
-        unfilled: &Unfilled,
-        host: &dyn SecretHost,
-    ) -> Vec<Wanted> {
+    fn fetch_once(&self, units: Units, unfilled: &Unfilled, host: &dyn SecretHost) -> Vec<Wanted> {
         let providers = &self.shared.plan.providers;
-        let mut units: IndexMap<Address, Vec<Arc<Address>>> = IndexMap::new();
-        addresses.for_each(|address| units.entry(address.whole()).or_default().push(address.clone()));
-        for other in others {
-            units.get_mut(&other.whole()).into_iter().for_each(|unit| unit.push(other.clone()));
-        }
         let runtime = self.shared.runtime.load_full();
         let fetched = Mutex::new(Vec::new());
         let fly = |(unit, addresses): &(Address, Vec<Arc<Address>>), fetch: &dyn Fn(Wanted) -> Wanted| {

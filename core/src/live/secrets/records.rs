@@ -112,7 +112,7 @@ impl Records {
 
     /// Notes what reads have fetched, so that it is refreshed like the rest.
     pub fn adopt(&mut self, bindings: &Bindings) {
-        for (address, binding) in bindings {
+        for (address, binding) in bindings.iter() {
             if let Some(answer) = binding.answer().filter(|_| self.answer(address).is_none()) {
                 Arc::make_mut(&mut self.latest)
                     .insert(address.clone(), Latest::new(Some(answer.clone()), Instant::now(), None));

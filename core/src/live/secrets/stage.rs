@@ -1,6 +1,11 @@
 //! Puts secrets' values in place of the references that the merge has left visible.
 
-use std::sync::Arc;
+use std::{
+    ops::Deref,
+    sync::{Arc, atomic::AtomicUsize},
+};
+
+use once_cell::race::OnceBox;
 
 use super::Records;
 use crate::{
@@ -42,7 +47,37 @@ pub(in crate::live) struct Binding {
     pub sites: Vec<Site>,
 }
 
-pub(in crate::live) type Bindings = indexmap::IndexMap<Arc<Address>, Binding, foldhash::fast::RandomState>;
+type ByAddress = indexmap::IndexMap<Arc<Address>, Binding, foldhash::fast::RandomState>;
+
+/// The secrets that one candidate uses.
+#[derive(Default)]
+pub(in crate::live) struct Bindings {
+    by_address: ByAddress,
+    /// The fields in use of each secret, listed by the first read that fetches one.
+    fields: OnceBox<foldhash::HashMap<Address, Vec<Arc<Address>>>>,
+    /// How many reads have had to fetch since the candidate was built.
+    pub reads: AtomicUsize,
+}
+
+impl Deref for Bindings {
+    type Target = ByAddress;
+
+    fn deref(&self) -> &ByAddress {
+        &self.by_address
+    }
+}
+
+impl Bindings {
+    /// The addresses whose [whole](Address::whole) is `secret`.
+    pub fn fields_of(&self, secret: &Address) -> impl Iterator<Item = (&Arc<Address>, &Binding)> {
+        let fields = self.fields.get_or_init(|| {
+            let mut fields = Box::<foldhash::HashMap<_, Vec<_>>>::default();
+            self.keys().for_each(|address| fields.entry(address.whole()).or_default().push(address.clone()));
+            fields
+        });
+        fields.get(secret).into_iter().flatten().map(|address| (address, &self[address]))
+    }
+}
 
 impl Binding {
     pub fn answer(&self) -> Option<&Answer> {
@@ -139,7 +174,7 @@ impl Resolution<'_> {
             state.has_references = true;
             (state.checks_reads, state.refreshes_on_read) = (checks_reads, plan.refreshes_on_read);
         }
-        Ok(bindings)
+        Ok(Bindings { by_address: bindings, ..Bindings::default() })
     }
 
     fn is_eager(&self, plan: &Plan, state: &State, site: &[Segment]) -> bool {
@@ -173,8 +208,8 @@ impl Resolution<'_> {
 }
 
 /// A reference that a higher layer overrides is never fetched.
-fn visible<'s>(state: &State, sites: impl Iterator<Item = &'s Site>) -> Bindings {
-    let mut bindings = Bindings::default();
+fn visible<'s>(state: &State, sites: impl Iterator<Item = &'s Site>) -> ByAddress {
+    let mut bindings = ByAddress::default();
     for site in sites {
         if let Some(Secret::Written(shown)) = state.node(&site.path).and_then(Node::secret)
             && Arc::ptr_eq(shown, &site.reference)
