@@ -46,8 +46,8 @@ impl Datum {
         Ok(match yaml {
             Yaml::Null => Datum::Null,
             Yaml::Bool(flag) => Datum::Bool(*flag),
-            Yaml::Number(number) => match number.as_i64() {
-                Some(integer) => Datum::Int(integer.into()),
+            Yaml::Number(number) => match number.as_i64().map(i128::from).or(number.as_u64().map(i128::from)) {
+                Some(integer) => Datum::Int(integer),
                 None => Datum::Float(number.as_f64().context("not a number")?),
             },
             Yaml::String(text) => Datum::text(text),
