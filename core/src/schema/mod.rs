@@ -116,7 +116,7 @@ impl Schema {
             let finding = |fault: Fault| {
                 let path = full(&fault.path);
                 let present = walk(&state.root, &path).err().map_or(path.len(), |stop| stop.depth);
-                let message = numeral::with_advice(fault.message, &state.root, &path);
+                let message = state.with_advice(fault.message, &path);
                 let finding = Finding::new(fault.code, &path, &message).at(state.place(&path[..present]));
                 Finding { help: fault.help.or(finding.help), ..finding }
             };

@@ -85,7 +85,8 @@ class Store:
             bootstrap=bootstrap, variables=_strings(variables), secrets=secrets, ttl_seconds=ttl_seconds
         )
         access = described(token=token, username=username, password=password, tls=tls, timeout=timeout, author=author)
-        options = described(location=location, queue_warnings=True, masked_keys=_strings(masked_keys)) | reading | access
+        logs = described(queue_warnings=True, masked_keys=_strings(masked_keys))
+        options = described(location=location) | reading | access | logs
         env = os.environ if env is None else env
         store = cls(_native.Store(options, [source._backend for source in sources], dict(env)), env)
         if ttl_seconds or bootstrap:
