@@ -11,6 +11,7 @@ use server_tests::{
 };
 
 suite!(Sqlite:
+    keeps_to_the_model,
     loads_and_overrides,
     follows_changes_and_deletes,
     starts_empty_and_becomes_empty,

@@ -120,8 +120,8 @@ impl Engine {
         let files = watch::read_finished(plan, &ledger, &self.shared.runtime.load().lookout.get());
         let others = plan.slots.iter().enumerate();
         let others = others.filter(|(_, slot)| matches!(slot.feed, Feed::Variables(_) | Feed::Tree { .. }));
-        let local = others.map(|(at, _)| (at, ledger.latest(at).reading.clone())).chain(files);
-        let mut fetched: Vec<_> = local.map(|(slot, reading)| Fetched { slot, stamp, reading }).collect();
+        let others = others.map(|(slot, _)| Fetched { slot, stamp, reading: ledger.latest(slot).reading.clone() });
+        let mut fetched: Vec<_> = others.chain(files).collect();
         fetched.extend(remotes.into_iter().filter_map(|(.., readings)| readings.into_inner()).flatten());
         fetched.sort_by_key(|fetched| fetched.slot);
         Batch { plan: plan.clone(), stamp, input: Input { fetched, answers: Vec::new() } }

@@ -10,6 +10,8 @@ pub(crate) type Typing = Box<dyn Fn(&Node) -> Result<Node, String> + Send + Sync
 pub(crate) struct Part {
     pub key: Text,
     pub revision: u64,
+    /// When that was made. Revisions start again in a store that is restored.
+    pub made_at: Option<u64>,
     /// `None` if the part does not exist. The error says why it cannot be used.
     pub value: Result<Option<Node>, String>,
     /// What could be read of a value that cannot be used. It may hold a kill.
@@ -29,6 +31,7 @@ impl Part {
 
 impl PartialEq for Part {
     fn eq(&self, other: &Part) -> bool {
-        std::ptr::eq(self, other) || (self.revision == other.revision && self.content() == other.content())
+        std::ptr::eq(self, other)
+            || ((self.revision, self.made_at) == (other.revision, other.made_at) && self.content() == other.content())
     }
 }

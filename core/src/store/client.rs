@@ -104,7 +104,9 @@ impl Client {
             Some(http) => http,
             None => lock(&shared).insert(self.new_http()?).clone(),
         };
-        self.send(&http, request)?.json().map_err(|failure| self.failure(failure))
+        // Whatever broke this connection has probably broken the idle ones too.
+        let reply = self.send(&http, request).inspect_err(|error| drop(lock(&shared).take_if(|_| error.is_outage)))?;
+        reply.json().map_err(|failure| self.failure(failure))
     }
 
     fn send(&self, http: &Http, request: Request) -> Result<Reply> {

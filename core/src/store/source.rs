@@ -74,11 +74,13 @@ struct Layer {
 
 impl Layer {
     fn read(&self, id: &str) -> Outcome<Part> {
-        let without_value = |value| Part { key: id.into(), revision: 0, value, remains: None, typing: None };
+        let without_value =
+            |value| Part { key: id.into(), revision: 0, made_at: None, value, remains: None, typing: None };
         match self.store.entry(id) {
-            Ok(StoreEntry { summary, value, refused_edit: None }) => {
-                Ok(self.part(id, summary.revision, &value, summary.schema))
-            }
+            Ok(StoreEntry { summary, value, refused_edit: None }) => Ok(Part {
+                made_at: Some(summary.updated_at),
+                ..self.part(id, summary.revision, &value, summary.schema)
+            }),
             // The edit counts as one more revision, so a load goes back to the one in force.
             Ok(StoreEntry { summary, value, refused_edit: Some(why) }) => {
                 let in_force = self.part(id, summary.revision + 1, &value, summary.schema);
@@ -104,7 +106,7 @@ impl Layer {
             Box::new(move |node: &Node| template::type_secrets(&id, node, &schema).map_err(|error| error.to_string()))
                 as _
         });
-        Part { key, revision, value, remains, typing }
+        Part { key, revision, made_at: None, value, remains, typing }
     }
 
     /// Reads the entries at these places, side by side.
@@ -166,9 +168,12 @@ impl Entries {
         self.stop.on_stop(watch.interrupt());
         let lease = shared.backend.hold(&wanted)?;
         watch.narrow(Box::new(move || Some(wanted.clone())));
-        let heads: foldhash::HashMap<_, _> = watch.next()?.into_iter().map(|head| (head.id, head.revision)).collect();
+        let heads = watch.next()?.into_iter().map(|head| (head.id, (head.revision, head.at)));
+        let heads: foldhash::HashMap<_, _> = heads.collect();
         self.watch = Some((watch, lease));
-        Ok((0..ids.len()).filter(|at| self.parts[*at].revision != heads.get(&ids[*at]).copied().unwrap_or(0)).collect())
+        let is_current =
+            |part: &Part| heads.get(&*part.key).copied().unwrap_or_default() == (part.revision, part.made_at);
+        Ok((0..ids.len()).filter(|at| !is_current(&self.parts[*at])).collect())
     }
 }
 
@@ -184,8 +189,9 @@ impl Session for Entries {
             let mut due = self.moved().map_err(failure)?;
             let is_check = self.read_at.elapsed() > CHECK_AFTER;
             if is_check {
+                let any = fastrand::usize(..self.parts.len());
                 // A failure to read an entry may pass without a new revision.
-                due.extend((0..self.parts.len()).filter(|at| *at == 0 || self.parts[*at].value.is_err()));
+                due.extend((0..self.parts.len()).filter(|at| *at == any || self.parts[*at].value.is_err()));
                 self.read_at = Instant::now();
             }
             let mut changed = self.layer.read_each(due)?;

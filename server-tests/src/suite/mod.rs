@@ -3,6 +3,7 @@
 mod access;
 mod content;
 mod hosts;
+mod model;
 mod outages;
 
 use std::sync::{Arc, Mutex};
@@ -11,6 +12,7 @@ pub use access::*;
 pub use content::*;
 use dagstack_config::{Config, ConfigBuilder, Error, InMemorySource, Reason};
 pub use hosts::*;
+pub use model::keeps_to_the_model;
 pub use outages::*;
 use serde_json::{Value, json};
 
@@ -31,6 +33,7 @@ macro_rules! suite {
             is_unavailable_when_stopped,
             catches_up_after_a_restart,
             catches_up_after_a_silence,
+            keeps_to_the_model,
             survives_malformed_replies,
             leaves_nothing_open,
             works_in_each_language,

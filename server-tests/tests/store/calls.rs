@@ -3,11 +3,10 @@
 use std::thread;
 
 use dagstack_config::{
-    Config, Value,
+    Value,
     store::{ENTRY_BYTES, Registration, StoreAction, StoreErrorCode, StoreEventKind},
 };
 use serde_json::{Value as Json, json};
-use server_tests::eventually;
 
 use crate::site::*;
 
@@ -21,7 +20,6 @@ on_every_backend!(
     events,
     templates,
     restart_properties,
-    layer,
     eight_processes_lose_no_write,
 );
 
@@ -300,24 +298,6 @@ fn restart_properties(backend: Backend) {
     assert_eq!(heard.change(), json!(["updated", "http", 3, value(80, 1), value(80, 2)]));
     assert_eq!(get(&reader, "http"), value(80, 2));
     assert_eq!(get(&site.open(), "http"), value(81, 2));
-}
-
-fn layer(backend: Backend) {
-    let site = Site::start(backend);
-    let (reader, writer) = (site.open(), site.open());
-    reader.register("http", http().seed(port("${HTTP_PORT:3111}"))).unwrap();
-    let config = Config::builder().source(reader.source(["http", "limits"])).load().unwrap();
-    assert_eq!(plain(&config.snapshot().unwrap()), json!({"http": port(3111)}));
-
-    writer.set("http", port("${PRIVATE}")).unwrap();
-    assert_warns(&reader, &["'http' keeps its last good value", "PRIVATE"]);
-    writer.register("limits", anything().seed(5)).unwrap();
-    eventually("the new entry", || config.has("limits"));
-    assert_eq!(plain(&config.snapshot().unwrap()), json!({"http": port(3111), "limits": 5}));
-
-    writer.set("http", port(81)).unwrap();
-    writer.delete("limits").unwrap();
-    eventually("both changes", || plain(&config.snapshot().unwrap()) == json!({"http": port(81)}));
 }
 
 fn eight_processes_lose_no_write(backend: Backend) {

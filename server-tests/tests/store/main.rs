@@ -28,6 +28,7 @@ mod failures;
 mod format;
 mod languages;
 mod large;
+mod layer;
 mod layout;
 mod obstacles;
 mod schemas;

@@ -11,7 +11,7 @@ use super::{Activity, Events, GRACE, Inquirer, STEADY, layer_paths, time_was_set
 use crate::{
     Reason,
     live::{
-        ledger::{Ledger, Plan},
+        ledger::{Fetched, Ledger, Plan, Stamp},
         slot::{Raw, Reading, Slot, is_same},
     },
     sync::lock,
@@ -84,11 +84,14 @@ struct Changed<'a> {
     slot: &'a Slot,
     known: &'a Reading,
     reading: Reading,
+    /// Taken just before the last read, which no write disturbed if the file counts as finished.
+    stamp: Stamp,
     since: Instant,
 }
 
 impl Changed<'_> {
     fn read_again(&mut self) {
+        self.stamp = Stamp::now();
         let reading = self.slot.read_file(&self.reading);
         if !is_same(&reading, &self.reading) {
             (self.reading, self.since) = (reading, Instant::now());
@@ -124,19 +127,23 @@ impl Changed<'_> {
 }
 
 /// The reading of each slot that is a file.
-pub(in crate::live) fn read_finished(plan: &Plan, ledger: &Ledger, lookout: &Mutex<Lookout>) -> Vec<(usize, Reading)> {
+pub(in crate::live) fn read_finished(plan: &Plan, ledger: &Ledger, lookout: &Mutex<Lookout>) -> Vec<Fetched> {
     let (mut readings, mut changed, began) = (Vec::new(), Vec::new(), Instant::now());
     for (at, slot) in plan.slots.iter().enumerate().filter(|(_, slot)| !slot.files().is_empty()) {
-        let known = &ledger.latest(at).reading;
+        let (known, stamp) = (&ledger.latest(at).reading, Stamp::now());
         match slot.read_file(known) {
-            reading if is_same(&reading, known) => readings.push((at, reading)),
-            reading => changed.push(Changed { at, slot, known, reading, since: began }),
+            reading if is_same(&reading, known) => readings.push(Fetched { slot: at, stamp, reading }),
+            reading => changed.push(Changed { at, slot, known, reading, stamp, since: began }),
         }
     }
     if !changed.is_empty() {
         await_writers(&mut changed, &layer_paths(plan), lookout);
     }
-    readings.extend(changed.into_iter().map(|file| (file.at, file.reading)));
+    readings.extend(changed.into_iter().map(|file| Fetched {
+        slot: file.at,
+        stamp: file.stamp,
+        reading: file.reading,
+    }));
     readings
 }
 

@@ -108,7 +108,8 @@ impl Keyspace {
 
     fn with_client<T>(&self, work: impl FnOnce(&mut Client) -> Outcome<T>) -> Outcome<T> {
         let mut client = self.client()?;
-        let done = work(&mut client)?;
+        // Whatever broke this connection has probably broken the idle ones too.
+        let done = work(&mut client).inspect_err(|_| self.rest())?;
         self.keep(client);
         Ok(done)
     }

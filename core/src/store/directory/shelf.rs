@@ -283,7 +283,9 @@ impl<'a> Shelf<'a> {
         let write = match edit {
             Ok(edit) => Some(edit),
             Err(fault) => {
-                self.warn_of(&fault, &current, &found);
+                current.is_being_saved = self.is_being_written()
+                    || matches!(&found, Found::Bytes(bytes) if bytes.is_empty() && age(&self.path) < GRACE);
+                self.warn_of(&fault, &current);
                 current.fault = Some(fault);
                 flag_entry::with_refused_kills(self.id, &current).map(|content| (StoreAction::Edit, content))
             }
@@ -295,10 +297,8 @@ impl<'a> Shelf<'a> {
         (Look::at(current, found), write)
     }
 
-    fn warn_of(&self, fault: &str, current: &Current, found: &Found) {
-        let is_saving = self.is_being_written()
-            || matches!(found, Found::Bytes(bytes) if bytes.is_empty() && age(&self.path) < GRACE);
-        if !is_saving {
+    fn warn_of(&self, fault: &str, current: &Current) {
+        if !current.is_being_saved {
             let kept =
                 if current.live().is_some() { "the last good value stays in force" } else { "the file is left out" };
             self.folder.warn_once(self.id, format!("{fault}; {kept}"));
