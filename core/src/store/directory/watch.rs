@@ -94,6 +94,8 @@ impl DirectoryWatch {
                     self.next_check.map(|next| if activity == Activity::Unseen { Instant::now() } else { next });
                 continue;
             };
+            // The next check must know of the entry, in order to notice if the directory is replaced without it.
+            self.stamps.entry((at, id.clone())).or_default();
             // Whoever removes the whole directory must be left to finish, or its entries would seem to be deleted.
             let pause = if self.folders[at].join(&name).exists() { Duration::ZERO } else { STEADY };
             if at == RECORDS {
