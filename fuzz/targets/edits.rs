@@ -8,6 +8,7 @@ use std::{fs, sync::LazyLock};
 use dagstack_config::{
     Format, Value,
     fuzzing::{edited, parse, read_bootstrap, retired},
+    host::with_ids_as_text,
     store::{check_id, format_value},
 };
 use dagstack_config_fuzz::{is_small, parts};
@@ -33,9 +34,11 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     other_lines_are_left_alone(old, new);
 });
 
-/// The store takes off a byte-order mark before it edits.
+/// The store takes off a byte-order mark before it edits, and keeps a customer id as it is written.
 fn value_of(text: &str) -> Option<Value> {
-    parse(text.as_bytes(), Format::Yaml).ok().filter(|value| is_small(value) && !text.starts_with('\u{FEFF}'))
+    let value = parse(text.as_bytes(), Format::Yaml).ok();
+    let value = value.filter(|value| is_small(value) && !text.starts_with('\u{FEFF}'))?;
+    Some(with_ids_as_text(&value).unwrap_or(value))
 }
 
 fn other_lines_are_left_alone(old: &str, new: &str) {
