@@ -31,12 +31,12 @@ pub fn source_tree((id, tree, escape): &SourceTree<'_>) -> Outcome<Value> {
 
 /// A source that holds a handle comes `prepared`, and any other as JSON.
 fn source_spec(json: &str, prepared: Option<&External<SourceSpec>>) -> dagstack_config::Result<SourceSpec> {
-    prepared.map_or_else(|| parse(json), |spec| Ok(SourceSpec::clone(spec)))
+    prepared.map_or_else(|| parse_with(json, host::source_from_options), |spec| Ok(SourceSpec::clone(spec)))
 }
 
 #[napi(catch_unwind)]
 pub fn vault_layer(vault: &External<SecretBackend>, path: String, at: String) -> External<SourceSpec> {
-    External::new(SourceSpec::Vault(vault.layer(path).at(at)))
+    External::new(SourceSpec::from(vault.layer(path).at(at)))
 }
 
 /// Empty while a step has the layers, and once finished, so that nothing large waits for a finalizer.
@@ -77,8 +77,9 @@ impl Loader {
 
     #[napi(catch_unwind)]
     pub fn add(&self, env: &Env, spec: String, variables: Variables<'_>) -> napi::Result<()> {
-        self.layers
-            .step(env, |layers| with_environment(variables, |environment| layers.add(&parse(&spec)?, environment)))
+        self.layers.step(env, |layers| {
+            with_environment(variables, |environment| layers.add(&source_spec(&spec, None)?, environment))
+        })
     }
 
     /// As `add`, on the thread pool. The promise gives the error, if there is one.
@@ -194,8 +195,12 @@ pub fn release_collected() -> napi::Result<bool> {
 
 /// JavaScript has checked each option's type, so no message quotes a credential.
 pub fn parse<T: DeserializeOwned>(json: &str) -> dagstack_config::Result<T> {
+    parse_with(json, serde_json::from_value)
+}
+
+fn parse_with<T>(json: &str, read: fn(serde_json::Value) -> serde_json::Result<T>) -> dagstack_config::Result<T> {
     // By way of a `Value`, so that a message names no position in text that the user never saw.
     serde_json::from_str(json)
-        .and_then(serde_json::from_value)
+        .and_then(read)
         .map_err(|error| Error::new(Reason::ValidationFailed, "", error.to_string()))
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use dagstack_config::host::{self, Wanted};
-use dagstack_config::{SecretBackend, SecretValue};
+use dagstack_config::{SecretBackend, SecretSpec, SecretValue};
 use napi::Env;
 use napi::bindgen_prelude::{AsyncTask, External};
 use napi_derive::napi;
@@ -49,7 +49,7 @@ impl From<SecretFields> for SecretValue {
 /// The backend, its scheme and its id.
 #[napi(catch_unwind)]
 pub fn secret_backend(env: &Env, spec: String) -> napi::Result<(External<SecretBackend>, &'static str, String)> {
-    let backend = throwing(env, || Ok(SecretBackend::new(parse(&spec)?)?))?;
+    let backend = throwing(env, || Ok(SecretBackend::new(parse::<SecretSpec>(&spec)?)?))?;
     let (scheme, id) = (backend.scheme(), backend.id());
     Ok((External::new(backend), scheme, id))
 }

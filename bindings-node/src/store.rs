@@ -187,7 +187,7 @@ pub fn store_source(
     ids: Vec<String>,
     variables: Variables<'_>,
 ) -> napi::Result<External<SourceSpec>> {
-    Ok(External::new(SourceSpec::Store(store.with_environment(snapshot(env, variables)?).source(ids))))
+    Ok(External::new(SourceSpec::from(store.with_environment(snapshot(env, variables)?).source(ids))))
 }
 
 /// `kinds` is a JSON list.

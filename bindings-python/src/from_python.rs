@@ -33,12 +33,20 @@ pub fn canonical_json(object: &Bound<'_, PyAny>) -> Result<String> {
 
 /// Reads the description of a source, or the options of a load. `what` names it in the `TypeError`.
 pub fn described<T: DeserializeOwned>(what: &str, object: &Bound<'_, PyAny>) -> Result<T> {
+    described_with(what, object, serde_json::from_value)
+}
+
+pub fn described_with<T>(
+    what: &str,
+    object: &Bound<'_, PyAny>,
+    read: fn(serde_json::Value) -> serde_json::Result<T>,
+) -> Result<T> {
     let wrong = |fault: &str| Failure::from(PyTypeError::new_err(format!("a wrong argument for {what}: {fault}")));
     let value = to_value(object, Purpose::Values).map_err(|failure| match failure {
         Failure::Core(error) => wrong(&format!("{}: {}", error.path(), error.details())),
         raised => raised,
     })?;
-    serde_json::to_value(value).and_then(serde_json::from_value).map_err(|error| {
+    serde_json::to_value(value).and_then(read).map_err(|error| {
         // The message starts by quoting the value, which may be a credential.
         let message = error.to_string();
         wrong(message.rfind(", expected ").map_or(&message, |at| &message[at + 2..]))

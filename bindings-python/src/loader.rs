@@ -11,7 +11,7 @@ use pyo3::types::PyString;
 use crate::engine::Engine;
 use crate::environment::with_environment;
 use crate::errors::{Failure, Result};
-use crate::from_python::{Purpose, described, to_value};
+use crate::from_python::{Purpose, described, described_with, to_value};
 use crate::reader::Reader;
 use crate::secrets::{PythonSecrets, SecretBackend, SecretSources, with_references};
 use crate::shutdown;
@@ -88,7 +88,7 @@ impl Loader {
 
     #[pyo3(signature = (spec, env = None))]
     fn add(&mut self, spec: &Object<'_>, env: Option<Object<'_>>) -> Result<()> {
-        self.add_spec(spec.py(), &described("a source", spec)?, env)
+        self.add_spec(spec.py(), &described_with("a source", spec, host::source_from_options)?, env)
     }
 
     // A file's name need not be UTF-8, so these two cannot go through `add`.
@@ -180,7 +180,7 @@ pub fn file_source_id(path: PathBuf, format: &str) -> PyResult<String> {
 
 #[pyfunction]
 pub fn source_id(spec: &Object<'_>) -> Result<String> {
-    let spec: SourceSpec = described("a source", spec)?;
+    let spec: SourceSpec = described_with("a source", spec, host::source_from_options)?;
     spec.check()?;
     Ok(spec.id())
 }

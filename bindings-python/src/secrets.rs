@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use dagstack_config::host::{self, SecretHost, SecretRequest, Unresolved};
-use dagstack_config::{SecretValue, Segment};
+use dagstack_config::{SecretSpec, SecretValue, Segment};
 use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -27,7 +27,7 @@ pub struct SecretBackend(pub dagstack_config::SecretBackend);
 impl SecretBackend {
     #[new]
     fn new(spec: &Object<'_>) -> Result<Self> {
-        Ok(Self(dagstack_config::SecretBackend::new(described("a secret source", spec)?)?))
+        Ok(Self(dagstack_config::SecretBackend::new(described::<SecretSpec>("a secret source", spec)?)?))
     }
 
     #[getter]
@@ -57,7 +57,7 @@ impl SecretBackend {
 
 impl SecretBackend {
     pub fn layer(&self, path: &str, at: &str) -> host::SourceSpec {
-        host::SourceSpec::Vault(self.0.layer(path).at(at))
+        host::SourceSpec::from(self.0.layer(path).at(at))
     }
 }
 

@@ -122,7 +122,7 @@ impl Store {
     }
 
     fn layer_id(&self, ids: Vec<String>) -> Result<String> {
-        let layer = SourceSpec::Store(self.0.source(ids));
+        let layer = SourceSpec::from(self.0.source(ids));
         layer.check()?;
         Ok(layer.id())
     }
@@ -138,7 +138,7 @@ impl Store {
 
 impl Store {
     pub fn layer(&self, ids: Vec<String>, variables: Variables) -> SourceSpec {
-        SourceSpec::Store(self.0.with_environment(variables).source(ids))
+        SourceSpec::from(self.0.with_environment(variables).source(ids))
     }
 }
 

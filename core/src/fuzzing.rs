@@ -36,7 +36,8 @@ pub fn retired(path: &Path, workers: &[&String]) -> Option<String> {
 
 /// What a remote source's follower would report, up to its first failure or for this many waits.
 pub fn follow(spec: &SourceSpec, waits: usize, mut report: impl FnMut(Result<Value>)) -> Result<()> {
-    let link = spec.link(&NO_VARIABLES)?.expect("the source is remote");
+    let SourceSpec::Remote(source) = spec else { panic!("the source is not remote") };
+    let link = source.link(&NO_VARIABLES)?;
     let (mut session, first) = link.open().map_err(|failure| link.error(failure))?;
     let mut changed = Some(first);
     for _ in 0..=waits {

@@ -44,6 +44,7 @@ mod flat_index;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 pub mod inspect;
+mod kinds;
 mod layer;
 pub mod limits;
 mod live;
@@ -76,8 +77,8 @@ mod tree;
 #[cfg(feature = "openfeature")]
 pub use api::DagstackProvider;
 pub use api::{
-    AnySecretSource, AnySource, Config, ConfigBuilder, DirectorySource, EnvSource, Flags, InMemorySource,
-    JsonFileSource, Override, SecretSource, Source, Subscription, YamlFileSource,
+    AnySource, Config, ConfigBuilder, DirectorySource, EnvSource, Flags, InMemorySource, JsonFileSource, Override,
+    Source, Subscription, YamlFileSource,
 };
 pub use canonical::canonical_json;
 pub use convert::FromValue;
@@ -88,6 +89,9 @@ pub use explain::Explanation;
 pub use flags::{
     Evaluation, FlagDefinition, FlagReader, FlagReason, FlagSnapshot, Violation, check_rollback, flag_bucket,
 };
+#[cfg(feature = "_remote")]
+pub use kinds::source_from_url;
+pub use kinds::{AnySecretSource, SecretSource, SecretSpec, types::*};
 pub use live::{ChangeEvent, SourceStatus};
 pub use lookup::navigate;
 pub use mask::{MASKED_PLACEHOLDER, is_secret_field, mask_value};
@@ -96,22 +100,10 @@ pub use parse::Format;
 pub use path::{Segment, format_path, parse_path};
 pub use problem::{Place, Problem};
 pub use reader::Reader;
-#[cfg(feature = "consul")]
-pub use remote::consul::ConsulSource;
-#[cfg(feature = "http")]
-pub use remote::document::HttpSource;
-#[cfg(feature = "etcd")]
-pub use remote::etcd::EtcdSource;
-#[cfg(feature = "kubernetes")]
-pub use remote::kubernetes::{KubernetesSecretSource, KubernetesSource};
-#[cfg(feature = "remote")]
-pub use remote::source_from_url;
-#[cfg(any(feature = "postgres", feature = "sqlite"))]
-pub use remote::sql::SqlSource;
 #[cfg(feature = "vault")]
-pub use remote::vault::{VaultAuth, VaultLayer, VaultSource};
+pub use remote::vault::VaultAuth;
 pub use remote::{Remote, Tls};
-pub use secret::{FileSecretSource, SecretBackend, SecretSpec, SecretValue};
+pub use secret::{SecretBackend, SecretValue, VaultLayer};
 pub use substitute::{has_interpolation, interpolate};
 pub use tree::{List, Map, Text, Value};
 
@@ -128,6 +120,7 @@ pub mod host {
     pub use crate::{
         convert::SafeInt,
         flags::{changed_key, with_ids_as_text},
+        kinds::{local_source_from_options, source_from_options},
         live::{
             Batch, Edit, Engine, Event, FlagEdit, Host, INACTIVE_REASON, Interest, Loaded, Loader, NoOwnSecrets,
             Notice, Options, Restore, SecretHost, SecretRequest, SourceIndex, Stamp, SubscriptionId, Wanted,

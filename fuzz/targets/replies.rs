@@ -29,14 +29,14 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     play();
     match (client, call) {
         ("consul", _) => {
-            source(SourceSpec::Consul(ConsulSource::new(url, "app").token(CANARY).timeout(PATIENCE)), play)
+            source(SourceSpec::from(ConsulSource::new(url, "app").token(CANARY).timeout(PATIENCE)), play)
         }
         ("http", _) => {
-            source(SourceSpec::Http(HttpSource::new(url).token(CANARY).poll_interval(AT_ONCE).timeout(PATIENCE)), play)
+            source(SourceSpec::from(HttpSource::new(url).token(CANARY).poll_interval(AT_ONCE).timeout(PATIENCE)), play)
         }
         ("configmap", _) => {
             let config_map = KubernetesSource::new("ns", "app").api_server(url).token(CANARY).timeout(PATIENCE);
-            source(SourceSpec::Kubernetes(config_map), play);
+            source(SourceSpec::from(config_map), play);
         }
         ("k8ssecret", _) => {
             let secrets = KubernetesSecretSource::new().api_server(url).token(CANARY);
@@ -48,14 +48,14 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         ("etcd", "login") => {
             mock.play(replies.split('¦').take(1).chain(["0\n1{3=1}"]));
             let etcd = EtcdSource::new([url], "app").login("user", CANARY);
-            follow(&SourceSpec::Etcd(etcd), 0, drop).err().iter().for_each(is_fit_to_log);
+            follow(&SourceSpec::from(etcd), 0, drop).err().iter().for_each(is_fit_to_log);
         }
         ("etcd", _) => {
             // Only the credential that a request carries is hidden in its refusal, and here there is none.
             let replies = replies.replace('^', "");
             let play = || mock.play(replies.split('¦').take(8));
             play();
-            source(SourceSpec::Etcd(EtcdSource::new([url], "app").timeout(PATIENCE)), play);
+            source(SourceSpec::from(EtcdSource::new([url], "app").timeout(PATIENCE)), play);
         }
         // A write that the script always lets lose is tried again for half a minute.
         ("etcd-store", "get" | "list" | "history" | "listen") => store(&format!("etcd+{url}/s"), call),
@@ -77,7 +77,7 @@ fn source(spec: SourceSpec, replay: impl Fn()) {
         assert!(matches!(error.reason(), Reason::ParseError | Reason::SourceUnavailable), "{error}");
         is_fit_to_log(error);
     }
-    let is_document = matches!(spec, SourceSpec::Http(_));
+    let is_document = spec.id().starts_with("http");
     replay();
     match (Config::builder().source(spec).watch(false).load(), readings.first()) {
         (Ok(config), Some(Ok(first))) => {

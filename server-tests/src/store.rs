@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dagstack_config::{AnySource, host::SourceSpec};
+use dagstack_config::{AnySource, host::source_from_options};
 use serde_json::{Value, json};
 
 use crate::Ca;
@@ -66,7 +66,7 @@ pub trait Store: Sized {
 
     /// Makes the source from such JSON.
     fn source(spec: Value) -> AnySource {
-        serde_json::from_value::<SourceSpec>(spec).expect("a valid source").into()
+        source_from_options(spec).expect("a valid source").into()
     }
 
     /// The fields of a driver's `load` request for such JSON.

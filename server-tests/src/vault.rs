@@ -204,7 +204,8 @@ impl Store for Vault {
     }
 
     fn source(spec: Value) -> AnySource {
-        let backend = SecretBackend::new(serde_json::from_value(spec).expect("a secret source"));
+        let backend =
+            SecretBackend::new(serde_json::from_value::<dagstack_config::SecretSpec>(spec).expect("a secret source"));
         backend.expect("valid options").layer(format!("secret/{LAYER}")).into()
     }
 

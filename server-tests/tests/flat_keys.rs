@@ -2,7 +2,7 @@
 
 use dagstack_config::{
     Config, InMemorySource, ProcessEnvironment, Reason,
-    host::{Loader, SourceSpec},
+    host::{Loader, source_from_options},
 };
 use serde_json::{Value, json};
 use server_tests::{Mode, Store, etcd::Etcd, eventually, sqlite::Sqlite};
@@ -22,7 +22,7 @@ fn tree(lower: &Value, keys: &[(&str, &str)]) -> Value {
 }
 
 fn warnings<S: Store>(lower: &Value, store: &S) -> Vec<String> {
-    let spec: SourceSpec = serde_json::from_value(store.direct()).unwrap();
+    let spec = source_from_options(store.direct()).unwrap();
     let mut loader = Loader::new();
     loader.add_tree("lower", serde_json::from_value(lower.clone()).unwrap(), false, &ProcessEnvironment).unwrap();
     loader.add(&spec, &ProcessEnvironment).unwrap();

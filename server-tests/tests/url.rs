@@ -1,6 +1,6 @@
 //! URLs that need no server. Each source's own tests load from one.
 
-use dagstack_config::{Reason, host::SourceSpec, source_from_url, store::Store};
+use dagstack_config::{Reason, host::source_from_options, source_from_url, store::Store};
 use serde_json::json;
 
 #[test]
@@ -79,7 +79,7 @@ fn an_address_with_a_query_or_a_fragment_that_would_be_dropped_is_refused() {
         json!({"kind": "http", "url": "https://a.test/app.yaml#token=s3cret"}),
         json!({"kind": "sql", "url": "sqlite:app.db#key=s3cret", "table": "t"}),
     ] {
-        let error = serde_json::from_value::<SourceSpec>(spec.clone()).unwrap().check().expect_err("it is refused");
+        let error = source_from_options(spec.clone()).unwrap().check().expect_err("it is refused");
         assert!(error.details().contains("takes") && !error.details().contains("s3cret"), "{spec}: {error}");
     }
     let dead = server_tests::Port::free();

@@ -95,7 +95,7 @@ impl<'a> Call<'a> {
             Op::Status => out.statuses(&self.engine()?.status()),
             Op::Close => self.engine()?.close(),
             Op::NewBackend => {
-                let backend = SecretBackend::new(self.described()?)?;
+                let backend = SecretBackend::new(self.described::<dagstack_config::SecretSpec>()?)?;
                 out.text(&backend.id());
                 return Ok(Some(Object::Backend(backend)));
             }
@@ -145,8 +145,12 @@ impl<'a> Call<'a> {
     }
 
     pub fn described<T: DeserializeOwned>(&self) -> Result<T> {
+        self.described_with(serde_json::from_value)
+    }
+
+    pub fn described_with<T>(&self, read: fn(serde_json::Value) -> serde_json::Result<T>) -> Result<T> {
         serde_json::to_value(self.tree()?)
-            .and_then(serde_json::from_value)
+            .and_then(read)
             .map_err(|error| Error::new(Reason::ValidationFailed, "", format!("a source's options: {error}")))
     }
 }

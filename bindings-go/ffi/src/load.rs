@@ -1,7 +1,7 @@
 //! The operations of a load that take more than a line.
 
 use dagstack_config::Result;
-use dagstack_config::host::{Loader, SourceSpec};
+use dagstack_config::host::{Loader, SourceSpec, source_from_options};
 
 use crate::call::Call;
 use crate::host::EngineHost;
@@ -17,10 +17,10 @@ impl<'a> Call<'a> {
     pub fn source(&mut self) -> Result<SourceSpec> {
         match self.other {
             Some(Object::Backend(vault)) => {
-                Ok(SourceSpec::Vault(vault.layer(self.input.path()?).at(self.input.path()?)))
+                Ok(SourceSpec::from(vault.layer(self.input.path()?).at(self.input.path()?)))
             }
             Some(Object::Store(store)) => self.store_source(store),
-            _ => self.described(),
+            _ => self.described_with(source_from_options),
         }
     }
 

@@ -113,7 +113,7 @@ impl<'a> Call<'a> {
 
     pub fn store_source(&mut self, store: &Store) -> Result<SourceSpec> {
         let ids = self.labels()?;
-        Ok(SourceSpec::Store(store.with_environment(self.variables()?).source(ids)))
+        Ok(SourceSpec::from(store.with_environment(self.variables()?).source(ids)))
     }
 
     pub fn store_listen(&mut self, out: &mut Output) -> Result<Option<Object>> {

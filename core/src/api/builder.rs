@@ -1,14 +1,14 @@
 use std::path::PathBuf;
 
 use super::{
-    AnySecretSource, AnySource, Config,
+    AnySource, Config,
     host::{RustHost, Secrets},
-    secret_sources::SecretKind,
     sources::Kind,
 };
 use crate::{
     Environment, ProcessEnvironment, Result,
     audit::{Audit, Auditor},
+    kinds::{AnySecretSource, SecretKind},
     live::{Loader, Options},
     source::SourceSpec,
 };

@@ -12,9 +12,9 @@ use std::{
 
 use serde::de::DeserializeOwned;
 
-use super::{SecretSource, Source, Subscription};
+use super::{Source, Subscription};
 use crate::{
-    ChangeEvent, Environment, Error, Reader, Reason, Result, SecretValue,
+    ChangeEvent, Environment, Error, Reader, Reason, Result, SecretSource, SecretValue,
     live::{
         Edit, Engine, Event, Host, Interest, Notice, Restore, SecretHost, SecretRequest, SourceIndex, SubscriptionId,
     },

@@ -6,7 +6,6 @@ mod flags;
 mod host;
 #[cfg(feature = "openfeature")]
 mod open_feature;
-mod secret_sources;
 mod sources;
 mod subscription;
 
@@ -15,6 +14,5 @@ pub use config::{Config, Override};
 pub use flags::Flags;
 #[cfg(feature = "openfeature")]
 pub use open_feature::DagstackProvider;
-pub use secret_sources::{AnySecretSource, SecretSource};
 pub use sources::{AnySource, DirectorySource, EnvSource, InMemorySource, JsonFileSource, Source, YamlFileSource};
 pub use subscription::Subscription;

@@ -3,7 +3,8 @@
 use std::{fmt, path::PathBuf};
 
 use crate::{
-    Format, Result, Value,
+    Format, Remote, Result, Value, VaultLayer,
+    remote::RemoteSource,
     source::{SourceSpec, default_directories},
 };
 
@@ -200,25 +201,26 @@ impl From<InMemorySource> for AnySource {
     }
 }
 
-macro_rules! remote_sources {
-    ($(#[$enabled:meta] $source:ty => $kind:ident,)*) => {$(
-        #[$enabled]
-        impl From<$source> for AnySource {
-            fn from(source: $source) -> Self {
-                SourceSpec::$kind(source).into()
-            }
-        }
-    )*};
+impl<S> From<Remote<S>> for AnySource
+where
+    Remote<S>: RemoteSource,
+{
+    fn from(source: Remote<S>) -> Self {
+        SourceSpec::from(source).into()
+    }
 }
 
-remote_sources! {
-    #[cfg(feature = "etcd")] crate::EtcdSource => Etcd,
-    #[cfg(feature = "consul")] crate::ConsulSource => Consul,
-    #[cfg(any(feature = "postgres", feature = "sqlite"))] crate::SqlSource => Sql,
-    #[cfg(feature = "kubernetes")] crate::KubernetesSource => Kubernetes,
-    #[cfg(feature = "http")] crate::HttpSource => Http,
-    #[cfg(feature = "vault")] crate::VaultLayer => Vault,
-    #[cfg(feature = "store")] crate::store::StoreSource => Store,
+impl From<VaultLayer> for AnySource {
+    fn from(layer: VaultLayer) -> Self {
+        SourceSpec::from(layer).into()
+    }
+}
+
+#[cfg(feature = "store")]
+impl From<crate::store::StoreSource> for AnySource {
+    fn from(source: crate::store::StoreSource) -> Self {
+        SourceSpec::from(source).into()
+    }
 }
 
 impl<S: Source + 'static> From<S> for AnySource {

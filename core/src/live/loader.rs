@@ -90,8 +90,7 @@ impl Loader {
                 let reading = Raw::of(variables.origin(), variables.read(environment));
                 self.push(self.slot(Feed::Variables(variables), References::None), reading, environment)?;
             }
-            #[allow(unreachable_patterns)]
-            remote => self.add_remote(remote.link(environment)?.expect("the other kinds are remote"), environment)?,
+            SourceSpec::Remote(source) => self.add_remote(source.link(environment)?, environment)?,
         }
         self.source += 1;
         Ok(())

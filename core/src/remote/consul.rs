@@ -10,12 +10,14 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 
 use super::{
-    Credential, Failure, Link, Options, Outcome, Payload, Remote, Server, Session, invalid,
+    Credential, Failure, Link, Options, Outcome, Payload, Remote, RemoteSource, Server, Session, invalid,
     keys::{self, Collector},
-    net::{Endpoint, Http, Reply, Request, TlsVariables, escape, escape_path, malformed},
+    net::{Endpoint, Http, Reply, Request, TlsVariables, escape, escape_path, malformed, variable},
+    url::{FromUrl, QUERY_ADVICE, SourceUrl},
 };
 use crate::{
     Environment, Map, Result,
+    source::SourceSpec,
     task::{Interrupt, Signal},
 };
 
@@ -58,20 +60,37 @@ impl ConsulSource {
     }
 
     /// The same source, over TLS if its address leaves that open and the variables of Consul's own tools ask for it.
-    pub(crate) fn secured(&self, environment: &dyn Environment) -> Self {
+    fn secured(&self, environment: &dyn Environment) -> Self {
         let mut source = self.clone();
         TlsVariables::CONSUL.secure(&mut source.server.address.0, &mut source.options.tls, environment);
         source
     }
+}
 
-    pub(crate) fn link(&self) -> Result<Link> {
-        let endpoint = Endpoint::parse(&self.server.address.0, &self.options.tls)?;
-        let folder = keys::folder(self.server.prefix.trim_start_matches('/'));
+impl RemoteSource for ConsulSource {
+    fn link(&self, environment: &dyn Environment) -> Result<Link> {
+        let Remote { server: consul, options } = self.secured(environment);
+        let endpoint = Endpoint::parse(&consul.address.0, &options.tls)?;
+        let folder = keys::folder(consul.prefix.trim_start_matches('/'));
         let escaped = escape_path(&folder).ok_or_else(|| invalid("a prefix cannot hold '.' or '..' as a level"))?;
-        Link::new(
-            Agent { endpoint, folder, escaped, consul: self.server.clone(), seen: ArcSwap::default() },
-            &self.options,
-        )
+        Link::new(Agent { endpoint, folder, escaped, consul, seen: ArcSwap::default() }, &options)
+    }
+}
+
+impl FromUrl for ConsulSource {
+    const SCHEMES: &[&str] = &["consul"];
+    const ALIASES: &[&str] = &["consul+http", "consul+https"];
+
+    fn from_url(mut url: SourceUrl<'_>) -> Result<SourceSpec> {
+        let environment = url.environment;
+        url.default("token", variable(environment, "CONSUL_HTTP_TOKEN"));
+        url.default_tls(&TlsVariables::CONSUL);
+        for parameter in url.query.split('&').filter(|parameter| !parameter.is_empty()) {
+            let only_dc = || invalid(format!("the only query that consul:// takes is ?dc=NAME; {QUERY_ADVICE}"));
+            url.add("datacenter", parameter.strip_prefix("dc=").ok_or_else(only_dc)?)?;
+        }
+        let named = json!({"address": format!("{}{}", url.transport, url.authority), "prefix": url.path});
+        Ok(url.finish::<Self>(named)?.secured(environment).into())
     }
 }
 

@@ -9,13 +9,15 @@ use std::{
 use arc_swap::ArcSwapOption;
 
 use super::{
-    Credential, Failure, Link, Options, Outcome, Payload, Remote, Server, Session, invalid,
+    Credential, Failure, Link, Options, Outcome, Payload, Remote, RemoteSource, Server, Session, invalid,
     net::{Complaint, Endpoint, Http, Reply, Request},
+    url::{FromUrl, SourceUrl},
 };
 use crate::{
-    Format, Result,
+    Environment, Format, Result,
     flags::{FNV_OFFSET, fnv},
     parse,
+    source::SourceSpec,
     task::{Interrupt, Signal},
 };
 
@@ -68,14 +70,25 @@ impl HttpSource {
         self.options.poll_interval = Some(interval);
         self
     }
+}
 
-    pub(crate) fn link(&self) -> Result<Link> {
+impl RemoteSource for HttpSource {
+    fn link(&self, _: &dyn Environment) -> Result<Link> {
         let endpoint = Endpoint::parse_with_query(&self.server.url.0, &self.options.tls)?;
         let logins = [endpoint.login.is_some(), self.server.token.is_some(), self.server.has_header("Authorization")];
         if logins.into_iter().filter(|is_given| *is_given).count() > 1 {
             return Err(invalid("give only one of a user in the URL, a token and an Authorization header"));
         }
         Link::new(Located { endpoint, document: self.server.clone(), pause: ArcSwapOption::empty() }, &self.options)
+    }
+}
+
+impl FromUrl for HttpSource {
+    const SCHEMES: &[&str] = &["http", "https"];
+
+    fn from_url(url: SourceUrl<'_>) -> Result<SourceSpec> {
+        let named = serde_json::json!({"url": url.location});
+        Ok(url.finish::<Self>(named)?.into())
     }
 }
 

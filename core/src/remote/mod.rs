@@ -21,22 +21,20 @@ mod part;
 mod payload;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 pub(crate) mod sql;
-#[cfg(feature = "remote")]
-mod url;
+#[cfg(feature = "_remote")]
+pub(crate) mod url;
 #[cfg(feature = "vault")]
 pub(crate) mod vault;
 
-use std::{sync::Arc, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
 pub(crate) use options::{Credential, Options, seconds};
 pub use options::{Remote, Tls};
 pub(crate) use part::Part;
 pub(crate) use payload::Payload;
-#[cfg(feature = "remote")]
-pub use url::source_from_url;
 
 use crate::{
-    Error, Reason, Result, SecretBackend, Text,
+    Environment, Error, Reason, Result, SecretBackend, Text,
     layer::Origin,
     limits,
     secret::Miss,
@@ -56,6 +54,12 @@ pub(crate) enum Failure {
 }
 
 pub(crate) type Outcome<T> = Result<T, Failure>;
+
+/// The options of a source that is read through a client. It is all that a load knows of one.
+pub trait RemoteSource: fmt::Debug + Send + Sync + 'static {
+    /// Checks the options, and completes them from the variables. It makes no request.
+    fn link(&self, environment: &dyn Environment) -> Result<Link>;
+}
 
 /// A server, and what to read from it.
 pub(crate) trait Server: Send + Sync + 'static {
@@ -118,14 +122,14 @@ pub(crate) struct NewKey {
 
 /// A server with the options that every source has.
 #[derive(Clone)]
-pub(crate) struct Link {
-    pub origin: Origin,
-    pub server: Arc<dyn Server>,
-    pub options: Options,
+pub struct Link {
+    pub(crate) origin: Origin,
+    pub(crate) server: Arc<dyn Server>,
+    pub(crate) options: Options,
 }
 
 impl Link {
-    pub fn new(server: impl Server, options: &Options) -> Result<Link> {
+    pub(crate) fn new(server: impl Server, options: &Options) -> Result<Link> {
         let origin = Origin::named(&server.id());
         let mut options = options.clone();
         check_times(options.timeout, options.poll_interval).map_err(|error| error.with_source_id(&origin.id))?;
@@ -136,13 +140,13 @@ impl Link {
     }
 
     /// A new session, and its first answer.
-    pub fn open(&self) -> Outcome<(Box<dyn Session>, Payload)> {
+    pub(crate) fn open(&self) -> Outcome<(Box<dyn Session>, Payload)> {
         let mut session = self.server.clone().session(&self.options)?;
         let payload = session.read()?;
         Ok((session, payload))
     }
 
-    pub fn error(&self, failure: Failure) -> Error {
+    pub(crate) fn error(&self, failure: Failure) -> Error {
         let reason = if matches!(failure, Failure::TooLarge) { Reason::ParseError } else { Reason::SourceUnavailable };
         self.origin.fault(reason, failure.into_message())
     }

@@ -1,15 +1,18 @@
 //! The built-in secret sources, behind one handle.
 
 use std::{
-    any::Any,
     fmt,
     path::PathBuf,
     sync::Arc,
     time::{Duration, SystemTime},
 };
 
-use super::{Address, Answer, FileSecretSource, Found, Miss, SecretValue, file::Files};
-use crate::{Map, Result, Text, Value, canonical_json, task::Worker};
+use super::{Address, Answer, Found, Miss, SecretValue};
+use crate::{
+    Environment, Error, Map, Result, Text, Value, canonical_json,
+    remote::{Link, RemoteSource, invalid},
+    task::Worker,
+};
 
 /// One secret, as a backend holds it.
 pub(crate) struct Stored {
@@ -25,7 +28,7 @@ pub(crate) enum Contents {
     Fields(Map),
 }
 
-pub(crate) trait Backend: Any + Send + Sync {
+pub(crate) trait Backend: Send + Sync + 'static {
     fn scheme(&self) -> &'static str;
 
     fn id(&self) -> String;
@@ -54,6 +57,11 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Keeps the login alive, and the connections open, until the last such lease is dropped.
     fn lease(self: Arc<Self>) -> Option<Worker> {
         None
+    }
+
+    /// The fields of the secret at `path` as a layer, under the path `at`.
+    fn layer(self: Arc<Self>, _path: &str, _at: &str) -> Result<Link> {
+        Err(invalid("only a Vault source gives a layer"))
     }
 }
 
@@ -92,34 +100,23 @@ fn field_of(fields: &Map, field: Option<&str>) -> Result<Text, Miss> {
     }
 }
 
-/// A built-in secret source, described as data so that a binding can pass it on.
-#[derive(Clone, Debug, serde::Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum SecretSpec {
-    /// The `file` scheme.
-    File(FileSecretSource),
-    /// The `vault` scheme.
-    #[cfg(feature = "vault")]
-    Vault(crate::VaultSource),
-    /// The `k8ssecret` scheme.
-    #[cfg(feature = "kubernetes")]
-    Kubernetes(crate::KubernetesSecretSource),
-}
-
 /// A built-in secret source. Clones share one login.
 #[derive(Clone)]
 pub struct SecretBackend(pub(crate) Arc<dyn Backend>);
 
 impl SecretBackend {
     /// Checks the options. It makes no request.
-    pub fn new(spec: SecretSpec) -> Result<SecretBackend> {
-        Ok(SecretBackend(match spec {
-            SecretSpec::File(source) => Arc::new(Files::from(source)),
-            #[cfg(feature = "vault")]
-            SecretSpec::Vault(spec) => Arc::new(crate::remote::vault::Vault::new(spec)?),
-            #[cfg(feature = "kubernetes")]
-            SecretSpec::Kubernetes(source) => Arc::new(crate::remote::kubernetes::Secrets::new(source)?),
-        }))
+    pub fn new(source: impl TryInto<SecretBackend, Error = Error>) -> Result<SecretBackend> {
+        source.try_into()
+    }
+
+    pub(crate) fn of(backend: impl Backend) -> SecretBackend {
+        SecretBackend(Arc::new(backend))
+    }
+
+    /// For a Vault backend, the secret at `path` as a layer that shares its login.
+    pub fn layer(&self, path: impl Into<String>) -> VaultLayer {
+        VaultLayer { backend: self.clone(), path: path.into(), at: String::new() }
     }
 
     /// The scheme that it answers.
@@ -154,5 +151,27 @@ impl fmt::Debug for SecretBackend {
 impl PartialEq for SecretBackend {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// The fields of one Vault secret as a layer, all masked. It is polled, and is never cached.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct VaultLayer {
+    backend: SecretBackend,
+    path: String,
+    at: String,
+}
+
+impl VaultLayer {
+    /// Puts the fields under this path, and not at the top.
+    pub fn at(self, path: impl Into<String>) -> Self {
+        VaultLayer { at: path.into(), ..self }
+    }
+}
+
+impl RemoteSource for VaultLayer {
+    fn link(&self, _: &dyn Environment) -> Result<Link> {
+        self.backend.0.clone().layer(&self.path, &self.at)
     }
 }

@@ -6,8 +6,8 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use super::{Address, Backend, Contents, Miss, Stored};
-use crate::{Reason, limits, parse};
+use super::{Address, Backend, Contents, Miss, SecretBackend, Stored};
+use crate::{Error, Reason, limits, parse};
 
 /// The files under one directory, as `${secret:file:name}`. One trailing newline is dropped.
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
@@ -23,16 +23,19 @@ impl FileSecretSource {
     }
 }
 
-pub(super) struct Files {
-    id: String,
-    root: PathBuf,
+impl TryFrom<FileSecretSource> for SecretBackend {
+    type Error = Error;
+
+    fn try_from(FileSecretSource { root }: FileSecretSource) -> Result<Self, Error> {
+        let id = format!("file:{}", root.display());
+        // A later change of working directory must not matter.
+        Ok(SecretBackend::of(Files { id, root: std::path::absolute(&root).unwrap_or(root) }))
+    }
 }
 
-impl From<FileSecretSource> for Files {
-    fn from(FileSecretSource { root }: FileSecretSource) -> Files {
-        // A later change of working directory must not matter.
-        Files { id: format!("file:{}", root.display()), root: std::path::absolute(&root).unwrap_or(root) }
-    }
+struct Files {
+    id: String,
+    root: PathBuf,
 }
 
 impl Files {

@@ -10,7 +10,7 @@ mod written;
 use std::{fmt, time::SystemTime};
 
 pub(crate) use backend::{Backend, Contents, Stored};
-pub use backend::{SecretBackend, SecretSpec};
+pub use backend::{SecretBackend, VaultLayer};
 pub(crate) use deferred::{Cell, Secret};
 pub use file::FileSecretSource;
 #[cfg(feature = "store")]

@@ -1,4 +1,4 @@
-//! The built-in sources.
+//! The sources on this machine, and the description of any built-in source.
 
 pub(crate) mod directory;
 pub(crate) mod dotted;
@@ -12,13 +12,14 @@ mod service_links;
 pub(crate) mod sops;
 pub(crate) mod variables;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
-use crate::{Environment, Format, ProcessEnvironment, Result, remote::Link};
+use crate::{Format, ProcessEnvironment, Result, remote::RemoteSource};
 
-/// A built-in source, described as data so that a binding can pass it on.
-#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+/// A built-in source, ready for a load.
+#[derive(Clone, Debug, serde::Deserialize)]
+// Only the local kinds can be read here, so this makes a function of that name and does not implement the trait.
+#[serde(remote = "Self", tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum SourceSpec {
     /// One file, which must exist.
     File {
@@ -55,29 +56,15 @@ pub enum SourceSpec {
         /// What their names start with.
         prefix: String,
     },
-    /// Keys in etcd.
-    #[cfg(feature = "etcd")]
-    Etcd(crate::EtcdSource),
-    /// Keys in Consul.
-    #[cfg(feature = "consul")]
-    Consul(crate::ConsulSource),
-    /// Rows of a table.
-    #[cfg(any(feature = "postgres", feature = "sqlite"))]
-    Sql(crate::SqlSource),
-    /// A ConfigMap.
-    #[cfg(feature = "kubernetes")]
-    Kubernetes(crate::KubernetesSource),
-    /// A document at a URL.
-    #[cfg(feature = "http")]
-    Http(crate::HttpSource),
-    /// A secret's fields. It holds a handle, so it has no form as data.
-    #[cfg(feature = "vault")]
+    /// Any source that is read through a client.
     #[serde(skip)]
-    Vault(crate::VaultLayer),
-    /// Entries of a store. It holds a handle too.
-    #[cfg(feature = "store")]
-    #[serde(skip)]
-    Store(crate::store::StoreSource),
+    Remote(Arc<dyn RemoteSource>),
+}
+
+impl<S: RemoteSource> From<S> for SourceSpec {
+    fn from(source: S) -> Self {
+        SourceSpec::Remote(Arc::new(source))
+    }
 }
 
 impl SourceSpec {
@@ -90,38 +77,22 @@ impl SourceSpec {
                 format!("directory:{}", files.iter().map(|file| file.to_string_lossy()).collect::<Vec<_>>().join(","))
             }
             SourceSpec::Env { prefix } => variables::Variables { prefix: prefix.clone() }.origin().id,
-            #[cfg(feature = "_remote")]
-            _ => self.link(&ProcessEnvironment).ok().flatten().map_or_else(|| "remote".into(), |link| link.origin.id),
+            SourceSpec::Remote(source) => {
+                source.link(&ProcessEnvironment).map_or_else(|_| "remote".into(), |link| link.origin.id)
+            }
         }
     }
 
     /// Whether loading it waits for a server.
     pub fn is_remote(&self) -> bool {
-        !matches!(self, Self::File { .. } | Self::Layered { .. } | Self::Directory { .. } | Self::Env { .. })
+        matches!(self, Self::Remote(_))
     }
 
     /// Checks a remote source's options. It makes no request.
     pub fn check(&self) -> Result<()> {
-        self.link(&ProcessEnvironment).map(drop)
-    }
-
-    pub(crate) fn link(&self, _environment: &dyn Environment) -> Result<Option<Link>> {
         match self {
-            #[cfg(feature = "etcd")]
-            SourceSpec::Etcd(source) => source.secured(_environment).link().map(Some),
-            #[cfg(feature = "consul")]
-            SourceSpec::Consul(source) => source.secured(_environment).link().map(Some),
-            #[cfg(any(feature = "postgres", feature = "sqlite"))]
-            SourceSpec::Sql(source) => source.link(_environment).map(Some),
-            #[cfg(feature = "kubernetes")]
-            SourceSpec::Kubernetes(source) => source.link(_environment).map(Some),
-            #[cfg(feature = "http")]
-            SourceSpec::Http(source) => source.link().map(Some),
-            #[cfg(feature = "vault")]
-            SourceSpec::Vault(layer) => layer.link().map(Some),
-            #[cfg(feature = "store")]
-            SourceSpec::Store(source) => source.link().map(Some),
-            _ => Ok(None),
+            SourceSpec::Remote(source) => source.link(&ProcessEnvironment).map(drop),
+            _ => Ok(()),
         }
     }
 }

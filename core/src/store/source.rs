@@ -14,8 +14,8 @@ use indexmap::IndexSet;
 
 use super::{EntrySchema, Result, Store, StoreEntry, StoreError, StoreErrorCode, backend::Watch, check_id, template};
 use crate::{
-    SecretBackend, Text, Value,
-    remote::{Failure, Link, Options, Outcome, Part, Payload, Server, Session, invalid},
+    Environment, SecretBackend, Text, Value,
+    remote::{Failure, Link, Options, Outcome, Part, Payload, RemoteSource, Server, Session, invalid},
     secret::private_scheme,
     task::{Interrupt, Signal, Worker, side_by_side},
     tree::Node,
@@ -41,8 +41,8 @@ impl Store {
     }
 }
 
-impl StoreSource {
-    pub(crate) fn link(&self) -> crate::Result<Link> {
+impl RemoteSource for StoreSource {
+    fn link(&self, _: &dyn Environment) -> crate::Result<Link> {
         static LAYERS: AtomicU64 = AtomicU64::new(0);
         if self.ids.is_empty() {
             return Err(invalid("a store's layer needs the id of at least one entry"));

@@ -13,12 +13,14 @@ use std::sync::Arc;
 
 #[cfg(feature = "store")]
 pub(crate) use keyspace::{Keyspace, Op};
+use serde_json::json;
 
 use super::{
-    Credential, Link, Options, Outcome, Remote, Server, Session, invalid, keys,
-    net::{Endpoint, TlsVariables, has_https},
+    Credential, Link, Options, Outcome, Remote, RemoteSource, Server, Session, invalid, keys,
+    net::{Endpoint, TlsVariables, has_https, variable},
+    url::{FromUrl, SourceUrl},
 };
-use crate::{Environment, Result};
+use crate::{Environment, Result, source::SourceSpec};
 
 /// The keys under a prefix in etcd.
 pub type EtcdSource = Remote<Etcd>;
@@ -73,10 +75,6 @@ impl EtcdSource {
         self.server.endpoints.iter().flat_map(|endpoint| endpoint.0.split(','))
     }
 
-    pub(crate) fn link(&self) -> Result<Link> {
-        Link::new(self.cluster()?, &self.options)
-    }
-
     fn cluster(&self) -> Result<Cluster> {
         let Etcd { prefix, username, password, persist_frozen, .. } = self.server.clone();
         let members =
@@ -90,6 +88,34 @@ impl EtcdSource {
             return Err(invalid("etcd needs at least one endpoint"));
         }
         Ok(Cluster { members, folder: keys::folder(&prefix), login, persist_frozen })
+    }
+}
+
+impl RemoteSource for EtcdSource {
+    fn link(&self, environment: &dyn Environment) -> Result<Link> {
+        let source = self.secured(environment);
+        Link::new(source.cluster()?, &source.options)
+    }
+}
+
+impl FromUrl for EtcdSource {
+    const SCHEMES: &[&str] = &["etcd"];
+    const ALIASES: &[&str] = &["etcd+http", "etcd+https"];
+
+    fn from_url(mut url: SourceUrl<'_>) -> Result<SourceSpec> {
+        url.refuse_query()?;
+        url.switch("persist_frozen")?;
+        let environment = url.environment;
+        if let Some(user) = variable(environment, "ETCDCTL_USER").filter(|_| !url.authority.contains('@')) {
+            let (name, password) =
+                user.split_once(':').map_or((&*user, None), |(name, password)| (name, Some(password)));
+            url.default("username", Some(name.into()));
+            url.default("password", password.map(str::to_owned).or_else(|| variable(environment, "ETCDCTL_PASSWORD")));
+        }
+        url.default_tls(&TlsVariables::ETCD);
+        let endpoints: Vec<_> = url.authority.split(',').map(|member| format!("{}{member}", url.transport)).collect();
+        let named = json!({"endpoints": endpoints, "prefix": url.path});
+        Ok(url.finish::<Self>(named)?.secured(environment).into())
     }
 }
 

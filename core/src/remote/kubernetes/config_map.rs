@@ -14,10 +14,12 @@ use super::api::{Access, Api, check_name, own_namespace};
 use crate::{
     Environment, Result,
     remote::{
-        Credential, Failure, Link, Options, Outcome, Payload, Remote, Server, Session, invalid,
+        Credential, Failure, Link, Options, Outcome, Payload, Remote, RemoteSource, Server, Session, invalid,
         keys::Collector,
         net::{Http, Line, Lines, escape, malformed},
+        url::{FromUrl, SourceUrl},
     },
+    source::SourceSpec,
     task::{Interrupt, Signal},
 };
 
@@ -67,13 +69,27 @@ impl KubernetesSource {
         self.server.optional = optional;
         self
     }
+}
 
-    pub(crate) fn link(&self, environment: &dyn Environment) -> Result<Link> {
+impl RemoteSource for KubernetesSource {
+    fn link(&self, environment: &dyn Environment) -> Result<Link> {
         let Kubernetes { namespace, name, api_server, token, token_file, optional } = &self.server;
         let api = Api::new(Access { api_server, token, token_file, tls: &self.options.tls }, environment)?;
         let namespace = if namespace.is_empty() { own_namespace().map_err(invalid)? } else { namespace.clone() };
         check_name(&namespace).and(check_name(name)).map_err(invalid)?;
         Link::new(Named { api, namespace, name: name.clone(), is_optional: *optional }, &self.options)
+    }
+}
+
+impl FromUrl for KubernetesSource {
+    const SCHEMES: &[&str] = &["kubernetes"];
+    const ALIASES: &[&str] = &["k8s"];
+
+    fn from_url(mut url: SourceUrl<'_>) -> Result<SourceSpec> {
+        url.refuse_query()?;
+        url.switch("optional")?;
+        let named = serde_json::json!({"namespace": url.authority, "name": url.path.trim_matches('/')});
+        Ok(url.finish::<Self>(named)?.into())
     }
 }
 

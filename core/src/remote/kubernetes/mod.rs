@@ -6,4 +6,3 @@ mod secrets;
 
 pub use config_map::KubernetesSource;
 pub use secrets::KubernetesSecretSource;
-pub(crate) use secrets::Secrets;

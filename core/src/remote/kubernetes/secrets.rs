@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::api::{Access, Api, check_name, own_namespace};
 use crate::{
-    ProcessEnvironment, Result, Value,
+    Error, ProcessEnvironment, Result, SecretBackend, Value,
     remote::{
         Credential, Outcome, Tls, check_times,
         net::{Http, malformed},
@@ -82,7 +82,15 @@ impl KubernetesSecretSource {
     }
 }
 
-pub(crate) struct Secrets {
+impl TryFrom<KubernetesSecretSource> for SecretBackend {
+    type Error = Error;
+
+    fn try_from(source: KubernetesSecretSource) -> Result<Self> {
+        Secrets::new(source).map(SecretBackend::of)
+    }
+}
+
+struct Secrets {
     api: Api,
     source: KubernetesSecretSource,
 }
@@ -101,7 +109,7 @@ struct Metadata {
 }
 
 impl Secrets {
-    pub fn new(mut source: KubernetesSecretSource) -> Result<Secrets> {
+    fn new(mut source: KubernetesSecretSource) -> Result<Secrets> {
         source.namespace.take_if(|namespace| namespace.is_empty());
         check_times(source.timeout, Some(source.poll_interval))?;
         let KubernetesSecretSource { api_server, token, token_file, tls, .. } = &source;

@@ -7,8 +7,11 @@ mod sqlite;
 
 use std::time::Duration;
 
-use super::{Credential, Link, Remote, invalid};
-use crate::{Environment, Result};
+use super::{
+    Credential, Link, Remote, RemoteSource, invalid,
+    url::{FromUrl, SourceUrl},
+};
+use crate::{Environment, Result, source::SourceSpec};
 
 /// The rows of a PostgreSQL or SQLite table, which is polled. PostgreSQL is also read at each `NOTIFY <table>`.
 pub type SqlSource = Remote<Sql>;
@@ -39,8 +42,10 @@ impl SqlSource {
         self.options.poll_interval = Some(interval);
         self
     }
+}
 
-    pub(crate) fn link(&self, _environment: &dyn Environment) -> Result<Link> {
+impl RemoteSource for SqlSource {
+    fn link(&self, _environment: &dyn Environment) -> Result<Link> {
         let table = Table::new(&self.server.table)?;
         match self.server.url.0.split_once(':') {
             #[cfg(feature = "postgres")]
@@ -53,6 +58,21 @@ impl SqlSource {
                 "a database's URL starts with postgresql:// or sqlite:, and needs that database's Cargo feature",
             )),
         }
+    }
+}
+
+impl FromUrl for SqlSource {
+    const SCHEMES: &[&str] = &["postgresql", "sqlite"];
+    const ALIASES: &[&str] = &["postgres"];
+
+    #[cfg_attr(not(feature = "postgres"), expect(unused_mut))]
+    fn from_url(mut url: SourceUrl<'_>) -> Result<SourceSpec> {
+        let location = match url.scheme {
+            #[cfg(feature = "postgres")]
+            "postgres" | "postgresql" => postgres::completed_from_variables(&mut url),
+            _ => url.location.to_owned(),
+        };
+        Ok(url.finish::<Self>(serde_json::json!({"url": location}))?.into())
     }
 }
 

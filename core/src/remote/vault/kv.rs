@@ -15,7 +15,7 @@ use super::{
 use crate::{
     Map, Value,
     remote::{
-        Failure, Outcome,
+        Failure, Link, Outcome,
         net::{Complaint, Http, escape_path, malformed},
     },
     secret::{Address, Backend, Contents, Miss, Stored},
@@ -150,6 +150,10 @@ impl Backend for Vault {
 
     fn log_in(&self) -> Result<(), Miss> {
         Ok(self.ensure_token()?)
+    }
+
+    fn layer(self: Arc<Self>, path: &str, at: &str) -> crate::Result<Link> {
+        super::layer::link(self, path, at)
     }
 
     fn lease(self: Arc<Self>) -> Option<Worker> {

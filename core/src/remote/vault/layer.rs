@@ -1,10 +1,10 @@
 //! A secret's fields as a layer.
 
-use std::{any::Any, sync::Arc};
+use std::sync::Arc;
 
 use super::Vault;
 use crate::{
-    List, Map, Result, SecretBackend, Value,
+    List, Map, Result, Value,
     path::{Segment, parse_path},
     remote::{Failure, Link, Options, Outcome, Payload, Server, Session, invalid, net::Http},
     secret::{Backend, Secret},
@@ -12,38 +12,13 @@ use crate::{
     tree::Node,
 };
 
-/// The fields of one Vault secret as a layer, all masked. It is polled, and is never cached.
-#[derive(Clone, Debug, PartialEq)]
-#[must_use]
-pub struct VaultLayer {
-    vault: SecretBackend,
-    path: String,
-    at: String,
-}
-
-impl SecretBackend {
-    /// For a Vault backend, the secret at `path` as a layer that shares its login.
-    pub fn layer(&self, path: impl Into<String>) -> VaultLayer {
-        VaultLayer { vault: self.clone(), path: path.into(), at: String::new() }
+pub(super) fn link(vault: Arc<Vault>, path: &str, at: &str) -> Result<Link> {
+    let at = parse_path(at)?;
+    if at.iter().any(|segment| segment.as_key().is_none()) {
+        return Err(invalid("a Vault layer goes under keys, not in a list"));
     }
-}
-
-impl VaultLayer {
-    /// Puts the fields under this path, and not at the top.
-    pub fn at(self, path: impl Into<String>) -> Self {
-        VaultLayer { at: path.into(), ..self }
-    }
-
-    pub(crate) fn link(&self) -> Result<Link> {
-        let vault: Arc<dyn Any + Send + Sync> = self.vault.0.clone();
-        let vault = vault.downcast::<Vault>().map_err(|_| invalid("only a Vault source gives a layer"))?;
-        let at = parse_path(&self.at)?;
-        if at.iter().any(|segment| segment.as_key().is_none()) {
-            return Err(invalid("a Vault layer goes under keys, not in a list"));
-        }
-        let options = Options { timeout: vault.source.timeout, ..Options::default() };
-        Link::new(Located { vault, path: self.path.clone(), at }, &options)
-    }
+    let options = Options { timeout: vault.source.timeout, ..Options::default() };
+    Link::new(Located { vault, path: path.into(), at }, &options)
 }
 
 struct Located {

@@ -5,7 +5,7 @@ mod layer;
 mod login;
 mod mount;
 mod options;
+mod url;
 
-pub use layer::VaultLayer;
-pub(crate) use login::Vault;
+use login::Vault;
 pub use options::{VaultAuth, VaultSource};

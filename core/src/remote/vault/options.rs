@@ -2,7 +2,11 @@ use std::{path::PathBuf, time::Duration};
 
 use serde::Deserialize;
 
-use crate::remote::{Credential, Tls, seconds};
+use super::Vault;
+use crate::{
+    Error, Result, SecretBackend,
+    remote::{Credential, Tls, seconds},
+};
 
 /// Vault, as `${secret:vault:mount/path[?version=N][#field]}`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -49,6 +53,19 @@ impl VaultSource {
     /// How often to look for a rotation while the configuration is watched; 30 s by default.
     pub fn poll_interval(self, poll_interval: Duration) -> Self {
         VaultSource { poll_interval, ..self }
+    }
+
+    /// A handle for [`layer`](SecretBackend::layer)s and references that share one login.
+    pub fn backend(self) -> Result<SecretBackend> {
+        self.try_into()
+    }
+}
+
+impl TryFrom<VaultSource> for SecretBackend {
+    type Error = Error;
+
+    fn try_from(source: VaultSource) -> Result<Self> {
+        Vault::new(source).map(SecretBackend::of)
     }
 }
 

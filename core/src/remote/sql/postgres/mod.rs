@@ -3,6 +3,7 @@
 mod failure;
 mod rows;
 mod url;
+mod variables;
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
@@ -15,6 +16,7 @@ use tokio_postgres::{
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use self::url::Place;
+pub(super) use self::variables::completed_from_variables;
 use super::{Sql, Table};
 use crate::{
     Environment, Result,

@@ -1,6 +1,7 @@
 //! The secret sources that a Rust program names.
 
-use crate::{FileSecretSource, Result, SecretBackend, SecretSpec, SecretValue};
+use super::SecretSpec;
+use crate::{Result, SecretBackend, SecretValue};
 
 /// A secret source of your own.
 ///
@@ -46,9 +47,9 @@ pub trait SecretSource: Send + Sync {
 
 /// What [`ConfigBuilder::secret_source`](crate::ConfigBuilder::secret_source) takes: a built-in source or any
 /// [`SecretSource`].
-pub struct AnySecretSource(pub(super) SecretKind);
+pub struct AnySecretSource(pub(crate) SecretKind);
 
-pub(super) enum SecretKind {
+pub(crate) enum SecretKind {
     BuiltIn(Result<SecretBackend>),
     Own(Box<dyn SecretSource>),
 }
@@ -68,33 +69,5 @@ impl From<SecretBackend> for AnySecretSource {
 impl From<SecretSpec> for AnySecretSource {
     fn from(spec: SecretSpec) -> Self {
         AnySecretSource(SecretKind::BuiltIn(SecretBackend::new(spec)))
-    }
-}
-
-impl From<FileSecretSource> for AnySecretSource {
-    fn from(source: FileSecretSource) -> Self {
-        SecretSpec::File(source).into()
-    }
-}
-
-#[cfg(feature = "vault")]
-impl From<crate::VaultSource> for AnySecretSource {
-    fn from(source: crate::VaultSource) -> Self {
-        SecretSpec::Vault(source).into()
-    }
-}
-
-#[cfg(feature = "vault")]
-impl crate::VaultSource {
-    /// A handle for [`layer`](SecretBackend::layer)s and references that share one login.
-    pub fn backend(self) -> Result<SecretBackend> {
-        SecretBackend::new(SecretSpec::Vault(self))
-    }
-}
-
-#[cfg(feature = "kubernetes")]
-impl From<crate::KubernetesSecretSource> for AnySecretSource {
-    fn from(source: crate::KubernetesSecretSource) -> Self {
-        SecretSpec::Kubernetes(source).into()
     }
 }
