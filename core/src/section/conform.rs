@@ -95,7 +95,11 @@ impl<'a> Walk<'a> {
             }
             (Form::IfSameKind(inner), _) => Ok(match (&**inner, value) {
                 (Form::Record { .. }, Value::Map(_)) | (Form::TupleRest(..), Value::List(_)) => {
-                    self.convert(node, inner, hops)
+                    // A form that only describes parts is no worse a member of a union for converting them.
+                    let Fit { unknown_keys, conversions, .. } = self.fit;
+                    let typed = self.convert(node, inner, hops);
+                    self.fit = Fit { unknown_keys, conversions, ..self.fit };
+                    typed
                 }
                 _ => Typed::Value(value.clone()),
             }),
