@@ -15,5 +15,6 @@ lint: console-lint
 console-lint: $(CONSOLE_MODULES)
 	cd cli/console && npm run --silent lint
 
-console-test: $(CONSOLE_MODULES) cli-build
+# Some tests also run on etcd behind nginx, and follow a change into a Node program.
+console-test: $(CONSOLE_MODULES) cli-build node-build servers
 	cd cli/console && CLI="$(CLI)" npm test --silent

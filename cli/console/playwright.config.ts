@@ -2,6 +2,8 @@ import { defineConfig } from "@playwright/test";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
+import type { Options } from "./test/rig";
+
 const folders = process.env.PATH?.split(delimiter) ?? [];
 const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
   folders.map((folder) => join(folder, name)),
@@ -14,7 +16,7 @@ if (!executablePath) {
   process.exit(1);
 }
 
-export default defineConfig({
+export default defineConfig<Options>({
   testDir: "test",
   forbidOnly: true,
   workers: 1,
@@ -22,4 +24,9 @@ export default defineConfig({
   timeout: 120_000,
   expect: { timeout: 30_000 },
   use: { actionTimeout: 30_000, launchOptions: { executablePath } },
+  projects: [
+    { name: "directory" },
+    // The certificate is from an authority that the test makes. The reader checks it; the browser cannot be told of it.
+    { name: "etcd", grep: /@deployed/, use: { deployment: "etcd", ignoreHTTPSErrors: true } },
+  ],
 });

@@ -1,75 +1,76 @@
-import { useCallback, useEffect, useState } from "react";
+import { type SetStateAction, useCallback, useEffect, useState } from "react";
 
-import { Api, LoginContext } from "./api";
+import { LoginContext } from "./api";
 import { type Drafts, hasChanges } from "./entry/draft";
-import { useLoaded, useWindowEvent } from "./hooks";
+import { useWindowEvent } from "./hooks";
+import { LINK_FAILED, takeLinkedToken, useLogins } from "./login";
 import { LoginPage } from "./LoginPage";
 import { Shell } from "./Shell";
 
-const TOKEN_KEY = "dagstack-config.token";
 const TOAST_MILLISECONDS = 5000;
 
-/** Moves the token of a login link out of the address. No cookie is set, so no other origin can use the login. */
-function takeToken(): string | null {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token) {
-    sessionStorage.setItem(TOKEN_KEY, token);
-    history.replaceState(null, "", location.pathname);
-  }
-  return sessionStorage.getItem(TOKEN_KEY);
-}
-
 export function App() {
-  // An object, so that entering the same token again is another attempt.
-  const [attempt, setAttempt] = useState<{ token: string | null; refusal?: string }>(() => ({ token: takeToken() }));
-  const { token, refusal } = attempt;
-  const [hash, setHash] = useState(location.hash);
-  // Held here, so that they outlast a token that is revoked.
-  const [drafts, setDrafts] = useState<Drafts>(new Map());
   const [toast, setToast] = useState<{ message: string }>();
-
-  const enter = useCallback((token: string | null, refusal?: string) => {
-    if (token) sessionStorage.setItem(TOKEN_KEY, token);
-    else sessionStorage.removeItem(TOKEN_KEY);
-    setAttempt({ token, refusal });
-  }, []);
-  const connect = useCallback(async () => {
-    const { token } = attempt;
-    if (!token) return undefined;
-    const api = new Api(token, () => {
-      if (sessionStorage.getItem(TOKEN_KEY) === token) enter(null, "That token is not valid, or has been revoked.");
-    });
-    return { api, session: await api.session(), announce: (message: string) => setToast({ message }) };
-  }, [attempt, enter]);
-  const { result: login, error, isCurrent } = useLoaded(connect);
-  const isUnsaved = [...drafts.values()].some(hasChanges);
+  const announce = useCallback((message: string) => setToast({ message }), []);
+  const { login, refusal, isStarting, enter, leave } = useLogins(announce);
+  const [hash, setHash] = useState(location.hash.startsWith("#/") ? location.hash : "");
+  // By the token's name. An edit outlasts a token that is replaced, and no one else who logs in here sees it.
+  const [draftsByName, setDraftsByName] = useState<ReadonlyMap<string, Drafts>>(new Map());
+  const name = login?.session.name ?? "";
+  const setDrafts = useCallback(
+    (change: SetStateAction<Drafts>) =>
+      setDraftsByName((all) =>
+        new Map(all).set(name, typeof change === "function" ? change(all.get(name) ?? new Map()) : change),
+      ),
+    [name],
+  );
 
   useWindowEvent("hashchange", () => {
-    const linked = takeToken();
-    if (linked !== token) enter(linked);
+    const linked = takeLinkedToken(hash);
     setHash(location.hash);
+    if (!linked) return;
+    void enter(linked).then((isAccepted) => {
+      if (!isAccepted && login) announce(LINK_FAILED);
+    });
   });
   useWindowEvent("beforeunload", (event) => {
-    if (isUnsaved) event.preventDefault();
+    if ([...draftsByName.values()].some(isUnsaved)) event.preventDefault();
+  });
+  useWindowEvent("keydown", (event) => {
+    // A key that is held would press this button, and then each one that takes its place.
+    if (event.repeat && event.key === "Enter" && event.target instanceof HTMLButtonElement) event.preventDefault();
   });
   useEffect(() => {
     const timer = setTimeout(() => setToast(undefined), TOAST_MILLISECONDS);
     return () => clearTimeout(timer);
   }, [toast]);
 
-  if (token && !isCurrent) return null;
-  if (!token || !login || error) return <LoginPage error={refusal ?? (token ? error : undefined)} onToken={enter} />;
+  if (!login) return isStarting ? null : <LoginPage error={refusal} onToken={(token) => void enter(token)} />;
+  const { ids } = login.session;
+  const drafts: Drafts = new Map([...(draftsByName.get(name) ?? [])].filter(([id]) => ids?.includes(id) ?? true));
   const logOut = () => {
-    if (isUnsaved && !confirm("Log out, and discard the changes that are not saved?")) return;
+    if (isUnsaved(drafts) && !confirm("Log out, and discard the changes that are not saved?")) return;
     setDrafts(new Map());
-    enter(null);
+    setToast(undefined);
+    leave();
   };
   return (
     <LoginContext.Provider value={login}>
-      <Shell hash={hash} drafts={drafts} setDrafts={setDrafts} onLogOut={logOut} />
+      <Shell
+        // Nothing that one token has loaded stays on screen for another.
+        key={JSON.stringify(login.session)}
+        hash={hash}
+        drafts={drafts}
+        setDrafts={setDrafts}
+        onLogOut={logOut}
+      />
       <div role="status" className="toasts">
         {toast && <p>{toast.message}</p>}
       </div>
     </LoginContext.Provider>
   );
+}
+
+function isUnsaved(drafts: Drafts): boolean {
+  return [...drafts.values()].some(hasChanges);
 }

@@ -1,12 +1,15 @@
+import { flushSync } from "preact/compat";
 import { type Dispatch, type SetStateAction, useCallback, useEffect, useRef, useState } from "react";
 
-import { type Summary, useLogin } from "./api";
+import { useLogin } from "./api";
 import { type ChangeDraft, type Drafts, hasChanges } from "./entry/draft";
 import { EntryPage } from "./entry/EntryPage";
 import { FlagsPage } from "./flags/FlagsPage";
 import { useWindowEvent } from "./hooks";
 import { useLive } from "./live";
-import { Notice, Time, useShortened } from "./ui/parts";
+import { Overview } from "./Overview";
+import { search } from "./search";
+import { Notice, useShortened } from "./ui/parts";
 
 interface Props {
   hash: string;
@@ -23,7 +26,7 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
   const [filter, setFilter] = useState("");
   const [isMenuOpen, setMenuOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
-  const search = useRef<HTMLInputElement>(null);
+  const searchBox = useRef<HTMLInputElement>(null);
 
   useEffect(() => {
     document.title = `${id || (page ? "Flags" : "Entries")} · dagstack-config`;
@@ -31,10 +34,19 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
     main.current?.focus();
     scrollTo(0, 0);
   }, [page, id]);
+  const leaveSearch = () => {
+    setFilter("");
+    setMenuOpen(false);
+    main.current?.focus({ preventScroll: true });
+  };
   useWindowEvent("keydown", (event) => {
-    if (event.key !== "/" || (event.target as Element).closest("input, textarea, select, dialog")) return;
+    const target = event.target as Element;
+    if (event.key === "Escape" && !target.closest("dialog") && (isMenuOpen || target.closest("aside"))) leaveSearch();
+    if (event.key !== "/" || target.closest("input, textarea, select, dialog")) return;
     event.preventDefault();
-    search.current?.select();
+    // On a narrow screen the box is in the menu, and cannot take the focus until that is drawn.
+    flushSync(() => setMenuOpen(true));
+    searchBox.current?.select();
   });
   const changeDraft = useCallback<ChangeDraft>(
     (change) =>
@@ -51,10 +63,14 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
   const orphans = [...drafts.values()]
     .map(({ base }) => base)
     .filter(({ id }) => !entries?.some((entry) => entry.id === id));
-  const matches = (entry: Summary) => `${entry.id} ${entry.name}`.toLowerCase().includes(filter.trim().toLowerCase());
-  const found = [...(entries ?? []), ...orphans].filter(matches);
+  const all = [...(entries ?? []), ...orphans];
+  const found = search(all, filter);
   const [listed, more] = useShortened(found);
-  const link = (to: string) => ({ href: `#/${to}`, "aria-current": to === page && ("page" as const) });
+  const link = (to: string) => ({
+    href: `#/${to}`,
+    "aria-current": to === page && ("page" as const),
+    onClick: () => setMenuOpen(false),
+  });
 
   return (
     <div className="shell">
@@ -72,7 +88,7 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
           <a {...link("flags")}>Flags</a>
         </nav>
         <input
-          ref={search}
+          ref={searchBox}
           type="search"
           aria-label="Find an entry"
           placeholder="Find an entry  ( / )"
@@ -81,10 +97,18 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
           onKeyDown={(event) => {
             if (event.key !== "Enter" || !found[0]) return;
             location.hash = `/entries/${found[0].id}`;
-            setFilter("");
+            leaveSearch();
           }}
         />
         <nav aria-label="Entries" className="entries">
+          {filter.trim() && (
+            <p className="hint" role="status">
+              {found.length === 0 ? "No entry matches." : `${found.length} of ${all.length} entries.`}{" "}
+              <button className="link" onClick={() => setFilter("")}>
+                Clear
+              </button>
+            </p>
+          )}
           {listed.map((entry) => (
             <a key={entry.id} {...link(`entries/${entry.id}`)}>
               <span>{entry.name || entry.id}</span>
@@ -92,7 +116,6 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
             </a>
           ))}
           {more}
-          {filter && found.length === 0 && <p className="hint">No entry matches.</p>}
         </nav>
         <footer>
           <p>
@@ -108,10 +131,14 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
         </footer>
       </aside>
       <main ref={main} tabIndex={-1}>
-        <Notice tone="warn">
-          {isBroken && "The server is out of reach, so this page may be out of date. Reconnecting…"}
-        </Notice>
-        {entries && page === "" && <Overview entries={found} isEmpty={entries.length === 0} />}
+        {isBroken && (
+          <div className="outage">
+            <Notice tone="warn">The server is out of reach, so this page may be out of date. Reconnecting…</Notice>
+          </div>
+        )}
+        {entries && page === "" && (
+          <Overview entries={found} total={all.length} filter={filter.trim()} onClear={() => setFilter("")} />
+        )}
         {entries && page === "flags" && <FlagsPage entries={entries} />}
         {entries && id && (
           <EntryPage
@@ -125,42 +152,5 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
         )}
       </main>
     </div>
-  );
-}
-
-function Overview({ entries, isEmpty }: { entries: Summary[]; isEmpty: boolean }) {
-  const { session } = useLogin();
-  const [listed, more] = useShortened(entries);
-  return (
-    <>
-      <header>
-        <h1>Entries</h1>
-        <p className="hint">
-          In <code>{session.location}</code>
-          {session.ids && `. This token is limited to ${session.ids.join(", ")}.`}
-        </p>
-      </header>
-      {isEmpty && (
-        <p className="card empty">
-          There are no entries yet. A component adds its own when it calls <code>register</code>.
-        </p>
-      )}
-      <ul className="card rows">
-        {listed.map((entry) => (
-          <li key={entry.id}>
-            <a href={`#/entries/${entry.id}`}>
-              <span>
-                <strong>{entry.name || entry.id}</strong> <code className="hint">{entry.id}</code>
-                <span className="hint line">{entry.description}</span>
-              </span>
-              <span className="hint">
-                <Time at={entry.updated_at} /> by {entry.updated_by}
-              </span>
-            </a>
-          </li>
-        ))}
-      </ul>
-      {more}
-    </>
   );
 }

@@ -2,13 +2,25 @@ import type { RJSFSchema } from "@rjsf/utils";
 import { createContext, useContext } from "react";
 
 import { parse, stringify } from "./value/json";
-import { type Path, Secret, type Value, formatPath, mapLeaves, textOf, valueAt } from "./value/value";
+import type { Part } from "./value/outline";
+import {
+  type Path,
+  Secret,
+  type Value,
+  type Version,
+  formatPath,
+  mapLeaves,
+  mapSecrets,
+  textOf,
+  valueAt,
+} from "./value/value";
 
 export interface Session {
   name: string;
   read_only: boolean;
   ids: string[] | null;
   location: string;
+  history_length: number;
   version: string;
 }
 
@@ -27,9 +39,7 @@ export interface Entry extends Summary {
   value: Value;
 }
 
-export interface Revision {
-  revision: number;
-  at: number;
+export interface Revision extends Version {
   by: string;
   action: "register" | "set" | "edit" | "rollback" | "delete" | "expire";
   value: Value;
@@ -43,6 +53,16 @@ export interface Flag {
   allow: string[];
   deny: string[];
   killed: boolean;
+}
+
+export interface Flags {
+  flags: Flag[];
+  unreadable: { key: string; message: string }[];
+}
+
+export interface Yaml {
+  text: string;
+  outline: Part[];
 }
 
 export interface Evaluation {
@@ -60,19 +80,31 @@ export interface Fault {
 export class Refusal extends Error {
   readonly code?: string;
   readonly fields: Fault[];
+  /** In a text that did not parse. */
+  readonly line?: number;
 
-  constructor(status: number, body: string) {
-    let error: { code?: string; message: string; fields?: Fault[]; line?: number; column?: number } | undefined;
+  constructor(
+    readonly status: number,
+    body: string,
+  ) {
+    let error: { code?: string; message: string; fields?: Fault[]; line?: number } | undefined;
     try {
       ({ error } = JSON.parse(body) as { error: typeof error });
     } catch {
       // A proxy answered.
     }
-    const place = error?.line === undefined ? "" : `Line ${error.line}, column ${error.column ?? 1}: `;
-    super(place + (error?.message ?? `The server answered with status ${status}.`));
+    super(error?.message ?? `The server answered with status ${status}.`);
+    this.line = error?.line;
     this.code = error?.code;
     this.fields = error?.fields ?? [];
   }
+}
+
+/** A write failed in a way that does not say whether it was made. */
+export class InDoubt extends Error {}
+
+export function holdsFlags({ id, metadata }: Summary): boolean {
+  return (typeof metadata?.kind === "string" ? metadata.kind : id) === "flags";
 }
 
 export function isConflict(error: unknown): boolean {
@@ -83,7 +115,16 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+export const NOT_A_TOKEN = "That token is not valid, or has been revoked.";
 const CALL_MILLISECONDS = 30_000;
+/** Stands for the revision of a secret that is not stored yet. */
+const UNSAVED: Version = { revision: 0, at: 0 };
+
+/** Where a masked value has secrets. `identities` come with a comparison. */
+interface Hidden {
+  hidden: Path[];
+  identities?: number[];
+}
 
 /** The server's calls. Addresses are relative, so that a proxy may serve the console under a prefix. */
 export class Api {
@@ -103,23 +144,44 @@ export class Api {
   /** Its secrets stay on the server. */
   async entry(id: string): Promise<Entry> {
     const text = await this.text("GET", `entries/${id}?masked=true`);
-    const { hidden, ...entry } = JSON.parse(text) as Summary & { hidden: Path[] };
-    const paths = new Set(hidden.map(formatPath));
-    const hide = (leaf: Value, path: Path) =>
-      paths.has(formatPath(path)) ? new Secret(entry.revision, path, textOf(leaf)) : leaf;
-    return { ...entry, value: mapLeaves(valueAt(parse(text), ["value"]) ?? null, hide) };
+    const { hidden, ...entry } = JSON.parse(text) as Summary & Hidden;
+    const version = { revision: entry.revision, at: entry.updated_at };
+    return { ...entry, value: withSecrets(valueAt(parse(text), ["value"]) ?? null, version, { hidden }) };
+  }
+
+  /** Two revisions, in which equal secrets have one identity. `undefined` for one that is not in the history. */
+  async compare(id: string, from: number, to: number): Promise<(Revision | undefined)[]> {
+    const text = await this.text("GET", `entries/${id}/compare?from=${from}&to=${to}`);
+    const exact = parse(text);
+    return (JSON.parse(text) as { revisions: ((Revision & Hidden) | null)[] }).revisions.map((found, at) =>
+      found
+        ? { ...found, value: withSecrets(valueAt(exact, ["revisions", at, "value"]) ?? null, found, found) }
+        : undefined,
+    );
+  }
+
+  /** An edit as it may be shown: what the server would hide once it is saved is hidden already. */
+  async concealed(id: string, value: Value): Promise<Value> {
+    const typed = mapSecrets(value, (secret) => secret.replacement ?? secret.masked);
+    const text = await this.text("POST", `entries/${id}/mask`, `{"value":${stringify(typed)}}`);
+    const masked = withSecrets(valueAt(parse(text), ["value"]) ?? null, UNSAVED, JSON.parse(text) as Hidden);
+    return mapLeaves(value, (leaf, path) => {
+      const hidden = valueAt(masked, path);
+      const isKept = leaf instanceof Secret && leaf.replacement === undefined;
+      return hidden instanceof Secret && !isKept ? hidden : leaf;
+    });
   }
 
   async check(base: Entry, value: Value): Promise<void> {
     await this.text("POST", `entries/${base.id}/check`, change(base, value));
   }
 
-  async set(base: Entry, value: Value): Promise<number> {
-    return (await this.json<Revision>("PUT", `entries/${base.id}/value`, change(base, value))).revision;
+  set(base: Entry, value: Value): Promise<number> {
+    return this.write("PUT", `entries/${base.id}/value`, change(base, value));
   }
 
-  async rollback(id: string, revision: number): Promise<number> {
-    return (await this.json<Revision>("POST", `entries/${id}/rollback`, JSON.stringify({ revision }))).revision;
+  rollback(base: Entry, revision: number): Promise<number> {
+    return this.write("POST", `entries/${base.id}/rollback`, JSON.stringify({ revision, if_revision: base.revision }));
   }
 
   /** Oldest first. */
@@ -134,22 +196,24 @@ export class Api {
     return last < to ? [...page, ...(await this.history(id, last + 1, to, reveal))] : page;
   }
 
-  async reveal(id: string, { revision, from }: Secret): Promise<Value> {
-    const value = valueAt((await this.history(id, revision, revision, true))[0]?.value, from);
+  async reveal(id: string, { version: { revision, at }, from }: Secret): Promise<Value> {
+    const [found] = await this.history(id, revision, revision, true);
+    const value = found?.at === at ? valueAt(found.value, from) : undefined;
     if (value === undefined) throw new Error(`Revision ${revision} is no longer in the history.`);
     return value;
   }
 
-  async toYaml(value: Value): Promise<string> {
-    return (await this.json<{ text: string }>("POST", "yaml/format", `{"value":${stringify(value)}}`)).text;
+  toYaml(value: Value): Promise<Yaml> {
+    return this.json("POST", "yaml/format", `{"value":${stringify(value)}}`);
   }
 
-  async fromYaml(text: string): Promise<Value> {
-    return valueAt(parse(await this.text("POST", "yaml/parse", JSON.stringify({ text }))), ["value"]) ?? null;
+  async fromYaml(yaml: string): Promise<{ value: Value; outline: Part[] }> {
+    const text = await this.text("POST", "yaml/parse", JSON.stringify({ text: yaml }));
+    return { value: valueAt(parse(text), ["value"]) ?? null, outline: (JSON.parse(text) as Yaml).outline };
   }
 
-  async flags(id: string): Promise<Flag[]> {
-    return (await this.json<{ flags: Flag[] }>("GET", `entries/${id}/flags`)).flags;
+  flags(id: string): Promise<Flags> {
+    return this.json("GET", `entries/${id}/flags`);
   }
 
   evaluate(id: string, key: string, customer: string): Promise<Evaluation> {
@@ -160,32 +224,55 @@ export class Api {
     return this.send("GET", "events?masked=true", undefined, signal);
   }
 
+  private async write(method: string, path: string, body: string): Promise<number> {
+    try {
+      return (await this.json<Version>(method, path, body)).revision;
+    } catch (error) {
+      if (error instanceof Refusal && error.status < 500) throw error;
+      throw new InDoubt(`The change may or may not have been saved. ${messageOf(error)}`);
+    }
+  }
+
   private async json<T>(method: string, path: string, body?: string): Promise<T> {
     return JSON.parse(await this.text(method, path, body)) as T;
   }
 
   private async text(method: string, path: string, body?: string): Promise<string> {
-    return (await this.send(method, path, body, AbortSignal.timeout(CALL_MILLISECONDS))).text();
+    return (await this.send(method, path, body, AbortSignal.timeout(CALL_MILLISECONDS))).text().catch(unanswered);
   }
 
   private async send(method: string, path: string, body: string | undefined, signal: AbortSignal): Promise<Response> {
+    // A header cannot carry most other characters, and no token has any.
+    if (!/^[!-~]+$/.test(this.token)) this.unauthorized();
     const headers = { authorization: `Bearer ${this.token}`, ...(body && { "content-type": "application/json" }) };
-    const response = await fetch(`v1/${path}`, { method, headers, body, signal, cache: "no-store" }).catch(() => {
-      throw new Error("The server did not answer.");
-    });
-    if (response.status === 401) this.onUnauthorized();
+    const response = await fetch(`v1/${path}`, { method, headers, body, signal, cache: "no-store" }).catch(unanswered);
+    if (response.status === 401) this.unauthorized();
     if (!response.ok) throw new Refusal(response.status, await response.text());
     return response;
   }
+
+  private unauthorized(): never {
+    this.onUnauthorized();
+    throw new Error(NOT_A_TOKEN);
+  }
+}
+
+function unanswered(): never {
+  throw new Error("The server did not answer.");
+}
+
+function withSecrets(masked: Value, { revision, at }: Version, { hidden, identities }: Hidden): Value {
+  const found = new Map(hidden.map((path, index) => [formatPath(path), identities?.[index]?.toString()]));
+  return mapLeaves(masked, (leaf, path) =>
+    found.has(formatPath(path)) ? new Secret({ revision, at }, path, textOf(leaf), found.get(formatPath(path))) : leaf,
+  );
 }
 
 function change(base: Entry, value: Value): string {
-  const keep: { at: Path; from: Path }[] = [];
-  const sent = mapLeaves(value, (leaf, at) => {
-    if (!(leaf instanceof Secret)) return leaf;
-    if (leaf.replacement !== undefined) return leaf.replacement;
-    keep.push({ at, from: leaf.from });
-    return null;
+  const keep: { at: Path; from: Path; revision: number }[] = [];
+  const sent = mapSecrets(value, ({ replacement, from, version }, at) => {
+    if (replacement === undefined) keep.push({ at, from, revision: version.revision });
+    return replacement ?? null;
   });
   return `{"value":${stringify(sent)},"if_revision":${base.revision},"keep":${JSON.stringify(keep)}}`;
 }

@@ -1,7 +1,7 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { useEffect, useState } from "react";
 
-import type { Api, Summary } from "./api";
+import type { Api, Revision, Summary } from "./api";
 
 /** Four of the server's heartbeats. */
 const SILENCE_MILLISECONDS = 20_000;
@@ -61,15 +61,12 @@ async function follow(api: Api, signal: AbortSignal, show: (entries: Summary[]) 
     let entries: Summary[] = [];
     for (let message; (message = (await reader?.read())?.value);) {
       onComment();
-      const { id, revision, at, by } = JSON.parse(message.data) as {
-        id: string;
-        revision: number;
-        at: number;
-        by: string;
-      };
+      // A `sync` event has none of these.
+      const { id, revision = 0, at = 0, by = "" } = JSON.parse(message.data) as Partial<Revision & { id: string }>;
       const known = entries.find((entry) => entry.id === id);
-      if (known && known.revision >= revision) continue;
-      if (known && message.event === "updated") {
+      if (known?.revision === revision && known.updated_at === at) continue;
+      // Any other number may be old news, or a store that was restored from a backup. Only the list can tell.
+      if (known?.revision === revision - 1 && message.event === "updated") {
         entries = entries.with(entries.indexOf(known), { ...known, revision, updated_at: at, updated_by: by });
       } else {
         entries = await api.list();

@@ -25,13 +25,42 @@ test("a wrong token is refused, and a right one accepted", async ({ page, server
   await expect(link(page, "Database")).toBeVisible();
 });
 
-test("an edit outlasts a revoked token", async ({ page, server, open }) => {
-  await open("entries/database", server.run("token", "create", "brief"));
+test("an edit outlasts a token that is replaced, and is shown to no other", async ({ page, server, open }) => {
+  const logIn = async (token: string) => {
+    await field(page, "Token or login link").fill(token);
+    await button(page, "Log in").click();
+    await expect(button(page, "Log out")).toBeVisible();
+  };
+  await open("entries/database", server.run("token", "create", "ada"));
   await field(page, "User").fill("billing");
-  server.run("token", "revoke", "brief");
-  await field(page, "Token or login link").fill(server.token);
-  await button(page, "Log in").click();
-  expect(await save(page)).toEqual(["- user: orders", "+ user: billing"]);
+  await field(page, "Password").fill("typed-pw");
+  server.run("token", "revoke", "ada");
+  await logIn(server.run("token", "create", "ada", "--id", "http"));
+  await expect(page.getByRole("alert")).toContainText("no entry 'database'");
+  await expect(link(page, "Database unsaved")).toBeHidden();
+  server.run("token", "revoke", "ada");
+  await logIn(server.run("token", "create", "bob"));
+  await expect(field(page, "User")).toHaveValue("orders");
+  await expect(field(page, "Password")).toHaveValue("");
+
+  await page.goto(`${server.url}/#token=${server.run("token", "create", "ada")}`);
+  await expect(field(page, "User")).toHaveValue("billing");
+  await save(page);
+  expect(await server.value("database")).toMatchObject({ user: "billing", password: "typed-pw" });
+});
+
+test("a bad link leaves a tab logged in, and no text is blamed on the server", async ({ page, server, open }) => {
+  await open("entries/database");
+  await field(page, "User").fill("billing");
+  await page.goto(`${server.url}/#token=wrong`);
+  await expect(page.getByText("That link did not log in")).toBeVisible();
+  await expect(field(page, "User")).toHaveValue("billing");
+  await field(page, "User").fill("orders");
+  await page.goto(`${server.url}/?again#token=wrong`);
+  await button(page, "Log out").click();
+  await field(page, "Token or login link").fill("dsc_…");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("alert")).toContainText("not valid");
 });
 
 test("a read-only token is offered no change, and sees only its entries", async ({ page, server, open }) => {

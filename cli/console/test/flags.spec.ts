@@ -1,8 +1,13 @@
 import { expect } from "@playwright/test";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 
-import { button, field, test } from "./rig";
+import { DEPLOYED, button, field, holdNextWrite, link, save, test } from "./rig";
 
-test("a flag is evaluated, rolled out, killed and revived", async ({ page, server, open }) => {
+test("a flag is evaluated, rolled out, killed and revived", DEPLOYED, async ({ page, server, open }) => {
+  const reader = await server.reader();
+  const isOn = () => reader({ flag: "checkout_split_payment", customer: "customer-7" });
+  expect(await isOn()).toBe(false);
   const before = await server.text("flags");
   await open("flags");
   const flag = field(page, "checkout_split_payment");
@@ -13,9 +18,12 @@ test("a flag is evaluated, rolled out, killed and revived", async ({ page, serve
   await expect(field(page, "legacy_export")).toContainText("Gone soon");
   await button(page, "Apply").click();
   await expect(flag).toContainText("On for customer-7");
+  await expect(flag.getByLabel("Percentage")).toBeFocused();
+  await expect.poll(isOn).toBe(true);
 
   await flag.getByRole("button", { name: "Kill" }).click();
   await expect(flag).toContainText("Off for customer-7: the flag is killed");
+  await expect.poll(isOn).toBe(false);
   expect(await server.text("flags")).toBe(
     before
       .replace(":25,", ":58.54,")
@@ -25,6 +33,7 @@ test("a flag is evaluated, rolled out, killed and revived", async ({ page, serve
   await flag.getByRole("button", { name: "Revive" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Revive" }).click();
   await expect(flag).toContainText("On for customer-7");
+  await expect.poll(isOn).toBe(true);
 });
 
 test("a kill keeps templates, and flags whose names look secret", async ({ page, server, open }) => {
@@ -34,4 +43,123 @@ test("a kill keeps templates, and flags whose names look secret", async ({ page,
   await expect(field(page, "beta")).toContainText("${BETA:10}");
   await field(page, "beta").getByRole("button", { name: "Kill" }).click();
   await expect.poll(() => server.text("team")).toBe(value.replace('10}"', '10}","killed":true'));
+});
+
+test(
+  "a kill does not wait for the same card's Apply, which does not undo it",
+  DEPLOYED,
+  async ({ page, server, open }) => {
+    const reader = await server.reader();
+    await open("flags");
+    const flag = field(page, "checkout_split_payment");
+    await flag.getByLabel("Percentage").fill("50");
+    const apply = holdNextWrite(page);
+    await button(page, "Apply").click();
+    const held = await apply;
+    await flag.getByRole("button", { name: "Kill" }).click();
+    await expect.poll(() => reader({ flag: "checkout_split_payment", customer: "vip-1" })).toBe(false);
+    await held.continue();
+    await expect
+      .poll(() => server.value("flags"))
+      .toMatchObject({ checkout_split_payment: { percentage: 50, killed: true } });
+  },
+);
+
+test("holding Enter on Kill only kills", async ({ page, open }) => {
+  await open("flags");
+  const flag = field(page, "search_suggestions");
+  await flag.getByRole("button", { name: "Kill" }).focus();
+  await page.keyboard.down("Enter");
+  await expect(flag.getByRole("button", { name: "Revive" })).toBeFocused();
+  await page.keyboard.down("Enter");
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+  expect(await page.getByRole("dialog").count()).toBe(0);
+});
+
+for (const [outcome, arrives] of [
+  ["is killed", true],
+  ["is not killed", false],
+] as const) {
+  test(`a kill with no answer shows at once, and later that the flag ${outcome}`, async ({ page, server, open }) => {
+    await open("flags");
+    const flag = field(page, "search_suggestions");
+    const kill = holdNextWrite(page);
+    await flag.getByRole("button", { name: "Kill" }).click();
+    await expect(flag.getByRole("button", { name: "Killing…" })).toBeVisible();
+    if (arrives) await (await kill).fetch();
+    await server.stop();
+    await (await kill).abort();
+    await expect(flag).toContainText("may not be killed");
+    await server.start();
+    await expect(flag).toContainText(`shows that search_suggestions ${outcome}`);
+  });
+}
+
+test("a flag that cannot be read is named, and takes no Kill button away", async ({ page, server, open }) => {
+  await server.register("team", true, '{"a":{"default":true},"b":{"killed":"${KILL_B}"}}', {
+    metadata: { kind: "flags" },
+  });
+  await open("flags");
+  await expect(field(page, "b")).toContainText("b.killed");
+  await field(page, "a").getByRole("button", { name: "Kill" }).click();
+  await field(page, "b").getByRole("button", { name: "Kill" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Kill" }).click();
+  await expect.poll(() => server.value("team")).toEqual({ a: { default: true, killed: true }, b: { killed: true } });
+});
+
+test("an invalid flag stops no kill of another", async ({ page, server, open }) => {
+  await server.register("team", true, '{"a":{"default":true},"b":{"percentage":150}}');
+  await server.stop();
+  writeFileSync(join(server.store, "team.yaml"), `${server.file("team")}metadata: {kind: flags}\n`);
+  await server.start();
+  await open("flags");
+  await expect(field(page, "b")).toContainText("b.percentage");
+  await field(page, "a").getByRole("button", { name: "Kill" }).click();
+  await expect.poll(() => server.value("team")).toMatchObject({ a: { killed: true } });
+});
+
+test("a kill's diff names its flag, even one whose name looks secret", async ({ page, server, open }) => {
+  const long = { description: "x", default: true, percentage: 5, allow: ["a", "b", "c"] };
+  await server.register("flags", true, JSON.stringify({ password_reset: long, next: {} }));
+  await open("flags");
+  await field(page, "password_reset").getByRole("button", { name: "Kill" }).click();
+  await expect(button(page, "Revive")).toBeVisible();
+  await link(page, "History").click();
+  await expect(field(page, "Changes").locator("b, ins, del")).toHaveText(["password_reset.killed", "+   killed: true"]);
+});
+
+test("a rollout says who will be on before it is saved", async ({ page, server, open }) => {
+  server.set("flags", "search_suggestions.percentage", "10");
+  await open("flags");
+  const flag = field(page, "search_suggestions");
+  await flag.getByLabel("Percentage").fill("0");
+  await expect(flag).toContainText("It will be on for everyone");
+  await button(page, "Apply").click();
+  await expect(page.getByText("search_suggestions is on for everyone")).toBeVisible();
+});
+
+test("a pasted customer id is trimmed", async ({ page, context, server, open }) => {
+  await open("flags");
+  await field(page, "Evaluate for this customer").fill(" vip-1 ");
+  await expect(field(page, "checkout_split_payment")).toContainText("on the allow list");
+  await link(page, "Open entry").click();
+  await context.grantPermissions(["clipboard-write"]);
+  await page.evaluate(() => navigator.clipboard.writeText(" vip-2\n"));
+  await button(page, "Add item to allow").first().click();
+  await field(page, "allow 2").press("ControlOrMeta+v");
+  await save(page);
+  expect(await server.value("flags")).toMatchObject({ checkout_split_payment: { allow: ["vip-1", "vip-2"] } });
+});
+
+test("a customer id keeps its zeros, in a file and in the YAML view", async ({ page, server, open }) => {
+  const flag = field(page, "checkout_split_payment");
+  writeFileSync(join(server.store, "flags.yaml"), server.file("flags").replace("[vip-1]", "[007]"));
+  await open("flags");
+  await expect(flag).toContainText("Allow: 007");
+  await link(page, "Open entry").click();
+  await link(page, "YAML").click();
+  await field(page, "Value as YAML").fill("checkout_split_payment: {allow: [0042]}");
+  await save(page);
+  await link(page, "Flags").click();
+  await expect(flag).toContainText("Allow: 0042");
 });

@@ -195,3 +195,77 @@ test("a narrow screen needs no sideways scrolling", async ({ page, open }) => {
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
   }
 });
+
+test("an optional field keeps its box when it is emptied, and can be set to empty", async ({ page, server, open }) => {
+  const properties = {
+    note: { anyOf: [{ type: "string" }, { type: "null" }] },
+    prefix: { type: "string", default: "app" },
+    hosts: { type: "array", default: ["a"] },
+  };
+  await server.register("optional", { properties }, '{"note":null}');
+  await open("entries/optional");
+  await field(page, "Kind of note").selectOption("text");
+  await field(page, "note").pressSequentially("a");
+  await page.keyboard.press("Backspace");
+  await page.keyboard.type("bc");
+  await button(page, "Set prefix to empty").click();
+  await button(page, "Set hosts to empty").click();
+  await save(page);
+  expect(await server.value("optional")).toEqual({ note: "bc", prefix: "", hosts: [] });
+});
+
+test("a schema as pydantic writes it has usable patterns and distinct labels", async ({ page, server, open }) => {
+  const [pool, none] = [{ $ref: "#/$defs/Pool" }, { type: "null" }];
+  const schema = {
+    $defs: { Pool: { title: "Pool", type: "object", properties: { size: { type: "integer" } } } },
+    properties: {
+      primary: pool,
+      replica: pool,
+      slug: {
+        anyOf: [
+          { type: "string", pattern: String.raw`^[a-z\_]+$` },
+          { type: "string", pattern: "(?i)^x" },
+        ],
+      },
+      limit: { anyOf: [{ oneOf: [pool, { type: "integer" }] }, { properties: { rate: {} } }, none] },
+    },
+  };
+  await server.register("models", schema, '{"primary":{},"replica":{},"slug":"a_b","limit":null}');
+  await open("entries/models");
+  await expect(field(page, "slug")).toHaveValue("a_b");
+  await expect(page.getByRole("group", { name: "replica" })).toBeVisible();
+  await expect(field(page, "Kind of limit").locator("option")).toHaveText(["Pool or integer", "with rate", "null"]);
+});
+
+test("an error far down a list leads to its line, and to its field", async ({ page, server, open }) => {
+  const ports = Array.from({ length: 300 }, (_, at) => at + 1);
+  await server.register("long", { properties: { ports: { items: { type: "integer" } } } }, JSON.stringify({ ports }));
+  await open("entries/long/yaml");
+  const yaml = field(page, "Value as YAML");
+  await yaml.fill((await yaml.inputValue()).replace("- 150\n", "- many\n"));
+  await button(page, "Line 151, ports[149]").click();
+  await expect(page.locator(".numbers").getByText("151")).toBeInViewport();
+  expect(await yaml.evaluate((box: HTMLTextAreaElement) => box.value.slice(0, box.selectionStart))).toMatch(/many$/);
+  await link(page, "Form").click();
+  await button(page, "Review and save").click();
+  await expect(field(page, "ports 150")).toBeFocused();
+});
+
+test("a search prefers the exact id, covers descriptions, and works on a phone", async ({ page, server, open }) => {
+  await server.register("admin-http", true, "{}");
+  await open("");
+  const main = page.getByRole("main");
+  await field(page, "Find an entry").fill("replicas");
+  await expect(main.getByRole("link")).toHaveText([/^Database/]);
+  await expect(main).toContainText("1 of 5");
+  await field(page, "Find an entry").fill("nothing");
+  await expect(main).toContainText("No entry matches");
+  await page.keyboard.press("Escape");
+  await page.setViewportSize({ width: 360, height: 700 });
+  await page.keyboard.press("/");
+  await expect(field(page, "Find an entry")).toBeFocused();
+  await page.keyboard.press("Escape");
+  await expect(field(page, "Find an entry")).toBeHidden();
+  await page.keyboard.type("/http\n");
+  await expect(page.getByRole("heading", { level: 1 })).toContainText("HTTP server");
+});

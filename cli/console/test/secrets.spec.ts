@@ -81,3 +81,53 @@ test("a merge leaves each item its own secret, though the list was reordered mea
   await save(page);
   expect(await server.value("logins")).toEqual({ accounts: [{ ...FIRST, user: "c" }, SECOND] });
 });
+
+test("a secret that is typed into an empty field is hidden in the review and the merge", async ({
+  page,
+  server,
+  open,
+}) => {
+  await server.register("logins", ACCOUNTS, JSON.stringify({ accounts: [{ user: "a" }] }));
+  await open("entries/logins");
+  await field(page, "password").fill("typed-pw");
+  await button(page, "Review and save").click();
+  await expect(field(page, "Changes")).toContainText("MASKED and changed at accounts[0].password");
+  await expect(page.getByRole("dialog")).not.toContainText("typed-pw");
+  server.set("logins", "accounts[0].user", "b");
+  await button(page, "Save").click();
+  await expect(page.getByRole("radio", { name: /Keep mine.*MASKED/ })).toBeVisible();
+  await expect(page.getByRole("dialog")).not.toContainText("typed-pw");
+});
+
+test("unticking Show secrets hides them, though the server is down", async ({ page, server, open }) => {
+  server.set("database", "password", "rotated");
+  await open("entries/database/history");
+  await field(page, "Show secrets").check();
+  await expect(page.getByRole("main")).toContainText("example-password");
+  await server.stop();
+  await field(page, "Show secrets").uncheck();
+  await expect(page.getByRole("main")).not.toContainText("example-password");
+});
+
+test("switching a variant brings back nothing of an item that was removed", async ({ page, server, open }) => {
+  const variant = (kind: string, key: string) => ({
+    type: "object",
+    properties: { kind: { const: kind }, [key]: { type: "string" }, [`${kind}_password`]: { type: "string" } },
+  });
+  const schema = { properties: { sinks: { items: { oneOf: [variant("s3", "bucket"), variant("ftp", "host")] } } } };
+  const ftp = { kind: "ftp", host: "files", ftp_password: "ftp-pw" };
+  await server.register(
+    "sinks",
+    schema,
+    JSON.stringify({ sinks: [{ kind: "s3", bucket: "old", s3_password: "s3-pw" }, ftp] }),
+  );
+  await open("entries/sinks");
+  await button(page, "Remove sinks 1").click();
+  await field(page, "Kind of sinks 1").selectOption("s3");
+  await expect(field(page, "bucket")).toHaveValue("");
+  await field(page, "Kind of sinks 1").selectOption("ftp");
+  await expect(field(page, "host")).toHaveValue("files");
+  await field(page, "Kind of sinks 1").selectOption("s3");
+  await save(page);
+  expect(await server.value("sinks")).toEqual({ sinks: [{ kind: "s3" }] });
+});

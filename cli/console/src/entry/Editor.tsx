@@ -2,13 +2,13 @@ import { useCallback, useState } from "react";
 
 import { type Api, type Entry, type Fault, Refusal, isConflict, useLogin } from "../api";
 import { SchemaForm } from "../form/SchemaForm";
-import { fieldId } from "../form/slot";
 import { useAction, useLoaded, useWindowEvent } from "../hooks";
-import { Diff, useDiff } from "../ui/Diff";
 import { Dialog, Notice } from "../ui/parts";
+import { lineOf } from "../value/outline";
 import type { Value } from "../value/value";
-import { type ChangeDraft, type Draft, draftOf, hasChanges } from "./draft";
+import { type ChangeDraft, type Draft, type Sought, draftOf, hasChanges } from "./draft";
 import { MergeDialog } from "./MergeDialog";
+import { ReviewDialog } from "./ReviewDialog";
 import { YamlView, parsed, useYamlParsing } from "./YamlView";
 
 const CHECK_DELAY_MILLISECONDS = 250;
@@ -20,17 +20,18 @@ interface Props {
   canWrite: boolean;
   draft?: Draft;
   changeDraft: ChangeDraft;
-  refresh: () => Promise<void>;
+  refresh: () => Promise<Entry>;
 }
 
 export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: Props) {
   const { api, announce } = useLogin();
   const { base, value } = draft ?? { base: entry, value: entry.value };
   const isChanged = hasChanges(draft);
-  const isOvertaken = entry.revision > base.revision;
+  const isOvertaken = entry.revision !== base.revision || entry.updated_at !== base.updated_at;
   const [dialog, setDialog] = useState<"review" | "merge" | "discard">();
   // Raised to make the fields forget what they were showing: a secret, a variant.
   const [round, setRound] = useState(0);
+  const [sought, seek] = useState<Sought>();
   const action = useAction();
 
   useYamlParsing(draft, changeDraft);
@@ -42,6 +43,7 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
   const restart = (next?: Draft) => {
     changeDraft(() => next);
     setDialog(undefined);
+    seek(undefined);
     setRound(round + 1);
   };
   const review = () =>
@@ -49,18 +51,19 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
       if (!draft) return;
       const ready = await parsed(api, draft);
       changeDraft((now) => (now === draft ? ready : now));
-      if (ready.yaml?.error) return;
+      if (ready.yaml?.error) {
+        seek({ line: ready.yaml.error.line });
+        return;
+      }
       const [fault] = isOvertaken ? [] : await faultsOf(api, base, ready.value);
-      if (fault) focusField(fault.path);
+      if (fault) seek({ path: fault.path });
       else setDialog(isOvertaken ? "merge" : "review");
     });
   const save = async () => {
     try {
       const revision = await api.set(base, value);
       await refresh().catch(() => undefined);
-      // The dialog can be left while a slow save is under way, and what was typed since then stays.
-      changeDraft((now) => (now?.value === value ? undefined : now));
-      setDialog(undefined);
+      restart();
       announce(`Saved as revision ${revision}.`);
     } catch (error) {
       if (!isConflict(error)) throw error;
@@ -75,11 +78,23 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
   });
 
   const close = () => setDialog(undefined);
-  const isUnparsed = draft?.yaml?.isParsed === false;
+  const typed = draft?.yaml;
+  const isUnparsed = typed?.isParsed === false;
+  const placeOf = (path: string) => {
+    const line = view === "yaml" && typed ? lineOf(typed.outline, path) : undefined;
+    return line === undefined ? path || "The value" : `Line ${line}, ${path}`;
+  };
   return (
     <>
       {view === "yaml" ? (
-        <YamlView base={base} value={value} typed={draft?.yaml} canWrite={canWrite} changeDraft={changeDraft} />
+        <YamlView
+          base={base}
+          value={value}
+          typed={typed}
+          sought={sought}
+          canWrite={canWrite}
+          changeDraft={changeDraft}
+        />
       ) : isUnparsed ? (
         <Notice tone="plain">The form returns once the YAML can be read.</Notice>
       ) : (
@@ -88,6 +103,7 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
           base={base}
           value={value}
           faults={faults}
+          sought={sought}
           canWrite={canWrite}
           onChange={(next) => changeDraft(() => draftOf(base, next))}
         />
@@ -96,16 +112,27 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
         <section className="savebar" aria-label="Unsaved changes">
           <Notice tone="warn">
             {isOvertaken &&
-              `${entry.updated_by} saved revision ${entry.revision} while you were editing. Your changes are kept.`}
+              (entry.revision > base.revision
+                ? `${entry.updated_by} saved revision ${entry.revision} while you were editing. Your changes are kept.`
+                : `The store went back to revision ${entry.revision} while you were editing. Your changes are kept.`)}
           </Notice>
-          <Notice tone="bad">{draft?.yaml?.error ?? action.error ?? checked.error}</Notice>
+          {typed?.error?.line === undefined ? (
+            <Notice tone="bad">{typed?.error?.message ?? action.error ?? checked.error}</Notice>
+          ) : (
+            <Notice tone="bad">
+              <button className="link" onClick={() => seek({ line: typed.error?.line })}>
+                Line {typed.error.line}
+              </button>
+              : {typed.error.message}
+            </Notice>
+          )}
           <Notice tone="bad">
             {faults.length > 0 && !isUnparsed && (
               <ul>
                 {faults.map(({ path, message }, at) => (
                   <li key={at}>
-                    <button className="link" onClick={() => focusField(path)}>
-                      {path || "The value"}
+                    <button className="link" onClick={() => seek({ path })}>
+                      {placeOf(path)}
                     </button>
                     : {message}
                   </li>
@@ -141,23 +168,6 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
   );
 }
 
-function ReviewDialog(props: { base: Entry; value: Value; save: () => Promise<void>; onClose: () => void }) {
-  const diff = useDiff(props.base.value, props.value);
-  const { run, isBusy, error } = useAction();
-  return (
-    <Dialog
-      title={`Save ${props.base.name || props.base.id}?`}
-      verb="Save"
-      isReady={diff.isCurrent && !isBusy}
-      error={error}
-      onConfirm={() => run(props.save)}
-      onClose={props.onClose}
-    >
-      <Diff diff={diff} />
-    </Dialog>
-  );
-}
-
 /** The server judges the value; the console knows no rule of a schema. */
 async function faultsOf(api: Api, base: Entry, value: Value): Promise<Fault[]> {
   try {
@@ -168,10 +178,4 @@ async function faultsOf(api: Api, base: Entry, value: Value): Promise<Fault[]> {
     return error.fields.length > 0 ? error.fields : [{ path: "", message: error.message }];
   }
   return [];
-}
-
-function focusField(path: string): void {
-  const field = document.getElementById(fieldId(path));
-  field?.focus();
-  field?.scrollIntoView({ block: "center" });
 }

@@ -1,4 +1,4 @@
-import { useCallback, useState } from "react";
+import { useCallback, useRef, useState } from "react";
 
 import { type Entry, type Summary, useLogin } from "../api";
 import { useLoaded } from "../hooks";
@@ -21,12 +21,16 @@ interface Props {
 export function EntryPage({ id, summary, tab: asked, draft, changeDraft }: Props) {
   const { api, session } = useLogin();
   const tab = asked === "yaml" || asked === "history" ? asked : "form";
-  const loaded = useLoaded(useCallback(async () => summary && api.entry(summary.id), [api, summary]));
-  // What this page wrote or was refused over, which it need not wait for an event to show.
-  const [fetched, setFetched] = useState<Entry>();
-  const refresh = async () => setFetched(await api.entry(id));
-  const known = [loaded.result, fetched, draft?.base].filter((entry) => entry !== undefined);
-  const entry = known.sort((a, b) => b.revision - a.revision)[0];
+  // The answer to the latest request counts, not the highest revision, which falls when a backup is restored.
+  const requests = useRef(0);
+  const [fetched, setFetched] = useState<{ entry?: Entry; request: number }>({ request: 0 });
+  const refresh = useCallback(async () => {
+    const [request, entry] = [++requests.current, await api.entry(id)];
+    setFetched((known) => (known.request > request ? known : { entry, request }));
+    return entry;
+  }, [api, id]);
+  const loaded = useLoaded(useCallback(async () => summary && refresh(), [summary, refresh]));
+  const entry = fetched.entry ?? draft?.base;
 
   if (!entry || (!summary && !draft)) {
     return <Notice tone="bad">{summary ? loaded.error : `There is no entry '${id}' that this token can see.`}</Notice>;

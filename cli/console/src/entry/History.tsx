@@ -1,9 +1,11 @@
-import { useCallback, useMemo, useState } from "react";
+import { useCallback, useEffect, useState } from "react";
 
 import { type Entry, type Revision, useLogin } from "../api";
-import { useAction, useLoaded } from "../hooks";
-import { Diff, useDiff } from "../ui/Diff";
-import { Dialog, Notice, Time } from "../ui/parts";
+import { useLoaded } from "../hooks";
+import { Diff } from "../ui/Diff";
+import { Notice, Time } from "../ui/parts";
+import { RollbackDialog } from "./RollbackDialog";
+import { useRevisionDiff } from "./useRevisionDiff";
 
 const PAGE = 20;
 const ACTIONS: Record<Revision["action"], string> = {
@@ -18,50 +20,107 @@ const ACTIONS: Record<Revision["action"], string> = {
 interface Props {
   entry: Entry;
   canWrite: boolean;
-  refresh: () => Promise<void>;
+  refresh: () => Promise<Entry>;
 }
 
-export function History({ entry: { id, revision: latest }, canWrite, refresh }: Props) {
-  const { api } = useLogin();
-  const [count, setCount] = useState(PAGE);
+export function History({ entry, canWrite, refresh }: Props) {
+  const { api, session } = useLogin();
+  const { id, revision: latest, updated_at: updatedAt } = entry;
+  // The revision that was asked for. Without one, the page follows the newest.
+  const [asked, setAsked] = useState<number>();
   const [reveal, setReveal] = useState(false);
   const [target, setTarget] = useState<number>();
-  // One more than is listed, to compare the oldest with.
+  const oldest = Math.max(1, latest - session.history_length + 1);
+  const top = Math.min(latest, Math.max(asked ?? latest, oldest + PAGE - 1));
+  const bottom = Math.max(oldest, top - PAGE + 1);
   const load = useCallback(
-    () => api.history(id, Math.max(1, latest - count), latest, reveal),
-    [api, id, latest, count, reveal],
+    async () => ({ revisions: (await api.history(id, bottom, top, false)).toReversed(), updatedAt }),
+    [api, id, bottom, top, updatedAt],
   );
   const { result, error } = useLoaded(load);
-  const revisions = useMemo(() => result?.toReversed() ?? [], [result]);
-  const [newest, chosen] = [revisions[0], revisions.find(({ revision }) => revision === target)];
+  const goTo = (revision: number) => setAsked(revision < latest ? Math.max(oldest, revision) : undefined);
+  const step = (label: string, revision: number, isOff: boolean) => (
+    <button type="button" aria-disabled={isOff} onClick={isOff ? undefined : () => goTo(revision)}>
+      {label}
+    </button>
+  );
   return (
     <>
       <Notice tone="bad">{error}</Notice>
-      <label className="check">
-        <input type="checkbox" checked={reveal} onChange={() => setReveal(!reveal)} /> Show secrets
-      </label>
+      <div className="pager">
+        {latest - oldest >= PAGE && (
+          <form
+            onSubmit={(event) => {
+              event.preventDefault();
+              goTo(Number(new FormData(event.currentTarget).get("revision")));
+            }}
+          >
+            {step("Newest", latest, top === latest)}
+            {step("Newer", top + PAGE, top === latest)}
+            {step("Older", top - PAGE, bottom === oldest)}
+            {step("Oldest", oldest, bottom === oldest)}
+            <input
+              name="revision"
+              type="number"
+              required
+              min={oldest}
+              max={latest}
+              aria-label="Go to revision"
+              placeholder="Revision"
+            />
+            <button>Go</button>
+          </form>
+        )}
+        <label className="check">
+          <input type="checkbox" checked={reveal} onChange={() => setReveal(!reveal)} /> Show secrets
+        </label>
+      </div>
       <ol className="card rows" aria-label="Revisions">
-        {revisions.slice(0, count).map((revision, at) => (
+        {result?.revisions.map((revision) => (
           <Row
-            key={revision.revision}
+            key={`${revision.revision} ${revision.at}`}
+            id={id}
             revision={revision}
-            previous={revisions[at + 1]}
-            isNewest={at === 0}
-            onRollBack={canWrite && at > 0 && revision.value !== null ? () => setTarget(revision.revision) : undefined}
+            reveal={reveal}
+            isNewest={revision.revision === latest}
+            isAsked={revision.revision === (asked ?? latest)}
+            onRollBack={
+              canWrite && revision.revision < latest && revision.value !== null
+                ? () => setTarget(revision.revision)
+                : undefined
+            }
           />
         ))}
       </ol>
-      {revisions.length > count && <button onClick={() => setCount(count + PAGE)}>Show older</button>}
-      {newest && chosen && (
-        <RollbackDialog id={id} from={newest} to={chosen} refresh={refresh} onClose={() => setTarget(undefined)} />
+      {target !== undefined && (
+        <RollbackDialog
+          entry={entry}
+          target={target}
+          reveal={reveal}
+          refresh={refresh}
+          onClose={() => setTarget(undefined)}
+        />
       )}
     </>
   );
 }
 
-function Row(props: { revision: Revision; previous?: Revision; isNewest: boolean; onRollBack?: () => void }) {
+interface RowProps {
+  id: string;
+  revision: Revision;
+  reveal: boolean;
+  isNewest: boolean;
+  /** It is open until it is closed by hand. */
+  isAsked: boolean;
+  onRollBack?: () => void;
+}
+
+function Row(props: RowProps) {
   const { revision, at, by, action } = props.revision;
-  const [isOpen, setOpen] = useState(props.isNewest);
+  const [isOpen, setOpen] = useState(props.isAsked);
+  useEffect(() => {
+    if (props.isAsked) setOpen(true);
+  }, [props.isAsked]);
   return (
     <li className="revision">
       <div>
@@ -78,43 +137,12 @@ function Row(props: { revision: Revision; previous?: Revision; isNewest: boolean
           </button>
         )}
       </div>
-      {isOpen && <Change {...props} />}
+      {/* The key takes revealed secrets off the screen at once, whether or not the server answers. */}
+      {isOpen && <Change key={String(props.reveal)} {...props} />}
     </li>
   );
 }
 
-function Change({ revision, previous }: { revision: Revision; previous?: Revision }) {
-  return <Diff diff={useDiff(previous?.value ?? null, revision.value)} />;
-}
-
-function RollbackDialog(props: {
-  id: string;
-  from: Revision;
-  to: Revision;
-  refresh: () => Promise<void>;
-  onClose: () => void;
-}) {
-  const { id, from, to, refresh, onClose } = props;
-  const { api, announce } = useLogin();
-  const diff = useDiff(from.value, to.value);
-  const { run, isBusy, error } = useAction();
-  const rollBack = async () => {
-    const revision = await api.rollback(id, to.revision);
-    onClose();
-    announce(`Rolled back to revision ${to.revision}, as revision ${revision}.`);
-    await refresh();
-  };
-  return (
-    <Dialog
-      title={`Roll back to revision ${to.revision}?`}
-      verb="Roll back"
-      isReady={diff.isCurrent && !isBusy}
-      error={error}
-      onConfirm={() => run(rollBack)}
-      onClose={onClose}
-    >
-      <p>The whole value goes back, secrets too, as a new revision.</p>
-      <Diff diff={diff} />
-    </Dialog>
-  );
+function Change({ id, revision: { revision }, reveal }: RowProps) {
+  return <Diff diff={useRevisionDiff(id, revision - 1, revision, reveal)} />;
 }

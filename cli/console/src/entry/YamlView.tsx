@@ -1,11 +1,12 @@
-import { useCallback, useEffect } from "react";
+import { useCallback, useEffect, useRef } from "react";
 
-import { type Api, type Entry, messageOf, useLogin } from "../api";
+import { type Api, type Entry, Refusal, messageOf, useLogin } from "../api";
 import { useLoaded } from "../hooks";
 import { Notice } from "../ui/parts";
-import { withMarks, withoutMarks } from "../value/marks";
-import { type Value, secretsIn } from "../value/value";
-import type { ChangeDraft, Draft, Typed } from "./draft";
+import { BrokenMark, withMarks, withoutMarks } from "../value/marks";
+import { type Part, lineOf } from "../value/outline";
+import { type Value, formatPath, secretsIn } from "../value/value";
+import type { ChangeDraft, Draft, Sought, Typed } from "./draft";
 
 const PARSE_DELAY_MILLISECONDS = 250;
 
@@ -13,16 +14,17 @@ interface Props {
   base: Entry;
   value: Value;
   typed?: Typed;
+  sought?: Sought;
   canWrite: boolean;
   changeDraft: ChangeDraft;
 }
 
-export function YamlView({ base, value, typed, canWrite, changeDraft }: Props) {
+export function YamlView({ base, value, typed, sought, canWrite, changeDraft }: Props) {
   const { api } = useLogin();
   const isTyped = typed !== undefined;
   // The text keeps the revision that it shows, or typing as an update arrives would undo that update unseen.
   const format = useCallback(
-    async () => (isTyped ? undefined : { base, origin: value, text: await api.toYaml(withMarks(value)) }),
+    async () => (isTyped ? undefined : { base, origin: value, ...(await api.toYaml(withMarks(value, base.value))) }),
     [api, base, value, isTyped],
   );
   const { result, error } = useLoaded(format);
@@ -30,24 +32,13 @@ export function YamlView({ base, value, typed, canWrite, changeDraft }: Props) {
   if (!shown) return <Notice tone="bad">{error}</Notice>;
 
   const type = (text: string) => {
-    const { base, origin } = shown;
-    changeDraft((draft) => ({ base, value: draft?.value ?? origin, yaml: { text, origin, isParsed: false } }));
+    const { base, origin, outline } = shown;
+    changeDraft((draft) => ({ base, value: draft?.value ?? origin, yaml: { text, origin, outline, isParsed: false } }));
   };
   return (
     <>
       <Notice tone="bad">{error}</Notice>
-      <textarea
-        className="yaml card"
-        aria-label="Value as YAML"
-        aria-invalid={typed?.error !== undefined}
-        spellcheck={false}
-        autoCapitalize="off"
-        wrap="off"
-        rows={Math.max(12, shown.text.split("\n").length + 1)}
-        readOnly={!canWrite}
-        value={shown.text}
-        onChange={(event) => type(event.currentTarget.value)}
-      />
+      <NumberedText {...shown} error={typed?.error} sought={sought} canWrite={canWrite} onText={type} />
       <p className="hint">
         Only the value is saved: comments typed here are not.
         {secretsIn(shown.origin).length > 0 && " A [MASKED at …] mark keeps its secret, wherever you move it."}
@@ -56,15 +47,65 @@ export function YamlView({ base, value, typed, canWrite, changeDraft }: Props) {
   );
 }
 
+interface TextProps extends Pick<Typed, "text" | "outline" | "error"> {
+  sought?: Sought;
+  canWrite: boolean;
+  onText: (text: string) => void;
+}
+
+/** The box is as tall as its text, so the numbers beside it never need to scroll. */
+function NumberedText({ text, outline, error, sought, canWrite, onText }: TextProps) {
+  const [box, numbers] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLDivElement>(null)];
+  const visited = useRef(sought);
+  const lines = text.split("\n");
+  useEffect(() => {
+    if (!sought || visited.current === sought) return;
+    visited.current = sought;
+    const line = Math.min(lines.length, sought.line ?? lineOf(outline, sought.path ?? "") ?? 1);
+    const end = lines.slice(0, line).join("\n").length;
+    box.current?.focus({ preventScroll: true });
+    box.current?.setSelectionRange(end, end);
+    numbers.current?.children[line - 1]?.scrollIntoView({ block: "center" });
+  });
+  return (
+    <div className="yaml card">
+      <div ref={numbers} className="numbers" aria-hidden>
+        {lines.map((_, at) => (
+          <span key={at} className={error?.line === at + 1 ? "bad" : undefined}>
+            {at + 1}
+          </span>
+        ))}
+      </div>
+      <textarea
+        ref={box}
+        aria-label="Value as YAML"
+        aria-invalid={error !== undefined}
+        spellcheck={false}
+        autoCapitalize="off"
+        wrap="off"
+        rows={Math.max(12, lines.length + 1)}
+        readOnly={!canWrite}
+        value={text}
+        onChange={(event) => onText(event.currentTarget.value)}
+      />
+    </div>
+  );
+}
+
 /** The draft with the value that its YAML gives, or with the reason that it gives none. */
 export async function parsed(api: Api, draft: Draft): Promise<Draft> {
   const { base, yaml } = draft;
   if (!yaml || yaml.isParsed) return draft;
+  let outline: Part[] = [];
   try {
-    const value = withoutMarks(await api.fromYaml(yaml.text), yaml.origin);
-    return { base, value, yaml: { ...yaml, isParsed: true, error: undefined } };
+    const read = await api.fromYaml(yaml.text);
+    ({ outline } = read);
+    const value = withoutMarks(read.value, yaml.origin, base.value);
+    return { base, value, yaml: { ...yaml, outline, isParsed: true, error: undefined } };
   } catch (error) {
-    return { ...draft, yaml: { ...yaml, error: messageOf(error) } };
+    const broken = error instanceof BrokenMark ? lineOf(outline, formatPath(error.path)) : undefined;
+    const line = error instanceof Refusal ? error.line : broken;
+    return { ...draft, yaml: { ...yaml, error: { message: messageOf(error), line } } };
   }
 }
 

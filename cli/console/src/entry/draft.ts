@@ -1,4 +1,5 @@
 import type { Entry } from "../api";
+import type { Part } from "../value/outline";
 import { type Value, isSame } from "../value/value";
 
 /** An edit that is not saved yet. No update from the server touches it. */
@@ -16,7 +17,15 @@ export interface Typed {
   origin: Value;
   /** Whether the draft's value is what the text says. */
   isParsed: boolean;
-  error?: string;
+  /** Of the text as it was last parsed. */
+  outline: Part[];
+  error?: { message: string; line?: number };
+}
+
+/** A place to bring into view: a field's path, or a line of the YAML. Each new object asks again. */
+export interface Sought {
+  path?: string;
+  line?: number;
 }
 
 export type Drafts = ReadonlyMap<string, Draft>;

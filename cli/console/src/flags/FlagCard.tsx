@@ -1,10 +1,11 @@
 import { useCallback, useState } from "react";
 
 import { type Entry, type Flag, useLogin } from "../api";
-import { useAction, useLoaded } from "../hooks";
+import { useLoaded } from "../hooks";
 import { Dialog, Notice } from "../ui/parts";
-import { fromPlain } from "../value/json";
 import { type Value, isTemplate, textOf, valueAt } from "../value/value";
+import { Rollout, audienceOf } from "./Rollout";
+import { useKillSwitch } from "./useKillSwitch";
 
 const EVALUATE_DELAY_MILLISECONDS = 200;
 const LISTED_IDS = 5;
@@ -16,105 +17,89 @@ const REASONS: Partial<Record<string, string>> = {
   percentage: "by the rollout",
 };
 
-interface Props {
-  entry: Entry;
-  flag: Flag;
-  customer: string;
-  /** `undefined` for a read-only token. */
-  write?: (field: string, value: Value) => Promise<void>;
+/** Saves one field of a flag. */
+export type Write = (field: string, value: Value) => Promise<void>;
+
+/** A flag that the server could not read has a `fault` in place of its definition. */
+export interface Listed {
+  key: string;
+  flag?: Flag;
+  fault?: string;
 }
 
-export function FlagCard({ entry, flag, customer, write }: Props) {
-  const { announce } = useLogin();
-  const { run, error } = useAction();
-  // An update does not replace it.
-  const [typed, setTyped] = useState<string>();
-  const [asked, setAsked] = useState<"Kill" | "Revive">();
-  const templateOf = (field: string) => [valueAt(entry.value, [flag.key, field])].filter(isTemplate).map(textOf)[0];
+interface Props {
+  entry: Entry;
+  listed: Listed;
+  /** Whether the entry has been read since the last write. */
+  isCurrent: boolean;
+  customer: string;
+  /** `undefined` for a read-only token. */
+  write?: Write;
+}
+
+export function FlagCard({ entry, listed: { key, flag, fault }, isCurrent, customer, write }: Props) {
+  const stored = (field: string) => valueAt(entry.value, [key, field]);
+  const templateOf = (field: string) => [stored(field)].filter(isTemplate).map(textOf)[0];
   const [killTemplate, percentageTemplate] = [templateOf("killed"), templateOf("percentage")];
-
-  const setKilled = (killed: boolean) =>
-    run(async () => {
-      setAsked(undefined);
-      await write?.("killed", killed);
-      announce(`${flag.key} is ${killed ? "killed" : "revived"}.`);
-    });
+  // A template may say otherwise on each reader, so only a literal kill is sure.
+  const isKilled = !killTemplate && (flag?.killed ?? stored("killed") === true);
+  const killSwitch = useKillSwitch(key, isKilled, isCurrent, write);
+  const [asked, setAsked] = useState<"Kill" | "Revive">();
   // A kill takes one click. A revival asks, so that a double click cannot undo the kill.
-  const toggle = () => (flag.killed || killTemplate ? setAsked(flag.killed ? "Revive" : "Kill") : setKilled(true));
-  const apply = () =>
-    run(async () => {
-      await write?.("percentage", fromPlain(Number(typed)));
-      setTyped(undefined);
-      announce(`${flag.key} is at ${Number(typed)}%.`);
-    });
+  const toggle = () => (isKilled || killTemplate ? setAsked(isKilled ? "Revive" : "Kill") : killSwitch.set(true));
 
-  const percentage = {
-    min: 0,
-    max: 100,
-    disabled: !write,
-    value: typed ?? String(flag.percentage),
-    onChange: (event: { currentTarget: HTMLInputElement }) => setTyped(event.currentTarget.value),
-  };
-  const [tone, state] = stateOf(flag);
+  const [tone, state] = stateOf(flag, isKilled);
   return (
-    <article className="card flag" aria-label={flag.key}>
+    <article className="card flag" aria-label={key}>
       <div className="heading">
         <div>
           <h3>
-            <code>{flag.key}</code> <span className={`badge ${tone}`}>{state}</span>
+            <code>{key}</code> <span className={`badge ${tone}`}>{state}</span>
           </h3>
-          {flag.description && <p className="hint">{flag.description}</p>}
+          {flag?.description && <p className="hint">{flag.description}</p>}
         </div>
         {write && (
-          <button className={flag.killed ? "" : "danger"} onClick={toggle}>
-            {flag.killed ? "Revive" : "Kill"}
+          <button
+            className={isKilled ? "" : "danger"}
+            aria-disabled={killSwitch.busy !== undefined}
+            onClick={killSwitch.busy ? undefined : toggle}
+          >
+            {killSwitch.busy ?? (isKilled ? "Revive" : "Kill")}
           </button>
         )}
       </div>
+      {killSwitch.outcome && <Notice tone={killSwitch.outcome.tone}>{killSwitch.outcome.message}</Notice>}
+      {fault && <Notice tone="warn">This flag cannot be evaluated here. {fault}</Notice>}
       {percentageTemplate ? (
         <p>
           Rollout: <code>{percentageTemplate}</code>{" "}
           <span className="hint">(a template, shown here by its default)</span>
         </p>
       ) : (
-        <form
-          className="rollout"
-          onSubmit={(event) => {
-            event.preventDefault();
-            if (typed !== undefined) apply();
-          }}
-        >
-          <span>Rollout</span>
-          <input {...percentage} type="range" aria-label="Rollout" />
-          <input {...percentage} type="number" step={0.01} required aria-label="Percentage" />%
-          {typed !== undefined && (
-            <span className="buttons">
-              <button type="button" onClick={() => setTyped(undefined)}>
-                Cancel
-              </button>
-              <button className="primary">Apply</button>
-            </span>
-          )}
-        </form>
+        flag && <Rollout flag={flag} write={write} />
       )}
       <p className="facts hint">
-        <span>Default: {flag.default ? "on" : "off"}</span>
-        {flag.allow.length > 0 && <span>Allow: {listOf(flag.allow)}</span>}
-        {flag.deny.length > 0 && <span>Deny: {listOf(flag.deny)}</span>}
+        {flag && <span>Default: {flag.default ? "on" : "off"}</span>}
+        {flag && flag.allow.length > 0 && <span>Allow: {listOf(flag.allow)}</span>}
+        {flag && flag.deny.length > 0 && <span>Deny: {listOf(flag.deny)}</span>}
         {killTemplate && <span>Killed: {killTemplate}</span>}
       </p>
-      {customer && <Verdict entry={entry} flag={flag} customer={customer} />}
-      <Notice tone="bad">{error}</Notice>
+      {flag && customer && <Verdict entry={entry} flag={flag} customer={customer} />}
       {asked && (
         <Dialog
-          title={`${asked} ${flag.key}?`}
+          title={`${asked} ${key}?`}
           verb={asked}
-          onConfirm={() => setKilled(asked === "Kill")}
+          onConfirm={() => {
+            setAsked(undefined);
+            killSwitch.set(asked === "Kill");
+          }}
           onClose={() => setAsked(undefined)}
         >
           {asked === "Kill"
             ? "It goes off for everyone."
-            : `Its lists and its rollout of ${flag.percentage}% apply again.`}
+            : flag
+              ? `It will be ${audienceOf({ ...flag, killed: false })}.`
+              : "Its lists and its rollout apply again."}
           {killTemplate && ` This replaces the template ${killTemplate}.`}
         </Dialog>
       )}
@@ -122,7 +107,7 @@ export function FlagCard({ entry, flag, customer, write }: Props) {
   );
 }
 
-function Verdict({ entry, flag, customer }: Omit<Props, "write">) {
+function Verdict({ entry, flag, customer }: { entry: Entry; flag: Flag; customer: string }) {
   const { api } = useLogin();
   const load = useCallback(
     async () => ({ customer, ...(await api.evaluate(entry.id, flag.key, customer)) }),
@@ -139,8 +124,10 @@ function Verdict({ entry, flag, customer }: Omit<Props, "write">) {
   );
 }
 
-function stateOf(flag: Flag): [tone: string, words: string] {
-  if (flag.killed) return ["bad", "killed"];
+function stateOf(flag: Flag | undefined, isKilled: boolean): [tone: string, words: string] {
+  if (isKilled) return ["bad", "killed"];
+  if (!flag) return ["warn", "unknown"];
+  if (flag.killed) return ["bad", "killed by default"];
   if (flag.percentage > 0) return ["accent", `${flag.percentage}%`];
   return flag.default ? ["good", "on by default"] : ["", "off by default"];
 }

@@ -1,17 +1,18 @@
-import { useCallback, useState } from "react";
+import { useCallback, useEffect, useState } from "react";
 
-import { type Summary, isConflict, useLogin } from "../api";
+import { type Entry, type Flags, type Summary, holdsFlags, isConflict, useLogin } from "../api";
 import { useLoaded } from "../hooks";
 import { Notice, useShortened } from "../ui/parts";
-import { type Value, valueAt, withKey } from "../value/value";
-import { FlagCard } from "./FlagCard";
+import { type Value, isFields, valueAt, withKey } from "../value/value";
+import { FlagCard, type Listed } from "./FlagCard";
 
 const WRITE_ATTEMPTS = 5;
+const RETRY_MILLISECONDS = 3000;
 
 export function FlagsPage({ entries }: { entries: Summary[] }) {
   const [filter, setFilter] = useState("");
   const [customer, setCustomer] = useState("");
-  const holders = entries.filter(({ id, metadata }) => id === "flags" || metadata?.kind === "flags");
+  const holders = entries.filter(holdsFlags);
   return (
     <>
       <header>
@@ -40,7 +41,7 @@ export function FlagsPage({ entries }: { entries: Summary[] }) {
         </div>
       )}
       {holders.map((summary) => (
-        <Section key={summary.id} summary={summary} filter={filter.trim().toLowerCase()} customer={customer} />
+        <Section key={summary.id} summary={summary} filter={filter.trim().toLowerCase()} customer={customer.trim()} />
       ))}
     </>
   );
@@ -49,13 +50,21 @@ export function FlagsPage({ entries }: { entries: Summary[] }) {
 function Section({ summary, filter, customer }: { summary: Summary; filter: string; customer: string }) {
   const { api, session } = useLogin();
   const { id } = summary;
-  const [written, setWritten] = useState(0);
+  // Raised to read the entry again.
+  const [round, setRound] = useState(0);
   const load = useCallback(async () => {
     const [entry, flags] = await Promise.all([api.entry(summary.id), api.flags(summary.id)]);
-    return { entry, flags, written };
-  }, [api, summary, written]);
-  const { result, error } = useLoaded(load);
-  const found = result?.flags.filter(({ key, description }) => `${key} ${description}`.toLowerCase().includes(filter));
+    return { entry, flags: inOrder(entry, flags), round };
+  }, [api, summary, round]);
+  const { result, error, isCurrent } = useLoaded(load);
+  const hasFailed = isCurrent && error !== undefined;
+  useEffect(() => {
+    const timer = hasFailed ? setTimeout(() => setRound((round) => round + 1), RETRY_MILLISECONDS) : undefined;
+    return () => clearTimeout(timer);
+  }, [hasFailed]);
+  const found = result?.flags.filter(({ key, flag }) =>
+    `${key} ${flag?.description ?? ""}`.toLowerCase().includes(filter),
+  );
   const [listed, more] = useShortened(found ?? []);
 
   // One field, on the newest revision: a kill must not fail because someone changed another flag.
@@ -65,7 +74,7 @@ function Section({ summary, filter, customer }: { summary: Summary; filter: stri
       const flag = valueAt(entry.value, [key]);
       if (flag === undefined) throw new Error("This flag has been removed.");
       try {
-        setWritten(await api.set(entry, withKey(entry.value, key, withKey(flag, field, value))));
+        await api.set(entry, withKey(entry.value, key, withKey(flag, field, value)));
         return;
       } catch (error) {
         if (!isConflict(error) || attempt === WRITE_ATTEMPTS) throw error;
@@ -88,12 +97,26 @@ function Section({ summary, filter, customer }: { summary: Summary; filter: stri
           <FlagCard
             key={flag.key}
             entry={result.entry}
-            flag={flag}
+            listed={flag}
+            isCurrent={isCurrent && !hasFailed}
             customer={customer}
-            write={session.read_only ? undefined : (field, value) => write(flag.key, field, value)}
+            write={
+              session.read_only
+                ? undefined
+                : (field, value) => write(flag.key, field, value).finally(() => setRound((round) => round + 1))
+            }
           />
         ))}
       {more}
     </section>
   );
+}
+
+function inOrder({ value }: Entry, { flags, unreadable }: Flags): Listed[] {
+  const places = new Map([...(isFields(value) ? value.keys() : [])].map((key, at) => [key, at]));
+  const listed: Listed[] = [
+    ...flags.map((flag) => ({ key: flag.key, flag })),
+    ...unreadable.map(({ key, message }) => ({ key, fault: message })),
+  ];
+  return listed.sort((a, b) => (places.get(a.key) ?? 0) - (places.get(b.key) ?? 0));
 }

@@ -1,14 +1,16 @@
 import SchemaField from "@rjsf/core/lib/components/fields/SchemaField.js";
 import { type FieldProps, RJSF_REF_CYCLE_KEY, type Registry, englishStringTranslator } from "@rjsf/utils";
-import { Component, type ReactNode, useMemo } from "react";
+import { Component, type ReactNode, useEffect, useMemo, useRef } from "react";
 
-import { type Entry, type Fault, messageOf } from "../api";
+import { type Entry, type Fault, holdsFlags, messageOf } from "../api";
+import type { Sought } from "../entry/draft";
 import { Notice } from "../ui/parts";
 import { type Value, isContainer } from "../value/value";
 import { ListField, ObjectField } from "./containers";
 import { LeafField } from "./leaves";
+import { withUsablePatterns } from "./patterns";
 import { type Schema, asSchema, choicesOf, typeOf, utilsFor } from "./schema";
-import { Field, FormContext, useField } from "./slot";
+import { Field, FormContext, fieldId, useField } from "./slot";
 import { VariantField } from "./VariantField";
 
 type Props = FieldProps<unknown>;
@@ -68,18 +70,28 @@ interface FormProps {
   base: Entry;
   value: Value;
   faults: Fault[];
+  sought?: Sought;
   canWrite: boolean;
   onChange: (value: Value) => void;
 }
 
-function Fields({ base, value, faults: found, canWrite, onChange }: FormProps) {
+function Fields({ base, value, faults: found, sought, canWrite, onChange }: FormProps) {
   // By its text, since another registry would make every field start afresh at each revision.
   const text = JSON.stringify(asSchema(base.schema));
-  const registry = useMemo(() => registryFor(JSON.parse(text) as Schema), [text]);
+  const registry = useMemo(() => registryFor(withUsablePatterns(JSON.parse(text) as Schema)), [text]);
   const faults = new Map<string, string[]>();
   for (const { path, message } of found) faults.set(path, [...(faults.get(path) ?? []), message]);
+  const visited = useRef(sought);
+  useEffect(() => {
+    if (sought?.path === undefined || visited.current === sought) return;
+    visited.current = sought;
+    const field = document.getElementById(fieldId(sought.path));
+    field?.focus();
+    field?.scrollIntoView({ block: "center" });
+  }, [sought]);
+  const form = { id: base.id, holdsFlags: holdsFlags(base), sought: sought?.path, registry, faults, canWrite };
   return (
-    <FormContext.Provider value={{ id: base.id, revision: base.revision, registry, faults, canWrite }}>
+    <FormContext.Provider value={form}>
       <div className="card form">
         <Field
           schema={registry.rootSchema}

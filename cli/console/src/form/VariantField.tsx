@@ -1,10 +1,23 @@
 import { useState } from "react";
 
+import { stringify } from "../value/json";
 import { type Optional, isFields, textOf } from "../value/value";
 import { useTitle } from "./frames";
-import { type Schema, blank, canShow, closestVariant, declared, tagsOf, typeOf, variantsOf } from "./schema";
+import {
+  type Schema,
+  type Utils,
+  blank,
+  canShow,
+  choicesOf,
+  closestVariant,
+  declared,
+  tagsOf,
+  typeOf,
+  variantsOf,
+} from "./schema";
 import { Field, useField } from "./slot";
 
+const NAMES_IN_A_LABEL = 3;
 const TYPE_NAMES: Partial<Record<string, string>> = { string: "text", array: "list" };
 
 /** A choice among the shapes that a value may have, and the fields of the chosen one. */
@@ -15,9 +28,14 @@ export function VariantField({ schema }: { schema: Schema }) {
   const title = useTitle(schema);
   const variants = variantsOf(utils, schema, value);
   // Once the user has acted, a half-typed value must not switch the form to another variant.
-  const [held, hold] = useState(-1);
-  const heldVariant = variants[held];
-  const current = heldVariant && canShow(heldVariant, value) ? held : closestVariant(utils, variants, value);
+  const [held, hold] = useState<{ at: number; value: Optional }>();
+  const heldVariant = held && variants[held.at];
+  const isHeld = heldVariant && (held.value === value || canShow(heldVariant, value));
+  const current = isHeld ? held.at : closestVariant(utils, variants, value);
+  const setAs = (at: number, next: Optional) => {
+    hold({ at, value: next });
+    field.set(next);
+  };
 
   const valueFor = (at: number): Optional => {
     const variant = variants[at] ?? {};
@@ -40,28 +58,40 @@ export function VariantField({ schema }: { schema: Schema }) {
         value={String(current)}
         onChange={(event) => {
           const at = Number(event.currentTarget.value);
-          hold(at);
-          field.set(valueFor(at));
+          setAs(at, valueFor(at));
         }}
       >
         {variants.map((variant, at) => (
           <option key={at} value={String(at)}>
-            {nameOf(variant, at)}
+            {nameOf(utils, variant)}
           </option>
         ))}
       </select>
     </>
   );
-  const set = (next: Optional) => {
-    hold(current);
-    field.set(next);
-  };
+  const set = (next: Optional) => setAs(current, next);
   return <Field schema={variants[current] ?? {}} slot={{ ...field, set, title, picker }} />;
 }
 
-function nameOf(variant: Schema, at: number): string {
+function nameOf(utils: Utils, variant: Schema): string {
   const [tag] = tagsOf(variant);
-  const type = typeOf(variant);
   if (variant.title ?? tag) return variant.title ?? textOf(tag?.[1]);
-  return type === undefined || declared(variant).size > 0 ? `Option ${at + 1}` : (TYPE_NAMES[type] ?? type);
+  const [type, choices] = [typeOf(variant), choicesOf(variant)];
+  if (choices && type !== "boolean")
+    return some(
+      choices.map(({ value }) => textOf(value) || stringify(value)),
+      " | ",
+    );
+  if (variant.oneOf ?? variant.anyOf ?? Array.isArray(variant.type)) {
+    // A union that holds itself has no end, so only its own members are named.
+    const flat = (member: Schema) => nameOf(utils, { ...member, oneOf: undefined, anyOf: undefined });
+    return some(variantsOf(utils, variant, undefined).map(flat), " or ");
+  }
+  const keys = [...new Set([...(variant.required ?? []), ...declared(variant).keys()])];
+  if (keys.length > 0) return `with ${some(keys, ", ")}`;
+  return type === undefined ? "anything" : (TYPE_NAMES[type] ?? type);
+}
+
+function some(names: string[], separator: string): string {
+  return [...names.slice(0, NAMES_IN_A_LABEL), ...(names.length > NAMES_IN_A_LABEL ? ["…"] : [])].join(separator);
 }

@@ -2,8 +2,9 @@ import { getMatchingPatternProperties } from "@rjsf/utils/lib/schema/retrieveSch
 import { useState } from "react";
 
 import { useShortened } from "../ui/parts";
-import { type Optional, type Value, isFields, valueAt, withKey } from "../value/value";
-import { Group, Row, Tool, useControl, useTitle } from "./frames";
+import { type Optional, type Path, formatPath, isFields, isUnder, valueAt, withKey } from "../value/value";
+import { Group, Row, SetEmpty, Tool, useControl, useTitle } from "./frames";
+import { type Item, itemsOf, listOf, newItem } from "./items";
 import { type Schema, asSchema, blank, declared } from "./schema";
 import { Field, focusSoon, useField } from "./slot";
 
@@ -11,11 +12,18 @@ interface Props {
   schema: Schema;
 }
 
+/** Which of these keys or indexes leads to the field that is sought. */
+function useSoughtAmong(steps: Path): number {
+  const { path, sought } = useField();
+  if (sought === undefined || (path.length > 0 && !isUnder(sought, formatPath(path)))) return -1;
+  return steps.findIndex((step) => isUnder(sought, formatPath([...path, step])));
+}
+
 export function ObjectField({ schema }: Props) {
   const { path, value, stored, set, canWrite, registry } = useField();
   const properties = declared(schema);
   const others = isFields(value) ? [...value.keys()].filter((key) => !properties.has(key)) : [];
-  const [listed, more] = useShortened(others);
+  const [listed, more] = useShortened(others, useSoughtAmong(others));
   if (!isFields(value) && path.length > 0) return <Absent schema={schema} />;
 
   const slotOf = (key: string) => ({
@@ -38,6 +46,10 @@ export function ObjectField({ schema }: Props) {
     slotOf(key).set(undefined);
     focusSoon(path);
   };
+  // Properties that refer to one definition all get its title.
+  const titles = [...properties.values()].map(({ title }) => title);
+  const titleOf = (key: string, { title }: Schema) =>
+    title && titles.indexOf(title) !== titles.lastIndexOf(title) ? key : undefined;
   const isOpen = Boolean(schema.patternProperties ?? schema.additionalProperties ?? properties.size === 0);
   return (
     <Group schema={schema}>
@@ -45,7 +57,12 @@ export function ObjectField({ schema }: Props) {
         <Field
           key={key}
           schema={property}
-          slot={{ ...slotOf(key), isProperty: true, isRequired: schema.required?.includes(key) }}
+          slot={{
+            ...slotOf(key),
+            title: titleOf(key, property),
+            isProperty: true,
+            isRequired: schema.required?.includes(key),
+          }}
         />
       ))}
       {listed.map((key) => (
@@ -109,17 +126,17 @@ function Absent({ schema }: Props) {
 export function ListField({ schema }: Props) {
   const { path, value, stored, set, canWrite, registry, isProperty } = useField();
   const title = useTitle(schema);
-  const items = Array.isArray(value) ? value : [];
-  const [listed, more] = useShortened([...items.entries()]);
+  const items = Array.isArray(value) ? itemsOf(value, stored) : [];
+  const [listed, more] = useShortened([...items.entries()], useSoughtAmong([...items.keys()]));
 
   const tuple = (schema.prefixItems ?? (Array.isArray(schema.items) ? schema.items : [])) as unknown[];
   const rest = Array.isArray(schema.items) ? schema.additionalItems : schema.items;
   const schemaAt = (at: number) => asSchema(tuple[at] ?? rest);
-  const change = (next: Value[], focused: number) => {
-    set(next.length === 0 && stored === undefined && isProperty ? undefined : next);
+  const change = (next: Item[], focused: number) => {
+    set(next.length === 0 && stored === undefined && isProperty ? undefined : listOf(next, stored));
     focusSoon(focused < 0 ? path : [...path, focused]);
   };
-  const field = ([at, item]: [number, Value]) => {
+  const field = ([at, item]: [number, Item]) => {
     const name = `${title} ${at + 1}`;
     const without = items.toSpliced(at, 1);
     const move = (to: number) => change(without.toSpliced(to, 0, item), to);
@@ -130,16 +147,24 @@ export function ListField({ schema }: Props) {
         <Tool sign="×" label={`Remove ${name}`} onClick={() => change(without, Math.min(at, without.length - 1))} />
       </>
     );
-    const setItem = (next: Optional) => set(items.with(at, next ?? null));
+    const setItem = (next: Optional) => set(listOf(items.with(at, { ...item, value: next ?? null }), stored));
     return (
       <Field
-        key={at}
+        key={item.origin}
         schema={schemaAt(at)}
-        slot={{ path: [...path, at], name, value: item, stored: valueAt(stored, [at]), set: setItem, tools }}
+        slot={{
+          path: [...path, at],
+          name,
+          value: item.value,
+          stored: valueAt(stored, [item.origin]),
+          set: setItem,
+          tools,
+        }}
       />
     );
   };
-  const add = () => change([...items, blank(registry.schemaUtils, schemaAt(items.length))], items.length);
+  const add = () =>
+    change([...items, newItem(blank(registry.schemaUtils, schemaAt(items.length)), items, stored)], items.length);
   return (
     <Group schema={schema}>
       {listed.map(field)}
@@ -150,6 +175,7 @@ export function ListField({ schema }: Props) {
             Add item
           </button>
         )}
+        {!Array.isArray(value) && <SetEmpty title={title} empty={[]} />}
         {items.length === 0 && <span className="hint">{Array.isArray(value) ? "Empty" : "Not set"}</span>}
       </div>
     </Group>

@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 
-import { formatPath, isSame } from "../value/value";
+import { type Value, formatPath, isSame } from "../value/value";
 import type { Schema } from "./schema";
 import { fieldId, focusSoon, useField } from "./slot";
 
@@ -83,6 +83,21 @@ export function Tool({
   return (
     <button className="quiet icon" aria-label={label} title={label} disabled={isOff} onClick={onClick}>
       {sign}
+    </button>
+  );
+}
+
+/** An empty text or list is a value, which hides the default. Typing cannot get there from a field that is not set. */
+export function SetEmpty({ title, empty }: { title: string; empty: Value }) {
+  const { path, set, canWrite } = useField();
+  const setEmpty = () => {
+    set(empty);
+    focusSoon(path);
+  };
+  if (!canWrite) return null;
+  return (
+    <button className="quiet" aria-label={`Set ${title} to empty`} onClick={setEmpty}>
+      Set empty
     </button>
   );
 }

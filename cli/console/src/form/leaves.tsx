@@ -4,7 +4,7 @@ import { useLogin } from "../api";
 import { useAction } from "../hooks";
 import { fromPlain, numberOrText, stringify } from "../value/json";
 import { Secret, type Value, isContainer, isSame, isTemplate, textOf } from "../value/value";
-import { Row, Tool, useControl, useTitle } from "./frames";
+import { Row, SetEmpty, Tool, useControl, useTitle } from "./frames";
 import { type Schema, choicesOf, typeOf } from "./schema";
 import { focusSoon, useField } from "./slot";
 
@@ -16,8 +16,7 @@ export function LeafField({ schema }: Props) {
   const { value } = useField();
   const choices = choicesOf(schema);
   const control = () => {
-    if (value instanceof Secret)
-      return <SecretBox key={`${value.revision} ${String(value.from)}`} schema={schema} secret={value} />;
+    if (value instanceof Secret) return <SecretBox key={value.place} schema={schema} secret={value} />;
     if (choices) return <Choice schema={schema} choices={choices} />;
     if (isContainer(value)) return <span className="hint">This is a list or an object; see the YAML view.</span>;
     return typeOf(schema) === "null" && value === null ? null : <Typed schema={schema} />;
@@ -42,7 +41,9 @@ function unsetLabel(schema: Schema): string {
 
 /** A text area, because an input drops the line breaks of what it is given. */
 function TextBox(props: { text: string; placeholder?: string; className?: string; onText: (text: string) => void }) {
-  const { canWrite } = useField();
+  const { path, holdsFlags, canWrite } = useField();
+  // A customer id that is copied from elsewhere often brings a space along, and would then match no one.
+  const isCustomerId = holdsFlags && path.length === 3 && typeof path[2] === "number";
   const lines = props.text.split("\n").length;
   return (
     <textarea
@@ -56,6 +57,13 @@ function TextBox(props: { text: string; placeholder?: string; className?: string
       placeholder={props.placeholder}
       value={props.text}
       onChange={(event) => props.onText(event.currentTarget.value)}
+      onPaste={(event) => {
+        if (!isCustomerId || !canWrite) return;
+        event.preventDefault();
+        const box = event.currentTarget;
+        box.setRangeText(event.clipboardData.getData("text").trim(), box.selectionStart, box.selectionEnd, "end");
+        props.onText(box.value);
+      }}
       onKeyDown={(event) => {
         if (event.key === "Enter" && !event.shiftKey && lines === 1) event.preventDefault();
       }}
@@ -65,6 +73,7 @@ function TextBox(props: { text: string; placeholder?: string; className?: string
 
 function Typed({ schema }: Props) {
   const { value, stored, set, isProperty } = useField();
+  const title = useTitle(schema);
   const type = (text: string) => {
     if (stored === null && text === "") set(null);
     else if (text === "" && isProperty && (stored === undefined || typeOf(schema) !== "string")) set(undefined);
@@ -72,12 +81,15 @@ function Typed({ schema }: Props) {
   };
   const placeholder = value === undefined ? unsetLabel(schema) : value === null ? "null" : "Empty";
   return (
-    <TextBox
-      text={textOf(value)}
-      placeholder={placeholder}
-      className={isTemplate(value) ? "template" : ""}
-      onText={type}
-    />
+    <>
+      <TextBox
+        text={textOf(value)}
+        placeholder={placeholder}
+        className={isTemplate(value) ? "template" : ""}
+        onText={type}
+      />
+      {typeOf(schema) === "string" && (value === undefined || value === null) && <SetEmpty title={title} empty="" />}
+    </>
   );
 }
 
@@ -135,15 +147,13 @@ function Choice({ schema, choices }: Props & { choices: { value: Value; title?: 
 /** The stored secret is fetched only by Show. Until it is typed over, a save keeps it. */
 function SecretBox({ schema, secret }: Props & { secret: Secret }) {
   const { api } = useLogin();
-  const { id, revision, set } = useField();
+  const { id, set } = useField();
   const title = useTitle(schema);
   const [shown, setShown] = useState<Value>();
   const { run, error } = useAction();
   const isShown = shown !== undefined;
   const text = textOf(secret.replacement ?? shown);
-  // After a merge, the place that it came from may hold another secret.
-  const isKept = (text: string) => text === textOf(shown) && secret.revision === revision;
-  const type = (text: string) => set(secret.replacedBy(isKept(text) ? undefined : valueOfText(schema, text)));
+  const type = (text: string) => set(secret.replacedBy(text === textOf(shown) ? undefined : valueOfText(schema, text)));
   const toggle = () => run(async () => setShown(isShown ? undefined : await api.reveal(id, secret)));
   const hint = secret.masked === "[MASKED]" ? "Hidden" : secret.masked;
   return (

@@ -24,8 +24,9 @@ export interface Slot {
 
 export interface FormState {
   id: string;
-  /** The one that the edit started from. */
-  revision: number;
+  holdsFlags: boolean;
+  /** The path of a field that must be drawn, however far down its list it is. */
+  sought?: string;
   registry: Registry<unknown>;
   faults: ReadonlyMap<string, string[]>;
   canWrite: boolean;

@@ -21,9 +21,11 @@ export function Time({ at }: { at: number }) {
   );
 }
 
-/** The start of a long list, and a button for more of it. */
-export function useShortened<T>(items: T[]): [T[], ReactNode] {
-  const [count, setCount] = useState(LISTED);
+/** The start of a long list, as far as the item at `needed`, and a button for more of it. */
+export function useShortened<T>(items: T[], needed = -1): [T[], ReactNode] {
+  const [known, setCount] = useState(LISTED);
+  const count = Math.max(known, needed + 1);
+  if (count > known) setCount(count);
   // The last one always shows, since it may just have been added.
   const left = items.length - count - 1;
   if (left <= 0) return [items, null];
@@ -40,14 +42,16 @@ interface DialogProps {
   children: ReactNode;
   /** The label of the button that goes ahead. */
   verb: string;
+  /** Its label while it is at work. What has been sent cannot be called back, so there is no Cancel then. */
+  busy?: string | false;
   isReady?: boolean;
   error?: string;
-  onConfirm: () => void;
+  onConfirm: (clicks: number) => void;
   onClose: () => void;
 }
 
 /** Modal for as long as it is rendered. */
-export function Dialog({ title, children, verb, isReady = true, error, onConfirm, onClose }: DialogProps) {
+export function Dialog({ title, children, verb, busy, isReady = true, error, onConfirm, onClose }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const confirm = useRef<HTMLButtonElement>(null);
   const heading = useId();
@@ -58,21 +62,33 @@ export function Dialog({ title, children, verb, isReady = true, error, onConfirm
     return () => {
       element?.close();
       if (opener instanceof HTMLElement) opener.focus();
+      // The button that opened it often goes with it.
+      requestAnimationFrame(() => {
+        if (document.activeElement === document.body) document.querySelector("main")?.focus({ preventScroll: true });
+      });
     };
   }, []);
   // Its removal closes it too, which must not close the dialog that takes its place.
   const onDismissed = () => {
-    if (dialog.current?.isConnected) onClose();
+    if (!dialog.current?.isConnected) return;
+    if (busy) dialog.current.showModal();
+    else onClose();
   };
+  const isOff = !isReady || Boolean(busy);
   return (
-    <dialog ref={dialog} aria-labelledby={heading} onClose={onDismissed}>
+    <dialog ref={dialog} aria-labelledby={heading} aria-busy={Boolean(busy)} onClose={onDismissed}>
       <h2 id={heading}>{title}</h2>
       <div className="body">{children}</div>
       <Notice tone="bad">{error}</Notice>
       <div className="buttons">
-        <button onClick={onClose}>Cancel</button>
-        <button ref={confirm} className="primary" aria-disabled={!isReady} onClick={isReady ? onConfirm : undefined}>
-          {verb}
+        {!busy && <button onClick={onClose}>Cancel</button>}
+        <button
+          ref={confirm}
+          className="primary"
+          aria-disabled={isOff}
+          onClick={isOff ? undefined : (event) => onConfirm(event.detail)}
+        >
+          {busy || verb}
         </button>
       </div>
     </dialog>

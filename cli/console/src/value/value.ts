@@ -12,17 +12,36 @@ export class Numeral {
   constructor(readonly text: string) {}
 }
 
+/** One revision. Its time tells it from another that got the same number after a restore from a backup. */
+export interface Version {
+  revision: number;
+  at: number;
+}
+
 /** A leaf that the server masked. Wherever it is moved, it stands for the leaf at `from` in that revision. */
 export class Secret {
+  /** Names the stored leaf. */
+  readonly place: string;
+  /** Secrets that share it are known to be equal. Until the server has compared them, each is only itself. */
+  readonly identity: string;
+
   constructor(
-    readonly revision: number,
+    readonly version: Version,
     readonly from: Path,
     readonly masked: string,
+    identity?: string,
     readonly replacement?: Value,
-  ) {}
+  ) {
+    this.place = `${version.revision} ${version.at} ${formatPath(from)}`;
+    this.identity = identity ?? this.place;
+  }
+
+  knownAs(identity: string | undefined): Secret {
+    return new Secret(this.version, this.from, this.masked, identity, this.replacement);
+  }
 
   replacedBy(replacement: Optional): Secret {
-    return new Secret(this.revision, this.from, this.masked, replacement);
+    return new Secret(this.version, this.from, this.masked, this.identity, replacement);
   }
 }
 
@@ -72,12 +91,25 @@ export function secretsIn(value: Value): Secret[] {
   return value instanceof Secret ? [value] : [];
 }
 
-/** The order of keys counts. Two secrets from the same place are the same, whatever their revisions. */
+export function mapSecrets(value: Value, change: (secret: Secret, path: Path) => Value): Value {
+  return mapLeaves(value, (leaf, path) => (leaf instanceof Secret ? change(leaf, path) : leaf));
+}
+
+/** Looks in `stored` for a secret's equal, first at `path`. */
+export function secretFinder(stored: Value): (secret: Secret, path: Path) => Secret | undefined {
+  const byIdentity = new Map(secretsIn(stored).map((secret) => [secret.identity, secret]));
+  return ({ identity }, path) => {
+    const there = valueAt(stored, path);
+    return there instanceof Secret && there.identity === identity ? there : byIdentity.get(identity);
+  };
+}
+
+/** The order of keys counts. */
 export function isSame(a: Optional, b: Optional): boolean {
   if (a === b) return true;
   if (a instanceof Numeral && b instanceof Numeral) return a.text === b.text;
   if (a instanceof Secret && b instanceof Secret) {
-    return a.masked === b.masked && formatPath(a.from) === formatPath(b.from) && isSame(a.replacement, b.replacement);
+    return isSame(a.replacement, b.replacement) && (a.replacement !== undefined || a.identity === b.identity);
   }
   if (isFields(a) && isFields(b)) return isSame([...a], [...b]);
   return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, at) => isSame(item, b[at]));
@@ -90,6 +122,11 @@ export function formatPath(path: Path): string {
     return key === "" ? '[""]' : (at > 0 ? "." : "") + key.replace(/[.[\\]/g, "\\$&");
   };
   return path.map(step).join("");
+}
+
+/** Whether a formatted path is `holder`, or leads into it. */
+export function isUnder(path: string, holder: string): boolean {
+  return path.startsWith(holder) && ["", ".", "["].includes(path.charAt(holder.length));
 }
 
 /** A leaf as it is typed. */

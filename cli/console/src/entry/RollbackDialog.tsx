@@ -1,0 +1,57 @@
+import { useState } from "react";
+
+import { type Entry, isConflict, useLogin } from "../api";
+import { useAction } from "../hooks";
+import { Diff } from "../ui/Diff";
+import { Dialog, Notice } from "../ui/parts";
+import { useRevisionDiff } from "./useRevisionDiff";
+
+interface Props {
+  entry: Entry;
+  target: number;
+  reveal: boolean;
+  refresh: () => Promise<Entry>;
+  onClose: () => void;
+}
+
+export function RollbackDialog({ entry, target, reveal, refresh, onClose }: Props) {
+  const { api, announce } = useLogin();
+  // It does not follow the store, so that a confirmation is always for the diff that was read.
+  const [current, setCurrent] = useState(entry);
+  const [isOvertaken, setOvertaken] = useState(false);
+  const diff = useRevisionDiff(entry.id, current.revision, target, reveal);
+  const { run, isBusy, error } = useAction();
+  const rollBack = async () => {
+    try {
+      const revision = await api.rollback(current, target);
+      await refresh().catch(() => undefined);
+      onClose();
+      announce(`Rolled back to revision ${target}, as revision ${revision}.`);
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+      setCurrent(await refresh());
+      setOvertaken(true);
+    }
+  };
+  return (
+    <Dialog
+      title={`Roll back to revision ${target}?`}
+      verb={isOvertaken ? "Roll back anyway" : "Roll back"}
+      busy={isBusy && "Rolling back…"}
+      isReady={diff.isCurrent && diff.error === undefined}
+      error={error}
+      onConfirm={(clicks) => {
+        // The second half of a double click has not seen the warning.
+        if (!isOvertaken || clicks < 2) run(rollBack);
+      }}
+      onClose={onClose}
+    >
+      <Notice tone="warn">
+        {isOvertaken &&
+          `${current.updated_by} saved revision ${current.revision} meanwhile, so nothing was rolled back. Rolling back now undoes that too.`}
+      </Notice>
+      <p>The whole value goes back, secrets too, as a new revision.</p>
+      <Diff diff={diff} />
+    </Dialog>
+  );
+}
