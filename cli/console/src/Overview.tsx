@@ -25,7 +25,7 @@ export function Overview({ entries, total, filter, onClear }: Props) {
         <Notice tone="plain">
           {entries.length === 0
             ? `No entry matches “${filter}”.`
-            : `Showing the ${entries.length} of ${total} entries that “${filter}” finds.`}{" "}
+            : `Showing ${entries.length} of ${total} entries, filtered by “${filter}”.`}{" "}
           <button className="link" onClick={onClear}>
             Show all
           </button>

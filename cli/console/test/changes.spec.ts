@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { DEPLOYED, button, holdNextWrite, field, link, save, test } from "./rig";
@@ -163,4 +163,17 @@ test("any revision of a long history is a step away", async ({ page, server, ope
   await field(page, "Go to revision").fill("23");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("listitem").first().locator("ins, del")).toHaveText(["- size: 22", "+ size: 23"]);
+});
+
+test("a page follows a restore under a running server", async ({ page, server, open }) => {
+  const backup = join(server.folder, "backup");
+  cpSync(server.store, backup, { recursive: true });
+  await open("entries/database");
+  for (const size of ["30", "31"]) server.set("database", "pool_size", size);
+  await expect(field(page, "Pool size")).toHaveValue("31");
+  renameSync(server.store, join(server.folder, "replaced"));
+  renameSync(backup, server.store);
+  await expect(field(page, "Pool size")).toHaveValue("20");
+  server.set("database", "pool_size", "40");
+  await expect(field(page, "Pool size")).toHaveValue("40");
 });

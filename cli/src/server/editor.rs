@@ -2,7 +2,7 @@
 
 use axum::{extract::State, response::Response};
 use dagstack_config::{
-    Error, FlagReader, Map, Reason, VERSION, Value,
+    Error, FlagReader, Map, Reason, Segment, VERSION, Value, format_path,
     host::{Loader, Options},
     store::{HISTORY_LENGTH, Part, Store, StoreErrorCode, format_value, outline, parse_value, with_defaults},
 };
@@ -21,6 +21,7 @@ use crate::flags;
 /// A long list deep in a value is far larger as YAML than as JSON.
 const INDENTATION_BYTES: usize = 16 * 1024 * 1024;
 const NO_VARIABLES: [(&str, &str); 0] = [];
+const NO_DEFAULT: &str = "its template has no default, so only a reader knows the value";
 const CUSTOMER: Kind<String> = Kind("a string or null", |value| match value {
     Value::Null => Some(String::new()),
     _ => value.as_str().map(Into::into),
@@ -91,7 +92,9 @@ pub async fn flags(State(app): Shared, Reader { id, .. }: Reader) -> Reply {
         for (key, fields) in flags_in(&app.store, &id)?.iter() {
             match read_flag(&id, key, fields) {
                 Ok(flag) => found.flags.extend(flags::listed(&flag)),
-                Err(error) => found.unreadable.push(Unreadable { key: key.into(), message: why_unreadable(&error) }),
+                Err(error) => {
+                    found.unreadable.push(Unreadable { key: key.into(), message: why_unreadable(key, fields, &error) })
+                }
             }
         }
         Ok(reply::json(&found))
@@ -106,8 +109,9 @@ pub async fn evaluate(State(app): Shared, Reader { id, .. }: Reader, body: Recei
             (body.required("key", TEXT)?, body.optional("customer_id", CUSTOMER)?.unwrap_or_default());
         let all = flags_in(&app.store, &id)?;
         let no_flag = || Refusal::of(StoreErrorCode::NotFound, format!("'{id}' has no such flag"));
-        let flag = read_flag(&id, &key, all.get(&key).ok_or_else(no_flag)?)
-            .map_err(|error| Refusal::of(StoreErrorCode::SchemaInvalid, why_unreadable(&error)))?;
+        let fields = all.get(&key).ok_or_else(no_flag)?;
+        let flag = read_flag(&id, &key, fields)
+            .map_err(|error| Refusal::of(StoreErrorCode::SchemaInvalid, why_unreadable(&key, fields, &error)))?;
         Ok(reply::json(&flags::Answer::of(&flag, &key, &customer).map_err(refusal)?))
     })
     .await
@@ -129,8 +133,17 @@ fn read_flag(id: &str, key: &str, fields: &Value) -> Result<FlagReader, Error> {
     flags::section(&loader.finish()?, "")
 }
 
-fn why_unreadable(error: &Error) -> String {
-    let problems = error.problems().iter().map(|problem| format!("{}: {}", problem.path, problem.message));
+fn why_unreadable(key: &str, fields: &Value, error: &Error) -> String {
+    let is_template_at = |path: &str| {
+        fields.as_map().into_iter().flat_map(Map::iter).any(|(field, value)| {
+            value.as_str().is_some_and(|text| text.contains("${"))
+                && format_path(&[Segment::Key(key.into()), Segment::Key(field.into())]) == path
+        })
+    };
+    let problems = error.problems().iter().map(|problem| {
+        let why = if is_template_at(&problem.path) { NO_DEFAULT } else { &problem.message };
+        format!("{}: {why}", problem.path)
+    });
     problems.collect::<Vec<_>>().join("; ")
 }
 

@@ -157,5 +157,5 @@ fn the_core_parses_yaml_and_evaluates_flags() {
     assert_eq!(evaluate("b").json()["value"], true);
     let listed = server.ok("GET /v1/entries/flags/flags", Value::Null);
     assert_eq!((&listed["flags"][0]["key"], &listed["unreadable"][0]["key"]), (&json!("b"), &json!("a")));
-    assert!(listed["unreadable"][0]["message"].as_str().unwrap().starts_with("a.killed: "));
+    assert!(listed["unreadable"][0]["message"].as_str().unwrap().starts_with("a.killed: its template has no default"));
 }
