@@ -58,3 +58,14 @@
     - {get_number: "exact[1]", is: 18446744073709551616.0}
     - {get_number: "exact[2]", is: 1.0e+23}
     - {get_number: "exact[3]", is: 9007199254740992.0}
+
+- name: other text for the same number is a change
+  yaml: "tag: 1.1\n"
+  load: {watch: false}
+  expect:
+    - {write: app-config.yaml, text: "tag: 1.10\n"}
+    - {reload: }
+    - {version: , is: 2}
+    - {write: app-config.yaml, text: "tag: 1.10  # the same\n"}
+    - {reload: }
+    - {version: , is: 2}

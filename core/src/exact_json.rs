@@ -82,7 +82,13 @@ pub fn from_slice<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
 
 /// The node's spelling, if JSON can keep it. It has no `0x1F`, `+5` or `007`.
 pub(crate) fn kept_spelling(node: &Node) -> Option<&Text> {
-    node.spelling().filter(|text| node.has_two_readings() || serde_json::from_str::<IgnoredAny>(text).is_ok())
+    let text = node.spelling()?;
+    // A float that never had any text is written as `1e+20` to JSON and as `1e20` to YAML, and must come back with none.
+    let is_ours = |number: f64| *text == format!("{number:?}") || *text == serde_json::json!(number).to_string();
+    match node.value {
+        Value::Float(number) if is_ours(number) => None,
+        _ => (node.has_two_readings() || serde_json::from_str::<IgnoredAny>(text).is_ok()).then_some(text),
+    }
 }
 
 impl Serialize for Node {
@@ -128,7 +134,7 @@ fn spelt_numbers(json: &[u8]) -> Vec<(Range<usize>, Text)> {
         } else {
             let is_numeric = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
             end = start + json[start..].iter().take_while(is_numeric).count();
-            str::from_utf8(&json[start..end]).ok().and_then(|text| bare(text).spelling().cloned())
+            str::from_utf8(&json[start..end]).ok().and_then(|text| kept_spelling(&bare(text)).cloned())
         };
         found.extend(spelling.map(|text| (start..end, text)));
     }

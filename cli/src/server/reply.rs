@@ -90,5 +90,5 @@ pub fn typed(content_type: &'static str, body: impl Into<Body>) -> Response {
 }
 
 pub fn rendered(body: &impl Serialize) -> Bytes {
-    serde_json::to_vec(body).expect("every key is a string").into_boxed_slice().into()
+    dagstack_config::host::exact_json::to_string(body).into_bytes().into_boxed_slice().into()
 }

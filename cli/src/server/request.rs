@@ -7,7 +7,7 @@ use axum::{
     extract::{FromRequest, Request},
     http::{StatusCode, Uri},
 };
-use dagstack_config::{Map, Value, store::ENTRY_BYTES, store::StoreErrorCode};
+use dagstack_config::{Map, Value, host::exact_json, store::ENTRY_BYTES, store::StoreErrorCode};
 use futures_util::StreamExt;
 use tokio::time::timeout;
 
@@ -55,7 +55,7 @@ impl<S: Sync> FromRequest<S> for Received {
 impl Received {
     pub fn fields(&self, names: &[&str]) -> Result<Fields, Refusal> {
         let not_json = |error| Refusal::malformed(format!("the body is not JSON: {error}"));
-        Fields::of("the body", &serde_json::from_slice(&self.0).map_err(not_json)?, names)
+        Fields::of("the body", &exact_json::from_slice(&self.0).map_err(not_json)?, names)
     }
 }
 

@@ -147,7 +147,7 @@ impl Candidate {
         warnings.extend(kills.enforce(plan, &stack, &sources, previous, &mut state));
         loosen(plan, &stack, &mut state);
         if let Some(previous) = previous {
-            let is_change = resolution.mode != Mode::Settle && state.root.value != previous.state.root.value;
+            let is_change = resolution.mode != Mode::Settle && !state.root.reads_like(&previous.state.root);
             state.version = previous.state.version + u64::from(is_change);
         }
         let state = Arc::new(state);
@@ -183,7 +183,7 @@ impl Candidate {
         let resolution = Resolution { records, mode: Mode::Keep, eager: Vec::new(), missing: &mut Vec::new() };
         let mut next = Candidate::build(plan, self.stack.clone(), self.overlay.clone(), kills, Some(self), resolution)?;
         let state = Arc::get_mut(&mut next.state).expect("it has just been built");
-        state.version = published.version + u64::from(state.root.value != published.root.value);
+        state.version = published.version + u64::from(!state.root.reads_like(&published.root));
         next.with_flags(self)
     }
 }

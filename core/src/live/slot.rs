@@ -95,7 +95,10 @@ pub(super) fn is_same(a: &Reading, b: &Reading) -> bool {
     let same_root = || match (&a.payload, &b.payload) {
         (Some(a), Some(b)) => a == b,
         _ if a.part.is_some() => a.part == b.part,
-        _ => a.root.as_ref().map(|root| &root.value) == b.root.as_ref().map(|root| &root.value),
+        _ => match (&a.root, &b.root) {
+            (Ok(a), Ok(b)) => a.reads_like(b),
+            (a, b) => a.as_ref().err() == b.as_ref().err(),
+        },
     };
     Arc::ptr_eq(a, b) || (a.origin.id == b.origin.id && a.digest == b.digest && (a.digest.is_some() || same_root()))
 }

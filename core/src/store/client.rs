@@ -106,7 +106,7 @@ impl Client {
         };
         // Whatever broke this connection has probably broken the idle ones too.
         let reply = self.send(&http, request).inspect_err(|error| drop(lock(&shared).take_if(|_| error.is_outage)))?;
-        reply.json().map_err(|failure| self.failure(failure))
+        reply.exact_json().map_err(|failure| self.failure(failure))
     }
 
     fn send(&self, http: &Http, request: Request) -> Result<Reply> {
@@ -239,7 +239,7 @@ impl Watch for Stream {
                 let head = |(id, revision)| Head { at: times.get(&id).copied(), id, revision, event: None };
                 revisions.into_iter().map(head).collect()
             }),
-            "registered" | "updated" | "deleted" => serde_json::from_slice(&data).map(|raw: RawEvent| {
+            "registered" | "updated" | "deleted" => crate::exact_json::from_slice(&data).map(|raw: RawEvent| {
                 vec![Head {
                     id: raw.event.id.clone(),
                     revision: raw.event.revision,

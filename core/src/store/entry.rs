@@ -230,7 +230,9 @@ impl StoreEvent {
         let kind = match old {
             _ if new.action.removes() => StoreEventKind::Deleted,
             _ if matches!(new.action, StoreAction::Set | StoreAction::Rollback) => StoreEventKind::Updated,
-            Some(old) if !old.action.removes() && old.value != new.value => StoreEventKind::Updated,
+            Some(old) if !old.action.removes() && !super::spelling::are_alike(&old.value, &new.value) => {
+                StoreEventKind::Updated
+            }
             // The revision before it has left the history.
             None if new.revision > 1 && new.action != StoreAction::Register => StoreEventKind::Updated,
             _ => StoreEventKind::Registered,

@@ -5,8 +5,8 @@ use std::{cell::RefCell, fmt, sync::Arc};
 use arc_swap::ArcSwapOption;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Result, StoreError, StoreErrorCode};
-use crate::{Value, schema::Schema};
+use super::{Result, StoreError, StoreErrorCode, spelling};
+use crate::{Value, exact_json, schema::Schema};
 
 /// Schemas that a thread remembers.
 const REMEMBERED: usize = 256;
@@ -27,11 +27,14 @@ struct Inner {
 struct Compiled(ArcSwapOption<Schema>);
 
 impl Compiled {
-    fn get(&self, schema: &Value, compile: fn(serde_json::Value) -> crate::Result<Schema>) -> Result<Arc<Schema>> {
+    fn get(&self, text: &str, compile: fn(serde_json::Value) -> crate::Result<Schema>) -> Result<Arc<Schema>> {
         if let Some(known) = self.0.load_full() {
             return Ok(known);
         }
-        let compiled = compile(serde_json::to_value(schema).expect("every key is a string"));
+        let compiled = compile(
+            serde_json::from_str(text)
+                .map_err(|error| StoreError::new(StoreErrorCode::SchemaInvalid, error.to_string()))?,
+        );
         let compiled =
             Arc::new(compiled.map_err(|error| StoreError::new(StoreErrorCode::SchemaInvalid, error.details()))?);
         self.0.store(Some(compiled.clone()));
@@ -50,7 +53,7 @@ impl EntrySchema {
     }
 
     pub(super) fn of(value: &Value) -> serde_json::Result<EntrySchema> {
-        EntrySchema::of_text(&serde_json::to_string(value)?)
+        EntrySchema::of_text(&exact_json::to_string(&spelling::of_long_integers_only(value)))
     }
 
     pub(super) fn of_text(text: &str) -> serde_json::Result<EntrySchema> {
@@ -60,7 +63,7 @@ impl EntrySchema {
             }
             let schema = EntrySchema(Arc::new(Inner {
                 text: text.into(),
-                value: serde_json::from_str(text)?,
+                value: exact_json::from_slice(text.as_bytes())?,
                 compiled: Compiled::default(),
                 for_a_section: Compiled::default(),
             }));
@@ -77,12 +80,12 @@ impl EntrySchema {
     }
 
     pub(super) fn compiled(&self) -> Result<Arc<Schema>> {
-        self.0.compiled.get(self.value(), Schema::for_store)
+        self.0.compiled.get(self.text(), Schema::for_store)
     }
 
     /// As a reader's `get_section` understands it.
     pub(super) fn as_for_a_section(&self) -> Result<Arc<Schema>> {
-        self.0.for_a_section.get(self.value(), Schema::new)
+        self.0.for_a_section.get(self.text(), Schema::new)
     }
 }
 

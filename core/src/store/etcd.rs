@@ -130,7 +130,7 @@ impl EtcdStorage {
     }
 
     fn parse(&self, id: &str, bytes: &[u8]) -> Result<Record> {
-        serde_json::from_slice(bytes).map_err(|_| self.damaged(id))
+        crate::exact_json::from_slice(bytes).map_err(|_| self.damaged(id))
     }
 
     fn store(&self, id: &str, guards: &[(String, Option<Vec<u8>>)], Write { record, schema }: &Write) -> Result<bool> {

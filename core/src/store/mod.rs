@@ -38,7 +38,8 @@ mod schema_limits;
 mod secrecy;
 mod serving;
 mod source;
-pub(crate) mod splice;
+pub(crate) mod spelling;
+mod splice;
 mod storage;
 mod subscription;
 mod template;
@@ -67,6 +68,7 @@ pub use {
     entry::{ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, check_id},
     queue::Queue,
     serving::{Part, format_value, outline, parse_value},
+    spelling::{spelling_at, with_spelling_at},
     subscription::Listening,
     template::{scrub, with_defaults},
 };

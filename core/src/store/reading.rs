@@ -132,7 +132,7 @@ impl Reading {
             self.warnings.send(format!("revision {} of '{}' is not passed on: {error}", event.revision, event.id))
         };
         let new_value = new_value.map_err(unheard).ok()?;
-        (event.kind != StoreEventKind::Updated || old_value != new_value).then(|| StoreEvent {
+        (event.kind != StoreEventKind::Updated || !old_value.reads_like(&new_value)).then(|| StoreEvent {
             old_value,
             new_value,
             ..event.clone()

@@ -7,6 +7,7 @@ use super::{
     StoreErrorCode, StoreSummary, admission,
     backend::{Backend, Command, Head, Watch},
     flag_entry::with_written_ids,
+    spelling,
     storage::{Content, Current, Storage, Write},
 };
 use crate::{Value, limits, task::Worker};
@@ -96,14 +97,14 @@ fn register(id: &str, current: &Current, registration: &Registration, author: &s
         name: name.clone(),
         description: description.clone(),
         metadata: metadata.clone(),
-        value: with_written_ids(&value),
+        value: with_written_ids(&spelling::inherited(&value, stored.as_ref().unwrap_or(&Value::Null))),
     };
     // An operator may have edited the file for this very schema, while the old one was in force.
     let edited = current
         .refused
         .clone()
         .filter(|value| admission::check(id, &with(value.clone()), Some(&schema), current).is_ok());
-    let content = with(initial_value.or(edited).or(stored).or(seed).unwrap_or_default());
+    let content = with(initial_value.or(edited).or(stored.clone()).or(seed).unwrap_or_default());
     let is_new_schema = current.live_schema() != Some(&schema);
     if !is_new_schema && current.live().is_some_and(|record| record.content == content) {
         return Ok(None);
@@ -143,6 +144,9 @@ fn set(
             format!("'{id}' is at revision {}, not {expected}", record.revision),
         ));
     }
+    // A rollback's value is from a record, and so has its own text.
+    let value =
+        &if action == StoreAction::Set { spelling::inherited(value, &record.content.value) } else { value.clone() };
     let content = Content { value: with_written_ids(value), ..record.content.clone() };
     admission::check(id, &content, Some(schema), current)?;
     // Setting the value in force again is how a refused edit is undone.
@@ -196,7 +200,7 @@ pub(super) fn check_json(id: &str, value: &Value) -> Result<usize> {
         return Err(unfit(id, "is nested deeper than the limit of 64 levels"));
     }
     let mut size = Counter(0);
-    serde_json::to_writer(&mut size, value).map_err(|_| unfit(id, "is larger than the limit of 1 MiB"))?;
+    crate::exact_json::to_writer(&mut size, value).map_err(|_| unfit(id, "is larger than the limit of 1 MiB"))?;
     if is_finite(value) { Ok(size.0) } else { Err(unfit(id, "holds NaN or an infinity, which JSON cannot")) }
 }
 

@@ -11,7 +11,7 @@ use super::{
     EntrySchema, Result, StoreAction, StoreEntry, StoreError, StoreRevision, StoreSummary,
     backend::{Head, Watch},
 };
-use crate::{Value, task::Worker};
+use crate::{Value, exact_json, task::Worker};
 
 /// The version of what is stored. A store with a later one is not opened.
 pub(super) const FORMAT: &str = "1";
@@ -32,12 +32,20 @@ pub(super) struct Record {
 }
 
 /// What a person edits.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Content {
     pub name: String,
     pub description: String,
     pub metadata: Value,
     pub value: Value,
+}
+
+impl PartialEq for Content {
+    fn eq(&self, other: &Content) -> bool {
+        let Content { name, description, metadata, value } = self;
+        (name, description, metadata) == (&other.name, &other.description, &other.metadata)
+            && super::spelling::are_alike(value, &other.value)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -169,7 +177,7 @@ impl Record {
     }
 
     pub fn json(&self) -> Vec<u8> {
-        serde_json::to_vec(self).expect("every key is a string")
+        exact_json::to_string(self).into_bytes()
     }
 }
 

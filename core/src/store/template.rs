@@ -47,7 +47,7 @@ fn rewrite(
                 Value::from(map.with_nodes(|_, entry| child(Segment::Key(entry.key.clone()), &entry.node))).into()
             }
             Value::String(text) if text.contains('$') => replace(path, node, text),
-            value => value.clone().into(),
+            value => Node::from(value.clone()).spelt_like(node),
         }
     }
     let (mut consulted, mut faults) = (Consulted::default(), Vec::new());

@@ -30,6 +30,7 @@ mod languages;
 mod large;
 mod layer;
 mod layout;
+mod numbers;
 mod obstacles;
 mod schemas;
 mod seeding;

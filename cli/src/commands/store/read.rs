@@ -5,7 +5,7 @@ use dagstack_config::{
     Value, format_path,
     inspect::{Secrets, to_inline},
     parse_path,
-    store::{Store, StoreError, StoreErrorCode, StoreOptions, StoreRevision, StoreSummary, format_value},
+    store::{Store, StoreError, StoreErrorCode, StoreOptions, StoreRevision, StoreSummary, format_value, spelling_at},
 };
 use serde_json::json;
 
@@ -54,7 +54,10 @@ impl Get {
             Some(Value::Map(_) | Value::List(_)) => out.json(&shown),
             _ if shown != Some(real) => return Err(Failure::Masked(if path.is_empty() { self.id } else { path })),
             Some(Value::String(text)) if !shared.json => out.exact(text).end_line(),
-            _ => out.json(&shown),
+            _ => match spelling_at(&value, &segments).filter(|_| !shared.json) {
+                Some(text) => out.exact(&text).end_line(),
+                None => out.json(&shown),
+            },
         };
         Ok(())
     }

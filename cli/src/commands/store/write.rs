@@ -9,7 +9,7 @@ use dagstack_config::{
     Segment, Value,
     inspect::to_inline,
     limits, parse_path,
-    store::{Registration, Result, Store, StoreError, StoreErrorCode, StoreOptions, parse_value},
+    store::{Registration, Result, Store, StoreError, StoreErrorCode, StoreOptions, parse_value, with_spelling_at},
 };
 use serde_json::json;
 
@@ -80,18 +80,19 @@ pub struct Register {
 
 impl Set {
     pub fn run(self, options: StoreOptions, shared: &Shared, out: &mut Screen) -> Outcome<()> {
-        let value = self.value()?;
+        let (value, text) = self.value()?;
         let store = options.open()?;
         let written = match &self.path {
-            Some(path) => self.set_part(&store, &[(parse_path(path)?, value)]),
+            Some(path) => self.set_part(&store, (parse_path(path)?, value), &text),
             None => store.set_if(&self.id, value, self.if_revision),
         };
         report(&self.id, "is at", written, shared, out)
     }
 
-    fn value(&self) -> Outcome<Value> {
+    /// With the text that it was parsed from, if it was.
+    fn value(&self) -> Outcome<(Value, String)> {
         let (name, bytes) = match (self.value.as_deref(), self.file.as_deref()) {
-            (Some(text), _) if self.string && text != "-" => return Ok(text.into()),
+            (Some(text), _) if self.string && text != "-" => return Ok((text.into(), String::new())),
             (Some(text), _) if text != "-" => ("argument".into(), text.into()),
             (None, None) if io::stdin().is_terminal() => {
                 return Err(Failure::Usage("give the value as an argument, with --file, or on standard input".into()));
@@ -111,10 +112,11 @@ impl Set {
                 && self.names_customer_id()
                 && !text.contains(char::is_whitespace)
                 && text != to_inline(&value);
-            return Ok(if is_spelt_id { text.as_ref().into() } else { value });
+            return Ok((if is_spelt_id { text.as_ref().into() } else { value }, text.into()));
         }
         let text = String::from_utf8(bytes).map_err(|_| Failure::Usage(format!("{name} is not UTF-8")))?;
-        Ok(text.strip_suffix('\n').map_or(&*text, |line| line.strip_suffix('\r').unwrap_or(line)).into())
+        let text = text.strip_suffix('\n').map_or(&*text, |line| line.strip_suffix('\r').unwrap_or(line));
+        Ok((text.into(), String::new()))
     }
 
     fn names_customer_id(&self) -> bool {
@@ -123,18 +125,19 @@ impl Set {
     }
 
     /// Loses no change that another writer makes meanwhile.
-    fn set_part(&self, store: &Store, edit: &[(crate::paths::Path, Value)]) -> Result<u64> {
+    fn set_part(&self, store: &Store, edit: (crate::paths::Path, Value), text: &str) -> Result<u64> {
         let began = Instant::now();
         loop {
             let entry = store.entry(&self.id)?;
-            let value = with_edits(&entry.value, edit).map_err(|why| StoreError::new(StoreErrorCode::NotFound, why))?;
+            let value = with_edits(&entry.value, std::slice::from_ref(&edit))
+                .map_err(|why| StoreError::new(StoreErrorCode::NotFound, why))?;
             let may_retry = self.if_revision.is_none() && began.elapsed() < PATIENCE;
             // A revision that is yet to come must not pass for the one that was read.
             if let Some(expected) = self.if_revision.filter(|expected| *expected != entry.summary.revision) {
                 let message = format!("'{}' is at revision {}, not {expected}", self.id, entry.summary.revision);
                 return Err(StoreError::new(StoreErrorCode::Conflict, message));
             }
-            match store.set_if(&self.id, value, entry.summary.revision) {
+            match store.set_if(&self.id, with_spelling_at(&value, &edit.0, text), entry.summary.revision) {
                 Err(error) if error.code == StoreErrorCode::Conflict && may_retry => {}
                 written => return written,
             }

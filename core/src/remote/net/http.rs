@@ -70,7 +70,8 @@ impl Request {
     }
 
     pub fn json(self, body: &impl serde::Serialize) -> Request {
-        Request { body: serde_json::to_vec(body).ok(), ..self }.header("Content-Type", "application/json")
+        Request { body: Some(crate::exact_json::to_string(body).into_bytes()), ..self }
+            .header("Content-Type", "application/json")
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Request {

@@ -158,7 +158,7 @@ impl Journal {
 fn read(path: &Path) -> io::Result<Option<(Record, usize)>> {
     let Some(bytes) = absent_as_none(fs::read(path))? else { return Ok(None) };
     // serde's message could quote a value.
-    let record =
-        serde_json::from_slice(&bytes).map_err(|_| io::Error::other(format!("{} is damaged", path.display())))?;
+    let record = crate::exact_json::from_slice(&bytes)
+        .map_err(|_| io::Error::other(format!("{} is damaged", path.display())))?;
     Ok(Some((record, bytes.len())))
 }

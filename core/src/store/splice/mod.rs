@@ -2,6 +2,7 @@
 
 mod block_text;
 mod matching;
+mod numbers;
 
 use std::ops::Range;
 
@@ -33,7 +34,7 @@ pub(crate) fn edited_with(text: &str, change: impl FnOnce(&Value) -> Value) -> O
         let rounds = std::iter::successors(Some((text.to_owned(), old.clone())), |(text, old)| {
             (old != new).then(|| round(text, old, new, depth))?
         });
-        rounds.take(ROUNDS).find(|(_, value)| value == new).map(|(text, _)| text)
+        rounds.take(ROUNDS).find(|(_, value)| value == new).and_then(|(text, _)| numbers::respelled(text, new))
     })
 }
 
