@@ -88,3 +88,27 @@ fn a_load_that_fails_leaves_the_cache_alone() {
     builder::<Etcd>(with(etcd.direct(), json!({"cache": cache, "interpolate": true}))).env([]).load().unwrap_err();
     assert!(!cache.exists());
 }
+
+#[test]
+fn a_kill_beside_rejected_keys_outlasts_an_outage_and_a_restart() {
+    let (mut etcd, folder) = (Etcd::start(Mode::Open), TempDir::new().unwrap());
+    let cache = folder.path().join("cache");
+    let spec = with(etcd.direct(), json!({"cache": cache}));
+    etcd.put("flags/old/default", "true");
+    let config = builder::<Etcd>(spec.clone()).load().unwrap();
+    let flags = config.flags("flags").unwrap();
+    etcd.commit([("/app/logo", Some(&b"\xff"[..])), ("/app/broken.yaml", Some(b"[")), ("/app/name/below", Some(b"x"))]);
+    etcd.put("flags/new/percentage", "25%");
+    etcd.put("flags/old/killed", "true\n");
+    eventually("the kill", || !flags.enabled("old", "").unwrap());
+    eventually("the cache to have it", || fs::read_to_string(&cache).unwrap().contains("killed"));
+
+    etcd.stop();
+    let restarted = builder::<Etcd>(spec).load().unwrap();
+    let flags = restarted.flags("flags").unwrap();
+    assert!(!flags.enabled("old", "").unwrap() && !restarted.has("flags.new"));
+    etcd.resume();
+    let keys = ["logo", "broken.yaml", "name/below", "flags/new/percentage", "flags/old/killed"];
+    etcd.commit(keys.map(|key| (format!("/app/{key}"), None::<&str>)));
+    eventually("the revival", || flags.enabled("old", "").unwrap());
+}

@@ -32,7 +32,8 @@ pub(super) struct Caches {
 /// The last write of one cache.
 #[derive(Clone)]
 enum Attempt {
-    Written(Reading),
+    /// With the paths of the kills beside it.
+    Written(Reading, Vec<String>),
     Failed,
 }
 
@@ -44,7 +45,9 @@ impl Caches {
     /// It compares no content, as every transaction asks.
     fn may_be_behind(&self, plan: &Plan, ledger: &Ledger) -> bool {
         let is_written = |slot, raw: &Arc<Raw>| match self.last_attempt(slot) {
-            Some(Attempt::Written(Some(written))) => Arc::ptr_eq(&written, raw),
+            Some(Attempt::Written(Some(written), kills)) => {
+                Arc::ptr_eq(&written, raw) && kills == held_kills(ledger, slot)
+            }
             _ => false,
         };
         let mut cached = plan.remotes().filter(|(_, remote)| remote.link.options.cache.is_some());
@@ -60,18 +63,19 @@ impl Caches {
         let _turn = lock(&self.turn);
         let mut warnings = Vec::new();
         for (slot, remote) in plan.remotes() {
-            let reading = accepted(&ledger.load(), slot).cloned();
+            let ledger = ledger.load_full();
+            let (reading, kills) = (accepted(&ledger, slot).cloned(), held_kills(&ledger, slot));
             let payload = reading.as_ref().and_then(|raw| raw.payload.as_ref());
             let (Some(path), Some(payload)) = (&remote.link.options.cache, payload) else { continue };
             let last = self.last_attempt(slot);
             let outcome = match &last {
-                Some(Attempt::Written(written)) if is_same(written, &reading) => Ok(()),
-                _ => cache::write(path, &remote.link.server.cache_id(), payload),
+                Some(Attempt::Written(written, known)) if is_same(written, &reading) && *known == kills => Ok(()),
+                _ => cache::write(path, &remote.link.server.cache_id(), payload, kills.clone()),
             };
-            if let (Err(error), None | Some(Attempt::Written(_))) = (&outcome, last) {
+            if let (Err(error), None | Some(Attempt::Written(..))) = (&outcome, last) {
                 warnings.push(format!("the cache {} cannot be written: {error}", path.display()));
             }
-            lock(&self.by_slot).insert(slot, outcome.map_or(Attempt::Failed, |()| Attempt::Written(reading)));
+            lock(&self.by_slot).insert(slot, outcome.map_or(Attempt::Failed, |()| Attempt::Written(reading, kills)));
         }
         warnings
     }
@@ -79,6 +83,11 @@ impl Caches {
 
 fn accepted(ledger: &Ledger, slot: usize) -> Option<&Arc<Raw>> {
     ledger.accepted.stack[slot].content.reading.as_ref().filter(|raw| raw.payload.is_some())
+}
+
+/// A start from the cache must not bring a killed flag back.
+fn held_kills(ledger: &Ledger, slot: usize) -> Vec<String> {
+    ledger.records[slot].kills.as_ref().map(|kills| kills.paths()).unwrap_or_default()
 }
 
 impl Engine {

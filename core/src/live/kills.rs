@@ -13,7 +13,7 @@ use crate::{
     layer::{Layer, Origin},
     lookup::walk,
     patch::Patch,
-    path::{Segment, format_path},
+    path::{Segment, format_path, parse_path},
     problem::Problems,
     source::flat_keys::Nesting,
     state::State,
@@ -141,6 +141,17 @@ fn pin(state: &mut State, pins: &mut Patch, path: Vec<Segment>, origin: Origin, 
 }
 
 impl HeldKills {
+    /// Reads what [`paths`](Self::paths) gave.
+    pub fn at_paths(slot: usize, origin: &Origin, paths: &[String]) -> Option<Arc<HeldKills>> {
+        let switches =
+            paths.iter().filter_map(|path| Some((parse_path(path).ok()?, Value::from(true).into()))).collect();
+        (!paths.is_empty()).then(|| Arc::new(HeldKills { slot, origin: origin.clone(), switches }))
+    }
+
+    pub fn paths(&self) -> Vec<String> {
+        self.switches.keys().map(|path| format_path(path)).collect()
+    }
+
     /// The `earlier` kills of the slot, and those that can be read in its rejected `content`.
     pub fn gather(
         earlier: Option<Arc<HeldKills>>,

@@ -245,17 +245,17 @@ impl Loader {
     }
 
     fn add_remote(&mut self, link: Link, environment: &dyn Environment) -> Result<()> {
-        let (mut session, payload) = match (link.open(), &link.options.cache) {
-            (Ok((session, payload)), _) => (Ok(session), payload),
+        let (mut session, (payload, kills)) = match (link.open(), &link.options.cache) {
+            (Ok((session, payload)), _) => (Ok(session), (payload, Vec::new())),
             (Err(Failure::Unreachable(why)), Some(path)) => {
                 let shown = path.display();
                 let no_cache = |reason| {
                     link.error(Failure::Unreachable(format!("{why}; the cache {shown} cannot be used: {reason}")))
                 };
-                let payload = cache::read(path, &link.server.cache_id()).map_err(no_cache)?;
+                let cached = cache::read(path, &link.server.cache_id()).map_err(no_cache)?;
                 self.warnings.push(format!("{}: {why}; its cache {shown} is used until it answers", link.origin.id));
                 let outage = link.error(Failure::Unreachable(why));
-                (Err(outage), payload)
+                (Err(outage), cached)
             }
             (Err(failure), _) => return Err(link.error(failure)),
         };
@@ -269,7 +269,9 @@ impl Loader {
         let feed = Feed::Remote(Box::new(Followed::new(link.clone())));
         let slot = self.slot(feed, References::all_if(link.options.interpolate));
         self.push(slot, follow::reading(&link, Ok(payload)), environment)?;
-        self.records.last_mut().expect("it was just added").error = session.as_ref().err().cloned();
+        let own = self.records.len() - 1;
+        self.records[own].error = session.as_ref().err().cloned();
+        self.records[own].kills = HeldKills::at_paths(own, &link.origin, &kills);
         for slot in first_part..self.contents.len() {
             if let Err(error) = self.contents[slot].root.clone()
                 && !self.fall_back(slot, &error)

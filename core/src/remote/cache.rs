@@ -19,6 +19,9 @@ struct Stored {
     format: u32,
     source: String,
     content: Content,
+    /// The paths of the kills in newer content that was rejected. An earlier version passes over this field.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    kills: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -30,7 +33,7 @@ enum Content {
 }
 
 /// Replaces the file whole, readable by its owner alone.
-pub(crate) fn write(path: &Path, source_id: &str, payload: &Payload) -> io::Result<()> {
+pub(crate) fn write(path: &Path, source_id: &str, payload: &Payload, kills: Vec<String>) -> io::Result<()> {
     let content = match payload {
         Payload::Keys(keys) => Content::Keys(
             keys.iter().map(|(key, value)| (key.into(), value.as_str().unwrap_or_default().into())).collect(),
@@ -39,7 +42,7 @@ pub(crate) fn write(path: &Path, source_id: &str, payload: &Payload) -> io::Resu
         Payload::Document(Format::Json, text) => Content::Json(text.to_string()),
         Payload::Tree(_) | Payload::Parts(_) => return Err(io::Error::other("secrets are not cached")),
     };
-    let bytes = serde_json::to_vec(&Stored { format: FORMAT_VERSION, source: source_id.into(), content })?;
+    let bytes = serde_json::to_vec(&Stored { format: FORMAT_VERSION, source: source_id.into(), content, kills })?;
     let directory = path.parent().unwrap_or(path);
     fs::create_dir_all(directory)?;
     let mut file = tempfile::NamedTempFile::new_in(directory)?;
@@ -48,17 +51,18 @@ pub(crate) fn write(path: &Path, source_id: &str, payload: &Payload) -> io::Resu
     file.persist(path).map(drop).map_err(|error| error.error)
 }
 
-/// The error says why the file is of no use.
-pub(crate) fn read(path: &Path, source_id: &str) -> Result<Payload, String> {
+/// The content and the kills. The error says why the file is of no use.
+pub(crate) fn read(path: &Path, source_id: &str) -> Result<(Payload, Vec<String>), String> {
     let bytes = fs::read(path).map_err(|error| error.to_string())?;
     let stored = serde_json::from_slice::<Stored>(&bytes).ok().filter(|stored| stored.format == FORMAT_VERSION);
     let stored = stored.ok_or("it is damaged, or was written by a later version")?;
     if stored.source != source_id {
         return Err(format!("it belongs to {}", stored.source));
     }
-    Ok(match stored.content {
+    let payload = match stored.content {
         Content::Keys(keys) => Payload::Keys(keys.into_iter().collect()),
         Content::Yaml(text) => Payload::Document(Format::Yaml, Text::from(text)),
         Content::Json(text) => Payload::Document(Format::Json, Text::from(text)),
-    })
+    };
+    Ok((payload, stored.kills))
 }
