@@ -56,6 +56,7 @@ use backend::{Backend, Command};
 pub use entry::{Registration, StoreAction, StoreEntry, StoreEvent, StoreEventKind, StoreRevision, StoreSummary};
 pub use entry_schema::EntrySchema;
 pub use error::{FieldError, Result, StoreError, StoreErrorCode};
+use flag_entry::with_written_ids;
 pub use options::StoreOptions;
 use queue::Warnings;
 use reading::{Reading, Variables};
@@ -163,6 +164,9 @@ impl Store {
             .try_for_each(|value| registry::check_json(id, value).map(drop))?;
         schema_limits::check(schema)
             .map_err(|why| registry::unfit(id, &format!("has a schema that cannot be used: {why}")))?;
+        for value in [&mut registration.seed, &mut registration.initial_value].into_iter().flatten() {
+            *value = with_written_ids(value);
+        }
         backend.apply(id, &Command::Register(registration), &self.author)
     }
 
@@ -186,6 +190,7 @@ impl Store {
     pub fn set_if(&self, id: &str, value: impl Into<Value>, revision: impl Into<Option<u64>>) -> Result<u64> {
         let (backend, value) = (self.backend(id)?, value.into());
         registry::check_json(id, &value)?;
+        let value = with_written_ids(&value);
         backend.apply(id, &Command::Set { value, if_revision: revision.into() }, &self.author)
     }
 

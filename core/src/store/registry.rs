@@ -6,7 +6,6 @@ use super::{
     ENTRY_BYTES, EntrySchema, HISTORY_LENGTH, HistoryPage, Registration, Result, StoreAction, StoreEntry, StoreError,
     StoreErrorCode, StoreSummary, admission,
     backend::{Backend, Command, Head, Watch},
-    flag_entry::with_written_ids,
     spelling,
     storage::{Content, Current, Storage, Write},
 };
@@ -97,7 +96,7 @@ fn register(id: &str, current: &Current, registration: &Registration, author: &s
         name: name.clone(),
         description: description.clone(),
         metadata: metadata.clone(),
-        value: with_written_ids(&spelling::inherited(&value, stored.as_ref().unwrap_or(&Value::Null))),
+        value: spelling::inherited(&value, stored.as_ref().unwrap_or(&Value::Null)),
     };
     // An operator may have edited the file for this very schema, while the old one was in force.
     let edited = current
@@ -146,8 +145,8 @@ fn set(
     }
     // A rollback's value is from a record, and so has its own text.
     let value =
-        &if action == StoreAction::Set { spelling::inherited(value, &record.content.value) } else { value.clone() };
-    let content = Content { value: with_written_ids(value), ..record.content.clone() };
+        if action == StoreAction::Set { spelling::inherited(value, &record.content.value) } else { value.clone() };
+    let content = Content { value, ..record.content.clone() };
     admission::check(id, &content, Some(schema), current)?;
     // Setting the value in force again is how a refused edit is undone.
     Ok((content != record.content || current.fault.is_some()).then(|| current.then(action, author, content)))
