@@ -76,12 +76,20 @@ for (const [keys, left] of [
   );
 }
 
-test("after a merge, clearing a typed secret keeps the stored one", async ({ page, server }) => {
-  await field(page, "password").fill("my-pw");
-  await field(page, "api_keys 1").fill("key-z");
-  server.set("service", "password", "rotated");
-  await mergeWith(page, "Keep mine");
-  await field(page, "password").clear();
-  await save(page);
-  expect(await server.value("service")).toMatchObject({ password: "rotated" });
-});
+for (const [path, choice, password] of [
+  ["url", undefined, "first-pw"],
+  ["password", "Keep mine", "changed"],
+] as const) {
+  test(`after a merge with their new ${path}, clearing a typed secret keeps the stored one`, async ({
+    page,
+    server,
+  }) => {
+    await field(page, "password").fill("my-pw");
+    await field(page, "api_keys 1").fill("key-z");
+    server.set("service", path, "changed");
+    await mergeWith(page, choice);
+    await field(page, "password").clear();
+    await save(page);
+    expect(await server.value("service")).toMatchObject({ password });
+  });
+}
