@@ -2,14 +2,9 @@
 
 use std::path::Path;
 
-use crate::{
-    Format, Result, Text, Value,
-    layer::Origin,
-    parse,
-    source::SourceSpec,
-    store::{bootstrap::Bootstrap, splice},
-    task::Signal,
-};
+use dagstack_engine::{source::SourceSpec, task::Signal};
+use dagstack_store::{bootstrap::Bootstrap, splice};
+use dagstack_values::{Format, Result, Text, Value, layer::Origin, parse};
 
 const NO_VARIABLES: [(&str, &str); 0] = [];
 

@@ -29,50 +29,8 @@
 #![warn(missing_docs)]
 
 mod api;
-pub mod audit;
-mod canonical;
-mod convert;
-mod delivery;
-mod diff;
-mod duration;
-mod environment;
-mod error;
-mod exact_json;
-mod explain;
-mod flags;
-mod flat_index;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-pub mod inspect;
-mod kinds;
-mod layer;
-pub mod limits;
-mod live;
-mod lookup;
-mod loose;
-mod mask;
-mod merge;
-mod numeral;
-mod parse;
-mod patch;
-mod path;
-mod problem;
-mod reader;
-mod remote;
-#[cfg(feature = "schema")]
-pub mod schema;
-mod scope;
-mod secret;
-mod section;
-mod source;
-mod state;
-#[cfg(feature = "store")]
-pub mod store;
-mod substitute;
-mod suggest;
-mod sync;
-mod task;
-mod tree;
 
 #[cfg(feature = "openfeature")]
 pub use api::DagstackProvider;
@@ -80,56 +38,111 @@ pub use api::{
     AnySource, Config, ConfigBuilder, DirectorySource, EnvSource, Flags, InMemorySource, JsonFileSource, Override,
     Source, Subscription, YamlFileSource,
 };
-pub use canonical::canonical_json;
-pub use convert::FromValue;
-pub use duration::SignedDuration;
-pub use environment::{Environment, ProcessEnvironment};
-pub use error::{Error, Reason, Result};
-pub use explain::Explanation;
-pub use flags::{
-    Evaluation, FlagDefinition, FlagReader, FlagReason, FlagSnapshot, Violation, check_rollback, flag_bucket,
+pub use dagstack_engine::{
+    live::{ChangeEvent, SourceStatus},
+    source::{SecretBackend, Tls, VaultLayer},
 };
+/// What a binding for another language needs, and a Rust program does not.
+#[doc(hidden)]
+pub use dagstack_host as host;
 #[cfg(feature = "_remote")]
-pub use kinds::source_from_url;
-pub use kinds::{AnySecretSource, SecretSource, SecretSpec, types::*};
-pub use live::{ChangeEvent, SourceStatus};
-pub use lookup::navigate;
-pub use mask::{MASKED_PLACEHOLDER, is_secret_field, mask_value};
-pub use merge::deep_merge;
-pub use parse::Format;
-pub use path::{Segment, format_path, parse_path};
-pub use problem::{Place, Problem};
-pub use reader::Reader;
+pub use dagstack_host::kinds::source_from_url;
+pub use dagstack_host::kinds::{AnySecretSource, SecretSource, SecretSpec, types::*};
+pub use dagstack_remote::Remote;
 #[cfg(feature = "vault")]
-pub use remote::vault::VaultAuth;
-pub use remote::{Remote, Tls};
-pub use secret::{SecretBackend, SecretValue, VaultLayer};
-pub use substitute::{has_interpolation, interpolate};
-pub use tree::{List, Map, Text, Value};
+pub use dagstack_remote::vault::VaultAuth;
+pub use dagstack_values::{
+    Environment, Error, Evaluation, Explanation, FlagDefinition, FlagReader, FlagReason, FlagSnapshot, Format,
+    FromValue, List, MASKED_PLACEHOLDER, Map, Place, Problem, ProcessEnvironment, Reader, Reason, Result, SecretValue,
+    Segment, SignedDuration, Text, Value, Violation, canonical_json, check_rollback, deep_merge, flag_bucket,
+    format_path, has_interpolation, interpolate, is_secret_field, mask_value, navigate, parse_path,
+};
 
 /// The version of the core, which every package shares.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// What a binding for another language needs, and a Rust program does not.
-pub mod host {
-    /// JSON in which a value's numbers keep their text.
-    pub mod exact_json {
-        pub use crate::exact_json::{from_slice, to_string, to_writer};
-    }
+/// Every problem of a configuration in one run, and the variables that it uses.
+///
+/// ```
+/// use dagstack_config::{Config, InMemorySource, audit::{Code, Lint}};
+/// use serde_json::json;
+///
+/// let audit = Config::builder()
+///     .source(InMemorySource::new(json!({"pool_size": 20})))
+///     .source(InMemorySource::new(json!({"pool_sise": 50})))
+///     .audit();
+///
+/// assert_eq!(audit.findings()[0].code, Code::Warning(Lint::MisspeltKey));
+/// ```
+pub mod audit {
+    pub use dagstack_audit::{Audit, Code, Finding, Lint, Use, Variable, VariableKind, environments};
+}
 
-    pub use crate::{
-        convert::SafeInt,
-        flags::{changed_key, with_ids_as_text},
-        kinds::{local_source_from_options, source_from_options},
-        live::{
-            Batch, Edit, Engine, Event, FlagEdit, Host, INACTIVE_REASON, Interest, Loaded, Loader, NoOwnSecrets,
-            Notice, Options, Restore, SecretHost, SecretRequest, SourceIndex, Stamp, SubscriptionId, Wanted,
-        },
-        secret::{Unresolved, WrittenReference, resolve_variable, secret_source_failed},
-        section::{Issue, Section, Shape, Typed},
-        source::SourceSpec,
-        substitute::escape,
-        suggest::likely_typo,
-        tree::TreeBuilder,
+/// Values together with their origins, for showing to a person: one value's history, a tree as YAML, a diff.
+///
+/// ```
+/// use dagstack_config::{Config, InMemorySource, inspect::Secrets};
+/// use serde_json::json;
+///
+/// let load = |tree| Config::builder().source(InMemorySource::new(tree)).load();
+/// let old = load(json!({"port": 80, "password": "a"}))?.inspect(Secrets::Masked);
+/// let new = load(json!({"port": 80, "password": "b"}))?.inspect(Secrets::Masked);
+///
+/// assert_eq!(old.diff(&new)?[0].path, "password");
+/// assert_eq!(new.yaml("")?, "password: \"[MASKED]\"\nport: 80\n");
+/// # Ok::<(), dagstack_config::Error>(())
+/// ```
+pub mod inspect {
+    pub use dagstack_values::inspect::{Difference, Inspector, Secrets, Setting, is_unprintable, to_inline, to_yaml};
+}
+
+/// Validation against a JSON Schema, after converting strings as a section would. It needs the feature `schema`.
+///
+/// ```
+/// use dagstack_config::{Value, schema::Schema};
+/// use serde_json::json;
+///
+/// let schema = Schema::new(json!({"properties": {"port": {"type": "integer", "maximum": 65535}}}))?;
+///
+/// assert_eq!(schema.validate(&json!({"port": "5432"}).into())?, Value::from(json!({"port": 5432})));
+/// assert_eq!(schema.validate(&json!({"port": "70000"}).into()).unwrap_err().path(), "port");
+/// # Ok::<(), dagstack_config::Error>(())
+/// ```
+#[cfg(feature = "schema")]
+pub mod schema {
+    pub use dagstack_values::schema::Schema;
+}
+
+/// A registry of named entries that operators change at run time. It needs the feature `store`.
+///
+/// ```
+/// use dagstack_config::{Config, store::{Registration, Store}};
+/// use serde_json::json;
+///
+/// let directory = tempfile::tempdir()?;
+/// let store = Store::open(directory.path().to_string_lossy())?;
+/// let schema = json!({"type": "object", "properties": {"port": {"type": "integer"}}});
+/// store.register("http", Registration::new(schema, "HTTP", "The public port").seed(json!({"port": "${HTTP_PORT:3111}"})))?;
+///
+/// let config = Config::builder().source(store.source(["http"])).load()?;
+/// assert_eq!(config.get_int("http.port")?, 3111);
+/// assert_eq!(store.set("http", json!({"port": "eighty"})).unwrap_err().fields[0].path, "port");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[cfg(feature = "store")]
+pub mod store {
+    #[doc(hidden)]
+    pub use dagstack_store::{
+        ENTRY_BYTES, Fingerprint, HISTORY_LENGTH, HistoryPage, Listening, Part, Queue, RawEvent, check_id,
+        format_value, outline, parse_value, scrub, spelling_at, with_defaults, with_spelling_at,
     };
+    pub use dagstack_store::{
+        EntrySchema, FieldError, Registration, Result, Store, StoreAction, StoreEntry, StoreError, StoreErrorCode,
+        StoreEvent, StoreEventKind, StoreOptions, StoreRevision, StoreSource, StoreSubscription, StoreSummary,
+    };
+}
+
+/// The bounds on what one source may hold. Input past one of them is a `parse_error`.
+pub mod limits {
+    pub use dagstack_values::limits::{ADDED_BYTES, ADDED_NODES, DEPTH, HOST_NODES, SECRET_BYTES, SOURCE_BYTES};
 }

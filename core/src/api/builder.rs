@@ -1,16 +1,17 @@
 use std::path::PathBuf;
 
+use dagstack_audit::{Audit, Auditor};
+use dagstack_engine::{
+    live::{Loader, Options},
+    source::SourceSpec,
+};
+use dagstack_host::kinds::{AnySecretSource, SecretKind};
+use dagstack_values::{Environment, ProcessEnvironment, Result};
+
 use super::{
     AnySource, Config,
     host::{RustHost, Secrets},
     sources::Kind,
-};
-use crate::{
-    Environment, ProcessEnvironment, Result,
-    audit::{Audit, Auditor},
-    kinds::{AnySecretSource, SecretKind},
-    live::{Loader, Options},
-    source::SourceSpec,
 };
 
 /// Collects sources, lowest priority first, and options.
@@ -105,7 +106,7 @@ impl ConfigBuilder {
             match source {
                 Kind::BuiltIn(spec) => auditor.add(&spec),
                 Kind::Memory(memory) => auditor.add_memory(&memory.id, memory.tree, memory.interpolate),
-                Kind::Own(own) => auditor.add_own(&*own),
+                Kind::Own(own) => auditor.add_own(&own.id(), own.load(), own.interpolate()),
             }
         }
         auditor.finish()

@@ -1,14 +1,12 @@
 use std::{fmt, ops::Deref, path::PathBuf, sync::Arc};
 
+use dagstack_engine::live::{ChangeEvent, Edit, Restore, SourceStatus};
+use dagstack_values::{Reader, Result, Value};
 use serde::de::DeserializeOwned;
 
 use super::{
     ConfigBuilder, Subscription,
     host::{Listener, RustHost},
-};
-use crate::{
-    ChangeEvent, Reader, Result, SourceStatus, Value,
-    live::{Edit, Restore},
 };
 
 /// A loaded configuration. It has every call of [`Reader`], and reads the current version each time.

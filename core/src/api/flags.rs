@@ -1,7 +1,8 @@
 use std::{fmt, ops::Deref};
 
+use dagstack_values::{FlagDefinition, FlagReader, Result};
+
 use super::Config;
-use crate::{FlagDefinition, FlagReader, Result};
 
 /// The feature flags of one section. It has every call of [`FlagReader`], and keeps its configuration open.
 #[derive(Clone)]

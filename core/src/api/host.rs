@@ -10,17 +10,18 @@ use std::{
     thread,
 };
 
+use dagstack_engine::{
+    live::{
+        ChangeEvent, Edit, Engine, Event, Host, Interest, Notice, Restore, SecretHost, SecretRequest, SourceIndex,
+        SubscriptionId,
+    },
+    sync::lock,
+};
+use dagstack_host::kinds::SecretSource;
+use dagstack_values::{Environment, Error, Reader, Reason, Result, SecretValue, secret::secret_source_failed};
 use serde::de::DeserializeOwned;
 
 use super::{Source, Subscription};
-use crate::{
-    ChangeEvent, Environment, Error, Reader, Reason, Result, SecretSource, SecretValue,
-    live::{
-        Edit, Engine, Event, Host, Interest, Notice, Restore, SecretHost, SecretRequest, SourceIndex, SubscriptionId,
-    },
-    secret::secret_source_failed,
-    sync::lock,
-};
 
 type Validator = Box<dyn Fn(&Reader) -> Result<()> + Send + Sync>;
 /// Its second argument must be asked right before the user's callback is called.
@@ -166,7 +167,7 @@ impl RustHost {
                 if let Some(host) = host.upgrade().filter(|host| !host.engine.is_closed()) {
                     let _one_at_a_time = lock(&turn);
                     let (index, source) = &host.own_sources[at];
-                    host.engine.offer_since(crate::live::Stamp::now(), *index, source.load());
+                    host.engine.offer_since(dagstack_engine::live::Stamp::now(), *index, source.load());
                 }
             });
             let report = changed.clone();

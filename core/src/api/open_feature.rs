@@ -1,5 +1,6 @@
 //! A provider for the official OpenFeature SDK.
 
+use dagstack_values::{Error, FlagReason, FromValue, Map, Reason, Value, convert::mismatch};
 use open_feature::{
     EvaluationContext, EvaluationError, EvaluationErrorCode, EvaluationReason, EvaluationResult, FlagMetadata,
     StructValue, async_trait,
@@ -7,7 +8,6 @@ use open_feature::{
 };
 
 use super::Flags;
-use crate::{Error, FlagReason, FromValue, Map, Reason, Value, convert::mismatch};
 
 /// Booleans are flags, with the targeting key as the customer id. Strings, numbers and structs are read from the
 /// configuration by path.

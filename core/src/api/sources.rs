@@ -2,11 +2,9 @@
 
 use std::{fmt, path::PathBuf};
 
-use crate::{
-    Format, Remote, Result, Value, VaultLayer,
-    remote::RemoteSource,
-    source::{SourceSpec, default_directories},
-};
+use dagstack_engine::source::{RemoteSource, SourceSpec, VaultLayer, default_directories};
+use dagstack_remote::Remote;
+use dagstack_values::{Format, Result, Value};
 
 /// A source of your own.
 ///
@@ -146,7 +144,7 @@ pub struct InMemorySource {
 }
 
 impl InMemorySource {
-    /// A source with the id `in-memory`. `tree` is a [`Map`](crate::Map), or a `serde_json` object.
+    /// A source with the id `in-memory`. `tree` is a [`Map`](dagstack_values::Map), or a `serde_json` object.
     pub fn new(tree: impl Into<Value>) -> Self {
         InMemorySource { id: "in-memory".into(), tree: tree.into(), interpolate: false }
     }
@@ -217,8 +215,8 @@ impl From<VaultLayer> for AnySource {
 }
 
 #[cfg(feature = "store")]
-impl From<crate::store::StoreSource> for AnySource {
-    fn from(source: crate::store::StoreSource) -> Self {
+impl From<dagstack_store::StoreSource> for AnySource {
+    fn from(source: dagstack_store::StoreSource) -> Self {
         SourceSpec::from(source).into()
     }
 }

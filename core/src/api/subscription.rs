@@ -1,7 +1,8 @@
 use std::{fmt, sync::Weak};
 
+use dagstack_engine::live::{INACTIVE_REASON, SubscriptionId};
+
 use super::host::RustHost;
-use crate::live::{INACTIVE_REASON, SubscriptionId};
 
 /// A registered callback. It stays registered when this is dropped.
 #[derive(Clone)]

@@ -1,0 +1,192 @@
+//! Reads each source, sets aside what would stop a load, and hands the rest to the ordinary loader.
+
+use std::{path::Path, sync::Arc};
+
+use dagstack_engine::{
+    live::{Loader, Options},
+    source::SourceSpec,
+};
+use dagstack_values::{
+    Environment, Result, Value,
+    layer::{Layer, Origin},
+    local::{directory, file::File, layered},
+    mask::Masking,
+    path::Segment,
+    state::State,
+    substitute::{NESTING_ADVICE, References},
+    tree::Node,
+};
+
+use crate::{Audit, Finding, layers, literals, references, variables::Catalogue};
+
+pub struct Auditor<'a> {
+    loader: Loader,
+    environment: &'a dyn Environment,
+    dagstack_env: Option<String>,
+    masking: Masking,
+    findings: Vec<Finding>,
+    variables: Catalogue,
+    origins: Vec<Origin>,
+    /// The paths of each source's unknown values, by its id.
+    unknown: foldhash::HashMap<String, Vec<Vec<Segment>>>,
+    is_complete: bool,
+}
+
+impl<'a> Auditor<'a> {
+    pub fn new(options: Options, environment: &'a dyn Environment, dagstack_env: Option<String>) -> Self {
+        Auditor {
+            // The loader reports a key that cannot be used.
+            masking: Masking::new(&options.masked_keys).unwrap_or_default(),
+            // A remote source may write frozen keys to its server, and an audit changes nothing.
+            loader: Loader::with_options(Options { frozen: Vec::new(), lazy_secrets: true, ..options }),
+            environment,
+            dagstack_env,
+            findings: Vec::new(),
+            variables: Catalogue::default(),
+            origins: Vec::new(),
+            unknown: Default::default(),
+            is_complete: true,
+        }
+    }
+
+    pub fn add(&mut self, spec: &SourceSpec) {
+        let outcome = match spec {
+            SourceSpec::File { path, format, interpolate } => {
+                self.add_required(&File::new(path, *format), *interpolate);
+                Ok(())
+            }
+            SourceSpec::Layered { path, dagstack_env, interpolate } => {
+                self.add_layered(path, dagstack_env.clone().or(self.dagstack_env.clone()), *interpolate)
+            }
+            SourceSpec::Directory { files, dir_env, dirs, interpolate } => {
+                directory::choose(dir_env.as_deref(), dirs, self.environment).and_then(|directory| {
+                    let files = files.iter().map(|name| File::new(&directory.join(name), None));
+                    match files.filter(|file| self.add_optional(file, *interpolate)).count() {
+                        // The loader words the error.
+                        0 => self.loader.add(spec, self.environment),
+                        _ => Ok(()),
+                    }
+                })
+            }
+            _ => {
+                self.origins.push(Origin::named(&spec.id()));
+                self.loader.add(spec, self.environment)
+            }
+        };
+        self.note(outcome);
+    }
+
+    pub fn add_own(&mut self, id: &str, tree: Result<Value>, interpolate: bool) {
+        let origin = Origin::named(id);
+        self.add_root(&origin, tree.and_then(|tree| origin.accept(tree)), References::all_if(interpolate));
+    }
+
+    pub fn add_memory(&mut self, id: &str, tree: Value, interpolate: bool) {
+        let origin = Origin::named(id);
+        self.add_root(&origin, origin.accept(tree), if interpolate { References::All } else { References::Secrets });
+    }
+
+    pub fn finish(mut self) -> Audit {
+        let loaded = std::mem::take(&mut self.loader).finish();
+        let state = self.note(loaded).map(|loaded| {
+            // The scan of a source has reported these already, with their places.
+            let is_repeat = |warning: &str| {
+                warning.ends_with(NESTING_ADVICE) && self.unknown.keys().any(|id| warning.starts_with(id.as_str()))
+            };
+            let warnings = loaded.warnings.iter().filter(|warning| !is_repeat(warning));
+            self.findings.extend(warnings.map(|warning| Finding::of_load_warning(warning)));
+            loaded.reader.with_state(|state, _| Arc::new(self.relabelled(state)))
+        });
+        let mut unknown = foldhash::HashSet::default();
+        if let Some(state) = &state {
+            layers::lint(&state.layers, &self.unknown, &mut self.findings);
+            for (id, paths) in self.unknown {
+                // A higher map may have been meant to merge with an unknown one.
+                let is_in_force = |path: &Vec<Segment>| {
+                    let winner = state.setters(path).first().copied();
+                    winner.is_some_and(|(layer, node)| layer.origin.id == id || node.value.as_map().is_some())
+                };
+                unknown.extend(paths.into_iter().filter(is_in_force));
+            }
+        }
+        let mut audit = Audit {
+            findings: self.findings,
+            variables: self.variables,
+            source_ids: self.origins.into_iter().map(|origin| origin.id).collect(),
+            state: state.filter(|_| self.is_complete),
+            unknown,
+        };
+        audit.sort();
+        audit
+    }
+
+    fn add_layered(&mut self, base: &Path, names: Option<String>, interpolate: bool) -> Result<()> {
+        self.add_required(&File::new(base, None), interpolate);
+        let names = layered::layer_names(names.as_deref(), self.environment)?;
+        for name in &names {
+            let exists = layered::files(base, name).iter().any(|file| self.add_optional(file, interpolate));
+            if !exists && name != layered::LOCAL {
+                let warning = self.note(layered::skipped_warning(base, name, &names));
+                self.findings.extend(warning.as_deref().map(Finding::of_load_warning));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_required(&mut self, file: &File, interpolate: bool) {
+        self.add_file(file, file.read(), interpolate);
+    }
+
+    /// Says whether the file exists.
+    fn add_optional(&mut self, file: &File, interpolate: bool) -> bool {
+        file.read_if_present().transpose().map(|bytes| self.add_file(file, bytes, interpolate)).is_some()
+    }
+
+    fn add_file(&mut self, file: &File, bytes: Result<Vec<u8>>, interpolate: bool) {
+        let root = bytes.and_then(|bytes| file.parse(&bytes, interpolate));
+        if let Ok(root) = &root {
+            literals::lint(root, &file.origin, &self.masking, &mut self.findings);
+        }
+        self.add_root(&file.origin, root, References::all_if(interpolate));
+    }
+
+    fn add_root(&mut self, origin: &Origin, root: Result<Node>, kinds: References) {
+        self.origins.push(origin.clone());
+        let Some(mut root) = self.note(root) else { return };
+        if kinds != References::None {
+            let scanned = references::scan(
+                &root,
+                origin,
+                kinds,
+                &self.masking,
+                self.environment,
+                &mut self.variables,
+                &mut self.findings,
+            );
+            self.unknown.insert(origin.id.clone(), scanned.unknown);
+            root = scanned.root;
+        }
+        let outcome = self.loader.add_tree(&origin.id, root.value, kinds == References::All, self.environment);
+        self.note(outcome);
+    }
+
+    fn note<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        if let Err(error) = &outcome {
+            self.findings.extend(Finding::of_error(error));
+            self.is_complete = false;
+        }
+        outcome.ok()
+    }
+
+    /// The loader knows a tree by its id alone, and messages call a file by its path.
+    fn relabelled(&self, state: &State) -> State {
+        let relabel = |layer: &Arc<Layer>| {
+            let origin = self.origins.iter().find(|origin| origin.id == layer.origin.id).unwrap_or(&layer.origin);
+            Arc::new(Layer { origin: origin.clone(), root: layer.root.clone() })
+        };
+        State {
+            masking: state.masking.clone(),
+            ..State::new(state.root.clone(), state.layers.iter().map(relabel).collect())
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Every problem of a configuration in one run, and the variables that it uses.
+
+#![forbid(unsafe_code)]
+
+mod auditor;
+mod layers;
+mod literals;
+mod references;
+mod variables;
+
+use std::{fmt, path::Path, sync::Arc};
+
+pub use auditor::Auditor;
+pub use dagstack_values::finding::{Code, Finding, Lint};
+pub use variables::{Use, Variable, VariableKind};
+
+use dagstack_values::{
+    Reader, Reason,
+    flags::{FlagSet, is_stray_field},
+    inspect::Secrets,
+    local::layered,
+    parse_path,
+    path::Segment,
+    state::State,
+};
+
+/// The result of [`ConfigBuilder::audit`](crate::ConfigBuilder::audit).
+///
+/// An audit fetches no secret. A secret reference, like a value whose variable is unset, is *unknown*:
+/// the reference stands in for the value, and no schema finds fault with it.
+pub struct Audit {
+    findings: Vec<Finding>,
+    variables: variables::Catalogue,
+    /// The ids of the sources, those that failed too, lowest priority first.
+    source_ids: Vec<String>,
+    /// Absent if a source could not be read or parsed.
+    state: Option<Arc<State>>,
+    unknown: foldhash::HashSet<Vec<Segment>>,
+}
+
+impl Audit {
+    /// The errors and warnings, by source and then by line. An unset variable is an `env_unresolved` error.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// Each variable and secret reference, in order of first use.
+    pub fn variables(&self, secrets: Secrets) -> Vec<Variable> {
+        self.variables.list(secrets)
+    }
+
+    /// The ids of the sources that exist, lowest priority first.
+    pub fn source_ids(&self) -> &[String] {
+        &self.source_ids
+    }
+
+    /// The merged tree, with stand-ins for unknown values. `None` if a source could not be read or parsed.
+    pub fn reader(&self) -> Option<Reader> {
+        self.state.clone().map(Reader::fixed)
+    }
+
+    /// Adds what `schema` finds in the section at `path`; the empty path is the whole configuration.
+    /// Without a [merged tree](Self::reader) there is nothing to check.
+    #[cfg(feature = "schema")]
+    pub fn check_schema(&mut self, path: &str, schema: &dagstack_values::schema::Schema) {
+        let Some(reader) = self.reader() else { return };
+        self.add(schema.check_where_known(&reader, path, &|path| self.is_unknown(path)));
+    }
+
+    /// Adds what [`Config::flags`](crate::Config::flags) would refuse in the section at `path`.
+    pub fn check_flags(&mut self, path: &str) {
+        let Some(state) = &self.state else { return };
+        let section = match parse_path(path) {
+            Ok(section) => state.spelled(&section),
+            Err(error) => return self.add(Finding::of_error(&error)),
+        };
+        let mut faults = FlagSet::faults(&state.root, &section);
+        faults.retain(|(path, _)| !self.is_unknown(path) || is_stray_field(&path[section.len()..]));
+        let finding = |(path, message): &(Vec<Segment>, String)| {
+            Finding::new(Code::Error(Reason::ValidationFailed), path, message).at(state.place(path))
+        };
+        self.add(faults.iter().map(finding).collect());
+    }
+
+    fn is_unknown(&self, path: &[Segment]) -> bool {
+        (0..=path.len()).any(|length| self.unknown.contains(&path[..length]))
+    }
+
+    fn add(&mut self, mut found: Vec<Finding>) {
+        // One report of a misspelt key is enough, and the new one may be an error.
+        let by_path: foldhash::HashMap<String, usize> =
+            found.iter().enumerate().map(|(at, finding)| (finding.path.clone(), at)).collect();
+        self.findings.retain(|lint| {
+            let is_about_key = matches!(lint.code, Code::Warning(Lint::MisspeltKey | Lint::DottedKey));
+            let Some(at) = by_path.get(&lint.path).filter(|_| is_about_key) else { return true };
+            let finding = &mut found[*at];
+            finding.help = finding.help.take().or_else(|| lint.help.clone());
+            false
+        });
+        self.findings.extend(found);
+        self.sort();
+    }
+
+    fn sort(&mut self) {
+        self.findings.sort_by_cached_key(|finding| {
+            let place = finding.place.as_ref()?;
+            Some((self.source_ids.iter().position(|id| *id == place.source_id), place.line, place.column))
+        });
+    }
+}
+
+/// Shows no value.
+impl fmt::Debug for Audit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Audit").field("findings", &self.findings).finish_non_exhaustive()
+    }
+}
+
+/// The environments that have a file beside `base`, in order of name: `staging` for `app-config.staging.yaml`.
+pub fn environments(base: impl AsRef<Path>) -> Vec<String> {
+    layered::environments_beside(base.as_ref())
+}

@@ -1,0 +1,10 @@
+//! A configuration that changes: versions, the one transaction, watching, secrets, subscriptions and flags.
+//! It knows no client, only the traits in [`source`].
+
+#![forbid(unsafe_code)]
+
+pub mod delivery;
+pub mod live;
+pub mod source;
+pub mod sync;
+pub mod task;

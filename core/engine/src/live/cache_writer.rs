@@ -1,0 +1,142 @@
+//! Keeps each offline cache up to date. A write waits for the disk, so no transaction makes one.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use arc_swap::ArcSwap;
+
+use super::{
+    Engine, Host, Notice,
+    ledger::{Ledger, Plan},
+    slot::{Raw, Reading, is_same},
+};
+use crate::{
+    source::cache,
+    sync::lock,
+    task::{Task, backoff},
+};
+
+const FIRST_RETRY: Duration = Duration::from_millis(100);
+const LONGEST_RETRY: Duration = Duration::from_secs(30);
+
+/// What has become of the caches' files.
+#[derive(Default)]
+pub(super) struct Caches {
+    /// Held during a write, so that older content never replaces newer.
+    turn: Mutex<()>,
+    by_slot: Mutex<foldhash::HashMap<usize, Attempt>>,
+}
+
+/// The last write of one cache.
+#[derive(Clone)]
+enum Attempt {
+    /// With the paths of the kills beside it.
+    Written(Reading, Vec<String>),
+    Failed,
+}
+
+impl Caches {
+    fn last_attempt(&self, slot: usize) -> Option<Attempt> {
+        lock(&self.by_slot).get(&slot).cloned()
+    }
+
+    /// It compares no content, as every transaction asks.
+    fn may_be_behind(&self, plan: &Plan, ledger: &Ledger) -> bool {
+        let is_written = |slot, raw: &Arc<Raw>| match self.last_attempt(slot) {
+            Some(Attempt::Written(Some(written), kills)) => {
+                Arc::ptr_eq(&written, raw) && kills == held_kills(ledger, slot)
+            }
+            _ => false,
+        };
+        let mut cached = plan.remotes().filter(|(_, remote)| remote.link.options.cache.is_some());
+        cached.any(|(slot, _)| accepted(ledger, slot).is_some_and(|raw| !is_written(slot, raw)))
+    }
+
+    fn has_failed(&self) -> bool {
+        lock(&self.by_slot).values().any(|attempt| matches!(attempt, Attempt::Failed))
+    }
+
+    /// Gives a warning for each cache that has begun to fail.
+    fn write(&self, plan: &Plan, ledger: &ArcSwap<Ledger>) -> Vec<String> {
+        let _turn = lock(&self.turn);
+        let mut warnings = Vec::new();
+        for (slot, remote) in plan.remotes() {
+            let ledger = ledger.load_full();
+            let (reading, kills) = (accepted(&ledger, slot).cloned(), held_kills(&ledger, slot));
+            let payload = reading.as_ref().and_then(|raw| raw.payload.as_ref());
+            let (Some(path), Some(payload)) = (&remote.link.options.cache, payload) else { continue };
+            let last = self.last_attempt(slot);
+            let outcome = match &last {
+                Some(Attempt::Written(written, known)) if is_same(written, &reading) && *known == kills => Ok(()),
+                _ => cache::write(path, &remote.link.server.cache_id(), payload, kills.clone()),
+            };
+            if let (Err(error), None | Some(Attempt::Written(..))) = (&outcome, last) {
+                warnings.push(format!("the cache {} cannot be written: {error}", path.display()));
+            }
+            lock(&self.by_slot).insert(slot, outcome.map_or(Attempt::Failed, |()| Attempt::Written(reading, kills)));
+        }
+        warnings
+    }
+}
+
+fn accepted(ledger: &Ledger, slot: usize) -> Option<&Arc<Raw>> {
+    ledger.accepted.stack[slot].content.reading.as_ref().filter(|raw| raw.payload.is_some())
+}
+
+/// A start from the cache must not bring a killed flag back.
+fn held_kills(ledger: &Ledger, slot: usize) -> Vec<String> {
+    ledger.records[slot].kills.as_ref().map(|kills| kills.paths()).unwrap_or_default()
+}
+
+impl Engine {
+    /// Whether [`write_caches`](Self::write_caches) may have anything to do.
+    pub fn has_caches_to_write(&self) -> bool {
+        self.shared.runtime.load().caches.may_be_behind(&self.shared.plan, &self.shared.ledger.load())
+    }
+
+    /// Writes the offline caches, and gives a warning for each failure. It blocks, and calls no host code.
+    /// A host calls it before [`start`](Self::start), so that even a program that exits at once leaves them behind.
+    pub fn write_caches(&self) -> Vec<String> {
+        self.shared.runtime.load_full().caches.write(&self.shared.plan, &self.shared.ledger)
+    }
+
+    /// Has a thread write the caches that are behind, and try again until it succeeds.
+    pub(super) fn keep_caches(&self, host: &dyn Host) {
+        if !self.has_caches_to_write() {
+            return;
+        }
+        let runtime = self.shared.runtime.load_full();
+        let mut writer = lock(&runtime.cache_writer);
+        if let Some(writer) = &*writer {
+            return writer.poke();
+        }
+        let (plan, ledger) = (self.shared.plan.clone(), self.shared.ledger.clone());
+        let (caches, inbox) = (runtime.caches.clone(), runtime.inbox.clone());
+        let started = Task::spawn("dagstack-cache", move |signal| {
+            let (mut failures, mut is_running) = (0, true);
+            loop {
+                inbox.warn(caches.write(&plan, &ledger));
+                if !is_running {
+                    return;
+                }
+                failures = if caches.has_failed() { failures + 1 } else { 0 };
+                // A stop leads to one more write, so that closing loses no accepted change.
+                is_running = signal.sleep((failures > 0).then(|| backoff(failures, FIRST_RETRY, LONGEST_RETRY)));
+            }
+        });
+        match started {
+            Ok(_) if self.is_closed() => {}
+            Ok(task) => {
+                *writer = Some(task);
+                drop(writer);
+                self.start_waiting(host);
+            }
+            Err(error) => {
+                drop(writer);
+                host.notify(Notice::Warning(format!("no cache is written, as no thread could be started: {error}")));
+            }
+        }
+    }
+}

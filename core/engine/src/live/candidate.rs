@@ -1,0 +1,266 @@
+//! Builds a whole configuration from each slot's content and the overlay.
+
+use std::sync::Arc;
+
+use dagstack_values::{
+    Error, Map, Reason, Result, Value,
+    flags::FlagSet,
+    layer::Layer,
+    local::{
+        dotted,
+        flat_keys::{Naming, Nested, Nesting, mark_loosely_named},
+    },
+    lookup::walk,
+    loose::Matcher,
+    merge::merge,
+    patch::Patch,
+    path::Segment,
+    secret::Secret,
+    state::State,
+    tree::Node,
+};
+
+use super::{
+    kills::Kills,
+    ledger::Plan,
+    overlay, parts,
+    secrets::{Bindings, Mode, Records, Resolution, Site, sites_in},
+    slot::{Content, Feed, Raw, Slot},
+};
+use crate::source::{Payload, keys::Keys};
+
+pub(super) struct Candidate {
+    pub stack: Vec<Stacked>,
+    pub secrets: Bindings,
+    /// What the sources say, with their secrets.
+    pub sources: Node,
+    /// The same, with frozen keys held.
+    pub below_overlay: Node,
+    pub overlay: Arc<Patch>,
+    /// What the overlay made of that. The next candidate redoes only what its edits change.
+    pub with_overlay: Node,
+    pub kills: Kills,
+    pub state: Arc<State>,
+    /// One for each of the ledger's sections of flags.
+    pub flags: Vec<Arc<FlagSet>>,
+    /// Each is logged when it first appears.
+    pub warnings: Vec<String>,
+}
+
+/// One slot's layer, and the merge of it with those below.
+#[derive(Clone)]
+pub(super) struct Stacked {
+    pub content: Arc<Content>,
+    pub nested: Option<Nested>,
+    layer: Option<Arc<Layer>>,
+    pub sites: Arc<[Site]>,
+    merged: Node,
+    warnings: Vec<String>,
+}
+
+impl Stacked {
+    /// Whether its own layer has a value at `path`.
+    pub fn sets(&self, path: &[Segment]) -> bool {
+        self.layer.as_ref().is_some_and(|layer| walk(&layer.root, path).is_ok())
+    }
+
+    fn without_layer(content: Arc<Content>, lower: Node, sites: Arc<[Site]>) -> Stacked {
+        Stacked {
+            warnings: content.findings.warnings.clone(),
+            content,
+            nested: None,
+            layer: None,
+            sites,
+            merged: lower,
+        }
+    }
+}
+
+/// The work for the slots below the first one that differs from `previous` is not done again.
+pub(super) fn stack(plan: &Plan, contents: Vec<Arc<Content>>, previous: &[Stacked]) -> Result<Vec<Stacked>> {
+    let unchanged = previous.iter().zip(&contents).take_while(|(old, new)| Arc::ptr_eq(&old.content, new)).count();
+    let mut stack = previous[..unchanged].to_vec();
+    for (slot, content) in plan.slots.iter().zip(contents).skip(unchanged) {
+        let (at, lower) = (stack.len(), merged(&stack));
+        stack.push(match (&slot.feed, previous.get(at)) {
+            (Feed::Part, Some(old)) if Arc::ptr_eq(&old.content, &content) => Stacked { merged: lower, ..old.clone() },
+            (Feed::Part, _) => {
+                let sites = content.root.clone()?.as_ref().map(sites_in).unwrap_or_default();
+                Stacked::without_layer(content, lower, sites)
+            }
+            (_, old) => {
+                stack_on(&lower, &stack[plan.parts_of(at)], plan, slot, content, old.filter(|_| at == unchanged))?
+            }
+        });
+    }
+    require_a_file(plan, &stack)?;
+    Ok(stack)
+}
+
+/// The sources' part of a state, with their secret references as written.
+pub(super) fn state_of(plan: &Plan, stack: &[Stacked]) -> State {
+    let mut state = State::new(merged(stack), stack.iter().filter_map(|stacked| stacked.layer.clone()).collect());
+    loosen(plan, stack, &mut state);
+    state.masking = plan.masking.clone();
+    state
+}
+
+pub(super) fn merged(stack: &[Stacked]) -> Node {
+    stack.last().map_or_else(|| Value::Map(Map::default()).into(), |top| top.merged.clone())
+}
+
+fn loosen(plan: &Plan, stack: &[Stacked], state: &mut State) {
+    let added = stack.iter().flat_map(|stacked| &stacked.nested).flat_map(|nested| nested.loosely_named.iter());
+    let has_added = mark_loosely_named(&mut state.root, added);
+    state.loose = match plan.loose_keys {
+        true => Some(Matcher::new(state.root.clone(), plan.exact.clone())),
+        false => has_added.then(|| Matcher::of_loosely_named(state.root.clone())),
+    };
+}
+
+impl Candidate {
+    /// It has no flags yet.
+    pub fn build(
+        plan: &Plan,
+        stack: Vec<Stacked>,
+        overlay: Arc<Patch>,
+        kills: Kills,
+        previous: Option<&Candidate>,
+        mut resolution: Resolution<'_>,
+    ) -> Result<Candidate> {
+        let mut state = state_of(plan, &stack);
+        let mut warnings: Vec<String> = stack.iter().flat_map(|stacked| stacked.warnings.clone()).collect();
+        let sites = stack.iter().flat_map(|stacked| stacked.sites.iter());
+        let secrets =
+            resolution.resolve(plan, &mut state, sites, previous.map(|previous| &previous.secrets), &mut warnings)?;
+        parts::type_secrets(&stack, &mut state)?;
+        let sources = state.root.clone();
+        if let Some(frozen) = &plan.frozen {
+            frozen.hold(&mut state, &mut warnings);
+        }
+        let below_overlay = state.root.clone();
+        overlay::lay_over(&mut state, &overlay, previous);
+        let with_overlay = state.root.clone();
+        mask_replacements(&mut state, &stack, &below_overlay);
+        if let Some(frozen) = &plan.frozen {
+            frozen.check_unchanged(&state)?;
+        }
+        warnings.extend(kills.enforce(plan, &stack, &sources, previous, &mut state));
+        loosen(plan, &stack, &mut state);
+        if let Some(previous) = previous {
+            let is_change = resolution.mode != Mode::Settle && !state.root.reads_like(&previous.state.root);
+            state.version = previous.state.version + u64::from(is_change);
+        }
+        let state = Arc::new(state);
+        Ok(Candidate {
+            stack,
+            secrets,
+            sources,
+            below_overlay,
+            overlay,
+            with_overlay,
+            kills,
+            state,
+            flags: Vec::new(),
+            warnings,
+        })
+    }
+
+    pub fn new_warnings(&self, before: &Candidate) -> impl Iterator<Item = String> {
+        let known: foldhash::HashSet<&String> = before.warnings.iter().collect();
+        self.warnings.iter().filter(move |warning| !known.contains(warning)).cloned()
+    }
+
+    /// Compiles each section of flags, and shares what is the same in `previous`.
+    pub fn with_flags(mut self, previous: &Candidate) -> Result<Candidate> {
+        let compile =
+            |(at, path): (usize, &Arc<[Segment]>)| FlagSet::compile(&self.state, path, previous.flags.get(at));
+        self.flags = self.kills.sections.iter().enumerate().map(compile).collect::<Result<_>>()?;
+        Ok(self)
+    }
+
+    /// The same content with other kills, as the version that follows `published`. No validator may refuse it.
+    pub fn with_kills(&self, plan: &Plan, kills: Kills, records: &Records, published: &State) -> Result<Candidate> {
+        let resolution = Resolution { records, mode: Mode::Keep, eager: Vec::new(), missing: &mut Vec::new() };
+        let mut next = Candidate::build(plan, self.stack.clone(), self.overlay.clone(), kills, Some(self), resolution)?;
+        let state = Arc::get_mut(&mut next.state).expect("it has just been built");
+        state.version = published.version + u64::from(!state.root.reads_like(&published.root));
+        next.with_flags(self)
+    }
+}
+
+/// What a variable or the overlay puts in place of a secret reference is a secret too.
+fn mask_replacements(state: &mut State, stack: &[Stacked], below_overlay: &Node) {
+    let mut marks = Patch::default();
+    for Site { path, .. } in stack.iter().flat_map(|stacked| stacked.sites.iter()) {
+        let Some(node) = state.node(path).filter(|node| node.secret().is_none() && !node.value.is_container()) else {
+            continue;
+        };
+        if !node.variables().is_empty() || walk(below_overlay, path).is_ok_and(|below| below.value != node.value) {
+            marks.replace(path, Some(Patch::pinned(Some(Secret::Stored.mark(node, node.value.clone())))));
+        }
+    }
+    if !marks.is_empty() {
+        state.root = marks.apply(Some(&state.root)).expect("the root is never removed");
+    }
+}
+
+/// `earlier` is what the slot last gave, if the layers below it are as they were then.
+fn stack_on(
+    lower: &Node,
+    parts: &[Stacked],
+    plan: &Plan,
+    slot: &Slot,
+    content: Arc<Content>,
+    earlier: Option<&Stacked>,
+) -> Result<Stacked> {
+    let mut warnings = content.findings.warnings.clone();
+    let (Some(raw), Some(root)) = (&content.reading, content.root.clone()?) else {
+        return Ok(Stacked::without_layer(content, lower.clone(), Arc::default()));
+    };
+    let root = if parts.is_empty() { root } else { parts::joined(parts) };
+    let mut nesting = Nesting { origin: &raw.origin, lower, exact: &plan.exact, warnings: &mut warnings };
+    let earlier = earlier.and_then(|earlier| earlier.nested.as_ref());
+    let nested = naming(slot, raw).zip(root.value.as_map()).map(|(naming, flat)| {
+        earlier.and_then(|earlier| nesting.renest(earlier, flat)).map_or_else(|| nesting.nest(flat, naming), Ok)
+    });
+    let nested = nested.transpose()?;
+    let root = nested.as_ref().map_or(root, |nested| nested.root.clone());
+    let sites = if content.findings.has_secrets { sites_in(&root) } else { Arc::default() };
+    dotted::refuse(lower, &root, &raw.origin)?;
+    let merged = merge(lower, &root);
+    Ok(Stacked {
+        layer: Some(Arc::new(Layer { origin: raw.origin.clone(), root })),
+        content,
+        nested,
+        sites,
+        merged,
+        warnings,
+    })
+}
+
+/// `None` unless the content is flat names, whose paths depend on the layers below.
+pub(super) fn naming<'a>(slot: &'a Slot, raw: &Raw) -> Option<&'a dyn Naming> {
+    match (&slot.feed, &raw.payload) {
+        (Feed::Variables(variables), _) => Some(variables),
+        (_, Some(Payload::Keys(_))) => Some(&Keys),
+        _ => None,
+    }
+}
+
+/// Each file of a directory source is optional, but one must be there.
+fn require_a_file(plan: &Plan, stack: &[Stacked]) -> Result<()> {
+    let mut start = 0;
+    for slots in plan.slots.chunk_by(|a, b| a.source == b.source) {
+        if stack[start..start + slots.len()].iter().all(|stacked| stacked.layer.is_none()) {
+            let names: Vec<&str> = slots.iter().flat_map(Slot::files).map(|file| file.origin.label.as_str()).collect();
+            return Err(Error::new(
+                Reason::SourceUnavailable,
+                "",
+                format!("none of these files exists: {}", names.join(", ")),
+            ));
+        }
+        start += slots.len();
+    }
+    Ok(())
+}

@@ -1,0 +1,364 @@
+//! The live configuration that a binding holds.
+
+use std::{
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::SystemTime,
+};
+
+use arc_swap::ArcSwap;
+use dagstack_values::{Error, Reader, Reason, Result, Value, state::State};
+
+use super::{
+    Edit, Host, Notice, Restore, SourceIndex, SourceStatus, Wanted,
+    changes::Change,
+    ledger::{Fetched, Ledger, Plan, Stamp},
+    mailbox::Mailbox,
+    overlay,
+    runtime::Runtime,
+    secrets::Provider,
+    slot::{Feed, Raw, Slot},
+    transaction::{Cause, Input, Transaction},
+    validation::Validating,
+    watch,
+};
+use crate::{sync::lock, task::side_by_side};
+
+/// Cheap to clone. It closes when the last clone is dropped.
+#[derive(Clone)]
+pub struct Engine {
+    pub(super) shared: Arc<Shared>,
+}
+
+pub(super) struct Shared {
+    pub plan: Arc<Plan>,
+    pub ledger: Arc<ArcSwap<Ledger>>,
+    /// The ledger's state again, one step closer for readers.
+    current: Arc<ArcSwap<State>>,
+    pub runtime: ArcSwap<Runtime>,
+    /// Of files and the user's own sources. Remote ones are followed from the load.
+    pub is_watching: Arc<AtomicBool>,
+    is_closed: AtomicBool,
+}
+
+/// What a reload has read so far.
+pub struct Batch {
+    plan: Arc<Plan>,
+    stamp: Stamp,
+    input: Input,
+}
+
+/// How a transaction ended.
+pub(super) enum Step {
+    Done(Restore),
+    /// Only for a reload.
+    Wants(Wanted),
+}
+
+impl Batch {
+    /// Adds what the host got from one of its own sources. A source that is left out keeps its content.
+    pub fn offer(&mut self, source: SourceIndex, tree: Result<Value>) {
+        self.offer_since(self.stamp, source, tree);
+    }
+
+    /// As [`offer`](Self::offer), for a load that started at `began`. What a watch read before then cannot undo it.
+    pub fn offer_since(&mut self, began: Stamp, source: SourceIndex, tree: Result<Value>) {
+        if let Some(offered) = offered(&self.plan, source, tree, began) {
+            self.input.fetched.retain(|fetched| fetched.slot != offered.slot);
+            self.input.fetched.push(offered);
+        }
+    }
+
+    /// Adds the secrets that [`Engine::try_reload`] wanted, once they have been fetched.
+    pub fn supply(&mut self, answered: Wanted) {
+        self.input.answers.push(answered);
+    }
+}
+
+fn offered(plan: &Plan, source: SourceIndex, tree: Result<Value>, stamp: Stamp) -> Option<Fetched> {
+    let slot = plan.slot_of(source)?;
+    let Feed::Tree { origin, .. } = &plan.slots[slot].feed else { return None };
+    Some(Fetched { slot, stamp, reading: Raw::of_tree(origin, tree) })
+}
+
+impl Engine {
+    pub(super) fn new(plan: Plan, ledger: Ledger) -> Engine {
+        let shared = Shared {
+            plan: Arc::new(plan),
+            current: Arc::new(ArcSwap::new(ledger.accepted.state.clone())),
+            ledger: Arc::new(ArcSwap::from_pointee(ledger)),
+            runtime: ArcSwap::default(),
+            is_watching: Arc::default(),
+            is_closed: AtomicBool::new(false),
+        };
+        Engine { shared: Arc::new(shared) }
+    }
+
+    /// A reader that follows every change.
+    pub fn reader(&self) -> Reader {
+        Reader::live(self.shared.current.clone())
+    }
+
+    /// Starts the watching that is due from the load. The host calls it once, when it can answer notices.
+    pub fn start(&self, host: &dyn Host) {
+        self.keep_caches(host);
+        self.follow(host, true);
+        if self.shared.plan.watch == Some(true) {
+            self.watch(host);
+        }
+        self.keep_secrets(host);
+    }
+
+    /// The first half of a reload: reads the built-in sources. It calls no host code, so any thread can run it.
+    pub fn fetch(&self) -> Batch {
+        let (plan, stamp) = (&self.shared.plan, Stamp::now());
+        let ledger = self.shared.ledger.load_full();
+        let remotes: Vec<_> =
+            plan.remotes().filter(|_| !self.is_closed()).map(|(at, remote)| (at, remote, OnceLock::new())).collect();
+        side_by_side(&remotes, |(at, remote, readings)| drop(readings.set(remote.reload(*at))));
+        let files = watch::read_finished(plan, &ledger, &self.shared.runtime.load().lookout.get());
+        let others = plan.slots.iter().enumerate();
+        let others = others.filter(|(_, slot)| matches!(slot.feed, Feed::Variables(_) | Feed::Tree { .. }));
+        let others = others.map(|(slot, _)| Fetched { slot, stamp, reading: ledger.latest(slot).reading.clone() });
+        let mut fetched: Vec<_> = others.chain(files).collect();
+        fetched.extend(remotes.into_iter().filter_map(|(.., readings)| readings.into_inner()).flatten());
+        fetched.sort_by_key(|fetched| fetched.slot);
+        Batch { plan: plan.clone(), stamp, input: Input { fetched, answers: Vec::new() } }
+    }
+
+    /// The second half: applies the batch, with the variables as they are now. It blocks if a new secret must be fetched.
+    ///
+    /// # Errors
+    /// `reload_rejected`, with its [cause](Error::cause).
+    pub fn reload(&self, mut batch: Batch, host: &dyn Host) -> Result<()> {
+        while let Some(wanted) = self.try_reload(&mut batch, host)? {
+            wanted.fetch(host.secrets());
+            batch.supply(wanted);
+        }
+        Ok(())
+    }
+
+    /// As [`reload`](Self::reload), for a host that cannot block: it fetches what this gives,
+    /// [supplies](Batch::supply) it, and calls again.
+    pub fn try_reload(&self, batch: &mut Batch, host: &dyn Host) -> Result<Option<Wanted>> {
+        for fetched in &mut batch.input.fetched {
+            if let Slot { source, feed: Feed::Variables(variables), .. } = &self.shared.plan.slots[fetched.slot] {
+                fetched.reading = Raw::of(variables.origin(), variables.read(host.environment(*source)));
+            }
+        }
+        Ok(match self.transact(Cause::Reload, &mut batch.input, &[], host)? {
+            Step::Done(_) => None,
+            Step::Wants(wanted) => Some(wanted),
+        })
+    }
+
+    /// Changes the overlay, in one transaction, and gives what would undo it.
+    pub fn edit(&self, edits: &[Edit], host: &dyn Host) -> Result<Restore> {
+        match self.transact(Cause::Overlay, &mut Input::default(), edits, host)? {
+            Step::Done(undo) => Ok(undo),
+            Step::Wants(_) => unreachable!("only a reload waits for secrets"),
+        }
+    }
+
+    /// Takes new content, or a failure, from the watch of a user's own source, and wakes the host.
+    pub fn offer(&self, source: SourceIndex, tree: Result<Value>) {
+        self.offer_since(Stamp::now(), source, tree);
+    }
+
+    /// As [`offer`](Self::offer), for the result of a load that started at `began`. It cannot undo a later load or reload.
+    pub fn offer_since(&self, began: Stamp, source: SourceIndex, tree: Result<Value>) {
+        let fetched = offered(&self.shared.plan, source, tree, began);
+        self.shared.runtime.load().inbox.put(fetched.into_iter().collect());
+    }
+
+    /// Blocks until there is something for [`apply_watched`](Self::apply_watched); `false` once closed.
+    pub fn wait(&self) -> bool {
+        let inbox = self.shared.runtime.load().inbox.clone();
+        inbox.wait()
+    }
+
+    /// For a host that cannot block in [`wait`](Self::wait). `waker` runs on any thread, and must not call the engine.
+    pub fn set_waker(&self, waker: impl Fn() + Send + Sync + 'static) {
+        self.shared.runtime.load().inbox.set_waker(Box::new(waker));
+    }
+
+    /// Applies what the watchers have read. A rejection is a warning.
+    pub fn apply_watched(&self, host: &dyn Host) {
+        let mut mail = self.shared.runtime.load().inbox.take();
+        mail.warnings.into_iter().for_each(|warning| host.notify(Notice::Warning(warning)));
+        (0..mail.requests).for_each(|_| host.notify(Notice::ResolveSecrets));
+        if !mail.input.is_empty() {
+            // It fails only once closed.
+            let _ = self.transact(Cause::Watcher, &mut mail.input, &[], host);
+        }
+    }
+
+    /// The health of each source, lowest priority first, and then of each secret source that is in use.
+    pub fn status(&self) -> Vec<SourceStatus> {
+        let (plan, ledger) = (&self.shared.plan, self.shared.ledger.load());
+        let is_watching = self.shared.is_watching.load(SeqCst) && !self.is_closed();
+        let mut status = ledger.status(plan, |slot| match slot.feed {
+            Feed::Remote(_) => self.is_following() && !self.is_closed(),
+            _ => is_watching && slot.is_watchable(),
+        });
+        let is_watched = |provider: &Provider| is_watching && matches!(provider, Provider::BuiltIn(_));
+        status.extend(ledger.secrets.status(&plan.providers, &ledger.accepted, is_watched));
+        status
+    }
+
+    /// Stops the engine's threads and ends every subscription. Reads go on, with the last values.
+    pub fn close(&self) {
+        self.shared.close();
+    }
+
+    /// Whether [`close`](Self::close) has been called.
+    pub fn is_closed(&self) -> bool {
+        self.shared.is_closed.load(SeqCst)
+    }
+
+    /// To be called in a forked child, before anything else. It starts the threads again.
+    pub fn after_fork(&self, host: &dyn Host) {
+        let parent = self.shared.runtime.swap(Arc::default());
+        let ledger = self.shared.ledger.load_full();
+        self.shared.current.store(ledger.accepted.state.clone());
+        ledger.publish_flags();
+        let mut notices = vec![Notice::Published];
+        let runtime = self.shared.runtime.load();
+        for subscriber in ledger.subscribers.iter().filter(|_| !self.is_closed()) {
+            let mailbox = Mailbox::new(subscriber.clone());
+            if let Ok(inherited) = parent.mailboxes.try_lock()
+                && inherited.get(&subscriber.id).is_some_and(|inherited| mailbox.inherit(inherited))
+            {
+                notices.push(Notice::Deliver(subscriber.id));
+            }
+            lock(&runtime.mailboxes).insert(subscriber.id, Arc::new(mailbox));
+        }
+        // Its threads do not exist here, and its locks may be held for ever.
+        std::mem::forget(parent);
+        notices.into_iter().for_each(|notice| host.notify(notice));
+        self.follow(host, false);
+        if self.shared.is_watching.swap(false, SeqCst) {
+            self.watch(host);
+        }
+        self.keep_secrets(host);
+    }
+
+    /// Starts watching unless that has been done, and says whether anything is watched.
+    pub(super) fn watch(&self, host: &dyn Host) -> bool {
+        let Shared { plan, ledger, runtime, is_watching, .. } = &*self.shared;
+        let is_watchable = plan.slots.iter().any(Slot::is_watchable) || plan.providers.backends().next().is_some();
+        if plan.watch == Some(false) || !is_watchable {
+            return false;
+        }
+        let runtime = runtime.load();
+        let mut workers = lock(&runtime.workers);
+        if self.is_closed() || is_watching.swap(true, SeqCst) {
+            return true;
+        }
+        let mut notices = vec![Notice::WatchOwnSources];
+        if plan.slots.iter().any(|slot| !slot.files().is_empty()) {
+            let (watcher, warning) = watch::start_layers(plan.clone(), ledger.clone(), runtime.inbox.clone());
+            if let Some((watcher, lookout)) = watcher {
+                workers.push(watcher);
+                *lock(&runtime.lookout.get()) = lookout;
+            }
+            notices.extend(warning.map(Notice::Warning));
+        }
+        drop(workers);
+        self.start_waiting(host);
+        notices.into_iter().for_each(|notice| host.notify(notice));
+        self.settled(host);
+        self.keep_secrets(host);
+        true
+    }
+
+    pub(super) fn start_waiting(&self, host: &dyn Host) {
+        if !self.shared.runtime.load().is_waited_for.swap(true, SeqCst) {
+            host.notify(Notice::StartWaiting);
+        }
+    }
+
+    pub(super) fn check_open(&self) -> Result<()> {
+        if self.is_closed() {
+            Err(Error::new(Reason::ReloadRejected, "", "the configuration is closed"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Validators run with no lock held. If another change gets in first, this one starts over.
+    pub(super) fn transact(&self, cause: Cause, input: &mut Input, edits: &[Edit], host: &dyn Host) -> Result<Step> {
+        let (plan, host) = (&self.shared.plan, &Validating::new(self, host));
+        loop {
+            self.check_open()?;
+            let before = self.settled(host);
+            let overlay::Edited { overlay, undos, restore } = overlay::edited(plan, &before, edits)?;
+            let (missing, rotations) = Default::default();
+            let transaction = Transaction { plan, host, ledger: Ledger::clone(&before), overlay, missing, rotations };
+            let mut decision = transaction.decide(cause, input);
+            if let Some(wanted) = decision.wanted {
+                let wanted = wanted.with_local(host.secrets().environment());
+                if cause == Cause::Reload && !wanted.is_complete() {
+                    return Ok(Step::Wants(wanted));
+                }
+                // What is still unanswered is fetched in the background, and its change is held until then.
+                input.answers.push(wanted);
+                continue;
+            }
+            if decision.result.is_ok() {
+                decision.ledger.undos = undos;
+            }
+            let has_other_secrets = !decision.ledger.secrets.is_shared_with(&before.secrets);
+            if let Some(notices) = self.publish(&before, decision.ledger) {
+                let warnings = decision.warnings.into_iter().map(Notice::Warning);
+                notices.into_iter().chain(warnings).for_each(|notice| host.notify(notice));
+                if has_other_secrets {
+                    self.keep_secrets(host);
+                }
+                self.keep_caches(host);
+                return decision.result.map(|()| Step::Done(restore));
+            }
+        }
+    }
+
+    /// `None` if the ledger is no longer `before`, or if the change comes too late.
+    pub(super) fn publish(&self, before: &Arc<Ledger>, next: Ledger) -> Option<Vec<Notice>> {
+        let (old, new) = (before.accepted.state.clone(), next.accepted.state.clone());
+        let told: Vec<_> = before.subscribers.iter().filter(|subscriber| subscriber.sees_change(&old, &new)).collect();
+        let runtime = self.shared.runtime.load();
+        let mailboxes = lock(&runtime.mailboxes);
+        if !Arc::ptr_eq(before, &self.shared.ledger.load()) || (self.is_closed() && old.version != new.version) {
+            return None;
+        }
+        let next = Arc::new(next);
+        self.shared.ledger.store(next.clone());
+        if Arc::ptr_eq(&old, &new) {
+            return Some(Vec::new());
+        }
+        next.publish_flags();
+        self.shared.current.store(new.clone());
+        let change = Change { old, new, timestamp: SystemTime::now() };
+        let notices = told.iter().filter_map(|told| mailboxes.get(&told.id)?.post(change.clone()));
+        Some([Notice::Published].into_iter().chain(notices).collect())
+    }
+}
+
+impl Shared {
+    fn close(&self) {
+        let runtime = self.runtime.load_full();
+        // A child that was forked in the middle of a close may have inherited that close's locks.
+        if !self.is_closed.swap(true, SeqCst) || runtime.process.is_current() {
+            runtime.stop();
+        }
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if self.runtime.load().is_waited_for.load(SeqCst) {
+            self.close();
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Follows one remote source: the one loop for waiting, retrying and reporting.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use dagstack_values::{Map, Value};
+
+use super::{
+    Engine, Host, Notice,
+    inbox::Inbox,
+    ledger::{Fetched, Plan, Stamp},
+    order::{Ordered, ReadOrder},
+    slot::{Feed, Raw, Reading},
+};
+use crate::{
+    source::{Link, Outcome, Payload, Session},
+    sync::{PerProcess, lock},
+    task::{Signal, Task, backoff},
+};
+
+const FIRST_RETRY: Duration = Duration::from_millis(100);
+const LONGEST_RETRY: Duration = Duration::from_secs(5);
+/// A server that keeps answering at once with nothing new is asked no more often than this.
+const SHORTEST_WAIT: Duration = Duration::from_millis(100);
+/// A session that has lasted this long was a success, whatever ended it.
+const HEALTHY_AFTER: Duration = Duration::from_secs(2);
+
+/// A remote source in the plan.
+pub(super) struct Followed {
+    pub link: Link,
+    /// The load's own, which the follower goes on with, so that nothing is read twice.
+    pub session: Mutex<Option<Box<dyn Session>>>,
+    order: PerProcess<ReadOrder>,
+}
+
+/// The reading of a source's own slot.
+pub(super) fn reading(link: &Link, payload: Outcome<Payload>) -> Reading {
+    let raw = match payload {
+        Ok(Payload::Parts(_)) => Raw::new(link.origin.clone(), Ok(Value::from(Map::default()).into())),
+        Ok(payload) => {
+            let root = payload.parse(&link.origin, link.options.interpolate);
+            Raw { payload: Some(payload), ..Raw::new(link.origin.clone(), root) }
+        }
+        Err(failure) => Raw::new(link.origin.clone(), Err(link.error(failure))),
+    };
+    Some(Arc::new(raw))
+}
+
+/// That reading, after those of the source's parts.
+fn readings(link: &Link, slot: usize, stamp: Stamp, payload: Outcome<Payload>) -> Vec<Fetched> {
+    let parts = payload.as_ref().map_or(&[][..], Payload::parts);
+    let mut readings: Vec<_> = parts.iter().map(|part| Raw::of_part(&link.origin, part.clone())).collect();
+    let first = slot - readings.len();
+    readings.push(reading(link, payload));
+    (first..).zip(readings).map(|(slot, reading)| Fetched { slot, stamp, reading }).collect()
+}
+
+impl Followed {
+    pub fn new(link: Link) -> Followed {
+        Followed { link, session: Mutex::default(), order: PerProcess::default() }
+    }
+
+    /// Reads everything for a reload, in a session of its own.
+    pub fn reload(&self, slot: usize) -> Vec<Fetched> {
+        let (link, order) = (&self.link, self.order.get());
+        let asked = order.begin_reload();
+        match order.read(Some(asked), || link.open().map(|(_, payload)| payload)) {
+            Ok(Ordered { payload, stamp, .. }) => readings(link, slot, stamp, Ok(payload)),
+            Err(failure) => readings(link, slot, asked, Err(failure)),
+        }
+    }
+}
+
+impl Engine {
+    /// Starts a follower for each remote source, and keeps the logins alive.
+    pub(super) fn follow(&self, host: &dyn Host, is_first: bool) {
+        let (plan, runtime) = (&self.shared.plan, self.shared.runtime.load());
+        let mut workers = lock(&runtime.workers);
+        if self.is_closed() {
+            return;
+        }
+        workers.extend(plan.providers.backends().filter_map(|backend| backend.0.clone().lease()));
+        let mut notices = Vec::new();
+        for (slot, Followed { link, session, order }) in plan.remotes() {
+            workers.extend(link.server.lease());
+            let session = if is_first { lock(session).take() } else { None };
+            if plan.watch == Some(false) {
+                continue;
+            }
+            let follower = Follower { link: link.clone(), slot, order: order.get(), inbox: runtime.inbox.clone() };
+            match Task::spawn("dagstack-remote", |signal| follower.run(session, signal)) {
+                Ok(task) => workers.push(Box::new(task)),
+                Err(error) => {
+                    notices.push(format!("{} is not watched, as no thread could be started: {error}", link.origin.id))
+                }
+            }
+        }
+        drop(workers);
+        notices.into_iter().for_each(|warning| host.notify(Notice::Warning(warning)));
+        if self.is_following() {
+            self.start_waiting(host);
+        }
+    }
+
+    pub(super) fn is_following(&self) -> bool {
+        self.shared.plan.watch != Some(false) && self.shared.plan.remotes().next().is_some()
+    }
+}
+
+impl Plan {
+    pub fn remotes(&self) -> impl Iterator<Item = (usize, &Followed)> {
+        self.slots.iter().enumerate().filter_map(|(at, slot)| match &slot.feed {
+            Feed::Remote(followed) => Some((at, &**followed)),
+            _ => None,
+        })
+    }
+}
+
+struct Follower {
+    link: Link,
+    slot: usize,
+    order: Arc<ReadOrder>,
+    inbox: Arc<Inbox>,
+}
+
+impl Follower {
+    fn run(self, mut session: Option<Box<dyn Session>>, signal: &Signal) {
+        let mut failures = 0;
+        let mut reported = None;
+        loop {
+            let began = Instant::now();
+            let mut has_read = session.is_some();
+            let Err(failure) = self.converse(session.take(), &mut has_read, signal) else { return };
+            // A reload may have got through meanwhile, and marked the source as healthy.
+            reported = reported.filter(|(_, at)| !has_read && !self.order.has_reloaded_since(*at));
+            failures = if has_read && began.elapsed() > HEALTHY_AFTER { 1 } else { failures + 1 };
+            // A watch that breaks is routine. It is an outage when no new session can read, and is reported once.
+            let kind = std::mem::discriminant(&failure);
+            if (!has_read || failures > 2) && reported.is_none_or(|(known, _)| known != kind) && !signal.is_stopped() {
+                let stamp = Stamp::now();
+                reported = Some((kind, stamp));
+                self.inbox.put(readings(&self.link, self.slot, stamp, Err(failure)));
+            }
+            if !signal.sleep(backoff(failures, FIRST_RETRY, LONGEST_RETRY)) {
+                return;
+            }
+        }
+    }
+
+    /// Goes on until the session fails or the task is stopped.
+    fn converse(&self, session: Option<Box<dyn Session>>, has_read: &mut bool, signal: &Signal) -> Outcome<()> {
+        let mut session = session.map_or_else(|| self.link.server.clone().session(&self.link.options), Ok)?;
+        signal.on_stop(session.interrupt());
+        // The load's own read came before any reload.
+        let (mut since, mut last) = (Stamp::default(), None);
+        let mut next = (!*has_read).then(|| self.order.read(None, || session.read())).transpose()?;
+        *has_read = true;
+        while !signal.is_stopped() {
+            if let Some(Ordered { payload, since: read_at, stamp }) = next {
+                (since, last) = (read_at, Some(payload.clone()));
+                self.inbox.put(readings(&self.link, self.slot, stamp, Ok(payload)));
+            }
+            let began = Instant::now();
+            let changed = session.wait(signal)?.filter(|payload| last.as_ref() != Some(payload));
+            if changed.is_none() && !signal.sleep(SHORTEST_WAIT.saturating_sub(began.elapsed())) {
+                break;
+            }
+            next = changed.and_then(|payload| self.order.watched(since, payload));
+            // The reload may have failed, or have seen newer content than this session has.
+            if next.is_none() && self.order.has_reloaded_since(since) {
+                next = Some(self.order.read(None, || session.read())?);
+            }
+        }
+        Ok(())
+    }
+}

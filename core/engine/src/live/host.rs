@@ -1,0 +1,72 @@
+//! What the engine needs from the language that drives it.
+
+use dagstack_values::{Environment, Reader, Result};
+
+use super::{NoOwnSecrets, SecretHost};
+
+/// A source's place in the order that it was given to the [`Loader`](super::Loader), from 0.
+pub type SourceIndex = usize;
+
+/// Chosen by the host, and never used twice in one engine.
+pub type SubscriptionId = u64;
+
+/// Called only on the thread that called the engine, and with no lock held, so it may call the engine back.
+pub trait Host {
+    /// The variables that a source sees now.
+    fn environment(&self, source: SourceIndex) -> &dyn Environment;
+
+    /// Reads a section subscription's section from `candidate`. One that has been withdrawn passes.
+    fn validate(&self, subscription: SubscriptionId, candidate: &Reader) -> Result<()>;
+
+    /// Asks the host to do something. It must not block.
+    fn notify(&self, notice: Notice);
+
+    /// Tells apart the tasks that take turns on one thread, if a validator can be suspended among them.
+    fn task(&self) -> u64 {
+        0
+    }
+
+    /// The variables and the user's sources that answer secret references.
+    fn secrets(&self) -> &dyn SecretHost {
+        &NoOwnSecrets::PROCESS
+    }
+}
+
+/// Work that only the host can do.
+#[derive(Debug, PartialEq)]
+pub enum Notice {
+    /// Log this.
+    Warning(String),
+    /// There is a new view. A host that keeps one takes it again, here and before each callback.
+    Published,
+    /// Call [`next_event`](super::Engine::next_event) until it gives nothing, on a thread or task of its own.
+    Deliver(SubscriptionId),
+    /// From now on, call [`apply_watched`](super::Engine::apply_watched) whenever the engine wakes the host.
+    StartWaiting,
+    /// Start the watches of the user's own sources, which report through [`offer`](super::Engine::offer).
+    /// Then load and offer each once, since it may have changed before its watch began.
+    WatchOwnSources,
+    /// Call [`resolve_wanted`](super::Engine::resolve_wanted) once, on a thread or task of its own.
+    ResolveSecrets,
+}
+
+/// The options of a load that are the same in every language.
+#[derive(Clone, Debug, Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    /// Watch from the load, or never. `None` watches from the first subscription.
+    pub watch: Option<bool>,
+    /// Whether a path that is missing is tried again by its loose name.
+    pub loose_keys: bool,
+    /// Subtrees that no loose name matches.
+    pub exact_keys: Vec<String>,
+    /// Paths that keep their start-up values.
+    pub frozen: Vec<String>,
+    /// Further keys to mask, as names or dotted paths.
+    pub masked_keys: Vec<String>,
+    /// Leaves a secret to the first read, unless a subscription covers it or it is frozen. Reads can then fail
+    /// with an error that the host answers through [`resolve_for_read`](super::Engine::resolve_for_read).
+    pub lazy_secrets: bool,
+    /// Makes a read of an expired secret fail in that way too, except in a view.
+    pub refresh_on_read: bool,
+}

@@ -1,0 +1,233 @@
+//! A source's kill of a flag always takes effect: through the overlay, through frozen keys, and while the rest of
+//! that source's content is rejected.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use dagstack_values::{
+    Environment, FromValue, Map, Value,
+    error::Problems,
+    layer::{Layer, Origin},
+    local::flat_keys::Nesting,
+    lookup::walk,
+    patch::Patch,
+    path::{Segment, format_path, parse_path},
+    state::State,
+    substitute::{Findings, References, substitute},
+    tree::{Entry, Node},
+};
+
+use super::{
+    candidate::{self, Candidate, Stacked},
+    ledger::Plan,
+    slot::Content,
+};
+
+pub(super) const KILLED: &str = "killed";
+
+/// The kills in one slot's rejected content. They last until the slot's content is accepted again, since reviving
+/// a flag is a change like any other.
+pub(super) struct HeldKills {
+    slot: usize,
+    origin: Origin,
+    /// Each `killed` key that is true. Flags may be at any path, and a program may name theirs later.
+    switches: indexmap::IndexMap<Vec<Segment>, Node>,
+}
+
+/// What a candidate needs in order to enforce kills.
+#[derive(Clone, Default)]
+pub(super) struct Kills {
+    /// The paths of the sections that hold flags.
+    pub sections: Vec<Arc<[Segment]>>,
+    pub held: Vec<Arc<HeldKills>>,
+}
+
+impl PartialEq for Kills {
+    fn eq(&self, other: &Kills) -> bool {
+        self.sections == other.sections && self.held.iter().map(Arc::as_ptr).eq(other.held.iter().map(Arc::as_ptr))
+    }
+}
+
+fn is_on(node: &Node) -> bool {
+    bool::from_value(&node.value) == Some(true)
+}
+
+impl Candidate {
+    pub fn is_killed_by_a_source(&self, switch: &[Segment]) -> bool {
+        let is_held = self.kills.held.iter().any(|held| held.switches.contains_key(switch));
+        is_held || self.state.kills.contains_key(switch) || walk(&self.below_overlay, switch).is_ok_and(is_on)
+    }
+}
+
+impl Kills {
+    /// Puts `killed: true` wherever `state` would otherwise lose a source's kill. `sources` is the merge of the
+    /// accepted layers.
+    pub fn enforce(
+        &self,
+        plan: &Plan,
+        stack: &[Stacked],
+        sources: &Node,
+        previous: Option<&Candidate>,
+        state: &mut State,
+    ) -> Vec<String> {
+        let (mut pins, mut warnings) = (Patch::default(), Vec::new());
+        let may_hide = state.overlay.is_some() || state.held_back.is_some();
+        for section in &self.sections {
+            let previous = previous.filter(|previous| previous.state.spelled(section) == state.spelled(section));
+            let previous = previous.filter(|previous| previous.kills.sections.contains(section));
+            let section = state.spelled(section);
+            let flags = if may_hide { flags_to_check(&section, sources, &state.root, previous) } else { Vec::new() };
+            for Entry { key, node } in flags {
+                let Some(kill) = node.value.as_map().and_then(|fields| fields.node(KILLED)).filter(|it| is_on(it))
+                else {
+                    continue;
+                };
+                let path = [&section[..], &[Segment::Key(key.clone()), Segment::Key(KILLED.into())]].concat();
+                if is_alive(state, &path)
+                    && let Some(layer) = state.layers.iter().rfind(|layer| walk(&layer.root, &path).is_ok())
+                {
+                    let (source, flag) = (&layer.origin.label, format_path(&path[..path.len() - 1]));
+                    warnings.push(format!("{source} kills '{flag}', which neither the overlay nor 'frozen' can undo"));
+                    pin(state, &mut pins, path, layer.origin.clone(), kill);
+                }
+            }
+            for held in &self.held {
+                let above = &stack[plan.layer_of(held.slot) + 1..];
+                for (path, kill) in &held.switches {
+                    let is_flag =
+                        matches!(path.strip_prefix(&*section), Some([Segment::Key(key), _]) if !key.is_empty());
+                    if is_flag && is_alive(state, path) && !above.iter().any(|stacked| stacked.sets(path)) {
+                        pin(state, &mut pins, path.clone(), held.origin.clone(), kill);
+                    }
+                }
+            }
+        }
+        if !pins.is_empty() {
+            state.root = pins.apply(Some(&state.root)).expect("the root is never removed");
+        }
+        warnings
+    }
+}
+
+/// The sources' flags in `section`, less those that are known to be as in `previous`, whose kills were enforced.
+fn flags_to_check<'a>(
+    section: &[Segment],
+    sources: &'a Node,
+    root: &Node,
+    previous: Option<&Candidate>,
+) -> Vec<&'a Entry> {
+    fn flags_in<'a>(root: &'a Node, section: &[Segment]) -> Option<&'a Map> {
+        walk(root, section).ok()?.value.as_map()
+    }
+    let Some(flags) = flags_in(sources, section) else { return Vec::new() };
+    let changed = previous.and_then(|previous| {
+        let mut keys = flags.changed_keys(flags_in(&previous.sources, section)?)?;
+        keys.extend(flags_in(root, section)?.changed_keys(flags_in(&previous.state.root, section)?)?);
+        let by_rank: BTreeMap<_, _> = keys.into_iter().filter_map(|key| flags.find(key)).collect();
+        Some(by_rank.into_values().collect())
+    });
+    changed.unwrap_or_else(|| flags.entries().iter().collect())
+}
+
+/// A value that is no flag's is left as it is, for validation to refuse.
+fn is_alive(state: &State, switch: &[Segment]) -> bool {
+    match walk(&state.root, switch) {
+        Ok(node) => bool::from_value(&node.value) == Some(false),
+        Err(stop) => stop.is_missing(switch) || stop.node.value == Value::Null,
+    }
+}
+
+fn pin(state: &mut State, pins: &mut Patch, path: Vec<Segment>, origin: Origin, kill: &Node) {
+    pins.replace(&path, Some(Patch::pinned(Some(kill.clone()))));
+    state.kills.insert(path, Layer { origin, root: kill.clone() });
+}
+
+impl HeldKills {
+    /// Reads what [`paths`](Self::paths) gave.
+    pub fn at_paths(slot: usize, origin: &Origin, paths: &[String]) -> Option<Arc<HeldKills>> {
+        let switches =
+            paths.iter().filter_map(|path| Some((parse_path(path).ok()?, Value::from(true).into()))).collect();
+        (!paths.is_empty()).then(|| Arc::new(HeldKills { slot, origin: origin.clone(), switches }))
+    }
+
+    pub fn paths(&self) -> Vec<String> {
+        self.switches.keys().map(|path| format_path(path)).collect()
+    }
+
+    /// The `earlier` kills of the slot, and those that can be read in its rejected `content`.
+    pub fn gather(
+        earlier: Option<Arc<HeldKills>>,
+        plan: &Plan,
+        stack: &[Stacked],
+        slot: usize,
+        content: &Content,
+        environment: &dyn Environment,
+    ) -> Option<Arc<HeldKills>> {
+        let Some(raw) = &content.reading else { return earlier };
+        let references = plan.slots[slot].references;
+        let salvaged = |_| expanded(&raw.remains(references == References::All)?, &raw.origin, references, environment);
+        let Some(root) = content.root.clone().unwrap_or_else(salvaged) else { return earlier };
+        let mut switches = earlier.as_ref().map(|earlier| earlier.switches.clone()).unwrap_or_default();
+        let known = switches.len();
+        let mut collect = |root: &Node| collect(root, &mut Vec::new(), &mut switches);
+        if let Some(naming) = candidate::naming(&plan.slots[slot], raw) {
+            let lower = &candidate::merged(&stack[..slot]);
+            let mut nesting = Nesting { origin: &raw.origin, lower, exact: &plan.exact, warnings: &mut Vec::new() };
+            nest_what_fits(&suspects(&root), &mut |flat| {
+                nesting.nest(&flat, naming).ok().map(|nested| collect(&nested.root))
+            });
+        } else {
+            collect(&root);
+        }
+        if switches.len() == known {
+            return earlier;
+        }
+        Some(Arc::new(HeldKills { slot, origin: raw.origin.clone(), switches }))
+    }
+}
+
+/// `node` after substitution, without the parts whose references are malformed.
+fn expanded(node: &Node, origin: &Origin, references: References, environment: &dyn Environment) -> Option<Node> {
+    substitute(node, origin, references, environment, &mut Problems::default(), &mut Findings::default()).ok().or_else(
+        || {
+            let entries = node.value.as_map()?.entries().iter().filter_map(|Entry { key, node }| {
+                Some(Entry { key: key.clone(), node: expanded(node, origin, references, environment)? })
+            });
+            Some(node.with_value(Map::from_distinct(entries).into()))
+        },
+    )
+}
+
+/// The flat keys that may hold a kill: in their name, in JSON text, or in a document.
+fn suspects(root: &Node) -> Vec<Entry> {
+    let is_suspect = |Entry { key, node }: &&Entry| {
+        node.value.as_map().is_some()
+            || node.value.as_str().is_some_and(|text| text.contains(KILLED))
+            || key.to_ascii_lowercase().contains(KILLED)
+    };
+    root.value.as_map().map_or(&[][..], Map::entries).iter().filter(is_suspect).cloned().collect()
+}
+
+/// Keys that conflict or have the wrong form fail the whole set, so it is halved until they stand alone.
+fn nest_what_fits(keys: &[Entry], nest: &mut impl FnMut(Map) -> Option<()>) {
+    if nest(Map::from_distinct(keys.iter().cloned())).is_none() && keys.len() > 1 {
+        let (first, second) = keys.split_at(keys.len() / 2);
+        nest_what_fits(first, nest);
+        nest_what_fits(second, nest);
+    }
+}
+
+fn collect(node: &Node, path: &mut Vec<Segment>, switches: &mut indexmap::IndexMap<Vec<Segment>, Node>) {
+    let keys = node.value.as_map().map_or(&[][..], Map::entries).iter();
+    let items = node.value.as_list().map_or(&[][..], |list| list.nodes()).iter().enumerate();
+    let keys = keys.map(|Entry { key, node }| (Segment::Key(key.clone()), node));
+    for (step, child) in keys.chain(items.map(|(at, item)| (Segment::Index(at), item))) {
+        let is_kill = step.as_key() == Some(KILLED) && is_on(child);
+        path.push(step);
+        if is_kill {
+            switches.insert(path.clone(), child.clone());
+        } else {
+            collect(child, path, switches);
+        }
+        path.pop();
+    }
+}

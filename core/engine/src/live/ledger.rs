@@ -1,0 +1,159 @@
+//! Everything that a change replaces. It is immutable, so a transaction works without a lock, and a forked
+//! child never inherits one that is half made.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::SystemTime,
+};
+
+use dagstack_values::{Error, path::Segment};
+
+use super::{
+    SourceIndex,
+    candidate::Candidate,
+    flags::FlagSection,
+    frozen::Frozen,
+    kills::{HeldKills, Kills},
+    secrets::{Providers, Records},
+    slot::{Content, Feed, Reading, Slot},
+    subscribe::Subscriber,
+    undo::Undos,
+};
+
+/// What a load fixes for good.
+#[derive(Default)]
+pub(super) struct Plan {
+    pub slots: Vec<Slot>,
+    pub watch: Option<bool>,
+    pub loose_keys: bool,
+    pub masking: dagstack_values::mask::Masking,
+    pub exact: Arc<[Vec<Segment>]>,
+    pub frozen_paths: Vec<Vec<Segment>>,
+    pub frozen: Option<Frozen>,
+    pub providers: Arc<Providers>,
+    pub lazy_secrets: bool,
+    pub refreshes_on_read: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Ledger {
+    pub records: Vec<Record>,
+    pub accepted: Arc<Candidate>,
+    pub subscribers: Arc<[Subscriber]>,
+    pub flags: Arc<[FlagSection]>,
+    pub secrets: Records,
+    pub undos: Undos,
+}
+
+/// The history of one slot.
+#[derive(Clone)]
+pub(super) struct Record {
+    pub accepted_at: SystemTime,
+    /// Newer content that was not accepted.
+    pub held: Option<Arc<Content>>,
+    pub error: Option<Error>,
+    /// The kills in content that was not accepted.
+    pub kills: Option<Arc<HeldKills>>,
+    /// The newest reading's place in the order.
+    pub stamp: Stamp,
+}
+
+impl Record {
+    pub fn new() -> Record {
+        Record { accepted_at: SystemTime::now(), held: None, error: None, kills: None, stamp: Stamp::now() }
+    }
+
+    /// Notes that the slot's newest content is the one in force.
+    pub fn settle(&mut self) {
+        (self.held, self.error, self.kills) = (None, None, None);
+    }
+}
+
+/// Orders readings, so that a slow one cannot undo a later one.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stamp(pub u64);
+
+impl Stamp {
+    /// Later than every one taken before it.
+    pub fn now() -> Stamp {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Stamp(NEXT.fetch_add(1, Ordering::SeqCst))
+    }
+}
+
+/// A new reading of one slot.
+#[derive(Clone)]
+pub(super) struct Fetched {
+    pub slot: usize,
+    pub stamp: Stamp,
+    pub reading: Reading,
+}
+
+/// The health of one source.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SourceStatus {
+    /// The source's id.
+    pub source_id: String,
+    /// Whether its changes are being followed.
+    pub watched: bool,
+    /// Whether its latest content is in force.
+    pub healthy: bool,
+    /// When its content was last accepted.
+    pub accepted_at: SystemTime,
+    /// Why it is not healthy.
+    pub last_error: Option<Error>,
+}
+
+impl Ledger {
+    /// The newest content of a slot, accepted or not.
+    pub fn latest(&self, slot: usize) -> &Arc<Content> {
+        self.records[slot].held.as_ref().unwrap_or(&self.accepted.stack[slot].content)
+    }
+
+    /// The kills to enforce, given which slots' held content is `taken` after all.
+    pub fn kills(&self, is_taken: impl Fn(usize) -> bool) -> Kills {
+        let held = self.records.iter().enumerate().filter(|(slot, _)| !is_taken(*slot));
+        Kills {
+            sections: self.flags.iter().map(|section| section.path.clone()).collect(),
+            held: held.filter_map(|(_, record)| record.kills.clone()).collect(),
+        }
+    }
+
+    /// A source with parts is listed once, and is healthy if all of them are.
+    pub fn status(&self, plan: &Plan, is_watched: impl Fn(&Slot) -> bool) -> Vec<SourceStatus> {
+        let layers = plan.slots.iter().enumerate().filter(|(_, slot)| !matches!(slot.feed, Feed::Part));
+        let entries = layers.filter_map(|(at, slot)| {
+            let raw = self.latest(at).reading.as_ref().or(self.accepted.stack[at].content.reading.as_ref())?;
+            let records = || [&self.records[at]].into_iter().chain(&self.records[plan.parts_of(at)]);
+            let last_error = records().find_map(|record| record.error.clone());
+            Some(SourceStatus {
+                source_id: raw.origin.id.clone(),
+                watched: is_watched(slot),
+                healthy: last_error.is_none(),
+                accepted_at: records().map(|record| record.accepted_at).max()?,
+                last_error,
+            })
+        });
+        entries.collect()
+    }
+}
+
+impl Plan {
+    pub fn slot_of(&self, source: SourceIndex) -> Option<usize> {
+        self.slots.iter().position(|slot| slot.source == source)
+    }
+
+    /// The slots of the parts that make this slot's layer. Most have none.
+    pub fn parts_of(&self, slot: usize) -> std::ops::Range<usize> {
+        slot - self.slots[..slot].iter().rev().take_while(|below| matches!(below.feed, Feed::Part)).count()..slot
+    }
+
+    /// The slot whose layer has this slot's content.
+    pub fn layer_of(&self, slot: usize) -> usize {
+        slot + self.slots[slot..].iter().take_while(|above| matches!(above.feed, Feed::Part)).count()
+    }
+}

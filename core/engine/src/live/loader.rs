@@ -1,0 +1,401 @@
+//! The first load: turns sources into slots, and slots into an engine.
+
+use std::{path::Path, sync::Arc};
+
+use dagstack_values::{
+    Environment, Error, ProcessEnvironment, Reader, Reason, Result, Value,
+    error::Problems,
+    layer::Origin,
+    local::{directory, file::File, layered, variables::Variables},
+    mask,
+    path::{Segment, parse_path},
+    substitute::References,
+    unresolved::Unresolved,
+};
+
+use super::{
+    Engine, NoOwnSecrets, Options, SecretHost, SourceIndex, Wanted,
+    candidate::{self, Candidate, Stacked},
+    follow::{self, Followed},
+    frozen::Frozen,
+    kills::{HeldKills, Kills},
+    ledger::{Ledger, Plan, Record},
+    persist,
+    secrets::{Mode, Provider, Records, Resolution},
+    slot::{Content, Feed, Raw, Reading, Slot},
+};
+use crate::source::{Failure, Link, SecretBackend, Session, SourceSpec, cache};
+
+/// Takes sources one by one, lowest priority first. The host loads its own and hands over their trees.
+#[derive(Default)]
+pub struct Loader {
+    options: Options,
+    source: SourceIndex,
+    plan: Plan,
+    contents: Vec<Arc<Content>>,
+    stack: Vec<Stacked>,
+    /// One for each slot. Those that start from their offline cache or an earlier revision have an error.
+    records: Vec<Record>,
+    secrets: Records,
+    built: Option<Candidate>,
+    unresolved: Problems,
+    warnings: Vec<String>,
+}
+
+/// A finished load.
+pub struct Loaded {
+    /// Changes the configuration. The host calls [`Engine::start`] next.
+    pub engine: Engine,
+    /// Reads it, and follows its changes.
+    pub reader: Reader,
+    /// For the host to log.
+    pub warnings: Vec<String>,
+}
+
+impl Loader {
+    /// A loader with no layers and the default options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A loader with no layers.
+    pub fn with_options(options: Options) -> Self {
+        Loader { options, ..Self::default() }
+    }
+
+    /// Reads a built-in source. It blocks if that [is remote](SourceSpec::is_remote).
+    pub fn add(&mut self, spec: &SourceSpec, environment: &dyn Environment) -> Result<()> {
+        match spec {
+            SourceSpec::File { path, format, interpolate } => {
+                self.add_file(vec![File::new(path, *format)], true, *interpolate, environment)?;
+            }
+            SourceSpec::Layered { path, dagstack_env, interpolate } => {
+                let names = layered::layer_names(dagstack_env.as_deref(), environment)?;
+                self.add_layered(path, &names, *interpolate, environment)?;
+            }
+            SourceSpec::Directory { files, dir_env, dirs, interpolate } => {
+                if files.is_empty() {
+                    return Err(Error::new(
+                        Reason::ValidationFailed,
+                        "",
+                        "a directory source needs the names of its files",
+                    ));
+                }
+                let directory = directory::choose(dir_env.as_deref(), dirs, environment)?;
+                for name in files {
+                    self.add_file(vec![File::new(&directory.join(name), None)], false, *interpolate, environment)?;
+                }
+            }
+            SourceSpec::Env { prefix } => {
+                let variables = Variables { prefix: prefix.clone() };
+                let reading = Raw::of(variables.origin(), variables.read(environment));
+                self.push(self.slot(Feed::Variables(variables), References::None), reading, environment)?;
+            }
+            SourceSpec::Remote(source) => self.add_remote(source.link(environment)?, environment)?,
+        }
+        self.source += 1;
+        Ok(())
+    }
+
+    /// Adds the tree of a user's source.
+    pub fn add_tree(
+        &mut self,
+        id: impl AsRef<str>,
+        tree: Value,
+        interpolate: bool,
+        environment: &dyn Environment,
+    ) -> Result<()> {
+        self.add_given(id.as_ref(), tree, References::all_if(interpolate), environment)
+    }
+
+    /// Adds the tree of the built-in in-memory source, whose secret references count even if its variables do not.
+    pub fn add_memory(
+        &mut self,
+        id: impl AsRef<str>,
+        tree: Value,
+        interpolate: bool,
+        environment: &dyn Environment,
+    ) -> Result<()> {
+        self.add_given(id.as_ref(), tree, if interpolate { References::All } else { References::Secrets }, environment)
+    }
+
+    /// How many sources have been added.
+    pub fn sources(&self) -> usize {
+        self.source
+    }
+
+    /// Registers a built-in secret source.
+    pub fn add_secret_source(&mut self, backend: &SecretBackend) -> Result<()> {
+        Arc::make_mut(&mut self.plan.providers).register(backend.scheme(), Provider::BuiltIn(backend.clone()))
+    }
+
+    /// Registers a user's secret source, which the host will be asked to call.
+    pub fn add_own_secret_source(&mut self, scheme: &str, id: &str) -> Result<()> {
+        Arc::make_mut(&mut self.plan.providers).register(scheme, Provider::Own { id: id.into() })
+    }
+
+    /// Says that the source just given to [`add_tree`](Self::add_tree) has a watch.
+    pub fn mark_watchable(&mut self) {
+        if let Some(Slot { feed: Feed::Tree { is_watchable, .. }, .. }) = self.plan.slots.last_mut() {
+            *is_watchable = true;
+        }
+    }
+
+    /// The error for a user's source that failed with something other than a configuration error.
+    pub fn source_failed(id: impl AsRef<str>, message: &str) -> Error {
+        let message = format!("the source failed: {}", mask::mask_text(message));
+        Origin::named(id.as_ref()).fault(Reason::SourceUnavailable, message)
+    }
+
+    /// Merges the layers and fetches their secrets, for a host with no secret source or variables of its own.
+    pub fn finish(self) -> Result<Loaded> {
+        self.finish_with(&NoOwnSecrets::PROCESS)
+    }
+
+    /// Merges the layers and fetches their secrets, which blocks.
+    ///
+    /// # Errors
+    /// `env_unresolved`, listing the unset variables of every layer; or the error of the secrets.
+    pub fn finish_with(mut self, host: &dyn SecretHost) -> Result<Loaded> {
+        while let Some(wanted) = self.wanted_secrets(host.environment())? {
+            wanted.fetch(host);
+            self.supply(wanted);
+        }
+        let accepted = self.built.expect("nothing more is wanted");
+        let mut plan = self.plan;
+        plan.frozen = Frozen::new(&self.options.frozen, &accepted.state)?;
+        self.warnings.extend_from_slice(&accepted.warnings);
+
+        let (subscribers, flags) = Default::default();
+        let engine = Engine::new(
+            plan,
+            Ledger {
+                records: self.records,
+                accepted: Arc::new(accepted),
+                subscribers,
+                flags,
+                secrets: self.secrets,
+                undos: Default::default(),
+            },
+        );
+        Ok(Loaded { reader: engine.reader(), engine, warnings: self.warnings })
+    }
+
+    /// Merges the layers, and leaves their secret references as they are.
+    pub fn unresolved(mut self) -> Result<Unresolved> {
+        self.restack()?;
+        let state = candidate::state_of(&self.plan, &self.stack);
+        Ok(Unresolved::of(&state, &state.root, &[]))
+    }
+
+    /// For a host that cannot block, after the last source: it fetches what this gives and
+    /// [supplies](Self::supply) it, until there is nothing. Finishing then waits for nothing.
+    pub fn wanted_secrets(&mut self, environment: &dyn Environment) -> Result<Option<Wanted>> {
+        while self.built.is_none() {
+            self.restack()?;
+            let mut missing = Vec::new();
+            let resolution =
+                Resolution { records: &self.secrets, mode: Mode::Keep, eager: Vec::new(), missing: &mut missing };
+            match Candidate::build(&self.plan, self.stack.clone(), Arc::default(), Kills::default(), None, resolution) {
+                Err(_) if !missing.is_empty() => {
+                    match Wanted::new(&self.plan.providers, missing).with_local(environment) {
+                        wanted if wanted.is_complete() => self.supply(wanted),
+                        wanted => return Ok(Some(wanted)),
+                    }
+                }
+                Err(error) if self.faulty_part(&error).is_some_and(|slot| self.fall_back(slot, &error)) => {}
+                built => self.built = Some(built?),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes the secrets that were wanted, once they have been fetched.
+    pub fn supply(&mut self, answered: Wanted) {
+        self.secrets.absorb(&[answered], None);
+    }
+
+    /// Merges the sources so far.
+    fn restack(&mut self) -> Result<()> {
+        std::mem::take(&mut self.unresolved).into_result()?;
+        let Options { watch, loose_keys, exact_keys, frozen, masked_keys, lazy_secrets, refresh_on_read } =
+            &self.options;
+        let parse = |paths: &[String]| paths.iter().map(|path| parse_path(path)).collect::<Result<Vec<_>>>();
+        let plan = &mut self.plan;
+        (plan.watch, plan.loose_keys, plan.exact, plan.frozen_paths) =
+            (*watch, *loose_keys, parse(exact_keys)?.into(), parse(frozen)?);
+        plan.masking = mask::Masking::new(masked_keys)?;
+        (plan.lazy_secrets, plan.refreshes_on_read) = (*lazy_secrets, *refresh_on_read);
+        self.stack = candidate::stack(plan, self.contents.clone(), &self.stack)?;
+        Ok(())
+    }
+
+    fn add_given(
+        &mut self,
+        id: &str,
+        tree: Value,
+        references: References,
+        environment: &dyn Environment,
+    ) -> Result<()> {
+        let origin = Origin::named(id);
+        let reading = Raw::of_tree(&origin, Ok(tree));
+        self.push(self.slot(Feed::Tree { origin, is_watchable: false }, references), reading, environment)?;
+        self.source += 1;
+        Ok(())
+    }
+
+    fn add_remote(&mut self, link: Link, environment: &dyn Environment) -> Result<()> {
+        let (mut session, (payload, kills)) = match (link.open(), &link.options.cache) {
+            (Ok((session, payload)), _) => (Ok(session), (payload, Vec::new())),
+            (Err(Failure::Unreachable(why)), Some(path)) => {
+                let shown = path.display();
+                let no_cache = |reason| {
+                    link.error(Failure::Unreachable(format!("{why}; the cache {shown} cannot be used: {reason}")))
+                };
+                let cached = cache::read(path, &link.server.cache_id()).map_err(no_cache)?;
+                self.warnings.push(format!("{}: {why}; its cache {shown} is used until it answers", link.origin.id));
+                let outage = link.error(Failure::Unreachable(why));
+                (Err(outage), cached)
+            }
+            (Err(failure), _) => return Err(link.error(failure)),
+        };
+        Arc::make_mut(&mut self.plan.providers).register_private(link.server.secret_sources());
+        let first_part = self.contents.len();
+        for part in payload.parts() {
+            let slot = self.slot(Feed::Part, References::None);
+            let content = Content::new(Raw::of_part(&link.origin, part.clone()), &slot, environment);
+            self.stage(slot, content);
+        }
+        let feed = Feed::Remote(Box::new(Followed::new(link.clone())));
+        let slot = self.slot(feed, References::all_if(link.options.interpolate));
+        self.push(slot, follow::reading(&link, Ok(payload)), environment)?;
+        let own = self.records.len() - 1;
+        self.records[own].error = session.as_ref().err().cloned();
+        self.records[own].kills = HeldKills::at_paths(own, &link.origin, &kills);
+        for slot in first_part..self.contents.len() {
+            if let Err(error) = self.contents[slot].root.clone()
+                && !self.fall_back(slot, &error)
+            {
+                return Err(error);
+            }
+        }
+        if link.server.persists_frozen() {
+            self.persist_frozen(&link, &mut session, environment)?;
+        }
+        let (_, followed) = self.plan.remotes().last().expect("it was just added");
+        *crate::sync::lock(&followed.session) = session.ok();
+        Ok(())
+    }
+
+    /// The slot of the part that names a secret which does not exist, or does not fit its schema.
+    fn faulty_part(&self, error: &Error) -> Option<usize> {
+        let path = parse_path(error.path()).ok()?;
+        let is_faulty = |raw: &Arc<Raw>| {
+            error.source_id() == Some(&raw.origin.id)
+                && raw.part.as_ref().is_some_and(|part| path.first().and_then(Segment::as_key) == Some(&part.key))
+        };
+        let slot = self.contents.iter().position(|content| content.reading.as_ref().is_some_and(is_faulty));
+        slot.filter(|_| matches!(error.reason(), Reason::SecretUnresolved | Reason::ValidationFailed))
+    }
+
+    /// Starts a part on its newest earlier revision that can be read, which is the one that running processes have
+    /// kept. Says whether it has one.
+    fn fall_back(&mut self, slot: usize, error: &Error) -> bool {
+        let Feed::Remote(followed) = &self.plan.slots[self.plan.layer_of(slot)].feed else { return false };
+        let (Link { origin, server, .. }, rejected) = (&followed.link, self.contents[slot].clone());
+        let newest = rejected.reading.as_ref().and_then(|raw| server.earlier(raw.part.as_ref()?));
+        let mut record = self.records[slot].clone();
+        let mut skip = |content: &Content| {
+            record.kills = HeldKills::gather(record.kills.take(), &self.plan, &[], slot, content, &ProcessEnvironment);
+        };
+        skip(&rejected);
+        for part in std::iter::successors(newest.map(Arc::new), |part| server.earlier(part).map(Arc::new)) {
+            let content = Content::new(Raw::of_part(origin, part.clone()), &self.plan.slots[slot], &ProcessEnvironment);
+            if content.root.is_err() {
+                skip(&content);
+                continue;
+            }
+            if record.held.is_none() {
+                self.warnings.push(format!("'{}' starts on an earlier revision, and is unhealthy: {error}", part.key));
+                (record.held, record.error) = (Some(rejected), Some(error.clone()));
+            }
+            (self.records[slot], self.contents[slot]) = (record, Arc::new(content));
+            return true;
+        }
+        false
+    }
+
+    /// A process that loses a race reads what the winner wrote, and tries again with whatever is still lacking.
+    fn persist_frozen(
+        &mut self,
+        link: &Link,
+        session: &mut Result<Box<dyn Session>>,
+        environment: &dyn Environment,
+    ) -> Result<()> {
+        let mut earlier = Vec::new();
+        loop {
+            self.restack()?;
+            let lacking = persist::lacking(&self.plan, &self.stack, link.options.interpolate)?;
+            let Some(first) = lacking.first() else { return Ok(()) };
+            let names: Vec<String> = lacking.iter().map(|key| key.name.clone()).collect();
+            if names == earlier {
+                let message = format!("the frozen key {} cannot be written, as another key is in its way", first.name);
+                return Err(link.error(Failure::Refused(message)));
+            }
+            earlier = names;
+            let session = session.as_mut().map_err(|outage| outage.clone())?;
+            let payload = session.create(&lacking).and_then(|()| session.read());
+            let slot = self.plan.slots.pop().expect("the source was added");
+            self.contents.pop();
+            self.records.pop();
+            self.push(slot, follow::reading(link, payload), environment)?;
+        }
+    }
+
+    fn add_layered(
+        &mut self,
+        base: &Path,
+        names: &[String],
+        interpolate: bool,
+        environment: &dyn Environment,
+    ) -> Result<()> {
+        self.add_file(vec![File::new(base, None)], true, interpolate, environment)?;
+        for name in names {
+            if !self.add_file(layered::files(base, name), false, interpolate, environment)? && name != layered::LOCAL {
+                self.warnings.push(layered::skipped_warning(base, name, names)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Says whether the file exists.
+    fn add_file(
+        &mut self,
+        candidates: Vec<File>,
+        is_required: bool,
+        interpolate: bool,
+        environment: &dyn Environment,
+    ) -> Result<bool> {
+        let slot = self.slot(Feed::File { candidates, is_required }, References::all_if(interpolate));
+        let reading = slot.read_file(&None);
+        let exists = reading.is_some();
+        self.push(slot, reading, environment).map(|()| exists)
+    }
+
+    fn slot(&self, feed: Feed, references: References) -> Slot {
+        Slot { source: self.source, feed, references }
+    }
+
+    fn push(&mut self, slot: Slot, reading: Reading, environment: &dyn Environment) -> Result<()> {
+        let content = Content::gathering(reading, &slot, environment, &mut self.unresolved);
+        content.root.as_ref().map_err(Error::clone)?;
+        self.stage(slot, content);
+        Ok(())
+    }
+
+    fn stage(&mut self, slot: Slot, content: Content) {
+        self.plan.slots.push(slot);
+        self.contents.push(Arc::new(content));
+        self.records.push(Record::new());
+    }
+}

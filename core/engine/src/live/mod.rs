@@ -1,0 +1,42 @@
+//! A configuration that changes. Every change, from a watcher, a reload or the overlay, takes one path:
+//! build the candidate, have the host validate it, swap it in whole, queue the events.
+//!
+//! The host drives it. Threads of the core only read sources and wake the host; they never call its code.
+
+mod cache_writer;
+mod candidate;
+mod changes;
+mod engine;
+mod flags;
+mod follow;
+mod frozen;
+mod host;
+mod inbox;
+mod kills;
+mod ledger;
+mod loader;
+mod mailbox;
+mod order;
+mod overlay;
+mod parts;
+mod persist;
+mod runtime;
+mod secrets;
+mod slot;
+mod subscribe;
+mod transaction;
+mod undo;
+mod validation;
+pub mod watch;
+
+pub use changes::ChangeEvent;
+pub use engine::{Batch, Engine};
+pub use flags::FlagEdit;
+pub use host::{Host, Notice, Options, SourceIndex, SubscriptionId};
+pub use ledger::{SourceStatus, Stamp};
+pub use loader::{Loaded, Loader};
+pub use mailbox::Event;
+pub use overlay::Edit;
+pub use secrets::{NoOwnSecrets, SecretHost, SecretRequest, Wanted};
+pub use subscribe::{INACTIVE_REASON, Interest};
+pub use undo::Restore;

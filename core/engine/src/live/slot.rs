@@ -1,0 +1,178 @@
+//! One place in the stack of layers: how it is read, and what it held.
+
+use std::{
+    hash::BuildHasher,
+    sync::{Arc, LazyLock},
+};
+
+use dagstack_values::{
+    Environment, Map, Reason, Result, Value,
+    error::Problems,
+    layer::Origin,
+    local::{file::File, variables::Variables},
+    substitute::{Findings, References, substitute},
+    tree::{Entry, Node},
+};
+
+use super::{SourceIndex, follow::Followed};
+use crate::source::{Part, Payload};
+
+pub(super) struct Slot {
+    /// A source may have several slots, as a file with its layers does.
+    pub source: SourceIndex,
+    pub feed: Feed,
+    pub references: References,
+}
+
+pub(super) enum Feed {
+    /// The first of the candidates that exists.
+    File {
+        candidates: Vec<File>,
+        is_required: bool,
+    },
+    Variables(Variables),
+    Remote(Box<Followed>),
+    /// One part of the next remote slot, which makes the layer of all its parts.
+    Part,
+    /// The host gives the content.
+    Tree {
+        origin: Origin,
+        is_watchable: bool,
+    },
+}
+
+/// What a source gave, before substitution.
+pub(super) struct Raw {
+    pub origin: Origin,
+    pub root: Result<Node>,
+    /// Of a file's bytes, so that an unchanged file is not parsed again.
+    pub digest: Option<u64>,
+    /// A file with nothing in it, as one has for a moment while it is saved.
+    pub is_blank: bool,
+    /// What a server gave, for the offline cache.
+    pub payload: Option<Payload>,
+    pub part: Option<Arc<Part>>,
+}
+
+/// Absent for an optional file that does not exist.
+pub(super) type Reading = Option<Arc<Raw>>;
+
+impl Raw {
+    pub fn new(origin: Origin, root: Result<Node>) -> Raw {
+        Raw { origin, root, digest: None, is_blank: false, payload: None, part: None }
+    }
+
+    pub fn of(origin: Origin, root: Result<Node>) -> Reading {
+        Some(Arc::new(Raw::new(origin, root)))
+    }
+
+    pub fn of_tree(origin: &Origin, tree: Result<Value>) -> Reading {
+        Raw::of(origin.clone(), tree.and_then(|tree| origin.accept(tree)))
+    }
+
+    pub fn of_part(origin: &Origin, part: Arc<Part>) -> Reading {
+        let root = part.value.clone().map(|value| under(&part, value));
+        let root = root.map_err(|why| origin.fault(Reason::SourceUnavailable, why));
+        Some(Arc::new(Raw { part: Some(part), ..Raw::new(origin.clone(), root) }))
+    }
+
+    /// The root, or else as much of it as can be read.
+    pub fn remains(&self, interpolate: bool) -> Option<Node> {
+        let of_part = || self.part.as_ref().map(|part| under(part, part.remains.clone()));
+        self.root.clone().ok().or_else(of_part).or_else(|| self.payload.as_ref()?.remains(&self.origin, interpolate))
+    }
+
+    pub fn is_unreadable(&self) -> bool {
+        self.root.is_err() && self.digest.is_none()
+    }
+}
+
+fn under(part: &Part, value: Option<Node>) -> Node {
+    Value::from(Map::from_distinct(value.into_iter().map(|node| Entry { key: part.key.clone(), node }))).into()
+}
+
+pub(super) fn is_same(a: &Reading, b: &Reading) -> bool {
+    let (Some(a), Some(b)) = (a, b) else { return a.is_none() && b.is_none() };
+    let same_root = || match (&a.payload, &b.payload) {
+        (Some(a), Some(b)) => a == b,
+        _ if a.part.is_some() => a.part == b.part,
+        _ => match (&a.root, &b.root) {
+            (Ok(a), Ok(b)) => a.reads_like(b),
+            (a, b) => a.as_ref().err() == b.as_ref().err(),
+        },
+    };
+    Arc::ptr_eq(a, b) || (a.origin.id == b.origin.id && a.digest == b.digest && (a.digest.is_some() || same_root()))
+}
+
+impl Slot {
+    pub fn files(&self) -> &[File] {
+        match &self.feed {
+            Feed::File { candidates, .. } => candidates,
+            _ => &[],
+        }
+    }
+
+    pub fn is_watchable(&self) -> bool {
+        matches!(self.feed, Feed::File { .. } | Feed::Remote(_) | Feed::Tree { is_watchable: true, .. })
+    }
+
+    /// Reads a file slot. `known` is what it held last, which is given back if the bytes are the same.
+    pub fn read_file(&self, known: &Reading) -> Reading {
+        static HASHER: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
+        let is_required = matches!(self.feed, Feed::File { is_required: true, .. });
+        // A pipe can be read only once.
+        if known.is_some() && self.files().iter().any(File::is_stream) {
+            return known.clone();
+        }
+        let (file, bytes) = self.files().iter().find_map(|file| {
+            Some((file, if is_required { file.read() } else { file.read_if_present().transpose()? }))
+        })?;
+        let bytes = match bytes {
+            Ok(bytes) => bytes,
+            Err(error) => return Raw::of(file.origin.clone(), Err(error)),
+        };
+        let digest = Some(HASHER.hash_one(&bytes));
+        if known.as_ref().is_some_and(|known| known.digest == digest && known.origin.id == file.origin.id) {
+            return known.clone();
+        }
+        let root = file.parse(&bytes, self.references == References::All);
+        Some(Arc::new(Raw { digest, is_blank: bytes.trim_ascii().is_empty(), ..Raw::new(file.origin.clone(), root) }))
+    }
+}
+
+/// A reading after substitution.
+pub(super) struct Content {
+    pub reading: Reading,
+    pub root: Result<Option<Node>>,
+    pub findings: Findings,
+}
+
+impl Content {
+    /// Unset variables go to `unresolved`, and leave the root as if they were not there.
+    pub fn gathering(
+        reading: Reading,
+        slot: &Slot,
+        environment: &dyn Environment,
+        unresolved: &mut Problems,
+    ) -> Content {
+        // These may come with their references already marked.
+        let has_secrets = matches!(slot.feed, Feed::Tree { .. } | Feed::Part);
+        let mut findings = Findings { has_secrets, ..Findings::default() };
+        let root = reading.as_ref().map(|raw| {
+            let root = raw.root.as_ref().map_err(Clone::clone)?;
+            substitute(root, &raw.origin, slot.references, environment, unresolved, &mut findings)
+        });
+        Content { root: root.transpose(), reading, findings }
+    }
+
+    pub fn new(reading: Reading, slot: &Slot, environment: &dyn Environment) -> Content {
+        let mut unresolved = Problems::default();
+        let content = Content::gathering(reading, slot, environment, &mut unresolved);
+        Content { root: content.root.and_then(|root| unresolved.into_result().map(|()| root)), ..content }
+    }
+
+    /// Whether `reading`, substituted now, would give this content again.
+    pub fn is_current(&self, reading: &Reading, environment: &dyn Environment) -> bool {
+        is_same(&self.reading, reading) && self.findings.consulted.is_current(environment)
+    }
+}

@@ -1,0 +1,307 @@
+//! Decides what a change does: which content is taken, which is held back, and what is said about it.
+
+use std::{cell::LazyCell, sync::Arc, time::SystemTime};
+
+use dagstack_values::{Error, Reader, Result, patch::Patch, secret::Address};
+
+use super::{
+    Host, Wanted,
+    candidate::{self, Candidate},
+    kills::HeldKills,
+    ledger::{Fetched, Ledger, Plan},
+    secrets::{Mode, Resolution, Rotation, sites_in},
+    slot::Content,
+};
+
+/// Up to so many held updates are each left out in turn, which takes an attempt for each.
+const FEW_UPDATES: usize = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Cause {
+    /// All that was read goes in together, or none of it.
+    Reload,
+    /// The same, for secrets.
+    Refresh,
+    /// Each source goes in if it can.
+    Watcher,
+    Overlay,
+}
+
+/// What has been read for a change.
+#[derive(Default)]
+pub(super) struct Input {
+    pub fetched: Vec<Fetched>,
+    pub answers: Vec<Wanted>,
+}
+
+impl Input {
+    pub fn is_empty(&self) -> bool {
+        self.fetched.is_empty() && self.answers.is_empty()
+    }
+}
+
+pub(super) struct Decision {
+    pub ledger: Ledger,
+    pub warnings: Vec<String>,
+    /// For the caller of a reload or an edit.
+    pub result: Result<()>,
+    /// Secrets that might let more through. The decision is to be made again with them.
+    pub wanted: Option<Wanted>,
+}
+
+/// Something that is accepted or held back as a whole.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Update {
+    /// The new content of this slot.
+    Content(usize),
+    /// One secret source's new values, by their place among the transaction's rotations.
+    Rotation(usize),
+}
+
+pub(super) struct Transaction<'a> {
+    pub plan: &'a Plan,
+    pub host: &'a dyn Host,
+    pub ledger: Ledger,
+    pub overlay: Arc<Patch>,
+    pub missing: Vec<Arc<Address>>,
+    pub rotations: Vec<Rotation>,
+}
+
+impl Transaction<'_> {
+    pub fn decide(mut self, cause: Cause, input: &Input) -> Decision {
+        let before = self.ledger.accepted.clone();
+        let was_waiting = |slot: &usize| self.ledger.records[*slot].error.as_ref().is_some_and(Error::waits_for_secret);
+        let waiting: Vec<_> = (0..self.plan.slots.len()).filter(was_waiting).map(Update::Content).collect();
+        let (fresh, secret_failures) = self.absorb_all(cause, input, &before);
+
+        let required = if matches!(cause, Cause::Reload | Cause::Refresh) { fresh.as_slice() } else { &[] };
+        let failed_refresh = (cause == Cause::Refresh).then(|| self.ledger.secrets.first_failure(&before)).flatten();
+        let mut result = failed_refresh.map_or_else(|| self.most_that_passes(required), Err).map(|it| self.accept(it));
+        self.note_errors(required, &result);
+        self.forget_unused_secrets();
+        if result.is_ok() && self.ledger.accepted.state.version == before.state.version {
+            result = self.standing_error(cause).map_or(Ok(()), Err);
+        }
+        self.enforce_kills(&fresh, &before);
+
+        let mut warnings = Vec::new();
+        if cause == Cause::Watcher {
+            warnings.extend(fresh.iter().chain(&waiting).filter_map(|update| self.rejection(*update)));
+            warnings.dedup();
+            warnings.extend(secret_failures.iter().map(|error| format!("a secret keeps its old value: {error}")));
+        }
+        warnings.extend(self.ledger.accepted.new_warnings(&before));
+        Decision { wanted: self.wanted(input), ledger: self.ledger, warnings, result: result.map_err(Error::rejection) }
+    }
+
+    /// Notes what has been read. Gives the updates that are new, and the new failures of secrets in use.
+    fn absorb_all(&mut self, cause: Cause, input: &Input, before: &Candidate) -> (Vec<Update>, Vec<Error>) {
+        let new = input.fetched.iter().filter(|fetched| self.absorb(fetched));
+        let mut fresh: Vec<Update> = new.map(|fetched| Update::Content(fetched.slot)).collect();
+        let secrets = &mut self.ledger.secrets;
+        if cause == Cause::Reload {
+            // A secret that kept a change out is asked for again.
+            secrets.retain(|address, answer| before.secrets.contains_key(address) || matches!(answer, Some(Ok(_))));
+        }
+        let news = secrets.absorb(&input.answers, Some(before));
+        self.rotations = secrets.rotations(&before.secrets);
+        let is_news = |at: &usize| self.rotations[*at].addresses.iter().any(|address| news.changed.contains(address));
+        fresh.extend((0..self.rotations.len()).filter(is_news).map(Update::Rotation));
+        (fresh, news.failures)
+    }
+
+    /// Notes a reading, and says whether it is new.
+    fn absorb(&mut self, fetched: &Fetched) -> bool {
+        let slot = &self.plan.slots[fetched.slot];
+        let environment = self.host.environment(slot.source);
+        let record = &mut self.ledger.records[fetched.slot];
+        if fetched.stamp < record.stamp {
+            return false;
+        }
+        record.stamp = fetched.stamp;
+        if self.ledger.accepted.stack[fetched.slot].content.is_current(&fetched.reading, environment) {
+            record.settle();
+            return false;
+        }
+        if record.held.as_ref().is_some_and(|held| held.is_current(&fetched.reading, environment)) {
+            return false;
+        }
+        record.held = Some(Arc::new(Content::new(fetched.reading.clone(), slot, environment)));
+        true
+    }
+
+    fn error(&mut self, update: Update) -> &mut Option<Error> {
+        match update {
+            Update::Content(slot) => &mut self.ledger.records[slot].error,
+            Update::Rotation(at) => self.ledger.secrets.errors.entry(self.rotations[at].scheme.clone()).or_default(),
+        }
+    }
+
+    /// Content that cannot be read has an error of its own, which says more than that of the whole change.
+    fn note_errors(&mut self, required: &[Update], result: &Result<()>) {
+        if let Err(error) = result {
+            required.iter().for_each(|update| *self.error(*update) = Some(error.clone()));
+        }
+        for record in &mut self.ledger.records {
+            if let Some(Err(own)) = record.held.as_ref().map(|held| &held.root) {
+                record.error = Some(own.clone());
+            }
+        }
+    }
+
+    /// Content that was rejected before blocks nothing else, but a call that brings only that has failed.
+    fn standing_error(&self, cause: Cause) -> Option<Error> {
+        match cause {
+            Cause::Reload => self.ledger.records.iter().find_map(|record| record.error.clone()),
+            Cause::Refresh => self.ledger.secrets.errors.values().find_map(Clone::clone),
+            Cause::Watcher | Cause::Overlay => None,
+        }
+    }
+
+    /// The warning for an update that was rejected.
+    fn rejection(&mut self, update: Update) -> Option<String> {
+        let error = Error::rejection(self.error(update).clone().filter(|error| !error.waits_for_secret())?);
+        let Update::Content(slot) = update else { return Some(error.to_string()) };
+        Some(match self.ledger.latest(slot).reading.as_ref().and_then(|raw| raw.part.as_ref()) {
+            Some(part) => format!("'{}' keeps its last good value: {error}", part.key),
+            None => error.to_string(),
+        })
+    }
+
+    /// Puts in force the kills of the `fresh` content that was held back.
+    fn enforce_kills(&mut self, fresh: &[Update], before: &Candidate) {
+        let Ledger { records, accepted, .. } = &mut self.ledger;
+        for update in fresh {
+            if let Update::Content(slot) = *update
+                && let Some(held) = records[slot].held.clone()
+            {
+                let (earlier, environment) =
+                    (records[slot].kills.take(), self.host.environment(self.plan.slots[slot].source));
+                records[slot].kills = HeldKills::gather(earlier, self.plan, &accepted.stack, slot, &held, environment);
+            }
+        }
+        let (kills, ledger) = (self.ledger.kills(|_| false), &mut self.ledger);
+        if kills != ledger.accepted.kills {
+            // It can fail only if a kill that has ended was hiding an invalid value, and then that kill stays.
+            if let Ok(next) = ledger.accepted.with_kills(self.plan, kills, &ledger.secrets, &before.state) {
+                ledger.accepted = Arc::new(next);
+            }
+        }
+    }
+
+    /// With the other fields of the same secrets, so that all are of one version.
+    fn wanted(&self, input: &Input) -> Option<Wanted> {
+        let providers = &self.plan.providers;
+        let asked: foldhash::HashSet<_> = input.answers.iter().flat_map(Wanted::addresses).collect();
+        let missing: Vec<_> = self.missing.iter().filter(|address| !asked.contains(address)).cloned().collect();
+        let units: foldhash::HashSet<_> = missing.iter().map(|address| address.whole()).collect();
+        let siblings = self.ledger.accepted.secrets.keys().filter(|address| units.contains(&address.whole()));
+        (!missing.is_empty()).then(|| Wanted::new(providers, missing.iter().chain(siblings).cloned()))
+    }
+
+    fn forget_unused_secrets(&mut self) {
+        let Ledger { records, accepted, secrets, .. } = &mut self.ledger;
+        let held = LazyCell::new(|| {
+            let roots = records.iter().filter_map(|record| record.held.as_ref()?.root.as_ref().ok()?.as_ref());
+            let sites: Vec<_> = roots.map(sites_in).collect();
+            sites
+                .iter()
+                .flat_map(|sites| sites.iter())
+                .map(|site| site.reference.address.clone())
+                .collect::<foldhash::HashSet<_>>()
+        });
+        let is_needed =
+            |address: &Address| held.contains(address) || self.missing.iter().any(|missing| **missing == *address);
+        secrets.retain(|address, _| accepted.secrets.contains_key(address) || is_needed(address));
+        let held_back = secrets.rotations(&accepted.secrets);
+        secrets.errors.retain(|scheme, _| held_back.iter().any(|rotation| rotation.scheme == *scheme));
+    }
+
+    /// The candidate with the `required` updates, and as many other held ones as pass with them.
+    fn most_that_passes(&mut self, required: &[Update]) -> Result<Arc<Candidate>> {
+        let is_held = |slot: &usize| self.ledger.records[*slot].held.as_ref().is_some_and(|held| held.root.is_ok());
+        let contents = (0..self.plan.slots.len()).filter(is_held).map(Update::Content);
+        let is_required: foldhash::HashSet<_> = required.iter().collect();
+        let held = contents.chain((0..self.rotations.len()).map(Update::Rotation));
+        let optional: Vec<Update> = held.filter(|update| !is_required.contains(update)).collect();
+        let with_all = match self.attempt(&[required, &optional].concat()) {
+            Err(error) if !optional.is_empty() => error,
+            outcome => return outcome,
+        };
+        // Two changes may need each other, so try without just one before trying them apart.
+        for left_out in optional.iter().take_while(|_| optional.len() <= FEW_UPDATES) {
+            let rest: Vec<Update> = required.iter().chain(&optional).copied().filter(|it| it != left_out).collect();
+            let outcome = self.attempt(&rest);
+            if outcome.is_ok() || optional.len() == 1 {
+                let error = self.error(*left_out);
+                // If the required part is at fault too, this error may be that part's.
+                if outcome.is_ok() || error.is_none() {
+                    *error = Some(with_all);
+                }
+                return outcome;
+            }
+        }
+        let mut taken = required.to_vec();
+        let mut best = self.attempt(&taken);
+        // A group that fails is halved, so that one bad update among a thousand costs few attempts.
+        let (first, second) = optional.split_at(optional.len() / 2);
+        let mut groups = vec![second, first];
+        while let Some(group) = groups.pop() {
+            match (self.attempt(&[&taken, group].concat()), group) {
+                (Ok(candidate), _) => {
+                    taken.extend(group);
+                    best = Ok(candidate);
+                }
+                (Err(error), [update]) if best.is_ok() => *self.error(*update) = Some(error),
+                (Err(_), [_]) => {}
+                (Err(_), _) => groups.extend([&group[group.len() / 2..], &group[..group.len() / 2]]),
+            }
+        }
+        best
+    }
+
+    fn attempt(&mut self, taken: &[Update]) -> Result<Arc<Candidate>> {
+        let accepted = &self.ledger.accepted;
+        if taken.is_empty() && Arc::ptr_eq(&self.overlay, &accepted.overlay) {
+            return Ok(accepted.clone());
+        }
+        let taken: foldhash::HashSet<&Update> = taken.iter().collect();
+        let is_taken = |slot| taken.contains(&Update::Content(slot));
+        let content = |slot| if is_taken(slot) { self.ledger.latest(slot) } else { &accepted.stack[slot].content };
+        let contents = (0..self.plan.slots.len()).map(content).cloned().collect();
+        let stack = candidate::stack(self.plan, contents, &accepted.stack)?;
+        let Ledger { subscribers, flags, secrets, .. } = &self.ledger;
+        let rotations = self.rotations.iter().enumerate().filter(|(at, _)| taken.contains(&Update::Rotation(*at)));
+        let rotated = rotations.flat_map(|(_, rotation)| &rotation.addresses).map(|address| &**address).collect();
+        let resolution = Resolution {
+            records: secrets,
+            mode: Mode::Rotate(&rotated),
+            eager: subscribers
+                .iter()
+                .map(|subscriber| &*subscriber.path)
+                .chain(flags.iter().map(|section| &*section.path))
+                .collect(),
+            missing: &mut self.missing,
+        };
+        let (overlay, kills) = (self.overlay.clone(), self.ledger.kills(is_taken));
+        let candidate = Candidate::build(self.plan, stack, overlay, kills, Some(accepted), resolution)?;
+        let candidate = candidate.with_flags(accepted)?;
+        let reader = Reader::fixed(candidate.state.clone());
+        for subscriber in self.ledger.subscribers.iter() {
+            if subscriber.validates() && subscriber.sees_change(&accepted.state, &candidate.state) {
+                self.host.validate(subscriber.id, &reader)?;
+            }
+        }
+        Ok(Arc::new(candidate))
+    }
+
+    fn accept(&mut self, candidate: Arc<Candidate>) {
+        for (record, stacked) in self.ledger.records.iter_mut().zip(&candidate.stack) {
+            if record.held.as_ref().is_some_and(|held| Arc::ptr_eq(held, &stacked.content)) {
+                record.settle();
+                record.accepted_at = SystemTime::now();
+            }
+        }
+        self.ledger.accepted = candidate;
+    }
+}

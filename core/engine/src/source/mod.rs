@@ -1,0 +1,19 @@
+//! What a source or a secret source implements, and the description of one that the loader takes.
+
+mod backend;
+pub mod cache;
+pub mod keys;
+mod link;
+mod options;
+mod part;
+mod payload;
+mod secret_file;
+mod spec;
+
+pub use backend::{Backend, Contents, SecretBackend, Stored, VaultLayer};
+pub use link::{Failure, Link, NewKey, Outcome, RemoteSource, Server, Session, check_times, invalid};
+pub use options::{Credential, Options, Tls, seconds};
+pub use part::Part;
+pub use payload::Payload;
+pub use secret_file::FileSecretSource;
+pub use spec::{SourceSpec, default_directories};

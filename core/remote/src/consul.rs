@@ -1,0 +1,250 @@
+//! Consul's key-value store, followed with blocking queries.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use arc_swap::ArcSwap;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use dagstack_engine::{
+    source::{
+        Credential, Failure, Link, Options, Outcome, Payload, RemoteSource, Server, Session, SourceSpec, invalid,
+        keys::{self, Collector},
+    },
+    task::{Interrupt, Signal},
+};
+use dagstack_values::{Environment, Map, Result};
+use serde_json::json;
+
+use crate::{
+    Remote,
+    net::{Endpoint, Http, Reply, Request, TlsVariables, escape, escape_path, malformed, variable},
+    url::{FromUrl, QUERY_ADVICE, SourceUrl},
+};
+
+/// Consul's own cap.
+const LONGEST_WAIT: Duration = Duration::from_secs(600);
+/// Consul's own cap.
+const OPERATIONS_IN_A_TRANSACTION: usize = 64;
+/// Each answer is the whole prefix, so keys that never rest are asked for only this often, after a burst of two.
+const QUERY_INTERVAL: Duration = Duration::from_millis(250);
+
+/// The keys under a prefix in Consul.
+pub type ConsulSource = Remote<Consul>;
+
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Consul {
+    address: Credential,
+    prefix: String,
+    token: Option<Credential>,
+    datacenter: Option<String>,
+}
+
+impl ConsulSource {
+    /// `address` is an agent's, such as `http://127.0.0.1:8500`.
+    pub fn new(address: impl Into<String>, prefix: impl Into<String>) -> Self {
+        Remote::of(Consul { address: Credential::new(address), prefix: prefix.into(), token: None, datacenter: None })
+    }
+
+    /// An ACL token that may read the whole prefix.
+    pub fn token(mut self, token: impl Into<String>) -> Self {
+        self.server.token = Some(Credential::new(token));
+        self
+    }
+
+    /// Reads from another datacenter than the agent's.
+    pub fn datacenter(mut self, datacenter: impl Into<String>) -> Self {
+        self.server.datacenter = Some(datacenter.into());
+        self
+    }
+
+    /// The same source, over TLS if its address leaves that open and the variables of Consul's own tools ask for it.
+    fn secured(&self, environment: &dyn Environment) -> Self {
+        let mut source = self.clone();
+        TlsVariables::CONSUL.secure(&mut source.server.address.0, &mut source.options.tls, environment);
+        source
+    }
+}
+
+impl RemoteSource for ConsulSource {
+    fn link(&self, environment: &dyn Environment) -> Result<Link> {
+        let Remote { server: consul, options } = self.secured(environment);
+        let endpoint = Endpoint::parse(&consul.address.0, &options.tls)?;
+        let folder = keys::folder(consul.prefix.trim_start_matches('/'));
+        let escaped = escape_path(&folder).ok_or_else(|| invalid("a prefix cannot hold '.' or '..' as a level"))?;
+        Link::new(Agent { endpoint, folder, escaped, consul, seen: ArcSwap::default() }, &options)
+    }
+}
+
+impl FromUrl for ConsulSource {
+    const SCHEMES: &[&str] = &["consul"];
+    const ALIASES: &[&str] = &["consul+http", "consul+https"];
+
+    fn from_url(mut url: SourceUrl<'_>) -> Result<SourceSpec> {
+        let environment = url.environment;
+        url.default("token", variable(environment, "CONSUL_HTTP_TOKEN"));
+        url.default_tls(&TlsVariables::CONSUL);
+        for parameter in url.query.split('&').filter(|parameter| !parameter.is_empty()) {
+            let only_dc = || invalid(format!("the only query that consul:// takes is ?dc=NAME; {QUERY_ADVICE}"));
+            url.add("datacenter", parameter.strip_prefix("dc=").ok_or_else(only_dc)?)?;
+        }
+        let named = json!({"address": format!("{}{}", url.transport, url.authority), "prefix": url.path});
+        Ok(url.finish::<Self>(named)?.secured(environment).into())
+    }
+}
+
+struct Agent {
+    endpoint: Endpoint,
+    folder: String,
+    escaped: String,
+    consul: Consul,
+    /// The last content that any session read.
+    seen: ArcSwap<Map>,
+}
+
+impl Server for Agent {
+    fn id(&self) -> String {
+        let datacenter = self.consul.datacenter.as_ref().map(|name| format!("?dc={name}")).unwrap_or_default();
+        format!("consul:{}/{}{datacenter}", self.endpoint.base(), self.folder)
+    }
+
+    fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>> {
+        let http = Http::new(&options.tls, std::slice::from_ref(&self.endpoint), false)?;
+        let (options, keys) = (options.clone(), Map::default());
+        Ok(Box::new(Query { agent: self, http, options, index: 0, keys, rested_at: Instant::now() }))
+    }
+}
+
+struct Query {
+    agent: Arc<Agent>,
+    http: Http,
+    options: Options,
+    index: u64,
+    keys: Map,
+    /// When the queries so far will have been paid for, at one in each [`QUERY_INTERVAL`].
+    rested_at: Instant,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Pair {
+    key: String,
+    value: Option<String>,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Aborted {
+    errors: Vec<FailedOperation>,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct FailedOperation {
+    op_index: usize,
+    what: String,
+}
+
+impl Query {
+    fn request(&self, path: &str, query: &str, timeout: Duration) -> Request {
+        let Agent { endpoint, consul, .. } = &*self.agent;
+        let datacenter = consul.datacenter.as_ref().map(|name| format!("&dc={}", escape(name))).unwrap_or_default();
+        let request = Request::get(endpoint.at(path, &format!("?{query}{datacenter}")), timeout);
+        request.basic_login().credential("X-Consul-Token", "", consul.token.as_ref())
+    }
+
+    fn get(&self, key: &str, query: &str, timeout: Duration) -> Outcome<Reply> {
+        self.http.send(self.request(&format!("/v1/kv/{key}"), query, timeout))
+    }
+
+    fn list(&mut self, query: &str, timeout: Duration) -> Outcome<Map> {
+        let reply = self.get(&self.agent.escaped, query, timeout)?;
+        if reply.header("X-Consul-Results-Filtered-By-ACLs") == Some("true") {
+            return Err(Failure::Denied("the token may read only some of the keys under the prefix".into()));
+        }
+        let index: Option<u64> = reply.header("X-Consul-Index").and_then(|index| index.parse().ok());
+        let pairs: Vec<Pair> = if reply.status() == 404 && index.is_some() { Vec::new() } else { reply.json()? };
+        // An index of 0 would never block. One that has fallen is taken too, as this reply is the whole content.
+        self.index = index.ok_or_else(malformed)?.max(1);
+        let mut keys = Collector::default();
+        for Pair { key, value } in pairs {
+            let name = key.strip_prefix(&self.agent.folder).ok_or_else(malformed)?;
+            keys.add(name.as_bytes(), &BASE64_STANDARD.decode(value.unwrap_or_default()).map_err(|_| malformed())?)?;
+        }
+        keys.finish()
+    }
+
+    /// A list leaves out in silence what the token may not read. Only a read of one key is refused aloud.
+    fn check_access(&self) -> Outcome<()> {
+        let key = self.agent.escaped.as_str();
+        let reply = self.get(if key.is_empty() { "-" } else { key }, "", self.options.timeout)?;
+        if matches!(reply.status(), 200 | 404) { Ok(()) } else { Err(reply.complaint().into()) }
+    }
+
+    /// Tells keys that were deleted from keys that a new rule hides, which an older server does not, nor any
+    /// server to a request with no token. A check of a key's index writes nothing, and is refused aloud.
+    fn check_deleted(&self, names: &[&str]) -> Outcome<()> {
+        for names in names.chunks(OPERATIONS_IN_A_TRANSACTION) {
+            let check = |name| json!({"KV": {"Verb": "check-index", "Key": format!("{}{name}", self.agent.folder)}});
+            let checks: Vec<_> = names.iter().map(check).collect();
+            let reply =
+                self.http.send(self.request("/v1/txn", "", self.options.timeout).method("PUT").json(&checks))?;
+            // A gateway may let only reads through, and that must not hold back every delete.
+            if reply.status() != 409 {
+                match Failure::from(reply.complaint()) {
+                    failure @ Failure::Unreachable(_) => return Err(failure),
+                    _ => continue,
+                }
+            }
+            let Aborted { errors } = serde_json::from_slice(&reply.bytes()?).map_err(|_| malformed())?;
+            if let Some(error) = errors.iter().find(|error| error.what.contains("Permission denied")) {
+                let name = names.get(error.op_index).ok_or_else(malformed)?;
+                return Err(Failure::Denied(format!("the token may no longer read the key '{name}'")));
+            }
+        }
+        Ok(())
+    }
+
+    fn accept(&mut self, keys: Map) -> Outcome<Payload> {
+        let seen = self.agent.seen.load_full();
+        let gone: Vec<&str> = seen.iter().map(|(name, _)| name).filter(|name| keys.get(name).is_none()).collect();
+        if !gone.is_empty() {
+            self.check_access()?;
+            self.check_deleted(&gone)?;
+        }
+        self.agent.seen.store(Arc::new(keys.clone()));
+        self.keys = keys.clone();
+        Ok(Payload::Keys(keys))
+    }
+}
+
+impl Session for Query {
+    fn read(&mut self) -> Outcome<Payload> {
+        // Otherwise a new leader answers while it replays its log, with old keys or none.
+        let keys = self.list("recurse&consistent", self.options.timeout)?;
+        self.check_access()?;
+        self.accept(keys)
+    }
+
+    fn wait(&mut self, signal: &Signal) -> Outcome<Option<Payload>> {
+        if !signal.sleep(self.rested_at.saturating_duration_since(Instant::now() + QUERY_INTERVAL)) {
+            return Ok(None);
+        }
+        self.rested_at = self.rested_at.max(Instant::now()) + QUERY_INTERVAL;
+        let wait = self.options.idle_time().min(LONGEST_WAIT);
+        let query = format!("recurse&index={}&wait={}ms", self.index, wait.as_millis());
+        let index = self.index;
+        let keys = self.list(&query, wait + wait / 16 + self.options.timeout)?;
+        if keys == self.keys {
+            return Ok(None);
+        }
+        if self.index < index { self.read().map(Some) } else { self.accept(keys).map(Some) }
+    }
+
+    fn interrupt(&self) -> Interrupt {
+        self.http.interrupt()
+    }
+}

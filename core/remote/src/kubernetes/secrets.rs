@@ -1,0 +1,167 @@
+//! The `k8ssecret` scheme.
+
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use dagstack_engine::source::{
+    Backend, Contents, Credential, Outcome, SecretBackend, Stored, Tls, check_times, seconds,
+};
+use dagstack_values::{
+    Error, ProcessEnvironment, Result, Value,
+    secret::{Address, Miss},
+};
+use serde::Deserialize;
+
+use super::api::{Access, Api, check_name, own_namespace};
+use crate::net::{Http, malformed};
+
+/// Kubernetes Secrets, as `${secret:k8ssecret:[namespace/]name[#key]}`.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[must_use]
+pub struct KubernetesSecretSource {
+    namespace: Option<String>,
+    api_server: Option<Credential>,
+    token: Option<Credential>,
+    token_file: Option<PathBuf>,
+    tls: Tls,
+    #[serde(deserialize_with = "seconds")]
+    timeout: Duration,
+    #[serde(deserialize_with = "seconds")]
+    poll_interval: Duration,
+}
+
+impl Default for KubernetesSecretSource {
+    fn default() -> Self {
+        let (namespace, api_server, token, token_file, tls) = Default::default();
+        let (timeout, poll_interval) = (Duration::from_secs(5), Duration::from_secs(30));
+        KubernetesSecretSource { namespace, api_server, token, token_file, tls, timeout, poll_interval }
+    }
+}
+
+impl KubernetesSecretSource {
+    /// In a pod, it uses the service account and its namespace.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The namespace of a reference that names none.
+    pub fn namespace(self, namespace: impl Into<String>) -> Self {
+        Self { namespace: Some(namespace.into()), ..self }
+    }
+
+    /// Names the API server. The pod's token and authority are then not used.
+    pub fn api_server(self, url: impl Into<String>) -> Self {
+        Self { api_server: Some(Credential::new(url)), ..self }
+    }
+
+    /// Sends a bearer token.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        Self { token: Some(Credential::new(token)), ..self }
+    }
+
+    /// Sends the bearer token that this file holds at the time.
+    pub fn token_file(self, path: impl Into<PathBuf>) -> Self {
+        Self { token_file: Some(path.into()), ..self }
+    }
+
+    /// Sets the certificates.
+    pub fn tls(self, tls: Tls) -> Self {
+        Self { tls, ..self }
+    }
+
+    /// How long a request may take; 5 s by default.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// How often to look for a rotation while the configuration is watched; 30 s by default.
+    pub fn poll_interval(self, poll_interval: Duration) -> Self {
+        Self { poll_interval, ..self }
+    }
+}
+
+impl TryFrom<KubernetesSecretSource> for SecretBackend {
+    type Error = Error;
+
+    fn try_from(source: KubernetesSecretSource) -> Result<Self> {
+        Secrets::new(source).map(SecretBackend::of)
+    }
+}
+
+struct Secrets {
+    api: Api,
+    source: KubernetesSecretSource,
+}
+
+#[derive(Deserialize)]
+struct SecretObject {
+    metadata: Metadata,
+    #[serde(default)]
+    data: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Metadata {
+    resource_version: String,
+}
+
+impl Secrets {
+    fn new(mut source: KubernetesSecretSource) -> Result<Secrets> {
+        source.namespace.take_if(|namespace| namespace.is_empty());
+        check_times(source.timeout, Some(source.poll_interval))?;
+        let KubernetesSecretSource { api_server, token, token_file, tls, .. } = &source;
+        Ok(Secrets { api: Api::new(Access { api_server, token, token_file, tls }, &ProcessEnvironment)?, source })
+    }
+
+    /// `None` if the API says that there is no such Secret.
+    fn get(&self, namespace: &str, name: &str) -> Outcome<Option<Stored>> {
+        let http = Http::new(&self.api.tls, std::slice::from_ref(&self.api.endpoint), false)?;
+        let path = format!("/api/v1/namespaces/{namespace}/secrets/{name}");
+        let reply = self.api.get(&http, &path, "", self.source.timeout)?;
+        if reply.status() == 404 {
+            let complaint = reply.complaint();
+            return if complaint.json["details"]["name"].is_string() { Ok(None) } else { Err(complaint.into()) };
+        }
+        let SecretObject { metadata, data } = reply.json()?;
+        let field = |(name, encoded)| {
+            let bytes = BASE64_STANDARD.decode::<String>(encoded).map_err(|_| malformed())?;
+            Ok((name, String::from_utf8(bytes).map_or(Value::Null, Value::from)))
+        };
+        let fields = data.into_iter().map(field).collect::<Outcome<_>>()?;
+        Ok(Some(Stored {
+            contents: Contents::Fields(fields),
+            version: Some(metadata.resource_version),
+            expires_at: None,
+        }))
+    }
+}
+
+impl Backend for Secrets {
+    fn scheme(&self) -> &'static str {
+        "k8ssecret"
+    }
+
+    fn id(&self) -> String {
+        format!("k8ssecret:{}", self.api.endpoint.base())
+    }
+
+    fn poll_interval(&self) -> Option<Duration> {
+        Some(self.source.poll_interval)
+    }
+
+    fn read(&self, address: &Address) -> Result<Stored, Miss> {
+        if !address.query.is_empty() {
+            return Err(Miss::misused("the k8ssecret scheme takes no '?query'"));
+        }
+        let (namespace, name) = match address.path.split_once('/') {
+            Some((namespace, name)) => (namespace.to_owned(), name),
+            None => {
+                (self.source.namespace.clone().map_or_else(own_namespace, Ok).map_err(Miss::misused)?, &*address.path)
+            }
+        };
+        check_name(&namespace).and(check_name(name)).map_err(Miss::misused)?;
+        self.get(&namespace, name)?.ok_or_else(|| Miss::Absent(format!("there is no Secret {name} in {namespace}")))
+    }
+}

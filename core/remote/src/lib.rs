@@ -1,0 +1,26 @@
+//! The clients of etcd, Consul, SQL databases, Kubernetes, HTTP and Vault, over shared HTTP and TLS.
+
+#![forbid(unsafe_code)]
+// Each client uses its own part of what they share.
+#![cfg_attr(not(feature = "all"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "consul")]
+pub mod consul;
+#[cfg(feature = "http")]
+pub mod document;
+#[cfg(feature = "etcd")]
+pub mod etcd;
+#[cfg(feature = "kubernetes")]
+pub mod kubernetes;
+#[cfg(feature = "_tls")]
+pub mod net;
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
+pub mod sql;
+#[cfg(feature = "_remote")]
+pub mod url;
+#[cfg(feature = "vault")]
+pub mod vault;
+
+mod options;
+
+pub use options::Remote;

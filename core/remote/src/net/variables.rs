@@ -1,0 +1,101 @@
+//! What a server's own tools read about TLS from the environment.
+
+use std::path::PathBuf;
+
+use dagstack_engine::source::Tls;
+use dagstack_values::Environment;
+
+/// A variable's name, and whether a value of it asks for TLS.
+type Switch = (&'static str, fn(&str) -> bool);
+
+pub struct TlsVariables {
+    /// The first that is set names a file or a directory of authorities.
+    authorities: &'static [&'static str],
+    cert_file: &'static str,
+    key_file: &'static str,
+    switches: &'static [Switch],
+}
+
+impl TlsVariables {
+    pub const CONSUL: Self = TlsVariables {
+        authorities: &["CONSUL_CACERT", "CONSUL_CAPATH"],
+        cert_file: "CONSUL_CLIENT_CERT",
+        key_file: "CONSUL_CLIENT_KEY",
+        switches: &[("CONSUL_HTTP_SSL", is_on), ("CONSUL_HTTP_ADDR", has_https), ("CONSUL_TLS_SERVER_NAME", |_| true)],
+    };
+
+    pub const ETCD: Self = TlsVariables {
+        authorities: &["ETCDCTL_CACERT"],
+        cert_file: "ETCDCTL_CERT",
+        key_file: "ETCDCTL_KEY",
+        switches: &[
+            ("ETCDCTL_ENDPOINTS", has_https),
+            ("ETCDCTL_INSECURE_TRANSPORT", |value| !is_on(value)),
+            ("ETCDCTL_INSECURE_SKIP_TLS_VERIFY", is_on),
+        ],
+    };
+
+    pub const POSTGRES: Self = TlsVariables {
+        authorities: &["PGSSLROOTCERT"],
+        cert_file: "PGSSLCERT",
+        key_file: "PGSSLKEY",
+        switches: &[
+            ("PGSSLMODE", |mode| !matches!(mode, "disable" | "allow" | "prefer")),
+            ("PGREQUIRESSL", is_on),
+            ("PGSSLROOTCERT", |file| file == "system"),
+            ("PGSSLNEGOTIATION", |negotiation| negotiation == "direct"),
+            ("PGCHANNELBINDING", |binding| binding == "require"),
+        ],
+    };
+
+    pub const VAULT: Self = TlsVariables {
+        authorities: &["VAULT_CACERT", "VAULT_CAPATH"],
+        cert_file: "VAULT_CLIENT_CERT",
+        key_file: "VAULT_CLIENT_KEY",
+        switches: &[("VAULT_SKIP_VERIFY", is_on), ("VAULT_TLS_SERVER_NAME", |_| true)],
+    };
+
+    /// The certificates that the variables name. No variable switches verification off.
+    pub fn tls(&self, environment: &dyn Environment) -> Tls {
+        let path = |name: &str| variable(environment, name).map(PathBuf::from);
+        Tls {
+            // This is libpq's word for the system's authorities.
+            ca_file: self.authorities.iter().find_map(|name| path(name)).filter(|file| file.as_os_str() != "system"),
+            cert_file: path(self.cert_file),
+            key_file: path(self.key_file),
+            ..Tls::default()
+        }
+    }
+
+    /// The options that the program gave, or else those of the variables.
+    pub fn tls_unless_given(&self, given: &Tls, environment: &dyn Environment) -> Tls {
+        if *given == Tls::default() { self.tls(environment) } else { given.clone() }
+    }
+
+    /// Whether a variable asks for TLS other than by naming a certificate.
+    pub fn is_switched_on(&self, environment: &dyn Environment) -> bool {
+        self.switches.iter().any(|(name, asks)| variable(environment, name).is_some_and(|value| asks(value.trim())))
+    }
+
+    /// If the variables ask for TLS, makes an address that has no scheme `https`, with their certificates.
+    pub fn secure(&self, address: &mut String, tls: &mut Tls, environment: &dyn Environment) {
+        if !address.contains("://") && (self.is_switched_on(environment) || self.tls(environment) != Tls::default()) {
+            *address = format!("https://{}", address.trim());
+            *tls = self.tls_unless_given(tls, environment);
+        }
+    }
+}
+
+/// An empty variable counts as unset.
+pub fn variable(environment: &dyn Environment, name: &str) -> Option<String> {
+    String::from_utf8(environment.get(name)?).ok().filter(|value| !value.is_empty())
+}
+
+/// A value that is not understood must not leave a credential in clear, so only Go's words for false are off.
+fn is_on(value: &str) -> bool {
+    !matches!(value.to_ascii_lowercase().as_str(), "0" | "f" | "false")
+}
+
+pub(crate) fn has_https(addresses: &str) -> bool {
+    addresses.to_ascii_lowercase().contains("https://")
+}

@@ -1,0 +1,162 @@
+//! Reads one secret.
+
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use dagstack_engine::{
+    source::{Backend, Contents, Failure, Link, Outcome, Stored},
+    task::Worker,
+};
+use dagstack_values::{
+    Map, Value,
+    secret::{Address, Miss},
+};
+use serde::Deserialize;
+
+use super::{
+    Vault,
+    login::Caller,
+    mount::{Engine, Mount},
+};
+use crate::net::{Complaint, Http, escape_path, malformed};
+
+#[derive(Deserialize)]
+struct Envelope {
+    data: Value,
+    /// Only version 1 of the engine gives one.
+    #[serde(default)]
+    lease_duration: u64,
+}
+
+pub(super) struct Version {
+    pub fields: Map,
+    number: Option<String>,
+    lifetime: Option<Duration>,
+}
+
+/// The inner error says that there is nothing there to read.
+type Read = Outcome<Result<Version, Miss>>;
+
+const PATH_RULE: &str = "a Vault path is mount/key, as in secret/app/db";
+
+impl Vault {
+    /// `path` starts with the mount.
+    pub(super) fn version(&self, http: &Http, path: &str, number: Option<u32>) -> Read {
+        let path = path.trim_matches('/');
+        if !path.contains('/') || path.contains("//") || escape_path(path).is_none() {
+            return Ok(Err(Miss::misused(PATH_RULE)));
+        }
+        self.with_token(http, path, |caller| self.find(caller, path, number))
+    }
+
+    /// A read at the wrong mount, or of the wrong version of the engine, looks like a missing secret or a denial.
+    /// So neither is believed until Vault has described the mount.
+    fn find(&self, caller: &Caller<'_>, path: &str, number: Option<u32>) -> Read {
+        let assumed = self.mounts.assumed(path);
+        let first = read(caller, &assumed, path, number);
+        if !matches!(first, Ok(Err(_)) | Err(Failure::Denied(_))) {
+            return first;
+        }
+        match self.mounts.ask(caller, path) {
+            Ok(Engine::Kv(mount)) if mount != assumed => read(caller, &mount, path, number),
+            Ok(Engine::Kv(_) | Engine::Unknown) => first,
+            Ok(Engine::Other { kind, prefix }) => {
+                Ok(Err(Miss::misused(format!("the engine at '{prefix}' is {kind}, and only KV can be read"))))
+            }
+            // Vault also denies the question if nothing is mounted there.
+            Err(Failure::Denied(_)) if !matches!(first, Ok(Err(Miss::Absent(_)))) => first,
+            Err(failure) => Err(failure),
+        }
+    }
+}
+
+fn read(caller: &Caller<'_>, mount: &Mount, path: &str, number: Option<u32>) -> Read {
+    let Mount { prefix, is_versioned } = mount;
+    let Some(key) = path.strip_prefix(prefix) else { return Ok(Err(Miss::misused(PATH_RULE))) };
+    let reply = match (is_versioned, number) {
+        (true, None) => caller.get(&format!("{prefix}data/{key}"), "")?,
+        (true, Some(number)) => caller.get(&format!("{prefix}data/{key}"), &format!("?version={number}"))?,
+        (false, None) => caller.get(path, "")?,
+        (false, Some(_)) => {
+            return Ok(Err(Miss::misused(format!("the engine at '{prefix}' is KV version 1, which has no ?version"))));
+        }
+    };
+    if reply.status() == 404 {
+        return miss(reply.complaint(), mount, key, number).map(Err);
+    }
+    let Envelope { data, lease_duration } = reply.exact_json()?;
+    let (fields, metadata) = match data.as_map() {
+        Some(_) if *is_versioned && lease_duration > 0 => return Ok(Err(no_engine(mount))),
+        Some(data) if *is_versioned => (data.get("data"), data.get("metadata")),
+        _ => (Some(&data), None),
+    };
+    let Some(Value::Map(fields)) = fields.cloned() else { return Err(malformed()) };
+    let metadata = serde_json::json!(metadata);
+    let seconds = metadata["custom_metadata"]["ttl_seconds"].as_str().and_then(|seconds| seconds.trim().parse().ok());
+    let lifetime =
+        seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).filter(|lifetime| !lifetime.is_zero());
+    Ok(Ok(Version { fields, number: metadata["version"].as_u64().map(|number| number.to_string()), lifetime }))
+}
+
+/// Tells Vault's kinds of 404 apart.
+fn miss(complaint: Complaint, mount: &Mount, key: &str, number: Option<u32>) -> Outcome<Miss> {
+    let json = &complaint.json;
+    if json["data"]["metadata"].is_object() {
+        let fate = if json["data"]["metadata"]["destroyed"] == true { "destroyed" } else { "deleted" };
+        let version = if number.is_some() { "that" } else { "the latest" };
+        Ok(Miss::Absent(format!("{version} version of the secret was {fate}")))
+    } else if json["errors"].as_array().is_some_and(Vec::is_empty) {
+        let hint = if key.starts_with("data/") { "; leave 'data/' out of the path" } else { "" };
+        let lacking = if number.is_some() { "secret or version" } else { "secret" };
+        Ok(Miss::Absent(format!("Vault has no such {lacking}{hint}")))
+    } else if json["errors"].is_array() || json["warnings"].is_array() {
+        Ok(no_engine(mount))
+    } else {
+        Err(complaint.into())
+    }
+}
+
+fn no_engine(Mount { prefix, is_versioned }: &Mount) -> Miss {
+    Miss::misused(format!("Vault has no KV version {} engine at '{prefix}'", if *is_versioned { 2 } else { 1 }))
+}
+
+impl Backend for Vault {
+    fn scheme(&self) -> &'static str {
+        "vault"
+    }
+
+    fn id(&self) -> String {
+        let namespace = self.source.namespace.as_ref().map(|namespace| format!("?namespace={namespace}"));
+        format!("vault:{}{}", self.endpoint.base(), namespace.unwrap_or_default())
+    }
+
+    fn read(&self, address: &Address) -> Result<Stored, Miss> {
+        let misused = || Miss::misused("the only query that Vault takes is ?version=N");
+        let wanted = match address.query.as_slice() {
+            [] => None,
+            [(name, number)] if name == "version" => Some(number.parse().map_err(|_| misused())?),
+            _ => return Err(misused()),
+        };
+        let Version { fields, number, lifetime } = self.version(&*self.http()?, &address.path, wanted)??;
+        let expires_at = lifetime.and_then(|lifetime| SystemTime::now().checked_add(lifetime));
+        Ok(Stored { contents: Contents::Fields(fields), version: number, expires_at })
+    }
+
+    fn poll_interval(&self) -> Option<Duration> {
+        Some(self.source.poll_interval)
+    }
+
+    fn log_in(&self) -> Result<(), Miss> {
+        Ok(self.ensure_token()?)
+    }
+
+    fn layer(self: Arc<Self>, path: &str, at: &str) -> dagstack_values::Result<Link> {
+        super::layer::link(self, path, at)
+    }
+
+    fn lease(self: Arc<Self>) -> Option<Worker> {
+        self.keep_alive()
+    }
+}

@@ -1,0 +1,73 @@
+//! What a store needs of the place where its entries live. Values here are templates, as stored.
+
+use dagstack_engine::task::{Interrupt, Worker};
+use dagstack_values::Value;
+
+use crate::{HistoryPage, RawEvent, Registration, Result, StoreEntry, StoreSummary, storage::Record};
+
+pub(super) enum Command {
+    Register(Registration),
+    Set { value: Value, if_revision: Option<u64> },
+    Rollback { revision: u64, if_revision: Option<u64> },
+    Delete,
+}
+
+pub(super) trait Backend: Send + Sync {
+    fn entry(&self, id: &str) -> Result<Option<StoreEntry>>;
+
+    /// Sorted by id.
+    fn list(&self) -> Result<Vec<StoreSummary>>;
+
+    /// Gives the entry's revision after it.
+    fn apply(&self, id: &str, command: &Command, author: &str) -> Result<u64>;
+
+    /// The revisions from `from` to `to`, of those that are kept.
+    fn history(&self, id: &str, from: u64, to: u64) -> Result<HistoryPage>;
+
+    fn watch(&self) -> Result<Box<dyn Watch>>;
+
+    /// The newest revisions of these entries, or of all if there are no ids. A backend whose watch cannot be
+    /// [narrowed](Watch::narrow) gives none, as its watch has told them all.
+    fn heads(&self, _ids: &[String]) -> Result<Vec<Head>> {
+        Ok(Vec::new())
+    }
+
+    /// Counts as a subscriber of these entries, until it is dropped or the process ends.
+    fn hold(&self, ids: &[String]) -> Result<Worker>;
+
+    /// Closes its connections.
+    fn close(&self);
+}
+
+/// Gives ids, or `None` for every entry.
+pub(super) type Wanted = Box<dyn Fn() -> Option<Vec<String>> + Send>;
+
+/// After a failure it is dropped, and a new one is made.
+pub(super) trait Watch: Send {
+    /// The first call gives every entry's newest revision, deleted ones too. Each later one waits for a while
+    /// and gives those that may have moved.
+    fn next(&mut self) -> Result<Vec<Head>>;
+
+    /// From now on, it may leave out the entries that `wanted` does not name at the time.
+    fn narrow(&mut self, _wanted: Wanted) {}
+
+    /// Ends a blocked call from another thread.
+    fn interrupt(&mut self) -> Interrupt;
+}
+
+pub(super) struct Head {
+    pub id: String,
+    /// 0 if the store has no record of the entry.
+    pub revision: u64,
+    /// When that revision was made, if it is known. It tells two revisions of one number apart, after a restore.
+    pub at: Option<u64>,
+    /// That revision's event, if it is at hand.
+    pub event: Option<RawEvent>,
+}
+
+impl Head {
+    pub fn of(id: impl Into<String>, newest: Option<&Record>) -> Head {
+        let (revision, at) = (newest.map_or(0, |record| record.revision), newest.map(|record| record.at));
+        Head { id: id.into(), revision, at, event: None }
+    }
+}

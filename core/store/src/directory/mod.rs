@@ -1,0 +1,233 @@
+//! A store in a directory: one YAML file for each entry, and everything else in a dot-folder.
+
+pub(super) mod durable;
+mod entry_file;
+mod journal;
+mod leases;
+mod memo;
+mod shelf;
+mod watch;
+
+use std::{
+    collections::BTreeSet,
+    fs, io,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, OnceLock},
+    time::{Duration, Instant},
+};
+
+pub use self::memo::Fingerprint;
+use dagstack_engine::{
+    live::watch::STEADY,
+    sync::{PerProcess, lock},
+    task::{Worker, side_by_side},
+};
+
+use self::{
+    journal::{ENTRIES, HEADS},
+    leases::{LEASES, Vacancy},
+    memo::Memo,
+    shelf::{Look, Shelf},
+};
+use crate::{
+    Result, StoreError, StoreSummary, Warnings,
+    backend::{Head, Watch},
+    check_id,
+    storage::{Current, Decide, FORMAT, Lease, Record, Storage, check_format},
+};
+
+const DOT_FOLDER: &str = ".store";
+/// So many entries are worth a thread of their own in a listing.
+const ENTRIES_PER_THREAD: usize = 1024;
+
+pub(super) struct Directory(Arc<Folder>);
+
+struct Folder {
+    root: PathBuf,
+    dot_folder: PathBuf,
+    warnings: Warnings,
+    memory: PerProcess<Memory>,
+}
+
+/// What this process has noticed of the files, by id.
+#[derive(Default)]
+struct Memory {
+    warned: Mutex<foldhash::HashMap<String, String>>,
+    missing_since: Mutex<foldhash::HashMap<String, Instant>>,
+    being_written: Mutex<foldhash::HashSet<String>>,
+    settled: Memo,
+}
+
+impl Directory {
+    pub fn open(path: &Path, warnings: Warnings) -> Result<Directory> {
+        let root = std::path::absolute(path).map_err(|_| StoreError::adapter("the store's location is empty"))?;
+        let folder = Folder { dot_folder: root.join(DOT_FOLDER), root, warnings, memory: PerProcess::default() };
+        check_format(&folder.prepare().map_err(|error| folder.failure(error))?)?;
+        Ok(Directory(Arc::new(folder)))
+    }
+
+    pub fn dot_folder(&self) -> &Path {
+        &self.0.dot_folder
+    }
+
+    pub fn fingerprint(&self, id: &str) -> Option<Fingerprint> {
+        self.0.fingerprint(id)
+    }
+}
+
+impl Folder {
+    /// Gives the format.
+    fn prepare(&self) -> io::Result<String> {
+        let format = durable::absent_as_none(fs::read_to_string(self.dot_folder.join("format")))?;
+        if format.as_ref().is_some_and(|format| check_format(format).is_err()) {
+            return Ok(format.unwrap_or_default());
+        }
+        fs::create_dir_all(&self.root)?;
+        // A backup may have left out the empty ones.
+        ["", ENTRIES, HEADS, LEASES]
+            .into_iter()
+            .try_for_each(|name| durable::create_private_folder(&self.dot_folder.join(name)))?;
+        if format.is_none() {
+            durable::replace_shared(&self.dot_folder.join(".gitignore"), b"*\n")?;
+            durable::replace_shared(&self.dot_folder.join("format"), format!("{FORMAT}\n").as_bytes())?;
+        }
+        Ok(FORMAT.into())
+    }
+
+    fn is_whole(&self) -> bool {
+        [HEADS, "format"].iter().all(|name| self.dot_folder.join(name).exists())
+    }
+
+    /// Makes the dot-folder again if it has been removed. A directory that is gone is an outage, not an empty store.
+    fn repair(&self) -> Result<()> {
+        if self.is_whole() {
+            return Ok(());
+        }
+        // Whoever is removing or restoring the directory must be left to finish.
+        std::thread::sleep(STEADY);
+        check_format(&fs::read_dir(&self.root).and_then(|_| self.prepare()).map_err(|error| self.failure(error))?)
+    }
+
+    fn fingerprint(&self, id: &str) -> Option<Fingerprint> {
+        Fingerprint::of(&self.root.join(format!("{id}.yaml")), &self.dot_folder.join(ENTRIES).join(id))
+    }
+
+    /// The entry, and when to look again. `look` is called unless it is known and untouched.
+    fn recall(&self, id: &str, look: impl FnOnce(Shelf<'_>) -> Result<Look>) -> Result<(Current, Option<Duration>)> {
+        let (memory, fingerprint) = (self.memory.get(), self.fingerprint(id));
+        if let Some(current) = memory.settled.get(id, fingerprint.as_ref()) {
+            return Ok((current, None));
+        }
+        self.repair()?;
+        let Look { current, retry_after, .. } = look(Shelf::new(self, id))?;
+        if let Some(before) = fingerprint.filter(|_| retry_after.is_none() && current.fault.is_none()) {
+            memory.settled.keep(id, before, &current);
+        }
+        Ok((current, retry_after))
+    }
+
+    /// Of files and of records.
+    fn ids(&self) -> io::Result<BTreeSet<String>> {
+        let mut ids = BTreeSet::new();
+        for entry in fs::read_dir(&self.root)? {
+            let name = entry?.file_name().to_string_lossy().into_owned();
+            match name.rsplit_once('.') {
+                Some((id, "yaml")) if check_id(id).is_ok() => drop(ids.insert(id.into())),
+                Some((_, "yaml" | "yml")) if !name.starts_with('.') => {
+                    let path = self.root.join(&name);
+                    self.warn_once(
+                        &name,
+                        format!("{} is left out: an entry's file is named [a-z0-9][a-z0-9_-]*.yaml", path.display()),
+                    );
+                }
+                _ => {}
+            }
+        }
+        let recorded = fs::read_dir(self.dot_folder.join(ENTRIES))?
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok());
+        ids.extend(recorded.filter(|id| check_id(id).is_ok()));
+        Ok(ids)
+    }
+
+    fn warn_once(&self, subject: &str, warning: String) {
+        if lock(&self.memory.get().warned).insert(subject.into(), warning.clone()).as_ref() != Some(&warning) {
+            self.warnings.send(warning);
+        }
+    }
+
+    fn failure(&self, error: io::Error) -> StoreError {
+        StoreError::outage(format!("the store in {}: {error}", self.root.display()))
+    }
+}
+
+impl Storage for Directory {
+    fn current(&self, id: &str) -> Result<Current> {
+        Ok(self.0.recall(id, |shelf| shelf.current())?.0)
+    }
+
+    fn summaries(&self) -> Result<Vec<StoreSummary>> {
+        let summary = |id: &String| {
+            let current = self.current(id).map_err(|error| self.0.warn_once(id, error.message));
+            Some(current.ok()?.entry(id)?.summary)
+        };
+        self.0.repair()?;
+        let ids = Vec::from_iter(self.0.ids().map_err(|error| self.0.failure(error))?);
+        let parts: Vec<(_, OnceLock<Vec<_>>)> =
+            ids.chunks(ENTRIES_PER_THREAD).map(|ids| (ids, OnceLock::new())).collect();
+        side_by_side(&parts, |(ids, found)| drop(found.set(ids.iter().filter_map(summary).collect())));
+        Ok(parts.into_iter().filter_map(|(_, found)| found.into_inner()).flatten().collect())
+    }
+
+    fn update(&self, id: &str, idle: Option<&Lease>, decide: Decide<'_>) -> Result<u64> {
+        self.0.repair()?;
+        let claim = || Vacancy::claim(&self.0.dot_folder, id).map_err(|error| self.0.failure(error));
+        let vacancy = if idle.is_some() { claim()? } else { None };
+        if idle.map(|lease| &lease.stamp) != vacancy.as_ref().map(|vacancy| &vacancy.stamp) {
+            return Ok(0);
+        }
+        let (revision, is_gone) = Shelf::new(&self.0, id).update(decide)?;
+        if is_gone {
+            let is_unheld = || leases::held(&self.0.dot_folder).is_ok_and(|held| !held.contains(id));
+            vacancy.or_else(|| claim().ok()?.filter(|_| is_unheld())).into_iter().for_each(Vacancy::forget);
+        }
+        Ok(revision)
+    }
+
+    fn records(&self, id: &str, from: u64, to: u64, wants_more: &mut dyn FnMut(Record, usize) -> bool) -> Result<()> {
+        let journal = Shelf::new(&self.0, id).journal;
+        for revision in from..=to {
+            if journal
+                .record(revision)
+                .map_err(|error| self.0.failure(error))?
+                .is_some_and(|(record, size)| !wants_more(record, size))
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn watch(&self) -> Result<Box<dyn Watch>> {
+        Ok(Box::new(watch::DirectoryWatch::new(self.0.clone())))
+    }
+
+    fn heads(&self, ids: &[String]) -> Result<Vec<Head>> {
+        let every = || self.0.ids().map(Vec::from_iter).map_err(|error| self.0.failure(error));
+        let head = |id: &String| {
+            let found =
+                self.0.recall(id, |shelf| shelf.look(None)).map_err(|error| self.0.warn_once(id, error.message));
+            Some(Head::of(id, found.ok()?.0.record.as_ref()))
+        };
+        Ok(if ids.is_empty() { every()? } else { ids.to_vec() }.iter().filter_map(head).collect())
+    }
+
+    fn hold(&self, ids: &[String]) -> Result<Worker> {
+        self.0.repair()?;
+        leases::hold(&self.0.dot_folder, ids).map_err(|error| self.0.failure(error))
+    }
+
+    fn idle_leases(&self) -> Result<Vec<Lease>> {
+        leases::idle(&self.0.dot_folder).map_err(|error| self.0.failure(error))
+    }
+}

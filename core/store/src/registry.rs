@@ -1,0 +1,211 @@
+//! The rules for writing, over any storage.
+
+use std::sync::Arc;
+
+use dagstack_engine::task::Worker;
+use dagstack_values::{Value, limits};
+
+use crate::{
+    ENTRY_BYTES, EntrySchema, HISTORY_LENGTH, HistoryPage, Registration, Result, StoreAction, StoreEntry, StoreError,
+    StoreErrorCode, StoreSummary, admission,
+    backend::{Backend, Command, Head, Watch},
+    spelling,
+    storage::{Content, Current, Storage, Write},
+};
+
+/// JSON readers commonly stop at 128 levels, and a value is sent inside several more.
+const DEPTH: usize = 64;
+/// The name, description and metadata, which every listing carries.
+const LABEL_BYTES: usize = 64 * 1024;
+const PAGE_BYTES: usize = 8 * 1024 * 1024;
+
+pub(super) struct Registry(pub Arc<dyn Storage>);
+
+impl Backend for Registry {
+    fn entry(&self, id: &str) -> Result<Option<StoreEntry>> {
+        Ok(self.0.current(id)?.readable()?.entry(id))
+    }
+
+    fn list(&self) -> Result<Vec<StoreSummary>> {
+        self.0.summaries()
+    }
+
+    fn apply(&self, id: &str, command: &Command, author: &str) -> Result<u64> {
+        match command {
+            Command::Register(registration) => {
+                self.0.update(id, None, &|current| register(id, current, registration, author))
+            }
+            Command::Set { value, if_revision } => {
+                self.0.update(id, None, &|current| set(id, current, value, *if_revision, StoreAction::Set, author))
+            }
+            Command::Rollback { revision, if_revision } => {
+                let past =
+                    self.history(id, *revision, *revision)?.revisions.pop().filter(|past| !past.action.removes());
+                let no_value = || {
+                    StoreError::new(
+                        StoreErrorCode::NotFound,
+                        format!("the history of '{id}' has no value at revision {revision}"),
+                    )
+                };
+                let value = past.ok_or_else(no_value)?.value;
+                self.0
+                    .update(id, None, &|current| set(id, current, &value, *if_revision, StoreAction::Rollback, author))
+            }
+            Command::Delete => self.0.update(id, None, &|current| {
+                current.live().ok_or_else(|| StoreError::not_found(id))?;
+                Ok(Some(current.then(StoreAction::Delete, author, Content::default())))
+            }),
+        }
+    }
+
+    fn history(&self, id: &str, from: u64, to: u64) -> Result<HistoryPage> {
+        let current = self.0.current(id)?;
+        let latest = current.record.as_ref().ok_or_else(|| StoreError::not_found(id))?.revision;
+        let (from, to) = (from.max(latest.saturating_sub(HISTORY_LENGTH) + 1), to.min(latest));
+        let (mut revisions, mut bytes) = (Vec::new(), 0);
+        if from <= to {
+            self.0.records(id, from, to, &mut |record, size| {
+                revisions.push(record.into());
+                bytes += size;
+                bytes < PAGE_BYTES
+            })?;
+        }
+        Ok(HistoryPage { revisions, latest, schema: current.schema })
+    }
+
+    fn watch(&self) -> Result<Box<dyn Watch>> {
+        self.0.watch()
+    }
+
+    fn heads(&self, ids: &[String]) -> Result<Vec<Head>> {
+        self.0.heads(ids)
+    }
+
+    fn hold(&self, ids: &[String]) -> Result<Worker> {
+        self.0.hold(ids)
+    }
+
+    fn close(&self) {
+        self.0.close();
+    }
+}
+
+fn register(id: &str, current: &Current, registration: &Registration, author: &str) -> Result<Option<Write>> {
+    let Registration { schema, name, description, metadata, initial_value, seed } = registration.clone();
+    let schema = EntrySchema::of(&schema).map_err(StoreError::adapter)?;
+    let stored = current.live().map(|record| record.content.value.clone()).filter(|value| *value != Value::Null);
+    let with = |value: Value| Content {
+        name: name.clone(),
+        description: description.clone(),
+        metadata: metadata.clone(),
+        value: spelling::inherited(&value, stored.as_ref().unwrap_or(&Value::Null)),
+    };
+    // An operator may have edited the file for this very schema, while the old one was in force.
+    let edited = current
+        .refused
+        .clone()
+        .filter(|value| admission::check(id, &with(value.clone()), Some(&schema), current).is_ok());
+    let content = with(initial_value.or(edited).or(stored.clone()).or(seed).unwrap_or_default());
+    let is_new_schema = current.live_schema() != Some(&schema);
+    if !is_new_schema && current.live().is_some_and(|record| record.content == content) {
+        return Ok(None);
+    }
+    match content.value {
+        Value::Null => admission::check_without_value(id, &content, &schema)?,
+        _ => admission::check(id, &content, Some(&schema), current)?,
+    }
+    let mut write = current.then(StoreAction::Register, author, content);
+    if is_new_schema {
+        (write.record.schema_revision, write.schema) = (Some(write.record.revision), Some(schema));
+    }
+    Ok(Some(write))
+}
+
+fn set(
+    id: &str,
+    current: &Current,
+    value: &Value,
+    if_revision: Option<u64>,
+    action: StoreAction,
+    author: &str,
+) -> Result<Option<Write>> {
+    let record = current.live().ok_or_else(|| {
+        StoreError::new(StoreErrorCode::NotRegistered, format!("there is no entry '{id}'; register it first"))
+    })?;
+    let no_schema = || {
+        StoreError::new(
+            StoreErrorCode::SchemaUnavailable,
+            format!("the schema of '{id}' is not known until its component registers it"),
+        )
+    };
+    let schema = current.schema.as_ref().ok_or_else(no_schema)?;
+    if let Some(expected) = if_revision.filter(|expected| *expected != record.revision) {
+        return Err(StoreError::new(
+            StoreErrorCode::Conflict,
+            format!("'{id}' is at revision {}, not {expected}", record.revision),
+        ));
+    }
+    // A rollback's value is from a record, and so has its own text.
+    let value =
+        if action == StoreAction::Set { spelling::inherited(value, &record.content.value) } else { value.clone() };
+    let content = Content { value, ..record.content.clone() };
+    admission::check(id, &content, Some(schema), current)?;
+    // Setting the value in force again is how a refused edit is undone.
+    Ok((content != record.content || current.fault.is_some()).then(|| current.then(action, author, content)))
+}
+
+/// Decides a `set` on an entry that has been read.
+pub(super) fn rehearse(id: &str, entry: Option<StoreEntry>, value: &Value, if_revision: Option<u64>) -> Result<()> {
+    let mut current = Current::default();
+    if let Some(StoreEntry {
+        summary: StoreSummary { name, description, metadata, schema, revision, .. }, value, ..
+    }) = entry
+    {
+        let mut record = current.then(StoreAction::Set, "", Content { name, description, metadata, value }).record;
+        record.revision = revision;
+        (current.record, current.schema) = (Some(record), schema);
+    }
+    set(id, &current, value, if_revision, StoreAction::Set, "").map(drop)
+}
+
+pub(super) fn check_size(id: &str, content: &Content, schema: Option<&EntrySchema>) -> Result<()> {
+    let Content { name, description, metadata, value } = content;
+    let labels = name.len() + description.len() + check_json(id, metadata)?;
+    if labels > LABEL_BYTES {
+        return Err(unfit(id, "has a name, description and metadata larger than the limit of 64 KiB"));
+    }
+    if labels + check_json(id, value)? + schema.map_or(0, |schema| schema.text().len()) > ENTRY_BYTES {
+        return Err(unfit(id, "is larger, with its schema, than the limit of 1 MiB"));
+    }
+    Ok(())
+}
+
+/// Gives its size as JSON, which it stops counting at the limit.
+pub(super) fn check_json(id: &str, value: &Value) -> Result<usize> {
+    fn is_finite(value: &Value) -> bool {
+        !matches!(value, Value::Float(number) if !number.is_finite())
+            && value.children().all(|child| is_finite(&child.value))
+    }
+    struct Counter(usize);
+    impl std::io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0 += bytes.len();
+            if self.0 > ENTRY_BYTES { Err(std::io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes.len()) }
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    if !value.fits_at_depth(limits::DEPTH - DEPTH) {
+        return Err(unfit(id, "is nested deeper than the limit of 64 levels"));
+    }
+    let mut size = Counter(0);
+    dagstack_values::json::exact::to_writer(&mut size, value)
+        .map_err(|_| unfit(id, "is larger than the limit of 1 MiB"))?;
+    if is_finite(value) { Ok(size.0) } else { Err(unfit(id, "holds NaN or an infinity, which JSON cannot")) }
+}
+
+pub(super) fn unfit(id: &str, why: &str) -> StoreError {
+    StoreError::new(StoreErrorCode::SchemaInvalid, format!("the entry '{id}' {why}"))
+}

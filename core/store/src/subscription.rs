@@ -1,0 +1,129 @@
+//! Hearing of changes.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, Mutex, Weak},
+    thread,
+};
+
+use dagstack_engine::sync::lock;
+use dagstack_values::{Environment, Value};
+
+use crate::{
+    Queue, RawEvent, Result, Shared, Store, StoreError, StoreEvent, StoreEventKind, check_id,
+    relay::{Events, Start},
+};
+
+/// The changes that wait for one subscriber. It ends when it is dropped, or when the store closes.
+pub struct Listening {
+    shared: Weak<Shared>,
+    events: Events,
+    kinds: Vec<StoreEventKind>,
+    last_heard: Mutex<foldhash::HashMap<String, Value>>,
+    process: u32,
+    start: Vec<Start>,
+}
+
+/// A registered callback. It stays registered when this is dropped.
+#[derive(Clone)]
+pub struct StoreSubscription(Arc<Listening>);
+
+impl Store {
+    /// Calls `callback`, on a thread of its own, with each change to the entry `id`, or to any if that is `None`.
+    /// `kinds` limits the events, unless it is empty.
+    pub fn subscribe(
+        &self,
+        id: Option<&str>,
+        kinds: &[StoreEventKind],
+        mut callback: impl FnMut(StoreEvent) + Send + 'static,
+    ) -> Result<StoreSubscription> {
+        let listening = Arc::new(self.listen(id.as_slice(), kinds)?);
+        let (taker, environment) = (listening.clone(), self.environment.clone());
+        let deliver = move || {
+            while taker.queue().wait(None) {
+                if let Some(event) = taker.take(&*environment)
+                    && taker.begin_call()
+                    && catch_unwind(AssertUnwindSafe(|| callback(event))).is_err()
+                {
+                    log::error!("a store subscription's callback panicked");
+                }
+                taker.end_call();
+            }
+        };
+        thread::Builder::new().name("dagstack-notify".into()).spawn(deliver).map_err(StoreError::adapter)?;
+        Ok(StoreSubscription(listening))
+    }
+
+    /// As [`subscribe`](Self::subscribe), for a caller that takes the events itself. No ids means every entry.
+    /// Only naming an entry counts for its time to live. A forked child must listen again.
+    #[doc(hidden)]
+    pub fn listen(&self, ids: &[&str], kinds: &[StoreEventKind]) -> Result<Listening> {
+        ids.iter().try_for_each(|id| check_id(id))?;
+        let shared = self.open_shared()?;
+        let ids: Vec<String> = ids.iter().map(|id| id.to_string()).collect();
+        let (events, start) = shared.hub.get().listen(&shared.backend, &ids, &shared.warnings)?;
+        let (shared, last_heard) = (Arc::downgrade(shared), Mutex::default());
+        Ok(Listening { shared, events, kinds: kinds.to_vec(), last_heard, process: std::process::id(), start })
+    }
+}
+
+impl Listening {
+    /// For a listener to every entry: the revisions that its events follow, each with its time.
+    pub fn start(&self) -> &[Start] {
+        &self.start
+    }
+
+    /// For waiting, and for taking events with their templates as stored, of every kind.
+    pub fn queue(&self) -> &Queue<Arc<RawEvent>> {
+        &self.events
+    }
+
+    /// The next event that this reader is to hear, expanded. It blocks only to fetch a secret.
+    pub fn take(&self, environment: &dyn Environment) -> Option<StoreEvent> {
+        let shared = self.shared.upgrade()?;
+        while let Some(raw) = self.events.take() {
+            let last_heard = lock(&self.last_heard).get(&raw.event.id).cloned();
+            let Some(event) = shared.reading.hear(&raw, last_heard, environment) else { continue };
+            if event.kind == StoreEventKind::Deleted {
+                lock(&self.last_heard).remove(&event.id);
+            } else {
+                lock(&self.last_heard).insert(event.id.clone(), event.new_value.clone());
+            }
+            if (self.kinds.is_empty() || self.kinds.contains(&event.kind)) && !self.events.is_closed() {
+                return Some(event);
+            }
+        }
+        None
+    }
+
+    /// Asked right before each call of a callback, on the thread that will make it. `false` forbids the call.
+    pub fn begin_call(&self) -> bool {
+        self.events.gate.begin_call()
+    }
+
+    /// Says that the callback has returned.
+    pub fn end_call(&self) {
+        self.events.gate.end_call();
+    }
+
+    /// Ends it, and may wait a moment for a call that is starting. It may be called again.
+    pub fn close(&self) {
+        // In a forked child, the locks and the lease are the parent's.
+        if let Some(shared) = self.shared.upgrade().filter(|_| self.process == std::process::id()) {
+            shared.hub.get().forget(&self.events);
+        }
+    }
+}
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+impl StoreSubscription {
+    /// Once this returns, no new call of the callback starts. It may be called again, and from the callback.
+    pub fn unsubscribe(&self) {
+        self.0.close();
+    }
+}

@@ -1,0 +1,86 @@
+//! One source's tree, and where it came from.
+
+use crate::{
+    Error, Map, Reason, Result, Text, Value,
+    error::{Place, Problem},
+    limits,
+    parse::{self, sops},
+    path::format_path,
+    tree::{Node, Position},
+};
+
+/// The names of a source.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub id: String,
+    /// What messages call it: a file's path, or else the id.
+    pub label: String,
+}
+
+impl Origin {
+    pub fn named(id: &str) -> Origin {
+        Origin { id: id.into(), label: id.into() }
+    }
+
+    pub fn place(&self, position: Position, variables: &[Text]) -> Place {
+        let known = |number: u32| (position != Position::default()).then_some(number);
+        Place {
+            source_id: self.id.clone(),
+            label: self.label.clone(),
+            line: known(position.line),
+            column: known(position.column),
+            variables: variables.iter().map(Text::to_string).collect(),
+        }
+    }
+
+    /// A fault of the source as a whole.
+    pub fn fault(&self, reason: Reason, message: impl Into<String>) -> Error {
+        Problem::new(reason, "", message).at(self.place(Position::default(), &[])).into()
+    }
+
+    /// The map in a document's bytes, not yet substituted.
+    pub fn parse(&self, bytes: &[u8], options: parse::Options) -> Result<Node> {
+        let document = parse::decode(bytes).and_then(|text| parse::parse(&text, options)).map_err(|fault| {
+            Problem::new(Reason::ParseError, format_path(&fault.path), fault.message)
+                .at(self.place(fault.position, &[]))
+        })?;
+        if let Some(section) = document.root.as_ref().and_then(sops::metadata) {
+            return Err(Problem::new(Reason::ParseError, "", sops::REFUSAL)
+                .at(self.place(section.position, &[]))
+                .into());
+        }
+        document.root.map_or_else(|| Ok(Value::Map(Map::default()).into()), |root| self.require_map(root))
+    }
+
+    fn require_map(&self, root: Node) -> Result<Node> {
+        if root.value.as_map().is_some() {
+            return Ok(root);
+        }
+        let message = format!("expected a map of keys at the top, found {}", root.value.kind());
+        Err(Problem::new(Reason::ParseError, "", message).at(self.place(root.position, &[])).into())
+    }
+
+    /// Checks a tree that did not come through the parser.
+    pub fn accept(&self, tree: Value) -> Result<Node> {
+        if !tree.fits_at_depth(0) {
+            return Err(self.fault(Reason::ParseError, limits::too_deep()));
+        }
+        self.require_map(tree.into())
+    }
+}
+
+#[derive(Debug)]
+pub struct Layer {
+    pub origin: Origin,
+    /// A map, already substituted.
+    pub root: Node,
+}
+
+impl Layer {
+    pub fn place_of(&self, node: &Node) -> Place {
+        self.origin.place(node.position, node.variables())
+    }
+}
+
+/// The source id of values that were set at run time.
+pub const OVERLAY_ID: &str = "overlay";

@@ -1,0 +1,171 @@
+//! Makes a layer of flat names and text values, by matching each name to a key of the layers below.
+
+use std::{cell::OnceCell, sync::Arc};
+
+pub use super::placing::Naming;
+use super::{draft::Draft, near::NearKeys, placing::Placer};
+use crate::{
+    List, Map, Reason, Result, Value,
+    error::Problem,
+    layer::Origin,
+    limits,
+    lookup::walk,
+    parse,
+    patch::Patch,
+    path::{Segment, format_path},
+    substitute::written_at,
+    tree::{Entry, Node, Notes},
+};
+
+/// A layer made from flat names.
+#[derive(Clone)]
+pub struct Nested {
+    pub flat: Map,
+    pub root: Node,
+    /// The keys that variables added; see [`mark_loosely_named`].
+    pub loosely_named: Arc<[Vec<Segment>]>,
+    /// For each name, the path that it alone sets, to something other than a map.
+    leaves: Arc<[Option<Vec<Segment>>]>,
+    warnings: Arc<[String]>,
+}
+
+pub struct Nesting<'a> {
+    pub origin: &'a Origin,
+    pub lower: &'a Node,
+    pub exact: &'a Arc<[Vec<Segment>]>,
+    pub warnings: &'a mut Vec<String>,
+}
+
+impl Nesting<'_> {
+    pub fn nest(&mut self, flat: &Map, naming: &dyn Naming) -> Result<Nested> {
+        let paths = OnceCell::new();
+        let mut placer = Placer::new(naming, self.lower, self.exact.clone(), NearKeys::new(self.lower, &paths));
+        let mut placed = Vec::new();
+        for (at, entry) in flat.entries().iter().enumerate() {
+            let path = placer.place(&entry.key).map_err(|error| {
+                let message = format!("{}: {}", entry.key, error.details());
+                Problem::new(error.reason(), error.path(), message).at(self.origin.place(Default::default(), &[]))
+            })?;
+            if let Some(path) = path {
+                placed.push((self.typed(&path, entry)?, path, at));
+            }
+        }
+        let warnings: Arc<[String]> =
+            placer.warnings.iter().map(|warning| format!("{}: {warning}", self.origin.label)).collect();
+        self.warnings.extend_from_slice(&warnings);
+        // A whole map first, so that one of its keys can be set over it.
+        placed.sort_by_key(|(_, path, _)| path.len());
+        let mut scalars: foldhash::HashMap<&[Segment], usize> = Default::default();
+        let mut is_leaf = vec![false; flat.len()];
+        let mut draft = Draft::default();
+        for (node, path, at) in &placed {
+            let entry = &flat.entries()[*at];
+            let clash = |depth: usize, rival: usize| {
+                self.fault(
+                    &path[..depth],
+                    entry,
+                    format!("{} and {} both set it", flat.entries()[rival].key, entry.key),
+                )
+            };
+            match scalars.get(path.as_slice()) {
+                Some(&rival) if flat.entries()[rival].node.value != entry.node.value => {
+                    return Err(clash(path.len(), rival));
+                }
+                Some(&rival) => is_leaf[rival] = false,
+                None if node.value.as_map().is_none() => is_leaf[*at] = scalars.insert(path, *at).is_none(),
+                None => {}
+            }
+            draft.put(path, node, *at).map_err(|blocked| clash(blocked.depth, blocked.name))?;
+        }
+        let mut leaves = vec![None; flat.len()];
+        placed.into_iter().filter(|(.., at)| is_leaf[*at]).for_each(|(_, path, at)| leaves[at] = Some(path));
+        Ok(Nested {
+            flat: flat.clone(),
+            root: draft.finish(),
+            loosely_named: placer.loosely_named.into(),
+            leaves: leaves.into(),
+            warnings,
+        })
+    }
+
+    /// What [`nest`](Self::nest) would give over the same layers, at the cost of what changed. `None` if more has
+    /// changed than the values of leaves.
+    pub fn renest(&mut self, earlier: &Nested, flat: &Map) -> Option<Nested> {
+        if !flat.has_same_keys(&earlier.flat) {
+            return None;
+        }
+        let mut patch = Patch::default();
+        for ((old, new), leaf) in earlier.flat.entries().iter().zip(flat.entries()).zip(earlier.leaves.iter()) {
+            // A document may differ in what equality overlooks: its lines, or how an id is spelt.
+            if old.node.value != new.node.value
+                || old.node.notes.is_some()
+                || new.node.notes.is_some()
+                || new.node.value.is_container()
+            {
+                let path = leaf.as_ref()?;
+                let node = self.typed(path, new).ok().filter(|node| node.value.as_map().is_none())?;
+                patch.replace(path, Some(Patch::pinned(Some(node))));
+            }
+        }
+        let root = patch.apply(Some(&earlier.root))?;
+        self.warnings.extend_from_slice(&earlier.warnings);
+        Some(Nested { flat: flat.clone(), root, ..earlier.clone() })
+    }
+
+    /// The text, read as a list or a map if that is what it overrides.
+    fn typed(&self, path: &[Segment], entry: &Entry) -> Result<Node> {
+        let value = match (
+            entry.node.value.as_str().filter(|_| entry.node.secret().is_none()),
+            walk(self.lower, path).map(|node| &node.value),
+        ) {
+            (Some(text), Ok(Value::List(_))) => {
+                list(text).ok_or("it overrides a list, so it takes a JSON array or items with commas between")
+            }
+            (Some(text), Ok(Value::Map(_))) => parse::json_value(text)
+                .filter(|value| value.as_map().is_some())
+                .ok_or("it overrides a map, so it takes a JSON object"),
+            _ => Ok(entry.node.value.clone()),
+        };
+        match value.map_err(|why| self.fault(path, entry, format!("{}: {why}", entry.key)))? {
+            value if path.len() > limits::DEPTH || !value.fits_at_depth(path.len()) => {
+                Err(self.fault(&[], entry, limits::too_deep()))
+            }
+            _ if entry.node.value.is_container() => Ok(entry.node.clone()),
+            value => Ok(written_at(&entry.node, &value)),
+        }
+    }
+
+    fn fault(&self, path: &[Segment], entry: &Entry, message: String) -> crate::Error {
+        Problem::new(Reason::ValidationFailed, format_path(path), message)
+            .at(self.origin.place(entry.node.position, &[]))
+            .into()
+    }
+}
+
+/// Notes which keys variables added, and says whether there are any. It is done on the finished tree, because the
+/// note must outlast whatever overrides a key's value. A parent comes before its children in `paths`.
+pub fn mark_loosely_named<'a>(root: &mut Node, paths: impl Iterator<Item = &'a Vec<Segment>>) -> bool {
+    let (mut marks, mut is_any) = (Patch::default(), false);
+    for (path, node) in paths.filter_map(|path| Some((path, walk(root, path).ok()?))) {
+        is_any = true;
+        if !node.is_loosely_named() && marks.get(path).is_none() {
+            let notes = Notes { loosely_named: true, ..node.notes.as_deref().cloned().unwrap_or_default() };
+            marks.replace(path, Some(Patch::pinned(Some(node.clone().noted(notes)))));
+        }
+    }
+    if !marks.is_empty() {
+        *root = marks.apply(Some(root)).expect("the root is never removed");
+    }
+    is_any
+}
+
+fn list(text: &str) -> Option<Value> {
+    let text = text.trim();
+    let starts_with_ipv6 =
+        |rest: &str| rest.split(']').next().is_some_and(|host| host.parse::<std::net::Ipv6Addr>().is_ok());
+    match text.strip_prefix('[') {
+        Some(rest) if !starts_with_ipv6(rest) => parse::json_value(text).filter(|value| value.as_list().is_some()),
+        _ if text.is_empty() => Some(List::default().into()),
+        _ => Some(text.split(',').map(str::trim).collect::<List>().into()),
+    }
+}

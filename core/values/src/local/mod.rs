@@ -1,0 +1,12 @@
+//! The sources on this machine: files, their layers, and variables.
+
+pub mod directory;
+pub mod dotted;
+mod draft;
+pub mod file;
+pub mod flat_keys;
+pub mod layered;
+mod near;
+mod placing;
+mod service_links;
+pub mod variables;

@@ -1,0 +1,175 @@
+//! Finds the path that a flat name stands for, among the keys of the layers below.
+
+use std::sync::Arc;
+
+use super::near::NearKeys;
+use crate::{
+    Reason, Result, Value,
+    error::Problem,
+    lookup::walk,
+    loose::{Case, Matcher},
+    numeral::is_digits,
+    path::{Segment, format_path},
+    tree::Node,
+};
+
+/// How a source's flat names become paths.
+pub trait Naming {
+    /// The levels of a name as they are written, if it marks them.
+    fn levels(&self, name: &str) -> Option<Vec<Segment>>;
+
+    /// The part of a name that is matched.
+    fn stem<'a>(&self, name: &'a str) -> &'a str;
+
+    /// How a level is spelt as a key.
+    fn case(&self) -> Case;
+
+    /// Whether the name is certainly meant for this configuration. Any other can only change a key that exists.
+    fn is_meant(&self, name: &str) -> bool;
+
+    /// Where to merge the map that a name holds, if it is a document's name.
+    fn document_parent(&self, _name: &str) -> Option<Vec<Segment>> {
+        None
+    }
+}
+
+pub(super) struct Placer<'a> {
+    naming: &'a dyn Naming,
+    lower: &'a Node,
+    matcher: Matcher,
+    near: NearKeys<'a>,
+    pub warnings: Vec<String>,
+    /// Each key that was added in a spelling of our own choice.
+    pub loosely_named: Vec<Vec<Segment>>,
+}
+
+/// A path, of which the layers below have the first `known` steps.
+struct Reached {
+    path: Vec<Segment>,
+    known: usize,
+}
+
+impl<'a> Placer<'a> {
+    pub fn new(naming: &'a dyn Naming, lower: &'a Node, exact: Arc<[Vec<Segment>]>, near: NearKeys<'a>) -> Self {
+        Placer {
+            naming,
+            lower,
+            matcher: Matcher::new(lower.clone(), exact),
+            near,
+            warnings: Vec::new(),
+            loosely_named: Vec::new(),
+        }
+    }
+
+    /// `None` for a name that is ignored.
+    pub fn place(&mut self, name: &str) -> Result<Option<Vec<Segment>>> {
+        if let Some(parent) = self.naming.document_parent(name) {
+            let reached = self.follow(&parent)?;
+            self.require_room(&reached.path, None)?;
+            return Ok(Some(self.created(name, reached)));
+        }
+        let Some(levels) = self.naming.levels(name) else { return self.place_whole(name) };
+        let reached = self.follow_with_dots(&levels)?;
+        if reached.known == reached.path.len() {
+            return Ok(Some(reached.path));
+        }
+        if !self.naming.is_meant(name) {
+            return Ok(None);
+        }
+        self.require_room(&reached.path[..reached.known], reached.path[reached.known].as_key())?;
+        Ok(Some(self.created(name, reached)))
+    }
+
+    fn place_whole(&mut self, name: &str) -> Result<Option<Vec<Segment>>> {
+        let stem = self.naming.stem(name);
+        let path = self.matcher.find(stem)?;
+        if path.is_none() && self.naming.is_meant(name) {
+            let nearest = self.near.nearest_path(stem).map(|key| format!("; the nearest is '{key}'"));
+            let nearest = nearest.unwrap_or_default();
+            self.warnings.push(format!(
+                "{name} matches no key and is ignored{nearest}; to add a key, write '__' between its levels"
+            ));
+        }
+        Ok(path)
+    }
+
+    /// A ConfigMap's key cannot hold `/`, so dots in the last level mark levels too, if they lead into a map.
+    fn follow_with_dots(&self, levels: &[Segment]) -> Result<Reached> {
+        let whole = self.follow(levels);
+        let Some((Segment::Key(last), parents)) = levels.split_last() else { return whole };
+        let is_exact = |whole: &Reached| whole.known == whole.path.len() && whole.path.last() == levels.last();
+        if whole.as_ref().is_ok_and(is_exact) || !last.contains('.') || last.split('.').any(str::is_empty) {
+            return whole;
+        }
+        let parts = last.split('.').map(|part| Segment::Key(part.into()));
+        let split = self.follow(&parents.iter().cloned().chain(parts).collect::<Vec<_>>());
+        let parent_depth = self.follow(parents).map_or(usize::MAX, |parent| parent.path.len());
+        match split {
+            Ok(split) if split.known <= parent_depth => whole,
+            // `index.html` is a key of its own beside the scalar `index`.
+            Ok(split) if split.known < split.path.len() && self.is_scalar(&split.path[..split.known]) => whole,
+            split => split,
+        }
+    }
+
+    /// Under a list, a level of digits is an index.
+    fn follow(&self, levels: &[Segment]) -> Result<Reached> {
+        let (mut path, case) = (Vec::new(), self.naming.case());
+        let mut rest = self.matcher.follow(&mut path, levels, case)?;
+        while let Some(index) = rest.first().and_then(|level| self.index_in(&path, level)) {
+            path.push(Segment::Index(index));
+            rest = self.matcher.follow(&mut path, &rest[1..], case)?;
+        }
+        let known = path.len();
+        path.extend(rest.iter().map(|level| case.apply(level)));
+        Ok(Reached { path, known })
+    }
+
+    fn index_in(&self, path: &[Segment], level: &Segment) -> Option<usize> {
+        let index = level.as_key().filter(|key| is_digits(key))?.parse().ok()?;
+        (index < self.value(path)?.as_list()?.len()).then_some(index)
+    }
+
+    /// Refuses to put `key`, or a document's keys, where they would replace a list or a scalar.
+    fn require_room(&self, path: &[Segment], key: Option<&str>) -> Result<()> {
+        let Some((path, value)) =
+            (0..=path.len()).rev().find_map(|end| Some((&path[..end], self.value(&path[..end])?)))
+        else {
+            return Ok(());
+        };
+        let why = match value {
+            Value::Map(_) | Value::Null => return Ok(()),
+            Value::List(list) if key.is_some_and(is_digits) => {
+                format!("is a list of length {}, so it has no such item; to add one, set the whole list", list.len())
+            }
+            Value::List(_) => "is a list, so the level after it must be an item's index, counted from 0".into(),
+            scalar => format!("is {}, so it cannot hold a key", scalar.kind()),
+        };
+        let path = format_path(path);
+        Err(Problem::new(Reason::ValidationFailed, path.clone(), format!("'{path}' {why}")).into())
+    }
+
+    /// Notes the keys that the name adds, and warns if the first looks like a misspelling.
+    fn created(&mut self, name: &str, Reached { path, known }: Reached) -> Vec<Segment> {
+        if known < path.len()
+            && !self.matcher.is_exact(&path[..known])
+            && let Some(near) = self.near.resembling(&path, known)
+        {
+            let added = format_path(&path[..=known]);
+            self.warnings.push(format!("{name} matches no key, so it adds '{added}'; the nearest is '{near}'"));
+        }
+        if self.naming.case() == Case::Lowered {
+            let added = (known..path.len()).map(|last| path[..=last].to_vec());
+            self.loosely_named.extend(added.filter(|added| !self.matcher.is_exact(added)));
+        }
+        path
+    }
+
+    fn is_scalar(&self, path: &[Segment]) -> bool {
+        self.value(path).is_some_and(|value| !value.is_container() && *value != Value::Null)
+    }
+
+    fn value(&self, path: &[Segment]) -> Option<&'a Value> {
+        walk(self.lower, path).ok().map(|node| &node.value)
+    }
+}

@@ -1,0 +1,92 @@
+//! What snapshots, explanations, errors and printed forms must not show.
+//!
+//! The rule runs only when something is to be shown, so a load and a read pay nothing for it.
+
+mod advice;
+mod cover;
+mod harmless;
+mod key;
+mod named;
+mod scrub;
+mod text;
+mod token;
+mod url;
+
+pub(crate) use advice::with_advice;
+pub use cover::Cover;
+pub use harmless::is_file_path;
+pub use key::is_secret_field;
+pub use named::Masking;
+pub use scrub::Scrubber;
+pub use text::{holds_secret, mask_text};
+
+use crate::{
+    List, Text, Value,
+    path::Segment,
+    tree::{Node, Secrecy},
+};
+
+/// What stands in place of a secret.
+pub const MASKED_PLACEHOLDER: &str = "[MASKED]";
+
+/// `value` as a snapshot would show it under the key `name`.
+pub fn mask_value(name: &str, value: &Value) -> Value {
+    Masking::BUILT_IN.root().named(name).masked(&value.clone().into())
+}
+
+/// Whether a value at this path might be a secret, for a message about a tree that is not whole yet.
+pub(crate) fn is_secret_path(path: &[Segment]) -> bool {
+    Masking::BUILT_IN.at(&Node::default(), path).may_hide()
+        || path.last().and_then(Segment::as_key).is_some_and(cover::is_value_field)
+}
+
+impl<'a> Cover<'a> {
+    /// The value of `node`, which is at this place, as it may be shown.
+    pub fn masked(&self, node: &'a Node) -> Value {
+        self.mask(node, true)
+    }
+
+    /// The same, but what a secret source gave shows under an ordinary key.
+    pub fn masked_by_key(&self, node: &'a Node) -> Value {
+        self.mask(node, false)
+    }
+
+    fn mask(&self, node: &'a Node, by_origin: bool) -> Value {
+        let mut children =
+            self.children(&node.value).map(|(cover, child)| Node::from(cover.mask(child, by_origin)).spelt_like(child));
+        match &node.value {
+            Value::List(_) => Value::List(List::from_nodes(children)),
+            Value::Map(map) => Value::Map(map.with_nodes(|_, _| children.next().expect("each key has a child"))),
+            _ if by_origin && node.secret().is_some() || self.hides_whole(node) => MASKED_PLACEHOLDER.into(),
+            Value::String(text) => self.masking.mask_text(text).as_ref().into(),
+            value => value.clone(),
+        }
+    }
+
+    /// Whether a scalar is a secret by its place, its schema or the variables that it was made from.
+    pub fn hides_whole(&self, node: &Node) -> bool {
+        match node.notes.as_ref().and_then(|notes| notes.secrecy) {
+            Some(Secrecy::Secret) => node.value != Value::Null && node.value.as_str() != Some(""),
+            Some(Secrecy::Public) if !self.is_declared() => false,
+            _ => self.hides(&node.value) || self.masking.hides_for_variables(node.variables(), &node.value),
+        }
+    }
+}
+
+impl Masking {
+    /// Whether a scalar that was made from these variables is hidden whole.
+    fn hides_for_variables(&self, variables: &[Text], value: &Value) -> bool {
+        let secrets: Vec<&Text> = variables.iter().filter(|name| self.variable_hides(name, value)).collect();
+        // In `postgres://app:${DB_PASSWORD}@db` the password's place is known, and the rest is worth seeing.
+        let is_hidden_in_place = || {
+            matches!(secrets[..], [only] if only.to_ascii_lowercase().contains("pass"))
+                && value.as_str().is_some_and(|text| text::has_one_password(text, self))
+        };
+        !secrets.is_empty() && !is_hidden_in_place()
+    }
+
+    pub fn variable_hides(&self, name: &str, value: &Value) -> bool {
+        // The shell keeps the working directory in these.
+        !matches!(name, "PWD" | "OLDPWD") && self.root().named(name).hides(value)
+    }
+}

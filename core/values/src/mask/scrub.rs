@@ -1,0 +1,121 @@
+//! Takes secret and substituted values out of messages that other code wrote, such as a validator's.
+
+use super::{Cover, MASKED_PLACEHOLDER, Masking, mask_text, text::secret_ranges};
+use crate::{
+    Text, Value,
+    tree::{Node, secret::Secret},
+};
+
+/// A shorter value counts only as a whole word, or `1` would be struck from every number.
+const DISTINCTIVE_LENGTH: usize = 6;
+
+#[derive(Default)]
+pub struct Scrubber {
+    hidden: Vec<String>,
+    /// Of these, no part may show either: a parser quotes the text around a fault.
+    secrets: Vec<Text>,
+}
+
+impl Scrubber {
+    /// Hides what must not be shown of `node`, which has this cover.
+    pub fn for_node(node: &Node, cover: &Cover<'_>) -> Scrubber {
+        Scrubber::of(|scrubber| scrubber.collect(node, cover, false))
+    }
+
+    /// Hides every text and number in `value`.
+    pub fn for_secret(value: &Value) -> Scrubber {
+        Scrubber::of(|scrubber| scrubber.collect(&value.clone().into(), &Masking::BUILT_IN.root(), true))
+    }
+
+    /// Takes pairs of a value and its masked form, and hides what the masking hid.
+    pub fn for_hidden<'a>(pairs: impl Iterator<Item = (&'a Value, &'a Value)>) -> Scrubber {
+        Scrubber::of(|scrubber| pairs.for_each(|(real, shown)| scrubber.compare(&real.clone().into(), shown)))
+    }
+
+    fn of(fill: impl FnOnce(&mut Scrubber)) -> Scrubber {
+        let mut scrubber = Scrubber::default();
+        fill(&mut scrubber);
+        scrubber.hidden.retain(|text| !text.is_empty());
+        scrubber.hidden.sort_unstable();
+        scrubber.hidden.dedup();
+        scrubber
+    }
+
+    fn compare(&mut self, real: &Node, shown: &Value) {
+        real.value.children().zip(shown.children()).for_each(|(real, shown)| self.compare(real, &shown.value));
+        if !real.value.is_container() {
+            let by_form = real.value.as_str().map(mask_text);
+            // Where more is hidden than the text's own form explains, all of it counts as secret.
+            let is_secret = shown.as_str() == Some(MASKED_PLACEHOLDER) || shown.as_str() != by_form.as_deref();
+            self.collect(real, &Masking::BUILT_IN.root(), is_secret);
+        }
+    }
+
+    fn collect(&mut self, node: &Node, cover: &Cover<'_>, is_secret: bool) {
+        if let Some(Secret::Deferred(_, cell)) = node.secret()
+            && let Some(Ok(found)) = cell.answer.get()
+        {
+            self.collect(&found.value.clone().into(), cover, true);
+        }
+        if node.value.is_container() {
+            return cover.children(&node.value).for_each(|(cover, child)| self.collect(child, &cover, is_secret));
+        }
+        let is_secret = is_secret || node.secret().is_some() || cover.hides_whole(node);
+        let is_hidden = is_secret || !node.variables().is_empty();
+        match &node.value {
+            Value::String(text) => {
+                secret_ranges(text, cover.masking).into_iter().for_each(|secret| self.hide(&text[secret]));
+                if is_hidden {
+                    self.hide(text);
+                }
+                self.secrets.extend(is_secret.then(|| text.clone()));
+            }
+            Value::Int(number) if is_hidden => self.hide(&number.to_string()),
+            Value::Float(number) if is_hidden => self.hide(&number.to_string()),
+            _ => {}
+        }
+        // A field may be given the number's text, or the digits of a long one.
+        if is_hidden {
+            node.spelling().cloned().into_iter().chain(node.long_integer()).for_each(|text| self.hide(&text));
+        }
+    }
+
+    /// With the forms in which a message is likely to quote it.
+    fn hide(&mut self, text: &str) {
+        let escaped = text.escape_debug().to_string();
+        self.hidden.extend([escaped.replace("\\'", "'"), escaped.replace("\\\"", "\""), escaped]);
+        self.hidden.extend([text.into(), text.trim().into(), text.to_lowercase(), text.to_uppercase()]);
+        // A section converts `0123` before its validator sees it.
+        self.hidden.extend(text.parse::<i64>().map(|number| number.to_string()));
+    }
+
+    pub fn scrub(&self, message: &str) -> String {
+        let mut covered = vec![false; message.len()];
+        for text in self.hidden.iter().filter(|text| text.len() <= message.len()) {
+            for (start, _) in message.match_indices(text.as_str()) {
+                let end = start + text.len();
+                let is_word = !message[..start].ends_with(char::is_alphanumeric)
+                    && !message[end..].starts_with(char::is_alphanumeric);
+                if is_word || text.len() >= DISTINCTIVE_LENGTH {
+                    covered[start..end].fill(true);
+                }
+            }
+        }
+        let mut starts: foldhash::HashMap<&[u8], Vec<usize>> = Default::default();
+        for (at, run) in message.as_bytes().windows(DISTINCTIVE_LENGTH).enumerate() {
+            starts.entry(run).or_default().push(at);
+        }
+        for run in self.secrets.iter().flat_map(|secret| secret.as_bytes().windows(DISTINCTIVE_LENGTH)) {
+            starts.remove(run).into_iter().flatten().for_each(|at| covered[at..at + DISTINCTIVE_LENGTH].fill(true));
+        }
+        let mut scrubbed = String::new();
+        for (at, character) in message.char_indices() {
+            if !covered[at] {
+                scrubbed.push(character);
+            } else if at == 0 || !covered[at - 1] {
+                scrubbed.push_str(MASKED_PLACEHOLDER);
+            }
+        }
+        mask_text(&scrubbed).into_owned()
+    }
+}

@@ -1,0 +1,86 @@
+//! Bytes to a tree with positions. Only this module knows the YAML parser.
+
+mod compose;
+mod decode;
+mod escape_references;
+mod json;
+mod outline;
+mod scalar;
+pub(crate) mod sops;
+mod syntax;
+
+use std::borrow::Cow;
+
+pub use decode::decode;
+pub(crate) use escape_references::closing_brace;
+pub use outline::{Child, Outline, Style};
+pub use scalar::resolve_plain;
+
+use crate::{
+    Value,
+    limits::Weight,
+    path::Segment,
+    tree::{Node, Position},
+};
+
+/// The language that a file is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    /// YAML 1.2 with the core schema.
+    Yaml,
+    /// JSON, in which a value may also be a bare `${NAME}`.
+    Json,
+}
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub format: Format,
+    /// Substitution will follow, so a tag on a reference must wait for it.
+    pub defer_tags: bool,
+}
+
+/// Why text was refused, and where.
+#[derive(Debug)]
+pub struct Fault {
+    pub message: String,
+    pub position: Position,
+    pub path: Vec<Segment>,
+    /// The text is not YAML at all, as against YAML that is refused here.
+    is_syntax: bool,
+}
+
+impl Fault {
+    fn syntax(message: impl Into<String>, position: Position) -> Box<Fault> {
+        Box::new(Fault { message: message.into(), position, path: Vec::new(), is_syntax: true })
+    }
+}
+
+#[derive(Debug)]
+pub struct Document {
+    /// Absent when the text holds nothing but comments and markers.
+    pub root: Option<Node>,
+    pub weight: Weight,
+}
+
+pub fn parse(text: &str, options: Options) -> Result<Document, Box<Fault>> {
+    let (mut result, mut tried) = (compose::compose(text, options, false), Cow::Borrowed(text));
+    // References last: a `${` in one quoted string would pair with a `}` after it.
+    for hides_references in [false, true] {
+        // In `[!!int ${N}]`, the tag refuses a lone `$` before the parser gets to the brace.
+        if let Err(fault) = &result
+            && let Some(disguised) = escape_references::disguise(text, hides_references)
+            && (fault.is_syntax || !compose::is_yaml(&tried, options.format))
+        {
+            result = compose::compose(&disguised, options, true);
+            tried = disguised.into();
+        }
+    }
+    result
+}
+
+/// `None` if `text` is not JSON.
+pub(crate) fn json_value(text: &str) -> Option<Value> {
+    let document = parse(text, Options { format: Format::Json, defer_tags: false });
+    Some(document.ok()?.root?.value)
+}

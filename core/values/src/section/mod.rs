@@ -1,0 +1,51 @@
+//! Typed sections. The core converts strings and words the errors; a host's schema library does the rest.
+
+mod access;
+mod conform;
+mod de;
+mod fields;
+mod placeholder;
+mod refusal;
+mod report;
+mod retry;
+mod scalar;
+mod shape;
+
+pub use conform::Typed;
+pub(crate) use conform::conform;
+use report::Failure;
+pub use report::Issue;
+pub use report::Site;
+pub use retry::deserialize;
+pub use shape::Shape;
+
+use crate::Error;
+
+/// A section converted to a [`Shape`], ready for the host's validator.
+pub struct Section {
+    site: Site,
+    value: Typed,
+    failures: Vec<Failure>,
+}
+
+impl Section {
+    pub fn new(site: Site, shape: &Shape) -> Section {
+        let (value, failures) = conform(site.node(), shape, None);
+        Section { site, value, failures }
+    }
+
+    /// The converted value. A field that failed is left as it was, so that the validator can find the rest.
+    pub fn value(&self) -> &Typed {
+        &self.value
+    }
+
+    /// Whether every field converted.
+    pub fn is_valid(&self) -> bool {
+        self.failures.is_empty()
+    }
+
+    /// One error for the fields that did not convert and the `issues` that the host's validator found.
+    pub fn error(&self, issues: Vec<Issue>) -> Error {
+        self.site.error(self.failures.clone(), issues)
+    }
+}

@@ -1,0 +1,138 @@
+//! Replaces the references in one string.
+
+use super::reference::{Fallback, Piece, pieces, pieces_of};
+use crate::{
+    Environment, Reason, Text,
+    error::{Problem, Problems},
+    limits::Weight,
+    mask::holds_secret,
+    secret::Reference,
+};
+
+/// Expands the strings of one source. Each variable is read once, so all of them see one value.
+pub struct Expander<'a> {
+    environment: &'a dyn Environment,
+    consulted: &'a mut Consulted,
+    added: Weight,
+    is_template: bool,
+}
+
+/// The variables that a substitution read, and what they held.
+#[derive(Default)]
+pub struct Consulted(foldhash::HashMap<Text, Option<Vec<u8>>>);
+
+impl Consulted {
+    pub fn is_current(&self, environment: &dyn Environment) -> bool {
+        self.0.iter().all(|(name, value)| environment.get(name) == *value)
+    }
+}
+
+#[derive(Default)]
+pub struct Expansion {
+    pub text: String,
+    pub variables: Vec<Text>,
+    /// A message for each variable without a usable value.
+    pub unresolved: Vec<String>,
+    /// The variables whose default holds a reference, which stays plain text.
+    pub nesting: Vec<Text>,
+    /// The string was one reference and nothing else.
+    pub is_one_reference: bool,
+    /// The string was this, and `text` is empty.
+    pub secret: Option<Reference>,
+}
+
+/// A fault that ends the load at once.
+pub(super) type Refusal = (Reason, String);
+
+impl<'a> Expander<'a> {
+    pub fn new(environment: &'a dyn Environment, consulted: &'a mut Consulted) -> Self {
+        Expander { environment, consulted, added: Weight::default(), is_template: false }
+    }
+
+    pub fn for_templates(environment: &'a dyn Environment, consulted: &'a mut Consulted) -> Self {
+        Expander { is_template: true, ..Expander::new(environment, consulted) }
+    }
+
+    /// `is_secret` says whether the string sits under a secret-looking key; it is asked only for a message.
+    pub fn expand(&mut self, text: &str, is_secret: impl Fn() -> bool) -> Result<Expansion, Refusal> {
+        let mut expansion = Expansion::default();
+        for (at, piece) in pieces_of(text, self.is_template).enumerate() {
+            expansion.is_one_reference = false;
+            match piece
+                .map_err(|malformed| (Reason::ParseError, malformed.message(is_secret() || holds_secret(text))))?
+            {
+                Piece::Literal(literal) => expansion.text.push_str(literal),
+                Piece::Secret(reference) => expansion.secret = Some(reference),
+                Piece::Variable { name, fallback } => {
+                    if matches!(fallback, Fallback::Default(default) if has_interpolation(default)) {
+                        expansion.nesting.push(name.into());
+                    }
+                    let before = expansion.text.len();
+                    match self.value(name, fallback) {
+                        Ok(value) => expansion.text.push_str(value),
+                        Err(message) => expansion.unresolved.push(message),
+                    }
+                    self.charge(Weight { nodes: 0, bytes: expansion.text.len() - before })?;
+                    expansion.variables.push(name.into());
+                    expansion.is_one_reference = at == 0;
+                }
+            }
+        }
+        keep_first_of_each(&mut expansion.variables);
+        keep_first_of_each(&mut expansion.nesting);
+        keep_first_of_each(&mut expansion.unresolved);
+        Ok(expansion)
+    }
+
+    /// Counts what variables add against the limits.
+    pub fn charge(&mut self, weight: Weight) -> Result<(), Refusal> {
+        self.added.add(weight);
+        self.added.check_added("variables").map_err(|message| (Reason::ParseError, message))
+    }
+
+    fn value<'s>(&'s mut self, name: &str, fallback: Fallback<'s>) -> Result<&'s str, String> {
+        let bytes = self.consulted.0.entry(name.into()).or_insert_with(|| self.environment.get(name));
+        let value = bytes.as_deref().map(str::from_utf8).transpose();
+        let value = value.map_err(|_| format!("variable {name} is not valid UTF-8"))?;
+        match (value, fallback) {
+            (None | Some(""), Fallback::Default(text)) | (None, Fallback::IfUnset(text)) => Ok(text),
+            (None | Some(""), Fallback::Required(why)) => {
+                let state = if value.is_some() { "is empty" } else { "is not set" };
+                Err(format!("variable {name} {state}{}{why}", if why.is_empty() { "" } else { ": " }))
+            }
+            (None, Fallback::None) => Err(format!("variable {name} is not set")),
+            (Some(value), _) => Ok(value),
+        }
+    }
+}
+
+pub fn keep_first_of_each<T: Clone + Eq + std::hash::Hash>(items: &mut Vec<T>) {
+    if items.len() > 1 {
+        let mut seen = foldhash::HashSet::default();
+        items.retain(|item| seen.insert(item.clone()));
+    }
+}
+
+/// Replaces the variables in `text` by the rules for a string in a file. A secret reference stays as it is.
+///
+/// # Errors
+/// `env_unresolved` for unset variables, `parse_error` for a malformed reference.
+pub fn interpolate(text: &str, environment: &dyn Environment) -> crate::Result<String> {
+    let expansion = Expander::new(environment, &mut Consulted::default()).expand(text, || false);
+    let expansion = expansion.map_err(|(reason, message)| Problem::new(reason, "", message))?;
+    let mut unresolved = Problems::default();
+    for message in expansion.unresolved {
+        unresolved.push(|| Problem::new(Reason::EnvUnresolved, "", message));
+    }
+    unresolved.into_result().map(|()| if expansion.secret.is_some() { text.into() } else { expansion.text })
+}
+
+/// Whether `text` holds a reference, well formed or not. `$$` and `${1}` are not references.
+pub fn has_interpolation(text: &str) -> bool {
+    pieces(text).any(|piece| !matches!(piece, Ok(Piece::Literal(_))))
+}
+
+/// Text that substitution gives back as `text`, for a string that must not be substituted a second time.
+pub fn escape(text: &str) -> String {
+    text.replace('$', "$$")
+}
