@@ -16,12 +16,12 @@ pub(super) fn matches(old: &[&Value], new: &[&Value]) -> Vec<(usize, usize)> {
     found.extend((1..=same_end).map(|back| (old.len() - back, new.len() - back)));
 
     let mut unmatched: foldhash::HashMap<_, VecDeque<usize>> = Default::default();
-    for from in same_start..old.len() - same_end {
-        unmatched.entry(canonical_json(old[from]).ok()).or_default().push_back(from);
+    for (from, item) in old[..old.len() - same_end].iter().enumerate().skip(same_start) {
+        unmatched.entry(canonical_json(item).ok()).or_default().push_back(from);
     }
     let mut changed = Vec::new();
-    for to in same_start..new.len() - same_end {
-        match unmatched.get_mut(&canonical_json(new[to]).ok()).and_then(VecDeque::pop_front) {
+    for (to, item) in new[..new.len() - same_end].iter().enumerate().skip(same_start) {
+        match unmatched.get_mut(&canonical_json(item).ok()).and_then(VecDeque::pop_front) {
             Some(from) => found.push((from, to)),
             None => changed.push(to),
         }
