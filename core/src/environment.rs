@@ -5,6 +5,7 @@ use std::{
     collections::{BTreeMap, HashMap},
     ffi::OsStr,
     hash::{BuildHasher, Hash},
+    sync::Arc,
 };
 
 /// A set of environment variables. Maps of strings are ones too.
@@ -74,5 +75,19 @@ impl<const N: usize> Environment for [(&str, &str); N] {
 
     fn names(&self) -> Option<Vec<String>> {
         Some(self.iter().map(|(name, _)| (*name).into()).collect())
+    }
+}
+
+impl<E: Environment + ?Sized> Environment for Arc<E> {
+    fn get(&self, name: &str) -> Option<Vec<u8>> {
+        E::get(self, name)
+    }
+
+    fn names(&self) -> Option<Vec<String>> {
+        E::names(self)
+    }
+
+    fn get_each(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
+        E::get_each(self, names)
     }
 }

@@ -43,6 +43,7 @@ mod flags;
 mod flat_index;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+pub mod host;
 pub mod inspect;
 mod kinds;
 mod layer;
@@ -109,27 +110,3 @@ pub use tree::{List, Map, Text, Value};
 
 /// The version of the core, which every package shares.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// What a binding for another language needs, and a Rust program does not.
-pub mod host {
-    /// JSON in which a value's numbers keep their text.
-    pub mod exact_json {
-        pub use crate::exact_json::{from_slice, to_string, to_writer};
-    }
-
-    pub use crate::{
-        convert::SafeInt,
-        flags::{changed_key, with_ids_as_text},
-        kinds::{local_source_from_options, source_from_options},
-        live::{
-            Batch, Edit, Engine, Event, FlagEdit, Host, INACTIVE_REASON, Interest, Loaded, Loader, NoOwnSecrets,
-            Notice, Options, Restore, SecretHost, SecretRequest, SourceIndex, Stamp, SubscriptionId, Wanted,
-        },
-        secret::{Unresolved, WrittenReference, resolve_variable, secret_source_failed},
-        section::{Issue, Section, Shape, Typed},
-        source::SourceSpec,
-        substitute::escape,
-        suggest::likely_typo,
-        tree::TreeBuilder,
-    };
-}

@@ -86,9 +86,11 @@ impl Stop<'_> {
 /// # Errors
 /// As [`Reader::get`](crate::Reader::get).
 pub fn navigate(tree: &Value, path: &str) -> Result<Value> {
+    find(&tree.clone().into(), path).map(|node| node.value.clone())
+}
+
+/// As [`navigate`], with the notes of the value.
+pub(crate) fn find<'a>(root: &'a Node, path: &str) -> Result<&'a Node> {
     let segments = parse_path(path)?;
-    match walk(&tree.clone().into(), &segments) {
-        Ok(node) => Ok(node.value.clone()),
-        Err(stop) => Err(stop.problem(&segments, path.into()).into()),
-    }
+    walk(root, &segments).map_err(|stop| stop.problem(&segments, path.into()).into())
 }

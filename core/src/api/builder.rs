@@ -1,15 +1,11 @@
 use std::path::PathBuf;
 
-use super::{
-    AnySource, Config,
-    host::{RustHost, Secrets},
-    sources::Kind,
-};
+use super::{AnySource, Config, host::RustHost, sources::Kind};
 use crate::{
     Environment, ProcessEnvironment, Result,
     audit::{Audit, Auditor},
+    host::{LoadItem, Options},
     kinds::{AnySecretSource, SecretKind},
-    live::{Loader, Options},
     source::SourceSpec,
 };
 
@@ -113,41 +109,26 @@ impl ConfigBuilder {
 
     /// Reads and merges the sources, and fetches their secrets. Warnings go to the `log` crate.
     pub fn load(self) -> Result<Config> {
-        let mut loader = Loader::with_options(self.options);
-        let mut own_secrets = Vec::new();
+        let mut host = RustHost::new(self.environment);
+        let mut items = Vec::with_capacity(self.secret_sources.len() + self.sources.len());
         for source in self.secret_sources {
-            match source {
-                SecretKind::BuiltIn(backend) => loader.add_secret_source(&backend?)?,
-                SecretKind::Own(own) => {
-                    loader.add_own_secret_source(&own.scheme(), &own.id())?;
-                    own_secrets.push(own);
-                }
-            }
+            items.push(match source {
+                SecretKind::BuiltIn(backend) => LoadItem::SecretSource(backend?),
+                SecretKind::Own(own) => host.add_secret_source(own),
+            });
         }
-        let mut own_sources = Vec::new();
         for (index, source) in self.sources.into_iter().enumerate() {
-            match source {
+            items.push(match source {
                 Kind::BuiltIn(mut spec) => {
                     if let SourceSpec::Layered { dagstack_env: names @ None, .. } = &mut *spec {
                         names.clone_from(&self.dagstack_env);
                     }
-                    loader.add(&spec, &*self.environment)?;
+                    LoadItem::Source(spec.into())
                 }
-                Kind::Memory(memory) => {
-                    loader.add_memory(memory.id, memory.tree, memory.interpolate, &*self.environment)?
-                }
-                Kind::Own(own) => {
-                    loader.add_tree(own.id(), own.load()?, own.interpolate(), &*self.environment)?;
-                    if own.can_watch() {
-                        loader.mark_watchable();
-                    }
-                    own_sources.push((index, own));
-                }
-            }
+                Kind::Memory(memory) => LoadItem::Memory(memory.id, memory.tree, memory.interpolate),
+                Kind::Own(own) => host.add_source(index, own),
+            });
         }
-        let secrets = Secrets { environment: self.environment, own: own_secrets };
-        let loaded = loader.finish_with(&secrets)?;
-        loaded.warnings.iter().for_each(|warning| log::warn!("{warning}"));
-        Ok(Config::new(loaded.reader, RustHost::start(loaded.engine, secrets, own_sources)))
+        host.load(self.options, items).map(Config::new)
     }
 }

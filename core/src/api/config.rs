@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     ChangeEvent, Reader, Result, SourceStatus, Value,
-    live::{Edit, Restore},
+    host::{Edit, Restore},
 };
 
 /// A loaded configuration. It has every call of [`Reader`], and reads the current version each time.
@@ -30,8 +30,8 @@ impl Drop for Owner {
 }
 
 impl Config {
-    pub(super) fn new(reader: Reader, host: Arc<RustHost>) -> Config {
-        Config { reader, owner: Arc::new(Owner(host)) }
+    pub(super) fn new(host: Arc<RustHost>) -> Config {
+        Config { reader: host.config().reader(), owner: Arc::new(Owner(host)) }
     }
 
     /// Loads `path`, then its `.local` layer, then a layer for each name in `DAGSTACK_ENV`.
@@ -54,7 +54,7 @@ impl Config {
     /// # Errors
     /// `reload_rejected` if a source cannot be read or a subscribed section would be invalid. Nothing changes then.
     pub fn reload(&self) -> Result<()> {
-        self.host().reload()
+        self.host().finish(self.host().config().clone().reload())
     }
 
     /// Fetches every secret again, and applies what changed.
@@ -62,7 +62,7 @@ impl Config {
     /// # Errors
     /// `reload_rejected` if one cannot be fetched or a subscribed section would be invalid. The old values stay.
     pub fn refresh_secrets(&self) -> Result<()> {
-        self.host().engine.refresh_secrets(self.host())
+        self.host().finish(self.host().config().clone().refresh_secrets(self.host()))
     }
 
     /// Overrides a key, above every source, until [`reset`](Self::reset).
@@ -112,7 +112,7 @@ impl Config {
 
     /// The health of each source, lowest priority first.
     pub fn status(&self) -> Vec<SourceStatus> {
-        self.host().engine.status()
+        self.host().config().status()
     }
 
     /// Stops watching, ends every subscription and closes the sources. Reads go on, with the last values.

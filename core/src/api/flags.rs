@@ -14,7 +14,7 @@ impl Config {
     /// The flags at `path`. From now on the sources are watched, and a change that would make a flag invalid is
     /// rejected whole.
     pub fn flags(&self, path: &str) -> Result<Flags> {
-        Ok(Flags { reader: self.host().engine.flags(path, self.host())?, config: self.clone() })
+        Ok(Flags { reader: self.host().config().flags(path, self.host())?, config: self.clone() })
     }
 }
 
@@ -22,7 +22,7 @@ impl Flags {
     /// Replaces a flag's whole definition, in this process. It cannot hide a source's kill.
     pub fn set(&self, key: &str, definition: FlagDefinition) -> Result<()> {
         let host = self.config.host();
-        host.engine.set_flag(&self.reader, key, definition.into(), host)
+        host.config().set_flag(&self.reader, key, definition.into(), host)
     }
 
     /// Kills a flag in this process, or withdraws that kill.
@@ -31,7 +31,7 @@ impl Flags {
     /// `missing` for an unknown flag; `reload_rejected` for reviving one that a source kills.
     pub fn kill(&self, key: &str, killed: bool) -> Result<()> {
         let host = self.config.host();
-        host.engine.kill_flag(&self.reader, key, killed, host)
+        host.config().kill_flag(&self.reader, key, killed, host)
     }
 }
 

@@ -1,11 +1,12 @@
-//! Drives the engine for a Rust program: its callbacks, its own sources, and the threads that serve them.
+//! Runs the core's tasks for a Rust program. It is the model for the bindings.
 
 use std::{
+    any::Any,
     collections::HashMap,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{
-        Arc, Mutex, Weak,
-        atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
+        Arc, Mutex, OnceLock, Weak,
+        atomic::{AtomicU64, Ordering::SeqCst},
     },
     thread,
 };
@@ -14,17 +15,16 @@ use serde::de::DeserializeOwned;
 
 use super::{Source, Subscription};
 use crate::{
-    ChangeEvent, Environment, Error, Reader, Reason, Result, SecretSource, SecretValue,
-    live::{
-        Edit, Engine, Event, Host, Interest, Notice, Restore, SecretHost, SecretRequest, SourceIndex, SubscriptionId,
+    ChangeEvent, Environment, Reader, Result, SecretSource,
+    host::{
+        self, Argument, CallError, Delivery, Edit, EventForm, Handle, HostTask, HostedConfig, Interest, Job, Level,
+        LoadItem, LoadOptions, Options, OwnSource, Progress, Reply, Restore, SourceIndex, SubscriptionId, TaskRunner,
     },
-    secret::secret_source_failed,
     sync::lock,
 };
 
 type Validator = Box<dyn Fn(&Reader) -> Result<()> + Send + Sync>;
-/// Its second argument must be asked right before the user's callback is called.
-type Handler = Box<dyn FnMut(Event, &dyn Fn() -> bool) -> Result<()> + Send>;
+type Handler = Box<dyn FnMut(Delivery) -> Result<()> + Send>;
 
 pub(super) struct Listener {
     validator: Option<Validator>,
@@ -33,10 +33,9 @@ pub(super) struct Listener {
 
 impl Listener {
     pub fn leaves(mut callback: impl FnMut(&ChangeEvent) + Send + 'static) -> Listener {
-        let handler: Handler = Box::new(move |event, may_call| {
-            match event {
-                Event::Leaf(leaf) if may_call() => callback(&leaf),
-                _ => {}
+        let handler: Handler = Box::new(move |delivery| {
+            if let Delivery::Leaf(leaf) = delivery {
+                callback(&leaf);
             }
             Ok(())
         });
@@ -50,12 +49,9 @@ impl Listener {
         let path = path.to_owned();
         let read = move |reader: &Reader| reader.get_section::<T>(&path);
         let validate = read.clone();
-        let handler: Handler = Box::new(move |event, may_call| {
-            if let Event::Section { old, new } = event {
-                let (old, new) = (read(&old)?, read(&new)?);
-                if may_call() {
-                    callback(old, new);
-                }
+        let handler: Handler = Box::new(move |delivery| {
+            if let Delivery::Versions(old, new) = delivery {
+                callback(read(&old)?, read(&new)?);
             }
             Ok(())
         });
@@ -63,158 +59,152 @@ impl Listener {
     }
 }
 
-pub(super) struct Secrets {
-    pub environment: Box<dyn Environment + Send + Sync>,
-    pub own: Vec<Box<dyn SecretSource>>,
-}
-
-impl SecretHost for Secrets {
-    fn environment(&self) -> &dyn Environment {
-        &*self.environment
-    }
-
-    fn resolve(&self, requests: &[SecretRequest]) -> Vec<Result<SecretValue>> {
-        let resolve = |request: &SecretRequest| {
-            let source = self.own.iter().find(|source| source.scheme() == request.scheme).expect("it was registered");
-            catch_unwind(AssertUnwindSafe(|| source.resolve(&request.path)))
-                .unwrap_or_else(|_| Err(secret_source_failed("it panicked")))
-        };
-        requests.iter().map(resolve).collect()
-    }
-}
-
+/// The program's own objects, by the names that tasks give them.
 pub(super) struct RustHost {
     this: Weak<RustHost>,
-    pub engine: Engine,
-    secrets: Secrets,
-    own_sources: Vec<(SourceIndex, Box<dyn Source>)>,
+    /// Set when the load has succeeded.
+    config: OnceLock<Arc<HostedConfig>>,
+    environment: Box<dyn Environment + Send + Sync>,
+    sources: Vec<(SourceIndex, Box<dyn Source>)>,
+    secret_sources: Vec<(String, Box<dyn SecretSource>)>,
     listeners: Mutex<HashMap<SubscriptionId, Arc<Listener>>>,
     next_id: AtomicU64,
-    is_closed: AtomicBool,
 }
 
 impl RustHost {
-    pub fn start(engine: Engine, secrets: Secrets, own_sources: Vec<(SourceIndex, Box<dyn Source>)>) -> Arc<RustHost> {
-        let host = Arc::new_cyclic(|this| RustHost {
-            this: this.clone(),
-            engine,
-            secrets,
-            own_sources,
-            listeners: Mutex::default(),
-            next_id: AtomicU64::new(0),
-            is_closed: AtomicBool::new(false),
-        });
-        host.engine.write_caches().iter().for_each(|warning| log::warn!("{warning}"));
-        host.engine.start(&*host);
-        host
+    pub fn new(environment: Box<dyn Environment + Send + Sync>) -> RustHost {
+        let (this, config, sources, secret_sources, listeners, next_id) = Default::default();
+        RustHost { this, config, environment, sources, secret_sources, listeners, next_id }
     }
 
-    pub fn reload(&self) -> Result<()> {
-        let mut batch = self.engine.fetch();
-        self.own_sources.iter().for_each(|(index, source)| batch.offer(*index, source.load()));
-        self.engine.reload(batch, self)
+    pub fn add_source(&mut self, index: SourceIndex, source: Box<dyn Source>) -> LoadItem {
+        let (id, interpolate, watchable) = (source.id(), source.interpolate(), source.can_watch());
+        self.sources.push((index, source));
+        LoadItem::Own(OwnSource { id, interpolate, watchable, in_memory: false })
+    }
+
+    pub fn add_secret_source(&mut self, source: Box<dyn SecretSource>) -> LoadItem {
+        let (scheme, id) = (source.scheme(), source.id());
+        self.secret_sources.push((scheme.clone(), source));
+        LoadItem::OwnSecretSource(scheme, id)
+    }
+
+    pub fn load(self, options: Options, items: Vec<LoadItem>) -> Result<Arc<RustHost>> {
+        let loaded = self.reply_to(host::load(LoadOptions::Live(options), items, &self))?;
+        let Reply::Handle(Handle::Config(config)) = loaded else { unreachable!("a live load gives a configuration") };
+        let host = Arc::new_cyclic(|this| RustHost { this: this.clone(), config: config.into(), ..self });
+        host.config().start(&*host);
+        Ok(host)
+    }
+
+    pub fn config(&self) -> &Arc<HostedConfig> {
+        self.config.get().expect("only the load itself runs before this is set")
+    }
+
+    /// Sees a command to its end, on this thread.
+    pub fn finish(&self, progress: Progress) -> Result<()> {
+        self.reply_to(progress).map(drop)
+    }
+
+    fn reply_to(&self, progress: Progress) -> Result<Reply> {
+        host::finish(progress, self).map_err(|error| match error {
+            CallError::Config(error) => error,
+            other => unreachable!("the arguments are typed, and no store is called: {other:?}"),
+        })
     }
 
     pub fn edit(&self, edits: &[Edit]) -> Result<Restore> {
-        self.engine.edit(edits, self)
+        self.config().edit(edits, self)
     }
 
     pub fn subscribe(&self, path: &str, listener: Listener) -> Result<Subscription> {
         let id = self.next_id.fetch_add(1, SeqCst);
         let interest = if listener.validator.is_some() { Interest::Section } else { Interest::Leaves };
         lock(&self.listeners).insert(id, Arc::new(listener));
-        let is_active = self.engine.subscribe(id, path, interest, self).inspect_err(|_| self.unsubscribe(id))?;
+        let subscribed = self.config().subscribe(id, path, interest, EventForm::AsIs, self);
+        let is_active = subscribed.inspect_err(|_| self.unsubscribe(id))?;
         Ok(Subscription { host: self.this.clone(), id, path: path.into(), is_active })
     }
 
     pub fn unsubscribe(&self, id: SubscriptionId) {
-        self.engine.unsubscribe(id);
+        self.config().unsubscribe(id);
         // A callback may own the last `Config`, whose drop takes this lock.
         let listener = lock(&self.listeners).remove(&id);
         drop(listener);
     }
 
     pub fn close(&self) {
-        self.engine.close();
-        if !self.is_closed.swap(true, SeqCst) {
-            self.own_sources.iter().for_each(|(_, source)| source.close());
-            self.secrets.own.iter().for_each(|source| source.close());
-            let listeners = std::mem::take(&mut *lock(&self.listeners));
-            drop(listeners);
-        }
+        drop(self.finish(self.config().close(true)));
+        let listeners = std::mem::take(&mut *lock(&self.listeners));
+        drop(listeners);
     }
 
-    fn listener(&self, id: SubscriptionId) -> Option<Arc<Listener>> {
-        lock(&self.listeners).get(&id).cloned()
+    fn source(&self, index: SourceIndex) -> &dyn Source {
+        &*self.sources.iter().find(|(own, _)| *own == index).expect("it was added").1
     }
 
-    fn drain(&self, id: SubscriptionId) {
-        let Some(listener) = self.listener(id) else { return };
-        while let Some(event) = self.engine.next_event(id) {
-            match catch_unwind(AssertUnwindSafe(|| lock(&listener.handler)(event, &|| self.engine.begin_call(id)))) {
-                Ok(Ok(())) => {}
-                Ok(Err(error)) => log::error!("a change could not be delivered: {error}"),
-                Err(_) => log::error!("a subscription's callback panicked"),
+    fn secret_source(&self, scheme: &str) -> &dyn SecretSource {
+        &*self.secret_sources.iter().find(|(own, _)| own == scheme).expect("it was added").1
+    }
+
+    fn with_listener(&self, id: SubscriptionId, call: impl FnOnce(&Listener) -> Result<()>) -> Argument {
+        let listener = lock(&self.listeners).get(&id).cloned();
+        caught(|| listener.map_or(Ok(()), |listener| call(&listener)).map(|()| Argument::NOTHING))
+    }
+
+    fn watch(&self, index: SourceIndex) -> Result<()> {
+        let host = self.this.clone();
+        self.source(index).watch(Box::new(move || {
+            if let Some(host) = host.upgrade() {
+                drop(host.finish(host.config().clone().source_changed(index, None, &*host)));
             }
-        }
+        }))
     }
 
-    fn watch_own_sources(&self) {
-        for (at, (index, source)) in self.own_sources.iter().enumerate().filter(|(_, (_, source))| source.can_watch()) {
-            let (host, turn) = (self.this.clone(), Mutex::new(()));
-            let changed = Arc::new(move || {
-                if let Some(host) = host.upgrade().filter(|host| !host.engine.is_closed()) {
-                    let _one_at_a_time = lock(&turn);
-                    let (index, source) = &host.own_sources[at];
-                    host.engine.offer_since(crate::live::Stamp::now(), *index, source.load());
-                }
-            });
-            let report = changed.clone();
-            match source.watch(Box::new(move || report())) {
-                // It may have changed between the load and now.
-                Ok(()) => changed(),
-                Err(error) => self.engine.offer(*index, Err(error)),
-            }
-        }
-    }
-
-    fn spawn(&self, name: &str, work: impl FnOnce(&RustHost) + Send + 'static) {
-        let Some(host) = self.this.upgrade() else { return };
-        if let Err(error) = thread::Builder::new().name(name.into()).spawn(move || work(&host)) {
-            log::error!("the thread {name} could not be started: {error}");
-        }
+    fn spawn(&self, job: Job, name: &str) -> Argument {
+        let Some(host) = self.this.upgrade() else { return Argument::NOTHING };
+        let work = move || drop(host.finish(Progress::Block(job)));
+        let started = thread::Builder::new().name(name.into()).spawn(work);
+        started.map_or_else(|error| Argument::Thrown(error.to_string()), |_| Argument::NOTHING)
     }
 }
 
-impl Host for RustHost {
-    fn environment(&self, _: SourceIndex) -> &dyn Environment {
-        &*self.secrets.environment
+impl TaskRunner for RustHost {
+    fn environment(&self, _: Option<SourceIndex>) -> &dyn Environment {
+        &*self.environment
     }
 
-    fn secrets(&self) -> &dyn SecretHost {
-        &self.secrets
-    }
-
-    fn validate(&self, subscription: SubscriptionId, candidate: &Reader) -> Result<()> {
-        let listener = self.listener(subscription);
-        let Some(validator) = listener.as_ref().and_then(|listener| listener.validator.as_ref()) else { return Ok(()) };
-        catch_unwind(AssertUnwindSafe(|| validator(candidate))).unwrap_or_else(|_| {
-            Err(Error::new(Reason::ValidationFailed, "", "a section's type panicked while it was read"))
-        })
-    }
-
-    fn notify(&self, notice: Notice) {
-        match notice {
-            Notice::Warning(warning) => log::warn!("{warning}"),
-            Notice::Published => {}
-            Notice::Deliver(id) => self.spawn("dagstack-notify", move |host| host.drain(id)),
-            Notice::StartWaiting => self.spawn("dagstack-apply", |host| {
-                while host.engine.wait() {
-                    host.engine.apply_watched(host);
-                }
-            }),
-            Notice::ResolveSecrets => self.spawn("dagstack-resolve", |host| host.engine.resolve_wanted(host)),
-            Notice::WatchOwnSources => self.watch_own_sources(),
+    fn run(&self, task: HostTask) -> Argument {
+        match task {
+            HostTask::LoadSource(index) => return self.source(index).load().map_or_else(Argument::Error, Into::into),
+            HostTask::WatchSource(index) => {
+                return self.watch(index).map_or_else(Argument::Error, |()| Argument::NOTHING);
+            }
+            HostTask::ResolveSecret(request) => {
+                return caught(|| self.secret_source(&request.scheme).resolve(&request.path).map(Argument::Secret));
+            }
+            HostTask::Validate(id, candidate) => {
+                return self
+                    .with_listener(id, |listener| listener.validator.iter().try_for_each(|check| check(&candidate)));
+            }
+            HostTask::Deliver(id, delivery) => {
+                return self.with_listener(id, |listener| lock(&listener.handler)(delivery));
+            }
+            HostTask::Start(job, Some(thread)) => return self.spawn(job, thread),
+            HostTask::Start(job, None) => drop(self.finish(Progress::Block(job))),
+            HostTask::CloseSource(index) => self.source(index).close(),
+            HostTask::CloseSecretSource(scheme) => self.secret_source(&scheme).close(),
+            HostTask::Log(Level::Warning, message) => log::warn!("{message}"),
+            HostTask::Log(Level::Error, message) => log::error!("{message}"),
+            // A Rust source ends its watch when it closes, a reader follows changes itself, and no shape is given.
+            HostTask::UnwatchSource(_) | HostTask::Published | HostTask::ValidateConverted(..) => {}
         }
+        Argument::NOTHING
     }
+}
+
+/// A panic's message is left out, as it may quote a secret that the core does not know yet.
+fn caught(call: impl FnOnce() -> Result<Argument>) -> Argument {
+    let panicked = |_: Box<dyn Any + Send>| Ok(Argument::Thrown("it panicked".into()));
+    catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(panicked).unwrap_or_else(Argument::Error)
 }

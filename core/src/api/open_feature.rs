@@ -7,7 +7,11 @@ use open_feature::{
 };
 
 use super::Flags;
-use crate::{Error, FlagReason, FromValue, Map, Reason, Value, convert::mismatch};
+use crate::{
+    Error, FromValue, Map, Reason, Value,
+    convert::mismatch,
+    host::{ErrorCode, Resolution, ValueKind, resolve_flag, resolve_setting},
+};
 
 /// Booleans are flags, with the targeting key as the customer id. Strings, numbers and structs are read from the
 /// configuration by path.
@@ -23,15 +27,8 @@ impl DagstackProvider {
         DagstackProvider { flags, metadata: ProviderMetadata::new("dagstack-config") }
     }
 
-    fn setting<T: FromValue>(&self, path: &str) -> EvaluationResult<ResolutionDetails<T>> {
-        let view = self.flags.config.view();
-        let value = view.get_as(path).map_err(|error| match error.reason() {
-            Reason::Missing if self.flags.enabled(path, "").is_ok() => {
-                Error::new(Reason::TypeMismatch, path, "it is a flag, and so a boolean")
-            }
-            _ => error,
-        });
-        Ok(details(value.map_err(failure)?, EvaluationReason::Static, metadata(view.version())))
+    fn setting<T: FromValue>(&self, kind: ValueKind, path: &str) -> EvaluationResult<ResolutionDetails<T>> {
+        details(resolve_setting(&self.flags.config.view(), &self.flags, kind, path).unwrap_or_else(Error::into))
     }
 }
 
@@ -46,25 +43,15 @@ impl FeatureProvider for DagstackProvider {
         key: &str,
         context: &EvaluationContext,
     ) -> EvaluationResult<ResolutionDetails<bool>> {
-        let customer_id = context.targeting_key.as_deref().unwrap_or_default();
-        let evaluation = self.flags.evaluate(key, customer_id).map_err(failure)?;
-        let reason = match evaluation.reason {
-            FlagReason::KillSwitch => EvaluationReason::Disabled,
-            FlagReason::DenyList | FlagReason::AllowList => EvaluationReason::TargetingMatch,
-            FlagReason::DefaultAnonymous | FlagReason::Default => EvaluationReason::Default,
-            FlagReason::Percentage => EvaluationReason::Split,
-        };
-        let metadata = metadata(evaluation.version).with_value("reason", evaluation.reason.as_str());
-        let variant = Some(if evaluation.value { "on" } else { "off" }.into());
-        Ok(ResolutionDetails { variant, ..details(evaluation.value, reason, metadata) })
+        details(resolve_flag(&self.flags, key, context.targeting_key.as_deref().unwrap_or_default()))
     }
 
     async fn resolve_int_value(&self, path: &str, _: &EvaluationContext) -> EvaluationResult<ResolutionDetails<i64>> {
-        self.setting(path)
+        self.setting(ValueKind::Integer, path)
     }
 
     async fn resolve_float_value(&self, path: &str, _: &EvaluationContext) -> EvaluationResult<ResolutionDetails<f64>> {
-        self.setting(path)
+        self.setting(ValueKind::Float, path)
     }
 
     async fn resolve_string_value(
@@ -72,7 +59,7 @@ impl FeatureProvider for DagstackProvider {
         path: &str,
         _: &EvaluationContext,
     ) -> EvaluationResult<ResolutionDetails<String>> {
-        self.setting(path)
+        self.setting(ValueKind::String, path)
     }
 
     async fn resolve_struct_value(
@@ -80,29 +67,45 @@ impl FeatureProvider for DagstackProvider {
         path: &str,
         _: &EvaluationContext,
     ) -> EvaluationResult<ResolutionDetails<StructValue>> {
-        let ResolutionDetails { value, variant, reason, flag_metadata } = self.setting::<Value>(path)?;
+        let ResolutionDetails { value, variant, reason, flag_metadata } =
+            self.setting::<Value>(ValueKind::Object, path)?;
         let fields = value.as_map().ok_or_else(|| mismatch("a map", &value)).and_then(to_struct);
-        let value = fields.map_err(|why| failure(Error::new(Reason::TypeMismatch, path, why)))?;
+        let mismatch = |why| failure(ErrorCode::TypeMismatch, Error::new(Reason::TypeMismatch, path, why).to_string());
+        let value = fields.map_err(mismatch)?;
         Ok(ResolutionDetails { value, variant, reason, flag_metadata })
     }
 }
 
-fn details<T>(value: T, reason: EvaluationReason, metadata: FlagMetadata) -> ResolutionDetails<T> {
-    ResolutionDetails { value, variant: None, reason: Some(reason), flag_metadata: Some(metadata) }
-}
-
-fn metadata(version: u64) -> FlagMetadata {
-    FlagMetadata::default().with_value("version", version.cast_signed())
-}
-
-fn failure(error: Error) -> EvaluationError {
-    let code = match error.reason() {
-        Reason::Missing => EvaluationErrorCode::FlagNotFound,
-        Reason::TypeMismatch => EvaluationErrorCode::TypeMismatch,
-        Reason::ParseError => EvaluationErrorCode::ParseError,
-        _ => EvaluationErrorCode::General("GENERAL".into()),
+fn details<T: FromValue>(resolution: Resolution) -> EvaluationResult<ResolutionDetails<T>> {
+    if let Some((code, message)) = resolution.error {
+        return Err(failure(code, message));
+    }
+    let reason = match resolution.reason {
+        "STATIC" => EvaluationReason::Static,
+        "DISABLED" => EvaluationReason::Disabled,
+        "TARGETING_MATCH" => EvaluationReason::TargetingMatch,
+        "DEFAULT" => EvaluationReason::Default,
+        "SPLIT" => EvaluationReason::Split,
+        other => EvaluationReason::Other(other.into()),
     };
-    EvaluationError { code, message: Some(error.to_string()) }
+    let mut metadata = FlagMetadata::default().with_value("version", resolution.version.unwrap_or(0).cast_signed());
+    if let Some(rule) = resolution.flag_reason {
+        metadata.add_value("reason", rule.as_str());
+    }
+    let value = resolution.value.as_ref().and_then(T::from_value).expect("the value is of the kind that was asked for");
+    let variant = resolution.variant.map(String::from);
+    Ok(ResolutionDetails { value, variant, reason: Some(reason), flag_metadata: Some(metadata) })
+}
+
+fn failure(code: ErrorCode, message: String) -> EvaluationError {
+    let code = match code {
+        ErrorCode::FlagNotFound => EvaluationErrorCode::FlagNotFound,
+        ErrorCode::TypeMismatch => EvaluationErrorCode::TypeMismatch,
+        ErrorCode::ParseError => EvaluationErrorCode::ParseError,
+        ErrorCode::InvalidContext => EvaluationErrorCode::InvalidContext,
+        ErrorCode::General => EvaluationErrorCode::General(code.as_str().into()),
+    };
+    EvaluationError { code, message: Some(message) }
 }
 
 /// The SDK has no null. A field can be left out, but an item cannot, as the next would take its place.

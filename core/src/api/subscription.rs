@@ -1,7 +1,7 @@
 use std::{fmt, sync::Weak};
 
 use super::host::RustHost;
-use crate::live::{INACTIVE_REASON, SubscriptionId};
+use crate::host::{INACTIVE_REASON, SubscriptionId};
 
 /// A registered callback. It stays registered when this is dropped.
 #[derive(Clone)]

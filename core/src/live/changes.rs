@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc, time::SystemTime};
 
 use super::OVERLAY_ID;
 use crate::{
-    Value,
+    Reader, Value,
     diff::{Difference, differences},
     mask::Scrubber,
     path::{Segment, format_path},
@@ -75,6 +75,12 @@ impl fmt::Debug for ChangeEvent {
             .field("change_id", &self.change_id)
             .finish_non_exhaustive()
     }
+}
+
+/// The path of each leaf in which two versions differ.
+pub(crate) fn changed_paths(old: &Reader, new: &Reader) -> Vec<String> {
+    let [old, new] = [old, new].map(|reader| reader.with_state(|state, _| state.clone()));
+    differences(Vec::new(), old.node(&[]), new.node(&[])).iter().map(|leaf| format_path(&leaf.path)).collect()
 }
 
 impl Change {

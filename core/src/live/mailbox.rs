@@ -24,7 +24,7 @@ pub enum Event {
 }
 
 pub(super) struct Mailbox {
-    subscriber: Subscriber,
+    pub subscriber: Subscriber,
     queue: Mutex<Queue>,
     pub gate: Gate,
 }
@@ -80,8 +80,8 @@ impl Mailbox {
             let leaves = match self.subscriber.interest {
                 Interest::Leaves => change.events(&self.subscriber.path),
                 // Merged changes may have undone each other.
-                Interest::Section if !self.subscriber.sees_change(&change.old, &change.new) => Vec::new(),
-                Interest::Section => {
+                _ if !self.subscriber.sees_change(&change.old, &change.new) => Vec::new(),
+                Interest::Section | Interest::Versions => {
                     return Some(Event::Section { old: Reader::fixed(change.old), new: Reader::fixed(change.new) });
                 }
             };

@@ -30,6 +30,7 @@ mod validation;
 pub(crate) mod watch;
 
 pub use changes::ChangeEvent;
+pub(crate) use changes::changed_paths;
 pub use engine::{Batch, Engine};
 pub use flags::FlagEdit;
 pub use host::{Host, Notice, Options, SourceIndex, SubscriptionId};
@@ -39,5 +40,6 @@ pub use mailbox::Event;
 pub use overlay::Edit;
 pub(crate) use overlay::OVERLAY_ID;
 pub use secrets::{NoOwnSecrets, SecretHost, SecretRequest, Wanted};
-pub use subscribe::{INACTIVE_REASON, Interest};
+pub(crate) use subscribe::Subscriber;
+pub use subscribe::{EventForm, INACTIVE_REASON, Interest};
 pub use undo::Restore;

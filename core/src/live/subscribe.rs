@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::{Engine, Event, Host, Notice, SubscriptionId, ledger::Ledger, mailbox::Mailbox, validation::Validating};
 use crate::{
     Reader, Result,
-    path::{Segment, parse_path},
+    path::{Segment, format_path, parse_path},
+    section::Shape,
     state::State,
     sync::lock,
 };
@@ -20,16 +21,36 @@ pub enum Interest {
     Leaves,
     /// The section at the path, which every change must leave valid.
     Section,
+    /// Each change at or under the path, as a whole.
+    Versions,
+}
+
+/// What a host is given for a change that it hears as a whole.
+#[derive(Clone, Debug)]
+pub enum EventForm {
+    /// The configuration before and after.
+    AsIs,
+    /// The section before and after, converted to this shape.
+    Converted(Arc<Shape>),
+    /// The keys of what changed among the flags at this path.
+    FlagKeys(Arc<str>),
 }
 
 #[derive(Clone)]
-pub(super) struct Subscriber {
+pub(crate) struct Subscriber {
     pub id: SubscriptionId,
     pub path: Arc<[Segment]>,
     pub interest: Interest,
+    pub form: EventForm,
 }
 
 impl Subscriber {
+    pub fn new(id: SubscriptionId, path: &str, interest: Interest, form: EventForm) -> Result<Subscriber> {
+        let mut segments = parse_path(path)?;
+        segments.retain(|segment| *segment != Segment::All);
+        Ok(Subscriber { id, path: segments.into(), interest, form })
+    }
+
     pub fn validates(&self) -> bool {
         self.interest == Interest::Section
     }
@@ -47,15 +68,16 @@ impl Engine {
     /// # Errors
     /// A section that is invalid now gives its error, and nothing is registered.
     pub fn subscribe(&self, id: SubscriptionId, path: &str, interest: Interest, host: &dyn Host) -> Result<bool> {
-        let mut segments = parse_path(path)?;
-        segments.retain(|segment| *segment != Segment::All);
-        let subscriber = Subscriber { id, path: segments.into(), interest };
+        self.register(&Subscriber::new(id, path, interest, EventForm::AsIs)?, host)
+    }
+
+    pub(crate) fn register(&self, subscriber: &Subscriber, host: &dyn Host) -> Result<bool> {
         let validating = Validating::new(self, host);
         loop {
             self.check_open()?;
             let before = self.settled_under(&subscriber.path, host)?;
             if subscriber.validates() {
-                validating.check(&subscriber, &Reader::fixed(before.accepted.state.clone()))?;
+                validating.check(subscriber, &Reader::fixed(before.accepted.state.clone()))?;
             }
             let runtime = self.shared.runtime.load();
             let mut mailboxes = lock(&runtime.mailboxes);
@@ -63,12 +85,13 @@ impl Engine {
             if Arc::ptr_eq(&before.accepted, &now.accepted) {
                 let subscribers = now.subscribers.iter().cloned().chain([subscriber.clone()]).collect();
                 self.shared.ledger.store(Arc::new(Ledger { subscribers, ..Ledger::clone(&now) }));
-                mailboxes.insert(id, Arc::new(Mailbox::new(subscriber)));
+                mailboxes.insert(subscriber.id, Arc::new(Mailbox::new(subscriber.clone())));
                 break;
             }
         }
         let is_active = self.watch(host);
         if !is_active {
+            let path = format_path(&subscriber.path);
             let why = "no source is watched, so the callback hears only of reloads and of changes to the overlay";
             host.notify(Notice::Warning(format!("{INACTIVE_REASON}: path='{path}': {why}")));
         }
@@ -86,6 +109,11 @@ impl Engine {
         let subscribers = now.subscribers.iter().filter(|subscriber| subscriber.id != id).cloned().collect();
         self.shared.ledger.store(Arc::new(Ledger { subscribers, ..Ledger::clone(&now) }));
         mailboxes.remove(&id);
+    }
+
+    /// `None` once it has ended.
+    pub(crate) fn subscriber(&self, id: SubscriptionId) -> Option<Subscriber> {
+        self.shared.runtime.load().mailbox(id).map(|mailbox| mailbox.subscriber.clone())
     }
 
     /// The next event for a drainer, which ends when there is none. See [`Notice::Deliver`].

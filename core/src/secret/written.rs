@@ -1,6 +1,6 @@
 //! A tree with its secret references as they were written, for a host that copies it or hands it out.
 
-use super::{Secret, deferred};
+use super::{Reference, Secret, deferred};
 use crate::{List, Value, path::Segment, state::State, tree::Node};
 
 /// A tree in which no reference is resolved.
@@ -25,6 +25,13 @@ pub struct WrittenReference {
     pub source_id: String,
 }
 
+impl WrittenReference {
+    pub(crate) fn new(reference: &Reference, at: Vec<Segment>, source_id: String) -> WrittenReference {
+        let (scheme, path) = (reference.address.scheme.to_string(), reference.address.resolver_path());
+        WrittenReference { at, scheme, path, default: reference.default.as_deref().map(String::from), source_id }
+    }
+}
+
 impl Unresolved {
     /// Of `node`, which is at `path` in `state`.
     pub(crate) fn of(state: &State, node: &Node, path: &[Segment]) -> Unresolved {
@@ -36,13 +43,7 @@ impl Unresolved {
             };
             written.push(node.clone());
             let Some(Secret::Written(reference)) = node.secret() else { return };
-            references.push(WrittenReference {
-                at: at[path.len()..].to_vec(),
-                scheme: reference.address.scheme.to_string(),
-                path: reference.address.resolver_path(),
-                default: reference.default.as_deref().map(String::from),
-                source_id,
-            });
+            references.push(WrittenReference::new(reference, at[path.len()..].to_vec(), source_id));
         });
         let tree = if written.is_empty() { node.clone() } else { with_nodes(node, &mut written.into_iter()) }.value;
         Unresolved { tree, references }

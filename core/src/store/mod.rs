@@ -172,8 +172,12 @@ impl Store {
 
     /// The value, expanded and validated.
     pub fn get(&self, id: &str) -> Result<Value> {
+        self.get_with(id, &*self.environment)
+    }
+
+    pub(crate) fn get_with(&self, id: &str, environment: &dyn Environment) -> Result<Value> {
         let StoreEntry { summary, value, .. } = self.entry(id)?;
-        self.shared.reading.read(id, &value, summary.schema.as_ref(), &*self.environment)
+        self.shared.reading.read(id, &value, summary.schema.as_ref(), environment)
     }
 
     /// The entry as it is stored, with its templates and its revision.

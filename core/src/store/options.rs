@@ -101,6 +101,16 @@ impl StoreOptions {
         StoreOptions { annex: true, ttl_seconds: None, ..self }
     }
 
+    /// Keeps the warnings for a host to take.
+    pub(crate) fn queueing_warnings(self) -> Self {
+        StoreOptions { queue_warnings: true, ..self }
+    }
+
+    /// Whether the store may have a thread that warns between calls.
+    pub(crate) fn has_threads(&self) -> bool {
+        self.ttl_seconds.is_some_and(|seconds| seconds != 0.0) || self.bootstrap.is_some()
+    }
+
     /// Opens it, with the variables of the process.
     pub fn open(self) -> Result<Store> {
         self.open_with(ProcessEnvironment)

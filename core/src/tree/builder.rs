@@ -120,7 +120,7 @@ impl TreeBuilder {
         canonical::of_node(&self.into_root()?)
     }
 
-    fn into_root(mut self) -> Result<Node> {
+    pub(crate) fn into_root(mut self) -> Result<Node> {
         self.root.take().filter(|_| self.open.is_empty()).ok_or_else(|| self.fault("the tree is unfinished"))
     }
 

@@ -45,6 +45,8 @@ pub(crate) struct Node {
 }
 
 impl Node {
+    pub const NULL: Node = Node { value: Value::Null, position: Position { line: 0, column: 0 }, notes: None };
+
     pub fn at(value: Value, position: Position) -> Node {
         Node { value, position, notes: None }
     }

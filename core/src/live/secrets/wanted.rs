@@ -95,6 +95,12 @@ impl Wanted {
         self.providers.get(&address.scheme).map(Provider::id)
     }
 
+    /// The id of a built-in source that must be waited for, if one must.
+    pub fn built_in_source(&self) -> Option<String> {
+        let mut unanswered = self.items.iter().filter(|(_, answer)| answer.get().is_none());
+        unanswered.find_map(|(address, _)| self.providers.backend(address)).map(crate::SecretBackend::id)
+    }
+
     /// Does everything, and blocks until it is done.
     pub fn fetch(&self, host: &dyn SecretHost) {
         let requests = self.own_requests();

@@ -1,0 +1,355 @@
+//! Every call that is not hot. A binding gives a command's name and its arguments in order, and needs no code for it.
+
+use std::{path::PathBuf, sync::Arc};
+
+use super::{
+    Argument, CallError, ErrorCode, Handle, HostedConfig, Job, LoadItem, LoadOptions, Progress, Reply, Resolution,
+    TaskRunner, Tree, ValueKind,
+    argument::{Described, Parameter, Rest, Setting, wrong},
+    load,
+    records::record,
+    resolve_flag, resolve_setting,
+};
+#[cfg(feature = "store")]
+use super::{HostedStore, store::Variables};
+#[cfg(feature = "store")]
+use crate::store::{Registration, Store, StoreEventKind, StoreOptions};
+use crate::{
+    Error, FlagReader, FlagSnapshot, Format, Map, Reader, SecretBackend, SecretSpec, Segment, Value, canonical,
+    live::{Edit, EventForm, INACTIVE_REASON, Interest, Loader, Options, Restore, SourceIndex, SubscriptionId},
+    lookup, secret,
+    section::{Issue, Shape},
+    source::SourceSpec,
+};
+
+/// Declares each command once: its name, its parameters, and what it does. `?` in a body fails the command.
+macro_rules! commands {
+    (|$runner:ident| $(
+        $(#[doc = $doc:literal])* $(#[cfg($enabled:meta)])?
+        $name:literal $variant:ident($($parameter:ident: $type:ty),* $(,)?) => $body:expr;
+    )*) => {
+        /// One call, with its arguments checked. An optional argument may be null, or left out at the end.
+        #[allow(missing_docs, reason = "each command describes its own parameters")]
+        pub enum Command {
+            $($(#[doc = $doc])* $(#[cfg($enabled)])? $variant { $($parameter: $type),* },)*
+        }
+
+        impl Command {
+            /// Checks a host's arguments for the command `name`.
+            pub fn parse(name: &str, arguments: Vec<Argument>) -> Result<Command, CallError> {
+                let arguments = &mut arguments.into_iter();
+                let command = match name {
+                    $($(#[cfg($enabled)])? $name => Command::$variant {
+                        $($parameter: Parameter::take(arguments, stringify!($parameter))?),*
+                    },)*
+                    _ => return Err(CallError::Argument(format!("there is no command '{name}'"))),
+                };
+                match arguments.next() {
+                    None => Ok(command),
+                    Some(_) => Err(CallError::Argument(format!("'{name}' has too many arguments"))),
+                }
+            }
+
+            fn begin(self, $runner: &dyn TaskRunner) -> Result<Progress, CallError> {
+                Ok(match self {
+                    $($(#[cfg($enabled)])? Command::$variant { $($parameter),* } => $body,)*
+                })
+            }
+        }
+    };
+}
+
+impl Command {
+    /// Runs it as far as it can go without its host.
+    pub fn run(self, runner: &dyn TaskRunner) -> Progress {
+        self.begin(runner).unwrap_or_else(|error| Progress::Done(Err(error)))
+    }
+
+    /// [`parse`](Self::parse) and [`run`](Self::run): the one entry point that a binding needs.
+    pub fn call(name: &str, arguments: Vec<Argument>, runner: &dyn TaskRunner) -> Progress {
+        Command::parse(name, arguments).map_or_else(|error| Progress::Done(Err(error)), |command| command.run(runner))
+    }
+}
+
+commands! {
+    |runner|
+
+    /// Goes on with a job, given the outcomes of its tasks.
+    "resume" Resume(job: Job, outcomes: Rest<Argument>) => job.resume(outcomes.0, runner);
+
+    /// Loads sources and secret sources, lowest priority first. Gives a configuration, which is to be started next.
+    "load" Load(options: Described<Options>, items: Rest<LoadItem>) =>
+        load(LoadOptions::Live(options.0), items.0, runner);
+    /// The same, for a host that cannot block and will not wait. It fails where it would need a server.
+    "load_immediately" LoadImmediately(options: Described<Options>, items: Rest<LoadItem>) =>
+        load(LoadOptions::Immediate(options.0), items.0, runner);
+    /// Gives the merged tree of some sources, with its secret references unresolved.
+    "load_tree" LoadTree(is_substituted: bool, items: Rest<LoadItem>) =>
+        load(LoadOptions::Tree { is_substituted }, items.0, runner);
+
+    /// Checks a built-in source's kind and options, and gives its handle. It makes no request.
+    "source" Source(source: Arc<SourceSpec>) => {
+        source.check()?;
+        done(Handle::Source(source))
+    };
+    /// Checks a built-in source in the same way, and gives its id.
+    "source_id" SourceId(source: Arc<SourceSpec>) => source.check().map(|()| source.id()).into();
+    /// Gives the source for one file, whose name need not be text. With no `format` it goes by the extension.
+    "file_source" FileSource(path: PathBuf, format: Option<Described<Format>>, interpolate: bool) =>
+        done(Handle::Source(Arc::new(SourceSpec::File { path, format: format.map(|given| given.0), interpolate })));
+    /// Gives the source for a file with its local and environment layers.
+    "layered_source" LayeredSource(path: PathBuf, dagstack_env: Option<String>) =>
+        done(Handle::Source(Arc::new(SourceSpec::Layered { path, dagstack_env, interpolate: true })));
+    /// Gives the source for the fields of a Vault secret.
+    "vault_source" VaultSource(vault: SecretBackend, path: String, at: String) =>
+        done(Handle::Source(Arc::new(SourceSpec::from(vault.layer(path).at(at)))));
+    /// Gives the error, with its message masked, for a user's source that failed.
+    "source_failure" SourceFailure(id: String, message: String) => done(&Loader::source_failed(id, &message));
+
+    /// Checks a built-in secret source's kind and options. Gives a `SecretBackend` record.
+    "secret_source" SecretSource(source: Described<SecretSpec>) => {
+        let backend = SecretBackend::new(source.0)?;
+        let (scheme, id) = (backend.scheme(), backend.id());
+        done(record!(SecretBackend { scheme: scheme, id: id, backend: Handle::SecretBackend(backend) }))
+    };
+    /// Logs in now, and not at the first request.
+    "log_in" LogIn(backend: SecretBackend) => Progress::blocking(move || backend.log_in().into());
+    /// Resolves `path[?query][#field]`, outside any configuration.
+    "resolve_secret" ResolveSecret(backend: SecretBackend, path: String) =>
+        Progress::blocking(move || backend.resolve(&path).into());
+    /// Resolves `path` as the `env` scheme does.
+    "resolve_variable" ResolveVariable(source_id: String, path: String) =>
+        secret::resolve_variable(&source_id, &path, runner.environment(None)).into();
+
+    /// Starts the watching that is due from the load.
+    "start" Start(config: Config) => Progress::slow(runner, move |runner| done(config.start(runner)));
+    /// Starts everything again in a forked child.
+    "after_fork" AfterFork(config: Config) => done(config.after_fork(runner));
+    /// Gives a reader that follows every change.
+    "reader" Reader(config: Config) => done(config.reader());
+    /// Reads every source again, and applies what changed.
+    "reload" Reload(config: Config) => config.reload();
+    /// Fetches every secret in use again, and applies what changed.
+    "refresh_secrets" RefreshSecrets(config: Config) => config.refresh_secrets(runner);
+    /// Reports a change from a user's watch. With no `tree`, the source is loaded again.
+    "source_changed" SourceChanged(config: Config, source: SourceIndex, tree: Option<Argument>) =>
+        config.source_changed(source, tree, runner);
+    /// Overrides a key.
+    "set" Set(config: Config, setting: Setting) =>
+        config.edit(&[Edit::Set(setting.0, setting.1)], runner).map(drop).into();
+    /// Hides a key.
+    "unset" Unset(config: Config, path: String) => config.edit(&[Edit::Unset(path)], runner).map(drop).into();
+    /// Withdraws each edit at or under `path`.
+    "reset" Reset(config: Config, path: String) => config.edit(&[Edit::Reset(path)], runner).map(drop).into();
+    /// Sets several paths in one change, given as a path, a value, a path and so on. Gives what `restore` takes.
+    "override" Override(config: Config, settings: Rest<Setting>) => {
+        let edits: Vec<_> = settings.0.into_iter().map(|Setting(path, value)| Edit::Set(path, value)).collect();
+        done(Handle::Undo(Arc::new(config.edit(&edits, runner)?)))
+    };
+    /// Undoes an `override`.
+    "restore" Restore(config: Config, undo: Arc<Restore>) =>
+        config.edit(&[Edit::Restore(Restore::clone(&undo))], runner).map(drop).into();
+    /// Gives a `SourceStatus` record for each source.
+    "status" Status(config: Config) => done(config.status());
+    /// Closes it. For a configuration that was merely dropped, a host may leave the user's sources open.
+    "close" Close(config: Config, closes_sources: bool) =>
+        Progress::slow(runner, move |_| config.close(closes_sources));
+
+    /// Subscribes to each changed leaf at or under `path`. Gives the reason if the subscription is not active.
+    "on_change" OnChange(config: Config, id: SubscriptionId, path: String) =>
+        subscribe(config, id, path, Interest::Leaves, EventForm::AsIs, runner);
+    /// Subscribes to a section in the same way. With a `shape`, the host is given the section, and not readers.
+    "on_section_change" OnSectionChange(config: Config, id: SubscriptionId, path: String, shape: Option<Arc<Shape>>) =>
+        subscribe(config, id, path, Interest::Section, shape.map_or(EventForm::AsIs, EventForm::Converted), runner);
+    /// Subscribes an OpenFeature provider, which hears once of each change.
+    "on_flags_change" OnFlagsChange(config: Config, id: SubscriptionId, flags: FlagReader) =>
+        subscribe(config, id, String::new(), Interest::Versions, EventForm::FlagKeys(flags.path().into()), runner);
+    /// Ends a subscription.
+    "unsubscribe" Unsubscribe(config: Config, id: SubscriptionId) => done(config.unsubscribe(id));
+
+    /// Gives an `Explanation` record.
+    "explain" Explain(reader: Reader, path: String) => reader.explain(&path).into();
+    /// Gives everything that the reader sees, masked.
+    "snapshot" Snapshot(reader: Reader, include_secrets: bool) =>
+        if include_secrets { reader.snapshot_with_secrets() } else { reader.snapshot() }.into();
+    /// Gives the ids of the layers, lowest priority first.
+    "source_ids" SourceIds(reader: Reader) => done(reader.source_ids());
+    /// Gives a reader of the section at `path`.
+    "scope" Scope(reader: Reader, path: String) => reader.scope(&path).into();
+    /// Gives `message` without the reader's secrets.
+    "scrub" Scrub(reader: Reader, message: String) => done(reader.scrub(&message));
+    /// Gives an `Unresolved` record, for a host that copies a configuration.
+    "unresolved" Unresolved(reader: Reader) => {
+        let unresolved = reader.unresolved()?;
+        let schemes: Vec<_> = unresolved.references.iter().map(|reference| reference.scheme.clone()).collect();
+        let (holds_secrets, tree) = (unresolved.holds_secrets(), Reply::unresolved(unresolved, false));
+        done(record!(Unresolved { tree: tree, schemes: schemes, holds_secrets: holds_secrets }))
+    };
+    /// Gives the keys that a copy must mask. `is_plain` is for a copy that leaves the process.
+    "masked_keys" MaskedKeys(reader: Reader, is_plain: bool) => reader.masked_keys(is_plain).into();
+    /// Compiles the types of a schema, given as JSON.
+    "shape" Shape(json: String) => done(Handle::Shape(Arc::new(Shape::from_json(&json)?)));
+    /// Fails with the one error for a section that did not convert, or in which the host's validator found `issues`.
+    "refuse_section" RefuseSection(reader: Reader, path: String, shape: Arc<Shape>, issues: Vec<Issue>) =>
+        return Err(reader.section(&path, &shape)?.error(issues).into());
+
+    /// Validates the flags at `path`, now and in every later change, and gives their handle.
+    "flags" Flags(config: Config, path: String) =>
+        Progress::slow(runner, move |runner| config.flags(&path, runner).map(Handle::Flags).into());
+    /// Gives each flag's definition, by key.
+    "list_flags" ListFlags(snapshot: FlagSnapshot) =>
+        done(Value::Map(snapshot.list().map(|(key, definition)| (key, Value::from(definition))).collect::<Map>()));
+    /// Replaces a flag's whole definition.
+    "set_flag" SetFlag(config: Config, flags: FlagReader, key: String, definition: Value) =>
+        config.set_flag(&flags, &key, definition, runner).into();
+    /// Kills a flag, or withdraws this process's own kill.
+    "kill_flag" KillFlag(config: Config, flags: FlagReader, key: String, killed: bool) =>
+        config.kill_flag(&flags, &key, killed, runner).into();
+    /// Evaluates a flag for OpenFeature. Gives a `Resolution` record, also for a failure.
+    "resolve_flag" ResolveFlag(flags: FlagReader, key: String, targeting_key: Argument) =>
+        done(match Option::<String>::read(targeting_key, "the targeting key") {
+            Ok(customer_id) => resolve_flag(&flags, &key, customer_id.as_deref().unwrap_or_default()),
+            Err(_) => Resolution::failed(ErrorCode::InvalidContext, "the targeting key must be a string".into()),
+        });
+    /// Reads a `string`, `integer`, `float` or `object` for OpenFeature, in the same way.
+    "resolve_setting" ResolveSetting(config: Config, flags: FlagReader, kind: ValueKind, path: String) => {
+        let view = config.reader().view();
+        match resolve_setting(&view, &flags, kind, &path) {
+            Err(error) if error.waits_for_secret() => Progress::slow(runner, move |runner| {
+                let fetched = config.resolve_for_read(&view, &path, runner);
+                done(fetched.and_then(|view| resolve_setting(&view, &flags, kind, &path)).unwrap_or_else(Error::into))
+            }),
+            resolved => done(resolved.unwrap_or_else(Error::into)),
+        }
+    };
+
+    /// Merges trees, lowest priority first.
+    "deep_merge" DeepMerge(trees: Rest<Tree>) => {
+        let over = |lower: Value, upper: &Tree| crate::deep_merge(&lower, &upper.0.value);
+        let merged = trees.0.iter().fold(Map::default().into(), over);
+        done(Reply::marked(&merged.into()))
+    };
+    /// Gives the value at `path` in a tree.
+    "navigate" Navigate(tree: Tree, path: String) => done(Reply::marked(lookup::find(&tree.0, &path)?));
+    /// Gives a path's keys and indices, and null for `[*]`.
+    "parse_path" ParsePath(path: String) => crate::parse_path(&path).into();
+    /// The reverse.
+    "format_path" FormatPath(segments: Vec<Segment>) => done(crate::format_path(&segments));
+    /// Substitutes the references in `text`. `path` and `source_id` label any error.
+    "interpolate" Interpolate(text: String, path: Option<String>, source_id: Option<String>) => {
+        let path = path.unwrap_or_default();
+        let label = |error: Error| source_id.into_iter().fold(error.with_path(path), Error::with_source_id);
+        crate::interpolate(&text, runner.environment(None)).map_err(label).into()
+    };
+    /// Says whether `text` holds anything to substitute.
+    "has_interpolation" HasInterpolation(text: String) => done(crate::has_interpolation(&text));
+    /// Says whether a key's name looks like that of a secret.
+    "is_secret_field" IsSecretField(name: String) => done(crate::is_secret_field(&name));
+    /// Gives `value` as a snapshot would show it under the key `name`.
+    "mask_value" MaskValue(name: String, value: Value) => done(crate::mask_value(&name, &value));
+    /// Gives the canonical JSON of `value`.
+    "canonical_json" CanonicalJson(value: Tree) => canonical::of_node(&value.0).into();
+
+    /// Opens a store, with a copy of the variables for its own threads. Gives a `Store` record.
+    #[cfg(feature = "store")]
+    "store_open" StoreOpen(options: Described<StoreOptions>, variables: Variables, backends: Rest<SecretBackend>) =>
+        HostedStore::open(backends.0.into_iter().fold(options.0, StoreOptions::secret_source), variables);
+    /// Creates an entry, or replaces all of it but the value. Gives its revision, as every write does.
+    #[cfg(feature = "store")]
+    "store_register" StoreRegister(
+        store: Arc<HostedStore>,
+        id: String,
+        schema: Value,
+        name: String,
+        description: String,
+        initial_value: Option<Value>,
+        seed: Option<Value>,
+        metadata: Value,
+    ) => {
+        let registration = Registration { schema, name, description, metadata, initial_value, seed };
+        store.call(move |store| store.register(&id, registration))
+    };
+    /// Gives the value, expanded and validated.
+    #[cfg(feature = "store")]
+    "store_get" StoreGet(store: Arc<HostedStore>, id: String) => store.get(id);
+    /// Gives a `StoreEntry` record.
+    #[cfg(feature = "store")]
+    "store_entry" StoreEntry(store: Arc<HostedStore>, id: String) => store.call(move |store| store.entry(&id));
+    /// Validates the value and stores it.
+    #[cfg(feature = "store")]
+    "store_set" StoreSet(store: Arc<HostedStore>, id: String, value: Value, if_revision: Option<u64>) =>
+        store.call(move |store| store.set_if(&id, value, if_revision));
+    /// Gives a `StoreSummary` record for each entry.
+    #[cfg(feature = "store")]
+    "store_list" StoreList(store: Arc<HostedStore>) => store.call(Store::list);
+    /// Gives one entry's `StoreSummary` record.
+    #[cfg(feature = "store")]
+    "store_schema" StoreSchema(store: Arc<HostedStore>, id: String) => store.call(move |store| store.schema(&id));
+    /// Deletes an entry.
+    #[cfg(feature = "store")]
+    "store_delete" StoreDelete(store: Arc<HostedStore>, id: String) => store.call(move |store| store.delete(&id));
+    /// Gives a `StoreRevision` record for each change, oldest first.
+    #[cfg(feature = "store")]
+    "store_history" StoreHistory(store: Arc<HostedStore>, id: String, reveal: bool) =>
+        store.call(move |store| store.history(&id, reveal));
+    /// Sets the value that the entry had at `revision`.
+    #[cfg(feature = "store")]
+    "store_rollback" StoreRollback(store: Arc<HostedStore>, id: String, revision: u64, if_revision: Option<u64>) =>
+        store.call(move |store| store.rollback_if(&id, revision, if_revision));
+    /// Gives the source for these entries. One that is to be loaded needs a copy of the variables.
+    #[cfg(feature = "store")]
+    "store_source" StoreSource(store: Arc<HostedStore>, ids: Vec<String>, variables: Option<Variables>) =>
+        store.source(ids, variables);
+    /// Subscribes to one entry, or to all. `events` limits the kinds, unless it is empty.
+    #[cfg(feature = "store")]
+    "store_subscribe" StoreSubscribe(
+        store: Arc<HostedStore>,
+        id: SubscriptionId,
+        entry: Option<String>,
+        events: Described<Vec<StoreEventKind>>,
+    ) => store.subscribe(id, entry, events.0);
+    /// Ends a subscription.
+    #[cfg(feature = "store")]
+    "store_unsubscribe" StoreUnsubscribe(store: Arc<HostedStore>, id: SubscriptionId) => store.unsubscribe(id);
+    /// Starts the subscriptions again in a forked child.
+    #[cfg(feature = "store")]
+    "store_after_fork" StoreAfterFork(store: Arc<HostedStore>) => store.after_fork();
+    /// Ends every subscription and thread.
+    #[cfg(feature = "store")]
+    "store_close" StoreClose(store: Arc<HostedStore>) => store.close();
+}
+
+type Config = Arc<HostedConfig>;
+
+fn done(reply: impl Into<Reply>) -> Progress {
+    Progress::Done(Ok(reply.into()))
+}
+
+/// It is slow because it fetches the lazy secrets under `path`, and may start the watchers.
+fn subscribe(
+    config: Config,
+    id: SubscriptionId,
+    path: String,
+    interest: Interest,
+    form: EventForm,
+    runner: &dyn TaskRunner,
+) -> Progress {
+    Progress::slow(runner, move |runner| {
+        config
+            .subscribe(id, &path, interest, form, runner)
+            .map(|is_active| (!is_active).then_some(INACTIVE_REASON))
+            .into()
+    })
+}
+
+impl Parameter for ValueKind {
+    fn read(argument: Argument, name: &str) -> Result<Self, CallError> {
+        Ok(match argument.value().and_then(Value::as_str) {
+            Some("string") => ValueKind::String,
+            Some("integer") => ValueKind::Integer,
+            Some("float") => ValueKind::Float,
+            Some("object") => ValueKind::Object,
+            _ => return Err(wrong(name, "string, integer, float or object", &argument)),
+        })
+    }
+}

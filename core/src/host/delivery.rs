@@ -1,0 +1,111 @@
+//! Gives a subscription's events to its callback, in order and one at a time, for a configuration and a store alike.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::{Argument, Delivery, HostTask, HostedConfig, Job, Level, Progress, TaskRunner};
+use crate::{
+    Reader, Result, Value,
+    flags::changed_key,
+    format_path,
+    live::{Event, EventForm, Subscriber, SubscriptionId, changed_paths},
+};
+
+/// The events of one subscription.
+pub(super) trait Events: Send + Sized + 'static {
+    /// Delivers the next event. When there is none, it ends or waits.
+    fn deliver_next(self, runner: &dyn TaskRunner) -> Progress;
+
+    /// Names the subscription in the log.
+    fn subject(&self) -> String;
+
+    /// `text` without the secrets that the callback may have seen in its last call.
+    fn scrub(&self, text: &str) -> String;
+
+    /// Has the callback called, logs its failure, and goes on to the next event.
+    fn deliver(self, id: SubscriptionId, delivery: Delivery) -> Progress {
+        Progress::after_one(HostTask::Deliver(id, delivery), |outcome, runner| {
+            if let Some(report) = report_of(outcome, |text| self.scrub(text)) {
+                runner.log(Level::Error, format!("the callback for {} failed: {}", self.subject(), report.trim_end()));
+            }
+            self.deliver_next(runner)
+        })
+    }
+}
+
+fn report_of(outcome: Argument, scrub: impl Fn(&str) -> String) -> Option<String> {
+    let Some(pieces) = outcome.value().and_then(Value::as_list) else {
+        return outcome.failure().map(|text| scrub(&text));
+    };
+    let pieces = pieces.iter().filter_map(Value::as_str).enumerate();
+    Some(pieces.map(|(at, text)| if at % 2 == 0 { scrub(text) } else { text.into() }).collect())
+}
+
+/// Starts a job that lasts while the subscription has events. The engine asks for another only after that.
+pub(super) fn start(config: &Arc<HostedConfig>, id: SubscriptionId, runner: &dyn TaskRunner) {
+    let Some(subscriber) = config.engine.subscriber(id) else { return };
+    let changes = Changes { config: config.clone(), subscriber, last: None };
+    if !runner.start(Job::new(|runner| changes.deliver_next(runner)), "dagstack-notify") {
+        while config.engine.next_event(id).is_some() {}
+    }
+}
+
+struct Changes {
+    config: Arc<HostedConfig>,
+    subscriber: Subscriber,
+    /// The event being delivered, before any conversion.
+    last: Option<Delivery>,
+}
+
+impl Changes {
+    fn converted(&self, old: &Reader, new: &Reader) -> Result<Delivery> {
+        Ok(match &self.subscriber.form {
+            EventForm::AsIs => Delivery::Versions(old.clone(), new.clone()),
+            EventForm::Converted(shape) => {
+                let path = format_path(&self.subscriber.path);
+                let read = |version: &Reader| version.section(&path, shape).map(|section| section.value().clone());
+                Delivery::Sections(read(old)?, read(new)?)
+            }
+            EventForm::FlagKeys(section) => {
+                let keys: IndexSet<_> = changed_paths(old, new).iter().map(|path| changed_key(section, path)).collect();
+                Delivery::FlagKeys(keys.into_iter().collect())
+            }
+        })
+    }
+}
+
+impl Events for Changes {
+    fn deliver_next(mut self, runner: &dyn TaskRunner) -> Progress {
+        let id = self.subscriber.id;
+        while let Some(event) = self.config.engine.next_event(id) {
+            let (delivery, last) = match event {
+                Event::Leaf(leaf) => {
+                    let delivery = Delivery::Leaf(leaf.into());
+                    (Ok(delivery.clone()), delivery)
+                }
+                Event::Section { old, new } => (self.converted(&old, &new), Delivery::Versions(old, new)),
+            };
+            self.last = Some(last);
+            match delivery {
+                Ok(delivery) => return self.deliver(id, delivery),
+                Err(error) => runner.log(Level::Error, format!("a change could not be delivered: {error}")),
+            }
+        }
+        Progress::FINISHED
+    }
+
+    fn subject(&self) -> String {
+        format!("'{}'", format_path(&self.subscriber.path))
+    }
+
+    fn scrub(&self, text: &str) -> String {
+        let text = match &self.last {
+            Some(Delivery::Leaf(leaf)) => leaf.scrub(text),
+            Some(Delivery::Versions(old, new)) => new.scrub(&old.scrub(text)),
+            _ => text.into(),
+        };
+        // The callback may have read more than its event holds.
+        self.config.reader().scrub(&text)
+    }
+}

@@ -1,0 +1,199 @@
+//! The first load: one source after another, then the secrets, then the offline caches.
+
+use std::{sync::Arc, vec};
+
+use serde::Deserialize;
+
+use super::{
+    Argument, CallError, Handle, HostTask, HostedConfig, Level, Progress, Reply, TaskRunner,
+    argument::{Parameter, options},
+    own_sources::{OwnSources, content_of},
+    secrets,
+};
+use crate::{
+    Error, Reason, Result, SecretBackend, Value,
+    live::{Loaded, Loader, Options},
+    source::SourceSpec,
+};
+
+/// One source or secret source of a load. Only the sources count for a [`SourceIndex`](super::SourceIndex).
+pub enum LoadItem {
+    /// A built-in source. As an argument it is its handle, or a map of its `kind` and options.
+    Source(Arc<SourceSpec>),
+    /// A source that the host loads. As an argument it is a map with the `kind` `own`.
+    Own(OwnSource),
+    /// A tree that never changes, with its id. Its secret references count even if its variables do not.
+    Memory(String, Value, bool),
+    /// A built-in secret source, as its handle.
+    SecretSource(SecretBackend),
+    /// The scheme and the id of a secret source that the host calls. As an argument it is a map with the `kind`
+    /// `own_secrets`.
+    OwnSecretSource(String, String),
+}
+
+/// What the core must know of a source that the host loads.
+#[derive(Clone, Debug, Deserialize)]
+pub struct OwnSource {
+    /// Its name in errors and explanations.
+    pub id: String,
+    /// Whether `${NAME}` is replaced.
+    #[serde(default)]
+    pub interpolate: bool,
+    /// Whether it has a watch.
+    #[serde(default)]
+    pub watchable: bool,
+    /// Whether it is the built-in in-memory source, whose secret references count even if its variables do not.
+    #[serde(default)]
+    pub in_memory: bool,
+}
+
+impl Parameter for LoadItem {
+    fn read(argument: Argument, _: &str) -> Result<Self, CallError> {
+        #[derive(Deserialize)]
+        struct OwnSecrets {
+            scheme: String,
+            id: String,
+        }
+        if let Argument::Handle(Handle::SecretBackend(backend)) = argument {
+            return Ok(LoadItem::SecretSource(backend));
+        }
+        match argument.value().and_then(|value| value.as_map()?.get("kind")?.as_str()) {
+            Some("own") => options(argument, "a source").map(LoadItem::Own),
+            Some("own_secrets") => options(argument, "a secret source")
+                .map(|OwnSecrets { scheme, id }| LoadItem::OwnSecretSource(scheme, id)),
+            _ => Parameter::read(argument, "a source").map(LoadItem::Source),
+        }
+    }
+}
+
+/// What a load is for.
+#[derive(Clone, Debug)]
+pub enum LoadOptions {
+    /// A live configuration, whose handle is the reply. The host [starts](HostedConfig::start) it next.
+    Live(Options),
+    /// The same, but it fails where it would have to wait for a server. It is for a host that cannot block.
+    Immediate(Options),
+    /// The merged tree alone, with its secrets left as references.
+    Tree {
+        /// Marks its strings, so that they are not substituted again.
+        is_substituted: bool,
+    },
+}
+
+/// Loads these sources, lowest priority first.
+pub fn load(purpose: LoadOptions, items: Vec<LoadItem>, runner: &dyn TaskRunner) -> Progress {
+    let options = match &purpose {
+        LoadOptions::Live(options) | LoadOptions::Immediate(options) => options.clone(),
+        LoadOptions::Tree { .. } => Options::default(),
+    };
+    let (loader, own) = (Loader::with_options(options), OwnSources::default());
+    let load = Box::new(Load { purpose, loader, items: items.into_iter(), own });
+    Progress::slow(runner, |runner| load.add_sources(runner))
+}
+
+struct Load {
+    purpose: LoadOptions,
+    loader: Loader,
+    items: vec::IntoIter<LoadItem>,
+    own: OwnSources,
+}
+
+impl Load {
+    fn add_sources(mut self: Box<Self>, runner: &dyn TaskRunner) -> Progress {
+        while let Some(item) = self.items.next() {
+            let index = self.loader.sources();
+            let added = match item {
+                LoadItem::Source(spec) if spec.is_remote() && !runner.can_block() => return self.add_off_loop(spec),
+                LoadItem::Source(spec) => self.loader.add(&spec, runner.environment(Some(index))),
+                LoadItem::Own(source) => return self.add_own(source),
+                LoadItem::Memory(id, tree, interpolate) => {
+                    self.loader.add_memory(id, tree, interpolate, runner.environment(Some(index)))
+                }
+                LoadItem::SecretSource(backend) => self.loader.add_secret_source(&backend),
+                LoadItem::OwnSecretSource(scheme, id) => {
+                    let added = self.loader.add_own_secret_source(&scheme, &id);
+                    self.own.secret_sources.push((scheme, id));
+                    added
+                }
+            };
+            if let Err(error) = added {
+                return Progress::Done(Err(error.into()));
+            }
+        }
+        match self.purpose {
+            LoadOptions::Tree { is_substituted } => {
+                self.loader.unresolved().map(|tree| Reply::unresolved(tree, is_substituted)).into()
+            }
+            _ => self.add_secrets(runner),
+        }
+    }
+
+    fn add_off_loop(mut self: Box<Self>, spec: Arc<SourceSpec>) -> Progress {
+        if let LoadOptions::Immediate(_) = self.purpose {
+            return cannot_wait(Reason::SourceUnavailable, "it is remote", spec.id());
+        }
+        Progress::blocking_with(Some(self.loader.sources()), move |variables| match self.loader.add(&spec, variables) {
+            Ok(()) => Progress::on_host(|runner| self.add_sources(runner)),
+            failed => failed.into(),
+        })
+    }
+
+    fn add_own(mut self: Box<Self>, source: OwnSource) -> Progress {
+        let index = self.loader.sources();
+        Progress::after_one(HostTask::LoadSource(index), move |outcome, runner| {
+            Progress::slow(runner, move |runner| {
+                let add = if source.in_memory { Loader::add_memory } else { Loader::add_tree };
+                let variables = runner.environment(Some(index));
+                let tree = content_of(&source.id, outcome);
+                if let Err(error) =
+                    tree.and_then(|tree| add(&mut self.loader, source.id.clone(), tree, source.interpolate, variables))
+                {
+                    return Progress::Done(Err(error.into()));
+                }
+                if source.watchable {
+                    self.loader.mark_watchable();
+                }
+                self.own.add(index, source);
+                self.add_sources(runner)
+            })
+        })
+    }
+
+    fn add_secrets(mut self: Box<Self>, runner: &dyn TaskRunner) -> Progress {
+        let wanted = match self.loader.wanted_secrets(runner.environment(None)) {
+            Ok(Some(wanted)) => wanted,
+            Ok(None) => return self.finish(runner),
+            Err(error) => return Progress::Done(Err(error.into())),
+        };
+        if let (LoadOptions::Immediate(_), Some(id)) = (&self.purpose, wanted.built_in_source()) {
+            return cannot_wait(Reason::SecretBackendUnavailable, "its secrets must be waited for", id);
+        }
+        secrets::fetch(wanted, |answered, runner| {
+            self.loader.supply(answered);
+            Progress::slow(runner, |runner| self.add_secrets(runner))
+        })
+    }
+
+    fn finish(self: Box<Self>, runner: &dyn TaskRunner) -> Progress {
+        let Loaded { engine, warnings, .. } = match self.loader.finish() {
+            Ok(loaded) => loaded,
+            Err(error) => return Progress::Done(Err(error.into())),
+        };
+        warnings.into_iter().for_each(|warning| runner.log(Level::Warning, warning));
+        let config = HostedConfig::new(engine.clone(), self.own);
+        let done = Progress::Done(Ok(Handle::Config(config).into()));
+        if !engine.has_caches_to_write() {
+            return done;
+        }
+        // Even a program that exits at once must leave its caches behind.
+        Progress::blocking(move || {
+            let warnings = engine.write_caches().into_iter().map(|warning| HostTask::Log(Level::Warning, warning));
+            Progress::after(warnings.collect(), |_, _| done)
+        })
+    }
+}
+
+fn cannot_wait(reason: Reason, why: &str, source_id: String) -> Progress {
+    let details = format!("{why}, and a synchronous load cannot wait: use an asynchronous one");
+    Progress::Done(Err(Error::new(reason, "", details).with_source_id(source_id).into()))
+}

@@ -1,0 +1,53 @@
+//! What a binding for another language needs, and a Rust program does not.
+//!
+//! A host sends a [`Command`] and gets [`Progress`]: the [`Reply`], or a [`Job`] together with what that job waits for.
+//! The host does what is asked and resumes the job, until it is done. The core decides the order of everything, and a
+//! host only runs each [`HostTask`] and reports what came of it. No thread of the core's ever calls a host.
+
+mod argument;
+mod command;
+mod config;
+mod delivery;
+mod job;
+mod layer;
+mod load;
+mod open_feature;
+mod own_sources;
+mod records;
+mod reply;
+mod secrets;
+#[cfg(feature = "store")]
+mod store;
+mod task;
+
+pub use argument::{Argument, Tree};
+pub use command::Command;
+pub use config::HostedConfig;
+pub use job::{Job, Progress, finish};
+pub use load::{LoadItem, LoadOptions, OwnSource, load};
+pub use open_feature::{ErrorCode, Resolution, ValueKind, resolve_flag, resolve_setting};
+pub use reply::{CallError, Handle, Record, Reply};
+#[cfg(feature = "store")]
+pub use store::HostedStore;
+pub use task::{Delivery, HostTask, Level, TaskRunner};
+
+/// JSON in which a value's numbers keep their text.
+pub mod exact_json {
+    pub use crate::exact_json::{from_slice, to_string, to_writer};
+}
+
+pub use crate::{
+    convert::SafeInt,
+    flags::{changed_key, with_ids_as_text},
+    kinds::{local_source_from_options, source_from_options},
+    live::{
+        Batch, Edit, Engine, Event, EventForm, FlagEdit, Host, INACTIVE_REASON, Interest, Loaded, Loader, NoOwnSecrets,
+        Notice, Options, Restore, SecretHost, SecretRequest, SourceIndex, Stamp, SubscriptionId, Wanted,
+    },
+    secret::{Unresolved, WrittenReference, resolve_variable, secret_source_failed},
+    section::{Issue, Section, Shape, Typed},
+    source::SourceSpec,
+    substitute::escape,
+    suggest::likely_typo,
+    tree::TreeBuilder,
+};
