@@ -1,13 +1,14 @@
 use std::{fmt, ops::Deref, path::PathBuf, sync::Arc};
 
-use dagstack_engine::live::{ChangeEvent, Edit, Restore, SourceStatus};
-use dagstack_values::{Reader, Result, Value};
 use serde::de::DeserializeOwned;
 
 use super::{
     ConfigBuilder, Subscription,
     host::{Listener, RustHost},
 };
+use dagstack_engine::live::{ChangeEvent, SourceStatus};
+use dagstack_host::{Edit, Restore};
+use dagstack_values::{Reader, Result, Value};
 
 /// A loaded configuration. It has every call of [`Reader`], and reads the current version each time.
 ///
@@ -28,8 +29,8 @@ impl Drop for Owner {
 }
 
 impl Config {
-    pub(super) fn new(reader: Reader, host: Arc<RustHost>) -> Config {
-        Config { reader, owner: Arc::new(Owner(host)) }
+    pub(super) fn new(host: Arc<RustHost>) -> Config {
+        Config { reader: host.config().reader(), owner: Arc::new(Owner(host)) }
     }
 
     /// Loads `path`, then its `.local` layer, then a layer for each name in `DAGSTACK_ENV`.
@@ -52,7 +53,7 @@ impl Config {
     /// # Errors
     /// `reload_rejected` if a source cannot be read or a subscribed section would be invalid. Nothing changes then.
     pub fn reload(&self) -> Result<()> {
-        self.host().reload()
+        self.host().finish(self.host().config().clone().reload())
     }
 
     /// Fetches every secret again, and applies what changed.
@@ -60,7 +61,7 @@ impl Config {
     /// # Errors
     /// `reload_rejected` if one cannot be fetched or a subscribed section would be invalid. The old values stay.
     pub fn refresh_secrets(&self) -> Result<()> {
-        self.host().engine.refresh_secrets(self.host())
+        self.host().finish(self.host().config().clone().refresh_secrets(self.host()))
     }
 
     /// Overrides a key, above every source, until [`reset`](Self::reset).
@@ -110,7 +111,7 @@ impl Config {
 
     /// The health of each source, lowest priority first.
     pub fn status(&self) -> Vec<SourceStatus> {
-        self.host().engine.status()
+        self.host().config().status()
     }
 
     /// Stops watching, ends every subscription and closes the sources. Reads go on, with the last values.

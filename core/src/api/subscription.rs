@@ -1,8 +1,7 @@
 use std::{fmt, sync::Weak};
 
-use dagstack_engine::live::{INACTIVE_REASON, SubscriptionId};
-
 use super::host::RustHost;
+use dagstack_host::{INACTIVE_REASON, SubscriptionId};
 
 /// A registered callback. It stays registered when this is dropped.
 #[derive(Clone)]

@@ -121,7 +121,7 @@ impl TreeBuilder {
         canonical::of_node(&self.into_root()?)
     }
 
-    fn into_root(mut self) -> Result<Node> {
+    pub fn into_root(mut self) -> Result<Node> {
         self.root.take().filter(|_| self.open.is_empty()).ok_or_else(|| self.fault("the tree is unfinished"))
     }
 

@@ -3,7 +3,7 @@
 use crate::{
     List, Value,
     path::Segment,
-    secret::{Secret, deferred},
+    secret::{Reference, Secret, deferred},
     state::State,
     tree::Node,
 };
@@ -30,6 +30,13 @@ pub struct WrittenReference {
     pub source_id: String,
 }
 
+impl WrittenReference {
+    pub fn new(reference: &Reference, at: Vec<Segment>, source_id: String) -> WrittenReference {
+        let (scheme, path) = (reference.address.scheme.to_string(), reference.address.resolver_path());
+        WrittenReference { at, scheme, path, default: reference.default.as_deref().map(String::from), source_id }
+    }
+}
+
 impl Unresolved {
     /// Of `node`, which is at `path` in `state`.
     pub fn of(state: &State, node: &Node, path: &[Segment]) -> Unresolved {
@@ -41,13 +48,7 @@ impl Unresolved {
             };
             written.push(node.clone());
             let Some(Secret::Written(reference)) = node.secret() else { return };
-            references.push(WrittenReference {
-                at: at[path.len()..].to_vec(),
-                scheme: reference.address.scheme.to_string(),
-                path: reference.address.resolver_path(),
-                default: reference.default.as_deref().map(String::from),
-                source_id,
-            });
+            references.push(WrittenReference::new(reference, at[path.len()..].to_vec(), source_id));
         });
         let tree = if written.is_empty() { node.clone() } else { with_nodes(node, &mut written.into_iter()) }.value;
         Unresolved { tree, references }

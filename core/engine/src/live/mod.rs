@@ -30,6 +30,7 @@ mod validation;
 pub mod watch;
 
 pub use changes::ChangeEvent;
+pub use changes::changed_paths;
 pub use engine::{Batch, Engine};
 pub use flags::FlagEdit;
 pub use host::{Host, Notice, Options, SourceIndex, SubscriptionId};
@@ -38,5 +39,6 @@ pub use loader::{Loaded, Loader};
 pub use mailbox::Event;
 pub use overlay::Edit;
 pub use secrets::{NoOwnSecrets, SecretHost, SecretRequest, Wanted};
-pub use subscribe::{INACTIVE_REASON, Interest};
+pub use subscribe::Subscriber;
+pub use subscribe::{EventForm, INACTIVE_REASON, Interest};
 pub use undo::Restore;

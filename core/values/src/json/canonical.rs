@@ -14,7 +14,7 @@ pub fn canonical_json(value: &Value) -> Result<String> {
     of_node(&value.clone().into())
 }
 
-pub(crate) fn of_node(node: &Node) -> Result<String> {
+pub fn of_node(node: &Node) -> Result<String> {
     let mut json = Vec::new();
     write_value(&mut json, node).map_err(|mut inside_out| {
         inside_out.reverse();
