@@ -144,6 +144,48 @@ print(heard.get())
     assert run_python(program) == f"1 {[0] * 10} False\n2\n"
 
 
+def test_a_child_forked_while_a_thread_searches_loose_names_can_search_them_too(run_python):
+    program = f"""{PRELUDE}
+import logging, signal
+from dagstack.config import InMemorySource
+logging.disable()
+config = Config.load_from([InMemorySource({{f"key_{{n}}": n for n in range(20_000)}})], loose_keys=True)
+def search():
+    for n in range(10**9):
+        config.set("key_0", n)
+        config.on_change("KEY1", print).unsubscribe()
+threading.Thread(target=search, daemon=True).start()
+for _ in range(30):
+    if (pid := os.fork()) == 0:
+        signal.alarm(20)
+        os._exit(config.get("KEY1") != 1)
+    assert os.waitpid(pid, 0)[1] == 0
+"""
+    run_python(program)
+
+
+def test_a_child_forked_while_threads_read_sqlite_can_read_it_too(run_python):
+    program = f"""{PRELUDE}
+import signal, sqlite3
+from dagstack.config import SqlSource
+with sqlite3.connect("app.db") as database:
+    database.execute("CREATE TABLE settings (key TEXT, value TEXT)")
+config = Config.load_from([SqlSource("sqlite:app.db", "settings")], watch=False)
+def read():
+    while True:
+        config.reload()
+for _ in range(2):
+    threading.Thread(target=read, daemon=True).start()
+for _ in range(200):
+    if (pid := os.fork()) == 0:
+        signal.alarm(20)
+        config.reload()
+        os._exit(0)
+    assert os.waitpid(pid, 0)[1] == 0
+"""
+    run_python(program)
+
+
 def test_a_child_watches_a_users_source_again_and_leaves_async_callbacks_behind(run_python):
     program = f"""{PRELUDE}
 import asyncio

@@ -6,6 +6,7 @@
 
 mod database;
 mod descriptor;
+mod fork;
 mod wal_index;
 
 use std::{
@@ -47,6 +48,8 @@ pub(crate) fn registered() -> &'static CStr {
         let Some(&model) = unix.as_ref() else { return };
         UNIX_VFS.store(unix, SeqCst);
         descriptor::close_in_forked_children();
+        // The later handler runs first. A thread that holds one of these mutexes may be about to open a file.
+        fork::hold_mutexes_over_forks();
         let size = model.szOsFile.max(size_of::<Handle>() as c_int);
         let ours =
             sqlite3_vfs { szOsFile: size, pNext: ptr::null_mut(), zName: NAME.as_ptr(), xOpen: Some(open), ..model };
