@@ -145,10 +145,6 @@ func (e *engine) ask(op native.Op, args native.Args) bool {
 
 // stop ends the threads, the goroutines, the subscriptions and the watches. It may be repeated.
 func (e *engine) stop() {
-	e.listeners.Range(func(_, l any) bool {
-		l.(*listener).gate.close()
-		return true
-	})
 	native.Call{Op: native.Close, Subject: e.core}.Run()
 	e.cancel()
 	e.listeners.Range(func(id, _ any) bool {

@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"reflect"
-	"runtime"
 
 	"go.dagstack.dev/config/internal/native"
 	"go.dagstack.dev/config/internal/section"
@@ -13,9 +12,7 @@ import (
 type listener struct {
 	path string
 	// owner is only held, so that the watching goes on after the program drops its Config.
-	owner *owner
-	// gate is apart, so that an ended [Subscription] holds no owner.
-	gate   *gate
+	owner  *owner
 	onLeaf func(ChangeEvent)
 
 	// The rest is for a section.
@@ -70,9 +67,6 @@ func (e *engine) deliver(id int) {
 	if l == nil {
 		return
 	}
-	// The core follows a call by its thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	var event *native.Object
 	defer func() {
 		// The callback panicked, or ended the goroutine as t.Fatal does.
@@ -90,7 +84,7 @@ func (e *engine) deliver(id int) {
 		e.catchUp()
 		if call, err := l.prepareCall(event, reply.Results); err != nil {
 			e.log().Error("a change could not be delivered: "+err.Error(), "path", l.path)
-		} else if e.ask(native.BeginCall, args) {
+		} else {
 			call()
 		}
 		event.Free()
@@ -100,7 +94,7 @@ func (e *engine) deliver(id int) {
 func (l *listener) prepareCall(event *native.Object, fields native.Results) (func(), *Error) {
 	if l.onLeaf != nil {
 		leaf := decodeEvent(fields)
-		return func() { enter(l.gate, l.onLeaf, leaf) }, nil
+		return func() { l.onLeaf(leaf) }, nil
 	}
 	var sections [2]any
 	for i := range sections {
@@ -112,5 +106,5 @@ func (l *listener) prepareCall(event *native.Object, fields native.Results) (fun
 		}
 		sections[i] = value
 	}
-	return func() { enterWithPair(l.gate, l.onSection, sections[0], sections[1]) }, nil
+	return func() { l.onSection(sections[0], sections[1]) }, nil
 }

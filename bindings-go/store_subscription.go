@@ -3,7 +3,6 @@ package config
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 
 	"go.dagstack.dev/config/internal/native"
@@ -39,13 +38,9 @@ type storeDelivery struct {
 	store     *Store
 	listening *native.Object
 	callback  func(StoreEvent)
-	gate      gate
 }
 
 func (d *storeDelivery) run() {
-	// The core follows a call by its thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	var encoded native.Results
 	defer func() {
 		if encoded == "" {
@@ -69,7 +64,7 @@ func (d *storeDelivery) run() {
 		if encoded = reply.Results; encoded == "" {
 			return
 		}
-		enter(&d.gate, d.callback, decodeStoreEvent(encoded))
+		d.callback(decodeStoreEvent(encoded))
 	}
 }
 
@@ -83,6 +78,5 @@ func (d *storeDelivery) logPanic(panicked any, event StoreEvent) {
 }
 
 func (d *storeDelivery) stop() {
-	d.gate.close()
 	native.Call{Op: native.StopListening, Subject: d.listening}.Run()
 }

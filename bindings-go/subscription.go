@@ -44,8 +44,8 @@ func (s *Subscription) Err() error {
 	return s.err.orNil()
 }
 
-// Unsubscribe ends the subscription: once it returns, no new call of the callback starts. It may be
-// repeated, called from the callback, and called on nil.
+// Unsubscribe ends the subscription without waiting, so one call that was already handed over may
+// still run. It may be repeated, called from the callback, and called on nil.
 func (s *Subscription) Unsubscribe() {
 	if s != nil && s.unsubscribe != nil {
 		s.unsubscribe()
@@ -91,8 +91,7 @@ func (c *Config) subscribe(l *listener) *Subscription {
 	}
 	e := c.owner.engine
 	id := int(e.lastID.Add(1))
-	gate := new(gate)
-	l.owner, l.gate = c.owner, gate
+	l.owner = c.owner
 	e.listeners.Store(id, l)
 	args := native.Args{}.Count(id).Text(l.path).Flag(l.schema != nil)
 	reply, err := c.owner.call(native.Call{Op: native.Subscribe, Args: args})
@@ -102,7 +101,6 @@ func (c *Config) subscribe(l *listener) *Subscription {
 	}
 	reason := reply.Results.Text()
 	return &Subscription{Active: reason == "", InactiveReason: reason, Path: l.path, unsubscribe: func() {
-		gate.close()
 		native.Call{Op: native.Unsubscribe, Subject: e.core, Args: native.Args{}.Count(id)}.Run()
 		e.listeners.Delete(id)
 	}}

@@ -227,10 +227,6 @@ impl Engine {
         self.core.next_event(id).map(to_tuple).transpose()
     }
 
-    fn begin_call(&self, id: SubscriptionId) -> bool {
-        self.core.begin_call(id)
-    }
-
     fn status(&self) -> Vec<SourceStatus> {
         self.core.status().into_iter().map(SourceStatus).collect()
     }

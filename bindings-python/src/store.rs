@@ -156,14 +156,6 @@ impl StoreEvents {
         call(py, || Ok(self.0.take(&variables)))
     }
 
-    fn begin_call(&self) -> bool {
-        self.0.begin_call()
-    }
-
-    fn end_call(&self) {
-        self.0.end_call();
-    }
-
     fn close(&self, py: Python<'_>) {
         py.detach(|| self.0.close());
     }

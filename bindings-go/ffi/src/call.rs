@@ -91,7 +91,6 @@ impl<'a> Call<'a> {
             Op::NextEvent => return self.next_event(out),
             Op::Side => return self.side().map(Some),
             Op::Scrub => self.scrub(out)?,
-            Op::BeginCall => out.flag(self.engine()?.begin_call(self.subscription()?)),
             Op::Status => out.statuses(&self.engine()?.status()),
             Op::Close => self.engine()?.close(),
             Op::NewBackend => {

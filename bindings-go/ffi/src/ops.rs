@@ -101,8 +101,6 @@ pub enum Op {
     Side,
     /// `engine, event (text) -> text` without secrets. The event is optional.
     Scrub,
-    /// `engine (subscription) -> flag`
-    BeginCall,
     /// `engine -> statuses`
     Status,
     /// `engine`

@@ -126,11 +126,8 @@ impl<'a> Call<'a> {
 
     pub fn next_store_event(&self, out: &mut Output) -> Result<()> {
         let listening = variant!(self.subject, Listening)?;
-        listening.end_call();
         while listening.queue().wait(None) {
-            if let Some(event) = listening.take(&self.caller.environment(0))
-                && listening.begin_call()
-            {
+            if let Some(event) = listening.take(&self.caller.environment(0)) {
                 out.name(event.kind);
                 out.text(&event.id);
                 out.change(event.revision, event.at, &event.by);

@@ -50,7 +50,6 @@ const (
 	NextEvent       Op = C.DscOp_NextEvent
 	Side            Op = C.DscOp_Side
 	Scrub           Op = C.DscOp_Scrub
-	BeginCall       Op = C.DscOp_BeginCall
 	Status          Op = C.DscOp_Status
 	Close           Op = C.DscOp_Close
 	Unresolved      Op = C.DscOp_Unresolved

@@ -208,10 +208,6 @@ enum DscOp
    */
   DscOp_Scrub,
   /**
-   * `engine (subscription) -> flag`
-   */
-  DscOp_BeginCall,
-  /**
    * `engine -> statuses`
    */
   DscOp_Status,

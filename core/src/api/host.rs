@@ -23,8 +23,7 @@ use crate::{
 };
 
 type Validator = Box<dyn Fn(&Reader) -> Result<()> + Send + Sync>;
-/// Its second argument must be asked right before the user's callback is called.
-type Handler = Box<dyn FnMut(Event, &dyn Fn() -> bool) -> Result<()> + Send>;
+type Handler = Box<dyn FnMut(Event) -> Result<()> + Send>;
 
 pub(super) struct Listener {
     validator: Option<Validator>,
@@ -33,10 +32,9 @@ pub(super) struct Listener {
 
 impl Listener {
     pub fn leaves(mut callback: impl FnMut(&ChangeEvent) + Send + 'static) -> Listener {
-        let handler: Handler = Box::new(move |event, may_call| {
-            match event {
-                Event::Leaf(leaf) if may_call() => callback(&leaf),
-                _ => {}
+        let handler: Handler = Box::new(move |event| {
+            if let Event::Leaf(leaf) = event {
+                callback(&leaf);
             }
             Ok(())
         });
@@ -50,12 +48,9 @@ impl Listener {
         let path = path.to_owned();
         let read = move |reader: &Reader| reader.get_section::<T>(&path);
         let validate = read.clone();
-        let handler: Handler = Box::new(move |event, may_call| {
+        let handler: Handler = Box::new(move |event| {
             if let Event::Section { old, new } = event {
-                let (old, new) = (read(&old)?, read(&new)?);
-                if may_call() {
-                    callback(old, new);
-                }
+                callback(read(&old)?, read(&new)?);
             }
             Ok(())
         });
@@ -151,7 +146,7 @@ impl RustHost {
     fn drain(&self, id: SubscriptionId) {
         let Some(listener) = self.listener(id) else { return };
         while let Some(event) = self.engine.next_event(id) {
-            match catch_unwind(AssertUnwindSafe(|| lock(&listener.handler)(event, &|| self.engine.begin_call(id)))) {
+            match catch_unwind(AssertUnwindSafe(|| lock(&listener.handler)(event))) {
                 Ok(Ok(())) => {}
                 Ok(Err(error)) => log::error!("a change could not be delivered: {error}"),
                 Err(_) => log::error!("a subscription's callback panicked"),

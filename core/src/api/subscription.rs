@@ -28,7 +28,8 @@ impl Subscription {
         (!self.is_active).then_some(INACTIVE_REASON)
     }
 
-    /// Once this returns, no new call of the callback starts. It may be called again, and from the callback.
+    /// Ends it without waiting, so one call that was already handed over may still run.
+    /// It may be called again, and from the callback.
     pub fn unsubscribe(&self) {
         if let Some(host) = self.host.upgrade() {
             host.unsubscribe(self.id);

@@ -3,12 +3,7 @@
 use std::{collections::VecDeque, sync::Mutex};
 
 use super::{ChangeEvent, Interest, Notice, changes::Change, subscribe::Subscriber};
-use crate::{
-    Reader,
-    delivery::{Backlog, Gate},
-    path::format_path,
-    sync::lock,
-};
+use crate::{Reader, delivery::Backlog, path::format_path, sync::lock};
 
 /// What a subscription's callback is to be called with.
 pub enum Event {
@@ -26,7 +21,6 @@ pub enum Event {
 pub(super) struct Mailbox {
     subscriber: Subscriber,
     queue: Mutex<Queue>,
-    pub gate: Gate,
 }
 
 #[derive(Default)]
@@ -39,7 +33,7 @@ struct Queue {
 
 impl Mailbox {
     pub fn new(subscriber: Subscriber) -> Mailbox {
-        Mailbox { subscriber, queue: Mutex::default(), gate: Gate::default() }
+        Mailbox { subscriber, queue: Mutex::default() }
     }
 
     /// For a forked child: the same events, without the parent's drainer. Says whether one is needed.
@@ -68,9 +62,8 @@ impl Mailbox {
     }
 
     pub fn next(&self) -> Option<Event> {
-        self.gate.end_call();
         let mut queue = lock(&self.queue);
-        while !self.gate.is_closed() {
+        loop {
             if let Some(leaf) = queue.leaves.pop_front() {
                 return Some(Event::Leaf(Box::new(leaf)));
             }

@@ -58,8 +58,7 @@ impl Runtime {
 
     pub fn stop(&self) {
         self.inbox.close();
-        let mailboxes = lock(&self.mailboxes).clone();
-        mailboxes.values().for_each(|mailbox| mailbox.gate.close());
+        lock(&self.mailboxes).clear();
         let workers = std::mem::take(&mut *lock(&self.workers));
         drop(workers);
         *lock(&self.lookout.get()) = Lookout::Closed;
@@ -67,7 +66,5 @@ impl Runtime {
         drop(keeping);
         let cache_writer = lock(&self.cache_writer).take();
         drop(cache_writer);
-        mailboxes.values().for_each(|mailbox| mailbox.gate.await_started());
-        lock(&self.mailboxes).clear();
     }
 }

@@ -75,26 +75,20 @@ impl Engine {
         Ok(is_active)
     }
 
-    /// Once this returns, no new call of the callback starts. It may wait a moment for one that is starting.
+    /// Once this returns, [`next_event`](Self::next_event) gives nothing more. It does not wait for the callback.
     pub fn unsubscribe(&self, id: SubscriptionId) {
         let runtime = self.shared.runtime.load_full();
-        let Some(mailbox) = runtime.mailbox(id) else { return };
-        mailbox.gate.close();
-        mailbox.gate.await_started();
         let mut mailboxes = lock(&runtime.mailboxes);
+        if mailboxes.remove(&id).is_none() {
+            return;
+        }
         let now = self.shared.ledger.load_full();
         let subscribers = now.subscribers.iter().filter(|subscriber| subscriber.id != id).cloned().collect();
         self.shared.ledger.store(Arc::new(Ledger { subscribers, ..Ledger::clone(&now) }));
-        mailboxes.remove(&id);
     }
 
     /// The next event for a drainer, which ends when there is none. See [`Notice::Deliver`].
     pub fn next_event(&self, id: SubscriptionId) -> Option<Event> {
         self.shared.runtime.load().mailbox(id)?.next()
-    }
-
-    /// Asked right before each call of the callback, on the thread that will make it. `false` forbids the call.
-    pub fn begin_call(&self, id: SubscriptionId) -> bool {
-        self.shared.runtime.load().mailbox(id).is_some_and(|mailbox| mailbox.gate.begin_call())
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use super::RawEvent;
 use crate::{
-    delivery::{Backlog, Gate},
+    delivery::Backlog,
     sync::{PerProcess, lock, wait_while},
 };
 
@@ -15,7 +15,6 @@ use crate::{
 pub struct Queue<T> {
     state: Mutex<State<T>>,
     changed: Condvar,
-    pub(super) gate: Gate,
 }
 
 struct State<T> {
@@ -29,7 +28,6 @@ impl<T> Default for Queue<T> {
         Queue {
             state: Mutex::new(State { items: Backlog::default(), waker: None, is_closed: false }),
             changed: Condvar::new(),
-            gate: Gate::default(),
         }
     }
 }
@@ -61,7 +59,6 @@ impl<T> Queue<T> {
     }
 
     pub(super) fn close(&self) {
-        self.gate.close();
         *lock(&self.state) = State { items: Backlog::default(), waker: None, is_closed: true };
         self.changed.notify_all();
     }

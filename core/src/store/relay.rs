@@ -114,7 +114,6 @@ impl Hub {
 
     pub fn forget(&self, events: &Events) {
         events.close();
-        events.gate.await_started();
         let mut running = lock(&self.running);
         let gone: Vec<Listener> =
             lock(&self.audience).listeners.extract_if(.., |listener| Arc::ptr_eq(&listener.events, events)).collect();
@@ -134,7 +133,6 @@ impl Hub {
         listeners.iter().for_each(|listener| listener.events.close());
         *running = Running { is_closed: true, ..Running::default() };
         drop(running);
-        listeners.iter().for_each(|listener| listener.events.gate.await_started());
     }
 }
 

@@ -40,12 +40,10 @@ impl Store {
         let deliver = move || {
             while taker.queue().wait(None) {
                 if let Some(event) = taker.take(&*environment)
-                    && taker.begin_call()
                     && catch_unwind(AssertUnwindSafe(|| callback(event))).is_err()
                 {
                     log::error!("a store subscription's callback panicked");
                 }
-                taker.end_call();
             }
         };
         thread::Builder::new().name("dagstack-notify".into()).spawn(deliver).map_err(StoreError::adapter)?;
@@ -94,17 +92,7 @@ impl Listening {
         None
     }
 
-    /// Asked right before each call of a callback, on the thread that will make it. `false` forbids the call.
-    pub fn begin_call(&self) -> bool {
-        self.events.gate.begin_call()
-    }
-
-    /// Says that the callback has returned.
-    pub fn end_call(&self) {
-        self.events.gate.end_call();
-    }
-
-    /// Ends it, and may wait a moment for a call that is starting. It may be called again.
+    /// Ends it. It may be called again.
     pub fn close(&self) {
         // In a forked child, the locks and the lease are the parent's.
         if let Some(shared) = self.shared.upgrade().filter(|_| self.process == std::process::id()) {
@@ -120,7 +108,8 @@ impl Drop for Listening {
 }
 
 impl StoreSubscription {
-    /// Once this returns, no new call of the callback starts. It may be called again, and from the callback.
+    /// Ends it without waiting, so one call that was already handed over may still run.
+    /// It may be called again, and from the callback.
     pub fn unsubscribe(&self) {
         self.0.close();
     }

@@ -24,7 +24,7 @@ use wire::{Results, encode};
 const SELF_CONTAINED: &str = "Has Get GetString GetInt GetNumber GetBool GetDuration GetList Scope Snapshot Explain \
     SourceIds NewShape Section SectionError NewTree FeedTree NewLoader AddTree FinishLoad Unresolved SourceFailed \
     ChangedKey CanonicalJson IsSecretField MaskValue Start NewerView Fetch Stamp Offer TryReload Supply NewEdits Set \
-    Unset Reset ApplyEdits Wait ApplyWatched Subscribe Unsubscribe NextEvent Side Scrub BeginCall Status Close LogIn \
+    Unset Reset ApplyEdits Wait ApplyWatched Subscribe Unsubscribe NextEvent Side Scrub Status Close LogIn \
     ResolveSecret ResolveVariable AddSecretSource SecretsInUse FetchSecrets ApplySecrets ResolveWanted OpenFlags \
     FlagSnapshot CheckFlag ListFlags SetFlag KillFlag FlagReasons AddStoreSecrets OpenStore StoreRegister StoreGet \
     StoreEntry StoreSet StoreList StoreSchema StoreDelete StoreHistory StoreRollback CloseStore StoreListen \
