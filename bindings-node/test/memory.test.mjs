@@ -60,3 +60,19 @@ test("the memo stays bounded, and right, under endless different paths", () => {
   assert.ok(process.memoryUsage().heapUsed - before < 16 * MEGABYTE);
   assert.equal(config.getInt("a"), 1);
 });
+
+test("changes that wait for a callback share what they did not change", (t) => {
+  const [file] = writeFiles(t, { "app.yaml": "key: 0" });
+  const { stdout } = runModule(
+    `
+    import { Config } from "@dagstack/config";
+    const config = Config.loadSync(process.argv[1]);
+    config.onChange("", () => {});
+    const before = process.memoryUsage.rss();
+    for (let i = 0; i < 4000; i++) config.set("key" + i, i);
+    console.log(process.memoryUsage.rss() - before);
+    config.close();`,
+    file,
+  );
+  assert.ok(Number(stdout) > 0 && Number(stdout) < 120 * MEGABYTE, `4,000 changes kept ${stdout} bytes`);
+});

@@ -240,6 +240,15 @@ impl Map {
         self.node(key).map(|node| &node.value)
     }
 
+    /// For a host: the keys and values that it may not share with `earlier`, without going through those that it does.
+    #[doc(hidden)]
+    pub fn unshared_with<'a>(&'a self, earlier: Option<&'a Map>) -> Vec<(&'a str, &'a Value)> {
+        match earlier.and_then(|earlier| self.changed_keys(earlier)) {
+            Some(keys) => keys.into_iter().filter_map(|key| Some((key.as_str(), self.get(key)?))).collect(),
+            None => self.iter().collect(),
+        }
+    }
+
     /// The keys and values in the order written.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> {
         self.entries().iter().map(|entry| (entry.key.as_str(), &entry.node.value))
