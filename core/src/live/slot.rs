@@ -1,9 +1,8 @@
 //! One place in the stack of layers: how it is read, and what it held.
 
-use std::{
-    hash::BuildHasher,
-    sync::{Arc, LazyLock},
-};
+use std::{hash::BuildHasher, sync::Arc};
+
+use once_cell::race::OnceBox;
 
 use super::{SourceIndex, follow::Followed};
 use crate::{
@@ -117,7 +116,8 @@ impl Slot {
 
     /// Reads a file slot. `known` is what it held last, which is given back if the bytes are the same.
     pub fn read_file(&self, known: &Reading) -> Reading {
-        static HASHER: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
+        // It has no lock for a forked child to inherit.
+        static HASHER: OnceBox<foldhash::quality::RandomState> = OnceBox::new();
         let is_required = matches!(self.feed, Feed::File { is_required: true, .. });
         // A pipe can be read only once.
         if known.is_some() && self.files().iter().any(File::is_stream) {
@@ -130,7 +130,7 @@ impl Slot {
             Ok(bytes) => bytes,
             Err(error) => return Raw::of(file.origin.clone(), Err(error)),
         };
-        let digest = Some(HASHER.hash_one(&bytes));
+        let digest = Some(HASHER.get_or_init(Box::default).hash_one(&bytes));
         if known.as_ref().is_some_and(|known| known.digest == digest && known.origin.id == file.origin.id) {
             return known.clone();
         }
