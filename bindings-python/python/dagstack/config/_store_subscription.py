@@ -46,7 +46,7 @@ class StoreSubscription:
             raise
 
     def unsubscribe(self) -> None:
-        """End it. One call that was already handed over may still run. It may be called again, and from the callback."""
+        """End it, though a call already handed over may still run. It may be called again, and from the callback."""
         self._end()
         self._events.close()
 

@@ -32,7 +32,7 @@ class Subscription:
         self._unsubscribe = unsubscribe
 
     def unsubscribe(self) -> None:
-        """End it. One call that was already handed over may still run. It may be called again, and from the callback."""
+        """End it, though a call already handed over may still run. It may be called again, and from the callback."""
         if (unsubscribe := self._unsubscribe) is not None:
             unsubscribe()
             self._unsubscribe = None
