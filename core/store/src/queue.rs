@@ -6,7 +6,7 @@ use std::{
 };
 
 use dagstack_engine::{
-    delivery::{Backlog, Gate},
+    delivery::Backlog,
     sync::{PerProcess, lock, wait_while},
 };
 
@@ -16,7 +16,6 @@ use crate::RawEvent;
 pub struct Queue<T> {
     state: Mutex<State<T>>,
     changed: Condvar,
-    pub(super) gate: Gate,
 }
 
 struct State<T> {
@@ -30,7 +29,6 @@ impl<T> Default for Queue<T> {
         Queue {
             state: Mutex::new(State { items: Backlog::default(), waker: None, is_closed: false }),
             changed: Condvar::new(),
-            gate: Gate::default(),
         }
     }
 }
@@ -62,7 +60,6 @@ impl<T> Queue<T> {
     }
 
     pub(super) fn close(&self) {
-        self.gate.close();
         *lock(&self.state) = State { items: Backlog::default(), waker: None, is_closed: true };
         self.changed.notify_all();
     }
