@@ -20,6 +20,7 @@ each = $(addsuffix -$(1),$(LANGUAGES) cli)
 help:
 	@echo 'demo          read the example configuration from each language, and explain a value'
 	@echo 'test          linters, tests, the conformance suite and the examples in the manual'
+	@echo 'generate      rewrite the source constructors of the bindings from the option types of the core'
 	@echo 'test-servers  test the remote sources against real servers, which it installs'
 	@echo 'console       serve a sample store, and print the link to its console'
 	@echo 'test-serve    hold the server to its OpenAPI description, and test it on etcd'
@@ -39,7 +40,7 @@ toolchains:
 build: toolchains $(call each,build)
 demo: build $(call each,demo)
 lint: toolchains $(addsuffix -lint,$(LANGUAGES))
-test: build lint $(call each,test) conformance api-test test-docs
+test: build lint generate-test $(call each,test) conformance api-test test-docs
 dist: toolchains python-dist node-dist go-dist cli-dist
 test-install: dist $(call each,test-install)
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"time"
 
 	"go.dagstack.dev/config/internal/native"
 )
@@ -52,17 +51,17 @@ type openBackend struct {
 
 // asBackend goes by exact types, as [asBuiltIn] does.
 func asBackend(source SecretSource) *backend {
-	switch source := source.(type) {
-	case *FileSecretSource:
-		return &source.backend
-	case *KubernetesSecretSource:
-		return &source.backend
-	case *VaultSource:
-		return &source.backend
+	switch source.(type) {
+	case *FileSecretSource, *VaultSource:
 	default:
-		return nil
+		if !isRemoteSecretSource(source) {
+			return nil
+		}
 	}
+	return source.(interface{ base() *backend }).base()
 }
+
+func (b *backend) base() *backend { return b }
 
 // open checks the options, and makes no request.
 func (b *backend) open() (*openBackend, *Error) {
@@ -117,55 +116,3 @@ func NewFileSecretSource(root string) *FileSecretSource {
 
 // Scheme is "file".
 func (*FileSecretSource) Scheme() string { return "file" }
-
-// KubernetesSecretSource reads Secrets through the API, as ${secret:k8ssecret:[namespace/]name[#key]}.
-// Each of its With methods returns the source.
-type KubernetesSecretSource struct{ backend }
-
-// NewKubernetesSecretSource gives a source that, in a pod, uses the service account and its namespace.
-func NewKubernetesSecretSource() *KubernetesSecretSource {
-	return &KubernetesSecretSource{backend{description: described(Tree{"kind": "kubernetes"})}}
-}
-
-// Scheme is "k8ssecret".
-func (*KubernetesSecretSource) Scheme() string { return "k8ssecret" }
-
-func (s *KubernetesSecretSource) with(key string, value any) *KubernetesSecretSource {
-	s.set(key, value)
-	return s
-}
-
-// WithNamespace sets the namespace of a reference that names none.
-func (s *KubernetesSecretSource) WithNamespace(namespace string) *KubernetesSecretSource {
-	return s.with("namespace", namespace)
-}
-
-// WithAPIServer names the API server. The pod's token and authority are then not used.
-func (s *KubernetesSecretSource) WithAPIServer(url string) *KubernetesSecretSource {
-	return s.with("api_server", url)
-}
-
-// WithToken sends a bearer token.
-func (s *KubernetesSecretSource) WithToken(token string) *KubernetesSecretSource {
-	return s.with("token", token)
-}
-
-// WithTokenFile sends the bearer token that the file holds at the time.
-func (s *KubernetesSecretSource) WithTokenFile(path string) *KubernetesSecretSource {
-	return s.with("token_file", path)
-}
-
-// WithTLS sets the certificates.
-func (s *KubernetesSecretSource) WithTLS(tls TLS) *KubernetesSecretSource {
-	return s.with("tls", tls.spec())
-}
-
-// WithTimeout sets how long a request may take; 5 s by default.
-func (s *KubernetesSecretSource) WithTimeout(timeout time.Duration) *KubernetesSecretSource {
-	return s.with("timeout", timeout.Seconds())
-}
-
-// WithPollInterval sets how often to look for a rotation while the configuration is watched; 30 s by default.
-func (s *KubernetesSecretSource) WithPollInterval(interval time.Duration) *KubernetesSecretSource {
-	return s.with("poll_interval", interval.Seconds())
-}

@@ -28,6 +28,15 @@ func (d *description) set(key string, value any) {
 	*d = described(spec)
 }
 
+// setEntry adds one entry to the map under key.
+func (d *description) setEntry(key, name, value string) {
+	entries := Tree{}
+	earlier, _ := d.spec()[key].(Tree)
+	maps.Copy(entries, earlier)
+	entries[name] = value
+	d.set(key, entries)
+}
+
 // invalidID is the id of a source whose options a load would refuse.
 const invalidID = "invalid"
 
@@ -43,12 +52,13 @@ type builtIn struct {
 // asBuiltIn goes by exact types, not by an interface: a type that embeds one may have its own Load.
 func asBuiltIn(source Source) *builtIn {
 	switch source.(type) {
-	case *builtIn, *YamlFileSource, *JsonFileSource, *DirectorySource, *EnvSource,
-		*EtcdSource, *ConsulSource, *SqlSource, *KubernetesSource, *HttpSource, *VaultLayer, *StoreSource:
-		return source.(interface{ base() *builtIn }).base()
+	case *builtIn, *YamlFileSource, *JsonFileSource, *DirectorySource, *EnvSource, *VaultLayer, *StoreSource:
 	default:
-		return nil
+		if !isRemoteSource(source) {
+			return nil
+		}
 	}
+	return source.(interface{ base() *builtIn }).base()
 }
 
 func (s *builtIn) base() *builtIn { return s }

@@ -85,6 +85,7 @@ types:
   SqlSource: [new(password poll_interval timeout cache interpolate tls), id, interpolate, load]
   KubernetesSource: [new(api_server token token_file optional timeout cache interpolate tls), id, interpolate, load]
   HttpSource: [new(format token headers poll_interval timeout cache interpolate tls), id, interpolate, load]
+  UrlSource: [new, id, interpolate, load]
   VaultLayer: [id, interpolate, load]
   StoreSource: [id, interpolate, load]
   Tls: [ca_file, ca_pem, cert_file, key_file, insecure]
@@ -312,9 +313,9 @@ exceptions:
       spelt:
         VaultSource.layer: SecretBackend.layer
       lacks:
-        - "{YamlFile,JsonFile,Directory,Env,Etcd,Consul,Sql,Kubernetes,Http,Store}Source.{id,load}"
+        - "{YamlFile,JsonFile,Directory,Env,Etcd,Consul,Sql,Kubernetes,Http,Url,Store}Source.{id,load}"
         - "{YamlFile,JsonFile,Directory,Env}Source.new(env)"
-        - "{EnvSource,StoreSource,VaultLayer}.interpolate"
+        - "{EnvSource,UrlSource,StoreSource,VaultLayer}.interpolate"
         - "{VaultLayer.id,VaultLayer.load,InMemorySource.load}"
         - "{FileSecret,KubernetesSecret,Vault}Source.{scheme,id,resolve,close}"
         - "{EnvSecretSource,SecretRef,ResolveContext,SecretValue.source_id}"

@@ -3,8 +3,6 @@
 package vault
 
 import (
-	"time"
-
 	"go.dagstack.dev/config"
 	"go.dagstack.dev/config/internal/bridge"
 )
@@ -44,24 +42,9 @@ func NewSource(addr string, auth Auth, opts ...Option) (*Source, error) {
 	return source.(*Source), nil
 }
 
-// WithNamespace names a namespace of Vault Enterprise.
-func WithNamespace(namespace string) Option {
-	return func(o *options) { o.spec["namespace"] = namespace }
-}
-
 // WithTLSConfig sets the certificates, from a [config.TLS] or from the *api.TLSConfig of HashiCorp's
 // client. [NewSource] refuses any other type, and a TLSServerName that is not the host of its address.
 func WithTLSConfig(tls any) Option { return func(o *options) { o.tls = tls } }
-
-// WithTimeout sets how long a request may take; 30 s by default.
-func WithTimeout(timeout time.Duration) Option {
-	return func(o *options) { o.spec["timeout"] = timeout.Seconds() }
-}
-
-// WithPollInterval sets how often to look for a rotation while the configuration is watched; 30 s by default.
-func WithPollInterval(interval time.Duration) Option {
-	return func(o *options) { o.spec["poll_interval"] = interval.Seconds() }
-}
 
 func invalid(details string) error {
 	return &config.Error{Reason: config.ReasonValidationFailed, Details: details}

@@ -1,11 +1,7 @@
 // The sources that the core reads. Each is a description for it, and prints only its id.
 import { checkBoolean, checkOptions, checkString, filePath, listOf, toJson, variablesIn } from "./arguments.js";
 import { addon, core, errorOf, type Loader, type Prepared, type SourceSpec, type Variables } from "./native.js";
-import { KUBERNETES_ACCESS, checkHeaders, checkMilliseconds, checkPath, checkTls, checkUrl } from "./options.js";
-import { fieldsOf, type Check } from "./options.js";
 import { withReferences } from "./secrets.js";
-import type { ConsulSourceOptions, EtcdSourceOptions, HttpSourceOptions } from "./server-types.js";
-import type { KubernetesSourceOptions, SqlSourceOptions } from "./server-types.js";
 import { substitutedTrees, type ConfigSource } from "./sources.js";
 import type { ConfigTree, DirectorySourceOptions, EnvMap, EnvSourceOptions, FileSourceOptions } from "./types.js";
 
@@ -121,55 +117,6 @@ export class EnvSource extends BuiltInSource {
   constructor(prefix: string, options: EnvSourceOptions = {}) {
     checkOptions("options", options, ["env"]);
     super({ kind: "env", prefix: checkString("prefix", prefix) }, options.env, "local");
-  }
-}
-
-function remoteSpec(kind: string, place: object, options: object, checks: Record<string, Check>): SourceSpec {
-  const shared = { timeout: checkMilliseconds, cache: checkPath, interpolate: checkBoolean, tls: checkTls };
-  return { kind, ...place, interpolate: false, ...fieldsOf("options", options, { ...checks, ...shared }) };
-}
-
-/** The keys under `prefix` in etcd. `endpoints` are the members' client URLs. */
-export class EtcdSource extends BuiltInSource {
-  constructor(endpoints: string | URL | readonly (string | URL)[], prefix: string, options: EtcdSourceOptions = {}) {
-    const members = [endpoints].flat().map((endpoint) => checkUrl("an endpoint", endpoint));
-    const place = { endpoints: members, prefix: checkString("prefix", prefix) };
-    const checks = { username: checkString, password: checkString, persistFrozen: checkBoolean };
-    super(remoteSpec("etcd", place, options, checks), undefined, "remote");
-  }
-}
-
-/** The keys under `prefix` in Consul. */
-export class ConsulSource extends BuiltInSource {
-  constructor(address: string | URL, prefix: string, options: ConsulSourceOptions = {}) {
-    const place = { address: checkUrl("address", address), prefix: checkString("prefix", prefix) };
-    super(remoteSpec("consul", place, options, { token: checkString, datacenter: checkString }), undefined, "remote");
-  }
-}
-
-/** The `key` and `value` columns of a PostgreSQL or SQLite table. */
-export class SqlSource extends BuiltInSource {
-  constructor(url: string | URL, table: string, options: SqlSourceOptions = {}) {
-    const place = { url: checkUrl("url", url), table: checkString("table", table) };
-    const checks = { password: checkString, pollInterval: checkMilliseconds };
-    super(remoteSpec("sql", place, options, checks), undefined, "remote");
-  }
-}
-
-/** A ConfigMap, through the Kubernetes API. The empty namespace is the pod's own. */
-export class KubernetesSource extends BuiltInSource {
-  constructor(namespace: string, name: string, options: KubernetesSourceOptions = {}) {
-    const place = { namespace: checkString("namespace", namespace), name: checkString("name", name) };
-    const checks = { ...KUBERNETES_ACCESS, optional: checkBoolean };
-    super(remoteSpec("kubernetes", place, options, checks), undefined, "remote");
-  }
-}
-
-/** One YAML or JSON document at a URL. */
-export class HttpSource extends BuiltInSource {
-  constructor(url: string | URL, options: HttpSourceOptions = {}) {
-    const checks = { format: checkString, token: checkString, headers: checkHeaders, pollInterval: checkMilliseconds };
-    super(remoteSpec("http", { url: checkUrl("url", url) }, options, checks), undefined, "remote");
   }
 }
 

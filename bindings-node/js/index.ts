@@ -2,7 +2,6 @@
 import { addon } from "./native.js";
 
 export { DirectorySource, EnvSource, JsonFileSource, YamlFileSource } from "./built-in.js";
-export { ConsulSource, EtcdSource, HttpSource, KubernetesSource, SqlSource } from "./built-in.js";
 export type { StoreSource, VaultLayer } from "./built-in.js";
 export { ChangeEvent } from "./change-event.js";
 export { Config } from "./config.js";
@@ -10,9 +9,10 @@ export { ConfigError, ConfigErrorReason, isConfigError, type ConfigErrorInit } f
 export { FlagReason, FlagSnapshot, Flags, type Evaluation, type FlagDefinition } from "./flags.js";
 export * from "./helpers.js";
 export { Reader } from "./reader.js";
+export * from "./remote.js";
 export { checkRollback, type RollbackOptions, type Violation } from "./rollback.js";
-export { EnvSecretSource, FileSecretSource, KubernetesSecretSource, VaultSource } from "./secret-sources.js";
-export type { EnvLookup, EnvSecretSourceOptions } from "./secret-sources.js";
+export { EnvSecretSource, FileSecretSource, VaultSource } from "./secret-sources.js";
+export type { EnvLookup, EnvSecretSourceOptions, VaultLayerOptions } from "./secret-sources.js";
 export { isSecretRef, makeSecretRef, type SecretRef, type SecretRefInit } from "./secrets.js";
 export type { AsyncSecretSource, ResolveContext, SecretSource, SecretValue, SyncSecretSource } from "./secrets.js";
 export type * from "./server-types.js";

@@ -3,9 +3,9 @@ import { checkFunction, checkOptions, checkString, filePath, toJson, variablesIn
 import { VaultLayer } from "./built-in.js";
 import { ConfigError } from "./errors.js";
 import { addon, core, errorOf, type Backend, type Variables } from "./native.js";
-import { KUBERNETES_ACCESS, checkMilliseconds, checkTls, checkUrl, checkVaultAuth, fieldsOf } from "./options.js";
+import { fieldsOf } from "./options.js";
 import { secretValueOf, type ResolveContext, type SecretSource, type SecretValue } from "./secrets.js";
-import type { KubernetesSecretSourceOptions, VaultLayerOptions, VaultSourceOptions } from "./server-types.js";
+import { checkVaultOptions, type VaultSourceOptions } from "./server-types.js";
 
 /**
  * The method that gives a load a shorter way than `resolve`. It gives nothing if `resolve` was replaced.
@@ -135,25 +135,21 @@ export class FileSecretSource extends BuiltInSecretSource {
   }
 }
 
-const SERVER = { timeout: checkMilliseconds, pollInterval: checkMilliseconds, tls: checkTls, namespace: checkString };
+/** Options of `VaultSource.layer`. */
+export interface VaultLayerOptions {
+  /** The path that the fields go under. Default: the top. */
+  at?: string | undefined;
+}
 
 /** The `vault` scheme, for the KV engine. It logs in at its first request. */
 export class VaultSource extends BuiltInSecretSource {
   constructor(options: VaultSourceOptions) {
-    const checks = { addr: checkUrl, auth: checkVaultAuth, ...SERVER };
-    super("vault", fieldsOf("options", options, checks, ["addr", "auth"]));
+    super("vault", checkVaultOptions("options", options));
   }
 
   /** The fields of the secret at `path` as a layer, all masked. It shares this source's login. */
   layer(path: string, options: VaultLayerOptions = {}): VaultLayer {
     fieldsOf("options", options, { at: checkString });
     return new VaultLayer(addon.vaultLayer(this.backend(), checkString("path", path), options.at ?? ""));
-  }
-}
-
-/** The `k8ssecret` scheme: Secrets, through the Kubernetes API. */
-export class KubernetesSecretSource extends BuiltInSecretSource {
-  constructor(options: KubernetesSecretSourceOptions = {}) {
-    super("kubernetes", fieldsOf("options", options, { ...KUBERNETES_ACCESS, ...SERVER }));
   }
 }

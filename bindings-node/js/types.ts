@@ -1,5 +1,6 @@
 import type { ConfigError } from "./errors.js";
 import type { SecretSource, SyncSecretSource } from "./secrets.js";
+import type { KubernetesSourceOptions, RemoteSourceOptions, VaultSourceOptions } from "./server-types.js";
 import type { ConfigSource, SyncConfigSource } from "./sources.js";
 
 /** Any configuration value. An integer beyond ±(2^53−1) is a `bigint`. */
@@ -155,3 +156,12 @@ export interface SnapshotOptions {
   /** Shows what secret sources gave. Values under secret-looking keys are masked even so. */
   includeSecrets?: boolean | undefined;
 }
+
+/** How to reach any server. */
+export type ConnectionOptions = Pick<RemoteSourceOptions, "timeout" | "tls">;
+
+/** For a server that cannot announce every change. */
+export type PollOptions = Pick<VaultSourceOptions, "pollInterval">;
+
+/** How to reach the Kubernetes API. In a pod, none of it is needed. */
+export type KubernetesAccess = Pick<KubernetesSourceOptions, "apiServer" | "token" | "tokenFile">;

@@ -47,9 +47,10 @@ pub fn described_with<T>(
         raised => raised,
     })?;
     serde_json::to_value(value).and_then(read).map_err(|error| {
-        // The message starts by quoting the value, which may be a credential.
+        // Unless it is about a name, the message starts by quoting the value, which may be a credential.
         let message = error.to_string();
-        wrong(message.rfind(", expected ").map_or(&message, |at| &message[at + 2..]))
+        let expected = message.rfind(", expected ").filter(|_| !message.starts_with("unknown field"));
+        wrong(expected.map_or(&message, |at| &message[at + 2..]))
     })
 }
 

@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"sync"
 
 	"go.dagstack.dev/config"
+	"go.dagstack.dev/config/vault"
 )
 
 type sourceSpec struct {
@@ -22,10 +24,18 @@ type sourceSpec struct {
 	Store string
 	IDs   []string
 
-	serverSpec
+	At, Addr     string
+	Auth         authSpec
 	Root, Scheme string
 	Vars         map[string]string
 	Answers      map[string]*secretAnswer
+
+	written written
+}
+
+func (s *sourceSpec) UnmarshalJSON(data []byte) error {
+	type plain sourceSpec
+	return errors.Join(json.Unmarshal(data, (*plain)(s)), json.Unmarshal(data, &s.written))
 }
 
 func (d *driver) load(req request) (any, error) {
@@ -139,8 +149,10 @@ func (d *driver) source(s sourceSpec) config.Source {
 			return watchedSource{source}
 		}
 		return source
+	case "vault":
+		return d.secrets["vault"].(*vault.Source).Layer(s.Path, s.At)
 	default:
-		return d.remoteSource(s)
+		return d.remoteSource(s.Kind, s.written)
 	}
 }
 

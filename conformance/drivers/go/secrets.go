@@ -42,18 +42,10 @@ func (d *driver) secretSource(s sourceSpec) (config.SecretSource, error) {
 	case "vault":
 		auth := s.Auth.auth()
 		d.made = append(d.made, auth)
-		return vault.NewSource(s.Addr, auth, option(s.Namespace, vault.WithNamespace), vault.WithTLSConfig(d.tls(s)),
-			option(s.Timeout.duration(), vault.WithTimeout), option(s.PollInterval.duration(), vault.WithPollInterval))
-	case "kubernetes":
-		source := config.NewKubernetesSecretSource()
-		given(s.Namespace, source.WithNamespace)
-		given(s.APIServer, source.WithAPIServer)
-		given(s.Token, source.WithToken)
-		given(s.TokenFile, source.WithTokenFile)
-		given(d.tls(s), source.WithTLS)
-		given(s.Timeout.duration(), source.WithTimeout)
-		given(s.PollInterval.duration(), source.WithPollInterval)
-		return source, nil
+		o := s.written
+		return vault.NewSource(s.Addr, auth, option(field[*string](o, "namespace"), vault.WithNamespace),
+			vault.WithTLSConfig(d.tls(o)), option(field[*span](o, "timeout").duration(), vault.WithTimeout),
+			option(field[*span](o, "poll_interval").duration(), vault.WithPollInterval))
 	case "custom":
 		source := &customSecrets{scheme: s.Scheme, id: s.ID}
 		for path, answer := range s.Answers {
@@ -61,7 +53,7 @@ func (d *driver) secretSource(s sourceSpec) (config.SecretSource, error) {
 		}
 		return source, nil
 	default:
-		panic("unknown kind of secret source: " + s.Kind)
+		return d.remoteSecretSource(s.Kind, s.written), nil
 	}
 }
 

@@ -1,8 +1,8 @@
 // Makes the sources that a request describes.
 import { DirectorySource, EnvSource, InMemorySource, JsonFileSource, YamlFileSource } from "@dagstack/config";
-import { ConsulSource, EtcdSource, HttpSource, KubernetesSource, SqlSource } from "@dagstack/config";
-import { EnvSecretSource, FileSecretSource, KubernetesSecretSource, VaultSource } from "@dagstack/config";
+import { EnvSecretSource, FileSecretSource, VaultSource } from "@dagstack/config";
 import { CustomSecretSource, CustomSource } from "./custom.mjs";
+import { TIME_OPTIONS, remoteSecretSources, remoteSources } from "./kinds.mjs";
 import { secretSource, session } from "./session.mjs";
 import { decode } from "./values.mjs";
 
@@ -10,19 +10,19 @@ import { decode } from "./values.mjs";
 export function optionsOf(fields) {
   const option = ([name, value]) => {
     const camel = name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
-    if (name === "timeout" || name === "poll_interval") return [camel, value * 1000];
+    if (TIME_OPTIONS.includes(name)) return [camel, value * 1000];
     return [camel, name === "tls" || name === "auth" ? optionsOf(value) : value];
   };
   return Object.fromEntries(Object.entries(fields).map(option));
 }
 
-const build = (kinds, specs = []) => specs.map(({ kind, ...fields }) => kinds[kind](fields));
+const build = (kinds, remoteKinds, specs = []) =>
+  specs.map(({ kind, ...fields }) => (kind in kinds ? kinds[kind](fields) : remoteKinds[kind](optionsOf(fields))));
 
 const secretSourceKinds = {
   env: ({ vars }) => new EnvSecretSource({ lookup: (name) => (Object.hasOwn(vars, name) ? vars[name] : undefined) }),
   file: ({ root }) => new FileSecretSource(root),
   vault: (fields) => new VaultSource(optionsOf(fields)),
-  kubernetes: (fields) => new KubernetesSecretSource(optionsOf(fields)),
   custom: (spec) => new CustomSecretSource(spec),
 };
 
@@ -33,14 +33,9 @@ const sourceKinds = {
   env: ({ prefix }) => new EnvSource(prefix),
   directory: ({ files, dir_env, dirs }) => new DirectorySource(files, { dirEnv: dir_env, dirs }),
   custom: (spec) => new CustomSource(spec),
-  etcd: ({ endpoints, prefix, ...rest }) => new EtcdSource(endpoints, prefix, optionsOf(rest)),
-  consul: ({ address, prefix, ...rest }) => new ConsulSource(address, prefix, optionsOf(rest)),
-  sql: ({ url, table, ...rest }) => new SqlSource(url, table, optionsOf(rest)),
-  kubernetes: ({ namespace, name, ...rest }) => new KubernetesSource(namespace, name, optionsOf(rest)),
-  http: ({ url, ...rest }) => new HttpSource(url, optionsOf(rest)),
   vault: ({ path, at }) => secretSource("vault").layer(path, { at }),
   store: ({ store, ids }) => session.stores.get(store).source(ids),
 };
 
-export const makeSources = (specs) => build(sourceKinds, specs);
-export const makeSecretSources = (specs) => build(secretSourceKinds, specs);
+export const makeSources = (specs) => build(sourceKinds, remoteSources, specs);
+export const makeSecretSources = (specs) => build(secretSourceKinds, remoteSecretSources, specs);

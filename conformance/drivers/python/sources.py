@@ -1,26 +1,20 @@
 """Makes the sources that a request describes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+import dagstack.config
 from custom import CustomSecretSource, CustomSource, WatchedSource
 from dagstack.config import (
     AppRoleAuth,
     ConfigSource,
-    ConsulSource,
     DirectorySource,
     EnvSecretSource,
     EnvSource,
-    EtcdSource,
-    FileSecretSource,
-    HttpSource,
     InMemorySource,
     JsonFileSource,
     KubernetesAuth,
-    KubernetesSecretSource,
-    KubernetesSource,
     SecretSource,
-    SqlSource,
     Store,
     Tls,
     TokenAuth,
@@ -51,7 +45,8 @@ class Sources:
     def make_secret_source(self, spec: Json) -> SecretSource:
         if spec["kind"] == "env":
             return EnvSecretSource(getenv=spec["vars"].get)
-        return SECRET_SOURCES[spec["kind"]](**self.arguments(spec))
+        make = CustomSecretSource if spec["kind"] == "custom" else class_of(spec, "SecretSource", "Source")
+        return make(**self.arguments(spec))
 
     def make_source(self, spec: Json) -> ConfigSource:
         match spec["kind"]:
@@ -73,7 +68,8 @@ class Sources:
             case "vault":
                 vault = next(each for each in self.secret if isinstance(each, VaultSource))
                 return vault.layer(**self.arguments(spec))
-        return REMOTE_SOURCES[spec["kind"]](**self.arguments(spec))
+        source: ConfigSource = class_of(spec, "Source")(**self.arguments(spec))
+        return source
 
     def custom(self, source_id: str) -> CustomSource:
         return next(each for each in self.layers if isinstance(each, CustomSource) and each.id == source_id)
@@ -83,16 +79,9 @@ class Sources:
 
 
 LOGINS = {"token": TokenAuth, "approle": AppRoleAuth, "kubernetes": KubernetesAuth}
-SECRET_SOURCES: dict[str, Callable[..., SecretSource]] = {
-    "file": FileSecretSource,
-    "vault": VaultSource,
-    "kubernetes": KubernetesSecretSource,
-    "custom": CustomSecretSource,
-}
-REMOTE_SOURCES: dict[str, Callable[..., ConfigSource]] = {
-    "etcd": EtcdSource,
-    "consul": ConsulSource,
-    "sql": SqlSource,
-    "kubernetes": KubernetesSource,
-    "http": HttpSource,
-}
+
+
+def class_of(spec: Json, *suffixes: str) -> Any:
+    """The first class that is named by the kind and one of `suffixes`, as `EtcdSource` is."""
+    names = (spec["kind"].title().replace("_", "") + suffix for suffix in suffixes)
+    return getattr(dagstack.config, next(name for name in names if name in dagstack.config.__all__))

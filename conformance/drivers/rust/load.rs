@@ -25,7 +25,7 @@ type Variables = BTreeMap<String, String>;
 struct Request {
     path: Option<PathBuf>,
     paths: Option<Vec<PathBuf>>,
-    sources: Option<Vec<WrittenSource>>,
+    sources: Option<Vec<Json>>,
     #[serde(default)]
     secret_sources: Vec<WrittenSecretSource>,
     #[serde(flatten)]
@@ -113,7 +113,7 @@ pub fn load(request: Json) -> Result<Loaded> {
         (path, paths, written) => {
             let written = written.unwrap_or_default();
             // Rust has one environment for a load, not one for each source.
-            ensure!(written.len() == 1 || written.iter().all(|source| source.env.is_none()));
+            ensure!(written.len() == 1 || written.iter().all(|source| source["env"].is_null()));
             let builder = path.into_iter().fold(builder, ConfigBuilder::layered);
             let builder = builder.paths(paths.unwrap_or_default());
             written.into_iter().try_fold(builder, |builder, source| sources.add(builder, source))?.load()?
@@ -140,7 +140,8 @@ impl WrittenSource {
 }
 
 impl Sources {
-    fn add(&mut self, builder: ConfigBuilder, source: WrittenSource) -> Result<ConfigBuilder> {
+    fn add(&mut self, builder: ConfigBuilder, written: Json) -> Result<ConfigBuilder> {
+        let source = WrittenSource::deserialize(&written)?;
         if source.kind == "store" {
             return Ok(builder.source(self.print(crate::store::named(&source.store)?.source(source.ids))));
         }
@@ -174,7 +175,7 @@ impl Sources {
                 builder.source(self.print(layer.with(at, VaultLayer::at)))
             }
             _ => {
-                let (source, printed) = remote.build(&kind, &prefix, interpolate)?;
+                let (source, printed) = remote.build(&kind, &prefix, interpolate, &written)?;
                 self.printed += &printed;
                 builder.source(source)
             }

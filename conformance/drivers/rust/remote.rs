@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use dagstack_config::{
-    AnySource, ConsulSource, EtcdSource, Format, HttpSource, KubernetesSource, Remote, SqlSource, Tls,
+    AnySource, ConsulSource, EtcdSource, Format, HttpSource, KubernetesSource, Remote, SqlSource, Tls, UrlSource, host,
 };
 use serde::Deserialize;
+use serde_json::Value as Json;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -68,8 +69,14 @@ impl WrittenTls {
 }
 
 impl WrittenRemote {
-    /// Gives the source and its printed form.
-    pub fn build(&self, kind: &str, prefix: &str, interpolate: Option<bool>) -> Result<(AnySource, String)> {
+    /// Gives the source and its printed form. A kind that is not named here is read from `written` by the core.
+    pub fn build(
+        &self,
+        kind: &str,
+        prefix: &str,
+        interpolate: Option<bool>,
+        written: &Json,
+    ) -> Result<(AnySource, String)> {
         let (token, password) = (self.token.as_ref(), self.password.as_ref());
         Ok(match kind {
             "etcd" => {
@@ -108,7 +115,8 @@ impl WrittenRemote {
                 let source = self.headers.iter().fold(source, |source, (name, value)| source.header(name, value));
                 self.finish(source, interpolate)
             }
-            _ => bail!("unknown source kind {kind}"),
+            "url" => printed(UrlSource::new(&self.url)),
+            _ => printed(host::source_from_options(written.clone())?),
         })
     }
 
@@ -121,7 +129,11 @@ impl WrittenRemote {
             .with(self.cache.as_ref(), Remote::cache)
             .with(interpolate, Remote::interpolate)
             .with(self.tls.clone().map(WrittenTls::build), Remote::tls);
-        let printed = format!("{source:?}\n");
-        (source.into(), printed)
+        printed(source)
     }
+}
+
+fn printed(source: impl Into<AnySource> + std::fmt::Debug) -> (AnySource, String) {
+    let printed = format!("{source:?}\n");
+    (source.into(), printed)
 }

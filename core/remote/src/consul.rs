@@ -9,7 +9,8 @@ use arc_swap::ArcSwap;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use dagstack_engine::{
     source::{
-        Credential, Failure, Link, Options, Outcome, Payload, RemoteSource, Server, Session, SourceSpec, invalid,
+        Credential, Failure, Link, Options, Outcome, Payload, RemoteSource, Server, ServerUrl, Session, SourceSpec,
+        invalid,
         keys::{self, Collector},
     },
     task::{Interrupt, Signal},
@@ -37,7 +38,7 @@ pub type ConsulSource = Remote<Consul>;
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Consul {
-    address: Credential,
+    address: ServerUrl,
     prefix: String,
     token: Option<Credential>,
     datacenter: Option<String>,

@@ -9,7 +9,8 @@ use std::{
 use arc_swap::ArcSwapOption;
 use dagstack_engine::{
     source::{
-        Credential, Failure, Link, Options, Outcome, Payload, RemoteSource, Server, Session, SourceSpec, invalid,
+        Credential, Failure, Link, Options, Outcome, Payload, RemoteSource, Server, ServerUrl, Session, SourceSpec,
+        invalid,
     },
     task::{Interrupt, Signal},
 };
@@ -38,9 +39,10 @@ pub type HttpSource = Remote<Document>;
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Document {
-    url: Credential,
+    url: ServerUrl,
     format: Option<Format>,
     token: Option<Credential>,
+    /// The headers to send, which are treated as credentials.
     #[serde(default)]
     headers: BTreeMap<String, Credential>,
 }
@@ -51,7 +53,7 @@ impl HttpSource {
         Remote::of(Document { url: Credential::new(url), format: None, token: None, headers: BTreeMap::new() })
     }
 
-    /// By default it is JSON if the reply's type or the URL's extension says so, and otherwise YAML.
+    /// The document's language. By default it is JSON if the reply's type or the URL's extension says so, and otherwise YAML.
     pub fn format(mut self, format: Format) -> Self {
         self.server.format = Some(format);
         self

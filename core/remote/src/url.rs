@@ -8,14 +8,16 @@ use serde_json::{Map, Value};
 
 pub(crate) const QUERY_ADVICE: &str = "options follow '#', and a '?' in a name or a password is written %3F";
 
-/// A kind of source that a URL can name.
+/// How a URL names a kind of source. The defaults are for a kind that has no URL.
 pub trait FromUrl {
     /// The schemes that an error offers.
-    const SCHEMES: &[&str];
+    const SCHEMES: &[&str] = &[];
     /// Other spellings of them.
     const ALIASES: &[&str] = &[];
 
-    fn from_url(url: SourceUrl<'_>) -> Result<SourceSpec>;
+    fn from_url(_: SourceUrl<'_>) -> Result<SourceSpec> {
+        Err(invalid("this kind of source has no URL"))
+    }
 }
 
 /// `scheme[+transport]://authority/path?query#options`, and the variables that complete it.

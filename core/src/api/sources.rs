@@ -214,6 +214,13 @@ impl From<VaultLayer> for AnySource {
     }
 }
 
+#[cfg(feature = "_remote")]
+impl From<crate::UrlSource> for AnySource {
+    fn from(source: crate::UrlSource) -> Self {
+        SourceSpec::from(source).into()
+    }
+}
+
 #[cfg(feature = "store")]
 impl From<dagstack_store::StoreSource> for AnySource {
     fn from(source: dagstack_store::StoreSource) -> Self {

@@ -18,12 +18,10 @@ if TYPE_CHECKING:
     from ._reasons import ConfigErrorReason
     from .errors import ConfigError
     from .flags import FlagDefinition, FlagReason, Violation, check_rollback
-    from .remote import ConsulSource, EtcdSource, HttpSource, KubernetesSource, SqlSource, Tls
     from .secrets import (
         AsyncSecretSource,
         EnvSecretSource,
         FileSecretSource,
-        KubernetesSecretSource,
         ResolveContext,
         SecretRef,
         SecretSource,
@@ -32,42 +30,32 @@ if TYPE_CHECKING:
     from .sources import DirectorySource, EnvSource, InMemorySource, JsonFileSource, YamlFileSource
     from .store import Store, StoreError
     from .subscription import Subscription
-    from .vault import AppRoleAuth, KubernetesAuth, TokenAuth, VaultSource
+    from .vault import VaultSource
 else:
     from ._lazy import lazy_attributes
 
     __getattr__, __dir__ = lazy_attributes(
         globals(),
-        AppRoleAuth="vault",
         AsyncSecretSource="secrets",
         ConfigError="errors",
         ConfigErrorReason="_reasons",
         ConfigSource="_protocols",
-        ConsulSource="remote",
         DirectorySource="sources",
         EnvSecretSource="secrets",
         EnvSource="sources",
-        EtcdSource="remote",
         FileSecretSource="secrets",
         FlagDefinition="flags",
         FlagReason="flags",
-        HttpSource="remote",
         InMemorySource="sources",
         JsonFileSource="sources",
-        KubernetesAuth="vault",
-        KubernetesSecretSource="secrets",
-        KubernetesSource="remote",
         Override="_override",
         ResolveContext="secrets",
         SecretRef="secrets",
         SecretSource="secrets",
         SecretValue="secrets",
-        SqlSource="remote",
         Store="store",
         StoreError="store",
         Subscription="subscription",
-        Tls="remote",
-        TokenAuth="vault",
         VaultSource="vault",
         Violation="flags",
         WatchableSource="_protocols",
@@ -76,18 +64,15 @@ else:
     )
 
 __all__ = [
-    "AppRoleAuth",
     "AsyncSecretSource",
     "ChangeEvent",
     "Config",
     "ConfigError",
     "ConfigErrorReason",
     "ConfigSource",
-    "ConsulSource",
     "DirectorySource",
     "EnvSecretSource",
     "EnvSource",
-    "EtcdSource",
     "Evaluation",
     "Explanation",
     "FileSecretSource",
@@ -95,12 +80,8 @@ __all__ = [
     "FlagReason",
     "FlagSnapshot",
     "Flags",
-    "HttpSource",
     "InMemorySource",
     "JsonFileSource",
-    "KubernetesAuth",
-    "KubernetesSecretSource",
-    "KubernetesSource",
     "Override",
     "Reader",
     "ResolveContext",
@@ -108,16 +89,43 @@ __all__ = [
     "SecretSource",
     "SecretValue",
     "SourceStatus",
-    "SqlSource",
     "Store",
     "StoreError",
     "Subscription",
-    "Tls",
-    "TokenAuth",
     "VaultSource",
     "Violation",
     "WatchableSource",
     "YamlFileSource",
     "__version__",
     "check_rollback",
+]
+
+# `make generate` writes the rest of this file.
+if TYPE_CHECKING:
+    from .remote import (
+        AppRoleAuth,
+        ConsulSource,
+        EtcdSource,
+        HttpSource,
+        KubernetesAuth,
+        KubernetesSecretSource,
+        KubernetesSource,
+        SqlSource,
+        Tls,
+        TokenAuth,
+        UrlSource,
+    )
+
+__all__ += [
+    "AppRoleAuth",
+    "ConsulSource",
+    "EtcdSource",
+    "HttpSource",
+    "KubernetesAuth",
+    "KubernetesSecretSource",
+    "KubernetesSource",
+    "SqlSource",
+    "Tls",
+    "TokenAuth",
+    "UrlSource",
 ]

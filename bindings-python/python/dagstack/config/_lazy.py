@@ -5,18 +5,20 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 
-def lazy_attributes(
-    namespace: dict[str, object], **homes: str
-) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
-    """Return a module's `__getattr__` and `__dir__`, given the submodule that defines each name."""
+def lazy_attributes(namespace: dict[str, Any], **homes: str) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
+    """Return a module's `__getattr__` and `__dir__`, given the submodule that defines each name.
+
+    Any other name in the module's `__all__` is one of the generated classes, which are in `remote`.
+    """
 
     def get_attribute(name: str) -> object:
-        if name not in homes:
+        if name not in homes and name not in namespace.get("__all__", ()):
             raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
         # `importlib` is not loaded at start-up.
-        namespace[name] = getattr(__import__(f"dagstack.config.{homes[name]}", fromlist=[name]), name)
+        namespace[name] = getattr(__import__(f"dagstack.config.{homes.get(name, 'remote')}", fromlist=[name]), name)
         return namespace[name]
 
-    return get_attribute, lambda: sorted({*namespace, *homes})
+    return get_attribute, lambda: sorted({*namespace, *homes, *namespace.get("__all__", ())})

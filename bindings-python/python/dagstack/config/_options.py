@@ -1,24 +1,19 @@
-"""What the options of remote sources and of secret sources have in common."""
+"""What the generated sources stand on: options as the core reads them."""
 
-import os
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import is_dataclass
 from datetime import timedelta
 
+from .sources import _DescribedSource
 
-@dataclass(frozen=True, kw_only=True)
-class Tls:
-    """Certificates, as PEM. By default a server is verified against the system's authorities."""
 
-    ca_file: str | os.PathLike[str] | None = None
-    """A file or a directory of authorities to trust in place of the system's."""
-    ca_pem: str | None = field(default=None, repr=False)
-    """The same, as text."""
-    cert_file: str | os.PathLike[str] | None = None
-    """A certificate to present."""
-    key_file: str | os.PathLike[str] | None = None
-    """Its key."""
-    insecure: bool = False
-    """Accepts any certificate, so that anyone on the network can pose as the server."""
+class RemoteSource(_DescribedSource):
+    """A source on another machine. Not part of the public API."""
+
+    _is_foreign = True
+
+    def __init__(self, spec: Mapping[str, object]) -> None:
+        super().__init__(None, **spec)
 
 
 def described(**options: object) -> dict[str, object]:
@@ -26,7 +21,12 @@ def described(**options: object) -> dict[str, object]:
     return {name: _plain(value) for name, value in options.items() if value is not None}
 
 
+def one_or_many(texts: str | Iterable[str]) -> list[str]:
+    """Return a list, for an option that takes one text too."""
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
 def _plain(value: object) -> object:
     if isinstance(value, timedelta):
         return value.total_seconds()
-    return described(**vars(value)) if isinstance(value, Tls) else value
+    return described(kind=getattr(value, "_kind", None), **vars(value)) if is_dataclass(value) else value

@@ -3,13 +3,19 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from types import SimpleNamespace
-from typing import Any, Protocol, Self, TypeAlias, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias, runtime_checkable
 
 from . import _native
+from ._lazy import lazy_attributes
 from ._native import MASKED_PLACEHOLDER, mask_value
-from ._options import Tls, described
+from ._options import described
+
+if TYPE_CHECKING:
+    from .remote import KubernetesSecretSource
+else:
+    __getattr__, __dir__ = lazy_attributes(globals())
 
 __all__ = [
     "AsyncSecretSource",
@@ -196,33 +202,3 @@ class FileSecretSource(BuiltInSecretSource):
     def __setstate__(self, state: dict[str, Any]) -> None:
         FileSecretSource.__init__(self, state["_root"])
         vars(self).update(state)
-
-
-class KubernetesSecretSource(BuiltInSecretSource):
-    """Kubernetes Secrets, as `${secret:k8ssecret:[namespace/]name[#key]}`. In a pod, it needs no options."""
-
-    def __init__(
-        self,
-        namespace: str | None = None,
-        *,
-        api_server: str | None = None,
-        token: str | None = None,
-        token_file: str | os.PathLike[str] | None = None,
-        tls: Tls | None = None,
-        timeout: float | timedelta | None = None,
-        poll_interval: float | timedelta | None = None,
-    ) -> None:
-        """Check the options. It makes no request.
-
-        Args:
-            namespace: That of a reference that names none; the pod's own by default.
-            api_server: The server's URL. The pod's token and authority are then not used.
-            token: A bearer token.
-            token_file: A file that holds one, which is read for each request.
-            tls: The certificates.
-            timeout: How long a request may take; 5 s by default.
-            poll_interval: How often to look for a rotation while the configuration is watched; 30 s by default.
-        """
-        access = described(api_server=api_server, token=token, token_file=token_file, tls=tls)
-        times = described(timeout=timeout, poll_interval=poll_interval)
-        super().__init__(described(kind="kubernetes", namespace=namespace, **access, **times))

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from . import _background, _native
 from ._host import logger
-from ._options import Tls, described
+from ._options import described
 from ._store_records import (
     FieldError,
     StoreEntry,
@@ -21,6 +21,7 @@ from ._store_records import (
     record,
 )
 from ._store_subscription import StoreSubscription
+from .remote import Tls
 from .secrets import BuiltInSecretSource
 from .sources import _BuiltInSource
 

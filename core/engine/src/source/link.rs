@@ -3,7 +3,9 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use dagstack_values::{Environment, Error, Reason, Result, Text, layer::Origin, limits, secret::Miss};
+use dagstack_values::{
+    Environment, Error, ProcessEnvironment, Reason, Result, Text, layer::Origin, limits, secret::Miss,
+};
 
 use crate::{
     source::{Options, Part, Payload, SecretBackend},
@@ -28,6 +30,11 @@ pub type Outcome<T> = Result<T, Failure>;
 pub trait RemoteSource: fmt::Debug + Send + Sync + 'static {
     /// Checks the options, and completes them from the variables. It makes no request.
     fn link(&self, environment: &dyn Environment) -> Result<Link>;
+
+    /// Checks the options before there is a load.
+    fn check(&self) -> Result<()> {
+        self.link(&ProcessEnvironment).map(drop)
+    }
 }
 
 /// A server, and what to read from it.

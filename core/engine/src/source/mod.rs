@@ -12,7 +12,7 @@ mod spec;
 
 pub use backend::{Backend, Contents, SecretBackend, Stored, VaultLayer};
 pub use link::{Failure, Link, NewKey, Outcome, RemoteSource, Server, Session, check_times, invalid};
-pub use options::{Credential, Options, Tls, seconds};
+pub use options::{Credential, Options, ServerUrl, Tls, seconds};
 pub use part::Part;
 pub use payload::Payload;
 pub use secret_file::FileSecretSource;

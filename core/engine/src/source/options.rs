@@ -38,20 +38,25 @@ fn optional_seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option
     seconds(deserializer).map(Some)
 }
 
-/// Certificates, as PEM. By default a server is verified against the system's authorities.
+/// The certificates, as PEM. By default a server is verified against the system's authorities.
 /// The files are read again at each reconnection.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct Tls {
+    /// A file, or a directory of files, with the authorities to trust in place of the system's.
     #[doc(hidden)]
     pub ca_file: Option<PathBuf>,
+    /// The authorities to trust in place of the system's, as text.
     #[doc(hidden)]
-    pub ca_pem: Option<String>,
+    pub ca_pem: Option<Pem>,
+    /// A certificate to present.
     #[doc(hidden)]
     pub cert_file: Option<PathBuf>,
+    /// The key of that certificate.
     #[doc(hidden)]
     pub key_file: Option<PathBuf>,
+    /// Accepts any certificate, so that anyone on the network can pose as the server.
     #[doc(hidden)]
     pub insecure: bool,
 }
@@ -90,6 +95,12 @@ impl Tls {
         self
     }
 }
+
+/// Certificates as text, which is too long to print.
+type Pem = String;
+
+/// A URL, which may hold a password. Node also takes a `URL` object for an option of this type.
+pub type ServerUrl = Credential;
 
 /// Text that is never printed.
 #[derive(Clone, Default, PartialEq)]

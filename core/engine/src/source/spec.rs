@@ -83,7 +83,7 @@ impl SourceSpec {
     /// Checks a remote source's options. It makes no request.
     pub fn check(&self) -> Result<()> {
         match self {
-            SourceSpec::Remote(source) => source.link(&ProcessEnvironment).map(drop),
+            SourceSpec::Remote(source) => source.check(),
             _ => Ok(()),
         }
     }

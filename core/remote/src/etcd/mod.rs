@@ -8,7 +8,7 @@ mod wire;
 use std::sync::Arc;
 
 use dagstack_engine::source::{
-    Credential, Link, Options, Outcome, RemoteSource, Server, Session, SourceSpec, invalid, keys,
+    Credential, Link, Options, Outcome, RemoteSource, Server, ServerUrl, Session, SourceSpec, invalid, keys,
 };
 use dagstack_values::{Environment, Result};
 pub use keyspace::{Keyspace, Op};
@@ -27,9 +27,11 @@ pub type EtcdSource = Remote<Etcd>;
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Etcd {
-    endpoints: Vec<Credential>,
+    endpoints: Vec<ServerUrl>,
     prefix: String,
+    /// The user to log in as.
     username: Option<String>,
+    /// That user's password.
     password: Option<Credential>,
     #[serde(default)]
     persist_frozen: bool,

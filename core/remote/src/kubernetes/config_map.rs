@@ -10,8 +10,8 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use dagstack_engine::{
     source::{
-        Credential, Failure, Link, Options, Outcome, Payload, RemoteSource, Server, Session, SourceSpec, invalid,
-        keys::Collector,
+        Credential, Failure, Link, Options, Outcome, Payload, RemoteSource, Server, ServerUrl, Session, SourceSpec,
+        invalid, keys::Collector,
     },
     task::{Interrupt, Signal},
 };
@@ -35,7 +35,7 @@ pub struct Kubernetes {
     #[serde(default)]
     namespace: String,
     name: String,
-    api_server: Option<Credential>,
+    api_server: Option<ServerUrl>,
     token: Option<Credential>,
     token_file: Option<PathBuf>,
     #[serde(default)]

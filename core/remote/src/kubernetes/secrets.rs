@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use dagstack_engine::source::{
-    Backend, Contents, Credential, Outcome, SecretBackend, Stored, Tls, check_times, seconds,
+    Backend, Contents, Credential, Outcome, SecretBackend, ServerUrl, Stored, Tls, check_times, seconds,
 };
 use dagstack_values::{
     Error, ProcessEnvironment, Result, Value,
@@ -21,7 +21,7 @@ use crate::net::{Http, malformed};
 #[must_use]
 pub struct KubernetesSecretSource {
     namespace: Option<String>,
-    api_server: Option<Credential>,
+    api_server: Option<ServerUrl>,
     token: Option<Credential>,
     token_file: Option<PathBuf>,
     tls: Tls,
@@ -45,7 +45,7 @@ impl KubernetesSecretSource {
         Self::default()
     }
 
-    /// The namespace of a reference that names none.
+    /// The namespace of a reference that names none; the pod's own by default.
     pub fn namespace(self, namespace: impl Into<String>) -> Self {
         Self { namespace: Some(namespace.into()), ..self }
     }

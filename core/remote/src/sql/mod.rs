@@ -7,7 +7,7 @@ mod sqlite;
 
 use std::time::Duration;
 
-use dagstack_engine::source::{Credential, Link, RemoteSource, SourceSpec, invalid};
+use dagstack_engine::source::{Credential, Link, RemoteSource, ServerUrl, SourceSpec, invalid};
 use dagstack_values::{Environment, Result};
 
 use crate::{
@@ -22,7 +22,7 @@ pub type SqlSource = Remote<Sql>;
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Sql {
-    url: Credential,
+    url: ServerUrl,
     table: String,
     password: Option<Credential>,
 }

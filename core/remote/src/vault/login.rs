@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashMap,
-    path::Path,
     sync::{Arc, Mutex, Weak},
     thread,
     time::{Duration, Instant},
@@ -21,7 +20,6 @@ use serde_json::json;
 use super::{VaultSource, mount::Mounts, options::Method};
 use crate::net::{Endpoint, Http, Reply, Request, escape_path, malformed};
 
-const POD_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 /// A given token's lifetime is learned by renewing it. A program that ends sooner than this is spared the request.
 const FIRST_RENEWAL: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
@@ -124,7 +122,7 @@ impl Vault {
         check_times(source.timeout, Some(source.poll_interval))?;
         source.tls = source.tls.anchored();
         source.namespace.take_if(|namespace| namespace.is_empty());
-        if let Method::Kubernetes { jwt_path: Some(path), .. } = &mut source.auth.0 {
+        if let Method::Kubernetes { jwt_path: path, .. } = &mut source.auth.0 {
             *path = std::path::absolute(&*path).unwrap_or_else(|_| path.clone());
         }
         let token = match &source.auth.0 {
@@ -235,17 +233,12 @@ impl Vault {
             Method::Token { .. } => unreachable!("a given token is never replaced"),
             Method::AppRole { role_id, secret_id, mount_point } => {
                 let body = json!({"role_id": role_id.0.trim(), "secret_id": secret_id.0.trim()});
-                (mount_point.as_deref().unwrap_or("approle"), body, vec![role_id.clone(), secret_id.clone()])
+                (mount_point, body, vec![role_id.clone(), secret_id.clone()])
             }
-            Method::Kubernetes { role, jwt_path, mount_point } => {
-                let path = jwt_path.as_deref().unwrap_or(Path::new(POD_TOKEN));
+            Method::Kubernetes { role, jwt_path: path, mount_point } => {
                 let jwt = std::fs::read_to_string(path)
                     .map_err(|error| Failure::Refused(format!("cannot read {}: {error}", path.display())))?;
-                (
-                    mount_point.as_deref().unwrap_or("kubernetes"),
-                    json!({"role": role, "jwt": jwt.trim()}),
-                    vec![Credential(jwt)],
-                )
+                (mount_point, json!({"role": role, "jwt": jwt.trim()}), vec![Credential(jwt)])
             }
         };
         let mount = escape_path(mount.trim_matches('/'))

@@ -1,6 +1,6 @@
 use std::{path::PathBuf, time::Duration};
 
-use dagstack_engine::source::{Credential, SecretBackend, Tls, seconds};
+use dagstack_engine::source::{Credential, SecretBackend, ServerUrl, Tls, seconds};
 use dagstack_values::{Error, Result};
 use serde::Deserialize;
 
@@ -11,7 +11,9 @@ use super::Vault;
 #[serde(deny_unknown_fields)]
 #[must_use]
 pub struct VaultSource {
-    pub(super) addr: Credential,
+    /// The server's URL.
+    pub(super) addr: ServerUrl,
+    /// How to get a token.
     pub(super) auth: VaultAuth,
     pub(super) namespace: Option<String>,
     #[serde(default)]
@@ -76,9 +78,44 @@ pub struct VaultAuth(pub(super) Method);
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
 pub(super) enum Method {
-    Token { token: Credential },
-    AppRole { role_id: Credential, secret_id: Credential, mount_point: Option<String> },
-    Kubernetes { role: String, jwt_path: Option<PathBuf>, mount_point: Option<String> },
+    /// A Vault token that the program already has.
+    Token {
+        /// The token.
+        token: Credential,
+    },
+    /// An AppRole login.
+    AppRole {
+        /// The role's id.
+        role_id: Credential,
+        /// A secret id of that role.
+        secret_id: Credential,
+        /// The mount to log in at.
+        #[serde(default = "approle_mount")]
+        mount_point: String,
+    },
+    /// A login with a service account's token.
+    Kubernetes {
+        /// The role in Vault.
+        role: String,
+        /// The file that holds the token.
+        #[serde(default = "pod_token")]
+        jwt_path: PathBuf,
+        /// The mount to log in at.
+        #[serde(default = "kubernetes_mount")]
+        mount_point: String,
+    },
+}
+
+fn approle_mount() -> String {
+    "approle".into()
+}
+
+fn kubernetes_mount() -> String {
+    "kubernetes".into()
+}
+
+fn pod_token() -> PathBuf {
+    "/var/run/secrets/kubernetes.io/serviceaccount/token".into()
 }
 
 impl VaultAuth {
@@ -92,19 +129,19 @@ impl VaultAuth {
         VaultAuth(Method::AppRole {
             role_id: Credential::new(role_id),
             secret_id: Credential::new(secret_id),
-            mount_point: None,
+            mount_point: approle_mount(),
         })
     }
 
     /// A login with the pod's service account token, at the mount `kubernetes`.
     pub fn kubernetes(role: impl Into<String>) -> Self {
-        VaultAuth(Method::Kubernetes { role: role.into(), jwt_path: None, mount_point: None })
+        VaultAuth(Method::Kubernetes { role: role.into(), jwt_path: pod_token(), mount_point: kubernetes_mount() })
     }
 
     /// Logs in at another mount.
     pub fn mount_point(mut self, mount: impl Into<String>) -> Self {
         if let Method::AppRole { mount_point, .. } | Method::Kubernetes { mount_point, .. } = &mut self.0 {
-            *mount_point = Some(mount.into());
+            *mount_point = mount.into();
         }
         self
     }
@@ -112,7 +149,7 @@ impl VaultAuth {
     /// Takes a Kubernetes login's token from another file.
     pub fn jwt_path(mut self, path: impl Into<PathBuf>) -> Self {
         if let Method::Kubernetes { jwt_path, .. } = &mut self.0 {
-            *jwt_path = Some(path.into());
+            *jwt_path = path.into();
         }
         self
     }
