@@ -15,17 +15,22 @@ fn calls(server: &Server, id: &str) -> Vec<(String, Value)> {
         for (method, operation) in item.as_object().unwrap().iter().filter(|(key, _)| *key != "parameters") {
             let body = match operation["operationId"].as_str().unwrap() {
                 "register" => json!({"schema": {}, "name": "changed", "initial_value": {}}),
-                "set" | "check" | "formatYaml" => json!({"value": {}}),
+                "set" | "check" | "mask" | "formatYaml" => json!({"value": {}}),
                 "rollback" => json!({"revision": 1}),
                 "evaluate" => json!({"key": "beta"}),
+                "eventsOf" => json!({"ids": [id]}),
                 "parseYaml" => json!({"text": "a"}),
                 _ => Value::Null,
             };
-            let query = if path == "/v1/events" { format!("?id={id}") } else { String::new() };
+            let query = match operation["operationId"].as_str().unwrap() {
+                "events" => format!("?id={id}"),
+                "compare" => "?from=1&to=1".into(),
+                _ => String::new(),
+            };
             calls.push((format!("{} {}{query}", method.to_uppercase(), path.replace("{id}", id)), body));
         }
     }
-    assert_eq!(calls.len(), 17);
+    assert_eq!(calls.len(), 20);
     calls
 }
 
@@ -60,7 +65,8 @@ fn a_read_only_token_changes_nothing() {
     server.register("a", json!({"beta": {}}));
     let reader = token(&folder, "reader --read-only");
     for (request, body) in calls(&server, "a").into_iter().filter(|(request, _)| !request.contains("events")) {
-        let only_reads = request.starts_with("GET") || request.contains("yaml") || request.contains("evaluate");
+        let only_reads =
+            request.starts_with("GET") || ["yaml", "evaluate", "mask"].iter().any(|call| request.contains(call));
         assert_eq!(server.call(&reader, &request, body).status, if only_reads { 200 } else { 403 }, "{request}");
     }
     assert_eq!(revision(&server, "a"), 1);
@@ -71,13 +77,14 @@ fn a_limited_token_learns_nothing_of_other_entries() {
     let (folder, server) = serving();
     ["pay", "payroll"].iter().for_each(|id| server.register(id, json!({"beta": {}})));
     let limited = token(&folder, "limited --id pay");
-    for ((request, body), (absent, _)) in calls(&server, "payroll").into_iter().zip(calls(&server, "missing")) {
+    for ((request, body), (absent, absent_body)) in calls(&server, "payroll").into_iter().zip(calls(&server, "missing"))
+    {
         let reply = server.call(&limited, &request, body.clone());
-        if request == absent {
+        if (&request, &body) == (&absent, &absent_body) {
             assert!(reply.status == 200 && !reply.text.contains("payroll"), "{request}: {reply:?}");
         } else {
             assert_eq!(reply.refusal(), "403 ADAPTER_ERROR", "{request}");
-            assert_eq!(reply.text.replace("payroll", "missing"), server.call(&limited, &absent, body).text);
+            assert_eq!(reply.text.replace("payroll", "missing"), server.call(&limited, &absent, absent_body).text);
         }
     }
     for id in ["pay%2F..%2Fpayroll", "pay%00", "PAY", "%FF", "..%2F.store%2Ftokens.json"] {
@@ -200,8 +207,8 @@ fn no_template_reads_the_server() {
             let shown = server.ok(&format!("GET /v1/entries/flags{rest}"), Value::Null).to_string();
             assert!(!shown.contains("hunter2"), "{shown}");
         }
-        let text = server.ok("POST /v1/yaml/format", json!({"value": value}));
-        assert_eq!(server.ok("POST /v1/yaml/parse", text)["value"], value);
+        let text = server.ok("POST /v1/yaml/format", json!({"value": value}))["text"].take();
+        assert_eq!(server.ok("POST /v1/yaml/parse", json!({"text": text}))["value"], value);
     }
     // Nor does a check tell whether a guess is right.
     server.ok("PUT /v1/entries/guess", json!({"schema": {"const": "hunter2"}, "name": ""}));
