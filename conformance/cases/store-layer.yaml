@@ -19,7 +19,8 @@
     - {warnings: , mention: [["'flags'", NOPE]]}
     - {enabled: f, is: false}
     - {get_int: db.port, is: 1}
-    - {store_set: db, value: {host: h, port: 1}, is: 3}
+    - {store_set: db, value: {host: h, port: 2}, is: 3}
+    - {events: s, like: [{new: {port: 2}}]}
     - {status: , like: [{healthy: false}]}
     - {store_set: flags, value: {f: {default: true}}, is: 3}
     - {status: , like: [{healthy: true}], eventually: true}
