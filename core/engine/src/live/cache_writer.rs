@@ -9,8 +9,8 @@ use arc_swap::ArcSwap;
 
 use super::{
     Engine, Host, Notice,
-    ledger::{Ledger, Plan},
-    slot::{Raw, Reading, is_same},
+    engine_state::{EngineState, Plan},
+    layer_source::{Raw, Reading, is_same},
 };
 use crate::{
     source::cache,
@@ -26,7 +26,7 @@ const LONGEST_RETRY: Duration = Duration::from_secs(30);
 pub(super) struct Caches {
     /// Held during a write, so that older content never replaces newer.
     turn: Mutex<()>,
-    by_slot: Mutex<foldhash::HashMap<usize, Attempt>>,
+    by_source: Mutex<foldhash::HashMap<usize, Attempt>>,
 }
 
 /// The last write of one cache.
@@ -38,36 +38,39 @@ enum Attempt {
 }
 
 impl Caches {
-    fn last_attempt(&self, slot: usize) -> Option<Attempt> {
-        lock(&self.by_slot).get(&slot).cloned()
+    fn last_attempt(&self, layer_source: usize) -> Option<Attempt> {
+        lock(&self.by_source).get(&layer_source).cloned()
     }
 
     /// It compares no content, as every transaction asks.
-    fn may_be_behind(&self, plan: &Plan, ledger: &Ledger) -> bool {
-        let is_written = |slot, raw: &Arc<Raw>| match self.last_attempt(slot) {
+    fn may_be_behind(&self, plan: &Plan, engine_state: &EngineState) -> bool {
+        let is_written = |layer_source, raw: &Arc<Raw>| match self.last_attempt(layer_source) {
             Some(Attempt::Written(Some(written), kills)) => {
-                Arc::ptr_eq(&written, raw) && kills == held_kills(ledger, slot)
+                Arc::ptr_eq(&written, raw) && kills == held_kills(engine_state, layer_source)
             }
             _ => false,
         };
         let mut cached = plan.remotes().filter(|(_, remote)| remote.link.options.cache.is_some());
-        cached.any(|(slot, _)| accepted(ledger, slot).is_some_and(|raw| !is_written(slot, raw)))
+        cached.any(|(layer_source, _)| {
+            accepted(engine_state, layer_source).is_some_and(|raw| !is_written(layer_source, raw))
+        })
     }
 
     fn has_failed(&self) -> bool {
-        lock(&self.by_slot).values().any(|attempt| matches!(attempt, Attempt::Failed))
+        lock(&self.by_source).values().any(|attempt| matches!(attempt, Attempt::Failed))
     }
 
     /// Gives a warning for each cache that has begun to fail.
-    fn write(&self, plan: &Plan, ledger: &ArcSwap<Ledger>) -> Vec<String> {
+    fn write(&self, plan: &Plan, engine_state: &ArcSwap<EngineState>) -> Vec<String> {
         let _turn = lock(&self.turn);
         let mut warnings = Vec::new();
-        for (slot, remote) in plan.remotes() {
-            let ledger = ledger.load_full();
-            let (reading, kills) = (accepted(&ledger, slot).cloned(), held_kills(&ledger, slot));
+        for (layer_source, remote) in plan.remotes() {
+            let engine_state = engine_state.load_full();
+            let (reading, kills) =
+                (accepted(&engine_state, layer_source).cloned(), held_kills(&engine_state, layer_source));
             let payload = reading.as_ref().and_then(|raw| raw.payload.as_ref());
             let (Some(path), Some(payload)) = (&remote.link.options.cache, payload) else { continue };
-            let last = self.last_attempt(slot);
+            let last = self.last_attempt(layer_source);
             let outcome = match &last {
                 Some(Attempt::Written(written, known)) if is_same(written, &reading) && *known == kills => Ok(()),
                 _ => cache::write(path, &remote.link.server.cache_id(), payload, kills.clone()),
@@ -75,31 +78,32 @@ impl Caches {
             if let (Err(error), None | Some(Attempt::Written(..))) = (&outcome, last) {
                 warnings.push(format!("the cache {} cannot be written: {error}", path.display()));
             }
-            lock(&self.by_slot).insert(slot, outcome.map_or(Attempt::Failed, |()| Attempt::Written(reading, kills)));
+            lock(&self.by_source)
+                .insert(layer_source, outcome.map_or(Attempt::Failed, |()| Attempt::Written(reading, kills)));
         }
         warnings
     }
 }
 
-fn accepted(ledger: &Ledger, slot: usize) -> Option<&Arc<Raw>> {
-    ledger.accepted.stack[slot].content.reading.as_ref().filter(|raw| raw.payload.is_some())
+fn accepted(engine_state: &EngineState, layer_source: usize) -> Option<&Arc<Raw>> {
+    engine_state.accepted.stack[layer_source].content.reading.as_ref().filter(|raw| raw.payload.is_some())
 }
 
 /// A start from the cache must not bring a killed flag back.
-fn held_kills(ledger: &Ledger, slot: usize) -> Vec<String> {
-    ledger.records[slot].kills.as_ref().map(|kills| kills.paths()).unwrap_or_default()
+fn held_kills(engine_state: &EngineState, layer_source: usize) -> Vec<String> {
+    engine_state.records[layer_source].kills.as_ref().map(|kills| kills.paths()).unwrap_or_default()
 }
 
 impl Engine {
     /// Whether [`write_caches`](Self::write_caches) may have anything to do.
     pub fn has_caches_to_write(&self) -> bool {
-        self.shared.runtime.load().caches.may_be_behind(&self.shared.plan, &self.shared.ledger.load())
+        self.shared.runtime.load().caches.may_be_behind(&self.shared.plan, &self.shared.engine_state.load())
     }
 
     /// Writes the offline caches, and gives a warning for each failure. It blocks, and calls no host code.
     /// A host calls it before [`start`](Self::start), so that even a program that exits at once leaves them behind.
     pub fn write_caches(&self) -> Vec<String> {
-        self.shared.runtime.load_full().caches.write(&self.shared.plan, &self.shared.ledger)
+        self.shared.runtime.load_full().caches.write(&self.shared.plan, &self.shared.engine_state)
     }
 
     /// Has a thread write the caches that are behind, and try again until it succeeds.
@@ -112,12 +116,12 @@ impl Engine {
         if let Some(writer) = &*writer {
             return writer.poke();
         }
-        let (plan, ledger) = (self.shared.plan.clone(), self.shared.ledger.clone());
-        let (caches, inbox) = (runtime.caches.clone(), runtime.inbox.clone());
+        let (plan, engine_state) = (self.shared.plan.clone(), self.shared.engine_state.clone());
+        let (caches, pending) = (runtime.caches.clone(), runtime.pending.clone());
         let started = Task::spawn("dagstack-cache", move |signal| {
             let (mut failures, mut is_running) = (0, true);
             loop {
-                inbox.warn(caches.write(&plan, &ledger));
+                pending.warn(caches.write(&plan, &engine_state));
                 if !is_running {
                     return;
                 }

@@ -1,4 +1,4 @@
-//! Builds a whole configuration from each slot's content and the overlay.
+//! Builds a whole configuration from each layer source's content and the overlay.
 
 use std::sync::Arc;
 
@@ -21,11 +21,11 @@ use dagstack_values::{
 };
 
 use super::{
+    engine_state::Plan,
     kills::Kills,
-    ledger::Plan,
+    layer_source::{Content, Feed, LayerSource, Raw},
     overlay, parts,
     secrets::{Bindings, Mode, Records, Resolution, Site, sites_in},
-    slot::{Content, Feed, Raw, Slot},
 };
 use crate::source::{Payload, keys::Keys};
 
@@ -41,13 +41,13 @@ pub(super) struct Candidate {
     pub with_overlay: Node,
     pub kills: Kills,
     pub state: Arc<State>,
-    /// One for each of the ledger's sections of flags.
+    /// One for each of the engine state's sections of flags.
     pub flags: Vec<Arc<FlagSet>>,
     /// Each is logged when it first appears.
     pub warnings: Vec<String>,
 }
 
-/// One slot's layer, and the merge of it with those below.
+/// One layer source's layer, and the merge of it with those below.
 #[derive(Clone)]
 pub(super) struct Stacked {
     pub content: Arc<Content>,
@@ -76,21 +76,26 @@ impl Stacked {
     }
 }
 
-/// The work for the slots below the first one that differs from `previous` is not done again.
+/// The work for the layer sources below the first one that differs from `previous` is not done again.
 pub(super) fn stack(plan: &Plan, contents: Vec<Arc<Content>>, previous: &[Stacked]) -> Result<Vec<Stacked>> {
     let unchanged = previous.iter().zip(&contents).take_while(|(old, new)| Arc::ptr_eq(&old.content, new)).count();
     let mut stack = previous[..unchanged].to_vec();
-    for (slot, content) in plan.slots.iter().zip(contents).skip(unchanged) {
+    for (layer_source, content) in plan.layer_sources.iter().zip(contents).skip(unchanged) {
         let (at, lower) = (stack.len(), merged(&stack));
-        stack.push(match (&slot.feed, previous.get(at)) {
+        stack.push(match (&layer_source.feed, previous.get(at)) {
             (Feed::Part, Some(old)) if Arc::ptr_eq(&old.content, &content) => Stacked { merged: lower, ..old.clone() },
             (Feed::Part, _) => {
                 let sites = content.root.clone()?.as_ref().map(sites_in).unwrap_or_default();
                 Stacked::without_layer(content, lower, sites)
             }
-            (_, old) => {
-                stack_on(&lower, &stack[plan.parts_of(at)], plan, slot, content, old.filter(|_| at == unchanged))?
-            }
+            (_, old) => stack_on(
+                &lower,
+                &stack[plan.parts_of(at)],
+                plan,
+                layer_source,
+                content,
+                old.filter(|_| at == unchanged),
+            )?,
         });
     }
     require_a_file(plan, &stack)?;
@@ -205,12 +210,12 @@ fn mask_replacements(state: &mut State, stack: &[Stacked], below_overlay: &Node)
     }
 }
 
-/// `earlier` is what the slot last gave, if the layers below it are as they were then.
+/// `earlier` is what the layer source last gave, if the layers below it are as they were then.
 fn stack_on(
     lower: &Node,
     parts: &[Stacked],
     plan: &Plan,
-    slot: &Slot,
+    layer_source: &LayerSource,
     content: Arc<Content>,
     earlier: Option<&Stacked>,
 ) -> Result<Stacked> {
@@ -221,7 +226,7 @@ fn stack_on(
     let root = if parts.is_empty() { root } else { parts::joined(parts) };
     let mut nesting = Nesting { origin: &raw.origin, lower, exact: &plan.exact, warnings: &mut warnings };
     let earlier = earlier.and_then(|earlier| earlier.nested.as_ref());
-    let nested = naming(slot, raw).zip(root.value.as_map()).map(|(naming, flat)| {
+    let nested = naming(layer_source, raw).zip(root.value.as_map()).map(|(naming, flat)| {
         earlier.and_then(|earlier| nesting.renest(earlier, flat)).map_or_else(|| nesting.nest(flat, naming), Ok)
     });
     let nested = nested.transpose()?;
@@ -240,8 +245,8 @@ fn stack_on(
 }
 
 /// `None` unless the content is flat names, whose paths depend on the layers below.
-pub(super) fn naming<'a>(slot: &'a Slot, raw: &Raw) -> Option<&'a dyn Naming> {
-    match (&slot.feed, &raw.payload) {
+pub(super) fn naming<'a>(layer_source: &'a LayerSource, raw: &Raw) -> Option<&'a dyn Naming> {
+    match (&layer_source.feed, &raw.payload) {
         (Feed::Variables(variables), _) => Some(variables),
         (_, Some(Payload::Keys(_))) => Some(&Keys),
         _ => None,
@@ -251,16 +256,17 @@ pub(super) fn naming<'a>(slot: &'a Slot, raw: &Raw) -> Option<&'a dyn Naming> {
 /// Each file of a directory source is optional, but one must be there.
 fn require_a_file(plan: &Plan, stack: &[Stacked]) -> Result<()> {
     let mut start = 0;
-    for slots in plan.slots.chunk_by(|a, b| a.source == b.source) {
-        if stack[start..start + slots.len()].iter().all(|stacked| stacked.layer.is_none()) {
-            let names: Vec<&str> = slots.iter().flat_map(Slot::files).map(|file| file.origin.label.as_str()).collect();
+    for layer_sources in plan.layer_sources.chunk_by(|a, b| a.source == b.source) {
+        if stack[start..start + layer_sources.len()].iter().all(|stacked| stacked.layer.is_none()) {
+            let names: Vec<&str> =
+                layer_sources.iter().flat_map(LayerSource::files).map(|file| file.origin.label.as_str()).collect();
             return Err(Error::new(
                 Reason::SourceUnavailable,
                 "",
                 format!("none of these files exists: {}", names.join(", ")),
             ));
         }
-        start += slots.len();
+        start += layer_sources.len();
     }
     Ok(())
 }

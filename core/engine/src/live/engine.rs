@@ -14,12 +14,12 @@ use dagstack_values::{Error, Reader, Reason, Result, Value, state::State};
 use super::{
     Edit, Host, Notice, Restore, SourceIndex, SourceStatus, Wanted,
     changes::Change,
-    ledger::{Fetched, Ledger, Plan, Stamp},
-    mailbox::Mailbox,
+    engine_state::{EngineState, Fetched, Plan, Stamp},
+    layer_source::{Feed, LayerSource, Raw},
     overlay,
     runtime::Runtime,
     secrets::Provider,
-    slot::{Feed, Raw, Slot},
+    subscriber_queue::SubscriberQueue,
     transaction::{Cause, Input, Transaction},
     validation::Validating,
     watch,
@@ -34,11 +34,11 @@ pub struct Engine {
 
 pub(super) struct Shared {
     pub plan: Arc<Plan>,
-    pub ledger: Arc<ArcSwap<Ledger>>,
-    /// The ledger's state again, one step closer for readers.
+    pub engine_state: Arc<ArcSwap<EngineState>>,
+    /// A copy of the current version, which saves readers one pointer hop.
     current: Arc<ArcSwap<State>>,
     pub runtime: ArcSwap<Runtime>,
-    /// Of files and the user's own sources. Remote ones are followed from the load.
+    /// Whether files and the user's own sources are watched. Remote sources are followed from the load.
     pub is_watching: Arc<AtomicBool>,
     is_closed: AtomicBool,
 }
@@ -53,7 +53,7 @@ pub struct Batch {
 /// How a transaction ended.
 pub(super) enum Step {
     Done(Restore),
-    /// Only for a reload.
+    /// A reload must wait for these secrets.
     Wants(Wanted),
 }
 
@@ -66,7 +66,7 @@ impl Batch {
     /// As [`offer`](Self::offer), for a load that started at `began`. What a watch read before then cannot undo it.
     pub fn offer_since(&mut self, began: Stamp, source: SourceIndex, tree: Result<Value>) {
         if let Some(offered) = offered(&self.plan, source, tree, began) {
-            self.input.fetched.retain(|fetched| fetched.slot != offered.slot);
+            self.input.fetched.retain(|fetched| fetched.layer_source != offered.layer_source);
             self.input.fetched.push(offered);
         }
     }
@@ -78,17 +78,17 @@ impl Batch {
 }
 
 fn offered(plan: &Plan, source: SourceIndex, tree: Result<Value>, stamp: Stamp) -> Option<Fetched> {
-    let slot = plan.slot_of(source)?;
-    let Feed::Tree { origin, .. } = &plan.slots[slot].feed else { return None };
-    Some(Fetched { slot, stamp, reading: Raw::of_tree(origin, tree) })
+    let layer_source = plan.layer_source_of(source)?;
+    let Feed::Tree { origin, .. } = &plan.layer_sources[layer_source].feed else { return None };
+    Some(Fetched { layer_source, stamp, reading: Raw::of_tree(origin, tree) })
 }
 
 impl Engine {
-    pub(super) fn new(plan: Plan, ledger: Ledger) -> Engine {
+    pub(super) fn new(plan: Plan, engine_state: EngineState) -> Engine {
         let shared = Shared {
             plan: Arc::new(plan),
-            current: Arc::new(ArcSwap::new(ledger.accepted.state.clone())),
-            ledger: Arc::new(ArcSwap::from_pointee(ledger)),
+            current: Arc::new(ArcSwap::new(engine_state.accepted.state.clone())),
+            engine_state: Arc::new(ArcSwap::from_pointee(engine_state)),
             runtime: ArcSwap::default(),
             is_watching: Arc::default(),
             is_closed: AtomicBool::new(false),
@@ -108,27 +108,33 @@ impl Engine {
         if self.shared.plan.watch == Some(true) {
             self.watch(host);
         }
-        self.keep_secrets(host);
+        self.refresh_in_background(host);
     }
 
     /// The first half of a reload: reads the built-in sources. It calls no host code, so any thread can run it.
     pub fn fetch(&self) -> Batch {
         let (plan, stamp) = (&self.shared.plan, Stamp::now());
-        let ledger = self.shared.ledger.load_full();
+        let engine_state = self.shared.engine_state.load_full();
         let remotes: Vec<_> =
             plan.remotes().filter(|_| !self.is_closed()).map(|(at, remote)| (at, remote, OnceLock::new())).collect();
         side_by_side(&remotes, |(at, remote, readings)| drop(readings.set(remote.reload(*at))));
-        let files = watch::read_finished(plan, &ledger, &self.shared.runtime.load().lookout.get());
-        let others = plan.slots.iter().enumerate();
-        let others = others.filter(|(_, slot)| matches!(slot.feed, Feed::Variables(_) | Feed::Tree { .. }));
-        let others = others.map(|(slot, _)| Fetched { slot, stamp, reading: ledger.latest(slot).reading.clone() });
+        let files = watch::read_finished(plan, &engine_state, &self.shared.runtime.load().lookout.get());
+        let others = plan.layer_sources.iter().enumerate();
+        let others =
+            others.filter(|(_, layer_source)| matches!(layer_source.feed, Feed::Variables(_) | Feed::Tree { .. }));
+        let others = others.map(|(layer_source, _)| Fetched {
+            layer_source,
+            stamp,
+            reading: engine_state.latest(layer_source).reading.clone(),
+        });
         let mut fetched: Vec<_> = others.chain(files).collect();
         fetched.extend(remotes.into_iter().filter_map(|(.., readings)| readings.into_inner()).flatten());
-        fetched.sort_by_key(|fetched| fetched.slot);
+        fetched.sort_by_key(|fetched| fetched.layer_source);
         Batch { plan: plan.clone(), stamp, input: Input { fetched, answers: Vec::new() } }
     }
 
-    /// The second half: applies the batch, with the variables as they are now. It blocks if a new secret must be fetched.
+    /// The second half: applies the batch, with the variables as they are now. It blocks if a new secret must be
+    /// fetched.
     ///
     /// # Errors
     /// `reload_rejected`, with its [cause](Error::cause).
@@ -144,7 +150,9 @@ impl Engine {
     /// [supplies](Batch::supply) it, and calls again.
     pub fn try_reload(&self, batch: &mut Batch, host: &dyn Host) -> Result<Option<Wanted>> {
         for fetched in &mut batch.input.fetched {
-            if let Slot { source, feed: Feed::Variables(variables), .. } = &self.shared.plan.slots[fetched.slot] {
+            if let LayerSource { source, feed: Feed::Variables(variables), .. } =
+                &self.shared.plan.layer_sources[fetched.layer_source]
+            {
                 fetched.reading = Raw::of(variables.origin(), variables.read(host.environment(*source)));
             }
         }
@@ -167,44 +175,45 @@ impl Engine {
         self.offer_since(Stamp::now(), source, tree);
     }
 
-    /// As [`offer`](Self::offer), for the result of a load that started at `began`. It cannot undo a later load or reload.
+    /// As [`offer`](Self::offer), for the result of a load that started at `began`. It cannot undo a later load or
+    /// reload.
     pub fn offer_since(&self, began: Stamp, source: SourceIndex, tree: Result<Value>) {
         let fetched = offered(&self.shared.plan, source, tree, began);
-        self.shared.runtime.load().inbox.put(fetched.into_iter().collect());
+        self.shared.runtime.load().pending.put(fetched.into_iter().collect());
     }
 
     /// Blocks until there is something for [`apply_watched`](Self::apply_watched); `false` once closed.
     pub fn wait(&self) -> bool {
-        let inbox = self.shared.runtime.load().inbox.clone();
-        inbox.wait()
+        let pending = self.shared.runtime.load().pending.clone();
+        pending.wait()
     }
 
     /// For a host that cannot block in [`wait`](Self::wait). `waker` runs on any thread, and must not call the engine.
     pub fn set_waker(&self, waker: impl Fn() + Send + Sync + 'static) {
-        self.shared.runtime.load().inbox.set_waker(Box::new(waker));
+        self.shared.runtime.load().pending.set_waker(Box::new(waker));
     }
 
     /// Applies what the watchers have read. A rejection is a warning.
     pub fn apply_watched(&self, host: &dyn Host) {
-        let mut mail = self.shared.runtime.load().inbox.take();
-        mail.warnings.into_iter().for_each(|warning| host.notify(Notice::Warning(warning)));
-        (0..mail.requests).for_each(|_| host.notify(Notice::ResolveSecrets));
-        if !mail.input.is_empty() {
+        let mut updates = self.shared.runtime.load().pending.take();
+        updates.warnings.into_iter().for_each(|warning| host.notify(Notice::Warning(warning)));
+        (0..updates.requests).for_each(|_| host.notify(Notice::ResolveSecrets));
+        if !updates.input.is_empty() {
             // It fails only once closed.
-            let _ = self.transact(Cause::Watcher, &mut mail.input, &[], host);
+            let _ = self.transact(Cause::Watcher, &mut updates.input, &[], host);
         }
     }
 
     /// The health of each source, lowest priority first, and then of each secret source that is in use.
     pub fn status(&self) -> Vec<SourceStatus> {
-        let (plan, ledger) = (&self.shared.plan, self.shared.ledger.load());
+        let (plan, engine_state) = (&self.shared.plan, self.shared.engine_state.load());
         let is_watching = self.shared.is_watching.load(SeqCst) && !self.is_closed();
-        let mut status = ledger.status(plan, |slot| match slot.feed {
+        let mut status = engine_state.status(plan, |layer_source| match layer_source.feed {
             Feed::Remote(_) => self.is_following() && !self.is_closed(),
-            _ => is_watching && slot.is_watchable(),
+            _ => is_watching && layer_source.is_watchable(),
         });
         let is_watched = |provider: &Provider| is_watching && matches!(provider, Provider::BuiltIn(_));
-        status.extend(ledger.secrets.status(&plan.providers, &ledger.accepted, is_watched));
+        status.extend(engine_state.secrets.status(&plan.providers, &engine_state.accepted, is_watched));
         status
     }
 
@@ -221,19 +230,19 @@ impl Engine {
     /// To be called in a forked child, before anything else. It starts the threads again.
     pub fn after_fork(&self, host: &dyn Host) {
         let parent = self.shared.runtime.swap(Arc::default());
-        let ledger = self.shared.ledger.load_full();
-        self.shared.current.store(ledger.accepted.state.clone());
-        ledger.publish_flags();
+        let engine_state = self.shared.engine_state.load_full();
+        self.shared.current.store(engine_state.accepted.state.clone());
+        engine_state.publish_flags();
         let mut notices = vec![Notice::Published];
         let runtime = self.shared.runtime.load();
-        for subscriber in ledger.subscribers.iter().filter(|_| !self.is_closed()) {
-            let mailbox = Mailbox::new(subscriber.clone());
-            if let Ok(inherited) = parent.mailboxes.try_lock()
-                && inherited.get(&subscriber.id).is_some_and(|inherited| mailbox.inherit(inherited))
+        for subscriber in engine_state.subscribers.iter().filter(|_| !self.is_closed()) {
+            let queue = SubscriberQueue::new(subscriber.clone());
+            if let Ok(inherited) = parent.queues.try_lock()
+                && inherited.get(&subscriber.id).is_some_and(|inherited| queue.inherit(inherited))
             {
                 notices.push(Notice::Deliver(subscriber.id));
             }
-            lock(&runtime.mailboxes).insert(subscriber.id, Arc::new(mailbox));
+            lock(&runtime.queues).insert(subscriber.id, Arc::new(queue));
         }
         // Its threads do not exist here, and its locks may be held for ever.
         std::mem::forget(parent);
@@ -242,13 +251,14 @@ impl Engine {
         if self.shared.is_watching.swap(false, SeqCst) {
             self.watch(host);
         }
-        self.keep_secrets(host);
+        self.refresh_in_background(host);
     }
 
     /// Starts watching unless that has been done, and says whether anything is watched.
     pub(super) fn watch(&self, host: &dyn Host) -> bool {
-        let Shared { plan, ledger, runtime, is_watching, .. } = &*self.shared;
-        let is_watchable = plan.slots.iter().any(Slot::is_watchable) || plan.providers.backends().next().is_some();
+        let Shared { plan, engine_state, runtime, is_watching, .. } = &*self.shared;
+        let is_watchable =
+            plan.layer_sources.iter().any(LayerSource::is_watchable) || plan.providers.backends().next().is_some();
         if plan.watch == Some(false) || !is_watchable {
             return false;
         }
@@ -258,8 +268,8 @@ impl Engine {
             return true;
         }
         let mut notices = vec![Notice::WatchOwnSources];
-        if plan.slots.iter().any(|slot| !slot.files().is_empty()) {
-            let (watcher, warning) = watch::start_layers(plan.clone(), ledger.clone(), runtime.inbox.clone());
+        if plan.layer_sources.iter().any(|layer_source| !layer_source.files().is_empty()) {
+            let (watcher, warning) = watch::start_layers(plan.clone(), engine_state.clone(), runtime.pending.clone());
             if let Some((watcher, lookout)) = watcher {
                 workers.push(watcher);
                 *lock(&runtime.lookout.get()) = lookout;
@@ -270,7 +280,7 @@ impl Engine {
         self.start_waiting(host);
         notices.into_iter().for_each(|notice| host.notify(notice));
         self.settled(host);
-        self.keep_secrets(host);
+        self.refresh_in_background(host);
         true
     }
 
@@ -296,7 +306,8 @@ impl Engine {
             let before = self.settled(host);
             let overlay::Edited { overlay, undos, restore } = overlay::edited(plan, &before, edits)?;
             let (missing, rotations) = Default::default();
-            let transaction = Transaction { plan, host, ledger: Ledger::clone(&before), overlay, missing, rotations };
+            let transaction =
+                Transaction { plan, host, engine_state: EngineState::clone(&before), overlay, missing, rotations };
             let mut decision = transaction.decide(cause, input);
             if let Some(wanted) = decision.wanted {
                 let wanted = wanted.with_local(host.secrets().environment());
@@ -308,14 +319,14 @@ impl Engine {
                 continue;
             }
             if decision.result.is_ok() {
-                decision.ledger.undos = undos;
+                decision.engine_state.undos = undos;
             }
-            let has_other_secrets = !decision.ledger.secrets.is_shared_with(&before.secrets);
-            if let Some(notices) = self.publish(&before, decision.ledger) {
+            let has_other_secrets = !decision.engine_state.secrets.is_shared_with(&before.secrets);
+            if let Some(notices) = self.publish(&before, decision.engine_state) {
                 let warnings = decision.warnings.into_iter().map(Notice::Warning);
                 notices.into_iter().chain(warnings).for_each(|notice| host.notify(notice));
                 if has_other_secrets {
-                    self.keep_secrets(host);
+                    self.refresh_in_background(host);
                 }
                 self.keep_caches(host);
                 return decision.result.map(|()| Step::Done(restore));
@@ -323,24 +334,24 @@ impl Engine {
         }
     }
 
-    /// `None` if the ledger is no longer `before`, or if the change comes too late.
-    pub(super) fn publish(&self, before: &Arc<Ledger>, next: Ledger) -> Option<Vec<Notice>> {
+    /// `None` if the engine state is no longer `before`, or if the change comes too late.
+    pub(super) fn publish(&self, before: &Arc<EngineState>, next: EngineState) -> Option<Vec<Notice>> {
         let (old, new) = (before.accepted.state.clone(), next.accepted.state.clone());
         let told: Vec<_> = before.subscribers.iter().filter(|subscriber| subscriber.sees_change(&old, &new)).collect();
         let runtime = self.shared.runtime.load();
-        let mailboxes = lock(&runtime.mailboxes);
-        if !Arc::ptr_eq(before, &self.shared.ledger.load()) || (self.is_closed() && old.version != new.version) {
+        let queues = lock(&runtime.queues);
+        if !Arc::ptr_eq(before, &self.shared.engine_state.load()) || (self.is_closed() && old.version != new.version) {
             return None;
         }
         let next = Arc::new(next);
-        self.shared.ledger.store(next.clone());
+        self.shared.engine_state.store(next.clone());
         if Arc::ptr_eq(&old, &new) {
             return Some(Vec::new());
         }
         next.publish_flags();
         self.shared.current.store(new.clone());
         let change = Change { old, new, timestamp: SystemTime::now() };
-        let notices = told.iter().filter_map(|told| mailboxes.get(&told.id)?.post(change.clone()));
+        let notices = told.iter().filter_map(|told| queues.get(&told.id)?.post(change.clone()));
         Some([Notice::Published].into_iter().chain(notices).collect())
     }
 }

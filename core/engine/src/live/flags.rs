@@ -12,7 +12,7 @@ use dagstack_values::{
     tree::{Node, Notes},
 };
 
-use super::{Edit, Engine, Host, Notice, kills::KILLED, ledger::Ledger};
+use super::{Edit, Engine, Host, Notice, engine_state::EngineState, kills::KILLED};
 
 /// A section that holds flags. Its compiled form is at the same place in each candidate's list.
 #[derive(Clone)]
@@ -41,12 +41,12 @@ impl Engine {
     pub fn flags(&self, path: &str, host: &dyn Host) -> Result<FlagReader> {
         let segments: Arc<[Segment]> = parse_path(path)?.into();
         let current = loop {
-            if let Some(known) = self.shared.ledger.load().flags.iter().find(|known| known.path == segments) {
+            if let Some(known) = self.shared.engine_state.load().flags.iter().find(|known| known.path == segments) {
                 break known.current.clone();
             }
             self.check_open()?;
             let before = self.settled_under(&segments, host)?;
-            let (mut next, state) = (Ledger::clone(&before), &before.accepted.state);
+            let (mut next, state) = (EngineState::clone(&before), &before.accepted.state);
             let mut kills = before.kills(|_| false);
             kills.sections.push(segments.clone());
             next.accepted = Arc::new(before.accepted.with_kills(&self.shared.plan, kills, &before.secrets, state)?);
@@ -78,7 +78,7 @@ impl Engine {
     }
 }
 
-impl Ledger {
+impl EngineState {
     pub fn publish_flags(&self) {
         for (section, set) in self.flags.iter().zip(&self.accepted.flags) {
             section.current.store(Arc::new(Versioned { set: set.clone(), version: self.accepted.state.version }));
@@ -87,9 +87,9 @@ impl Ledger {
 }
 
 impl FlagEdit {
-    pub(super) fn apply(&self, ledger: &Ledger, overlay: &mut Patch) -> Result<()> {
-        let at = ledger.flags.iter().position(|section| Arc::ptr_eq(&section.current, &self.section));
-        let set = &ledger.accepted.flags[at.expect("the flags are this configuration's")];
+    pub(super) fn apply(&self, engine_state: &EngineState, overlay: &mut Patch) -> Result<()> {
+        let at = engine_state.flags.iter().position(|section| Arc::ptr_eq(&section.current, &self.section));
+        let set = &engine_state.accepted.flags[at.expect("the flags are this configuration's")];
         let flag = [set.path.as_slice(), &[Segment::Key(self.key.clone())]].concat();
         let switch = [flag.as_slice(), &[Segment::Key(KILLED.into())]].concat();
         match &self.action {
@@ -115,8 +115,8 @@ impl FlagEdit {
             }
             Action::Revive => {
                 set.require(&self.key)?;
-                if ledger.accepted.is_killed_by_a_source(&switch) {
-                    let setters = ledger.accepted.state.setters(&switch);
+                if engine_state.accepted.is_killed_by_a_source(&switch) {
+                    let setters = engine_state.accepted.state.setters(&switch);
                     let source = setters.iter().map(|(layer, _)| &layer.origin).find(|origin| origin.id != OVERLAY_ID);
                     let (id, label) = source.map_or(("", "a source"), |origin| (&origin.id, &origin.label));
                     let message = format!("{label} kills the flag, and only a change there can revive it");

@@ -9,10 +9,10 @@ use dagstack_values::{Map, Value};
 
 use super::{
     Engine, Host, Notice,
-    inbox::Inbox,
-    ledger::{Fetched, Plan, Stamp},
+    engine_state::{Fetched, Plan, Stamp},
+    layer_source::{Feed, Raw, Reading},
     order::{Ordered, ReadOrder},
-    slot::{Feed, Raw, Reading},
+    pending_updates::PendingUpdates,
 };
 use crate::{
     source::{Link, Outcome, Payload, Session},
@@ -30,12 +30,12 @@ const HEALTHY_AFTER: Duration = Duration::from_secs(2);
 /// A remote source in the plan.
 pub(super) struct Followed {
     pub link: Link,
-    /// The load's own, which the follower goes on with, so that nothing is read twice.
+    /// The session that the load opened. The follower continues it, so that nothing is read twice.
     pub session: Mutex<Option<Box<dyn Session>>>,
     order: PerProcess<ReadOrder>,
 }
 
-/// The reading of a source's own slot.
+/// The reading of a source's own layer source.
 pub(super) fn reading(link: &Link, payload: Outcome<Payload>) -> Reading {
     let raw = match payload {
         Ok(Payload::Parts(_)) => Raw::new(link.origin.clone(), Ok(Value::from(Map::default()).into())),
@@ -48,13 +48,13 @@ pub(super) fn reading(link: &Link, payload: Outcome<Payload>) -> Reading {
     Some(Arc::new(raw))
 }
 
-/// That reading, after those of the source's parts.
-fn readings(link: &Link, slot: usize, stamp: Stamp, payload: Outcome<Payload>) -> Vec<Fetched> {
+/// The readings of the source's parts, if it has any, followed by its own.
+fn readings(link: &Link, layer_source: usize, stamp: Stamp, payload: Outcome<Payload>) -> Vec<Fetched> {
     let parts = payload.as_ref().map_or(&[][..], Payload::parts);
     let mut readings: Vec<_> = parts.iter().map(|part| Raw::of_part(&link.origin, part.clone())).collect();
-    let first = slot - readings.len();
+    let first = layer_source - readings.len();
     readings.push(reading(link, payload));
-    (first..).zip(readings).map(|(slot, reading)| Fetched { slot, stamp, reading }).collect()
+    (first..).zip(readings).map(|(layer_source, reading)| Fetched { layer_source, stamp, reading }).collect()
 }
 
 impl Followed {
@@ -63,12 +63,12 @@ impl Followed {
     }
 
     /// Reads everything for a reload, in a session of its own.
-    pub fn reload(&self, slot: usize) -> Vec<Fetched> {
+    pub fn reload(&self, layer_source: usize) -> Vec<Fetched> {
         let (link, order) = (&self.link, self.order.get());
         let asked = order.begin_reload();
         match order.read(Some(asked), || link.open().map(|(_, payload)| payload)) {
-            Ok(Ordered { payload, stamp, .. }) => readings(link, slot, stamp, Ok(payload)),
-            Err(failure) => readings(link, slot, asked, Err(failure)),
+            Ok(Ordered { payload, stamp, .. }) => readings(link, layer_source, stamp, Ok(payload)),
+            Err(failure) => readings(link, layer_source, asked, Err(failure)),
         }
     }
 }
@@ -83,13 +83,14 @@ impl Engine {
         }
         workers.extend(plan.providers.backends().filter_map(|backend| backend.0.clone().lease()));
         let mut notices = Vec::new();
-        for (slot, Followed { link, session, order }) in plan.remotes() {
+        for (layer_source, Followed { link, session, order }) in plan.remotes() {
             workers.extend(link.server.lease());
             let session = if is_first { lock(session).take() } else { None };
             if plan.watch == Some(false) {
                 continue;
             }
-            let follower = Follower { link: link.clone(), slot, order: order.get(), inbox: runtime.inbox.clone() };
+            let follower =
+                Follower { link: link.clone(), layer_source, order: order.get(), pending: runtime.pending.clone() };
             match Task::spawn("dagstack-remote", |signal| follower.run(session, signal)) {
                 Ok(task) => workers.push(Box::new(task)),
                 Err(error) => {
@@ -111,7 +112,7 @@ impl Engine {
 
 impl Plan {
     pub fn remotes(&self) -> impl Iterator<Item = (usize, &Followed)> {
-        self.slots.iter().enumerate().filter_map(|(at, slot)| match &slot.feed {
+        self.layer_sources.iter().enumerate().filter_map(|(at, layer_source)| match &layer_source.feed {
             Feed::Remote(followed) => Some((at, &**followed)),
             _ => None,
         })
@@ -120,9 +121,9 @@ impl Plan {
 
 struct Follower {
     link: Link,
-    slot: usize,
+    layer_source: usize,
     order: Arc<ReadOrder>,
-    inbox: Arc<Inbox>,
+    pending: Arc<PendingUpdates>,
 }
 
 impl Follower {
@@ -141,7 +142,7 @@ impl Follower {
             if (!has_read || failures > 2) && reported.is_none_or(|(known, _)| known != kind) && !signal.is_stopped() {
                 let stamp = Stamp::now();
                 reported = Some((kind, stamp));
-                self.inbox.put(readings(&self.link, self.slot, stamp, Err(failure)));
+                self.pending.put(readings(&self.link, self.layer_source, stamp, Err(failure)));
             }
             if !signal.sleep(backoff(failures, FIRST_RETRY, LONGEST_RETRY)) {
                 return;
@@ -160,7 +161,7 @@ impl Follower {
         while !signal.is_stopped() {
             if let Some(Ordered { payload, since: read_at, stamp }) = next {
                 (since, last) = (read_at, Some(payload.clone()));
-                self.inbox.put(readings(&self.link, self.slot, stamp, Ok(payload)));
+                self.pending.put(readings(&self.link, self.layer_source, stamp, Ok(payload)));
             }
             let began = Instant::now();
             let changed = session.wait(signal)?.filter(|payload| last.as_ref() != Some(payload));

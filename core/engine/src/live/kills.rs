@@ -18,16 +18,16 @@ use dagstack_values::{
 
 use super::{
     candidate::{self, Candidate, Stacked},
-    ledger::Plan,
-    slot::Content,
+    engine_state::Plan,
+    layer_source::Content,
 };
 
 pub(super) const KILLED: &str = "killed";
 
-/// The kills in one slot's rejected content. They last until the slot's content is accepted again, since reviving
-/// a flag is a change like any other.
+/// The kills in one layer source's rejected content. They last until the layer source's content is accepted again,
+/// since reviving a flag is a change like any other.
 pub(super) struct HeldKills {
-    slot: usize,
+    layer_source: usize,
     origin: Origin,
     /// Each `killed` key that is true. Flags may be at any path, and a program may name theirs later.
     switches: indexmap::IndexMap<Vec<Segment>, Node>,
@@ -91,7 +91,7 @@ impl Kills {
                 }
             }
             for held in &self.held {
-                let above = &stack[plan.layer_of(held.slot) + 1..];
+                let above = &stack[plan.layer_of(held.layer_source) + 1..];
                 for (path, kill) in &held.switches {
                     let is_flag =
                         matches!(path.strip_prefix(&*section), Some([Segment::Key(key), _]) if !key.is_empty());
@@ -143,34 +143,34 @@ fn pin(state: &mut State, pins: &mut Patch, path: Vec<Segment>, origin: Origin, 
 
 impl HeldKills {
     /// Reads what [`paths`](Self::paths) gave.
-    pub fn at_paths(slot: usize, origin: &Origin, paths: &[String]) -> Option<Arc<HeldKills>> {
+    pub fn at_paths(layer_source: usize, origin: &Origin, paths: &[String]) -> Option<Arc<HeldKills>> {
         let switches =
             paths.iter().filter_map(|path| Some((parse_path(path).ok()?, Value::from(true).into()))).collect();
-        (!paths.is_empty()).then(|| Arc::new(HeldKills { slot, origin: origin.clone(), switches }))
+        (!paths.is_empty()).then(|| Arc::new(HeldKills { layer_source, origin: origin.clone(), switches }))
     }
 
     pub fn paths(&self) -> Vec<String> {
         self.switches.keys().map(|path| format_path(path)).collect()
     }
 
-    /// The `earlier` kills of the slot, and those that can be read in its rejected `content`.
+    /// The `earlier` kills of the layer source, and those that can be read in its rejected `content`.
     pub fn gather(
         earlier: Option<Arc<HeldKills>>,
         plan: &Plan,
         stack: &[Stacked],
-        slot: usize,
+        layer_source: usize,
         content: &Content,
         environment: &dyn Environment,
     ) -> Option<Arc<HeldKills>> {
         let Some(raw) = &content.reading else { return earlier };
-        let references = plan.slots[slot].references;
+        let references = plan.layer_sources[layer_source].references;
         let salvaged = |_| expanded(&raw.remains(references == References::All)?, &raw.origin, references, environment);
         let Some(root) = content.root.clone().unwrap_or_else(salvaged) else { return earlier };
         let mut switches = earlier.as_ref().map(|earlier| earlier.switches.clone()).unwrap_or_default();
         let known = switches.len();
         let mut collect = |root: &Node| collect(root, &mut Vec::new(), &mut switches);
-        if let Some(naming) = candidate::naming(&plan.slots[slot], raw) {
-            let lower = &candidate::merged(&stack[..slot]);
+        if let Some(naming) = candidate::naming(&plan.layer_sources[layer_source], raw) {
+            let lower = &candidate::merged(&stack[..layer_source]);
             let mut nesting = Nesting { origin: &raw.origin, lower, exact: &plan.exact, warnings: &mut Vec::new() };
             nest_what_fits(&suspects(&root), &mut |flat| {
                 nesting.nest(&flat, naming).ok().map(|nested| collect(&nested.root))
@@ -181,7 +181,7 @@ impl HeldKills {
         if switches.len() == known {
             return earlier;
         }
-        Some(Arc::new(HeldKills { slot, origin: raw.origin.clone(), switches }))
+        Some(Arc::new(HeldKills { layer_source, origin: raw.origin.clone(), switches }))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The first load: turns sources into slots, and slots into an engine.
+//! The first load: turns sources into layer sources, and layer sources into an engine.
 
 use std::{path::Path, sync::Arc};
 
@@ -16,13 +16,13 @@ use dagstack_values::{
 use super::{
     Engine, NoOwnSecrets, Options, SecretHost, SourceIndex, Wanted,
     candidate::{self, Candidate, Stacked},
+    engine_state::{EngineState, Plan, Record},
     follow::{self, Followed},
     frozen::Frozen,
     kills::{HeldKills, Kills},
-    ledger::{Ledger, Plan, Record},
+    layer_source::{Content, Feed, LayerSource, Raw, Reading},
     persist,
     secrets::{Mode, Provider, Records, Resolution},
-    slot::{Content, Feed, Raw, Reading, Slot},
 };
 use crate::source::{Failure, Link, SecretBackend, Session, SourceSpec, cache};
 
@@ -34,7 +34,7 @@ pub struct Loader {
     plan: Plan,
     contents: Vec<Arc<Content>>,
     stack: Vec<Stacked>,
-    /// One for each slot. Those that start from their offline cache or an earlier revision have an error.
+    /// One for each layer source. Those that start from their offline cache or an earlier revision have an error.
     records: Vec<Record>,
     secrets: Records,
     built: Option<Candidate>,
@@ -89,7 +89,7 @@ impl Loader {
             SourceSpec::Env { prefix } => {
                 let variables = Variables { prefix: prefix.clone() };
                 let reading = Raw::of(variables.origin(), variables.read(environment));
-                self.push(self.slot(Feed::Variables(variables), References::None), reading, environment)?;
+                self.push(self.layer_source(Feed::Variables(variables), References::None), reading, environment)?;
             }
             SourceSpec::Remote(source) => self.add_remote(source.link(environment)?, environment)?,
         }
@@ -136,7 +136,7 @@ impl Loader {
 
     /// Says that the source just given to [`add_tree`](Self::add_tree) has a watch.
     pub fn mark_watchable(&mut self) {
-        if let Some(Slot { feed: Feed::Tree { is_watchable, .. }, .. }) = self.plan.slots.last_mut() {
+        if let Some(LayerSource { feed: Feed::Tree { is_watchable, .. }, .. }) = self.plan.layer_sources.last_mut() {
             *is_watchable = true;
         }
     }
@@ -169,7 +169,7 @@ impl Loader {
         let (subscribers, flags) = Default::default();
         let engine = Engine::new(
             plan,
-            Ledger {
+            EngineState {
                 records: self.records,
                 accepted: Arc::new(accepted),
                 subscribers,
@@ -203,7 +203,8 @@ impl Loader {
                         wanted => return Ok(Some(wanted)),
                     }
                 }
-                Err(error) if self.faulty_part(&error).is_some_and(|slot| self.fall_back(slot, &error)) => {}
+                Err(error)
+                    if self.faulty_part(&error).is_some_and(|layer_source| self.fall_back(layer_source, &error)) => {}
                 built => self.built = Some(built?),
             }
         }
@@ -239,7 +240,7 @@ impl Loader {
     ) -> Result<()> {
         let origin = Origin::named(id);
         let reading = Raw::of_tree(&origin, Ok(tree));
-        self.push(self.slot(Feed::Tree { origin, is_watchable: false }, references), reading, environment)?;
+        self.push(self.layer_source(Feed::Tree { origin, is_watchable: false }, references), reading, environment)?;
         self.source += 1;
         Ok(())
     }
@@ -262,19 +263,19 @@ impl Loader {
         Arc::make_mut(&mut self.plan.providers).register_private(link.server.secret_sources());
         let first_part = self.contents.len();
         for part in payload.parts() {
-            let slot = self.slot(Feed::Part, References::None);
-            let content = Content::new(Raw::of_part(&link.origin, part.clone()), &slot, environment);
-            self.stage(slot, content);
+            let layer_source = self.layer_source(Feed::Part, References::None);
+            let content = Content::new(Raw::of_part(&link.origin, part.clone()), &layer_source, environment);
+            self.stage(layer_source, content);
         }
         let feed = Feed::Remote(Box::new(Followed::new(link.clone())));
-        let slot = self.slot(feed, References::all_if(link.options.interpolate));
-        self.push(slot, follow::reading(&link, Ok(payload)), environment)?;
+        let layer_source = self.layer_source(feed, References::all_if(link.options.interpolate));
+        self.push(layer_source, follow::reading(&link, Ok(payload)), environment)?;
         let own = self.records.len() - 1;
         self.records[own].error = session.as_ref().err().cloned();
         self.records[own].kills = HeldKills::at_paths(own, &link.origin, &kills);
-        for slot in first_part..self.contents.len() {
-            if let Err(error) = self.contents[slot].root.clone()
-                && !self.fall_back(slot, &error)
+        for layer_source in first_part..self.contents.len() {
+            if let Err(error) = self.contents[layer_source].root.clone()
+                && !self.fall_back(layer_source, &error)
             {
                 return Err(error);
             }
@@ -287,30 +288,37 @@ impl Loader {
         Ok(())
     }
 
-    /// The slot of the part that names a secret which does not exist, or does not fit its schema.
+    /// The layer source of the part that names a secret which does not exist, or does not fit its schema.
     fn faulty_part(&self, error: &Error) -> Option<usize> {
         let path = parse_path(error.path()).ok()?;
         let is_faulty = |raw: &Arc<Raw>| {
             error.source_id() == Some(&raw.origin.id)
                 && raw.part.as_ref().is_some_and(|part| path.first().and_then(Segment::as_key) == Some(&part.key))
         };
-        let slot = self.contents.iter().position(|content| content.reading.as_ref().is_some_and(is_faulty));
-        slot.filter(|_| matches!(error.reason(), Reason::SecretUnresolved | Reason::ValidationFailed))
+        let layer_source = self.contents.iter().position(|content| content.reading.as_ref().is_some_and(is_faulty));
+        layer_source.filter(|_| matches!(error.reason(), Reason::SecretUnresolved | Reason::ValidationFailed))
     }
 
     /// Starts a part on its newest earlier revision that can be read, which is the one that running processes have
     /// kept. Says whether it has one.
-    fn fall_back(&mut self, slot: usize, error: &Error) -> bool {
-        let Feed::Remote(followed) = &self.plan.slots[self.plan.layer_of(slot)].feed else { return false };
-        let (Link { origin, server, .. }, rejected) = (&followed.link, self.contents[slot].clone());
+    fn fall_back(&mut self, layer_source: usize, error: &Error) -> bool {
+        let Feed::Remote(followed) = &self.plan.layer_sources[self.plan.layer_of(layer_source)].feed else {
+            return false;
+        };
+        let (Link { origin, server, .. }, rejected) = (&followed.link, self.contents[layer_source].clone());
         let newest = rejected.reading.as_ref().and_then(|raw| server.earlier(raw.part.as_ref()?));
-        let mut record = self.records[slot].clone();
+        let mut record = self.records[layer_source].clone();
         let mut skip = |content: &Content| {
-            record.kills = HeldKills::gather(record.kills.take(), &self.plan, &[], slot, content, &ProcessEnvironment);
+            record.kills =
+                HeldKills::gather(record.kills.take(), &self.plan, &[], layer_source, content, &ProcessEnvironment);
         };
         skip(&rejected);
         for part in std::iter::successors(newest.map(Arc::new), |part| server.earlier(part).map(Arc::new)) {
-            let content = Content::new(Raw::of_part(origin, part.clone()), &self.plan.slots[slot], &ProcessEnvironment);
+            let content = Content::new(
+                Raw::of_part(origin, part.clone()),
+                &self.plan.layer_sources[layer_source],
+                &ProcessEnvironment,
+            );
             if content.root.is_err() {
                 skip(&content);
                 continue;
@@ -319,7 +327,7 @@ impl Loader {
                 self.warnings.push(format!("'{}' starts on an earlier revision, and is unhealthy: {error}", part.key));
                 (record.held, record.error) = (Some(rejected), Some(error.clone()));
             }
-            (self.records[slot], self.contents[slot]) = (record, Arc::new(content));
+            (self.records[layer_source], self.contents[layer_source]) = (record, Arc::new(content));
             return true;
         }
         false
@@ -345,10 +353,10 @@ impl Loader {
             earlier = names;
             let session = session.as_mut().map_err(|outage| outage.clone())?;
             let payload = session.create(&lacking).and_then(|()| session.read());
-            let slot = self.plan.slots.pop().expect("the source was added");
+            let layer_source = self.plan.layer_sources.pop().expect("the source was added");
             self.contents.pop();
             self.records.pop();
-            self.push(slot, follow::reading(link, payload), environment)?;
+            self.push(layer_source, follow::reading(link, payload), environment)?;
         }
     }
 
@@ -376,25 +384,25 @@ impl Loader {
         interpolate: bool,
         environment: &dyn Environment,
     ) -> Result<bool> {
-        let slot = self.slot(Feed::File { candidates, is_required }, References::all_if(interpolate));
-        let reading = slot.read_file(&None);
+        let layer_source = self.layer_source(Feed::File { candidates, is_required }, References::all_if(interpolate));
+        let reading = layer_source.read_file(&None);
         let exists = reading.is_some();
-        self.push(slot, reading, environment).map(|()| exists)
+        self.push(layer_source, reading, environment).map(|()| exists)
     }
 
-    fn slot(&self, feed: Feed, references: References) -> Slot {
-        Slot { source: self.source, feed, references }
+    fn layer_source(&self, feed: Feed, references: References) -> LayerSource {
+        LayerSource { source: self.source, feed, references }
     }
 
-    fn push(&mut self, slot: Slot, reading: Reading, environment: &dyn Environment) -> Result<()> {
-        let content = Content::gathering(reading, &slot, environment, &mut self.unresolved);
+    fn push(&mut self, layer_source: LayerSource, reading: Reading, environment: &dyn Environment) -> Result<()> {
+        let content = Content::gathering(reading, &layer_source, environment, &mut self.unresolved);
         content.root.as_ref().map_err(Error::clone)?;
-        self.stage(slot, content);
+        self.stage(layer_source, content);
         Ok(())
     }
 
-    fn stage(&mut self, slot: Slot, content: Content) {
-        self.plan.slots.push(slot);
+    fn stage(&mut self, layer_source: LayerSource, content: Content) {
+        self.plan.layer_sources.push(layer_source);
         self.contents.push(Arc::new(content));
         self.records.push(Record::new());
     }

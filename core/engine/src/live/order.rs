@@ -5,7 +5,7 @@
 
 use std::sync::Mutex;
 
-use super::ledger::Stamp;
+use super::engine_state::Stamp;
 use crate::{
     source::{Outcome, Payload},
     sync::lock,

@@ -16,7 +16,7 @@ use dagstack_values::{
 use super::{
     FlagEdit,
     candidate::Candidate,
-    ledger::{Ledger, Plan},
+    engine_state::{EngineState, Plan},
     undo::{Restore, Undos},
 };
 
@@ -41,8 +41,8 @@ pub(super) struct Edited {
     pub restore: Restore,
 }
 
-pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<Edited> {
-    let (current, mut undos) = (&ledger.accepted, ledger.undos.clone());
+pub(super) fn edited(plan: &Plan, engine_state: &EngineState, edits: &[Edit]) -> Result<Edited> {
+    let (current, mut undos) = (&engine_state.accepted, engine_state.undos.clone());
     if edits.is_empty() {
         return Ok(Edited { overlay: current.overlay.clone(), undos, restore: Restore::default() });
     }
@@ -52,7 +52,7 @@ pub(super) fn edited(plan: &Plan, ledger: &Ledger, edits: &[Edit]) -> Result<Edi
         let path = match edit {
             Edit::Set(path, _) | Edit::Unset(path) | Edit::Reset(path) => current.state.target(path)?,
             Edit::Flag(edit) => {
-                edit.apply(ledger, &mut overlay)?;
+                edit.apply(engine_state, &mut overlay)?;
                 continue;
             }
             Edit::Restore(restore) => {

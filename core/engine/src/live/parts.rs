@@ -1,4 +1,5 @@
-//! Sources whose parts are accepted or rejected each on its own. Each part has a slot, below the slot of its source.
+//! Sources whose parts are accepted or rejected each on its own. Each part has a layer source, below the layer source
+//! of its source.
 
 use dagstack_values::{
     Map, Reason, Result, Value, error::Problem, lookup::walk, patch::Patch, state::State, tree::Node,

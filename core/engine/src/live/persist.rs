@@ -11,7 +11,7 @@ use dagstack_values::{
 
 use super::{
     candidate::{Stacked, state_of},
-    ledger::Plan,
+    engine_state::Plan,
 };
 use crate::source::{NewKey, keys};
 

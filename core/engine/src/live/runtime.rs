@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, atomic::AtomicBool};
 use super::{
     SubscriptionId,
     cache_writer::Caches,
-    inbox::Inbox,
-    mailbox::Mailbox,
-    secrets::{Flights, Keeping},
+    pending_updates::PendingUpdates,
+    secrets::{Flights, SecretThreads},
+    subscriber_queue::SubscriberQueue,
     validation::Running,
     watch::Lookout,
 };
@@ -16,20 +16,20 @@ use crate::{
     task::{Task, Worker},
 };
 
-pub(super) type Mailboxes = foldhash::HashMap<SubscriptionId, Arc<Mailbox>>;
+pub(super) type SubscriberQueues = foldhash::HashMap<SubscriptionId, Arc<SubscriberQueue>>;
 
 #[derive(Default)]
 pub(super) struct Runtime {
-    /// Held while a new ledger is stored, so that events are queued in the order of their versions.
-    pub mailboxes: Mutex<Mailboxes>,
-    pub inbox: Arc<Inbox>,
+    /// Held while a new engine state is stored, so that events are queued in the order of their versions.
+    pub queues: Mutex<SubscriberQueues>,
+    pub pending: Arc<PendingUpdates>,
     pub workers: Mutex<Vec<Worker>>,
-    /// Whether the host has been told to answer the inbox.
+    /// Whether the host has been told to wait for pending updates.
     pub is_waited_for: AtomicBool,
-    pub keeping: Mutex<Keeping>,
+    pub secret_threads: Mutex<SecretThreads>,
     pub flights: Flights,
     pub validators: Running,
-    /// A child that shared it would take its parent's events, even after a fork that the host did not report.
+    /// Each process has its own. A forked child that shared it would take its parent's file events.
     pub lookout: PerProcess<Mutex<Lookout>>,
     pub process: Process,
     pub caches: Arc<Caches>,
@@ -52,18 +52,18 @@ impl Process {
 }
 
 impl Runtime {
-    pub fn mailbox(&self, id: SubscriptionId) -> Option<Arc<Mailbox>> {
-        lock(&self.mailboxes).get(&id).cloned()
+    pub fn queue(&self, id: SubscriptionId) -> Option<Arc<SubscriberQueue>> {
+        lock(&self.queues).get(&id).cloned()
     }
 
     pub fn stop(&self) {
-        self.inbox.close();
-        lock(&self.mailboxes).clear();
+        self.pending.close();
+        lock(&self.queues).clear();
         let workers = std::mem::take(&mut *lock(&self.workers));
         drop(workers);
         *lock(&self.lookout.get()) = Lookout::Closed;
-        let keeping = std::mem::take(&mut *lock(&self.keeping));
-        drop(keeping);
+        let secret_threads = std::mem::take(&mut *lock(&self.secret_threads));
+        drop(secret_threads);
         let cache_writer = lock(&self.cache_writer).take();
         drop(cache_writer);
     }

@@ -9,7 +9,10 @@ use dagstack_values::{
     state::State,
 };
 
-use super::{Engine, Event, Host, Notice, SubscriptionId, ledger::Ledger, mailbox::Mailbox, validation::Validating};
+use super::{
+    Engine, Event, Host, Notice, SubscriptionId, engine_state::EngineState, subscriber_queue::SubscriberQueue,
+    validation::Validating,
+};
 use crate::sync::lock;
 
 /// Why a subscription is not active: there is no source to watch.
@@ -81,12 +84,12 @@ impl Engine {
                 validating.check(subscriber, &Reader::fixed(before.accepted.state.clone()))?;
             }
             let runtime = self.shared.runtime.load();
-            let mut mailboxes = lock(&runtime.mailboxes);
-            let now = self.shared.ledger.load_full();
+            let mut queues = lock(&runtime.queues);
+            let now = self.shared.engine_state.load_full();
             if Arc::ptr_eq(&before.accepted, &now.accepted) {
                 let subscribers = now.subscribers.iter().cloned().chain([subscriber.clone()]).collect();
-                self.shared.ledger.store(Arc::new(Ledger { subscribers, ..Ledger::clone(&now) }));
-                mailboxes.insert(subscriber.id, Arc::new(Mailbox::new(subscriber.clone())));
+                self.shared.engine_state.store(Arc::new(EngineState { subscribers, ..EngineState::clone(&now) }));
+                queues.insert(subscriber.id, Arc::new(SubscriberQueue::new(subscriber.clone())));
                 break;
             }
         }
@@ -102,22 +105,22 @@ impl Engine {
     /// Once this returns, [`next_event`](Self::next_event) gives nothing more. It does not wait for the callback.
     pub fn unsubscribe(&self, id: SubscriptionId) {
         let runtime = self.shared.runtime.load_full();
-        let mut mailboxes = lock(&runtime.mailboxes);
-        if mailboxes.remove(&id).is_none() {
+        let mut queues = lock(&runtime.queues);
+        if queues.remove(&id).is_none() {
             return;
         }
-        let now = self.shared.ledger.load_full();
+        let now = self.shared.engine_state.load_full();
         let subscribers = now.subscribers.iter().filter(|subscriber| subscriber.id != id).cloned().collect();
-        self.shared.ledger.store(Arc::new(Ledger { subscribers, ..Ledger::clone(&now) }));
+        self.shared.engine_state.store(Arc::new(EngineState { subscribers, ..EngineState::clone(&now) }));
     }
 
     /// `None` once it has ended.
     pub fn subscriber(&self, id: SubscriptionId) -> Option<Subscriber> {
-        self.shared.runtime.load().mailbox(id).map(|mailbox| mailbox.subscriber.clone())
+        self.shared.runtime.load().queue(id).map(|queue| queue.subscriber.clone())
     }
 
     /// The next event for a drainer, which ends when there is none. See [`Notice::Deliver`].
     pub fn next_event(&self, id: SubscriptionId) -> Option<Event> {
-        self.shared.runtime.load().mailbox(id)?.next()
+        self.shared.runtime.load().queue(id)?.next()
     }
 }

@@ -7,10 +7,10 @@ use dagstack_values::{Error, Reader, Result, patch::Patch, secret::Address};
 use super::{
     Host, Wanted,
     candidate::{self, Candidate},
+    engine_state::{EngineState, Fetched, Plan},
     kills::HeldKills,
-    ledger::{Fetched, Ledger, Plan},
+    layer_source::Content,
     secrets::{Mode, Resolution, Rotation, sites_in},
-    slot::Content,
 };
 
 /// Up to so many held updates are each left out in turn, which takes an attempt for each.
@@ -20,7 +20,7 @@ const FEW_UPDATES: usize = 16;
 pub(super) enum Cause {
     /// All that was read goes in together, or none of it.
     Reload,
-    /// The same, for secrets.
+    /// All the secrets that were fetched go in together, or none of them.
     Refresh,
     /// Each source goes in if it can.
     Watcher,
@@ -41,7 +41,7 @@ impl Input {
 }
 
 pub(super) struct Decision {
-    pub ledger: Ledger,
+    pub engine_state: EngineState,
     pub warnings: Vec<String>,
     /// For the caller of a reload or an edit.
     pub result: Result<()>,
@@ -52,7 +52,7 @@ pub(super) struct Decision {
 /// Something that is accepted or held back as a whole.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Update {
-    /// The new content of this slot.
+    /// The new content of this layer source.
     Content(usize),
     /// One secret source's new values, by their place among the transaction's rotations.
     Rotation(usize),
@@ -61,7 +61,7 @@ enum Update {
 pub(super) struct Transaction<'a> {
     pub plan: &'a Plan,
     pub host: &'a dyn Host,
-    pub ledger: Ledger,
+    pub engine_state: EngineState,
     pub overlay: Arc<Patch>,
     pub missing: Vec<Arc<Address>>,
     pub rotations: Vec<Rotation>,
@@ -69,17 +69,20 @@ pub(super) struct Transaction<'a> {
 
 impl Transaction<'_> {
     pub fn decide(mut self, cause: Cause, input: &Input) -> Decision {
-        let before = self.ledger.accepted.clone();
-        let was_waiting = |slot: &usize| self.ledger.records[*slot].error.as_ref().is_some_and(Error::waits_for_secret);
-        let waiting: Vec<_> = (0..self.plan.slots.len()).filter(was_waiting).map(Update::Content).collect();
+        let before = self.engine_state.accepted.clone();
+        let was_waiting = |layer_source: &usize| {
+            self.engine_state.records[*layer_source].error.as_ref().is_some_and(Error::waits_for_secret)
+        };
+        let waiting: Vec<_> = (0..self.plan.layer_sources.len()).filter(was_waiting).map(Update::Content).collect();
         let (fresh, secret_failures) = self.absorb_all(cause, input, &before);
 
         let required = if matches!(cause, Cause::Reload | Cause::Refresh) { fresh.as_slice() } else { &[] };
-        let failed_refresh = (cause == Cause::Refresh).then(|| self.ledger.secrets.first_failure(&before)).flatten();
+        let failed_refresh =
+            (cause == Cause::Refresh).then(|| self.engine_state.secrets.first_failure(&before)).flatten();
         let mut result = failed_refresh.map_or_else(|| self.most_that_passes(required), Err).map(|it| self.accept(it));
         self.note_errors(required, &result);
         self.forget_unused_secrets();
-        if result.is_ok() && self.ledger.accepted.state.version == before.state.version {
+        if result.is_ok() && self.engine_state.accepted.state.version == before.state.version {
             result = self.standing_error(cause).map_or(Ok(()), Err);
         }
         self.enforce_kills(&fresh, &before);
@@ -90,15 +93,20 @@ impl Transaction<'_> {
             warnings.dedup();
             warnings.extend(secret_failures.iter().map(|error| format!("a secret keeps its old value: {error}")));
         }
-        warnings.extend(self.ledger.accepted.new_warnings(&before));
-        Decision { wanted: self.wanted(input), ledger: self.ledger, warnings, result: result.map_err(Error::rejection) }
+        warnings.extend(self.engine_state.accepted.new_warnings(&before));
+        Decision {
+            wanted: self.wanted(input),
+            engine_state: self.engine_state,
+            warnings,
+            result: result.map_err(Error::rejection),
+        }
     }
 
     /// Notes what has been read. Gives the updates that are new, and the new failures of secrets in use.
     fn absorb_all(&mut self, cause: Cause, input: &Input, before: &Candidate) -> (Vec<Update>, Vec<Error>) {
         let new = input.fetched.iter().filter(|fetched| self.absorb(fetched));
-        let mut fresh: Vec<Update> = new.map(|fetched| Update::Content(fetched.slot)).collect();
-        let secrets = &mut self.ledger.secrets;
+        let mut fresh: Vec<Update> = new.map(|fetched| Update::Content(fetched.layer_source)).collect();
+        let secrets = &mut self.engine_state.secrets;
         if cause == Cause::Reload {
             // A secret that kept a change out is asked for again.
             secrets.retain(|address, answer| before.secrets.contains_key(address) || matches!(answer, Some(Ok(_))));
@@ -112,28 +120,30 @@ impl Transaction<'_> {
 
     /// Notes a reading, and says whether it is new.
     fn absorb(&mut self, fetched: &Fetched) -> bool {
-        let slot = &self.plan.slots[fetched.slot];
-        let environment = self.host.environment(slot.source);
-        let record = &mut self.ledger.records[fetched.slot];
+        let layer_source = &self.plan.layer_sources[fetched.layer_source];
+        let environment = self.host.environment(layer_source.source);
+        let record = &mut self.engine_state.records[fetched.layer_source];
         if fetched.stamp < record.stamp {
             return false;
         }
         record.stamp = fetched.stamp;
-        if self.ledger.accepted.stack[fetched.slot].content.is_current(&fetched.reading, environment) {
+        if self.engine_state.accepted.stack[fetched.layer_source].content.is_current(&fetched.reading, environment) {
             record.settle();
             return false;
         }
         if record.held.as_ref().is_some_and(|held| held.is_current(&fetched.reading, environment)) {
             return false;
         }
-        record.held = Some(Arc::new(Content::new(fetched.reading.clone(), slot, environment)));
+        record.held = Some(Arc::new(Content::new(fetched.reading.clone(), layer_source, environment)));
         true
     }
 
     fn error(&mut self, update: Update) -> &mut Option<Error> {
         match update {
-            Update::Content(slot) => &mut self.ledger.records[slot].error,
-            Update::Rotation(at) => self.ledger.secrets.errors.entry(self.rotations[at].scheme.clone()).or_default(),
+            Update::Content(layer_source) => &mut self.engine_state.records[layer_source].error,
+            Update::Rotation(at) => {
+                self.engine_state.secrets.errors.entry(self.rotations[at].scheme.clone()).or_default()
+            }
         }
     }
 
@@ -142,7 +152,7 @@ impl Transaction<'_> {
         if let Err(error) = result {
             required.iter().for_each(|update| *self.error(*update) = Some(error.clone()));
         }
-        for record in &mut self.ledger.records {
+        for record in &mut self.engine_state.records {
             if let Some(Err(own)) = record.held.as_ref().map(|held| &held.root) {
                 record.error = Some(own.clone());
             }
@@ -152,8 +162,8 @@ impl Transaction<'_> {
     /// Content that was rejected before blocks nothing else, but a call that brings only that has failed.
     fn standing_error(&self, cause: Cause) -> Option<Error> {
         match cause {
-            Cause::Reload => self.ledger.records.iter().find_map(|record| record.error.clone()),
-            Cause::Refresh => self.ledger.secrets.errors.values().find_map(Clone::clone),
+            Cause::Reload => self.engine_state.records.iter().find_map(|record| record.error.clone()),
+            Cause::Refresh => self.engine_state.secrets.errors.values().find_map(Clone::clone),
             Cause::Watcher | Cause::Overlay => None,
         }
     }
@@ -161,8 +171,8 @@ impl Transaction<'_> {
     /// The warning for an update that was rejected.
     fn rejection(&mut self, update: Update) -> Option<String> {
         let error = Error::rejection(self.error(update).clone().filter(|error| !error.waits_for_secret())?);
-        let Update::Content(slot) = update else { return Some(error.to_string()) };
-        Some(match self.ledger.latest(slot).reading.as_ref().and_then(|raw| raw.part.as_ref()) {
+        let Update::Content(layer_source) = update else { return Some(error.to_string()) };
+        Some(match self.engine_state.latest(layer_source).reading.as_ref().and_then(|raw| raw.part.as_ref()) {
             Some(part) => format!("'{}' keeps its last good value: {error}", part.key),
             None => error.to_string(),
         })
@@ -170,37 +180,40 @@ impl Transaction<'_> {
 
     /// Puts in force the kills of the `fresh` content that was held back.
     fn enforce_kills(&mut self, fresh: &[Update], before: &Candidate) {
-        let Ledger { records, accepted, .. } = &mut self.ledger;
+        let EngineState { records, accepted, .. } = &mut self.engine_state;
         for update in fresh {
-            if let Update::Content(slot) = *update
-                && let Some(held) = records[slot].held.clone()
+            if let Update::Content(layer_source) = *update
+                && let Some(held) = records[layer_source].held.clone()
             {
-                let (earlier, environment) =
-                    (records[slot].kills.take(), self.host.environment(self.plan.slots[slot].source));
-                records[slot].kills = HeldKills::gather(earlier, self.plan, &accepted.stack, slot, &held, environment);
+                let (earlier, environment) = (
+                    records[layer_source].kills.take(),
+                    self.host.environment(self.plan.layer_sources[layer_source].source),
+                );
+                records[layer_source].kills =
+                    HeldKills::gather(earlier, self.plan, &accepted.stack, layer_source, &held, environment);
             }
         }
-        let (kills, ledger) = (self.ledger.kills(|_| false), &mut self.ledger);
-        if kills != ledger.accepted.kills {
+        let (kills, engine_state) = (self.engine_state.kills(|_| false), &mut self.engine_state);
+        if kills != engine_state.accepted.kills {
             // It can fail only if a kill that has ended was hiding an invalid value, and then that kill stays.
-            if let Ok(next) = ledger.accepted.with_kills(self.plan, kills, &ledger.secrets, &before.state) {
-                ledger.accepted = Arc::new(next);
+            if let Ok(next) = engine_state.accepted.with_kills(self.plan, kills, &engine_state.secrets, &before.state) {
+                engine_state.accepted = Arc::new(next);
             }
         }
     }
 
-    /// With the other fields of the same secrets, so that all are of one version.
+    /// The secrets to fetch. Their other fields are fetched with them, so that all come from one version.
     fn wanted(&self, input: &Input) -> Option<Wanted> {
         let providers = &self.plan.providers;
         let asked: foldhash::HashSet<_> = input.answers.iter().flat_map(Wanted::addresses).collect();
         let missing: Vec<_> = self.missing.iter().filter(|address| !asked.contains(address)).cloned().collect();
         let units: foldhash::HashSet<_> = missing.iter().map(|address| address.whole()).collect();
-        let siblings = self.ledger.accepted.secrets.keys().filter(|address| units.contains(&address.whole()));
+        let siblings = self.engine_state.accepted.secrets.keys().filter(|address| units.contains(&address.whole()));
         (!missing.is_empty()).then(|| Wanted::new(providers, missing.iter().chain(siblings).cloned()))
     }
 
     fn forget_unused_secrets(&mut self) {
-        let Ledger { records, accepted, secrets, .. } = &mut self.ledger;
+        let EngineState { records, accepted, secrets, .. } = &mut self.engine_state;
         let held = LazyCell::new(|| {
             let roots = records.iter().filter_map(|record| record.held.as_ref()?.root.as_ref().ok()?.as_ref());
             let sites: Vec<_> = roots.map(sites_in).collect();
@@ -219,8 +232,10 @@ impl Transaction<'_> {
 
     /// The candidate with the `required` updates, and as many other held ones as pass with them.
     fn most_that_passes(&mut self, required: &[Update]) -> Result<Arc<Candidate>> {
-        let is_held = |slot: &usize| self.ledger.records[*slot].held.as_ref().is_some_and(|held| held.root.is_ok());
-        let contents = (0..self.plan.slots.len()).filter(is_held).map(Update::Content);
+        let is_held = |layer_source: &usize| {
+            self.engine_state.records[*layer_source].held.as_ref().is_some_and(|held| held.root.is_ok())
+        };
+        let contents = (0..self.plan.layer_sources.len()).filter(is_held).map(Update::Content);
         let is_required: foldhash::HashSet<_> = required.iter().collect();
         let held = contents.chain((0..self.rotations.len()).map(Update::Rotation));
         let optional: Vec<Update> = held.filter(|update| !is_required.contains(update)).collect();
@@ -261,16 +276,22 @@ impl Transaction<'_> {
     }
 
     fn attempt(&mut self, taken: &[Update]) -> Result<Arc<Candidate>> {
-        let accepted = &self.ledger.accepted;
+        let accepted = &self.engine_state.accepted;
         if taken.is_empty() && Arc::ptr_eq(&self.overlay, &accepted.overlay) {
             return Ok(accepted.clone());
         }
         let taken: foldhash::HashSet<&Update> = taken.iter().collect();
-        let is_taken = |slot| taken.contains(&Update::Content(slot));
-        let content = |slot| if is_taken(slot) { self.ledger.latest(slot) } else { &accepted.stack[slot].content };
-        let contents = (0..self.plan.slots.len()).map(content).cloned().collect();
+        let is_taken = |layer_source| taken.contains(&Update::Content(layer_source));
+        let content = |layer_source| {
+            if is_taken(layer_source) {
+                self.engine_state.latest(layer_source)
+            } else {
+                &accepted.stack[layer_source].content
+            }
+        };
+        let contents = (0..self.plan.layer_sources.len()).map(content).cloned().collect();
         let stack = candidate::stack(self.plan, contents, &accepted.stack)?;
-        let Ledger { subscribers, flags, secrets, .. } = &self.ledger;
+        let EngineState { subscribers, flags, secrets, .. } = &self.engine_state;
         let rotations = self.rotations.iter().enumerate().filter(|(at, _)| taken.contains(&Update::Rotation(*at)));
         let rotated = rotations.flat_map(|(_, rotation)| &rotation.addresses).map(|address| &**address).collect();
         let resolution = Resolution {
@@ -283,11 +304,11 @@ impl Transaction<'_> {
                 .collect(),
             missing: &mut self.missing,
         };
-        let (overlay, kills) = (self.overlay.clone(), self.ledger.kills(is_taken));
+        let (overlay, kills) = (self.overlay.clone(), self.engine_state.kills(is_taken));
         let candidate = Candidate::build(self.plan, stack, overlay, kills, Some(accepted), resolution)?;
         let candidate = candidate.with_flags(accepted)?;
         let reader = Reader::fixed(candidate.state.clone());
-        for subscriber in self.ledger.subscribers.iter() {
+        for subscriber in self.engine_state.subscribers.iter() {
             if subscriber.validates() && subscriber.sees_change(&accepted.state, &candidate.state) {
                 self.host.validate(subscriber.id, &reader)?;
             }
@@ -296,12 +317,12 @@ impl Transaction<'_> {
     }
 
     fn accept(&mut self, candidate: Arc<Candidate>) {
-        for (record, stacked) in self.ledger.records.iter_mut().zip(&candidate.stack) {
+        for (record, stacked) in self.engine_state.records.iter_mut().zip(&candidate.stack) {
             if record.held.as_ref().is_some_and(|held| Arc::ptr_eq(held, &stacked.content)) {
                 record.settle();
                 record.accepted_at = SystemTime::now();
             }
         }
-        self.ledger.accepted = candidate;
+        self.engine_state.accepted = candidate;
     }
 }

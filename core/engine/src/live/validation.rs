@@ -66,7 +66,7 @@ impl Host for Validating<'_> {
     }
 
     fn validate(&self, subscription: SubscriptionId, candidate: &Reader) -> Result<()> {
-        let subscribers = self.engine.shared.ledger.load().subscribers.clone();
+        let subscribers = self.engine.shared.engine_state.load().subscribers.clone();
         let subscriber = subscribers.iter().find(|subscriber| subscriber.id == subscription);
         subscriber.map_or(Ok(()), |subscriber| self.check(subscriber, candidate))
     }

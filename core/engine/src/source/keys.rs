@@ -11,7 +11,7 @@ use dagstack_values::{
 
 use crate::source::{Failure, Outcome};
 
-/// Memory that a key takes beyond its text, so that the size limit bounds many small keys too.
+/// The memory that a key takes beyond its text, so that the size limit bounds many small keys too.
 const KEY_OVERHEAD: usize = 32;
 
 pub struct Keys;

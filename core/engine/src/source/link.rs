@@ -39,7 +39,7 @@ pub trait RemoteSource: fmt::Debug + Send + Sync + 'static {
 
 /// A server, and what to read from it.
 pub trait Server: Send + Sync + 'static {
-    /// It holds no credential.
+    /// Names the source in errors and in the status, so it must hold no credential.
     fn id(&self) -> String;
 
     /// Tells this source's offline cache from another's.
@@ -50,7 +50,7 @@ pub trait Server: Send + Sync + 'static {
     /// A session need not touch the network before its first read.
     fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>>;
 
-    /// Held for as long as the configuration is open.
+    /// Something that keeps a login alive. It is held for as long as the configuration is open.
     fn lease(&self) -> Option<Worker> {
         None
     }

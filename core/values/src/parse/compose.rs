@@ -75,8 +75,8 @@ pub(super) fn is_yaml(text: &str, format: Format) -> bool {
     Parser::new_from_str_with_options(text, parser_options(format)).all(|event| event.is_ok())
 }
 
-/// `disguised` says that the text went through [`escape_references::disguise`].
-pub(super) fn compose(text: &str, options: Options, disguised: bool) -> Outcome<Document> {
+/// `escaped` says that the text went through [`escape_references::escape`].
+pub(super) fn compose(text: &str, options: Options, escaped: bool) -> Outcome<Document> {
     let mut composer = Composer {
         options,
         has_no_break_spaces: !text.is_ascii() && text.contains('\u{A0}'),
@@ -92,7 +92,7 @@ pub(super) fn compose(text: &str, options: Options, disguised: bool) -> Outcome<
     for next in Parser::new_from_str_with_options(text, parser_options(options.format)) {
         let (mut event, span) = next.map_err(|error| syntax::fault(&error, text))?;
         let position = syntax::position(&span.start);
-        if disguised && let Event::Scalar { value, style, .. } = &mut event {
+        if escaped && let Event::Scalar { value, style, .. } = &mut event {
             *value = Cow::Owned(escape_references::restore(value));
             if !style.is_double_quoted() && !style.is_single_quoted() && value.contains(escape_references::needs_quotes)
             {

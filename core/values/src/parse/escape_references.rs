@@ -10,8 +10,8 @@ const STAND_INS: RangeInclusive<char> = '\u{10FE00}'..='\u{10FEFF}';
 /// How a double-quoted string could spell a stand-in, in lower case.
 const ESCAPED_STAND_IN: &str = "\\u0010fe";
 
-/// `None` if there is nothing to disguise, or if doing so could not be undone.
-pub(super) fn disguise(text: &str, hides_references: bool) -> Option<String> {
+/// `None` if there is nothing to escape, or if doing so could not be undone.
+pub(super) fn escape(text: &str, hides_references: bool) -> Option<String> {
     let has_candidates = if hides_references { text.contains("${") } else { text.contains(needs_quotes) };
     if !has_candidates
         || text.contains(|c| STAND_INS.contains(&c))
@@ -19,10 +19,10 @@ pub(super) fn disguise(text: &str, hides_references: bool) -> Option<String> {
     {
         return None;
     }
-    let mut disguised = String::with_capacity(text.len());
+    let mut escaped = String::with_capacity(text.len());
     let mut copy = |part: &str, is_reference: bool| {
         let is_hidden = |c| needs_quotes(c) || (is_reference && matches!(c, '{' | '}' | '[' | ']' | ','));
-        disguised.extend(part.chars().map(|c| if is_hidden(c) { with_low_byte(*STAND_INS.start(), c) } else { c }));
+        escaped.extend(part.chars().map(|c| if is_hidden(c) { with_low_byte(*STAND_INS.start(), c) } else { c }));
     };
     for mut line in text.split_inclusive(['\n', '\r']) {
         while let Some((start, end)) = first_reference(line).filter(|_| hides_references) {
@@ -32,7 +32,7 @@ pub(super) fn disguise(text: &str, hides_references: bool) -> Option<String> {
         }
         copy(line, false);
     }
-    Some(disguised)
+    Some(escaped)
 }
 
 pub(super) fn restore(text: &str) -> String {

@@ -69,11 +69,11 @@ pub fn parse(text: &str, options: Options) -> Result<Document, Box<Fault>> {
     for hides_references in [false, true] {
         // In `[!!int ${N}]`, the tag refuses a lone `$` before the parser gets to the brace.
         if let Err(fault) = &result
-            && let Some(disguised) = escape_references::disguise(text, hides_references)
+            && let Some(escaped) = escape_references::escape(text, hides_references)
             && (fault.is_syntax || !compose::is_yaml(&tried, options.format))
         {
-            result = compose::compose(&disguised, options, true);
-            tried = disguised.into();
+            result = compose::compose(&escaped, options, true);
+            tried = escaped.into();
         }
     }
     result

@@ -40,8 +40,8 @@ pub struct Child {
 impl Outline {
     /// For text that has been parsed already. `None` if it holds no document.
     pub fn of(text: &str) -> Option<Outline> {
-        let disguised = |hides_references| outline(&escape_references::disguise(text, hides_references)?, text);
-        outline(text, text).or_else(|| disguised(false)).or_else(|| disguised(true))
+        let escaped = |hides_references| outline(&escape_references::escape(text, hides_references)?, text);
+        outline(text, text).or_else(|| escaped(false)).or_else(|| escaped(true))
     }
 
     pub fn child(&self, key: &str) -> Option<&Child> {

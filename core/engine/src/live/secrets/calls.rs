@@ -41,11 +41,11 @@ impl Engine {
 
     /// The first half of [`resolve_wanted`](Self::resolve_wanted). It asks only the user's own sources.
     pub fn take_wanted(&self) -> Option<Wanted> {
-        self.shared.runtime.load().inbox.take_wanted()
+        self.shared.runtime.load().pending.take_wanted()
     }
 
     /// The second half. It wakes the host.
     pub fn offer_secrets(&self, wanted: Wanted) {
-        self.shared.runtime.load().inbox.put_answers(wanted);
+        self.shared.runtime.load().pending.put_answers(wanted);
     }
 }

@@ -12,43 +12,51 @@ use dagstack_values::{
 use super::Wanted;
 use crate::{
     live::{
-        inbox::Inbox,
-        ledger::{Fetched, Ledger, Plan},
-        slot::{Raw, Reading},
+        engine_state::{EngineState, Fetched, Plan},
+        layer_source::{Raw, Reading},
+        pending_updates::PendingUpdates,
         watch::{self, Subject},
     },
     task::Worker,
 };
 
-pub(super) fn in_use(plan: &Plan, ledger: &Ledger, is_watching: bool) -> Vec<(Arc<Address>, PathBuf)> {
+pub(super) fn in_use(plan: &Plan, engine_state: &EngineState, is_watching: bool) -> Vec<(Arc<Address>, PathBuf)> {
     let file = |address: &Arc<Address>| Some((address.clone(), plan.providers.backend(address)?.0.file(address)?));
-    let mut files: Vec<_> =
-        ledger.secrets.latest.keys().filter(|address| is_watching || address.is_private()).filter_map(file).collect();
+    let mut files: Vec<_> = engine_state
+        .secrets
+        .latest
+        .keys()
+        .filter(|address| is_watching || address.is_private())
+        .filter_map(file)
+        .collect();
     files.sort_by(|(_, a), (_, b)| a.cmp(b));
     files
 }
 
 pub(super) fn watch(
     plan: &Arc<Plan>,
-    ledger: &Arc<ArcSwap<Ledger>>,
-    inbox: &Arc<Inbox>,
+    engine_state: &Arc<ArcSwap<EngineState>>,
+    pending: &Arc<PendingUpdates>,
     files: &[(Arc<Address>, PathBuf)],
 ) -> (Option<Worker>, Option<String>) {
     let addresses = files.iter().map(|(address, _)| address.clone()).collect();
     let paths = files.iter().map(|(_, path)| path.clone()).enumerate().collect();
-    watch::start(SecretFiles { plan: plan.clone(), ledger: ledger.clone(), inbox: inbox.clone(), addresses }, paths)
+    watch::start(
+        SecretFiles { plan: plan.clone(), engine_state: engine_state.clone(), pending: pending.clone(), addresses },
+        paths,
+    )
 }
 
 struct SecretFiles {
     plan: Arc<Plan>,
-    ledger: Arc<ArcSwap<Ledger>>,
-    inbox: Arc<Inbox>,
+    engine_state: Arc<ArcSwap<EngineState>>,
+    pending: Arc<PendingUpdates>,
     addresses: Vec<Arc<Address>>,
 }
 
 impl Subject for SecretFiles {
     fn known(&self, at: usize) -> Reading {
-        self.ledger.load().secrets.answer(&self.addresses[at]).and_then(reading)
+        self.engine_state.load().secrets.answer(&self.addresses[at]).and_then(reading)
     }
 
     fn read(&self, at: usize) -> Reading {
@@ -59,11 +67,11 @@ impl Subject for SecretFiles {
 
     fn deliver(&self, batch: Vec<Fetched>) {
         let wanted =
-            Wanted::new(&self.plan.providers, batch.iter().map(|fetched| self.addresses[fetched.slot].clone()));
-        for ((_, slot), fetched) in wanted.items.iter().zip(&batch) {
-            slot.get_or_init(|| answer(&fetched.reading));
+            Wanted::new(&self.plan.providers, batch.iter().map(|fetched| self.addresses[fetched.layer_source].clone()));
+        for ((_, layer_source), fetched) in wanted.items.iter().zip(&batch) {
+            layer_source.get_or_init(|| answer(&fetched.reading));
         }
-        self.inbox.put_answers(wanted);
+        self.pending.put_answers(wanted);
     }
 }
 

@@ -3,16 +3,16 @@
 
 mod calls;
 mod files;
-mod keeper;
 mod on_read;
 mod providers;
 mod records;
+mod refresher;
 mod stage;
 mod wanted;
 
-pub(super) use keeper::Keeping;
 pub(super) use on_read::Flights;
 pub(super) use providers::{Provider, Providers};
 pub(super) use records::{Records, Rotation};
+pub(super) use refresher::SecretThreads;
 pub(super) use stage::{Bindings, Mode, Resolution, Site, sites_in};
 pub use wanted::{NoOwnSecrets, SecretHost, SecretRequest, Wanted};

@@ -19,7 +19,7 @@ use crate::{
     live::{
         Engine, Host,
         candidate::Candidate,
-        ledger::Ledger,
+        engine_state::EngineState,
         transaction::{Cause, Input},
     },
     sync::lock,
@@ -68,8 +68,8 @@ fn with_other_fields<'a>(
 }
 
 impl Engine {
-    /// Answers an error that [waits for a secret](dagstack_values::Error::waits_for_secret): fetches what reading `path`
-    /// needs, and gives the view to read it from. It blocks.
+    /// Answers an error that [waits for a secret](dagstack_values::Error::waits_for_secret): fetches what reading
+    /// `path` needs, and gives the view to read it from. It blocks.
     pub fn resolve_for_read(&self, reader: &Reader, path: &str, host: &dyn Host) -> Result<Reader> {
         if reader.is_live() {
             let (state, segments) = reader.locate(path)?;
@@ -87,7 +87,7 @@ impl Engine {
         }
         self.fill(&state, unfetched, host)?;
         if self.shared.is_watching.load(SeqCst) {
-            let secrets = &self.shared.ledger.load_full().accepted.secrets;
+            let secrets = &self.shared.engine_state.load_full().accepted.secrets;
             let reads = secrets.reads.fetch_add(1, SeqCst) + 1;
             if reads * SECRETS_PER_SETTLED_READ >= secrets.len() || !self.settle_soon() {
                 self.settled(host);
@@ -96,14 +96,14 @@ impl Engine {
         Ok(view)
     }
 
-    /// The ledger, once every secret under `path` is in its tree, as a subscription needs.
-    pub(in crate::live) fn settled_under(&self, path: &[Segment], host: &dyn Host) -> Result<Arc<Ledger>> {
+    /// The engine state, once every secret under `path` is in its tree, as a subscription needs.
+    pub(in crate::live) fn settled_under(&self, path: &[Segment], host: &dyn Host) -> Result<Arc<EngineState>> {
         loop {
-            let ledger = self.settled(host);
-            let state = &ledger.accepted.state;
+            let engine_state = self.settled(host);
+            let state = &engine_state.accepted.state;
             let path = state.spelled(path);
             let mut unfetched = Vec::new();
-            for binding in ledger.accepted.secrets.values() {
+            for binding in engine_state.accepted.secrets.values() {
                 let sites = binding.sites.iter().filter(|site| site.path.starts_with(&path));
                 unfetched
                     .extend(sites.filter(|_| !binding.is_settled).map(|site| (site.clone(), binding.cell.clone())));
@@ -112,16 +112,16 @@ impl Engine {
                 return state
                     .node(&path)
                     .map_or(Ok(()), |node| state.revealed(node, &path, false).map(drop))
-                    .map(|()| ledger.clone());
+                    .map(|()| engine_state.clone());
             }
             self.fill(state, unfetched, host)?;
         }
     }
 
-    /// The ledger, once what reads have fetched is in its tree. Trees can then be compared.
-    pub(in crate::live) fn settled(&self, host: &dyn Host) -> Arc<Ledger> {
+    /// The engine state, once what reads have fetched is in its tree. Trees can then be compared.
+    pub(in crate::live) fn settled(&self, host: &dyn Host) -> Arc<EngineState> {
         loop {
-            let before = self.shared.ledger.load_full();
+            let before = self.shared.engine_state.load_full();
             let accepted = &before.accepted;
             if !accepted.secrets.values().any(|binding| !binding.is_settled && binding.cell.answer.get().is_some()) {
                 return before;
@@ -142,11 +142,11 @@ impl Engine {
             );
             let settled =
                 Candidate { flags: accepted.flags.clone(), ..settled.expect("the same contents were built before") };
-            let mut next = Ledger { accepted: Arc::new(settled), ..Ledger::clone(&before) };
+            let mut next = EngineState { accepted: Arc::new(settled), ..EngineState::clone(&before) };
             next.secrets.adopt(&next.accepted.secrets);
             if let Some(notices) = self.publish(&before, next) {
                 notices.into_iter().for_each(|notice| host.notify(notice));
-                self.keep_secrets(host);
+                self.refresh_in_background(host);
             }
         }
     }
@@ -162,21 +162,21 @@ impl Engine {
             return;
         }
         let began = Instant::now();
-        let ledger = self.settled(host);
-        let is_in_use = |address: &Arc<Address>| ledger.secrets.latest.contains_key(address);
+        let engine_state = self.settled(host);
+        let is_in_use = |address: &Arc<Address>| engine_state.secrets.latest.contains_key(address);
         let expired_addresses = expired.iter().map(|cell| &cell.address);
-        let units = with_other_fields(expired_addresses, &ledger.accepted.secrets, is_in_use);
+        let units = with_other_fields(expired_addresses, &engine_state.accepted.secrets, is_in_use);
         let answers = self.fetch_once(units, &Unfilled::default(), host.secrets());
         // A failure is logged, and the old value stays.
         let _ = self.transact(Cause::Watcher, &mut Input { answers, ..Input::default() }, &[], host);
-        let ledger = self.shared.ledger.load();
-        for cell in expired.iter().filter(|cell| ledger.secrets.answer(&cell.address) != cell.answer.get()) {
+        let engine_state = self.shared.engine_state.load();
+        for cell in expired.iter().filter(|cell| engine_state.secrets.answer(&cell.address) != cell.answer.get()) {
             cell.next_try.store(Some(Arc::new(Instant::now() + SHORTEST_INTERVAL.max(began.elapsed() * REST_FACTOR))));
         }
     }
 
     fn fill(&self, state: &State, mut unfetched: Vec<(Site, Arc<Cell>)>, host: &dyn Host) -> Result<()> {
-        let bindings = &self.shared.ledger.load_full().accepted.secrets;
+        let bindings = &self.shared.engine_state.load_full().accepted.secrets;
         let secrets: foldhash::HashSet<Address> = unfetched.iter().map(|(_, cell)| cell.address.whole()).collect();
         let fields = secrets.iter().flat_map(|secret| bindings.fields_of(secret));
         let unfilled: Unfilled = fields.filter(|(_, binding)| binding.cell.answer.get().is_none()).collect();

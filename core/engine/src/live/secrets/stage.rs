@@ -17,7 +17,7 @@ use dagstack_values::{
 use once_cell::race::OnceBox;
 
 use super::Records;
-use crate::live::ledger::Plan;
+use crate::live::engine_state::Plan;
 
 /// Where a layer has a reference.
 #[derive(Clone)]

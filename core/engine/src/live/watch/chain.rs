@@ -5,7 +5,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-/// As many as the kernel follows.
+/// The most symbolic links that the kernel follows in one path.
 const LINKS: usize = 40;
 
 /// Each link on the way, then the file itself or the first entry that is absent, as a real directory and a name.

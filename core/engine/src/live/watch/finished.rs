@@ -12,8 +12,8 @@ use dagstack_values::Reason;
 use super::{Activity, Events, GRACE, Inquirer, STEADY, layer_paths, time_was_set};
 use crate::{
     live::{
-        ledger::{Fetched, Ledger, Plan, Stamp},
-        slot::{Raw, Reading, Slot, is_same},
+        engine_state::{EngineState, Fetched, Plan, Stamp},
+        layer_source::{LayerSource, Raw, Reading, is_same},
     },
     sync::lock,
 };
@@ -30,7 +30,7 @@ enum Writer {
     Finished,
 }
 
-/// What the events so far say about one slot's file.
+/// What the events so far say about one layer source's file.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(in crate::live) struct Seen {
     events: u64,
@@ -61,7 +61,7 @@ pub(in crate::live) enum Lookout {
 }
 
 impl Lookout {
-    /// By slot. A slot that is left out has had no events.
+    /// By layer source. A layer source that is left out has had no events.
     fn look(&mut self, paths: &[(usize, PathBuf)]) -> Vec<Seen> {
         if let Lookout::Nowhere = self {
             *self = Lookout::Queue(Events::new().0, vec![Seen::default(); paths.last().map_or(0, |(at, _)| at + 1)]);
@@ -79,10 +79,10 @@ impl Lookout {
     }
 }
 
-/// A file whose content is not the one that the ledger has.
+/// A file whose content is not the one that the engine state has.
 struct Changed<'a> {
     at: usize,
-    slot: &'a Slot,
+    layer_source: &'a LayerSource,
     known: &'a Reading,
     reading: Reading,
     /// Taken just before the last read, which no write disturbed if the file counts as finished.
@@ -93,7 +93,7 @@ struct Changed<'a> {
 impl Changed<'_> {
     fn read_again(&mut self) {
         self.stamp = Stamp::now();
-        let reading = self.slot.read_file(&self.reading);
+        let reading = self.layer_source.read_file(&self.reading);
         if !is_same(&reading, &self.reading) {
             (self.reading, self.since) = (reading, Instant::now());
         }
@@ -106,7 +106,7 @@ impl Changed<'_> {
             return true;
         }
         let origin = self.reading.as_ref().map(|raw| &raw.origin.id);
-        let path = self.slot.files().iter().find(|file| Some(&file.origin.id) == origin).map(|file| &file.path);
+        let path = self.layer_source.files().iter().find(|file| Some(&file.origin.id) == origin).map(|file| &file.path);
         let has_rested = |time| {
             let age = || path?.metadata().ok()?.modified().ok()?.elapsed().ok();
             self.since.elapsed() >= time || age().is_some_and(|age| age >= time)
@@ -121,27 +121,33 @@ impl Changed<'_> {
     }
 
     fn refuse(&mut self) {
-        let origin = self.reading.as_ref().map_or(&self.slot.files()[0].origin, |raw| &raw.origin);
+        let origin = self.reading.as_ref().map_or(&self.layer_source.files()[0].origin, |raw| &raw.origin);
         let error = origin.fault(Reason::SourceUnavailable, "the file is still being written");
         self.reading = Raw::of(origin.clone(), Err(error));
     }
 }
 
-/// The reading of each slot that is a file.
-pub(in crate::live) fn read_finished(plan: &Plan, ledger: &Ledger, lookout: &Mutex<Lookout>) -> Vec<Fetched> {
+/// The reading of each layer source that is a file.
+pub(in crate::live) fn read_finished(
+    plan: &Plan,
+    engine_state: &EngineState,
+    lookout: &Mutex<Lookout>,
+) -> Vec<Fetched> {
     let (mut readings, mut changed, began) = (Vec::new(), Vec::new(), Instant::now());
-    for (at, slot) in plan.slots.iter().enumerate().filter(|(_, slot)| !slot.files().is_empty()) {
-        let (known, stamp) = (&ledger.latest(at).reading, Stamp::now());
-        match slot.read_file(known) {
-            reading if is_same(&reading, known) => readings.push(Fetched { slot: at, stamp, reading }),
-            reading => changed.push(Changed { at, slot, known, reading, stamp, since: began }),
+    for (at, layer_source) in
+        plan.layer_sources.iter().enumerate().filter(|(_, layer_source)| !layer_source.files().is_empty())
+    {
+        let (known, stamp) = (&engine_state.latest(at).reading, Stamp::now());
+        match layer_source.read_file(known) {
+            reading if is_same(&reading, known) => readings.push(Fetched { layer_source: at, stamp, reading }),
+            reading => changed.push(Changed { at, layer_source, known, reading, stamp, since: began }),
         }
     }
     if !changed.is_empty() {
         await_writers(&mut changed, &layer_paths(plan), lookout);
     }
     readings.extend(changed.into_iter().map(|file| Fetched {
-        slot: file.at,
+        layer_source: file.at,
         stamp: file.stamp,
         reading: file.reading,
     }));

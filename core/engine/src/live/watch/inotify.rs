@@ -22,7 +22,7 @@ use rustix::{
 
 use super::{Activity, chain};
 
-/// Backs the events up, for network mounts and exhausted limits.
+/// How often files are checked without an event, which network mounts and exhausted limits make necessary.
 pub const CHECK_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Directories are watched, not files, because a save often replaces the file.
@@ -45,7 +45,7 @@ struct Target {
     watch: i32,
     /// `None` for every file of the directory.
     name: Option<OsString>,
-    slot: usize,
+    layer_source: usize,
 }
 
 pub struct Events {
@@ -73,25 +73,25 @@ impl Events {
 
     /// Watches what `paths` now lead through, and nothing else.
     pub fn arm(&mut self, paths: &[(usize, PathBuf)]) -> io::Result<()> {
-        let entries = |(slot, path): &(usize, PathBuf)| {
-            let slot = *slot;
-            chain::entries(path).into_iter().map(move |(directory, name)| (slot, directory, Some(name)))
+        let entries = |(layer_source, path): &(usize, PathBuf)| {
+            let layer_source = *layer_source;
+            chain::entries(path).into_iter().map(move |(directory, name)| (layer_source, directory, Some(name)))
         };
         self.arm_only(paths.iter().flat_map(entries))
     }
 
-    /// Watches every file of each folder, whose place in the list stands for its slot.
+    /// Watches every file of each folder, whose place in the list stands for its layer source.
     pub fn arm_folders(&mut self, folders: &[PathBuf]) -> io::Result<()> {
-        self.arm_only(folders.iter().enumerate().map(|(slot, folder)| (slot, folder.clone(), None)))
+        self.arm_only(folders.iter().enumerate().map(|(layer_source, folder)| (layer_source, folder.clone(), None)))
     }
 
     fn arm_only(&mut self, entries: impl Iterator<Item = (usize, PathBuf, Option<OsString>)>) -> io::Result<()> {
         let descriptors = self.descriptors.clone()?;
         let earlier = std::mem::take(&mut self.targets);
         let mut outcome = Ok(());
-        for (slot, directory, name) in entries {
+        for (layer_source, directory, name) in entries {
             match inotify::add_watch(&descriptors.queue, &directory, WATCHED) {
-                Ok(watch) => self.targets.push(Target { watch, name, slot }),
+                Ok(watch) => self.targets.push(Target { watch, name, layer_source }),
                 Err(error) => outcome = Err(error.into()),
             }
         }
@@ -125,7 +125,8 @@ impl Events {
                     || (target.watch == event.wd()
                         && name.zip(target.name.as_ref()).is_none_or(|(name, wanted)| name == wanted))
             };
-            let seen = |target: &Target| (target.slot, name.unwrap_or_default().to_owned(), activity(event.events()));
+            let seen =
+                |target: &Target| (target.layer_source, name.unwrap_or_default().to_owned(), activity(event.events()));
             found.extend(self.targets.iter().filter(is_concerned).map(seen));
         }
         found

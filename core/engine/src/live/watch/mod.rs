@@ -25,9 +25,9 @@ use finished::Seen;
 pub(super) use finished::{Lookout, read_finished};
 
 use super::{
-    inbox::Inbox,
-    ledger::{Fetched, Ledger, Plan, Stamp},
-    slot::{Reading, is_same},
+    engine_state::{EngineState, Fetched, Plan, Stamp},
+    layer_source::{Reading, is_same},
+    pending_updates::PendingUpdates,
 };
 use crate::task::Worker;
 
@@ -38,7 +38,7 @@ pub const GRACE: Duration = Duration::from_secs(2);
 /// How long a change that no event announced must stay the same, as its writer cannot be seen.
 pub const STEADY: Duration = Duration::from_millis(500);
 
-/// What an event says about a slot's file.
+/// What an event says about a layer source's file.
 #[derive(Clone, Copy, PartialEq)]
 #[cfg_attr(any(not(target_os = "linux"), feature = "_polling"), allow(dead_code))]
 pub enum Activity {
@@ -61,33 +61,33 @@ struct Watched {
     suspected: Option<Reading>,
 }
 
-/// What is watched. Each of its slots is read from one or more paths.
+/// What is watched. Each of its layer sources is read from one or more paths.
 pub(super) trait Subject: Send + 'static {
     /// The newest reading that the host has taken.
-    fn known(&self, slot: usize) -> Reading;
+    fn known(&self, layer_source: usize) -> Reading;
 
-    fn read(&self, slot: usize) -> Reading;
+    fn read(&self, layer_source: usize) -> Reading;
 
     fn deliver(&self, batch: Vec<Fetched>);
 }
 
 struct Layers {
     plan: Arc<Plan>,
-    ledger: Arc<ArcSwap<Ledger>>,
-    inbox: Arc<Inbox>,
+    engine_state: Arc<ArcSwap<EngineState>>,
+    pending: Arc<PendingUpdates>,
 }
 
 impl Subject for Layers {
-    fn known(&self, slot: usize) -> Reading {
-        self.ledger.load().latest(slot).reading.clone()
+    fn known(&self, layer_source: usize) -> Reading {
+        self.engine_state.load().latest(layer_source).reading.clone()
     }
 
-    fn read(&self, slot: usize) -> Reading {
-        self.plan.slots[slot].read_file(&self.known(slot))
+    fn read(&self, layer_source: usize) -> Reading {
+        self.plan.layer_sources[layer_source].read_file(&self.known(layer_source))
     }
 
     fn deliver(&self, batch: Vec<Fetched>) {
-        self.inbox.put(batch);
+        self.pending.put(batch);
     }
 }
 
@@ -95,7 +95,7 @@ struct Watcher {
     subject: Box<dyn Subject>,
     events: Events,
     paths: Vec<(usize, PathBuf)>,
-    slots: Vec<Watched>,
+    layer_sources: Vec<Watched>,
     seen: Vec<Seen>,
     questions: Receiver<Sender<Vec<Seen>>>,
 }
@@ -109,7 +109,7 @@ pub(super) struct Inquirer {
 }
 
 impl Inquirer {
-    /// Nothing, once the watcher has stopped.
+    /// The answer is empty once the watcher has stopped.
     fn ask(&self) -> Vec<Seen> {
         let (question, answer) = mpsc::channel();
         let _ = self.questions.send(question);
@@ -145,17 +145,19 @@ impl Drop for Handle {
 }
 
 fn layer_paths(plan: &Plan) -> Vec<(usize, PathBuf)> {
-    let slots = plan.slots.iter().enumerate();
-    slots.flat_map(|(at, slot)| slot.files().iter().map(move |file| (at, file.path.clone()))).collect()
+    let layer_sources = plan.layer_sources.iter().enumerate();
+    layer_sources
+        .flat_map(|(at, layer_source)| layer_source.files().iter().map(move |file| (at, file.path.clone())))
+        .collect()
 }
 
 pub(super) fn start_layers(
     plan: Arc<Plan>,
-    ledger: Arc<ArcSwap<Ledger>>,
-    inbox: Arc<Inbox>,
+    engine_state: Arc<ArcSwap<EngineState>>,
+    pending: Arc<PendingUpdates>,
 ) -> (Option<(Worker, Lookout)>, Option<String>) {
     let paths = layer_paths(&plan);
-    let (handle, warning) = spawn(Layers { plan, ledger, inbox }, paths);
+    let (handle, warning) = spawn(Layers { plan, engine_state, pending }, paths);
     let with_lookout = |handle: Handle| {
         let lookout = Lookout::Watcher(handle.inquirer.clone());
         (Box::new(handle) as Worker, lookout)
@@ -177,9 +179,9 @@ fn spawn(subject: impl Subject, paths: Vec<(usize, PathBuf)>) -> (Option<Handle>
             CHECK_INTERVAL.as_secs()
         )
     });
-    let slots: Vec<_> = (0..paths.last().map_or(0, |(at, _)| at + 1)).map(|_| Watched::default()).collect();
-    let (seen, (asking, questions)) = (vec![Seen::default(); slots.len()], mpsc::channel());
-    let watcher = Watcher { subject: Box::new(subject), events, paths, slots, seen, questions };
+    let layer_sources: Vec<_> = (0..paths.last().map_or(0, |(at, _)| at + 1)).map(|_| Watched::default()).collect();
+    let (seen, (asking, questions)) = (vec![Seen::default(); layer_sources.len()], mpsc::channel());
+    let watcher = Watcher { subject: Box::new(subject), events, paths, layer_sources, seen, questions };
     let stop = Arc::new(AtomicBool::new(false));
     let stopped = stop.clone();
     match thread::Builder::new().name("dagstack-watch".into()).spawn(move || watcher.run(&stopped)) {
@@ -206,13 +208,13 @@ impl Watcher {
             if next_check <= now {
                 next_check = now + CHECK_INTERVAL;
                 for (at, path) in &self.paths {
-                    if self.slots[*at].last == Some(Activity::Writing) && time_was_set(path) {
-                        self.slots[*at] = Watched::default();
+                    if self.layer_sources[*at].last == Some(Activity::Writing) && time_was_set(path) {
+                        self.layer_sources[*at] = Watched::default();
                     }
-                    self.slots[*at].due.get_or_insert(now);
+                    self.layer_sources[*at].due.get_or_insert(now);
                 }
             }
-            match self.ready().filter_map(|(_, slot)| slot.due).min() {
+            match self.ready().filter_map(|(_, layer_source)| layer_source.due).min() {
                 Some(due) if due <= now => self.look(now),
                 due => drop(self.listen(due.map_or(next_check, |due| due.min(next_check)) - now)),
             }
@@ -220,20 +222,20 @@ impl Watcher {
     }
 
     fn ready(&self) -> impl Iterator<Item = (usize, &Watched)> {
-        self.slots.iter().enumerate().filter(|(_, slot)| !slot.is_being_written)
+        self.layer_sources.iter().enumerate().filter(|(_, layer_source)| !layer_source.is_being_written)
     }
 
-    /// Gives the slots that had events.
+    /// Gives the layer sources that had events.
     fn listen(&mut self, timeout: Duration) -> Vec<usize> {
         let events: Vec<_> = self.events.wait(timeout).into_iter().map(|(at, _, activity)| (at, activity)).collect();
         let due = Some(Instant::now() + QUIET);
         for (at, activity) in &events {
             self.seen[*at].note(*activity);
-            let slot = &mut self.slots[*at];
+            let layer_source = &mut self.layer_sources[*at];
             let is_being_written =
-                *activity == Activity::Writing || (*activity == Activity::Touched && slot.is_being_written);
+                *activity == Activity::Writing || (*activity == Activity::Touched && layer_source.is_being_written);
             let is_announced = *activity != Activity::Unseen;
-            *slot = Watched { is_being_written, last: Some(*activity), is_announced, due, suspected: None };
+            *layer_source = Watched { is_being_written, last: Some(*activity), is_announced, due, suspected: None };
         }
         events.into_iter().map(|(at, _)| at).collect()
     }
@@ -242,27 +244,30 @@ impl Watcher {
         // A swapped link leads through other directories. A failure here leaves the periodic check.
         let _ = self.events.arm(&self.paths);
         let stamp = Stamp::now();
-        let is_due =
-            |slot: &Watched| slot.due.is_some_and(|due| due <= now || (slot.is_announced && slot.suspected.is_none()));
-        let due = self.ready().filter(|(_, slot)| is_due(slot));
+        let is_due = |layer_source: &Watched| {
+            layer_source
+                .due
+                .is_some_and(|due| due <= now || (layer_source.is_announced && layer_source.suspected.is_none()))
+        };
+        let due = self.ready().filter(|(_, layer_source)| is_due(layer_source));
         let read: Vec<_> = due.map(|(at, _)| (at, self.subject.read(at))).collect();
 
         // The kernel queues an event with each write, so a file that has none now was whole when it was read.
         let disturbed = self.listen(Duration::ZERO);
-        // One time for all, so that files which changed together are confirmed together.
+        // All files get the same time, so that those which changed together are confirmed together.
         let finished = Instant::now();
         let mut batch = Vec::new();
         for (at, reading) in read.into_iter().filter(|(at, _)| !disturbed.contains(at)) {
-            let slot = std::mem::take(&mut self.slots[at]);
+            let layer_source = std::mem::take(&mut self.layer_sources[at]);
             let is_new = !is_same(&reading, &self.subject.known(at));
-            let is_confirmed = slot.suspected.is_some_and(|suspected| is_same(&suspected, &reading));
+            let is_confirmed = layer_source.suspected.is_some_and(|suspected| is_same(&suspected, &reading));
             let is_gone = reading.as_ref().is_none_or(|raw| raw.is_blank || raw.is_unreadable());
-            if is_new && !is_confirmed && (is_gone || !slot.is_announced) {
+            if is_new && !is_confirmed && (is_gone || !layer_source.is_announced) {
                 let due = Some(finished + if is_gone { GRACE } else { STEADY });
-                self.slots[at] = Watched { due, suspected: Some(reading), ..Watched::default() };
-            } else if is_new || slot.is_announced {
+                self.layer_sources[at] = Watched { due, suspected: Some(reading), ..Watched::default() };
+            } else if is_new || layer_source.is_announced {
                 // Even the known content is sent, to supersede any that the host has not yet taken.
-                batch.push(Fetched { slot: at, stamp, reading });
+                batch.push(Fetched { layer_source: at, stamp, reading });
             }
         }
         if !batch.is_empty() {

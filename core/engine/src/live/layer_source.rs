@@ -16,22 +16,22 @@ use dagstack_values::{
 use super::{SourceIndex, follow::Followed};
 use crate::source::{Part, Payload};
 
-pub(super) struct Slot {
-    /// A source may have several slots, as a file with its layers does.
+pub(super) struct LayerSource {
+    /// A source may have several layer sources, as a file with its layers does.
     pub source: SourceIndex,
     pub feed: Feed,
     pub references: References,
 }
 
 pub(super) enum Feed {
-    /// The first of the candidates that exists.
+    /// A file, which may have one of several names.
     File {
         candidates: Vec<File>,
         is_required: bool,
     },
     Variables(Variables),
     Remote(Box<Followed>),
-    /// One part of the next remote slot, which makes the layer of all its parts.
+    /// One part of the next remote layer source, which makes the layer of all its parts.
     Part,
     /// The host gives the content.
     Tree {
@@ -44,7 +44,7 @@ pub(super) enum Feed {
 pub(super) struct Raw {
     pub origin: Origin,
     pub root: Result<Node>,
-    /// Of a file's bytes, so that an unchanged file is not parsed again.
+    /// A hash of the file's bytes, so that an unchanged file is not parsed again.
     pub digest: Option<u64>,
     /// A file with nothing in it, as one has for a moment while it is saved.
     pub is_blank: bool,
@@ -103,7 +103,7 @@ pub(super) fn is_same(a: &Reading, b: &Reading) -> bool {
     Arc::ptr_eq(a, b) || (a.origin.id == b.origin.id && a.digest == b.digest && (a.digest.is_some() || same_root()))
 }
 
-impl Slot {
+impl LayerSource {
     pub fn files(&self) -> &[File] {
         match &self.feed {
             Feed::File { candidates, .. } => candidates,
@@ -115,9 +115,9 @@ impl Slot {
         matches!(self.feed, Feed::File { .. } | Feed::Remote(_) | Feed::Tree { is_watchable: true, .. })
     }
 
-    /// Reads a file slot. `known` is what it held last, which is given back if the bytes are the same.
+    /// Reads a file layer source. `known` is what it held last, which is given back if the bytes are the same.
     pub fn read_file(&self, known: &Reading) -> Reading {
-        // It has no lock for a forked child to inherit.
+        // The hasher is made without a lock, which a forked child could inherit.
         static HASHER: OnceBox<foldhash::quality::RandomState> = OnceBox::new();
         let is_required = matches!(self.feed, Feed::File { is_required: true, .. });
         // A pipe can be read only once.
@@ -151,23 +151,23 @@ impl Content {
     /// Unset variables go to `unresolved`, and leave the root as if they were not there.
     pub fn gathering(
         reading: Reading,
-        slot: &Slot,
+        layer_source: &LayerSource,
         environment: &dyn Environment,
         unresolved: &mut Problems,
     ) -> Content {
         // These may come with their references already marked.
-        let has_secrets = matches!(slot.feed, Feed::Tree { .. } | Feed::Part);
+        let has_secrets = matches!(layer_source.feed, Feed::Tree { .. } | Feed::Part);
         let mut findings = Findings { has_secrets, ..Findings::default() };
         let root = reading.as_ref().map(|raw| {
             let root = raw.root.as_ref().map_err(Clone::clone)?;
-            substitute(root, &raw.origin, slot.references, environment, unresolved, &mut findings)
+            substitute(root, &raw.origin, layer_source.references, environment, unresolved, &mut findings)
         });
         Content { root: root.transpose(), reading, findings }
     }
 
-    pub fn new(reading: Reading, slot: &Slot, environment: &dyn Environment) -> Content {
+    pub fn new(reading: Reading, layer_source: &LayerSource, environment: &dyn Environment) -> Content {
         let mut unresolved = Problems::default();
-        let content = Content::gathering(reading, slot, environment, &mut unresolved);
+        let content = Content::gathering(reading, layer_source, environment, &mut unresolved);
         Content { root: content.root.and_then(|root| unresolved.into_result().map(|()| root)), ..content }
     }
 

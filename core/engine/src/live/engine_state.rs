@@ -17,16 +17,16 @@ use super::{
     flags::FlagSection,
     frozen::Frozen,
     kills::{HeldKills, Kills},
+    layer_source::{Content, Feed, LayerSource, Reading},
     secrets::{Providers, Records},
-    slot::{Content, Feed, Reading, Slot},
     subscribe::Subscriber,
     undo::Undos,
 };
 
-/// What a load fixes for good.
+/// The sources and options, which never change after the load.
 #[derive(Default)]
 pub(super) struct Plan {
-    pub slots: Vec<Slot>,
+    pub layer_sources: Vec<LayerSource>,
     pub watch: Option<bool>,
     pub loose_keys: bool,
     pub masking: dagstack_values::mask::Masking,
@@ -39,7 +39,7 @@ pub(super) struct Plan {
 }
 
 #[derive(Clone)]
-pub(super) struct Ledger {
+pub(super) struct EngineState {
     pub records: Vec<Record>,
     pub accepted: Arc<Candidate>,
     pub subscribers: Arc<[Subscriber]>,
@@ -48,7 +48,7 @@ pub(super) struct Ledger {
     pub undos: Undos,
 }
 
-/// The history of one slot.
+/// The history of one layer source.
 #[derive(Clone)]
 pub(super) struct Record {
     pub accepted_at: SystemTime,
@@ -66,7 +66,7 @@ impl Record {
         Record { accepted_at: SystemTime::now(), held: None, error: None, kills: None, stamp: Stamp::now() }
     }
 
-    /// Notes that the slot's newest content is the one in force.
+    /// Notes that the layer source's newest content is the one in force.
     pub fn settle(&mut self) {
         (self.held, self.error, self.kills) = (None, None, None);
     }
@@ -84,10 +84,10 @@ impl Stamp {
     }
 }
 
-/// A new reading of one slot.
+/// A new reading of one layer source.
 #[derive(Clone)]
 pub(super) struct Fetched {
-    pub slot: usize,
+    pub layer_source: usize,
     pub stamp: Stamp,
     pub reading: Reading,
 }
@@ -108,15 +108,15 @@ pub struct SourceStatus {
     pub last_error: Option<Error>,
 }
 
-impl Ledger {
-    /// The newest content of a slot, accepted or not.
-    pub fn latest(&self, slot: usize) -> &Arc<Content> {
-        self.records[slot].held.as_ref().unwrap_or(&self.accepted.stack[slot].content)
+impl EngineState {
+    /// The newest content of a layer source, accepted or not.
+    pub fn latest(&self, layer_source: usize) -> &Arc<Content> {
+        self.records[layer_source].held.as_ref().unwrap_or(&self.accepted.stack[layer_source].content)
     }
 
-    /// The kills to enforce, given which slots' held content is `taken` after all.
+    /// The kills to enforce, given which layer sources' held content is `taken` after all.
     pub fn kills(&self, is_taken: impl Fn(usize) -> bool) -> Kills {
-        let held = self.records.iter().enumerate().filter(|(slot, _)| !is_taken(*slot));
+        let held = self.records.iter().enumerate().filter(|(layer_source, _)| !is_taken(*layer_source));
         Kills {
             sections: self.flags.iter().map(|section| section.path.clone()).collect(),
             held: held.filter_map(|(_, record)| record.kills.clone()).collect(),
@@ -124,15 +124,16 @@ impl Ledger {
     }
 
     /// A source with parts is listed once, and is healthy if all of them are.
-    pub fn status(&self, plan: &Plan, is_watched: impl Fn(&Slot) -> bool) -> Vec<SourceStatus> {
-        let layers = plan.slots.iter().enumerate().filter(|(_, slot)| !matches!(slot.feed, Feed::Part));
-        let entries = layers.filter_map(|(at, slot)| {
+    pub fn status(&self, plan: &Plan, is_watched: impl Fn(&LayerSource) -> bool) -> Vec<SourceStatus> {
+        let layers =
+            plan.layer_sources.iter().enumerate().filter(|(_, layer_source)| !matches!(layer_source.feed, Feed::Part));
+        let entries = layers.filter_map(|(at, layer_source)| {
             let raw = self.latest(at).reading.as_ref().or(self.accepted.stack[at].content.reading.as_ref())?;
             let records = || [&self.records[at]].into_iter().chain(&self.records[plan.parts_of(at)]);
             let last_error = records().find_map(|record| record.error.clone());
             Some(SourceStatus {
                 source_id: raw.origin.id.clone(),
-                watched: is_watched(slot),
+                watched: is_watched(layer_source),
                 healthy: last_error.is_none(),
                 accepted_at: records().map(|record| record.accepted_at).max()?,
                 last_error,
@@ -143,17 +144,23 @@ impl Ledger {
 }
 
 impl Plan {
-    pub fn slot_of(&self, source: SourceIndex) -> Option<usize> {
-        self.slots.iter().position(|slot| slot.source == source)
+    pub fn layer_source_of(&self, source: SourceIndex) -> Option<usize> {
+        self.layer_sources.iter().position(|layer_source| layer_source.source == source)
     }
 
-    /// The slots of the parts that make this slot's layer. Most have none.
-    pub fn parts_of(&self, slot: usize) -> std::ops::Range<usize> {
-        slot - self.slots[..slot].iter().rev().take_while(|below| matches!(below.feed, Feed::Part)).count()..slot
+    /// The layer sources of the parts that make this layer source's layer. Most have none.
+    pub fn parts_of(&self, layer_source: usize) -> std::ops::Range<usize> {
+        layer_source
+            - self.layer_sources[..layer_source]
+                .iter()
+                .rev()
+                .take_while(|below| matches!(below.feed, Feed::Part))
+                .count()..layer_source
     }
 
-    /// The slot whose layer has this slot's content.
-    pub fn layer_of(&self, slot: usize) -> usize {
-        slot + self.slots[slot..].iter().take_while(|above| matches!(above.feed, Feed::Part)).count()
+    /// The layer source whose layer has this layer source's content.
+    pub fn layer_of(&self, layer_source: usize) -> usize {
+        layer_source
+            + self.layer_sources[layer_source..].iter().take_while(|above| matches!(above.feed, Feed::Part)).count()
     }
 }

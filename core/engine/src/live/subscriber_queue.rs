@@ -20,7 +20,7 @@ pub enum Event {
     },
 }
 
-pub(super) struct Mailbox {
+pub(super) struct SubscriberQueue {
     pub subscriber: Subscriber,
     queue: Mutex<Queue>,
 }
@@ -33,13 +33,13 @@ struct Queue {
     has_drainer: bool,
 }
 
-impl Mailbox {
-    pub fn new(subscriber: Subscriber) -> Mailbox {
-        Mailbox { subscriber, queue: Mutex::default() }
+impl SubscriberQueue {
+    pub fn new(subscriber: Subscriber) -> SubscriberQueue {
+        SubscriberQueue { subscriber, queue: Mutex::default() }
     }
 
     /// For a forked child: the same events, without the parent's drainer. Says whether one is needed.
-    pub fn inherit(&self, parent: &Mailbox) -> bool {
+    pub fn inherit(&self, parent: &SubscriberQueue) -> bool {
         let mut queue = lock(&self.queue);
         if let Ok(inherited) = parent.queue.try_lock() {
             (queue.changes, queue.leaves) = (inherited.changes.clone(), inherited.leaves.clone());

@@ -17,8 +17,8 @@ use super::{Provider, Wanted, files};
 use crate::{
     live::{
         Engine, Host, Notice,
-        inbox::Inbox,
-        ledger::{Ledger, Plan},
+        engine_state::{EngineState, Plan},
+        pending_updates::PendingUpdates,
     },
     sync::lock,
     task::{Signal, Task, Worker},
@@ -32,18 +32,18 @@ const TIME_TO_SETTLE: Duration = Duration::from_millis(250);
 
 /// The threads that keep one engine's secrets fresh.
 #[derive(Default)]
-pub(in crate::live) struct Keeping {
-    keeper: Option<Task>,
+pub(in crate::live) struct SecretThreads {
+    refresher: Option<Task>,
     files: Vec<(Arc<Address>, PathBuf)>,
     file_watcher: Option<Worker>,
     /// Has the host settle what reads have fetched, at that time.
     reminder: Option<(Task, Instant)>,
 }
 
-struct Keeper {
+struct SecretRefresher {
     plan: Arc<Plan>,
-    ledger: Arc<ArcSwap<Ledger>>,
-    inbox: Arc<Inbox>,
+    engine_state: Arc<ArcSwap<EngineState>>,
+    pending: Arc<PendingUpdates>,
     is_watching: Arc<AtomicBool>,
     asked: foldhash::HashMap<Arc<Address>, Instant>,
 }
@@ -52,63 +52,64 @@ impl Engine {
     /// Has the host run a transaction in a moment, which settles first. `false` if it cannot.
     pub(super) fn settle_soon(&self) -> bool {
         let runtime = self.shared.runtime.load();
-        let mut keeping = lock(&runtime.keeping);
-        if self.is_closed() || keeping.reminder.as_ref().is_some_and(|(_, due)| *due > Instant::now()) {
+        let mut secret_threads = lock(&runtime.secret_threads);
+        if self.is_closed() || secret_threads.reminder.as_ref().is_some_and(|(_, due)| *due > Instant::now()) {
             return true;
         }
-        let (inbox, nothing) = (runtime.inbox.clone(), Wanted::new(&self.shared.plan.providers, []));
+        let (pending, nothing) = (runtime.pending.clone(), Wanted::new(&self.shared.plan.providers, []));
         let due = Instant::now() + TIME_TO_SETTLE;
         let remind = move |signal: &Signal| {
-            // One that is replaced a moment before it wakes still reminds. A closed inbox takes nothing.
+            // One that is replaced a moment before it wakes still reminds. A closed pending updates takes nothing.
             signal.sleep(TIME_TO_SETTLE);
-            inbox.put_answers(nothing);
+            pending.put_answers(nothing);
         };
-        keeping.reminder = Task::spawn("dagstack-settle", remind).ok().map(|task| (task, due));
-        keeping.reminder.is_some()
+        secret_threads.reminder = Task::spawn("dagstack-settle", remind).ok().map(|task| (task, due));
+        secret_threads.reminder.is_some()
     }
 
     /// Starts, wakes or redirects the threads after a change to the secrets in use.
-    pub(in crate::live) fn keep_secrets(&self, host: &dyn Host) {
+    pub(in crate::live) fn refresh_in_background(&self, host: &dyn Host) {
         let shared = &self.shared;
         if shared.plan.watch == Some(false) {
             return;
         }
         let runtime = shared.runtime.load();
-        let mut keeping = lock(&runtime.keeping);
-        let ledger = shared.ledger.load();
-        if self.is_closed() || (ledger.secrets.latest.is_empty() && keeping.file_watcher.is_none()) {
+        let mut secret_threads = lock(&runtime.secret_threads);
+        let engine_state = shared.engine_state.load();
+        if self.is_closed() || (engine_state.secrets.latest.is_empty() && secret_threads.file_watcher.is_none()) {
             return;
         }
-        let keeper = Keeper {
+        let refresher = SecretRefresher {
             plan: shared.plan.clone(),
-            ledger: shared.ledger.clone(),
-            inbox: runtime.inbox.clone(),
+            engine_state: shared.engine_state.clone(),
+            pending: runtime.pending.clone(),
             is_watching: shared.is_watching.clone(),
             asked: Default::default(),
         };
         let mut warnings = Vec::new();
-        match &keeping.keeper {
+        match &secret_threads.refresher {
             Some(task) => task.poke(),
-            None if keeper.schedule(&ledger).is_empty() => {}
-            None => match Task::spawn("dagstack-secrets", |signal| thread::scope(|scope| keeper.run(signal, scope))) {
-                Ok(task) => keeping.keeper = Some(task),
+            None if refresher.schedule(&engine_state).is_empty() => {}
+            None => match Task::spawn("dagstack-secrets", |signal| thread::scope(|scope| refresher.run(signal, scope)))
+            {
+                Ok(task) => secret_threads.refresher = Some(task),
                 Err(error) => {
                     warnings.push(format!("secrets are not refreshed, as no thread could be started: {error}"))
                 }
             },
         }
-        let watched = files::in_use(&shared.plan, &ledger, shared.is_watching.load(SeqCst));
-        if watched != keeping.files {
-            keeping.file_watcher = None;
+        let watched = files::in_use(&shared.plan, &engine_state, shared.is_watching.load(SeqCst));
+        if watched != secret_threads.files {
+            secret_threads.file_watcher = None;
             if !watched.is_empty() {
-                let (watcher, warning) = files::watch(&shared.plan, &shared.ledger, &runtime.inbox, &watched);
-                keeping.file_watcher = watcher;
+                let (watcher, warning) = files::watch(&shared.plan, &shared.engine_state, &runtime.pending, &watched);
+                secret_threads.file_watcher = watcher;
                 warnings.extend(warning);
             }
-            keeping.files = watched;
+            secret_threads.files = watched;
         }
-        let is_busy = keeping.keeper.is_some() || keeping.file_watcher.is_some();
-        drop(keeping);
+        let is_busy = secret_threads.refresher.is_some() || secret_threads.file_watcher.is_some();
+        drop(secret_threads);
         if is_busy {
             self.start_waiting(host);
         }
@@ -116,20 +117,25 @@ impl Engine {
     }
 }
 
-impl Keeper {
+impl SecretRefresher {
     fn run<'s>(mut self, signal: &Signal, scope: &'s Scope<'s, '_>) {
         loop {
-            let ledger = self.ledger.load_full();
+            let engine_state = self.engine_state.load_full();
             self.asked.retain(|address, asked| {
-                ledger.secrets.latest.get(address).is_some_and(|latest| latest.began < *asked)
+                engine_state.secrets.latest.get(address).is_some_and(|latest| latest.began < *asked)
             });
-            let schedule = self.schedule(&ledger);
+            let schedule = self.schedule(&engine_state);
             let now = Instant::now();
             let units: foldhash::HashSet<Address> =
                 schedule.iter().filter(|(_, due)| *due <= now).map(|(address, _)| address.whole()).collect();
-            let due: Vec<_> =
-                ledger.secrets.latest.keys().filter(|address| units.contains(&address.whole())).cloned().collect();
-            drop(ledger);
+            let due: Vec<_> = engine_state
+                .secrets
+                .latest
+                .keys()
+                .filter(|address| units.contains(&address.whole()))
+                .cloned()
+                .collect();
+            drop(engine_state);
             self.asked.extend(due.iter().map(|address| (address.clone(), now)));
             let next =
                 if due.is_empty() { schedule.iter().map(|(_, due)| *due - now).min() } else { Some(Duration::ZERO) };
@@ -140,9 +146,9 @@ impl Keeper {
         }
     }
 
-    fn schedule(&self, ledger: &Ledger) -> Vec<(Arc<Address>, Instant)> {
+    fn schedule(&self, engine_state: &EngineState) -> Vec<(Arc<Address>, Instant)> {
         let polls = self.is_watching.load(SeqCst);
-        let entries = ledger.secrets.latest.iter().filter_map(|(address, latest)| {
+        let entries = engine_state.secrets.latest.iter().filter_map(|(address, latest)| {
             let poll = match self.plan.providers.get(&address.scheme)? {
                 Provider::Own { .. } => None,
                 Provider::BuiltIn(backend) if backend.0.is_remote() => {
@@ -150,10 +156,11 @@ impl Keeper {
                 }
                 _ => return None,
             };
-            let is_failing = latest.answer.as_ref().is_some_and(|answer| match ledger.accepted.secrets.get(address) {
-                Some(binding) => !binding.can_use(answer),
-                None => answer.is_err(),
-            });
+            let is_failing =
+                latest.answer.as_ref().is_some_and(|answer| match engine_state.accepted.secrets.get(address) {
+                    Some(binding) => !binding.can_use(answer),
+                    None => answer.is_err(),
+                });
             let due =
                 self.asked.get(address).map(|asked| *asked + PATIENCE).or_else(|| latest.due(is_failing, poll))?;
             Some((address.clone(), due))
@@ -166,15 +173,15 @@ impl Keeper {
         let providers = &self.plan.providers;
         due.sort_by(|a, b| a.scheme.cmp(&b.scheme));
         for addresses in due.chunk_by(|a, b| a.scheme == b.scheme) {
-            let (wanted, inbox) = (Wanted::new(providers, addresses.to_vec()), self.inbox.clone());
+            let (wanted, pending) = (Wanted::new(providers, addresses.to_vec()), self.pending.clone());
             if providers.backend(&addresses[0]).is_none() {
-                inbox.ask_host(wanted);
+                pending.ask_host(wanted);
                 continue;
             }
             // If no thread can be started, they are asked for again after `PATIENCE`.
             let _ = thread::Builder::new().name("dagstack-fetch".into()).spawn_scoped(scope, move || {
                 wanted.fetch_built_in();
-                inbox.put_answers(wanted);
+                pending.put_answers(wanted);
             });
         }
     }

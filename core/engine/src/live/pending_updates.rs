@@ -5,20 +5,20 @@ use std::{
     sync::{Condvar, Mutex},
 };
 
-use super::{Wanted, ledger::Fetched, transaction::Input};
+use super::{Wanted, engine_state::Fetched, transaction::Input};
 use crate::sync::{lock, wait_while};
 
 pub(super) type Waker = Box<dyn Fn() + Send + Sync>;
 
 #[derive(Default)]
-pub(super) struct Inbox {
+pub(super) struct PendingUpdates {
     contents: Mutex<Contents>,
     arrived: Condvar,
 }
 
 #[derive(Default)]
 struct Contents {
-    mail: Mail,
+    updates: Updates,
     /// Secrets that only the host can fetch.
     wanted: VecDeque<Wanted>,
     waker: Option<Waker>,
@@ -26,50 +26,50 @@ struct Contents {
 }
 
 #[derive(Default)]
-pub(super) struct Mail {
-    /// With the newest reading of each slot.
+pub(super) struct Updates {
+    /// With the newest reading of each layer source.
     pub input: Input,
     /// How many wanted sets the host has not been told of.
     pub requests: usize,
     pub warnings: Vec<String>,
 }
 
-impl Mail {
+impl Updates {
     fn is_empty(&self) -> bool {
         self.input.is_empty() && self.requests == 0 && self.warnings.is_empty()
     }
 }
 
-impl Inbox {
+impl PendingUpdates {
     /// What is put together is taken together, and so is one change.
     pub fn put(&self, batch: Vec<Fetched>) {
         self.deliver(|contents| {
-            let waiting = &mut contents.mail.input.fetched;
+            let waiting = &mut contents.updates.input.fetched;
             waiting.extend(batch);
             // The sort is stable, so of two with one stamp the later stays.
             waiting.reverse();
-            waiting.sort_by_key(|fetched| (fetched.slot, std::cmp::Reverse(fetched.stamp)));
-            waiting.dedup_by_key(|fetched| fetched.slot);
+            waiting.sort_by_key(|fetched| (fetched.layer_source, std::cmp::Reverse(fetched.stamp)));
+            waiting.dedup_by_key(|fetched| fetched.layer_source);
         });
     }
 
     pub fn put_answers(&self, answered: Wanted) {
-        self.deliver(|contents| contents.mail.input.answers.push(answered));
+        self.deliver(|contents| contents.updates.input.answers.push(answered));
     }
 
     pub fn warn(&self, warnings: Vec<String>) {
-        self.deliver(|contents| contents.mail.warnings.extend(warnings));
+        self.deliver(|contents| contents.updates.warnings.extend(warnings));
     }
 
     pub fn ask_host(&self, wanted: Wanted) {
         self.deliver(|contents| {
             contents.wanted.push_back(wanted);
-            contents.mail.requests += 1;
+            contents.updates.requests += 1;
         });
     }
 
-    pub fn take(&self) -> Mail {
-        std::mem::take(&mut lock(&self.contents).mail)
+    pub fn take(&self) -> Updates {
+        std::mem::take(&mut lock(&self.contents).updates)
     }
 
     pub fn take_wanted(&self) -> Option<Wanted> {
@@ -78,7 +78,7 @@ impl Inbox {
 
     /// `false` once closed.
     pub fn wait(&self) -> bool {
-        let is_idle = |contents: &mut Contents| contents.mail.is_empty() && !contents.is_closed;
+        let is_idle = |contents: &mut Contents| contents.updates.is_empty() && !contents.is_closed;
         !wait_while(&self.arrived, lock(&self.contents), None, is_idle).is_closed
     }
 
@@ -97,7 +97,7 @@ impl Inbox {
             return;
         }
         add(&mut contents);
-        if !contents.mail.is_empty() {
+        if !contents.updates.is_empty() {
             contents.waker.iter().for_each(|wake| wake());
             self.arrived.notify_all();
         }
