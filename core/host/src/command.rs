@@ -154,9 +154,9 @@ commands! {
         config.edit(&[Edit::Restore(Restore::clone(&undo))], runner).map(drop).into();
     /// Gives a `SourceStatus` record for each source.
     "status" Status(config: Config) => done(config.status());
-    /// Closes it. For a configuration that was merely dropped, a host may leave the user's sources open.
-    "close" Close(config: Config, closes_sources: bool) =>
-        Progress::slow(runner, move |_| config.close(closes_sources));
+    /// Closes it, and the user's sources unless the host says otherwise, as it may for one that was merely dropped.
+    "close" Close(config: Config, closes_sources: Option<bool>) =>
+        Progress::slow(runner, move |_| config.close(closes_sources.unwrap_or(true)));
 
     /// Subscribes to each changed leaf at or under `path`. Gives the reason if the subscription is not active.
     "on_change" OnChange(config: Config, id: SubscriptionId, path: String) =>

@@ -266,11 +266,13 @@ impl Host for EngineHost<'_> {
             Notice::StartWaiting => {
                 config.is_waiting.store(true, SeqCst);
                 let updates = Arc::new(Updates(Arc::downgrade(config)));
-                runner.start(Job::new(|_| updates.apply_each()), "dagstack-apply");
+                runner.start(Job::new(|_| updates.apply_each()), "dagstack-apply", || "no change is followed".into());
             }
             Notice::ResolveSecrets => {
                 let config = config.clone();
-                runner.start(Job::new(|_| config.resolve_wanted()), "dagstack-resolve");
+                runner.start(Job::new(|_| config.resolve_wanted()), "dagstack-resolve", || {
+                    "a secret stays as it is".into()
+                });
             }
             Notice::WatchOwnSources => {
                 for at in config.watchable() {

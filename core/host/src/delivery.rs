@@ -41,8 +41,10 @@ fn report_of(outcome: Argument, scrub: impl Fn(&str) -> String) -> Option<String
 /// Starts a job that lasts while the subscription has events. The engine asks for another only after that.
 pub(super) fn start(config: &Arc<HostedConfig>, id: SubscriptionId, runner: &dyn TaskRunner) {
     let Some(subscriber) = config.engine.subscriber(id) else { return };
+    let path = subscriber.path.clone();
     let changes = Changes { config: config.clone(), subscriber, last: None };
-    if !runner.start(Job::new(|runner| changes.deliver_next(runner)), "dagstack-notify") {
+    let consequence = || format!("the callback for '{}' misses a change", format_path(&path));
+    if !runner.start(Job::new(|runner| changes.deliver_next(runner)), "dagstack-notify", consequence) {
         while config.engine.next_event(id).is_some() {}
     }
 }

@@ -45,6 +45,9 @@ pub struct OwnSource {
     /// Whether it is the built-in in-memory source, whose secret references count even if its variables do not.
     #[serde(default)]
     pub in_memory: bool,
+    /// Whether it is a copy of some values, which is loaded this once and never closed.
+    #[serde(default)]
+    pub fixed: bool,
 }
 
 impl Parameter for LoadItem {
@@ -153,7 +156,9 @@ impl Load {
                 if source.watchable {
                     self.loader.mark_watchable();
                 }
-                self.own.add(index, source);
+                if !source.fixed {
+                    self.own.add(index, source);
+                }
                 self.add_sources(runner)
             })
         })

@@ -8,11 +8,11 @@ use std::sync::{
 use arc_swap::ArcSwap;
 
 use crate::{
-    Delivery, Handle, HostTask, Job, Level, Progress, Reply, TaskRunner, delivery::Events, job::Awaited,
+    Argument, Delivery, Handle, HostTask, Job, Level, Progress, Reply, TaskRunner, delivery::Events, job::Awaited,
     records::record,
 };
 use dagstack_engine::{live::SubscriptionId, source::SourceSpec};
-use dagstack_store::{Listening, Queue, Store, StoreEvent, StoreEventKind, StoreOptions};
+use dagstack_store::{Listening, Queue, Store, StoreError, StoreErrorCode, StoreEvent, StoreEventKind, StoreOptions};
 use dagstack_values::{Environment, Value};
 
 pub(super) type Variables = Arc<dyn Environment + Send + Sync>;
@@ -151,8 +151,18 @@ impl HostedStore {
     }
 }
 
+/// Only a task that starts a thread can fail, and then the call does.
 fn reply_after(tasks: Vec<HostTask>, result: dagstack_store::Result<Reply>) -> Progress {
-    if tasks.is_empty() { result.into() } else { Progress::after(tasks, |_, _| result.into()) }
+    if tasks.is_empty() {
+        return result.into();
+    }
+    Progress::after(tasks, |outcomes, _| match outcomes.into_iter().find_map(Argument::failure) {
+        Some(why) => {
+            let message = format!("a thread could not be started: {why}");
+            Progress::Done(Err(StoreError::new(StoreErrorCode::AdapterError, message).into()))
+        }
+        None => result.into(),
+    })
 }
 
 fn log_tasks(warnings: &Queue<String>) -> Vec<HostTask> {

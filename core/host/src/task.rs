@@ -95,11 +95,10 @@ impl dyn TaskRunner + '_ {
         self.run(HostTask::Log(level, message));
     }
 
-    /// Says whether the host could start the job.
-    pub(super) fn start(&self, job: Job, thread: &'static str) -> bool {
-        let failure = self.run(HostTask::Start(job, Some(thread))).failure();
-        failure
-            .inspect(|why| self.log(Level::Error, format!("the thread {thread} could not be started: {why}")))
-            .is_none()
+    /// Says whether the host could start the job. If not, the log has `consequence`.
+    pub(super) fn start(&self, job: Job, thread: &'static str, consequence: impl FnOnce() -> String) -> bool {
+        let Some(why) = self.run(HostTask::Start(job, Some(thread))).failure() else { return true };
+        self.log(Level::Error, format!("{}, as the thread {thread} could not be started: {why}", consequence()));
+        false
     }
 }
