@@ -7,28 +7,11 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use crate::errors::Result;
 use crate::once::intern;
 use crate::shutdown;
 
 /// Stands for a variable whose look-up raised, so that the core refuses it and takes no default instead.
 const NOT_UTF8: [u8; 1] = [0xFF];
-
-/// Runs `work` without the GIL, which is taken back once for each variable that it asks for.
-pub fn with_environment<T: Send>(
-    mapping: &Bound<'_, PyAny>,
-    work: impl Send + FnOnce(&dyn dagstack_config::Environment) -> dagstack_config::Result<T>,
-) -> Result<T> {
-    let variables = mapping.as_unbound();
-    shutdown::detach(mapping.py(), || {
-        let environment = Environment::new(variables);
-        let outcome = work(&environment);
-        match environment.into_failure() {
-            Some(failure) => Err(failure.into()),
-            None => Ok(outcome?),
-        }
-    })
-}
 
 /// Serves one call of the core.
 pub struct Environment<'a> {

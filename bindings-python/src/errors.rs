@@ -1,11 +1,12 @@
 //! The core's errors as Python exceptions.
 
 use dagstack_config::Error;
-use pyo3::exceptions::{PyBaseException, PyOSError};
+use dagstack_config::host::{Argument, CallError, Reply};
+use pyo3::exceptions::{PyBaseException, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
 use crate::shutdown::{self, ExitGuard};
+use crate::to_python::ToPython;
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
@@ -18,14 +19,9 @@ pub enum Failure {
 impl Failure {
     /// Makes a core error a `ValueError` as well as a `ConfigError`.
     pub fn into_value_error(self, py: Python<'_>) -> PyErr {
-        self.raise_as(py, "ConfigValueError")
-    }
-
-    fn raise_as(self, py: Python<'_>, class: &str) -> PyErr {
-        match self {
-            Self::Core(error) => exception(py, class, &error).unwrap_or_else(|failure| failure),
-            Self::Python(error) => error,
-        }
+        let Self::Core(error) = self else { return self.into() };
+        let convert = || py.import("dagstack.config.errors")?.call_method1("as_value_error", (error.to_python(py)?,));
+        convert().map_or_else(|failure| failure, PyErr::from_value)
     }
 }
 
@@ -41,35 +37,42 @@ impl From<PyErr> for Failure {
     }
 }
 
+impl From<CallError> for Failure {
+    fn from(error: CallError) -> Self {
+        match error {
+            CallError::Config(error) => Self::Core(error),
+            CallError::Argument(message) => Self::Python(PyTypeError::new_err(message)),
+            CallError::Store(error) => Self::Python(exception(&error.into())),
+        }
+    }
+}
+
 impl From<Failure> for PyErr {
     fn from(failure: Failure) -> Self {
-        shutdown::attach(|py| failure.raise_as(py, "ConfigError"))
+        match failure {
+            Failure::Core(error) => exception(&(&error).into()),
+            Failure::Python(raised) => raised,
+        }
     }
 }
 
-/// A `ConfigError` as the core's error.
-pub fn to_core(error: &Bound<'_, PyBaseException>) -> Result<Error> {
-    let text = |name| -> PyResult<String> { Ok(error.getattr(name)?.str()?.to_string_lossy().into_owned()) };
-    let core = Error::new(text("reason")?.parse()?, text("path")?, text("details")?);
-    Ok(if error.getattr("source_id")?.is_none() { core } else { core.with_source_id(text("source_id")?) })
+fn exception(record: &Reply) -> PyErr {
+    shutdown::attach(|py| record.to_python(py).map_or_else(|failure| failure, PyErr::from_value))
 }
 
-fn exception(py: Python<'_>, class: &str, error: &Error) -> PyResult<PyErr> {
+/// A `ConfigError` as the core's error, and any other exception as its text.
+pub fn to_outcome(error: &Bound<'_, PyBaseException>) -> PyResult<Argument> {
     let _guard = ExitGuard::new();
-    let fields = PyDict::new(py);
-    fields.set_item("path", error.path())?;
-    fields.set_item("reason", error.reason().as_str())?;
-    fields.set_item("details", error.details())?;
-    fields.set_item("source_id", error.source_id())?;
-    fields.set_item("line", error.line())?;
-    fields.set_item("column", error.column())?;
-    let class = py.import("dagstack.config.errors")?.getattr(class)?;
-    let exception = PyErr::from_value(class.call((), Some(&fields))?);
-    if let Some(cause) = error.cause() {
-        exception.set_cause(py, Some(Failure::Core(cause.clone()).into()));
-    } else if let Some(code) = error.os_error() {
-        let message = py.import("os")?.call_method1("strerror", (code,))?;
-        exception.set_cause(py, Some(PyOSError::new_err((code, message.unbind()))));
+    let text = |object: &Bound<'_, PyAny>| object.str().map(|text| text.to_string_lossy().into_owned());
+    if !error.is_instance(&error.py().import("dagstack.config.errors")?.getattr("ConfigError")?)? {
+        let message = text(error)?;
+        return Ok(Argument::Thrown(if message.is_empty() { error.get_type().name()?.to_string() } else { message }));
     }
-    Ok(exception)
+    let field = |name| text(&error.getattr(name)?);
+    let core = Error::new(field("reason")?.parse().map_err(Failure::Core)?, field("path")?, field("details")?);
+    Ok(Argument::Error(if error.getattr("source_id")?.is_none() {
+        core
+    } else {
+        core.with_source_id(field("source_id")?)
+    }))
 }

@@ -1,27 +1,27 @@
 //! Feature flags. `enabled` is on the request path: it borrows both strings, and makes no object.
 
+use dagstack_config::host::Handle;
 use dagstack_config::{FlagReader, FlagReason, Value};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFrozenSet, PyList, PySet, PyString};
-use pyo3::{PyTraverseError, PyVisit};
+use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit};
 
-use crate::engine::Engine;
 use crate::errors::Result;
-use crate::from_python::{Purpose, to_value};
 use crate::once::Once;
-use crate::records::fields;
-use crate::to_python::ToPython;
+use crate::records::printed;
+use crate::runner::Runner;
+use crate::to_python::{Object, ToPython};
 
 /// The feature flags of one section, as they are at each call. It keeps its configuration open.
 #[pyclass(module = "dagstack.config", frozen, weakref)]
 pub struct Flags {
     pub core: FlagReader,
-    pub host: Py<PyAny>,
+    pub host: Py<Runner>,
 }
 
 #[pymethods]
 impl Flags {
-    /// Return whether the flag is on for this customer.
+    /// Return whether the flag is on for this customer. An unknown flag is a `ConfigError`, `missing`.
     #[pyo3(signature = (key, customer_id = None))]
     fn enabled(&self, key: &str, customer_id: Option<&str>) -> Result<bool> {
         Ok(self.core.enabled(key, customer_id.unwrap_or_default())?)
@@ -63,21 +63,13 @@ impl Flags {
             let is_set = value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>();
             fields.set_item(name, if is_set { py.get_type::<PyList>().call1((value,))? } else { value })?;
         }
-        let definition = to_value(&fields, Purpose::Values)?;
-        let engine = Engine::of(py, &self.host)?;
-        engine.get().with_host(&self.host, |core, host| core.set_flag(&self.core, key, definition, host))
+        self.edit("set_flag", key, fields.into_any())
     }
 
-    /// Kill a flag in this process, or withdraw that kill.
+    /// Kill a flag in this process, or withdraw that kill. That is `reload_rejected` while a source kills it.
     #[pyo3(signature = (key, killed = true))]
     fn kill(&self, py: Python<'_>, key: &str, killed: bool) -> Result<()> {
-        let engine = Engine::of(py, &self.host)?;
-        engine.get().with_host(&self.host, |core, host| core.kill_flag(&self.core, key, killed, host))
-    }
-
-    #[pyo3(name = "_changed_key")]
-    fn changed_key(&self, path: &str) -> String {
-        dagstack_config::host::changed_key(self.core.path(), path)
+        self.edit("kill_flag", key, killed.into_bound_py_any(py)?)
     }
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
@@ -89,13 +81,21 @@ impl Flags {
     }
 }
 
+impl Flags {
+    fn edit(&self, command: &str, key: &str, change: Object<'_>) -> Result<()> {
+        let (config, flags) = (Handle::Config(self.host.get().config()?.clone()), Handle::Flags(self.core.clone()));
+        let first = vec![config.into(), flags.into(), Value::from(key).into()];
+        Runner::send(self.host.bind(change.py()), command, first, [change]).map(drop)
+    }
+}
+
 /// The flags at one version of the configuration.
 #[pyclass(module = "dagstack.config", frozen)]
 pub struct FlagSnapshot(dagstack_config::FlagSnapshot);
 
 #[pymethods]
 impl FlagSnapshot {
-    /// Return whether the flag is on for this customer.
+    /// Return whether the flag is on for this customer. An unknown flag is a `ConfigError`, `missing`.
     #[pyo3(signature = (key, customer_id = None))]
     fn enabled(&self, key: &str, customer_id: Option<&str>) -> Result<bool> {
         Ok(self.0.enabled(key, customer_id.unwrap_or_default())?)
@@ -169,13 +169,8 @@ impl Evaluation {
         Ok(&members[self.reason as usize])
     }
 
-    #[getter(_open_feature_reason)]
-    fn open_feature_reason(&self) -> &'static str {
-        self.reason.open_feature()
-    }
-
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
-        let (given, Self { reason, version, .. }) = (fields(this, &["key", "customer_id", "value"])?, this.get());
+        let (given, Self { reason, version, .. }) = (printed(this, &["key", "customer_id", "value"])?, this.get());
         Ok(format!("Evaluation({given}, reason='{reason}', version={version})"))
     }
 }

@@ -2,10 +2,8 @@
 
 use dagstack_config::Value;
 use dagstack_config::host::TreeBuilder;
-use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDate, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTime, PyTuple};
-use serde::de::DeserializeOwned;
 
 use crate::errors::{Failure, Result};
 use crate::once::Once;
@@ -15,46 +13,14 @@ use crate::shutdown::ExitGuard;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     /// Configuration values. What YAML and TOML libraries make of plain text (dates, keys such as
-    /// `404`) is turned back into text, and so are paths.
+    /// `404`) is turned back into text, and so are paths. Among them may be `SecretRef`s, and strings that
+    /// have been substituted already.
     Values,
-    /// A source's values, among which may be `SecretRef`s and strings that have been substituted already.
-    Layer,
     /// Nothing but JSON's own types.
     Json,
 }
 
-pub fn to_value(object: &Bound<'_, PyAny>, purpose: Purpose) -> Result<Value> {
-    Ok(build(object, purpose)?.finish()?)
-}
-
-pub fn canonical_json(object: &Bound<'_, PyAny>) -> Result<String> {
-    Ok(build(object, Purpose::Json)?.canonical_json()?)
-}
-
-/// Reads the description of a source, or the options of a load. `what` names it in the `TypeError`.
-pub fn described<T: DeserializeOwned>(what: &str, object: &Bound<'_, PyAny>) -> Result<T> {
-    described_with(what, object, serde_json::from_value)
-}
-
-pub fn described_with<T>(
-    what: &str,
-    object: &Bound<'_, PyAny>,
-    read: fn(serde_json::Value) -> serde_json::Result<T>,
-) -> Result<T> {
-    let wrong = |fault: &str| Failure::from(PyTypeError::new_err(format!("a wrong argument for {what}: {fault}")));
-    let value = to_value(object, Purpose::Values).map_err(|failure| match failure {
-        Failure::Core(error) => wrong(&format!("{}: {}", error.path(), error.details())),
-        raised => raised,
-    })?;
-    serde_json::to_value(value).and_then(read).map_err(|error| {
-        // Unless it is about a name, the message starts by quoting the value, which may be a credential.
-        let message = error.to_string();
-        let expected = message.rfind(", expected ").filter(|_| !message.starts_with("unknown field"));
-        wrong(expected.map_or(&message, |at| &message[at + 2..]))
-    })
-}
-
-fn build(object: &Bound<'_, PyAny>, purpose: Purpose) -> Result<TreeBuilder> {
+pub fn build(object: &Bound<'_, PyAny>, purpose: Purpose) -> Result<TreeBuilder> {
     let _guard = ExitGuard::new();
     let mut converter = Converter { builder: TreeBuilder::new(), purpose };
     converter.add(object)?;
@@ -103,7 +69,7 @@ impl Converter {
             self.add_map(mapping.items()?.iter().map(|entry| entry.extract()))
         } else if let Some(text) = self.written_form(object)? {
             self.add_text(&text)
-        } else if self.purpose == Purpose::Layer && is_reference(object)? {
+        } else if self.purpose == Purpose::Values && is_reference(object)? {
             self.add_reference(object)
         } else {
             Err(self.refuse(&format!("a value of type {}", object.get_type().name()?)))
@@ -133,7 +99,7 @@ impl Converter {
 
     fn add_text(&mut self, text: &Bound<'_, PyString>) -> Result<()> {
         let content = self.utf8(text)?;
-        if self.purpose == Purpose::Layer && is_substituted(text)? {
+        if self.purpose == Purpose::Values && is_substituted(text)? {
             return Ok(self.builder.literal(content)?);
         }
         Ok(self.builder.scalar(content.into())?)
@@ -204,13 +170,13 @@ fn is_substituted(text: &Bound<'_, PyString>) -> PyResult<bool> {
     if text.is_exact_instance_of::<PyString>() {
         return Ok(false);
     }
-    text.is_instance(CLASS.import(text.py(), "dagstack.config._substituted", "Substituted")?)
+    text.is_instance(CLASS.import(text.py(), "dagstack.config._marks", "Substituted")?)
 }
 
 fn spelling(number: &Bound<'_, PyAny>) -> PyResult<Option<String>> {
     static CLASS: Once<Py<PyAny>> = Once::new();
     let is_plain = number.is_exact_instance_of::<PyInt>() || number.is_exact_instance_of::<PyFloat>();
-    if is_plain || !number.is_instance(CLASS.import(number.py(), "dagstack.config._spelt", "Spelt")?)? {
+    if is_plain || !number.is_instance(CLASS.import(number.py(), "dagstack.config._marks", "Spelt")?)? {
         return Ok(None);
     }
     number.getattr("spelling")?.extract()

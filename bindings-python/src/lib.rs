@@ -2,23 +2,19 @@
 //!
 //! The names here are typed and documented in `python/dagstack/config/_native.pyi`.
 
-mod engine;
+mod arguments;
 mod environment;
 mod errors;
-mod explanation;
 mod flags;
 mod from_python;
 mod functions;
-mod host;
-mod loader;
 mod memo;
 mod once;
 mod reader;
 mod records;
-mod secrets;
+mod runner;
 mod section;
 mod shutdown;
-mod store;
 mod to_python;
 
 // The memos and the handling of forks rely on the GIL, so a free-threaded interpreter must turn it on.
@@ -28,21 +24,15 @@ mod native {
 
     #[pymodule_export]
     use crate::{
-        engine::{Engine, Restore, Stamp},
-        explanation::Explanation,
+        arguments::{FileName, Handle},
         flags::{Evaluation, FlagSnapshot, Flags},
-        functions::{
-            canonical_json_dumps, deep_merge_all, has_interpolation, interpolate, is_secret_field, mask_value,
-            navigate, parse_path,
-        },
-        loader::{Loader, file_source_id, source_failed, source_id},
+        functions::{canonical_json_dumps, has_interpolation, is_secret_field, mask_value, parse_path},
         once::prepare_for_fork,
         reader::Reader,
-        records::{ChangeEvent, SourceStatus},
-        secrets::{SecretBackend, resolve_variable, secret_source_failed},
+        records::{ChangeEvent, Explanation, SourceStatus},
+        runner::Runner,
         section::SectionPlan,
         shutdown::{interrupt_thread, run_guarded},
-        store::{Store, StoreEvents, StoreWarnings, scrub_values},
     };
 
     #[pymodule_init]

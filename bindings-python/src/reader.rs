@@ -1,9 +1,8 @@
 //! The getters. `Config` inherits them, so that a read runs no Python code.
 
-use std::collections::HashSet;
 use std::convert::Infallible;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::atomic::Ordering;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use dagstack_config::{Error, FromValue, List, SignedDuration, Text, Value};
 use pyo3::exceptions::PyTypeError;
@@ -11,16 +10,19 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::engine::Engine;
 use crate::errors::{Failure, Result};
-use crate::explanation::Explanation;
 use crate::memo::SectionMemo;
-use crate::secrets::with_references;
+use crate::records::Explanation;
+use crate::runner::{Runner, with_tasks};
 use crate::section::SectionPlan;
-use crate::shutdown::ExitGuard;
+use crate::shutdown::{self, ExitGuard};
 use crate::to_python::{Object, ToPython};
 
 /// Reads a configuration, a view of it, or the section of either that `scope` gave.
+///
+/// A path is like `database.host` or `servers[0].port`; the empty path is the whole tree. A getter
+/// raises `ConfigError`. Its `default` is returned, as given, only when the path is missing: never
+/// for null or for a value of the wrong type. The first read of a secret fetches it, and blocks.
 #[pyclass(module = "dagstack.config", frozen, subclass, weakref)]
 pub struct Reader {
     /// Set by `Config.__init__` rather than `__new__`, so that a subclass can choose its own tree.
@@ -30,33 +32,30 @@ pub struct Reader {
 struct Values {
     core: dagstack_config::Reader,
     /// Keeps the configuration open. A view has it only if there are secret references, which it may have to resolve.
-    host: Option<Py<PyAny>>,
+    host: Option<Py<Runner>>,
     kind: Kind,
 }
 
 enum Kind {
     /// One immutable state, with what has been worked out from it.
     View(SectionMemo),
-    Following(Following),
+    Following(LatestView),
 }
 
-struct Following {
-    epoch: Arc<AtomicU64>,
-    /// The view last taken, and its epoch. Every request shares it, and so its memo.
-    latest: Mutex<Option<(u64, Py<Reader>)>>,
-}
+/// The view last taken, and its epoch. Every request shares it, and so its memo.
+type LatestView = Mutex<Option<(u64, Py<Reader>)>>;
 
 impl Values {
     /// `core`, which follows changes if these values do.
-    fn derive(&self, py: Python<'_>, core: dagstack_config::Reader) -> Reader {
+    fn derive(&self, py: Python<'_>, core: dagstack_config::Reader) -> Values {
         let kind = match &self.kind {
             Kind::View(_) => Kind::View(SectionMemo::default()),
-            Kind::Following(following) => Kind::Following(Following::new(following.epoch.clone())),
+            Kind::Following(_) => Kind::Following(LatestView::default()),
         };
-        Reader { values: Values { core, host: self.host(py), kind }.into() }
+        Values { core, host: self.host(py), kind }
     }
 
-    fn host(&self, py: Python<'_>) -> Option<Py<PyAny>> {
+    fn host(&self, py: Python<'_>) -> Option<Py<Runner>> {
         self.host.as_ref().map(|host| host.clone_ref(py))
     }
 
@@ -78,24 +77,23 @@ impl Values {
     #[cold]
     fn resolve(&self, py: Python<'_>, path: &str, error: Error) -> Result<dagstack_config::Reader> {
         let Some(host) = self.host.as_ref().filter(|_| error.waits_for_secret()) else { return Err(error.into()) };
-        Engine::of(py, host)?.get().blocking(py, host, |engine, host| engine.resolve_for_read(&self.core, path, host))
+        let (_guard, config) = (ExitGuard::new(), host.get().config()?);
+        // A child that is forked meanwhile must not wait for this thread's request.
+        host.bind(py).call_method0("follow_forks")?;
+        let resolve = || with_tasks(host, |tasks| config.resolve_for_read(&self.core, path, tasks));
+        let (view, raised) = shutdown::detach(py, resolve);
+        raised.map_or_else(|| Ok(view?), |raised| Err(raised.into()))
     }
-}
 
-impl Following {
-    fn new(epoch: Arc<AtomicU64>) -> Self {
-        Self { epoch, latest: Mutex::default() }
-    }
-
-    fn view(&self, py: Python<'_>, values: &Values) -> PyResult<Py<Reader>> {
+    fn view(&self, py: Python<'_>, latest: &LatestView) -> PyResult<Py<Reader>> {
         // Making or dropping an object may run code that reads, so neither happens under the lock.
-        let latest = || self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        let epoch = self.epoch.load(Ordering::Acquire);
+        let latest = || latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let epoch = self.host.as_ref().map_or(0, |host| host.get().epoch.load(Ordering::Acquire));
         if let Some((_, view)) = latest().as_ref().filter(|(taken, _)| *taken == epoch) {
             return Ok(view.clone_ref(py));
         }
-        let core = values.core.view();
-        let host = values.host(py).filter(|_| core.has_references());
+        let core = self.core.view();
+        let host = self.host(py).filter(|_| core.has_references());
         let view =
             Py::new(py, Reader { values: Values { core, host, kind: Kind::View(SectionMemo::default()) }.into() })?;
         let stale = latest().replace((epoch, view.clone_ref(py)));
@@ -120,8 +118,8 @@ impl Reader {
         Self { values: Values { core, host: None, kind: Kind::View(SectionMemo::default()) }.into() }
     }
 
-    pub fn following(core: dagstack_config::Reader, host: Py<PyAny>, epoch: Arc<AtomicU64>) -> Self {
-        Self { values: Values { core, host: Some(host), kind: Kind::Following(Following::new(epoch)) }.into() }
+    pub fn following(core: dagstack_config::Reader, host: Py<Runner>) -> Self {
+        Self { values: Values { core, host: Some(host), kind: Kind::Following(LatestView::default()) }.into() }
     }
 
     pub fn core(&self) -> PyResult<&dagstack_config::Reader> {
@@ -162,13 +160,13 @@ impl Reader {
     #[pyo3(name = "_bind")]
     fn bind(&self, py: Python<'_>, reader: &Self) -> PyResult<()> {
         let other = reader.values()?;
-        let values = other.derive(py, other.core.clone()).values.into_inner();
-        let bound = values.and_then(|values| self.values.set(values).ok());
-        bound.ok_or_else(|| PyTypeError::new_err("this reader already has its values"))
+        let bound = self.values.set(other.derive(py, other.core.clone()));
+        bound.map_err(|_| PyTypeError::new_err("this reader already has its values"))
     }
 
+    /// `None` for a view with no secret references.
     #[getter(_live_host)]
-    fn host(&self) -> PyResult<Option<&Py<PyAny>>> {
+    fn host(&self) -> PyResult<Option<&Py<Runner>>> {
         Ok(self.values()?.host.as_ref())
     }
 
@@ -178,29 +176,12 @@ impl Reader {
         Ok(matches!(kind, Kind::Following(_)) && core.path().is_empty())
     }
 
-    #[pyo3(name = "_unresolved")]
-    fn unresolved<'py>(&self, py: Python<'py>) -> Result<(Object<'py>, HashSet<String>, bool)> {
-        let unresolved = self.core()?.unresolved()?;
-        let schemes = unresolved.references.iter().map(|reference| reference.scheme.clone()).collect();
-        Ok((with_references(py, &unresolved)?, schemes, unresolved.holds_secrets()))
-    }
-
-    #[pyo3(name = "_masked_keys")]
-    fn masked_keys(&self, is_plain: bool) -> Result<Vec<String>> {
-        Ok(self.core()?.masked_keys(is_plain)?)
-    }
-
-    #[pyo3(name = "_scrub")]
-    fn scrub(&self, message: &Bound<'_, PyString>) -> PyResult<String> {
-        Ok(self.core()?.scrub(&message.to_string_lossy()))
-    }
-
     /// Return a reader that stays at the current version. Take one for each request.
     fn view(this: &Bound<'_, Self>) -> PyResult<Py<Self>> {
         let values = this.get().values()?;
         match &values.kind {
             Kind::View(_) => Ok(this.clone().unbind()),
-            Kind::Following(following) => following.view(this.py(), values),
+            Kind::Following(latest) => values.view(this.py(), latest),
         }
     }
 
@@ -259,6 +240,9 @@ impl Reader {
     }
 
     /// Return the value at `path` as a new, validated instance of `schema`.
+    ///
+    /// `schema` is a pydantic model, a dataclass, a `TypedDict` or an annotation such as
+    /// `list[Server]`. Strings convert to each field's type as they do in the getters.
     fn get_section<'py>(this: &Bound<'py, Self>, path: &str, schema: &Object<'py>) -> Result<Object<'py>> {
         let _guard = ExitGuard::new();
         let (py, values, plan, view) = (this.py(), this.get().values()?, SectionPlan::of(schema)?, Self::view(this)?);
@@ -275,7 +259,7 @@ impl Reader {
     /// Return a reader that sees only the section at `path`. Its errors keep the full path.
     fn scope(&self, py: Python<'_>, path: &str) -> Result<Self> {
         let values = self.values()?;
-        Ok(values.derive(py, values.core.scope(path)?))
+        Ok(Self { values: values.derive(py, values.core.scope(path)?).into() })
     }
 
     /// Return where the value at `path` came from, and what it overrode.
@@ -284,6 +268,8 @@ impl Reader {
     }
 
     /// Return a copy of the values with secrets masked, for logs and diagnostics.
+    ///
+    /// `include_secrets` fetches and shows what secret sources give, except under a secret-looking key.
     #[pyo3(signature = (*, include_secrets = false))]
     fn snapshot<'py>(&self, py: Python<'py>, include_secrets: bool) -> Result<Object<'py>> {
         let take = if include_secrets {
@@ -305,8 +291,8 @@ impl Reader {
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
         let Some(Values { host, kind, .. }) = self.values.get() else { return Ok(()) };
-        if let Kind::Following(following) = kind
-            && let Ok(latest) = following.latest.try_lock()
+        if let Kind::Following(latest) = kind
+            && let Ok(latest) = latest.try_lock()
         {
             visit.call(latest.as_ref().map(|(_, view)| view))?;
         }

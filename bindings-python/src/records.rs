@@ -1,76 +1,88 @@
-//! What a subscription hears, and what `status` returns.
+//! What `explain` and `status` return, and what a subscription hears. A field is converted only when it is read.
 
-use std::time::SystemTime;
+use std::sync::Arc;
 
-use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
-use pyo3::types::PyString;
 
-use crate::errors::Failure;
 use crate::to_python::{Object, ToPython};
 
-/// One leaf that a change set, altered or removed. Its printed form masks secrets.
-#[pyclass(module = "dagstack.config", frozen)]
-pub struct ChangeEvent(pub dagstack_config::ChangeEvent);
+/// Gives a class a getter for each field of the core's record, and the further methods that follow.
+macro_rules! fields {
+    ($class:ident { $($(#[doc = $doc:literal])* $field:ident $(($($call:tt)*))?: $python_type:literal,)* } $($rest:tt)*) => {
+        #[pymethods]
+        impl $class {
+            $(
+                $(#[doc = $doc])*
+                #[getter]
+                fn $field<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+                    self.0.$field $(($($call)*))?.to_python(py)
+                }
+            )*
+            $($rest)*
+        }
+    };
+}
 
-#[pymethods]
-impl ChangeEvent {
-    /// The leaf's full path. A list is one leaf.
-    #[getter]
-    fn path(&self) -> &str {
-        &self.0.path
-    }
+/// Where a value came from.
+#[pyclass(module = "dagstack.config", frozen, eq)]
+#[derive(PartialEq)]
+pub struct Explanation(pub dagstack_config::Explanation);
 
-    /// The value before the change, unmasked; `None` if the leaf is new.
-    #[getter]
-    fn old_value<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        self.0.old_value.as_ref().to_python(py)
-    }
-
-    /// The value after the change, unmasked; `None` if the leaf is gone.
-    #[getter]
-    fn new_value<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        self.0.new_value.as_ref().to_python(py)
-    }
-
-    /// Whether the leaf is new, which tells an absent `old_value` from a null one.
-    #[getter]
-    fn added(&self) -> bool {
-        self.0.added()
-    }
-
-    /// Whether the leaf is gone, which tells an absent `new_value` from a null one.
-    #[getter]
-    fn removed(&self) -> bool {
-        self.0.removed()
-    }
-
-    /// The source that gives the new value, or that dropped or hid the old one.
-    #[getter]
-    fn source_id(&self) -> &str {
-        &self.0.source_id
-    }
-
-    /// The same for every event of one change: the version that it made, as text.
-    #[getter]
-    fn change_id(&self) -> &str {
-        &self.0.change_id
-    }
-
-    /// When the change was accepted, in UTC.
-    #[getter]
-    fn timestamp(&self) -> SystemTime {
-        self.0.timestamp
-    }
-
-    #[pyo3(name = "_scrub")]
-    fn scrub(&self, message: &Bound<'_, PyString>) -> String {
-        self.0.scrub(&message.to_string_lossy())
+fields! {
+    Explanation {
+        /// The value, with secrets masked.
+        value: "Any",
+        /// The source that set it.
+        source_id: "str",
+        /// Its line, counted from 1; `None` unless the source is a file.
+        line: "int | None",
+        /// Its column, counted from 1; `None` unless the source is a file.
+        column: "int | None",
+        /// The names of the environment variables that it used.
+        variables: "list[str]",
+        /// The same for each lower layer that set it, nearest first.
+        overridden: "list[Explanation]",
+        /// Whether there is no value: `unset` hides the key, or it is frozen and was absent at the start.
+        absent: "bool",
+        /// For a frozen key whose sources have changed, what a restart would load.
+        pending: "Explanation | None",
     }
 
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
-        let [old, new] = this.get().0.masked_values().map(|value| value.to_python(this.py())?.repr());
-        let (path, rest) = (fields(this, &["path"])?, fields(this, &["source_id", "change_id"])?);
+        let mut names = vec!["value", "source_id", "line", "column", "variables", "overridden"];
+        names.extend(this.get().0.absent.then_some("absent"));
+        names.extend(this.get().0.pending.as_ref().map(|_| "pending"));
+        Ok(format!("Explanation({})", printed(this, &names)?))
+    }
+}
+
+/// One leaf that a change set, altered or removed. Its printed form masks secrets.
+#[pyclass(module = "dagstack.config", frozen)]
+pub struct ChangeEvent(pub Arc<dagstack_config::ChangeEvent>);
+
+fields! {
+    ChangeEvent {
+        /// The leaf's full path. A list is one leaf.
+        path: "str",
+        /// The value before the change, unmasked; `None` if the leaf is new.
+        old_value: "Any",
+        /// The value after the change, unmasked; `None` if the leaf is gone.
+        new_value: "Any",
+        /// Whether the leaf is new, which tells an absent `old_value` from a null one.
+        added(): "bool",
+        /// Whether the leaf is gone, which tells an absent `new_value` from a null one.
+        removed(): "bool",
+        /// The source that gives the new value, or that dropped or hid the old one.
+        source_id: "str",
+        /// The same for every event of one change: the version that it made, as text.
+        change_id: "str",
+        /// When the change was accepted, in UTC.
+        timestamp: "datetime",
+    }
+
+    fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
+        let [old, new] = this.get().0.masked_values().map(|value| value.cloned().to_python(this.py())?.repr());
+        let (path, rest) = (printed(this, &["path"])?, printed(this, &["source_id", "change_id"])?);
         Ok(format!("ChangeEvent({path}, old_value={}, new_value={}, {rest})", old?, new?))
     }
 }
@@ -79,46 +91,28 @@ impl ChangeEvent {
 #[pyclass(module = "dagstack.config", frozen)]
 pub struct SourceStatus(pub dagstack_config::SourceStatus);
 
-#[pymethods]
-impl SourceStatus {
-    /// The source's id.
-    #[getter]
-    fn source_id(&self) -> &str {
-        &self.0.source_id
-    }
-
-    /// Whether its changes are being followed.
-    #[getter]
-    fn watched(&self) -> bool {
-        self.0.watched
-    }
-
-    /// Whether its latest content is in force.
-    #[getter]
-    fn healthy(&self) -> bool {
-        self.0.healthy
-    }
-
-    /// When its content was last accepted, in UTC.
-    #[getter]
-    fn accepted_at(&self) -> SystemTime {
-        self.0.accepted_at
-    }
-
-    /// Why it is not healthy.
-    #[getter]
-    fn last_error(&self, py: Python<'_>) -> Option<Py<PyBaseException>> {
-        self.0.last_error.clone().map(|error| PyErr::from(Failure::Core(error)).into_value(py))
+fields! {
+    SourceStatus {
+        /// The source's id.
+        source_id: "str",
+        /// Whether its changes are being followed.
+        watched: "bool",
+        /// Whether its latest content is in force.
+        healthy: "bool",
+        /// When its content was last accepted, in UTC.
+        accepted_at: "datetime",
+        /// Why it is not healthy.
+        last_error: "ConfigError | None",
     }
 
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
-        let fields = fields(this, &["source_id", "watched", "healthy", "accepted_at", "last_error"])?;
+        let fields = printed(this, &["source_id", "watched", "healthy", "accepted_at", "last_error"])?;
         Ok(format!("SourceStatus({fields})"))
     }
 }
 
 /// `name=value, ...` for a printed form.
-pub fn fields(object: &Object<'_>, names: &[&str]) -> PyResult<String> {
+pub fn printed(object: &Object<'_>, names: &[&str]) -> PyResult<String> {
     let fields = names.iter().map(|name| Ok(format!("{name}={}", object.getattr(*name)?.repr()?)));
     Ok(fields.collect::<PyResult<Vec<_>>>()?.join(", "))
 }

@@ -1,9 +1,17 @@
 //! The core's values as Python objects. Every list and dictionary made here is new.
 
-use dagstack_config::host::{Typed, with_ids_as_text};
-use dagstack_config::{List, SignedDuration, Value};
+use std::time::SystemTime;
+
+use dagstack_config::host::{self, Record, Reply, Typed};
+use dagstack_config::{Error, List, SignedDuration, Text, Value};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDelta, PyDict, PyFloat, PyInt, PyList, PyString};
+use pyo3::types::{PyDelta, PyDict, PyInt, PyList, PyTuple};
+
+use crate::arguments::Handle;
+use crate::reader::Reader;
+use crate::records::Explanation;
+use crate::shutdown::ExitGuard;
 
 pub type Object<'py> = Bound<'py, PyAny>;
 
@@ -39,37 +47,77 @@ impl ToPython for Typed {
     }
 }
 
-impl<T: ToPython> ToPython for Option<&T> {
+impl ToPython for Reply {
     fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        self.map_or_else(|| Ok(py.None().into_bound(py)), |value| value.to_python(py))
+        let marks = || py.import("dagstack.config._marks");
+        match self {
+            Self::Nothing => Ok(py.None().into_bound(py)),
+            Self::Value(value) => value.to_python(py),
+            Self::Typed(value) => value.to_python(py),
+            Self::Time(time) => time.to_python(py),
+            Self::List(items) => items.to_python(py),
+            Self::Map(entries) => dict(py, entries.iter().map(|(key, item)| (key.as_str(), item))),
+            Self::Record(record) => record.to_python(py),
+            Self::Literal(text) => marks()?.call_method1("Substituted", (text.as_str(),)),
+            Self::Spelt(number, text) => marks()?.call_method1("spelt", (number.to_python(py)?, text.as_str())),
+            Self::Handle(host::Handle::Reader(reader)) => Reader::fixed(reader.clone()).into_bound_py_any(py),
+            Self::Handle(handle) => Handle(handle.clone()).into_bound_py_any(py),
+        }
     }
 }
 
-impl ToPython for bool {
+impl ToPython for Record {
+    /// An object of the class that users know it by, or else a tuple of its fields.
     fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        Ok(PyBool::new(py, *self).to_owned().into_any())
+        let _guard = ExitGuard::new();
+        let fields =
+            PyTuple::new(py, self.values.iter().map(|field| field.to_python(py)).collect::<PyResult<Vec<_>>>()?)?;
+        let (module, maker) = match self.name {
+            "ConfigError" => ("dagstack.config.errors", "from_fields"),
+            "SecretRef" => ("dagstack.config.secrets", self.name),
+            "StoreError" | "FieldError" | "StoreSummary" | "StoreEntry" | "StoreRevision" | "StoreEvent" => {
+                ("dagstack.config._store_records", self.name)
+            }
+            _ => return Ok(fields.into_any()),
+        };
+        py.import(module)?.call_method1(maker, fields)
     }
 }
 
-impl ToPython for i64 {
+/// The types that need no more than one expression.
+macro_rules! converted_by {
+    ($($type:ty => |$value:ident, $py:ident| $convert:expr;)*) => {$(
+        impl ToPython for $type {
+            #[inline]
+            fn to_python<'py>(&self, $py: Python<'py>) -> PyResult<Object<'py>> {
+                let $value = self;
+                $convert
+            }
+        }
+    )*};
+}
+
+converted_by! {
+    bool => |flag, py| flag.into_bound_py_any(py);
+    i64 => |integer, py| integer.into_bound_py_any(py);
+    u32 => |integer, py| integer.into_bound_py_any(py);
+    f64 => |number, py| number.into_bound_py_any(py);
+    String => |text, py| text.into_bound_py_any(py);
+    Text => |text, py| text.as_str().into_bound_py_any(py);
+    SystemTime => |time, py| time.into_bound_py_any(py);
+    List => |items, py| list(py, items.iter());
+    Error => |error, py| Reply::from(error).to_python(py);
+    dagstack_config::Explanation => |explanation, py| Explanation(explanation.clone()).into_bound_py_any(py);
+    Box<dagstack_config::Explanation> => |explanation, py| (**explanation).to_python(py);
+}
+
+impl<T: ToPython> ToPython for Option<T> {
     fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        Ok(PyInt::new(py, *self).into_any())
+        self.as_ref().map_or_else(|| Ok(py.None().into_bound(py)), |value| value.to_python(py))
     }
 }
 
-impl ToPython for f64 {
-    fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        Ok(PyFloat::new(py, *self).into_any())
-    }
-}
-
-impl ToPython for dagstack_config::Text {
-    fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        Ok(PyString::new(py, self).into_any())
-    }
-}
-
-impl ToPython for List {
+impl<T: ToPython> ToPython for Vec<T> {
     fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         list(py, self.iter())
     }
@@ -86,33 +134,6 @@ impl ToPython for SignedDuration {
         let parts = [seconds / SECONDS_IN_DAY, seconds % SECONDS_IN_DAY, micros % MICROS_IN_SECOND];
         let [days, seconds, micros] = parts.map(|part| part as i32);
         Ok(PyDelta::new(py, days, seconds, micros, true)?.into_any())
-    }
-}
-
-/// A tree that may come back as a source's. A customer id such as `007` is a number that keeps its spelling.
-pub fn layer<'py>(py: Python<'py>, tree: &Value) -> PyResult<Object<'py>> {
-    with_ids_as_text(tree).map_or_else(|| tree.to_python(py), |as_text| Spelt(tree, &as_text).to_python(py))
-}
-
-/// A value, and the same with its ids as text.
-struct Spelt<'a>(&'a Value, &'a Value);
-
-impl ToPython for Spelt<'_> {
-    fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        match *self {
-            Spelt(Value::Map(map), Value::Map(texts)) => {
-                let entries = map.iter().zip(texts.iter()).map(|((key, item), (_, text))| (key, Spelt(item, text)));
-                dict(py, entries.collect::<Vec<_>>().iter().map(|(key, item)| (*key, item)))
-            }
-            Spelt(Value::List(items), Value::List(texts)) => {
-                let items = items.iter().zip(texts.iter()).map(|(item, text)| Spelt(item, text));
-                list(py, items.collect::<Vec<_>>().iter())
-            }
-            Spelt(number @ (Value::Int(_) | Value::Float(_)), Value::String(text)) => {
-                py.import("dagstack.config._spelt")?.call_method1("spelt", (number.to_python(py)?, text.as_str()))
-            }
-            Spelt(value, _) => value.to_python(py),
-        }
     }
 }
 

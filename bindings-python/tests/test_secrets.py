@@ -179,7 +179,7 @@ def test_closing_closes_each_source_once_and_a_failure_stops_no_other(caplog):
     assert closed == []
     config.close()
     config.close()
-    assert (closed, caplog.text.count("no close")) == ([second, first], 2)
+    assert (closed, caplog.text.count("no close")) == ([first, second], 2)
 
 
 def test_a_config_that_its_source_holds_is_collected(write):

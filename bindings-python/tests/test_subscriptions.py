@@ -148,8 +148,8 @@ def test_unsubscribe_drops_the_rest_of_a_change_under_way(load, heard):
 def test_a_call_that_is_held_up_after_the_core_allowed_it_does_not_start(load, heard):
     config, allowed, resume = load("a: 0"), type(heard)(), threading.Event()
 
-    def hold_up(frame, event, function):
-        if event == "c_return" and function.__name__ == "next_event":
+    def hold_up(frame, event, _):
+        if event == "call" and frame.f_locals.get("task") == "Deliver":
             allowed(threading.current_thread())
             resume.wait()
 

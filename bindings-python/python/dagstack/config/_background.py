@@ -5,13 +5,11 @@ import logging  # noqa: F401 - its hook must renew its locks in a child before o
 import os
 import threading
 import time
-import traceback
 import weakref
 from collections.abc import Callable
-from typing import Protocol
 
 from ._host import Host, logger
-from ._native import Engine, prepare_for_fork
+from ._native import Handle, prepare_for_fork
 from ._threads import Worker, running
 
 # How long the exit waits for the callbacks in flight, and then for those that it has interrupted.
@@ -19,52 +17,35 @@ _SECONDS_TO_FINISH = 2.0
 _SECONDS_TO_UNWIND = 0.5
 _SECONDS_BETWEEN_LOOKS = 0.001
 
-
-class _Tracked(Protocol):
-    """A configuration's host, or a store's threads."""
-
-    def needs_threads(self) -> bool: ...
-    def after_fork(self) -> None: ...
-    def stop(self) -> None: ...
-
-
-_hosts: weakref.WeakValueDictionary[int, _Tracked] = weakref.WeakValueDictionary()
+_hosts: weakref.WeakValueDictionary[int, Host] = weakref.WeakValueDictionary()
 # By the forking thread. A host collected in the child before its turn would take locks of the parent's.
-_held_over_fork: dict[int, list[_Tracked]] = {}
+_held_over_fork: dict[int, list[Host]] = {}
 
 resets_in_child: list[Callable[[], None]] = []
 """Run in a forked child, before any thread starts there."""
 
 
-def track(host: _Tracked) -> None:
+def track(host: Host) -> None:
     """Have `host` restarted in a forked child, and closed at exit if it has threads."""
     _hosts[id(host)] = host
 
 
-def spawn(name: str, work: Callable[..., None], *arguments: object) -> Worker:
-    """Start a thread, which the interpreter's exit waits a moment for."""
-    return Worker(name, work, *arguments, is_awaited=True)
+def spawn(name: str, host: Host, job: Handle) -> Worker:
+    """Start a thread that sees `job` to its end. The interpreter's exit waits a moment for it."""
+    return Worker(name, _drive, [host], job, is_awaited=True)
 
 
-def start_waiter(host: Host) -> Worker:
-    """Start the thread that applies what the watchers read. It ends when the engine closes."""
-    track(host)
-    return spawn("dagstack-apply", _wait, host.engine, weakref.ref(host))
-
-
-def _wait(engine: Engine, find_host: Callable[[], Host | None]) -> None:
-    while engine.wait() and (host := find_host()):
-        try:
-            engine.apply_watched(host)
-        except BaseException as error:  # A validator's `sys.exit()` must not end the watching.
-            if not engine.is_closed():
-                # Its message is left out, as it may quote a secret that only the rejected change holds.
-                frames = "".join(traceback.format_tb(error.__traceback__))
-                logger().error("a change could not be applied:\n%s%s", frames, type(error).__name__)
+def _drive(held: list[Host], job: Handle) -> None:
+    """`held` is emptied, so that the thread holds its host only while the job is busy."""
+    host: Host | None = held.pop()
+    find_host = weakref.ref(host)
+    while host is not None and (job := host.call("resume", job)) is not None:
         del host
+        job.wait()
+        host = find_host()
 
 
-def _tracked() -> list[_Tracked]:
+def _tracked() -> list[Host]:
     # Iterating the dictionary itself would fail if another thread added to it.
     return [host for find in _hosts.valuerefs() if (host := find())]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import gevent  # type: ignore[import-untyped]
 
-from ._delivery import Callback
+from ._callback import Callback
 from ._threads import Latch
 
 

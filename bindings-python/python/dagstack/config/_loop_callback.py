@@ -5,7 +5,7 @@ import contextvars
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ._delivery import Callback
+from ._callback import Callback
 from ._host import logger
 from ._threads import Latch
 

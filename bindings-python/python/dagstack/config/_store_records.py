@@ -1,8 +1,9 @@
 """What a store's calls give and raise. No printed form shows a value."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any, Literal, Self, TypeVar
+from datetime import datetime
+from typing import Any, Literal
 
 StoreErrorCode = Literal[
     "NOT_REGISTERED",
@@ -35,13 +36,9 @@ class StoreError(Exception):
     fields: tuple[FieldError, ...]
     """Each field at fault."""
 
-    def __init__(self, code: StoreErrorCode, message: str, fields: tuple[FieldError, ...] = ()) -> None:
-        super().__init__(code, message, fields)
-        self.code, self.message, self.fields = code, message, fields
-
-    @classmethod
-    def _of(cls, error: dict[str, Any]) -> Self:
-        return cls(error["code"], error["message"], tuple(FieldError(**each) for each in error["fields"]))
+    def __init__(self, code: StoreErrorCode, message: str, fields: Iterable[FieldError] = ()) -> None:
+        self.code, self.message, self.fields = code, message, tuple(fields)
+        super().__init__(code, message, self.fields)
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
@@ -93,11 +90,3 @@ class StoreEvent:
     old_value: Any = field(repr=False)
     new_value: Any = field(repr=False)
 
-
-_Record = TypeVar("_Record")
-
-
-def record(kind: type[_Record], fields: dict[str, Any]) -> _Record:
-    """Make a record of the core's fields, whose times are in milliseconds."""
-    times = {name: datetime.fromtimestamp(fields[name] / 1000, UTC) for name in ("at", "updated_at") if name in fields}
-    return kind(**fields | times)

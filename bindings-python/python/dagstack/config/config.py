@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import os
 
-from ._host import Host
-from ._native import Loader, Reader
+from ._host import Host, call
+from ._native import FileName, Reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping
     from typing import Any, Self, TypeAlias, TypeVar
 
     from ._native import ChangeEvent, Flags, SourceStatus
     from ._override import Override
-    from ._own_source import OwnSource
     from ._protocols import ConfigSource
     from .secrets import AnySecretSource
     from .subscription import Subscription
@@ -51,7 +50,7 @@ class Config(Reader):
         if not isinstance(tree, Reader) or not tree._is_whole_and_live or secret_sources is not None:
             if self._source_ids is None:
                 self._source_ids = tuple(tree.source_ids()) if isinstance(tree, Reader) else ()
-            tree = _copy(tree, secret_sources, tree._masked_keys(False) if isinstance(tree, Reader) else [])
+            tree = _copy(tree, secret_sources, call("masked_keys", tree, False) if isinstance(tree, Reader) else [])
         elif self._source_ids is None and isinstance(tree, Config):
             self._source_ids = tree._source_ids
         self._bind(tree)
@@ -90,24 +89,14 @@ class Config(Reader):
         Raises:
             ConfigError: A layer cannot be read or parsed, or uses a variable that is not set.
         """
-        if not isinstance(path, (str, bytes, os.PathLike)):
-            if dagstack_env is not None:
-                raise TypeError("dagstack_env applies to one base file, not to a list of paths")
-            return cls.load_paths(
-                path,
-                sources=sources,
-                env=env,
-                secret_sources=secret_sources,
-                eager_secrets=eager_secrets,
-                watch=watch,
-                loose_keys=loose_keys,
-                exact_keys=exact_keys,
-                frozen=frozen,
-                masked_keys=masked_keys,
-            )
-        loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
-        loader.add_layers(path, dagstack_env)
-        return cls._finish(loader, sources, secret_sources)
+        if isinstance(path, (str, bytes, os.PathLike)):
+            files = [call("layered_source", FileName(path), dagstack_env)]
+        elif dagstack_env is None:
+            files = _files(path)
+        else:
+            raise TypeError("dagstack_env applies to one base file, not to a list of paths")
+        options = _options(eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
+        return cls._load(files, sources, env, secret_sources, options)
 
     @classmethod
     def load_paths(
@@ -130,10 +119,8 @@ class Config(Reader):
         """
         if isinstance(paths, (str, bytes, os.PathLike)):
             raise TypeError("load_paths takes a list of paths; use load for one path")
-        loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
-        for path in paths:
-            loader.add_file(path)
-        return cls._finish(loader, sources, secret_sources)
+        options = _options(eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
+        return cls._load(_files(paths), sources, env, secret_sources, options)
 
     @classmethod
     def load_from(
@@ -155,24 +142,31 @@ class Config(Reader):
             sources: Built-in sources, or your own `ConfigSource` objects. Secret sources may be among them.
             env: The variables to use in place of `os.environ`, for sources with no `env`.
         """
-        loader = _new_loader(env, eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
-        return cls._finish(loader, sources, secret_sources)
+        options = _options(eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
+        return cls._load([], sources, env, secret_sources, options)
 
     @classmethod
-    def _finish(cls, loader: Loader, sources: Iterable[Any], secret_sources: _SecretSources | None) -> Self:
-        secrets = _with_schemes(secret_sources)
-        own_sources = []
+    def _load(
+        cls,
+        items: list[object],
+        sources: Iterable[Any],
+        env: Mapping[str, str] | None,
+        secret_sources: _SecretSources | None,
+        options: Mapping[str, object],
+    ) -> Self:
+        host, secrets = Host(os.environ if env is None else env), _with_schemes(secret_sources)
+        host.sources.update(enumerate(items))
+        envs: list[tuple[int, Mapping[str, str]]] = []
         for source in sources:
             if hasattr(source, "scheme") and (hasattr(source, "resolve") or hasattr(source, "resolve_async")):
                 secrets.append((None, source))
-                continue
-            from .sources import add_source
+            else:
+                from .sources import add_source
 
-            if (own := add_source(loader, source)) is not None:
-                own_sources.append(own)
-        host = _finish_load(loader, secrets, own_sources)
-        config = cls(host.engine.reader(host))
-        host.engine.start(host)
+                items.append(add_source(host, source, envs))
+        host.set_source_envs(envs)
+        config = cls(_finish_load(host, options, items, secrets))
+        host.ask("start")
         return config
 
     def source_ids(self) -> list[str]:
@@ -186,8 +180,7 @@ class Config(Reader):
             ConfigError: `reload_rejected`, if a source cannot be read or a subscribed section would be
                 invalid. Nothing has changed, and `__cause__` says why.
         """
-        host = _host_of(self)
-        host.engine.reload(host)
+        _host_of(self).ask("reload")
 
     def refresh_secrets(self) -> None:
         """Fetch again every secret that has been fetched, and apply what changed. It blocks.
@@ -196,8 +189,7 @@ class Config(Reader):
             ConfigError: `reload_rejected`, if a secret cannot be fetched or a subscribed section would be
                 invalid. The old values stay, and `__cause__` says why.
         """
-        host = _host_of(self)
-        host.engine.refresh_secrets(host)
+        _host_of(self).ask("refresh_secrets")
 
     def flags(self, path: str = "flags") -> Flags:
         """Return the feature flags at `path`. From now on, a change that would make one invalid is rejected whole.
@@ -206,7 +198,9 @@ class Config(Reader):
             ConfigError: A flag is invalid now.
         """
         host = _host_of(self)
-        return host.engine.flags(host, path)
+        host.follow_forks()
+        flags: Flags = host.ask("flags", path)
+        return flags
 
     def set(self, path: str, value: object) -> None:
         """Override a key, above every source, until `reset`.
@@ -214,18 +208,15 @@ class Config(Reader):
         Raises:
             ConfigError: `reload_rejected`, if the key is frozen or a subscribed section would be invalid.
         """
-        host = _host_of(self)
-        host.engine.set(host, [(path, value)])
+        _host_of(self).ask("set", path, value)
 
     def unset(self, path: str) -> None:
         """Hide a key, whatever the sources say, until `reset`."""
-        host = _host_of(self)
-        host.engine.unset(host, path)
+        _host_of(self).ask("unset", path)
 
     def reset(self, path: str) -> None:
         """Withdraw each `set` and `unset` at or under `path`."""
-        host = _host_of(self)
-        host.engine.reset(host, path)
+        _host_of(self).ask("reset", path)
 
     def override(self, values: Mapping[str, object]) -> Override:
         """Set several paths in one change, now and for every thread, until the result's `with` block ends."""
@@ -234,16 +225,14 @@ class Config(Reader):
         if not hasattr(values, "items"):
             raise TypeError("override takes a mapping of paths to values")
         host = _host_of(self)
-        return Override(host, host.engine.set(host, list(values.items())))
+        return Override(host, host.ask("override", *(part for pair in values.items() for part in pair)))
 
     def on_change(self, path: str, callback: Callable[[ChangeEvent], object]) -> Subscription:
         """Call `callback` for each changed leaf at or under `path`, in order and one call at a time.
 
         A plain function runs on a thread of the library's, an `async def` on the loop that is running now.
         """
-        from ._listeners import subscribe
-
-        return subscribe(_host_of(self), path, None, callback)
+        return _subscribe(self, "on_change", path, callback, None)
 
     def on_section_change(self, path: str, schema: type[_T], callback: Callable[[_T, _T], object]) -> Subscription:
         """Call `callback(old, new)`, as `on_change` would, when the section at `path` changes.
@@ -253,15 +242,13 @@ class Config(Reader):
         Raises:
             ConfigError: The section is invalid now.
         """
-        from ._listeners import subscribe
-
         # A fault of the schema itself is the caller's to see, as it is from `get_section`.
         self.get_section(path, schema)
-        return subscribe(_host_of(self), path, schema, callback)
+        return _subscribe(self, "on_section_change", path, callback, (path, schema))
 
     def status(self) -> list[SourceStatus]:
         """Return the health of each source, lowest priority first."""
-        return _host_of(self).engine.status()
+        return _host_of(self).status()
 
     def close(self) -> None:
         """Stop watching, end every subscription and close the sources. Reads go on, with the last values."""
@@ -277,14 +264,14 @@ class Config(Reader):
         return f"{type(self).__name__}(source_ids={self.source_ids()!r})"
 
     def __reduce__(self) -> tuple[object, ...]:
-        tree, schemes, holds_secrets = self._unresolved()
+        tree, schemes, holds_secrets = call("unresolved", self)
         if holds_secrets:
             raise TypeError("a config with a Vault layer cannot be pickled, as that would write its secrets out")
-        engine = _host_of(self).engine
-        sources = {} if engine.secret_sources is None else engine.secret_sources.of(schemes)
-        if "env" in schemes - sources.keys() and engine.env is not os.environ:
+        host = _host_of(self)
+        sources = {} if host.secret_sources is None else host.secret_sources.of(schemes)
+        if "env" in schemes and "env" not in sources and host.env is not os.environ:
             raise TypeError("the variables given for the env scheme cannot be pickled, as they hold secrets")
-        arguments = type(self), tree, sources, self._masked_keys(True)
+        arguments = type(self), tree, sources, call("masked_keys", self, True)
         return _restore, arguments, vars(self) | {"_source_ids": tuple(self.source_ids())}
 
     # A copy is another handle on the same live configuration, as a scope is.
@@ -308,25 +295,24 @@ def listed(name: str, items: Iterable[_T]) -> list[_T]:
     return list(items)
 
 
-def _new_loader(
-    env: Mapping[str, str] | None,
+def _files(paths: Iterable[str | os.PathLike[str]]) -> list[object]:
+    return [call("file_source", FileName(path), None, True) for path in paths]
+
+
+def _options(
     eager_secrets: bool,
     watch: bool | None,
     loose_keys: bool,
     exact_keys: Iterable[str],
     frozen: Iterable[str],
     masked_keys: Iterable[str],
-) -> Loader:
-    options: dict[str, object] = {
-        "watch": watch,
-        "loose_keys": loose_keys,
-        "exact_keys": listed("exact_keys", exact_keys),
-        "frozen": listed("frozen", frozen),
-        "masked_keys": listed("masked_keys", masked_keys),
-    }
-    # Converting them would take a noticeable part of a small load.
-    are_defaults = watch is None and not any(options.values())
-    return Loader(os.environ if env is None else env, None if are_defaults else options, bool(eager_secrets))
+) -> dict[str, object]:
+    options: dict[str, object] = {"lazy_secrets": not eager_secrets, "refresh_on_read": True}
+    # Converting the defaults would take a noticeable part of a small load.
+    if watch is not None or loose_keys or exact_keys != () or frozen != () or masked_keys != ():
+        lists = {"exact_keys": exact_keys, "frozen": frozen, "masked_keys": masked_keys}
+        options.update({name: listed(name, paths) for name, paths in lists.items()}, watch=watch, loose_keys=loose_keys)
+    return options
 
 
 def _with_schemes(sources: Any) -> list[tuple[str | None, object]]:
@@ -337,36 +323,44 @@ def _with_schemes(sources: Any) -> list[tuple[str | None, object]]:
 
 
 def _finish_load(
-    loader: Loader,
-    secrets: Sequence[tuple[str | None, object]],
-    own_sources: Sequence[OwnSource] = (),
+    host: Host,
+    options: Mapping[str, object],
+    items: list[object],
+    secrets: list[tuple[str | None, object]],
     *,
     closes_secrets: bool = True,
-) -> Host:
-    secret_sources = None
+) -> Reader:
     if secrets:
         from ._secret_sources import SecretSources
 
-        secret_sources = SecretSources(loader, secrets, closes=closes_secrets)
-    engine, warnings = loader.finish(secret_sources)
-    host = Host(engine, own_sources)
-    if secrets or loader.has_remote_source:
+        host.secret_sources = SecretSources(secrets, closes=closes_secrets)
+        items = items + host.secret_sources.items
         host.follow_forks()
-    for warning in warnings:
-        host.warn(warning)
-    return host
+    host.set_subject(host.call("load", options, *items))
+    host.is_loaded = True
+    return host.reader()
 
 
 def _copy(tree: Mapping[str, Any] | Reader, secret_sources: _SecretSources | None, masked_keys: list[str]) -> Reader:
-    lender = tree._live_host.engine if isinstance(tree, Reader) and tree._live_host is not None else None
-    loader = Loader(os.environ if lender is None else lender.env, {"masked_keys": masked_keys} if masked_keys else None)
-    loader.add_tree("in-memory", tree, interpolate=False)
-    if secret_sources is None and lender is not None and lender.secret_sources is not None:
-        host = _finish_load(loader, _with_schemes(lender.secret_sources.by_scheme), closes_secrets=False)
-    else:
-        host = _finish_load(loader, _with_schemes(secret_sources))
-    host.engine.start(host)
-    return host.engine.reader(host)
+    lender = tree._live_host if isinstance(tree, Reader) else None
+    lent = lender.secret_sources if lender is not None and secret_sources is None else None
+    host = Host(os.environ if lender is None else lender.env)
+    options = _options(False, None, False, (), (), masked_keys or ())
+    secrets = _with_schemes(secret_sources if lent is None else lent.by_scheme)
+    host.loads[0] = lambda: tree
+    source = {"kind": "own", "id": "in-memory", "fixed": True}
+    reader = _finish_load(host, options, [source], secrets, closes_secrets=lent is None)
+    host.loads.clear()
+    host.ask("start")
+    return reader
+
+
+def _subscribe(config: Config, command: str, path: str, callback: Callable[..., object], section: object) -> Subscription:
+    from ._callback import subscribe
+    from .subscription import Subscription
+
+    unsubscribe, reason = subscribe(_host_of(config), callback, f"'{path}'", command, path, section=section)
+    return Subscription(path=path, active=reason is None, inactive_reason=reason, unsubscribe=unsubscribe)
 
 
 def _host_of(config: Config) -> Host:

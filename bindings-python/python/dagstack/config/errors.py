@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._reasons import ConfigErrorReason
@@ -65,6 +67,28 @@ class ConfigError(Exception):
 
 class ConfigValueError(ConfigError, ValueError):
     """A `ConfigError` about an argument of `parse_path` or of the canonical JSON functions."""
+
+
+def from_fields(
+    path: str,
+    reason: str,
+    details: str,
+    source_id: str | None,
+    line: int | None,
+    column: int | None,
+    cause: ConfigError | None,
+    os_error: int | None,
+) -> ConfigError:
+    """Make the exception for an error of the core's. Not part of the public API."""
+    error = ConfigError(path=path, reason=reason, details=details, source_id=source_id, line=line, column=column)
+    if cause is not None or os_error is not None:
+        error.__cause__ = cause if os_error is None or cause else OSError(os_error, os.strerror(os_error))
+    return error
+
+
+def as_value_error(error: ConfigError) -> ConfigValueError:
+    """Return the same error as a `ValueError` too. Not part of the public API."""
+    return ConfigValueError(**vars(error))
 
 
 def _restore(cls: type[ConfigError], args: tuple[object, ...]) -> ConfigError:

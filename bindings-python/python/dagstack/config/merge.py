@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from . import _native
-from ._substituted import carry_marks
+from ._host import call
 
 __all__ = ["ConfigTree", "deep_merge", "deep_merge_all"]
 
@@ -19,7 +18,5 @@ def deep_merge(base: Mapping[str, Any], override: Mapping[str, Any]) -> ConfigTr
 
 def deep_merge_all(trees: Iterable[Mapping[str, Any]]) -> ConfigTree:
     """Merge `trees`, lowest priority first, into a new tree."""
-    layers = list(trees)
-    merged = _native.deep_merge_all(layers)
-    carry_marks(layers, merged)
+    merged: ConfigTree = call("deep_merge", *trees)
     return merged

@@ -1,7 +1,6 @@
 """A provider for the OpenFeature SDK. It needs the extra `openfeature`, which nothing else does."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import groupby
 from typing import Any, TypeVar
 
 from openfeature.evaluation_context import EvaluationContext
@@ -10,22 +9,13 @@ from openfeature.exception import ErrorCode
 from openfeature.flag_evaluation import FlagResolutionDetails, FlagValueType, Reason
 from openfeature.provider import AbstractProvider, Metadata
 
-from ._listeners import subscribe
-from ._native import ChangeEvent, Reader
+from ._callback import subscribe
 from .config import Config, _host_of
-from .errors import ConfigError, ConfigErrorReason
-from .subscription import Subscription
 
 __all__ = ["DagstackProvider"]
 
 _T = TypeVar("_T")
 _Object = Sequence[FlagValueType] | Mapping[str, FlagValueType]
-
-_ERROR_CODES = {
-    ConfigErrorReason.MISSING: ErrorCode.FLAG_NOT_FOUND,
-    ConfigErrorReason.TYPE_MISMATCH: ErrorCode.TYPE_MISMATCH,
-    ConfigErrorReason.PARSE_ERROR: ErrorCode.PARSE_ERROR,
-}
 
 
 class DagstackProvider(AbstractProvider):
@@ -38,9 +28,9 @@ class DagstackProvider(AbstractProvider):
             ConfigError: A flag is invalid.
         """
         super().__init__()
-        self._config = config
+        self._host = _host_of(config)
         self._flags = config.flags(path)
-        self._subscription: Subscription | None = None
+        self._unsubscribe: Callable[[], None] = lambda: None
 
     def get_metadata(self) -> Metadata:
         """Return the provider's name."""
@@ -49,79 +39,53 @@ class DagstackProvider(AbstractProvider):
     def initialize(self, evaluation_context: EvaluationContext) -> None:
         """Start reporting changes."""
         self.shutdown()
-        self._subscription = subscribe(_host_of(self._config), "", None, self._report, is_batched=True)
+        self._unsubscribe, _ = subscribe(self._host, self._report, "a provider", "on_flags_change", self._flags)
 
     def shutdown(self) -> None:
         """Stop reporting changes."""
-        if self._subscription is not None:
-            self._subscription.unsubscribe()
+        self._unsubscribe()
 
     def resolve_boolean_details(
         self, flag_key: str, default_value: bool, evaluation_context: EvaluationContext | None = None
     ) -> FlagResolutionDetails[bool]:
         """Evaluate the flag `flag_key`."""
         customer_id = evaluation_context.targeting_key if evaluation_context else None
-        if not isinstance(customer_id, str | None):
-            return _coded(ErrorCode.INVALID_CONTEXT, "the targeting key must be a string", default_value)
-        try:
-            answer = self._flags.evaluate(flag_key, customer_id)
-        except ConfigError as error:
-            return _failure(error, default_value)
-        return FlagResolutionDetails(
-            answer.value,
-            reason=Reason(answer._open_feature_reason),
-            variant="on" if answer.value else "off",
-            flag_metadata={"reason": answer.reason.value, "version": answer.version},
-        )
+        return _details(self._host.call("resolve_flag", self._flags, flag_key, customer_id), default_value)
 
     def resolve_string_details(
         self, flag_key: str, default_value: str, evaluation_context: EvaluationContext | None = None
     ) -> FlagResolutionDetails[str]:
         """Read the string at the path `flag_key`."""
-        return self._read(Reader.get_string, flag_key, default_value)
+        return self._read("string", flag_key, default_value)
 
     def resolve_integer_details(
         self, flag_key: str, default_value: int, evaluation_context: EvaluationContext | None = None
     ) -> FlagResolutionDetails[int]:
         """Read the integer at the path `flag_key`."""
-        return self._read(Reader.get_int, flag_key, default_value)
+        return self._read("integer", flag_key, default_value)
 
     def resolve_float_details(
         self, flag_key: str, default_value: float, evaluation_context: EvaluationContext | None = None
     ) -> FlagResolutionDetails[float]:
         """Read the number at the path `flag_key`."""
-        return self._read(Reader.get_number, flag_key, default_value)
+        return self._read("float", flag_key, default_value)
 
     def resolve_object_details(
         self, flag_key: str, default_value: _Object, evaluation_context: EvaluationContext | None = None
     ) -> FlagResolutionDetails[_Object]:
         """Read the map or the list at the path `flag_key`."""
-        return self._read(_get_object, flag_key, default_value)
+        return self._read("object", flag_key, default_value)
 
-    def _read(self, getter: Callable[[Reader, str], _T], path: str, default: _T) -> FlagResolutionDetails[_T]:
-        try:
-            value = getter(view := self._config.view(), path)
-        except ConfigError as error:
-            if error.reason is ConfigErrorReason.MISSING and not self.resolve_boolean_details(path, False).error_code:
-                return _coded(ErrorCode.TYPE_MISMATCH, f"{path!r} is a flag, and so a boolean", default)
-            return _failure(error, default)
-        return FlagResolutionDetails(value, reason=Reason.STATIC, flag_metadata={"version": view.version})
+    def _read(self, kind: str, path: str, default: _T) -> FlagResolutionDetails[_T]:
+        return _details(self._host.ask("resolve_setting", self._flags, kind, path), default)
 
-    def _report(self, events: Sequence[ChangeEvent]) -> None:
-        for _, change in groupby(events, lambda event: event.change_id):
-            keys = dict.fromkeys(self._flags._changed_key(event.path) for event in change)
-            self.emit_provider_configuration_changed(ProviderEventDetails(flags_changed=list(keys)))
+    def _report(self, keys: list[str]) -> None:
+        self.emit_provider_configuration_changed(ProviderEventDetails(flags_changed=keys))
 
 
-def _get_object(reader: Reader, path: str) -> Any:
-    if not isinstance(value := reader.get(path), dict | list):
-        raise ConfigError(path=path, reason="type_mismatch", details="expected a map or a list")
-    return value
-
-
-def _failure(error: ConfigError, default: _T) -> FlagResolutionDetails[_T]:
-    return _coded(_ERROR_CODES.get(error.reason, ErrorCode.GENERAL), str(error), default)
-
-
-def _coded(code: ErrorCode, message: str, default: _T) -> FlagResolutionDetails[_T]:
-    return FlagResolutionDetails(default, error_code=code, error_message=message, reason=Reason.ERROR)
+def _details(resolution: tuple[Any, ...], default: _T) -> FlagResolutionDetails[_T]:
+    value, reason, variant, flag_reason, version, code, message = resolution
+    if code is not None:
+        return FlagResolutionDetails(default, error_code=ErrorCode(code), error_message=message, reason=Reason(reason))
+    metadata = {"version": version} if flag_reason is None else {"reason": flag_reason, "version": version}
+    return FlagResolutionDetails(value, reason=Reason(reason), variant=variant, flag_metadata=metadata)

@@ -2,19 +2,15 @@
 
 from typing import Any
 
-from . import _native
+from ._host import call
 from ._native import parse_path
-from ._substituted import carry_marks
 
 __all__ = ["navigate", "parse_path"]
 
 
 def navigate(tree: Any, path: str) -> Any:
     """Return a copy of the value at `path` in `tree`, or raise `ConfigError` as `get` does."""
-    part, rest = _narrowed(tree, path)
-    found = [_native.navigate(part, rest)]
-    carry_marks(part, found)
-    return found[0]
+    return call("navigate", *_narrowed(tree, path))
 
 
 def _narrowed(tree: Any, path: str) -> tuple[Any, str]:

@@ -7,9 +7,9 @@ from datetime import datetime
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias, runtime_checkable
 
-from . import _native
+from ._host import call
 from ._lazy import lazy_attributes
-from ._native import MASKED_PLACEHOLDER, mask_value
+from ._native import MASKED_PLACEHOLDER, Runner, mask_value
 from ._options import described
 
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ class EnvSecretSource:
     def resolve(self, path: str, ctx: ResolveContext | None = None) -> SecretValue:
         """Return the variable named `path`."""
         env = os.environ if self._getenv is None else SimpleNamespace(get=self._getenv)
-        value, version, expires_at = _native.resolve_variable(self.id, path, env)
+        value, version, expires_at = Runner(env).call("resolve_variable", self.id, path)
         return SecretValue(value, self.id, version, expires_at)
 
     def close(self) -> None:
@@ -160,13 +160,12 @@ class BuiltInSecretSource:
     id: str
 
     def __init__(self, spec: Mapping[str, object]) -> None:
-        self._backend = _native.SecretBackend(spec)
-        self.scheme = self._backend.scheme
-        self.id = self._backend.id
+        self._scheme, self.id, self._backend = call("secret_source", spec)
+        self.scheme = self._scheme
 
     def resolve(self, path: str, ctx: ResolveContext | None = None) -> SecretValue:
         """Return the secret at `path[?query][#field]`, outside any configuration. It blocks."""
-        value, version, expires_at = self._backend.resolve(path)
+        value, version, expires_at = call("resolve_secret", self._backend, path)
         return SecretValue(value, self.id, version, expires_at)
 
     def close(self) -> None:

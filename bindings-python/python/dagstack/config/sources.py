@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 
-from . import _native
+from ._host import Host, call
+from ._native import FileName
 from .config import listed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
     from typing import Any, ClassVar
 
-    from ._own_source import OwnSource
     from ._protocols import ConfigSource
 else:
     from ._lazy import lazy_attributes
@@ -31,23 +31,23 @@ class _BuiltInSource:
     """Whether `${NAME}` references in the source's strings are substituted."""
     # Its text comes from outside the program, and so is never taken for a reference unless the source itself does so.
     _is_foreign: ClassVar[bool] = False
+    _env: Mapping[str, str] | None = None
 
     def load(self) -> dict[str, Any]:
         """Return a new copy of the source's values, substituted if `interpolate` is true, with `SecretRef`s."""
-        from ._substituted import mark_all
-
-        loader = _native.Loader(os.environ)
-        self._add_to(loader)
-        tree: dict[str, Any] = loader.unresolved()
-        if self.interpolate or self._is_foreign:
-            mark_all(tree)
+        host = Host(os.environ)
+        item = _add_built_in(host, self)
+        host.set_source_envs([] if self._env is None else [(0, self._env)])
+        tree: dict[str, Any] = host.call("load_tree", bool(self.interpolate or self._is_foreign), item)
         return tree
 
-    def _add_to(self, loader: _native.Loader) -> None:
+    def _item(self) -> object:
+        """Return the source as the core's load takes it."""
         raise NotImplementedError
 
     def _is_customized(self) -> bool:
-        return getattr(self.load, "__func__", None) is not _BUILT_IN_LOAD
+        is_renamed = self.id != vars(self).get("_described_id", self.id)
+        return is_renamed or getattr(self.load, "__func__", None) is not _BUILT_IN_LOAD
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(id={self.id!r}, interpolate={self.interpolate!r})"
@@ -75,15 +75,11 @@ class _FileSource(_BuiltInSource):
         """
         self._path = path
         self._env = env
-        self.id = _native.file_source_id(path, self._format)
         self.interpolate = interpolate
+        self.id = self._described_id = call("source_id", self._item())
 
-    def _add_to(self, loader: _native.Loader) -> None:
-        loader.add_file(self._path, self._format, bool(self.interpolate), self._env)
-
-    def _is_customized(self) -> bool:
-        renamed = self.id != _native.file_source_id(self._path, self._format)
-        return renamed or super()._is_customized()
+    def _item(self) -> object:
+        return call("file_source", FileName(self._path), self._format, bool(self.interpolate))
 
 
 class YamlFileSource(_FileSource):
@@ -104,15 +100,11 @@ class _DescribedSource(_BuiltInSource):
     def __init__(self, env: Mapping[str, str] | None, **spec: object) -> None:
         self._env = env
         self._spec = {name: value for name, value in spec.items() if value is not None}
-        self.id = self._described_id = _native.source_id(self._spec)
+        self.id = self._described_id = call("source_id", self._spec)
         self.interpolate = bool(spec.get("interpolate"))
 
-    def _add_to(self, loader: _native.Loader) -> None:
-        current = {"interpolate": bool(self.interpolate)} if "interpolate" in self._spec else {}
-        loader.add(self._spec | current, self._env)
-
-    def _is_customized(self) -> bool:
-        return self.id != self._described_id or super()._is_customized()
+    def _item(self) -> object:
+        return self._spec | ({"interpolate": bool(self.interpolate)} if "interpolate" in self._spec else {})
 
 
 class EnvSource(_DescribedSource):
@@ -171,27 +163,31 @@ class InMemorySource(_BuiltInSource):
         self.id = source_id
         self.interpolate = interpolate
 
-    def _add_to(self, loader: _native.Loader) -> None:
-        loader.add_tree(self.id, self._tree, bool(self.interpolate), is_memory=True)
 
-
-def add_source(loader: _native.Loader, source: ConfigSource) -> OwnSource | None:
-    """Add `source` as the next layer, and return it if the core cannot read it again. Not part of the public API."""
-    is_memory = False
+def add_source(host: Host, source: ConfigSource, envs: list[tuple[int, Mapping[str, str]]]) -> object:
+    """Give `host` its next source, and return that as the core's load takes it. Not part of the public API."""
     if not isinstance(source, _BuiltInSource):
         if not all(hasattr(source, member) for member in ("id", "interpolate", "load")):
             raise TypeError(f"a source needs id, interpolate and load(); got {type(source)}")
-        load, interpolate = lambda: source.load(), source.interpolate
-    elif source._is_customized():
+        return _add_own(host, source, lambda: source.load(), interpolate=bool(source.interpolate))
+    if source._is_customized():
         # The inherited `interpolate` tells what the inherited `load` has already done.
-        load, interpolate = lambda: source.load(), False
-    elif isinstance(source, InMemorySource):
-        load, interpolate, is_memory = lambda: source._tree, source.interpolate, True
-    else:
-        source._add_to(loader)
-        return None
-    from ._own_source import OwnSource
+        return _add_own(host, source, lambda: source.load())
+    if source._env is not None:
+        envs.append((len(host.sources), source._env))
+    if source._is_foreign and not isinstance(source, EnvSource):
+        host.follow_forks()
+    return _add_built_in(host, source)
 
-    own = OwnSource(loader.source_count, source, load)
-    own.add_to(loader, bool(interpolate), is_memory)
-    return own
+
+def _add_built_in(host: Host, source: _BuiltInSource) -> object:
+    if isinstance(source, InMemorySource):
+        return _add_own(host, source, lambda: source._tree, interpolate=bool(source.interpolate), in_memory=True)
+    host.sources[len(host.sources)] = source
+    return source._item()
+
+
+def _add_own(host: Host, source: ConfigSource, load: Callable[[], object], **options: bool) -> object:
+    index = len(host.sources)
+    host.sources[index], host.loads[index] = source, load
+    return {"kind": "own", "id": source.id, "watchable": callable(getattr(source, "watch", None)), **options}

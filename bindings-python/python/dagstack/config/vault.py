@@ -3,7 +3,7 @@
 import os
 from typing import TypeAlias, Unpack
 
-from . import _native
+from ._host import call
 from ._options import described
 from .remote import AppRoleAuth, KubernetesAuth, Tls, TokenAuth, _VaultAuth, _VaultOptions
 from .secrets import BuiltInSecretSource
@@ -42,7 +42,7 @@ class VaultSource(BuiltInSecretSource):
                 raise TypeError("give verify or tls, not both")
             options["tls"] = Tls(insecure=True) if verify is False else Tls(ca_file=verify)
         super().__init__(described(kind="vault", addr=addr, auth=auth, **options))
-        self._backend.log_in()
+        call("log_in", self._backend)
 
     def layer(self, path: str, at: str = "") -> "VaultLayer":
         """Return the fields of the secret at `mount/path` as a source for `load_from`, placed under the path `at`."""
@@ -56,8 +56,8 @@ class VaultLayer(_BuiltInSource):
 
     def __init__(self, vault: VaultSource, path: str, at: str = "") -> None:
         self._vault, self._path, self._at = vault, path, at
-        self.id = vault._backend.layer_id(path, at)
+        self.id = call("source_id", self._item())
         self.interpolate = False
 
-    def _add_to(self, loader: _native.Loader) -> None:
-        loader.add_vault_layer(self._vault._backend, self._path, self._at)
+    def _item(self) -> object:
+        return call("vault_source", self._vault._backend, self._path, self._at)
