@@ -176,7 +176,7 @@ pub fn camel(name: &str) -> String {
     name.to_lower_camel_case()
 }
 
-fn comment(indent: &str, doc: &str) -> String {
+pub fn comment(indent: &str, doc: &str) -> String {
     let (line, margin) = (format!("{indent}/** {doc} */"), format!("{indent} * "));
     if fits(&line) { line + "\n" } else { format!("{indent}/**\n{}{indent} */\n", wrapped(&margin, &margin, doc)) }
 }

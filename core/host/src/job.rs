@@ -22,10 +22,14 @@ pub enum Progress {
 
 type Continuation = Box<dyn FnOnce(Vec<Argument>, &dyn TaskRunner) -> Progress + Send>;
 
+type NameFilter = Box<dyn Fn(&str) -> bool + Send>;
+
 /// The rest of a command. Dropping it abandons that command.
 pub struct Job {
     continuation: Continuation,
     variables: Option<Option<SourceIndex>>,
+    /// Which of those variables it may read, if that is not all.
+    readable: Option<NameFilter>,
     awaited: Option<Arc<dyn Awaited>>,
 }
 
@@ -38,7 +42,7 @@ pub(super) trait Awaited: Send + Sync {
 
 impl Job {
     pub(super) fn new(next: impl FnOnce(&dyn TaskRunner) -> Progress + Send + 'static) -> Job {
-        Job { continuation: Box::new(|_, runner| next(runner)), variables: None, awaited: None }
+        Job { continuation: Box::new(|_, runner| next(runner)), variables: None, readable: None, awaited: None }
     }
 
     /// Goes on, with the outcomes of the tasks that came with this job.
@@ -49,6 +53,11 @@ impl Job {
     /// For [`Progress::Block`]: the argument with which the job will call [`TaskRunner::environment`], if it does.
     pub fn variables(&self) -> Option<Option<SourceIndex>> {
         self.variables
+    }
+
+    /// Whether a copy of those variables must have the one called `name`.
+    pub fn may_read(&self, name: &str) -> bool {
+        self.readable.as_ref().is_none_or(|is_readable| is_readable(name))
     }
 
     /// Resumes a [`Progress::Block`] on a thread that cannot call the host, with a copy of its variables.
@@ -93,7 +102,7 @@ impl Progress {
         tasks: Vec<HostTask>,
         next: impl FnOnce(Vec<Argument>, &dyn TaskRunner) -> Progress + Send + 'static,
     ) -> Progress {
-        Progress::Tasks(tasks, Job { continuation: Box::new(next), variables: None, awaited: None })
+        Progress::Tasks(tasks, Job { continuation: Box::new(next), variables: None, readable: None, awaited: None })
     }
 
     pub(super) fn after_one(
@@ -119,6 +128,15 @@ impl Progress {
         work: impl FnOnce(&dyn Environment) -> Progress + Send + 'static,
     ) -> Progress {
         Progress::Block(Job { variables: Some(source), ..Job::new(move |runner| work(runner.environment(source))) })
+    }
+
+    /// Says which variables a job that blocks may read, so that a host need not copy the rest.
+    #[cfg(feature = "store")]
+    pub(super) fn reading_only(mut self, is_readable: impl Fn(&str) -> bool + Send + 'static) -> Progress {
+        if let Progress::Block(job) = &mut self {
+            job.readable = Some(Box::new(is_readable));
+        }
+        self
     }
 
     /// Goes on with `work`, which takes long enough to release a lock for, and not long enough to leave an event loop.

@@ -60,10 +60,16 @@ impl HostedStore {
     }
 
     pub(super) fn get(self: Arc<Self>, id: String) -> Progress {
+        let (store, allowed) = (self.store.clone(), self.store.allowed_variables_count());
         Progress::blocking_with(None, move |variables| {
             let result = self.store.get_with(&id, variables).map(Into::into);
+            // A registration has allowed a variable that the host's copy may lack.
+            if self.store.allowed_variables_count() != allowed {
+                return Progress::on_host(move |_| self.get(id));
+            }
             reply_after(self.warnings(), result)
         })
+        .reading_only(move |name| store.allows_variable(name))
     }
 
     /// A layer that is to be loaded has `variables`. Without them it is good only for its id.

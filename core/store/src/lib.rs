@@ -168,6 +168,18 @@ impl Store {
         self.shared.reading.read(id, &value, summary.schema.as_ref(), environment)
     }
 
+    /// Whether templates may read the variable `name`.
+    #[doc(hidden)]
+    pub fn allows_variable(&self, name: &str) -> bool {
+        self.shared.reading.allows(name)
+    }
+
+    /// How many names and prefixes are allowed. A registration may add some, and nothing removes one.
+    #[doc(hidden)]
+    pub fn allowed_variables_count(&self) -> usize {
+        self.shared.reading.allowed_count()
+    }
+
     /// The entry as it is stored, with its templates and its revision.
     pub fn entry(&self, id: &str) -> Result<StoreEntry> {
         self.backend(id)?.entry(id)?.ok_or_else(|| StoreError::not_found(id))

@@ -65,6 +65,16 @@ impl Reading {
         Reader { reading: self, environment, layer: Some(layer) }
     }
 
+    pub fn allows(&self, name: &str) -> bool {
+        let matches =
+            |pattern: &Text| pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix));
+        self.variables.load().iter().any(matches)
+    }
+
+    pub fn allowed_count(&self) -> usize {
+        self.variables.load().len()
+    }
+
     pub fn allow(&self, names: &[Text]) {
         self.variables.rcu(|known| {
             known.iter().chain(names.iter().filter(|name| !known.contains(name))).cloned().collect::<Vec<_>>()
@@ -200,9 +210,7 @@ impl Access for Reader<'_> {
     }
 
     fn check_variable(&self, name: &str) -> Result<(), String> {
-        let allows =
-            |pattern: &Text| pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix));
-        if self.reading.variables.load().iter().any(allows) {
+        if self.reading.allows(name) {
             return Ok(());
         }
         Err(format!("this reader has not allowed the variable {name}; add it to the store's option 'variables'"))

@@ -1,6 +1,7 @@
 //! The immutable tree that every source gives and every reader reads.
 
 mod edits;
+mod footprint;
 mod list;
 mod loose_index;
 pub(crate) mod loose_name;
