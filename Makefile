@@ -19,6 +19,7 @@ each = $(addsuffix -$(1),$(LANGUAGES) cli)
 
 help:
 	@echo 'demo          read the example configuration from each language, and explain a value'
+	@echo 'check         lint and test the core alone, which is quick'
 	@echo 'test          linters, tests, the conformance suite and the examples in the manual'
 	@echo 'generate      rewrite the source constructors of the bindings from the option types of the core'
 	@echo 'test-servers  test the remote sources against real servers, which it installs'

@@ -12,7 +12,7 @@ $(SERVERS)/installed: ci/servers.txt
 # The tests mostly wait, so more of them run at once than there are cores.
 test-servers: servers cli-build conformance-build python-build node-build go-build
 	CORPUS="$(abspath $(CORPUS))" cargo test --release --locked --no-fail-fast -p dagstack-config-server-tests \
-	  $(call unoptimised,dagstack-config-server-tests) -- --test-threads 6
+	  $(call unoptimised,dagstack-config-server-tests) -- --test-threads 6 $(if $(wildcard $(CORPUS)),--include-ignored)
 
 # The workspace switches every client on, so only this shows that each builds alone.
 # With one client, its variant of a spec is bound to be the large one.

@@ -4,12 +4,11 @@ mod support;
 
 use std::{
     sync::{
-        Arc, OnceLock,
+        Arc, Barrier, OnceLock,
         atomic::{AtomicI64, Ordering::SeqCst},
-        mpsc::{Sender, channel},
+        mpsc::channel,
     },
     thread,
-    time::Duration,
 };
 
 use dagstack_config::{Config, InMemorySource, Result, Source, Subscription, Value};
@@ -185,25 +184,38 @@ fn two_callbacks_may_unsubscribe_each_other() {
 
 type Changed = Box<dyn Fn() + Send + Sync>;
 
-/// Loading the value 1 is slow.
+/// Holds `{key: value}`. A load of the value 1 says that it has begun, and waits until it is let go.
+#[derive(Clone)]
 struct Uneven {
+    key: &'static str,
     value: Arc<AtomicI64>,
     changed: Arc<OnceLock<Changed>>,
-    began_slow_load: Sender<()>,
+    slow_load: Arc<Barrier>,
+}
+
+impl Uneven {
+    fn new(key: &'static str) -> Uneven {
+        Uneven { key, value: Arc::default(), changed: Arc::default(), slow_load: Arc::new(Barrier::new(2)) }
+    }
+
+    fn push(&self, value: i64) {
+        self.value.store(value, SeqCst);
+        self.changed.wait()();
+    }
 }
 
 impl Source for Uneven {
     fn id(&self) -> String {
-        "uneven".into()
+        self.key.into()
     }
 
     fn load(&self) -> Result<Value> {
         let value = self.value.load(SeqCst);
         if value == 1 {
-            self.began_slow_load.send(()).unwrap();
-            thread::sleep(Duration::from_millis(200));
+            self.slow_load.wait();
+            self.slow_load.wait();
         }
-        Ok(json!({"n": value}).into())
+        Ok(json!({self.key: value}).into())
     }
 
     fn can_watch(&self) -> bool {
@@ -218,19 +230,20 @@ impl Source for Uneven {
 
 #[test]
 fn a_slow_load_does_not_undo_a_later_one() {
-    let (value, changed) = (Arc::new(AtomicI64::new(0)), Arc::new(OnceLock::new()));
-    let (sender, began) = channel();
-    let source = Uneven { value: value.clone(), changed: changed.clone(), began_slow_load: sender };
-    let config = Config::builder().source(source).watch(true).load().unwrap();
-    let push = |new| {
-        value.store(new, SeqCst);
-        changed.wait()();
-    };
-    thread::scope(|scope| {
-        scope.spawn(|| push(1));
-        began.recv_timeout(DEADLINE).unwrap();
-        push(2);
+    let (source, marker) = (Uneven::new("n"), Uneven::new("marker"));
+    let config = Config::builder().source(source.clone()).source(marker.clone()).watch(true).load().unwrap();
+    let slow = thread::spawn({
+        let source = source.clone();
+        move || source.push(1)
     });
-    thread::sleep(Duration::from_millis(100));
+    source.slow_load.wait();
+    source.push(2);
     eventually("the later value is in force", || config.get_int("n").unwrap() == 2);
+    source.slow_load.wait();
+    slow.join().unwrap();
+
+    // Once this change is in force, so is any that was offered before it.
+    marker.push(2);
+    eventually("the marker is in force", || config.get_int("marker").unwrap() == 2);
+    assert_eq!(config.get_int("n").unwrap(), 2);
 }

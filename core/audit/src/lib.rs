@@ -24,7 +24,7 @@ use dagstack_values::{
     state::State,
 };
 
-/// The result of [`ConfigBuilder::audit`](crate::ConfigBuilder::audit).
+/// The result of `ConfigBuilder::audit`.
 ///
 /// An audit fetches no secret. A secret reference, like a value whose variable is unset, is *unknown*:
 /// the reference stands in for the value, and no schema finds fault with it.
@@ -67,7 +67,7 @@ impl Audit {
         self.add(schema.check_where_known(&reader, path, &|path| self.is_unknown(path)));
     }
 
-    /// Adds what [`Config::flags`](crate::Config::flags) would refuse in the section at `path`.
+    /// Adds what `Config::flags` would refuse in the section at `path`.
     pub fn check_flags(&mut self, path: &str) {
         let Some(state) = &self.state else { return };
         let section = match parse_path(path) {

@@ -26,12 +26,12 @@ const PARALLEL_REQUESTS: usize = 16;
 /// What a task and its owner share.
 #[derive(Default)]
 pub struct Signal {
-    state: Mutex<State>,
+    state: Mutex<SignalState>,
     changed: Condvar,
 }
 
 #[derive(Default)]
-struct State {
+struct SignalState {
     is_stopped: bool,
     is_poked: bool,
     is_finished: bool,
@@ -41,7 +41,7 @@ struct State {
 impl Signal {
     /// Sleeps for `duration`, or until poked. `false` once the task must stop.
     pub fn sleep(&self, duration: impl Into<Option<Duration>>) -> bool {
-        let is_quiet = |state: &mut State| !state.is_stopped && !state.is_poked;
+        let is_quiet = |state: &mut SignalState| !state.is_stopped && !state.is_poked;
         let mut state = wait_while(&self.changed, lock(&self.state), duration.into(), is_quiet);
         state.is_poked = false;
         !state.is_stopped
@@ -70,7 +70,7 @@ impl Signal {
         interrupt.into_iter().for_each(|interrupt| interrupt());
     }
 
-    fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+    fn update<T>(&self, change: impl FnOnce(&mut SignalState) -> T) -> T {
         let result = change(&mut lock(&self.state));
         self.changed.notify_all();
         result
@@ -109,7 +109,7 @@ impl Drop for Task {
         }
         self.signal.stop();
         let Some(thread) = self.thread.take().filter(|own| own.thread().id() != thread::current().id()) else { return };
-        let is_running = |state: &mut State| !state.is_finished;
+        let is_running = |state: &mut SignalState| !state.is_finished;
         if wait_while(&self.signal.changed, lock(&self.signal.state), Some(TIME_TO_STOP), is_running).is_finished {
             let _ = thread.join();
         }

@@ -13,7 +13,7 @@ pub trait Environment {
     /// The bytes of the variable `name`, if it is set.
     fn get(&self, name: &str) -> Option<Vec<u8>>;
 
-    /// The names of all variables, which an [`EnvSource`](crate::EnvSource) needs. `None` if they cannot be listed.
+    /// The names of all variables, which an `EnvSource` needs. `None` if they cannot be listed.
     fn names(&self) -> Option<Vec<String>> {
         None
     }

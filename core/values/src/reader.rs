@@ -138,7 +138,7 @@ impl Reader {
         section::deserialize(&self.site(path)?)
     }
 
-    /// A section converted for a host language's validator; see [`host`](crate::host).
+    /// A section converted for a host language's validator.
     #[doc(hidden)]
     pub fn section(&self, path: &str, shape: &Shape) -> Result<Section> {
         Ok(Section::new(self.site(path)?, shape))

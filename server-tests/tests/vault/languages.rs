@@ -1,4 +1,4 @@
-use std::{env, io::Write, path::PathBuf, process::Command};
+use std::{env, path::PathBuf, process::Command};
 
 use serde_json::json;
 use server_tests::{
@@ -33,12 +33,9 @@ fn a_reference_and_a_layer_load_and_rotate(language: Language) {
 }
 
 #[test]
+#[ignore = "needs the public test data; `make test-servers` runs it if CORPUS exists"]
 fn the_specifications_fixtures_pass_in_every_language() {
-    // The test runner would keep what is printed in the usual way to itself.
-    let say = |line: &str| writeln!(std::io::stderr(), "The specification's Vault fixtures {line}").unwrap();
-    let Some(corpus) = env::var_os("CORPUS").map(PathBuf::from).filter(|corpus| corpus.exists()) else {
-        return say("were NOT run, as CORPUS names no folder.");
-    };
+    let corpus = PathBuf::from(env::var_os("CORPUS").expect("CORPUS names the public test data"));
     let vault = Vault::start(Mode::Open);
     for (name, fields) in [
         ("openai", json!({"value": "sk-conformance-fixed"})),
@@ -58,5 +55,4 @@ fn the_specifications_fixtures_pass_in_every_language() {
         .unwrap();
     let report = String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into_owned();
     assert!(run.status.success() && report.contains("\n4 passed, 0 failed"), "{report}");
-    say("passed in every language.");
 }

@@ -47,7 +47,7 @@ pub trait SecretSource: Send + Sync {
     fn close(&self) {}
 }
 
-/// What [`ConfigBuilder::secret_source`](crate::ConfigBuilder::secret_source) takes: a built-in source or any
+/// What `ConfigBuilder::secret_source` takes: a built-in source or any
 /// [`SecretSource`].
 pub struct AnySecretSource(pub SecretKind);
 

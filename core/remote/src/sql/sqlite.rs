@@ -18,7 +18,7 @@ use super::Table;
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A file's inode and time.
-type Stamp = (u64, SystemTime);
+type FileIdentity = (u64, SystemTime);
 
 pub(super) struct Database {
     id: String,
@@ -40,7 +40,7 @@ impl Database {
         Ok(Database { id: format!("sqlite:{written}#{}", table.0), path, table })
     }
 
-    fn stamp(&self) -> Option<Stamp> {
+    fn stamp(&self) -> Option<FileIdentity> {
         let metadata = self.path.metadata().ok()?;
         #[cfg(unix)]
         let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
@@ -79,7 +79,7 @@ struct Poller {
     options: Options,
     connection: Connection,
     /// The connection would not see another file put in this one's place.
-    stamp: Option<Stamp>,
+    stamp: Option<FileIdentity>,
     /// A commit in WAL mode leaves the file's time alone.
     data_version: i64,
 }

@@ -83,7 +83,7 @@ struct Fields {
 }
 
 impl Error {
-    /// An error of your own, for a [`Source`](crate::Source) to return.
+    /// An error of your own, for a `Source` to return.
     pub fn new(reason: Reason, path: impl Into<String>, details: impl Into<String>) -> Self {
         Error(Box::new(Fields {
             reason,

@@ -5,7 +5,7 @@ use serde::de::{DeserializeSeed, MapAccess, SeqAccess};
 use super::{
     de::Field,
     placeholder::Placeholder,
-    refusal::Refusal,
+    refusal::DeError,
     retry::{Marks, Treatment},
 };
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
     tree::{Entry, Node},
 };
 
-type Outcome<T> = Result<T, Refusal>;
+type Outcome<T> = Result<T, DeError>;
 
 fn read<'de, S: DeserializeSeed<'de>>(seed: S, node: Option<&Node>, marks: Option<&Marks>) -> Outcome<S::Value> {
     match node.filter(|_| marks.is_none_or(|marks| marks.treatment == Treatment::Read)) {
@@ -41,7 +41,7 @@ impl<'a> Items<'a> {
 }
 
 impl<'de> SeqAccess<'de> for Items<'_> {
-    type Error = Refusal;
+    type Error = DeError;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
         while let Some(item) = self.list.nodes().get(self.next) {
@@ -85,7 +85,7 @@ impl<'a> Entries<'a> {
 }
 
 impl<'de> MapAccess<'de> for Entries<'_> {
-    type Error = Refusal;
+    type Error = DeError;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
         let is_unmarked =

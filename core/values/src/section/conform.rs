@@ -1,7 +1,7 @@
 //! Converts a value to a [`Shape`].
 
 use super::{
-    Failure, Shape,
+    Mismatch, Shape,
     fields::respelled,
     scalar::scalar,
     shape::{Form, field},
@@ -42,7 +42,11 @@ pub(crate) struct Stray<'a> {
 }
 
 /// Lists the stray keys too, if it is given a place for them.
-pub(crate) fn conform<'a>(node: &Node, shape: &'a Shape, strays: Option<&mut Vec<Stray<'a>>>) -> (Typed, Vec<Failure>) {
+pub(crate) fn conform<'a>(
+    node: &Node,
+    shape: &'a Shape,
+    strays: Option<&mut Vec<Stray<'a>>>,
+) -> (Typed, Vec<Mismatch>) {
     let mut walk = Walk {
         shape,
         failures: Vec::new(),
@@ -72,7 +76,7 @@ struct Fit {
 struct Walk<'a> {
     shape: &'a Shape,
     /// Their paths grow from the inside out as the walk returns.
-    failures: Vec<Failure>,
+    failures: Vec<Mismatch>,
     strays: Vec<Stray<'a>>,
     lists_strays: bool,
     fit: Fit,
@@ -107,7 +111,7 @@ impl<'a> Walk<'a> {
                 None if node.has_two_readings() && members.iter().any(|member| self.wants_number(member, hops)) => {
                     scalar(node, &Form::Int)
                 }
-                None => Err(Failure::invalid(mismatch("one of the field's types", value))),
+                None => Err(Mismatch::invalid(mismatch("one of the field's types", value))),
             },
             (Form::List(item), Value::List(list)) => Ok(self.list(list, |_| item)),
             (Form::Tuple(items), Value::List(list)) => Ok(self.list(list, |at| items.get(at).unwrap_or(&Form::Any))),
@@ -122,9 +126,9 @@ impl<'a> Walk<'a> {
                     .map(|keys| self.map(map, keys.as_ref().unwrap_or(map), fields, other))
             }
             (Form::List(_) | Form::Tuple(_) | Form::TupleRest(..), _) => {
-                Err(Failure::invalid(mismatch("a list", value)))
+                Err(Mismatch::invalid(mismatch("a list", value)))
             }
-            (Form::Map(_) | Form::Record { .. }, _) => Err(Failure::invalid(mismatch("a map", value))),
+            (Form::Map(_) | Form::Record { .. }, _) => Err(Mismatch::invalid(mismatch("a map", value))),
             _ => {
                 let converted = scalar(node, form);
                 let is_unchanged = matches!(&converted, Ok(Typed::Value(same)) if same == value);

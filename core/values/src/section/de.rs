@@ -12,15 +12,15 @@ use serde::{
 };
 
 use super::{
-    Failure,
+    Mismatch,
     access::{Entries, Items},
     fields::respelled,
-    refusal::Refusal,
+    refusal::DeError,
     retry::Marks,
 };
 use crate::{Value, convert::mismatch, tree::Node};
 
-type Outcome<T> = Result<T, Refusal>;
+type Outcome<T> = Result<T, DeError>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Field<'a> {
@@ -34,21 +34,21 @@ impl<'a> Field<'a> {
         Field { node, marks: marks.filter(|marks| !marks.children.is_empty()) }
     }
 
-    fn not(self, expected: &str) -> Refusal {
-        Refusal::invalid(mismatch(expected, &self.node.value))
+    fn not(self, expected: &str) -> DeError {
+        DeError::invalid(mismatch(expected, &self.node.value))
     }
 }
 
 macro_rules! integers {
     ($($method:ident $visit:ident $type:ty,)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-            visitor.$visit(Failure::check_integer(self.node, <$type>::MIN, <$type>::MAX)?)
+            visitor.$visit(Mismatch::check_integer(self.node, <$type>::MIN, <$type>::MAX)?)
         }
     )*};
 }
 
 impl<'de> Deserializer<'de> for Field<'_> {
-    type Error = Refusal;
+    type Error = DeError;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
         match &self.node.value {
@@ -72,23 +72,23 @@ impl<'de> Deserializer<'de> for Field<'_> {
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        visitor.visit_bool(Failure::check(self.node)?)
+        visitor.visit_bool(Mismatch::check(self.node)?)
     }
 
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        let number: f64 = Failure::check(self.node)?;
+        let number: f64 = Mismatch::check(self.node)?;
         if number.is_finite() && (number as f32).is_infinite() {
-            return Err(Refusal::invalid("expected a number that fits 32 bits".into()));
+            return Err(DeError::invalid("expected a number that fits 32 bits".into()));
         }
         visitor.visit_f32(number as f32)
     }
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        visitor.visit_f64(Failure::check(self.node)?)
+        visitor.visit_f64(Mismatch::check(self.node)?)
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        visitor.visit_str(Failure::check_string(&self.node.value)?)
+        visitor.visit_str(Mismatch::check_string(&self.node.value)?)
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
@@ -114,7 +114,7 @@ impl<'de> Deserializer<'de> for Field<'_> {
     fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Outcome<V::Value> {
         match &self.node.value {
             Value::List(list) if list.len() == length => visitor.visit_seq(Items::new(list, self.marks, true)),
-            _ => Err(Refusal::invalid(format!("expected a list of length {length}"))),
+            _ => Err(DeError::invalid(format!("expected a list of length {length}"))),
         }
     }
 
@@ -129,7 +129,7 @@ impl<'de> Deserializer<'de> for Field<'_> {
     fn deserialize_struct<V: Visitor<'de>>(self, name: &str, fields: &[&str], visitor: V) -> Outcome<V::Value> {
         // This is how `std::time::Duration` asks for itself.
         if name == "Duration" && fields == ["secs", "nanos"] {
-            let duration: Duration = Failure::check(self.node)?;
+            let duration: Duration = Mismatch::check(self.node)?;
             return visitor
                 .visit_seq(SeqDeserializer::new([duration.as_secs(), duration.subsec_nanos().into()].into_iter()));
         }

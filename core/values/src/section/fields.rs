@@ -1,6 +1,6 @@
 //! Gives a key that a variable added to the field with its loose name, so that `APP_CACHE__MAX_SIZE` fills `maxSize`.
 
-use super::Failure;
+use super::Mismatch;
 use crate::{
     Map, Text,
     lookup::step,
@@ -10,7 +10,7 @@ use crate::{
 
 /// `map`, in the same order, with those keys spelt as `fields` has them. `None` if no key changes.
 #[inline]
-pub(super) fn respelled<'a>(map: &Map, fields: impl Iterator<Item = &'a str> + Clone) -> Result<Option<Map>, Failure> {
+pub(super) fn respelled<'a>(map: &Map, fields: impl Iterator<Item = &'a str> + Clone) -> Result<Option<Map>, Mismatch> {
     let field_of = |entry: &Entry| {
         let name = entry.node.is_loosely_named().then(|| loose_name(&entry.key))?;
         let mut alike = fields.clone().filter(|field| loose_name(field) == name);
@@ -23,7 +23,7 @@ pub(super) fn respelled<'a>(map: &Map, fields: impl Iterator<Item = &'a str> + C
     let renamed = |entry: &Entry| Entry { key: field_of(entry).unwrap_or(entry.key.clone()), node: entry.node.clone() };
     Map::from_entries(map.entries().iter().map(renamed)).map(Some).map_err(|twice| {
         let [first, second] = [twice.first, twice.second].map(|at| &map.entries()[at].key);
-        Failure::invalid(format!(
+        Mismatch::invalid(format!(
             "variables add both '{first}' and '{second}', and each means the field '{}'",
             twice.key
         ))

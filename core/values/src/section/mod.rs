@@ -13,8 +13,8 @@ mod shape;
 
 pub use conform::Typed;
 pub(crate) use conform::conform;
-use report::Failure;
 pub use report::Issue;
+use report::Mismatch;
 pub use report::Site;
 pub use retry::deserialize;
 pub use shape::Shape;
@@ -25,7 +25,7 @@ use crate::Error;
 pub struct Section {
     site: Site,
     value: Typed,
-    failures: Vec<Failure>,
+    failures: Vec<Mismatch>,
 }
 
 impl Section {

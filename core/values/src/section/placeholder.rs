@@ -9,9 +9,9 @@ use serde::{
     forward_to_deserialize_any,
 };
 
-use super::refusal::Refusal;
+use super::refusal::DeError;
 
-type Outcome<T> = Result<T, Refusal>;
+type Outcome<T> = Result<T, DeError>;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Placeholder {
@@ -24,7 +24,7 @@ impl Placeholder {
 
     fn inner(self) -> Outcome<Placeholder> {
         if self.depth == Self::DEPTH {
-            return Err(Refusal::custom("the type has no zero value"));
+            return Err(DeError::custom("the type has no zero value"));
         }
         Ok(Placeholder { depth: self.depth + 1 })
     }
@@ -43,7 +43,7 @@ macro_rules! zero {
 }
 
 impl<'de> Deserializer<'de> for Placeholder {
-    type Error = Refusal;
+    type Error = DeError;
 
     // One rather than zero, which the `NonZero` types refuse.
     zero! {
@@ -86,7 +86,7 @@ impl<'de> Deserializer<'de> for Placeholder {
     }
 }
 
-impl<'de> IntoDeserializer<'de, Refusal> for Placeholder {
+impl<'de> IntoDeserializer<'de, DeError> for Placeholder {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -95,16 +95,16 @@ impl<'de> IntoDeserializer<'de, Refusal> for Placeholder {
 }
 
 impl<'de> EnumAccess<'de> for Placeholder {
-    type Error = Refusal;
+    type Error = DeError;
     type Variant = Self;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<(S::Value, Self)> {
-        Ok((seed.deserialize(IntoDeserializer::<Refusal>::into_deserializer(0_u32))?, self))
+        Ok((seed.deserialize(IntoDeserializer::<DeError>::into_deserializer(0_u32))?, self))
     }
 }
 
 impl<'de> VariantAccess<'de> for Placeholder {
-    type Error = Refusal;
+    type Error = DeError;
 
     fn unit_variant(self) -> Outcome<()> {
         Ok(())

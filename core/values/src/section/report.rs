@@ -26,44 +26,44 @@ pub struct Issue {
 
 /// A fault that the core found. Its message quotes no value.
 #[derive(Clone, Debug)]
-pub struct Failure {
+pub struct Mismatch {
     pub path: Vec<Segment>,
     pub reason: Reason,
     pub message: String,
 }
 
-impl Failure {
-    pub fn invalid(message: String) -> Failure {
-        Failure { path: Vec::new(), reason: Reason::ValidationFailed, message }
+impl Mismatch {
+    pub fn invalid(message: String) -> Mismatch {
+        Mismatch { path: Vec::new(), reason: Reason::ValidationFailed, message }
     }
 
-    pub fn check<T: FromValue>(node: &Node) -> Result<T, Failure> {
+    pub fn check<T: FromValue>(node: &Node) -> Result<T, Mismatch> {
         convert::from_node(node).map_err(|message| match convert::is_ambiguous_as::<T>(node) {
-            true => Failure { reason: Reason::TypeMismatch, ..Failure::invalid(message) },
-            false => Failure::invalid(message),
+            true => Mismatch { reason: Reason::TypeMismatch, ..Mismatch::invalid(message) },
+            false => Mismatch::invalid(message),
         })
     }
 
     /// An integer from `min` to `max`, which may lie past 64 signed bits.
-    pub fn check_integer<T>(node: &Node, min: T, max: T) -> Result<T, Failure>
+    pub fn check_integer<T>(node: &Node, min: T, max: T) -> Result<T, Mismatch>
     where
         T: TryFrom<i64> + FromStr + PartialOrd + Display,
     {
-        let number = match Failure::check::<i64>(node) {
+        let number = match Mismatch::check::<i64>(node) {
             Ok(number) => T::try_from(number).ok(),
             Err(failure) => node.long_integer().ok_or(failure)?.parse().ok(),
         };
         let number = number.filter(|number| min <= *number && *number <= max);
-        number.ok_or_else(|| Failure::invalid(convert::out_of_range(min, max)))
+        number.ok_or_else(|| Mismatch::invalid(convert::out_of_range(min, max)))
     }
 
-    pub fn check_string(value: &Value) -> Result<&Text, Failure> {
+    pub fn check_string(value: &Value) -> Result<&Text, Mismatch> {
         match value {
             Value::String(text) => Ok(text),
             _ if is_number_or_bool(value) => {
-                Err(Failure { reason: Reason::TypeMismatch, ..Failure::invalid(Text::refusal(value)) })
+                Err(Mismatch { reason: Reason::TypeMismatch, ..Mismatch::invalid(Text::refusal(value)) })
             }
-            _ => Err(Failure::invalid(Text::refusal(value))),
+            _ => Err(Mismatch::invalid(Text::refusal(value))),
         }
     }
 }
@@ -85,19 +85,19 @@ impl Site {
         &self.node
     }
 
-    pub(super) fn error(&self, mut failures: Vec<Failure>, issues: Vec<Issue>) -> Error {
+    pub(super) fn error(&self, mut failures: Vec<Mismatch>, issues: Vec<Issue>) -> Error {
         for failure in &mut failures {
             failure.path = as_written(&self.node, std::mem::take(&mut failure.path));
         }
         let failed: foldhash::HashSet<Vec<Segment>> = failures.iter().map(|failure| failure.path.clone()).collect();
-        let mut all: Vec<(Failure, bool)> = failures.into_iter().map(|failure| (failure, false)).collect();
+        let mut all: Vec<(Mismatch, bool)> = failures.into_iter().map(|failure| (failure, false)).collect();
         let mut seen = foldhash::HashSet::default();
         for issue in issues {
             let path = self.locate(issue.path);
             // The validator refuses again what did not convert, in other words.
             let is_repeat = (0..=path.len()).any(|length| failed.contains(&path[..length]));
             if !is_repeat && seen.insert((path.clone(), issue.message.clone())) {
-                all.push((Failure { path, ..Failure::invalid(issue.message) }, true));
+                all.push((Mismatch { path, ..Mismatch::invalid(issue.message) }, true));
             }
         }
         all.sort_by_cached_key(|(failure, _)| self.rank(&failure.path));
@@ -152,7 +152,7 @@ impl Site {
         (None, places)
     }
 
-    fn problem(&self, failure: Failure) -> Problem {
+    fn problem(&self, failure: Mismatch) -> Problem {
         let path = [self.path.as_slice(), &failure.path].concat();
         let mut message = self.state.with_advice(failure.message, &path);
         let mut present = path.as_slice();

@@ -1,33 +1,33 @@
 //! Converts one scalar to a [`Form`].
 
-use super::{Failure, Typed, shape::Form};
+use super::{Mismatch, Typed, shape::Form};
 use crate::{
     FromValue, Text, Value,
     convert::{SafeInt, from_node},
     tree::Node,
 };
 
-pub(super) fn scalar(node: &Node, form: &Form) -> Result<Typed, Failure> {
+pub(super) fn scalar(node: &Node, form: &Form) -> Result<Typed, Mismatch> {
     let value = &node.value;
     Ok(match form {
-        Form::String => Typed::Value(Value::String(Failure::check_string(value)?.clone())),
-        Form::Text => Typed::Value(text(node).ok_or_else(|| Failure::invalid(Text::refusal(value)))?),
+        Form::String => Typed::Value(Value::String(Mismatch::check_string(value)?.clone())),
+        Form::Text => Typed::Value(text(node).ok_or_else(|| Mismatch::invalid(Text::refusal(value)))?),
         Form::AsWritten => Typed::Value(node.spelling().map_or_else(|| value.clone(), |text| text.clone().into())),
         Form::Decimal => decimal(node)?,
-        Form::Bool => Typed::Value(Value::Bool(Failure::check(node)?)),
-        Form::Number => Typed::Number(Failure::check(node)?),
-        Form::Int => match Failure::check(node) {
+        Form::Bool => Typed::Value(Value::Bool(Mismatch::check(node)?)),
+        Form::Number => Typed::Number(Mismatch::check(node)?),
+        Form::Int => match Mismatch::check(node) {
             Ok(number) => Typed::Value(Value::Int(number)),
             Err(failure) => Typed::BigInt(node.long_integer().ok_or(failure)?),
         },
-        Form::SafeInt => Typed::Value(Value::Int(Failure::check::<SafeInt>(node)?.0)),
-        Form::BigInt => Typed::BigInt(match Failure::check::<i64>(node) {
+        Form::SafeInt => Typed::Value(Value::Int(Mismatch::check::<SafeInt>(node)?.0)),
+        Form::BigInt => Typed::BigInt(match Mismatch::check::<i64>(node) {
             Ok(number) => number.to_string().into(),
             Err(failure) => node.long_integer().ok_or(failure)?,
         }),
-        Form::Duration => Typed::Duration(Failure::check(node)?),
+        Form::Duration => Typed::Duration(Mismatch::check(node)?),
         Form::IntRange(min, max) => {
-            let number = Failure::check_integer(node, *min, *max)?;
+            let number = Mismatch::check_integer(node, *min, *max)?;
             i64::try_from(number)
                 .map_or_else(|_| Typed::BigInt(number.to_string().into()), |number| Typed::Value(number.into()))
         }
@@ -47,7 +47,7 @@ fn text(node: &Node) -> Option<Value> {
     }
 }
 
-fn decimal(node: &Node) -> Result<Typed, Failure> {
+fn decimal(node: &Node) -> Result<Typed, Mismatch> {
     match node.spelling() {
         // Such as `1.10`, and not `0x1F`.
         Some(text) if !node.has_two_readings() && text.parse::<f64>().is_ok() => Ok(Typed::Decimal(text.clone())),
@@ -56,7 +56,7 @@ fn decimal(node: &Node) -> Result<Typed, Failure> {
     }
 }
 
-fn literal<'a>(node: &Node, allowed: &'a [Value]) -> Result<&'a Value, Failure> {
+fn literal<'a>(node: &Node, allowed: &'a [Value]) -> Result<&'a Value, Mismatch> {
     let spells = |literal: &&Value| match literal {
         Value::Bool(flag) => from_node(node) == Ok(*flag),
         Value::Int(number) => from_node(node) == Ok(*number),
@@ -68,8 +68,8 @@ fn literal<'a>(node: &Node, allowed: &'a [Value]) -> Result<&'a Value, Failure> 
         return Ok(found);
     }
     if node.has_two_readings() && allowed.iter().any(|literal| matches!(literal, Value::Int(_))) {
-        Failure::check::<i64>(node)?;
+        Mismatch::check::<i64>(node)?;
     }
     let shown: Vec<_> = allowed.iter().filter_map(|literal| serde_json::to_string(literal).ok()).collect();
-    Err(Failure::invalid(format!("expected one of {}", shown.join(", "))))
+    Err(Mismatch::invalid(format!("expected one of {}", shown.join(", "))))
 }

@@ -42,7 +42,7 @@ pub struct Expansion {
 }
 
 /// A fault that ends the load at once.
-pub(super) type Refusal = (Reason, String);
+pub(super) type ExpandError = (Reason, String);
 
 impl<'a> Expander<'a> {
     pub fn new(environment: &'a dyn Environment, consulted: &'a mut Consulted) -> Self {
@@ -54,7 +54,7 @@ impl<'a> Expander<'a> {
     }
 
     /// `is_secret` says whether the string sits under a secret-looking key; it is asked only for a message.
-    pub fn expand(&mut self, text: &str, is_secret: impl Fn() -> bool) -> Result<Expansion, Refusal> {
+    pub fn expand(&mut self, text: &str, is_secret: impl Fn() -> bool) -> Result<Expansion, ExpandError> {
         let mut expansion = Expansion::default();
         for (at, piece) in pieces_of(text, self.is_template).enumerate() {
             expansion.is_one_reference = false;
@@ -85,7 +85,7 @@ impl<'a> Expander<'a> {
     }
 
     /// Counts what variables add against the limits.
-    pub fn charge(&mut self, weight: Weight) -> Result<(), Refusal> {
+    pub fn charge(&mut self, weight: Weight) -> Result<(), ExpandError> {
         self.added.add(weight);
         self.added.check_added("variables").map_err(|message| (Reason::ParseError, message))
     }

@@ -5,9 +5,9 @@ mod reference;
 
 use std::sync::Arc;
 
+use expand::ExpandError;
 pub use expand::Expander;
 pub use expand::Expansion;
-use expand::Refusal;
 pub use expand::{Consulted, keep_first_of_each};
 pub use expand::{escape, has_interpolation, interpolate};
 pub use reference::{Fallback, Piece, pieces, secret_in};
@@ -182,7 +182,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Parses a variable's text for `!!seq` or `!!map`. The parser's own message could quote it.
-    fn container(&mut self, text: &str, tag: CoreTag) -> Result<Value, Refusal> {
+    fn container(&mut self, text: &str, tag: CoreTag) -> Result<Value, ExpandError> {
         let misfit = || (Reason::ParseError, tag.misfit());
         let options = parse::Options { format: Format::Yaml, defer_tags: false };
         let document = parse::parse(text, options).map_err(|_| misfit())?;
@@ -214,7 +214,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn refuse(&self, (reason, message): Refusal, position: Position, variables: &[Text]) -> Error {
+    fn refuse(&self, (reason, message): ExpandError, position: Position, variables: &[Text]) -> Error {
         Problem::new(reason, format_path(&segments(&self.trail)), message)
             .at(self.origin.place(position, variables))
             .into()
