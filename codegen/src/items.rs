@@ -30,6 +30,10 @@ impl Items {
         Ok(Items(files))
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Item> {
+        self.0.iter().flatten()
+    }
+
     /// The one public type of this name.
     pub fn public_type(&self, name: &str) -> Result<Found<'_>> {
         let is_public = |item: &Item| matches!(declared(item), Some((own, Visibility::Public(_))) if own == name);
@@ -105,9 +109,13 @@ pub fn outermost(ty: &Type) -> (String, Option<&Type>) {
 
 /// The doc comment, as one paragraph.
 pub fn doc(attributes: &[Attribute]) -> String {
+    doc_lines(attributes).join(" ").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub fn doc_lines(attributes: &[Attribute]) -> Vec<String> {
     let comments = attributes.iter().filter(|attribute| attribute.path().is_ident("doc"));
     let lines = comments.filter_map(|comment| literal(&comment.meta.require_name_value().ok()?.value));
-    lines.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+    lines.map(|line| line.trim().to_owned()).collect()
 }
 
 /// The value of `#[serde(name = "value")]`, which is empty for `#[serde(name)]`.

@@ -289,7 +289,7 @@ impl Audience {
         self.seen.insert(event.event.id.clone(), Seen { revision: event.event.revision, at: Some(event.event.at) });
         let event = Arc::new(event);
         for listener in self.listeners.iter().filter(|listener| listener.wants(&event.event.id)) {
-            if listener.events.push_event(event.clone()) {
+            if crate::queue::push_event(&listener.events, event.clone()) {
                 warnings.send("a store's subscriber is far behind, so it gets an entry's latest changes as one".into());
             }
         }

@@ -1,5 +1,6 @@
 //! What the subscriptions of a configuration and of a store have in common.
 
 mod backlog;
+mod queue;
 
-pub use backlog::Backlog;
+pub use queue::Queue;

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, sync::Mutex};
 use dagstack_values::{Reader, path::format_path};
 
 use super::{ChangeEvent, Interest, Notice, changes::Change, subscribe::Subscriber};
-use crate::{delivery::Backlog, sync::lock};
+use crate::{delivery::Queue, sync::lock};
 
 /// What a subscription's callback is to be called with.
 pub enum Event {
@@ -22,56 +22,53 @@ pub enum Event {
 
 pub(super) struct SubscriberQueue {
     pub subscriber: Subscriber,
-    queue: Mutex<Queue>,
+    changes: Queue<Change>,
+    drainer: Mutex<Drainer>,
 }
 
 #[derive(Default)]
-struct Queue {
-    changes: Backlog<Change>,
+struct Drainer {
     /// The rest of the change being delivered.
     leaves: VecDeque<ChangeEvent>,
-    has_drainer: bool,
+    is_running: bool,
 }
 
 impl SubscriberQueue {
     pub fn new(subscriber: Subscriber) -> SubscriberQueue {
-        SubscriberQueue { subscriber, queue: Mutex::default() }
+        SubscriberQueue { subscriber, changes: Queue::default(), drainer: Mutex::default() }
     }
 
     /// For a forked child: the same events, without the parent's drainer. Says whether one is needed.
     pub fn inherit(&self, parent: &SubscriberQueue) -> bool {
-        let mut queue = lock(&self.queue);
-        if let Ok(inherited) = parent.queue.try_lock() {
-            (queue.changes, queue.leaves) = (inherited.changes.clone(), inherited.leaves.clone());
+        let mut drainer = lock(&self.drainer);
+        self.changes.inherit(&parent.changes);
+        if let Ok(inherited) = parent.drainer.try_lock() {
+            drainer.leaves = inherited.leaves.clone();
         }
-        queue.has_drainer = !queue.changes.is_empty() || !queue.leaves.is_empty();
-        queue.has_drainer
+        drainer.is_running = !self.changes.is_empty() || !drainer.leaves.is_empty();
+        drainer.is_running
     }
 
     /// Gives what the host must do about it: start a drainer, or warn that changes are being merged.
-    pub fn post(&self, mut change: Change) -> Option<Notice> {
-        let mut queue = lock(&self.queue);
-        let Some((previous, is_first)) = queue.changes.make_room(|_| true) else {
-            queue.changes.push(change);
-            return (!std::mem::replace(&mut queue.has_drainer, true)).then_some(Notice::Deliver(self.subscriber.id));
-        };
-        change.old = previous.old;
-        queue.changes.push(change);
-        is_first.then(|| {
+    pub fn post(&self, change: Change) -> Option<Notice> {
+        let mut drainer = lock(&self.drainer);
+        if self.changes.push_merging(change, |_, _| true, |next, replaced| next.old = replaced.old) {
             let path = format_path(&self.subscriber.path);
-            Notice::Warning(format!("the callback for '{path}' is far behind, so it gets the latest changes as one"))
-        })
+            let warning = format!("the callback for '{path}' is far behind, so it gets the latest changes as one");
+            return Some(Notice::Warning(warning));
+        }
+        (!std::mem::replace(&mut drainer.is_running, true)).then_some(Notice::Deliver(self.subscriber.id))
     }
 
     pub fn next(&self) -> Option<Event> {
-        let mut queue = lock(&self.queue);
+        let mut drainer = lock(&self.drainer);
         loop {
-            if let Some(leaf) = queue.leaves.pop_front() {
+            if let Some(leaf) = drainer.leaves.pop_front() {
                 return Some(Event::Leaf(Box::new(leaf)));
             }
-            let Some(change) = queue.changes.pop() else { break };
+            let Some(change) = self.changes.take() else { break };
             // Comparing large trees must not hold up the next change.
-            drop(queue);
+            drop(drainer);
             let leaves = match self.subscriber.interest {
                 Interest::Leaves => change.events(&self.subscriber.path),
                 // Merged changes may have undone each other.
@@ -80,10 +77,10 @@ impl SubscriberQueue {
                     return Some(Event::Section { old: Reader::fixed(change.old), new: Reader::fixed(change.new) });
                 }
             };
-            queue = lock(&self.queue);
-            queue.leaves = leaves.into();
+            drainer = lock(&self.drainer);
+            drainer.leaves = leaves.into();
         }
-        queue.has_drainer = false;
+        drainer.is_running = false;
         None
     }
 }
