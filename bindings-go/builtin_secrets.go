@@ -111,6 +111,7 @@ type FileSecretSource struct{ backend }
 
 // NewFileSecretSource gives a source for the files under root. No reference can reach outside it.
 func NewFileSecretSource(root string) *FileSecretSource {
+	native.LinkFileSecretSource()
 	return &FileSecretSource{backend{description: described(Tree{"kind": "file", "root": root})}}
 }
 

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"go.dagstack.dev/config/internal/native"
 )
 
 // TLS is the certificates, as PEM. By default a server is verified against the system's authorities. The files are read
@@ -57,6 +59,7 @@ type EtcdSource struct{ builtIn }
 //
 // endpoints are the members' client URLs, such as "http://127.0.0.1:2379".
 func NewEtcdSource(endpoints []string, prefix string) *EtcdSource {
+	native.LinkEtcdSource()
 	return &EtcdSource{builtIn{description: described(Tree{"kind": "etcd", "endpoints": slices.Clone(endpoints), "prefix": prefix})}}
 }
 
@@ -105,6 +108,7 @@ type ConsulSource struct{ builtIn }
 //
 // address is an agent's, such as "http://127.0.0.1:8500".
 func NewConsulSource(address string, prefix string) *ConsulSource {
+	native.LinkConsulSource()
 	return &ConsulSource{builtIn{description: described(Tree{"kind": "consul", "address": address, "prefix": prefix})}}
 }
 
@@ -153,6 +157,7 @@ type SqlSource struct{ builtIn }
 //
 // url is "postgresql://user:password@host/database" or "sqlite:PATH". table is a name or "schema.name".
 func NewSqlSource(url string, table string) *SqlSource {
+	native.LinkSqlSource()
 	return &SqlSource{builtIn{description: described(Tree{"kind": "sql", "url": url, "table": table})}}
 }
 
@@ -200,6 +205,7 @@ type KubernetesSource struct{ builtIn }
 //
 // An empty namespace is the pod's own. In a pod, it uses the service account.
 func NewKubernetesSource(namespace string, name string) *KubernetesSource {
+	native.LinkKubernetesSource()
 	return &KubernetesSource{builtIn{description: described(Tree{"kind": "kubernetes", "namespace": namespace, "name": name})}}
 }
 
@@ -259,6 +265,7 @@ type HttpSource struct{ builtIn }
 //
 // A user and password in url are sent as basic authentication.
 func NewHttpSource(url string) *HttpSource {
+	native.LinkHttpSource()
 	return &HttpSource{builtIn{description: described(Tree{"kind": "http", "url": url})}}
 }
 
@@ -320,6 +327,7 @@ type UrlSource struct{ builtIn }
 // Options follow "#", as in "etcd://127.0.0.1:2379/app#timeout=2s". The variables of the load give what url leaves out,
 // under the names that the server's own tools read.
 func NewUrlSource(url string) *UrlSource {
+	native.LinkUrlSource()
 	return &UrlSource{builtIn{description: described(Tree{"kind": "url", "url": url})}}
 }
 
@@ -331,6 +339,7 @@ type KubernetesSecretSource struct{ backend }
 //
 // In a pod, it uses the service account and its namespace.
 func NewKubernetesSecretSource() *KubernetesSecretSource {
+	native.LinkKubernetesSecretSource()
 	return &KubernetesSecretSource{backend{description: described(Tree{"kind": "kubernetes"})}}
 }
 

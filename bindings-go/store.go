@@ -24,6 +24,7 @@ type Store struct {
 // OpenStore opens a directory, "etcd://host:port[/prefix]" or a server's URL. An empty location is the
 // bootstrap file's, or else "./config".
 func OpenStore(ctx context.Context, location string, options StoreOptions) (*Store, error) {
+	native.LinkStore()
 	encoded, invalid := options.encode(location)
 	if invalid != nil {
 		return nil, adapterError(invalid)

@@ -12,6 +12,7 @@ type VaultSource struct{ backend }
 func init() { bridge.NewVault = newVault }
 
 func newVault(spec map[string]any, tls any) (any, error) {
+	native.LinkVaultSource()
 	spec["tls"] = tls.(TLS).spec()
 	opened, err := (&backend{description: described(spec)}).open()
 	if err == nil {

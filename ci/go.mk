@@ -21,6 +21,7 @@ go-lint:
 	@unformatted=$$(gofmt -l $(GO_MODULES) examples/services ci) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	for module in $(GO_MODULES); do go vet -C $$module ./... && go mod tidy -C $$module -diff || exit 1; done
 	go vet ci/go-zip.go
+	go vet ci/go-split/*.go
 	go vet conformance/api/surface.go
 
 # Twice, because the race detector changes what allocates.

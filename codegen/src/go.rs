@@ -27,6 +27,8 @@ pub fn sources(model: &Model) -> String {
         	"maps"
         	"slices"
         	"time"
+
+        	"go.dagstack.dev/config/internal/native"
         )
 
         {tls}
@@ -108,6 +110,7 @@ fn kind(kind: &Kind) -> String {
         // New{name} gives a new [{name}].
         //
         {constructor_doc}func New{name}({parameters}) *{name} {{
+        	native.Link{name}()
         	return &{name}{{{base}{{description: described(Tree{{"kind": "{tag}"{entries}}})}}}}
         }}
         {scheme}{setters}"#,

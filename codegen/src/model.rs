@@ -1,6 +1,7 @@
 //! What the generator knows of the built-in kinds, in terms of no language.
 
 pub struct Model {
+    pub lines: Vec<Line>,
     /// The kinds whose constructors are generated.
     pub kinds: Vec<Kind>,
     /// Only its options are generated, since each language logs in and gives layers in a way of its own.
@@ -14,6 +15,13 @@ pub struct Model {
 }
 
 /// One line of the core's list.
+pub struct Line {
+    pub tag: String,
+    pub name: String,
+    pub is_secret: bool,
+}
+
+/// What the type that a line names says of itself.
 pub struct Kind {
     /// As in `etcd`.
     pub tag: String,

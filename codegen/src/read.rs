@@ -1,12 +1,11 @@
 //! Reads the model from the core's list of kinds and the types that it names.
 
 use anyhow::{Context, Result, bail, ensure};
-use heck::ToSnakeCase;
 use syn::{Attribute, FnArg, Ident, ImplItemFn, Item, LitStr, Pat, ReturnType, Stmt, Token, parse::ParseStream};
 
 use crate::{
     items::{Found, Items, doc, literal, outermost, serde_setting},
-    model::{Field, Kind, Model, Record, Setter, Type},
+    model::{Field, Kind, Line, Model, Record, Setter, Type},
 };
 
 /// It has a constructor of one argument in each binding, and Python pickles it in a way of its own.
@@ -15,9 +14,10 @@ const WRITTEN_BY_HAND: &str = "FileSecretSource";
 pub fn model(items: &Items) -> Result<Model> {
     let shared = setters(items, items.public_type("Remote")?, &mut Vec::new())?;
     let mut kinds = Vec::new();
-    for line in items.invocation("kinds")?.parse_body_with(list)? {
+    let lines = items.invocation("kinds")?.parse_body_with(list)?;
+    for line in &lines {
         if line.name != WRITTEN_BY_HAND {
-            kinds.push(kind(items, &line, &shared).with_context(|| format!("cannot describe {}", line.name))?);
+            kinds.push(kind(items, line, &shared).with_context(|| format!("cannot describe {}", line.name))?);
         }
     }
     let vault = kinds.remove(kinds.iter().position(|kind| kind.name == "VaultSource").context("Vault is not listed")?);
@@ -25,30 +25,24 @@ pub fn model(items: &Items) -> Result<Model> {
     let tls = Record { name: "Tls".into(), tag: None, doc: type_doc(tls), fields: struct_fields(items, tls)? };
     let auth = items.public_type("VaultAuth")?;
     let shared = shared.iter().map(|setter| setter.option().clone()).collect();
-    Ok(Model { kinds, vault, shared, tls, login_doc: type_doc(auth), logins: logins(items, auth)? })
+    Ok(Model { lines, kinds, vault, shared, tls, login_doc: type_doc(auth), logins: logins(items, auth)? })
 }
 
-struct Line {
-    tag: String,
-    name: String,
-    is_secret: bool,
-}
-
-/// The lines of `sources { "tag" => path::{Name}, … } secret_sources { Tag => path::{Name}, … }`.
+/// The lines of `sources { "tag" => path::{Name}, … } secret_sources { "tag" => path::{Name} as Variant, … }`.
 fn list(input: ParseStream<'_>) -> syn::Result<Vec<Line>> {
     let mut lines = Vec::new();
     for is_secret in [false, true] {
-        let (section, name): (syn::parse::ParseBuffer<'_>, Ident);
-        name = input.parse()?;
+        let section;
+        input.parse::<Ident>()?;
         syn::braced!(section in input);
         while !section.is_empty() {
             section.call(Attribute::parse_outer)?;
-            let tag = match name == "sources" {
-                true => section.parse::<LitStr>()?.value(),
-                false => section.parse::<Ident>()?.to_string().to_snake_case(),
-            };
+            let tag = section.parse::<LitStr>()?.value();
             section.parse::<Token![=>]>()?;
             lines.push(Line { tag, name: imported(&section.parse()?), is_secret });
+            if section.parse::<Option<Token![as]>>()?.is_some() {
+                section.parse::<Ident>()?;
+            }
             section.parse::<Token![,]>()?;
         }
     }

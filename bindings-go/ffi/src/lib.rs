@@ -5,6 +5,8 @@
 //! Only a flag's evaluation, which cannot afford the encoding, has a function of its own.
 
 mod call;
+/// cbindgen:ignore
+mod clients;
 mod flags;
 mod host;
 mod live;

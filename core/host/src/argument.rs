@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc, vec};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use crate::{CallError, Handle, HostedConfig, Job, kinds::source_from_options};
+use crate::{CallError, Handle, HostedConfig, Job, clients};
 use dagstack_engine::{
     live::Restore,
     source::{SecretBackend, SourceSpec},
@@ -176,7 +176,7 @@ impl Parameter for Arc<SourceSpec> {
     fn read(argument: Argument, name: &str) -> Result<Self, CallError> {
         match argument {
             Argument::Handle(Handle::Source(spec)) => Ok(spec),
-            described => options_with(described, name, source_from_options).map(Arc::new),
+            described => options_with(described, name, clients::source).map(Arc::new),
         }
     }
 }

@@ -6,19 +6,15 @@ use crate::{
     Argument, CallError, ErrorCode, Handle, HostedConfig, Job, LoadItem, LoadOptions, Progress, Reply, Resolution,
     TaskRunner, Tree, ValueKind,
     argument::{Described, Parameter, Rest, Setting, wrong},
-    kinds::SecretSpec,
-    load,
+    clients::{self, DescribedSecretSource},
+    kinds, load,
     records::record,
     resolve_flag, resolve_setting,
 };
-#[cfg(feature = "store")]
-use crate::{HostedStore, store::Variables};
 use dagstack_engine::{
     live::{Edit, EventForm, INACTIVE_REASON, Interest, Loader, Options, Restore, SourceIndex, SubscriptionId},
     source::{SecretBackend, SourceSpec},
 };
-#[cfg(feature = "store")]
-use dagstack_store::{Registration, Store, StoreEventKind, StoreOptions};
 use dagstack_values::json::canonical;
 use dagstack_values::{
     Error, FlagReader, FlagSnapshot, Format, Map, Reader, Segment, Value, lookup, secret,
@@ -27,22 +23,22 @@ use dagstack_values::{
 
 /// Declares each command once: its name, its parameters, and what it does. `?` in a body fails the command.
 macro_rules! commands {
-    (|$runner:ident| $(
-        $(#[doc = $doc:literal])* $(#[cfg($enabled:meta)])?
+    ($commands:ident |$runner:ident| $(
+        $(#[doc = $doc:literal])*
         $name:literal $variant:ident($($parameter:ident: $type:ty),* $(,)?) => $body:expr;
     )*) => {
         /// One call, with its arguments checked. An optional argument may be null, or left out at the end.
         #[allow(missing_docs, reason = "each command describes its own parameters")]
-        pub enum Command {
-            $($(#[doc = $doc])* $(#[cfg($enabled)])? $variant { $($parameter: $type),* },)*
+        pub enum $commands {
+            $($(#[doc = $doc])* $variant { $($parameter: $type),* },)*
         }
 
-        impl Command {
+        impl $commands {
             /// Checks a host's arguments for the command `name`.
-            pub fn parse(name: &str, arguments: Vec<Argument>) -> Result<Command, CallError> {
+            fn parse(name: &str, arguments: Vec<Argument>) -> Result<Self, CallError> {
                 let arguments = &mut arguments.into_iter();
                 let command = match name {
-                    $($(#[cfg($enabled)])? $name => Command::$variant {
+                    $($name => Self::$variant {
                         $($parameter: Parameter::take(arguments, stringify!($parameter))?),*
                     },)*
                     _ => return Err(CallError::Argument(format!("there is no command '{name}'"))),
@@ -55,12 +51,19 @@ macro_rules! commands {
 
             fn begin(self, $runner: &dyn TaskRunner) -> Result<Progress, CallError> {
                 Ok(match self {
-                    $($(#[cfg($enabled)])? Command::$variant { $($parameter),* } => $body,)*
+                    $(Self::$variant { $($parameter),* } => $body,)*
                 })
+            }
+
+            pub(crate) fn parse_and_run(name: &str, arguments: Vec<Argument>, runner: &dyn TaskRunner) -> Progress {
+                let progress = Self::parse(name, arguments).and_then(|command| command.begin(runner));
+                progress.unwrap_or_else(|error| Progress::Done(Err(error)))
             }
         }
     };
 }
+#[cfg(feature = "store")]
+pub(crate) use commands;
 
 impl Command {
     /// Runs it as far as it can go without its host.
@@ -68,14 +71,20 @@ impl Command {
         self.begin(runner).unwrap_or_else(|error| Progress::Done(Err(error)))
     }
 
-    /// [`parse`](Self::parse) and [`run`](Self::run): the one entry point that a binding needs.
+    /// Checks the arguments of the command `name`, and runs it. It is the one entry point that a binding needs.
     pub fn call(name: &str, arguments: Vec<Argument>, runner: &dyn TaskRunner) -> Progress {
-        Command::parse(name, arguments).map_or_else(|error| Progress::Done(Err(error)), |command| command.run(runner))
+        kinds::link_all();
+        Command::call_linked(name, arguments, runner)
+    }
+
+    /// As [`call`](Self::call), for a host that [links](clients) only the clients that its program uses.
+    pub fn call_linked(name: &str, arguments: Vec<Argument>, runner: &dyn TaskRunner) -> Progress {
+        clients::caller_of(name).unwrap_or(Command::parse_and_run)(name, arguments, runner)
     }
 }
 
 commands! {
-    |runner|
+    Command |runner|
 
     /// Goes on with a job, given the outcomes of its tasks.
     "resume" Resume(job: Job, outcomes: Rest<Argument>) => job.resume(outcomes.0, runner);
@@ -110,8 +119,8 @@ commands! {
     "source_failure" SourceFailure(id: String, message: String) => done(&Loader::source_failed(id, &message));
 
     /// Checks a built-in secret source's kind and options. Gives a `SecretBackend` record.
-    "secret_source" SecretSource(source: Described<SecretSpec>) => {
-        let backend = SecretBackend::new(source.0)?;
+    "secret_source" SecretSource(source: Described<DescribedSecretSource>) => {
+        let backend = source.0.0?;
         let (scheme, id) = (backend.scheme(), backend.id());
         done(record!(SecretBackend { scheme: scheme, id: id, backend: Handle::SecretBackend(backend) }))
     };
@@ -252,74 +261,6 @@ commands! {
     "mask_value" MaskValue(name: String, value: Value) => done(dagstack_values::mask_value(&name, &value));
     /// Gives the canonical JSON of `value`.
     "canonical_json" CanonicalJson(value: Tree) => canonical::of_node(&value.0).into();
-
-    /// Opens a store, with a copy of the variables for its own threads. Gives a `Store` record.
-    #[cfg(feature = "store")]
-    "store_open" StoreOpen(options: Described<StoreOptions>, variables: Variables, backends: Rest<SecretBackend>) =>
-        HostedStore::open(backends.0.into_iter().fold(options.0, StoreOptions::secret_source), variables);
-    /// Creates an entry, or replaces all of it but the value. Gives its revision, as every write does.
-    #[cfg(feature = "store")]
-    "store_register" StoreRegister(
-        store: Arc<HostedStore>,
-        id: String,
-        schema: Value,
-        name: String,
-        description: String,
-        initial_value: Option<Value>,
-        seed: Option<Value>,
-        metadata: Value,
-    ) => {
-        let registration = Registration { schema, name, description, metadata, initial_value, seed };
-        store.call(move |store| store.register(&id, registration))
-    };
-    /// Gives the value, expanded and validated.
-    #[cfg(feature = "store")]
-    "store_get" StoreGet(store: Arc<HostedStore>, id: String) => store.get(id);
-    /// Gives a `StoreEntry` record.
-    #[cfg(feature = "store")]
-    "store_entry" StoreEntry(store: Arc<HostedStore>, id: String) => store.call(move |store| store.entry(&id));
-    /// Validates the value and stores it.
-    #[cfg(feature = "store")]
-    "store_set" StoreSet(store: Arc<HostedStore>, id: String, value: Value, if_revision: Option<u64>) =>
-        store.call(move |store| store.set_if(&id, value, if_revision));
-    /// Gives a `StoreSummary` record for each entry.
-    #[cfg(feature = "store")]
-    "store_list" StoreList(store: Arc<HostedStore>) => store.call(Store::list);
-    /// Gives one entry's `StoreSummary` record.
-    #[cfg(feature = "store")]
-    "store_schema" StoreSchema(store: Arc<HostedStore>, id: String) => store.call(move |store| store.schema(&id));
-    /// Deletes an entry.
-    #[cfg(feature = "store")]
-    "store_delete" StoreDelete(store: Arc<HostedStore>, id: String) => store.call(move |store| store.delete(&id));
-    /// Gives a `StoreRevision` record for each change, oldest first.
-    #[cfg(feature = "store")]
-    "store_history" StoreHistory(store: Arc<HostedStore>, id: String, reveal: bool) =>
-        store.call(move |store| store.history(&id, reveal));
-    /// Sets the value that the entry had at `revision`.
-    #[cfg(feature = "store")]
-    "store_rollback" StoreRollback(store: Arc<HostedStore>, id: String, revision: u64, if_revision: Option<u64>) =>
-        store.call(move |store| store.rollback_if(&id, revision, if_revision));
-    /// Gives the source for these entries. One that is to be loaded needs a copy of the variables.
-    #[cfg(feature = "store")]
-    "store_source" StoreSource(store: Arc<HostedStore>, ids: Vec<String>, variables: Option<Variables>) =>
-        store.source(ids, variables);
-    /// Subscribes to one entry, or to all. `events` limits the kinds, unless it is empty.
-    #[cfg(feature = "store")]
-    "store_subscribe" StoreSubscribe(
-        store: Arc<HostedStore>,
-        id: SubscriptionId,
-        entry: Option<String>,
-        events: Described<Vec<StoreEventKind>>,
-    ) => store.subscribe(id, entry, events.0);
-    /// Ends a subscription.
-    #[cfg(feature = "store")]
-    "store_unsubscribe" StoreUnsubscribe(store: Arc<HostedStore>, id: SubscriptionId) => store.unsubscribe(id);
-    /// Starts the subscriptions again in a forked child.
-    #[cfg(feature = "store")]
-    "store_after_fork" StoreAfterFork(store: Arc<HostedStore>) => store.after_fork();
-    /// Ends every subscription and thread.
-    #[cfg(feature = "store")]
-    "store_close" StoreClose(store: Arc<HostedStore>) => store.close();
 }
 
 type Config = Arc<HostedConfig>;

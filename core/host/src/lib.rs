@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod argument;
+pub mod clients;
 mod command;
 mod config;
 mod delivery;
@@ -21,6 +22,8 @@ mod reply;
 mod secrets;
 #[cfg(feature = "store")]
 mod store;
+#[cfg(feature = "store")]
+mod store_command;
 mod task;
 
 pub use argument::{Argument, Tree};
@@ -39,7 +42,7 @@ pub mod exact_json {
     pub use dagstack_values::json::exact::{from_slice, to_string, to_writer};
 }
 
-pub use crate::kinds::{local_source_from_options, source_from_options};
+pub use crate::kinds::source_from_options;
 pub use dagstack_engine::{
     live::{
         Batch, Edit, Engine, Event, EventForm, FlagEdit, Host, INACTIVE_REASON, Interest, Loaded, Loader, NoOwnSecrets,

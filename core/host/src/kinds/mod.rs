@@ -25,10 +25,12 @@ kinds! {
         #[cfg(feature = "http")] "http" => dagstack_remote::document::{HttpSource},
         #[cfg(feature = "_remote")] "url" => crate::kinds::url::{UrlSource},
     }
+    // Each is also a variant of `SecretSpec`.
     secret_sources {
-        File => dagstack_engine::source::{FileSecretSource},
-        #[cfg(feature = "vault")] Vault => dagstack_remote::vault::{VaultSource},
-        #[cfg(feature = "kubernetes")] Kubernetes => dagstack_remote::kubernetes::{KubernetesSecretSource},
+        "file" => dagstack_engine::source::{FileSecretSource} as File,
+        #[cfg(feature = "vault")] "vault" => dagstack_remote::vault::{VaultSource} as Vault,
+        #[cfg(feature = "kubernetes")]
+        "kubernetes" => dagstack_remote::kubernetes::{KubernetesSecretSource} as Kubernetes,
     }
     // The secret sources that a URL names as a layer.
     secret_layers {
@@ -37,19 +39,9 @@ kinds! {
 }
 
 /// The source that `{"kind": …, …options}` describes. An error may quote an option's value.
-///
-/// A program that can reach this function holds every client. [`local_source_from_options`] names none.
-pub fn source_from_options(mut described: Value) -> serde_json::Result<SourceSpec> {
-    let Some((_, read)) = FROM_OPTIONS.iter().find(|(kind, _)| described["kind"] == *kind) else {
-        return local_source_from_options(described);
-    };
-    described.as_object_mut().and_then(|options| options.remove("kind"));
-    read(described)
-}
-
-/// As [`source_from_options`], for files and variables alone.
-pub fn local_source_from_options(described: Value) -> serde_json::Result<SourceSpec> {
-    SourceSpec::deserialize(described)
+pub fn source_from_options(described: Value) -> serde_json::Result<SourceSpec> {
+    link_all();
+    crate::clients::source(described)
 }
 
 #[cfg(feature = "vault")]

@@ -1,10 +1,9 @@
 //! What the list of kinds expands to.
 
+#[cfg(feature = "_remote")]
 use dagstack_engine::source::SourceSpec;
 #[cfg(feature = "_remote")]
 use dagstack_remote::url::{FromUrl, SourceUrl};
-
-pub(super) type ReadOptions = fn(serde_json::Value) -> serde_json::Result<SourceSpec>;
 
 /// How URLs name one kind.
 #[cfg(feature = "_remote")]
@@ -24,7 +23,9 @@ impl UrlForm {
 macro_rules! kinds {
     (
         sources { $($(#[$has_source:meta])? $kind:literal => $($source_module:ident::)+{$source:ident},)* }
-        secret_sources { $($(#[$has_secret:meta])? $variant:ident => $($secret_module:ident::)+{$secret:ident},)* }
+        secret_sources {
+            $($(#[$has_secret:meta])? $secret_kind:literal => $($secret_module:ident::)+{$secret:ident} as $variant:ident,)*
+        }
         secret_layers { $($(#[$has_layer:meta])? $layer:ident,)* }
     ) => {
         /// The type of each kind's options.
@@ -33,9 +34,17 @@ macro_rules! kinds {
             $($(#[$has_secret])? pub use $($secret_module::)+$secret;)*
         }
 
-        const FROM_OPTIONS: &[(&str, table::ReadOptions)] = &[
-            $($(#[$has_source])? ($kind, |options| serde_json::from_value::<types::$source>(options).map(Into::into)),)*
-        ];
+        /// Lets commands take every kind, and the store's. A program that can reach this holds every client.
+        pub(crate) fn link_all() {
+            static IS_DONE: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+            if !IS_DONE.load(std::sync::atomic::Ordering::Acquire) {
+                $($(#[$has_source])? crate::clients::link_source::<types::$source>($kind);)*
+                $($(#[$has_secret])? crate::clients::link_secret_source::<types::$secret>($secret_kind);)*
+                #[cfg(feature = "store")]
+                crate::clients::link_store();
+                IS_DONE.store(true, std::sync::atomic::Ordering::Release);
+            }
+        }
 
         #[cfg(feature = "_remote")]
         const FROM_URL: &[table::UrlForm] = &[
@@ -45,11 +54,12 @@ macro_rules! kinds {
 
         /// A built-in secret source, described as data.
         #[derive(Clone, Debug, serde::Deserialize)]
-        #[serde(tag = "kind", rename_all = "snake_case")]
+        #[serde(tag = "kind")]
         pub enum SecretSpec {
             $(
                 $(#[$has_secret])?
                 #[doc = concat!("A [`", stringify!($secret), "`](crate::", stringify!($secret), ").")]
+                #[serde(rename = $secret_kind)]
                 $variant(types::$secret),
             )*
         }
