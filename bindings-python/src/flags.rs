@@ -160,7 +160,7 @@ impl Evaluation {
     fn reason(&self, py: Python<'_>) -> PyResult<&'static Py<PyAny>> {
         static MEMBERS: Once<Vec<Py<PyAny>>> = Once::new();
         let members = MEMBERS.get_or_make(py, || {
-            let class = py.import("dagstack.config.flags")?.getattr("FlagReason")?;
+            let class = py.import("dagstack.config._reasons")?.getattr("FlagReason")?;
             FlagReason::ALL
                 .iter()
                 .map(|reason| class.call1((reason.as_str(),)).map(Bound::unbind))

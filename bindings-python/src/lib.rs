@@ -1,6 +1,6 @@
 //! `dagstack.config._native`: converts arguments, calls the core and maps its errors.
 //!
-//! The names here are typed and documented in `python/dagstack/config/_native.pyi`.
+//! `make generate` writes its type stub from the signatures and doc comments here.
 
 mod arguments;
 mod environment;

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use crate::to_python::{Object, ToPython};
 
 /// Gives a class a getter for each field of the core's record, and the further methods that follow.
+/// The Python types are for the stub, which `make generate` writes from this crate.
 macro_rules! fields {
     ($class:ident { $($(#[doc = $doc:literal])* $field:ident $(($($call:tt)*))?: $python_type:literal,)* } $($rest:tt)*) => {
         #[pymethods]

@@ -76,7 +76,7 @@ impl ToPython for Record {
             "ConfigError" => ("dagstack.config.errors", "from_fields"),
             "SecretRef" => ("dagstack.config.secrets", self.name),
             "StoreError" | "FieldError" | "StoreSummary" | "StoreEntry" | "StoreRevision" | "StoreEvent" => {
-                ("dagstack.config._store_records", self.name)
+                ("dagstack.config.store", self.name)
             }
             _ => return Ok(fields.into_any()),
         };

@@ -1,6 +1,5 @@
 //! Python's classes, laid out as ruff would.
 
-use anyhow::{Context, Result};
 use indoc::formatdoc;
 
 use crate::{
@@ -8,8 +7,6 @@ use crate::{
     model::{Field, Kind, Model, Record, Type},
     text::{each, fits, joined, wrapped},
 };
-
-const EXPORTS_NOTICE: &str = "# `make generate` writes the rest of this file.\n";
 
 pub fn module(model: &Model) -> String {
     let mut names = class_names(model);
@@ -60,24 +57,7 @@ pub fn module(model: &Model) -> String {
     }
 }
 
-/// The package's `__init__.py`, whose end exports the classes.
-pub fn with_exports(package: &str, model: &Model) -> Result<String> {
-    let (written, _) = package.split_once(EXPORTS_NOTICE).context("Python's __init__.py has lost its notice")?;
-    let names = class_names(model);
-    Ok(formatdoc! {"
-        {written}{EXPORTS_NOTICE}if TYPE_CHECKING:
-            from .remote import (
-        {imports}    )
-
-        __all__ += [
-        {exports}]
-        ",
-        imports = each(&names, |name| format!("        {name},\n")),
-        exports = each(&names, |name| format!("    \"{name}\",\n")),
-    })
-}
-
-fn class_names(model: &Model) -> Vec<&str> {
+pub fn class_names(model: &Model) -> Vec<&str> {
     let records = model.logins.iter().chain([&model.tls]).map(|record| &*record.name);
     let mut names: Vec<_> = model.kinds.iter().map(|kind| &*kind.name).chain(records).collect();
     names.sort();
@@ -184,7 +164,7 @@ fn option_doc(option: &Field) -> String {
     if option.ty == Type::Time { format!("{} A number counts seconds.", option.doc) } else { option.doc.clone() }
 }
 
-fn docstring(indent: &str, doc: &str) -> String {
+pub fn docstring(indent: &str, doc: &str) -> String {
     let line = format!(r#"{indent}"""{doc}""""#);
     if fits(&line) {
         return line + "\n";

@@ -10,6 +10,7 @@ from typing import Any
 
 from ._host import Host, subscribed
 from ._threads import uses_greenlets
+from .subscription import Subscription
 
 _keys = itertools.count()
 
@@ -94,6 +95,13 @@ def subscribe(
     if inactive_reason is not None:
         subscribed.pop(key, None)
     return unsubscribe, inactive_reason
+
+
+def follow(host: Host, path: str, section: tuple[str, object] | None, function: Callable[..., Any]) -> Subscription:
+    """Subscribe to the leaves under `path`, or else to a section."""
+    command = "on_change" if section is None else "on_section_change"
+    unsubscribe, reason = subscribe(host, function, f"'{path}'", command, path, section=section)
+    return Subscription(path=path, active=reason is None, inactive_reason=reason, unsubscribe=unsubscribe)
 
 
 def _report(error: BaseException) -> list[str]:

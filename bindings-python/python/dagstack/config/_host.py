@@ -114,22 +114,22 @@ class Host(Runner):
 
     def perform(self, task: str, fields: tuple[Any, ...]) -> object:
         """Run one task, and return its outcome."""
-        match task, *fields:
-            case "Deliver", key, arguments:
+        match task, fields:
+            case "Deliver", [key, arguments]:
                 return callback.deliver(arguments) if (callback := self.callbacks.get(key)) else None
-            case "Start", job, thread:
+            case "Start", [job, thread]:
                 return self._start(job, thread)
-            case "LoadSource", index:
+            case "LoadSource", [index]:
                 return attempt(self.loads[index]) if self.is_loaded else self._load_first(index)
-            case "WatchSource", index:
+            case "WatchSource", [index]:
                 return attempt(self._watch, index)
-            case "UnwatchSource", index if stop := self._stops.pop(index, None):
+            case "UnwatchSource", [index] if stop := self._stops.pop(index, None):
                 return _failure_of(stop)
-            case "CloseSource", index if callable(close := getattr(self.sources[index], "close", None)):
+            case "CloseSource", [index] if callable(close := getattr(self.sources[index], "close", None)):
                 return _failure_of(close)
-            case "CloseSecretSource", scheme if self.secret_sources is not None:
+            case "CloseSecretSource", [scheme] if self.secret_sources is not None:
                 return attempt(self.secret_sources.close, scheme)
-            case "Log", is_error, message:
+            case "Log", [is_error, message]:
                 (logger().error if is_error else logger().warning)("%s", message)
         return None
 

@@ -9,16 +9,13 @@ if TYPE_CHECKING:
 
 
 def lazy_attributes(namespace: dict[str, Any], **homes: str) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
-    """Return a module's `__getattr__` and `__dir__`, given the submodule that defines each name.
-
-    Any other name in the module's `__all__` is one of the generated classes, which are in `remote`.
-    """
+    """Return a module's `__getattr__` and `__dir__`, given the submodule that defines each name."""
 
     def get_attribute(name: str) -> object:
-        if name not in homes and name not in namespace.get("__all__", ()):
+        if name not in homes:
             raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
         # `importlib` is not loaded at start-up.
-        namespace[name] = getattr(__import__(f"dagstack.config.{homes.get(name, 'remote')}", fromlist=[name]), name)
+        namespace[name] = getattr(__import__(f"dagstack.config.{homes[name]}", fromlist=[name]), name)
         return namespace[name]
 
-    return get_attribute, lambda: sorted({*namespace, *homes, *namespace.get("__all__", ())})
+    return get_attribute, lambda: sorted({*namespace, *homes})

@@ -232,7 +232,9 @@ class Config(Reader):
 
         A plain function runs on a thread of the library's, an `async def` on the loop that is running now.
         """
-        return _subscribe(self, "on_change", path, callback, None)
+        from ._callback import follow
+
+        return follow(_host_of(self), path, None, callback)
 
     def on_section_change(self, path: str, schema: type[_T], callback: Callable[[_T, _T], object]) -> Subscription:
         """Call `callback(old, new)`, as `on_change` would, when the section at `path` changes.
@@ -242,9 +244,11 @@ class Config(Reader):
         Raises:
             ConfigError: The section is invalid now.
         """
+        from ._callback import follow
+
         # A fault of the schema itself is the caller's to see, as it is from `get_section`.
         self.get_section(path, schema)
-        return _subscribe(self, "on_section_change", path, callback, (path, schema))
+        return follow(_host_of(self), path, (path, schema), callback)
 
     def status(self) -> list[SourceStatus]:
         """Return the health of each source, lowest priority first."""
@@ -353,14 +357,6 @@ def _copy(tree: Mapping[str, Any] | Reader, secret_sources: _SecretSources | Non
     host.loads.clear()
     host.ask("start")
     return reader
-
-
-def _subscribe(config: Config, command: str, path: str, callback: Callable[..., object], section: object) -> Subscription:
-    from ._callback import subscribe
-    from .subscription import Subscription
-
-    unsubscribe, reason = subscribe(_host_of(config), callback, f"'{path}'", command, path, section=section)
-    return Subscription(path=path, active=reason is None, inactive_reason=reason, unsubscribe=unsubscribe)
 
 
 def _host_of(config: Config) -> Host:

@@ -1,12 +1,13 @@
 """Feature flags, which `Config.flags` gives, and the check that a flag can be turned off again."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from enum import StrEnum
 from types import CoroutineType
-from typing import TypedDict, TypeVar
+from typing import TypeVar
 
 from ._native import Evaluation, Flags, FlagSnapshot
+from ._reasons import FlagReason
+from ._records import FlagDefinition
 
 __all__ = [
     "Evaluation",
@@ -19,40 +20,6 @@ __all__ = [
 ]
 
 _Record = TypeVar("_Record")
-
-
-class FlagReason(StrEnum):
-    """The rule that decided, in the order that they are tried. The values are the same in every language."""
-
-    KILL_SWITCH = "kill_switch"
-    """The flag is killed."""
-    DENY_LIST = "deny_list"
-    """The customer is in `deny`."""
-    ALLOW_LIST = "allow_list"
-    """The customer is in `allow`."""
-    DEFAULT_ANONYMOUS = "default_anonymous"
-    """There is no customer id."""
-    DEFAULT = "default"
-    """The percentage is 0."""
-    PERCENTAGE = "percentage"
-    """The customer's bucket, against the percentage."""
-
-
-class FlagDefinition(TypedDict, total=False):
-    """What a flag says: the keyword arguments of `Flags.set`. `Flags.list` gives all of them."""
-
-    default: bool
-    """The value with no customer id, or at a percentage of 0."""
-    percentage: float
-    """From 0 to 100, with two decimals at most."""
-    allow: Collection[str]
-    """Customers for whom it is on."""
-    deny: Collection[str]
-    """Customers for whom it is off, even if they are allowed."""
-    killed: bool
-    """Off for everyone."""
-    description: str
-    """For people."""
 
 
 @dataclass(frozen=True)

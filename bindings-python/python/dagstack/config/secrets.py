@@ -15,7 +15,7 @@ from ._options import described
 if TYPE_CHECKING:
     from .remote import KubernetesSecretSource
 else:
-    __getattr__, __dir__ = lazy_attributes(globals())
+    __getattr__, __dir__ = lazy_attributes(globals(), KubernetesSecretSource="remote")
 
 __all__ = [
     "AsyncSecretSource",

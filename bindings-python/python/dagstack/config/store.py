@@ -10,16 +10,7 @@ from ._callback import subscribe
 from ._host import Host, call
 from ._native import Handle
 from ._options import described, one_or_many
-from ._store_records import (
-    FieldError,
-    StoreEntry,
-    StoreError,
-    StoreErrorCode,
-    StoreEvent,
-    StoreEventKind,
-    StoreRevision,
-    StoreSummary,
-)
+from ._records import FieldError, StoreEntry, StoreErrorCode, StoreEvent, StoreEventKind, StoreRevision, StoreSummary
 from .remote import Tls
 from .secrets import BuiltInSecretSource
 from .sources import _BuiltInSource
@@ -41,6 +32,24 @@ __all__ = [
 
 class _StoreHost(Host):
     prefix = "store_"
+
+
+class StoreError(Exception):
+    """A failure of a store. Branch on `code`."""
+
+    code: StoreErrorCode
+    """The kind of failure."""
+    message: str
+    """For a person, with the fields."""
+    fields: tuple[FieldError, ...]
+    """Each field at fault."""
+
+    def __init__(self, code: StoreErrorCode, message: str, fields: Iterable[FieldError] = ()) -> None:
+        self.code, self.message, self.fields = code, message, tuple(fields)
+        super().__init__(code, message, self.fields)
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
 
 
 class StoreSubscription:
