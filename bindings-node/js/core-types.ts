@@ -275,7 +275,7 @@ export interface CommonStoreOptions {
   timeout?: number | undefined;
   /** The name for the history; by default the user's. A server goes by the token's name. */
   author?: string | undefined;
-  /** Masks these keys too in the history, as a load's option does in a snapshot. */
+  /** Masks these keys too in the history, as `ConfigBuilder.masked_keys` does in a snapshot. */
   maskedKeys?: readonly string[] | undefined;
 }
 

@@ -5,6 +5,7 @@
 mod drivers;
 mod go;
 mod items;
+mod linking;
 mod model;
 mod node;
 mod node_records;
@@ -41,6 +42,8 @@ pub fn generated_files() -> Result<Vec<(PathBuf, String)>> {
         ("bindings-node/js/core-types.ts", node_records::module(&items)?),
         ("bindings-go/remote_sources.go", go::sources(&model)),
         ("bindings-go/vault/options.go", go::vault(&model)),
+        ("bindings-go/ffi/src/clients.rs", linking::rust(&model)),
+        ("bindings-go/internal/native/clients.go", linking::go(&model)),
         ("conformance/drivers/go/kinds.go", drivers::go(&model)),
         ("conformance/drivers/node/kinds.mjs", drivers::node(&model)),
     ];
