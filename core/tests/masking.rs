@@ -16,6 +16,16 @@ fn secrets_inside_text() {
         ("Server=h;Password=two words;Db=x", "Server=h;Password=*;Db=x"),
         ("Uid=u;Pwd={a;b};Db=x", "Uid=u;Pwd=*;Db=x"),
         ("host=h password='a\\' b' user=u", "host=h password=* user=u"),
+        ("DB_PASSWORD=correct horse battery", "DB_PASSWORD=*"),
+        ("A=1\nDB_PASSWORD=ab;cd\nB=2", "A=1\nDB_PASSWORD=*\nB=2"),
+        ("DB_PASSWORD=;cd", "DB_PASSWORD=*"),
+        ("--password=ab cd", "--password=*"),
+        ("-Ddb.password=ab;cd", "-Ddb.password=*"),
+        ("java -Ddb.password=ab;cd --token e;f -jar a", "java -Ddb.password=* --token * -jar a"),
+        ("user:p@w@proxy.example.com:3128", "user:*@proxy.example.com:3128"),
+        ("curl -u admin:pw http://h", "curl -u admin:* http://h"),
+        ("sh -c \"mysql -uroot -p'a b' shop\"", "sh -c \"mysql -uroot -p* shop\""),
+        ("<db><user>u</user><password>pw</password></db>", "<db><user>u</user><password>*</password></db>"),
         ("run --db-password=pw --fast", "run --db-password=* --fast"),
         ("redis-server --requirepass pw --port 1", "redis-server --requirepass * --port 1"),
         ("run --token 'a b' --no-password --fast", "run --token * --no-password --fast"),
@@ -59,6 +69,11 @@ fn text_without_a_secret_is_unchanged() {
         "https://h/?require_auth=true&token_ttl=30",
         "https://shop.test/webhooks/payment-succeeded",
         "token-service:8080",
+        "user:ada@example.com",
+        "registry:5000/app@sha256:abc",
+        "docker run -u 1000:1000 -p8080 app",
+        "require_auth=true token_ttl=30",
+        "Enter <password> here",
         "password: too short",
         "Basic plan, with Bearer authentication",
         "-----BEGIN PUBLIC KEY-----\nabc\n-----END PUBLIC KEY-----",
@@ -152,6 +167,11 @@ fn any_text_can_be_masked() {
         "-----BEGIN ",
         "PRIVATE KEY",
         "jdbc:oracle:",
+        "<",
+        ">",
+        "</",
+        "-u ",
+        "mysql -p",
         "@tcp(",
         "eyJ0123456789abcdefghijklm",
     ];
@@ -162,4 +182,13 @@ fn any_text_can_be_masked() {
         assert!(!masked.as_str().unwrap().contains("hunter2"), "{noise}");
         mask_value(&noise, &noise.as_str().into());
     }
+}
+
+#[test]
+fn an_item_is_hidden_by_what_its_list_says_of_it() {
+    let lists = |secret| {
+        json!([["mysql", secret, "shop"], ["curl", "-u", secret], [["X-Api-Key", secret], ["Accept", "text"]]])
+    };
+    assert_eq!(mask_value("note", &lists("-p:hunter2").into()), lists("[MASKED]").into());
+    assert!(is_shown("redact", json!(["password", "email"])) && is_shown("command", json!(["ssh", "-p22"])));
 }

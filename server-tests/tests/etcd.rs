@@ -333,6 +333,30 @@ fn frozen_values_are_persisted_with_their_types() {
 }
 
 #[test]
+fn frozen_numbers_are_persisted_with_their_text() {
+    use dagstack_config::host::exact_json;
+    let etcd = Etcd::start(Mode::Open);
+    let written = r#"{"list":[0.1234567890123456789],"mode":"\u0030640","tag":1.10}"#;
+    for tree in [written, r#"{"list":[],"mode":1,"tag":1.1}"#] {
+        let tree: dagstack_config::Value = exact_json::from_slice(tree.as_bytes()).unwrap();
+        let source = Etcd::source(with(etcd.direct(), json!({"persist_frozen": true})));
+        let builder = Config::builder().source(InMemorySource::new(tree)).source(source);
+        let config = builder.frozen(["list", "mode", "tag"]).load().unwrap();
+        assert_eq!(exact_json::to_string(&config.get("").unwrap()), written);
+    }
+}
+
+#[test]
+fn a_document_s_misspelt_key_is_warned_of() {
+    let etcd = Etcd::start(Mode::Open);
+    etcd.put("db/more.yaml", "poolSise: 3");
+    let lower = InMemorySource::new(json!({"db": {"poolSize": 1}}));
+    let audit = Config::builder().source(lower).source(Etcd::source(etcd.direct())).audit();
+    let named = |finding: &dagstack_config::audit::Finding| finding.message.contains("'poolSise' in db/more.yaml");
+    assert!(audit.findings().iter().any(named), "{:?}", audit.findings());
+}
+
+#[test]
 fn a_frozen_value_that_etcd_holds_is_kept() {
     let mut etcd = Etcd::start(Mode::Open);
     etcd.put("SHARD_COUNT", "4");

@@ -52,6 +52,7 @@ fn a_wrong_url_is_explained_with_no_credential() {
         ("postgres://user:a@s3cret@a.test/db#table=t", "percent-encoded"),
         ("postgres://user:1/s3cret@a.test/db#table=t", "percent-encoded"),
         ("postgres://user:s3cret@a.test/db?gssencmode=require#table=t", "parameter 'gssencmode'"),
+        ("postgres://user:s3cret@a.test/db?sslmode=require&sslmode=disable#table=t", "'sslmode' twice"),
         ("postgres://user:s3cret@a.test/db?host=b.test#table=t", "not both"),
         ("postgres://user:s3cret@/db?host=a.test&port=1,2#table=t", "as many as its hosts"),
         ("https://user:1/s3cret@a.test/app.yaml", "percent-encoded"),

@@ -2,6 +2,7 @@
 
 use crate::{
     Text, Value,
+    diff::are_alike,
     layer::{Layer, OVERLAY_ID},
     path::Segment,
     state::State,
@@ -36,7 +37,7 @@ pub struct Explanation {
 pub(crate) fn explain(state: &State, path: &[Segment]) -> Option<Explanation> {
     let pending = state.held_back.as_ref().filter(|held| {
         held.paths.iter().any(|frozen| path.starts_with(frozen) || frozen.starts_with(path))
-            && held.pending.value(path) != state.value(path)
+            && !are_alike(held.pending.node(path), state.node(path))
     });
     let pending = pending.map(|held| Box::new(explain(&held.pending, path).unwrap_or_else(Explanation::of_nothing)));
 

@@ -26,12 +26,29 @@ pub fn node(text: &str, value: Value, at: Position) -> Node {
     if !keeps_text {
         return Node::at(value, at);
     }
-    let value = if has_two_readings(text) { text.into() } else { value };
+    let value = match value {
+        _ if has_two_readings(text) => text.into(),
+        // The nearest float to 4503599627370497.5 is whole, but the number is no integer.
+        Value::Int(number) if has_fraction(text) => Value::Float(number as f64),
+        value => value,
+    };
     Node::at(value, at).noted(Notes { spelling: Some(text.into()), ..Notes::default() })
 }
 
 fn unsigned(text: &str) -> &str {
     text.strip_prefix(['-', '+']).unwrap_or(text)
+}
+
+/// Whether a number's text stands for something other than a whole number.
+fn has_fraction(text: &str) -> bool {
+    if text.starts_with("0x") {
+        return false;
+    }
+    let (mantissa, exponent) = unsigned(text).split_once(['e', 'E']).unwrap_or((unsigned(text), "0"));
+    let whole_digits = mantissa.find('.').unwrap_or(mantissa.len());
+    let digits = mantissa.replace('.', "");
+    let significant = digits.trim_end_matches('0').len();
+    significant > 0 && exponent.parse::<f64>().is_ok_and(|shift| significant as f64 > whole_digits as f64 + shift)
 }
 
 /// Whether `text` is an integer as JSON writes it.

@@ -151,7 +151,9 @@ impl State {
 impl State {
     /// The cover of `path` in the merged tree.
     pub fn cover<'a>(&'a self, path: &'a [Segment]) -> Cover<'a> {
-        self.masking.at(&self.root, path)
+        let is_merged = self.layers.len() > 1 || self.overlay.as_ref().is_some_and(|(_, layer)| layer.is_some());
+        let layers = self.layers.iter().filter(|_| is_merged).map(|layer| &layer.root);
+        self.masking.at_in_layers(&self.root, layers.collect(), path)
     }
 
     /// As [`with_advice`], which here sees only the masked value and so cannot quote a named key's digits.

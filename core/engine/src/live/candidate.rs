@@ -232,7 +232,7 @@ fn stack_on(
     let nested = nested.transpose()?;
     let root = nested.as_ref().map_or(root, |nested| nested.root.clone());
     let sites = if content.findings.has_secrets { sites_in(&root) } else { Arc::default() };
-    dotted::refuse(lower, &root, &raw.origin)?;
+    dotted::refuse(lower, &root, &raw.origin, &mut warnings)?;
     let merged = merge(lower, &root);
     Ok(Stacked {
         layer: Some(Arc::new(Layer { origin: raw.origin.clone(), root })),

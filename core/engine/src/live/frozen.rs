@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use dagstack_values::{
     Error, Reason, Result,
+    diff::are_alike,
     patch::Patch,
     path::{Segment, format_path},
     state::{HeldBack, State},
@@ -57,7 +58,7 @@ impl Frozen {
     }
 
     fn changed_in(&self, state: &State) -> impl Iterator<Item = &Vec<Segment>> {
-        self.paths.iter().filter(|path| state.value(path) != self.start_up.value(path))
+        self.paths.iter().filter(|path| !are_alike(state.node(path), self.start_up.node(path)))
     }
 }
 

@@ -1,12 +1,13 @@
 //! Chooses what to write to etcd so that every process has the same frozen values.
 
 use dagstack_values::{
-    Error, Map, Reason, Result, Value, canonical_json,
+    Error, List, Map, Reason, Result, Value,
+    json::canonical,
     lookup::walk,
     mask::Cover,
     path::{Segment, format_path},
     substitute::escape,
-    tree::Node,
+    tree::{Entry, Node},
 };
 
 use super::{
@@ -42,7 +43,7 @@ pub(super) fn lacking(plan: &Plan, stack: &[Stacked], interpolate: bool) -> Resu
                 .and_then(|stacked| stacked.nested.as_ref())
                 .is_some_and(|nested| nested.flat.get(&key.name).is_some())
         };
-        let is_held = walk(&top.root, path).is_ok_and(|held| held.value == node.value) || is_written();
+        let is_held = walk(&top.root, path).is_ok_and(|held| held.reads_like(node)) || is_written();
         if !is_held && !paths[..at].iter().any(|outer| path.starts_with(outer)) {
             keys.push(key);
         }
@@ -62,22 +63,24 @@ fn new_key(path: &[Segment], node: &Node, cover: &Cover<'_>, interpolate: bool) 
         levels.filter(|levels| !levels.is_empty()).ok_or("it is the root, is in a list, or has '/' in its path")?;
     let plain = levels.join("/");
     let document = format!("{plain}.json");
-    let value = if interpolate { escaped(&node.value) } else { node.value.clone() };
-    let (name, value) = match value {
-        Value::String(text) if keys::document_format(&plain).is_none() => (plain.clone(), text.to_string()),
-        value => {
-            let inside = Value::from(Map::from_iter([(levels[levels.len() - 1], value)]));
-            (document.clone(), canonical_json(&inside).map_err(|_| "JSON cannot hold its value")?)
+    let node = if interpolate { escaped(node) } else { node.clone() };
+    let (name, value) = match &node.value {
+        Value::String(text) if node.spelling().is_none() && keys::document_format(&plain).is_none() => {
+            (plain.clone(), text.to_string())
+        }
+        _ => {
+            let inside = Map::from_distinct([Entry { key: levels[levels.len() - 1].into(), node }].into_iter());
+            (document.clone(), canonical::with_spellings(&inside.into()).map_err(|_| "JSON cannot hold its value")?)
         }
     };
     Ok(NewKey { name, value, rivals: [plain, document] })
 }
 
-fn escaped(value: &Value) -> Value {
-    match value {
+fn escaped(node: &Node) -> Node {
+    node.with_value(match &node.value {
         Value::String(text) => escape(text).into(),
-        Value::List(list) => Value::List(list.iter().map(escaped).collect()),
-        Value::Map(map) => Value::Map(map.iter().map(|(key, value)| (key, escaped(value))).collect()),
-        _ => value.clone(),
-    }
+        Value::List(list) => List::from_nodes(list.nodes().iter().map(escaped)).into(),
+        Value::Map(map) => map.with_nodes(|_, entry| escaped(&entry.node)).into(),
+        value => value.clone(),
+    })
 }

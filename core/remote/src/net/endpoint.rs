@@ -101,8 +101,17 @@ impl Endpoint {
     }
 
     pub fn is_loopback(&self) -> bool {
-        self.host == "localhost" || self.host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+        self.host == "localhost"
+            || self.host.parse::<IpAddr>().is_ok_and(|address| address.to_canonical().is_loopback())
+            || is_short_loopback(&self.host)
     }
+}
+
+/// The system's resolver reads `127.1` and `127.0.1` as `127.0.0.1`.
+fn is_short_loopback(host: &str) -> bool {
+    let mut parts = host.split('.');
+    let is_byte = |part: &str| part.parse::<u8>().is_ok_and(|byte| byte.to_string() == part);
+    parts.next() == Some("127") && matches!(parts.clone().count(), 1 | 2) && parts.all(is_byte)
 }
 
 /// One segment of a path, or one value of a query.

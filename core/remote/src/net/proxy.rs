@@ -91,7 +91,9 @@ mod tests {
         assert_eq!(route("http://a.test", [("http_proxy", ""), ("ALL_PROXY", "all:1")]), "all");
         assert_eq!(route("http://a.test", [("http_proxy", "lower:1"), ("HTTP_PROXY", "upper:1")]), "lower");
         assert_eq!(route("http://a.test", [("HTTP_PROXY", "header:1"), ("REQUEST_METHOD", "GET")]), "direct");
-        for url in ["http://localhost", "http://127.0.0.2", "https://[::1]"] {
+        for url in
+            ["http://localhost", "http://127.0.0.2", "https://[::1]", "http://127.1", "http://[::ffff:127.0.0.1]"]
+        {
             assert_eq!(route(url, all), "direct");
         }
     }

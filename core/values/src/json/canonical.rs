@@ -15,8 +15,23 @@ pub fn canonical_json(value: &Value) -> Result<String> {
 }
 
 pub fn of_node(node: &Node) -> Result<String> {
+    written(node, Numbers::Canonical)
+}
+
+/// The same, but each number keeps its text. Our own parser reads that back, a bare `0640` too.
+pub fn with_spellings(value: &Value) -> Result<String> {
+    written(&value.clone().into(), Numbers::AsWritten)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Numbers {
+    Canonical,
+    AsWritten,
+}
+
+fn written(node: &Node, numbers: Numbers) -> Result<String> {
     let mut json = Vec::new();
-    write_value(&mut json, node).map_err(|mut inside_out| {
+    write_value(&mut json, node, numbers).map_err(|mut inside_out| {
         inside_out.reverse();
         Error::new(Reason::TypeMismatch, format_path(&inside_out), "JSON cannot hold NaN or an infinity")
     })?;
@@ -24,7 +39,13 @@ pub fn of_node(node: &Node) -> Result<String> {
 }
 
 /// Fails with the path of the offending number, innermost step first.
-fn write_value(json: &mut Vec<u8>, node: &Node) -> Result<(), Vec<Segment>> {
+fn write_value(json: &mut Vec<u8>, node: &Node, numbers: Numbers) -> Result<(), Vec<Segment>> {
+    if numbers == Numbers::AsWritten
+        && let Some(text) = super::exact::kept_spelling(node)
+    {
+        json.extend(text.bytes());
+        return Ok(());
+    }
     match &node.value {
         Value::String(digits) if node.notes.as_ref().is_some_and(|notes| notes.big_integer) => {
             json.extend(digits.bytes())
@@ -35,7 +56,7 @@ fn write_value(json: &mut Vec<u8>, node: &Node) -> Result<(), Vec<Segment>> {
             json.push(b'[');
             for (at, node) in list.nodes().iter().enumerate() {
                 json.extend((at > 0).then_some(b','));
-                write_child(json, node, || Segment::Index(at))?;
+                write_child(json, node, numbers, || Segment::Index(at))?;
             }
             json.push(b']');
         }
@@ -47,7 +68,7 @@ fn write_value(json: &mut Vec<u8>, node: &Node) -> Result<(), Vec<Segment>> {
                 json.extend((at > 0).then_some(b','));
                 write_scalar(json, entry.key.as_str());
                 json.push(b':');
-                write_child(json, &entry.node, || Segment::Key(entry.key.clone()))?;
+                write_child(json, &entry.node, numbers, || Segment::Key(entry.key.clone()))?;
             }
             json.push(b'}');
         }
@@ -56,8 +77,13 @@ fn write_value(json: &mut Vec<u8>, node: &Node) -> Result<(), Vec<Segment>> {
     Ok(())
 }
 
-fn write_child(json: &mut Vec<u8>, node: &Node, step: impl FnOnce() -> Segment) -> Result<(), Vec<Segment>> {
-    write_value(json, node).map_err(|mut path| {
+fn write_child(
+    json: &mut Vec<u8>,
+    node: &Node,
+    numbers: Numbers,
+    step: impl FnOnce() -> Segment,
+) -> Result<(), Vec<Segment>> {
+    write_value(json, node, numbers).map_err(|mut path| {
         path.push(step());
         path
     })

@@ -24,29 +24,69 @@ pub fn message(parent: &[Segment], steps: &[Segment]) -> String {
     format!("this is one key, so it does not set {}; {fix}", format_path(&[parent, steps].concat()))
 }
 
-/// Refuses each key of `layer` that spells a path of the layers below, unless they have that very key too.
-pub fn refuse(lower: &Node, layer: &Node, origin: &Origin) -> Result<()> {
-    let mut problems = Problems::default();
-    visit(lower, layer, origin, &mut Vec::new(), &mut problems);
-    problems.into_result()
+/// Refuses each key of `layer` that spells a path of the layers below, unless they have that very key too, and each
+/// path of `layer` that they have as one key. Warns of a key that spells a new path into one of their maps.
+pub fn refuse(lower: &Node, layer: &Node, origin: &Origin, warnings: &mut Vec<String>) -> Result<()> {
+    let mut search = Search { origin, path: Vec::new(), problems: Problems::default(), warnings };
+    search.visit(lower, layer);
+    search.problems.into_result()
 }
 
-fn visit(lower: &Node, own: &Node, origin: &Origin, path: &mut Vec<Segment>, problems: &mut Problems) {
-    let (Some(below), Some(own)) = (lower.value.as_map().filter(|map| !map.is_empty()), own.value.as_map()) else {
-        return;
-    };
-    for entry in own.entries() {
-        let key = || Segment::Key(entry.key.clone());
-        if let Some(steps) = path_in(lower, &entry.key).filter(|_| below.node(&entry.key).is_none()) {
-            problems.push(|| {
-                let at = format_path(&[path.as_slice(), &[key()]].concat());
-                Problem::new(Reason::ValidationFailed, at, message(path, &steps))
-                    .at(origin.place(entry.node.position, entry.node.variables()))
-            });
-        } else if let Some(lower) = entry.node.value.as_map().and_then(|_| below.node(&entry.key)) {
-            path.push(key());
-            visit(lower, &entry.node, origin, path, problems);
-            path.pop();
+struct Search<'a> {
+    origin: &'a Origin,
+    path: Vec<Segment>,
+    problems: Problems,
+    warnings: &'a mut Vec<String>,
+}
+
+impl Search<'_> {
+    fn visit(&mut self, lower: &Node, upper: &Node) {
+        let (Some(below), Some(own)) = (lower.value.as_map().filter(|map| !map.is_empty()), upper.value.as_map())
+        else {
+            return;
+        };
+        let mut has_map = false;
+        for entry in own.entries() {
+            let key = || [Segment::Key(entry.key.clone())];
+            let is_map = entry.node.value.as_map().is_some();
+            has_map |= is_map;
+            if entry.key.contains(['.', '[']) && below.node(&entry.key).is_none() {
+                if let Some(steps) = path_in(lower, &entry.key) {
+                    self.refuse(&key(), &entry.node, message(&self.path, &steps));
+                } else if let Some(steps) = new_path_in(lower, &entry.key) {
+                    let place = self.origin.place(entry.node.position, entry.node.variables());
+                    self.warnings.push(format!("{place}: {}: {}", self.full(&key()), message(&self.path, &steps)));
+                }
+            } else if let Some(lower) = is_map.then(|| below.node(&entry.key)).flatten() {
+                self.path.extend(key());
+                self.visit(lower, &entry.node);
+                self.path.pop();
+            }
+        }
+        for (key, _) in has_map.then(|| below.iter()).into_iter().flatten() {
+            if let Some(steps) =
+                path_in(upper, key).filter(|_| own.node(key).is_none() && path_in(lower, key).is_none())
+                && let Ok(node) = walk(upper, &steps)
+            {
+                let why = format!("a lower layer has '{key}' as one key, so this does not set it; write both alike");
+                self.refuse(&steps, node, why);
+            }
         }
     }
+
+    fn refuse(&mut self, steps: &[Segment], node: &Node, why: String) {
+        let (path, place) = (self.full(steps), self.origin.place(node.position, node.variables()));
+        self.problems.push(|| Problem::new(Reason::ValidationFailed, path, why).at(place));
+    }
+
+    fn full(&self, steps: &[Segment]) -> String {
+        format_path(&[&self.path, steps].concat())
+    }
+}
+
+/// The steps that `key` spells, if all but the last lead to a map in `parent`.
+fn new_path_in(parent: &Node, key: &str) -> Option<Vec<Segment>> {
+    let steps =
+        parse_path(key).ok().filter(|steps| steps.len() > 1 && steps.last().and_then(Segment::as_key).is_some())?;
+    walk(parent, &steps[..steps.len() - 1]).ok()?.value.as_map().is_some().then_some(steps)
 }

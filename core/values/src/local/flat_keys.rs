@@ -47,6 +47,7 @@ impl Nesting<'_> {
                 Problem::new(error.reason(), error.path(), message).at(self.origin.place(Default::default(), &[]))
             })?;
             if let Some(path) = path {
+                placer.warn_of_new_keys(&entry.key, &path, &entry.node.value);
                 placed.push((self.typed(&path, entry)?, path, at));
             }
         }
@@ -166,6 +167,8 @@ fn list(text: &str) -> Option<Value> {
     match text.strip_prefix('[') {
         Some(rest) if !starts_with_ipv6(rest) => parse::json_value(text).filter(|value| value.as_list().is_some()),
         _ if text.is_empty() => Some(List::default().into()),
+        // Several lines may be several items, or one.
+        _ if text.split(',').any(|item| item.trim().contains('\n')) => None,
         _ => Some(text.split(',').map(str::trim).collect::<List>().into()),
     }
 }

@@ -151,18 +151,37 @@ impl<'a> Placer<'a> {
 
     /// Notes the keys that the name adds, and warns if the first looks like a misspelling.
     fn created(&mut self, name: &str, Reached { path, known }: Reached) -> Vec<Segment> {
-        if known < path.len()
-            && !self.matcher.is_exact(&path[..known])
-            && let Some(near) = self.near.resembling(&path, known)
-        {
-            let added = format_path(&path[..=known]);
-            self.warnings.push(format!("{name} matches no key, so it adds '{added}'; the nearest is '{near}'"));
+        if known < path.len() {
+            self.warn_if_misspelt(name, &path, known);
         }
         if self.naming.case() == Case::Lowered {
             let added = (known..path.len()).map(|last| path[..=last].to_vec());
             self.loosely_named.extend(added.filter(|added| !self.matcher.is_exact(added)));
         }
         path
+    }
+
+    /// Warns of each key that a document at `path` adds, if it looks like a misspelling.
+    pub fn warn_of_new_keys(&mut self, name: &str, path: &[Segment], document: &Value) {
+        let Some((own, below)) = document.as_map().and_then(|own| Some((own, self.value(path)?.as_map()?))) else {
+            return;
+        };
+        for (key, value) in own.iter() {
+            let inner = [path, &[Segment::Key(key.into())]].concat();
+            match below.node(key) {
+                Some(_) => self.warn_of_new_keys(name, &inner, value),
+                None => self.warn_if_misspelt(&format!("'{key}' in {name}"), &inner, path.len()),
+            }
+        }
+    }
+
+    fn warn_if_misspelt(&mut self, name: &str, path: &[Segment], known: usize) {
+        if !self.matcher.is_exact(&path[..known])
+            && let Some(near) = self.near.resembling(path, known)
+        {
+            let added = format_path(&path[..=known]);
+            self.warnings.push(format!("{name} matches no key, so it adds '{added}'; the nearest is '{near}'"));
+        }
     }
 
     fn is_scalar(&self, path: &[Segment]) -> bool {

@@ -1,11 +1,17 @@
 //! Follows a path through a tree, and works out from the names on the way whether a value is a secret.
 
 use super::{
-    Masking,
+    Masking, command,
     harmless::{default_or_text, is_harmless, is_switch},
     key::{Level, level_of, snake_case, words_backwards},
 };
-use crate::{Map, Value, flag_fields::is_flag_field, lookup::step, path::Segment, tree::Node};
+use crate::{
+    List, Map, Value,
+    flag_fields::is_flag_field,
+    lookup::step,
+    path::Segment,
+    tree::{Node, Secrecy},
+};
 
 /// What the names above and beside one place in a tree say about its value.
 #[derive(Clone)]
@@ -19,17 +25,34 @@ pub struct Cover<'a> {
     inherited: Level,
     /// The loose names so far, if the program has named any keys.
     trail: Vec<String>,
+    /// Whether the place is an item of a list.
+    is_item: bool,
+    /// What each layer has at this place. A schema's word on one of them holds for whatever overrides it.
+    layers: Vec<&'a Node>,
 }
 
 impl Masking {
     /// The cover of a tree's root.
     pub fn root(&self) -> Cover<'_> {
-        Cover { masking: self, name: "", own: Level::Open, inherited: Level::Open, trail: Vec::new() }
+        Cover {
+            masking: self,
+            name: "",
+            own: Level::Open,
+            inherited: Level::Open,
+            trail: Vec::new(),
+            is_item: false,
+            layers: Vec::new(),
+        }
     }
 
     /// The cover of `path`, which need not exist in `root`.
     pub fn at<'a>(&'a self, root: &'a Node, path: &'a [Segment]) -> Cover<'a> {
-        let (mut cover, mut node) = (self.root(), Some(root));
+        self.at_in_layers(root, Vec::new(), path)
+    }
+
+    /// The same, in a tree that was merged from `layers`.
+    pub(crate) fn at_in_layers<'a>(&'a self, root: &'a Node, layers: Vec<&'a Node>, path: &'a [Segment]) -> Cover<'a> {
+        let (mut cover, mut node) = (Cover { layers, ..self.root() }, Some(root));
         for segment in path {
             let child = node.and_then(|node| step(node, segment));
             cover = match (segment, node.map(|node| &node.value)) {
@@ -37,9 +60,7 @@ impl Masking {
                     let label = parent.and_then(Value::as_map).and_then(label_of);
                     cover.field(label, key, child.map(|child| &child.value))
                 }
-                (Segment::Index(at), Some(Value::List(list))) => {
-                    cover.item(at.checked_sub(1).and_then(|at| list.get(at)))
-                }
+                (Segment::Index(at), Some(Value::List(list))) => cover.item(list, *at),
                 _ => cover,
             };
             node = child;
@@ -54,7 +75,8 @@ impl<'a> Cover<'a> {
         let mut trail = self.trail.clone();
         let own = if self.masking.enters_named(&mut trail, name) { Level::Declared } else { level_of(name, self.name) };
         let passed_down = if self.own == Level::IfScalar { Level::Open } else { self.own };
-        Cover { masking: self.masking, name, own, inherited: self.inherited.max(passed_down), trail }
+        let inherited = self.inherited.max(passed_down);
+        Cover { masking: self.masking, name, own, inherited, trail, is_item: false, layers: Vec::new() }
     }
 
     /// The cover of a store's entry, whose id is its key in a configuration.
@@ -73,7 +95,8 @@ impl<'a> Cover<'a> {
         value.children().enumerate().map(move |(at, child)| {
             let cover = match value {
                 Value::Map(map) => self.field(label, &map.entries()[at].key, Some(&child.value)),
-                _ => self.item(at.checked_sub(1).and_then(|at| value.as_list()?.get(at))),
+                Value::List(list) => self.item(list, at),
+                _ => self.clone(),
             };
             (cover, child)
         })
@@ -110,6 +133,24 @@ impl<'a> Cover<'a> {
 
     /// `label` is the field that names the map's `value`, with its text.
     fn field(&self, label: Option<(&str, &'a str)>, key: &'a str, value: Option<&Value>) -> Cover<'a> {
+        let below = self.layers.iter().filter_map(|layer| layer.value.as_map()?.node(key));
+        self.field_by_name(label, key, value).over(below)
+    }
+
+    /// This cover, at a place where the layers have these nodes.
+    fn over(mut self, nodes: impl Iterator<Item = &'a Node>) -> Cover<'a> {
+        self.layers.clear();
+        for node in nodes {
+            if node.value.is_container() {
+                self.layers.push(node);
+            } else if node.notes.as_ref().is_some_and(|notes| notes.secrecy == Some(Secrecy::Secret)) {
+                self.own = Level::Declared;
+            }
+        }
+        self
+    }
+
+    fn field_by_name(&self, label: Option<(&str, &'a str)>, key: &'a str, value: Option<&Value>) -> Cover<'a> {
         let mut cover = self.named(key);
         match label {
             // The label is also a key in the path, as far as a program's own keys go.
@@ -125,12 +166,21 @@ impl<'a> Cover<'a> {
         cover
     }
 
-    /// An item that follows `--password` in a command line is the password.
-    fn item(&self, previous: Option<&'a Value>) -> Cover<'a> {
-        match previous.and_then(Value::as_str).filter(|text| text.starts_with('-') && !text.contains(['=', ' '])) {
-            Some(option) => self.clone().or(self.named(option.trim_start_matches('-'))),
-            None => self.clone(),
-        }
+    /// An item that follows `--password` in a command line is the password, and so is the `x` of `[[X-Api-Key, x]]`.
+    fn item(&self, list: &'a List, at: usize) -> Cover<'a> {
+        let text = |at: usize| list.get(at).and_then(Value::as_str).unwrap_or_default();
+        let previous = at.checked_sub(1).map_or("", text);
+        let is_pair = self.is_item && list.len() == 2 && at == 1;
+        let name = if command::password_start(text(at), previous, command::is_mysql(text(0))).is_some() {
+            Some("password")
+        } else {
+            let is_name = (is_pair || previous.starts_with('-')) && !previous.contains(['=', ' ']);
+            is_name.then(|| previous.trim_start_matches('-'))
+        };
+        let cover = name.map_or_else(|| self.clone(), |name| self.clone().or(self.named(name)));
+        // A list that replaces another may be longer.
+        let lists = self.layers.iter().filter_map(|layer| Some(layer.value.as_list()?.nodes()));
+        Cover { is_item: true, ..cover }.over(lists.filter_map(|items| items.get(at).or(items.last())))
     }
 
     /// Whether `map`, a child of this place, is a feature flag. A flag's name says nothing about its fields.

@@ -3,6 +3,7 @@
 //! The rule runs only when something is to be shown, so a load and a read pay nothing for it.
 
 mod advice;
+mod command;
 mod cover;
 mod harmless;
 mod key;
@@ -19,6 +20,8 @@ pub use key::is_secret_field;
 pub use named::Masking;
 pub use scrub::Scrubber;
 pub use text::{holds_secret, mask_text};
+
+use std::ops::Range;
 
 use crate::{
     List, Text, Value,
@@ -38,6 +41,22 @@ pub fn mask_value(name: &str, value: &Value) -> Value {
 pub(crate) fn is_secret_path(path: &[Segment]) -> bool {
     Masking::BUILT_IN.at(&Node::default(), path).may_hide()
         || path.last().and_then(Segment::as_key).is_some_and(cover::is_value_field)
+}
+
+/// Whether the variable `name` put a password at `filled`, in an address whose own password is somewhere else.
+pub(crate) fn is_stray_password(name: &str, text: &str, filled: Range<usize>) -> bool {
+    let masking = Masking::BUILT_IN;
+    let is_inside = |secret: &Range<usize>| secret.start <= filled.start && filled.end <= secret.end;
+    // A variable that holds the whole address has the password inside it.
+    !filled.is_empty()
+        && filled.len() < text.len()
+        && masking.variable_hides(name, &text.into())
+        && text::has_one_password(text, masking)
+        && !text::secret_ranges(text, masking).iter().any(is_inside)
+}
+
+pub(crate) fn mentions_password(variable: &str) -> bool {
+    variable.as_bytes().windows(4).any(|part| part.eq_ignore_ascii_case(b"pass"))
 }
 
 impl<'a> Cover<'a> {
@@ -79,7 +98,7 @@ impl Masking {
         let secrets: Vec<&Text> = variables.iter().filter(|name| self.variable_hides(name, value)).collect();
         // In `postgres://app:${DB_PASSWORD}@db` the password's place is known, and the rest is worth seeing.
         let is_hidden_in_place = || {
-            matches!(secrets[..], [only] if only.to_ascii_lowercase().contains("pass"))
+            matches!(secrets[..], [only] if mentions_password(only))
                 && value.as_str().is_some_and(|text| text::has_one_password(text, self))
         };
         !secrets.is_empty() && !is_hidden_in_place()

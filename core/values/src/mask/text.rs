@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use super::{MASKED_PLACEHOLDER, Masking, token, url};
+use super::{MASKED_PLACEHOLDER, Masking, command, token, url};
 
 pub fn mask_text(text: &str) -> Cow<'_, str> {
     Masking::BUILT_IN.mask_text(text)
@@ -44,9 +44,12 @@ pub(super) fn has_one_password(text: &str, masking: &Masking) -> bool {
 pub(super) fn secret_ranges(text: &str, masking: &Masking) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     // Most values are one plain word.
-    if text.bytes().any(|byte| matches!(byte, b':' | b'=' | b' ')) {
+    if text.bytes().any(|byte| matches!(byte, b':' | b'=' | b' ' | b'<')) {
         url::url_secrets(text, &mut secrets);
         secrets.extend(url::mysql_password(text).into_iter().chain(url::oracle_password(text)));
+        secrets.extend(url::bare_login_password(text));
+        command::passwords(text, &mut secrets);
+        element_values(text, masking, &mut secrets);
         parameter_values(text, masking, &mut secrets);
         field_values(text, masking, &mut secrets);
         option_values(text, masking, &mut secrets);
@@ -81,9 +84,21 @@ fn parameter_values(text: &str, masking: &Masking, secrets: &mut Vec<Range<usize
             let is_spaced = through_name.len() < equals;
             let value = if is_spaced { text[searched..].trim_start_matches(' ') } else { &text[searched..] };
             let start = text.len() - value.len();
-            searched = start + value_length(value, is_in_query, has_semicolons);
-            let value = &text[start..searched];
-            if value.contains('=') || cover.hides(&value.into()) {
+            let is_option = through_name[before.len()..].starts_with('-');
+            let ends: &[char] = match (is_in_query, has_semicolons && !is_option) {
+                (true, true) => &['&'],
+                (true, false) => &['&', ' ', '\t'],
+                (false, true) => &[';'],
+                _ => &[' ', '\t'],
+            };
+            let first = &value[..value_length(value, ends)];
+            let is_secret = first.contains('=') || cover.hides(&first.into());
+            // A line that starts with the name may be one assignment, whose value can hold any character.
+            let starts_line = before.is_empty() || before.ends_with('\n');
+            let whole = if starts_line { &value[..value_length(value, &[])] } else { first };
+            let is_secret = is_secret || !whole.contains('=') && cover.hides(&whole.into());
+            searched = start + if is_secret { whole.len() } else { first.len() };
+            if is_secret {
                 secrets.push(start..searched);
             }
         }
@@ -144,7 +159,7 @@ fn option_values(text: &str, masking: &Masking, secrets: &mut Vec<Range<usize>>)
         let cover = masking.root().named(name);
         if before.is_empty() && cover.may_hide() && !value.starts_with("--") {
             let start = text.len() - value.len();
-            searched = start + value_length(value, false, false);
+            searched = start + value_length(value, &[' ', '\t']);
             if cover.hides(&text[start..searched].into()) {
                 secrets.push(start..searched);
             }
@@ -152,18 +167,37 @@ fn option_values(text: &str, masking: &Masking, secrets: &mut Vec<Range<usize>>)
     }
 }
 
-fn value_length(value: &str, is_in_query: bool, has_semicolons: bool) -> usize {
+/// `<name>value</name>`, in XML that is held as text.
+fn element_values(text: &str, masking: &Masking, secrets: &mut Vec<Range<usize>>) {
+    let mut searched = 0;
+    while let Some(open) = text[searched..].find('<').map(|at| searched + at + 1) {
+        searched = open;
+        let tag = text[open..].split(['<', '>']).next().unwrap_or_default();
+        let Some(content) =
+            text[open + tag.len()..].strip_prefix('>').filter(|_| !tag.ends_with('/') && !tag.starts_with('/'))
+        else {
+            continue;
+        };
+        let cover = masking.root().named(split_name(tag.split(' ').next().unwrap_or_default()).1);
+        if cover.may_hide() {
+            let Some(length) = content.find("</") else { return };
+            let start = text.len() - content.len();
+            searched = start + length;
+            if cover.hides(&content[..length].trim().into()) {
+                secrets.push(start..searched);
+            }
+        }
+    }
+}
+
+/// Up to a line break or one of `ends`, outside any quotes that the value starts with.
+fn value_length(value: &str, ends: &[char]) -> usize {
     let quoted = match value.bytes().next() {
         Some(quote @ (b'\'' | b'"')) => quoted_length(value, quote),
         Some(b'{') => quoted_length(value, b'}'),
         _ => 0,
     };
-    let ends_value = |character: char| match character {
-        '\n' | '\r' => true,
-        '&' => is_in_query,
-        ';' => !is_in_query,
-        _ => character.is_whitespace() && !has_semicolons,
-    };
+    let ends_value = |character: char| matches!(character, '\n' | '\r') || ends.contains(&character);
     value[quoted..].find(ends_value).map_or(value.len(), |length| quoted + length)
 }
 

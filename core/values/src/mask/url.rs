@@ -86,6 +86,17 @@ pub(super) fn mysql_password(text: &str) -> Option<Range<usize>> {
     (!text[colon..].starts_with("://")).then_some(colon + 1..end)
 }
 
+/// `user:password@host:port`, which has no scheme. Without a port it may as well be `user:ada@example.com`.
+pub(super) fn bare_login_password(text: &str) -> Option<Range<usize>> {
+    let (login, place) = text.rsplit_once('@')?;
+    let (user, password) = login.split_once(':')?;
+    let (host, port) = place.split(['/', '?']).next()?.rsplit_once(':')?;
+    let is_address = port.parse::<u16>().is_ok() && !host.contains(char::is_whitespace);
+    let is_user = !user.contains(|c: char| c == '/' || c.is_whitespace()) && !matches!(user, "sip" | "sips" | "jdbc");
+    (is_address && is_user && !password.contains("://") && !password.starts_with("//"))
+        .then_some(user.len() + 1..login.len())
+}
+
 /// `jdbc:oracle:thin:user/password@host`
 pub(super) fn oracle_password(text: &str) -> Option<Range<usize>> {
     let login = &text[..text.rfind('@').filter(|_| text.starts_with("jdbc:oracle:"))?];

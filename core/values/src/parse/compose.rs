@@ -179,7 +179,7 @@ impl Composer {
         }
         tag.core_suffix().and_then(CoreTag::from_suffix).ok_or_else(|| {
             // An unquoted password that starts with '!' reads as a tag.
-            let shown = if mask::is_secret_path(&self.path()) { mask::MASKED_PLACEHOLDER } else { &written };
+            let shown = if is_well_known(&written) { &written } else { mask::MASKED_PLACEHOLDER };
             self.fault(
                 format!("the tag {shown} is outside the YAML core schema; quote a value that starts with '!'"),
                 at,
@@ -372,4 +372,11 @@ fn with_merged(mut entries: Vec<Entry>, merge_at: usize) -> Result<Map, Duplicat
         in_order
             .map(|entry| Entry { key: entry.key.clone(), node: own.node(&entry.key).unwrap_or(&entry.node).clone() }),
     ))
+}
+
+/// Whether a tag is one of YAML 1.1 or of a common tool, and so is no password.
+fn is_well_known(tag: &str) -> bool {
+    const TAGS: &str =
+        "!!binary !!timestamp !!set !!omap !!pairs !!merge !include !reference !env !ENV !Ref !Sub !vault";
+    tag.starts_with("!!python/") || TAGS.split(' ').any(|known| known == tag)
 }

@@ -6,7 +6,7 @@ mod escape_references;
 mod json;
 mod outline;
 mod scalar;
-pub(crate) mod sops;
+pub mod sops;
 mod syntax;
 
 use std::borrow::Cow;

@@ -2,7 +2,7 @@
 
 use crate::tree::Node;
 
-pub(crate) const REFUSAL: &str =
+pub const REFUSAL: &str =
     "SOPS has encrypted this document, and its values are ciphertext; decrypt it first, as with 'sops decrypt'";
 
 /// SOPS's own section, if the document has both that and an encrypted value.

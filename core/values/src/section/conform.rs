@@ -52,6 +52,7 @@ pub(crate) fn conform<'a>(
         failures: Vec::new(),
         strays: Vec::new(),
         lists_strays: strays.is_some(),
+        converts_scalars: true,
         fit: Fit::default(),
         chosen: Default::default(),
     };
@@ -79,6 +80,7 @@ struct Walk<'a> {
     failures: Vec<Mismatch>,
     strays: Vec<Stray<'a>>,
     lists_strays: bool,
+    converts_scalars: bool,
     fit: Fit,
     /// The member picked for a value and a union, by their addresses. Without it, nested unions cost exponential time.
     chosen: foldhash::HashMap<(*const Node, *const Form), Option<&'a Form>>,
@@ -95,6 +97,16 @@ impl<'a> Walk<'a> {
             (Form::Coerced(inner), _) if node.has_two_readings() || would_round(value) => {
                 Ok(self.convert(node, inner, hops))
             }
+            (Form::Coerced(inner), Value::Float(_)) if matches!(**inner, Form::BigInt) => {
+                Ok(self.convert(node, inner, hops))
+            }
+            (Form::KeysOf(inner), Value::Map(_) | Value::List(_)) => {
+                let outer = std::mem::replace(&mut self.converts_scalars, false);
+                let (typed, _) = self.attempt(node, inner, hops);
+                self.converts_scalars = outer;
+                Ok(typed)
+            }
+            (Form::KeysOf(_), _) => Ok(Typed::Value(value.clone())),
             (Form::IfSameKind(inner), _) => Ok(match (&**inner, value) {
                 (Form::Record { .. }, Value::Map(_)) | (Form::TupleRest(..), Value::List(_)) => {
                     // A form that only describes parts is no worse a member of a union for converting them.
@@ -136,7 +148,7 @@ impl<'a> Walk<'a> {
                 let is_bare_integer = node.spelling().is_some() && node.long_integer().is_some();
                 self.fit.conversions += usize::from(value.as_str().is_some() && is_unchanged == is_bare_integer);
                 self.fit.wrong_literals += usize::from(matches!(form, Form::Literal(_)) && converted.is_err());
-                converted
+                converted.map(|typed| if self.converts_scalars { typed } else { Typed::Value(value.clone()) })
             }
         };
         converted.unwrap_or_else(|failure| {

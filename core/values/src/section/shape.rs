@@ -55,6 +55,8 @@ pub(crate) enum Form {
     IfSameKind(Box<Form>),
     /// As `Lenient`, for a number that the host would coerce. One that it would misread or round still fails.
     Coerced(Box<Form>),
+    /// Spells the keys that variables added as its fields, and converts no value. It never fails.
+    KeysOf(Box<Form>),
     /// Another element of the shape's array, for recursive schemas.
     Ref(usize),
 }
@@ -68,7 +70,7 @@ impl Shape {
     /// {"record": {"fields": [[name, form], …], "loose": [[name, form], …], "rest": form}}
     /// {"tuple_rest": [[forms], form]}
     /// {"nullable": form}  {"union": [forms]}  {"lenient": form}  {"coerced": form}  {"ref": index}
-    /// {"if_same_kind": form}
+    /// {"if_same_kind": form}  {"keys_of": form}
     /// ```
     pub fn from_json(text: &str) -> Result<Shape> {
         let definitions = serde_json::from_str(text)

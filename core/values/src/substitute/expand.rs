@@ -37,9 +37,13 @@ pub struct Expansion {
     pub nesting: Vec<Text>,
     /// The string was one reference and nothing else.
     pub is_one_reference: bool,
+    /// A password went where masking would not find it, so the whole string is to be hidden.
+    pub has_stray_password: bool,
     /// The string was this, and `text` is empty.
     pub secret: Option<Reference>,
 }
+
+const MOST_PASSWORDS: usize = 8;
 
 /// A fault that ends the load at once.
 pub(super) type ExpandError = (Reason, String);
@@ -56,6 +60,7 @@ impl<'a> Expander<'a> {
     /// `is_secret` says whether the string sits under a secret-looking key; it is asked only for a message.
     pub fn expand(&mut self, text: &str, is_secret: impl Fn() -> bool) -> Result<Expansion, ExpandError> {
         let mut expansion = Expansion::default();
+        let mut passwords = Vec::new();
         for (at, piece) in pieces_of(text, self.is_template).enumerate() {
             expansion.is_one_reference = false;
             match piece
@@ -73,11 +78,19 @@ impl<'a> Expander<'a> {
                         Err(message) => expansion.unresolved.push(message),
                     }
                     self.charge(Weight { nodes: 0, bytes: expansion.text.len() - before })?;
+                    if crate::mask::mentions_password(name) {
+                        passwords.push((name, before..expansion.text.len()));
+                    }
                     expansion.variables.push(name.into());
                     expansion.is_one_reference = at == 0;
                 }
             }
         }
+        // Each look reads the whole string, and an address has few variables.
+        expansion.has_stray_password = passwords.len() > MOST_PASSWORDS
+            || passwords
+                .into_iter()
+                .any(|(name, filled)| crate::mask::is_stray_password(name, &expansion.text, filled));
         keep_first_of_each(&mut expansion.variables);
         keep_first_of_each(&mut expansion.nesting);
         keep_first_of_each(&mut expansion.unresolved);

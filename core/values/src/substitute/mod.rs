@@ -16,10 +16,10 @@ use crate::{
     Environment, Error, Format, List, Reason, Result, Text, Value,
     error::{Problem, Problems},
     layer::Origin,
-    limits, mask, parse,
+    limits, mask, numeral, parse,
     path::{Segment, format_path},
     secret::{Reference, Secret},
-    tree::{CoreTag, Node, Notes, Position},
+    tree::{CoreTag, Node, Notes, Position, Secrecy},
 };
 
 /// Which references a source's strings may hold.
@@ -158,13 +158,22 @@ impl<'a> Walk<'a> {
             return Ok(None);
         }
         let variables = expansion.variables;
-        let notes = (!variables.is_empty()).then(|| Arc::new(Notes { variables, ..Notes::default() }));
+        let secrecy = expansion.has_stray_password.then_some(Secrecy::Secret);
+        let notes = (!variables.is_empty()).then(|| Arc::new(Notes { variables, secrecy, ..Notes::default() }));
         let mut result = Node { value: Value::Null, position: node.position, notes };
         let value = match node.notes.as_ref().and_then(|notes| notes.pending_tag) {
             None => Ok(expansion.text.into()),
             // With text around the reference, a variable could add keys beside its own.
             Some(tag @ (CoreTag::Seq | CoreTag::Map)) if expansion.is_one_reference => {
                 self.container(&expansion.text, tag).map(|container| written_at(&result, &container).value)
+            }
+            Some(CoreTag::Float) if !numeral::has_two_readings(&expansion.text) => {
+                let number = CoreTag::Float.resolve(&expansion.text).map(|value| {
+                    let written = numeral::node(&expansion.text, value, node.position);
+                    result = result.with_value(written.value.clone()).spelt_like(&written);
+                    written.value
+                });
+                number.ok_or_else(|| (Reason::ParseError, CoreTag::Float.misfit()))
             }
             Some(tag) => tag.resolve(&expansion.text).ok_or_else(|| (Reason::ParseError, tag.misfit())),
         };

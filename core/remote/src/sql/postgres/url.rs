@@ -27,10 +27,21 @@ pub(super) fn parse(url: &str, tls: &mut Tls) -> Result<(Vec<Place>, Config)> {
     }
     let address = format!("{scheme}://{login}{place}");
     let has_host = !address.parse::<Config>().map_err(|_| malformed())?.get_hosts().is_empty();
-    let mut kept = Vec::new();
+    let (mut kept, mut given) = (Vec::new(), Vec::new());
     for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
         let path = |value| Some(percent_decode_str(value).decode_utf8_lossy().into_owned().into());
-        match parameter.split_once('=').ok_or_else(malformed)? {
+        let (name, value) = parameter.split_once('=').ok_or_else(malformed)?;
+        let decoded = percent_decode_str(name).decode_utf8_lossy();
+        // Each of these may be repeated to name another server. Of any other, the last would silently win.
+        if given.contains(&decoded) && !matches!(name, "host" | "hostaddr" | "port") {
+            return Err(if query.contains('@') {
+                malformed()
+            } else {
+                invalid(format!("the URL gives '{name}' twice"))
+            });
+        }
+        given.push(decoded);
+        match (name, value) {
             // Certificates are verified in every mode.
             ("sslrootcert", "system") | ("sslmode", "verify-ca" | "verify-full") => kept.push("sslmode=require".into()),
             ("sslmode", "allow") => kept.push("sslmode=prefer".into()),
@@ -53,6 +64,10 @@ pub(super) fn parse(url: &str, tls: &mut Tls) -> Result<(Vec<Place>, Config)> {
                 kept.push(parameter);
             }
         }
+    }
+    if kept.iter().any(|it| it == "sslmode=require") {
+        // `sslrootcert=system` asks for TLS, wherever it stands beside a weaker mode.
+        kept.push("sslmode=require".into());
     }
     let config = |address: &str, parameters: &[String]| {
         format!("{address}?{}", parameters.join("&")).parse::<Config>().map_err(|_| malformed())
