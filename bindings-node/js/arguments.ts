@@ -1,5 +1,7 @@
 // Checks for callers that the compiler does not check. Messages name types, never values.
-import { addon, type Variables } from "./native.js";
+import { ConfigError } from "./errors.js";
+import { command } from "./host.js";
+import type { Variables } from "./native.js";
 import type { EnvMap } from "./types.js";
 
 export function wrongType(name: string, expected: string, value: unknown): TypeError {
@@ -10,6 +12,13 @@ export function wrongType(name: string, expected: string, value: unknown): TypeE
 export function checkString(name: string, value: unknown): string {
   if (typeof value !== "string") throw wrongType(name, "a string", value);
   return value;
+}
+
+/** A path in a configuration. One that Rust cannot hold is malformed like any other. */
+export function checkKeyPath(path: unknown, name = "path"): string {
+  const text = checkString(name, path);
+  if (text.isWellFormed()) return text;
+  throw new ConfigError({ path: text.toWellFormed(), reason: "parse_error", details: "the path holds a lone surrogate" });
 }
 
 export function checkBoolean(name: string, value: unknown): boolean {
@@ -23,13 +32,18 @@ export function checkObject(name: string, value: unknown): void {
   }
 }
 
+export function checkPlainObject(name: string, value: unknown): void {
+  checkObject(name, value);
+  if (Symbol.iterator in (value as object)) throw new TypeError(`${name} must be a plain object, not a collection`);
+}
+
 /** Refuses any property but `known`, so that a misspelt option is not silently left at its default. */
 export function checkOptions(name: string, options: unknown, known: readonly string[]): void {
   checkObject(name, options);
   for (const key of Object.keys(options as object)) {
     if (known.includes(key)) continue;
-    const near = addon.likelyTypo(key, known);
-    const advice = near === null ? `it takes ${known.join(", ")}` : `is it a misspelling of '${near}'?`;
+    const near = command("likely_typo", key.toWellFormed(), known) as string | undefined;
+    const advice = near === undefined ? `it takes ${known.join(", ")}` : `is it a misspelling of '${near}'?`;
     throw new TypeError(`${name} has no '${key}'; ${advice}`);
   }
 }
@@ -48,36 +62,22 @@ export function listOf<T>(name: string, value: unknown, check: (item: unknown) =
   return Array.from(value as unknown[], check);
 }
 
-export function isThenable(value: unknown): value is PromiseLike<unknown> {
-  return typeof (value as { then?: unknown } | null | undefined)?.then === "function";
-}
-
-/** JSON for the core. It would carry a lone surrogate as an escape that Rust cannot hold. */
-export function toJson(data: object): string {
-  return JSON.stringify(data, (_, value: unknown) => {
-    if (typeof value === "string" && !value.isWellFormed()) {
-      throw new TypeError("a path, name or option must not hold a lone surrogate");
-    }
-    return value;
-  });
-}
-
-export function filePath(path: unknown): string {
+export function checkPath(name: string, path: unknown): string {
   if (typeof path === "string") return path;
-  if (!(path instanceof URL)) throw wrongType("path", "a string or a file URL", path);
+  if (!(path instanceof URL)) throw wrongType(name, "a string or a file URL", path);
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- kept off the start-up path
   return (require("node:url") as typeof import("node:url")).fileURLToPath(path);
 }
 
 /** The core asks for variables by name: a worker's `process.env` is not the process's. */
 export function variablesIn(env: EnvMap = process.env): Variables {
-  checkObject("env", env);
-  if (Symbol.iterator in env) throw new TypeError("env must be a plain object, not a collection");
+  checkPlainObject("env", env);
   return {
     get(name) {
       const value = Object.hasOwn(env, name) ? env[name] : undefined;
       return value === undefined ? undefined : checkString(`env.${name}`, value);
     },
-    names: () => Object.keys(env),
+    // `Object.keys` would search all of `process.env` again for each name.
+    names: () => Object.getOwnPropertyNames(env),
   };
 }

@@ -1,19 +1,21 @@
 // The sources that the core reads. Each is a description for it, and prints only its id.
-import { checkBoolean, checkOptions, checkString, filePath, listOf, toJson, variablesIn } from "./arguments.js";
-import { addon, core, errorOf, type Loader, type Prepared, type SourceSpec, type Variables } from "./native.js";
-import { withReferences } from "./secrets.js";
-import { substitutedTrees, type ConfigSource } from "./sources.js";
+import { checkBoolean, checkOptions, checkPath, checkString, listOf, variablesIn } from "./arguments.js";
+import { command, Host } from "./host.js";
+import type { Handle } from "./native.js";
+import type { ConfigSource } from "./sources.js";
 import type { ConfigTree, DirectorySourceOptions, EnvMap, EnvSourceOptions, FileSourceOptions } from "./types.js";
+
+/** A source's kind and options, under the core's names. */
+interface SourceSpec {
+  kind: string;
+  interpolate?: boolean;
+  [field: string]: unknown;
+}
 
 /** @internal */
 export interface Description {
-  /** A `SourceSpec`, as JSON. */
-  readonly spec: string;
+  readonly spec: SourceSpec | Handle;
   readonly env: EnvMap | undefined;
-  /** Whether reading it waits for a network, and so must happen off the event loop. */
-  readonly remote: boolean;
-  /** In place of `spec`, for a source that holds a handle. */
-  readonly prepared?: Prepared | undefined;
 }
 
 /**
@@ -23,47 +25,31 @@ export interface Description {
  */
 export const DESCRIBE = Symbol("describe");
 
-/** @internal */
-export async function addOffLoop(loader: Loader, { spec, prepared }: Description, variables: Variables): Promise<void> {
-  const failure = await loader.addOffLoop(spec, prepared, variables);
-  if (failure) throw errorOf(failure);
-}
-
 /** What the sources that the core reads have in common. */
 export abstract class BuiltInSource implements ConfigSource {
   /** Names the source in errors and explanations. */
   readonly id: string;
   /** Whether this source substitutes `${NAME}` as it reads. */
   readonly interpolate: boolean;
-  readonly #spec: SourceSpec;
+  readonly #spec: SourceSpec | Handle;
   readonly #env: EnvMap | undefined;
   readonly #remote: boolean;
-  readonly #prepared: Prepared | undefined;
   readonly #ownId: string;
 
-  protected constructor(spec: SourceSpec, env: EnvMap | undefined, place: "local" | "remote", prepared?: Prepared) {
-    this.id = this.#ownId = core(() => addon.sourceId(toJson(spec), prepared));
-    this.interpolate = spec.interpolate ?? false;
+  protected constructor(spec: SourceSpec | Handle, env: EnvMap | undefined, place: "local" | "remote") {
+    this.id = this.#ownId = command("source_id", spec) as string;
+    this.interpolate = "interpolate" in spec && spec.interpolate === true;
     this.#spec = spec;
     this.#env = env;
     this.#remote = place === "remote";
-    this.#prepared = prepared;
   }
 
   /** Reads this source alone. No load substitutes the tree again, and its secret references are `SecretRef`s. */
   async load(): Promise<ConfigTree> {
-    const loader = new addon.Loader("{}");
-    const description = this.#description();
-    const variables = variablesIn(description.env);
-    if (this.#remote) await addOffLoop(loader, description, variables);
-    const unresolved = core(() => {
-      if (!this.#remote) loader.add(description.spec, variables);
-      return loader.finishUnresolved();
-    });
-    const tree = withReferences(unresolved);
+    const { spec, env } = this.#description();
     // Only a file's text is left for another source to substitute: never a variable's or a server's.
-    if (this.interpolate || this.#remote || !("interpolate" in this.#spec)) substitutedTrees.add(tree as object);
-    return tree;
+    const isSubstituted = this.interpolate || this.#remote || !("interpolate" in spec);
+    return (await new Host(variablesIn(env)).run("load_tree", isSubstituted, spec)) as ConfigTree;
   }
 
   /** @internal */
@@ -73,7 +59,7 @@ export abstract class BuiltInSource implements ConfigSource {
 
   #description(): Description {
     const spec = "interpolate" in this.#spec ? { ...this.#spec, interpolate: this.interpolate } : this.#spec;
-    return { spec: toJson(spec), env: this.#env, remote: this.#remote, prepared: this.#prepared };
+    return { spec, env: this.#env };
   }
 }
 
@@ -86,7 +72,7 @@ function interpolateOption(options: FileSourceOptions, ...others: string[]): boo
 export class YamlFileSource extends BuiltInSource {
   constructor(path: string | URL, options: FileSourceOptions = {}) {
     const interpolate = interpolateOption(options);
-    super({ kind: "file", path: filePath(path), format: "yaml", interpolate }, options.env, "local");
+    super({ kind: "file", path: checkPath("path", path), format: "yaml", interpolate }, options.env, "local");
   }
 }
 
@@ -94,7 +80,7 @@ export class YamlFileSource extends BuiltInSource {
 export class JsonFileSource extends BuiltInSource {
   constructor(path: string | URL, options: FileSourceOptions = {}) {
     const interpolate = interpolateOption(options);
-    super({ kind: "file", path: filePath(path), format: "json", interpolate }, options.env, "local");
+    super({ kind: "file", path: checkPath("path", path), format: "json", interpolate }, options.env, "local");
   }
 }
 
@@ -104,9 +90,9 @@ export class DirectorySource extends BuiltInSource {
     const spec = {
       kind: "directory",
       interpolate: interpolateOption(options, "dirEnv", "dirs"),
-      files: listOf("files", files, (name) => checkString("a name in files", name)),
-      dir_env: options.dirEnv === undefined ? null : checkString("dirEnv", options.dirEnv),
-      dirs: options.dirs === undefined ? undefined : listOf("dirs", options.dirs, filePath),
+      files: files,
+      dir_env: options.dirEnv,
+      dirs: options.dirs === undefined ? undefined : listOf("dirs", options.dirs, (dir) => checkPath("each of dirs", dir)),
     };
     super(spec, options.env, "local");
   }
@@ -123,15 +109,15 @@ export class EnvSource extends BuiltInSource {
 /** The fields of one Vault secret as a layer, from `VaultSource.layer`. */
 export class VaultLayer extends BuiltInSource {
   /** @internal */
-  constructor(prepared: Prepared) {
-    super({ kind: "prepared" }, undefined, "remote", prepared);
+  constructor(source: Handle) {
+    super(source, undefined, "remote");
   }
 }
 
 /** A store's entries as a layer, from `Store.source`. */
 export class StoreSource extends BuiltInSource {
   /** @internal */
-  constructor(prepared: Prepared) {
-    super({ kind: "prepared" }, undefined, "remote", prepared);
+  constructor(source: Handle) {
+    super(source, undefined, "remote");
   }
 }

@@ -1,5 +1,11 @@
-import type { LeafFields } from "./native.js";
 import type { ConfigValue } from "./types.js";
+
+/** @internal */
+export interface ChangeFields
+  extends Pick<ChangeEvent, "path" | "sourceId" | "changeId" | "timestamp" | "oldValue" | "newValue"> {
+  maskedOld: ConfigValue | undefined;
+  maskedNew: ConfigValue | undefined;
+}
 
 /** One leaf that a change set, altered or removed. A list is one leaf. Its printed forms mask secrets. */
 export class ChangeEvent {
@@ -12,18 +18,18 @@ export class ChangeEvent {
   /** When the change was accepted. */
   readonly timestamp: Date;
   /** Private, so that no logger that walks properties finds a secret. */
-  readonly #fields: LeafFields;
+  readonly #fields: ChangeFields;
 
-  private constructor(fields: LeafFields) {
+  private constructor(fields: ChangeFields) {
     this.path = fields.path;
     this.sourceId = fields.sourceId;
     this.changeId = fields.changeId;
-    this.timestamp = new Date(fields.timestamp);
+    this.timestamp = fields.timestamp;
     this.#fields = fields;
   }
 
   /** @internal */
-  static of(fields: LeafFields): ChangeEvent {
+  static of(fields: ChangeFields): ChangeEvent {
     return new ChangeEvent(fields);
   }
 

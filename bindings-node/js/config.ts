@@ -1,13 +1,12 @@
-import { checkArray, checkFunction, checkObject, checkString } from "./arguments.js";
+import { checkArray, checkFunction, checkKeyPath, checkPlainObject } from "./arguments.js";
 import type { ChangeEvent } from "./change-event.js";
+import type { SourceStatus } from "./core-types.js";
 import { Flags } from "./flags.js";
-import { leafListener, sectionListener } from "./listener.js";
 import type { Live } from "./live.js";
-import { Load } from "./load.js";
-import { addon, core, errorOf } from "./native.js";
+import { load, loadSync } from "./load.js";
 import { Reader } from "./reader.js";
-import type { AnySource, ConfigValue, LoadFromOptions, LoadOptions, Override, Schema } from "./types.js";
-import type { SourceStatus, Subscription } from "./types.js";
+import { sectionListener, shapeOf } from "./section.js";
+import type { AnySource, ConfigValue, LoadFromOptions, LoadOptions, Override, Schema, Subscription } from "./types.js";
 
 /**
  * A loaded configuration. It has every call of {@link Reader}, and reads the current version each time.
@@ -28,27 +27,12 @@ export class Config extends Reader implements Disposable {
    * Every secret is resolved before the promise is.
    */
   static async load(path: string | URL | readonly (string | URL)[], options: LoadOptions = {}): Promise<Config> {
-    const load = new Load(options, Array.isArray(path) ? "paths" : "path");
-    try {
-      load.addFiles(path, options);
-      const pending = load.addAll(options.sources ?? []);
-      if (pending) await pending;
-      return new Config(await load.finish());
-    } finally {
-      load.close();
-    }
+    return new Config(await load({ files: path }, options));
   }
 
   /** {@link Config.load} without a promise. A secret that must be waited for is `secret_backend_unavailable`. */
   static loadSync(path: string | URL | readonly (string | URL)[], options: LoadOptions = {}): Config {
-    const load = new Load(options, Array.isArray(path) ? "paths" : "path");
-    try {
-      load.addFiles(path, options);
-      load.addAllSync(options.sources ?? []);
-      return new Config(load.finishSync());
-    } finally {
-      load.close();
-    }
+    return new Config(loadSync({ files: path }, options));
   }
 
   /** Loads exactly these files, lowest priority first. All of them must exist. */
@@ -62,14 +46,7 @@ export class Config extends Reader implements Disposable {
 
   /** Loads exactly these sources, one after another, lowest priority first. Secret sources may be among them. */
   static async loadFrom(sources: readonly AnySource[], options: LoadFromOptions = {}): Promise<Config> {
-    const load = new Load(options);
-    try {
-      const pending = load.addAll(sources);
-      if (pending) await pending;
-      return new Config(await load.finish());
-    } finally {
-      load.close();
-    }
+    return new Config(await load({ sources }, options));
   }
 
   /**
@@ -77,23 +54,17 @@ export class Config extends Reader implements Disposable {
    * `load` returns the tree itself; one that returns a promise is `source_unavailable`.
    */
   static loadFromSync(sources: readonly AnySource[], options: LoadFromOptions = {}): Config {
-    const load = new Load(options);
-    try {
-      load.addAllSync(sources);
-      return new Config(load.finishSync());
-    } finally {
-      load.close();
-    }
+    return new Config(loadSync({ sources }, options));
   }
 
   /** Reads every source again, the built-in ones off the event loop, and applies what changed. */
-  reload(): Promise<void> {
-    return this.#live.reload();
+  async reload(): Promise<void> {
+    await this.#live.send("reload");
   }
 
   /** Fetches every secret again, and applies what changed. If one fails, all keep their values. */
-  refreshSecrets(): Promise<void> {
-    return this.#live.refreshSecrets();
+  async refreshSecrets(): Promise<void> {
+    await this.#live.send("refresh_secrets");
   }
 
   /**
@@ -101,41 +72,32 @@ export class Config extends Reader implements Disposable {
    * is rejected whole.
    */
   flags(path = "flags"): Flags {
-    return Flags.of(this.#live, checkString("path", path));
+    return Flags.of(this.#live, checkKeyPath(path));
   }
 
   /** Overrides a key, above every source, until {@link Config.reset}. */
   set(path: string, value: ConfigValue): void {
-    core(() => {
-      addon.set(this.#live.hooks, checkString("path", path), value);
-    });
+    this.#live.send("set", checkKeyPath(path), value);
   }
 
   /** Hides a key, whatever the sources say, until {@link Config.reset}. */
   unset(path: string): void {
-    core(() => {
-      addon.unset(this.#live.hooks, checkString("path", path));
-    });
+    this.#live.send("unset", checkKeyPath(path));
   }
 
   /** Withdraws each `set` and `unset` at or under `path`. */
   reset(path: string): void {
-    core(() => {
-      addon.reset(this.#live.hooks, checkString("path", path));
-    });
+    this.#live.send("reset", checkKeyPath(path));
   }
 
   /** Sets several paths in one change, until the result is restored or disposed. It is meant for tests. */
   override(values: Readonly<Record<string, ConfigValue>>): Override {
-    checkObject("values", values);
-    if (Symbol.iterator in values) throw new TypeError("values must be a plain object, not a collection");
-    const { hooks } = this.#live;
-    const undo = core(() => addon.setAll(hooks, Object.entries(values)));
+    checkPlainObject("values", values);
+    const settings = Object.entries(values).flatMap(([path, value]) => [checkKeyPath(path), value]);
+    const undo = this.#live.send("override", ...settings);
     let restored = false;
     const restore = (): void => {
-      core(() => {
-        if (!restored) addon.restore(hooks, undo);
-      });
+      if (!restored) this.#live.send("restore", undo);
       restored = true;
     };
     return { restore, [Symbol.dispose]: restore };
@@ -147,7 +109,7 @@ export class Config extends Reader implements Disposable {
    */
   onChange(path: string, callback: (event: ChangeEvent) => unknown): Subscription {
     checkFunction("callback", callback);
-    return this.#live.subscribe(leafListener(checkString("path", path), callback));
+    return this.#live.subscribe(checkKeyPath(path), { callback }, "on_change", path);
   }
 
   /**
@@ -156,18 +118,13 @@ export class Config extends Reader implements Disposable {
    */
   onSectionChange<T>(path: string, schema: Schema<T>, callback: (before: T, after: T) => unknown): Subscription {
     checkFunction("callback", callback);
-    return this.#live.subscribe(sectionListener(checkString("path", path), schema, callback));
+    const listener = sectionListener(schema, callback);
+    return this.#live.subscribe(checkKeyPath(path), listener, "on_section_change", path, shapeOf(schema));
   }
 
   /** The health of each source, lowest priority first, and then of each secret source that is in use. */
   status(): SourceStatus[] {
-    return addon.status(this.#live.hooks.handle).map(({ sourceId, watched, healthy, acceptedAt, lastError }) => ({
-      sourceId,
-      watched,
-      healthy,
-      acceptedAt: new Date(acceptedAt),
-      lastError: lastError && errorOf(lastError),
-    }));
+    return this.#live.send("status") as SourceStatus[];
   }
 
   /** Stops watching, ends every subscription and closes the sources. Reads go on, with the last values. */

@@ -1,29 +1,4 @@
-/** Why an operation failed. The values are the same in every language. */
-export const ConfigErrorReason = Object.freeze({
-  /** Nothing is at the path. */
-  MISSING: "missing",
-  /** The value is not of the type asked for. */
-  TYPE_MISMATCH: "type_mismatch",
-  /** A referenced environment variable is unset. */
-  ENV_UNRESOLVED: "env_unresolved",
-  /** A section does not fit its schema, or an option is not valid. */
-  VALIDATION_FAILED: "validation_failed",
-  /** A file, reference or path is malformed, or exceeds a limit. */
-  PARSE_ERROR: "parse_error",
-  /** A source cannot be read. */
-  SOURCE_UNAVAILABLE: "source_unavailable",
-  /** A change was refused, and the configuration stays as it was. */
-  RELOAD_REJECTED: "reload_rejected",
-  /** A secret reference has no value. */
-  SECRET_UNRESOLVED: "secret_unresolved",
-  /** A secret backend cannot be reached. */
-  SECRET_BACKEND_UNAVAILABLE: "secret_backend_unavailable",
-  /** A secret backend refused access. */
-  SECRET_PERMISSION_DENIED: "secret_permission_denied",
-} as const);
-
-/** One of the values of {@link ConfigErrorReason}. */
-export type ConfigErrorReason = (typeof ConfigErrorReason)[keyof typeof ConfigErrorReason];
+import type { ConfigErrorReason, FieldError, StoreErrorCode } from "./core-types.js";
 
 /** The fields of a {@link ConfigError}. */
 export interface ConfigErrorInit {
@@ -72,4 +47,22 @@ export class ConfigError extends Error {
 /** Tells whether `value` is a {@link ConfigError}. */
 export function isConfigError(value: unknown): value is ConfigError {
   return value instanceof ConfigError;
+}
+
+/** A failure of a store. Branch on `code`. It quotes no value. */
+export class StoreError extends Error {
+  /** The kind of failure. */
+  readonly code: StoreErrorCode;
+  /** Each field at fault. */
+  readonly fields: readonly FieldError[];
+
+  constructor(code: StoreErrorCode, message: string, fields: readonly FieldError[] = []) {
+    super(message);
+    this.code = code;
+    this.fields = fields;
+  }
+
+  static {
+    this.prototype.name = "StoreError";
+  }
 }

@@ -1,75 +1,27 @@
-import { checkBoolean, checkObject, checkString } from "./arguments.js";
+import { checkKeyPath, checkObject, checkString } from "./arguments.js";
+import { FlagReason, type Evaluation, type FlagDefinition } from "./core-types.js";
 import type { Live } from "./live.js";
-import { addon, core, translated, type FlagSection, type Handle, type Owner } from "./native.js";
-import type { ConfigValue } from "./types.js";
-
-/** The rule that decided an evaluation, in the order that they are tried. */
-export const FlagReason = Object.freeze({
-  /** The flag is killed. */
-  KILL_SWITCH: "kill_switch",
-  /** The customer is in `deny`. */
-  DENY_LIST: "deny_list",
-  /** The customer is in `allow`. */
-  ALLOW_LIST: "allow_list",
-  /** There is no customer id. */
-  DEFAULT_ANONYMOUS: "default_anonymous",
-  /** The percentage is 0. */
-  DEFAULT: "default",
-  /** The customer's bucket, against the percentage. */
-  PERCENTAGE: "percentage",
-} as const);
-
-/** One of the values of {@link FlagReason}. */
-export type FlagReason = (typeof FlagReason)[keyof typeof FlagReason];
-
-/** The answer for one flag and one customer. */
-export interface Evaluation {
-  /** The flag's key. */
-  key: string;
-  /** Empty if there was none. */
-  customerId: string;
-  /** Whether the flag is on. */
-  value: boolean;
-  /** The rule that decided. */
-  reason: FlagReason;
-  /** The version of the configuration that answered. */
-  version: number;
-}
-
-/** Everything that a flag says. */
-export interface FlagDefinition {
-  /** The value with no customer id, or at a percentage of 0. */
-  default: boolean;
-  /** From 0 to 100, with two decimals at most. */
-  percentage: number;
-  /** Customers for whom it is on. */
-  allow: readonly string[];
-  /** Customers for whom it is off, even if they are allowed. */
-  deny: readonly string[];
-  /** Off for everyone. */
-  killed: boolean;
-  /** For people. */
-  description: string;
-}
+import { addon, type Handle } from "./native.js";
+import type { Subscription } from "./types.js";
 
 const decide = addon.decider();
 
 /** By the core's numbers. */
-let reasons: [name: FlagReason, openFeature: string][] | undefined;
+const REASONS = Object.values(FlagReason);
 
 /** The flags at one version of the configuration. A request takes one, and no flag flips under it. */
 export class FlagSnapshot {
-  readonly #owner: Owner;
-  readonly #handle: Handle;
+  readonly #owner: Handle;
+  readonly #handle: number;
   readonly #version: number;
 
-  private constructor(section: FlagSection) {
-    [this.#owner, this.#version] = addon.flagSnapshot(section);
-    this.#handle = this.#owner.handle;
+  private constructor(section: Handle) {
+    [this.#owner, this.#version] = addon.flagSnapshot(section.id);
+    this.#handle = this.#owner.id;
   }
 
   /** @internal */
-  static of(section: FlagSection): FlagSnapshot {
+  static of(section: Handle): FlagSnapshot {
     return new FlagSnapshot(section);
   }
 
@@ -87,7 +39,7 @@ export class FlagSnapshot {
   evaluate(key: string, customerId?: string | null): Evaluation {
     customerId ??= "";
     const decision = this.#decide(key, customerId);
-    const [reason] = (reasons ??= addon.flagReasons())[decision >> 1] as [FlagReason, string];
+    const reason = REASONS[decision >> 1] as FlagReason;
     return { key, customerId, value: (decision & 1) === 1, reason, version: this.#version };
   }
 
@@ -102,11 +54,7 @@ export class FlagSnapshot {
   }
 
   #decide(key: string, customerId: string): number {
-    try {
-      return decide(this.#handle, checkString("key", key), checkString("customerId", customerId));
-    } catch (thrown) {
-      throw translated(thrown);
-    }
+    return decide(this.#handle, checkString("key", key), checkString("customerId", customerId));
   }
 }
 
@@ -115,7 +63,7 @@ export class Flags {
   /** The section's path. */
   readonly path: string;
   readonly #live: Live;
-  readonly #section: FlagSection;
+  readonly #section: Handle;
   #snapshot: FlagSnapshot;
   /** The view that was current when the snapshot was taken. */
   #view: Handle;
@@ -123,7 +71,7 @@ export class Flags {
   private constructor(live: Live, path: string) {
     this.path = path;
     this.#live = live;
-    this.#section = core(() => addon.flags(live.hooks, path));
+    this.#section = live.send("flags", path) as Handle;
     this.#snapshot = FlagSnapshot.of(this.#section);
     this.#view = live.view.handle;
   }
@@ -167,31 +115,30 @@ export class Flags {
   /** Replaces a flag's whole definition, in this process. It cannot hide a source's kill. */
   set(key: string, definition: { readonly [Field in keyof FlagDefinition]?: FlagDefinition[Field] | undefined }): void {
     checkObject("definition", definition);
-    core(() => {
-      addon.setFlag(this.#live.hooks, this.#section, checkString("key", key), definition as ConfigValue);
-    });
+    this.#live.send("set_flag", this.#section, checkKeyPath(key, "key"), definition);
   }
 
   /** Kills a flag in this process, or withdraws that kill. While a source kills it, reviving is `reload_rejected`. */
   kill(key: string, killed = true): void {
-    core(() => {
-      addon.killFlag(this.#live.hooks, this.#section, checkString("key", key), checkBoolean("killed", killed));
-    });
-  }
-
-  /**
-   * For the provider: the key of the flag that `path` is in, or else `path`.
-   * @internal
-   */
-  changedKey(path: string): string {
-    return addon.changedKey(this.path, path);
+    this.#live.send("kill_flag", this.#section, checkKeyPath(key, "key"), killed);
   }
 
   /**
    * For the provider, which is built apart and so has no other way to the addon.
    * @internal
    */
-  openFeatureReason(reason: FlagReason): string | undefined {
-    return (reasons ??= addon.flagReasons()).find(([name]) => name === reason)?.[1];
+  resolveForProvider(kind: "boolean" | "string" | "float" | "object", key: string, targetingKey?: unknown): unknown {
+    key = checkString("key", key).toWellFormed();
+    if (kind !== "boolean") return this.#live.send("resolve_setting", this.#section, kind, key);
+    const customerId = typeof targetingKey === "string" ? targetingKey.toWellFormed() : (targetingKey ?? null);
+    return this.#live.run("resolve_flag", this.#section, key, customerId);
+  }
+
+  /**
+   * Tells the provider, once for each change, the keys of the flags and the paths of the other values that it touched.
+   * @internal
+   */
+  subscribeProvider(callback: (keys: string[]) => void): Subscription {
+    return this.#live.subscribe("", { callback }, "on_flags_change", this.#section);
   }
 }

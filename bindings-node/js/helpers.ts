@@ -1,22 +1,25 @@
 // The core's rules, for use on values of your own.
-import { checkArray, checkString, variablesIn } from "./arguments.js";
+import { checkArray, checkKeyPath, checkString, variablesIn } from "./arguments.js";
 import { ConfigError } from "./errors.js";
-import { addon, core } from "./native.js";
-import { isSecretRef, withReferences } from "./secrets.js";
+import { command, Host } from "./host.js";
+import { addon } from "./native.js";
+import { isSecretRef } from "./secrets.js";
 import type { ConfigValue, EnvMap, PathSegment } from "./types.js";
 
 /** What stands in for a secret in snapshots, explanations and errors. */
-export const MASKED_PLACEHOLDER = addon.maskedPlaceholder() as "[MASKED]";
+export const MASKED_PLACEHOLDER = addon.MASKED_PLACEHOLDER;
 
 /** RFC 8785 JSON, except that integers keep all their digits. `path` prefixes error paths. */
 export function canonicalize(value: unknown, path = ""): string {
-  return core(() => addon.canonicalize(value, checkString("path", path)));
+  return command("canonical_json", value, checkString("path", path)) as string;
 }
 
 /** Substitutes `${NAME}` references in `text`. `path` is the path that errors carry. */
 export function interpolate(text: string, env: EnvMap, path = ""): string {
-  checkString("text", text);
-  return core(() => addon.interpolate(text, variablesIn(env), checkString("path", path)));
+  if (!checkString("text", text).isWellFormed()) {
+    throw new ConfigError({ path, reason: "parse_error", details: "the text holds a lone surrogate" });
+  }
+  return new Host(variablesIn(env)).run("interpolate", text, path) as string;
 }
 
 /** A new value with `override` laid over `base`: maps merge, and anything else replaces. */
@@ -30,12 +33,12 @@ export function deepMergeAll(layers: readonly ConfigValue[]): ConfigValue {
   // The core knows a reference only inside a map or a list.
   const top = layers.at(-1);
   if (isSecretRef(top)) return top;
-  return (withReferences(core(() => addon.deepMerge([{}, ...layers]))) as { merged: ConfigValue }).merged;
+  return command("deep_merge", ...layers) as ConfigValue;
 }
 
 /** Tells whether values under a key of this name are masked. */
 export function isSecretField(name: string): boolean {
-  return addon.isSecretField(checkString("name", name));
+  return command("is_secret_field", checkString("name", name).toWellFormed()) as boolean;
 }
 
 /** `value` as a snapshot would show it under the key `name`. */
@@ -44,7 +47,7 @@ export function maskValue(name: string, value: unknown): unknown {
   if (value === undefined) return undefined;
   if (isSecretRef(value)) return MASKED_PLACEHOLDER;
   try {
-    return core(() => addon.maskValue(name, value));
+    return command("mask_value", name.toWellFormed(), value);
   } catch (error) {
     // The core cannot look inside something like a Date, so the name alone decides.
     if (!(error instanceof ConfigError)) throw error;
@@ -56,7 +59,7 @@ export function maskValue(name: string, value: unknown): unknown {
 
 /** Splits a path into its steps. A malformed one is `parse_error`. */
 export function parsePath(path: string): PathSegment[] {
-  return core(() => addon.parsePath(checkString("path", path))).map((step) =>
+  return (command("parse_path", checkKeyPath(path)) as (string | number | null)[]).map((step) =>
     typeof step === "string" ? { kind: "key", value: step } : { kind: "index", value: step ?? "*" },
   );
 }
@@ -64,19 +67,16 @@ export function parsePath(path: string): PathSegment[] {
 /** A copy of the value at `segments`, or `undefined` if there is none. */
 export function getByPath(tree: ConfigValue, segments: readonly PathSegment[]): unknown {
   checkArray("segments", segments);
-  const steps = segments.map(({ kind, value }) => (kind === "index" && value === "*" ? null : value));
-  // The core copies what it is given, so it gets only the part that plain steps lead to.
-  let [part, taken]: [unknown, number] = [tree, 0];
-  for (const step of steps) {
-    const isPlain =
-      typeof step === "string" ? Object.getPrototypeOf(part ?? 0) === Object.prototype : Array.isArray(part);
-    if (step === null || !isPlain) break;
-    const isThere = Object.prototype.propertyIsEnumerable.call(part, step);
-    part = isThere ? (part as Record<string | number, unknown>)[step] : undefined;
-    if (part === undefined) return undefined;
-    taken++;
+  // The core copies what it is given, so it gets only the part that the steps lead to.
+  let part: unknown = tree;
+  for (const { kind, value } of segments) {
+    const isList = Array.isArray(part);
+    if (kind === "index" && value === "*" && isList) continue;
+    const fits = kind === "key" ? !isList && typeof part === "object" && part !== null : isList;
+    if (!fits || !Object.prototype.propertyIsEnumerable.call(part, value)) return undefined;
+    part = (part as Record<string | number, unknown>)[value];
   }
-  return core(() => addon.navigate(part, steps.slice(taken)));
+  return part === undefined ? undefined : command("navigate", part, "");
 }
 
 /** Tells whether a value, null included, is at `segments`. */

@@ -1,12 +1,15 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import { addon } from "./native.js";
+import "./records.js";
 
 export { DirectorySource, EnvSource, JsonFileSource, YamlFileSource } from "./built-in.js";
 export type { StoreSource, VaultLayer } from "./built-in.js";
 export { ChangeEvent } from "./change-event.js";
 export { Config } from "./config.js";
-export { ConfigError, ConfigErrorReason, isConfigError, type ConfigErrorInit } from "./errors.js";
-export { FlagReason, FlagSnapshot, Flags, type Evaluation, type FlagDefinition } from "./flags.js";
+export { ConfigErrorReason, FlagReason } from "./core-types.js";
+export type * from "./core-types.js";
+export { ConfigError, isConfigError, StoreError, type ConfigErrorInit } from "./errors.js";
+export { FlagSnapshot, Flags } from "./flags.js";
 export * from "./helpers.js";
 export { Reader } from "./reader.js";
 export * from "./remote.js";
@@ -18,11 +21,10 @@ export type { AsyncSecretSource, ResolveContext, SecretSource, SecretValue, Sync
 export type * from "./server-types.js";
 export { InMemorySource } from "./sources.js";
 export type { ConfigSource, InMemorySourceOptions, SyncConfigSource } from "./sources.js";
-export { StoreError } from "./store-native.js";
 export type * from "./store-types.js";
 export { Store } from "./store.js";
 export type * from "./types.js";
 export { duration } from "./zod.js";
 
 /** The version of this package. */
-export const VERSION = addon.version();
+export const VERSION = addon.VERSION;

@@ -1,101 +1,64 @@
-import { isThenable } from "./arguments.js";
-import type { Listener } from "./listener.js";
-import { failureMessage, type Warn } from "./log.js";
-import { addon, core } from "./native.js";
-import type { Handle, Hooks, Notice, Owner, Variables, Wanted } from "./native.js";
-import type { OwnSource, Watcher } from "./own-source.js";
-import type { Resolver } from "./resolver.js";
-import type { Subscription } from "./types.js";
+import type { ConfigErrorReason } from "./core-types.js";
+import { ConfigError, isConfigError } from "./errors.js";
+import { failureMessage, Host, isThenable, promised, RECORD, type Listener, type Task } from "./host.js";
+import { addon, type Handle, type Variables } from "./native.js";
+import type { OwnSource } from "./own-source.js";
+import { Resolver } from "./resolver.js";
+import type { Logger, Subscription } from "./types.js";
 import { View } from "./view.js";
-
-const NO_SUBSCRIPTION = 0;
 
 /** Configurations that must go on calling back, whether or not the program still holds them. */
 const subscribed = new Set<Live>();
 
-/** Ends the watches of users' sources when their configuration was dropped without being closed. */
-const dropped = new FinalizationRegistry<() => void>((closeSources) => {
-  closeSources();
+/** Closes a watched source when its configuration was dropped without being closed. */
+const dropped = new FinalizationRegistry<OwnSource>((source) => {
+  source.unwatch();
+  source.close();
 });
 
-/** Drives the core's engine: runs its validators and users' sources, fetches secrets and delivers events. */
-export class Live implements Watcher {
-  view: View;
-  readonly hooks: Hooks;
-  readonly #owner: Owner;
-  readonly #ownSources: readonly OwnSource[];
-  readonly #resolver: Resolver;
-  readonly #warn: Warn;
-  readonly #listeners = new Map<number, Listener>();
-  #lastId = NO_SUBSCRIPTION;
-  #isClosed = false;
+/** The host of one configuration. It runs the user's sources and secret sources, and keeps the current view. */
+export class Live extends Host {
+  /** These two are there once it has started. */
+  view!: View;
+  handle!: Handle;
+  /** By their place among the load's sources. */
+  readonly ownSources = new Map<number, OwnSource>();
+  readonly resolver: Resolver;
+  /** What stopped the first load, if it was made here or by a user's source. The caller gets this very object. */
+  loadFailure: ConfigError | undefined;
+  #phase: "synchronous load" | "load" | "open" | "closed";
 
-  constructor(
-    owner: Owner,
-    environments: readonly Variables[],
-    ownSources: readonly OwnSource[],
-    resolver: Resolver,
-    warn: Warn,
-  ) {
-    this.#owner = owner;
-    this.#ownSources = ownSources;
-    this.#resolver = resolver;
-    this.#warn = warn;
-    this.view = new View(...addon.currentView(this.engine, undefined));
-    this.hooks = {
-      handle: this.engine,
-      environments,
-      secretVariables: resolver.variables,
-      check: (id, section) => this.#listeners.get(id)?.section?.check(section) ?? [],
-      notify: (...notice) => {
-        this.#notify(notice);
-      },
-    };
-    addon.start(this.hooks);
+  constructor(variables: Variables, logger: Logger | undefined, isSynchronous: boolean) {
+    super(variables, logger);
+    this.resolver = new Resolver(variables);
+    this.#phase = isSynchronous ? "synchronous load" : "load";
   }
 
-  get engine(): Handle {
-    return this.#owner.handle;
+  start(handle: Handle): this {
+    this.handle = handle;
+    this.view = new View(...addon.currentView(handle.id, undefined));
+    this.#phase = "open";
+    this.send("start");
+    return this;
   }
 
-  async reload(): Promise<void> {
-    for (const source of this.#ownSources) source.beginReload();
-    const fetched = await addon.fetch(this.engine);
-    await Promise.all(this.#ownSources.map((source) => source.reloadInto(this.engine, fetched)));
-    const attempt = (answered: Wanted | null): Wanted | null =>
-      core(() => addon.tryReload(this.hooks, fetched, answered));
-    for (let wanted = null; (wanted = attempt(wanted)); ) await this.#resolver.fetch(wanted);
+  /** Runs a command on this configuration. */
+  send(name: string, ...args: unknown[]): unknown {
+    return this.run(name, this.handle, ...args);
   }
 
-  async refreshSecrets(): Promise<void> {
-    const wanted = core(() => addon.secretsInUse(this.hooks));
-    await this.#resolver.fetch(wanted);
-    core(() => {
-      addon.applySecrets(this.hooks, wanted);
-    });
-  }
-
-  applyWatched(): void {
-    try {
-      addon.applyWatched(this.hooks);
-    } catch (thrown) {
-      this.#warn(failureMessage("applying a change", thrown));
-    }
-  }
-
-  subscribe(listener: Listener): Subscription {
-    const id = ++this.#lastId;
+  /** `args` are what the command `name` takes after the subscription's id. */
+  subscribe(path: string, listener: Listener, name: string, ...args: unknown[]): Subscription {
+    const id = this.addListener(listener);
     const unsubscribe = (): void => {
-      addon.unsubscribe(this.engine, id);
-      this.#listeners.delete(id);
-      if (this.#listeners.size === 0) subscribed.delete(this);
+      this.send("unsubscribe", id);
+      this.listeners.delete(id);
+      if (this.listeners.size === 0) subscribed.delete(this);
     };
-    this.#listeners.set(id, listener);
     try {
-      const { path, section } = listener;
-      const inactiveReason = core(() => addon.subscribe(this.hooks, id, path, section?.shape));
+      const inactiveReason = this.send(name, id, ...args) as string | undefined;
       const active = inactiveReason === undefined;
-      if (active && !this.#isClosed) subscribed.add(this);
+      if (active && this.#phase === "open") subscribed.add(this);
       return { path, active, inactiveReason, unsubscribe, [Symbol.dispose]: unsubscribe };
     } catch (error) {
       unsubscribe();
@@ -104,83 +67,70 @@ export class Live implements Watcher {
   }
 
   close(): void {
-    if (this.#isClosed) return;
-    this.#isClosed = true;
-    addon.close(this.engine);
-    this.#listeners.clear();
+    if (this.#phase === "closed") return;
+    this.#phase = "closed";
+    this.listeners.clear();
     subscribed.delete(this);
     dropped.unregister(this);
-    for (const source of this.#ownSources) source.close(this.#warn);
-    this.#resolver.close((what, thrown) => {
-      this.#warn(failureMessage(what, thrown, (text) => addon.scrub(this.engine, NO_SUBSCRIPTION, text)));
+    this.send("close");
+    // A subclass of a built-in secret source may have a `close` too, so the core's list of tasks is not enough.
+    this.resolver.close((what, thrown) => {
+      this.warn(failureMessage(what, thrown, this.view.handle));
     });
   }
 
-  #notify(notice: Notice): void {
-    switch (notice[0]) {
-      case "warning":
-        this.#warn(notice[1]);
-        break;
-      case "published":
-        this.view = new View(...addon.currentView(this.engine, this.view.handle));
-        break;
-      case "deliver":
-        queueMicrotask(() => void this.#deliver(notice[1]));
-        break;
-      case "startWaiting":
-        addon.setWaker(this.engine, wakerOf(new WeakRef(this)));
-        break;
-      case "resolveSecrets":
-        queueMicrotask(() => void this.#resolveWanted());
-        break;
-      case "watchOwnSources":
-        this.#watchOwnSources();
-    }
-  }
-
-  /** Asks the user's secret sources for what has expired, or what a watched change needs. */
-  async #resolveWanted(): Promise<void> {
-    const wanted = addon.takeWanted(this.engine);
-    if (wanted === null) return;
-    await this.#resolver.fetchOwn(wanted);
-    addon.offerSecrets(this.engine, wanted);
-    this.applyWatched();
-  }
-
-  #watchOwnSources(): void {
-    const watchable = this.#ownSources.filter((source) => source.watchable);
-    if (watchable.length > 0) dropped.register(this, closerOf(watchable, this.#warn), this);
-    for (const source of watchable) source.watch(new WeakRef(this));
-  }
-
-  /** The engine asks for one such run at a time for each subscription. */
-  async #deliver(id: number): Promise<void> {
-    const listener = this.#listeners.get(id);
-    if (listener === undefined) return;
-    const logFailure = (thrown: unknown): void => {
-      const scrub = (text: string): string => addon.scrub(this.engine, id, text);
-      this.#warn(failureMessage(`the callback for '${listener.path}'`, thrown, scrub));
-    };
-    for (let event; (event = core(() => addon.nextEvent(this.engine, id))); ) {
-      try {
-        const call = listener.prepare(event);
-        const result = this.#listeners.has(id) ? call() : undefined;
-        if (isThenable(result)) await result;
-      } catch (thrown) {
-        logFailure(thrown);
+  protected override perform(task: Task): unknown {
+    const own = ("source" in task ? this.ownSources.get(task.source) : undefined) as OwnSource;
+    switch (task[RECORD]) {
+      case "LoadSource":
+        if (this.#phase.endsWith("load")) return this.#awaitable(own.load(), "source_unavailable", own.source.id);
+        // The promise keeps a source's `changed()` from applying a change before it returns.
+        return promised(() => own.load());
+      case "WatchSource":
+        dropped.register(this, own, this);
+        return own.watch(reporterFor(new WeakRef(this), task.source));
+      case "UnwatchSource":
+        own.unwatch();
+        return null;
+      case "CloseSource":
+        own.close();
+        return null;
+      case "ResolveSecret": {
+        const secret = this.resolver.resolve(task.scheme, task.path);
+        return this.#awaitable(secret, "secret_backend_unavailable", this.resolver.sources.get(task.scheme)?.id);
       }
+      case "Published":
+        this.view = new View(...addon.currentView(this.handle.id, this.view.handle.id));
+        return null;
+      default:
+        return super.perform(task);
     }
+  }
+
+  /** Watching must not keep a dropped configuration from being collected. */
+  protected override reference(): WeakRef<Host> {
+    return new WeakRef(this);
+  }
+
+  protected override failureOf(task: Task, thrown: unknown): unknown {
+    if (task[RECORD] === "LoadSource" && this.#phase.endsWith("load") && isConfigError(thrown)) this.loadFailure = thrown;
+    return super.failureOf(task, thrown);
+  }
+
+  /** Refuses a promise during a synchronous load. */
+  #awaitable(given: unknown, reason: ConfigErrorReason, sourceId: string | undefined): unknown {
+    if (this.#phase !== "synchronous load" || !isThenable(given)) return given;
+    // Nobody will wait for it, and an unhandled rejection would end the process.
+    given.then(undefined, () => undefined);
+    const details = "it returned a promise, and a synchronous load cannot wait: use load or loadFrom";
+    throw (this.loadFailure ??= new ConfigError({ path: "", reason, details, sourceId }));
   }
 }
 
-// These two closures outlive a configuration, so they are made where they cannot capture it.
-
-function wakerOf(live: WeakRef<Live>): () => void {
-  return () => live.deref()?.applyWatched();
-}
-
-function closerOf(sources: readonly OwnSource[], warn: Warn): () => void {
+/** A source may outlive its configuration, so this closure is made where it cannot capture one. */
+function reporterFor(reference: WeakRef<Live>, source: number): () => void {
   return () => {
-    for (const source of sources) source.close(warn);
+    const live = reference.deref();
+    live?.runInBackground("source_changed", live.handle, source);
   };
 }

@@ -1,206 +1,79 @@
-import { checkArray, checkBoolean, checkObject, checkOptions, checkString, filePath, isThenable } from "./arguments.js";
-import { listOf, toJson, variablesIn, wrongType } from "./arguments.js";
-import { BuiltInSource, DESCRIBE, addOffLoop, type Description } from "./built-in.js";
-import { ConfigError } from "./errors.js";
+import { checkObject, checkOptions, checkPath, checkString, listOf, variablesIn, wrongType } from "./arguments.js";
+import { BuiltInSource, DESCRIBE } from "./built-in.js";
+import { COMMON_LOAD_OPTIONS } from "./core-types.js";
 import { Live } from "./live.js";
-import { warnerFor, type Warn } from "./log.js";
-import { addon, core, type Loader, type Owner, type SourceSpec, type Variables, type Wanted } from "./native.js";
+import type { Handle } from "./native.js";
+import { snakeCase } from "./options.js";
 import { OwnSource, type Source } from "./own-source.js";
-import { Resolver, type AnySecretSource } from "./resolver.js";
-import type { EnvMap, LoadFromOptions, LoadOptions } from "./types.js";
+import type { AnySecretSource } from "./resolver.js";
+import type { EnvMap, LoadOptions } from "./types.js";
 
-const COMMON_OPTIONS = ["env", "secretSources", "logger", "watch", "looseKeys", "exactKeys", "frozen", "maskedKeys"];
-/** By what a load starts from. */
-const OPTIONS = {
-  sources: COMMON_OPTIONS,
-  paths: [...COMMON_OPTIONS, "sources"],
-  path: [...COMMON_OPTIONS, "sources", "dagstackEnv"],
-};
+/** What a load starts from. */
+type Start = { readonly files: unknown } | { readonly sources: unknown };
 
-/** One load under way: layers go in, lowest first, and a live configuration comes out. */
-export class Load {
-  readonly #loader: Loader;
-  readonly #env: EnvMap | undefined;
-  readonly #warn: Warn;
-  readonly #resolver: Resolver;
-  #isFinished = false;
-  /** By source. */
-  readonly #environments: Variables[] = [];
-  readonly #ownSources: OwnSource[] = [];
+const COMMON_OPTIONS = ["env", "secretSources", "logger", ...COMMON_LOAD_OPTIONS];
 
-  constructor(options: LoadFromOptions, from: keyof typeof OPTIONS = "sources") {
-    checkOptions("options", options, OPTIONS[from]);
-    this.#env = options.env;
-    this.#warn = warnerFor(options.logger);
-    this.#loader = new addon.Loader(coreOptions(options));
-    this.#resolver = new Resolver(variablesIn(this.#env));
-    listOf("secretSources", options.secretSources ?? [], (source) => {
-      this.#resolver.register(this.#loader, source as AnySecretSource);
-    });
-  }
-
-  addFiles(paths: unknown, options: LoadOptions): void {
-    for (const spec of fileSpecs(paths, options)) this.#addLocal({ spec: toJson(spec), env: undefined, remote: false });
-  }
-
-  /** Gives a promise only if a source must be waited for, so that built-in ones see the state at the call. */
-  addAll(sources: readonly (Source | AnySecretSource)[]): Promise<void> | undefined {
-    checkArray("sources", sources);
-    for (const [index, source] of sources.entries()) {
-      const pending = this.#add(source);
-      if (!pending) continue;
-      const rest = sources.slice(index + 1);
-      return pending.then(() => this.addAll(rest));
-    }
-    return undefined;
-  }
-
-  addAllSync(sources: readonly (Source | AnySecretSource)[]): void {
-    checkArray("sources", sources);
-    for (const source of sources) this.#addSync(source);
-  }
-
-  #add(source: Source | AnySecretSource): Promise<void> | undefined {
-    if (isSecretSource(source)) {
-      this.#resolver.register(this.#loader, source);
-      return undefined;
-    }
-    const builtIn = describe(source);
-    if (builtIn?.remote) return addOffLoop(this.#loader, builtIn, this.#nextEnvironment(builtIn.env));
-    if (builtIn) {
-      this.#addLocal(builtIn);
-      return undefined;
-    }
-    const own = this.#nextOwn(source);
-    const tree = own.load();
-    if (isThenable(tree)) return this.#addAwaited(own, tree);
-    this.#addTree(own, tree);
-    return undefined;
-  }
-
-  #addSync(source: Source | AnySecretSource): void {
-    if (isSecretSource(source)) {
-      this.#resolver.register(this.#loader, source);
-      return;
-    }
-    const builtIn = describe(source);
-    if (builtIn?.remote) throw cannotWait(source, "it is remote");
-    if (builtIn) {
-      this.#addLocal(builtIn);
-      return;
-    }
-    const own = this.#nextOwn(source);
-    const tree = own.load();
-    if (isThenable(tree)) {
-      // Nobody will wait for it, and an unhandled rejection would end the process.
-      tree.then(undefined, () => undefined);
-      throw cannotWait(source, "its load() returned a promise");
-    }
-    this.#addTree(own, tree);
-  }
-
-  async finish(): Promise<Live> {
-    for (let wanted = null; (wanted = this.#wanted(wanted)); ) await this.#resolver.fetch(wanted);
-    const engine = this.#merge();
-    const writing = addon.writeCaches(engine.handle);
-    if (writing) for (const warning of await writing) this.#warn(warning);
-    return this.#start(engine);
-  }
-
-  finishSync(): Live {
-    for (let wanted = null; (wanted = this.#wanted(wanted)); ) {
-      const sourceId = this.#resolver.fetchSync(wanted);
-      if (sourceId === undefined) continue;
-      const details = "its secrets must be waited for, which a synchronous load cannot do: use load or loadFrom";
-      throw new ConfigError({ path: "", reason: "secret_backend_unavailable", details, sourceId });
-    }
-    return this.#start(this.#merge());
-  }
-
-  /** Frees the layers of a failed load at once: the garbage collector does not know their size. */
-  close(): void {
-    if (this.#isFinished) return;
-    this.#loader.discard();
-    this.#resolver.abort();
-  }
-
-  #wanted(answered: Wanted | null): Wanted | null {
-    return core(() => this.#loader.wantedSecrets(this.#resolver.variables, answered));
-  }
-
-  #merge(): Owner {
-    const [engine, warnings] = core(() => this.#loader.finish());
-    this.#isFinished = true;
-    for (const warning of warnings) this.#warn(warning);
-    return engine;
-  }
-
-  #start(engine: Owner): Live {
-    return new Live(engine, this.#environments, this.#ownSources, this.#resolver, this.#warn);
-  }
-
-  #nextEnvironment(env?: EnvMap): Variables {
-    const variables = variablesIn(env ?? this.#env);
-    this.#environments.push(variables);
-    return variables;
-  }
-
-  #nextOwn(source: Source): OwnSource {
-    const own = new OwnSource(source, this.#environments.length);
-    this.#ownSources.push(own);
-    return own;
-  }
-
-  #addLocal({ spec, env }: Description): void {
-    core(() => {
-      this.#loader.add(spec, this.#nextEnvironment(env));
-    });
-  }
-
-  async #addAwaited(own: OwnSource, tree: PromiseLike<unknown>): Promise<void> {
-    this.#addTree(own, await tree);
-  }
-
-  #addTree(own: OwnSource, tree: unknown): void {
-    core(() => {
-      const { interpolate, watchable } = own;
-      this.#loader.addTree(own.wrap(tree), own.isInMemory(tree), interpolate, watchable, this.#nextEnvironment());
-    });
+export async function load(start: Start, options: LoadOptions): Promise<Live> {
+  const [live, args] = prepare(start, options, false);
+  try {
+    return live.start((await live.run("load", ...args)) as Handle);
+  } catch (error) {
+    throw abandon(live, error);
   }
 }
 
-function isSecretSource(source: Source | AnySecretSource): source is AnySecretSource {
-  checkObject("a source", source);
-  return "resolve" in source && !("load" in source);
+export function loadSync(start: Start, options: LoadOptions): Live {
+  const [live, args] = prepare(start, options, true);
+  try {
+    return live.start(live.run("load_immediately", ...args) as Handle);
+  } catch (error) {
+    throw abandon(live, error);
+  }
 }
 
-/** Checks a source, and describes it if the core can read it. */
-function describe(source: Source): Description | undefined {
-  checkString("a source's id", source.id);
-  if (typeof source.load !== "function") throw new TypeError("a source must have a load method");
-  return source instanceof BuiltInSource ? source[DESCRIBE]() : undefined;
+/** Ends the requests of a load that has failed, and gives the error to throw. */
+function abandon(live: Live, error: unknown): unknown {
+  live.resolver.abort();
+  return live.loadFailure ?? error;
 }
 
-function cannotWait(source: Source, why: string): ConfigError {
-  const details = `${why}, and a synchronous load cannot wait: use load or loadFrom`;
-  return new ConfigError({ path: "", reason: "source_unavailable", details, sourceId: source.id });
+/** Gives the load's host, and the arguments of its command. */
+function prepare(start: Start, options: LoadOptions, isSynchronous: boolean): [Live, unknown[]] {
+  const forFiles = "files" in start ? ["sources", ...(Array.isArray(start.files) ? [] : ["dagstackEnv"])] : [];
+  checkOptions("options", options, [...COMMON_OPTIONS, ...forFiles]);
+  const variables = variablesIn(options.env);
+  const live = new Live(variables, options.logger, isSynchronous);
+  const addLayer = (item: object, env?: EnvMap): object => {
+    live.variables.push(env === undefined ? variables : variablesIn(env));
+    return item;
+  };
+  const addSecrets = (source: unknown): object => live.resolver.register(source as AnySecretSource);
+  const add = (given: unknown): object => {
+    checkObject("a source", given);
+    if ("resolve" in (given as object) && !("load" in (given as object))) return addSecrets(given);
+    const source = given as Source;
+    checkString("a source's id", source.id);
+    if (typeof source.load !== "function") throw new TypeError("a source must have a load method");
+    const builtIn = source instanceof BuiltInSource ? source[DESCRIBE]() : undefined;
+    if (builtIn) return addLayer(builtIn.spec, builtIn.env);
+    const own = new OwnSource(source, live.warn);
+    live.ownSources.set(live.variables.length - 1, own);
+    return addLayer(own.describe());
+  };
+  const coreOptions: Record<string, unknown> = {};
+  for (const name of COMMON_LOAD_OPTIONS) if (name in options) coreOptions[snakeCase(name)] = options[name];
+  const args = [
+    coreOptions,
+    ...listOf("secretSources", options.secretSources ?? [], addSecrets),
+    ...("files" in start ? fileSpecs(start.files, options).map((spec) => addLayer(spec)) : []),
+    ...listOf("sources", "sources" in start ? start.sources : (options.sources ?? []), add),
+  ];
+  return [live, args];
 }
 
-function coreOptions({ watch, looseKeys = false, exactKeys = [], frozen = [], maskedKeys = [] }: LoadFromOptions): string {
-  const paths = (name: string, list: unknown): string[] =>
-    listOf(name, list, (path) => checkString(`a path in ${name}`, path));
-  return toJson({
-    watch: watch === undefined ? null : checkBoolean("watch", watch),
-    loose_keys: checkBoolean("looseKeys", looseKeys),
-    exact_keys: paths("exactKeys", exactKeys),
-    frozen: paths("frozen", frozen),
-    masked_keys: paths("maskedKeys", maskedKeys),
-  });
-}
-
-function fileSpecs(paths: unknown, options: LoadOptions): SourceSpec[] {
+function fileSpecs(paths: unknown, options: LoadOptions): object[] {
   if (Array.isArray(paths)) {
-    return Array.from(paths, (path) => ({ kind: "file", path: filePath(path), format: null, interpolate: true }));
+    return Array.from(paths, (path) => ({ kind: "file", path: checkPath("path", path), interpolate: true }));
   }
   // The env option replaces the process's variables, but one that leaves DAGSTACK_ENV out does not hide it.
   const inherited = options.env && options.env.DAGSTACK_ENV === undefined ? process.env.DAGSTACK_ENV : undefined;
@@ -208,5 +81,5 @@ function fileSpecs(paths: unknown, options: LoadOptions): SourceSpec[] {
   if (names !== null && typeof names !== "string") {
     throw wrongType("dagstackEnv", "a string or null", names);
   }
-  return [{ kind: "layered", path: filePath(paths), dagstack_env: names, interpolate: true }];
+  return [{ kind: "layered", path: checkPath("path", paths), dagstack_env: names, interpolate: true }];
 }

@@ -1,8 +1,8 @@
 // Turns the options of a source that talks to a server into the core's fields, by the tables in `server-types.ts` and
 // `remote.ts`. Types are checked on the way, where a message can avoid quoting a credential; every rule is the core's.
-import { checkObject, checkOptions, checkString, filePath, wrongType } from "./arguments.js";
+import { checkObject, checkOptions, checkPlainObject, checkString, wrongType } from "./arguments.js";
 
-export { checkBoolean, checkString } from "./arguments.js";
+export { checkBoolean, checkPath, checkString } from "./arguments.js";
 
 export type Check = ((name: string, value: unknown) => unknown) & { isRequired?: true };
 type Checks = Readonly<Record<string, Check>>;
@@ -15,9 +15,13 @@ export function fieldsOf(name: string, options: unknown, checks: Checks): object
   for (const [key, check] of Object.entries(checks)) {
     const value = given[key] ?? undefined;
     if (value === undefined && !check.isRequired) continue;
-    fields[key.replace(/[A-Z]/g, "_$&").toLowerCase()] = check(key, value);
+    fields[snakeCase(key)] = check(key, value);
   }
   return fields;
+}
+
+export function snakeCase(name: string): string {
+  return name.replace(/[A-Z]/g, "_$&").toLowerCase();
 }
 
 export function required(check: Check): Check {
@@ -36,11 +40,6 @@ export function oneOf(kinds: Readonly<Record<string, Checks>>): Check {
     if (checks === undefined) throw new TypeError(`${name}.kind must be one of ${Object.keys(kinds).join(", ")}`);
     return fieldsOf(name, value, { kind: checkString, ...checks });
   };
-}
-
-export function checkPath(name: string, value: unknown): string {
-  if (typeof value !== "string" && !(value instanceof URL)) throw wrongType(name, "a string or a file URL", value);
-  return filePath(value);
 }
 
 export function checkUrl(name: string, value: unknown): string {
@@ -63,8 +62,7 @@ export function checkMilliseconds(name: string, value: unknown): number {
 }
 
 export function checkTextMap(name: string, value: unknown): object {
-  checkObject(name, value);
-  if (Symbol.iterator in (value as object)) throw new TypeError(`${name} must be a plain object, not a collection`);
+  checkPlainObject(name, value);
   const entries = Object.entries(value as object);
   return Object.fromEntries(entries.map(([key, text]) => [key, checkString(`${name}.${key}`, text)]));
 }

@@ -1,8 +1,10 @@
-import { checkBoolean, checkOptions, checkString } from "./arguments.js";
+import { checkKeyPath, checkOptions } from "./arguments.js";
 import { copy } from "./copy.js";
-import { addon, core, type Getter } from "./native.js";
+import type { Explanation } from "./core-types.js";
+import { command } from "./host.js";
+import { addon, type Getter } from "./native.js";
 import { readSection } from "./section.js";
-import type { ConfigTree, ConfigValue, Explanation, Schema, SnapshotOptions } from "./types.js";
+import type { ConfigTree, ConfigValue, Schema, SnapshotOptions } from "./types.js";
 import { View } from "./view.js";
 
 /**
@@ -136,19 +138,18 @@ export class Reader {
 
   /** Where the value at `path` came from, and what it overrode. Secrets are masked. */
   explain(path: string): Explanation {
-    return core(() => addon.explain(this.#holder.view.handle, checkString("path", path)));
+    return command("explain", this.#holder.view.handle, checkKeyPath(path)) as Explanation;
   }
 
   /** A copy of everything this reader sees, with secrets masked. */
   snapshot(options: SnapshotOptions = {}): ConfigTree {
     checkOptions("options", options, ["includeSecrets"]);
-    const includeSecrets = checkBoolean("includeSecrets", options.includeSecrets ?? false);
-    return core(() => addon.snapshot(this.#holder.view.handle, includeSecrets));
+    return command("snapshot", this.#holder.view.handle, options.includeSecrets ?? false) as ConfigTree;
   }
 
   /** The ids of the sources that were loaded, lowest priority first. */
   sourceIds(): readonly string[] {
-    return addon.sourceIds(this.#holder.view.handle);
+    return command("source_ids", this.#holder.view.handle) as string[];
   }
 
   /** @internal */

@@ -1,6 +1,6 @@
 // Turning a flag off changes the code path, not the data that the new path wrote.
 import { checkFunction } from "./arguments.js";
-import { textOf } from "./log.js";
+import { textOf } from "./native.js";
 import { fieldsOf } from "./options.js";
 
 /** A record that the old code cannot read. */

@@ -1,8 +1,9 @@
 // The built-in secret sources. Each prints only its scheme and its id.
-import { checkFunction, checkOptions, checkString, filePath, toJson, variablesIn } from "./arguments.js";
+import { checkFunction, checkOptions, checkPath, checkString, variablesIn } from "./arguments.js";
 import { VaultLayer } from "./built-in.js";
 import { ConfigError } from "./errors.js";
-import { addon, core, errorOf, type Backend, type Variables } from "./native.js";
+import { command, Host } from "./host.js";
+import type { Handle, Variables } from "./native.js";
 import { fieldsOf } from "./options.js";
 import { secretValueOf, type ResolveContext, type SecretSource, type SecretValue } from "./secrets.js";
 import { checkVaultOptions, type VaultSourceOptions } from "./server-types.js";
@@ -60,7 +61,7 @@ export class EnvSecretSource implements SecretSource {
   }
 
   #read(path: string, fallback: Variables): SecretValue {
-    const secret = core(() => addon.resolveVariable(this.id, path, this.#variables ?? fallback));
+    const secret = new Host(this.#variables ?? fallback).run("resolve_variable", this.id, path);
     return secretValueOf(secret, this.id);
   }
 }
@@ -71,11 +72,12 @@ export abstract class BuiltInSecretSource implements SecretSource {
   readonly scheme: string;
   /** Names the source in errors and in the status. It holds no credential. */
   readonly id: string;
-  readonly #backend: Backend;
+  readonly #backend: Handle;
   readonly #ownScheme: string;
 
   protected constructor(kind: string, fields: object) {
-    [this.#backend, this.scheme, this.id] = core(() => addon.secretBackend(toJson({ kind, ...fields })));
+    const made = command("secret_source", { kind, ...fields }) as { backend: Handle; scheme: string; id: string };
+    ({ backend: this.#backend, scheme: this.scheme, id: this.id } = made);
     this.#ownScheme = this.scheme;
   }
 
@@ -84,9 +86,8 @@ export abstract class BuiltInSecretSource implements SecretSource {
     checkString("path", path);
     if (context !== undefined) checkOptions("context", context, ["attempt", "deadline", "signal"]);
     context?.signal?.throwIfAborted();
-    const outcome = await within(context, this.id, addon.resolveSecret(this.#backend, path));
-    if (outcome.error) throw errorOf(outcome.error);
-    return secretValueOf(outcome.secret, this.id);
+    const request = command("resolve_secret", this.#backend, path) as Promise<unknown>;
+    return secretValueOf(await within(context, this.id, request), this.id);
   }
 
   /** It holds nothing to release: a login is renewed only while a configuration that uses it is open. */
@@ -95,13 +96,13 @@ export abstract class BuiltInSecretSource implements SecretSource {
   }
 
   /** @internal */
-  [DIRECT](): Backend | undefined {
+  [DIRECT](): Handle | undefined {
     const isUnchanged = this.resolve === BuiltInSecretSource.prototype.resolve && this.scheme === this.#ownScheme;
     return isUnchanged ? this.#backend : undefined;
   }
 
   /** @internal */
-  protected backend(): Backend {
+  protected backend(): Handle {
     return this.#backend;
   }
 }
@@ -131,7 +132,7 @@ function within<T>(context: ResolveContext | undefined, sourceId: string, reques
 /** The `file` scheme: the files under `root`, as Docker and Kubernetes mount secrets. */
 export class FileSecretSource extends BuiltInSecretSource {
   constructor(root: string | URL) {
-    super("file", { root: filePath(root) });
+    super("file", { root: checkPath("root", root) });
   }
 }
 
@@ -150,6 +151,6 @@ export class VaultSource extends BuiltInSecretSource {
   /** The fields of the secret at `path` as a layer, all masked. It shares this source's login. */
   layer(path: string, options: VaultLayerOptions = {}): VaultLayer {
     fieldsOf("options", options, { at: checkString });
-    return new VaultLayer(addon.vaultLayer(this.backend(), checkString("path", path), options.at ?? ""));
+    return new VaultLayer(command("vault_source", this.backend(), checkString("path", path), options.at ?? "") as Handle);
   }
 }

@@ -1,6 +1,6 @@
 // What a secret source is, what it is asked and what it gives.
 import { checkOptions, checkString } from "./arguments.js";
-import { addon, type SecretFields, type Unresolved } from "./native.js";
+import { addon } from "./native.js";
 import type { ConfigValue } from "./types.js";
 
 /** One secret. Those from the built-in sources mask `value` when printed, and leave it out of JSON. */
@@ -90,29 +90,23 @@ export function isSecretRef(value: unknown): value is SecretRef {
   return (value as { __secretRef?: unknown } | null | undefined)?.__secretRef === true;
 }
 
-/** @internal */
-export function withReferences([tree, references]: Unresolved): ConfigValue {
-  type Container = Record<string | number, unknown>;
-  for (const { at, ...init } of references) {
-    const parent = at.slice(0, -1).reduce((node, step) => node[step] as Container, tree as Container);
-    parent[at.at(-1) as string | number] = makeSecretRef(init);
-  }
-  return tree;
-}
-
-/** @internal */
-export function secretValueOf({ value, version, expiresAt }: SecretFields, sourceId: string): SecretValue {
+/**
+ * Makes a secret of the core's reply.
+ * @internal
+ */
+export function secretValueOf(reply: unknown, sourceId: string): SecretValue {
+  const { value, version, expiresAt } = reply as SecretValue;
   return concealing("value", {
     value,
     sourceId,
     ...(version !== undefined && { version }),
-    ...(expiresAt !== undefined && { expiresAt: new Date(expiresAt) }),
+    ...(expiresAt !== undefined && { expiresAt }),
   });
 }
 
 /** `data` stays a plain object. Its JSON has no placeholder, which a program could take for the secret. */
 function concealing<T extends object>(field: keyof T, data: T): T {
-  const masked = (): object => ({ ...data, ...(data[field] !== undefined && { [field]: addon.maskedPlaceholder() }) });
+  const masked = (): object => ({ ...data, ...(data[field] !== undefined && { [field]: addon.MASKED_PLACEHOLDER }) });
   return Object.defineProperties(data, {
     [Symbol.for("nodejs.util.inspect.custom")]: { value: masked },
     toJSON: { value: () => ({ ...data, [field]: undefined }) },

@@ -1,7 +1,8 @@
 import { checkString } from "./arguments.js";
 import { copy } from "./copy.js";
 import { ConfigError } from "./errors.js";
-import { addon, core, type Issue } from "./native.js";
+import { command, type Listener } from "./host.js";
+import { addon } from "./native.js";
 import { planFor } from "./shape.js";
 import type { ConfigValue, Schema } from "./types.js";
 import type { SectionInput, View } from "./view.js";
@@ -23,7 +24,7 @@ export function readSection<T>(view: View, path: string, schema: Schema<T>): T {
 function convert(view: View, path: string, schema: Schema<unknown>): SectionInput {
   checkString("path", path);
   const plan = planFor(schema);
-  const [value, valid] = core(() => addon.section(view.handle, path, plan.shape));
+  const [value, valid] = addon.section(view.handle.id, path, plan.shape);
   // zod runs even so, for the error to list its findings beside the core's.
   if (!valid) fail(view, path, schema, validate(schema, value));
   const input = { value, shareable: plan.copiesInput };
@@ -31,7 +32,21 @@ function convert(view: View, path: string, schema: Schema<unknown>): SectionInpu
   return input;
 }
 
-export function validate<T>(schema: Schema<T>, value: ConfigValue, passesConfigErrors = true): Outcome<T> {
+/** Gives the core's handle of the types in a schema. */
+export function shapeOf(schema: object): unknown {
+  return command("shape", planFor(schema).shape);
+}
+
+export function sectionListener<T>(schema: Schema<T>, callback: (before: T, after: T) => unknown): Listener {
+  const prepare = (value: ConfigValue): T => {
+    const outcome = validate(schema, value, false);
+    if (!outcome.success) throw new Error("its schema refuses a section that it accepted before");
+    return outcome.data;
+  };
+  return { callback, prepare, check: (value) => issuesOf(validate(schema, value, false)) };
+}
+
+function validate<T>(schema: Schema<T>, value: ConfigValue, passesConfigErrors = true): Outcome<T> {
   try {
     return schema.safeParse(value) as Outcome<T>;
   } catch (thrown) {
@@ -43,14 +58,14 @@ export function validate<T>(schema: Schema<T>, value: ConfigValue, passesConfigE
 }
 
 function fail(view: View, path: string, schema: object, outcome: Outcome<unknown>): never {
-  return core(() => addon.sectionFailure(view.handle, path, planFor(schema).shape, issuesOf(outcome)));
+  return command("refuse_section", view.handle, path, shapeOf(schema), issuesOf(outcome)) as never;
 }
 
-export function issuesOf(outcome: Outcome<unknown>): Issue[] {
+function issuesOf(outcome: Outcome<unknown>): unknown[] {
   return outcome.success ? [] : outcome.error.issues.map(toIssue);
 }
 
-function toIssue({ path, message }: ZodIssue): Issue {
+function toIssue({ path, message }: ZodIssue): [steps: (string | number)[], message: string] {
   const isIndex = (step: PropertyKey): step is number => Number.isInteger(step) && Number(step) >= 0;
-  return { path: path.map((step) => (isIndex(step) ? step : String(step))), message };
+  return [path.map((step) => (isIndex(step) ? step : String(step).toWellFormed())), message.toWellFormed()];
 }

@@ -1,6 +1,5 @@
-import { checkBoolean, checkOptions, checkString, variablesIn } from "./arguments.js";
-import { addon, core } from "./native.js";
-import { withReferences } from "./secrets.js";
+import { checkBoolean, checkOptions, checkString } from "./arguments.js";
+import { command } from "./host.js";
 import type { ConfigTree } from "./types.js";
 
 /** A layer of configuration. Implement it to load from anywhere. */
@@ -35,12 +34,6 @@ export interface InMemorySourceOptions {
 }
 
 /**
- * Trees that a built-in source has already substituted.
- * @internal
- */
-export const substitutedTrees = new WeakSet();
-
-/**
  * The method that gives an in-memory source's tree with no copy and no promise.
  * @internal
  */
@@ -64,15 +57,7 @@ export class InMemorySource implements ConfigSource {
   /** Gives a copy of the tree, with a `SecretRef` for each reference and no variable substituted. */
   // eslint-disable-next-line @typescript-eslint/require-await -- failures must be rejections
   async load(): Promise<ConfigTree> {
-    const isSubstituted = substitutedTrees.has(this.#tree as object);
-    const loader = new addon.Loader("{}");
-    const unresolved = core(() => {
-      loader.addTree([this.id, this.#tree, false], !isSubstituted, false, false, variablesIn({}));
-      return loader.finishUnresolved();
-    });
-    const tree = withReferences(unresolved);
-    if (isSubstituted) substitutedTrees.add(tree as object);
-    return tree;
+    return command("memory_tree", this.id, this.#tree) as ConfigTree;
   }
 
   /** @internal */

@@ -1,48 +1,38 @@
-import { checkBoolean, checkFunction, checkOptions, checkString, listOf, toJson } from "./arguments.js";
-import { variablesIn, wrongType } from "./arguments.js";
+import { checkBoolean, checkFunction, checkOptions, listOf, variablesIn, wrongType } from "./arguments.js";
 import { StoreSource } from "./built-in.js";
-import { warnerFor, type Warn } from "./log.js";
-import { core, type Backend } from "./native.js";
+import { COMMON_STORE_OPTIONS, REGISTER_OPTIONS, type RegisterOptions } from "./core-types.js";
+import type { StoreEntry, StoreEvent, StoreRevision, StoreSummary } from "./core-types.js";
+import { Host } from "./host.js";
+import { addon, type Handle, type Variables } from "./native.js";
 import { checkMilliseconds, checkPath, fieldsOf } from "./options.js";
 import { BuiltInSecretSource, DIRECT } from "./secret-sources.js";
 import { checkTls } from "./server-types.js";
-import { answerTo, native, recordOf, type NativeStore, type Warnings } from "./store-native.js";
-import { Delivery } from "./store-subscription.js";
-import type { RegisterOptions, StoreEntry, StoreEvent, StoreOptions, StoreRevision } from "./store-types.js";
-import type { StoreSubscription, StoreSummary, SubscribeOptions } from "./store-types.js";
-import type { ConfigValue, EnvMap } from "./types.js";
+import type { StoreOptions, StoreSubscription, SubscribeOptions } from "./store-types.js";
+import type { ConfigValue } from "./types.js";
 
 /** A registry of named entries that operators change at run time. An open one keeps no process alive. */
 export class Store implements AsyncDisposable {
   /** Where it is, without any credential. */
   readonly location: string;
-  readonly #store: NativeStore;
-  readonly #env: EnvMap | undefined;
-  readonly #warn: Warn;
-  readonly #logWarnings: () => void;
-  readonly #subscriptions = new Set<Delivery>();
+  readonly #store: Handle;
+  readonly #host: Host;
 
-  private constructor(opened: [NativeStore, string, Warnings], env: EnvMap | undefined, warn: Warn) {
-    const [store, location, warnings] = opened;
-    this.location = location;
-    this.#store = store;
-    this.#env = env;
-    this.#warn = warn;
-    this.#logWarnings = logWarnings(warnings, warn);
-    this.#logWarnings();
+  private constructor(host: Host, opened: unknown) {
+    ({ store: this.#store, location: this.location } = opened as { store: Handle; location: string });
+    this.#host = host;
   }
 
   /** Opens a directory (by default the bootstrap file's, or `./config`), `etcd://…`, or a server's URL. */
   static async open(location?: string | URL, options: StoreOptions = {}): Promise<Store> {
-    checkOptions("options", options, [...Object.keys(OPTIONS), "env", "logger", "secretSources"]);
+    checkOptions("options", options, [...COMMON_STORE_OPTIONS, "env", "logger", "secretSources"]);
     const { env, logger, secretSources = [], ...own } = options;
-    const warn = warnerFor(logger);
+    const host = new Host(variablesIn(env), logger);
     const isServer = location instanceof URL && location.protocol !== "file:";
     const given = { ...own, location: isServer ? location.href : location };
-    const fields = fieldsOf("options", given, { location: checkPath, ...OPTIONS });
-    const spec = toJson({ ...fields, queue_warnings: true });
+    const asGiven = Object.fromEntries(COMMON_STORE_OPTIONS.map((name) => [name, (_: string, value: unknown) => value]));
+    const fields = fieldsOf("options", given, { ...asGiven, ...CONVERTED_OPTIONS });
     const backends = listOf("secretSources", secretSources, backendOf);
-    return new Store(await answerTo(() => native.storeOpen(spec, backends, variablesIn(env))), env, warn);
+    return new Store(host, await host.run("store_open", fields, copyOfVariables(host), ...backends));
   }
 
   /** Creates the entry, or replaces all of it but the value, and gives its revision. Repeating it changes nothing. */
@@ -53,51 +43,47 @@ export class Store implements AsyncDisposable {
     description = "",
     options: RegisterOptions = {},
   ): Promise<number> {
-    checkOptions("options", options, ["initialValue", "seed", "metadata"]);
-    const values = [schema, options.metadata ?? null, options.seed ?? null, options.initialValue ?? null];
-    const labels = [checkString("name", name), checkString("description", description)] as const;
-    return this.#call(() => native.storeRegister(this.#store, checkString("id", id), ...labels, values));
+    checkOptions("options", options, REGISTER_OPTIONS);
+    const values = [options.initialValue ?? null, options.seed ?? null, options.metadata ?? null];
+    return this.#send("store_register", id, schema, name, description, ...values);
   }
 
   /** The value, expanded and validated; with `raw`, its templates as stored. */
   async get(id: string, options: { raw?: boolean | undefined } = {}): Promise<ConfigValue> {
     fieldsOf("options", options, { raw: checkBoolean });
-    if (options.raw) return (await this.entry(id)).value;
-    const get = () => native.storeGet(this.#store, checkString("id", id), variablesIn(this.#env));
-    return (await this.#call(get)) as ConfigValue;
+    return options.raw ? (await this.entry(id)).value : this.#send("store_get", id);
   }
 
   /** The entry as it is stored, with its templates and its revision. */
   async entry(id: string): Promise<StoreEntry> {
-    return recordOf(await this.#call(() => native.storeEntry(this.#store, checkString("id", id)))) as StoreEntry;
+    return this.#send("store_entry", id);
   }
 
   /** Validates the value and stores it, and gives the revision. A stale `ifRevision` is a `CONFLICT`. */
   async set(id: string, value: unknown, options: { ifRevision?: number | undefined } = {}): Promise<number> {
-    fieldsOf("options", options, { ifRevision: checkRevision });
-    return this.#call(() => native.storeSet(this.#store, checkString("id", id), value, options.ifRevision));
+    checkOptions("options", options, ["ifRevision"]);
+    return this.#send("store_set", id, value, options.ifRevision ?? null);
   }
 
   /** Every entry without its value, sorted by id. */
   async list(): Promise<StoreSummary[]> {
-    return (await this.#call(() => native.storeList(this.#store))).map(recordOf) as StoreSummary[];
+    return this.#send("store_list");
   }
 
   /** One entry without its value. */
   async schema(id: string): Promise<StoreSummary> {
-    return recordOf(await this.#call(() => native.storeSchema(this.#store, checkString("id", id)))) as StoreSummary;
+    return this.#send("store_schema", id);
   }
 
   /** Deletes the entry, and gives the revision of that. Its history stays. */
   async delete(id: string): Promise<number> {
-    return this.#call(() => native.storeDelete(this.#store, checkString("id", id)));
+    return this.#send("store_delete", id);
   }
 
   /** The entry's last 1,000 changes, oldest first. Their values are masked unless `reveal` is set. */
   async history(id: string, options: { reveal?: boolean | undefined } = {}): Promise<StoreRevision[]> {
-    fieldsOf("options", options, { reveal: checkBoolean });
-    const history = () => native.storeHistory(this.#store, checkString("id", id), options.reveal ?? false);
-    return (await this.#call(history)).map(recordOf) as StoreRevision[];
+    checkOptions("options", options, ["reveal"]);
+    return this.#send("store_history", id, options.reveal ?? false);
   }
 
   /**
@@ -105,9 +91,8 @@ export class Store implements AsyncDisposable {
    * A stale `ifRevision` is a `CONFLICT`.
    */
   async rollback(id: string, revision: number, options: { ifRevision?: number | undefined } = {}): Promise<number> {
-    checkRevision("revision", revision);
-    fieldsOf("options", options, { ifRevision: checkRevision });
-    return this.#call(() => native.storeRollback(this.#store, checkString("id", id), revision, options.ifRevision));
+    checkOptions("options", options, ["ifRevision"]);
+    return this.#send("store_rollback", id, revision, options.ifRevision ?? null);
   }
 
   /** Calls `callback` with each later change, one at a time. A promise that it returns is waited for. */
@@ -116,26 +101,30 @@ export class Store implements AsyncDisposable {
     options: SubscribeOptions = {},
   ): Promise<StoreSubscription> {
     checkFunction("callback", callback);
-    fieldsOf("options", options, { id: checkString, events: checkStrings });
-    const listening = await this.#call(() => native.storeListen(this.#store, options.id, toJson(options.events ?? [])));
-    // The closure keeps this store open for as long as the subscription lasts.
-    const warn: Warn = (message) => {
-      this.#warn(message);
+    checkOptions("options", options, ["id", "events"]);
+    const id = this.#host.addListener({ callback, keepsAlive: this.#store });
+    const unsubscribe = (): void => {
+      this.#host.listeners.delete(id);
+      this.#host.runInBackground("store_unsubscribe", this.#store, id);
     };
-    return new Delivery(listening, callback, this.#env, warn, this.#subscriptions);
+    try {
+      await this.#send("store_subscribe", id, options.id ?? null, options.events ?? []);
+    } catch (error) {
+      this.#host.listeners.delete(id);
+      throw error;
+    }
+    return { unsubscribe, [Symbol.dispose]: unsubscribe };
   }
 
   /** A watched layer that holds `{ id: value }` for these entries. It reads the variables as they are now. */
   source(ids: readonly string[]): StoreSource {
-    const prepare = () => native.storeSource(this.#store, checkStrings("ids", ids), variablesIn(this.#env));
-    return new StoreSource(core(prepare));
+    return new StoreSource(this.#host.run("store_source", this.#store, ids, copyOfVariables(this.#host)) as Handle);
   }
 
   /** Ends every subscription and thread. Later calls fail. */
   async close(): Promise<void> {
-    this.#subscriptions.clear();
-    this.#logWarnings();
-    await native.storeClose(this.#store);
+    this.#host.listeners.clear();
+    await this.#send("store_close");
   }
 
   /** Closes it, for `await using`. */
@@ -143,30 +132,14 @@ export class Store implements AsyncDisposable {
     return this.close();
   }
 
-  async #call<T>(call: Parameters<typeof answerTo<T>>[0]): Promise<T> {
-    try {
-      return await answerTo(call);
-    } finally {
-      this.#logWarnings();
-    }
+  /** Runs a command on this store. The core checks its arguments. */
+  async #send<T>(name: string, ...args: unknown[]): Promise<T> {
+    return (await this.#host.run(name, this.#store, ...args)) as T;
   }
 }
 
-/** Apart from the store, so that waiting for warnings does not keep it from being collected. */
-function logWarnings(warnings: Warnings, warn: Warn): () => void {
-  const log = (): void => {
-    for (const warning of native.takeWarnings(warnings)) warn(warning);
-  };
-  native.wakeForWarnings(warnings, log);
-  return log;
-}
-
-function checkStrings(name: string, value: unknown): string[] {
-  return listOf(name, value, (item) => checkString(`an item of ${name}`, item));
-}
-
-function checkRevision(name: string, value: unknown): void {
-  if (!Number.isSafeInteger(value) || (value as number) < 0) throw wrongType(name, "a revision's number", value);
+function copyOfVariables(host: Host): Handle {
+  return addon.copyVariables(host.variables[0] as Variables);
 }
 
 function checkSeconds(name: string, value: unknown): unknown {
@@ -174,22 +147,17 @@ function checkSeconds(name: string, value: unknown): unknown {
   return value;
 }
 
-function backendOf(source: unknown): Backend {
+function backendOf(source: unknown): Handle {
   const backend = source instanceof BuiltInSecretSource ? source[DIRECT]() : undefined;
   if (backend === undefined) throw new TypeError("a store takes only the file, Vault and Kubernetes secret sources");
   return backend;
 }
 
-const OPTIONS = {
+/** The core checks the other options itself. */
+const CONVERTED_OPTIONS = {
+  location: checkPath,
   bootstrap: checkPath,
-  variables: checkStrings,
-  secrets: checkBoolean,
   ttlSeconds: checkSeconds,
-  token: checkString,
-  username: checkString,
-  password: checkString,
-  tls: checkTls,
   timeout: checkMilliseconds,
-  author: checkString,
-  maskedKeys: checkStrings,
+  tls: checkTls,
 };

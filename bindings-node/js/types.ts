@@ -1,4 +1,4 @@
-import type { ConfigError } from "./errors.js";
+import type { CommonLoadOptions } from "./core-types.js";
 import type { SecretSource, SyncSecretSource } from "./secrets.js";
 import type { KubernetesSourceOptions, RemoteSourceOptions, VaultSourceOptions } from "./server-types.js";
 import type { ConfigSource, SyncConfigSource } from "./sources.js";
@@ -31,40 +31,6 @@ export interface IndexSegment {
 
 /** One step of a path. */
 export type PathSegment = KeySegment | IndexSegment;
-
-/** Where a value came from. */
-export interface Explanation {
-  /** The value, masked. */
-  value: ConfigValue;
-  /** The source that set it. */
-  sourceId: string;
-  /** Its line, from 1, if the source is a file. */
-  line: number | undefined;
-  /** Its column, from 1, if the source is a file. */
-  column: number | undefined;
-  /** The environment variables it used. */
-  variables: string[];
-  /** The same for each lower layer that set it, nearest first. */
-  overridden: Explanation[];
-  /** There is no value, as for a key that `unset` hides. */
-  absent: boolean;
-  /** For a frozen key whose sources have changed, what a restart would load. */
-  pending: Explanation | undefined;
-}
-
-/** The health of one source. */
-export interface SourceStatus {
-  /** The source's id. */
-  sourceId: string;
-  /** Whether its changes are being followed. */
-  watched: boolean;
-  /** Whether its latest content is in force. */
-  healthy: boolean;
-  /** When its content was last accepted. */
-  acceptedAt: Date;
-  /** Why it is not healthy. */
-  lastError: ConfigError | undefined;
-}
 
 /** A registered callback. It stays registered until `unsubscribe`, the end of its `using` block, or `close`. */
 export interface Subscription extends Disposable {
@@ -102,29 +68,17 @@ export interface Logger {
 export type AnySource = ConfigSource | SyncConfigSource | SecretSource | SyncSecretSource;
 
 /** Options of `Config.loadFrom`. */
-export interface LoadFromOptions {
+export interface LoadFromOptions extends CommonLoadOptions {
   /** Variables to use in place of `process.env`, for sources with no `env` of their own and for the `env` scheme. */
   env?: EnvMap | undefined;
   /** What answers `${secret:…}` references, beside the `env` scheme. */
   secretSources?: readonly (SecretSource | SyncSecretSource)[] | undefined;
   /** Receives warnings in place of `process.emitWarning`. */
   logger?: Logger | undefined;
-  /** Watches from the load, or never. By default, watching starts with the first subscription. */
-  watch?: boolean | undefined;
-  /** Lets a path that is missing match a key by its loose name: lower case, without `_ . / -`. */
-  looseKeys?: boolean | undefined;
-  /** Subtrees that are exempt from all loose matching. */
-  exactKeys?: readonly string[] | undefined;
-  /** Paths that keep their start-up values. */
-  frozen?: readonly string[] | undefined;
-  /** Further keys to mask. Each is a name or a dotted path, and `*` is any one key. */
-  maskedKeys?: readonly string[] | undefined;
 }
 
 /** Options of `YamlFileSource` and `JsonFileSource`. */
-export interface FileSourceOptions {
-  /** Variables to use in place of `process.env`. */
-  env?: EnvMap | undefined;
+export interface FileSourceOptions extends EnvSourceOptions {
   /** Whether `${NAME}` in string values is substituted. Default: true. */
   interpolate?: boolean | undefined;
 }

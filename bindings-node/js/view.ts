@@ -1,6 +1,7 @@
-import { checkString } from "./arguments.js";
+import { checkKeyPath, checkString } from "./arguments.js";
 import { weigh } from "./copy.js";
-import { addon, core, type Getter, type Handle, type Owner } from "./native.js";
+import { command } from "./host.js";
+import { unlessTerminated, type Getter, type Handle } from "./native.js";
 import type { Reader } from "./reader.js";
 import { releaseAfterNextCollection } from "./release.js";
 import type { ConfigValue } from "./types.js";
@@ -22,8 +23,6 @@ export interface SectionInput {
  * answers by path. The memo holds containers too: they must be copied before a caller sees them.
  */
 export class View {
-  readonly handle: Handle;
-  readonly version: number;
   /** What `view()` gives for this state, once asked. */
   reader: Reader | undefined;
   readonly presence = new Map<string, boolean>();
@@ -40,11 +39,9 @@ export class View {
   #bytes = 0;
 
   constructor(
-    readonly owner: Owner,
-    version: number,
+    readonly handle: Handle,
+    readonly version: number,
   ) {
-    this.handle = owner.handle;
-    this.version = version;
     releaseAfterNextCollection();
   }
 
@@ -57,7 +54,7 @@ export class View {
   ): T | undefined {
     if (optional && this.#missing.has(path)) return undefined;
     checkString("path", path);
-    const value = core(() => getter(this.handle, path, optional));
+    const value = unlessTerminated(getter(this.handle.id, path, optional));
     if (this.#admit(path, value ?? null)) {
       if (value === undefined) this.#missing.add(path);
       else memo.set(path, value);
@@ -68,11 +65,7 @@ export class View {
   scope(path: string): View {
     let scope = this.#scopes.get(path);
     if (scope === undefined) {
-      checkString("path", path);
-      scope = new View(
-        core(() => addon.scope(this.handle, path)),
-        this.version,
-      );
+      scope = new View(command("scope", this.handle, checkKeyPath(path)) as Handle, this.version);
       if (this.#reserve(path.length + VIEW_BYTES)) this.#scopes.set(path, scope);
     }
     return scope;

@@ -1,13 +1,18 @@
 //! JavaScript values to the core's.
 
-use dagstack_config::host::{TreeBuilder, escape};
-use dagstack_config::{Error, Reason, Segment, Value};
-use napi::bindgen_prelude::{
-    Either, FromNapiValue, JsObjectValue, KeyCollectionMode, KeyConversion, KeyFilter, Object, Unknown, Utf16String,
-};
-use napi::{JsValue, ValueType, sys};
+use std::ptr::null_mut;
 
-use crate::failure::Outcome;
+use dagstack_config::host::{Argument, TreeBuilder};
+use dagstack_config::{Error, Reason, Value};
+use napi::bindgen_prelude::{
+    FromNapiValue, JsObjectValue, KeyCollectionMode, KeyConversion, KeyFilter, Object, Unknown, Utf16String,
+};
+use napi::{Env, JsValue, ValueType, sys};
+use napi_derive::napi;
+
+use crate::handles;
+use crate::support::support;
+use crate::to_js::unscoped;
 
 /// A string, and whether it survived the trip: Node turns a lone surrogate into U+FFFD.
 pub struct JsText {
@@ -38,43 +43,80 @@ impl JsText {
     }
 }
 
-/// A key, an index, or `null` for the whole list.
-pub type Step = Option<Either<String, f64>>;
+/// A `Failure` of `js/native.ts`.
+#[napi(object, object_to_js = false)]
+pub struct Failure {
+    /// Present for a `ConfigError`, whose other fields a user's code may have left out.
+    pub reason: Option<String>,
+    pub path: Option<String>,
+    pub details: Option<String>,
+    pub source_id: Option<String>,
+}
 
-/// `None` if a number is not a possible index.
-pub fn segment(step: Step) -> Option<Segment> {
-    match step {
-        None => Some(Segment::All),
-        Some(Either::A(key)) => Some(Segment::Key(key.into())),
-        Some(Either::B(index)) => (index >= 0.0 && index.fract() == 0.0).then_some(Segment::Index(index as usize)),
+impl From<Failure> for Argument {
+    fn from(Failure { reason, path, details, source_id }: Failure) -> Self {
+        let details = details.unwrap_or_default();
+        let Some(reason) = reason else { return Argument::Thrown(details) };
+        let error = Error::new(reason.parse().unwrap_or(Reason::SourceUnavailable), path.unwrap_or_default(), details);
+        Argument::Error(source_id.into_iter().fold(error, Error::with_source_id))
     }
 }
 
-/// What a tree is for, which decides what becomes of its strings and its `SecretRef` objects.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    /// A `SecretRef` is a map like any other.
-    Data,
-    /// It is a reference.
-    Layer,
-    /// The same, in a tree that is already substituted and that the core is going to substitute.
-    EscapedLayer,
-    /// It is refused, since the overlay holds no references.
-    Setting,
-}
-
-/// Copies plain data. The builder's limits end the walk of a cycle.
-pub fn tree(value: Unknown<'_>, purpose: Purpose) -> Outcome<Value> {
-    Ok(built(value, purpose)?.finish()?)
-}
-
-pub fn built(value: Unknown<'_>, purpose: Purpose) -> Outcome<TreeBuilder> {
+/// A handle, a failure, or a copy of plain data. The builder's limits end the walk of a cycle.
+pub fn argument(env: &Env, value: Unknown<'_>) -> napi::Result<Argument> {
+    if value.get_type()? == ValueType::Object {
+        let support = support(env)?;
+        if value.instanceof(support.handle_class.borrow_back(env)?)? {
+            return handles::get(Object::from_unknown(value)?.get_c_named_property_unchecked(c"id")?).map(Into::into);
+        }
+        if value.instanceof(support.failure_class.borrow_back(env)?)? {
+            return Failure::from_unknown(value).map(Into::into);
+        }
+    }
     let mut builder = TreeBuilder::new();
-    add(&mut builder, value, purpose)?;
-    Ok(builder)
+    match add(&mut builder, value, None) {
+        Ok(()) => Ok(Argument::built(Ok(builder))),
+        Err(Stop::Refused(error)) => Ok(Argument::Error(error)),
+        Err(Stop::Host(error)) => Err(error),
+    }
 }
 
-fn add(builder: &mut TreeBuilder, value: Unknown<'_>, purpose: Purpose) -> Outcome<()> {
+/// What a user's code threw.
+pub fn thrown(env: &Env, thrown: Unknown<'_>) -> napi::Result<Argument> {
+    argument(env, support(env)?.failure_class.borrow_back(env)?.new_instance(unscoped(thrown))?)
+}
+
+/// Catches the exception that is pending, if one is.
+pub fn take_exception(env: &Env) -> Option<Unknown<'_>> {
+    let (mut is_pending, mut thrown) = (false, null_mut());
+    // SAFETY: `env` belongs to the call under way, and `thrown` is used only once Node has filled it in.
+    unsafe {
+        sys::napi_is_exception_pending(env.raw(), &mut is_pending);
+        (is_pending && sys::napi_get_and_clear_last_exception(env.raw(), &mut thrown) == sys::Status::napi_ok)
+            .then(|| Unknown::from_raw_unchecked(env.raw(), thrown))
+    }
+}
+
+/// Why a value was not copied.
+enum Stop {
+    Refused(Error),
+    /// Node's own error, or one that a getter threw.
+    Host(napi::Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl From<napi::Error> for Stop {
+    fn from(error: napi::Error) -> Self {
+        Self::Host(error)
+    }
+}
+
+fn add(builder: &mut TreeBuilder, value: Unknown<'_>, container: Option<Unknown<'_>>) -> Result<(), Stop> {
     let refused = match value.get_type()? {
         ValueType::Null => return Ok(builder.scalar(Value::Null)?),
         ValueType::Boolean => return Ok(builder.scalar(Value::Bool(bool::from_unknown(value)?))?),
@@ -84,21 +126,18 @@ fn add(builder: &mut TreeBuilder, value: Unknown<'_>, purpose: Purpose) -> Outco
             return Ok(builder.big_integer(digits.as_str()?)?);
         }
         ValueType::String => match JsText::from_unknown(value)? {
-            text if text.well_formed => {
-                let text = if purpose == Purpose::EscapedLayer { escape(&text.lossy) } else { text.lossy };
-                return Ok(builder.scalar(Value::String(text.into()))?);
-            }
+            text if text.well_formed && is_literal(container, &text.lossy)? => return Ok(builder.literal(&text.lossy)?),
+            text if text.well_formed => return Ok(builder.scalar(Value::String(text.lossy.into()))?),
             _ => "a string with a lone surrogate",
         },
-        ValueType::Object if value.is_array()? => return add_list(builder, value, purpose),
-        ValueType::Object if purpose != Purpose::Data && is_reference(value)? => match reference(value) {
-            _ if purpose == Purpose::Setting => "a secret reference, which only a source can hold",
+        ValueType::Object if value.is_array()? => return add_list(builder, value),
+        ValueType::Object if is_reference(value)? => match reference(value) {
             Some((scheme, path, default)) => {
                 return Ok(builder.secret_reference(&scheme, &path, default.as_deref())?);
             }
             None => "a secret reference whose scheme, path or default is not a string",
         },
-        ValueType::Object if is_plain(value)? => return add_map(builder, value, purpose),
+        ValueType::Object if is_plain(value)? => return add_map(builder, value),
         ValueType::Object => "an instance of a class",
         ValueType::Undefined => "undefined",
         ValueType::Function => "a function",
@@ -106,6 +145,13 @@ fn add(builder: &mut TreeBuilder, value: Unknown<'_>, purpose: Purpose) -> Outco
         _ => "a native object",
     };
     Err(builder.refuse(refused).into())
+}
+
+/// Whether the core has substituted this string already.
+fn is_literal(container: Option<Unknown<'_>>, text: &str) -> napi::Result<bool> {
+    let Some(container) = container.filter(|_| text.contains('$')) else { return Ok(false) };
+    let env = Env::from_raw(container.value().env);
+    support(&env)?.is_literal.borrow_back(&env)?.call((unscoped(container), text.to_owned()).into())
 }
 
 fn is_reference(value: Unknown<'_>) -> napi::Result<bool> {
@@ -119,16 +165,16 @@ fn reference(value: Unknown<'_>) -> Option<(String, String, Option<String>)> {
     Some((fields.get("scheme").ok()??, fields.get("path").ok()??, fields.get("default").ok()?.flatten()))
 }
 
-fn add_list(builder: &mut TreeBuilder, value: Unknown<'_>, purpose: Purpose) -> Outcome<()> {
+fn add_list(builder: &mut TreeBuilder, value: Unknown<'_>) -> Result<(), Stop> {
     let list = Object::from_unknown(value)?;
     builder.open_list()?;
     for index in 0..list.get_array_length()? {
-        add(builder, list.get_element(index)?, purpose)?;
+        add(builder, list.get_element(index)?, Some(value))?;
     }
     Ok(builder.close()?)
 }
 
-fn add_map(builder: &mut TreeBuilder, value: Unknown<'_>, purpose: Purpose) -> Outcome<()> {
+fn add_map(builder: &mut TreeBuilder, value: Unknown<'_>) -> Result<(), Stop> {
     let map = Object::from_unknown(value)?;
     let names =
         map.get_all_property_names(KeyCollectionMode::OwnOnly, KeyFilter::Enumerable, KeyConversion::NumbersToStrings)?;
@@ -148,7 +194,7 @@ fn add_map(builder: &mut TreeBuilder, value: Unknown<'_>, purpose: Purpose) -> O
             return Err(builder.refuse("a key with a lone surrogate").into());
         }
         builder.key(&key.lossy)?;
-        add(builder, child, purpose)?;
+        add(builder, child, Some(value))?;
     }
     Ok(builder.close()?)
 }

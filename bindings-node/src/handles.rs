@@ -1,35 +1,32 @@
-//! The readers, flag snapshots and engines that JavaScript holds, by number.
+//! The core's objects that JavaScript holds, by number.
 //!
 //! Node runs finalizers only between turns of the event loop, so a loop of loads would keep every
-//! tree until it ended. Each has a weak reference to its owner instead, and those whose owner was
-//! collected are dropped as new ones arrive.
+//! tree until it ended. Instead, each object has a weak reference to its owner, a `Handle` of
+//! `js/native.ts`. Those whose owner was collected are dropped as new ones arrive.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ptr;
-use std::rc::Rc;
 
+use dagstack_config::host::Handle;
 use dagstack_config::{FlagSnapshot, Reader};
-use napi::bindgen_prelude::Object;
+use napi::bindgen_prelude::Unknown;
 use napi::{Env, JsValue, check_status, sys};
+use napi_derive::napi;
 
-use crate::engine::Live;
+use crate::support::support;
 
 /// Never reused. JavaScript holds it exactly up to 2^53.
-pub type Handle = i64;
+pub type HandleId = i64;
 
-/// A sweep waits for this many new bytes for each slot that it must look at, so its cost stays in proportion.
+/// A sweep waits for this many new bytes for each entry that it must look at, so its cost stays in proportion.
 const BYTES_PER_CHECK: usize = 256;
 
-#[derive(Clone)]
-pub enum Held {
-    Reader(Reader),
-    Flags(FlagSnapshot),
-    Live(Rc<Live>),
-}
+/// An object that holds no tree, or shares all of it with another.
+const OBJECT_BYTES: usize = 512;
 
-struct Slot {
-    held: Held,
+struct Entry {
+    held: Handle,
     env: sys::napi_env,
     owner: sys::napi_ref,
     /// What the garbage collector was told that the owner keeps alive.
@@ -38,10 +35,10 @@ struct Slot {
 
 #[derive(Default)]
 struct Table {
-    slots: BTreeMap<Handle, Slot>,
-    /// Those whose end is hooked. A thread may outlive an environment, and have several.
+    entries: BTreeMap<HandleId, Entry>,
+    /// Those that have a clean-up hook. A thread may outlive an environment, and have several.
     environments: Vec<sys::napi_env>,
-    last_handle: Handle,
+    last_id: HandleId,
     bytes_since_sweep: usize,
 }
 
@@ -49,12 +46,12 @@ thread_local! {
     static TABLE: RefCell<Table> = RefCell::default();
 }
 
-impl Slot {
+impl Entry {
     fn is_collected(&self) -> bool {
         let (mut scope, mut owner) = (ptr::null_mut(), ptr::null_mut());
         // Looking at the owner keeps it alive until the scope closes. In the caller's scope, that
         // would span the very collection that reporting new memory starts.
-        // SAFETY: the reference is undeleted, a slot goes before its environment does,
+        // SAFETY: the reference is undeleted, an entry goes before its environment does,
         // and `owner` is only compared with null.
         unsafe {
             if sys::napi_open_handle_scope(self.env, &mut scope) != sys::Status::napi_ok {
@@ -76,36 +73,40 @@ impl Slot {
 impl Table {
     fn sweep(&mut self) -> napi::Result<()> {
         self.bytes_since_sweep = 0;
-        self.slots.extract_if(.., |_, slot| slot.is_collected()).try_for_each(|(_, slot)| slot.release())
+        self.entries.extract_if(.., |_, entry| entry.is_collected()).try_for_each(|(_, entry)| entry.release())
     }
 }
 
-/// Keeps `held`, which occupies about `bytes`, for as long as its owner lives. Gives that owner: `{ handle }`.
-pub fn keep(env: &Env, held: Held, bytes: usize) -> napi::Result<Object<'_>> {
-    let mut owner = Object::new(env)?;
-    let handle = insert(env, owner, held, bytes)?;
-    owner.set("handle", handle)?;
-    Ok(owner)
+/// Keeps `held` for as long as its owner lives, and gives that owner.
+pub fn keep(env: &Env, held: Handle) -> napi::Result<Unknown<'_>> {
+    let root = if let Handle::Config(config) = &held { config.reader().get("").ok() } else { None };
+    keep_sized(env, held, root.map_or(0, |root| root.unshared_bytes(None)))
 }
 
-fn insert(env: &Env, owner: Object<'_>, held: Held, bytes: usize) -> napi::Result<Handle> {
+/// As `keep`, for an object whose tree occupies about `tree_bytes`.
+pub fn keep_sized(env: &Env, held: Handle, tree_bytes: usize) -> napi::Result<Unknown<'_>> {
+    let bytes = OBJECT_BYTES + tree_bytes;
+    let id = TABLE.with_borrow_mut(|table| {
+        table.last_id += 1;
+        table.last_id
+    });
+    let owner = support(env)?.handle_class.borrow_back(env)?.new_instance(id)?;
     TABLE.with_borrow_mut(|table| {
         if !table.environments.contains(&env.raw()) {
             env.add_env_cleanup_hook(env.raw(), release_environment)?;
             table.environments.push(env.raw());
         }
         table.bytes_since_sweep += bytes;
-        if table.bytes_since_sweep >= table.slots.len() * BYTES_PER_CHECK {
+        if table.bytes_since_sweep >= table.entries.len() * BYTES_PER_CHECK {
             table.sweep()?;
         }
         let mut weak = ptr::null_mut();
         // SAFETY: `env` and `owner` belong to the call under way.
         check_status!(unsafe { sys::napi_create_reference(env.raw(), owner.raw(), 0, &mut weak) })?;
         let bytes = bytes as i64;
-        table.last_handle += 1;
-        table.slots.insert(table.last_handle, Slot { held, env: env.raw(), owner: weak, bytes });
+        table.entries.insert(id, Entry { held, env: env.raw(), owner: weak, bytes });
         env.adjust_external_memory(bytes)?;
-        Ok(table.last_handle)
+        Ok(owner)
     })
 }
 
@@ -113,38 +114,33 @@ fn insert(env: &Env, owner: Object<'_>, held: Held, bytes: usize) -> napi::Resul
 fn release_environment(env: sys::napi_env) {
     TABLE.with_borrow_mut(|table| {
         table.environments.retain(|other| *other != env);
-        table.slots.extract_if(.., |_, slot| slot.env == env).for_each(|(_, slot)| drop(slot.release()));
+        table.entries.extract_if(.., |_, entry| entry.env == env).for_each(|(_, entry)| drop(entry.release()));
     });
 }
 
-fn find(handle: Handle) -> Option<Held> {
-    TABLE.with_borrow(|table| Some(table.slots.get(&handle)?.held.clone()))
+pub fn get(id: HandleId) -> napi::Result<Handle> {
+    TABLE.with_borrow(|table| table.entries.get(&id).map(|entry| entry.held.clone())).ok_or_else(unknown)
 }
 
-pub fn reader(handle: Handle) -> napi::Result<Reader> {
-    match find(handle) {
-        Some(Held::Reader(reader)) => Ok(reader),
-        _ => Err(napi::Error::from_reason("this reader was released")),
-    }
+pub fn reader(id: HandleId) -> napi::Result<Reader> {
+    if let Handle::Reader(reader) = get(id)? { Ok(reader) } else { Err(unknown()) }
+}
+
+pub fn unknown() -> napi::Error {
+    napi::Error::from_reason("this handle was released, or is of another kind")
 }
 
 /// `work` must not call JavaScript.
 #[inline]
-pub fn with_flags<T>(handle: Handle, work: impl FnOnce(&FlagSnapshot) -> T) -> napi::Result<T> {
-    TABLE.with_borrow(|table| match table.slots.get(&handle) {
-        Some(Slot { held: Held::Flags(flags), .. }) => Ok(work(flags)),
-        _ => Err(napi::Error::from_reason("these flags were released")),
+pub fn with_flags<T>(id: HandleId, work: impl FnOnce(&FlagSnapshot) -> T) -> napi::Result<T> {
+    TABLE.with_borrow(|table| match table.entries.get(&id) {
+        Some(Entry { held: Handle::FlagSnapshot(flags), .. }) => Ok(work(flags)),
+        _ => Err(unknown()),
     })
 }
 
-pub fn live(handle: Handle) -> napi::Result<Rc<Live>> {
-    match find(handle) {
-        Some(Held::Live(live)) => Ok(live),
-        _ => Err(napi::Error::from_reason("this configuration was released")),
-    }
-}
-
 /// Drops everything whose owner was collected, and tells whether anything remains.
+#[napi(catch_unwind)]
 pub fn release_collected() -> napi::Result<bool> {
-    TABLE.with_borrow_mut(|table| table.sweep().map(|()| !table.slots.is_empty()))
+    TABLE.with_borrow_mut(|table| table.sweep().map(|()| !table.entries.is_empty()))
 }

@@ -1,19 +1,17 @@
-//! The addon behind `@dagstack/config`. `js/native.ts` declares this interface and is its only caller.
+//! The addon behind `@dagstack/config`. `js/native.ts` declares this interface.
 
-pub mod engine;
-mod environment;
-mod failure;
+pub mod call;
+pub mod environment;
 pub mod flags;
-mod footprint;
 mod from_js;
-mod handles;
-pub mod helpers;
-mod host;
-pub mod loader;
-mod off_loop;
+pub mod handles;
 pub mod reader;
-pub mod secrets;
 mod short_text;
-pub mod store;
-pub mod subscriptions;
+pub mod support;
 mod to_js;
+
+#[napi_derive::napi]
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[napi_derive::napi]
+pub const MASKED_PLACEHOLDER: &str = dagstack_config::MASKED_PLACEHOLDER;

@@ -1,26 +1,37 @@
 //! Reads. These are free functions over a handle because a napi-rs method costs eight times more.
 
-use dagstack_config::host::{Issue, SafeInt, Section, Shape};
-use dagstack_config::{FromValue, List, Reader, SignedDuration, Text, Value};
+use dagstack_config::host::{Handle, SafeInt, Shape};
+use dagstack_config::{FromValue, List, SignedDuration, Text, Value};
 use napi::Env;
-use napi::bindgen_prelude::{Object, ToNapiValue, Unknown};
+use napi::bindgen_prelude::{ToNapiValue, Unknown};
 use napi_derive::napi;
 
-use crate::failure::{Outcome, throwing};
-use crate::footprint::READER_BYTES;
-use crate::from_js::{JsText, Step, segment};
-use crate::handles::{self, Handle, Held};
-use crate::to_js;
+use crate::from_js::JsText;
+use crate::handles::{self, HandleId};
+use crate::to_js::{self, throwing};
+
+/// A configuration's current view, and its version. `previous` is a view that it may share most of its tree with.
+#[napi(catch_unwind)]
+pub fn current_view(env: &Env, config: HandleId, previous: Option<HandleId>) -> napi::Result<(Unknown<'_>, i64)> {
+    let Handle::Config(config) = handles::get(config)? else { return Err(handles::unknown()) };
+    let view = config.reader().view();
+    let changed = match previous.map(handles::reader).transpose()? {
+        Some(previous) => throwing(env, || Ok(view.get("")?.unshared_bytes(Some(&previous.get("")?))))?,
+        None => 0,
+    };
+    let version = view.version() as i64;
+    Ok((handles::keep_sized(env, Handle::Reader(view), changed)?, version))
+}
 
 #[napi(catch_unwind)]
-pub fn has(handle: Handle, path: JsText) -> napi::Result<bool> {
+pub fn has(handle: HandleId, path: JsText) -> napi::Result<bool> {
     Ok(path.well_formed && handles::reader(handle)?.has(&path.lossy))
 }
 
 /// With `optional`, a missing value is `undefined` rather than an error.
 fn read<'env, T: FromValue>(
     env: &'env Env,
-    handle: Handle,
+    handle: HandleId,
     path: &JsText,
     optional: bool,
     convert: impl FnOnce(T) -> napi::Result<Unknown<'env>>,
@@ -35,7 +46,7 @@ macro_rules! getters {
         #[napi(catch_unwind)]
         pub fn $name<'env>(
             $env: &'env Env,
-            handle: Handle,
+            handle: HandleId,
             path: JsText,
             optional: bool,
         ) -> napi::Result<Unknown<'env>> {
@@ -54,63 +65,11 @@ getters! {
     get_duration: |env, span: SignedDuration| to_js::milliseconds(span).into_unknown(env);
 }
 
+/// The converted section, and whether the core found it valid. The shape is compiled each time, as JavaScript
+/// remembers the result for each view and schema.
 #[napi(catch_unwind)]
-pub fn scope(env: &Env, handle: Handle, path: JsText) -> napi::Result<Object<'_>> {
-    let scoped = throwing(env, || Ok(handles::reader(handle)?.scope(path.as_path()?)?))?;
-    handles::keep(env, Held::Reader(scoped), READER_BYTES)
-}
-
-#[napi(catch_unwind)]
-pub fn snapshot(env: &Env, handle: Handle, include_secrets: bool) -> napi::Result<Unknown<'_>> {
-    let take = if include_secrets { Reader::snapshot_with_secrets } else { Reader::snapshot };
-    throwing(env, || Ok(to_js::value(env, &take(&handles::reader(handle)?)?)?))
-}
-
-#[napi(catch_unwind)]
-pub fn source_ids(handle: Handle) -> napi::Result<Vec<String>> {
-    Ok(handles::reader(handle)?.source_ids())
-}
-
-#[napi(catch_unwind)]
-pub fn explain(env: &Env, handle: Handle, path: JsText) -> napi::Result<Unknown<'_>> {
-    throwing(env, || Ok(to_js::explanation(env, &handles::reader(handle)?.explain(path.as_path()?)?)?))
-}
-
-/// The converted section, and whether the core found it valid.
-#[napi(catch_unwind)]
-pub fn section(env: &Env, handle: Handle, path: JsText, shape: String) -> napi::Result<(Unknown<'_>, bool)> {
-    throwing(env, || {
-        let section = convert(handle, &path, &shape)?;
-        Ok((to_js::typed(env, section.value())?, section.is_valid()))
-    })
-}
-
-#[napi(object, object_to_js = false)]
-pub struct HostIssue {
-    pub path: Vec<Step>,
-    pub message: String,
-}
-
-impl From<HostIssue> for Issue {
-    fn from(HostIssue { path, message }: HostIssue) -> Self {
-        Issue { path: path.into_iter().map_while(segment).collect(), message }
-    }
-}
-
-/// Throws the error for a section, given what zod found.
-#[napi(catch_unwind)]
-pub fn section_failure(
-    env: &Env,
-    handle: Handle,
-    path: JsText,
-    shape: String,
-    issues: Vec<HostIssue>,
-) -> napi::Result<()> {
-    let issues = issues.into_iter().map(Into::into);
-    throwing(env, || Err(convert(handle, &path, &shape)?.error(issues.collect()).into()))
-}
-
-/// The shape is compiled each time, as JavaScript remembers the result for each view and schema.
-fn convert(handle: Handle, path: &JsText, shape: &str) -> Outcome<Section> {
-    Ok(handles::reader(handle)?.section(path.as_path()?, &Shape::from_json(shape)?)?)
+pub fn section(env: &Env, handle: HandleId, path: JsText, shape: String) -> napi::Result<(Unknown<'_>, bool)> {
+    let reader = handles::reader(handle)?;
+    let section = throwing(env, || reader.section(path.as_path()?, &Shape::from_json(&shape)?))?;
+    Ok((to_js::typed(env, section.value())?, section.is_valid()))
 }

@@ -1,31 +1,90 @@
 //! The core's values to JavaScript's. Every container is newly made.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
-use dagstack_config::host::{self, Typed};
-use dagstack_config::{Explanation, Segment, SignedDuration, Value};
-use napi::Env;
-use napi::bindgen_prelude::{BigInt, Either, Function, JsObjectValue, Null, Object, ToNapiValue, Undefined, Unknown};
-use napi_derive::napi;
+use dagstack_config::host::{CallError, Record, Reply, Typed};
+use dagstack_config::{SignedDuration, Value};
+use napi::bindgen_prelude::{BigInt, Function, JsObjectValue, Null, Object, ToNapiValue, Unknown};
+use napi::{Env, JsValue, Status};
 
-use crate::failure::Outcome;
-use crate::from_js::Step;
+use crate::handles;
+use crate::support::support;
 
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
-
-/// napi-rs would give `null` for `None`.
-pub type OrUndefined<T> = Either<T, Undefined>;
-
-pub fn or_undefined<T>(value: Option<T>) -> OrUndefined<T> {
-    value.map_or(Either::B(()), Either::A)
-}
 
 pub fn milliseconds(duration: SignedDuration) -> f64 {
     duration.nanos() as f64 / 1e6
 }
 
-pub fn epoch_milliseconds(time: SystemTime) -> f64 {
-    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64
+/// Runs `work`, and throws its error as a `ConfigError`.
+pub fn throwing<T>(env: &Env, work: impl FnOnce() -> dagstack_config::Result<T>) -> napi::Result<T> {
+    work().map_err(|error| fail(env, error))
+}
+
+#[cold]
+pub fn fail(env: &Env, error: impl Into<CallError>) -> napi::Error {
+    reply(env, error.into().into()).map_or_else(|failure| failure, |error| throw(env, error))
+}
+
+/// Gives the error that tells napi-rs of the exception.
+pub fn throw(env: &Env, thrown: Unknown<'_>) -> napi::Error {
+    env.throw(thrown).err().unwrap_or_else(|| napi::Error::from_status(Status::PendingException))
+}
+
+/// For a signature that can name no lifetime. The result must go straight to JavaScript.
+pub fn unscoped(value: Unknown<'_>) -> Unknown<'static> {
+    // SAFETY: both parts come from a live value, and the callers do not keep it beyond the call under way.
+    unsafe { Unknown::from_raw_unchecked(value.value().env, value.raw()) }
+}
+
+pub fn reply(env: &Env, item: Reply) -> napi::Result<Unknown<'_>> {
+    match item {
+        Reply::Nothing => ().into_unknown(env),
+        Reply::Value(inner) => value(env, &inner),
+        Reply::Typed(inner) => typed(env, &inner),
+        Reply::Time(time) => {
+            env.create_date(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64)?.into_unknown(env)
+        }
+        Reply::Literal(text) | Reply::Spelt(_, text) => text.as_str().into_unknown(env),
+        Reply::Handle(handle) => handles::keep(env, handle),
+        Reply::Record(fields) => record(env, fields),
+        Reply::List(items) => marked(env, literals(&items), list(env, items.into_iter().map(|it| reply(env, it)))?),
+        Reply::Map(entries) => {
+            let (keys, children): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
+            let literals = literals(&children);
+            let entries = keys.iter().zip(children).map(|(key, child)| (key.as_str(), reply(env, child)));
+            marked(env, literals, map(env, entries)?)
+        }
+    }
+}
+
+fn literals(children: &[Reply]) -> Vec<String> {
+    children
+        .iter()
+        .filter_map(|child| if let Reply::Literal(text) = child { Some(text.to_string()) } else { None })
+        .collect()
+}
+
+/// A string can carry no mark, so its container does.
+fn marked<'env>(env: &Env, literals: Vec<String>, container: Unknown<'env>) -> napi::Result<Unknown<'env>> {
+    if !literals.is_empty() {
+        support(env)?.mark_literals.borrow_back(env)?.call((unscoped(container), literals).into())?;
+    }
+    Ok(container)
+}
+
+fn record(env: &Env, record: Record) -> napi::Result<Unknown<'_>> {
+    let (name, mut fields) = (record.name, Object::new(env)?);
+    for (field, child) in record.into_fields() {
+        fields.set(camel_case(field), reply(env, child)?)?;
+    }
+    support(env)?.from_record.borrow_back(env)?.call((name, unscoped(fields.to_unknown())).into())
+}
+
+fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.fold(first, |joined, word| joined + &word[..1].to_ascii_uppercase() + &word[1..])
 }
 
 pub fn value<'env>(env: &'env Env, item: &Value) -> napi::Result<Unknown<'env>> {
@@ -36,39 +95,6 @@ pub fn value<'env>(env: &'env Env, item: &Value) -> napi::Result<Unknown<'env>> 
     let text = serde_json::to_string(item).map_err(|e| napi::Error::from_reason(e.to_string()))?;
     let json: Object = env.get_global()?.get_named_property_unchecked("JSON")?;
     json.get_named_property::<Function<String, Unknown>>("parse")?.call(text)
-}
-
-pub fn steps(segments: Vec<Segment>) -> Vec<Step> {
-    let step = |segment| match segment {
-        Segment::Key(key) => Some(Either::A(key.to_string())),
-        Segment::Index(index) => Some(Either::B(index as f64)),
-        Segment::All => None,
-    };
-    segments.into_iter().map(step).collect()
-}
-
-#[napi(object, object_from_js = false)]
-pub struct Reference {
-    pub at: Vec<Step>,
-    pub scheme: String,
-    pub path: String,
-    pub default: Option<String>,
-    pub origin_source: String,
-}
-
-/// A tree, and the references for JavaScript to put in it as objects.
-pub type Unresolved<'env> = (Unknown<'env>, Vec<Reference>);
-
-pub fn unresolved(env: &Env, layers: host::Loader) -> Outcome<Unresolved<'_>> {
-    let host::Unresolved { tree, references } = layers.unresolved()?;
-    let references = references.into_iter().map(|written| Reference {
-        at: steps(written.at),
-        scheme: written.scheme,
-        path: written.path,
-        default: written.default,
-        origin_source: written.source_id,
-    });
-    Ok((value(env, &host::with_ids_as_text(&tree).unwrap_or(tree))?, references.collect()))
 }
 
 fn is_exact_in_json(item: &Value) -> bool {
@@ -106,19 +132,6 @@ pub fn typed<'env>(env: &'env Env, item: &Typed) -> napi::Result<Unknown<'env>> 
         Typed::List(items) => list(env, items.iter().map(|child| typed(env, child))),
         Typed::Map(entries) => map(env, entries.iter().map(|(key, child)| (key.as_str(), typed(env, child)))),
     }
-}
-
-pub fn explanation<'env>(env: &'env Env, item: &Explanation) -> napi::Result<Unknown<'env>> {
-    let mut object = Object::new(env)?;
-    object.set("value", value(env, &item.value)?)?;
-    object.set("sourceId", item.source_id.as_str())?;
-    object.set("line", or_undefined(item.line))?;
-    object.set("column", or_undefined(item.column))?;
-    object.set("variables", item.variables.clone())?;
-    object.set("overridden", list(env, item.overridden.iter().map(|it| explanation(env, it)))?)?;
-    object.set("absent", item.absent)?;
-    object.set("pending", or_undefined(item.pending.as_ref().map(|it| explanation(env, it)).transpose()?))?;
-    object.into_unknown(env)
 }
 
 fn list<'env>(env: &'env Env, items: impl Iterator<Item = napi::Result<Unknown<'env>>>) -> napi::Result<Unknown<'env>> {

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import fs from "node:fs";
+import { once } from "node:events";
+import http from "node:http";
 import path from "node:path";
 import test from "node:test";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { inspect } from "node:util";
-import { Config, ConfigError, DirectorySource, EnvSource, YamlFileSource, canonicalize } from "@dagstack/config";
+import { Config, ConfigError, DirectorySource, EnvSource, HttpSource, YamlFileSource } from "@dagstack/config";
+import { canonicalize } from "@dagstack/config";
 import { z } from "zod";
 import { configOf, failure, recorder, save, writeFiles } from "./support.mjs";
 
@@ -132,22 +133,17 @@ test("canonical JSON keeps a lone big integer a number", () => {
   assert.equal(canonicalize(2n ** 70n), "1180591620717411303424");
 });
 
-test("a remote source is read off the event loop, and never by a synchronous load", async (t) => {
-  // A pipe stands in for the network: the read ends only if this thread is free to write.
-  const pipe = `${writeFiles(t, { a: "" })[0]}.yaml`;
-  execFileSync("mkfifo", [pipe]);
-  const source = new YamlFileSource(pipe, { env: { N: "1" } });
-  const [describe] = Object.getOwnPropertySymbols(Object.getPrototypeOf(YamlFileSource.prototype));
-  const description = { ...source[describe](), remote: true };
-  source[describe] = () => description;
+test("a remote source is read off the event loop, and never by a synchronous load", async () => {
+  // The server answers only if this thread is free.
+  let document;
+  const server = http.createServer((_, response) => response.setHeader("Connection", "close").end(document)).unref();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const source = new HttpSource(`http://127.0.0.1:${server.address().port}/a.yaml`, { interpolate: true });
 
   assert.equal(failure(() => Config.loadFromSync([source])).reason, "source_unavailable");
-  async function load(text) {
-    const loading = Config.loadFrom([source]);
-    loading.catch(() => {});
-    await setImmediate();
-    await fs.promises.writeFile(pipe, text);
-    return loading;
+  function load(text) {
+    document = text;
+    return Config.loadFrom([source], { env: { N: "1" }, watch: false });
   }
   assert.equal((await load("n: ${N}")).getInt("n"), 1);
   await assert.rejects(load("n: [1"), { name: "ConfigError", reason: "parse_error" });

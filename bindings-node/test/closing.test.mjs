@@ -102,7 +102,7 @@ test("a config and all that it gave", async (t) => {
     assert.equal(config.status()[0].watched, false);
 
     assertCovered(config, [...Object.keys({ ...reads(config), ...configChanges(config) }), "flags", "status", "close"]);
-    const internal = ["openFeatureReason", "changedKey"];
+    const internal = ["resolveForProvider", "subscribeProvider"];
     assertCovered(flags, [...Object.keys({ ...evaluations(flags), ...flagChanges }), "snapshot", ...internal]);
   }
 });

@@ -247,14 +247,17 @@ impl Parameter for Setting {
     fn take(arguments: &mut vec::IntoIter<Argument>, _: &str) -> Result<Self, CallError> {
         let path = String::take(arguments, "path")?;
         match Value::take(arguments, "value") {
-            Err(CallError::Config(error)) => {
-                let needs_dot = !path.is_empty() && !error.path().is_empty() && !error.path().starts_with('[');
-                let full = [path.as_str(), if needs_dot { "." } else { "" }, error.path()].concat();
-                Err(error.with_path(full).into())
-            }
+            Err(CallError::Config(error)) => Err(under(&path, error).into()),
             value => Ok(Setting(path, value?)),
         }
     }
+}
+
+/// Moves an error whose path is relative to `parent`.
+pub(super) fn under(parent: &str, error: Error) -> Error {
+    let needs_dot = !parent.is_empty() && !error.path().is_empty() && !error.path().starts_with('[');
+    let full = [parent, if needs_dot { "." } else { "" }, error.path()].concat();
+    error.with_path(full)
 }
 
 /// Options, given as a map. Null stands for an empty one, and for an option that is left out.

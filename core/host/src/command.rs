@@ -5,9 +5,10 @@ use std::{path::PathBuf, sync::Arc};
 use crate::{
     Argument, CallError, ErrorCode, Handle, HostedConfig, Job, LoadItem, LoadOptions, Progress, Reply, Resolution,
     TaskRunner, Tree, ValueKind,
-    argument::{Described, Parameter, Rest, Setting, wrong},
+    argument::{Described, Parameter, Rest, Setting, under, wrong},
     clients::{self, DescribedSecretSource},
     kinds, load,
+    own_sources::content_of,
     records::record,
     resolve_flag, resolve_setting,
 };
@@ -98,6 +99,12 @@ commands! {
     /// Gives the merged tree of some sources, with its secret references unresolved.
     "load_tree" LoadTree(is_substituted: bool, items: Rest<LoadItem>) =>
         load(LoadOptions::Tree { is_substituted }, items.0, runner);
+
+    /// Gives a copy of an in-memory source's tree, with its secret references as records.
+    "memory_tree" MemoryTree(id: String, tree: Argument) => {
+        let source = LoadItem::Memory(id.clone(), content_of(&id, tree)?, false);
+        load(LoadOptions::Tree { is_substituted: false }, vec![source], runner)
+    };
 
     /// Checks a built-in source's kind and options, and gives its handle. It makes no request.
     "source" Source(source: Arc<SourceSpec>) => {
@@ -258,9 +265,16 @@ commands! {
     /// Says whether a key's name looks like that of a secret.
     "is_secret_field" IsSecretField(name: String) => done(dagstack_values::is_secret_field(&name));
     /// Gives `value` as a snapshot would show it under the key `name`.
-    "mask_value" MaskValue(name: String, value: Value) => done(dagstack_values::mask_value(&name, &value));
-    /// Gives the canonical JSON of `value`.
-    "canonical_json" CanonicalJson(value: Tree) => canonical::of_node(&value.0).into();
+    "mask_value" MaskValue(name: String, value: Tree) => done(dagstack_values::mask_value(&name, &value.0.value));
+    /// Gives the canonical JSON of `value`. An error's path starts with `path`.
+    "canonical_json" CanonicalJson(value: Argument, path: Option<String>) =>
+        match Tree::read(value, "value").and_then(|tree| Ok(canonical::of_node(&tree.0)?)) {
+            Err(CallError::Config(error)) => return Err(under(&path.unwrap_or_default(), error).into()),
+            json => json.into(),
+        };
+    /// Gives the one of `names` that `wanted` is probably a misspelling of, if there is one.
+    "likely_typo" LikelyTypo(wanted: String, names: Vec<String>) =>
+        done(crate::likely_typo(&wanted, names.iter().map(String::as_str)));
 }
 
 type Config = Arc<HostedConfig>;

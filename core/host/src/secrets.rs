@@ -1,12 +1,12 @@
 //! Fetching secrets: the built-in sources are asked by the core, and meanwhile the user's by the host.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, Once},
     thread,
     time::{Duration, UNIX_EPOCH},
 };
 
-use crate::{Argument, HostTask, Progress, TaskRunner};
+use crate::{Argument, HostTask, Job, Progress, TaskRunner};
 use dagstack_engine::live::{SecretHost, SecretRequest, Wanted};
 use dagstack_values::{Environment, FromValue, Result, SecretValue, Value, secret::secret_source_failed};
 
@@ -15,22 +15,54 @@ pub(super) fn fetch(
     wanted: Wanted,
     next: impl FnOnce(Wanted, &dyn TaskRunner) -> Progress + Send + 'static,
 ) -> Progress {
-    let (requests, wanted) = (wanted.own_requests(), Arc::new(wanted));
-    let has_built_in = wanted.built_in_source().is_some();
-    let helper = (has_built_in && !requests.is_empty()).then(|| wanted.clone()).and_then(|shared| {
-        thread::Builder::new().name("dagstack-fetch".into()).spawn(move || shared.fetch_built_in()).ok()
-    });
-    Progress::after(requests.into_iter().map(HostTask::ResolveSecret).collect(), move |outcomes, runner| {
-        wanted.answer(outcomes.into_iter().map(secret_of).collect());
-        if !has_built_in {
-            return next(Arc::unwrap_or_clone(wanted), runner);
-        }
-        Progress::blocking(move || {
-            drop(helper.map(thread::JoinHandle::join));
-            wanted.fetch_built_in();
-            Progress::on_host(move |runner| next(Arc::unwrap_or_clone(wanted), runner))
-        })
+    let (requests, has_built_in) = (wanted.own_requests(), wanted.built_in_source().is_some());
+    let fetching = Arc::new(Fetching { wanted, built_in: Once::new() });
+    let in_background = (has_built_in && !requests.is_empty()).then(|| fetching.clone());
+    let asking =
+        Progress::after(requests.into_iter().map(HostTask::ResolveSecret).collect(), move |outcomes, runner| {
+            fetching.wanted.answer(outcomes.into_iter().map(secret_of).collect());
+            if !has_built_in {
+                return next(fetching.into_wanted(), runner);
+            }
+            Progress::blocking(move || {
+                fetching.ask_built_in();
+                Progress::on_host(move |runner| next(fetching.into_wanted(), runner))
+            })
+        });
+    let Some(fetching) = in_background else { return asking };
+    Progress::on_host(move |runner| {
+        fetching.start(runner);
+        asking
     })
+}
+
+struct Fetching {
+    wanted: Wanted,
+    built_in: Once,
+}
+
+impl Fetching {
+    /// If another thread is asking already, it waits for that one.
+    fn ask_built_in(&self) {
+        self.built_in.call_once_force(|_| self.wanted.fetch_built_in());
+    }
+
+    /// Asks the built-in sources in the background. If that cannot start, they are asked after the user's.
+    fn start(self: Arc<Self>, runner: &dyn TaskRunner) {
+        if runner.can_block() {
+            return drop(thread::Builder::new().name("dagstack-fetch".into()).spawn(move || self.ask_built_in()));
+        }
+        // An event loop knows nothing of the core's threads, and could end while one of them waits for a server.
+        let asking = Progress::blocking(move || {
+            self.ask_built_in();
+            Progress::FINISHED
+        });
+        runner.run(HostTask::Start(Job::new(|_| asking), None));
+    }
+
+    fn into_wanted(self: Arc<Self>) -> Wanted {
+        Arc::try_unwrap(self).map_or_else(|shared| shared.wanted.clone(), |own| own.wanted)
+    }
 }
 
 /// For the engine, which fetches a lazy secret in the middle of a read. Only a host that can block has those.
