@@ -77,6 +77,8 @@ class Translation {
         const values = this.#refer(schema.inner);
         return schema.loose ? this.#exposed({ map: { lenient: values } }) : { map: values };
       }
+      case "keys_of":
+        return this.#exposed({ keys_of: this.#refer(schema.inner) });
       case "catch":
         return this.#exposed({ lenient: this.#refer(schema.inner) });
       case "tuple":
@@ -125,7 +127,7 @@ function intersect(left: object, right: object): Description {
   if (a.kind === "list" && b.kind === "list") return { ...a, inner: new Overlap(a.inner, b.inner) };
   if (a.kind === "record" && b.kind === "map") return { ...a, rest: b.inner };
   if (a.kind === "map" && b.kind === "record") return { ...b, rest: a.inner };
-  if (a.kind !== "record" || b.kind !== "record") return a.kind === "any" ? b : a;
+  if (a.kind !== "record" || b.kind !== "record") return a.kind === "any" || a.kind === "keys_of" ? b : a;
   const fields = new Map(Object.entries(a.fields));
   for (const [key, field] of Object.entries(b.fields)) {
     const other = fields.get(key);

@@ -9,7 +9,7 @@ export type Description =
   | { kind: "string" | "number" | "safe_int" | "big_int" | "bool"; coerce?: boolean | undefined }
   | { kind: "duration" }
   | { kind: "literal"; values: readonly unknown[] }
-  | { kind: "list" | "nullable" | "wrapper" | "catch"; inner: object }
+  | { kind: "list" | "nullable" | "wrapper" | "catch" | "keys_of"; inner: object }
   | { kind: "map"; inner: object; loose: boolean }
   | { kind: "tuple"; items: readonly object[]; rest: object | null | undefined }
   | { kind: "union"; options: readonly object[] }
@@ -30,6 +30,7 @@ interface SharedDefinition {
   left: object;
   right: object;
   in: object;
+  out: object;
   getter(): object;
 }
 
@@ -91,6 +92,11 @@ export function duration<S extends Schema<number>>(milliseconds: S): S {
   return new Class({ ...(_zod?.def ?? _def), dagstackDuration: true });
 }
 
+/** A first step that takes anything gets the values as written, under the keys that the second expects. */
+function piped({ in: first, out }: SharedDefinition): Description {
+  return describe(first).kind === "any" ? { kind: "keys_of", inner: out } : { kind: "wrapper", inner: first };
+}
+
 function describe4({ def, values }: NonNullable<Internals["_zod"]>): Description {
   switch (def.type) {
     case "string":
@@ -137,7 +143,7 @@ function describe4({ def, values }: NonNullable<Internals["_zod"]>): Description
     case "lazy":
       return { kind: "wrapper", inner: def.getter() };
     case "pipe":
-      return { kind: "wrapper", inner: def.in };
+      return piped(def);
     default:
       return ANY;
   }
@@ -198,10 +204,10 @@ function describe3(def: Definition3): Description {
     case "ZodLazy":
       return { kind: "wrapper", inner: def.getter() };
     case "ZodPipeline":
-      return { kind: "wrapper", inner: def.in };
+      return piped(def);
     case "ZodEffects":
       // A preprocessor expects the value as written, as in `(text) => text === "true"`.
-      return def.effect.type === "preprocess" ? ANY : { kind: "wrapper", inner: def.schema };
+      return { kind: def.effect.type === "preprocess" ? "keys_of" : "wrapper", inner: def.schema };
     default:
       return ANY;
   }

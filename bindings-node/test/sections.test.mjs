@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { inspect } from "node:util";
-import { duration } from "@dagstack/config";
+import { Config, duration, EnvSource, InMemorySource } from "@dagstack/config";
 import * as zod4 from "zod";
 import * as mini from "zod/mini";
 import * as zod3 from "zod3";
@@ -119,6 +119,20 @@ for (const [name, z] of Object.entries({ zod3, zod4 })) {
       assert.deepEqual(read(z.tuple([duration(number), number]), ["1s", "1"]), [1000, 1]);
       assert.equal(failure(() => read(duration(number), 30)).reason, "validation_failed");
       assert.throws(() => duration(z.string()), TypeError);
+    });
+
+    test("a variable's key reaches a field behind a preprocessor, with its value as written", () => {
+      const sources = [new InMemorySource({ cache: { ttl: 1 } }), new EnvSource("APP_")];
+      const config = Config.loadFromSync(sources, { env: { APP_CACHE__MAX_SIZE: "5" } });
+      const cache = z.object({ maxSize: z.optional(z.union([z.number(), z.literal("5")])) });
+      const piped = z === mini ? z.pipe(z.any(), cache) : z.any().pipe(cache);
+      for (const schema of [z.preprocess((value) => value ?? {}, cache), piped]) {
+        assert.deepEqual(config.getSection("cache", schema), { maxSize: "5" });
+      }
+    });
+
+    test("a coerced big integer is not rounded", () => {
+      assert.equal(failure(() => read(z.coerce.bigint(), 2 ** 53)).reason, "validation_failed");
     });
 
     test("a preprocessor gets its own copy of the value as written", () => {

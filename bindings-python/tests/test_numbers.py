@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Annotated
 
 import pytest
-from pydantic import Field, create_model
+from pydantic import BeforeValidator, Field, create_model
 
 from dagstack.config import Config, ConfigError
 
@@ -25,6 +25,12 @@ def read(tmp_path, annotation, text):
         (Decimal, "'1.50'", Decimal("1.50")),
         (Decimal, "12345678901234567.89", Decimal("12345678901234567.89")),
         (Decimal, "12345678901234567890123", Decimal(12345678901234567890123)),
+        (Decimal, "!!float ${UNSET_NUMBER:-1.10}", Decimal("1.10")),
+        (
+            Annotated[Decimal, BeforeValidator(lambda it: it)],
+            "0.1234567890123456789012",
+            Decimal("0.1234567890123456789012"),
+        ),
         (Decimal | str, "1.10", Decimal("1.10")),
         (list[Decimal] | None, "[1.10]", [Decimal("1.10")]),
         (Annotated[str, Field(coerce_numbers_to_str=True)], "1.10", "1.10"),

@@ -56,7 +56,7 @@ class ShapeBuilder:
             case "function-before" | "function-wrap":
                 # A scalar's validator may parse the text its own way, so it gets it as written.
                 inner = part("schema")
-                return {"lenient": inner} if self._has_parts(inner) else "any"
+                return {"lenient": inner} if self._has_parts(inner) or inner == "decimal" else "any"
             case "default" if schema.get("on_error", "raise") != "raise":
                 return {"lenient": part("schema")}
             case "model" | "dataclass":
