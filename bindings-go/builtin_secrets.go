@@ -26,12 +26,8 @@ func (*EnvSecretSource) ID() string { return "env:os.environ" }
 
 // Resolve gives the variable that path names.
 func (s *EnvSecretSource) Resolve(_ context.Context, path string) (SecretValue, error) {
-	variables := environments{environment{get: s.Lookup}.or(processEnvironment)}
-	reply, err := run(native.Call{Op: native.ResolveVariable, Args: native.Args{}.Text(s.ID()).Text(path), Host: variables.answer})
-	if err != nil {
-		return SecretValue{}, err
-	}
-	return decodeSecret(reply.Results, s.ID()), nil
+	h := newHost(environment{get: s.Lookup}.or(processEnvironment), nil)
+	return h.call().secretFrom(s.ID(), "resolve_variable", s.ID(), path)
 }
 
 // Close does nothing.
@@ -41,7 +37,7 @@ func (*EnvSecretSource) Close() error { return nil }
 type backend struct {
 	description
 	// kept is set for one that has logged in, so that every use shares the login.
-	kept *openBackend
+	kept openBackend
 }
 
 type openBackend struct {
@@ -64,15 +60,17 @@ func asBackend(source SecretSource) *backend {
 func (b *backend) base() *backend { return b }
 
 // open checks the options, and makes no request.
-func (b *backend) open() (*openBackend, *Error) {
-	if b.kept != nil {
+func (b *backend) open() (openBackend, *Error) {
+	if b.kept.core != nil {
 		return b.kept, nil
 	}
-	reply, err := runOnTree(native.Call{Op: native.NewBackend}, b.spec())
+	reply, err := run("secret_source", b.spec())
 	if err != nil {
-		return nil, err
+		return openBackend{}, err
 	}
-	return &openBackend{reply.Object, reply.Results.Text()}, nil
+	_, fields := reply.Record()
+	fields.Skip() // the scheme
+	return openBackend{id: fields.Str(), core: fields.Object()}, nil
 }
 
 // ID names the source, with no credential.
@@ -86,18 +84,11 @@ func (b *backend) ID() string {
 
 // Resolve gives the secret at path[?query][#field], outside any configuration.
 func (b *backend) Resolve(ctx context.Context, path string) (SecretValue, error) {
-	secret, err := interruptible(ctx, requestStopped, func() (SecretValue, *Error) {
-		opened, err := b.open()
-		if err != nil {
-			return SecretValue{}, err
-		}
-		reply, err := run(native.Call{Op: native.ResolveSecret, Subject: opened.core, Args: native.Args{}.Text(path)})
-		if err != nil {
-			return SecretValue{}, err
-		}
-		return decodeSecret(reply.Results, opened.id), nil
-	}, func(SecretValue) {})
-	return secret, err.orNil()
+	opened, err := b.open()
+	if err != nil {
+		return SecretValue{}, err
+	}
+	return new(host).callUntil(ctx, requestStopped).secretFrom(opened.id, "resolve_secret", opened.core, path)
 }
 
 // Close does nothing: connections belong to the configurations that use the source, and end with them.

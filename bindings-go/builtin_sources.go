@@ -44,9 +44,8 @@ const invalidID = "invalid"
 type builtIn struct {
 	description
 	env Getenv
-	// A layer of Vault or of a store has these in place of a description.
-	parent *native.Object
-	place  native.Args
+	// made is set for a layer of Vault or of a store, in place of a description: its handle, or else its *Error.
+	made any
 }
 
 // asBuiltIn goes by exact types, not by an interface: a type that embeds one may have its own Load.
@@ -63,22 +62,29 @@ func asBuiltIn(source Source) *builtIn {
 
 func (s *builtIn) base() *builtIn { return s }
 
-// run makes a call that is about this source.
-func (s *builtIn) run(call native.Call) (native.Reply, *Error) {
-	if s.parent == nil {
-		return runOnTree(call, s.spec())
+// layerOf gives the source that a command made.
+func layerOf(reply native.Reply, err *Error) builtIn {
+	if err != nil {
+		return builtIn{made: err}
 	}
-	call.Other, call.Args = s.parent, append(call.Args, s.place...)
-	return run(call)
+	return builtIn{made: reply.Object()}
+}
+
+// argument gives the source as the core takes it.
+func (s *builtIn) argument() any {
+	if s.made != nil {
+		return s.made
+	}
+	return s.spec()
 }
 
 // ID names the source, as in "yaml:app.yaml" or "env:APP_". It holds no credential.
 func (s *builtIn) ID() string {
-	reply, err := s.run(native.Call{Op: native.SourceID})
+	reply, err := run("source_id", s.argument())
 	if err != nil {
 		return invalidID
 	}
-	return reply.Results.Text()
+	return reply.Str()
 }
 
 // Interpolate is false, because Load does its own substitution.
@@ -86,14 +92,8 @@ func (s *builtIn) Interpolate() bool { return false }
 
 // Load reads the source, with no layer below it. Each secret reference is a [SecretRef].
 func (s *builtIn) Load(ctx context.Context) (Tree, error) {
-	tree, err := interruptible(ctx, loadStopped, func() (Tree, *Error) {
-		return loadAlone(ctx, func(l *loader) *Error { return l.add(s) }, func(tree map[string]any) {
-			if s.spec()["interpolate"] != false {
-				markSubstituted(tree)
-			}
-		})
-	}, func(Tree) {})
-	return tree, err.orNil()
+	h := newHost(processEnvironment, nil)
+	return h.callUntil(ctx, loadStopped).loadTree(s.spec()["interpolate"] != false, h.addSource(s))
 }
 
 // Format prints the id of the source, whatever the verb.

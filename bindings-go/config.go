@@ -32,62 +32,55 @@ type Config struct {
 	owner *owner
 }
 
-// owner keeps an engine watching. A Config, its scopes and its subscriptions hold the owner, while
-// the engine's own goroutines do not, so its finalizer runs when the program has let go.
+// owner keeps a configuration watching. A Config, its scopes and its subscriptions hold the owner, while
+// the host's own goroutines do not, so its finalizer runs when the program has let go.
 type owner struct {
-	engine    *engine
+	host      *host
 	finalizer sync.Once
+	close     func() error
 }
 
-// call is [engine.call], during which the owner stays alive.
-func (o *owner) call(call native.Call, causes ...*Error) (native.Reply, *Error) {
+// run runs a command whose first argument is the configuration.
+func (o *owner) run(name string, args ...any) (native.Reply, *Error) {
 	if o == nil {
 		return native.Reply{}, notLoaded()
 	}
-	reply, err := o.engine.call(call, causes...)
-	if o.engine.waiting.Load() {
-		o.finalizer.Do(func() { runtime.SetFinalizer(o, func(o *owner) { go o.engine.stop() }) })
+	reply, err := o.host.call().run(name, append([]any{o.host.config}, args...)...)
+	if o.host.isWatching.Load() {
+		o.finalizer.Do(func() { runtime.SetFinalizer(o, func(o *owner) { go o.host.close(false) }) })
 	}
 	runtime.KeepAlive(o)
 	return reply, err
 }
 
-func newConfig(e *engine) (*Config, *Error) {
-	o := &owner{engine: e}
-	if _, err := o.call(native.Call{Op: native.Start}); err != nil {
-		return nil, err
+// change runs a command that changes the configuration, and gives nothing.
+func (o *owner) change(name string, args ...any) error {
+	_, err := o.run(name, args...)
+	return err.orNil()
+}
+
+// refresh runs a command that reads again, unless ctx ends first. A zero Config has nothing to read.
+func (o *owner) refresh(ctx context.Context, name string) error {
+	if o == nil {
+		return nil
 	}
-	return &Config{&Reader{&e.current, whole, &following{owner: o}}, o}, nil
+	defer runtime.KeepAlive(o)
+	_, err := o.host.callUntil(ctx, changeStopped).run(name, o.host.config)
+	return err.orNil()
 }
 
 // Reload reads every source again and applies what changed. If a source cannot be read, a
 // subscribed section would be invalid, or ctx ends first, nothing changes and the error is
 // [ReasonReloadRejected], which wraps the cause.
-func (c *Config) Reload(ctx context.Context) error {
-	if c.owner == nil {
+func (c *Config) Reload(ctx context.Context) error { return c.owner.refresh(ctx, "reload") }
+
+// Status gives the health of each source, lowest priority first.
+func (c *Config) Status() []SourceStatus {
+	reply, err := c.owner.run("status")
+	if err != nil {
 		return nil
 	}
-	e := c.owner.engine
-	read, err := interruptible(ctx, changeStopped, func() (fetched, *Error) { return e.fetch(ctx) },
-		func(late fetched) { late.batch.Free() })
-	if err != nil {
-		return err
-	}
-	defer read.batch.Free()
-	for {
-		reply, err := c.owner.call(native.Call{Op: native.TryReload, Other: read.batch}, read.failures...)
-		if reply.Object == nil {
-			return err.orNil()
-		}
-		wanted, err := interruptible(ctx, changeStopped, func() (*native.Object, *Error) {
-			return e.fetchSecrets(ctx, reply.Object)
-		}, (*native.Object).Free)
-		if err != nil {
-			return err
-		}
-		native.Call{Op: native.Supply, Subject: read.batch, Other: wanted}.Run()
-		wanted.Free()
-	}
+	return decodeList(&reply.Results, decodeSourceStatus)
 }
 
 // Close stops watching, ends every subscription and closes each source that is a [Closer] and each
@@ -100,7 +93,7 @@ func (c *Config) Close() error {
 	// Go never collects a cycle that has a finalizer in it, and a source or a logger may hold its Config.
 	c.owner.finalizer.Do(func() {})
 	runtime.SetFinalizer(c.owner, nil)
-	return c.owner.engine.close()
+	return c.owner.close()
 }
 
 // Format prints the ids of the sources and no value, whatever the verb.

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"encoding"
+	"encoding/binary"
 	"encoding/json"
 	"math"
 	"reflect"
@@ -14,40 +15,70 @@ import (
 	"go.dagstack.dev/config/internal/native"
 )
 
-// runOnTree makes a call whose Other object is value.
-func runOnTree(call native.Call, value any) (native.Reply, *Error) {
-	tree, err := encodeTree(value)
-	if err != nil {
-		return native.Reply{}, err
-	}
-	defer tree.Free()
-	call.Other = tree
-	return run(call)
-}
-
-func encodeTree(value any) (*native.Object, *Error) {
-	e := encoder{tree: native.Call{Op: native.NewTree}.Run().Object}
-	e.pending = make(native.Args, 0, 128)
-	e.value(value)
-	if e.flush(); e.err != nil {
-		e.tree.Free()
-		return nil, e.err
-	}
-	return e.tree, nil
-}
-
-// encoder streams a Go value to the core, whose limits end a cycle or an oversized tree.
+// encoder writes a command's arguments.
 type encoder struct {
-	tree    *native.Object
 	pending native.Args
-	err     *Error
+	objects []*native.Object
+	// isStreaming sends a large tree in pieces, so that the core's limits end a cycle or a huge graph.
+	isStreaming bool
+
+	// For the tree being written: where it starts in pending, what the core has of it, and why it was refused.
+	start int
+	tree  *native.Object
+	err   *Error
+}
+
+func (e *encoder) argument(arg any) {
+	switch arg := arg.(type) {
+	case *native.Object:
+		e.tag(native.ObjectTag)
+		e.objects = append(e.objects, arg)
+	case *Error:
+		if arg == nil { // a user's value, and no failure
+			e.treeArgument(nil)
+			break
+		}
+		e.pending = e.pending.Tag(native.Error).Text(string(arg.Reason)).Text(arg.Path).Text(arg.Details).Text(arg.SourceID)
+	case thrown:
+		e.text(native.Thrown, string(arg))
+	case environment:
+		e.pending = arg.appendCopy(e.pending.Tag(native.Variables))
+	default:
+		e.treeArgument(arg)
+	}
+}
+
+func (e *encoder) treeArgument(value any) {
+	header := len(e.pending)
+	e.word(native.Tree, 0) // the length comes later
+	e.start, e.tree, e.err = len(e.pending), nil, nil
+	e.value(value)
+	binary.LittleEndian.PutUint64(e.pending[header+1:], uint64(len(e.pending)-e.start))
+	if e.err != nil {
+		e.pending = e.pending[:header]
+		e.argument(e.err)
+	} else if e.tree != nil {
+		e.pending[header], e.objects = byte(native.TreeEnd), append(e.objects, e.tree)
+	}
 }
 
 func (e *encoder) flush() {
-	if e.err == nil {
-		_, e.err = run(native.Call{Op: native.FeedTree, Subject: e.tree, Args: e.pending})
+	var reply native.Reply
+	if reply, e.err = checked(native.Feed(e.tree, e.pending[e.start:])); e.err == nil {
+		e.tree = reply.Object()
 	}
-	e.pending = e.pending[:0]
+	e.pending = e.pending[:e.start]
+}
+
+// label gives text that is only shown in a form that the core accepts, whatever its bytes.
+func label(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+// orNil leaves out an argument that has its zero value.
+func orNil[T comparable](value T) any {
+	if value == *new(T) {
+		return nil
+	}
+	return value
 }
 
 func (e *encoder) tag(tag native.Tag)               { e.pending = e.pending.Tag(tag) }
@@ -56,7 +87,7 @@ func (e *encoder) word(tag native.Tag, word uint64) { e.pending = e.pending.Tag(
 
 func (e *encoder) value(value any) {
 	const pieceSize = 8 << 10
-	if len(e.pending) >= pieceSize {
+	if len(e.pending)-e.start >= pieceSize && e.isStreaming && e.err == nil {
 		e.flush()
 	}
 	if e.err != nil {
@@ -75,8 +106,8 @@ func (e *encoder) value(value any) {
 }
 
 func (e *encoder) string(text string) {
-	if isSubstituted(text) {
-		e.text(native.Substituted, text)
+	if native.IsLiteral(text) {
+		e.text(native.Literal, text)
 	} else {
 		e.text(native.String, text)
 	}
@@ -127,9 +158,11 @@ func (e *encoder) reflected(value any) {
 func (e *encoder) textual(value any) bool {
 	switch value := value.(type) {
 	case SecretRef:
-		e.pending = e.pending.Tag(native.SecretRef).Text(value.Scheme).Text(value.Path).Flag(value.Default != nil)
-		if value.Default != nil {
-			e.pending = e.pending.Text(*value.Default)
+		e.pending = e.pending.Tag(native.SecretRef).Text(value.Scheme).Text(value.Path)
+		if value.Default == nil {
+			e.tag(native.Null)
+		} else {
+			e.text(native.String, *value.Default)
 		}
 	case time.Duration:
 		e.text(native.String, value.String())
@@ -188,8 +221,10 @@ func (e *encoder) byKind(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case kind == reflect.String:
 		e.string(v.String())
+	case kind == reflect.Bool && v.Bool():
+		e.tag(native.True)
 	case kind == reflect.Bool:
-		e.pending = e.pending.Flag(v.Bool())
+		e.tag(native.False)
 	case v.CanInt():
 		e.word(native.Int, uint64(v.Int()))
 	case v.CanUint() && v.Uint() <= math.MaxInt64:

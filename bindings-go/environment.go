@@ -44,14 +44,12 @@ func mapEnvironment(vars map[string]string) environment {
 
 // appendCopy appends every name and value, for the core's own threads, which cannot ask for them.
 func (e environment) appendCopy(to native.Args) native.Args {
-	var pairs native.Args
-	count := 0
 	for _, name := range e.names() {
-		if value, set := e.get(name); set {
-			pairs, count = pairs.Text(name).Text(value), count+1
+		if value, set := e.get(name); set && name != "" {
+			to = to.Text(name).Text(value)
 		}
 	}
-	return append(to.Count(count), pairs...)
+	return to.Text("")
 }
 
 func (e environment) or(fallback environment) environment {
@@ -61,19 +59,17 @@ func (e environment) or(fallback environment) environment {
 	return e
 }
 
-// environments has one environment for each source of a load, and then that of the env scheme.
-type environments []environment
-
-// answer is a [native.Host] for the requests about variables.
-func (all environments) answer(request native.Request, _ *native.Object, args native.Results) (native.Args, *native.Object) {
-	env := all[args.Count()]
-	var answer native.Args
-	if request == native.Variable {
-		if value, set := env.get(args.Text()); set {
+// answer answers the core's request for one variable, or for the names of all.
+func (e environment) answer(request, name string) (answer native.Args) {
+	if request == "Variable" {
+		if value, set := e.get(name); set {
 			answer = answer.Text(value)
 		}
-	} else if env.names != nil {
-		answer = answer.Texts(env.names())
+	} else if e.names != nil {
+		answer = answer.Text("")
+		for _, name := range e.names() {
+			answer = answer.Text(name)
+		}
 	}
-	return answer, nil
+	return answer
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,33 +8,6 @@ import (
 	"syscall"
 
 	"go.dagstack.dev/config/internal/native"
-)
-
-// ErrorReason classifies an [Error]. Its values are the same in every language.
-type ErrorReason string
-
-// The reasons.
-const (
-	// ReasonMissing means that the path names no value.
-	ReasonMissing ErrorReason = "missing"
-	// ReasonTypeMismatch means that the value is not of the type asked for.
-	ReasonTypeMismatch ErrorReason = "type_mismatch"
-	// ReasonEnvUnresolved means that a variable with no default is unset.
-	ReasonEnvUnresolved ErrorReason = "env_unresolved"
-	// ReasonValidationFailed means that a section does not fit its struct, or an argument is invalid.
-	ReasonValidationFailed ErrorReason = "validation_failed"
-	// ReasonParseError means that a file, a reference or a path is malformed.
-	ReasonParseError ErrorReason = "parse_error"
-	// ReasonSourceUnavailable means that a source could not be read.
-	ReasonSourceUnavailable ErrorReason = "source_unavailable"
-	// ReasonReloadRejected means that a change was refused, and the old values stand.
-	ReasonReloadRejected ErrorReason = "reload_rejected"
-	// ReasonSecretUnresolved means that a secret reference has no value.
-	ReasonSecretUnresolved ErrorReason = "secret_unresolved"
-	// ReasonSecretBackendUnavailable means that a secret store could not be reached.
-	ReasonSecretBackendUnavailable ErrorReason = "secret_backend_unavailable"
-	// ReasonSecretPermissionDenied means that a secret store refused access.
-	ReasonSecretPermissionDenied ErrorReason = "secret_permission_denied"
 )
 
 // Error is a failure to load or read configuration. Get it with [errors.As].
@@ -73,56 +45,47 @@ func (e *Error) orNil() error {
 	return e
 }
 
-// from gives a copy that names this source, unless it names another.
+// from gives an error that names this source, unless it names another.
 func (e *Error) from(sourceID string) *Error {
+	if e.SourceID != "" || sourceID == "" {
+		return e
+	}
 	named := *e
-	named.SourceID = cmp.Or(e.SourceID, sourceID)
+	named.SourceID = sourceID
 	return &named
-}
-
-func (e *Error) encode(to native.Args) native.Args {
-	return to.Text(string(e.Reason)).Text(e.Path).Text(e.Details).Text(e.SourceID)
 }
 
 // IsFileNotFound reports whether err comes from a file that does not exist.
 func IsFileNotFound(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
-// run makes a call to the core, and decodes its error.
-func run(call native.Call) (native.Reply, *Error) {
-	reply := call.Run()
-	if !reply.Failed {
-		return reply, nil
-	}
-	encoded := reply.Results
-	return reply, decodeError(&encoded)
-}
-
-func decodeError(r *native.Results) *Error {
-	err := &Error{
-		Reason: ErrorReason(r.Text()), Path: r.Text(), Details: r.Text(),
-		SourceID: r.Text(), Line: r.Count(), Column: r.Count(),
-	}
-	if errno := r.Count(); errno != 0 {
-		err.Wrapped = syscall.Errno(errno)
-	}
-	if r.Flag() {
-		err.Wrapped = decodeError(r)
-	}
-	return err
-}
-
-// restoreCause swaps err, or the cause in it, for the one of originals that it is the core's copy of.
-func restoreCause(err *Error, originals []*Error) *Error {
-	if err == nil {
+// errorIn gives the error of a call that failed. That of a store comes wrapped, for [storeError] to take out.
+func errorIn(reply native.Reply) *Error {
+	if reply.Status != native.Failed {
 		return nil
 	}
-	for _, original := range originals {
-		if original.Reason == err.Reason && original.SourceID == err.SourceID && original.Details == err.Details {
-			return original
-		}
+	encoded := reply.Results
+	switch name, fields := reply.Results.Record(); name {
+	case "ArgumentError":
+		return invalidArgument("%s", fields.Str())
+	case "StoreError":
+		return &Error{Wrapped: &StoreError{Code: StoreErrorCode(fields.Str()), Message: fields.Str(), Fields: decodeList(&fields, decodeFieldError)}}
+	default:
+		return decodeError(&encoded).(*Error)
 	}
-	if cause, ok := err.Wrapped.(*Error); ok {
-		err.Wrapped = restoreCause(cause, originals)
+}
+
+// decodeError gives an [*Error], or nil for null.
+func decodeError(r *native.Results) error {
+	if r.SkipNull() {
+		return nil
+	}
+	_, f := r.Record()
+	err := &Error{
+		Path: f.Str(), Reason: ErrorReason(f.Str()), Details: f.Str(),
+		SourceID: f.Str(), Line: f.Int(), Column: f.Int(), Wrapped: decodeError(&f),
+	}
+	if errno := f.Int(); errno != 0 && err.Wrapped == nil {
+		err.Wrapped = syscall.Errno(errno)
 	}
 	return err
 }
@@ -136,7 +99,8 @@ func sourceError(id string, cause error) *Error {
 	if own, ok := cause.(*Error); ok && own != nil {
 		return own
 	}
-	_, err := run(native.Call{Op: native.SourceFailed, Args: native.Args{}.Text(id).Text(fmt.Sprint(cause))})
+	reply, _ := run("source_failure", label(id), label(fmt.Sprint(cause)))
+	err := decodeError(&reply.Results).(*Error)
 	err.Wrapped = hide(cause, err.Details)
 	// An Error that the source wrapped keeps its meaning.
 	var inner *Error

@@ -27,22 +27,12 @@ type ChangeEvent struct {
 	masked *[2]any
 }
 
-func decodeEvent(r native.Results) ChangeEvent {
-	e := ChangeEvent{Path: r.Text(), SourceID: r.Text(), ChangeID: r.Text(), TimestampUnixNano: int64(r.Count())}
-	e.OldValue, e.Added = decodeOptional(&r)
-	e.NewValue, e.Removed = decodeOptional(&r)
-	e.masked = new([2]any)
-	for i := range e.masked {
-		e.masked[i], _ = decodeOptional(&r)
+func decodeEvent(r *native.Results) ChangeEvent {
+	_, f := r.Record()
+	return ChangeEvent{
+		Path: f.Str(), OldValue: decodeValue(&f), NewValue: decodeValue(&f), Added: f.Bool(), Removed: f.Bool(),
+		SourceID: f.Str(), ChangeID: f.Str(), TimestampUnixNano: int64(f.Uint64()), masked: &[2]any{decodeValue(&f), decodeValue(&f)},
 	}
-	return e
-}
-
-func decodeOptional(r *native.Results) (value any, absent bool) {
-	if !r.Flag() {
-		return nil, true
-	}
-	return r.Value(asTree), false
 }
 
 // shown gives the values to print. Those of an event that the program built are masked whole.

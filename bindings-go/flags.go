@@ -1,27 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"sync"
 	"sync/atomic"
 
 	"go.dagstack.dev/config/internal/native"
 )
-
-// FlagDefinition is everything that a flag says.
-type FlagDefinition struct {
-	// Default is the value with no customer id, or at a percentage of 0.
-	Default bool
-	// Percentage is from 0 to 100, with two decimals at most.
-	Percentage float64
-	// Allow lists customers for whom it is on, and Deny those for whom it is off even so.
-	Allow, Deny []string
-	// Killed turns it off for everyone.
-	Killed bool
-	// Description is for people.
-	Description string
-}
 
 // Flags is the feature flags of one section, as they are at each call. It is safe for concurrent
 // use, and keeps its [Config] watching.
@@ -38,11 +24,11 @@ type Flags struct {
 // Flags gives the flags at path, which is usually "flags". From now on the sources are watched, and
 // a change that would make a flag invalid is rejected whole.
 func (c *Config) Flags(path string) (*Flags, error) {
-	reply, err := c.owner.call(native.Call{Op: native.OpenFlags, Args: native.Args{}.Text(path)})
+	reply, err := c.owner.run("flags", path)
 	if err != nil {
 		return nil, err
 	}
-	f := &Flags{owner: c.owner, core: reply.Object, path: path}
+	f := &Flags{owner: c.owner, core: reply.Object(), path: path}
 	f.renew()
 	return f, nil
 }
@@ -50,7 +36,7 @@ func (c *Config) Flags(path string) (*Flags, error) {
 // Snapshot gives the flags as they are now. Take one for each request, so that no flag flips under
 // it. It needs no closing.
 func (f *Flags) Snapshot() *FlagSnapshot {
-	if s := f.latest.Load(); s.serial == f.owner.engine.current.Load().serial {
+	if s := f.latest.Load(); s.serial == f.owner.host.current.Load().serial {
 		return s
 	}
 	return f.renew()
@@ -59,12 +45,12 @@ func (f *Flags) Snapshot() *FlagSnapshot {
 func (f *Flags) renew() *FlagSnapshot {
 	f.renewing.Lock()
 	defer f.renewing.Unlock()
-	serial := f.owner.engine.current.Load().serial
+	serial := f.owner.host.current.Load().serial
 	if s := f.latest.Load(); s != nil && s.serial == serial {
 		return s
 	}
-	reply := native.Call{Op: native.FlagSnapshot, Subject: f.core}.Run()
-	s := &FlagSnapshot{reply.Object, uint64(reply.Results.Count()), serial}
+	reply := native.FlagSnapshot.From(f.core, nil, "", 0)
+	s := &FlagSnapshot{version: reply.Uint64(), core: reply.Object(), serial: serial}
 	f.latest.Store(s)
 	return s
 }
@@ -90,17 +76,16 @@ func (f *Flags) Version() uint64 { return f.Snapshot().version }
 
 // Set replaces a flag's whole definition, in this process. It cannot hide a source's kill.
 func (f *Flags) Set(key string, d FlagDefinition) error {
-	args := native.Args{}.Text(key).Flag(d.Default).Word(math.Float64bits(d.Percentage)).
-		Texts(d.Allow).Texts(d.Deny).Flag(d.Killed).Text(d.Description)
-	_, err := f.owner.call(native.Call{Op: native.SetFlag, Other: f.core, Args: args})
-	return err.orNil()
+	if err := cmp.Or(checkText("a customer id", d.Allow...), checkText("a customer id", d.Deny...)); err != nil {
+		return err
+	}
+	return f.owner.change("set_flag", f.core, key, d.spec())
 }
 
 // Kill turns a flag off for everyone in this process or, if killed is false, withdraws that kill.
 // An unknown flag is [ReasonMissing], and reviving one that a source kills is [ReasonReloadRejected].
 func (f *Flags) Kill(key string, killed bool) error {
-	_, err := f.owner.call(native.Call{Op: native.KillFlag, Other: f.core, Args: native.Args{}.Text(key).Flag(killed)})
-	return err.orNil()
+	return f.owner.change("kill_flag", f.core, key, killed)
 }
 
 // Format prints the path and the version, whatever the verb.

@@ -17,50 +17,38 @@ func requestStopped(cause error) *Error {
 	return &Error{Reason: ReasonSecretBackendUnavailable, Details: "the request was stopped: " + cause.Error(), Wrapped: cause}
 }
 
-// interruptible gives up on step when ctx ends, with the error that stopped makes. A native call or
-// a read of a stalled mount cannot be cancelled, so step is left to finish on its own goroutine, and
-// what it made then goes to discard.
-func interruptible[T any](ctx context.Context, stopped func(error) *Error, step func() (T, *Error), discard func(T)) (none T, _ *Error) {
-	switch {
-	case ctx == nil:
-		return none, invalidArgument("the context is nil")
-	case ctx.Done() == nil:
-		return step()
-	case ctx.Err() != nil:
-		return none, stopped(ctx.Err())
+func contextError(ctx context.Context, stopped func(error) *Error) *Error {
+	if ctx == nil {
+		return invalidArgument("the context is nil")
+	} else if err := ctx.Err(); err != nil {
+		return stopped(err)
 	}
-	var (
-		result   T
-		err      *Error
-		returned bool
-	)
-	// It has no buffer, so that the result is either received or discarded.
-	done := make(chan any)
+	return nil
+}
+
+// interruptible gives up on step when the call's context ends. A native call or a read of a stalled
+// mount cannot be cancelled, so step is then left to finish on its own goroutine.
+func interruptible[T any](c *call, step func() T) (none T, _ *Error) {
+	if !c.isInterruptible() {
+		return step(), nil
+	} else if err := contextError(c.ctx, c.stopped); err != nil {
+		return none, err
+	}
+	var result T
+	hasReturned, done := false, make(chan any, 1)
 	go func() {
-		defer func() {
-			if panicked := recover(); ctx.Err() == nil {
-				select {
-				case done <- panicked:
-					return
-				case <-ctx.Done():
-				}
-			}
-			if returned && err == nil {
-				discard(result)
-			}
-		}()
-		result, err = step()
-		returned = true
+		defer func() { done <- recover() }()
+		result, hasReturned = step(), true
 	}()
 	select {
 	case panicked := <-done:
 		if panicked != nil {
 			panic(panicked)
-		} else if !returned {
+		} else if !hasReturned {
 			runtime.Goexit() // as step did, perhaps in t.Fatal
 		}
-		return result, err
-	case <-ctx.Done():
-		return none, stopped(ctx.Err())
+		return result, contextError(c.ctx, c.stopped)
+	case <-c.ctx.Done():
+		return none, c.stopped(c.ctx.Err())
 	}
 }

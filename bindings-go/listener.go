@@ -1,110 +1,94 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
+	"runtime/debug"
 
 	"go.dagstack.dev/config/internal/native"
 	"go.dagstack.dev/config/internal/section"
 )
 
-// listener is the engine's side of a subscription.
+// listener is a subscription's callback.
 type listener struct {
-	path string
-	// owner is only held, so that the watching goes on after the program drops its Config.
-	owner  *owner
-	onLeaf func(ChangeEvent)
-
-	// The rest is for a section.
-	onSection func(old, new any)
-	schema    *schema
-	defaults  reflect.Value
+	// deliver decodes the arguments of one call, and makes it. It gives an error if it could not.
+	deliver func(arguments native.Results) error
+	// readSection is set for a section. It gives a pointer to a new one, and what is wrong with that.
+	readSection func(native.Results) (any, []section.Issue)
+	// owner is only held, so that a configuration or a store that the program has dropped stays open.
+	owner any
 }
 
-func (e *engine) listener(id int) *listener {
-	found, _ := e.listeners.Load(id)
-	l, _ := found.(*listener)
-	return l
+// listen keeps l, and gives the number by which the core is to know it.
+func (h *host) listen(l *listener) int {
+	id := int(h.lastID.Add(1))
+	h.listeners.Store(id, l)
+	return id
 }
 
-// refusal is why a section is invalid: as an error, and in the form that lets the core word it.
-type refusal struct {
-	err    *Error
-	shape  *native.Object
-	issues native.Args
+// leafListener is for a callback with one argument.
+func leafListener[T any](callback func(T), decode func(*native.Results) T) *listener {
+	return &listener{deliver: func(arguments native.Results) error {
+		callback(decode(&arguments))
+		return nil
+	}}
 }
 
-func (e *engine) validate(id int, candidate *native.Object) *refusal {
-	l := e.listener(id)
-	if l == nil {
+func sectionListener(s *schema, defaults reflect.Value, callback func(old, new any)) *listener {
+	readSection := func(converted native.Results) (_ any, issues []section.Issue) {
+		defer func() {
+			if panicked := recover(); panicked != nil {
+				issues = []section.Issue{{Message: fmt.Sprint("a method of the section's type panicked: ", panicked)}}
+			}
+		}()
+		node, target := s.plan.Bind(converted), pointerToCopy(defaults)
+		return target.Interface(), s.plan.Apply(&node, target.Elem(), true)
+	}
+	return &listener{readSection: readSection, deliver: func(arguments native.Results) error {
+		before, earlier := readSection(arguments.Skip())
+		after, later := readSection(arguments)
+		if issues := append(earlier, later...); len(issues) > 0 {
+			return errors.New("it was not called, as the section is not valid: " + issues[0].Message)
+		}
+		callback(before, after)
+		return nil
+	}}
+}
+
+// validate gives the issues of a subscription's section in a change that is not in force yet.
+func (c *call) validate(id int, converted native.Results) native.Args {
+	l, ok := c.host.listeners.Load(id)
+	if !ok {
 		return nil
 	}
-	_, refused := l.readSection(candidate)
-	return refused
+	_, issues := l.(*listener).readSection(converted)
+	if len(issues) == 0 {
+		return nil
+	}
+	var e encoder
+	e.argument(c.reported(issues))
+	return e.pending
 }
 
-// readSection gives a pointer to the section as reader has it.
-func (l *listener) readSection(reader *native.Object) (_ any, refused *refusal) {
-	v := view{newVersion(reader, 0), whole}
-	refuse := func(issues ...section.Issue) *refusal {
-		return &refusal{l.schema.failure(v, l.path, issues), l.schema.shape, encodeIssues(l.path, issues)}
+// deliver makes one call of a callback, unless its subscription has just ended.
+func (h *host) deliver(id int, arguments native.Results, job *native.Object) (outcome any) {
+	l, ok := h.listeners.Load(id)
+	if !ok {
+		return nil
 	}
+	hasReturned := false
 	defer func() {
 		if panicked := recover(); panicked != nil {
-			refused = refuse(section.Issue{Message: fmt.Sprint("a method of the section's type panicked: ", panicked)})
+			outcome = []any{label(fmt.Sprint("the callback panicked: ", panicked)), label("\n" + string(debug.Stack()))}
+		} else if !hasReturned {
+			go h.drive(job) // the callback ended this goroutine, as t.Fatal does
 		}
 	}()
-	target := pointerToCopy(l.defaults)
-	if issues, ok := l.schema.fill(v, l.path, target.Elem()); !ok {
-		return nil, refuse(issues...)
+	arguments.Len()
+	if err := l.(*listener).deliver(arguments); err != nil {
+		outcome = thrown(err.Error())
 	}
-	return target.Interface(), nil
-}
-
-// deliver makes a subscription's calls, until no event is left.
-func (e *engine) deliver(id int) {
-	l := e.listener(id)
-	if l == nil {
-		return
-	}
-	var event *native.Object
-	defer func() {
-		// The callback panicked, or ended the goroutine as t.Fatal does.
-		if event != nil {
-			e.logPanic("a subscription's callback panicked", recover(), event, "path", l.path)
-			go e.deliver(id)
-		}
-	}()
-	args := native.Args{}.Count(id)
-	for {
-		reply := native.Call{Op: native.NextEvent, Subject: e.core, Args: args}.Run()
-		if event = reply.Object; event == nil {
-			return
-		}
-		e.catchUp()
-		if call, err := l.prepareCall(event, reply.Results); err != nil {
-			e.log().Error("a change could not be delivered: "+err.Error(), "path", l.path)
-		} else {
-			call()
-		}
-		event.Free()
-	}
-}
-
-func (l *listener) prepareCall(event *native.Object, fields native.Results) (func(), *Error) {
-	if l.onLeaf != nil {
-		leaf := decodeEvent(fields)
-		return func() { l.onLeaf(leaf) }, nil
-	}
-	var sections [2]any
-	for i := range sections {
-		reader := native.Call{Op: native.Side, Subject: event, Args: native.Args{}.Flag(i == 1)}.Run().Object
-		value, refused := l.readSection(reader)
-		reader.Free()
-		if refused != nil {
-			return nil, refused.err
-		}
-		sections[i] = value
-	}
-	return func() { l.onSection(sections[0], sections[1]) }, nil
+	hasReturned = true
+	return outcome
 }

@@ -1,19 +1,18 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"reflect"
-
-	"go.dagstack.dev/config/internal/native"
+	"sync"
 )
 
 // Load reads, lowest priority first, the file at path, then its ".local" layer and the layer of
 // each name in DAGSTACK_ENV, where those exist: app.yaml, app.local.yaml, app.production.yaml.
 func Load(ctx context.Context, path string, opts ...LoadOption) (*Config, error) {
-	return load(ctx, opts, func(l *loader) *Error {
-		spec := Tree{"kind": "layered", "path": path, "interpolate": true, "dagstack_env": l.dagstackEnv}
-		return l.add(&builtIn{description: described(spec)})
-	})
+	options := applyOptions(opts)
+	spec := Tree{"kind": "layered", "path": path, "interpolate": true, "dagstack_env": options.dagstackEnv}
+	return load(ctx, []Source{&builtIn{description: described(spec)}}, options)
 }
 
 // LoadPaths reads exactly these files, lowest priority first. A name ending in ".json" is JSON.
@@ -29,7 +28,7 @@ func LoadPaths(ctx context.Context, paths []string, opts ...LoadOption) (*Config
 // LoadFrom reads exactly these sources, lowest priority first. No sources give an empty tree.
 // If it fails, closing the sources is left to the caller.
 func LoadFrom(ctx context.Context, sources []Source, opts ...LoadOption) (*Config, error) {
-	return load(ctx, opts, func(l *loader) *Error { return l.addAll(sources) })
+	return load(ctx, sources, applyOptions(opts))
 }
 
 func isNil(source any) bool {
@@ -37,154 +36,82 @@ func isNil(source any) bool {
 	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
 }
 
-// loader is one load under way.
-type loader struct {
-	loadOptions
-	ctx          context.Context
-	layers       *native.Object
-	environments environments
-	ownSources   []ownSource
-	ownSecrets   ownSecrets
-}
-
-func newLoader(ctx context.Context, options loadOptions) (*loader, *Error) {
-	reply, err := runOnTree(native.Call{Op: native.NewLoader}, options.core)
-	return &loader{loadOptions: options, ctx: ctx, layers: reply.Object}, err
-}
-
-func load(ctx context.Context, opts []LoadOption, fill func(*loader) *Error) (*Config, error) {
-	options := applyOptions(opts)
-	loaded, err := interruptible(ctx, loadStopped, func() (*Config, *Error) {
-		l, err := newLoader(ctx, options)
+func load(ctx context.Context, sources []Source, options loadOptions) (*Config, error) {
+	h := newHost(options.env, options.logger)
+	args := []any{options.core}
+	for i, source := range options.secretSources {
+		item, err := h.addSecretSource(i, source)
 		if err != nil {
 			return nil, err
 		}
-		defer l.layers.Free()
-		if err := l.addSecretSources(); err != nil {
-			return nil, err
+		args = append(args, item)
+	}
+	for _, list := range [][]Source{sources, options.sources} {
+		for i, source := range list {
+			if isNil(source) {
+				return nil, invalidArgument("source %d is nil", i)
+			}
+			args = append(args, h.addSource(source))
 		}
-		if err := fill(l); err != nil {
-			return nil, err
-		}
-		if err := l.addAll(l.sources); err != nil {
-			return nil, err
-		}
-		return l.finish()
-	}, func(late *Config) { late.owner.engine.stop() })
-	return loaded, err.orNil()
+	}
+	reply, err := h.callUntil(ctx, loadStopped).run("load", args...)
+	if err != nil {
+		return nil, err
+	}
+	h.config = reply.Object()
+	return start(ctx, h)
 }
 
-// loadAlone gives the tree of the source that fill adds, with its secrets left as references.
-// adjust sees the tree while those are still text.
-func loadAlone(ctx context.Context, fill func(*loader) *Error, adjust func(map[string]any)) (Tree, *Error) {
-	l, err := newLoader(ctx, applyOptions(nil))
-	if err != nil {
-		return nil, err
-	}
-	defer l.layers.Free()
-	if err := fill(l); err != nil {
-		return nil, err
-	}
-	reply, err := run(native.Call{Op: native.Unresolved, Subject: l.layers})
-	if err != nil {
-		return nil, err
-	}
-	tree := reply.Results.Value(func(entries map[string]any) any { return entries }).(map[string]any)
-	adjust(tree)
-	placeReferences(tree, reply.Results)
-	return tree, nil
-}
-
-// finish merges the layers, fetches their secrets and starts the engine.
-func (l *loader) finish() (*Config, *Error) {
-	if err := l.interrupted(); err != nil {
-		return nil, err
-	}
-	args := native.Args{}.Count(len(l.environments))
-	l.environments = append(l.environments, l.env)
-	reply, err := run(native.Call{Op: native.FinishLoad, Subject: l.layers, Args: args, Host: l.answer})
-	if err != nil {
-		return nil, err
-	}
-	if err := l.interrupted(); err != nil {
-		reply.Object.Free()
-		return nil, err
-	}
-	for _, warning := range reply.Results.Texts() {
-		orDefaultLogger(l.logger).WarnContext(l.ctx, warning)
-	}
-	e := newEngine(reply.Object, l)
-	// Starting may call a watched source's Load, which must end with the load's context too.
-	detach := context.AfterFunc(l.ctx, e.cancel)
-	loaded, err := newConfig(e)
+// start begins the watching that is due from the load.
+func start(ctx context.Context, h *host) (*Config, error) {
+	o := &owner{host: h, close: sync.OnceValue(func() error { return h.close(true) })}
+	// This may call a watched source's Load, which must end with the load's context too.
+	detach := context.AfterFunc(ctx, h.cancel)
+	failure, err := interruptible(h.callUntil(ctx, loadStopped), func() error { return o.change("start") })
 	if !detach() {
-		err = l.interrupted()
+		err = loadStopped(ctx.Err())
 	}
-	if err != nil {
-		e.stop()
+	if err := cmp.Or(err.orNil(), failure); err != nil {
+		go h.close(false)
 		return nil, err
 	}
-	return loaded, nil
+	return &Config{&Reader{&h.current, whole, &following{owner: o}}, o}, nil
 }
 
-func (l *loader) answer(request native.Request, subject *native.Object, args native.Results) (native.Args, *native.Object) {
-	if request == native.Resolve {
-		return l.ownSecrets.answer(l.ctx, l.ctx, args), nil
-	}
-	return l.environments.answer(request, subject, args)
-}
-
-func (l *loader) interrupted() *Error {
-	if err := l.ctx.Err(); err != nil {
-		return loadStopped(err)
-	}
-	return nil
-}
-
-// nextSource gives the call that adds a source with these variables.
-func (l *loader) nextSource(op native.Op, env Getenv) native.Call {
-	args := native.Args{}.Count(len(l.environments))
-	l.environments = append(l.environments, environment{get: env}.or(l.env))
-	return native.Call{Op: op, Subject: l.layers, Args: args, Host: l.answer}
-}
-
-func (l *loader) addAll(sources []Source) *Error {
-	for i, source := range sources {
-		if isNil(source) {
-			return invalidArgument("source %d is nil", i)
-		}
-		if err := l.add(source); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (l *loader) add(source Source) *Error {
-	if err := l.interrupted(); err != nil {
-		return err
-	}
+// addSource keeps the source for the tasks that name it, and gives it as an item of a load.
+func (h *host) addSource(source Source) any {
 	if builtIn := asBuiltIn(source); builtIn != nil {
-		_, err := builtIn.run(l.nextSource(native.AddSource, builtIn.env))
-		return err
+		h.sources = append(h.sources, hostedSource{env: builtIn.env})
+		return builtIn.argument()
 	}
-	own := ownSource{source, len(l.environments), source.ID(), source.Interpolate()}
-	l.ownSources = append(l.ownSources, own)
-	tree, err := own.load(l.ctx)
-	if err != nil {
-		return err
-	}
+	id := label(source.ID())
+	h.sources = append(h.sources, hostedSource{Source: source, id: id})
+	_, watchable := source.(Watcher)
 	_, inMemory := source.(*DictSource)
-	return l.addTree(own, tree, inMemory)
+	return Tree{"kind": "own", "id": id, "interpolate": source.Interpolate(), "watchable": watchable, "in_memory": inMemory}
 }
 
-// addTree takes inMemory for a tree whose secret references count even if its variables do not.
-func (l *loader) addTree(own ownSource, tree Tree, inMemory bool) *Error {
-	_, watchable := own.source.(Watcher)
-	call := l.nextSource(native.AddTree, nil)
-	call.Args = call.Args.Text(own.id).Flag(own.interpolate).Flag(watchable).Flag(inMemory)
-	if _, err := runOnTree(call, tree); err != nil {
-		return err.from(own.id)
+// addSecretSource does the same for the secret source at this place in its list.
+func (h *host) addSecretSource(place int, source SecretSource) (any, *Error) {
+	if isNil(source) {
+		return nil, invalidArgument("secret source %d is nil", place)
+	} else if builtIn := asBackend(source); builtIn != nil {
+		opened, err := builtIn.open()
+		return opened.core, err
 	}
-	return nil
+	if h.secretSources == nil {
+		h.secretSources = map[string]SecretSource{}
+	}
+	scheme := source.Scheme()
+	h.secretSources[scheme] = source
+	return Tree{"kind": "own_secrets", "scheme": scheme, "id": label(source.ID())}, nil
+}
+
+// loadTree gives the tree of the one source that the call's host has, with its secrets left as references.
+func (c *call) loadTree(isSubstituted bool, item any) (Tree, error) {
+	reply, err := c.run("load_tree", isSubstituted, item)
+	if err != nil {
+		return nil, err
+	}
+	return reply.Value(asPlainMap).(map[string]any), nil
 }

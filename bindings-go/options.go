@@ -26,14 +26,6 @@ func applyOptions(opts []LoadOption) loadOptions {
 	return options
 }
 
-// orDefaultLogger is asked at each message, as a program often sets its logger up after the load.
-func orDefaultLogger(logger *slog.Logger) *slog.Logger {
-	if logger == nil {
-		return slog.Default()
-	}
-	return logger
-}
-
 // WithEnv stands in for the process environment, for DAGSTACK_ENV, the env scheme and each source
 // that has no environment of its own. A function cannot list its variables, so an [EnvSource]
 // needs [WithEnvMap].

@@ -197,18 +197,27 @@ func (r *Reader) Snapshot(opts ...SnapshotOption) Tree {
 			opt(&options)
 		}
 	}
-	reply, err := run(native.Call{Op: native.Snapshot, Subject: r.view().coreReader(), Args: native.Args{}.Flag(options.includeSecrets)})
+	reply, err := run("snapshot", r.view().coreReader(), options.includeSecrets)
 	if err != nil {
 		return nil
 	}
-	tree, _ := reply.Results.Value(asTree).(Tree)
+	tree, _ := reply.Value(asTree).(Tree)
 	return tree
+}
+
+// Explain says where the value at path came from, and what it overrode.
+func (r *Reader) Explain(path string) (Explanation, error) {
+	reply, err := run("explain", r.view().coreReader(), path)
+	if err != nil {
+		return Explanation{}, err
+	}
+	return decodeExplanation(&reply.Results), nil
 }
 
 // SourceIDs gives the ids of the sources that were loaded, lowest priority first.
 func (r *Reader) SourceIDs() []string {
-	reply := native.Call{Op: native.SourceIDs, Subject: r.view().root}.Run()
-	return reply.Results.Texts()
+	reply, _ := run("source_ids", r.view().root)
+	return decodeStrings(&reply.Results)
 }
 
 // Format prints the ids of the sources and no value, whatever the verb.

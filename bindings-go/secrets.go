@@ -47,12 +47,14 @@ func (v SecretValue) Format(f fmt.State, _ rune) {
 // LogValue gives slog the printed form.
 func (v SecretValue) LogValue() slog.Value { return slog.StringValue(fmt.Sprint(v)) }
 
-func decodeSecret(r native.Results, sourceID string) SecretValue {
-	secret := SecretValue{Value: r.Text(), Version: r.Text(), SourceID: sourceID}
-	if r.Flag() {
-		secret.ExpiresAt = time.Unix(0, int64(r.Count()))
+// secretFrom runs a command that gives a secret of this source.
+func (c *call) secretFrom(sourceID, command string, args ...any) (SecretValue, error) {
+	reply, err := c.run(command, args...)
+	if err != nil {
+		return SecretValue{}, err
 	}
-	return secret
+	_, f := reply.Record()
+	return SecretValue{Value: f.Str(), Version: f.Str(), ExpiresAt: f.Time(), SourceID: sourceID}, nil
 }
 
 // SecretRef is a reference as a value. A [Source] may put one in its tree, and the Load of a
@@ -81,51 +83,22 @@ func (r SecretRef) Format(f fmt.State, _ rune) {
 // LogValue gives slog the printed form.
 func (r SecretRef) LogValue() slog.Value { return slog.StringValue(fmt.Sprint(r)) }
 
-// placeReferences reads references, and puts each at its place in tree.
-func placeReferences(tree map[string]any, r native.Results) {
-	for range r.Count() {
-		steps := r.Steps()
-		ref := SecretRef{Scheme: r.Text(), Path: r.Text(), OriginSource: r.Text()}
-		if r.Flag() {
-			text := r.Text()
+func init() {
+	native.DecodeSecretRef = func(r native.Results) any {
+		_, f := r.Record()
+		ref := SecretRef{Scheme: f.Str(), Path: f.Str()}
+		if !f.SkipNull() {
+			text := f.Str()
 			ref.Default = &text
 		}
-		replaceAt(tree, steps, ref)
-	}
-}
-
-func replaceAt(value any, steps []any, ref SecretRef) any {
-	switch value := value.(type) {
-	case map[string]any:
-		key := steps[0].(string)
-		value[key] = replaceAt(value[key], steps[1:], ref)
-	case []any:
-		index := steps[0].(int)
-		value[index] = replaceAt(value[index], steps[1:], ref)
-	default:
+		ref.OriginSource = f.Str()
 		return ref
 	}
-	return value
 }
 
 // RefreshSecrets fetches every secret in use again, and applies what changed. If one cannot be
 // fetched, a subscribed section would be invalid, or ctx ends first, the old values stay and the
 // error is [ReasonReloadRejected], which wraps the cause.
 func (c *Config) RefreshSecrets(ctx context.Context) error {
-	if c.owner == nil {
-		return nil
-	}
-	wanted, err := interruptible(ctx, changeStopped, func() (*native.Object, *Error) {
-		reply, err := c.owner.call(native.Call{Op: native.SecretsInUse})
-		if err != nil {
-			return nil, err
-		}
-		return c.owner.engine.fetchSecrets(ctx, reply.Object)
-	}, (*native.Object).Free)
-	if err != nil {
-		return err
-	}
-	defer wanted.Free()
-	_, err = c.owner.call(native.Call{Op: native.ApplySecrets, Other: wanted})
-	return err.orNil()
+	return c.owner.refresh(ctx, "refresh_secrets")
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -74,11 +73,11 @@ func schemaOf(t reflect.Type) (*schema, *Error) {
 	if problem != nil {
 		return nil, invalidArgument("%v", problem)
 	}
-	reply, err := run(native.Call{Op: native.NewShape, Args: native.Args{}.Text(plan.Shape())})
+	reply, err := run("shape", plan.Shape())
 	if err != nil {
 		return nil, err
 	}
-	known, _ := schemas.LoadOrStore(t, &schema{plan, reply.Object, firstSection + question(schemaCount.Add(1))})
+	known, _ := schemas.LoadOrStore(t, &schema{plan, reply.Object(), firstSection + question(schemaCount.Add(1))})
 	return known.(*schema), nil
 }
 
@@ -101,12 +100,12 @@ func (s *schema) ask(v view, path string) *answer {
 }
 
 func (s *schema) askCore(v view, path string) *answer {
-	reply, err := run(native.Call{Op: native.Section, Subject: v.coreReader(), Other: s.shape, Args: native.Args{}.Text(path)})
+	reply, err := read(native.Section, v.coreReader(), s.shape, path, 0)
 	if err != nil {
 		return v.remember(s.question, path, answer{state: failed, other: err}, len(reply.Results))
 	}
 	var a answer
-	if reply.Results.Flag() {
+	if reply.Bool() {
 		a.word = 1
 	}
 	node := s.plan.Bind(reply.Results)
@@ -119,28 +118,23 @@ func (s *schema) failure(v view, path string, issues []section.Issue) *Error {
 	if a := s.ask(v, path); a.state == failed {
 		return a.err().(*Error)
 	}
-	_, err := run(native.Call{Op: native.SectionError, Subject: v.coreReader(), Other: s.shape, Args: encodeIssues(path, issues)})
-	var causes []error
-	for _, issue := range issues {
-		causes = append(causes, issue.Cause)
-	}
-	if cause := errors.Join(causes...); cause != nil {
-		err.Wrapped = hide(cause, err.Details)
-	}
-	return err
+	var c call
+	_, err := run("refuse_section", v.coreReader(), path, s.shape, c.reported(issues))
+	return c.restoreCause(err)
 }
 
-func encodeIssues(path string, issues []section.Issue) native.Args {
-	args := native.Args{}.Text(path)
+// reported gives the issues as the core takes them, and keeps their causes.
+func (c *call) reported(issues []section.Issue) (list []any) {
 	for _, issue := range issues {
-		args = args.Text(issue.Message).Count(len(issue.Path))
+		var steps []any
 		for _, step := range issue.Path {
 			if step.IsIndex {
-				args = args.Tag(native.Int).Word(uint64(step.Index))
+				steps = append(steps, step.Index)
 			} else {
-				args = args.Tag(native.Key).Text(step.Key)
+				steps = append(steps, label(step.Key))
 			}
 		}
+		list, c.causes = append(list, []any{steps, label(issue.Message)}), append(c.causes, issue.Cause)
 	}
-	return args
+	return list
 }

@@ -68,11 +68,10 @@ func (s *DictSource) Interpolate() bool { return s.interpolate }
 
 // Load gives a copy of the tree. If it is to be interpolated, its strings are as written; if not,
 // each secret reference is a [SecretRef].
-func (s *DictSource) Load(ctx context.Context) (Tree, error) {
-	tree, err := loadAlone(ctx, func(l *loader) *Error {
-		return l.addTree(ownSource{source: s, id: s.id}, s.content(), !s.interpolate)
-	}, func(tree map[string]any) { inheritMarks(tree, s.content()) })
-	return tree, err.orNil()
+func (s *DictSource) Load(context.Context) (Tree, error) {
+	h := newHost(processEnvironment, nil)
+	h.addSource(s)
+	return h.call().loadTree(false, Tree{"kind": "own", "id": label(s.id), "in_memory": !s.interpolate})
 }
 
 func (s *DictSource) content() Tree {

@@ -1,10 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
-	"sync"
 
 	"go.dagstack.dev/config/internal/native"
 )
@@ -15,32 +14,24 @@ import (
 type Store struct {
 	core     *native.Object
 	location string
-	env      environment
-	warnings storeWarnings
-	// deliveries has each live subscription's *storeDelivery as a key.
-	deliveries *sync.Map
+	host     *host
 }
 
 // OpenStore opens a directory, "etcd://host:port[/prefix]" or a server's URL. An empty location is the
 // bootstrap file's, or else "./config".
 func OpenStore(ctx context.Context, location string, options StoreOptions) (*Store, error) {
 	native.LinkStore()
-	encoded, invalid := options.encode(location)
-	if invalid != nil {
-		return nil, adapterError(invalid)
-	}
-	env := options.environment()
-	reply, err := runOutcome(ctx, func() (native.Reply, *Error) {
-		defer encoded.Free()
-		return run(native.Call{Op: native.OpenStore, Subject: encoded, Args: env.appendCopy(nil)})
-	})
+	h := newHost(options.environment(), options.Logger)
+	args, err := options.arguments(location, h.env)
 	if err != nil {
-		return nil, err
+		return nil, storeError(err)
 	}
-	warnings := storeWarnings{native.Call{Op: native.StoreWarnings, Subject: reply.Object}.Run().Object, options.Logger}
-	warnings.flush()
-	go warnings.follow()
-	return &Store{reply.Object, reply.Results.Text(), env, warnings, new(sync.Map)}, nil
+	reply, err := h.callUntil(ctx, requestStopped).run("store_open", args...)
+	if err != nil {
+		return nil, storeError(err)
+	}
+	_, fields := reply.Record()
+	return &Store{fields.Object(), fields.Str(), h}, nil
 }
 
 // Location says where the store is, without any credential.
@@ -48,64 +39,87 @@ func (s *Store) Location() string { return s.location }
 
 // Register creates the entry, or replaces all of it but the value, and gives its revision. Repeating it changes nothing.
 func (s *Store) Register(ctx context.Context, id string, r Registration) (uint64, error) {
-	values := Tree{"schema": r.Schema, "seed": r.Seed, "initial_value": r.InitialValue, "metadata": r.Metadata}
-	return s.write(ctx, native.StoreRegister, native.Args{}.Text(r.Name).Text(r.Description).Text(id), values)
+	return s.write(ctx, "store_register", id, r.Schema, r.Name, r.Description, r.InitialValue, r.Seed, r.Metadata)
 }
 
 // Get gives the value, expanded and validated, in the types of a [Tree]. [Store.Entry] has it as stored.
 func (s *Store) Get(ctx context.Context, id string) (any, error) {
-	call := native.Call{Op: native.StoreGet, Args: native.Args{}.Text(id), Host: environments{s.env}.answer}
-	return askStore(ctx, s, call, func(r *native.Results) any { return r.Value(asTree) })
+	return askStore(ctx, s, decodeValue, "store_get", label(id))
 }
 
 // Entry gives the entry as it is stored, with its templates and its revision.
 func (s *Store) Entry(ctx context.Context, id string) (StoreEntry, error) {
-	return askStore(ctx, s, native.Call{Op: native.StoreEntry, Args: native.Args{}.Text(id)}, decodeEntry)
+	return askStore(ctx, s, decodeStoreEntry, "store_entry", label(id))
 }
 
 // Set validates the value and stores it, and gives the entry's revision.
 func (s *Store) Set(ctx context.Context, id string, value any) (uint64, error) {
-	return s.write(ctx, native.StoreSet, native.Args{}.Flag(false).Word(0).Text(id), value)
+	return s.write(ctx, "store_set", id, value)
 }
 
 // SetIf is [Store.Set], but fails with [CodeConflict] unless the entry is still at revision.
 func (s *Store) SetIf(ctx context.Context, id string, value any, revision uint64) (uint64, error) {
-	return s.write(ctx, native.StoreSet, native.Args{}.Flag(true).Word(revision).Text(id), value)
+	return s.write(ctx, "store_set", id, value, revision)
 }
 
 // List gives every entry without its value, sorted by id.
 func (s *Store) List(ctx context.Context) ([]StoreSummary, error) {
-	return askStore(ctx, s, native.Call{Op: native.StoreList}, func(r *native.Results) []StoreSummary {
-		return decodeList(r, decodeSummary)
-	})
+	return askStore(ctx, s, listOf(decodeStoreSummary), "store_list")
 }
 
 // Schema gives one entry without its value.
 func (s *Store) Schema(ctx context.Context, id string) (StoreSummary, error) {
-	return askStore(ctx, s, native.Call{Op: native.StoreSchema, Args: native.Args{}.Text(id)}, decodeSummary)
+	return askStore(ctx, s, decodeStoreSummary, "store_schema", label(id))
 }
 
 // Delete deletes the entry, and gives the revision of that. Its history stays.
 func (s *Store) Delete(ctx context.Context, id string) (uint64, error) {
-	return askStore(ctx, s, native.Call{Op: native.StoreDelete, Args: native.Args{}.Text(id)}, decodeRevisionNumber)
+	return s.write(ctx, "store_delete", id)
 }
 
 // History gives the entry's last 1,000 changes, oldest first. Their secrets are masked unless reveal is set.
 func (s *Store) History(ctx context.Context, id string, reveal bool) ([]StoreRevision, error) {
-	call := native.Call{Op: native.StoreHistory, Args: native.Args{}.Flag(reveal).Text(id)}
-	return askStore(ctx, s, call, func(r *native.Results) []StoreRevision { return decodeList(r, decodeRevision) })
+	return askStore(ctx, s, listOf(decodeStoreRevision), "store_history", label(id), reveal)
 }
 
 // Rollback sets the value that the entry had at revision, as a new change, and gives the revision of that.
 func (s *Store) Rollback(ctx context.Context, id string, revision uint64) (uint64, error) {
-	call := native.Call{Op: native.StoreRollback, Args: native.Args{}.Word(revision).Flag(false).Word(0).Text(id)}
-	return askStore(ctx, s, call, decodeRevisionNumber)
+	return s.write(ctx, "store_rollback", id, revision)
 }
 
 // RollbackIf is [Store.Rollback], but fails with [CodeConflict] unless the entry is still at ifRevision.
 func (s *Store) RollbackIf(ctx context.Context, id string, revision, ifRevision uint64) (uint64, error) {
-	call := native.Call{Op: native.StoreRollback, Args: native.Args{}.Word(revision).Flag(true).Word(ifRevision).Text(id)}
-	return askStore(ctx, s, call, decodeRevisionNumber)
+	return s.write(ctx, "store_rollback", id, revision, ifRevision)
+}
+
+// Subscribe calls callback with each later change to the entry id, or to any if id is empty. kinds
+// limits the events, if given. The calls come in order, one at a time, and a panic in one is logged.
+// ctx covers only the subscribing: it lasts until [Subscription.Unsubscribe] or [Store.Close].
+func (s *Store) Subscribe(ctx context.Context, id string, callback func(StoreEvent), kinds ...StoreEventKind) (*Subscription, error) {
+	if callback == nil {
+		return nil, storeError(invalidArgument("the callback is nil"))
+	} else if err := contextError(ctx, requestStopped); err != nil {
+		return nil, storeError(err)
+	}
+	l := leafListener(callback, decodeStoreEvent)
+	l.owner = s
+	number := s.host.listen(l)
+	unsubscribe := func() {
+		s.host.listeners.Delete(number)
+		_, _ = run("store_unsubscribe", s.core, number)
+	}
+	failure, err := interruptible(s.host.callUntil(ctx, requestStopped), func() *Error {
+		_, err := s.host.call().run("store_subscribe", s.core, number, orNil(label(id)), kinds)
+		if _, isWanted := s.host.listeners.Load(number); !isWanted {
+			unsubscribe() // the caller gave up meanwhile
+		}
+		return err
+	})
+	if err = cmp.Or(err, failure); err != nil {
+		unsubscribe()
+		return nil, storeError(err)
+	}
+	return &Subscription{Active: true, Path: id, unsubscribe: unsubscribe}, nil
 }
 
 // StoreSource is some entries of a [Store] as a watched layer.
@@ -113,18 +127,14 @@ type StoreSource struct{ builtIn }
 
 // Source gives a layer that holds each of these entries under its id. It keeps the variables as they are now.
 func (s *Store) Source(ids ...string) *StoreSource {
-	return &StoreSource{builtIn{parent: s.core, place: s.env.appendCopy(native.Args{}.Texts(ids))}}
+	return &StoreSource{layerOf(s.host.call().run("store_source", s.core, ids, s.host.env))}
 }
 
 // Close ends every subscription and thread, and later calls fail. It may be repeated, and called from a callback.
 func (s *Store) Close() error {
-	s.deliveries.Range(func(d, _ any) bool {
-		d.(*storeDelivery).stop()
-		return true
-	})
-	s.warnings.flush()
-	if _, err := run(native.Call{Op: native.CloseStore, Subject: s.core}); err != nil {
-		return adapterError(err)
+	s.host.dropListeners()
+	if _, err := s.host.call().run("store_close", s.core); err != nil {
+		return storeError(err)
 	}
 	return nil
 }
@@ -132,49 +142,23 @@ func (s *Store) Close() error {
 // Format prints the location, whatever the verb.
 func (s Store) Format(f fmt.State, _ rune) { fmt.Fprintf(f, "config.Store(%q)", s.location) }
 
-// write copies value first, so that a call that outlives its context no longer reads it.
-func (s *Store) write(ctx context.Context, op native.Op, args native.Args, value any) (uint64, error) {
-	tree, err := encodeTree(value)
-	if err != nil {
-		return 0, unstorable(err)
-	}
-	return askStore(ctx, s, native.Call{Op: op, Other: tree, Args: args}, decodeRevisionNumber)
+// write runs a command that changes an entry, and gives the entry's revision.
+func (s *Store) write(ctx context.Context, command, id string, args ...any) (uint64, error) {
+	return askStore(ctx, s, (*native.Results).Uint64, command, append([]any{label(id)}, args...)...)
 }
 
-func askStore[T any](ctx context.Context, s *Store, call native.Call, decode func(*native.Results) T) (none T, _ error) {
-	reply, err := s.call(ctx, call)
-	if err != nil {
-		return none, err
-	}
-	return decode(&reply.Results), nil
-}
-
-func (s *Store) call(ctx context.Context, call native.Call) (native.Reply, error) {
-	defer s.warnings.flush()
-	call.Subject = s.core
-	return runOutcome(ctx, func() (native.Reply, *Error) { return run(call) })
-}
-
-// storeWarnings is apart from the store, so that waiting for them does not keep a dropped store open.
-type storeWarnings struct {
-	queue  *native.Object
-	logger *slog.Logger // nil for the default
-}
-
-func (w storeWarnings) follow() {
-	for {
-		reply, err := run(native.Call{Op: native.WaitForWarnings, Subject: w.queue})
-		if err != nil || !reply.Results.Flag() {
-			return
-		}
-		w.flush()
+func askStore[T any](ctx context.Context, s *Store, decode func(*native.Results) T, command string, args ...any) (none T, _ error) {
+	reply, err := s.host.callUntil(ctx, requestStopped).run(command, append([]any{s.core}, args...)...)
+	switch {
+	case err == nil:
+		return decode(&reply.Results), nil
+	case err.Reason == ReasonTypeMismatch || err.Reason == ReasonParseError:
+		return none, unstorable(err)
+	default:
+		return none, storeError(err)
 	}
 }
 
-func (w storeWarnings) flush() {
-	if reply, err := run(native.Call{Op: native.TakeWarnings, Subject: w.queue}); err == nil {
-		for _, warning := range reply.Results.Texts() {
-			orDefaultLogger(w.logger).Warn(warning)
-		}
-	}
+func listOf[T any](decode func(*native.Results) T) func(*native.Results) []T {
+	return func(r *native.Results) []T { return decodeList(r, decode) }
 }

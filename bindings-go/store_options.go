@@ -5,8 +5,6 @@ import (
 	"log/slog"
 	"maps"
 	"time"
-
-	"go.dagstack.dev/config/internal/native"
 )
 
 // StoreOptions adjusts [OpenStore]. A zero field is the default. fmt and slog show none of them.
@@ -45,32 +43,27 @@ func (StoreOptions) Format(f fmt.State, _ rune) { fmt.Fprint(f, "config.StoreOpt
 // LogValue gives slog the printed form.
 func (o StoreOptions) LogValue() slog.Value { return slog.StringValue(fmt.Sprint(o)) }
 
-// encode gives the core's options.
-func (o StoreOptions) encode(location string) (*native.Object, *Error) {
+// arguments gives those of the command that opens the store.
+func (o StoreOptions) arguments(location string, env environment) ([]any, *Error) {
 	spec := Tree{
 		"location": location, "bootstrap": o.Bootstrap, "secrets": o.Secrets, "ttl_seconds": o.TTL.Seconds(),
 		"token": o.Token, "username": o.Username, "password": o.Password, "timeout": o.Timeout.Seconds(),
-		"author": o.Author, "queue_warnings": true, "variables": o.Variables, "tls": o.TLS.spec(),
+		"author": o.Author, "variables": o.Variables, "tls": o.TLS.spec(),
 		"masked_keys": o.MaskedKeys,
 	}
 	maps.DeleteFunc(spec, func(_ string, value any) bool { return value == "" || value == 0.0 })
-	reply, err := runOnTree(native.Call{Op: native.NewStoreOptions}, spec)
-	if err != nil {
-		return nil, err
-	}
+	args := []any{spec, env}
 	for i, source := range o.SecretSources {
 		if isNil(source) || asBackend(source) == nil {
 			return nil, invalidArgument("secret source %d is a %T, and a store takes only the file, Vault and Kubernetes sources", i, source)
 		}
 		opened, err := asBackend(source).open()
-		if err == nil {
-			_, err = run(native.Call{Op: native.AddStoreSecrets, Subject: reply.Object, Other: opened.core})
-		}
 		if err != nil {
 			return nil, err
 		}
+		args = append(args, opened.core)
 	}
-	return reply.Object, nil
+	return args, nil
 }
 
 func (o StoreOptions) environment() environment {

@@ -3,8 +3,6 @@ package config
 import (
 	"reflect"
 	"sync"
-
-	"go.dagstack.dev/config/internal/native"
 )
 
 // Subscription is a registered callback. It stays registered, and keeps its [Config] watching,
@@ -58,7 +56,7 @@ func (c *Config) OnChange(path string, callback func(ChangeEvent)) *Subscription
 	if callback == nil {
 		return refusedSubscription(path, invalidArgument("the callback is nil"))
 	}
-	return c.subscribe(&listener{path: path, onLeaf: callback})
+	return c.owner.subscribe(path, leafListener(callback, decodeEvent), "on_change", path)
 }
 
 // OnSectionChange calls callback when the section at path changes, as [Config.OnChange] does. From
@@ -76,7 +74,7 @@ func (c *Config) OnSectionChange(path string, target any, callback func(old, new
 	if err != nil {
 		return refusedSubscription(path, err)
 	}
-	return c.subscribe(&listener{path: path, schema: s, defaults: pointerToCopy(defaults).Elem(), onSection: callback})
+	return c.owner.subscribe(path, sectionListener(s, pointerToCopy(defaults).Elem(), callback), "on_section_change", path, s.shape)
 }
 
 func pointerToCopy(value reflect.Value) reflect.Value {
@@ -85,24 +83,22 @@ func pointerToCopy(value reflect.Value) reflect.Value {
 	return pointer
 }
 
-func (c *Config) subscribe(l *listener) *Subscription {
-	if c.owner == nil {
-		return refusedSubscription(l.path, notLoaded())
+func (o *owner) subscribe(path string, l *listener, command string, args ...any) *Subscription {
+	if o == nil {
+		return refusedSubscription(path, notLoaded())
 	}
-	e := c.owner.engine
-	id := int(e.lastID.Add(1))
-	l.owner = c.owner
-	e.listeners.Store(id, l)
-	args := native.Args{}.Count(id).Text(l.path).Flag(l.schema != nil)
-	reply, err := c.owner.call(native.Call{Op: native.Subscribe, Args: args})
+	l.owner = o
+	h := o.host
+	id := h.listen(l)
+	reply, err := o.run(command, append([]any{id}, args...)...)
 	if err != nil {
-		e.listeners.Delete(id)
-		return refusedSubscription(l.path, err)
+		h.listeners.Delete(id)
+		return refusedSubscription(path, err)
 	}
-	reason := reply.Results.Text()
-	return &Subscription{Active: reason == "", InactiveReason: reason, Path: l.path, unsubscribe: func() {
-		native.Call{Op: native.Unsubscribe, Subject: e.core, Args: native.Args{}.Count(id)}.Run()
-		e.listeners.Delete(id)
+	reason := reply.Str()
+	return &Subscription{Active: reason == "", InactiveReason: reason, Path: path, unsubscribe: func() {
+		_, _ = run("unsubscribe", h.config, id)
+		h.listeners.Delete(id)
 	}}
 }
 

@@ -16,7 +16,7 @@ func newVault(spec map[string]any, tls any) (any, error) {
 	spec["tls"] = tls.(TLS).spec()
 	opened, err := (&backend{description: described(spec)}).open()
 	if err == nil {
-		_, err = run(native.Call{Op: native.LogIn, Subject: opened.core})
+		_, err = run("log_in", opened.core)
 	}
 	if err != nil {
 		return nil, err
@@ -33,5 +33,5 @@ type VaultLayer struct{ builtIn }
 // Layer gives the fields of the secret at path as a [Source] that shares this login. They go under
 // the path at, or at the top if that is empty.
 func (s *VaultSource) Layer(path, at string) *VaultLayer {
-	return &VaultLayer{builtIn{parent: s.kept.core, place: native.Args{}.Text(path).Text(at)}}
+	return &VaultLayer{layerOf(run("vault_source", s.kept.core, path, at))}
 }

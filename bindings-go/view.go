@@ -12,7 +12,7 @@ import (
 type version struct {
 	root   *native.Object
 	number uint64
-	// serial rises with each one that an engine publishes, even if the number does not.
+	// serial rises with each one that a host publishes, even if the number does not.
 	serial  uint64
 	answers memo.Table[answer]
 	// reader is the view of the whole. It and its scopes read through self, which never moves on.
@@ -70,7 +70,7 @@ func (v view) coreReader() *native.Object {
 	return view{v.version, v.scope.parent}.ask(question(native.Scope), v.scope.path).other.(*native.Object)
 }
 
-// question is what is asked about a path: an operation, perhaps with the optional bit, or a
+// question is what is asked about a path: a [native.Read], perhaps with the optional bit, or a
 // section type's number from firstSection up.
 type question uint32
 
@@ -118,16 +118,15 @@ func (v view) ask(q question, path string) *answer {
 }
 
 func (v view) askCore(q question, path string) *answer {
-	op := native.Op(q &^ optional)
-	args := make(native.Args, 0, len(path)+4).Text(path).Flag(q&optional != 0)
-	reply, err := run(native.Call{Op: op, Subject: v.coreReader(), Args: args})
+	op := native.Read(q &^ optional)
+	reply, err := read(op, v.coreReader(), nil, path, uint64(q&optional))
 	size := len(reply.Results)
 	var a answer
 	switch {
 	case err != nil:
 		a = answer{state: failed, other: err}
 	case op == native.Scope:
-		a, size = answer{other: reply.Object}, scopeSize+2*len(path)
+		a, size = answer{other: reply.Object()}, scopeSize+2*len(path)
 	case reply.Results == "":
 		a.state = absent
 	default:

@@ -239,7 +239,7 @@ fn value(parameter: &str, ty: &Type) -> String {
     }
 }
 
-fn exported(name: &str) -> String {
+pub fn exported(name: &str) -> String {
     each(
         name.split('_'),
         |word| if INITIALISMS.contains(&word) { word.to_uppercase() } else { word.to_upper_camel_case() },
@@ -251,7 +251,7 @@ fn unexported(name: &str) -> String {
 }
 
 /// Go's comments have no backticks: a parameter stands bare, and other code is quoted.
-fn prose<'a>(doc: &str, parameters: impl IntoIterator<Item = &'a Field>) -> String {
+pub fn prose<'a>(doc: &str, parameters: impl IntoIterator<Item = &'a Field>) -> String {
     let names: Vec<_> = parameters.into_iter().map(|parameter| &*parameter.name).collect();
     with_code(doc, |code| if names.contains(&code) { unexported(code) } else { format!("\"{code}\"") })
 }
@@ -265,11 +265,11 @@ fn continued(doc: &str) -> String {
     if is_noun(doc) { lowered(doc) } else { doc.into() }
 }
 
-fn lowered(doc: &str) -> String {
+pub fn lowered(doc: &str) -> String {
     let mut letters = doc.chars();
     letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
 }
 
-fn comment(indent: &str, text: &str) -> String {
+pub fn comment(indent: &str, text: &str) -> String {
     wrapped(&format!("{indent}// "), &format!("{indent}// "), text)
 }

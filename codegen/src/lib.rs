@@ -4,6 +4,7 @@
 
 mod drivers;
 mod go;
+mod go_types;
 mod items;
 mod linking;
 mod model;
@@ -41,6 +42,7 @@ pub fn generated_files() -> Result<Vec<(PathBuf, String)>> {
         ("bindings-node/js/remote.ts", node::classes(&model)),
         ("bindings-node/js/core-types.ts", node_records::module(&items)?),
         ("bindings-go/remote_sources.go", go::sources(&model)),
+        ("bindings-go/types.go", go_types::file(&items)?),
         ("bindings-go/vault/options.go", go::vault(&model)),
         ("bindings-go/ffi/src/clients.rs", linking::rust(&model)),
         ("bindings-go/internal/native/clients.go", linking::go(&model)),

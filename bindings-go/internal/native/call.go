@@ -1,13 +1,13 @@
 // Package native calls the Rust core. It is the only package that uses cgo.
 //
-// The lifetime rule: an [Object] is freed by its finalizer, and [Call.Run] keeps its objects alive
+// The lifetime rule: an [Object] is freed by its finalizer, and each call keeps its objects alive
 // until the core returns. Only an object that no other goroutine can reach may be freed early.
 package native
 
 /*
 #include "dagstack_config.h"
 
-extern DscAnswer dscAnswer(size_t context, DscRequest request, DscObject *subject, DscBytes args);
+extern DscAnswer dscAnswer(size_t context, uint8_t *request, size_t len);
 */
 import "C"
 
@@ -19,88 +19,118 @@ import (
 
 // Object owns something in native memory.
 type Object struct {
-	pointer *C.DscObject
+	address C.size_t
 	// Go packs allocations under 16 bytes into one block, and finalizes none while another is in use.
 	_ [8]byte
 }
 
-// Free releases the object without waiting for its finalizer. It may be repeated.
+// Free releases the object without waiting for its finalizer.
 func (o *Object) Free() {
 	runtime.SetFinalizer(o, nil)
 	o.release()
 }
 
-func (o *Object) release() {
-	if o.pointer != nil {
-		account(int64(C.dsc_free_object(o.pointer)))
-		o.pointer = nil
-	}
-}
+func (o *Object) release() { account(int64(C.dsc_free_object(o.address))) }
 
-func (o *Object) raw() *C.DscObject {
+// releaseLater keeps the program's one finalizer goroutine from waiting for an object's threads.
+func (o *Object) releaseLater() { go o.release() }
+
+func (o *Object) raw() C.size_t {
 	if o == nil {
-		return nil
+		return 0
 	}
-	return o.pointer
+	return o.address
 }
 
-// Call is one request to the core.
-type Call struct {
-	Op             Op
-	Subject, Other *Object
-	Args           Args
-	Host           Host
-}
-
-// Reply is the outcome of a [Call].
+// Reply is the results of a call, or a part of them, with the objects that they refer to.
 type Reply struct {
-	// Results holds the encoded error if Failed is set.
-	Results Results
-	Object  *Object
-	Failed  bool
+	Results
+	Status  Status
+	objects []*Object
 }
 
-// Run makes the call. A panic in Host ends it, and resumes here once the core has returned.
-func (c Call) Run() Reply {
-	if c.Host == nil {
-		return c.run(nil, 0)
-	}
-	conversation := openConversation(c.Host)
-	defer conversation.close()
-	return c.run(C.DscCallback(C.dscAnswer), C.size_t(conversation.handle))
+// Object reads an object.
+func (r *Reply) Object() *Object {
+	r.Tag()
+	return r.objects[r.Count()]
 }
 
-func (c Call) run(callback C.DscCallback, context C.size_t) Reply {
-	raw := C.dsc_call(C.DscOp(c.Op), c.Subject.raw(), c.Other.raw(),
-		(*C.uint8_t)(unsafe.SliceData(c.Args)), C.size_t(len(c.Args)), callback, context)
-	runtime.KeepAlive(c.Subject)
-	runtime.KeepAlive(c.Other)
+// Record reads a record, and gives its name and its fields.
+func (r *Reply) Record() (string, Reply) {
+	name, fields := r.Results.Record()
+	return name, Reply{Results: fields, objects: r.objects}
+}
 
-	reply := Reply{Failed: bool(raw.failed)}
-	if raw.bytes.data != nil {
-		reply.Results = Results(goString(raw.bytes))
-		C.dsc_free_bytes(raw.bytes)
+// Call runs a command. host may be nil. If it panics and that ends the call, the panic resumes here.
+func Call(command Args, objects []*Object, mayBlock bool, host Host) Reply {
+	addresses := make([]C.size_t, len(objects))
+	for i, object := range objects {
+		addresses[i] = object.raw()
 	}
-	if raw.object != nil {
-		reply.Object = &Object{pointer: raw.object}
-		runtime.SetFinalizer(reply.Object, finalizerFor(c.Op))
+	var callback C.DscCallback
+	var c *conversation
+	var context C.size_t
+	if host != nil {
+		c = openConversation(host)
+		defer c.close()
+		callback, context = C.DscCallback(C.dscAnswer), C.size_t(c.handle)
 	}
-	account(int64(raw.grown))
+	outcome := C.dsc_call((*C.uint8_t)(unsafe.SliceData(command)), C.size_t(len(command)),
+		unsafe.SliceData(addresses), C.size_t(len(addresses)), C.bool(mayBlock), callback, context)
+	runtime.KeepAlive(objects)
+	reply := receive(outcome, (*Object).releaseLater)
+	if reply.Status == Failed && c != nil && c.panicked != nil {
+		panic(c.panicked)
+	}
 	return reply
 }
 
-// finalizerFor keeps the program's one finalizer goroutine from waiting for the threads and the
-// requests of an object that has them.
-func finalizerFor(maker Op) func(*Object) {
-	switch maker {
-	case FinishLoad, NewBackend, OpenStore, StoreListen:
-		return func(o *Object) { go o.release() }
-	}
-	return (*Object).release
+// Feed adds a piece to a large tree, which is nil at first, and gives the longer tree.
+func Feed(tree *Object, piece Args) Reply {
+	outcome := C.dsc_feed(tree.raw(), (*C.uint8_t)(unsafe.SliceData(piece)), C.size_t(len(piece)))
+	runtime.KeepAlive(tree)
+	return receive(outcome, (*Object).release)
 }
 
-func goString(bytes C.DscBytes) string {
-	return string(unsafe.Slice((*byte)(bytes.data), bytes.len))
+// From reads from subject. The header says what shape and number are for.
+func (read Read) From(subject, shape *Object, path string, number uint64) Reply {
+	// cgo would move the caller's string to the heap, even on a read that never gets here.
+	copied := []byte(path)
+	outcome := C.dsc_read(C.DscRead(read), subject.raw(), shape.raw(),
+		(*C.uint8_t)(unsafe.SliceData(copied)), C.size_t(len(copied)), C.uint64_t(number))
+	runtime.KeepAlive(subject)
+	runtime.KeepAlive(shape)
+	return receive(outcome, (*Object).release)
+}
+
+// Decide evaluates a flag in a snapshot. The reason is its place among the core's reasons.
+func Decide(snapshot *Object, key, customerID string) (value bool, reason int, decided bool) {
+	decision := C.dsc_decide(snapshot.address,
+		(*C.uint8_t)(unsafe.StringData(key)), C.size_t(len(key)),
+		(*C.uint8_t)(unsafe.StringData(customerID)), C.size_t(len(customerID)))
+	runtime.KeepAlive(snapshot)
+	return bool(decision.value), int(decision.reason), bool(decision.decided)
+}
+
+// receive copies the results, and takes over each object, whether or not it is ever read.
+func receive(outcome C.DscOutcome, finalizer func(*Object)) Reply {
+	all := copyOf(outcome.data, outcome.len)
+	if outcome.data != nil {
+		C.dsc_free_bytes(outcome.data, outcome.len)
+	}
+	end := len(all) - 8*int(outcome.objects)
+	reply := Reply{Results: all[:end], Status: Status(outcome.status)}
+	for addresses := all[end:]; addresses != ""; {
+		object := &Object{address: C.size_t(addresses.Word())}
+		runtime.SetFinalizer(object, finalizer)
+		reply.objects = append(reply.objects, object)
+	}
+	account(int64(outcome.grown))
+	return reply
+}
+
+func copyOf(data *C.uint8_t, length C.size_t) Results {
+	return Results(unsafe.Slice((*byte)(data), length))
 }
 
 var allocated atomic.Int64

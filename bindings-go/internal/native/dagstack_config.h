@@ -10,408 +10,85 @@
 #include <stdlib.h>
 
 /**
- * An operation, noted as `subject, other (arguments) -> results`.
+ * What the results of a call end with.
  */
-enum DscOp
+enum DscStatus
 #if __STDC_VERSION__ >= 202311L
   : uint8_t
 #endif // __STDC_VERSION__ >= 202311L
  {
   /**
-   * `reader (path) -> flag`
+   * Its reply.
    */
-  DscOp_Has,
+  DscStatus_Done,
   /**
-   * `reader (path, optional flag) -> value`, or nothing if optional and missing.
+   * The record of its error.
    */
-  DscOp_Get,
+  DscStatus_Failed,
   /**
-   * As `Get`.
+   * A job, to be resumed where it may block.
    */
-  DscOp_GetString,
+  DscStatus_Blocked,
   /**
-   * As `Get`.
+   * A job, and then the list of tasks whose outcomes it needs.
    */
-  DscOp_GetInt,
-  /**
-   * As `Get`.
-   */
-  DscOp_GetNumber,
-  /**
-   * As `Get`.
-   */
-  DscOp_GetBool,
-  /**
-   * As `Get`.
-   */
-  DscOp_GetDuration,
-  /**
-   * As `Get`.
-   */
-  DscOp_GetList,
-  /**
-   * `reader (path) -> reader`
-   */
-  DscOp_Scope,
-  /**
-   * `reader (secrets flag) -> value`
-   */
-  DscOp_Snapshot,
-  /**
-   * `reader (path) -> explanation`
-   */
-  DscOp_Explain,
-  /**
-   * `reader -> texts`
-   */
-  DscOp_SourceIds,
-  /**
-   * `(JSON text) -> shape`
-   */
-  DscOp_NewShape,
-  /**
-   * `reader, shape (path) -> valid flag, value`
-   */
-  DscOp_Section,
-  /**
-   * `reader, shape (path, issues)`, which fails with the section's error. An issue is a message,
-   * a count, and that many steps: a `Key`, or an `Int` for an index.
-   */
-  DscOp_SectionError,
-  /**
-   * `-> tree`
-   */
-  DscOp_NewTree,
-  /**
-   * `tree (a piece of a value)`
-   */
-  DscOp_FeedTree,
-  /**
-   * `_, tree -> loader`, where the tree holds the options.
-   */
-  DscOp_NewLoader,
-  /**
-   * `loader, tree (source)`, where the tree describes a built-in source; for a Vault layer,
-   * `loader, backend (source, path, at)`; for a store's, `loader, store (source, texts of ids, variables)`.
-   */
-  DscOp_AddSource,
-  /**
-   * `loader, tree (source, id, interpolate flag, watchable flag, in-memory flag)`
-   */
-  DscOp_AddTree,
-  /**
-   * `loader (count of sources) -> engine, texts of warnings`
-   */
-  DscOp_FinishLoad,
-  /**
-   * `loader -> value, references`. A reference is its steps, scheme, path, source id and optional default.
-   */
-  DscOp_Unresolved,
-  /**
-   * `_, tree -> text`, or `_, backend (path, at) -> text`; see `AddSource`.
-   */
-  DscOp_SourceId,
-  /**
-   * `(id, message)`, which fails with the masked error of a user's source.
-   */
-  DscOp_SourceFailed,
-  /**
-   * `(section, path) -> text`
-   */
-  DscOp_ChangedKey,
-  /**
-   * `_, tree -> text`
-   */
-  DscOp_CanonicalJson,
-  /**
-   * `(name) -> flag`
-   */
-  DscOp_IsSecretField,
-  /**
-   * `_, tree (name) -> value`, or nothing if there was nothing to mask.
-   */
-  DscOp_MaskValue,
-  /**
-   * `engine`
-   */
-  DscOp_Start,
-  /**
-   * `engine (known version) -> version, reader`, with no reader if the version is the known one.
-   */
-  DscOp_NewerView,
-  /**
-   * `engine -> batch`
-   */
-  DscOp_Fetch,
-  /**
-   * `-> stamp`, a count that orders the loads of a user's source.
-   */
-  DscOp_Stamp,
-  /**
-   * `batch or engine, tree (stamp, source)`; for a source that failed, no tree and `(stamp, source, error)`.
-   */
-  DscOp_Offer,
-  /**
-   * `engine, batch -> wanted`, or nothing once the batch is applied.
-   */
-  DscOp_TryReload,
-  /**
-   * `batch, wanted`
-   */
-  DscOp_Supply,
-  /**
-   * `-> edits`
-   */
-  DscOp_NewEdits,
-  /**
-   * `edits, tree (path)`
-   */
-  DscOp_Set,
-  /**
-   * `edits (path)`
-   */
-  DscOp_Unset,
-  /**
-   * `edits (path)`
-   */
-  DscOp_Reset,
-  /**
-   * `engine, edits -> edits` that undo them.
-   */
-  DscOp_ApplyEdits,
-  /**
-   * `engine -> flag`, which blocks until a watcher has something, and is false once closed.
-   */
-  DscOp_Wait,
-  /**
-   * `engine`
-   */
-  DscOp_ApplyWatched,
-  /**
-   * `engine (subscription, path, section flag) -> text` of why it is inactive, or an empty one.
-   */
-  DscOp_Subscribe,
-  /**
-   * `engine (subscription)`
-   */
-  DscOp_Unsubscribe,
-  /**
-   * `engine (subscription) -> event`, with its fields if it is a leaf's; or nothing.
-   */
-  DscOp_NextEvent,
-  /**
-   * `event (after flag) -> reader`, for a section's event.
-   */
-  DscOp_Side,
-  /**
-   * `engine, event (text) -> text` without secrets. The event is optional.
-   */
-  DscOp_Scrub,
-  /**
-   * `engine -> statuses`
-   */
-  DscOp_Status,
-  /**
-   * `engine`
-   */
-  DscOp_Close,
-  /**
-   * `_, tree -> backend, text` of its id, where the tree describes a built-in secret source.
-   */
-  DscOp_NewBackend,
-  /**
-   * `backend`
-   */
-  DscOp_LogIn,
-  /**
-   * `backend (path) -> secret`: a value, a version and an optional time of expiry.
-   */
-  DscOp_ResolveSecret,
-  /**
-   * `(id, path) -> secret`, from the variables of source 0.
-   */
-  DscOp_ResolveVariable,
-  /**
-   * `loader, backend`; for a user's source, `loader (scheme, id)`.
-   */
-  DscOp_AddSecretSource,
-  /**
-   * `engine -> wanted`
-   */
-  DscOp_SecretsInUse,
-  /**
-   * `engine, wanted`, which blocks.
-   */
-  DscOp_FetchSecrets,
-  /**
-   * `engine, wanted`
-   */
-  DscOp_ApplySecrets,
-  /**
-   * `engine`, which blocks.
-   */
-  DscOp_ResolveWanted,
-  /**
-   * `engine (path) -> flags`
-   */
-  DscOp_OpenFlags,
-  /**
-   * `flags -> snapshot, version`
-   */
-  DscOp_FlagSnapshot,
-  /**
-   * `snapshot (key, customer id)`, which fails where `dsc_decide` does not decide.
-   */
-  DscOp_CheckFlag,
-  /**
-   * `snapshot -> ` a count of keys and definitions.
-   */
-  DscOp_ListFlags,
-  /**
-   * `engine, flags (key, definition)`, whose percentage is a bare word.
-   */
-  DscOp_SetFlag,
-  /**
-   * `engine, flags (key, flag)`
-   */
-  DscOp_KillFlag,
-  /**
-   * `-> texts, texts`: their names, and OpenFeature's.
-   */
-  DscOp_FlagReasons,
-  /**
-   * `_, tree -> store options`
-   */
-  DscOp_NewStoreOptions,
-  /**
-   * `store options, backend`
-   */
-  DscOp_AddStoreSecrets,
-  /**
-   * `store options (variables) -> store, outcome` with its location. Variables are a count of names and values.
-   */
-  DscOp_OpenStore,
-  /**
-   * `store, tree (name, description, id) -> outcome` with a revision, where the tree holds the values.
-   */
-  DscOp_StoreRegister,
-  /**
-   * `store (id) -> outcome` with a value, from the variables of source 0.
-   */
-  DscOp_StoreGet,
-  /**
-   * `store (id) -> outcome` with a summary and a value.
-   */
-  DscOp_StoreEntry,
-  /**
-   * `store, tree (conditional flag, word of a revision, id) -> outcome` with a revision.
-   */
-  DscOp_StoreSet,
-  /**
-   * `store -> outcome` with a count of summaries.
-   */
-  DscOp_StoreList,
-  /**
-   * `store (id) -> outcome` with a summary.
-   */
-  DscOp_StoreSchema,
-  /**
-   * `store (id) -> outcome` with a revision.
-   */
-  DscOp_StoreDelete,
-  /**
-   * `store (reveal flag, id) -> outcome` with a count of changes.
-   */
-  DscOp_StoreHistory,
-  /**
-   * `store (word of a revision, conditional flag, word of the expected revision, id) -> outcome` with a revision.
-   */
-  DscOp_StoreRollback,
-  /**
-   * `store`
-   */
-  DscOp_CloseStore,
-  /**
-   * `store (texts of ids, texts of kinds) -> listening, outcome`
-   */
-  DscOp_StoreListen,
-  /**
-   * `listening -> ` an event's fields, from the variables of source 0. It blocks, and gives nothing once closed.
-   */
-  DscOp_NextStoreEvent,
-  /**
-   * `listening`
-   */
-  DscOp_StopListening,
-  /**
-   * `_, tree (text) -> text` without the tree's values.
-   */
-  DscOp_ScrubValues,
-  /**
-   * `store -> warnings`
-   */
-  DscOp_StoreWarnings,
-  /**
-   * `warnings -> flag`, which blocks until there is one, and is false once closed.
-   */
-  DscOp_WaitForWarnings,
-  /**
-   * `warnings -> texts`
-   */
-  DscOp_TakeWarnings,
+  DscStatus_Tasks,
 };
 #if __STDC_VERSION__ >= 202311L
-typedef enum DscOp DscOp;
+typedef enum DscStatus DscStatus;
 #else
-typedef uint8_t DscOp;
+typedef uint8_t DscStatus;
 #endif // __STDC_VERSION__ >= 202311L
 
 /**
- * A request to the host, noted as `object (arguments) -> answer`. The last six are the engine's notices.
+ * What `dsc_read` gives. Its subject is a reader, unless the variant names another.
  */
-enum DscRequest
+enum DscRead
 #if __STDC_VERSION__ >= 202311L
   : uint8_t
 #endif // __STDC_VERSION__ >= 202311L
  {
+  DscRead_Has,
   /**
-   * `(source, name) -> text`, or nothing if it is unset.
+   * The value at the path. If the number is not zero, a missing value gives no results and no error.
    */
-  DscRequest_Variable,
+  DscRead_Get,
+  DscRead_GetString,
+  DscRead_GetInt,
+  DscRead_GetNumber,
+  DscRead_GetBool,
+  DscRead_GetDuration,
+  DscRead_GetList,
+  DscRead_Scope,
   /**
-   * `(source) -> texts`, or nothing if the variables cannot be listed.
+   * Whether the section converted to the shape, and then the section.
    */
-  DscRequest_VariableNames,
+  DscRead_Section,
   /**
-   * `reader (subscription) -> shape (path, issues)`, or nothing if the section is valid.
+   * A configuration's view and its version, or no results if that version is the number.
    */
-  DscRequest_Validate,
+  DscRead_NewerView,
   /**
-   * `(a count of schemes and paths) -> ` for each: `String`, a value, a version and its expiry in microseconds
-   * since 1970, or zero; or `False` and an error; or `Unsupported` and the text of any other failure.
+   * A snapshot of some flags, and its version.
    */
-  DscRequest_Resolve,
+  DscRead_FlagSnapshot,
   /**
-   * `(text)`
+   * The error, if any, for the flag in a snapshot whose key is the path.
    */
-  DscRequest_Warning,
-  DscRequest_Published,
+  DscRead_CheckFlag,
   /**
-   * `(subscription)`
+   * Whether the path looks like the name of a secret. It has no subject.
    */
-  DscRequest_Deliver,
-  DscRequest_StartWaiting,
-  DscRequest_WatchOwnSources,
-  DscRequest_ResolveSecrets,
+  DscRead_IsSecretField,
 };
 #if __STDC_VERSION__ >= 202311L
-typedef enum DscRequest DscRequest;
+typedef enum DscRead DscRead;
 #else
-typedef uint8_t DscRequest;
+typedef uint8_t DscRead;
 #endif // __STDC_VERSION__ >= 202311L
 
 /**
- * The first byte of a value.
+ * The first byte of a value or of an argument.
  */
 enum DscTag
 #if __STDC_VERSION__ >= 202311L
@@ -422,7 +99,7 @@ enum DscTag
   DscTag_False,
   DscTag_True,
   /**
-   * A word.
+   * A word. For a time it counts nanoseconds since 1970.
    */
   DscTag_Int,
   /**
@@ -430,7 +107,7 @@ enum DscTag
    */
   DscTag_Float,
   /**
-   * A word of nanoseconds. Results only.
+   * A word of nanoseconds.
    */
   DscTag_Duration,
   /**
@@ -438,35 +115,62 @@ enum DscTag
    */
   DscTag_String,
   /**
-   * In a result, a count and that many values. From the host, values until `End`.
-   */
-  DscTag_List,
-  /**
-   * In a result, a count and that many pairs of text and value. From the host, pairs of `Key`
-   * and value until `End`.
-   */
-  DscTag_Map,
-  /**
-   * Text. Outside the steps of a path, this tag and those below come from the host only.
-   */
-  DscTag_Key,
-  DscTag_End,
-  /**
    * Text that was substituted already, and so holds no reference.
    */
-  DscTag_Substituted,
+  DscTag_Literal,
   /**
    * The digits, as text, of an integer that does not fit a word.
    */
   DscTag_BigInt,
   /**
+   * To the host, a count and that many values. From the host, values until `End`.
+   */
+  DscTag_List,
+  /**
+   * To the host, a count and that many pairs of text and value. From the host, pairs of `Key` and value until `End`.
+   */
+  DscTag_Map,
+  /**
+   * Its name as text, a word for its length, and then a value for each field.
+   */
+  DscTag_Record,
+  /**
+   * To the host, a count: its place among the call's objects. From the host, the next of the call's objects.
+   */
+  DscTag_Object,
+  /**
+   * Text. This tag and the rest come from the host only.
+   */
+  DscTag_Key,
+  DscTag_End,
+  /**
    * Text that describes a host value with no place in a tree.
    */
   DscTag_Unsupported,
   /**
-   * A scheme, a path, a flag, and a default if that is set.
+   * A scheme and a path as texts, and then a default: `Null` or a `String`.
    */
   DscTag_SecretRef,
+  /**
+   * An argument that is plain data: a word for its length, and then a value.
+   */
+  DscTag_Tree,
+  /**
+   * The same, for the last piece of the tree that is the next of the call's objects.
+   */
+  DscTag_TreeEnd,
+  /**
+   * An argument that is an error: a reason, a path, details and a source id, as texts.
+   */
+  DscTag_Error,
+  /**
+   * An argument that is the text of any other failure.
+   */
+  DscTag_Thrown,
+  /**
+   * An argument that is a copy of some variables: names and values as texts, until an empty name.
+   */
+  DscTag_Variables,
 };
 #if __STDC_VERSION__ >= 202311L
 typedef enum DscTag DscTag;
@@ -475,52 +179,34 @@ typedef uint8_t DscTag;
 #endif // __STDC_VERSION__ >= 202311L
 
 /**
- * Something of the core's, opaque to the host.
+ * What a call gives.
  */
-typedef struct DscObject DscObject;
-
-/**
- * Borrowed bytes.
- */
-typedef struct DscBytes {
-  const uint8_t *data;
+typedef struct DscOutcome {
+  /**
+   * The encoded results, and then a word for the address of each new object. Pass it to `dsc_free_bytes`.
+   */
+  uint8_t *data;
   size_t len;
-} DscBytes;
-
-/**
- * The outcome of a call.
- */
-typedef struct DscReply {
   /**
-   * The encoded results, or the encoded error. Unless its `data` is null, pass it to `dsc_free_bytes`.
+   * The number of those objects. Pass each to `dsc_free_object`.
    */
-  struct DscBytes bytes;
+  size_t objects;
   /**
-   * The object that the call made, or null. Pass it to `dsc_free_object`.
-   */
-  struct DscObject *object;
-  /**
-   * The change in native memory, `bytes` aside, for the host's garbage collector.
+   * The change in native memory, `data` aside, for the host's garbage collector.
    */
   ptrdiff_t grown;
-  /**
-   * Whether `bytes` holds an error.
-   */
-  bool failed;
-} DscReply;
+  DscStatus status;
+} DscOutcome;
 
 /**
- * The host's answer to a [`Request`]. What it points to stays valid until the next request.
+ * The host's answer to a request. Its bytes stay valid until the next request.
  */
 typedef struct DscAnswer {
   /**
-   * A null `data` is no answer.
+   * Null for no answer.
    */
-  struct DscBytes bytes;
-  /**
-   * Null, or an object that stays the host's.
-   */
-  const struct DscObject *object;
+  const uint8_t *data;
+  size_t len;
   /**
    * The host's code panicked, so the call must end at once.
    */
@@ -528,58 +214,68 @@ typedef struct DscAnswer {
 } DscAnswer;
 
 /**
- * Answers a request. It must not unwind, and `object` is only lent to it.
+ * Answers a request, and must not unwind. The request is one of these records:
+ * - `Variable` (source, name), whose answer is its value as text;
+ * - `VariableNames` (source), whose answer is an empty text and then each name;
+ * - the task `ValidateConverted`, whose answer is an argument.
  */
-typedef struct DscAnswer (*DscCallback)(size_t context,
-                                        DscRequest request,
-                                        const struct DscObject *object,
-                                        struct DscBytes arguments);
+typedef struct DscAnswer (*DscCallback)(size_t context, const uint8_t *request, size_t len);
 
 /**
  * What a flag says for one customer.
  */
 typedef struct DscDecision {
   /**
-   * If false, `CheckFlag` gives the error.
+   * If false, a text was not UTF-8 or else `CheckFlag` gives the error.
    */
   bool decided;
   bool value;
   /**
-   * Its place among the `FlagReasons`.
+   * Its place among the core's reasons.
    */
   uint8_t reason;
 } DscDecision;
 
 /**
- * Runs one operation. Objects may be shared between threads.
+ * Runs a command, given as its name and then its arguments. With `may_block`, it resumes a job itself where the
+ * host would have nothing to do. `resume` first waits until an idle job has work. The results start with a list of
+ * the tasks that came up on the way.
  *
  * # Safety
- * `subject` and `other` are null or live objects, `arguments` is null or points to `len` bytes,
- * and `callback` is null or can be called with `context` until this call returns.
+ * `data` points to `len` bytes, and `objects` to `count` addresses of live objects. `callback` is null, or can be
+ * called with `context` until this call returns.
  */
-struct DscReply dsc_call(DscOp op,
-                         const struct DscObject *subject,
-                         const struct DscObject *other,
-                         const uint8_t *arguments,
-                         size_t len,
-                         DscCallback callback,
-                         size_t context);
+struct DscOutcome dsc_call(const uint8_t *data,
+                           size_t len,
+                           const size_t *objects,
+                           size_t count,
+                           bool may_block,
+                           DscCallback callback,
+                           size_t context);
 
 /**
- * Frees the bytes of a reply.
+ * Adds the next piece to a large tree, or starts one if `tree` is zero, and gives it as a new object. In this way
+ * the core's limits stop a cycle or a huge graph before the host has encoded all of it.
  *
  * # Safety
- * `bytes` came from `dsc_call`, is not null, and is not used again.
+ * `tree` is zero or a live object, and `data` points to `len` bytes.
  */
-void dsc_free_bytes(struct DscBytes bytes);
+struct DscOutcome dsc_feed(size_t tree,
+                           const uint8_t *data,
+                           size_t len);
 
 /**
- * Frees an object, and gives the change in native memory.
+ * Reads from `subject`. It does not block or call the host.
  *
  * # Safety
- * `object` came from `dsc_call`, is in use by no call, and is not used again.
+ * `subject` and `shape` are zero or live objects, and `path` is null or points to `len` bytes.
  */
-ptrdiff_t dsc_free_object(struct DscObject *object);
+struct DscOutcome dsc_read(DscRead read,
+                           size_t subject,
+                           size_t shape,
+                           const uint8_t *path,
+                           size_t len,
+                           uint64_t number);
 
 /**
  * Evaluates a flag in a snapshot. It does not block or call the host.
@@ -587,10 +283,26 @@ ptrdiff_t dsc_free_object(struct DscObject *object);
  * # Safety
  * `snapshot` is a live object, and each text is null or points to its number of bytes.
  */
-struct DscDecision dsc_decide(const struct DscObject *snapshot,
+struct DscDecision dsc_decide(size_t snapshot,
                               const uint8_t *key,
                               size_t key_len,
                               const uint8_t *customer_id,
                               size_t customer_id_len);
+
+/**
+ * Frees the bytes of an outcome.
+ *
+ * # Safety
+ * They came from an outcome, are not null, and are not used again.
+ */
+void dsc_free_bytes(uint8_t *data, size_t len);
+
+/**
+ * Frees an object, and gives the change in native memory.
+ *
+ * # Safety
+ * `address` came from an outcome, is in use by no call, and is not used again.
+ */
+ptrdiff_t dsc_free_object(size_t address);
 
 #endif  /* DAGSTACK_CONFIG_H */

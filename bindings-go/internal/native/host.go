@@ -8,9 +8,8 @@ import (
 	"unsafe"
 )
 
-// Host answers the core's requests during a call, on the calling goroutine. The subject is lent for
-// the one request. Empty Args are no answer, and an Object in the answer must outlive the call.
-type Host func(request Request, subject *Object, args Results) (Args, *Object)
+// Host answers the core's requests during a call, on the calling goroutine. The header lists them.
+type Host func(request string, fields Results) Args
 
 // conversation is a Host for the length of one call.
 type conversation struct {
@@ -27,27 +26,27 @@ func openConversation(host Host) *conversation {
 }
 
 func (c *conversation) close() {
-	C.free(c.answer)
-	c.handle.Delete()
-	if c.panicked != nil {
-		panic(c.panicked)
+	if c.answer != nil {
+		C.free(c.answer)
 	}
+	c.handle.Delete()
 }
 
 //export dscAnswer
-func dscAnswer(context C.size_t, request C.DscRequest, subject *C.DscObject, args C.DscBytes) (answer C.DscAnswer) {
+func dscAnswer(context C.size_t, data *C.uint8_t, length C.size_t) (answer C.DscAnswer) {
 	c := cgo.Handle(context).Value().(*conversation)
 	// A panic must not unwind through the Rust frames below.
 	defer func() {
-		if c.panicked = recover(); c.panicked != nil {
-			answer.panicked = true
+		if panicked := recover(); panicked != nil {
+			c.panicked, answer.panicked = panicked, true
 		}
 	}()
-	results, object := c.host(Request(request), &Object{pointer: subject}, Results(goString(args)))
+	request := copyOf(data, length)
+	results := c.host(request.Record())
 	if len(results) == 0 {
 		return answer
 	}
 	C.free(c.answer)
 	c.answer = C.CBytes(results)
-	return C.DscAnswer{bytes: C.DscBytes{data: (*C.uint8_t)(c.answer), len: C.size_t(len(results))}, object: object.raw()}
+	return C.DscAnswer{data: (*C.uint8_t)(c.answer), len: C.size_t(len(results))}
 }

@@ -15,27 +15,9 @@ func (a Args) Tag(tag Tag) Args { return append(a, byte(tag)) }
 // Word appends eight bytes.
 func (a Args) Word(word uint64) Args { return binary.LittleEndian.AppendUint64(a, word) }
 
-// Count appends a length.
-func (a Args) Count(count int) Args { return binary.AppendUvarint(a, uint64(count)) }
-
 // Text appends a string with its length.
-func (a Args) Text(text string) Args { return append(a.Count(len(text)), text...) }
-
-// Texts appends a count and that many strings.
-func (a Args) Texts(texts []string) Args {
-	a = a.Count(len(texts))
-	for _, text := range texts {
-		a = a.Text(text)
-	}
-	return a
-}
-
-// Flag appends a boolean.
-func (a Args) Flag(flag bool) Args {
-	if flag {
-		return a.Tag(True)
-	}
-	return a.Tag(False)
+func (a Args) Text(text string) Args {
+	return append(binary.AppendUvarint(a, uint64(len(text))), text...)
 }
 
 // Results is what remains to be read of a reply. The strings read from it share its memory.
@@ -49,9 +31,6 @@ func (r *Results) take(n int) string {
 
 // Tag reads a tag.
 func (r *Results) Tag() Tag { return Tag(r.take(1)[0]) }
-
-// Flag reads a boolean.
-func (r *Results) Flag() bool { return r.Tag() == True }
 
 // Word reads eight bytes.
 func (r *Results) Word() uint64 { return binary.LittleEndian.Uint64([]byte(r.take(8))) }
@@ -67,34 +46,73 @@ func (r *Results) Count() int {
 	}
 }
 
-// Text reads a string.
+// Text reads a string that has no tag, such as a key.
 func (r *Results) Text() string { return r.take(r.Count()) }
 
-// Texts reads a count and that many strings.
-func (r *Results) Texts() []string {
-	texts := make([]string, r.Count())
-	for i := range texts {
-		texts[i] = r.Text()
+// SkipNull reports whether the next value is null, and if so passes over it.
+func (r *Results) SkipNull() bool {
+	isNull := Tag((*r)[0]) == Null
+	if isNull {
+		r.Tag()
 	}
-	return texts
+	return isNull
 }
 
-// Steps reads a path: a string for each key, an int for each index, and nil for a whole list.
-func (r *Results) Steps() []any {
-	steps := make([]any, r.Count())
-	for i := range steps {
-		switch r.Tag() {
-		case Key:
-			steps[i] = r.Text()
-		case Int:
-			steps[i] = int(r.Word())
-		}
+// Bool reads a boolean.
+func (r *Results) Bool() bool { return r.Tag() == True }
+
+// Int reads an integer, or zero for null.
+func (r *Results) Int() int { return int(r.Uint64()) }
+
+// Uint64 reads a version or a revision, or zero for null.
+func (r *Results) Uint64() uint64 {
+	if r.Tag() == Null {
+		return 0
 	}
-	return steps
+	return r.Word()
 }
+
+// Float reads any number.
+func (r *Results) Float() float64 {
+	if r.Tag() == Int {
+		return float64(int64(r.Word()))
+	}
+	return math.Float64frombits(r.Word())
+}
+
+// Str reads a string, or "" for null.
+func (r *Results) Str() string {
+	if r.Tag() == Null {
+		return ""
+	}
+	return r.Text()
+}
+
+// Time reads a time, or the zero one for null.
+func (r *Results) Time() time.Time {
+	if r.Tag() == Null {
+		return time.Time{}
+	}
+	return time.Unix(0, int64(r.Word()))
+}
+
+// Len reads the start of a list or a map, and gives its length.
+func (r *Results) Len() int {
+	r.Tag()
+	return r.Count()
+}
+
+// Record reads a record, and gives its name and its fields.
+func (r *Results) Record() (name string, fields Results) {
+	return r.Str(), Results(r.take(int(r.Word())))
+}
+
+// DecodeSecretRef reads the only record that a value can hold. Package config sets it.
+var DecodeSecretRef func(Results) any
 
 // Value reads a value into new lists and maps. Each map passes through name, to be given its type.
 func (r *Results) Value(name func(map[string]any) any) any {
+	start := *r
 	switch tag := r.Tag(); tag {
 	case False, True:
 		return tag == True
@@ -106,6 +124,11 @@ func (r *Results) Value(name func(map[string]any) any) any {
 		return time.Duration(r.Word())
 	case String:
 		return r.Text()
+	case Literal:
+		return newLiteral(r.Text())
+	case Record:
+		*r = start
+		return DecodeSecretRef(r.Skip())
 	case List:
 		list := make([]any, r.Count())
 		for i := range list {
@@ -133,6 +156,9 @@ func (r *Results) Skip() Results {
 		r.Word()
 	case String, BigInt:
 		r.Text()
+	case Record:
+		r.Text()
+		r.take(int(r.Word()))
 	case List:
 		for range r.Count() {
 			r.Skip()

@@ -105,8 +105,8 @@ func (p *Plan) bindFields(entries []entry) []Node {
 	return root.children
 }
 
-// nodeOf gives the slot's node under root, and makes the inline structs on the way to it present.
-func (p *Plan) nodeOf(s *slot, root *Node) *Node {
+// nodeOf gives the field's node under root, and makes the inline structs on the way to it present.
+func (p *Plan) nodeOf(s *keyedField, root *Node) *Node {
 	node := &root.children[s.route[0]]
 	for i, at := range s.route[1:] {
 		p = p.fields[s.route[i]].inlined()

@@ -55,8 +55,8 @@ var withoutSeparators = strings.NewReplacer("_", "", ".", "", "/", "", "-", "")
 // looseName is the core's loose name of a key: pool_size, pool-size and poolSize are all poolsize.
 func looseName(key string) string { return strings.ToLower(withoutSeparators.Replace(key)) }
 
-// slot is a field that takes keys, perhaps inside inline structs.
-type slot struct {
+// keyedField is a field that takes keys, perhaps inside inline structs.
+type keyedField struct {
 	*field
 	// route is the position of each inline field on the way to it, and then its own.
 	route []int
@@ -66,12 +66,12 @@ type slot struct {
 
 // keys says which field of a struct each key goes to.
 type keys struct {
-	exact, loose map[string]*slot
+	exact, loose map[string]*keyedField
 	// rest is the inline map that takes the remaining keys, if there is one.
-	rest *slot
+	rest *keyedField
 }
 
-func (k *keys) find(key string) (s *slot, isExact bool) {
+func (k *keys) find(key string) (s *keyedField, isExact bool) {
 	if s := k.exact[key]; s != nil {
 		return s, true
 	}
@@ -80,15 +80,15 @@ func (k *keys) find(key string) (s *slot, isExact bool) {
 
 // assignKeys fails if two fields that no rule ranks, inline ones included, would take the same key.
 func (p *Plan) assignKeys() error {
-	slots, err := p.slots(nil, 0, nil)
+	keyedFields, err := p.keyedFields(nil, 0, nil)
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(slots, func(a, b *slot) int {
+	slices.SortStableFunc(keyedFields, func(a, b *keyedField) int {
 		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.origin, b.origin))
 	})
-	p.keys = keys{exact: map[string]*slot{}, loose: map[string]*slot{}}
-	for _, s := range slots {
+	p.keys = keys{exact: map[string]*keyedField{}, loose: map[string]*keyedField{}}
+	for _, s := range keyedFields {
 		claim, rival := fmt.Sprintf("the key %q", s.key), p.keys.exact[s.key]
 		if s.inline {
 			claim, rival = "the remaining keys", p.keys.rest
@@ -108,12 +108,12 @@ func (p *Plan) assignKeys() error {
 	return nil
 }
 
-func (p *Plan) slots(route []int, depth int, enclosing []*Plan) (slots []*slot, _ error) {
+func (p *Plan) keyedFields(route []int, depth int, enclosing []*Plan) (keyedFields []*keyedField, _ error) {
 	enclosing = append(slices.Clip(enclosing), p)
 	for i := range p.fields {
-		s := &slot{&p.fields[i], append(slices.Clip(route), i), depth}
+		s := &keyedField{&p.fields[i], append(slices.Clip(route), i), depth}
 		if !s.inline || s.plan.kind == mapKind {
-			slots = append(slots, s)
+			keyedFields = append(keyedFields, s)
 			continue
 		}
 		if s.promoted {
@@ -125,11 +125,11 @@ func (p *Plan) slots(route []int, depth int, enclosing []*Plan) (slots []*slot, 
 			}
 			return nil, fmt.Errorf("%s is inline in itself", s.inlined().typ)
 		}
-		inner, err := s.inlined().slots(s.route, s.depth, enclosing)
+		inner, err := s.inlined().keyedFields(s.route, s.depth, enclosing)
 		if err != nil {
 			return nil, err
 		}
-		slots = append(slots, inner...)
+		keyedFields = append(keyedFields, inner...)
 	}
-	return slots, nil
+	return keyedFields, nil
 }

@@ -71,9 +71,9 @@ func (w *shapeWriter) record(p *Plan) string {
 	return record + "}}"
 }
 
-func (w *shapeWriter) fields(slots map[string]*slot) string {
-	fields := make([]string, 0, len(slots))
-	for key, s := range slots {
+func (w *shapeWriter) fields(keyedFields map[string]*keyedField) string {
+	fields := make([]string, 0, len(keyedFields))
+	for key, s := range keyedFields {
 		quoted, _ := json.Marshal(key) // a string always encodes
 		fields = append(fields, "["+string(quoted)+","+w.reference(s.plan)+"]")
 	}

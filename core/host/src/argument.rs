@@ -289,8 +289,8 @@ fn options_with<T>(argument: Argument, name: &str, read: fn(Json) -> serde_json:
             read(alone.collect()).is_err_and(|own| own.to_string() == message)
         };
         CallError::Argument(match message.rfind(", expected ") {
-            // The message starts by quoting the value, which may be a credential.
-            Some(at) if !message.starts_with("unknown field") => {
+            // The message starts by quoting the value, which may be a credential unless it is a name or a choice.
+            Some(at) if !message.starts_with("unknown field") && !message.starts_with("unknown variant") => {
                 let option = given.as_object().and_then(|fields| fields.keys().find(fails_alone));
                 format!("{name}: {}{}", option.map(|key| format!("{key}: ")).unwrap_or_default(), &message[at + 2..])
             }

@@ -266,6 +266,9 @@ commands! {
     "is_secret_field" IsSecretField(name: String) => done(dagstack_values::is_secret_field(&name));
     /// Gives `value` as a snapshot would show it under the key `name`.
     "mask_value" MaskValue(name: String, value: Tree) => done(dagstack_values::mask_value(&name, &value.0.value));
+    /// The same, but it gives nothing if there is nothing to mask, so that a host can keep its own value.
+    "mask_if_needed" MaskIfNeeded(name: String, value: Tree) =>
+        done(Some(dagstack_values::mask_value(&name, &value.0.value)).filter(|masked| *masked != value.0.value));
     /// Gives the canonical JSON of `value`. An error's path starts with `path`.
     "canonical_json" CanonicalJson(value: Argument, path: Option<String>) =>
         match Tree::read(value, "value").and_then(|tree| Ok(canonical::of_node(&tree.0)?)) {

@@ -1,14 +1,14 @@
 //! The interface as its C header declares it.
 
-use std::{ffi::c_void, ptr, slice, sync::LazyLock};
+use std::{slice, sync::LazyLock};
 
 // Nothing else names the crate, so it would not be linked.
 use dagstack_config_ffi as _;
 
 const HEADER: &str = include_str!("../../../bindings-go/internal/native/dagstack_config.h");
 
-pub static OPS: LazyLock<Vec<&str>> = LazyLock::new(|| enumeration("DscOp_"));
-pub static REQUESTS: LazyLock<Vec<&str>> = LazyLock::new(|| enumeration("DscRequest_"));
+pub static READS: LazyLock<Vec<&str>> = LazyLock::new(|| enumeration("DscRead_"));
+pub static STATUSES: LazyLock<Vec<&str>> = LazyLock::new(|| enumeration("DscStatus_"));
 pub static TAGS: LazyLock<Vec<&str>> = LazyLock::new(|| enumeration("DscTag_"));
 
 fn enumeration(prefix: &str) -> Vec<&'static str> {
@@ -20,25 +20,19 @@ pub fn code(enumeration: &[&str], name: &str) -> Option<u8> {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Bytes {
+pub struct Answer {
     pub data: *const u8,
     pub len: usize,
-}
-
-#[repr(C)]
-pub struct Answer {
-    pub bytes: Bytes,
-    pub object: *const c_void,
     pub panicked: bool,
 }
 
 #[repr(C)]
-struct RawReply {
-    bytes: Bytes,
-    object: *mut c_void,
+struct Outcome {
+    data: *mut u8,
+    len: usize,
+    objects: usize,
     grown: isize,
-    failed: bool,
+    status: u8,
 }
 
 #[repr(C)]
@@ -48,37 +42,50 @@ struct Decision {
     reason: u8,
 }
 
-pub type Callback = unsafe extern "C" fn(usize, u8, *const c_void, Bytes) -> Answer;
+pub type Callback = unsafe extern "C" fn(usize, *const u8, usize) -> Answer;
 
 unsafe extern "C" {
     fn dsc_call(
-        op: u8,
-        subject: *const c_void,
-        other: *const c_void,
-        arguments: *const u8,
+        data: *const u8,
         len: usize,
+        objects: *const usize,
+        count: usize,
+        may_block: bool,
         callback: Option<Callback>,
         context: usize,
-    ) -> RawReply;
-    fn dsc_free_bytes(bytes: Bytes);
-    fn dsc_free_object(object: *mut c_void) -> isize;
-    fn dsc_decide(snapshot: *const c_void, key: *const u8, key_len: usize, id: *const u8, id_len: usize) -> Decision;
+    ) -> Outcome;
+    fn dsc_feed(tree: usize, data: *const u8, len: usize) -> Outcome;
+    fn dsc_read(read: u8, subject: usize, shape: usize, path: *const u8, len: usize, number: u64) -> Outcome;
+    fn dsc_decide(snapshot: usize, key: *const u8, key_len: usize, id: *const u8, id_len: usize) -> Decision;
+    fn dsc_free_bytes(data: *mut u8, len: usize);
+    fn dsc_free_object(address: usize) -> isize;
+    pub safe fn dsc_link_store();
+    pub safe fn dsc_link_vault_source();
 }
 
-/// A live object, or null.
-pub struct Object(pub *mut c_void);
+/// A live object, or none.
+#[derive(Default)]
+pub struct Object(usize);
 
 impl Object {
-    pub const NULL: Object = Object(ptr::null_mut());
-
     pub fn decides(&self, key: &[u8], customer_id: &[u8]) -> bool {
         unsafe { dsc_decide(self.0, key.as_ptr(), key.len(), customer_id.as_ptr(), customer_id.len()) }.decided
+    }
+
+    pub fn read(&self, read: u8, shape: &Object, path: &[u8], number: u64) -> Reply {
+        let path = exact(path);
+        unsafe { dsc_read(read, self.0, shape.0, path.as_ptr(), path.len(), number) }.into()
+    }
+
+    pub fn feed(&self, piece: &[u8]) -> Reply {
+        let piece = exact(piece);
+        unsafe { dsc_feed(self.0, piece.as_ptr(), piece.len()) }.into()
     }
 }
 
 impl Drop for Object {
     fn drop(&mut self) {
-        if !self.0.is_null() {
+        if self.0 != 0 {
             unsafe { dsc_free_object(self.0) };
         }
     }
@@ -86,30 +93,37 @@ impl Drop for Object {
 
 pub struct Reply {
     pub bytes: Vec<u8>,
-    pub object: Object,
-    pub failed: bool,
+    pub objects: Vec<Object>,
+    pub status: &'static str,
 }
 
-/// # Safety
-/// The objects are null or live, and the callback can be called with its context.
-pub unsafe fn call(op: &str, objects: [*const c_void; 2], arguments: &[u8], host: Option<(Callback, usize)>) -> Reply {
-    // With no spare room after them, the sanitizer sees a read past their end.
-    let arguments: Box<[u8]> = arguments.into();
-    let (op, (callback, context)) = (code(&OPS, op).expect(op), host.unzip());
-    unsafe {
-        let RawReply { bytes, object, failed, .. } =
-            dsc_call(op, objects[0], objects[1], arguments.as_ptr(), arguments.len(), callback, context.unwrap_or(0));
-        let copy = bytes.to_vec();
-        if !bytes.data.is_null() {
-            dsc_free_bytes(bytes);
+impl From<Outcome> for Reply {
+    fn from(Outcome { data, len, objects, status, .. }: Outcome) -> Reply {
+        assert_eq!(data.is_null(), len == 0);
+        let mut bytes = Vec::new();
+        if len != 0 {
+            bytes.extend(unsafe { slice::from_raw_parts(data, len) });
+            unsafe { dsc_free_bytes(data, len) };
         }
-        Reply { bytes: copy, object: Object(object), failed }
+        let addresses = bytes.split_off(len - 8 * objects);
+        let objects = addresses.chunks(8).map(|word| Object(u64::from_le_bytes(word.try_into().unwrap()) as usize));
+        Reply { bytes, objects: objects.collect(), status: STATUSES[usize::from(status)] }
     }
 }
 
-impl Bytes {
-    pub unsafe fn to_vec(self) -> Vec<u8> {
-        assert_eq!(self.data.is_null(), self.len == 0);
-        if self.len == 0 { Vec::new() } else { unsafe { slice::from_raw_parts(self.data, self.len) }.to_vec() }
+/// Takes one step of a command.
+///
+/// # Safety
+/// The callback can be called with its context.
+pub unsafe fn call(command: &[u8], objects: &[&Object], callback: Callback, context: usize) -> Reply {
+    let (command, objects): (_, Box<[usize]>) = (exact(command), objects.iter().map(|object| object.0).collect());
+    unsafe {
+        dsc_call(command.as_ptr(), command.len(), objects.as_ptr(), objects.len(), false, Some(callback), context)
     }
+    .into()
+}
+
+/// With no spare room after these bytes, the sanitizer sees a read past their end.
+pub fn exact(bytes: &[u8]) -> Box<[u8]> {
+    bytes.into()
 }

@@ -1,6 +1,7 @@
-//! The C interface, with valid pointers and any arguments in any order. The input is a program, one call a line:
-//! an operation, three digits for the registers of its subject, its other object and its result, and its arguments.
-//! A line that names a request sets the host's answer to it instead, and `Free` frees a register.
+//! The C interface, with valid pointers and any arguments in any order. The input is a program, one call a line: a
+//! command or a read, a digit for the register of its result, one for the register of each of its objects, and its
+//! arguments. A line that names a request sets the host's answer to it instead, `Outcome` sets what every task gives,
+//! `Feed` adds to a tree, and `Free` frees a register.
 
 #![no_main]
 
@@ -9,27 +10,27 @@ mod wire;
 
 use std::{
     cell::{Cell, RefCell},
-    ffi::c_void,
-    fs, ptr,
+    collections::HashMap,
+    fs, ptr, slice,
     sync::LazyLock,
 };
 
-use abi::{Answer, Bytes, OPS, Object, REQUESTS, Reply, code};
+use abi::{Answer, Object, READS, Reply, code};
 use dagstack_config_fuzz::mock::Mock;
 use tempfile::NamedTempFile;
 use wire::{Results, encode};
 
-/// The operations that take no path and no address. Those that do get theirs from [`Machine::description`].
-/// One that is in neither place is not run, as it might open what the input names.
-const SELF_CONTAINED: &str = "Has Get GetString GetInt GetNumber GetBool GetDuration GetList Scope Snapshot Explain \
-    SourceIds NewShape Section SectionError NewTree FeedTree NewLoader AddTree FinishLoad Unresolved SourceFailed \
-    ChangedKey CanonicalJson IsSecretField MaskValue Start NewerView Fetch Stamp Offer TryReload Supply NewEdits Set \
-    Unset Reset ApplyEdits Wait ApplyWatched Subscribe Unsubscribe NextEvent Side Scrub Status Close LogIn \
-    ResolveSecret ResolveVariable AddSecretSource SecretsInUse FetchSecrets ApplySecrets ResolveWanted OpenFlags \
-    FlagSnapshot CheckFlag ListFlags SetFlag KillFlag FlagReasons AddStoreSecrets OpenStore StoreRegister StoreGet \
-    StoreEntry StoreSet StoreList StoreSchema StoreDelete StoreHistory StoreRollback CloseStore StoreListen \
-    NextStoreEvent StopListening ScrubValues StoreWarnings WaitForWarnings TakeWarnings";
-const DESCRIBED: [&str; 4] = ["AddSource", "SourceId", "NewBackend", "NewStoreOptions"];
+/// The commands that take no path and no address. Any other is run only through [`described`], as it might open what
+/// the input names. `resume` is left out because a job that was started in the background waits for ever.
+const SELF_CONTAINED: &str = "vault_source source_failure log_in resolve_secret resolve_variable start reader reload \
+    refresh_secrets source_changed set unset reset override restore status close on_change on_section_change \
+    on_flags_change unsubscribe explain snapshot source_ids scope scrub shape refuse_section flags list_flags set_flag \
+    kill_flag resolve_flag resolve_setting mask_if_needed canonical_json store_register store_get store_entry store_set \
+    store_list store_schema store_delete store_history store_rollback store_source store_subscribe store_unsubscribe \
+    store_close";
+const SETTINGS: [&str; 4] = ["Variable", "VariableNames", "ValidateConverted", "Outcome"];
+/// A command that has not ended after this many steps is abandoned.
+const STEPS: usize = 32;
 
 /// It has the fields of Vault's reply and of each of a store's.
 const ANY_REPLY: &str = concat!(
@@ -46,139 +47,128 @@ static FILE: LazyLock<NamedTempFile> = LazyLock::new(|| {
     fs::write(&file, "a: {b: '${A:-1}', password: '${secret:env:A:-p}'}").unwrap();
     file
 });
-static RUN: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    let is_known = |op: &&str| DESCRIBED.contains(op) || SELF_CONTAINED.split(' ').any(|known| known == *op);
-    let (run, left_out): (Vec<_>, Vec<_>) = OPS.iter().copied().partition(is_known);
-    assert!(left_out.is_empty(), "say whether these take a path or an address: {left_out:?}");
-    run
-});
 
-libfuzzer_sys::fuzz_target!(|program: &[u8]| {
-    let mut machine = Machine { registers: [Object::NULL; 10], host: Host::default() };
+libfuzzer_sys::fuzz_target!(init: { abi::dsc_link_store(); abi::dsc_link_vault_source(); }, |program: &[u8]| {
+    let mut machine = Machine::default();
     for line in program.split(|byte| *byte == b'\n').take(64) {
         let mut words = line.split(|byte| *byte == b' ');
-        let (name, registers) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
-        let register = |at: usize| registers.get(at).map_or(0, |digit| usize::from(digit.wrapping_sub(b'0')) % 10);
-        machine.step(name, [0, 1, 2].map(register), encode(words));
+        let name = String::from_utf8_lossy(words.next().unwrap_or_default());
+        let digits = words.next().unwrap_or_default().iter();
+        let registers: Vec<_> = digits.map(|digit| usize::from(digit.wrapping_sub(b'0')) % 10).collect();
+        let (result, objects) = registers.split_first().unwrap_or((&0, &[]));
+        machine.run(&name, *result, objects, encode(words));
     }
 });
 
-/// Register 0 is always null.
-struct Machine {
-    registers: [Object; 10],
-    host: Host,
+/// The arguments of a command that says what to open, in place of the program's own.
+fn described(command: &str) -> Option<Vec<u8>> {
+    let (url, file) = (&MOCK.url, FILE.path().display());
+    let own = "( Map Key 'kind String 'own Key 'id String 'own Key 'interpolate True Key 'watchable True End )";
+    let arguments = match command {
+        "secret_source" => format!(
+            "( Map Key 'kind String 'vault Key 'addr String '{url} \
+             Key 'auth Map Key 'kind String 'token Key 'token String 't End End )"
+        ),
+        "store_open" => format!("( Map Key 'location String '{url} End ) Variables 'A '1 '"),
+        "load_tree" => format!("( True ) {own}"),
+        "load" => format!(
+            "( Map Key 'frozen List String 'z End End ) {own} \
+             ( Map Key 'kind String 'own_secrets Key 'scheme String 'own Key 'id String 'id End ) \
+             ( Map Key 'kind String 'file Key 'path String '{file} Key 'interpolate True End ) \
+             ( Map Key 'kind String 'env Key 'prefix String 'APP_ End )"
+        ),
+        _ => return None,
+    };
+    Some(words(&arguments))
 }
 
+fn words(text: &str) -> Vec<u8> {
+    encode(text.split(' ').map(str::as_bytes))
+}
+
+/// Register 0 is always empty.
 #[derive(Default)]
-struct Host {
-    /// By request: the bytes, the register of the object, and whether to report a panic.
-    answers: [Option<(Vec<u8>, usize, bool)>; 16],
+struct Machine {
+    registers: [Object; 10],
+    /// By request: the bytes of the answer, and whether to report a panic.
+    settings: HashMap<String, (Vec<u8>, bool)>,
     /// The last answer, which the next request frees.
     lent: RefCell<Box<[u8]>>,
     has_panicked: Cell<bool>,
 }
 
 impl Machine {
-    fn step(&mut self, name: &[u8], [subject, other, result]: [usize; 3], arguments: Vec<u8>) {
-        let spelled = str::from_utf8(name).unwrap_or_default();
-        if let Some(request) = code(&REQUESTS, spelled).filter(|_| !RUN.contains(&spelled)) {
-            return self.host.answers[usize::from(request)] = Some((arguments, subject, other == 9));
-        }
-        if spelled == "Free" {
-            return self.registers[subject] = Object::NULL;
-        }
-        let by_chance = || RUN[name.iter().map(|byte| usize::from(*byte)).sum::<usize>() % RUN.len()];
-        let op = RUN.iter().copied().find(|op| *op == spelled).unwrap_or_else(by_chance);
-        let described = self.description(op, other, result);
-        let objects = [&self.registers[subject], described.as_ref().unwrap_or(&self.registers[other])];
-        if !self.prepare(op, objects[0]) {
-            return;
-        }
-        let reply = self.call(op, objects, &arguments);
-        self.check(op, objects[0], &arguments, &reply);
-        if result != 0 && !reply.object.0.is_null() {
-            self.registers[result] = reply.object;
-        }
-    }
-
-    fn call(&self, op: &str, objects: [&Object; 2], arguments: &[u8]) -> Reply {
-        let host = Some((answer as abi::Callback, ptr::from_ref(self).expose_provenance()));
-        self.host.has_panicked.set(false);
-        unsafe { abi::call(op, objects.map(|object| object.0.cast_const()), arguments, host) }
-    }
-
-    /// Takes the place of the program's own tree, where that would say what to open.
-    fn description(&self, op: &str, other: usize, choice: usize) -> Option<Object> {
-        if !DESCRIBED.contains(&op) {
-            return None;
-        }
-        let (url, file) = (&MOCK.url, FILE.path().display());
-        let fields = match op {
-            "NewBackend" => format!(
-                "Key 'kind String 'vault Key 'addr String '{url} \
-                 Key 'auth Map Key 'kind String 'token Key 'token String 't End"
-            ),
-            "NewStoreOptions" => format!("Key 'location String '{url} Key 'queue_warnings True"),
-            // A backend or a store is a source too, and only those two answer these calls.
-            _ if ["LogIn", "StoreWarnings"].iter().any(|probe| self.accepts(probe, &self.registers[other])) => {
-                return None;
+    fn run(&mut self, name: &str, result: usize, objects: &[usize], arguments: Vec<u8>) {
+        let object = |at: usize| &self.registers[objects.get(at).copied().unwrap_or(0)];
+        self.has_panicked.set(false);
+        let mut reply = match (name, code(&READS, name)) {
+            ("Free", _) => return self.registers[result] = Object::default(),
+            _ if SETTINGS.contains(&name) => return drop(self.settings.insert(name.into(), (arguments, result == 9))),
+            ("Feed", _) => object(0).feed(&arguments),
+            (_, Some(read)) => {
+                let reply = object(0).read(read, object(1), &arguments, objects.len() as u64 / 3);
+                if name == "CheckFlag" && object(0).decides(&arguments, b"") {
+                    assert_eq!(reply.status, "Done");
+                }
+                reply
             }
-            _ if choice.is_multiple_of(2) => "Key 'kind String 'env Key 'prefix String 'APP_".into(),
-            _ => format!("Key 'kind String 'file Key 'path String '{file} Key 'interpolate True"),
+            _ => self.command(name, objects, arguments),
         };
-        let tree = self.call("NewTree", [&Object::NULL; 2], &[]).object;
-        let value = encode(format!("Map {fields} End").split(' ').map(str::as_bytes));
-        assert!(!self.call("FeedTree", [&tree, &Object::NULL], &value).failed);
-        Some(tree)
-    }
-
-    fn accepts(&self, op: &str, subject: &Object) -> bool {
-        !self.call(op, [subject, &Object::NULL], &[]).failed
-    }
-
-    /// Sees to it that the call does not block. `false` if it would.
-    fn prepare(&self, op: &str, subject: &Object) -> bool {
-        MOCK.play([if op == "StoreListen" { FIRST_EVENT } else { ANY_REPLY }]);
-        match op {
-            "Wait" => self.accepts("Close", subject),
-            "NextStoreEvent" => self.accepts("StopListening", subject),
-            "WaitForWarnings" => !self.accepts("TakeWarnings", subject),
-            _ => true,
+        self.check(&reply);
+        if let Some(made) = reply.objects.pop().filter(|_| result != 0 && reply.status == "Done") {
+            self.registers[result] = made;
         }
     }
 
-    fn check(&self, op: &str, subject: &Object, arguments: &[u8], reply: &Reply) {
-        let mut results = Results(&reply.bytes);
-        assert!(reply.failed || !self.host.has_panicked.get(), "{op} went on after the host's panic");
-        if reply.failed {
-            let details = results.error();
-            assert!(reply.object.0.is_null() && results.0.is_empty());
-            assert!(self.host.has_panicked.get() || details != "internal error: the native library panicked");
-        } else if (op.starts_with("Get") || matches!(op, "Snapshot" | "MaskValue")) && !reply.bytes.is_empty() {
-            results.value();
-            assert!(results.0.is_empty());
-        } else if op == "CanonicalJson" {
-            let json = serde_json::from_str::<serde::de::IgnoredAny>(results.text());
-            assert!(json.is_ok(), "{json:?}");
+    fn command(&self, name: &str, objects: &[usize], mut arguments: Vec<u8>) -> Reply {
+        let known: Vec<_> = SELF_CONTAINED.split(' ').collect();
+        let name = match described(name) {
+            Some(own) => {
+                // A load may add the program's objects, which name nothing new.
+                arguments = [own, words("Object").repeat(objects.len())].concat();
+                name
+            }
+            None if known.contains(&name) => name,
+            None => known[name.bytes().map(usize::from).sum::<usize>() % known.len()],
+        };
+        let objects: Vec<_> = objects.iter().map(|at| &self.registers[*at]).collect();
+        MOCK.play([if name == "store_subscribe" { FIRST_EVENT } else { ANY_REPLY }]);
+        let mut reply = self.call(name, &objects, &arguments);
+        for _ in 0..STEPS {
+            let outcome = match (reply.status, self.settings.get("Outcome")) {
+                ("Tasks", Some((outcome, _))) => outcome.as_slice(),
+                ("Tasks" | "Blocked", _) => &[],
+                _ => break,
+            };
+            self.check(&reply);
+            // Any other object is a job to start, and those are dropped.
+            let job = &reply.objects[Results(&reply.bytes).job(reply.objects.len())];
+            reply = self.call("resume", &[job], &[&words("Object"), outcome].concat());
         }
-        if let ("CheckFlag", [len @ ..0x80, rest @ ..]) = (op, arguments)
-            && let Some((key, [len @ ..0x80, rest @ ..])) = rest.split_at_checked(usize::from(*len))
-            && let Some(customer_id) = rest.get(..usize::from(*len))
-        {
-            assert_eq!(subject.decides(key, customer_id), !reply.failed);
-        }
+        reply
+    }
+
+    fn call(&self, name: &str, objects: &[&Object], arguments: &[u8]) -> Reply {
+        let command = [&words(&format!("'{name}")), arguments].concat();
+        let reply = unsafe { abi::call(&command, objects, answer, ptr::from_ref(self).expose_provenance()) };
+        assert!(reply.status == "Failed" || !self.has_panicked.get(), "{name} went on after the host's panic");
+        reply
+    }
+
+    fn check(&self, reply: &Reply) {
+        let texts = Results(&reply.bytes).texts(reply.objects.len());
+        let has_crashed = reply.status == "Failed" && texts.contains(&"internal error: the native library panicked");
+        assert!(self.has_panicked.get() || !has_crashed);
     }
 }
 
-unsafe extern "C" fn answer(context: usize, request: u8, object: *const c_void, arguments: Bytes) -> Answer {
-    let Machine { registers, host } = unsafe { &*ptr::with_exposed_provenance(context) };
-    // A validator reads the candidate that it is lent.
-    drop(unsafe { (arguments.to_vec(), abi::call("Snapshot", [object, ptr::null()], &[0], None)) });
-    let Some((bytes, register, panicked)) = &host.answers[usize::from(request)] else {
-        return Answer { bytes: Bytes { data: ptr::null(), len: 0 }, object: ptr::null(), panicked: false };
+unsafe extern "C" fn answer(context: usize, request: *const u8, len: usize) -> Answer {
+    let machine: &Machine = unsafe { &*ptr::with_exposed_provenance(context) };
+    let name = Results(unsafe { slice::from_raw_parts(request, len) }).texts(0)[0];
+    let Some((bytes, panicked)) = machine.settings.get(name) else {
+        return Answer { data: ptr::null(), len: 0, panicked: false };
     };
-    host.has_panicked.set(host.has_panicked.get() || *panicked);
-    host.lent.replace(bytes.as_slice().into());
-    let bytes = Bytes { data: host.lent.borrow().as_ptr(), len: bytes.len() };
-    Answer { bytes, object: registers[*register].0, panicked: *panicked }
+    machine.has_panicked.set(machine.has_panicked.get() || *panicked);
+    machine.lent.replace(abi::exact(bytes));
+    Answer { data: machine.lent.borrow().as_ptr(), len: bytes.len(), panicked: *panicked }
 }
