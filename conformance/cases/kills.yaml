@@ -104,3 +104,88 @@
     - {reload: }
     - {warnings: , mention: [[frozen, restart], [flags.f, kills]]}
     - {enabled: f, is: false}
+
+- name: a kill gets through beside a value that does not fit its tag
+  yaml: *on
+  load: {watch: false}
+  expect:
+    - {flags: }
+    - {write: app-config.yaml, text: "flags: {f: {killed: true}}\nport: !!int 80x\n"}
+    - {reload: , error: {reason: reload_rejected, path: port}}
+    - {enabled: f, is: false}
+
+- name: a kill gets through beside an unknown tag
+  yaml: *on
+  load: {watch: false}
+  expect:
+    - {flags: }
+    - {write: app-config.yaml, text: "y: !foo a\nz: [${A}]\nflags: {f: {killed: true}}\n"}
+    - {reload: , error: {reason: reload_rejected, path: "y"}}
+    - {enabled: f, is: false}
+
+- name: a kill gets through beside a duplicate key
+  yaml: *on
+  load: {watch: false}
+  expect:
+    - {flags: }
+    - {write: app-config.yaml, text: "a: 1\na: 2\nflags: {f: {killed: true}}\n"}
+    - {reload: , error: {reason: reload_rejected, path: a}}
+    - {enabled: f, is: false}
+
+- name: a kill gets through when it is itself a duplicate key
+  yaml: *on
+  load: {watch: false}
+  expect:
+    - {flags: }
+    - {write: app-config.yaml, text: "flags: {f: {killed: true, killed: false}}\n"}
+    - {reload: , error: {reason: reload_rejected, path: flags.f.killed}}
+    - {enabled: f, is: false}
+
+- name: a kill gets through in a second block of flags
+  yaml: *on
+  load: {watch: false}
+  expect:
+    - {flags: }
+    - {write: app-config.yaml, text: "flags: {f: {default: true}}\nk: &k {killed: true}\nflags: {f: {<<: *k}}\n"}
+    - {reload: , error: {reason: reload_rejected, path: flags}}
+    - {enabled: f, is: false}
+
+- name: a kill gets through beside a map that is a key
+  yaml: *on
+  load: {watch: false}
+  expect:
+    - {flags: }
+    - {write: app-config.yaml, text: "flags: {f: {killed: true}}\ny: {{ name }}\n"}
+    - {reload: , error: {reason: reload_rejected, path: "y"}}
+    - {enabled: f, is: false}
+
+- name: a kill in rejected content may come from a secret
+  yaml: "flags: {f: {default: true}, g: {default: true}, h: {default: true}}\n"
+  files: {secrets/f: "true", secrets/g: "false"}
+  load: {watch: false, secret_sources: [{kind: file, root: secrets}]}
+  expect:
+    - {flags: }
+    - write: app-config.yaml
+      text: |
+        a: ${NOPE}
+        flags:
+          f: {killed: "${secret:file:f}"}
+          g: {killed: "${secret:file:g}"}
+          h: {killed: "${secret:file:h:-true}"}
+    - {reload: , error: {reason: reload_rejected, path: a}}
+    - {enabled: f, is: false}
+    - {enabled: g, is: true}
+    - {enabled: h, is: false}
+
+- name: a flat name kills a flag that has no such field yet, and adds it to nothing else
+  yaml: "db: {host: h}\nflags: {f: {default: true}, new-ui: {default: true}}\n"
+  load: {watch: false, sources: [{kind: yaml, path: app-config.yaml}, {kind: env, prefix: FLAT_}]}
+  expect:
+    - {flags: }
+    - {set_env: {FLAT_FLAGS_F_KILLED: "true", FLAT_FLAGS__NEW_UI_KILLED: "true", FLAT_DB_KILLED: "true"}}
+    - {reload: }
+    - {warnings: , mention: [[FLAT_DB_KILLED, ignored]]}
+    - {enabled: f, is: false}
+    - {enabled: new-ui, is: false}
+    - {has: db.killed, is: false}
+    - {set_env: {FLAT_FLAGS_F_KILLED: null, FLAT_FLAGS__NEW_UI_KILLED: null, FLAT_DB_KILLED: null}}

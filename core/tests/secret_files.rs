@@ -31,6 +31,20 @@ fn a_half_written_file_is_not_used() {
 }
 
 #[test]
+fn a_refresh_does_not_use_a_half_written_file() {
+    let watched = watched("x: ${secret:file:key}");
+    let mut file = fs::File::create(watched.path("secrets/key")).unwrap();
+    file.write_all(b"first half, ").unwrap();
+    let error = watched.config.refresh_secrets().unwrap_err();
+    assert!(error.to_string().contains("still being written"), "{error}");
+    assert_eq!(watched.config.get_string("x").unwrap(), "old");
+    file.write_all(b"second half\n").unwrap();
+    drop(file);
+    watched.config.refresh_secrets().unwrap();
+    assert_eq!(watched.config.get_string("x").unwrap(), "first half, second half");
+}
+
+#[test]
 fn a_file_that_is_replaced_in_two_steps_does_not_fall_to_its_default() {
     let watched = watched("x: ${secret:file:key:-default}");
     fs::remove_file(watched.path("secrets/key")).unwrap();

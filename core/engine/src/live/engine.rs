@@ -117,7 +117,7 @@ impl Engine {
         let engine_state = self.shared.engine_state.load_full();
         let remotes: Vec<_> =
             plan.remotes().filter(|_| !self.is_closed()).map(|(at, remote)| (at, remote, OnceLock::new())).collect();
-        side_by_side(&remotes, |(at, remote, readings)| drop(readings.set(remote.reload(*at))));
+        side_by_side(&remotes, |(at, remote, readings)| drop(readings.set(remote.reload(&engine_state, *at))));
         let files = watch::read_finished(plan, &engine_state, &self.shared.runtime.load().lookout.get());
         let others = plan.layer_sources.iter().enumerate();
         let others =
@@ -300,6 +300,7 @@ impl Engine {
 
     /// Validators run with no lock held. If another change gets in first, this one starts over.
     pub(super) fn transact(&self, cause: Cause, input: &mut Input, edits: &[Edit], host: &dyn Host) -> Result<Step> {
+        self.apply_missed(input, host);
         let (plan, host) = (&self.shared.plan, &Validating::new(self, host));
         loop {
             self.check_open()?;

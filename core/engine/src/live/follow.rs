@@ -5,12 +5,14 @@ use std::{
     time::{Duration, Instant},
 };
 
+use arc_swap::ArcSwap;
 use dagstack_values::{Map, Value};
 
 use super::{
     Engine, Host, Notice,
-    engine_state::{Fetched, Plan, Stamp},
+    engine_state::{EngineState, Fetched, Plan, Stamp},
     layer_source::{Feed, Raw, Reading},
+    missed,
     order::{Ordered, ReadOrder},
     pending_updates::PendingUpdates,
 };
@@ -49,10 +51,17 @@ pub(super) fn reading(link: &Link, payload: Outcome<Payload>) -> Reading {
 }
 
 /// The readings of the source's parts, if it has any, followed by its own.
-fn readings(link: &Link, layer_source: usize, stamp: Stamp, payload: Outcome<Payload>) -> Vec<Fetched> {
+fn readings(
+    link: &Link,
+    known: &EngineState,
+    layer_source: usize,
+    stamp: Stamp,
+    payload: Outcome<Payload>,
+) -> Vec<Fetched> {
     let parts = payload.as_ref().map_or(&[][..], Payload::parts);
-    let mut readings: Vec<_> = parts.iter().map(|part| Raw::of_part(&link.origin, part.clone())).collect();
-    let first = layer_source - readings.len();
+    let first = layer_source - parts.len();
+    let of_part = |(at, part)| missed::reading(link, part, known.revision_seen(at));
+    let mut readings: Vec<_> = (first..).zip(parts).map(of_part).collect();
     readings.push(reading(link, payload));
     (first..).zip(readings).map(|(layer_source, reading)| Fetched { layer_source, stamp, reading }).collect()
 }
@@ -63,12 +72,12 @@ impl Followed {
     }
 
     /// Reads everything for a reload, in a session of its own.
-    pub fn reload(&self, layer_source: usize) -> Vec<Fetched> {
+    pub fn reload(&self, known: &EngineState, layer_source: usize) -> Vec<Fetched> {
         let (link, order) = (&self.link, self.order.get());
         let asked = order.begin_reload();
         match order.read(Some(asked), || link.open().map(|(_, payload)| payload)) {
-            Ok(Ordered { payload, stamp, .. }) => readings(link, layer_source, stamp, Ok(payload)),
-            Err(failure) => readings(link, layer_source, asked, Err(failure)),
+            Ok(Ordered { payload, stamp, .. }) => readings(link, known, layer_source, stamp, Ok(payload)),
+            Err(failure) => readings(link, known, layer_source, asked, Err(failure)),
         }
     }
 }
@@ -89,8 +98,13 @@ impl Engine {
             if plan.watch == Some(false) {
                 continue;
             }
-            let follower =
-                Follower { link: link.clone(), layer_source, order: order.get(), pending: runtime.pending.clone() };
+            let follower = Follower {
+                link: link.clone(),
+                layer_source,
+                order: order.get(),
+                engine_state: self.shared.engine_state.clone(),
+                pending: runtime.pending.clone(),
+            };
             match Task::spawn("dagstack-remote", |signal| follower.run(session, signal)) {
                 Ok(task) => workers.push(Box::new(task)),
                 Err(error) => {
@@ -123,10 +137,15 @@ struct Follower {
     link: Link,
     layer_source: usize,
     order: Arc<ReadOrder>,
+    engine_state: Arc<ArcSwap<EngineState>>,
     pending: Arc<PendingUpdates>,
 }
 
 impl Follower {
+    fn deliver(&self, stamp: Stamp, payload: Outcome<Payload>) {
+        self.pending.put(readings(&self.link, &self.engine_state.load_full(), self.layer_source, stamp, payload));
+    }
+
     fn run(self, mut session: Option<Box<dyn Session>>, signal: &Signal) {
         let mut failures = 0;
         let mut reported = None;
@@ -137,12 +156,14 @@ impl Follower {
             // A reload may have got through meanwhile, and marked the source as healthy.
             reported = reported.filter(|(_, at)| !has_read && !self.order.has_reloaded_since(*at));
             failures = if has_read && began.elapsed() > HEALTHY_AFTER { 1 } else { failures + 1 };
-            // A watch that breaks is routine. It is an outage when no new session can read, and is reported once.
+            // A watch that breaks is routine. It is an outage when it has gone silent or no new session can read,
+            // and is reported once.
+            let is_outage = !has_read || failures > 2 || failure.is_silence();
             let kind = std::mem::discriminant(&failure);
-            if (!has_read || failures > 2) && reported.is_none_or(|(known, _)| known != kind) && !signal.is_stopped() {
+            if is_outage && reported.is_none_or(|(known, _)| known != kind) && !signal.is_stopped() {
                 let stamp = Stamp::now();
                 reported = Some((kind, stamp));
-                self.pending.put(readings(&self.link, self.layer_source, stamp, Err(failure)));
+                self.deliver(stamp, Err(failure));
             }
             if !signal.sleep(backoff(failures, FIRST_RETRY, LONGEST_RETRY)) {
                 return;
@@ -161,7 +182,7 @@ impl Follower {
         while !signal.is_stopped() {
             if let Some(Ordered { payload, since: read_at, stamp }) = next {
                 (since, last) = (read_at, Some(payload.clone()));
-                self.pending.put(readings(&self.link, self.layer_source, stamp, Ok(payload)));
+                self.deliver(stamp, Ok(payload));
             }
             let began = Instant::now();
             let changed = session.wait(signal)?.filter(|payload| last.as_ref() != Some(payload));

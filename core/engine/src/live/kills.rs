@@ -3,6 +3,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+pub(super) use dagstack_values::flag_fields::KILLED;
 use dagstack_values::{
     Environment, FromValue, Map, Value,
     error::Problems,
@@ -11,6 +12,7 @@ use dagstack_values::{
     lookup::walk,
     patch::Patch,
     path::{Segment, format_path, parse_path},
+    secret::{Address, Miss, Secret},
     state::State,
     substitute::{Findings, References, substitute},
     tree::{Entry, Node},
@@ -20,9 +22,8 @@ use super::{
     candidate::{self, Candidate, Stacked},
     engine_state::Plan,
     layer_source::Content,
+    secrets::Records,
 };
-
-pub(super) const KILLED: &str = "killed";
 
 /// The kills in one layer source's rejected content. They last until the layer source's content is accepted again,
 /// since reviving a flag is a change like any other.
@@ -31,6 +32,8 @@ pub(super) struct HeldKills {
     origin: Origin,
     /// Each `killed` key that is true. Flags may be at any path, and a program may name theirs later.
     switches: indexmap::IndexMap<Vec<Segment>, Node>,
+    /// The secrets that `killed` keys refer to.
+    pub secrets: Vec<Arc<Address>>,
 }
 
 /// What a candidate needs in order to enforce kills.
@@ -146,7 +149,12 @@ impl HeldKills {
     pub fn at_paths(layer_source: usize, origin: &Origin, paths: &[String]) -> Option<Arc<HeldKills>> {
         let switches =
             paths.iter().filter_map(|path| Some((parse_path(path).ok()?, Value::from(true).into()))).collect();
-        (!paths.is_empty()).then(|| Arc::new(HeldKills { layer_source, origin: origin.clone(), switches }))
+        (!paths.is_empty())
+            .then(|| Arc::new(HeldKills { layer_source, origin: origin.clone(), switches, secrets: Vec::new() }))
+    }
+
+    pub fn reads(&self, address: &Address) -> bool {
+        self.secrets.iter().any(|secret| **secret == *address)
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -161,6 +169,7 @@ impl HeldKills {
         layer_source: usize,
         content: &Content,
         environment: &dyn Environment,
+        answers: &Records,
     ) -> Option<Arc<HeldKills>> {
         let Some(raw) = &content.reading else { return earlier };
         let references = plan.layer_sources[layer_source].references;
@@ -168,7 +177,15 @@ impl HeldKills {
         let Some(root) = content.root.clone().unwrap_or_else(salvaged) else { return earlier };
         let mut switches = earlier.as_ref().map(|earlier| earlier.switches.clone()).unwrap_or_default();
         let known = switches.len();
-        let mut collect = |root: &Node| collect(root, &mut Vec::new(), &mut switches);
+        let mut secrets = Vec::new();
+        let mut note = |path: &[Segment], switch: &Node| {
+            if let Some(kill) = as_kill(switch, answers) {
+                switches.insert(path.to_vec(), kill);
+            } else if let Some(Secret::Written(reference)) = switch.secret() {
+                secrets.extend(plan.providers.get(&reference.address.scheme).map(|_| reference.address.clone()));
+            }
+        };
+        let mut collect = |root: &Node| each_switch(root, &mut Vec::new(), &mut note);
         if let Some(naming) = candidate::naming(&plan.layer_sources[layer_source], raw) {
             let lower = &candidate::merged(&stack[..layer_source]);
             let mut nesting = Nesting { origin: &raw.origin, lower, exact: &plan.exact, warnings: &mut Vec::new() };
@@ -178,10 +195,10 @@ impl HeldKills {
         } else {
             collect(&root);
         }
-        if switches.len() == known {
+        if switches.len() == known && secrets == earlier.as_ref().map_or(&[][..], |earlier| &earlier.secrets) {
             return earlier;
         }
-        Some(Arc::new(HeldKills { layer_source, origin: raw.origin.clone(), switches }))
+        Some(Arc::new(HeldKills { layer_source, origin: raw.origin.clone(), switches, secrets }))
     }
 }
 
@@ -216,17 +233,28 @@ fn nest_what_fits(keys: &[Entry], nest: &mut impl FnMut(Map) -> Option<()>) {
     }
 }
 
-fn collect(node: &Node, path: &mut Vec<Segment>, switches: &mut indexmap::IndexMap<Vec<Segment>, Node>) {
+/// The node to put in force, if this `killed` is true or refers to a secret that is.
+fn as_kill(switch: &Node, answers: &Records) -> Option<Node> {
+    let Some(Secret::Written(reference)) = switch.secret() else { return is_on(switch).then(|| switch.clone()) };
+    let value = match answers.answer(&reference.address)? {
+        Ok(found) => found.value.clone(),
+        Err(Miss::Absent(_)) => reference.default.clone()?.into(),
+        Err(_) => return None,
+    };
+    Some(Secret::Stored.mark(switch, value)).filter(is_on)
+}
+
+fn each_switch(node: &Node, path: &mut Vec<Segment>, note: &mut impl FnMut(&[Segment], &Node)) {
     let keys = node.value.as_map().map_or(&[][..], Map::entries).iter();
     let items = node.value.as_list().map_or(&[][..], |list| list.nodes()).iter().enumerate();
     let keys = keys.map(|Entry { key, node }| (Segment::Key(key.clone()), node));
     for (step, child) in keys.chain(items.map(|(at, item)| (Segment::Index(at), item))) {
-        let is_kill = step.as_key() == Some(KILLED) && is_on(child);
+        let is_switch = step.as_key() == Some(KILLED) && !child.value.is_container();
         path.push(step);
-        if is_kill {
-            switches.insert(path.clone(), child.clone());
+        if is_switch {
+            note(path, child);
         } else {
-            collect(child, path, switches);
+            each_switch(child, path, note);
         }
         path.pop();
     }

@@ -9,6 +9,7 @@ use dagstack_values::{
     error::Problems,
     layer::Origin,
     local::{file::File, variables::Variables},
+    parse,
     substitute::{Findings, References, substitute},
     tree::{Entry, Node},
 };
@@ -51,6 +52,12 @@ pub(super) struct Raw {
     /// What a server gave, for the offline cache.
     pub payload: Option<Payload>,
     pub part: Option<Arc<Part>>,
+    /// What can be read of a file that is refused.
+    pub salvaged: Option<Node>,
+    /// The unseen revisions before a part that cannot be read, newest first.
+    pub missed: Vec<Arc<Raw>>,
+    /// Whether it is one of those.
+    pub is_missed: bool,
 }
 
 /// Absent for an optional file that does not exist.
@@ -58,7 +65,17 @@ pub(super) type Reading = Option<Arc<Raw>>;
 
 impl Raw {
     pub fn new(origin: Origin, root: Result<Node>) -> Raw {
-        Raw { origin, root, digest: None, is_blank: false, payload: None, part: None }
+        Raw {
+            origin,
+            root,
+            digest: None,
+            is_blank: false,
+            payload: None,
+            part: None,
+            salvaged: None,
+            missed: Vec::new(),
+            is_missed: false,
+        }
     }
 
     pub fn of(origin: Origin, root: Result<Node>) -> Reading {
@@ -70,15 +87,20 @@ impl Raw {
     }
 
     pub fn of_part(origin: &Origin, part: Arc<Part>) -> Reading {
+        Some(Arc::new(Raw::part(origin, part)))
+    }
+
+    pub fn part(origin: &Origin, part: Arc<Part>) -> Raw {
         let root = part.value.clone().map(|value| under(&part, value));
         let root = root.map_err(|why| origin.fault(Reason::SourceUnavailable, why));
-        Some(Arc::new(Raw { part: Some(part), ..Raw::new(origin.clone(), root) }))
+        Raw { part: Some(part), ..Raw::new(origin.clone(), root) }
     }
 
     /// The root, or else as much of it as can be read.
     pub fn remains(&self, interpolate: bool) -> Option<Node> {
         let of_part = || self.part.as_ref().map(|part| under(part, part.remains.clone()));
-        self.root.clone().ok().or_else(of_part).or_else(|| self.payload.as_ref()?.remains(&self.origin, interpolate))
+        let own = self.root.as_ref().ok().or(self.salvaged.as_ref()).cloned();
+        own.or_else(of_part).or_else(|| self.payload.as_ref()?.remains(&self.origin, interpolate))
     }
 
     pub fn is_unreadable(&self) -> bool {
@@ -136,7 +158,13 @@ impl LayerSource {
             return known.clone();
         }
         let root = file.parse(&bytes, self.references == References::All);
-        Some(Arc::new(Raw { digest, is_blank: bytes.trim_ascii().is_empty(), ..Raw::new(file.origin.clone(), root) }))
+        let salvaged = root.is_err().then(|| parse::salvage(&bytes, file.format)).flatten();
+        Some(Arc::new(Raw {
+            digest,
+            salvaged,
+            is_blank: bytes.trim_ascii().is_empty(),
+            ..Raw::new(file.origin.clone(), root)
+        }))
     }
 }
 

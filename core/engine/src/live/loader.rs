@@ -309,8 +309,15 @@ impl Loader {
         let newest = rejected.reading.as_ref().and_then(|raw| server.earlier(raw.part.as_ref()?));
         let mut record = self.records[layer_source].clone();
         let mut skip = |content: &Content| {
-            record.kills =
-                HeldKills::gather(record.kills.take(), &self.plan, &[], layer_source, content, &ProcessEnvironment);
+            record.kills = HeldKills::gather(
+                record.kills.take(),
+                &self.plan,
+                &[],
+                layer_source,
+                content,
+                &ProcessEnvironment,
+                &self.secrets,
+            );
         };
         skip(&rejected);
         for part in std::iter::successors(newest.map(Arc::new), |part| server.earlier(part).map(Arc::new)) {

@@ -15,6 +15,7 @@ mod host;
 mod kills;
 mod layer_source;
 mod loader;
+mod missed;
 mod order;
 mod overlay;
 mod parts;

@@ -81,11 +81,12 @@ impl Transaction<'_> {
             (cause == Cause::Refresh).then(|| self.engine_state.secrets.first_failure(&before)).flatten();
         let mut result = failed_refresh.map_or_else(|| self.most_that_passes(required), Err).map(|it| self.accept(it));
         self.note_errors(required, &result);
+        self.gather_kills(&fresh);
         self.forget_unused_secrets();
         if result.is_ok() && self.engine_state.accepted.state.version == before.state.version {
             result = self.standing_error(cause).map_or(Ok(()), Err);
         }
-        self.enforce_kills(&fresh, &before);
+        self.enforce_kills(&before);
 
         let mut warnings = Vec::new();
         if cause == Cause::Watcher {
@@ -122,6 +123,10 @@ impl Transaction<'_> {
     fn absorb(&mut self, fetched: &Fetched) -> bool {
         let layer_source = &self.plan.layer_sources[fetched.layer_source];
         let environment = self.host.environment(layer_source.source);
+        let missed = fetched.reading.as_ref().filter(|raw| raw.is_missed).and_then(|raw| raw.part.as_ref());
+        if missed.is_some_and(|part| part.revision <= self.engine_state.revision_seen(fetched.layer_source)) {
+            return false;
+        }
         let record = &mut self.engine_state.records[fetched.layer_source];
         if fetched.stamp < record.stamp {
             return false;
@@ -178,21 +183,32 @@ impl Transaction<'_> {
         })
     }
 
-    /// Puts in force the kills of the `fresh` content that was held back.
-    fn enforce_kills(&mut self, fresh: &[Update], before: &Candidate) {
-        let EngineState { records, accepted, .. } = &mut self.engine_state;
-        for update in fresh {
-            if let Update::Content(layer_source) = *update
-                && let Some(held) = records[layer_source].held.clone()
+    /// Notes the kills in content that was held back: if it is `fresh`, or if a secret says whether it kills.
+    fn gather_kills(&mut self, fresh: &[Update]) {
+        let EngineState { records, accepted, secrets, .. } = &mut self.engine_state;
+        let fresh: foldhash::HashSet<_> = fresh.iter().collect();
+        for (layer_source, record) in records.iter_mut().enumerate() {
+            let Some(held) = &record.held else { continue };
+            if fresh.contains(&Update::Content(layer_source))
+                || record.kills.iter().any(|kills| !kills.secrets.is_empty())
             {
-                let (earlier, environment) = (
-                    records[layer_source].kills.take(),
-                    self.host.environment(self.plan.layer_sources[layer_source].source),
+                let environment = self.host.environment(self.plan.layer_sources[layer_source].source);
+                record.kills = HeldKills::gather(
+                    record.kills.take(),
+                    self.plan,
+                    &accepted.stack,
+                    layer_source,
+                    held,
+                    environment,
+                    secrets,
                 );
-                records[layer_source].kills =
-                    HeldKills::gather(earlier, self.plan, &accepted.stack, layer_source, &held, environment);
+                let needed = record.kills.iter().flat_map(|kills| &kills.secrets);
+                self.missing.extend(needed.filter(|address| !secrets.has_asked_for(address)).cloned());
             }
         }
+    }
+
+    fn enforce_kills(&mut self, before: &Candidate) {
         let (kills, engine_state) = (self.engine_state.kills(|_| false), &mut self.engine_state);
         if kills != engine_state.accepted.kills {
             // It can fail only if a kill that has ended was hiding an invalid value, and then that kill stays.
@@ -223,8 +239,11 @@ impl Transaction<'_> {
                 .map(|site| site.reference.address.clone())
                 .collect::<foldhash::HashSet<_>>()
         });
-        let is_needed =
-            |address: &Address| held.contains(address) || self.missing.iter().any(|missing| **missing == *address);
+        let is_switch =
+            |address: &Address| records.iter().flat_map(|record| &record.kills).any(|kills| kills.reads(address));
+        let is_needed = |address: &Address| {
+            held.contains(address) || is_switch(address) || self.missing.iter().any(|missing| **missing == *address)
+        };
         secrets.retain(|address, _| accepted.secrets.contains_key(address) || is_needed(address));
         let held_back = secrets.rotations(&accepted.secrets);
         secrets.errors.retain(|scheme, _| held_back.iter().any(|rotation| rotation.scheme == *scheme));

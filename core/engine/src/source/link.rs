@@ -60,7 +60,7 @@ pub trait Server: Send + Sync + 'static {
         Vec::new()
     }
 
-    /// What a part held before, for a load that cannot use what it holds now.
+    /// What a part held before, for a reader that cannot use what it holds now.
     fn earlier(&self, _: &Part) -> Option<Part> {
         None
     }
@@ -128,7 +128,19 @@ impl Link {
     }
 }
 
+const SILENCE: &str = "the server did not answer in time";
+
 impl Failure {
+    /// A time limit has run out.
+    pub fn silence() -> Failure {
+        Failure::Unreachable(SILENCE.into())
+    }
+
+    /// Whether it is a [`silence`](Self::silence), also once a source has put the server's name before it.
+    pub fn is_silence(&self) -> bool {
+        matches!(self, Failure::Unreachable(message) | Failure::Refused(message) if message.ends_with(SILENCE))
+    }
+
     pub fn into_message(self) -> String {
         match self {
             Failure::Unreachable(message) | Failure::Denied(message) | Failure::Refused(message) => message,

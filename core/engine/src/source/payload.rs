@@ -41,10 +41,17 @@ impl Payload {
         }
     }
 
-    /// The keys that can be parsed, when others cannot.
+    /// What can be read of content that is refused.
     pub fn remains(&self, origin: &Origin, interpolate: bool) -> Option<Node> {
-        let Payload::Keys(flat) = self else { return None };
-        let parsed = |entry| Some(Entry { node: parse_key(entry, origin, interpolate).ok()?, key: entry.key.clone() });
+        let flat = match self {
+            Payload::Keys(flat) => flat,
+            Payload::Document(format, text) => return parse::salvage(text.as_bytes(), *format),
+            Payload::Tree(_) | Payload::Parts(_) => return None,
+        };
+        let parsed = |entry: &Entry| {
+            let salvaged = || parse::salvage(entry.node.value.as_str()?.as_bytes(), keys::document_format(&entry.key)?);
+            Some(Entry { node: parse_key(entry, origin, interpolate).ok().or_else(salvaged)?, key: entry.key.clone() })
+        };
         Some(Value::from(Map::from_distinct(flat.entries().iter().filter_map(parsed))).into())
     }
 

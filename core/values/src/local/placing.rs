@@ -6,11 +6,12 @@ use super::near::NearKeys;
 use crate::{
     Reason, Result, Value,
     error::Problem,
+    flag_fields::{KILLED, is_flag},
     lookup::walk,
     loose::{Case, Matcher},
     numeral::is_digits,
     path::{Segment, format_path},
-    tree::Node,
+    tree::{Node, loose_name::loose_name},
 };
 
 /// How a source's flat names become paths.
@@ -76,6 +77,13 @@ impl<'a> Placer<'a> {
         if !self.naming.is_meant(name) {
             return Ok(None);
         }
+        if let Some(last) =
+            reached.path.last().and_then(Segment::as_key).filter(|_| reached.known + 1 == reached.path.len())
+            && loose_name(last) != KILLED
+            && let Some(switch) = self.switch_of_flag(self.naming.stem(name))?
+        {
+            return Ok(Some(switch));
+        }
         self.require_room(&reached.path[..reached.known], reached.path[reached.known].as_key())?;
         Ok(Some(self.created(name, reached)))
     }
@@ -84,6 +92,9 @@ impl<'a> Placer<'a> {
         let stem = self.naming.stem(name);
         let path = self.matcher.find(stem)?;
         if path.is_none() && self.naming.is_meant(name) {
+            if let Some(switch) = self.switch_of_flag(stem)? {
+                return Ok(Some(switch));
+            }
             let nearest = self.near.nearest_path(stem).map(|key| format!("; the nearest is '{key}'"));
             let nearest = nearest.unwrap_or_default();
             self.warnings.push(format!(
@@ -91,6 +102,14 @@ impl<'a> Placer<'a> {
             ));
         }
         Ok(path)
+    }
+
+    /// Every flag can be killed, so its `killed` need not be in the layers below.
+    fn switch_of_flag(&self, name: &str) -> Result<Option<Vec<Segment>>> {
+        let name = loose_name(name);
+        let Some(flag) = name.strip_suffix(KILLED).filter(|flag| !flag.is_empty()) else { return Ok(None) };
+        let flag = self.matcher.find(flag)?.filter(|path| self.value(path).is_some_and(|value| is_flag(path, value)));
+        Ok(flag.map(|path| [path, vec![Segment::Key(KILLED.into())]].concat()))
     }
 
     /// A ConfigMap's key cannot hold `/`, so dots in the last level mark levels too, if they lead into a map.

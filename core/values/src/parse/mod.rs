@@ -5,6 +5,7 @@ mod decode;
 mod escape_references;
 mod json;
 mod outline;
+mod salvage;
 mod scalar;
 pub mod sops;
 mod syntax;
@@ -14,6 +15,7 @@ use std::borrow::Cow;
 pub use decode::decode;
 pub(crate) use escape_references::closing_brace;
 pub use outline::{Child, Outline, Style};
+pub use salvage::salvage;
 pub use scalar::resolve_plain;
 
 use crate::{

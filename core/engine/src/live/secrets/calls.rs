@@ -22,8 +22,9 @@ impl Engine {
     /// The first half of [`refresh_secrets`](Self::refresh_secrets), for a host that cannot block.
     pub fn secrets_in_use(&self, host: &dyn Host) -> Result<Wanted> {
         self.check_open()?;
-        let addresses: Vec<_> = self.settled(host).secrets.latest.keys().cloned().collect();
-        Ok(Wanted::new(&self.shared.plan.providers, addresses).with_local(host.secrets().environment()))
+        let known = self.settled(host);
+        let wanted = Wanted::new(&self.shared.plan.providers, known.secrets.latest.keys().cloned());
+        Ok(wanted.awaiting(self.files_to_refresh(known)).with_local(host.secrets().environment()))
     }
 
     /// The second half.

@@ -1,10 +1,13 @@
 //! Follows mounted secrets with the watcher of configuration files, which knows when a write is finished.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
 
 use arc_swap::ArcSwap;
 use dagstack_values::{
-    Error, SecretValue,
+    Error, Reason, SecretValue,
     layer::Origin,
     secret::{Address, Answer, Miss},
 };
@@ -15,7 +18,7 @@ use crate::{
         engine_state::{EngineState, Fetched, Plan},
         layer_source::{Raw, Reading},
         pending_updates::PendingUpdates,
-        watch::{self, Subject},
+        watch::{self, Files, Lookout, Subject},
     },
     task::Worker,
 };
@@ -38,7 +41,7 @@ pub(super) fn watch(
     engine_state: &Arc<ArcSwap<EngineState>>,
     pending: &Arc<PendingUpdates>,
     files: &[(Arc<Address>, PathBuf)],
-) -> (Option<Worker>, Option<String>) {
+) -> (Option<(Worker, Lookout)>, Option<String>) {
     let addresses = files.iter().map(|(address, _)| address.clone()).collect();
     let paths = files.iter().map(|(_, path)| path.clone()).enumerate().collect();
     watch::start(
@@ -60,9 +63,7 @@ impl Subject for SecretFiles {
     }
 
     fn read(&self, at: usize) -> Reading {
-        let address = &self.addresses[at];
-        let stored = self.plan.providers.backend(address)?.0.read(address);
-        reading(&stored.and_then(|stored| stored.answer(address.field.as_deref())))
+        read(&self.plan, &self.addresses[at])
     }
 
     fn deliver(&self, batch: Vec<Fetched>) {
@@ -73,6 +74,44 @@ impl Subject for SecretFiles {
         }
         self.pending.put_answers(wanted);
     }
+}
+
+/// The files that one refresh reads.
+pub(super) struct Refresh {
+    pub plan: Arc<Plan>,
+    pub known: Arc<EngineState>,
+    /// Those that the lookout knows come first, in its order.
+    pub files: Vec<(Arc<Address>, PathBuf)>,
+    pub lookout: Arc<Mutex<Lookout>>,
+}
+
+impl Refresh {
+    /// It blocks while a file is being written.
+    pub fn answers(&self) -> foldhash::HashMap<&Address, Answer> {
+        let known = self.files.iter().map(|(address, _)| self.known.secrets.answer(address).and_then(reading));
+        let read = watch::read_when_finished(self, known.enumerate(), &self.lookout);
+        read.iter().map(|file| (&*self.files[file.layer_source].0, answer(&file.reading))).collect()
+    }
+}
+
+impl Files for Refresh {
+    fn read_again(&self, at: usize, _: &Reading) -> Reading {
+        read(&self.plan, &self.files[at].0)
+    }
+
+    fn place(&self, at: usize, _: &Reading) -> (&Path, Origin) {
+        let (_, path) = &self.files[at];
+        (path, Origin::named(&path.to_string_lossy()))
+    }
+
+    fn paths(&self) -> Vec<(usize, PathBuf)> {
+        self.files.iter().map(|(_, path)| path.clone()).enumerate().collect()
+    }
+}
+
+fn read(plan: &Plan, address: &Address) -> Reading {
+    let stored = plan.providers.backend(address)?.0.read(address);
+    reading(&stored.and_then(|stored| stored.answer(address.field.as_deref())))
 }
 
 fn reading(answer: &Answer) -> Reading {
@@ -87,6 +126,9 @@ fn reading(answer: &Answer) -> Reading {
 
 fn answer(reading: &Reading) -> Answer {
     let raw = reading.as_ref().ok_or_else(|| Miss::Absent("the file is gone".into()))?;
-    let root = raw.root.as_ref().map_err(|error| Miss::Failed(error.reason(), error.details().into()))?;
+    let root = raw.root.as_ref().map_err(|error| match error.reason() {
+        Reason::SourceUnavailable => Miss::unavailable(error.details()),
+        reason => Miss::Failed(reason, error.details().into()),
+    })?;
     Ok(SecretValue::new(root.value.as_str().unwrap_or_default()).into())
 }

@@ -87,6 +87,10 @@ impl Records {
         self.latest.get(address)?.answer.as_ref()
     }
 
+    pub fn has_asked_for(&self, address: &Address) -> bool {
+        self.latest.contains_key(address)
+    }
+
     pub fn is_shared_with(&self, other: &Records) -> bool {
         Arc::ptr_eq(&self.latest, &other.latest)
     }

@@ -3,7 +3,7 @@
 use std::{
     path::PathBuf,
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
     thread::{self, Scope},
@@ -19,6 +19,7 @@ use crate::{
         Engine, Host, Notice,
         engine_state::{EngineState, Plan},
         pending_updates::PendingUpdates,
+        watch::Lookout,
     },
     sync::lock,
     task::{Signal, Task, Worker},
@@ -35,7 +36,7 @@ const TIME_TO_SETTLE: Duration = Duration::from_millis(250);
 pub(in crate::live) struct SecretThreads {
     refresher: Option<Task>,
     files: Vec<(Arc<Address>, PathBuf)>,
-    file_watcher: Option<Worker>,
+    file_watcher: Option<(Worker, Arc<Mutex<Lookout>>)>,
     /// Has the host settle what reads have fetched, at that time.
     reminder: Option<(Task, Instant)>,
 }
@@ -49,6 +50,16 @@ struct SecretRefresher {
 }
 
 impl Engine {
+    /// The secret files in use, with what their watcher knows of their writers.
+    pub(super) fn files_to_refresh(&self, known: Arc<EngineState>) -> files::Refresh {
+        let (plan, runtime) = (self.shared.plan.clone(), self.shared.runtime.load());
+        let threads = lock(&runtime.secret_threads);
+        let files: indexmap::IndexSet<_> =
+            threads.files.iter().cloned().chain(files::in_use(&plan, &known, true)).collect();
+        let lookout = threads.file_watcher.as_ref().map(|(_, lookout)| lookout.clone()).unwrap_or_default();
+        files::Refresh { plan, known, files: files.into_iter().collect(), lookout }
+    }
+
     /// Has the host run a transaction in a moment, which settles first. `false` if it cannot.
     pub(super) fn settle_soon(&self) -> bool {
         let runtime = self.shared.runtime.load();
@@ -103,7 +114,7 @@ impl Engine {
             secret_threads.file_watcher = None;
             if !watched.is_empty() {
                 let (watcher, warning) = files::watch(&shared.plan, &shared.engine_state, &runtime.pending, &watched);
-                secret_threads.file_watcher = watcher;
+                secret_threads.file_watcher = watcher.map(|(worker, lookout)| (worker, Arc::new(lookout.into())));
                 warnings.extend(warning);
             }
             secret_threads.files = watched;

@@ -12,7 +12,7 @@ use dagstack_values::{
 };
 use indexmap::IndexMap;
 
-use super::{Provider, Providers};
+use super::{Provider, Providers, files::Refresh};
 use crate::task::side_by_side;
 
 /// The secrets that only the host can give.
@@ -58,6 +58,8 @@ pub struct Wanted {
     providers: Arc<Providers>,
     pub(super) began: Instant,
     pub(super) items: Vec<(Arc<Address>, OnceLock<Answer>)>,
+    /// Files whose writers are waited for, so that they are read with the remote secrets.
+    awaited: Option<Arc<Refresh>>,
 }
 
 impl Wanted {
@@ -67,7 +69,11 @@ impl Wanted {
     ) -> Wanted {
         let distinct: indexmap::IndexSet<_> = addresses.into_iter().collect();
         let items = distinct.into_iter().map(|address| (address, OnceLock::new())).collect();
-        Wanted { providers: providers.clone(), began: Instant::now(), items }
+        Wanted { providers: providers.clone(), began: Instant::now(), items, awaited: None }
+    }
+
+    pub(super) fn awaiting(self, files: Refresh) -> Wanted {
+        Wanted { awaited: (!files.files.is_empty()).then(|| Arc::new(files)), ..self }
     }
 
     /// Answers at once what is on this machine: variables and files.
@@ -77,7 +83,9 @@ impl Wanted {
                 answer.get_or_init(|| read_variable(address, environment));
             }
         }
-        self.units(false).iter().for_each(|unit| self.read(unit));
+        if self.awaited.is_none() {
+            self.read_files();
+        }
         self
     }
 
@@ -127,6 +135,17 @@ impl Wanted {
     /// Asks the built-in backends, side by side, once for each secret. It blocks, and calls no host code.
     pub fn fetch_built_in(&self) {
         side_by_side(&self.units(true), |unit| self.read(unit));
+        self.read_files();
+    }
+
+    fn read_files(&self) {
+        if let Some(awaited) = self.awaited.as_ref().filter(|_| !self.units(false).is_empty()) {
+            let mut answers = awaited.answers();
+            for (address, answer) in &self.items {
+                answers.remove(&**address).into_iter().for_each(|read| drop(answer.set(read)));
+            }
+        }
+        self.units(false).iter().for_each(|unit| self.read(unit));
     }
 
     /// What to ask the user's own sources.

@@ -1,19 +1,20 @@
-//! Reads the files for a reload, and waits where the watcher would: for a writer, and for a file that is empty or gone.
+//! Reads the files for a reload or a refresh of secrets, and waits where the watcher would: for a writer, and for a
+//! file that is empty or gone.
 
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Mutex,
     thread,
     time::{Duration, Instant},
 };
 
-use dagstack_values::Reason;
+use dagstack_values::{Reason, layer::Origin, local::file::File};
 
 use super::{Activity, Events, GRACE, Inquirer, STEADY, layer_paths, time_was_set};
 use crate::{
     live::{
         engine_state::{EngineState, Fetched, Plan, Stamp},
-        layer_source::{LayerSource, Raw, Reading, is_same},
+        layer_source::{Raw, Reading, is_same},
     },
     sync::lock,
 };
@@ -79,11 +80,39 @@ impl Lookout {
     }
 }
 
+/// Files by their number.
+pub(in crate::live) trait Files {
+    /// `last` may be given back if the file is unchanged.
+    fn read_again(&self, at: usize, last: &Reading) -> Reading;
+
+    /// Where `reading` came from.
+    fn place(&self, at: usize, reading: &Reading) -> (&Path, Origin);
+
+    fn paths(&self) -> Vec<(usize, PathBuf)>;
+}
+
+impl Files for Plan {
+    fn read_again(&self, at: usize, last: &Reading) -> Reading {
+        self.layer_sources[at].read_file(last)
+    }
+
+    fn place(&self, at: usize, reading: &Reading) -> (&Path, Origin) {
+        let files = self.layer_sources[at].files();
+        let was_read = |file: &&File| reading.as_ref().is_some_and(|raw| raw.origin.id == file.origin.id);
+        let file = files.iter().find(was_read).unwrap_or(&files[0]);
+        (&file.path, file.origin.clone())
+    }
+
+    fn paths(&self) -> Vec<(usize, PathBuf)> {
+        layer_paths(self)
+    }
+}
+
 /// A file whose content is not the one that the engine state has.
 struct Changed<'a> {
     at: usize,
-    layer_source: &'a LayerSource,
-    known: &'a Reading,
+    files: &'a dyn Files,
+    known: Reading,
     reading: Reading,
     /// Taken just before the last read, which no write disturbed if the file counts as finished.
     stamp: Stamp,
@@ -93,7 +122,7 @@ struct Changed<'a> {
 impl Changed<'_> {
     fn read_again(&mut self) {
         self.stamp = Stamp::now();
-        let reading = self.layer_source.read_file(&self.reading);
+        let reading = self.files.read_again(self.at, &self.reading);
         if !is_same(&reading, &self.reading) {
             (self.reading, self.since) = (reading, Instant::now());
         }
@@ -102,18 +131,17 @@ impl Changed<'_> {
     /// `before` and `after` are from either side of the last read.
     fn is_finished(&self, before: Seen, after: Seen) -> bool {
         // A file that cannot be read is rejected anyway.
-        if is_same(&self.reading, self.known) || self.reading.as_ref().is_some_and(|raw| raw.is_unreadable()) {
+        if is_same(&self.reading, &self.known) || self.reading.as_ref().is_some_and(|raw| raw.is_unreadable()) {
             return true;
         }
-        let origin = self.reading.as_ref().map(|raw| &raw.origin.id);
-        let path = self.layer_source.files().iter().find(|file| Some(&file.origin.id) == origin).map(|file| &file.path);
+        let path = self.reading.is_some().then(|| self.files.place(self.at, &self.reading).0);
         let has_rested = |time| {
             let age = || path?.metadata().ok()?.modified().ok()?.elapsed().ok();
             self.since.elapsed() >= time || age().is_some_and(|age| age >= time)
         };
         match after.writer {
             _ if before != after => false,
-            Writer::AtWork if !path.is_some_and(|path| time_was_set(path)) => false,
+            Writer::AtWork if !path.is_some_and(time_was_set) => false,
             _ if self.reading.as_ref().is_none_or(|raw| raw.is_blank) => has_rested(GRACE),
             Writer::Finished => true,
             Writer::AtWork | Writer::Unseen => has_rested(STEADY),
@@ -121,9 +149,9 @@ impl Changed<'_> {
     }
 
     fn refuse(&mut self) {
-        let origin = self.reading.as_ref().map_or(&self.layer_source.files()[0].origin, |raw| &raw.origin);
+        let (_, origin) = self.files.place(self.at, &self.reading);
         let error = origin.fault(Reason::SourceUnavailable, "the file is still being written");
-        self.reading = Raw::of(origin.clone(), Err(error));
+        self.reading = Raw::of(origin, Err(error));
     }
 }
 
@@ -133,18 +161,26 @@ pub(in crate::live) fn read_finished(
     engine_state: &EngineState,
     lookout: &Mutex<Lookout>,
 ) -> Vec<Fetched> {
+    let files = (0..plan.layer_sources.len()).filter(|at| !plan.layer_sources[*at].files().is_empty());
+    read_when_finished(plan, files.map(|at| (at, engine_state.latest(at).reading.clone())), lookout)
+}
+
+/// The reading of each file in `known`, which gives their numbers and what they last held.
+pub(in crate::live) fn read_when_finished(
+    files: &dyn Files,
+    known: impl Iterator<Item = (usize, Reading)>,
+    lookout: &Mutex<Lookout>,
+) -> Vec<Fetched> {
     let (mut readings, mut changed, began) = (Vec::new(), Vec::new(), Instant::now());
-    for (at, layer_source) in
-        plan.layer_sources.iter().enumerate().filter(|(_, layer_source)| !layer_source.files().is_empty())
-    {
-        let (known, stamp) = (&engine_state.latest(at).reading, Stamp::now());
-        match layer_source.read_file(known) {
-            reading if is_same(&reading, known) => readings.push(Fetched { layer_source: at, stamp, reading }),
-            reading => changed.push(Changed { at, layer_source, known, reading, stamp, since: began }),
+    for (at, known) in known {
+        let stamp = Stamp::now();
+        match files.read_again(at, &known) {
+            reading if is_same(&reading, &known) => readings.push(Fetched { layer_source: at, stamp, reading }),
+            reading => changed.push(Changed { at, files, known, reading, stamp, since: began }),
         }
     }
     if !changed.is_empty() {
-        await_writers(&mut changed, &layer_paths(plan), lookout);
+        await_writers(&mut changed, &files.paths(), lookout);
     }
     readings.extend(changed.into_iter().map(|file| Fetched {
         layer_source: file.at,

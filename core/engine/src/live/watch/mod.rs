@@ -22,7 +22,7 @@ use std::{
 use arc_swap::ArcSwap;
 pub use events::{CHECK_INTERVAL, Events, Interrupter, time_was_set};
 use finished::Seen;
-pub(super) use finished::{Lookout, read_finished};
+pub(super) use finished::{Files, Lookout, read_finished, read_when_finished};
 
 use super::{
     engine_state::{EngineState, Fetched, Plan, Stamp},
@@ -157,18 +157,20 @@ pub(super) fn start_layers(
     pending: Arc<PendingUpdates>,
 ) -> (Option<(Worker, Lookout)>, Option<String>) {
     let paths = layer_paths(&plan);
-    let (handle, warning) = spawn(Layers { plan, engine_state, pending }, paths);
+    start(Layers { plan, engine_state, pending }, paths)
+}
+
+/// Every write after this returns is seen. The text is a warning, if watching is slower than it should be.
+pub(super) fn start(
+    subject: impl Subject,
+    paths: Vec<(usize, PathBuf)>,
+) -> (Option<(Worker, Lookout)>, Option<String>) {
+    let (handle, warning) = spawn(subject, paths);
     let with_lookout = |handle: Handle| {
         let lookout = Lookout::Watcher(handle.inquirer.clone());
         (Box::new(handle) as Worker, lookout)
     };
     (handle.map(with_lookout), warning)
-}
-
-/// Every write after this returns is seen. The text is a warning, if watching is slower than it should be.
-pub(super) fn start(subject: impl Subject, paths: Vec<(usize, PathBuf)>) -> (Option<Worker>, Option<String>) {
-    let (handle, warning) = spawn(subject, paths);
-    (handle.map(|handle| Box::new(handle) as Worker), warning)
 }
 
 fn spawn(subject: impl Subject, paths: Vec<(usize, PathBuf)>) -> (Option<Handle>, Option<String>) {
