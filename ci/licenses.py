@@ -76,7 +76,7 @@ def rust_licenses() -> Iterator[tuple[str, str]]:
 
 
 def npm_licenses() -> Iterator[tuple[str, str]]:
-    for lock in ("package-lock.json", "cli/console/package-lock.json"):
+    for lock in ("package-lock.json", "server/console/package-lock.json"):
         for path, package in json.loads(Path(lock).read_bytes())["packages"].items():
             if path and not package.get("dev"):
                 yield path, package.get("license", "unknown")
@@ -120,7 +120,7 @@ def notices() -> None:
             _, names = texts.setdefault("".join(text.split()), (text, []))
             names.append(f"{crate['name']} {crate['version']} ({crate['license']})")
     sections = ["\n".join([*dict.fromkeys(names), "", text, ""]) for text, names in texts.values()]
-    console = Path("cli/console/dist/licenses.txt").read_text("utf-8")
+    console = Path("server/console/dist/licenses.txt").read_text("utf-8")
     sys.stdout.buffer.write(f"\n{'-' * 80}\n".join([INTRODUCTION, *sections, console]).encode())
 
 

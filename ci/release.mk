@@ -22,7 +22,7 @@ licenses:
 	$(PYTHON) ci/licenses.py check
 
 python-dist node-dist go-dist cli-dist: LICENSE-THIRD-PARTY
-LICENSE-THIRD-PARTY: Cargo.lock cli/console/dist/licenses.txt ci/licenses.py
+LICENSE-THIRD-PARTY: Cargo.lock server/console/dist/licenses.txt ci/licenses.py
 	$(PYTHON) ci/licenses.py notices >cli/$@
 	cp cli/$@ $@
 

@@ -6,13 +6,13 @@ use std::{
     path::Path,
 };
 
-use crate::outcome::{Failure, Outcome};
+use crate::outcome::{CommandError, Outcome};
 
 /// With its name for messages. `-` is standard input.
 pub fn open(path: &Path) -> Outcome<(String, Box<dyn Read>)> {
     if path == "-" {
         return Ok(("stdin".into(), Box::new(io::stdin())));
     }
-    let file = File::open(path).map_err(|error| Failure::unreadable(path, &error))?;
+    let file = File::open(path).map_err(|error| CommandError::unreadable(path, &error))?;
     Ok((path.display().to_string(), Box::new(file)))
 }

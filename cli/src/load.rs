@@ -6,15 +6,18 @@ use clap::{Args, ValueHint};
 use dagstack_config::{
     Config, ConfigBuilder, FileSecretSource, ProcessEnvironment, Reason, SecretBackend, SecretSpec,
     audit::{self, Audit, Code, Finding, Lint},
-    host::{Loaded, Loader, Options, SourceSpec},
     inspect::{Inspector, Secrets},
     source_from_url,
+};
+use dagstack_engine::{
+    live::{Loaded, Loader, Options},
+    source::SourceSpec,
 };
 use serde_json::json;
 
 use crate::{
     diagnostics, json,
-    outcome::{Failure, Outcome},
+    outcome::{CommandError, Outcome},
     screen::Screen,
 };
 
@@ -86,7 +89,7 @@ impl Shared {
         ];
         match options.iter().find(|(_, is_given)| *is_given) {
             Some((name, _)) => {
-                Err(Failure::Usage(format!("{name} has no effect on a store; --store says which to use")))
+                Err(CommandError::Usage(format!("{name} has no effect on a store; --store says which to use")))
             }
             None => Ok(()),
         }
@@ -123,7 +126,7 @@ impl Shared {
         let audit = self.audit(env)?;
         match (audit.reader(), self.faults_but_unset(env, &audit)) {
             (Some(reader), faults) if faults.is_empty() => Ok(reader.inspect(self.secrets())),
-            (_, faults) => Err(Failure::Configuration(faults)),
+            (_, faults) => Err(CommandError::Configuration(faults)),
         }
     }
 
@@ -149,7 +152,7 @@ impl Shared {
     /// For something that names the environments itself.
     pub fn base_for_environments(&self, chooser: &str) -> Outcome<&Path> {
         match self.config.as_slice() {
-            _ if self.env.is_some() => Err(Failure::Usage(format!("{chooser} cannot be used with --env"))),
+            _ if self.env.is_some() => Err(CommandError::Usage(format!("{chooser} cannot be used with --env"))),
             [] => Ok(Path::new(DEFAULT_FILE)),
             [base] => Ok(base),
             _ => Err(several_files(chooser)),
@@ -167,7 +170,7 @@ impl Shared {
     /// Lowest priority first.
     fn sources(&self, env: Option<&str>) -> Outcome<Vec<SourceSpec>> {
         if env.is_some_and(|names| names.contains(['/', '\\'])) {
-            return Err(Failure::Usage("an environment is a name, such as 'production', and not a path".into()));
+            return Err(CommandError::Usage("an environment is a name, such as 'production', and not a path".into()));
         }
         let layered = |path| vec![SourceSpec::Layered { path, dagstack_env: env.map(Into::into), interpolate: true }];
         let mut sources = match self.config.as_slice() {
@@ -184,7 +187,7 @@ impl Shared {
         for (at, url) in self.source.iter().enumerate() {
             // By its number, as a URL may hold a password.
             let wrong = |error: dagstack_config::Error| {
-                Failure::Usage(format!("--source number {}: {}", at + 1, error.details()))
+                CommandError::Usage(format!("--source number {}: {}", at + 1, error.details()))
             };
             let source = source_from_url(url, &ProcessEnvironment).map_err(wrong)?;
             source.check().map_err(wrong)?;
@@ -220,6 +223,8 @@ pub fn as_typed(mut finding: Finding, env: Option<&str>) -> Finding {
     finding
 }
 
-fn several_files(needer: &str) -> Failure {
-    Failure::Usage(format!("{needer} needs one --config file; several are read exactly, with no environment layers"))
+fn several_files(needer: &str) -> CommandError {
+    CommandError::Usage(format!(
+        "{needer} needs one --config file; several are read exactly, with no environment layers"
+    ))
 }

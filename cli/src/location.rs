@@ -8,10 +8,11 @@ use std::{
 use clap::{Args, ValueHint};
 use dagstack_config::{
     Tls,
-    store::{Store, StoreError, StoreErrorCode, StoreOptions},
+    store::{StoreError, StoreErrorCode, StoreOptions},
 };
+use dagstack_store::admin::AdminStore;
 
-use crate::outcome::{Failure, Outcome};
+use crate::outcome::{CommandError, Outcome};
 
 const DEFAULT: &str = "./config";
 
@@ -45,9 +46,9 @@ impl Location {
         if let (Some(cert), Some(key)) = (&self.cert_file, &self.key_file) {
             tls = tls.identity(cert, key);
         }
-        let mut options = self.store.iter().fold(Store::options().tls(tls), StoreOptions::location);
+        let mut options = self.store.iter().fold(StoreOptions::default().tls(tls), StoreOptions::location);
         let token = match &self.token_file {
-            Some(path) => Some(fs::read_to_string(path).map_err(|error| Failure::unreadable(path, &error))?),
+            Some(path) => Some(fs::read_to_string(path).map_err(|error| CommandError::unreadable(path, &error))?),
             None => variable("DAGSTACK_STORE_TOKEN"),
         };
         options = token.iter().map(|token| token.trim()).fold(options, StoreOptions::token);
@@ -72,7 +73,7 @@ impl Location {
 }
 
 /// Whether the store is a client of a server.
-pub fn is_client(store: &Store) -> bool {
+pub fn is_client(store: &AdminStore) -> bool {
     store.dot_folder().is_none() && store.location().starts_with("http")
 }
 

@@ -2,7 +2,6 @@
 
 mod commands;
 mod diagnostics;
-mod flags;
 mod input;
 mod json;
 mod load;
@@ -11,14 +10,12 @@ mod logger;
 mod outcome;
 mod paths;
 mod screen;
-mod server;
-mod tokens;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::{commands::Command, load::Shared};
+use crate::{commands::CliCommand, load::Shared};
 
 /// Shows, checks and compares a layered configuration as the application sees it.
 #[derive(Parser)]
@@ -26,7 +23,7 @@ use crate::{commands::Command, load::Shared};
 #[command(after_help = "Exit status: 0 fine, 1 the configuration is at fault or differs, 2 wrong usage.")]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 
     #[command(flatten)]
     shared: Shared,

@@ -11,7 +11,7 @@ use crate::{
     screen::{ERROR, Screen},
 };
 
-pub type Outcome<T = Verdict> = Result<T, Failure>;
+pub type Outcome<T = Verdict> = Result<T, CommandError>;
 
 /// The answer of a command that ran to its end.
 #[derive(Clone, Copy)]
@@ -22,36 +22,34 @@ pub enum Verdict {
 }
 
 /// Why a command could not answer.
-pub enum Failure {
+#[derive(Debug, thiserror::Error)]
+pub enum CommandError {
+    #[error("the configuration is at fault")]
     Configuration(Vec<Finding>),
     /// `get` was asked for a secret, at this path.
+    #[error("{} holds a secret; pass --reveal to print it", subject(.0))]
     Masked(String),
-    Store(StoreError),
+    #[error("{} [{}]", .0.message, .0.code)]
+    Store(#[from] StoreError),
+    #[error("{0}")]
     Usage(String),
-    Output(io::Error),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
 }
 
-impl Failure {
-    pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
-        Failure::Usage(format!("{}: cannot read the file: {error}", path.display()))
+fn subject(path: &str) -> String {
+    if path.is_empty() { "the configuration".into() } else { format!("'{path}'") }
+}
+
+impl CommandError {
+    pub fn unreadable(path: &Path, error: &io::Error) -> CommandError {
+        CommandError::Usage(format!("{}: cannot read the file: {error}", path.display()))
     }
 }
 
-impl From<StoreError> for Failure {
-    fn from(error: StoreError) -> Self {
-        Failure::Store(error)
-    }
-}
-
-impl From<Error> for Failure {
+impl From<Error> for CommandError {
     fn from(error: Error) -> Self {
-        Failure::Configuration(Finding::of_error(&error))
-    }
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        Failure::Output(error)
+        CommandError::Configuration(Finding::of_error(&error))
     }
 }
 
@@ -69,16 +67,15 @@ pub fn conclude(outcome: Outcome, as_json: bool) -> ExitCode {
     let status = match outcome {
         Ok(Verdict::Fine) => 0,
         Ok(Verdict::AtFault) => 1,
-        Err(Failure::Usage(message)) => {
+        Err(CommandError::Usage(message)) => {
             simple("usage", "", &message);
             2
         }
-        Err(Failure::Masked(path)) => {
-            let subject = if path.is_empty() { "the configuration".into() } else { format!("'{path}'") };
-            simple("masked", &path, &format!("{subject} holds a secret; pass --reveal to print it"));
+        Err(ref error @ CommandError::Masked(ref path)) => {
+            simple("masked", path, &error.to_string());
             1
         }
-        Err(Failure::Store(error)) if as_json => {
+        Err(CommandError::Store(error)) if as_json => {
             let whole = error.fields.is_empty().then_some(("", &error.message));
             let faults = error.fields.iter().map(|field| (field.path.as_str(), &field.message)).chain(whole);
             let finding =
@@ -86,19 +83,19 @@ pub fn conclude(outcome: Outcome, as_json: bool) -> ExitCode {
             screen.json(&json!({"findings": faults.map(finding).collect::<Vec<_>>()}));
             1
         }
-        Err(Failure::Store(error)) => {
-            simple("", "", &format!("{} [{}]", error.message, error.code));
+        Err(error @ CommandError::Store(_)) => {
+            simple("", "", &error.to_string());
             1
         }
-        Err(Failure::Output(error)) => {
-            simple("output", "", &format!("cannot write the output: {error}"));
+        Err(error @ CommandError::Output(_)) => {
+            simple("output", "", &error.to_string());
             1
         }
-        Err(Failure::Configuration(findings)) if as_json => {
+        Err(CommandError::Configuration(findings)) if as_json => {
             screen.json(&json!({"findings": findings.iter().map(json::finding).collect::<Vec<_>>()}));
             1
         }
-        Err(Failure::Configuration(findings)) => {
+        Err(CommandError::Configuration(findings)) => {
             findings.iter().for_each(|finding| diagnostics::write(&mut screen, finding));
             if findings.iter().any(is_unset) {
                 diagnostics::remark(&mut screen, "help", diagnostics::UNSET_HELP);

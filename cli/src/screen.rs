@@ -99,7 +99,7 @@ impl Screen {
 
     /// One line of JSON. The escapes that [`text`](Self::text) adds to it are JSON's own.
     pub fn json(&mut self, json: &impl serde::Serialize) -> &mut Self {
-        self.text(&dagstack_config::host::exact_json::to_string(json)).end_line()
+        self.text(&dagstack_values::json::exact::to_string(json)).end_line()
     }
 
     /// A reader that has gone, as `head` does, is no error.

@@ -131,15 +131,12 @@ pub mod schema {
 /// ```
 #[cfg(feature = "store")]
 pub mod store {
-    #[doc(hidden)]
-    pub use dagstack_store::{
-        ENTRY_BYTES, Fingerprint, HISTORY_LENGTH, HistoryPage, Listening, Part, Queue, RawEvent, check_id,
-        format_value, outline, parse_value, scrub, spelling_at, with_defaults, with_spelling_at,
-    };
     pub use dagstack_store::{
         EntrySchema, FieldError, Registration, Result, Store, StoreAction, StoreEntry, StoreError, StoreErrorCode,
         StoreEvent, StoreEventKind, StoreOptions, StoreRevision, StoreSource, StoreSubscription, StoreSummary,
     };
+    #[doc(hidden)]
+    pub use dagstack_store::{Listening, Queue, RawEvent, check_id, scrub};
 }
 
 /// The bounds on what one source may hold. Input past one of them is a `parse_error`.

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::{
     diagnostics, json,
     load::{Audited, Shared, Unset, as_typed, is_unset},
-    outcome::{Failure, Outcome, Verdict},
+    outcome::{CommandError, Outcome, Verdict},
     screen::{ERROR, GOOD, Screen, count},
 };
 
@@ -136,10 +136,11 @@ fn seems_to_have_flags(audit: &Audit) -> bool {
 
 fn read_schema(argument: &str) -> Outcome<(&str, Schema)> {
     let (path, file) = argument.split_once('=').filter(|_| !Path::new(argument).exists()).unwrap_or(("", argument));
-    super::path(path).map_err(|why| Failure::Usage(format!("--schema {argument}: {why}")))?;
-    let text =
-        fs::read_to_string(file).map_err(|error| Failure::Usage(format!("{file}: cannot read the schema: {error}")))?;
-    let schema = Schema::from_json(&text).map_err(|error| Failure::Usage(format!("{file}: {}", error.details())))?;
+    super::path(path).map_err(|why| CommandError::Usage(format!("--schema {argument}: {why}")))?;
+    let text = fs::read_to_string(file)
+        .map_err(|error| CommandError::Usage(format!("{file}: cannot read the schema: {error}")))?;
+    let schema =
+        Schema::from_json(&text).map_err(|error| CommandError::Usage(format!("{file}: {}", error.details())))?;
     Ok((path, schema))
 }
 

@@ -4,7 +4,7 @@ use dagstack_config::{Map, Value, canonical_json};
 use crate::{
     json,
     load::{Shared, Unset},
-    outcome::{Failure, Outcome, Verdict},
+    outcome::{CommandError, Outcome, Verdict},
     screen::Screen,
 };
 
@@ -33,7 +33,7 @@ enum Format {
 impl Dump {
     pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
         if shared.json && self.format == Some(Format::Yaml) {
-            return Err(Failure::Usage("--json cannot be used with --format yaml".into()));
+            return Err(CommandError::Usage("--json cannot be used with --format yaml".into()));
         }
         let config = shared.inspect(shared.env.as_deref(), &self.unset)?;
         if !shared.json && self.format != Some(Format::Json) {

@@ -1,9 +1,10 @@
 use clap::{Args, ValueEnum};
-use dagstack_config::{Reader, Result, SignedDuration, Value, canonical_json, host::Options, inspect::to_inline};
+use dagstack_config::{Reader, Result, SignedDuration, Value, canonical_json, inspect::to_inline};
+use dagstack_engine::live::Options;
 
 use crate::{
     load::Shared,
-    outcome::{Failure, Outcome, Verdict},
+    outcome::{CommandError, Outcome, Verdict},
     screen::Screen,
 };
 
@@ -36,7 +37,7 @@ impl Get {
         let config = reader.inspect(shared.secrets());
         let setting = config.get(&self.path)?;
         if setting.is_masked {
-            return Err(Failure::Masked(self.path));
+            return Err(CommandError::Masked(self.path));
         }
         let lines = match self.read(&reader)? {
             value if shared.json => vec![canonical_json(&value)?],

@@ -20,7 +20,7 @@ use crate::{load::Shared, outcome::Outcome, screen::Screen};
 // Deferred, so that a command pays only for its own arguments.
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Command {
+pub enum CliCommand {
     /// Print one value, bare, for a script
     Get(get::Get),
     /// Print the merged configuration
@@ -47,25 +47,25 @@ pub enum Command {
     Completions(completions::Completions),
 }
 
-impl Command {
+impl CliCommand {
     pub fn run(self, shared: &Shared) -> Outcome {
-        if matches!(self, Command::Store(_) | Command::Serve(_) | Command::Token(_)) {
+        if matches!(self, CliCommand::Store(_) | CliCommand::Serve(_) | CliCommand::Token(_)) {
             shared.refuse_sources()?;
         }
         let out = &mut Screen::stdout();
         let verdict = match self {
-            Command::Get(command) => command.run(shared, out),
-            Command::Dump(command) => command.run(shared, out),
-            Command::Explain(command) => command.run(shared, out),
-            Command::Check(command) => command.run(shared, out),
-            Command::Diff(command) => command.run(shared, out),
-            Command::Vars(command) => command.run(shared, out),
-            Command::Watch(command) => command.run(shared, out),
-            Command::Flags(command) => command.run(shared, out),
-            Command::Store(command) => command.run(shared, out),
-            Command::Serve(command) => command.run(shared, out),
-            Command::Token(command) => command.run(shared, out),
-            Command::Completions(command) => command.run(out),
+            CliCommand::Get(command) => command.run(shared, out),
+            CliCommand::Dump(command) => command.run(shared, out),
+            CliCommand::Explain(command) => command.run(shared, out),
+            CliCommand::Check(command) => command.run(shared, out),
+            CliCommand::Diff(command) => command.run(shared, out),
+            CliCommand::Vars(command) => command.run(shared, out),
+            CliCommand::Watch(command) => command.run(shared, out),
+            CliCommand::Flags(command) => command.run(shared, out),
+            CliCommand::Store(command) => command.run(shared, out),
+            CliCommand::Serve(command) => command.run(shared, out),
+            CliCommand::Token(command) => command.run(shared, out),
+            CliCommand::Completions(command) => command.run(out),
         }?;
         out.flush()?;
         Ok(verdict)

@@ -10,6 +10,11 @@ use dagstack_config::{
     FromValue,
     store::{Result, StoreError, StoreErrorCode, StoreOptions},
 };
+use dagstack_config_server::{
+    Certificate, Server,
+    tokens::{Token, TokenStore},
+};
+use dagstack_store::admin::AdminStore;
 use serde_json::json;
 use tempfile::NamedTempFile;
 
@@ -17,10 +22,8 @@ use crate::{
     load::Shared,
     location::{Location, is_client},
     logger,
-    outcome::{Failure, Outcome, Verdict},
+    outcome::{CommandError, Outcome, Verdict},
     screen::{GOOD, STRONG, Screen},
-    server::{Certificate, Server},
-    tokens::{Book, Token},
 };
 
 const FIRST_TOKEN: &str = "admin";
@@ -59,18 +62,19 @@ impl Serve {
     pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
         logger::install(shared.json);
         let certificate = self.tls_cert.zip(self.tls_key).map(|(chain, key)| Certificate::read(chain, key));
-        let certificate = certificate.transpose().map_err(Failure::Usage)?;
+        let certificate = certificate.transpose().map_err(CommandError::Usage)?;
         let scheme = if certificate.is_some() { "https" } else { "http" };
 
         let options = self.location.options()?.masked_keys(&shared.masked_keys);
         let options = self.bootstrap.iter().fold(options, StoreOptions::bootstrap);
-        let store = self.ttl.into_iter().fold(options.clone(), StoreOptions::ttl).open()?;
+        let store = AdminStore::from(self.ttl.into_iter().fold(options.clone(), StoreOptions::ttl).open()?);
         if is_client(&store) {
-            return Err(Failure::Usage("a server's store is a directory or etcd, and not another server".into()));
+            return Err(CommandError::Usage("a server's store is a directory or etcd, and not another server".into()));
         }
-        let book = self.tokens.map_or_else(|| Book::of(&store, options), |path| Ok(Book::File(path)))?;
+        let token_store =
+            self.tokens.map_or_else(|| TokenStore::of(&store, options), |path| Ok(TokenStore::File(path)))?;
         let location = store.location().to_owned();
-        let server = Server::bind(self.listen, certificate, store, book)?;
+        let server = Server::bind(self.listen, certificate, store, token_store)?;
 
         let mut address = server.address();
         if !address.ip().is_loopback() && scheme == "http" {
@@ -85,9 +89,9 @@ impl Serve {
         let may_print = shared.json || io::stdout().is_terminal();
         let mut link_file = None;
         // Last, so that no failure can follow and lose it.
-        let token = first_token(server.book(), |token| {
+        let token = first_token(server.token_store(), |token| {
             if !may_print {
-                link_file = Some(write_link(server.book(), &link_for(token))?);
+                link_file = Some(write_link(server.token_store(), &link_for(token))?);
             }
             Ok(())
         })?;
@@ -114,10 +118,10 @@ impl Serve {
 
 /// Only if there has never been a token: revoking them all is meant to last.
 /// No token is made unless `deliver` succeeds, because nobody would know it.
-fn first_token(book: &Book, mut deliver: impl FnMut(&str) -> Result<()>) -> Result<Option<String>> {
+fn first_token(token_store: &TokenStore, mut deliver: impl FnMut(&str) -> Result<()>) -> Result<Option<String>> {
     let (token, secret) = Token::new(FIRST_TOKEN, false, None)?;
     let mut is_first = false;
-    book.change(&mut |tokens| {
+    token_store.change(&mut |tokens| {
         is_first = tokens.is_none();
         is_first.then(|| deliver(&secret).map(|()| vec![token.clone()])).transpose()
     })?;
@@ -125,10 +129,10 @@ fn first_token(book: &Book, mut deliver: impl FnMut(&str) -> Result<()>) -> Resu
 }
 
 /// A new file of mode 0600, beside the tokens' file if there is one. It is removed unless it is kept.
-fn write_link(book: &Book, link: &str) -> Result<NamedTempFile> {
-    let folder = match book {
-        Book::File(path) => path.with_file_name(""),
-        Book::Etcd(_) => std::env::temp_dir(),
+fn write_link(token_store: &TokenStore, link: &str) -> Result<NamedTempFile> {
+    let folder = match token_store {
+        TokenStore::File(path) => path.with_file_name(""),
+        TokenStore::Etcd(_) => std::env::temp_dir(),
     };
     let write = || {
         let mut file = tempfile::Builder::new().prefix("admin-link-").suffix(".txt").tempfile_in(&folder)?;

@@ -2,14 +2,14 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueHint};
 use dagstack_config::store::{StoreError, StoreErrorCode};
+use dagstack_config_server::tokens::{Token, TokenStore, check_name};
 use serde_json::json;
 
 use crate::{
     load::Shared,
     location::{Location, is_client},
-    outcome::{Failure, Outcome, Verdict},
+    outcome::{CommandError, Outcome, Verdict},
     screen::Screen,
-    tokens::{Book, Token, check_name},
 };
 
 #[derive(Args)]
@@ -49,11 +49,11 @@ enum Action {
 
 impl Tokens {
     pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
-        let book = self.book()?;
+        let token_store = self.token_store()?;
         match self.action {
             Action::Create { name, read_only, ids } => {
                 let (token, secret) = Token::new(&name, read_only, ids)?;
-                book.change(&mut |tokens| match tokens.unwrap_or_default() {
+                token_store.change(&mut |tokens| match tokens.unwrap_or_default() {
                     tokens if tokens.iter().any(|known| known.name == name) => Err(StoreError::new(
                         StoreErrorCode::Conflict,
                         format!("there is a token named '{name}' already"),
@@ -66,15 +66,17 @@ impl Tokens {
                     out.text(&secret).end_line();
                 }
             }
-            Action::List if shared.json => drop(out.json(&book.read()?.iter().map(described).collect::<Vec<_>>())),
+            Action::List if shared.json => {
+                drop(out.json(&token_store.read()?.iter().map(described).collect::<Vec<_>>()))
+            }
             Action::List => {
                 let row = |Token { name, read_only, ids, created_at, .. }| {
                     let access = if read_only { "read-only" } else { "read-write" };
                     [name, access.into(), created_at, ids.map_or("(all)".into(), |ids| ids.join(", "))]
                 };
-                out.table(["NAME", "ACCESS", "CREATED", "ENTRIES"], book.read()?.into_iter().map(row).collect());
+                out.table(["NAME", "ACCESS", "CREATED", "ENTRIES"], token_store.read()?.into_iter().map(row).collect());
             }
-            Action::Revoke { name } => book.change(&mut |tokens| {
+            Action::Revoke { name } => token_store.change(&mut |tokens| {
                 let (gone, kept): (Vec<_>, _) = tokens.into_iter().flatten().partition(|token| token.name == name);
                 let unknown = || StoreError::new(StoreErrorCode::NotFound, format!("there is no token named '{name}'"));
                 gone.first().map(|_| Some(kept)).ok_or_else(unknown)
@@ -83,19 +85,21 @@ impl Tokens {
         Ok(Verdict::Fine)
     }
 
-    fn book(&self) -> Outcome<Book> {
+    fn token_store(&self) -> Outcome<TokenStore> {
         if let Some(path) = &self.tokens {
-            return Ok(Book::File(path.clone()));
+            return Ok(TokenStore::File(path.clone()));
         }
         if !matches!(self.action, Action::Create { .. }) {
             self.location.require_existing()?;
         }
         let options = self.location.options()?;
-        let store = options.clone().open()?;
+        let store = options.clone().open()?.into();
         if is_client(&store) {
-            return Err(Failure::Usage("tokens are managed on the server's own store: a directory or etcd".into()));
+            return Err(CommandError::Usage(
+                "tokens are managed on the server's own store: a directory or etcd".into(),
+            ));
         }
-        Ok(Book::of(&store, options)?)
+        Ok(TokenStore::of(&store, options)?)
     }
 }
 

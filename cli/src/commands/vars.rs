@@ -11,7 +11,7 @@ use crate::{
     diagnostics::location,
     json,
     load::{Audited, Shared},
-    outcome::{Failure, Outcome, Verdict},
+    outcome::{CommandError, Outcome, Verdict},
     screen::{ERROR, FAINT, GOOD, PLAIN, STRONG, Screen, width},
 };
 
@@ -36,7 +36,7 @@ enum Format {
 impl Vars {
     pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
         if shared.json && self.format.is_some() {
-            return Err(Failure::Usage("--json cannot be used with --format".into()));
+            return Err(CommandError::Usage("--json cannot be used with --format".into()));
         }
         let variables = gather(shared, &shared.audits(self.all_envs)?)?;
         if shared.json {
@@ -60,7 +60,7 @@ fn gather(shared: &Shared, audits: &[Audited]) -> Outcome<Vec<Variable>> {
     for Audited { audit, .. } in audits {
         let faults = shared.faults_but_unset(shared.env.as_deref(), audit);
         if !faults.is_empty() {
-            return Err(Failure::Configuration(faults));
+            return Err(CommandError::Configuration(faults));
         }
         for variable in audit.variables(shared.secrets()) {
             by_name

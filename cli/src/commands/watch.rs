@@ -2,12 +2,8 @@ use std::{cell::RefCell, time::SystemTime};
 
 use anstyle::Style;
 use clap::Args;
-use dagstack_config::{
-    Environment, Error, ProcessEnvironment, Reader, Result,
-    audit::Finding,
-    host::{Host, Loaded, Notice, Options, SourceIndex, SubscriptionId},
-    inspect::Difference,
-};
+use dagstack_config::{Environment, Error, ProcessEnvironment, Reader, Result, audit::Finding, inspect::Difference};
+use dagstack_engine::live::{Host, Loaded, Notice, Options, SourceIndex, SubscriptionId};
 use serde_json::json;
 
 use super::diff;

@@ -24,17 +24,17 @@ use crate::{
     url::{FromUrl, QUERY_ADVICE, SourceUrl},
 };
 
-/// Consul's own cap.
+/// The longest that Consul lets a query block.
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
-/// Consul's own cap.
+/// The most operations that Consul accepts in one transaction.
 const OPERATIONS_IN_A_TRANSACTION: usize = 64;
-/// Each answer is the whole prefix, so keys that never rest are asked for only this often, after a burst of two.
+/// The least time between queries, after a burst of two. Each answer is the whole prefix, and keys may change all the time.
 const QUERY_INTERVAL: Duration = Duration::from_millis(250);
 
 /// The keys under a prefix in Consul.
 pub type ConsulSource = Remote<Consul>;
 
-#[doc(hidden)]
+/// The options that only [`ConsulSource`] has.
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Consul {
@@ -125,7 +125,7 @@ struct Query {
     options: Options,
     index: u64,
     keys: Map,
-    /// When the queries so far will have been paid for, at one in each [`QUERY_INTERVAL`].
+    /// When the queries so far would have ended, had one been sent in each [`QUERY_INTERVAL`].
     rested_at: Instant,
 }
 
@@ -178,7 +178,7 @@ impl Query {
         keys.finish()
     }
 
-    /// A list leaves out in silence what the token may not read. Only a read of one key is refused aloud.
+    /// A list leaves out the keys that the token may not read, and does not say so. Only a read of one key gets an error.
     fn check_access(&self) -> Outcome<()> {
         let key = self.agent.escaped.as_str();
         let reply = self.get(if key.is_empty() { "-" } else { key }, "", self.options.timeout)?;
@@ -186,7 +186,7 @@ impl Query {
     }
 
     /// Tells keys that were deleted from keys that a new rule hides, which an older server does not, nor any
-    /// server to a request with no token. A check of a key's index writes nothing, and is refused aloud.
+    /// server to a request with no token. A check of a key's index writes nothing, and gets an error if the key is hidden.
     fn check_deleted(&self, names: &[&str]) -> Outcome<()> {
         for names in names.chunks(OPERATIONS_IN_A_TRANSACTION) {
             let check = |name| json!({"KV": {"Verb": "check-index", "Key": format!("{}{name}", self.agent.folder)}});

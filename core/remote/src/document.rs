@@ -35,7 +35,7 @@ const DEFAULT_HEADERS: [(&str, &str); 2] = [("Cache-Control", "no-cache"), ("Acc
 /// One YAML or JSON document at a URL, which is polled.
 pub type HttpSource = Remote<Document>;
 
-#[doc(hidden)]
+/// The options that only [`HttpSource`] has.
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Document {

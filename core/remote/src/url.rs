@@ -12,7 +12,7 @@ pub(crate) const QUERY_ADVICE: &str = "options follow '#', and a '?' in a name o
 pub trait FromUrl {
     /// The schemes that an error offers.
     const SCHEMES: &[&str] = &[];
-    /// Other spellings of them.
+    /// Other schemes that mean the same.
     const ALIASES: &[&str] = &[];
 
     fn from_url(_: SourceUrl<'_>) -> Result<SourceSpec> {
@@ -25,10 +25,10 @@ pub struct SourceUrl<'a> {
     /// All that precedes `#`.
     pub location: &'a str,
     pub scheme: &'a str,
-    /// As in `https://`, or empty.
+    /// The transport as the start of a URL, such as `https://`, or empty.
     pub transport: String,
     pub authority: &'a str,
-    /// It is decoded, and keeps its first `/`.
+    /// The decoded path, with its first `/`.
     pub path: String,
     pub query: &'a str,
     pub options: Map<String, Value>,

@@ -1,12 +1,12 @@
 //! What every new value must pass, from a call or from a file.
 //!
-//! A read checks only the schema's letter. The further rules here are not held against a part that the write leaves
-//! as it is, so a fault that is stored already never stands in the way of a kill or a repair.
+//! A read checks only the schema. The further rules here do not apply to a part that the write leaves as it is,
+//! so a fault that is stored already never stands in the way of a kill or a repair.
 
 use std::{sync::mpsc, time::Duration};
 
 use dagstack_values::{
-    MASKED_PLACEHOLDER, Value,
+    FromValue, MASKED_PLACEHOLDER, Map, Value,
     flags::{FlagSet, is_stray_field},
     lookup::walk,
     path::{Segment, format_path},
@@ -14,15 +14,17 @@ use dagstack_values::{
 };
 
 use crate::{
-    EntrySchema, FieldError, Result, StoreError, StoreErrorCode, flag_entry, patterns,
-    registry::{check_size, unfit},
+    EntrySchema, FieldError, Result, StoreError, StoreErrorCode,
+    error::unfit,
+    flag_entry, patterns,
+    size_limits::check_size,
     storage::{Content, Current},
     template,
 };
 
-/// For all the checks of one value. Only a schema with patterns can take so long.
+/// How long all the checks of one value may take. Only a schema with patterns can take so long.
 const TIME_LIMIT: Duration = Duration::from_secs(3);
-/// A validator recurses with the value and the schema.
+/// The checking thread's stack, which is large because a validator recurses into the value and the schema.
 const STACK_BYTES: usize = 8 * 1024 * 1024;
 
 /// How the console's marks for a hidden value start.
@@ -57,6 +59,24 @@ pub(super) fn check(id: &str, content: &Content, schema: Option<&EntrySchema>, c
 pub(super) fn check_without_value(id: &str, content: &Content, schema: &EntrySchema) -> Result<()> {
     check_size(id, content, Some(schema))?;
     schema.compiled().map(drop)
+}
+
+/// The content in force with the kills of a refused edit, if that has any new one. A mistake elsewhere in a file
+/// must not keep a flag on.
+pub(super) fn with_refused_kills(id: &str, current: &Current) -> Option<Content> {
+    let content =
+        current.live().map(|record| &record.content).filter(|content| flag_entry::holds_flags(id, content))?;
+    let (flags, refused) = (content.value.as_map()?, current.refused.as_ref()?.as_map()?);
+    let is_killed = |flag: &Value| flag.as_map().and_then(|flag| bool::from_value(flag.get("killed")?)) == Some(true);
+    let value = Value::Map(flags.with_nodes(|_, flag| {
+        if is_killed(&flag.node.value) || !refused.get(&flag.key).is_some_and(is_killed) {
+            return flag.node.clone();
+        }
+        let fields = flag.node.value.as_map().into_iter().flat_map(Map::iter).map(|(key, value)| (key, value.clone()));
+        Value::Map(fields.chain([("killed", true.into())]).collect()).into()
+    }));
+    Some(Content { value, ..content.clone() })
+        .filter(|killed| killed != content && check(id, killed, current.live_schema(), current).is_ok())
 }
 
 struct Candidate {
@@ -112,7 +132,7 @@ impl Candidate {
     }
 }
 
-/// What was shown masked, and is stored again, would replace each secret.
+/// Finds the masks in a value. Storing a value that was shown masked would overwrite its secrets.
 fn find_masks(value: &Value, path: &mut Vec<Segment>, found: &mut Faults) {
     let mut below = |segment, child| {
         path.push(segment);

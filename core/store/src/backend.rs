@@ -3,9 +3,9 @@
 use dagstack_engine::task::{Interrupt, Worker};
 use dagstack_values::Value;
 
-use crate::{HistoryPage, RawEvent, Registration, Result, StoreEntry, StoreSummary, storage::Record};
+use crate::{RawEvent, Registration, Result, StoreEntry, StoreSummary, entry::HistoryPage};
 
-pub(super) enum Command {
+pub(super) enum Mutation {
     Register(Registration),
     Set { value: Value, if_revision: Option<u64> },
     Rollback { revision: u64, if_revision: Option<u64> },
@@ -18,8 +18,8 @@ pub(super) trait Backend: Send + Sync {
     /// Sorted by id.
     fn list(&self) -> Result<Vec<StoreSummary>>;
 
-    /// Gives the entry's revision after it.
-    fn apply(&self, id: &str, command: &Command, author: &str) -> Result<u64>;
+    /// Makes the change, and returns the entry's revision after it.
+    fn apply(&self, id: &str, mutation: &Mutation, author: &str) -> Result<u64>;
 
     /// The revisions from `from` to `to`, of those that are kept.
     fn history(&self, id: &str, from: u64, to: u64) -> Result<HistoryPage>;
@@ -39,10 +39,10 @@ pub(super) trait Backend: Send + Sync {
     fn close(&self);
 }
 
-/// Gives ids, or `None` for every entry.
+/// Says which entries matter at present: their ids, or `None` for every entry.
 pub(super) type Wanted = Box<dyn Fn() -> Option<Vec<String>> + Send>;
 
-/// After a failure it is dropped, and a new one is made.
+/// Reports the entries that change. After a failure it is dropped, and a new one is made.
 pub(super) trait Watch: Send {
     /// The first call gives every entry's newest revision, deleted ones too. Each later one waits for a while
     /// and gives those that may have moved.
@@ -55,6 +55,7 @@ pub(super) trait Watch: Send {
     fn interrupt(&mut self) -> Interrupt;
 }
 
+/// An entry's newest revision.
 pub(super) struct Head {
     pub id: String,
     /// 0 if the store has no record of the entry.
@@ -63,11 +64,4 @@ pub(super) struct Head {
     pub at: Option<u64>,
     /// That revision's event, if it is at hand.
     pub event: Option<RawEvent>,
-}
-
-impl Head {
-    pub fn of(id: impl Into<String>, newest: Option<&Record>) -> Head {
-        let (revision, at) = (newest.map_or(0, |record| record.revision), newest.map(|record| record.at));
-        Head { id: id.into(), revision, at, event: None }
-    }
 }

@@ -13,13 +13,14 @@ use dagstack_values::{
 };
 
 use crate::{
-    Result, StoreError, Warnings,
+    Result, StoreError,
     backend::Backend,
     check_id,
     directory::durable,
     flag_entry::with_written_ids,
-    splice::{Splicer, value_of},
+    queue::Warnings,
     template,
+    yaml_edit::{YamlEditor, value_of},
 };
 
 /// The worker whose block configures the store itself.
@@ -108,7 +109,7 @@ impl Bootstrap {
         Ok(())
     }
 
-    /// Whatever goes wrong, the file stays as it was, which loses nothing.
+    /// Takes the blocks that the store now holds out of the file. After any failure the file stays as it was.
     pub(super) fn retire_stored_blocks(&self, backend: &dyn Backend, location: &str, warnings: &Warnings) {
         let is_stored = |id: &&String| {
             let entry = check_id(id).and_then(|()| backend.entry(id)).ok().flatten();
@@ -150,7 +151,7 @@ impl Bootstrap {
         let whole = str::from_utf8(&self.bytes).map_err(|_| io::Error::other("it is not UTF-8"))?;
         let text = whole.strip_prefix('\u{FEFF}').unwrap_or(whole);
         let (rewritten, expected) = self
-            .splice(text, stored, location)
+            .with_blocks_replaced(text, stored, location)
             .ok_or_else(|| io::Error::other("a block does not have lines of its own"))?;
         if value_of(&rewritten) != Some(expected) {
             return Err(io::Error::other("another part of it refers to an anchor in a block"));
@@ -163,10 +164,10 @@ impl Bootstrap {
         Ok([&whole[..whole.len() - text.len()], &rewritten].concat())
     }
 
-    /// The new text, and the value that it should have.
-    fn splice(&self, text: &str, stored: &[&String], location: &str) -> Option<(String, Value)> {
+    /// The text with a comment in place of each stored block, and the value that this text should parse to.
+    fn with_blocks_replaced(&self, text: &str, stored: &[&String], location: &str) -> Option<(String, Value)> {
         let (root, outline) = (value_of(text)?, Outline::of(text)?);
-        let mut splicer = Splicer::new(text);
+        let mut editor = YamlEditor::new(text);
         let mut workers: Vec<Value> = root.as_map()?.get("workers")?.as_list()?.iter().cloned().collect();
         for (worker, written) in workers.iter_mut().zip(&outline.child("workers")?.node.children) {
             let Some((Some(id), seed)) =
@@ -179,10 +180,10 @@ impl Bootstrap {
             let variables = if names.is_empty() { names } else { format!("{VARIABLES}{names}") };
             let comment =
                 format!("{COMMENT}'{id}' of the store at {}{variables}", location.replace(char::is_control, "?"));
-            splicer.replace(block.lead.start..splicer.line_end(block.node.range.end), comment);
+            editor.replace(block.lead.start..editor.line_end(block.node.range.end), comment);
             *worker = with(worker.as_map()?, "config", None);
         }
-        Some((splicer.finish(), with(root.as_map()?, "workers", Some(Value::List(workers.into_iter().collect())))))
+        Some((editor.finish(), with(root.as_map()?, "workers", Some(Value::List(workers.into_iter().collect())))))
     }
 }
 

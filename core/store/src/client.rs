@@ -16,12 +16,13 @@ use dagstack_values::Value;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    HistoryPage, RawEvent, Result, StoreEntry, StoreError, StoreErrorCode, StoreOptions, StoreSummary,
-    backend::{Backend, Command, Head, Watch},
+    RawEvent, Result, StoreEntry, StoreError, StoreErrorCode, StoreOptions, StoreSummary,
+    backend::{Backend, Head, Mutation, Watch},
+    entry::HistoryPage,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(30);
-/// The server sends a comment every 5 s.
+/// How long a stream may be silent before it counts as broken. The server sends a comment every 5 s.
 const SILENCE: Duration = Duration::from_secs(15);
 
 #[derive(Clone)]
@@ -46,7 +47,7 @@ struct Written {
 }
 
 #[derive(Deserialize)]
-struct Refusal {
+struct ErrorBody {
     error: StoreError,
 }
 
@@ -113,7 +114,7 @@ impl Client {
         if status == 200 {
             return Ok(reply);
         }
-        let refusal = reply.bytes().ok().and_then(|bytes| serde_json::from_slice::<Refusal>(&bytes).ok());
+        let refusal = reply.bytes().ok().and_then(|bytes| serde_json::from_slice::<ErrorBody>(&bytes).ok());
         let error = refusal.map_or_else(|| self.failure(Complaint::of_status(status).into()), |refusal| refusal.error);
         Err(if status == 401 { StoreError::outage(error.message) } else { error })
     }
@@ -182,17 +183,17 @@ impl Backend for Client {
         Ok(self.call::<Listed>(self.request("/v1/entries", ""))?.entries)
     }
 
-    fn apply(&self, id: &str, command: &Command, _: &str) -> Result<u64> {
+    fn apply(&self, id: &str, mutation: &Mutation, _: &str) -> Result<u64> {
         let request = |path: &str| self.request(&format!("/v1/entries/{id}{path}"), "");
-        let request = match command {
-            Command::Register(registration) => request("").method("PUT").json(registration),
-            Command::Set { value, if_revision } => {
+        let request = match mutation {
+            Mutation::Register(registration) => request("").method("PUT").json(registration),
+            Mutation::Set { value, if_revision } => {
                 request("/value").method("PUT").json(&NewValue { value, if_revision: *if_revision })
             }
-            Command::Rollback { revision, if_revision } => {
+            Mutation::Rollback { revision, if_revision } => {
                 request("/rollback").method("POST").json(&PastValue { revision: *revision, if_revision: *if_revision })
             }
-            Command::Delete => request("").method("DELETE"),
+            Mutation::Delete => request("").method("DELETE"),
         };
         Ok(self.call::<Written>(request)?.revision)
     }

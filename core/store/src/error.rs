@@ -45,7 +45,8 @@ impl StoreErrorCode {
 }
 
 /// A failure of a store. It quotes no value.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{code}: {message}")]
 #[non_exhaustive]
 pub struct StoreError {
     /// The kind of failure.
@@ -70,7 +71,7 @@ pub struct FieldError {
     pub message: String,
 }
 
-/// More than anyone reads, and a bound on the size of an error.
+/// How many faulty fields an error lists, which bounds its size.
 const LISTED_FIELDS: usize = 100;
 
 impl StoreError {
@@ -91,7 +92,7 @@ impl StoreError {
         StoreError::new(StoreErrorCode::NotFound, format!("there is no entry '{id}'"))
     }
 
-    /// `Ok` if there are none.
+    /// An error that lists `fields` after `lead`, or `Ok` if there are none.
     pub(super) fn check_fields(
         code: StoreErrorCode,
         lead: impl fmt::Display,
@@ -116,19 +117,11 @@ impl fmt::Display for StoreErrorCode {
     }
 }
 
-impl fmt::Display for StoreError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.code, self.message)
-    }
-}
-
 impl fmt::Debug for StoreError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
 }
-
-impl std::error::Error for StoreError {}
 
 impl From<Failure> for StoreError {
     fn from(failure: Failure) -> Self {
@@ -140,4 +133,9 @@ impl From<dagstack_values::Error> for StoreError {
     fn from(error: dagstack_values::Error) -> Self {
         StoreError::adapter(error.details())
     }
+}
+
+/// The error for an entry that cannot be stored. `why` goes on from its id.
+pub(super) fn unfit(id: &str, why: &str) -> StoreError {
+    StoreError::new(StoreErrorCode::SchemaInvalid, format!("the entry '{id}' {why}"))
 }

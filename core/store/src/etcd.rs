@@ -26,14 +26,17 @@ use dagstack_remote::{
 use dagstack_values::{Environment, Map, Value};
 
 use crate::{
-    EntrySchema, HISTORY_LENGTH, Result, StoreError, StoreOptions, StoreSummary,
+    EntrySchema, Result, StoreError, StoreOptions, StoreSummary,
     backend::{Head, Watch},
+    entry::HISTORY_LENGTH,
     storage::{Content, Current, Decide, FORMAT, Lease, Record, Storage, Write, check_format, nonce},
 };
 
 const DEFAULT_PREFIX: &str = "/dagstack/store";
 const LEASE_SECONDS: u64 = 6;
-/// Each takes two of the 128 operations that one transaction may have.
+/// Where the servers keep their tokens, below the store's prefix. The name is part of the stored format.
+const TOKEN_PREFIX: &str = "annex";
+/// Each lease takes two of the 128 operations that one transaction may have.
 const LEASES_AT_ONCE: usize = 64;
 const RECORDS_AT_ONCE: usize = 32;
 /// How long a write goes on trying while others get in first.
@@ -77,7 +80,11 @@ impl EtcdStorage {
         // Any other '%' stands for itself, as stores have been made under such prefixes.
         let prefix = &*prefix.replace("%3F", "?").replace("%23", "#");
         let prefix = if prefix.len() > 1 { prefix } else { DEFAULT_PREFIX };
-        let prefix = if options.annex { format!("{}/annex", prefix.trim_end_matches('/')) } else { prefix.into() };
+        let prefix = if options.is_token_store {
+            format!("{}/{TOKEN_PREFIX}", prefix.trim_end_matches('/'))
+        } else {
+            prefix.into()
+        };
         let tls = TlsVariables::ETCD.tls_unless_given(&options.tls, environment);
         let mut source = EtcdSource::new(members, prefix).tls(tls).secured(environment);
         source = timeout.into_iter().fold(source, EtcdSource::timeout);
@@ -115,7 +122,7 @@ impl EtcdStorage {
         self.0.read(folder).map_err(|failure| self.failure(failure))
     }
 
-    /// With the head as it is stored, which a write must find unchanged.
+    /// Reads the entry, and the bytes of its head, which a write must find unchanged.
     fn load(&self, id: &str) -> Result<(Current, Option<Vec<u8>>)> {
         let [head, schema] = self.get([head_key(id), schema_key(id)])?;
         let Some(newest) = head.as_deref().map(|head| self.parse(id, head)).transpose()? else {
@@ -142,7 +149,7 @@ impl EtcdStorage {
         if self.commit(guards, &ops)? {
             return Ok(true);
         }
-        // A request that is repeated on another member loses to itself.
+        // A request that was repeated on another member may have been stored the first time.
         let [winner] = self.get([record_key(id, record.revision)])?;
         Ok(winner == Some(record.json()))
     }
@@ -249,7 +256,7 @@ impl Storage for EtcdStorage {
     }
 
     fn idle_leases(&self) -> Result<Vec<Lease>> {
-        // In this order, a subscriber that arrives in between has made its stamp stale.
+        // The stamps are read first, so a subscriber that arrives between the two reads makes its stamp stale.
         let (stamps, leases) = (self.read("subscribed/")?, self.read("leases/")?);
         let held: foldhash::HashSet<&str> = leases.iter().filter_map(|(name, _)| name.split('/').next()).collect();
         let idle = stamps.iter().filter(|(id, _)| !held.contains(id));

@@ -8,7 +8,8 @@ use std::{
 use dagstack_engine::task::Signal;
 
 use crate::{
-    Result, StoreAction, Warnings,
+    Result, StoreAction,
+    queue::Warnings,
     storage::{Content, Storage},
 };
 

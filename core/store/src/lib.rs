@@ -3,299 +3,46 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+pub mod admin;
 mod admission;
 mod backend;
-pub(crate) mod bootstrap;
+mod bootstrap;
 mod client;
 mod directory;
+mod dispatcher;
 mod entry;
 mod entry_schema;
 mod error;
 mod etcd;
 mod expiry;
 mod flag_entry;
-mod open;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+mod handle;
 mod options;
 mod patterns;
 mod queue;
 mod reading;
 mod registry;
-mod relay;
 mod restart;
 mod schema_limits;
 mod secrecy;
-mod serving;
-mod source;
-pub(crate) mod spelling;
-mod splice;
+mod size_limits;
+mod spelling;
 mod storage;
-mod subscription;
 mod template;
+mod yaml_edit;
 
-use std::{
-    fmt,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering::SeqCst},
-    },
-};
-
-use backend::{Backend, Command};
 pub use entry::{Registration, StoreAction, StoreEntry, StoreEvent, StoreEventKind, StoreRevision, StoreSummary};
 pub use entry_schema::EntrySchema;
 pub use error::{FieldError, Result, StoreError, StoreErrorCode};
-use flag_entry::with_written_ids;
+pub use handle::{Store, StoreSource, StoreSubscription};
 pub use options::StoreOptions;
-use queue::Warnings;
-use reading::{Reading, Variables};
-pub use source::StoreSource;
-pub use subscription::StoreSubscription;
-// For the server, the command line and the bindings.
+// For the bindings, which take events and warnings on threads of their own.
 #[doc(hidden)]
 pub use {
-    directory::Fingerprint,
-    entry::{ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, check_id},
+    entry::{RawEvent, check_id},
+    handle::Listening,
     queue::Queue,
-    serving::{Part, format_value, outline, parse_value},
-    spelling::{spelling_at, with_spelling_at},
-    subscription::Listening,
-    template::{scrub, with_defaults},
+    template::scrub,
 };
-
-use dagstack_engine::{
-    sync::{PerProcess, lock},
-    task::Worker,
-};
-use dagstack_values::{Environment, Value, mask::Masking};
-
-/// A handle on a store. Every call may block. Clones share one store, which closes when the last is dropped.
-#[derive(Clone)]
-pub struct Store {
-    shared: Arc<Shared>,
-    environment: Variables,
-    author: Arc<str>,
-}
-
-struct Shared {
-    location: String,
-    backend: Arc<dyn Backend>,
-    /// The backend again, if it is one.
-    directory: Option<Arc<directory::Directory>>,
-    reading: Reading,
-    /// The bootstrap file's.
-    seeds: foldhash::HashMap<String, Value>,
-    masking: Masking,
-    warnings: Warnings,
-    hub: PerProcess<relay::Hub>,
-    workers: Mutex<Vec<Worker>>,
-    is_closed: AtomicBool,
-}
-
-impl Store {
-    /// Opens a [location](StoreOptions::location) with the default options.
-    pub fn open(location: impl Into<String>) -> Result<Store> {
-        Store::options().location(location).open()
-    }
-
-    /// Starts to open a store with your own options.
-    pub fn options() -> StoreOptions {
-        StoreOptions::default()
-    }
-
-    /// Where it is, without any credential.
-    pub fn location(&self) -> &str {
-        &self.shared.location
-    }
-
-    /// The same store, with these variables for its templates.
-    pub fn with_environment(&self, environment: impl Environment + Send + Sync + 'static) -> Store {
-        Store { environment: Arc::new(environment), ..self.clone() }
-    }
-
-    /// The same store, with this name in the history.
-    #[doc(hidden)]
-    pub fn acting_as(&self, author: &str) -> Store {
-        Store { author: author.into(), ..self.clone() }
-    }
-
-    /// Creates the entry, or replaces all of it but the value, and gives its revision. Repeating it changes nothing.
-    /// This reader may from now on expand the variables in the registration's own values.
-    ///
-    /// # Errors
-    /// `SCHEMA_INVALID` if the resulting value does not fit the schema.
-    pub fn register(&self, id: &str, registration: Registration) -> Result<u64> {
-        let reading = &self.shared.reading;
-        // First, as this reader's own subscribers hear of the registration at once.
-        for value in [&registration.seed, &registration.initial_value].into_iter().flatten() {
-            registry::check_json(id, value)?;
-            reading.allow(&template::variables_in(value));
-        }
-        let revision = self.declare(id, registration)?;
-        // A component that registers is starting.
-        if let Ok(StoreEntry { summary, value, .. }) = self.entry(id) {
-            reading.restart(id, &value, summary.schema.as_ref());
-        }
-        Ok(revision)
-    }
-
-    /// As [`register`](Self::register), on behalf of another program: this reader is left as it was.
-    #[doc(hidden)]
-    pub fn declare(&self, id: &str, mut registration: Registration) -> Result<u64> {
-        registration.seed = self.shared.seeds.get(id).cloned().or(registration.seed);
-        let Registration { schema, metadata, initial_value, seed, .. } = &registration;
-        let backend = self.backend(id)?;
-        [schema, metadata]
-            .into_iter()
-            .chain(initial_value)
-            .chain(seed)
-            .try_for_each(|value| registry::check_json(id, value).map(drop))?;
-        schema_limits::check(schema)
-            .map_err(|why| registry::unfit(id, &format!("has a schema that cannot be used: {why}")))?;
-        for value in [&mut registration.seed, &mut registration.initial_value].into_iter().flatten() {
-            *value = with_written_ids(value);
-        }
-        backend.apply(id, &Command::Register(registration), &self.author)
-    }
-
-    /// The value, expanded and validated.
-    pub fn get(&self, id: &str) -> Result<Value> {
-        self.get_with(id, &*self.environment)
-    }
-
-    #[doc(hidden)]
-    pub fn get_with(&self, id: &str, environment: &dyn Environment) -> Result<Value> {
-        let StoreEntry { summary, value, .. } = self.entry(id)?;
-        self.shared.reading.read(id, &value, summary.schema.as_ref(), environment)
-    }
-
-    /// Whether templates may read the variable `name`.
-    #[doc(hidden)]
-    pub fn allows_variable(&self, name: &str) -> bool {
-        self.shared.reading.allows(name)
-    }
-
-    /// How many names and prefixes are allowed. A registration may add some, and nothing removes one.
-    #[doc(hidden)]
-    pub fn allowed_variables_count(&self) -> usize {
-        self.shared.reading.allowed_count()
-    }
-
-    /// The entry as it is stored, with its templates and its revision.
-    pub fn entry(&self, id: &str) -> Result<StoreEntry> {
-        self.backend(id)?.entry(id)?.ok_or_else(|| StoreError::not_found(id))
-    }
-
-    /// Validates the value and stores it, and gives the entry's revision.
-    pub fn set(&self, id: &str, value: impl Into<Value>) -> Result<u64> {
-        self.set_if(id, value, None)
-    }
-
-    /// As [`set`](Self::set), but fails with `CONFLICT` unless the entry is still at `revision`.
-    pub fn set_if(&self, id: &str, value: impl Into<Value>, revision: impl Into<Option<u64>>) -> Result<u64> {
-        let (backend, value) = (self.backend(id)?, value.into());
-        registry::check_json(id, &value)?;
-        let value = with_written_ids(&value);
-        backend.apply(id, &Command::Set { value, if_revision: revision.into() }, &self.author)
-    }
-
-    /// Every entry without its value, sorted by id.
-    pub fn list(&self) -> Result<Vec<StoreSummary>> {
-        self.open_shared()?.backend.list()
-    }
-
-    /// One entry without its value.
-    pub fn schema(&self, id: &str) -> Result<StoreSummary> {
-        self.entry(id).map(|entry| entry.summary)
-    }
-
-    /// Deletes the entry, and gives the revision of that. Its history stays.
-    pub fn delete(&self, id: &str) -> Result<u64> {
-        self.backend(id)?.apply(id, &Command::Delete, &self.author)
-    }
-
-    /// The entry's last 1,000 changes, oldest first. Their values are masked unless `reveal` is set.
-    pub fn history(&self, id: &str, reveal: bool) -> Result<Vec<StoreRevision>> {
-        let mut page = self.history_page(id, 0, u64::MAX, reveal)?;
-        while let Some(last) = page.revisions.last().map(|last| last.revision).filter(|last| *last < page.latest) {
-            let mut more = self.history_page(id, last + 1, page.latest, reveal)?.revisions;
-            if more.is_empty() {
-                break;
-            }
-            page.revisions.append(&mut more);
-        }
-        Ok(page.revisions)
-    }
-
-    /// The revisions from `from` to `to`, or as many of them as make a few megabytes.
-    #[doc(hidden)]
-    pub fn history_page(&self, id: &str, from: u64, to: u64, reveal: bool) -> Result<HistoryPage> {
-        let mut page = self.backend(id)?.history(id, from, to)?;
-        // A caller that asks for page after page would otherwise never get to the end.
-        let numbers = || page.revisions.iter().map(|past| past.revision);
-        if !numbers().is_sorted_by(|a, b| a < b) || !numbers().all(|number| (from..=to).contains(&number)) {
-            return Err(StoreError::adapter(format!("{}: the history of '{id}' is out of order", self.location())));
-        }
-        for revision in page.revisions.iter_mut().filter(|_| !reveal) {
-            revision.value = self.masked(id, &revision.value, page.schema.as_ref());
-        }
-        Ok(page)
-    }
-
-    /// Sets the value that the entry had at `revision`, as a new change, and gives the revision of that.
-    pub fn rollback(&self, id: &str, revision: u64) -> Result<u64> {
-        self.rollback_if(id, revision, None)
-    }
-
-    /// As [`rollback`](Self::rollback), but fails with `CONFLICT` unless the entry is still at `if_revision`.
-    pub fn rollback_if(&self, id: &str, revision: u64, if_revision: impl Into<Option<u64>>) -> Result<u64> {
-        self.backend(id)?.apply(id, &Command::Rollback { revision, if_revision: if_revision.into() }, &self.author)
-    }
-
-    /// For a host that opened it with `queue_warnings`. A forked child has a queue of its own.
-    #[doc(hidden)]
-    pub fn warnings(&self) -> Option<Arc<Queue<String>>> {
-        self.shared.warnings.queue()
-    }
-
-    /// Ends every subscription and thread. Later calls fail.
-    pub fn close(&self) {
-        self.shared.close();
-    }
-
-    fn open_shared(&self) -> Result<&Arc<Shared>> {
-        if self.shared.is_closed.load(SeqCst) {
-            Err(StoreError::adapter("the store is closed"))
-        } else {
-            Ok(&self.shared)
-        }
-    }
-
-    fn backend(&self, id: &str) -> Result<&dyn Backend> {
-        check_id(id)?;
-        Ok(&*self.open_shared()?.backend)
-    }
-}
-
-impl Shared {
-    fn close(&self) {
-        if !self.is_closed.swap(true, SeqCst) {
-            self.hub.get().close();
-            let workers = std::mem::take(&mut *lock(&self.workers));
-            drop(workers);
-            self.backend.close();
-            self.warnings.queue().iter().for_each(|queue| queue.close());
-        }
-    }
-}
-
-impl Drop for Shared {
-    fn drop(&mut self) {
-        self.close();
-    }
-}
-
-impl fmt::Debug for Store {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Store").field(&self.location()).finish()
-    }
-}

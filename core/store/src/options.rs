@@ -1,12 +1,9 @@
 use std::{path::PathBuf, time::Duration};
 
 use dagstack_engine::source::{Credential, SecretBackend, Tls};
-use dagstack_values::{Environment, ProcessEnvironment};
 use serde::Deserialize;
 
-use crate::{Result, Store};
-
-/// How to open a [`Store`]. A binding gives it as JSON, with times in seconds.
+/// How to open a [`Store`](crate::Store). A binding gives it as JSON, with times in seconds.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[must_use]
@@ -25,10 +22,11 @@ pub struct StoreOptions {
     pub(super) timeout: Option<f64>,
     pub(super) author: Option<String>,
     pub(super) masked_keys: Vec<String>,
-    /// For a host, which takes them from [`Store::warnings`] and logs them its own way.
+    /// For a host, which takes them from `Store::warnings` and logs them its own way.
     pub(super) queue_warnings: bool,
+    /// Opens the second store in etcd, in which the servers keep their tokens.
     #[serde(skip)]
-    pub(super) annex: bool,
+    pub(super) is_token_store: bool,
 }
 
 impl StoreOptions {
@@ -96,12 +94,6 @@ impl StoreOptions {
         self
     }
 
-    /// In etcd, opens a second store below the first one's prefix, where its servers keep their tokens.
-    #[doc(hidden)]
-    pub fn annex(self) -> Self {
-        StoreOptions { annex: true, ttl_seconds: None, ..self }
-    }
-
     /// Keeps the warnings for a host to take.
     #[doc(hidden)]
     pub fn queueing_warnings(self) -> Self {
@@ -112,15 +104,5 @@ impl StoreOptions {
     #[doc(hidden)]
     pub fn has_threads(&self) -> bool {
         self.ttl_seconds.is_some_and(|seconds| seconds != 0.0) || self.bootstrap.is_some()
-    }
-
-    /// Opens it, with the variables of the process.
-    pub fn open(self) -> Result<Store> {
-        self.open_with(ProcessEnvironment)
-    }
-
-    /// Opens it, with these variables.
-    pub fn open_with(self, environment: impl Environment + Send + Sync + 'static) -> Result<Store> {
-        Store::new(self, std::sync::Arc::new(environment))
     }
 }

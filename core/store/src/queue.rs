@@ -18,7 +18,7 @@ pub(super) fn push_event(queue: &Queue<Arc<RawEvent>>, event: Arc<RawEvent>) -> 
     })
 }
 
-/// Goes to the `log` crate, unless a host has asked for a queue.
+/// Where warnings go: to the `log` crate, unless a host has asked for a queue.
 #[derive(Clone, Default)]
 pub(super) struct Warnings(Option<Arc<PerProcess<Queue<String>>>>);
 

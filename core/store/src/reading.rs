@@ -14,11 +14,13 @@ use dagstack_values::{
 };
 
 use crate::{
-    EntrySchema, RawEvent, Result, StoreError, StoreErrorCode, StoreEvent, StoreEventKind, Warnings, restart,
+    EntrySchema, RawEvent, Result, StoreError, StoreErrorCode, StoreEvent, StoreEventKind,
+    queue::Warnings,
+    restart,
     template::{self, Access},
 };
 
-pub(super) struct Reading {
+pub(super) struct ReaderState {
     /// Names, and prefixes that end in `*`.
     variables: ArcSwap<Vec<Text>>,
     /// `None` unless the reader has opted in to secret references.
@@ -44,25 +46,25 @@ impl Started {
 }
 
 /// One handle's access to variables and secrets.
-pub(super) struct Reader<'a> {
-    reading: &'a Reading,
+pub(super) struct ReaderAccess<'a> {
+    reading: &'a ReaderState,
     environment: &'a dyn Environment,
     /// The number of the layer that it reads for. A layer's secrets are left for the engine to fetch.
     layer: Option<u64>,
 }
 
-impl Reading {
-    pub fn new(variables: &[String], secrets: Option<Vec<SecretBackend>>, warnings: Warnings) -> Reading {
+impl ReaderState {
+    pub fn new(variables: &[String], secrets: Option<Vec<SecretBackend>>, warnings: Warnings) -> ReaderState {
         let variables = ArcSwap::from_pointee(variables.iter().map(Text::from).collect());
-        Reading { variables, secrets, started: ArcSwap::default(), warnings }
+        ReaderState { variables, secrets, started: ArcSwap::default(), warnings }
     }
 
     pub fn secret_sources(&self) -> &[SecretBackend] {
         self.secrets.as_deref().unwrap_or_default()
     }
 
-    pub fn for_layer<'a>(&'a self, environment: &'a dyn Environment, layer: u64) -> Reader<'a> {
-        Reader { reading: self, environment, layer: Some(layer) }
+    pub fn for_layer<'a>(&'a self, environment: &'a dyn Environment, layer: u64) -> ReaderAccess<'a> {
+        ReaderAccess { reading: self, environment, layer: Some(layer) }
     }
 
     pub fn allows(&self, name: &str) -> bool {
@@ -88,7 +90,7 @@ impl Reading {
         }
     }
 
-    /// As [`start`](Self::start), even if they are.
+    /// Fixes the entry's `x-restart` properties at `value`, even if they were fixed before.
     pub fn restart(&self, id: &str, value: &Value, schema: Option<&EntrySchema>) {
         while !self.replace_started(id, self.started(id).as_ref(), Started::at(value, schema)) {}
     }
@@ -97,7 +99,7 @@ impl Reading {
         self.started.load().get(id).cloned()
     }
 
-    /// `false`, with nothing replaced, if the entry's is no longer `old`.
+    /// Replaces what is kept for the entry. It returns `false` and replaces nothing if that is no longer `old`.
     fn replace_started(&self, id: &str, old: Option<&Arc<Started>>, new: Option<Started>) -> bool {
         let is_old =
             |all: &foldhash::HashMap<String, Arc<Started>>| all.get(id).map(Arc::as_ptr) == old.map(Arc::as_ptr);
@@ -122,7 +124,7 @@ impl Reading {
         schema: Option<&EntrySchema>,
         environment: &dyn Environment,
     ) -> Result<Value> {
-        Reader { reading: self, environment, layer: None }.read(id, stored, schema).map(|node| node.value)
+        ReaderAccess { reading: self, environment, layer: None }.read(id, stored, schema).map(|node| node.value)
     }
 
     /// `None` if this reader is not to hear of it.
@@ -131,8 +133,9 @@ impl Reading {
         self.start(&event.id, &event.old_value, schema);
         let old_value = last_heard.unwrap_or_else(|| {
             let old = self.in_force(&event.id, &event.old_value, schema, false);
-            let expand =
-                |schema| template::expand(&event.id, &old, schema, &Reader { reading: self, environment, layer: None });
+            let expand = |schema| {
+                template::expand(&event.id, &old, schema, &ReaderAccess { reading: self, environment, layer: None })
+            };
             expand(schema).or_else(|_| expand(None)).unwrap_or_default().value
         });
         let new_value = match &event.new_value {
@@ -184,7 +187,7 @@ fn has_restart(schema: Option<&EntrySchema>) -> bool {
     schema.is_some_and(|schema| schema.text().contains("\"x-restart\":true"))
 }
 
-impl Reader<'_> {
+impl ReaderAccess<'_> {
     pub fn read(&self, id: &str, stored: &Value, schema: Option<&EntrySchema>) -> Result<Node> {
         let reading = self.reading;
         reading.start(id, stored, schema);
@@ -204,7 +207,7 @@ impl Reader<'_> {
     }
 }
 
-impl Access for Reader<'_> {
+impl Access for ReaderAccess<'_> {
     fn environment(&self) -> &dyn Environment {
         self.environment
     }

@@ -3,20 +3,16 @@
 use std::sync::Arc;
 
 use dagstack_engine::task::Worker;
-use dagstack_values::{Value, limits};
+use dagstack_values::Value;
 
 use crate::{
-    ENTRY_BYTES, EntrySchema, HISTORY_LENGTH, HistoryPage, Registration, Result, StoreAction, StoreEntry, StoreError,
-    StoreErrorCode, StoreSummary, admission,
-    backend::{Backend, Command, Head, Watch},
+    EntrySchema, Registration, Result, StoreAction, StoreEntry, StoreError, StoreErrorCode, StoreSummary, admission,
+    backend::{Backend, Head, Mutation, Watch},
+    entry::{HISTORY_LENGTH, HistoryPage},
     spelling,
     storage::{Content, Current, Storage, Write},
 };
 
-/// JSON readers commonly stop at 128 levels, and a value is sent inside several more.
-const DEPTH: usize = 64;
-/// The name, description and metadata, which every listing carries.
-const LABEL_BYTES: usize = 64 * 1024;
 const PAGE_BYTES: usize = 8 * 1024 * 1024;
 
 pub(super) struct Registry(pub Arc<dyn Storage>);
@@ -30,15 +26,15 @@ impl Backend for Registry {
         self.0.summaries()
     }
 
-    fn apply(&self, id: &str, command: &Command, author: &str) -> Result<u64> {
-        match command {
-            Command::Register(registration) => {
+    fn apply(&self, id: &str, mutation: &Mutation, author: &str) -> Result<u64> {
+        match mutation {
+            Mutation::Register(registration) => {
                 self.0.update(id, None, &|current| register(id, current, registration, author))
             }
-            Command::Set { value, if_revision } => {
+            Mutation::Set { value, if_revision } => {
                 self.0.update(id, None, &|current| set(id, current, value, *if_revision, StoreAction::Set, author))
             }
-            Command::Rollback { revision, if_revision } => {
+            Mutation::Rollback { revision, if_revision } => {
                 let past =
                     self.history(id, *revision, *revision)?.revisions.pop().filter(|past| !past.action.removes());
                 let no_value = || {
@@ -51,7 +47,7 @@ impl Backend for Registry {
                 self.0
                     .update(id, None, &|current| set(id, current, &value, *if_revision, StoreAction::Rollback, author))
             }
-            Command::Delete => self.0.update(id, None, &|current| {
+            Mutation::Delete => self.0.update(id, None, &|current| {
                 current.live().ok_or_else(|| StoreError::not_found(id))?;
                 Ok(Some(current.then(StoreAction::Delete, author, Content::default())))
             }),
@@ -154,7 +150,7 @@ fn set(
     Ok((content != record.content || current.fault.is_some()).then(|| current.then(action, author, content)))
 }
 
-/// Decides a `set` on an entry that has been read.
+/// Checks a `set` against an entry that has been read, and stores nothing.
 pub(super) fn rehearse(id: &str, entry: Option<StoreEntry>, value: &Value, if_revision: Option<u64>) -> Result<()> {
     let mut current = Current::default();
     if let Some(StoreEntry {
@@ -166,46 +162,4 @@ pub(super) fn rehearse(id: &str, entry: Option<StoreEntry>, value: &Value, if_re
         (current.record, current.schema) = (Some(record), schema);
     }
     set(id, &current, value, if_revision, StoreAction::Set, "").map(drop)
-}
-
-pub(super) fn check_size(id: &str, content: &Content, schema: Option<&EntrySchema>) -> Result<()> {
-    let Content { name, description, metadata, value } = content;
-    let labels = name.len() + description.len() + check_json(id, metadata)?;
-    if labels > LABEL_BYTES {
-        return Err(unfit(id, "has a name, description and metadata larger than the limit of 64 KiB"));
-    }
-    if labels + check_json(id, value)? + schema.map_or(0, |schema| schema.text().len()) > ENTRY_BYTES {
-        return Err(unfit(id, "is larger, with its schema, than the limit of 1 MiB"));
-    }
-    Ok(())
-}
-
-/// Gives its size as JSON, which it stops counting at the limit.
-pub(super) fn check_json(id: &str, value: &Value) -> Result<usize> {
-    fn is_finite(value: &Value) -> bool {
-        !matches!(value, Value::Float(number) if !number.is_finite())
-            && value.children().all(|child| is_finite(&child.value))
-    }
-    struct Counter(usize);
-    impl std::io::Write for Counter {
-        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-            self.0 += bytes.len();
-            if self.0 > ENTRY_BYTES { Err(std::io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes.len()) }
-        }
-
-        fn flush(&mut self) -> std::io::Result<()> {
-            Ok(())
-        }
-    }
-    if !value.fits_at_depth(limits::DEPTH - DEPTH) {
-        return Err(unfit(id, "is nested deeper than the limit of 64 levels"));
-    }
-    let mut size = Counter(0);
-    dagstack_values::json::exact::to_writer(&mut size, value)
-        .map_err(|_| unfit(id, "is larger than the limit of 1 MiB"))?;
-    if is_finite(value) { Ok(size.0) } else { Err(unfit(id, "holds NaN or an infinity, which JSON cannot")) }
-}
-
-pub(super) fn unfit(id: &str, why: &str) -> StoreError {
-    StoreError::new(StoreErrorCode::SchemaInvalid, format!("the entry '{id}' {why}"))
 }

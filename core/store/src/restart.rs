@@ -81,7 +81,7 @@ impl<'a> Search<'a> {
         if found.is_empty() { Vec::from_iter(keyword(schema, "additionalProperties")) } else { found }
     }
 
-    /// With every schema that they refer to or are made of.
+    /// These schemas, and every schema that they refer to or are made of.
     fn with_members(&self, mut schemas: Vec<&'a Value>) -> Vec<&'a Value> {
         let mut at = 0;
         while let Some(schema) = schemas.get(at).copied() {

@@ -2,30 +2,17 @@
 
 use dagstack_values::{
     List, Value,
+    mask::Masking,
     tree::{Node, Secrecy},
 };
 use percent_encoding::percent_decode_str;
 
-use crate::{EntrySchema, Store, template};
+use crate::{EntrySchema, template};
 
-impl Store {
-    /// The stored value of the entry `id` as it may be shown. It has the shape of `value`.
-    #[doc(hidden)]
-    pub fn masked(&self, id: &str, value: &Value, schema: Option<&EntrySchema>) -> Value {
-        let masking = &self.shared.masking;
-        let value = template::without_secret_defaults(value, masking);
-        masking.root().entry(id, &value).masked(&annotated(&value.clone().into(), schema))
-    }
-
-    /// The same for `expanded`, which is what a reader got for the value `stored`.
-    #[doc(hidden)]
-    pub fn masked_expansion(&self, id: &str, stored: &Value, expanded: &Value, schema: Option<&EntrySchema>) -> Value {
-        self.shared
-            .masking
-            .root()
-            .entry(id, expanded)
-            .masked(&annotated(&template::noted_root(stored, expanded.clone()), schema))
-    }
+/// The stored value of the entry `id` as it may be shown. It has the shape of `value`.
+pub(super) fn masked(masking: &Masking, id: &str, value: &Value, schema: Option<&EntrySchema>) -> Value {
+    let value = template::without_secret_defaults(value, masking);
+    masking.root().entry(id, &value).masked(&annotated(&value.clone().into(), schema))
 }
 
 /// `node`, with a note on each scalar that the schema calls secret or public.

@@ -59,13 +59,11 @@ pub(super) fn are_alike(a: &Value, b: &Value) -> bool {
 }
 
 /// How the number at `path` was written, if printing its value would give other text.
-#[doc(hidden)]
 pub fn spelling_at(value: &Value, path: &[Segment]) -> Option<String> {
     walk(&value.clone().into(), path).ok()?.spelling().map(ToString::to_string)
 }
 
 /// `value`, in which the number at `path` keeps `text`, from which it was read. A scalar alone has no room for that.
-#[doc(hidden)]
 pub fn with_spelling_at(value: &Value, path: &[Segment], text: &str) -> Value {
     fn respelt(node: &Node, path: &[Segment], written: &Node) -> Node {
         let Some((first, rest)) = path.split_first() else { return node.clone().spelt_like(written) };

@@ -32,7 +32,7 @@ pub(super) struct Record {
     pub content: Content,
 }
 
-/// What a person edits.
+/// The parts of an entry that a person edits.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Content {
     pub name: String,
@@ -51,7 +51,7 @@ impl PartialEq for Content {
 
 #[derive(Clone, Default)]
 pub(super) struct Current {
-    /// It stays after a deletion, and so does the schema.
+    /// The newest record. It stays after a deletion, and so does the schema.
     pub record: Option<Record>,
     pub schema: Option<EntrySchema>,
     /// Why the entry's file is not in force.
@@ -64,7 +64,7 @@ pub(super) struct Current {
 
 pub(super) struct Write {
     pub record: Record,
-    /// If it is new with this record.
+    /// The schema, if this record brings a new one.
     pub schema: Option<EntrySchema>,
 }
 
@@ -87,7 +87,7 @@ pub(super) trait Storage: Send + Sync + 'static {
     /// With `idle`, nothing is stored if a subscriber has arrived since that lease was seen.
     fn update(&self, id: &str, idle: Option<&Lease>, decide: Decide<'_>) -> Result<u64>;
 
-    /// From `from` on, as many as `wants_more` takes.
+    /// Gives each record from `from` to `to`, with its size, to `wants_more`, until that returns `false`.
     fn records(&self, id: &str, from: u64, to: u64, wants_more: &mut dyn FnMut(Record, usize) -> bool) -> Result<()>;
 
     fn watch(&self) -> Result<Box<dyn Watch>>;
@@ -147,7 +147,7 @@ impl Current {
     }
 }
 
-/// A forked child would repeat its parent's random numbers.
+/// A random name. It includes the process and the time, as a forked child would repeat its parent's random numbers.
 pub(super) fn nonce() -> String {
     format!("{:016x}", RandomState::new().hash_one((std::process::id(), SystemTime::now())))
 }
@@ -185,5 +185,12 @@ impl Record {
 impl From<Record> for StoreRevision {
     fn from(Record { revision, at, by, action, content, .. }: Record) -> StoreRevision {
         StoreRevision { revision, at, by, action, value: content.value }
+    }
+}
+
+impl Head {
+    pub fn of(id: impl Into<String>, newest: Option<&Record>) -> Head {
+        let (revision, at) = (newest.map_or(0, |record| record.revision), newest.map(|record| record.at));
+        Head { id: id.into(), revision, at, event: None }
     }
 }

@@ -10,7 +10,8 @@ use std::{
 };
 
 use conformance::driver::{Driver, REPLY_TIMEOUT};
-use dagstack_config::store::{Store, StoreAction, StoreErrorCode, parse_value};
+use dagstack_config::store::{Store, StoreAction, StoreErrorCode};
+use dagstack_store::admin::{AdminStore, parse_value};
 use serde_json::{Value as Json, json};
 use server_tests::{Language, Proxy, eventually, http::url};
 
@@ -27,7 +28,7 @@ fn assert_whole(site: &Site, store: &Store, from: u64) -> u64 {
     let newest = entry.summary.revision;
     assert_eq!(plain(&entry.value), counted(newest));
     assert_eq!(plain(&parse_value("file", site.read("count.yaml").as_bytes()).unwrap())["value"], counted(newest));
-    let changes = store.history_page("count", from, u64::MAX, true).unwrap().revisions;
+    let changes = AdminStore::from(store.clone()).history_page("count", from, u64::MAX, true).unwrap().revisions;
     assert!(changes.iter().all(|change| change.action != StoreAction::Edit));
     assert!(changes.iter().map(|change| plain(&change.value)).eq((from..=newest).map(counted)));
     newest

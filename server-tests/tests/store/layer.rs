@@ -84,43 +84,6 @@ fn follows_a_store_that_starts_again_from_nothing(backend: Backend) {
 }
 
 #[test]
-fn follows_a_directory_whose_records_are_removed_and_keeps_its_values_while_it_is_gone() {
-    let site = Site::start(Backend::Directory);
-    let store = site.open();
-    store.register("a", anything().seed("first")).unwrap();
-    store.set("a", "second").unwrap();
-    let (config, heard) = (layer(&store, &["a"]), Heard::of(&store, Some("a"), &[]));
-
-    fs::remove_dir_all(site.file(".store")).unwrap();
-    site.write("a.yaml", "value: third\n");
-    becomes(&config, "a", "third");
-    while plain(&heard.event().new_value) != "third" {}
-
-    fs::remove_dir_all(site.file("")).unwrap();
-    fails(&config);
-    assert_eq!(config.get_string("a").unwrap(), "third");
-    site.open().register("a", anything().seed("fourth")).unwrap();
-    becomes(&config, "a", "fourth");
-    recovers(&config);
-}
-
-#[test]
-fn a_refused_edit_is_unhealthy_and_its_kill_counts() {
-    let site = Site::start(Backend::Directory);
-    let store = site.open();
-    store.register("flags", anything().seed(json!({"f": {"default": true}}))).unwrap();
-    let config = layer(&store, &["flags"]);
-    let flags = config.flags("flags").unwrap();
-    site.write("flags.yaml", "value: {f: {default: true, killed: true}, g: {percentge: 5}}\n");
-    eventually("the kill", || !flags.enabled("f", "").unwrap());
-    assert_mentions(fails(&config).details(), &["percentge"]);
-    let started_later = layer(&store, &["flags"]);
-    assert!(!started_later.flags("flags").unwrap().enabled("f", "").unwrap());
-    site.write("flags.yaml", "value: {f: {default: true, killed: true}}\n");
-    recovers(&config);
-}
-
-#[test]
 fn is_unhealthy_when_the_etcd_behind_its_server_is_down() {
     let mut site = Site::start(Backend::Etcd);
     let server = Server::start(site.options["location"].as_str().unwrap(), 0);

@@ -1,4 +1,5 @@
-//! The store: one suite on a directory, on etcd and through `dagstack-config serve`, and what only a directory has.
+//! The store: one suite on a directory, on etcd and through `dagstack-config serve`, and what needs other processes.
+//! The rules that one process and a directory can show are tested in core/store.
 
 // A driver's error is large, which costs a test nothing.
 #![allow(clippy::result_large_err)]
@@ -21,15 +22,15 @@ macro_rules! on_every_backend {
 }
 
 mod admission;
-mod by_hand;
 mod calls;
+#[allow(dead_code)]
+#[path = "../../../core/store/tests/directory/common.rs"]
+mod common;
 mod expiry;
 mod failures;
 mod format;
 mod languages;
-mod large;
 mod layer;
-mod layout;
 mod numbers;
 mod obstacles;
 mod schemas;

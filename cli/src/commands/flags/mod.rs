@@ -2,12 +2,12 @@ mod rollback;
 
 use clap::{Args, Subcommand};
 use dagstack_config::{
-    FlagDefinition, FlagReader, MASKED_PLACEHOLDER, Reader, Segment, format_path, host::Options, inspect::Secrets,
-    parse_path,
+    FlagDefinition, FlagReader, MASKED_PLACEHOLDER, Reader, Segment, format_path, inspect::Secrets, parse_path,
 };
+use dagstack_config_server::flags::{self, Answer, Listed};
+use dagstack_engine::live::Options;
 
 use crate::{
-    flags::{self, Answer, Listed},
     load::Shared,
     outcome::{Outcome, Verdict},
     paths::find_text,

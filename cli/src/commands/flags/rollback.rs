@@ -7,13 +7,13 @@ use std::{
 
 use clap::{Args, ValueHint};
 use dagstack_config::{Segment, Value, format_path, limits, parse_path, schema::Schema};
+use dagstack_config_server::paths::value_at;
 use serde_json::{Value as Json, json};
 
 use crate::{
     input,
     load::Shared,
-    outcome::{Failure, Outcome, Verdict},
-    paths::value_at,
+    outcome::{CommandError, Outcome, Verdict},
     screen::{ERROR, GOOD, STRONG, Screen, count},
 };
 
@@ -55,12 +55,12 @@ impl CheckRollback {
         for line in 1_u64.. {
             bytes.clear();
             let read = stream.by_ref().take(limits::SOURCE_BYTES as u64 + 1).read_until(b'\n', &mut bytes);
-            if read.map_err(|error| Failure::unreadable(&self.records, &error))? == 0 {
+            if read.map_err(|error| CommandError::unreadable(&self.records, &error))? == 0 {
                 break;
             } else if bytes.len() > limits::SOURCE_BYTES {
                 progress.hide();
                 out.flush()?;
-                return Err(Failure::Usage(format!("{name}:{line}: the line is longer than the limit of 64 MiB")));
+                return Err(CommandError::Usage(format!("{name}:{line}: the line is longer than the limit of 64 MiB")));
             }
             done += bytes.len() as u64;
             let text = bytes.strip_prefix(MARK.as_bytes()).unwrap_or(&bytes).trim_ascii_end();
@@ -119,8 +119,8 @@ fn violation(schema: &Schema, text: &[u8], id_path: Option<&[Segment]>) -> Optio
 }
 
 fn read_schema(path: &Path) -> Outcome<Schema> {
-    let text = fs::read_to_string(path).map_err(|error| Failure::unreadable(path, &error))?;
-    let unusable = |why: &str| Failure::Usage(format!("{}: {why}", path.display()));
+    let text = fs::read_to_string(path).map_err(|error| CommandError::unreadable(path, &error))?;
+    let unusable = |why: &str| CommandError::Usage(format!("{}: {why}", path.display()));
     let json = serde_json::from_str(text.trim_start_matches(MARK));
     let json = json.map_err(|error| unusable(&format!("the schema is not JSON: {error}")))?;
     Schema::exact(json).map_err(|error| unusable(error.details()))

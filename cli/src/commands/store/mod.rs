@@ -59,11 +59,11 @@ impl Entries {
         match self.action {
             Action::Get(get) => get.run(options, shared, out),
             Action::Set(set) => set.run(options, shared, out),
-            Action::List => read::list(&options.open()?, shared, out),
-            Action::Schema { id } => read::schema(&options.open()?, &id, shared, out),
+            Action::List => read::list(&options.open()?.into(), shared, out),
+            Action::Schema { id } => read::schema(&options.open()?.into(), &id, shared, out),
             Action::Register(register) => register.run(options, shared, out),
             Action::Delete { id } => write::report(&id, "was deleted in", options.open()?.delete(&id), shared, out),
-            Action::History { id } => read::history(&options.open()?, &id, shared, out),
+            Action::History { id } => read::history(&options.open()?.into(), &id, shared, out),
             Action::Rollback { id, revision, if_revision } => {
                 write::report(&id, "is at", options.open()?.rollback_if(&id, revision, if_revision), shared, out)
             }

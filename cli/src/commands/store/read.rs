@@ -5,14 +5,16 @@ use dagstack_config::{
     Value, format_path,
     inspect::{Secrets, to_inline},
     parse_path,
-    store::{Store, StoreError, StoreErrorCode, StoreOptions, StoreRevision, StoreSummary, format_value, spelling_at},
+    store::{StoreError, StoreErrorCode, StoreOptions, StoreRevision, StoreSummary},
 };
+use dagstack_config_server::paths::value_at;
+use dagstack_store::admin::{AdminStore, format_value, spelling_at};
 use serde_json::json;
 
 use crate::{
     load::Shared,
-    outcome::{Failure, Outcome},
-    paths::{changed_leaves, value_at},
+    outcome::{CommandError, Outcome},
+    paths::changed_leaves,
     screen::{ADDED, FAINT, REMOVED, STRONG, Screen},
 };
 
@@ -42,7 +44,7 @@ impl Get {
         if self.secrets {
             options = shared.secret_sources()?.into_iter().fold(options.secrets(true), StoreOptions::secret_source);
         }
-        let (value, hidden) = self.read(&options.variables(&self.variables).open()?)?;
+        let (value, hidden) = self.read(&options.variables(&self.variables).open()?.into())?;
         let path = self.path.unwrap_or_default();
         let segments = parse_path(&path)?;
         let absent =
@@ -52,7 +54,7 @@ impl Get {
         match shown {
             Some(whole @ (Value::Map(_) | Value::List(_))) if !shared.json => out.exact(&format_value(whole)),
             Some(Value::Map(_) | Value::List(_)) => out.json(&shown),
-            _ if shown != Some(real) => return Err(Failure::Masked(if path.is_empty() { self.id } else { path })),
+            _ if shown != Some(real) => return Err(CommandError::Masked(if path.is_empty() { self.id } else { path })),
             Some(Value::String(text)) if !shared.json => out.exact(text).end_line(),
             _ => match spelling_at(&value, &segments).filter(|_| !shared.json) {
                 Some(text) => out.exact(&text).end_line(),
@@ -63,7 +65,7 @@ impl Get {
     }
 
     /// The value, and the same with its secrets masked.
-    fn read(&self, store: &Store) -> Outcome<(Value, Value)> {
+    fn read(&self, store: &AdminStore) -> Outcome<(Value, Value)> {
         loop {
             let stored = store.entry(&self.id)?;
             let schema = stored.summary.schema.as_ref();
@@ -80,7 +82,7 @@ impl Get {
     }
 }
 
-pub fn list(store: &Store, shared: &Shared, out: &mut Screen) -> Outcome<()> {
+pub fn list(store: &AdminStore, shared: &Shared, out: &mut Screen) -> Outcome<()> {
     let entries = store.list()?;
     let row = |StoreSummary { id, name, revision, updated_at, updated_by, .. }| {
         [id, revision.to_string(), time(updated_at), updated_by, name]
@@ -93,7 +95,7 @@ pub fn list(store: &Store, shared: &Shared, out: &mut Screen) -> Outcome<()> {
     Ok(())
 }
 
-pub fn schema(store: &Store, id: &str, shared: &Shared, out: &mut Screen) -> Outcome<()> {
+pub fn schema(store: &AdminStore, id: &str, shared: &Shared, out: &mut Screen) -> Outcome<()> {
     let unknown = || {
         let message = format!("the schema of '{id}' is not known until its component registers it");
         StoreError::new(StoreErrorCode::SchemaUnavailable, message)
@@ -110,7 +112,7 @@ pub fn schema(store: &Store, id: &str, shared: &Shared, out: &mut Screen) -> Out
 }
 
 /// Changes are found in the real values, so that a secret that changed is listed, masked.
-pub fn history(store: &Store, id: &str, shared: &Shared, out: &mut Screen) -> Outcome<()> {
+pub fn history(store: &AdminStore, id: &str, shared: &Shared, out: &mut Screen) -> Outcome<()> {
     let reveal = shared.secrets() == Secrets::Revealed;
     if shared.json {
         out.json(&store.history(id, reveal)?);

@@ -9,15 +9,16 @@ use dagstack_config::{
     Segment, Value,
     inspect::to_inline,
     limits, parse_path,
-    store::{Registration, Result, Store, StoreError, StoreErrorCode, StoreOptions, parse_value, with_spelling_at},
+    store::{Registration, Result, Store, StoreError, StoreErrorCode, StoreOptions},
 };
+use dagstack_config_server::paths::with_edits;
+use dagstack_store::admin::{AdminStore, parse_value, with_spelling_at};
 use serde_json::json;
 
 use crate::{
     input,
     load::Shared,
-    outcome::{Failure, Outcome},
-    paths::with_edits,
+    outcome::{CommandError, Outcome},
     screen::Screen,
 };
 
@@ -95,13 +96,15 @@ impl Set {
             (Some(text), _) if self.string && text != "-" => return Ok((text.into(), String::new())),
             (Some(text), _) if text != "-" => ("argument".into(), text.into()),
             (None, None) if io::stdin().is_terminal() => {
-                return Err(Failure::Usage("give the value as an argument, with --file, or on standard input".into()));
+                return Err(CommandError::Usage(
+                    "give the value as an argument, with --file, or on standard input".into(),
+                ));
             }
             (_, file) => read(file.unwrap_or(Path::new("-")))?,
         };
         // Most likely the command before it in a pipe has failed.
         if bytes.trim_ascii().is_empty() {
-            return Err(Failure::Usage(format!("{name} is empty; write null, or \"\", if that is meant")));
+            return Err(CommandError::Usage(format!("{name} is empty; write null, or \"\", if that is meant")));
         }
         if !self.string {
             let value = parse_value(&name, &bytes)?;
@@ -114,7 +117,7 @@ impl Set {
                 && text != to_inline(&value);
             return Ok((if is_spelt_id { text.as_ref().into() } else { value }, text.into()));
         }
-        let text = String::from_utf8(bytes).map_err(|_| Failure::Usage(format!("{name} is not UTF-8")))?;
+        let text = String::from_utf8(bytes).map_err(|_| CommandError::Usage(format!("{name} is not UTF-8")))?;
         let text = text.strip_suffix('\n').map_or(&*text, |line| line.strip_suffix('\r').unwrap_or(line));
         Ok((text.into(), String::new()))
     }
@@ -125,7 +128,7 @@ impl Set {
     }
 
     /// Loses no change that another writer makes meanwhile.
-    fn set_part(&self, store: &Store, edit: (crate::paths::Path, Value), text: &str) -> Result<u64> {
+    fn set_part(&self, store: &Store, edit: (dagstack_config_server::paths::Path, Value), text: &str) -> Result<u64> {
         let began = Instant::now();
         loop {
             let entry = store.entry(&self.id)?;
@@ -166,7 +169,7 @@ impl Register {
             initial_value,
             seed,
         };
-        report(&self.id, "is at", store.declare(&self.id, registration), shared, out)
+        report(&self.id, "is at", AdminStore::from(store).declare(&self.id, registration), shared, out)
     }
 }
 
@@ -187,9 +190,9 @@ fn read(path: &Path) -> Outcome<(String, Vec<u8>)> {
     stream
         .take(limits::SOURCE_BYTES as u64 + 1)
         .read_to_end(&mut bytes)
-        .map_err(|error| Failure::unreadable(path, &error))?;
+        .map_err(|error| CommandError::unreadable(path, &error))?;
     if bytes.len() > limits::SOURCE_BYTES {
-        return Err(Failure::Usage(format!("{name} is larger than the limit of 64 MiB")));
+        return Err(CommandError::Usage(format!("{name} is larger than the limit of 64 MiB")));
     }
     Ok((name, bytes))
 }

@@ -104,7 +104,7 @@ fn field_of(fields: &Map, field: Option<&str>) -> Result<Text, Miss> {
 
 /// A built-in secret source. Clones share one login.
 #[derive(Clone)]
-pub struct SecretBackend(pub Arc<dyn Backend>);
+pub struct SecretBackend(#[doc(hidden)] pub Arc<dyn Backend>);
 
 impl SecretBackend {
     /// Checks the options. It makes no request.

@@ -17,7 +17,7 @@ use crate::net::{
     malformed, too_slow,
 };
 
-/// Between rounds of a cluster that is electing a leader.
+/// How long to wait before the members are asked again, while the cluster elects a leader.
 const ELECTION_PAUSE: Duration = Duration::from_millis(200);
 
 pub(super) struct Client {

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::net::malformed;
 
-/// Clients that are kept, each with its connection and token.
+/// How many idle clients are kept, each with its connection and token.
 const IDLE_CLIENTS: usize = 16;
 
 pub struct Keyspace {
@@ -42,7 +42,7 @@ impl Keyspace {
         self.cluster.id()
     }
 
-    /// At one revision.
+    /// Reads these keys, all at the same revision.
     pub fn get(&self, names: &[String]) -> Outcome<Vec<Option<Vec<u8>>>> {
         let read = |name: &String| Operation {
             range: Some(Range { key: self.cluster.key(name), ..Range::default() }),

@@ -21,16 +21,16 @@ use super::{
 use crate::net::{grpc::Replies, malformed};
 
 const PAGE_KEYS: u64 = 16_384;
-/// Compactions that a paged read starts over for.
+/// How many times a paged read starts over after a compaction.
 const RESTARTS: u32 = 3;
 
 pub(super) struct Mirror {
     client: Client,
     keys: Map,
-    /// With folders, which `keys` leaves out. Unknown once an event may have made or removed one.
+    /// How many keys there are, counting the folders that `keys` leaves out. `None` once an event may have changed those.
     count: Option<u64>,
     revision: u64,
-    /// The one that the keys were read over.
+    /// The number of the connection over which the keys were read.
     connection: u64,
     stream: Option<Replies>,
 }

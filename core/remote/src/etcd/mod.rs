@@ -23,7 +23,7 @@ use crate::{
 /// The keys under a prefix in etcd.
 pub type EtcdSource = Remote<Etcd>;
 
-#[doc(hidden)]
+/// The options that only [`EtcdSource`] has.
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Etcd {

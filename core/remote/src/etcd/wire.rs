@@ -10,10 +10,10 @@ pub(super) trait Method: Message {
 }
 
 pub(super) trait Reply: Message + Default {
-    /// Every real reply has one, so that no other server's empty message reads as an empty prefix.
+    /// Every reply of etcd's has a header, so another server's empty message is not taken for an empty prefix.
     fn header(&self) -> Option<Header>;
 
-    /// The cluster's, when it answered.
+    /// The cluster's revision when it answered.
     fn revision(&self) -> u64 {
         self.header().unwrap_or_default().revision
     }
@@ -112,7 +112,7 @@ pub(super) struct Guard {
 }
 
 impl Guard {
-    /// That `key` has this value, or with `None` does not exist.
+    /// The condition that `key` has this value, or with `None` that it does not exist.
     pub fn new(key: Vec<u8>, value: Option<Vec<u8>>) -> Guard {
         const CREATE_REVISION: i32 = 1;
         const VALUE: i32 = 3;
@@ -134,7 +134,7 @@ pub(super) struct Operation {
 }
 
 impl Operation {
-    /// A `lease` of zero is none.
+    /// A `lease` of zero means no lease.
     pub fn put(key: Vec<u8>, value: Vec<u8>, lease: u64) -> Operation {
         Operation { put: Some(Put { key, value, lease }), ..Operation::default() }
     }
@@ -188,7 +188,7 @@ pub(super) struct Watch {
     pub start_revision: u64,
 }
 
-/// It holds whole transactions.
+/// One reply of a watch. It never holds only a part of a transaction.
 #[derive(Message)]
 pub(super) struct Watched {
     #[prost(message, optional, tag = "1")]
@@ -250,7 +250,7 @@ pub(super) struct KeepAlive {
 pub(super) struct KeptAlive {
     #[prost(message, optional, tag = "1")]
     header: Option<Header>,
-    /// Not above zero if the lease has ended.
+    /// The time that is left, which is zero or less if the lease has ended.
     #[prost(int64, tag = "3")]
     pub seconds: i64,
 }

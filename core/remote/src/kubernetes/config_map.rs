@@ -28,7 +28,7 @@ use crate::{
 /// A ConfigMap, read through the API.
 pub type KubernetesSource = Remote<Kubernetes>;
 
-#[doc(hidden)]
+/// The options that only [`KubernetesSource`] has.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Kubernetes {
@@ -118,7 +118,7 @@ impl Server for Named {
         format!("kubernetes:{}/{}", self.namespace, self.name)
     }
 
-    /// Another cluster has the same names.
+    /// The id includes the API server, since another cluster may have the same names.
     fn cache_id(&self) -> String {
         format!("{} {}", self.id(), self.api.endpoint.base())
     }
@@ -134,7 +134,7 @@ struct Watch {
     http: Http,
     options: Options,
     version: String,
-    /// With the time at which the server is to end it.
+    /// The open watch, and the time at which the server is to end it.
     stream: Option<(Lines, Instant)>,
 }
 

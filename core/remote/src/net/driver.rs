@@ -15,7 +15,7 @@ use tokio::{
 
 pub(crate) struct Driver {
     runtime: Option<Runtime>,
-    /// It has no permits, and is closed to stop every call, now or later.
+    /// Only a signal to stop: it has no permits, and closing it ends every call, now or later.
     running: Arc<Semaphore>,
 }
 

@@ -25,11 +25,11 @@ use ureq::http::{self, HeaderMap, HeaderValue};
 
 use super::{Complaint, Driver, Endpoint, VERSION, addresses_of, first_success, malformed, reply, tls, too_slow};
 
-/// Large enough that a usual reply never waits for an acknowledgement.
+/// The window for flow control. It is large enough that a usual reply never waits for an acknowledgement.
 const WINDOW_BYTES: u32 = 4 << 20;
-/// A flag for compression, and the length.
+/// The size of a message's prefix, which holds a flag for compression and the length.
 const PREFIX_BYTES: usize = 5;
-/// Of one of a name's addresses over the next.
+/// How long to wait for one address of a host before the next is tried too.
 const HEAD_START: Duration = Duration::from_millis(250);
 
 pub mod code {
@@ -43,7 +43,7 @@ pub mod code {
     pub const UNAUTHENTICATED: u32 = 16;
 }
 
-/// How a call ended, if not well.
+/// The status of a call that failed.
 pub(crate) struct Status {
     pub code: u32,
     pub message: String,
@@ -51,23 +51,23 @@ pub(crate) struct Status {
 
 pub(crate) type Answer<T> = Result<T, Status>;
 
-/// It must not be used, or dropped, on both sides of a fork.
+/// A connection that is made on demand. It must not be used, or dropped, on both sides of a fork.
 pub(crate) struct Channel {
     tls: Option<TlsConnector>,
-    /// With the origin that it leads to.
+    /// The open connection, and the origin that it leads to.
     connection: Option<(String, SendRequest<Bytes>)>,
     connections: u64,
     driver: Driver,
 }
 
 pub(crate) struct Call<'a> {
-    /// Its path names the method.
+    /// The server, with a path that names the method.
     pub target: Endpoint,
     pub metadata: Vec<(&'static str, &'a str)>,
     pub message: Bytes,
-    /// What the server might quote back.
+    /// A credential to remove from the server's messages, which might quote it.
     pub hidden: Option<&'a Credential>,
-    /// For the server to begin its answer.
+    /// How long the server may take to begin its answer.
     pub time_to_answer: Duration,
 }
 
@@ -99,7 +99,7 @@ impl Channel {
         self.driver.interrupt()
     }
 
-    /// How many it has made. Each may lead to another server than the last.
+    /// How many connections it has made. Each may lead to another server than the last.
     pub fn connections(&self) -> u64 {
         self.connections
     }
@@ -224,7 +224,7 @@ fn status_in(headers: &HeaderMap, hidden: Option<&Credential>) -> Option<Answer<
 }
 
 impl Replies {
-    /// Nothing is lost if it is cancelled.
+    /// Reads the next reply. Nothing is lost if this is cancelled.
     async fn next<T: Message + Default>(&mut self) -> Outcome<Option<T>> {
         loop {
             if let Some([is_compressed, length @ ..]) = self.unread.first_chunk::<PREFIX_BYTES>() {
@@ -252,7 +252,7 @@ impl Replies {
         }
     }
 
-    /// After the last reply. `None` if the call ended well.
+    /// Reads the status that follows the last reply. `None` if the call succeeded.
     async fn status(&mut self) -> Outcome<Option<Status>> {
         if self.next::<()>().await?.is_some() {
             return Err(malformed());

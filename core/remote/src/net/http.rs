@@ -37,7 +37,7 @@ pub struct Request {
     headers: Vec<(String, String)>,
     /// Headers that go to the target's origin alone.
     credentials: Vec<(String, String)>,
-    /// Text that the server might quote back.
+    /// Credentials to remove from the server's messages, which might quote them.
     hidden: Vec<String>,
     body: Option<Vec<u8>>,
     timeout: Duration,
@@ -137,7 +137,7 @@ impl Http {
         Box::new(move || agent.shutdown())
     }
 
-    /// Any status but a redirect's is a reply.
+    /// Sends the request and follows its redirects. Any other status is returned as a reply, errors too.
     pub fn send(&self, mut request: Request) -> Outcome<Reply> {
         let deadline = Instant::now() + request.timeout;
         let mut client = self.clone();

@@ -41,5 +41,5 @@ pub fn too_slow() -> Failure {
     Failure::Unreachable("the server did not answer in time".into())
 }
 
-/// For the `User-Agent` header.
+/// The version in the `User-Agent` header.
 const VERSION: &str = env!("CARGO_PKG_VERSION");

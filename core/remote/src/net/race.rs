@@ -12,7 +12,7 @@ pub async fn addresses_of(host: &str, port: u16) -> Outcome<Vec<SocketAddr>> {
 }
 
 /// Starts each attempt when another fails, or when the one before it has had its `head_start`. That one goes on, so
-/// a silent server holds up no other, and a slow one loses no time. A denial is final.
+/// a silent server holds up no other, and a slow one loses no time. A denial ends the race.
 pub async fn first_success<T>(attempts: Vec<impl Future<Output = Outcome<T>>>, head_start: Duration) -> Outcome<T> {
     let (mut waiting, mut running) = (attempts.into_iter(), FuturesUnordered::new());
     let mut worst = Failure::Unreachable("the host has no address".into());

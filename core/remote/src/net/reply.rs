@@ -24,7 +24,7 @@ pub struct Reply {
 /// A reply that is not the content.
 pub struct Complaint {
     pub status: u16,
-    /// Null if the body is not JSON.
+    /// The body, or null if it is not JSON.
     pub json: serde_json::Value,
     message: String,
 }
@@ -65,7 +65,7 @@ impl Reply {
         seconds.or_else(|| self.date("Retry-After")?.duration_since(self.date("Date")?).ok())
     }
 
-    /// Where the redirects led. It may hold a token.
+    /// The URL at which the redirects ended. It may hold a token.
     pub fn url(&self) -> String {
         self.response.get_uri().to_string()
     }
@@ -126,7 +126,7 @@ pub(super) fn fit_to_show<'a>(text: &str, hidden: impl IntoIterator<Item = &'a s
 }
 
 impl Complaint {
-    /// For a server whose body is not to be shown.
+    /// A complaint with only a status, for a server whose body must not be shown.
     pub fn of_status(status: u16) -> Complaint {
         Complaint { status, json: serde_json::Value::Null, message: String::new() }
     }

@@ -52,7 +52,7 @@ pub fn identity(tls: &Tls) -> Outcome<Option<Identity>> {
     Ok(Some(Identity { chain, key, key_pem }))
 }
 
-/// For a client that takes rustls's own settings.
+/// Builds rustls's own settings, for the clients that take those.
 #[cfg(feature = "_async")]
 pub(crate) fn client_config(tls: &Tls, authorities: Vec<CertificateDer<'static>>) -> Outcome<rustls::ClientConfig> {
     let refused = |error: rustls::Error| Failure::Refused(format!("TLS failed: {error}"));

@@ -18,7 +18,7 @@ use crate::{
 /// The rows of a PostgreSQL or SQLite table, which is polled. PostgreSQL is also read at each `NOTIFY <table>`.
 pub type SqlSource = Remote<Sql>;
 
-#[doc(hidden)]
+/// The options that only [`SqlSource`] has.
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Sql {

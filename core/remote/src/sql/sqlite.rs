@@ -17,7 +17,7 @@ use super::Table;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
-/// A file's inode and time.
+/// A file's inode and time of modification.
 type FileIdentity = (u64, SystemTime);
 
 pub(super) struct Database {

@@ -25,7 +25,7 @@ use crate::net::{Complaint, Http, escape_path, malformed};
 #[derive(Deserialize)]
 struct Envelope {
     data: Value,
-    /// Only version 1 of the engine gives one.
+    /// Only version 1 of the KV engine gives a lease.
     #[serde(default)]
     lease_duration: u64,
 }

@@ -23,7 +23,7 @@ use crate::net::{Endpoint, Http, Reply, Request, escape_path, malformed};
 /// A given token's lifetime is learned by renewing it. A program that ends sooner than this is spared the request.
 const FIRST_RENEWAL: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
-/// One refused login answers a whole load.
+/// How long a refused login is not tried again, so that a load with many secrets tries only once.
 const REFUSAL_STANDS: Duration = Duration::from_secs(1);
 /// A path that even a new token may not read prompts no login for this long, as each leaves a token behind in Vault.
 const DENIAL_STANDS: Duration = Duration::from_secs(300);

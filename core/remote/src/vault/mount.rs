@@ -9,7 +9,7 @@ use crate::net::malformed;
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Mount {
-    /// With its last slash.
+    /// The mount's path, ending in a slash.
     pub prefix: String,
     pub is_versioned: bool,
 }

@@ -24,6 +24,7 @@ impl FromUrl for VaultSource {
 
 impl VaultSource {
     /// `None` if `VAULT_ADDR` is not set.
+    #[doc(hidden)]
     pub fn from_variables(environment: &dyn Environment) -> Result<Option<VaultSource>> {
         completed(SourceUrl::parse("vault:", environment)?)
     }

@@ -8,12 +8,12 @@ use std::{
 
 use crate::storage::nonce;
 
-/// For a file that only the holder of a lock writes. A crash leaves one hidden file, which the next write reuses.
+/// Replaces a file that only the holder of a lock writes. A crash leaves one hidden file, which the next write reuses.
 pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace_through(path, "new", bytes)
 }
 
-/// For a file that several processes may write at once.
+/// Replaces a file that several processes may write at once.
 pub(crate) fn replace_shared(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace_through(path, &nonce(), bytes)
 }

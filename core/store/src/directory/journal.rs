@@ -4,17 +4,19 @@
 //! takes its revision's name. After a crash, a `next.json` that agrees with the file was committed.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{self, File},
     io::{self, Write as _},
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-use dagstack_engine::task::backoff;
-
-use super::durable::{self, absent_as_none};
+use super::{
+    durable::{self, absent_as_none},
+    locking,
+};
 use crate::{
-    EntrySchema, HISTORY_LENGTH,
+    EntrySchema,
+    entry::HISTORY_LENGTH,
     storage::{Current, Record, Write},
 };
 
@@ -27,7 +29,7 @@ pub(super) struct Journal {
     head: PathBuf,
 }
 
-/// Excludes other threads and processes.
+/// The right to write an entry, which one thread of one process has at a time.
 pub(super) struct Lock(File);
 
 impl Drop for Lock {
@@ -45,23 +47,12 @@ impl Journal {
     /// A lock cannot be taken from a holder that is paused, as it may yet go on with its write.
     pub fn lock(&self, patience: Duration) -> io::Result<Lock> {
         durable::create_private_folder(&self.folder)?;
-        let (file, began) = (durable::private().open(self.folder.join("lock"))?, Instant::now());
-        let mut attempts = 0;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Lock(file)),
-                Err(TryLockError::Error(error)) => return Err(error),
-                Err(TryLockError::WouldBlock) if began.elapsed() >= patience => {
-                    let why = "another writer does not let go of its lock; is that process paused?";
-                    return Err(io::Error::new(io::ErrorKind::TimedOut, why));
-                }
-                Err(TryLockError::WouldBlock) => attempts += 1,
-            }
-            std::thread::sleep(backoff(attempts, Duration::from_micros(100), Duration::from_millis(4)));
-        }
+        let file = durable::private().open(self.folder.join("lock"))?;
+        locking::acquire(|| file.try_lock(), patience, "another writer")?;
+        Ok(Lock(file))
     }
 
-    /// Without the lock, it can fail on a schema that has just been replaced.
+    /// The newest record and its schema. Without the lock, this can fail on a schema that has just been replaced.
     pub fn current(&self) -> io::Result<Current> {
         let hint = absent_as_none(fs::read_to_string(&self.head))?.and_then(|text| text.trim().parse().ok());
         let mut revision = match hint.filter(|hint| self.path(*hint).exists()) {

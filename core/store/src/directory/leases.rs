@@ -11,7 +11,10 @@ use std::{
 
 use dagstack_engine::task::Worker;
 
-use super::durable::{self, absent_as_none};
+use super::{
+    durable::{self, absent_as_none},
+    locking,
+};
 use crate::storage::{Lease, nonce};
 
 pub(super) const LEASES: &str = "leases";
@@ -28,9 +31,11 @@ pub(super) fn hold(dot_folder: &Path, ids: &[String]) -> io::Result<Worker> {
     }
 }
 
+/// Takes a share of the entry's lock, once no [`Vacancy`] holds it, and changes the stamp.
 fn arrive(dot_folder: &Path, id: &str) -> io::Result<File> {
     let mut file = durable::private().open(dot_folder.join(LEASES).join(id))?;
-    file.lock_shared()?;
+    let holder = format!("the process that is checking whether '{id}' has expired");
+    locking::acquire(|| file.try_lock_shared(), locking::PATIENCE, &holder)?;
     // On a full disk the lock still keeps the entry.
     let _ = file.write_all(nonce().as_bytes());
     Ok(file)
@@ -121,7 +126,7 @@ pub(super) fn idle(dot_folder: &Path) -> io::Result<Vec<Lease>> {
         let id = entry?.file_name().to_string_lossy().into_owned();
         leases.extend(Vacancy::claim(dot_folder, &id)?.map(|vacancy| Lease { stamp: vacancy.stamp.clone(), id }));
     }
-    // In this order, a subscriber that arrives in between has made its stamp stale.
+    // The stamps were read first, so a subscriber that arrives between the two reads makes its stamp stale.
     let held = held(dot_folder)?;
     leases.retain(|lease| !held.contains(&lease.id));
     Ok(leases)

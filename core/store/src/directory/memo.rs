@@ -11,15 +11,15 @@ use dagstack_engine::sync::lock;
 
 use crate::storage::Current;
 
-/// Of the entries as JSON, with their schemas.
+/// How much the remembered entries may take, counted as JSON with their schemas.
 const MEMO_BYTES: usize = 8 * 1024 * 1024;
 
-/// Equal for as long as an entry is unchanged.
+/// The state of an entry's files, which stays equal for as long as the entry is unchanged.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Fingerprint([Stamp; 2]);
+pub struct Fingerprint([FileStatus; 2]);
 
 #[derive(Clone, Debug, PartialEq)]
-struct Stamp {
+struct FileStatus {
     changed: SystemTime,
     inode: u64,
     length: u64,
@@ -28,18 +28,18 @@ struct Stamp {
 impl Fingerprint {
     /// Every change touches the entry's file or the folder of its records.
     pub(super) fn of(file: &Path, records: &Path) -> Option<Fingerprint> {
-        Some(Fingerprint([Stamp::of(file)?, Stamp::of(records)?]))
+        Some(Fingerprint([FileStatus::of(file)?, FileStatus::of(records)?]))
     }
 }
 
-impl Stamp {
-    fn of(path: &Path) -> Option<Stamp> {
+impl FileStatus {
+    fn of(path: &Path) -> Option<FileStatus> {
         let metadata = path.metadata().ok()?;
         let (changed, inode) = identity(&metadata)?;
         // A second change within one tick of the file system's clock would leave the time as it is.
         let is_coarse = changed.duration_since(UNIX_EPOCH).ok()?.subsec_nanos() == 0;
         let tick = Duration::from_millis(if is_coarse { 2100 } else { 50 });
-        (changed.elapsed().ok()? > tick).then_some(Stamp { changed, inode, length: metadata.len() })
+        (changed.elapsed().ok()? > tick).then_some(FileStatus { changed, inode, length: metadata.len() })
     }
 }
 

@@ -1,11 +1,12 @@
 //! A store in a directory: one YAML file for each entry, and everything else in a dot-folder.
 
 pub(super) mod durable;
-mod entry_file;
+mod entry_files;
+mod entry_yaml;
 mod journal;
 mod leases;
+mod locking;
 mod memo;
-mod shelf;
 mod watch;
 
 use std::{
@@ -24,20 +25,21 @@ use dagstack_engine::{
 };
 
 use self::{
+    entry_files::{EntryFiles, Inspection},
     journal::{ENTRIES, HEADS},
     leases::{LEASES, Vacancy},
     memo::Memo,
-    shelf::{Look, Shelf},
 };
 use crate::{
-    Result, StoreError, StoreSummary, Warnings,
+    Result, StoreError, StoreSummary,
     backend::{Head, Watch},
     check_id,
+    queue::Warnings,
     storage::{Current, Decide, FORMAT, Lease, Record, Storage, check_format},
 };
 
 const DOT_FOLDER: &str = ".store";
-/// So many entries are worth a thread of their own in a listing.
+/// A listing reads this many entries on each of its threads.
 const ENTRIES_PER_THREAD: usize = 1024;
 
 pub(super) struct Directory(Arc<Folder>);
@@ -76,7 +78,7 @@ impl Directory {
 }
 
 impl Folder {
-    /// Gives the format.
+    /// Makes the folders that are missing, and returns the version of the stored format.
     fn prepare(&self) -> io::Result<String> {
         let format = durable::absent_as_none(fs::read_to_string(self.dot_folder.join("format")))?;
         if format.as_ref().is_some_and(|format| check_format(format).is_err()) {
@@ -112,21 +114,25 @@ impl Folder {
         Fingerprint::of(&self.root.join(format!("{id}.yaml")), &self.dot_folder.join(ENTRIES).join(id))
     }
 
-    /// The entry, and when to look again. `look` is called unless it is known and untouched.
-    fn recall(&self, id: &str, look: impl FnOnce(Shelf<'_>) -> Result<Look>) -> Result<(Current, Option<Duration>)> {
+    /// The entry, and when to look at it again. It comes from memory if its files are untouched, and else from `look`.
+    fn cached_or(
+        &self,
+        id: &str,
+        look: impl FnOnce(EntryFiles<'_>) -> Result<Inspection>,
+    ) -> Result<(Current, Option<Duration>)> {
         let (memory, fingerprint) = (self.memory.get(), self.fingerprint(id));
         if let Some(current) = memory.settled.get(id, fingerprint.as_ref()) {
             return Ok((current, None));
         }
         self.repair()?;
-        let Look { current, retry_after, .. } = look(Shelf::new(self, id))?;
+        let Inspection { current, retry_after, .. } = look(EntryFiles::new(self, id))?;
         if let Some(before) = fingerprint.filter(|_| retry_after.is_none() && current.fault.is_none()) {
             memory.settled.keep(id, before, &current);
         }
         Ok((current, retry_after))
     }
 
-    /// Of files and of records.
+    /// The id of every entry that has a file or a record.
     fn ids(&self) -> io::Result<BTreeSet<String>> {
         let mut ids = BTreeSet::new();
         for entry in fs::read_dir(&self.root)? {
@@ -163,7 +169,7 @@ impl Folder {
 
 impl Storage for Directory {
     fn current(&self, id: &str) -> Result<Current> {
-        Ok(self.0.recall(id, |shelf| shelf.current())?.0)
+        Ok(self.0.cached_or(id, |files| files.current())?.0)
     }
 
     fn summaries(&self) -> Result<Vec<StoreSummary>> {
@@ -186,7 +192,7 @@ impl Storage for Directory {
         if idle.map(|lease| &lease.stamp) != vacancy.as_ref().map(|vacancy| &vacancy.stamp) {
             return Ok(0);
         }
-        let (revision, is_gone) = Shelf::new(&self.0, id).update(decide)?;
+        let (revision, is_gone) = EntryFiles::new(&self.0, id).update(decide)?;
         if is_gone {
             let is_unheld = || leases::held(&self.0.dot_folder).is_ok_and(|held| !held.contains(id));
             vacancy.or_else(|| claim().ok()?.filter(|_| is_unheld())).into_iter().for_each(Vacancy::forget);
@@ -195,7 +201,7 @@ impl Storage for Directory {
     }
 
     fn records(&self, id: &str, from: u64, to: u64, wants_more: &mut dyn FnMut(Record, usize) -> bool) -> Result<()> {
-        let journal = Shelf::new(&self.0, id).journal;
+        let journal = EntryFiles::new(&self.0, id).journal;
         for revision in from..=to {
             if journal
                 .record(revision)
@@ -216,7 +222,7 @@ impl Storage for Directory {
         let every = || self.0.ids().map(Vec::from_iter).map_err(|error| self.0.failure(error));
         let head = |id: &String| {
             let found =
-                self.0.recall(id, |shelf| shelf.look(None)).map_err(|error| self.0.warn_once(id, error.message));
+                self.0.cached_or(id, |files| files.inspect(None)).map_err(|error| self.0.warn_once(id, error.message));
             Some(Head::of(id, found.ok()?.0.record.as_ref()))
         };
         Ok(if ids.is_empty() { every()? } else { ids.to_vec() }.iter().filter_map(head).collect())

@@ -15,8 +15,8 @@ use dagstack_engine::{
 
 use super::{
     Folder,
+    entry_files::{EntryFiles, FileContent},
     journal::HEADS,
-    shelf::{Found, Shelf},
 };
 use crate::{
     Result,
@@ -36,7 +36,7 @@ pub(super) struct DirectoryWatch {
     /// When to look at each entry, and whether its file's writer was seen to finish.
     due: BTreeMap<String, (Instant, bool)>,
     stamps: foldhash::HashMap<(usize, String), Option<(SystemTime, u64)>>,
-    /// The entries that a check covers. An event gets any entry looked at.
+    /// The entries that the periodic check covers. An entry with a notification is read in any case.
     wanted: Wanted,
     /// `None` before the first call.
     next_check: Option<Instant>,
@@ -58,7 +58,7 @@ impl DirectoryWatch {
         }
     }
 
-    /// Backs the notifications up.
+    /// Compares each file's time and size, in case a notification was lost.
     fn check(&mut self, now: Instant) -> Result<()> {
         self.next_check = Some(now + CHECK_INTERVAL);
         self.folder.repair()?;
@@ -114,15 +114,15 @@ impl DirectoryWatch {
         disturbed
     }
 
-    fn look(&mut self, id: String, is_closed: bool) -> Option<Head> {
+    fn inspect(&mut self, id: String, is_closed: bool) -> Option<Head> {
         let folder = self.folder.clone();
         // The kernel queues an event with each write, so a file that has none now was whole when it was read.
-        let closed = match is_closed.then(|| Shelf::new(&folder, &id).read_file()) {
-            Some(Found::Bytes(bytes)) if !self.listen(Duration::ZERO).contains(&id) => Some(bytes),
+        let closed = match is_closed.then(|| EntryFiles::new(&folder, &id).read_file()) {
+            Some(FileContent::Bytes(bytes)) if !self.listen(Duration::ZERO).contains(&id) => Some(bytes),
             _ => None,
         };
         let look = folder
-            .recall(&id, |shelf| shelf.look(closed.as_deref()))
+            .cached_or(&id, |files| files.inspect(closed.as_deref()))
             .map_err(|error| folder.warn_once(&id, error.message));
         if let Some(wait) = look.as_ref().map_or(Some(CHECK_INTERVAL), |(_, retry_after)| *retry_after) {
             self.due.entry(id.clone()).or_insert((Instant::now() + wait, false));
@@ -144,7 +144,7 @@ impl Watch for DirectoryWatch {
         let due: Vec<_> = self.due.extract_if(.., |_, (due, _)| *due <= now).collect();
         // An event since an earlier look in this round has put its entry back.
         let look = |(id, (_, is_closed)): (String, _)| {
-            if self.due.contains_key(&id) { self.look(id, false) } else { self.look(id, is_closed) }
+            if self.due.contains_key(&id) { self.inspect(id, false) } else { self.inspect(id, is_closed) }
         };
         Ok(due.into_iter().filter_map(look).collect())
     }

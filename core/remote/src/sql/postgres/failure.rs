@@ -11,7 +11,7 @@ use crate::net::tls;
 const POOLER_DENIALS: &[&str] =
     &["authentication failed", "no such user", "login rejected", "pg_hba.conf", "not permitted to log in"];
 
-/// The same, when a later try may succeed.
+/// What PgBouncer says when a later try may succeed.
 const POOLER_OUTAGES: &[&str] = &[
     "timeout",
     "cannot connect",

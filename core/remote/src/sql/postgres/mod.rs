@@ -29,7 +29,7 @@ const POLL_INTERVAL: Duration = Duration::from_secs(30);
 
 pub(super) struct Database {
     places: Vec<Place>,
-    /// It names no server, since the client would wait on each in turn for as long as it stays silent.
+    /// The shared settings. They name no server, as the client would wait on a silent one and never try the next.
     config: Config,
     tls: Tls,
     table: Table,
@@ -108,7 +108,7 @@ impl Database {
         attempts
     }
 
-    /// It comes before the first read, since a notification that is sent with no listener is lost.
+    /// Starts to listen. This comes before the first read, since a notification that has no listener is lost.
     async fn listen(&self, route: Config, connector: MakeRustlsConnect, woken: Arc<Notify>) -> Outcome<Client> {
         let (client, mut connection) = route.connect(connector).await.map_err(failure::of)?;
         tokio::spawn(async move {

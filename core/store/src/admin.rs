@@ -1,0 +1,130 @@
+//! What an administrator's tool needs and a reader does not, such as the command line and the server.
+//! Nothing here reads a variable.
+
+use std::{ops::Deref, path::Path};
+
+use dagstack_values::{
+    Format, Reason, Value, error::Problem, format_path, inspect::to_verbatim_yaml, layer::Origin, parse,
+};
+
+use crate::{
+    EntrySchema, Registration, Result, Store, StoreOptions, flag_entry::with_written_ids, registry, secrecy,
+    size_limits::check_json, template,
+};
+pub use crate::{
+    directory::Fingerprint,
+    entry::{ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, check_id},
+    handle::Listening,
+    queue::Queue,
+    spelling::{spelling_at, with_spelling_at},
+    template::with_defaults,
+};
+
+/// A [`Store`], with the further calls of a tool that manages other programs' entries.
+///
+/// ```
+/// use dagstack_store::{Registration, Store, admin::AdminStore};
+/// use serde_json::json;
+///
+/// let directory = tempfile::tempdir()?;
+/// let store = AdminStore::from(Store::open(directory.path().to_string_lossy())?).acting_as("deploy");
+/// store.declare("db", Registration::new(json!({}), "Database", "").seed(json!({"password": "hunter2"})))?;
+///
+/// let entry = store.entry("db")?;
+/// assert_eq!(entry.summary.updated_by, "deploy");
+/// assert_eq!(store.masked("db", &entry.value, None), json!({"password": "[MASKED]"}).into());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct AdminStore(Store);
+
+impl AdminStore {
+    /// The same store, whose changes have `author` as their name in the history.
+    pub fn acting_as(&self, author: &str) -> AdminStore {
+        let mut store = self.0.clone();
+        store.author = author.into();
+        AdminStore(store)
+    }
+
+    /// As [`Store::register`], on behalf of another program. It allows this reader no variable.
+    pub fn declare(&self, id: &str, registration: Registration) -> Result<u64> {
+        self.0.declare(id, registration)
+    }
+
+    /// Fails as [`Store::set_if`] would, and stores nothing.
+    pub fn check(&self, id: &str, value: &Value, revision: Option<u64>) -> Result<()> {
+        registry::rehearse(id, self.0.backend(id)?.entry(id)?, value, revision)
+    }
+
+    /// The revisions from `from` to `to`, or as many of them as make a few megabytes.
+    /// Their values are masked unless `reveal` is set.
+    pub fn history_page(&self, id: &str, from: u64, to: u64, reveal: bool) -> Result<HistoryPage> {
+        self.0.history_page(id, from, to, reveal)
+    }
+
+    /// Queues the changes of these entries, or of all if there are no ids, with their templates as stored.
+    /// Only naming an entry counts for its time to live.
+    pub fn listen(&self, ids: &[&str]) -> Result<Listening> {
+        self.0.listen(ids, &[])
+    }
+
+    /// The stored value of the entry `id` as it may be shown. It has the shape of `value`.
+    pub fn masked(&self, id: &str, value: &Value, schema: Option<&EntrySchema>) -> Value {
+        secrecy::masked(&self.0.shared.masking, id, value, schema)
+    }
+
+    /// As [`masked`](Self::masked), for the value `expanded` that a reader got from the value `stored`.
+    pub fn masked_expansion(&self, id: &str, stored: &Value, expanded: &Value, schema: Option<&EntrySchema>) -> Value {
+        let annotated = secrecy::annotated(&template::noted_root(stored, expanded.clone()), schema);
+        self.0.shared.masking.root().entry(id, expanded).masked(&annotated)
+    }
+
+    /// A mark that changes whenever the entry does, so a copy that was read after it can be used while it stays equal.
+    /// It opens no file and takes no lock. `None` for an entry that has just changed, and unless the store is a directory.
+    pub fn fingerprint(&self, id: &str) -> Option<Fingerprint> {
+        self.0.backend(id).ok().and(self.0.shared.directory.as_ref())?.fingerprint(id)
+    }
+
+    /// The folder in which a directory keeps what is not for editing, and which only its owner can enter.
+    /// `None` unless the store is a directory.
+    pub fn dot_folder(&self) -> Option<&Path> {
+        self.0.shared.directory.as_ref().map(|directory| directory.dot_folder())
+    }
+}
+
+impl From<Store> for AdminStore {
+    fn from(store: Store) -> Self {
+        AdminStore(store)
+    }
+}
+
+impl Deref for AdminStore {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        &self.0
+    }
+}
+
+/// From the options of a store in etcd, those of the second store in which its servers keep their tokens.
+pub fn token_store_options(options: StoreOptions) -> StoreOptions {
+    StoreOptions { is_token_store: true, ttl_seconds: None, ..options }
+}
+
+/// Reads YAML or JSON as the value in an entry's file is read, with its templates as written.
+/// Errors call the text `name`.
+pub fn parse_value(name: &str, bytes: &[u8]) -> dagstack_values::Result<Value> {
+    let options = parse::Options { format: Format::Yaml, defer_tags: true };
+    let document = parse::decode(bytes).and_then(|text| parse::parse(&text, options)).map_err(|fault| {
+        let place = Origin::named(name).place(fault.position, &[]);
+        Problem::new(Reason::ParseError, format_path(&fault.path), fault.message).at(place)
+    })?;
+    let value = document.root.map(|root| with_written_ids(&root.value)).unwrap_or_default();
+    check_json(name, &value).map_err(|error| dagstack_values::Error::new(Reason::ParseError, "", error.message))?;
+    Ok(value)
+}
+
+/// YAML that [`parse_value`] reads back.
+pub fn format_value(value: &Value) -> String {
+    to_verbatim_yaml(value)
+}

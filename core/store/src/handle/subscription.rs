@@ -1,0 +1,120 @@
+//! Subscriptions to the changes of entries.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, Mutex, Weak},
+    thread,
+};
+
+use dagstack_engine::sync::{PerProcess, lock};
+use dagstack_values::{Environment, Value};
+
+use super::{Shared, Store};
+use crate::{
+    Queue, RawEvent, Result, StoreError, StoreEvent, StoreEventKind, check_id,
+    dispatcher::{Events, Start},
+};
+
+/// The changes that wait for one subscriber. It ends when it is dropped, or when the store closes.
+pub struct Listening {
+    shared: Weak<Shared>,
+    events: Events,
+    kinds: Vec<StoreEventKind>,
+    /// The last value that was given for each entry. A forked child starts afresh, as the lock may have been held.
+    last_heard: PerProcess<Mutex<foldhash::HashMap<String, Value>>>,
+    process: u32,
+    start: Vec<Start>,
+}
+
+/// A registered callback. It stays registered when this is dropped.
+#[derive(Clone)]
+pub struct StoreSubscription(Arc<Listening>);
+
+impl Store {
+    /// Calls `callback`, on a thread of its own, with each change to the entry `id`, or to any if that is `None`.
+    /// `kinds` limits the events, unless it is empty.
+    pub fn subscribe(
+        &self,
+        id: Option<&str>,
+        kinds: &[StoreEventKind],
+        mut callback: impl FnMut(StoreEvent) + Send + 'static,
+    ) -> Result<StoreSubscription> {
+        let listening = Arc::new(self.listen(id.as_slice(), kinds)?);
+        let (taker, environment) = (listening.clone(), self.environment.clone());
+        let deliver = move || {
+            while taker.queue().wait(None) {
+                if let Some(event) = taker.take(&*environment)
+                    && catch_unwind(AssertUnwindSafe(|| callback(event))).is_err()
+                {
+                    log::error!("a store subscription's callback panicked");
+                }
+            }
+        };
+        thread::Builder::new().name("dagstack-notify".into()).spawn(deliver).map_err(StoreError::adapter)?;
+        Ok(StoreSubscription(listening))
+    }
+
+    /// As [`subscribe`](Self::subscribe), for a caller that takes the events itself. No ids means every entry.
+    /// Only naming an entry counts for its time to live. A forked child must listen again.
+    #[doc(hidden)]
+    pub fn listen(&self, ids: &[&str], kinds: &[StoreEventKind]) -> Result<Listening> {
+        ids.iter().try_for_each(|id| check_id(id))?;
+        let shared = self.open_shared()?;
+        let ids: Vec<String> = ids.iter().map(|id| id.to_string()).collect();
+        let (events, start) = shared.dispatcher.get().listen(&shared.backend, &ids, &shared.warnings)?;
+        let (shared, last_heard) = (Arc::downgrade(shared), PerProcess::default());
+        Ok(Listening { shared, events, kinds: kinds.to_vec(), last_heard, process: std::process::id(), start })
+    }
+}
+
+impl Listening {
+    /// For a listener to every entry: the revisions that its events follow, each with its time.
+    pub fn start(&self) -> &[Start] {
+        &self.start
+    }
+
+    /// The queue itself, for waiting on it, and for taking events with their templates as stored, of every kind.
+    pub fn queue(&self) -> &Queue<Arc<RawEvent>> {
+        &self.events
+    }
+
+    /// The next event that this reader is to hear, expanded. It blocks only to fetch a secret.
+    pub fn take(&self, environment: &dyn Environment) -> Option<StoreEvent> {
+        let (shared, heard) = (self.shared.upgrade()?, self.last_heard.get());
+        while let Some(raw) = self.events.take() {
+            let last_heard = lock(&heard).get(&raw.event.id).cloned();
+            let Some(event) = shared.reading.hear(&raw, last_heard, environment) else { continue };
+            if event.kind == StoreEventKind::Deleted {
+                lock(&heard).remove(&event.id);
+            } else {
+                lock(&heard).insert(event.id.clone(), event.new_value.clone());
+            }
+            if (self.kinds.is_empty() || self.kinds.contains(&event.kind)) && !self.events.is_closed() {
+                return Some(event);
+            }
+        }
+        None
+    }
+
+    /// Ends it. It may be called again.
+    pub fn close(&self) {
+        // In a forked child, the locks and the lease are the parent's.
+        if let Some(shared) = self.shared.upgrade().filter(|_| self.process == std::process::id()) {
+            shared.dispatcher.get().forget(&self.events);
+        }
+    }
+}
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+impl StoreSubscription {
+    /// Ends it without waiting, so one call that was already handed over may still run.
+    /// It may be called again, and from the callback.
+    pub fn unsubscribe(&self) {
+        self.0.close();
+    }
+}

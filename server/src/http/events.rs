@@ -1,0 +1,135 @@
+//! The stream of server-sent events.
+
+use std::{collections::BTreeSet, convert::Infallible, sync::Arc, time::Duration};
+
+use axum::{
+    body::{Body, Bytes},
+    extract::State,
+    http::{HeaderMap, HeaderValue, Uri},
+};
+use futures_util::{StreamExt, stream};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep_until},
+};
+
+use super::{
+    App, Shared,
+    access::{Caller, Tokens},
+    blocking,
+    feed::{Cursor, Lease, Overrun, message},
+    metrics::Raised,
+    reply::{self, Reply},
+    request::{Kind, Received, query},
+};
+
+const HEARTBEAT: Duration = Duration::from_secs(5);
+const COMMENT: Bytes = Bytes::from_static(b":\n\n");
+
+struct Subscriber {
+    app: Arc<App>,
+    audience: Audience,
+    cursor: Cursor,
+    is_masked: bool,
+    next_heartbeat: Instant,
+    published: watch::Receiver<()>,
+    tokens: watch::Receiver<Tokens>,
+    is_stopping: watch::Receiver<bool>,
+    _held: (Option<Arc<Lease>>, Raised),
+}
+
+struct Audience {
+    caller: Caller,
+    /// Empty for every entry that the caller may see.
+    only: BTreeSet<String>,
+}
+
+pub async fn stream(State(app): Shared, caller: Caller, uri: Uri, headers: HeaderMap) -> Reply {
+    let [only, is_masked] = query(&uri, ["id", "masked"])?;
+    let only = only.text.map(String::from).into_iter().collect();
+    open(app, Audience { caller, only }, is_masked.flag()?, &headers).await
+}
+
+/// The same stream with the ids in the body, for more entries than a URL could name.
+pub async fn stream_of(State(app): Shared, caller: Caller, uri: Uri, headers: HeaderMap, body: Received) -> Reply {
+    const IDS: Kind<BTreeSet<String>> = Kind("a list of at least one id", |value| {
+        value.as_list().filter(|ids| !ids.is_empty())?.iter().map(|id| id.as_str().map(String::from)).collect()
+    });
+    let [is_masked] = query(&uri, ["masked"])?;
+    let only = body.fields(&["ids"])?.required("ids", IDS)?;
+    open(app, Audience { caller, only }, is_masked.flag()?, &headers).await
+}
+
+async fn open(app: Arc<App>, audience: Audience, is_masked: bool, headers: &HeaderMap) -> Reply {
+    audience.only.iter().try_for_each(|id| audience.caller.require_sight_of(id))?;
+    let mut lease = None;
+    if !audience.only.is_empty() {
+        let ids = audience.only.iter().cloned().collect();
+        lease = Some(blocking(&app, move |app| Ok(app.feed.lease(&app.store, ids)?)).await?);
+    }
+    let hears = |id: &str| audience.hears(id);
+    let (cursor, first) = match headers.get("last-event-id").and_then(|name| app.feed.resume(name.as_bytes(), &hears)) {
+        Some(cursor) => (cursor, COMMENT),
+        None => {
+            let (cursor, revisions) = app.feed.start(&audience.only, &hears);
+            (cursor, message("event: sync\n", &revisions))
+        }
+    };
+    let mut tokens = app.authenticator.watch();
+    // The token may have been revoked since it was checked.
+    tokens.mark_changed();
+    let subscriber = Subscriber {
+        audience,
+        cursor,
+        is_masked,
+        next_heartbeat: Instant::now() + HEARTBEAT,
+        published: app.feed.watch(),
+        tokens,
+        is_stopping: app.is_stopping.subscribe(),
+        _held: (lease, app.metrics.streams.raise()),
+        app,
+    };
+    let rest = stream::unfold(subscriber, async |mut subscriber| Some((subscriber.next().await?, subscriber)));
+    let parts = stream::iter([first]).chain(rest).map(Ok::<_, Infallible>);
+    let mut response = reply::typed("text/event-stream", Body::from_stream(parts));
+    // nginx would hold the events back.
+    response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
+    Ok(response)
+}
+
+impl Audience {
+    fn hears(&self, id: &str) -> bool {
+        if self.only.is_empty() { self.caller.may_see(id) } else { self.only.contains(id) }
+    }
+}
+
+impl Subscriber {
+    /// `None` ends the stream. A client then connects again, and catches up from a `sync`.
+    async fn next(&mut self) -> Option<Bytes> {
+        loop {
+            self.published.mark_unchanged();
+            let frame = self.app.feed.next(&mut self.cursor, &|id| self.audience.hears(id), self.is_masked);
+            // The token is checked after the event is taken, so one that was revoked before the event never gets it.
+            let is_revoked =
+                self.tokens.has_changed().ok()? && !self.tokens.borrow_and_update().contains(&self.audience.caller.0);
+            match frame {
+                _ if is_revoked || *self.is_stopping.borrow() => return None,
+                Ok(Some(frame)) => return Some(frame),
+                Ok(None) => {}
+                Err(Overrun) => {
+                    self.app.metrics.count_overrun();
+                    return None;
+                }
+            }
+            tokio::select! {
+                _ = self.published.changed() => {}
+                _ = self.tokens.changed() => self.tokens.mark_changed(),
+                _ = self.is_stopping.changed() => {}
+                () = sleep_until(self.next_heartbeat) => {
+                    self.next_heartbeat = Instant::now() + HEARTBEAT;
+                    return Some(COMMENT);
+                }
+            }
+        }
+    }
+}
