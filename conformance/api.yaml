@@ -359,7 +359,7 @@ exceptions:
   - why: The bindings and the command line are Rust programs built on these.
     rust:
       adds:
-        - "{host,audit,inspect,schema,limits}/*"
+        - "{audit,inspect,schema,limits}/*"
         - "{ConfigBuilder.audit,Reader.inspect,Error.problems,Problem,Place}"
         - "{SecretSpec,source_from_url,format_path,flag_bucket}"
 

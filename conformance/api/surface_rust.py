@@ -10,12 +10,13 @@ _MEMBER = re.compile(r' id="(?:method|tymethod|structfield|variant|associatedcon
 _END_OF_OWN = re.compile(
     r' id="(?:deref-methods|(?:trait|synthetic|blanket)-implementations|foreign-impls|implementors)'
 )
-_ALIASED = re.compile(r'pub type \w+ = <a class="struct" href="(struct\.\w+\.html)"')
-_GENERIC_IMPL = re.compile(r"\w+%3C[A-Z]%3E")
+_ALIASED = re.compile(r'pub type \w+ = <a class="struct" href="(struct\.\w+\.html)"[^>]*>\w+</a>&lt;(?:<a[^>]*>)?(\w+)')
+# The type that an impl is limited to, as `Etcd` in `impl Remote<Etcd>`. A type parameter is one letter.
+_ARGUMENT = re.compile(r"\w+%3C(\w\w+)%3E")
 
 
 def names() -> set[str]:
-    """A module's name comes before its items', as in `host/Engine`, but `store` is listed with the root."""
+    """A module's name comes before its items', as in `audit/Finding`, but `store` is listed with the root."""
     reference = Path(os.environ.get("CARGO_TARGET_DIR", "target"), "doc", "dagstack_config")
     found = set()
     for page, module, item in _ITEM.findall((reference / "all.html").read_text()):
@@ -24,12 +25,13 @@ def names() -> set[str]:
     return found
 
 
-def _members(page: Path) -> list[str]:
+def _members(page: Path, argument: str | None = None) -> list[str]:
     text = _own_part(page)
-    # The page of `EtcdSource = Remote<Etcd>` leaves out what every `Remote<S>` has.
+    # The methods of `EtcdSource = Remote<Etcd>` are on the page of `Remote`.
     if aliased := _ALIASED.search(text):
-        text += "".join(filter(_GENERIC_IMPL.match, _own_part(page.parent / aliased[1]).split(' id="impl-')))
-    return _MEMBER.findall(text)
+        return _members(page.parent / aliased[1], aliased[2])
+    parts = [(part, _ARGUMENT.match(part)) for part in text.split(' id="impl-')]
+    return _MEMBER.findall("".join(part for part, limit in parts if not limit or limit[1] == argument))
 
 
 def _own_part(page: Path) -> str:

@@ -5,11 +5,14 @@
 
 use std::{fs, sync::LazyLock};
 
-use dagstack_config::{Format, Value, fuzzing::{edited, parse, read_bootstrap, retired}, host::with_ids_as_text};
-use dagstack_store::admin::{check_id, format_value};
+use dagstack_config::{
+    Format, Value,
+    fuzzing::{edited, parse, read_bootstrap, retired},
+    host::with_ids_as_text,
+};
 use dagstack_config_fuzz::{is_small, parts};
+use dagstack_store::admin::{check_id, format_value};
 use tempfile::NamedTempFile;
-
 
 /// Written as the library would not write them, so that they can only have been left alone.
 const FIRST_LINES: &str = "# Above.\nfirst_key:   'kept'  # Beside.";

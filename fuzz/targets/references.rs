@@ -6,6 +6,7 @@ use dagstack_config::{
     Format, Map, Reason, Value, fuzzing::parse, has_interpolation, host::escape, inspect::to_yaml, interpolate, store,
 };
 use dagstack_config_fuzz::{CANARY, assert_hidden, load, parts};
+use dagstack_store::admin::{AdminStore, with_defaults};
 
 const NO_VARIABLES: [(&str, &str); 0] = [];
 
@@ -60,13 +61,13 @@ fn a_load_agrees_with_interpolate(text: &str, value: &str) {
 
 fn a_template_agrees_with_interpolate(text: &str) {
     if let Ok(expanded) = interpolate(text, &NO_VARIABLES) {
-        assert_eq!(store::with_defaults(&tree(text)), tree(&expanded));
+        assert_eq!(with_defaults(&tree(text)), tree(&expanded));
     }
     let with_default = format!("${{DB_PASSWORD:{CANARY}}}");
     if interpolate(text, &[("A", "a")]).is_ok() && !text.contains("secret:") && !text.ends_with('$') {
-        static STORE: std::sync::LazyLock<store::Store> = std::sync::LazyLock::new(|| {
+        static STORE: std::sync::LazyLock<AdminStore> = std::sync::LazyLock::new(|| {
             // Masking makes no request, so nothing needs to listen there.
-            store::Store::open("http://127.0.0.1:1").unwrap()
+            store::Store::open("http://127.0.0.1:1").unwrap().into()
         });
         assert_hidden(&STORE.masked("entry", &tree(&format!("{text}{with_default}")), None));
     }

@@ -28,9 +28,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let vault = |auth| VaultSource::new(url, auth).backend().unwrap();
     play();
     match (client, call) {
-        ("consul", _) => {
-            source(SourceSpec::from(ConsulSource::new(url, "app").token(CANARY).timeout(PATIENCE)), play)
-        }
+        ("consul", _) => source(SourceSpec::from(ConsulSource::new(url, "app").token(CANARY).timeout(PATIENCE)), play),
         ("http", _) => {
             source(SourceSpec::from(HttpSource::new(url).token(CANARY).poll_interval(AT_ONCE).timeout(PATIENCE)), play)
         }

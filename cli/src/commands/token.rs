@@ -67,7 +67,7 @@ impl Tokens {
                 }
             }
             Action::List if shared.json => {
-                drop(out.json(&token_store.read()?.iter().map(described).collect::<Vec<_>>()))
+                out.json(&token_store.read()?.iter().map(described).collect::<Vec<_>>());
             }
             Action::List => {
                 let row = |Token { name, read_only, ids, created_at, .. }| {

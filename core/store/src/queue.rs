@@ -7,8 +7,8 @@ use dagstack_engine::sync::PerProcess;
 
 use crate::RawEvent;
 
-/// For a taker that is far behind, `event` replaces the entry's last waiting event of its kind. Says whether that has
-/// just begun.
+/// Adds `event`. If the consumer is far behind, it replaces the entry's last waiting event of its kind.
+/// Returns `true` when that has just begun.
 pub(super) fn push_event(queue: &Queue<Arc<RawEvent>>, event: Arc<RawEvent>) -> bool {
     let is_alike = |a: &Arc<RawEvent>, b: &Arc<RawEvent>| a.event.id == b.event.id && a.event.kind == b.event.kind;
     queue.push_merging(event, is_alike, |next, replaced| {

@@ -58,7 +58,7 @@ macro_rules! kinds {
         pub enum SecretSpec {
             $(
                 $(#[$has_secret])?
-                #[doc = concat!("A [`", stringify!($secret), "`](crate::", stringify!($secret), ").")]
+                #[doc = concat!("A [`", stringify!($secret), "`](types::", stringify!($secret), ").")]
                 #[serde(rename = $secret_kind)]
                 $variant(types::$secret),
             )*
