@@ -67,7 +67,7 @@ impl TreeBuilder {
         self.scalar(Value::number(number))
     }
 
-    /// Adds a number together with how a file wrote it; see [`with_ids_as_text`](dagstack_host::with_ids_as_text).
+    /// Adds a number together with how a file wrote it; see [`with_ids_as_text`](crate::flags::with_ids_as_text).
     pub fn spelt_number(&mut self, number: Value, spelling: &str) -> Result<()> {
         self.bytes += spelling.len();
         self.add(Node::from(number).noted(Notes { spelling: Some(spelling.into()), ..Notes::default() }))

@@ -10,13 +10,13 @@ use crate::{
 
 /// A tree in which no reference is resolved.
 pub struct Unresolved {
-    /// It can be given to [`Loader::add_tree`](dagstack_host::Loader::add_tree), and keeps its references there.
+    /// It can be given to the engine's `Loader::add_tree`, and keeps its references there.
     pub tree: Value,
     /// Where they are, and what they say.
     pub references: Vec<WrittenReference>,
 }
 
-/// One reference, in the terms of [`TreeBuilder::secret_reference`](dagstack_host::TreeBuilder::secret_reference).
+/// One reference, in the terms of [`TreeBuilder::secret_reference`](crate::tree_builder::TreeBuilder::secret_reference).
 pub struct WrittenReference {
     /// Its place in the tree.
     pub at: Vec<Segment>,

@@ -58,6 +58,7 @@ impl EtcdSource {
 
     /// The same source, over TLS where an endpoint leaves that open and either another endpoint or the variables of
     /// `etcdctl` ask for it.
+    #[doc(hidden)]
     pub fn secured(&self, environment: &dyn Environment) -> Self {
         let mut source = self.clone();
         source.server.endpoints = self.members().map(Credential::new).collect();

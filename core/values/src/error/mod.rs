@@ -124,7 +124,7 @@ impl Error {
     }
 
     /// For a host that fetches secrets when they are read: call
-    /// [`resolve_for_read`](dagstack_host::Engine::resolve_for_read), and read again.
+    /// the engine's `resolve_for_read`, and read again.
     #[doc(hidden)]
     pub fn waits_for_secret(&self) -> bool {
         self.0.waits_for_secret
