@@ -348,7 +348,7 @@ fn frozen_numbers_are_persisted_with_their_text() {
 
 #[test]
 fn a_document_s_misspelt_key_is_warned_of() {
-    let etcd = Etcd::start(Mode::Open);
+    let mut etcd = Etcd::start(Mode::Open);
     etcd.put("db/more.yaml", "poolSise: 3");
     let lower = InMemorySource::new(json!({"db": {"poolSize": 1}}));
     let audit = Config::builder().source(lower).source(Etcd::source(etcd.direct())).audit();
