@@ -115,3 +115,14 @@ func TestANumberKeepsItsText(t *testing.T) {
 	equal(t, got.Largest, []uint64{math.MaxUint64, math.MaxUint64, math.MaxUint64})
 	fails(t, loadYAML(t, "n: 18446744073709551616").GetSection("n", new(uint64)), config.ReasonValidationFailed, "n", "to 18446744073709551615")
 }
+
+func TestAnotherLibrarysTagMatchesInAnySpelling(t *testing.T) {
+	type target struct {
+		Max    int    `mapstructure:"maxconns"`
+		Size   int    `json:"poolsize"`
+		Limits Limits `json:",inline"`
+	}
+	var got target
+	check(t, loadYAML(t, "{maxConns: '1', poolSize: 2, burst: 3}").GetSection("", &got))
+	equal(t, got, target{1, 2, Limits{3}})
+}

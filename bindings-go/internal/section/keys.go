@@ -36,7 +36,8 @@ func namingOf(declared reflect.StructField) naming {
 		case tag == "-":
 			// A field is often kept out of JSON because it holds a secret, which must still be filled.
 			n.skipped = library != "json"
-		case library == "yaml" && has("inline"), library != "yaml" && (has("squash") || has("remain")):
+		case library == "yaml" && has("inline"), library != "yaml" && (has("squash") || has("remain")),
+			tag == ",inline" && !declared.Anonymous:
 			n.inline = true
 		case options[0] == "":
 			continue
@@ -103,6 +104,12 @@ func (p *Plan) assignKeys() error {
 		}
 		if !s.inline && s.name != "" && p.keys.loose[s.name] == nil {
 			p.keys.loose[s.name] = s
+		}
+	}
+	// The other libraries ignore case in a tag. That comes last, so that it takes no field's own name.
+	for _, s := range keyedFields {
+		if name := looseName(s.key); s.origin == fromOtherTag && p.keys.exact[s.key] == s && p.keys.loose[name] == nil {
+			p.keys.loose[name] = s
 		}
 	}
 	return nil
