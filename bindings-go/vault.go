@@ -2,7 +2,6 @@ package config
 
 import (
 	"go.dagstack.dev/config/internal/bridge"
-	"go.dagstack.dev/config/internal/native"
 )
 
 // VaultSource reads Vault's KV engine, as ${secret:vault:mount/path[?version=N][#field]}.
@@ -12,7 +11,6 @@ type VaultSource struct{ backend }
 func init() { bridge.NewVault = newVault }
 
 func newVault(spec map[string]any, tls any) (any, error) {
-	native.LinkVaultSource()
 	spec["tls"] = tls.(TLS).spec()
 	opened, err := (&backend{description: described(spec)}).open()
 	if err == nil {

@@ -5,6 +5,7 @@ package vault
 import (
 	"go.dagstack.dev/config"
 	"go.dagstack.dev/config/internal/bridge"
+	"go.dagstack.dev/config/internal/native"
 )
 
 // Source answers ${secret:vault:mount/path[?version=N][#field]}. Give it to [config.WithSecretSources].
@@ -35,6 +36,8 @@ func NewSource(addr string, auth Auth, opts ...Option) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	// This is not in the bridge's function, which every program holds.
+	native.LinkVaultSource()
 	source, err := bridge.NewVault(o.spec, tls)
 	if err != nil {
 		return nil, err
