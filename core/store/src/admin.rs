@@ -85,6 +85,11 @@ impl AdminStore {
         self.0.backend(id).ok().and(self.0.shared.directory.as_ref())?.fingerprint(id)
     }
 
+    /// The entries whose files were last found to have an edit that is not in force. It opens no file.
+    pub fn refused_edits(&self) -> Vec<String> {
+        self.0.shared.directory.as_ref().map(|directory| directory.faulty_ids()).unwrap_or_default()
+    }
+
     /// The folder in which a directory keeps what is not for editing, and which only its owner can enter.
     /// `None` unless the store is a directory.
     pub fn dot_folder(&self) -> Option<&Path> {

@@ -51,6 +51,11 @@ pub(super) trait Watch: Send {
     /// From now on, it may leave out the entries that `wanted` does not name at the time.
     fn narrow(&mut self, _wanted: Wanted) {}
 
+    /// The entries that the last call found to have a refused edit, which makes no revision and so no head.
+    fn take_refused(&mut self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Ends a blocked call from another thread.
     fn interrupt(&mut self) -> Interrupt;
 }

@@ -131,13 +131,19 @@ impl Client {
         self.send(http, request)?.lines().map_err(|failure| self.failure(failure))
     }
 
-    /// The name and the data of the next server-sent event. Both are empty for the server's sign of life.
+    /// The name and the data of the next server-sent event. Both are empty for the server's sign of life,
+    /// unless that names refused edits.
     fn next_event(&self, lines: &mut Lines) -> Result<(String, Vec<u8>)> {
         let (mut name, mut data) = (String::new(), Vec::new());
         loop {
-            let Line::Value(line) = lines.next_bytes().map_err(|failure| self.failure(failure))? else {
-                return Err(self.failure(Failure::Unreachable("the event stream ended".into())));
+            let line = match lines.next_bytes().map_err(|failure| self.failure(failure))? {
+                Line::Value(line) => line,
+                Line::Silence => return Err(self.failure(Failure::silence())),
+                Line::End => return Err(self.failure(Failure::Unreachable("the event stream ended".into()))),
             };
+            if let Some(ids) = line.strip_prefix(b": refused ") {
+                (name, data) = ("refused".into(), ids.to_vec());
+            }
             match line.trim_ascii() {
                 b"" => return Ok((name, data)),
                 [b'e', b'v', b'e', b'n', b't', b':', rest @ ..] => {
@@ -204,7 +210,7 @@ impl Backend for Client {
     }
 
     fn watch(&self) -> Result<Box<dyn Watch>> {
-        Ok(Box::new(Stream { client: self.clone(), http: self.new_http()?, lines: None }))
+        Ok(Box::new(Stream { client: self.clone(), http: self.new_http()?, lines: None, refused: Vec::new() }))
     }
 
     fn hold(&self, ids: &[String]) -> Result<Worker> {
@@ -224,6 +230,7 @@ struct Stream {
     client: Client,
     http: Http,
     lines: Option<Lines>,
+    refused: Vec<String>,
 }
 
 impl Watch for Stream {
@@ -248,9 +255,17 @@ impl Watch for Stream {
                     }]
                 })
             }
+            "refused" => {
+                self.refused = String::from_utf8_lossy(&data).split_whitespace().map(String::from).collect();
+                Ok(Vec::new())
+            }
             _ => Ok(Vec::new()),
         };
         heads.map_err(|_| self.client.failure(malformed()))
+    }
+
+    fn take_refused(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.refused)
     }
 
     fn interrupt(&mut self) -> Interrupt {

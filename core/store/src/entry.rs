@@ -118,7 +118,7 @@ pub struct StoreEntry {
     /// With its templates. Null if it has none yet.
     pub value: Value,
     /// Why an edit of its file is not in force.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) refused_edit: Option<String>,
 }
 

@@ -167,6 +167,7 @@ impl ReaderState {
         // The rest of the change may make sense only with what is held back.
         let value =
             if paths.is_empty() || template::check(id, &value, schema).is_ok() { value } else { last_good.clone() };
+        let value = if paths.is_empty() { value } else { restart::with_kills(id, value, stored) };
         if is_newest {
             let paths: Vec<String> = paths.iter().map(|path| format_path(path)).collect();
             let news: Vec<String> = paths.iter().filter(|path| !held.contains(path)).cloned().collect();

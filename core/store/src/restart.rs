@@ -1,6 +1,14 @@
 //! Finds the properties that are marked `"x-restart": true` and have changed.
 
-use dagstack_values::{Value, path::Segment, schema::Schema};
+use dagstack_values::{
+    FromValue, Map, Value,
+    flag_fields::{KILLED, is_flag},
+    lookup::walk,
+    patch::Patch,
+    path::Segment,
+    schema::Schema,
+    tree::Node,
+};
 use serde_json::json;
 
 use crate::schema_limits::resolve;
@@ -10,6 +18,31 @@ pub(super) fn changed_paths(schema: &Value, old: &Value, new: &Value) -> Vec<Vec
     let mut search = Search { root: schema, path: Vec::new(), found: Vec::new(), patterns: Default::default() };
     search.compare(vec![schema], Some(old), Some(new));
     search.found
+}
+
+/// `held`, with the kills in `stored`, since a flag's kill does not wait for a restart.
+pub(super) fn with_kills(id: &str, held: Value, stored: &Value) -> Value {
+    let (held, mut kills) = (Node::from(held), Patch::default());
+    find_kills(&held, stored, &mut vec![Segment::Key(id.into())], &mut kills);
+    kills.apply(Some(&held)).unwrap_or_default().value
+}
+
+/// `path` starts with the entry's id.
+fn find_kills(held: &Node, stored: &Value, path: &mut Vec<Segment>, kills: &mut Patch) {
+    for entry in stored.as_map().map_or(&[][..], Map::entries) {
+        let is_switch = entry.key == KILLED && is_flag(path, stored);
+        path.push(Segment::Key(entry.key.clone()));
+        if is_switch {
+            // `None` is a template. It can only kill if it replaces a `false`.
+            let old = walk(held, &path[1..]).map_or(Some(false), |old| bool::from_value(&old.value));
+            if matches!((old, bool::from_value(&entry.node.value)), (_, Some(true)) | (Some(false), None)) {
+                kills.replace(&path[1..], Some(Patch::pinned(Some(entry.node.clone()))));
+            }
+        } else {
+            find_kills(held, &entry.node.value, path, kills);
+        }
+        path.pop();
+    }
 }
 
 struct Search<'a> {

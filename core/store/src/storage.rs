@@ -58,7 +58,7 @@ pub(super) struct Current {
     pub fault: Option<String>,
     /// The file may be only half written, so that the fault will pass.
     pub is_being_saved: bool,
-    /// The value in that file, if it is the schema that refuses it.
+    /// What can be read of the value in that file.
     pub refused: Option<Value>,
 }
 

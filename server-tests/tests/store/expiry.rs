@@ -1,13 +1,19 @@
 //! `ttl_seconds`.
 
 use std::{
+    fs,
+    path::Path,
+    process::Command,
     thread,
     time::{Duration, Instant},
 };
 
-use dagstack_config::store::{StoreAction, StoreErrorCode, StoreEventKind};
+use dagstack_config::{
+    Config,
+    store::{StoreAction, StoreErrorCode, StoreEventKind},
+};
 use serde_json::json;
-use server_tests::Language;
+use server_tests::{Language, eventually};
 
 use crate::site::*;
 
@@ -66,4 +72,37 @@ fn a_crash_ends_a_lease(backend: Backend) {
     // It is killed.
     drop(subscriber);
     assert_eq!(deletions.event().id, "http");
+}
+
+#[test]
+fn subscribers_keep_their_entries_in_a_directory_that_is_restored() {
+    let site = Site::with_ttl(Backend::Directory, 1);
+    let store = site.open();
+    for id in ["alone", "first", "second", "absent", "left"] {
+        store.register(id, anything().seed(1)).unwrap();
+    }
+    let alone = Heard::of(&store, Some("alone"), &[]);
+    let absent = Heard::of(&store, Some("absent"), &[]);
+    let layer = Config::builder().source(store.source(["first", "second"])).load().unwrap();
+    let is_stamped = |id: &str| site.file(&format!(".store/leases/{id}")).metadata().is_ok_and(|file| file.len() > 0);
+    eventually("the layer's lease", || is_stamped("second"));
+
+    let backup = site.home.path().join("backup");
+    assert!(Command::new("cp").arg("-a").arg(site.file("")).arg(&backup).status().unwrap().success());
+    fs::rename(site.file(""), site.home.path().join("old")).unwrap();
+    drop(absent);
+    let stamp = |folder: &Path, id| fs::read(folder.join(".store/leases").join(id)).unwrap();
+    let restored = ["alone", "first", "second"].map(|id| (id, stamp(&backup, id)));
+    fs::rename(&backup, site.file("")).unwrap();
+    eventually("the new leases", || restored.iter().all(|(id, old)| stamp(&site.file(""), id) != *old));
+
+    // Another process comes and goes, and the last entry shows that the time to live has passed.
+    let other = site.open();
+    ["alone", "first", "left"].into_iter().for_each(|id| drop(Heard::of(&other, Some(id), &[])));
+    eventually("an expiry", || store.get("left").is_err());
+    let ids: Vec<_> = store.list().unwrap().into_iter().map(|entry| entry.id).collect();
+    assert_eq!(ids, ["absent", "alone", "first", "second"]);
+
+    drop((alone, layer));
+    eventually("the other expiries", || store.list().unwrap().len() == 1);
 }

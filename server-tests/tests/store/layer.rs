@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, env, fs, process::Command, thread};
 
-use dagstack_config::{AnySource, Config, VaultAuth, VaultSource, store::Store};
+use dagstack_config::{
+    AnySource, Config, VaultAuth, VaultSource,
+    store::{Registration, Store},
+};
 use serde_json::{Value as Json, json};
 use server_tests::{
     Access, Ca, Mode, Proxy, Store as _, eventually, nested, output,
@@ -81,6 +84,101 @@ fn follows_a_store_that_starts_again_from_nothing(backend: Backend) {
     becomes(&config, "lower", "later");
     assert_eq!(heard[1].change(), json!(["updated", "lower", 2, "anew", "later"]));
     recovers(&config);
+}
+
+#[test]
+fn a_hand_edit_kills_and_is_unhealthy_wherever_its_mistake_is() {
+    let mistakes = [
+        (", g: {percentge: 5}}", "percentge"),
+        ("}\nstray: 1", "stray"),
+        ("}\nid: other", "the id"),
+        ("}\nname: [1]", "name"),
+        (", g: !foo a}", "core schema"),
+        ("}\nname: a\nname: b", "duplicate"),
+    ];
+    for backend in [Backend::Directory, Backend::Server] {
+        let site = Site::start(backend);
+        let store = site.open();
+        store.register("flags", anything().seed(json!({"f": {"default": true}}))).unwrap();
+        let config = layer(&store, &["flags"]);
+        let flags = config.flags("flags").unwrap();
+        for (rest, cause) in mistakes {
+            site.write("flags.yaml", &format!("value: {{f: {{default: true, killed: true}}{rest}\n"));
+            eventually("the kill", || !flags.enabled("f", "").unwrap());
+            assert_mentions(fails(&config).details(), &[cause]);
+            let started_later = layer(&store, &["flags"]);
+            assert!(!started_later.flags("flags").unwrap().enabled("f", "").unwrap());
+            site.write("flags.yaml", "value: {f: {default: true}}\n");
+            eventually("the revival", || flags.enabled("f", "").unwrap());
+            recovers(&config);
+        }
+    }
+}
+
+/// The layer has so many entries that its checks of single ones would be unlikely to find this one.
+#[test]
+fn a_server_tells_of_a_refused_edit_that_makes_no_revision() {
+    let site = Site::start(Backend::Server);
+    let store = site.open();
+    store.register("e0", anything().seed(1)).unwrap();
+    let config = Config::builder().source(store.source((0..300).map(|n| format!("e{n}")))).load().unwrap();
+    site.write("e0.yaml", "value: 2\nstray: 1\n");
+    assert_mentions(fails(&config).details(), &["stray"]);
+    site.write("e0.yaml", "value: 1\n");
+    recovers(&config);
+}
+
+#[test]
+fn a_kill_does_not_wait_for_a_restart() {
+    let site = Site::start(Backend::Directory);
+    let store = site.open();
+    let flags = Registration::new(json!({"additionalProperties": {"x-restart": true}}), "Flags", "");
+    store.register("flags", flags.seed(json!({"f": {"default": true}, "g": {"default": true}}))).unwrap();
+    let config = layer(&store, &["flags"]);
+    let flags = config.flags("flags").unwrap();
+    store.set("flags", json!({"f": {"default": true, "killed": true}, "g": {"default": false}})).unwrap();
+    eventually("the kill", || !flags.enabled("f", "").unwrap());
+    assert!(flags.enabled("g", "").unwrap());
+}
+
+#[test]
+fn ends_on_the_newest_readable_revision_of_those_that_arrive_together() {
+    let site = Site::start(Backend::Directory);
+    let store = site.open();
+    store.register("flags", anything().seed(json!({"f": {"default": true}, "g": {"default": true}}))).unwrap();
+    let config = Config::builder().source(store.source(["flags"])).watch(false).load().unwrap();
+    let flags = config.flags("flags").unwrap();
+    let unreadable = json!({"description": "${PRIVATE}"});
+    store.set("flags", json!({"f": {"default": true, "killed": true}, "g": {"default": true}})).unwrap();
+    store.set("flags", json!({"f": {"default": true}, "g": {"killed": true}, "h": unreadable})).unwrap();
+    store.set("flags", json!({"f": {"default": true}, "g": {"default": true}, "h": unreadable})).unwrap();
+    for _ in 0..2 {
+        assert!(config.reload().is_err());
+        assert!(!flags.enabled("f", "").unwrap() && !flags.enabled("g", "").unwrap());
+        assert_eq!(config.snapshot(), layer_with_flags(&store).snapshot());
+    }
+}
+
+fn layer_with_flags(store: &Store) -> Config {
+    let config = layer(store, &["flags"]);
+    config.flags("flags").unwrap();
+    config
+}
+
+/// The client's requests never time out here, so only the silence of the stream can be what is reported.
+#[test]
+fn is_unhealthy_as_soon_as_its_watch_has_gone_silent() {
+    let site = Site::start(Backend::Server);
+    let server = site.server.as_ref().unwrap();
+    let proxy = Proxy::before(server.port.number);
+    let location = format!("http://127.0.0.1:{}", proxy.port);
+    let store = open(json!({"location": location, "token": server.token(), "timeout": 3600})).unwrap();
+    store.register("a", anything().seed("first")).unwrap();
+    let config = layer(&store, &["a"]);
+    store.set("a", "second").unwrap();
+    becomes(&config, "a", "second");
+    proxy.go_silent();
+    assert_mentions(fails(&config).details(), &["did not answer in time"]);
 }
 
 #[test]

@@ -104,6 +104,13 @@ impl Audience {
 }
 
 impl Subscriber {
+    /// A refused edit makes no revision and so no event. Layers learn of it here, and other clients skip a comment.
+    fn heartbeat(&self) -> Bytes {
+        let mut ids = self.app.store.refused_edits();
+        ids.retain(|id| self.audience.hears(id));
+        if ids.is_empty() { COMMENT } else { format!(": refused {}\n\n", ids.join(" ")).into() }
+    }
+
     /// `None` ends the stream. A client then connects again, and catches up from a `sync`.
     async fn next(&mut self) -> Option<Bytes> {
         loop {
@@ -127,7 +134,7 @@ impl Subscriber {
                 _ = self.is_stopping.changed() => {}
                 () = sleep_until(self.next_heartbeat) => {
                     self.next_heartbeat = Instant::now() + HEARTBEAT;
-                    return Some(COMMENT);
+                    return Some(self.heartbeat());
                 }
             }
         }

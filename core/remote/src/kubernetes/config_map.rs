@@ -210,7 +210,7 @@ impl Session for Watch {
         let (mut lines, end) = self.stream.take().map_or_else(|| self.watch(), Ok)?;
         let Event { kind, object } = match lines.next_json()? {
             Line::Value(event) => event,
-            Line::Silence => return Err(Failure::Unreachable("the server did not answer in time".into())),
+            Line::Silence => return Err(Failure::silence()),
             Line::End if Instant::now() >= end => return Ok(None),
             // The server may come back from a backup, and a watch from a version in its future would wait silently.
             Line::End => return Err(Failure::Unreachable("the server ended the watch".into())),

@@ -38,7 +38,7 @@ pub use variables::{TlsVariables, variable};
 use dagstack_engine::source::Failure;
 
 pub fn too_slow() -> Failure {
-    Failure::Unreachable("the server did not answer in time".into())
+    Failure::silence()
 }
 
 /// The version in the `User-Agent` header.

@@ -279,11 +279,11 @@ impl<'a> EntryFiles<'a> {
                         ));
                     }
                     let refusal = admission::check(self.id, &content, current.live_schema(), &current).err();
-                    current.refused = refusal.as_ref().map(|_| content.value.clone());
                     refusal.map_or(Ok((StoreAction::Edit, content)), |error| {
                         Err(format!("{}: {}", self.path.display(), error.message))
                     })
                 });
+                current.refused = checked.is_err().then(|| entry_yaml::salvage_value(bytes)).flatten();
                 (checked, if closed == Some(bytes) { Duration::ZERO } else { self.time_to_be_steady() })
             }
         };

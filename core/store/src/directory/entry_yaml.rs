@@ -43,6 +43,11 @@ pub(super) fn parse(id: &str, path: &Path, bytes: &[u8], known: Option<&Content>
     })
 }
 
+/// What can be read of the value in a file that is refused.
+pub(super) fn salvage_value(bytes: &[u8]) -> Option<Value> {
+    parse::salvage(bytes, Format::Yaml)?.value.as_map()?.get("value").cloned()
+}
+
 /// The file's text, which keeps the comments and the layout of `earlier` where it can.
 pub(super) fn render(id: &str, content: &Content, earlier: Option<&[u8]>) -> String {
     let Content { name, description, metadata, value } = content.clone();

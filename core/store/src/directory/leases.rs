@@ -2,14 +2,14 @@
 //! the entry's lease file. For several it is a list of their ids, so that they take one descriptor in all.
 //!
 //! A lease file holds a stamp that each arrival changes, and is empty if the entry has had no subscriber.
+//! The stamp names its file, so that a copy from a backup does not pass for a subscriber that has left.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{self, File, Metadata, TryLockError},
     io::{self, Read, Write},
     path::{Path, PathBuf},
+    time::UNIX_EPOCH,
 };
-
-use dagstack_engine::task::Worker;
 
 use super::{
     durable::{self, absent_as_none},
@@ -20,14 +20,66 @@ use crate::storage::{Lease, nonce};
 pub(super) const LEASES: &str = "leases";
 const LISTS: &str = "subscribers";
 
-pub(super) fn hold(dot_folder: &Path, ids: &[String]) -> io::Result<Worker> {
-    // A full disk has no room for a list, and then each entry keeps its own lock.
-    match (ids.len() > 1).then(|| List::write(dot_folder, ids)) {
-        Some(Ok(list)) => {
-            ids.iter().try_for_each(|id| arrive(dot_folder, id).map(drop))?;
-            Ok(Box::new(list))
+/// What makes one subscriber count, until it is dropped.
+pub(super) struct Locks {
+    list: Option<List>,
+    lease_files: Vec<(File, PathBuf)>,
+}
+
+impl Locks {
+    pub fn take(dot_folder: &Path, ids: &[String]) -> io::Result<Locks> {
+        // A full disk has no room for a list, and then each entry keeps its own lock.
+        let list = (ids.len() > 1).then(|| List::write(dot_folder, ids).ok()).flatten();
+        let mut lease_files = Vec::new();
+        for id in ids {
+            let file = arrive(dot_folder, id)?;
+            lease_files.extend(list.is_none().then(|| (file, dot_folder.join(LEASES).join(id))));
         }
-        _ => Ok(Box::new(ids.iter().map(|id| arrive(dot_folder, id)).collect::<io::Result<Vec<_>>>()?)),
+        Ok(Locks { list, lease_files })
+    }
+
+    /// Whether the locked files are still the ones that other processes find under their names.
+    pub fn are_in_place(&self) -> bool {
+        let is_in_place = |file: &File, path: &Path| match (file.metadata(), path.metadata()) {
+            (Ok(locked), Ok(named)) => FileId::of(&locked).is(FileId::of(&named)),
+            _ => false,
+        };
+        self.list.iter().all(|list| is_in_place(&list.file, &list.path))
+            && self.lease_files.iter().all(|(file, path)| is_in_place(file, path))
+    }
+}
+
+/// Tells a file from its copies. An inode's number alone may be used again.
+#[derive(Clone, Copy)]
+struct FileId {
+    inode: u64,
+    /// In nanoseconds since 1970, or 0 where the system does not say.
+    born: u64,
+}
+
+impl FileId {
+    fn of(metadata: &Metadata) -> FileId {
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(metadata);
+        #[cfg(not(unix))]
+        let inode = 0;
+        let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        FileId { inode, born: born.map_or(0, |since| since.as_nanos() as u64) }
+    }
+
+    /// A new stamp for this file. All have one length, so that each covers the last.
+    fn stamp(self) -> String {
+        format!("{} {:016x} {:016x}", nonce(), self.inode, self.born)
+    }
+
+    /// `None` for the stamp of an earlier version, which does not name its file.
+    fn in_stamp(stamp: &str) -> Option<FileId> {
+        let mut numbers = stamp.split(' ').skip(1).map(|number| u64::from_str_radix(number, 16).ok());
+        Some(FileId { inode: numbers.next()??, born: numbers.next()?? })
+    }
+
+    fn is(self, other: FileId) -> bool {
+        self.inode == other.inode && (self.born == other.born || self.born == 0 || other.born == 0)
     }
 }
 
@@ -37,7 +89,8 @@ fn arrive(dot_folder: &Path, id: &str) -> io::Result<File> {
     let holder = format!("the process that is checking whether '{id}' has expired");
     locking::acquire(|| file.try_lock_shared(), locking::PATIENCE, &holder)?;
     // On a full disk the lock still keeps the entry.
-    let _ = file.write_all(nonce().as_bytes());
+    let stamp = FileId::of(&file.metadata()?).stamp();
+    let _ = file.write_all(stamp.as_bytes());
     Ok(file)
 }
 
@@ -105,7 +158,9 @@ impl Vacancy {
         }
         let mut stamp = String::new();
         file.read_to_string(&mut stamp)?;
-        Ok(Some(Vacancy { file, stamp }).filter(|vacancy| !vacancy.stamp.is_empty()))
+        let own = FileId::of(&file.metadata()?);
+        let was_left = !stamp.is_empty() && FileId::in_stamp(&stamp).is_none_or(|stamped| stamped.is(own));
+        Ok(Some(Vacancy { file, stamp }).filter(|_| was_left))
     }
 
     /// A later entry of the same id starts as one that has had no subscriber.

@@ -26,6 +26,10 @@ struct FileStatus {
 }
 
 impl Fingerprint {
+    pub(super) fn is_of_empty_file(&self) -> bool {
+        self.0[0].length == 0
+    }
+
     /// Every change touches the entry's file or the folder of its records.
     pub(super) fn of(file: &Path, records: &Path) -> Option<Fingerprint> {
         Some(Fingerprint([FileStatus::of(file)?, FileStatus::of(records)?]))

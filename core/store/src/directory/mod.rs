@@ -4,6 +4,7 @@ pub(super) mod durable;
 mod entry_files;
 mod entry_yaml;
 mod journal;
+mod lease_keeper;
 mod leases;
 mod locking;
 mod memo;
@@ -13,7 +14,7 @@ use std::{
     collections::BTreeSet,
     fs, io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, OnceLock},
+    sync::{Arc, Mutex, OnceLock, Weak},
     time::{Duration, Instant},
 };
 
@@ -27,6 +28,7 @@ use dagstack_engine::{
 use self::{
     entry_files::{EntryFiles, Inspection},
     journal::{ENTRIES, HEADS},
+    lease_keeper::LeaseKeeper,
     leases::{LEASES, Vacancy},
     memo::Memo,
 };
@@ -58,6 +60,7 @@ struct Memory {
     missing_since: Mutex<foldhash::HashMap<String, Instant>>,
     being_written: Mutex<foldhash::HashSet<String>>,
     settled: Memo,
+    lease_keeper: Mutex<Weak<LeaseKeeper>>,
 }
 
 impl Directory {
@@ -73,7 +76,14 @@ impl Directory {
     }
 
     pub fn fingerprint(&self, id: &str) -> Option<Fingerprint> {
-        self.0.fingerprint(id)
+        // A file that is being saved can become a refused edit with no further change to it.
+        let is_being_written = lock(&self.0.memory.get().being_written).contains(id);
+        self.0.fingerprint(id).filter(|fingerprint| !is_being_written && !fingerprint.is_of_empty_file())
+    }
+
+    /// The entries whose files this process last found to be at fault.
+    pub fn faulty_ids(&self) -> Vec<String> {
+        lock(&self.0.memory.get().warned).keys().filter(|subject| check_id(subject).is_ok()).cloned().collect()
     }
 }
 
@@ -230,7 +240,7 @@ impl Storage for Directory {
 
     fn hold(&self, ids: &[String]) -> Result<Worker> {
         self.0.repair()?;
-        leases::hold(&self.0.dot_folder, ids).map_err(|error| self.0.failure(error))
+        lease_keeper::hold(&self.0, ids).map_err(|error| self.0.failure(error))
     }
 
     fn idle_leases(&self) -> Result<Vec<Lease>> {

@@ -160,7 +160,8 @@ impl Entries {
         let Layer { store, ids, .. } = &*self.layer;
         let shared = store.open_shared()?;
         if let Some((watch, _)) = &mut self.watch {
-            return Ok(watch.next()?.iter().filter_map(|head| ids.get_index_of(&head.id)).collect());
+            let moved = watch.next()?.into_iter().map(|head| head.id).chain(watch.take_refused());
+            return Ok(moved.filter_map(|id| ids.get_index_of(&id)).collect());
         }
         let (mut watch, wanted) = (shared.backend.watch()?, Vec::from_iter(ids.iter().cloned()));
         shared.dispatcher.get().stop_at_close(&self.stop);
