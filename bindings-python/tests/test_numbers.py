@@ -1,12 +1,13 @@
 """A section's field gets a number as the file wrote it."""
 
+import pickle
 from decimal import Decimal
 from typing import Annotated
 
 import pytest
 from pydantic import BeforeValidator, Field, create_model
 
-from dagstack.config import Config, ConfigError
+from dagstack.config import Config, ConfigError, EnvSource
 
 
 def read(tmp_path, annotation, text):
@@ -50,3 +51,14 @@ def test_a_number_with_two_readings_fills_no_numeric_field(tmp_path, annotation)
     with pytest.raises(ConfigError, match="write 0o640 or 640") as raised:
         read(tmp_path, annotation, "0640")
     assert raised.value.reason == "type_mismatch"
+
+
+@pytest.mark.parametrize("duplicate", [lambda it: pickle.loads(pickle.dumps(it)), lambda it: Config(it.view())])
+def test_a_copy_reads_as_its_original_does(tmp_path, duplicate):
+    path = tmp_path / "app.yaml"
+    path.write_text("key: ${secret:env:PATH}\nmode: 0640\nrates: [1, 0.1234567890123456789012]\ncache: {ttl: 1}")
+    copy = duplicate(Config.load(path, watch=False, sources=[EnvSource("APP_", env={"APP_CACHE__MAX_SIZE": "5"})]))
+    assert copy.get_int("cache.maxSize") == 5
+    assert copy.get_section("rates[1]", Decimal) == Decimal("0.1234567890123456789012")
+    with pytest.raises(ConfigError, match="0o640"):
+        copy.get_int("mode")

@@ -206,6 +206,8 @@ commands! {
     };
     /// Gives the keys that a copy must mask. `is_plain` is for a copy that leaves the process.
     "masked_keys" MaskedKeys(reader: Reader, is_plain: bool) => reader.masked_keys(is_plain).into();
+    /// Gives the numbers' text and the loose names that a copy which leaves the process needs, as opaque text.
+    "notes" Notes(reader: Reader) => reader.notes().into();
     /// Compiles the types of a schema, given as JSON.
     "shape" Shape(json: String) => done(Handle::Shape(Arc::new(Shape::from_json(&json)?)));
     /// Fails with the one error for a section that did not convert, or in which the host's validator found `issues`.

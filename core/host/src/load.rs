@@ -14,7 +14,7 @@ use dagstack_engine::{
     live::{Loaded, Loader, Options},
     source::{SecretBackend, SourceSpec},
 };
-use dagstack_values::{Error, Reason, Result, Value};
+use dagstack_values::{Error, Reason, Result, Value, inspect::with_notes};
 
 /// One source or secret source of a load. Only the sources count for a [`SourceIndex`](super::SourceIndex).
 pub enum LoadItem {
@@ -48,6 +48,9 @@ pub struct OwnSource {
     /// Whether it is a copy of some values, which is loaded this once and never closed.
     #[serde(default)]
     pub fixed: bool,
+    /// For such a copy, what the command `notes` gave for the original.
+    #[serde(default)]
+    pub notes: Option<String>,
 }
 
 impl Parameter for LoadItem {
@@ -147,7 +150,10 @@ impl Load {
             Progress::slow(runner, move |runner| {
                 let add = if source.in_memory { Loader::add_memory } else { Loader::add_tree };
                 let variables = runner.environment(Some(index));
-                let tree = content_of(&source.id, outcome);
+                let tree = content_of(&source.id, outcome).and_then(|tree| match &source.notes {
+                    Some(notes) => with_notes(&tree, notes),
+                    None => Ok(tree),
+                });
                 if let Err(error) =
                     tree.and_then(|tree| add(&mut self.loader, source.id.clone(), tree, source.interpolate, variables))
                 {
@@ -156,7 +162,9 @@ impl Load {
                 if source.watchable {
                     self.loader.mark_watchable();
                 }
-                if !source.fixed {
+                if source.fixed {
+                    self.loader.mark_copy();
+                } else {
                     self.own.add(index, source);
                 }
                 self.add_sources(runner)

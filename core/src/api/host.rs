@@ -80,7 +80,7 @@ impl RustHost {
     pub fn add_source(&mut self, index: SourceIndex, source: Box<dyn Source>) -> LoadItem {
         let (id, interpolate, watchable) = (source.id(), source.interpolate(), source.can_watch());
         self.sources.push((index, source));
-        LoadItem::Own(OwnSource { id, interpolate, watchable, in_memory: false, fixed: false })
+        LoadItem::Own(OwnSource { id, interpolate, watchable, in_memory: false, fixed: false, notes: None })
     }
 
     pub fn add_secret_source(&mut self, source: Box<dyn SecretSource>) -> LoadItem {

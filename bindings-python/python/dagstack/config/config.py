@@ -275,7 +275,7 @@ class Config(Reader):
         sources = {} if host.secret_sources is None else host.secret_sources.of(schemes)
         if "env" in schemes and "env" not in sources and host.env is not os.environ:
             raise TypeError("the variables given for the env scheme cannot be pickled, as they hold secrets")
-        arguments = type(self), tree, sources, call("masked_keys", self, True)
+        arguments = type(self), tree, sources, call("masked_keys", self, True), call("notes", self)
         return _restore, arguments, vars(self) | {"_source_ids": tuple(self.source_ids())}
 
     # A copy is another handle on the same live configuration, as a scope is.
@@ -345,14 +345,19 @@ def _finish_load(
     return host.reader()
 
 
-def _copy(tree: Mapping[str, Any] | Reader, secret_sources: _SecretSources | None, masked_keys: list[str]) -> Reader:
+def _copy(
+    tree: Mapping[str, Any] | Reader,
+    secret_sources: _SecretSources | None,
+    masked_keys: list[str] | None,
+    notes: str | None = None,
+) -> Reader:
     lender = tree._live_host if isinstance(tree, Reader) else None
     lent = lender.secret_sources if lender is not None and secret_sources is None else None
     host = Host(os.environ if lender is None else lender.env)
     options = _options(False, None, False, (), (), masked_keys or ())
     secrets = _with_schemes(secret_sources if lent is None else lent.by_scheme)
     host.loads[0] = lambda: tree
-    source = {"kind": "own", "id": "in-memory", "fixed": True}
+    source = {"kind": "own", "id": "in-memory", "fixed": True, "notes": notes}
     reader = _finish_load(host, options, [source], secrets, closes_secrets=lent is None)
     host.loads.clear()
     host.ask("start")
@@ -370,9 +375,10 @@ def _restore(
     tree: Mapping[str, Any] | Reader,
     secret_sources: _SecretSources | None = None,
     masked_keys: list[str] | None = None,
+    notes: str | None = None,
 ) -> _ConfigT:
-    if masked_keys:
-        tree, secret_sources = _copy(tree, secret_sources, masked_keys), None
+    if masked_keys or notes:
+        tree, secret_sources = _copy(tree, secret_sources, masked_keys, notes), None
     config = cls.__new__(cls)
     Config.__init__(config, tree, secret_sources=secret_sources)
     return config

@@ -119,7 +119,7 @@ fn loosen(plan: &Plan, stack: &[Stacked], state: &mut State) {
     let has_added = mark_loosely_named(&mut state.root, added);
     state.loose = match plan.loose_keys {
         true => Some(Matcher::new(state.root.clone(), plan.exact.clone())),
-        false => has_added.then(|| Matcher::of_loosely_named(state.root.clone())),
+        false => (has_added || plan.has_copy).then(|| Matcher::of_loosely_named(state.root.clone())),
     };
 }
 

@@ -29,6 +29,8 @@ pub(super) struct Plan {
     pub layer_sources: Vec<LayerSource>,
     pub watch: Option<bool>,
     pub loose_keys: bool,
+    /// Whether a layer is a copy of another configuration, to which variables may have added keys.
+    pub has_copy: bool,
     pub masking: dagstack_values::mask::Masking,
     pub exact: Arc<[Vec<Segment>]>,
     pub frozen_paths: Vec<Vec<Segment>>,

@@ -141,6 +141,11 @@ impl Loader {
         }
     }
 
+    /// Says that the last source is a copy of another configuration, whose keys keep their loose names.
+    pub fn mark_copy(&mut self) {
+        self.plan.has_copy = true;
+    }
+
     /// The error for a user's source that failed with something other than a configuration error.
     pub fn source_failed(id: impl AsRef<str>, message: &str) -> Error {
         let message = format!("the source failed: {}", mask::mask_text(message));

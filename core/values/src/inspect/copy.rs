@@ -1,13 +1,35 @@
-//! What a copy of a configuration needs in order to hide as much as the original.
+//! What a copy of a configuration needs in order to hide as much as the original, and to read the same.
 
 use crate::{
-    Reader, Result,
+    Error, List, Reader, Reason, Result, Value,
     inspect::children,
     mask::{Cover, Masking},
-    tree::Node,
+    tree::{Node, Notes},
 };
 
+/// A node's number in a depth-first walk, its spelling, and whether a variable added its key.
+type Note = (usize, Option<String>, bool);
+
 impl Reader {
+    /// What a copy of the values as a host's plain objects would lose, as text for [`with_notes`].
+    #[doc(hidden)]
+    pub fn notes(&self) -> Result<String> {
+        fn visit(node: &Node, count: &mut usize, notes: &mut Vec<Note>) {
+            let spelling = node.spelling().filter(|_| node.secret().is_none());
+            if spelling.is_some() || node.is_loosely_named() {
+                notes.push((*count, spelling.map(ToString::to_string), node.is_loosely_named()));
+            }
+            *count += 1;
+            // A reference is copied as it was written, whatever its secret holds.
+            node.value.children().filter(|_| node.secret().is_none()).for_each(|child| visit(child, count, notes));
+        }
+        self.with_state(|state, scope| {
+            let mut notes = Vec::new();
+            visit(scope.lookup(state, "")?.node()?, &mut 0, &mut notes);
+            Ok(serde_json::to_string(&notes).expect("it has no map"))
+        })
+    }
+
     /// The keys that a copy of this reader's values must mask. A copy that `is_plain` has only the values, and so
     /// does not know which of them came from a secret-looking variable.
     #[doc(hidden)]
@@ -25,6 +47,26 @@ impl Reader {
             Ok(keys)
         })
     }
+}
+
+/// `copy`, with the [`Reader::notes`] of its original.
+pub fn with_notes(copy: &Value, notes: &str) -> Result<Value> {
+    fn visit(node: &Node, count: &mut usize, notes: &mut Vec<Note>) -> Node {
+        let own = notes.pop_if(|(at, ..)| at == count);
+        *count += 1;
+        let node = node.with_value(match &node.value {
+            Value::List(list) => List::from_nodes(list.nodes().iter().map(|item| visit(item, count, notes))).into(),
+            Value::Map(map) => map.with_nodes(|_, entry| visit(&entry.node, count, notes)).into(),
+            scalar => scalar.clone(),
+        });
+        let Some((_, spelling, loosely_named)) = own else { return node };
+        let rest = node.notes.as_deref().cloned().unwrap_or_default();
+        node.noted(Notes { spelling: spelling.map(Into::into), loosely_named, ..rest })
+    }
+    let mut notes: Vec<Note> = serde_json::from_str(notes)
+        .map_err(|_| Error::new(Reason::ParseError, "", "the notes of a copy are damaged"))?;
+    notes.reverse();
+    Ok(visit(&copy.clone().into(), &mut 0, &mut notes).value)
 }
 
 /// Adds the path of each scalar that is hidden in the original, and would be shown in the copy.

@@ -3,6 +3,7 @@
 mod copy;
 mod yaml;
 
+pub use copy::with_notes;
 pub use yaml::to_verbatim_yaml;
 pub use yaml::{is_unprintable, to_inline, to_yaml};
 
