@@ -92,6 +92,25 @@ fn a_comparison_tells_only_which_secrets_are_equal() {
 }
 
 #[test]
+fn a_revision_with_another_time_is_another_revision() {
+    let (_folder, server) = serving();
+    server.register("a", json!({"password": "hunter1"}));
+    server.set("a", json!({"password": "hunter2"}));
+    let history = server.ok("GET /v1/entries/a/history", Value::Null);
+    let [first, second] = [0, 1].map(|at| history["revisions"][at]["at"].as_u64().unwrap());
+    let status = |call, body| server.call(&server.admin, call, body).status;
+    let save = |base: u64, source: u64| {
+        let keep = json!([{"at": ["password"], "from": ["password"], "revision": 1, "updated_at": source}]);
+        status("PUT /v1/entries/a/value", json!({"value": {}, "if_revision": 2, "if_updated_at": base, "keep": keep}))
+    };
+    assert_eq!([save(second + 1, first), save(second, first + 1)], [409, 422]);
+    assert_eq!(status("PUT /v1/entries/a/value", json!({"value": {}, "if_revision": 2, "if_updated_at": 1})), 409);
+    assert_eq!(status("PUT /v1/entries/a/value", json!({"value": {}, "if_updated_at": second})), 400);
+    assert_eq!(server.value("a"), json!({"password": "hunter2"}));
+    assert_eq!(save(second, first), 200);
+}
+
+#[test]
 fn a_syntax_error_names_the_line_at_fault() {
     let (_folder, server) = serving();
     for (text, line) in [

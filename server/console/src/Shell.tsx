@@ -5,6 +5,8 @@ import { useLogin } from "./api";
 import { type ChangeDraft, type Drafts, hasChanges } from "./entry/draft";
 import { EntryPage } from "./entry/EntryPage";
 import { FlagsPage } from "./flags/FlagsPage";
+import { KillReport } from "./flags/KillReport";
+import { useKills } from "./flags/kills";
 import { useWindowEvent } from "./hooks";
 import { useLive } from "./live";
 import { Overview } from "./Overview";
@@ -21,6 +23,7 @@ interface Props {
 export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
   const { api, session } = useLogin();
   const { entries, isBroken } = useLive(api);
+  const kills = useKills();
   const [, id = "", tab] = /^#\/entries\/([\w-]+)(?:\/(\w+))?$/.exec(hash) ?? [];
   const page = id ? `entries/${id}` : hash === "#/flags" ? "flags" : "";
   const [filter, setFilter] = useState("");
@@ -131,15 +134,23 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
         </footer>
       </aside>
       <main ref={main} tabIndex={-1}>
-        {isBroken && (
-          <div className="outage">
-            <Notice tone="warn">The server is out of reach, so this page may be out of date. Reconnecting…</Notice>
-          </div>
-        )}
+        <section className="alerts" aria-label="Alerts">
+          <Notice tone="warn">
+            {isBroken && "The server is out of reach, so this page may be out of date. Reconnecting…"}
+          </Notice>
+          {kills.attempts.map((attempt) => (
+            <KillReport
+              key={`${attempt.id} ${attempt.key}`}
+              attempt={attempt}
+              summary={entries?.find(({ id }) => id === attempt.id)}
+              kills={kills}
+            />
+          ))}
+        </section>
         {entries && page === "" && (
           <Overview entries={found} total={all.length} filter={filter.trim()} onClear={() => setFilter("")} />
         )}
-        {entries && page === "flags" && <FlagsPage entries={entries} />}
+        {entries && page === "flags" && <FlagsPage entries={entries} kills={kills} />}
         {entries && id && (
           <EntryPage
             key={id}

@@ -9,6 +9,7 @@ import {
   type Value,
   type Version,
   formatPath,
+  isSame,
   mapLeaves,
   mapSecrets,
   textOf,
@@ -118,7 +119,7 @@ export function messageOf(error: unknown): string {
 export const NOT_A_TOKEN = "That token is not valid, or has been revoked.";
 const CALL_MILLISECONDS = 30_000;
 /** Stands for the revision of a secret that is not stored yet. */
-const UNSAVED: Version = { revision: 0, at: 0 };
+export const UNSAVED: Version = { revision: 0, at: 0 };
 
 /** Where a masked value has secrets. `identities` come with a comparison. */
 interface Hidden {
@@ -161,27 +162,33 @@ export class Api {
   }
 
   /** An edit as it may be shown: what the server would hide once it is saved is hidden already. */
-  async concealed(id: string, value: Value): Promise<Value> {
+  async concealed({ id, value: stored }: Entry, value: Value): Promise<Value> {
     const typed = mapSecrets(value, (secret) => secret.replacement ?? secret.masked);
     const text = await this.text("POST", `entries/${id}/mask`, `{"value":${stringify(typed)}}`);
     const masked = withSecrets(valueAt(parse(text), ["value"]) ?? null, UNSAVED, JSON.parse(text) as Hidden);
     return mapLeaves(value, (leaf, path) => {
       const hidden = valueAt(masked, path);
       const isKept = leaf instanceof Secret && leaf.replacement === undefined;
-      return hidden instanceof Secret && !isKept ? hidden : leaf;
+      // An item that only moved within its list was on screen already, and a mark would call it changed.
+      const list = valueAt(stored, path.slice(0, -1));
+      const isMoved = Array.isArray(list) && list.some((item) => isSame(item, leaf));
+      return hidden instanceof Secret && !isKept && !isMoved ? hidden : leaf;
     });
   }
 
-  async check(base: Entry, value: Value): Promise<void> {
-    await this.text("POST", `entries/${base.id}/check`, change(base, value));
+  /** Fails as a save would. Gives the paths where a secret that the value keeps would no longer be hidden. */
+  async check(base: Entry, value: Value): Promise<string[]> {
+    const reply = await this.json<{ exposed?: string[] }>("POST", `entries/${base.id}/check`, change(base, value));
+    return reply.exposed ?? [];
   }
 
   set(base: Entry, value: Value): Promise<number> {
     return this.write("PUT", `entries/${base.id}/value`, change(base, value));
   }
 
-  rollback(base: Entry, revision: number): Promise<number> {
-    return this.write("POST", `entries/${base.id}/rollback`, JSON.stringify({ revision, if_revision: base.revision }));
+  rollback(base: Entry, { revision, at }: Version): Promise<number> {
+    const body = { revision, updated_at: at, ...conditionOf(base) };
+    return this.write("POST", `entries/${base.id}/rollback`, JSON.stringify(body));
   }
 
   /** Oldest first. */
@@ -268,13 +275,18 @@ function withSecrets(masked: Value, { revision, at }: Version, { hidden, identit
   );
 }
 
+/** The number alone could be another revision's, after a restore from a backup. */
+function conditionOf(base: Entry) {
+  return { if_revision: base.revision, if_updated_at: base.updated_at };
+}
+
 function change(base: Entry, value: Value): string {
-  const keep: { at: Path; from: Path; revision: number }[] = [];
+  const keep: { at: Path; from: Path; revision: number; updated_at: number }[] = [];
   const sent = mapSecrets(value, ({ replacement, from, version }, at) => {
-    if (replacement === undefined) keep.push({ at, from, revision: version.revision });
+    if (replacement === undefined) keep.push({ at, from, revision: version.revision, updated_at: version.at });
     return replacement ?? null;
   });
-  return `{"value":${stringify(sent)},"if_revision":${base.revision},"keep":${JSON.stringify(keep)}}`;
+  return `{"value":${stringify(sent)},${JSON.stringify({ ...conditionOf(base), keep }).slice(1)}`;
 }
 
 export interface Login {

@@ -1,6 +1,8 @@
-import { useEffect, useLayoutEffect, useState } from "react";
+import { useCallback, useEffect, useLayoutEffect, useState } from "react";
 
 import { messageOf } from "./api";
+
+const RETRY_MILLISECONDS = 3000;
 
 export interface Loaded<T> {
   /** The last result, which stays while the next is on its way. */
@@ -30,6 +32,21 @@ export function useLoaded<T>(load: () => Promise<T>, delay = 0): Loaded<T> {
     };
   }, [load, delay]);
   return { result: state.result, error: state.error, isCurrent: state.by === load };
+}
+
+/** As `useLoaded`, and tries again for as long as it fails. */
+export function useRetried<T>(load: () => Promise<T>): Loaded<T> & { reload: () => void } {
+  const [round, setRound] = useState(0);
+  const reload = useCallback(() => setRound((round) => round + 1), []);
+  const { result, error, isCurrent } = useLoaded(
+    useCallback(async () => ({ value: await load(), round }), [load, round]),
+  );
+  const hasFailed = isCurrent && error !== undefined;
+  useEffect(() => {
+    const timer = hasFailed ? setTimeout(reload, RETRY_MILLISECONDS) : undefined;
+    return () => clearTimeout(timer);
+  }, [hasFailed, reload]);
+  return { result: result?.value, error, isCurrent, reload };
 }
 
 export interface Action {

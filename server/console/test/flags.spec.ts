@@ -163,3 +163,64 @@ test("a customer id keeps its zeros, in a file and in the YAML view", async ({ p
   await link(page, "Flags").click();
   await expect(flag).toContainText("Allow: 0042");
 });
+
+test("a kill that is slow and then fails is reported on every page", async ({ page, server, open }) => {
+  await open("flags");
+  const flag = field(page, "search_suggestions");
+  const kill = holdNextWrite(page);
+  await flag.getByRole("button", { name: "Kill" }).click();
+  await expect(flag).toContainText("has not answered yet, so search_suggestions may not be killed");
+  await link(page, "Entries").click();
+  await (await kill).abort();
+  await expect(field(page, "Alerts")).toContainText("shows that search_suggestions is not killed");
+  await link(page, "Flags").click();
+  await expect(flag).toContainText("is not killed");
+  server.set("flags", "search_suggestions.killed", "true");
+  await expect(flag).toContainText("shows that search_suggestions is killed");
+  await button(page, "Dismiss").click();
+  await expect(page.getByRole("alert")).toBeHidden();
+});
+
+test("a kill that was not made says so after leaving the page and returning", async ({ page, open }) => {
+  await open("flags");
+  const kill = field(page, "search_suggestions").getByRole("button", { name: "Kill" });
+  await expect(kill).toBeVisible();
+  await page.route("**/v1/entries/flags?*", (route) => route.abort());
+  await kill.click();
+  await expect(field(page, "Alerts")).toContainText("search_suggestions was not killed");
+  await link(page, "Entries").click();
+  await link(page, "Flags").click();
+  await page.unrouteAll();
+  await expect(field(page, "search_suggestions")).toContainText("was not killed");
+  await kill.click();
+  await expect(page.getByRole("alert")).toBeHidden();
+});
+
+test("a typed percentage asks before it replaces someone else's", async ({ page, server, open }) => {
+  await open("flags");
+  const flag = field(page, "checkout_split_payment");
+  await flag.getByLabel("Percentage").fill("7");
+  server.set("flags", "checkout_split_payment.percentage", "5");
+  await expect(flag.getByRole("heading")).toHaveText("checkout_split_payment 5%");
+  await flag.getByLabel("Percentage").fill("70");
+  await button(page, "Apply").click();
+  await expect(page.getByRole("dialog")).toContainText("Someone set it to 5%");
+  expect(await server.value("flags")).toMatchObject({ checkout_split_payment: { percentage: 5 } });
+  await button(page, "Apply anyway").click();
+  await expect.poll(() => server.value("flags")).toMatchObject({ checkout_split_payment: { percentage: 70 } });
+});
+
+test("a card marks each template, and promises no rollout that the store refuses", async ({ page, server, open }) => {
+  const flags = { a: { percentage: "${NOPE}" }, b: { default: "${ON:true}", allow: ["x", "${VIP:y}"] } };
+  await server.register("team", true, JSON.stringify(flags), { metadata: { kind: "flags" } });
+  await open("flags");
+  await expect(field(page, "a")).toContainText("Rollout: ${NOPE} (a template)");
+  const flag = field(page, "b");
+  await expect(flag).toContainText("Default: on, by the default of ${ON:true} (a template)");
+  await expect(flag).toContainText("Allow: x, y, by the default of ${VIP:y} (a template)");
+  await flag.getByLabel("Percentage").fill("33.333");
+  await expect(flag).toContainText("two decimals at most");
+  await expect(flag).not.toContainText("It will be");
+  await flag.getByLabel("Percentage").fill("33.33");
+  await expect(flag).toContainText(/It will be on for 33.33%.*where each template takes its default/);
+});

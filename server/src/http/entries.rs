@@ -1,15 +1,14 @@
 //! The store's calls.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use axum::{extract::State, http::Uri};
 use dagstack_config::{
-    Segment, Value, format_path, limits,
+    MASKED_PLACEHOLDER, Segment, Value, format_path, limits,
     store::{Registration, StoreEntry, StoreErrorCode},
 };
 use dagstack_store::admin::AdminStore;
 use serde::Serialize;
-use serde_json::json;
 
 use super::{
     App, Shared,
@@ -39,11 +38,31 @@ struct MaskedEntry {
     hidden: Vec<Steps>,
 }
 
+#[derive(Serialize)]
+struct Checked {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    exposed: Vec<String>,
+}
+
 /// A leaf of a stored revision, and its place in a new value.
 struct Kept {
     at: Path,
     from: Path,
+}
+
+/// A revision as a caller names it. Its time tells it from another that got its number after a restore from a backup.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Version {
     revision: u64,
+    updated_at: Option<u64>,
+}
+
+/// A value to store, with the stored leaves that it keeps already in place.
+struct NewValue {
+    value: Value,
+    if_revision: Option<u64>,
+    /// Each revision's value that leaves were kept from, and those leaves.
+    sources: Vec<(Value, Vec<Kept>)>,
 }
 
 pub async fn list(State(app): Shared, caller: Caller) -> Reply {
@@ -95,7 +114,7 @@ pub async fn register(State(app): Shared, writer: EntryWriter, body: Received) -
 
 pub async fn set(State(app): Shared, writer: EntryWriter, body: Received) -> Reply {
     write(&app, writer, move |store, id| {
-        let (value, if_revision) = new_value(store, id, &body)?;
+        let NewValue { value, if_revision, .. } = new_value(store, id, &body)?;
         Ok(store.set_if(id, value, if_revision)?)
     })
     .await
@@ -103,17 +122,26 @@ pub async fn set(State(app): Shared, writer: EntryWriter, body: Received) -> Rep
 
 pub async fn check(State(app): Shared, EntryWriter(EntryReader { id, .. }): EntryWriter, body: Received) -> Reply {
     blocking(&app, move |app| {
-        let (value, if_revision) = new_value(&app.store, &id, &body)?;
-        app.store.check(&id, &value, if_revision)?;
-        Ok(reply::json(&json!({})))
+        let new = new_value(&app.store, &id, &body)?;
+        app.store.check(&id, &new.value, new.if_revision)?;
+        Ok(reply::json(&Checked { exposed: exposed(&app.store, &id, &new)? }))
     })
     .await
 }
 
 pub async fn rollback(State(app): Shared, writer: EntryWriter, body: Received) -> Reply {
     write(&app, writer, move |store, id| {
-        let body = body.fields(&["revision", "if_revision"])?;
-        Ok(store.rollback_if(id, body.required("revision", NUMBER)?, body.optional("if_revision", NUMBER)?)?)
+        let body = body.fields(&["revision", "updated_at", "if_revision", "if_updated_at"])?;
+        let (revision, updated_at) = (body.required("revision", NUMBER)?, body.optional("updated_at", NUMBER)?);
+        let base = base_of(&body)?;
+        if updated_at.is_some() && past_value(store, id, Version { revision, updated_at })?.is_none() {
+            let message = format!("the history of '{id}' no longer has the revision {revision} that you chose");
+            return Err(Refusal::of(StoreErrorCode::NotFound, message));
+        }
+        if let Some(base) = base.filter(|base| base.updated_at.is_some()) {
+            value_at_base(store.entry(id)?, base)?;
+        }
+        Ok(store.rollback_if(id, revision, base.map(|base| base.revision))?)
     })
     .await
 }
@@ -135,42 +163,88 @@ async fn write(
     .await
 }
 
-/// The body's value, with the stored leaves that it asks to keep, and the revision that it was made from.
-fn new_value(store: &AdminStore, id: &str, body: &Received) -> Result<(Value, Option<u64>), Refusal> {
-    let body = body.fields(&["value", "if_revision", "keep"])?;
-    let (value, if_revision) = (body.required("value", ANYTHING)?, body.optional("if_revision", NUMBER)?);
-    let Some(keep) = body.optional("keep", LIST)? else { return Ok((value, if_revision)) };
-    let revision = if_revision.ok_or_else(|| Refusal::malformed("the field 'keep' needs 'if_revision'"))?;
-    let kept = |item| {
-        let item = Fields::of("an item of 'keep'", item, &["at", "from", "revision"])?;
-        let revision = item.optional("revision", NUMBER)?.unwrap_or(revision);
-        Ok(Kept { at: item.required("at", SEGMENTS)?, from: item.required("from", SEGMENTS)?, revision })
-    };
-    let keep = keep.iter().map(kept).collect::<Result<Vec<_>, Refusal>>()?;
+/// The revision that a write was made from, if the body names one.
+fn base_of(body: &Fields) -> Result<Option<Version>, Refusal> {
+    match (body.optional("if_revision", NUMBER)?, body.optional("if_updated_at", NUMBER)?) {
+        (None, Some(_)) => Err(Refusal::malformed("the field 'if_updated_at' needs 'if_revision'")),
+        (revision, updated_at) => Ok(revision.map(|revision| Version { revision, updated_at })),
+    }
+}
 
-    let stored = match store.entry(id) {
-        Ok(entry) if entry.summary.revision == revision => entry.value,
-        // The store words the refusal. If it has none, the entry has only just reached that revision.
-        other => {
-            store.check(id, &value, if_revision)?;
-            other?;
-            return Err(Refusal::of(StoreErrorCode::Conflict, format!("'{id}' was not at revision {revision}")));
-        }
+/// The entry's value, or a conflict if the entry is not at `base`.
+fn value_at_base(entry: StoreEntry, base: Version) -> Result<Value, Refusal> {
+    let (id, revision) = (&entry.summary.id, entry.summary.revision);
+    let message = if revision != base.revision {
+        format!("'{id}' is at revision {revision}, not {}", base.revision)
+    } else if base.updated_at.is_some_and(|time| time != entry.summary.updated_at) {
+        format!("'{id}' is at another revision {revision} than the one that you read, as after a restore from a backup")
+    } else {
+        return Ok(entry.value);
     };
-    let unfit = |why| Refusal::of(StoreErrorCode::SchemaInvalid, format!("keep: {why}"));
-    let mut edits = Vec::new();
-    for number in keep.iter().map(|kept| kept.revision).collect::<BTreeSet<_>>() {
-        let source = if number == revision {
-            stored.clone()
-        } else {
-            let past = store.history_page(id, number, number, true)?.revisions.pop();
-            past.ok_or_else(|| unfit(format!("revision {number} is not in the history")))?.value
+    Err(Refusal::of(StoreErrorCode::Conflict, message))
+}
+
+/// `None` if the history does not have that revision.
+fn past_value(store: &AdminStore, id: &str, version: Version) -> Result<Option<Value>, Refusal> {
+    let past = store.history_page(id, version.revision, version.revision, true)?.revisions.pop();
+    Ok(past.filter(|past| version.updated_at.is_none_or(|time| time == past.at)).map(|past| past.value))
+}
+
+fn new_value(store: &AdminStore, id: &str, body: &Received) -> Result<NewValue, Refusal> {
+    let body = body.fields(&["value", "if_revision", "if_updated_at", "keep"])?;
+    let (value, base, keep) = (body.required("value", ANYTHING)?, base_of(&body)?, body.optional("keep", LIST)?);
+    let if_revision = base.map(|base| base.revision);
+    if keep.is_none() && base.is_none_or(|base| base.updated_at.is_none()) {
+        return Ok(NewValue { value, if_revision, sources: Vec::new() });
+    }
+    let base = base.ok_or_else(|| Refusal::malformed("the field 'keep' needs 'if_revision'"))?;
+    let mut by_version = BTreeMap::<Version, Vec<Kept>>::new();
+    for item in keep.unwrap_or_default() {
+        let item = Fields::of("an item of 'keep'", &item, &["at", "from", "revision", "updated_at"])?;
+        let version = match (item.optional("revision", NUMBER)?, item.optional("updated_at", NUMBER)?) {
+            (Some(revision), updated_at) => Version { revision, updated_at },
+            (None, None) => base,
+            (None, Some(_)) => return Err(Refusal::malformed("the field 'updated_at' needs 'revision'")),
         };
-        for Kept { at, from, .. } in keep.iter().filter(|kept| kept.revision == number) {
+        let kept = Kept { at: item.required("at", SEGMENTS)?, from: item.required("from", SEGMENTS)? };
+        by_version.entry(version).or_default().push(kept);
+    }
+
+    // A write words its own refusal of an entry that is missing.
+    let entry = store.entry(id).or_else(|error| store.check(id, &value, if_revision).and(Err(error)))?;
+    let stored = value_at_base(entry, base)?;
+    let unfit = |why| Refusal::of(StoreErrorCode::SchemaInvalid, format!("keep: {why}"));
+    let (mut edits, mut sources) = (Vec::new(), Vec::new());
+    for (version, leaves) in by_version {
+        let source = if version == base { Some(stored.clone()) } else { past_value(store, id, version)? };
+        let source = source.ok_or_else(|| unfit(format!("revision {} is not in the history", version.revision)))?;
+        for Kept { at, from } in &leaves {
             let leaf = value_at(&source, from).filter(|found| !matches!(found, Value::Map(_) | Value::List(_)));
             let leaf = leaf.ok_or_else(|| unfit(format!("the stored value has no leaf '{}'", format_path(from))))?;
             edits.push((at.clone(), leaf.clone()));
         }
+        sources.push((source, leaves));
     }
-    Ok((with_edits(&value, &edits).map_err(unfit)?, if_revision))
+    Ok(NewValue { value: with_edits(&value, &edits).map_err(unfit)?, if_revision, sources })
+}
+
+/// The places where a kept leaf would show more of itself than it did where it came from.
+fn exposed(store: &AdminStore, id: &str, new: &NewValue) -> Result<Vec<String>, Refusal> {
+    let mut paths = Vec::new();
+    if new.sources.is_empty() {
+        return Ok(paths);
+    }
+    let schema = store.entry(id)?.summary.schema;
+    let shown = store.masked(id, &new.value, schema.as_ref());
+    for (source, leaves) in &new.sources {
+        let shown_before = store.masked(id, source, schema.as_ref());
+        let is_exposed = |Kept { at, from }: &&Kept| {
+            let (before, after) = (value_at(&shown_before, from), value_at(&shown, at));
+            before != value_at(source, from)
+                && after != before
+                && after.and_then(Value::as_str) != Some(MASKED_PLACEHOLDER)
+        };
+        paths.extend(leaves.iter().filter(is_exposed).map(|kept| format_path(&kept.at)));
+    }
+    Ok(paths)
 }

@@ -59,6 +59,10 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
       if (fault) seek({ path: fault.path });
       else setDialog(isOvertaken ? "merge" : "review");
     });
+  const merge = async () => {
+    await refresh();
+    setDialog("merge");
+  };
   const save = async () => {
     try {
       const revision = await api.set(base, value);
@@ -67,8 +71,7 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
       announce(`Saved as revision ${revision}.`);
     } catch (error) {
       if (!isConflict(error)) throw error;
-      await refresh();
-      setDialog("merge");
+      await merge();
     }
   };
   useWindowEvent("keydown", (event) => {
@@ -149,7 +152,7 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
           </div>
         </section>
       )}
-      {dialog === "review" && <ReviewDialog base={base} value={value} save={save} onClose={close} />}
+      {dialog === "review" && <ReviewDialog base={base} value={value} save={save} merge={merge} onClose={close} />}
       {dialog === "merge" && (
         <MergeDialog
           base={base}

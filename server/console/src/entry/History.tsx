@@ -29,7 +29,7 @@ export function History({ entry, canWrite, refresh }: Props) {
   // The revision that was asked for. Without one, the page follows the newest.
   const [asked, setAsked] = useState<number>();
   const [reveal, setReveal] = useState(false);
-  const [target, setTarget] = useState<number>();
+  const [target, setTarget] = useState<Revision>();
   const oldest = Math.max(1, latest - session.history_length + 1);
   const top = Math.min(latest, Math.max(asked ?? latest, oldest + PAGE - 1));
   const bottom = Math.max(oldest, top - PAGE + 1);
@@ -85,9 +85,7 @@ export function History({ entry, canWrite, refresh }: Props) {
             isNewest={revision.revision === latest}
             isAsked={revision.revision === (asked ?? latest)}
             onRollBack={
-              canWrite && revision.revision < latest && revision.value !== null
-                ? () => setTarget(revision.revision)
-                : undefined
+              canWrite && revision.revision < latest && revision.value !== null ? () => setTarget(revision) : undefined
             }
           />
         ))}

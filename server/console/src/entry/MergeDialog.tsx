@@ -1,13 +1,13 @@
 import { useCallback, useState } from "react";
 
-import { type Api, type Entry, useLogin } from "../api";
+import { type Api, type Entry, UNSAVED, useLogin } from "../api";
 import { useLoaded } from "../hooks";
 import { Diff, useDiff } from "../ui/Diff";
-import { Dialog } from "../ui/parts";
+import { Dialog, Notice } from "../ui/parts";
 import { stringify } from "../value/json";
 import { withMarks } from "../value/marks";
 import { type Clash, identified, merge, rebased } from "../value/merge";
-import { type Value, formatPath, secretsIn, valueAt } from "../value/value";
+import { type Secret, type Value, formatPath, mapSecrets, secretsIn, valueAt } from "../value/value";
 
 const LABELS = { mine: "Keep mine", theirs: "Take theirs" };
 type Side = keyof typeof LABELS;
@@ -31,7 +31,7 @@ interface Sides extends Record<"base" | Side, Value> {
 async function sidesOf(api: Api, base: Entry, mine: Value, theirs: Entry): Promise<Sides> {
   const [[old, next], concealed] = await Promise.all([
     api.compare(base.id, base.revision, theirs.revision),
-    api.concealed(base.id, mine),
+    api.concealed(base, mine),
   ]);
   // After a restore from a backup, the same number may be another revision's.
   const hasBase = old?.at === base.updated_at;
@@ -53,7 +53,7 @@ export function MergeDialog({ base, mine, theirs, onMerged, onClose }: Props) {
   const [choices, setChoices] = useState<ReadonlyMap<string, Side>>(new Map());
 
   // A choice holds for one revision: a newer one may have changed the field again.
-  const nameOf = ({ path }: Clash) => `${theirs.revision} ${formatPath(path)}`;
+  const nameOf = ({ path }: Clash) => `${theirs.revision} ${theirs.updated_at} ${formatPath(path)}`;
   const clashes: Clash[] = [];
   const settle = (clash: Clash) => {
     clashes.push(clash);
@@ -61,7 +61,7 @@ export function MergeDialog({ base, mine, theirs, onMerged, onClose }: Props) {
   };
   const merged = sides ? (merge(sides.base, sides.mine, sides.theirs, settle) ?? null) : null;
   const isSettled = sides !== undefined && clashes.every((clash) => choices.has(nameOf(clash)));
-  const lost = isSettled && !sides.hasBase ? lostSecret(merged, sides) : undefined;
+  const lost = isSettled ? lostSecret(merged, sides) : undefined;
 
   const finish = () => {
     onMerged(rebased(merged, sides?.theirs ?? null));
@@ -72,7 +72,11 @@ export function MergeDialog({ base, mine, theirs, onMerged, onClose }: Props) {
       title={`Merge with revision ${theirs.revision}`}
       verb="Merge"
       isReady={isSettled && !lost}
-      error={loaded.error ?? lost}
+      error={
+        loaded.error ??
+        (lost &&
+          `Your ${formatPath(lost.from)} is a secret of a revision that the store no longer has. Cancel, and type it again.`)
+      }
       onConfirm={finish}
       onClose={onClose}
     >
@@ -91,43 +95,69 @@ export function MergeDialog({ base, mine, theirs, onMerged, onClose }: Props) {
                 <input
                   type="radio"
                   name={nameOf(clash)}
+                  disabled={side === "mine" && lostSecret(clash.mine ?? null, sides) !== undefined}
                   checked={choices.get(nameOf(clash)) === side}
                   onChange={() => setChoices(new Map(choices).set(nameOf(clash), side))}
                 />
                 {LABELS[side]} <code>{describe(sides, side, clash)}</code>
               </label>
             ))}
+            {lostSecret(clash.mine ?? null, sides) && (
+              <p className="hint">
+                Yours cannot be kept, because its hidden values went with that revision. Take theirs, and then make your
+                change again.
+              </p>
+            )}
           </fieldset>
         ))}
     </Dialog>
   );
 }
 
-function TheirChanges({ sides: { base, theirs }, hasClashes }: { sides: Sides; hasClashes: boolean }) {
-  const diff = useDiff(useCallback(() => Promise.resolve([base, theirs]), [base, theirs]));
+function TheirChanges({ sides: { base, theirs, hasBase }, hasClashes }: { sides: Sides; hasClashes: boolean }) {
+  const diff = useDiff(
+    useCallback(
+      () => Promise.resolve(hasBase ? [base, theirs] : [uncompared(base), uncompared(theirs)]),
+      [base, theirs, hasBase],
+    ),
+  );
+  const isBlind = !hasBase && secretsIn(base).length > 0;
+  const verdict = isBlind
+    ? [
+        "You changed these fields, and they may differ in the store too. Choose for each:",
+        "Your changes are kept, and each hidden value that you did not change is taken from the store.",
+      ]
+    : ["You both changed these fields. Choose for each:", "Your changes do not overlap, so both are kept."];
   return (
     <>
+      <Notice tone="warn">
+        {isBlind &&
+          "The store no longer has the revision that you started from, so its hidden values cannot be compared. They may or may not have changed, and this diff leaves them out."}
+      </Notice>
       <Diff diff={diff} />
-      <p>
-        {hasClashes
-          ? "You both changed these fields. Choose for each:"
-          : "Your changes do not overlap, so both are kept."}
-      </p>
+      <p>{verdict[hasClashes ? 0 : 1]}</p>
     </>
   );
 }
 
-function describe(sides: Sides, side: Side, { path }: Clash): string {
-  const value = valueAt(side === "mine" ? sides.concealed : sides.theirs, path);
-  return value === undefined ? "not set" : stringify(withMarks(value, sides.base, path));
+/** Each stored secret as plain masked text, which does not say whether it changed. */
+function uncompared(value: Value): Value {
+  return mapSecrets(value, (secret) => (isStored(secret) ? secret.masked : secret));
 }
 
-/** Says so if the merge needs a secret that only the vanished revision had. */
-function lostSecret(merged: Value, sides: Sides): string | undefined {
+function isStored({ replacement, version }: Secret): boolean {
+  return replacement === undefined && version.revision !== UNSAVED.revision;
+}
+
+function describe(sides: Sides, side: Side, { path }: Clash): string {
+  const value = valueAt(side === "mine" ? sides.concealed : sides.theirs, path);
+  if (value === undefined) return "not set";
+  return stringify(withMarks(sides.hasBase ? value : uncompared(value), sides.base, path));
+}
+
+/** A secret in `value` that only the vanished revision had. */
+function lostSecret(value: Value, sides: Sides): Secret | undefined {
+  if (sides.hasBase) return undefined;
   const stored = new Set(secretsIn(sides.theirs));
-  const lost = secretsIn(merged).find((secret) => !stored.has(secret) && secret.replacement === undefined);
-  return (
-    lost &&
-    `Your ${formatPath(lost.from)} is a secret of a revision that the store no longer has. Take theirs, or cancel and type it again.`
-  );
+  return secretsIn(value).find((secret) => !stored.has(secret) && isStored(secret));
 }

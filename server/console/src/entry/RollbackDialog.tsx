@@ -1,14 +1,15 @@
-import { useState } from "react";
+import { useCallback, useState } from "react";
 
 import { type Entry, isConflict, useLogin } from "../api";
 import { useAction } from "../hooks";
-import { Diff } from "../ui/Diff";
+import { Diff, useDiff } from "../ui/Diff";
 import { Dialog, Notice } from "../ui/parts";
-import { useRevisionDiff } from "./useRevisionDiff";
+import type { Version } from "../value/value";
+import { valuesOf } from "./useRevisionDiff";
 
 interface Props {
   entry: Entry;
-  target: number;
+  target: Version;
   reveal: boolean;
   refresh: () => Promise<Entry>;
   onClose: () => void;
@@ -19,14 +20,19 @@ export function RollbackDialog({ entry, target, reveal, refresh, onClose }: Prop
   // It does not follow the store, so that a confirmation is always for the diff that was read.
   const [current, setCurrent] = useState(entry);
   const [isOvertaken, setOvertaken] = useState(false);
-  const diff = useRevisionDiff(entry.id, current.revision, target, reveal);
+  const diff = useDiff(
+    useCallback(
+      () => valuesOf(api, current.id, current.revision, target.revision, reveal),
+      [api, current, target, reveal],
+    ),
+  );
   const { run, isBusy, error } = useAction();
   const rollBack = async () => {
     try {
       const revision = await api.rollback(current, target);
       await refresh().catch(() => undefined);
       onClose();
-      announce(`Rolled back to revision ${target}, as revision ${revision}.`);
+      announce(`Rolled back to revision ${target.revision}, as revision ${revision}.`);
     } catch (error) {
       if (!isConflict(error)) throw error;
       setCurrent(await refresh());
@@ -35,7 +41,7 @@ export function RollbackDialog({ entry, target, reveal, refresh, onClose }: Prop
   };
   return (
     <Dialog
-      title={`Roll back to revision ${target}?`}
+      title={`Roll back to revision ${target.revision}?`}
       verb={isOvertaken ? "Roll back anyway" : "Roll back"}
       busy={isBusy && "Rolling back…"}
       isReady={diff.isCurrent && diff.error === undefined}

@@ -3,9 +3,10 @@ import { useCallback, useState } from "react";
 import { type Entry, type Flag, useLogin } from "../api";
 import { useLoaded } from "../hooks";
 import { Dialog, Notice } from "../ui/parts";
-import { type Value, isTemplate, textOf, valueAt } from "../value/value";
+import { type Optional, isTemplate, textOf, valueAt } from "../value/value";
+import { type Kills, isPending, reportOf } from "./kills";
 import { Rollout, audienceOf } from "./Rollout";
-import { useKillSwitch } from "./useKillSwitch";
+import type { Write } from "./write";
 
 const EVALUATE_DELAY_MILLISECONDS = 200;
 const LISTED_IDS = 5;
@@ -17,9 +18,6 @@ const REASONS: Partial<Record<string, string>> = {
   percentage: "by the rollout",
 };
 
-/** Saves one field of a flag. */
-export type Write = (field: string, value: Value) => Promise<void>;
-
 /** A flag that the server could not read has a `fault` in place of its definition. */
 export interface Listed {
   key: string;
@@ -30,23 +28,37 @@ export interface Listed {
 interface Props {
   entry: Entry;
   listed: Listed;
-  /** Whether the entry has been read since the last write. */
-  isCurrent: boolean;
+  kills: Kills;
   customer: string;
   /** `undefined` for a read-only token. */
   write?: Write;
 }
 
-export function FlagCard({ entry, listed: { key, flag, fault }, isCurrent, customer, write }: Props) {
+export function FlagCard({ entry, listed: { key, flag, fault }, kills, customer, write }: Props) {
   const stored = (field: string) => valueAt(entry.value, [key, field]);
-  const templateOf = (field: string) => [stored(field)].filter(isTemplate).map(textOf)[0];
+  const templateOf = (field: string) => templatesIn(stored(field)).join(", ");
   const [killTemplate, percentageTemplate] = [templateOf("killed"), templateOf("percentage")];
+  const hasTemplates = ["default", "allow", "deny", "percentage"].some(templateOf);
+  const fact = (label: string, field: string, shown?: string) => {
+    const template = templateOf(field);
+    if (!template) return shown && <span>{`${label}: ${shown}`}</span>;
+    return (
+      <span>
+        {label}: {shown && `${shown}, by the default of `}
+        <code>{template}</code> (a template)
+      </span>
+    );
+  };
   // A template may say otherwise on each reader, so only a literal kill is sure.
   const isKilled = !killTemplate && (flag?.killed ?? stored("killed") === true);
-  const killSwitch = useKillSwitch(key, isKilled, isCurrent, write);
+  const attempt = kills.attempts.find((attempt) => attempt.id === entry.id && attempt.key === key);
+  const busy = attempt && isPending(attempt) ? (attempt.killed ? "Killing…" : "Reviving…") : undefined;
+  const report = attempt && reportOf(attempt);
+  const setKilled = (killed: boolean) =>
+    kills.start({ id: entry.id, key, killed }, async () => write?.("killed", killed));
   const [asked, setAsked] = useState<"Kill" | "Revive">();
   // A kill takes one click. A revival asks, so that a double click cannot undo the kill.
-  const toggle = () => (isKilled || killTemplate ? setAsked(isKilled ? "Revive" : "Kill") : killSwitch.set(true));
+  const toggle = () => (isKilled || killTemplate ? setAsked(isKilled ? "Revive" : "Kill") : setKilled(true));
 
   const [tone, state] = stateOf(flag, isKilled);
   return (
@@ -61,27 +73,28 @@ export function FlagCard({ entry, listed: { key, flag, fault }, isCurrent, custo
         {write && (
           <button
             className={isKilled ? "" : "danger"}
-            aria-disabled={killSwitch.busy !== undefined}
-            onClick={killSwitch.busy ? undefined : toggle}
+            aria-disabled={busy !== undefined}
+            onClick={busy ? undefined : toggle}
           >
-            {killSwitch.busy ?? (isKilled ? "Revive" : "Kill")}
+            {busy ?? (isKilled ? "Revive" : "Kill")}
           </button>
         )}
       </div>
-      {killSwitch.outcome && <Notice tone={killSwitch.outcome.tone}>{killSwitch.outcome.message}</Notice>}
+      {/* It is no alert, since the page's own report is read out. */}
+      {report?.message && <div className={`notice ${report.tone}`}>{report.message}</div>}
       {fault && <Notice tone="warn">This flag cannot be evaluated here. {fault}</Notice>}
       {percentageTemplate ? (
         <p>
           Rollout: <code>{percentageTemplate}</code>{" "}
-          <span className="hint">(a template, shown here by its default)</span>
+          <span className="hint">{flag ? "(a template, shown here by its default)" : "(a template)"}</span>
         </p>
       ) : (
-        flag && <Rollout flag={flag} write={write} />
+        flag && <Rollout entry={entry} flag={flag} hasTemplates={hasTemplates} write={write} />
       )}
       <p className="facts hint">
-        {flag && <span>Default: {flag.default ? "on" : "off"}</span>}
-        {flag && flag.allow.length > 0 && <span>Allow: {listOf(flag.allow)}</span>}
-        {flag && flag.deny.length > 0 && <span>Deny: {listOf(flag.deny)}</span>}
+        {fact("Default", "default", flag && (flag.default ? "on" : "off"))}
+        {fact("Allow", "allow", flag && listOf(flag.allow))}
+        {fact("Deny", "deny", flag && listOf(flag.deny))}
         {killTemplate && <span>Killed: {killTemplate}</span>}
       </p>
       {flag && customer && <Verdict entry={entry} flag={flag} customer={customer} />}
@@ -91,14 +104,14 @@ export function FlagCard({ entry, listed: { key, flag, fault }, isCurrent, custo
           verb={asked}
           onConfirm={() => {
             setAsked(undefined);
-            killSwitch.set(asked === "Kill");
+            setKilled(asked === "Kill");
           }}
           onClose={() => setAsked(undefined)}
         >
           {asked === "Kill"
             ? "It goes off for everyone."
             : flag
-              ? `It will be ${audienceOf({ ...flag, killed: false })}.`
+              ? `It will be ${audienceOf({ ...flag, killed: false }, hasTemplates)}.`
               : "Its lists and its rollout apply again."}
           {killTemplate && ` This replaces the template ${killTemplate}.`}
         </Dialog>
@@ -130,6 +143,10 @@ function stateOf(flag: Flag | undefined, isKilled: boolean): [tone: string, word
   if (flag.killed) return ["bad", "killed by default"];
   if (flag.percentage > 0) return ["accent", `${flag.percentage}%`];
   return flag.default ? ["good", "on by default"] : ["", "off by default"];
+}
+
+function templatesIn(value: Optional): string[] {
+  return (Array.isArray(value) ? value : [value]).filter(isTemplate).map(textOf);
 }
 
 function listOf(ids: string[]): string {

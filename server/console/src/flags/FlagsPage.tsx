@@ -1,15 +1,16 @@
-import { useCallback, useEffect, useState } from "react";
+import { useCallback, useState } from "react";
 
 import { type Entry, type Flags, type Summary, holdsFlags, isConflict, useLogin } from "../api";
-import { useLoaded } from "../hooks";
+import { useRetried } from "../hooks";
 import { Notice, useShortened } from "../ui/parts";
-import { type Value, isFields, valueAt, withKey } from "../value/value";
+import { isFields, isSame, valueAt, withKey } from "../value/value";
 import { FlagCard, type Listed } from "./FlagCard";
+import type { Kills } from "./kills";
+import { Overtaken, type Write } from "./write";
 
 const WRITE_ATTEMPTS = 5;
-const RETRY_MILLISECONDS = 3000;
 
-export function FlagsPage({ entries }: { entries: Summary[] }) {
+export function FlagsPage({ entries, kills }: { entries: Summary[]; kills: Kills }) {
   const [filter, setFilter] = useState("");
   const [customer, setCustomer] = useState("");
   const holders = entries.filter(holdsFlags);
@@ -41,38 +42,46 @@ export function FlagsPage({ entries }: { entries: Summary[] }) {
         </div>
       )}
       {holders.map((summary) => (
-        <Section key={summary.id} summary={summary} filter={filter.trim().toLowerCase()} customer={customer.trim()} />
+        <Section
+          key={summary.id}
+          summary={summary}
+          kills={kills}
+          filter={filter.trim().toLowerCase()}
+          customer={customer.trim()}
+        />
       ))}
     </>
   );
 }
 
-function Section({ summary, filter, customer }: { summary: Summary; filter: string; customer: string }) {
+interface SectionProps {
+  summary: Summary;
+  kills: Kills;
+  filter: string;
+  customer: string;
+}
+
+function Section({ summary, kills, filter, customer }: SectionProps) {
   const { api, session } = useLogin();
   const { id } = summary;
-  // Raised to read the entry again.
-  const [round, setRound] = useState(0);
   const load = useCallback(async () => {
     const [entry, flags] = await Promise.all([api.entry(summary.id), api.flags(summary.id)]);
-    return { entry, flags: inOrder(entry, flags), round };
-  }, [api, summary, round]);
-  const { result, error, isCurrent } = useLoaded(load);
-  const hasFailed = isCurrent && error !== undefined;
-  useEffect(() => {
-    const timer = hasFailed ? setTimeout(() => setRound((round) => round + 1), RETRY_MILLISECONDS) : undefined;
-    return () => clearTimeout(timer);
-  }, [hasFailed]);
+    return { entry, flags: inOrder(entry, flags) };
+  }, [api, summary]);
+  const { result, error, reload } = useRetried(load);
   const found = result?.flags.filter(({ key, flag }) =>
     `${key} ${flag?.description ?? ""}`.toLowerCase().includes(filter),
   );
   const [listed, more] = useShortened(found ?? []);
 
   // One field, on the newest revision: a kill must not fail because someone changed another flag.
-  const write = async (key: string, field: string, value: Value) => {
+  const write = async (key: string, ...[field, value, seen]: Parameters<Write>) => {
     for (let attempt = 1; ; attempt++) {
       const entry = await api.entry(id);
       const flag = valueAt(entry.value, [key]);
       if (flag === undefined) throw new Error("This flag has been removed.");
+      const stored = valueAt(flag, [field]);
+      if (seen && !isSame(stored, seen.value) && !isSame(stored, value)) throw new Overtaken(stored);
       try {
         await api.set(entry, withKey(entry.value, key, withKey(flag, field, value)));
         return;
@@ -98,13 +107,9 @@ function Section({ summary, filter, customer }: { summary: Summary; filter: stri
             key={flag.key}
             entry={result.entry}
             listed={flag}
-            isCurrent={isCurrent && !hasFailed}
+            kills={kills}
             customer={customer}
-            write={
-              session.read_only
-                ? undefined
-                : (field, value) => write(flag.key, field, value).finally(() => setRound((round) => round + 1))
-            }
+            write={session.read_only ? undefined : (...change) => write(flag.key, ...change).finally(reload)}
           />
         ))}
       {more}

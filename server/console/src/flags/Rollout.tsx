@@ -1,33 +1,71 @@
-import { useRef, useState } from "react";
+import { useCallback, useEffect, useRef, useState } from "react";
 
-import { type Flag, useLogin } from "../api";
-import { useAction } from "../hooks";
-import { Notice } from "../ui/parts";
+import { type Entry, type Flag, isConflict, messageOf, useLogin } from "../api";
+import { useAction, useLoaded } from "../hooks";
+import { Dialog, Notice } from "../ui/parts";
 import { fromPlain } from "../value/json";
-import type { Write } from "./FlagCard";
+import { type Optional, textOf, valueAt, withKey } from "../value/value";
+import { Overtaken, type Write } from "./write";
 
-export function Rollout({ flag, write }: { flag: Flag; write?: Write }) {
-  const { announce } = useLogin();
+const CHECK_DELAY_MILLISECONDS = 100;
+
+interface Props {
+  entry: Entry;
+  flag: Flag;
+  /** Whether a template has a say in who gets the flag. */
+  hasTemplates: boolean;
+  write?: Write;
+}
+
+export function Rollout({ entry, flag, hasTemplates, write }: Props) {
+  const { api, announce } = useLogin();
   const { run, isBusy, error } = useAction();
-  // An update does not replace it.
-  const [typed, setTyped] = useState<string>();
+  // An update does not replace it. `over` is the percentage that was stored when the typing began.
+  const [edit, setEdit] = useState<{ typed: string; over: Optional }>();
+  const [overtaken, setOvertaken] = useState<Overtaken>();
   const box = useRef<HTMLInputElement>(null);
+  const isShown = useRef(true);
+  useEffect(() => () => void (isShown.current = false), []);
+  const { key } = flag;
+  const typed = edit?.typed;
   const next = { ...flag, percentage: Number(typed) };
-  const isValid = typed !== undefined && typed !== "" && next.percentage >= 0 && next.percentage <= 100;
+
+  // The server says which percentages can be stored.
+  const checked = useLoaded(
+    useCallback(async () => {
+      if (!typed) return;
+      const changed = withKey(valueAt(entry.value, [key]), "percentage", fromPlain(Number(typed)));
+      await api.check(entry, withKey(entry.value, key, changed)).catch((error: unknown) => {
+        if (!isConflict(error)) throw error;
+      });
+    }, [api, entry, key, typed]),
+    CHECK_DELAY_MILLISECONDS,
+  );
+  const isChecked = Boolean(typed) && checked.isCurrent;
 
   // The buttons are about to go, and would take the focus with them.
   const moveFocus = () => box.current?.focus();
-  const apply = async () => {
-    await write?.("percentage", fromPlain(next.percentage));
-    setTyped((now) => (now === typed ? undefined : now));
-    announce(`${flag.key} is ${audienceOf(next)}.`);
+  const apply = async (over: Optional) => {
+    const value = fromPlain(next.percentage);
+    try {
+      await write?.("percentage", value, { value: over });
+    } catch (error) {
+      if (!isShown.current) announce(`The rollout of ${key} was not confirmed. ${messageOf(error)}`);
+      if (!(error instanceof Overtaken)) throw error;
+      setOvertaken(error);
+      return;
+    }
+    setEdit((now) => (!now || now.typed === typed ? undefined : { ...now, over: value }));
+    announce(`${key} is ${audienceOf(next, hasTemplates)}.`);
   };
+  const type = (typed: string) =>
+    setEdit((now) => ({ typed, over: now ? now.over : valueAt(entry.value, [key, "percentage"]) }));
   const percentage = {
     min: 0,
     max: 100,
     disabled: !write,
     value: typed ?? String(flag.percentage),
-    onChange: (event: { currentTarget: HTMLInputElement }) => setTyped(event.currentTarget.value),
+    onChange: (event: { currentTarget: HTMLInputElement }) => type(event.currentTarget.value),
   };
   return (
     <>
@@ -36,7 +74,7 @@ export function Rollout({ flag, write }: { flag: Flag; write?: Write }) {
         onSubmit={(event) => {
           event.preventDefault();
           moveFocus();
-          if (isValid) run(apply);
+          if (typed) run(() => apply(edit.over));
         }}
       >
         <span>Rollout</span>
@@ -49,7 +87,7 @@ export function Rollout({ flag, write }: { flag: Flag; write?: Write }) {
                 type="button"
                 onClick={() => {
                   moveFocus();
-                  setTyped(undefined);
+                  setEdit(undefined);
                 }}
               >
                 Cancel
@@ -61,18 +99,38 @@ export function Rollout({ flag, write }: { flag: Flag; write?: Write }) {
           </span>
         )}
       </form>
-      {isValid && (
+      {isChecked && checked.error === undefined && (
         <Notice tone={next.percentage === 0 && flag.default && !flag.killed ? "warn" : "plain"}>
-          It will be {audienceOf(next)}.
+          It will be {audienceOf(next, hasTemplates)}.
         </Notice>
       )}
-      <Notice tone="bad">{error}</Notice>
+      <Notice tone="bad">{error ?? (isChecked && checked.error)}</Notice>
+      {overtaken && (
+        <Dialog
+          title={`Replace the rollout of ${key}?`}
+          verb="Apply anyway"
+          onConfirm={(clicks) => {
+            // The second half of a double click has not seen the question.
+            if (clicks > 1) return;
+            setOvertaken(undefined);
+            run(() => apply(overtaken.stored));
+          }}
+          onClose={() => setOvertaken(undefined)}
+        >
+          Someone set it to {textOf(overtaken.stored) || "0"}% after you began typing, so your {next.percentage}% is not
+          applied yet.
+        </Dialog>
+      )}
     </>
   );
 }
 
 /** Who gets the flag, in words. */
-export function audienceOf({ killed, percentage, default: byDefault, allow, deny }: Flag): string {
+export function audienceOf(flag: Flag, hasTemplates: boolean): string {
+  return literalAudienceOf(flag) + (hasTemplates && !flag.killed ? ", where each template takes its default" : "");
+}
+
+function literalAudienceOf({ killed, percentage, default: byDefault, allow, deny }: Flag): string {
   if (killed) return "off for everyone, because it is killed";
   const [allowed, denied] = [allow.length > 0, deny.length > 0 ? " except the deny list" : ""];
   if (percentage === 0 && byDefault) return `on for everyone${denied}, because at 0% its default applies`;
