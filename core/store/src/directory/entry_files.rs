@@ -279,11 +279,11 @@ impl<'a> EntryFiles<'a> {
                         ));
                     }
                     let refusal = admission::check(self.id, &content, current.live_schema(), &current).err();
+                    current.refused = refusal.as_ref().map(|_| content.value.clone());
                     refusal.map_or(Ok((StoreAction::Edit, content)), |error| {
                         Err(format!("{}: {}", self.path.display(), error.message))
                     })
                 });
-                current.refused = checked.is_err().then(|| entry_yaml::salvage_value(bytes)).flatten();
                 (checked, if closed == Some(bytes) { Duration::ZERO } else { self.time_to_be_steady() })
             }
         };
@@ -294,7 +294,11 @@ impl<'a> EntryFiles<'a> {
                     || matches!(&found, FileContent::Bytes(bytes) if bytes.is_empty() && age(&self.path) < GRACE);
                 self.warn_of(&fault, &current);
                 current.fault = Some(fault);
-                admission::with_refused_kills(self.id, &current).map(|content| (StoreAction::Edit, content))
+                // Only kills may come from a file that cannot be parsed, so a registration never sees this value.
+                let refused =
+                    if let FileContent::Bytes(bytes) = &found { entry_yaml::salvage_value(bytes) } else { None };
+                admission::with_refused_kills(self.id, &Current { refused, ..current.clone() })
+                    .map(|content| (StoreAction::Edit, content))
             }
         };
         if write.is_some() && !wait.is_zero() {
