@@ -2,6 +2,7 @@
 
 use dagstack_config::{Map, Segment, Value};
 use dagstack_config_server::paths::Path;
+use dagstack_values::{diff::are_alike, tree::Node};
 
 /// The path of the first string that holds `text`.
 pub fn find_text(value: &Value, text: &str) -> Option<Path> {
@@ -13,20 +14,20 @@ pub fn find_text(value: &Value, text: &str) -> Option<Path> {
     }
 }
 
-/// Where two values differ. A list is one leaf.
+/// Where two values differ, if only in a number's text. A list is one leaf.
 pub fn changed_leaves(old: &Value, new: &Value) -> Vec<Path> {
-    fn visit(old: Option<&Value>, new: Option<&Value>, path: &mut Path, found: &mut Vec<Path>) {
+    fn visit(old: Option<&Node>, new: Option<&Node>, path: &mut Path, found: &mut Vec<Path>) {
         let none = Map::default();
-        let fields = |value: Option<&Value>| match value {
+        let fields = |node: Option<&Node>| match node.map(|node| &node.value) {
             None | Some(Value::Null) => Some(none.clone()),
             Some(value) => value.as_map().cloned(),
         };
         match (fields(old), fields(new)) {
-            _ if old == new => {}
+            _ if are_alike(old, new) => {}
             (Some(old), Some(new)) if !(old.is_empty() && new.is_empty()) => {
                 for (key, _) in new.iter().chain(old.iter().filter(|(key, _)| new.get(key).is_none())) {
                     path.push(Segment::Key(key.into()));
-                    visit(old.get(key), new.get(key), path, found);
+                    visit(old.node(key), new.node(key), path, found);
                     path.pop();
                 }
             }
@@ -34,6 +35,6 @@ pub fn changed_leaves(old: &Value, new: &Value) -> Vec<Path> {
         }
     }
     let mut found = Vec::new();
-    visit(Some(old), Some(new), &mut Vec::new(), &mut found);
+    visit(Some(&old.clone().into()), Some(&new.clone().into()), &mut Vec::new(), &mut found);
     found
 }

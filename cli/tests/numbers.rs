@@ -40,3 +40,14 @@ fn check_refuses_a_number_with_two_readings_where_the_schema_wants_a_number() {
     assert_eq!(findings.as_array().map(Vec::len), Some(1), "{findings}");
     assert!(findings[0]["help"] == "write 0o640 or 640", "{findings}");
 }
+
+#[test]
+fn a_typed_number_replaces_an_equal_one_and_the_history_shows_both() {
+    let folder = Folder::with(&[("schema.json", "{}"), ("seed.yaml", "{python: 3.10, other: 1.20, mode: 0640}")]);
+    for command in ["store register e --schema schema.json --seed seed.yaml", "store set e --path python 3.1"] {
+        assert_eq!(folder.run(command).status, 0);
+    }
+    assert_eq!(folder.run("store get e").out, "python: 3.1\nother: 1.20\nmode: 0640\n");
+    let history = folder.run("store history e").out;
+    assert!(history.ends_with("  - python: 3.10\n  + python: 3.1\n"), "{history}");
+}

@@ -70,3 +70,25 @@
   expect:
     - {snapshot: , is: {mail: {login: &m "[MASKED]", relays: [{code: *m}, {code: *m, port: 1}]}}}
     - {explain: mail.login, like: {value: *m}}
+
+- name: the history hides what an earlier schema called secret
+  yaml: ""
+  before:
+    - {store_open: config}
+  expect:
+    - {store_register: app, schema: {properties: {a: {writeOnly: true}}}, seed: {a: hunter2, n: 1}, is: 1}
+    - {store_register: app, schema: {properties: {b: {items: {writeOnly: true}}}}, initial_value: {b: [hunter2]}, is: 2}
+    - {store_delete: app, is: 3}
+    - {store_register: app, schema: {}, seed: {c: shown}, is: 4}
+    - store_history: app
+      like: [{value: {a: "[MASKED]", n: 1}}, {value: {b: ["[MASKED]"]}}, {revision: 3}, {value: {c: shown}}]
+
+- name: a store refuses a value that SOPS has encrypted
+  yaml: ""
+  before:
+    - {store_open: config}
+  expect:
+    - store_register: app
+      schema: {}
+      seed: {pw: "ENC[AES256_GCM,data:c2VhbGVk,iv:aXY=,tag:dGFn,type:str]", sops: {version: 3.9.0}}
+      error: {reason: SCHEMA_INVALID, path: sops}

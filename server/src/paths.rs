@@ -2,7 +2,11 @@
 
 use std::collections::HashMap;
 
-use dagstack_config::{Map, Segment, Value, format_path};
+use dagstack_config::{List, Map, Segment, Value, format_path};
+use dagstack_values::{
+    inspect::children,
+    tree::{Entry, Node},
+};
 
 /// The keys and indexes that lead to a part.
 pub type Path = Vec<Segment>;
@@ -17,20 +21,19 @@ pub fn value_at<'a>(value: &'a Value, path: &[Segment]) -> Option<&'a Value> {
 }
 
 /// `value` with each edit in its place, in one pass. Maps are made as needed, and a list can grow by one item.
-pub fn with_edits(value: &Value, edits: &[(Path, Value)]) -> Result<Value, String> {
-    apply(value, edits.iter().collect(), 0)
+pub fn with_edits(value: &Value, edits: &[(Path, Node)]) -> Result<Value, String> {
+    apply(&value.clone().into(), edits.iter().collect(), 0).map(|root| root.value)
 }
 
-fn apply(value: &Value, edits: Vec<&(Path, Value)>, depth: usize) -> Result<Value, String> {
+fn apply(node: &Node, edits: Vec<&(Path, Node)>, depth: usize) -> Result<Node, String> {
     if let Some((_, whole)) = edits.iter().rfind(|(path, _)| path.len() == depth) {
         return Ok(whole.clone());
     }
-    let mut children: Vec<(Segment, Value)> = match value {
-        _ if edits.is_empty() => return Ok(value.clone()),
-        Value::Map(map) => map.iter().map(|(key, child)| (Segment::Key(key.into()), child.clone())).collect(),
-        Value::List(list) => list.iter().enumerate().map(|(at, item)| (Segment::Index(at), item.clone())).collect(),
-        _ => Vec::new(),
-    };
+    if edits.is_empty() {
+        return Ok(node.clone());
+    }
+    let value = &node.value;
+    let mut children: Vec<(Segment, Node)> = children(value).map(|(step, child)| (step, child.clone())).collect();
     let mut places: HashMap<Segment, usize> =
         children.iter().enumerate().map(|(at, (segment, _))| (segment.clone(), at)).collect();
     let mut below = vec![Vec::new(); children.len()];
@@ -45,7 +48,7 @@ fn apply(value: &Value, edits: Vec<&(Path, Value)>, depth: usize) -> Result<Valu
             return Err(format!("the value has no place for '{}'", format_path(&edit.0[..=depth])));
         }
         let at = *places.entry(segment.clone()).or_insert_with(|| {
-            children.push((segment.clone(), Value::Null));
+            children.push((segment.clone(), Node::NULL));
             below.push(Vec::new());
             below.len() - 1
         });
@@ -55,12 +58,12 @@ fn apply(value: &Value, edits: Vec<&(Path, Value)>, depth: usize) -> Result<Valu
     for ((segment, child), edits) in children.into_iter().zip(below) {
         let child = apply(&child, edits, depth + 1)?;
         match segment {
-            Segment::Key(key) => fields.push((key, child)),
+            Segment::Key(key) => fields.push(Entry { key, node: child }),
             _ => items.push(child),
         }
     }
-    Ok(match value {
-        Value::List(_) => Value::List(items.into_iter().collect()),
-        _ => Value::Map(Map::from_iter(fields)),
-    })
+    Ok(Node::from(match value {
+        Value::List(_) => Value::List(List::from_nodes(items.into_iter())),
+        _ => Value::Map(Map::from_distinct(fields.into_iter())),
+    }))
 }

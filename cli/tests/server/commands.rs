@@ -146,3 +146,13 @@ fn a_change_is_recorded_and_can_be_undone() {
         shell.fails("list --store misspelt", 1, "there is no store");
     });
 }
+
+#[test]
+fn a_typed_number_replaces_an_equal_one() {
+    on_each_location(|shell| {
+        shell.folder.write("numbers.yaml", "{python: 3.10, other: 1.20}");
+        shell.out("register e --schema schema.yaml --seed numbers.yaml");
+        shell.out("set e --path python 3.1");
+        assert_eq!(shell.out("get e"), "python: 3.1\nother: 1.20\n");
+    });
+}

@@ -9,14 +9,14 @@ use dagstack_values::{
 
 use crate::{
     EntrySchema, Registration, Result, Store, StoreOptions, flag_entry::with_written_ids, registry, secrecy,
-    size_limits::check_json, template,
+    size_limits::check_json, spelling::Numbers, template,
 };
 pub use crate::{
     directory::Fingerprint,
     entry::{ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, check_id},
     handle::Listening,
     queue::Queue,
-    spelling::{spelling_at, with_spelling_at},
+    spelling::{spelling_at, with_spelling},
     template::with_defaults,
 };
 
@@ -51,6 +51,11 @@ impl AdminStore {
         self.0.declare(id, registration)
     }
 
+    /// As [`Store::set_if`], for a value that a person typed: its `3.1` replaces a stored `3.10`.
+    pub fn set_as_written(&self, id: &str, value: Value, revision: Option<u64>) -> Result<u64> {
+        self.0.write(id, value, revision, Numbers::AsWritten)
+    }
+
     /// Fails as [`Store::set_if`] would, and stores nothing.
     pub fn check(&self, id: &str, value: &Value, revision: Option<u64>) -> Result<()> {
         registry::rehearse(id, self.0.backend(id)?.entry(id)?, value, revision)
@@ -70,7 +75,7 @@ impl AdminStore {
 
     /// The stored value of the entry `id` as it may be shown. It has the shape of `value`.
     pub fn masked(&self, id: &str, value: &Value, schema: Option<&EntrySchema>) -> Value {
-        secrecy::masked(&self.0.shared.masking, id, value, schema)
+        secrecy::masked(&self.0.shared.masking, id, value, schema, &Value::Null)
     }
 
     /// As [`masked`](Self::masked), for the value `expanded` that a reader got from the value `stored`.

@@ -9,6 +9,7 @@ use dagstack_values::{
     FromValue, MASKED_PLACEHOLDER, Map, Value,
     flags::{FlagSet, is_stray_field},
     lookup::walk,
+    parse::sops,
     path::{Segment, format_path},
     tree::Node,
 };
@@ -93,6 +94,9 @@ impl Candidate {
         let mut masks = Faults::new();
         find_masks(&self.value.value, &mut Vec::new(), &mut masks);
         self.refuse("would overwrite a secret with its mask", self.without_stored(masks))?;
+
+        let encrypted = sops::metadata(&self.value).map(|_| (vec![Segment::Key("sops".into())], sops::REFUSAL.into()));
+        self.refuse("is encrypted", self.without_stored(encrypted.into_iter().collect()))?;
 
         // A placeholder counts as its default. What one without a default will be, only its reader knows.
         let root = Node::from(template::with_defaults(&self.value.value));

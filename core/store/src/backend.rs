@@ -7,7 +7,7 @@ use crate::{RawEvent, Registration, Result, StoreEntry, StoreSummary, entry::His
 
 pub(super) enum Mutation {
     Register(Registration),
-    Set { value: Value, if_revision: Option<u64> },
+    Set { value: Value, if_revision: Option<u64>, numbers: crate::spelling::Numbers },
     Rollback { revision: u64, if_revision: Option<u64> },
     Delete,
 }

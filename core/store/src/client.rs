@@ -54,6 +54,8 @@ struct ErrorBody {
 #[derive(Serialize)]
 struct NewValue<'a> {
     value: &'a Value,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    as_written: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     if_revision: Option<u64>,
 }
@@ -193,8 +195,9 @@ impl Backend for Client {
         let request = |path: &str| self.request(&format!("/v1/entries/{id}{path}"), "");
         let request = match mutation {
             Mutation::Register(registration) => request("").method("PUT").json(registration),
-            Mutation::Set { value, if_revision } => {
-                request("/value").method("PUT").json(&NewValue { value, if_revision: *if_revision })
+            Mutation::Set { value, if_revision, numbers } => {
+                let as_written = *numbers == crate::spelling::Numbers::AsWritten;
+                request("/value").method("PUT").json(&NewValue { value, if_revision: *if_revision, as_written })
             }
             Mutation::Rollback { revision, if_revision } => {
                 request("/rollback").method("POST").json(&PastValue { revision: *revision, if_revision: *if_revision })

@@ -52,6 +52,10 @@ pub struct Registration {
     pub seed: Option<Value>,
 }
 
+pub(super) fn is_null(value: &Value) -> bool {
+    *value == Value::Null
+}
+
 fn unless_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
     Ok(Some(Value::deserialize(deserializer)?).filter(|value| *value != Value::Null))
 }
@@ -173,6 +177,9 @@ pub struct HistoryPage {
     pub latest: u64,
     /// The entry's newest schema.
     pub schema: Option<EntrySchema>,
+    /// The keys that its earlier schemas called secret, as nested maps with `true` at each such key.
+    #[serde(default, skip_serializing_if = "is_null")]
+    pub former_secrets: Value,
 }
 
 /// What happened to an entry.

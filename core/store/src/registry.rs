@@ -9,13 +9,28 @@ use crate::{
     EntrySchema, Registration, Result, StoreAction, StoreEntry, StoreError, StoreErrorCode, StoreSummary, admission,
     backend::{Backend, Head, Mutation, Watch},
     entry::{HISTORY_LENGTH, HistoryPage},
-    spelling,
+    secrecy,
+    spelling::{self, Numbers},
     storage::{Content, Current, Storage, Write},
 };
 
 const PAGE_BYTES: usize = 8 * 1024 * 1024;
 
 pub(super) struct Registry(pub Arc<dyn Storage>);
+
+impl Registry {
+    /// The places in the history that the schema in force, or one before it, calls secret.
+    fn secrets_so_far(&self, id: &str, current: &Current) -> Result<Value> {
+        let (mut places, latest) = (current.former_secrets(), current.revision());
+        if let Some(schema) = current.schema.as_ref().filter(|schema| secrecy::names_secrets(schema)) {
+            self.0.records(id, latest.saturating_sub(HISTORY_LENGTH) + 1, latest, &mut |record, _| {
+                places = secrecy::with_places_in(&places, &record.content.value, schema);
+                true
+            })?;
+        }
+        Ok(places)
+    }
+}
 
 impl Backend for Registry {
     fn entry(&self, id: &str) -> Result<Option<StoreEntry>> {
@@ -28,12 +43,17 @@ impl Backend for Registry {
 
     fn apply(&self, id: &str, mutation: &Mutation, author: &str) -> Result<u64> {
         match mutation {
-            Mutation::Register(registration) => {
-                self.0.update(id, None, &|current| register(id, current, registration, author))
-            }
-            Mutation::Set { value, if_revision } => {
-                self.0.update(id, None, &|current| set(id, current, value, *if_revision, StoreAction::Set, author))
-            }
+            Mutation::Register(registration) => self.0.update(id, None, &|current| {
+                let mut write = register(id, current, registration, author)?;
+                if let Some(write) = write.as_mut().filter(|write| write.schema.is_some()) {
+                    write.record.former_secrets = self.secrets_so_far(id, current)?;
+                }
+                Ok(write)
+            }),
+            Mutation::Set { value, if_revision, numbers } => self.0.update(id, None, &|current| {
+                let stored = current.live().map_or(&Value::Null, |record| &record.content.value);
+                set(id, current, &spelling::inherited(value, stored, *numbers), *if_revision, StoreAction::Set, author)
+            }),
             Mutation::Rollback { revision, if_revision } => {
                 let past =
                     self.history(id, *revision, *revision)?.revisions.pop().filter(|past| !past.action.removes());
@@ -66,7 +86,7 @@ impl Backend for Registry {
                 bytes < PAGE_BYTES
             })?;
         }
-        Ok(HistoryPage { revisions, latest, schema: current.schema })
+        Ok(HistoryPage { revisions, latest, former_secrets: current.former_secrets(), schema: current.schema })
     }
 
     fn watch(&self) -> Result<Box<dyn Watch>> {
@@ -94,7 +114,7 @@ fn register(id: &str, current: &Current, registration: &Registration, author: &s
         name: name.clone(),
         description: description.clone(),
         metadata: metadata.clone(),
-        value: spelling::inherited(&value, stored.as_ref().unwrap_or(&Value::Null)),
+        value: spelling::inherited(&value, stored.as_ref().unwrap_or(&Value::Null), Numbers::AsStored),
     };
     // An operator may have edited the file for this very schema, while the old one was in force.
     let edited = current
@@ -141,10 +161,7 @@ fn set(
             format!("'{id}' is at revision {}, not {expected}", record.revision),
         ));
     }
-    // A rollback's value is from a record, and so has its own text.
-    let value =
-        if action == StoreAction::Set { spelling::inherited(value, &record.content.value) } else { value.clone() };
-    let content = Content { value, ..record.content.clone() };
+    let content = Content { value: value.clone(), ..record.content.clone() };
     admission::check(id, &content, Some(schema), current)?;
     // Setting the value in force again is how a refused edit is undone.
     Ok((content != record.content || current.fault.is_some()).then(|| current.then(action, author, content)))
@@ -161,5 +178,7 @@ pub(super) fn rehearse(id: &str, entry: Option<StoreEntry>, value: &Value, if_re
         record.revision = revision;
         (current.record, current.schema) = (Some(record), schema);
     }
-    set(id, &current, value, if_revision, StoreAction::Set, "").map(drop)
+    let stored = current.live().map_or(&Value::Null, |record| &record.content.value);
+    set(id, &current, &spelling::inherited(value, stored, Numbers::AsStored), if_revision, StoreAction::Set, "")
+        .map(drop)
 }

@@ -1,7 +1,7 @@
 //! Masks an entry's value. Its schema says more than its keys do: which fields are secrets, and which cannot be.
 
 use dagstack_values::{
-    List, Value,
+    List, Map, Value,
     mask::Masking,
     tree::{Node, Secrecy},
 };
@@ -9,10 +9,66 @@ use percent_encoding::percent_decode_str;
 
 use crate::{EntrySchema, template};
 
-/// The stored value of the entry `id` as it may be shown. It has the shape of `value`.
-pub(super) fn masked(masking: &Masking, id: &str, value: &Value, schema: Option<&EntrySchema>) -> Value {
+/// The stored value of the entry `id` as it may be shown. It has the shape of `value`. `former` has further places
+/// to hide, as [`with_places_in`] gives them.
+pub(super) fn masked(
+    masking: &Masking,
+    id: &str,
+    value: &Value,
+    schema: Option<&EntrySchema>,
+    former: &Value,
+) -> Value {
     let value = template::without_secret_defaults(value, masking);
-    masking.root().entry(id, &value).masked(&annotated(&value.clone().into(), schema))
+    masking.root().entry(id, &value).masked(&marked_at(&annotated(&value.clone().into(), schema), former))
+}
+
+pub(super) fn names_secrets(schema: &EntrySchema) -> bool {
+    ["\"writeOnly\"", "\"format\":\"password\""].iter().any(|keyword| schema.text().contains(keyword))
+}
+
+/// `known`, and the places in `value` that `schema` calls secret. A place is `true`, or a map of the keys that
+/// lead to one. Null is none, and the items of a list share their list's place.
+pub(super) fn with_places_in(known: &Value, value: &Value, schema: &EntrySchema) -> Value {
+    fn places(node: &Node) -> Value {
+        match &node.value {
+            Value::List(list) => list.nodes().iter().fold(Value::Null, |all, item| union(&all, &places(item))),
+            Value::Map(map) => {
+                let inner = map.entries().iter().map(|entry| (entry.key.clone(), places(&entry.node)));
+                let inner: Map = inner.filter(|(_, places)| *places != Value::Null).collect();
+                if inner.is_empty() { Value::Null } else { inner.into() }
+            }
+            _ if node.notes.as_ref().is_some_and(|notes| notes.secrecy == Some(Secrecy::Secret)) => true.into(),
+            _ => Value::Null,
+        }
+    }
+    union(known, &places(&annotated(&value.clone().into(), Some(schema))))
+}
+
+fn union(a: &Value, b: &Value) -> Value {
+    match (a, b) {
+        (Value::Map(a), Value::Map(b)) => {
+            let added = b.iter().filter(|(key, _)| a.get(key).is_none()).map(|(key, places)| (key, places.clone()));
+            let kept = a.iter().map(|(key, places)| (key, union(places, b.get(key).unwrap_or(&Value::Null))));
+            Value::Map(kept.chain(added).collect())
+        }
+        (only, Value::Null) | (Value::Null, only) => only.clone(),
+        _ => true.into(),
+    }
+}
+
+fn marked_at(node: &Node, places: &Value) -> Node {
+    match (&node.value, places) {
+        (_, Value::Null) => node.clone(),
+        (Value::List(list), _) => {
+            node.with_value(List::from_nodes(list.nodes().iter().map(|item| marked_at(item, places))).into())
+        }
+        (Value::Map(map), _) => {
+            let below = |key: &str| places.as_map().map_or(places, |keys| keys.get(key).unwrap_or(&Value::Null));
+            node.with_value(map.with_nodes(|_, entry| marked_at(&entry.node, below(&entry.key))).into())
+        }
+        (_, Value::Map(_)) => node.clone(),
+        _ => Secrecy::Secret.mark(node),
+    }
 }
 
 /// `node`, with a note on each scalar that the schema calls secret or public.

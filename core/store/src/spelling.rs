@@ -1,44 +1,80 @@
 //! The text of the numbers in a stored value, which its record and its file both keep.
 
 use dagstack_values::{
-    List, Text, Value,
+    List, Map, Text, Value,
     json::exact,
-    lookup::{step, walk},
+    lookup::walk,
     numeral,
     parse::resolve_plain,
     path::Segment,
     tree::{Node, Position},
 };
 
-/// `value` with `change` applied to each scalar inside it. `change` also gets the node at the same place in `other`.
-fn with_scalars(value: &Value, other: Option<&Node>, change: &dyn Fn(&Node, Option<&Node>) -> Node) -> Value {
-    let child = |node: &Node, segment: Segment| match other.and_then(|other| step(other, &segment)) {
-        other if node.value.is_container() => node.with_value(with_scalars(&node.value, other, change)),
-        other => change(node, other),
+use crate::yaml_edit::matches;
+
+/// Whose text a number has when it is set to the value that it has already.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Numbers {
+    /// The stored one's, unless it brings its own. A program that reads `1.10` and writes it back has only 1.1.
+    AsStored,
+    /// Its own, since a person typed it.
+    AsWritten,
+}
+
+/// `new`, in which each scalar that equals the one in `old` keeps that one's text, as far as `numbers` allows.
+pub(super) fn inherited(new: &Value, old: &Value, numbers: Numbers) -> Value {
+    if !has_spelling(old) {
+        return new.clone();
+    }
+    let child = |node: &Node, old: Option<&Node>| match old {
+        Some(old) if node.value.is_container() => node.with_value(inherited(&node.value, &old.value, numbers)),
+        // An editor's JSON has only a string for a bare `0640`.
+        Some(old) if numbers == Numbers::AsStored || node.value.as_str().is_some() => node.clone().spelt_like(old),
+        _ => node.clone(),
     };
-    match value {
-        Value::List(list) => {
-            List::from_nodes(list.nodes().iter().enumerate().map(|(at, item)| child(item, Segment::Index(at)))).into()
+    match (new, old) {
+        (Value::List(new), Value::List(old)) => {
+            let [old, new] = [old, new].map(|list| list.nodes().iter().collect::<Vec<_>>());
+            List::from_nodes(new.iter().zip(predecessors(&old, &new)).map(|(item, old)| child(item, old))).into()
         }
-        Value::Map(map) => map.with_nodes(|_, entry| child(&entry.node, Segment::Key(entry.key.clone()))).into(),
-        scalar => scalar.clone(),
+        (Value::Map(new), Value::Map(old)) => {
+            let mut renamed = predecessors(&only_in(old, new), &only_in(new, old)).into_iter();
+            new.with_nodes(|_, entry| child(&entry.node, old.node(&entry.key).or_else(|| renamed.next()?))).into()
+        }
+        _ => new.clone(),
     }
 }
 
-/// `new`, in which each number that equals the one in `old` keeps that one's text, unless it has its own.
-/// A program that reads a value and writes it back has only 1.1 for `1.10`.
-pub(super) fn inherited(new: &Value, old: &Value) -> Value {
-    with_scalars(new, Some(&old.clone().into()), &|node, old| {
-        old.map_or_else(|| node.clone(), |old| node.clone().spelt_like(old))
-    })
+fn only_in<'a>(map: &'a Map, other: &Map) -> Vec<&'a Node> {
+    map.entries().iter().filter(|entry| other.node(&entry.key).is_none()).map(|entry| &entry.node).collect()
+}
+
+/// The old node that each new one was, wherever it has moved. Those that resemble none are paired in order.
+fn predecessors<'a>(old: &[&'a Node], new: &[&'a Node]) -> Vec<Option<&'a Node>> {
+    let [old_values, new_values] = [old, new].map(|nodes| nodes.iter().map(|node| &node.value).collect::<Vec<_>>());
+    let (mut left, mut found): (Vec<_>, _) = (old.iter().copied().map(Some).collect(), vec![None; new.len()]);
+    for (from, to) in matches(&old_values, &new_values) {
+        found[to] = left[from].take();
+    }
+    let mut left = left.into_iter().flatten();
+    found.into_iter().map(|old| old.or_else(|| left.next())).collect()
+}
+
+pub(super) fn has_spelling(value: &Value) -> bool {
+    value.children().any(|child| child.spelling().is_some() || has_spelling(&child.value))
 }
 
 /// Without the text that makes no difference to a number's size, so that a schema's `1.0` and `1` are the same.
 pub(super) fn of_long_integers_only(value: &Value) -> Value {
-    with_scalars(value, None, &|node, _| match node.long_integer() {
+    let child = |node: &Node| match node.long_integer() {
         Some(_) => node.clone(),
-        None => node.value.clone().into(),
-    })
+        None => of_long_integers_only(&node.value).into(),
+    };
+    match value {
+        Value::List(list) => List::from_nodes(list.nodes().iter().map(child)).into(),
+        Value::Map(map) => map.with_nodes(|_, entry| child(&entry.node)).into(),
+        scalar => scalar.clone(),
+    }
 }
 
 /// Whether two values are the same to a reader of their records. A long integer reads the same in quotes.
@@ -63,19 +99,7 @@ pub fn spelling_at(value: &Value, path: &[Segment]) -> Option<String> {
     walk(&value.clone().into(), path).ok()?.spelling().map(ToString::to_string)
 }
 
-/// `value`, in which the number at `path` keeps `text`, from which it was read. A scalar alone has no room for that.
-pub fn with_spelling_at(value: &Value, path: &[Segment], text: &str) -> Value {
-    fn respelt(node: &Node, path: &[Segment], written: &Node) -> Node {
-        let Some((first, rest)) = path.split_first() else { return node.clone().spelt_like(written) };
-        let child = |child: &Node, is_next: bool| if is_next { respelt(child, rest, written) } else { child.clone() };
-        node.with_value(match &node.value {
-            Value::List(list) => {
-                let items = list.nodes().iter().enumerate();
-                List::from_nodes(items.map(|(at, item)| child(item, *first == Segment::Index(at)))).into()
-            }
-            Value::Map(map) => map.with_nodes(|_, entry| child(&entry.node, first.as_key() == Some(&entry.key))).into(),
-            scalar => scalar.clone(),
-        })
-    }
-    respelt(&value.clone().into(), path, &numeral::node(text, resolve_plain(text), Position::default())).value
+/// `value`, with the `text` from which it was read if it is a number. A scalar alone has no room for that.
+pub fn with_spelling(value: Value, text: &str) -> Node {
+    Node::from(value).spelt_like(&numeral::node(text, resolve_plain(text), Position::default()))
 }

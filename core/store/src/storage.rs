@@ -28,6 +28,9 @@ pub(super) struct Record {
     pub nonce: String,
     /// The revision that brought the schema, which is stored apart.
     pub schema_revision: Option<u64>,
+    /// What earlier schemas called secret. They are not kept, and the history must still hide those values.
+    #[serde(default, skip_serializing_if = "crate::entry::is_null")]
+    pub former_secrets: Value,
     #[serde(flatten)]
     pub content: Content,
 }
@@ -119,6 +122,10 @@ impl Current {
         self.fault.as_ref().filter(|_| self.live().is_none()).map_or(Ok(self), |fault| Err(StoreError::adapter(fault)))
     }
 
+    pub fn former_secrets(&self) -> Value {
+        self.record.as_ref().map(|record| record.former_secrets.clone()).unwrap_or_default()
+    }
+
     pub fn live_schema(&self) -> Option<&EntrySchema> {
         self.live().and(self.schema.as_ref())
     }
@@ -141,6 +148,7 @@ impl Current {
             action,
             nonce: nonce(),
             schema_revision: self.live().and_then(|record| record.schema_revision),
+            former_secrets: self.former_secrets(),
             content,
         };
         Write { record, schema: None }

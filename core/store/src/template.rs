@@ -169,7 +169,8 @@ fn substitute(value: &Value, access: &dyn Access, whole: &mut Paths) -> (Node, V
         if expansion.is_one_reference || expansion.secret.is_some() {
             whole.insert(path.to_vec());
         }
-        let notes = Notes { variables: expansion.variables, ..Notes::default() };
+        let secrecy = expansion.has_stray_password.then_some(dagstack_values::tree::Secrecy::Secret);
+        let notes = Notes { variables: expansion.variables, secrecy, ..Notes::default() };
         match expansion.secret {
             Some(reference) => access.secret(node, reference),
             None if expansion.unresolved.is_empty() => Ok(Node::from(Value::from(expansion.text)).noted(notes)),

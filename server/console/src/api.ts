@@ -286,7 +286,7 @@ function change(base: Entry, value: Value): string {
     if (replacement === undefined) keep.push({ at, from, revision: version.revision, updated_at: version.at });
     return replacement ?? null;
   });
-  return `{"value":${stringify(sent)},${JSON.stringify({ ...conditionOf(base), keep }).slice(1)}`;
+  return `{"value":${stringify(sent)},${JSON.stringify({ ...conditionOf(base), keep, as_written: true }).slice(1)}`;
 }
 
 export interface Login {

@@ -7,7 +7,7 @@ use dagstack_config::{
     MASKED_PLACEHOLDER, Segment, Value, format_path, limits,
     store::{Registration, StoreEntry, StoreErrorCode},
 };
-use dagstack_store::admin::AdminStore;
+use dagstack_store::admin::{AdminStore, spelling_at, with_spelling};
 use serde::Serialize;
 
 use super::{
@@ -16,7 +16,7 @@ use super::{
     blocking,
     hidden::{Hidden, Steps},
     reply::{self, Refusal, Reply},
-    request::{ANYTHING, Fields, Kind, NUMBER, Received, TEXT, query, whole_number},
+    request::{ANYTHING, BOOLEAN, Fields, Kind, NUMBER, Received, TEXT, query, whole_number},
 };
 use crate::paths::{Path, value_at, with_edits};
 
@@ -61,6 +61,8 @@ struct Version {
 struct NewValue {
     value: Value,
     if_revision: Option<u64>,
+    /// Whether a person typed its numbers, so that their text counts.
+    is_as_written: bool,
     /// Each revision's value that leaves were kept from, and those leaves.
     sources: Vec<(Value, Vec<Kept>)>,
 }
@@ -114,8 +116,12 @@ pub async fn register(State(app): Shared, writer: EntryWriter, body: Received) -
 
 pub async fn set(State(app): Shared, writer: EntryWriter, body: Received) -> Reply {
     write(&app, writer, move |store, id| {
-        let NewValue { value, if_revision, .. } = new_value(store, id, &body)?;
-        Ok(store.set_if(id, value, if_revision)?)
+        let NewValue { value, if_revision, is_as_written, .. } = new_value(store, id, &body)?;
+        Ok(if is_as_written {
+            store.set_as_written(id, value, if_revision)
+        } else {
+            store.set_if(id, value, if_revision)
+        }?)
     })
     .await
 }
@@ -191,11 +197,12 @@ fn past_value(store: &AdminStore, id: &str, version: Version) -> Result<Option<V
 }
 
 fn new_value(store: &AdminStore, id: &str, body: &Received) -> Result<NewValue, Refusal> {
-    let body = body.fields(&["value", "if_revision", "if_updated_at", "keep"])?;
+    let body = body.fields(&["value", "if_revision", "if_updated_at", "keep", "as_written"])?;
+    let is_as_written = body.optional("as_written", BOOLEAN)?.unwrap_or_default();
     let (value, base, keep) = (body.required("value", ANYTHING)?, base_of(&body)?, body.optional("keep", LIST)?);
     let if_revision = base.map(|base| base.revision);
     if keep.is_none() && base.is_none_or(|base| base.updated_at.is_none()) {
-        return Ok(NewValue { value, if_revision, sources: Vec::new() });
+        return Ok(NewValue { value, if_revision, is_as_written, sources: Vec::new() });
     }
     let base = base.ok_or_else(|| Refusal::malformed("the field 'keep' needs 'if_revision'"))?;
     let mut by_version = BTreeMap::<Version, Vec<Kept>>::new();
@@ -221,11 +228,11 @@ fn new_value(store: &AdminStore, id: &str, body: &Received) -> Result<NewValue, 
         for Kept { at, from } in &leaves {
             let leaf = value_at(&source, from).filter(|found| !matches!(found, Value::Map(_) | Value::List(_)));
             let leaf = leaf.ok_or_else(|| unfit(format!("the stored value has no leaf '{}'", format_path(from))))?;
-            edits.push((at.clone(), leaf.clone()));
+            edits.push((at.clone(), with_spelling(leaf.clone(), &spelling_at(&source, from).unwrap_or_default())));
         }
         sources.push((source, leaves));
     }
-    Ok(NewValue { value: with_edits(&value, &edits).map_err(unfit)?, if_revision, sources })
+    Ok(NewValue { value: with_edits(&value, &edits).map_err(unfit)?, if_revision, is_as_written, sources })
 }
 
 /// The places where a kept leaf would show more of itself than it did where it came from.

@@ -84,6 +84,10 @@ impl Fields {
 pub struct Kind<T>(pub &'static str, pub fn(&Value) -> Option<T>);
 
 pub const ANYTHING: Kind<Value> = Kind("a value", |value| Some(value.clone()));
+pub const BOOLEAN: Kind<bool> = Kind("true or false", |value| match value {
+    Value::Bool(flag) => Some(*flag),
+    _ => None,
+});
 pub const TEXT: Kind<String> = Kind("a string", |value| value.as_str().map(Into::into));
 pub const NUMBER: Kind<u64> = Kind("a whole number from 0", whole_number);
 

@@ -1,4 +1,7 @@
-use std::time::{Duration, UNIX_EPOCH};
+use std::{
+    collections::HashMap,
+    time::{Duration, UNIX_EPOCH},
+};
 
 use clap::Args;
 use dagstack_config::{
@@ -118,18 +121,21 @@ pub fn history(store: &AdminStore, id: &str, shared: &Shared, out: &mut Screen) 
         out.json(&store.history(id, reveal)?);
         return Ok(());
     }
-    // A deleted entry has no summary, but its history still has the schema.
-    let schema = store.history_page(id, 0, 0, true)?.schema;
+    let real = store.history(id, true)?;
+    let shown = if reveal { real.clone() } else { store.history(id, false)? };
+    let mut shown: HashMap<u64, Value> = shown.into_iter().map(|past| (past.revision, past.value)).collect();
     let (mut old, mut old_shown) = (Value::Null, Value::Null);
-    for StoreRevision { revision, at, by, action, value, .. } in store.history(id, true)? {
-        let shown = if reveal { value.clone() } else { store.masked(id, &value, schema.as_ref()) };
+    for StoreRevision { revision, at, by, action, value, .. } in real {
+        // The oldest may have left the history between the two reads.
+        let Some(shown) = shown.remove(&revision) else { continue };
         out.styled(STRONG, &format!("revision {revision}")).text(": ").text(json!(action).as_str().unwrap_or_default());
         out.text(" by ").text(&by).text(" ").styled(FAINT, &time(at)).end_line();
         for path in changed_leaves(&old, &value).into_iter().filter(|_| !action.removes()) {
             let name = if path.is_empty() { String::new() } else { format_path(&path) + ": " };
             for (sign, style, whole) in [('-', REMOVED, &old_shown), ('+', ADDED, &shown)] {
                 if let Some(leaf) = value_at(whole, &path).filter(|_| *whole != Value::Null) {
-                    out.text("  ").styled(style, &format!("{sign} {name}{}", to_inline(leaf))).end_line();
+                    let text = spelling_at(whole, &path).unwrap_or_else(|| to_inline(leaf));
+                    out.text("  ").styled(style, &format!("{sign} {name}{text}")).end_line();
                 }
             }
         }

@@ -9,10 +9,10 @@ use dagstack_config::{
     Segment, Value,
     inspect::to_inline,
     limits, parse_path,
-    store::{Registration, Result, Store, StoreError, StoreErrorCode, StoreOptions},
+    store::{Registration, Result, StoreError, StoreErrorCode, StoreOptions},
 };
 use dagstack_config_server::paths::with_edits;
-use dagstack_store::admin::{AdminStore, parse_value, with_spelling_at};
+use dagstack_store::admin::{AdminStore, parse_value, with_spelling};
 use serde_json::json;
 
 use crate::{
@@ -82,10 +82,10 @@ pub struct Register {
 impl Set {
     pub fn run(self, options: StoreOptions, shared: &Shared, out: &mut Screen) -> Outcome<()> {
         let (value, text) = self.value()?;
-        let store = options.open()?;
+        let store = AdminStore::from(options.open()?);
         let written = match &self.path {
-            Some(path) => self.set_part(&store, (parse_path(path)?, value), &text),
-            None => store.set_if(&self.id, value, self.if_revision),
+            Some(path) => self.set_part(&store, (parse_path(path)?, with_spelling(value, &text))),
+            None => store.set_as_written(&self.id, value, self.if_revision),
         };
         report(&self.id, "is at", written, shared, out)
     }
@@ -128,7 +128,11 @@ impl Set {
     }
 
     /// Loses no change that another writer makes meanwhile.
-    fn set_part(&self, store: &Store, edit: (dagstack_config_server::paths::Path, Value), text: &str) -> Result<u64> {
+    fn set_part(
+        &self,
+        store: &AdminStore,
+        edit: (dagstack_config_server::paths::Path, dagstack_values::tree::Node),
+    ) -> Result<u64> {
         let began = Instant::now();
         loop {
             let entry = store.entry(&self.id)?;
@@ -140,7 +144,7 @@ impl Set {
                 let message = format!("'{}' is at revision {}, not {expected}", self.id, entry.summary.revision);
                 return Err(StoreError::new(StoreErrorCode::Conflict, message));
             }
-            match store.set_if(&self.id, with_spelling_at(&value, &edit.0, text), entry.summary.revision) {
+            match store.set_as_written(&self.id, value, Some(entry.summary.revision)) {
                 Err(error) if error.code == StoreErrorCode::Conflict && may_retry => {}
                 written => return written,
             }

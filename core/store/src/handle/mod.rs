@@ -34,6 +34,7 @@ use crate::{
     reading::{ReaderState, Variables},
     schema_limits, secrecy,
     size_limits::check_json,
+    spelling::Numbers,
     template,
 };
 
@@ -155,10 +156,14 @@ impl Store {
 
     /// As [`set`](Self::set), but fails with `CONFLICT` unless the entry is still at `revision`.
     pub fn set_if(&self, id: &str, value: impl Into<Value>, revision: impl Into<Option<u64>>) -> Result<u64> {
-        let (backend, value) = (self.backend(id)?, value.into());
+        self.write(id, value.into(), revision.into(), Numbers::AsStored)
+    }
+
+    pub(crate) fn write(&self, id: &str, value: Value, if_revision: Option<u64>, numbers: Numbers) -> Result<u64> {
+        let backend = self.backend(id)?;
         check_json(id, &value)?;
         let value = with_written_ids(&value);
-        backend.apply(id, &Mutation::Set { value, if_revision: revision.into() }, &self.author)
+        backend.apply(id, &Mutation::Set { value, if_revision, numbers }, &self.author)
     }
 
     /// Every entry without its value, sorted by id.
@@ -198,7 +203,8 @@ impl Store {
             return Err(StoreError::adapter(format!("{}: the history of '{id}' is out of order", self.location())));
         }
         for revision in page.revisions.iter_mut().filter(|_| !reveal) {
-            revision.value = secrecy::masked(&self.shared.masking, id, &revision.value, page.schema.as_ref());
+            revision.value =
+                secrecy::masked(&self.shared.masking, id, &revision.value, page.schema.as_ref(), &page.former_secrets);
         }
         Ok(page)
     }

@@ -8,7 +8,7 @@ use dagstack_values::{Value, canonical_json};
 const MOST_COMPARISONS: usize = 40_000;
 
 /// The old and the new index of each item that is the same, or is a map with fields in common. In the new order.
-pub(super) fn matches(old: &[&Value], new: &[&Value]) -> Vec<(usize, usize)> {
+pub(crate) fn matches(old: &[&Value], new: &[&Value]) -> Vec<(usize, usize)> {
     let same_start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
     let ends = old[same_start..].iter().rev().zip(new[same_start..].iter().rev());
     let same_end = ends.take_while(|(old, new)| old == new).count();

@@ -4,6 +4,8 @@ mod block_text;
 mod matching;
 mod numbers;
 
+pub(crate) use matching::matches;
+
 use std::ops::Range;
 
 use dagstack_values::{
@@ -166,7 +168,7 @@ impl<'a> YamlEditor<'a> {
         if new.is_empty() {
             return false;
         }
-        let mut matches = matching::matches(&old, &new);
+        let mut matches = matches(&old, &new);
         if !matches.is_sorted() {
             // An anchor must stay before its aliases.
             if !self.has_anchor(node) {

@@ -9,7 +9,7 @@ use dagstack_values::{
 };
 
 use super::{ROUNDS, YamlEditor, value_of};
-use crate::spelling::are_alike;
+use crate::spelling::{are_alike, has_spelling};
 
 /// `text` holds a value equal to `wanted`. `None` if no edit would do.
 pub(super) fn respelled(mut text: String, wanted: &Value) -> Option<String> {
@@ -27,10 +27,6 @@ pub(super) fn respelled(mut text: String, wanted: &Value) -> Option<String> {
         text = editor.finish();
     }
     None
-}
-
-fn has_spelling(value: &Value) -> bool {
-    value.children().any(|child| child.spelling().is_some() || has_spelling(&child.value))
 }
 
 fn collect(outline: &Outline, written: &Node, wanted: &Node, edits: &mut Vec<(std::ops::Range<usize>, String)>) {

@@ -39,3 +39,22 @@ fn a_float_from_a_program_is_not_taken_for_an_edit() {
     assert_eq!(site.open().set("app", floats).unwrap(), 2);
     assert!(site.read("app.yaml").starts_with("# kept\n"));
 }
+
+#[test]
+fn a_number_keeps_its_text_when_a_program_moves_it() {
+    let site = Site::new();
+    let store = site.open();
+    let seed = "{pythons: [3.10, 3.11], tiers: [{n: a, rate: 0.1234567890123456789012}], modes: [0640], old: 1.50}";
+    store.register("app", anything().seed(yaml(seed))).unwrap();
+    let mut value = serde_json::to_value(store.get("app").unwrap()).unwrap();
+    for (list, item) in [("pythons", json!(3.9)), ("tiers", json!({"n": "z", "rate": 1})), ("modes", json!(1))] {
+        value[list].as_array_mut().unwrap().insert(0, item);
+    }
+    value["tiers"][1]["n"] = json!("b");
+    value["new"] = value.as_object_mut().unwrap().remove("old").unwrap();
+    store.set("app", value).unwrap();
+    let expected = "{pythons: [3.9, 3.10, 3.11], modes: [1, 0640], new: 1.50,
+        tiers: [{n: z, rate: 1}, {n: b, rate: 0.1234567890123456789012}]}";
+    let file = yaml(&site.read("app.yaml"));
+    assert!(file.as_map().unwrap().get("value").unwrap().reads_like(&yaml(expected)), "{}", site.read("app.yaml"));
+}
