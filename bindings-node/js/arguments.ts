@@ -14,11 +14,12 @@ export function checkString(name: string, value: unknown): string {
   return value;
 }
 
-/** A path in a configuration. One that Rust cannot hold is malformed like any other. */
-export function checkKeyPath(path: unknown, name = "path"): string {
-  const text = checkString(name, path);
+/** Text for the core to parse, such as a path. A lone surrogate makes it malformed, with an error at `path`. */
+export function checkSyntax(name: string, value: unknown, path?: string): string {
+  const text = checkString(name, value);
   if (text.isWellFormed()) return text;
-  throw new ConfigError({ path: text.toWellFormed(), reason: "parse_error", details: "the path holds a lone surrogate" });
+  const details = `the ${name} holds a lone surrogate`;
+  throw new ConfigError({ path: path ?? text.toWellFormed(), reason: "parse_error", details });
 }
 
 export function checkBoolean(name: string, value: unknown): boolean {

@@ -92,7 +92,7 @@ export class DirectorySource extends BuiltInSource {
       interpolate: interpolateOption(options, "dirEnv", "dirs"),
       files: files,
       dir_env: options.dirEnv,
-      dirs: options.dirs === undefined ? undefined : listOf("dirs", options.dirs, (dir) => checkPath("each of dirs", dir)),
+      dirs: options.dirs && listOf("dirs", options.dirs, (dir) => checkPath("each of dirs", dir)),
     };
     super(spec, options.env, "local");
   }

@@ -1,4 +1,4 @@
-import { checkArray, checkFunction, checkKeyPath, checkPlainObject } from "./arguments.js";
+import { checkArray, checkFunction, checkPlainObject, checkSyntax } from "./arguments.js";
 import type { ChangeEvent } from "./change-event.js";
 import type { SourceStatus } from "./core-types.js";
 import { Flags } from "./flags.js";
@@ -72,28 +72,28 @@ export class Config extends Reader implements Disposable {
    * is rejected whole.
    */
   flags(path = "flags"): Flags {
-    return Flags.of(this.#live, checkKeyPath(path));
+    return Flags.of(this.#live, checkSyntax("path", path));
   }
 
   /** Overrides a key, above every source, until {@link Config.reset}. */
   set(path: string, value: ConfigValue): void {
-    this.#live.send("set", checkKeyPath(path), value);
+    this.#live.send("set", checkSyntax("path", path), value);
   }
 
   /** Hides a key, whatever the sources say, until {@link Config.reset}. */
   unset(path: string): void {
-    this.#live.send("unset", checkKeyPath(path));
+    this.#live.send("unset", checkSyntax("path", path));
   }
 
   /** Withdraws each `set` and `unset` at or under `path`. */
   reset(path: string): void {
-    this.#live.send("reset", checkKeyPath(path));
+    this.#live.send("reset", checkSyntax("path", path));
   }
 
   /** Sets several paths in one change, until the result is restored or disposed. It is meant for tests. */
   override(values: Readonly<Record<string, ConfigValue>>): Override {
     checkPlainObject("values", values);
-    const settings = Object.entries(values).flatMap(([path, value]) => [checkKeyPath(path), value]);
+    const settings = Object.entries(values).flatMap(([path, value]) => [checkSyntax("path", path), value]);
     const undo = this.#live.send("override", ...settings);
     let restored = false;
     const restore = (): void => {
@@ -109,7 +109,7 @@ export class Config extends Reader implements Disposable {
    */
   onChange(path: string, callback: (event: ChangeEvent) => unknown): Subscription {
     checkFunction("callback", callback);
-    return this.#live.subscribe(checkKeyPath(path), { callback }, "on_change", path);
+    return this.#live.subscribe(checkSyntax("path", path), { callback }, "on_change", path);
   }
 
   /**
@@ -119,7 +119,7 @@ export class Config extends Reader implements Disposable {
   onSectionChange<T>(path: string, schema: Schema<T>, callback: (before: T, after: T) => unknown): Subscription {
     checkFunction("callback", callback);
     const listener = sectionListener(schema, callback);
-    return this.#live.subscribe(checkKeyPath(path), listener, "on_section_change", path, shapeOf(schema));
+    return this.#live.subscribe(checkSyntax("path", path), listener, "on_section_change", path, shapeOf(schema));
   }
 
   /** The health of each source, lowest priority first, and then of each secret source that is in use. */

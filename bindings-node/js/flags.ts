@@ -1,4 +1,4 @@
-import { checkKeyPath, checkObject, checkString } from "./arguments.js";
+import { checkObject, checkString, checkSyntax } from "./arguments.js";
 import { FlagReason, type Evaluation, type FlagDefinition } from "./core-types.js";
 import type { Live } from "./live.js";
 import { addon, type Handle } from "./native.js";
@@ -115,12 +115,12 @@ export class Flags {
   /** Replaces a flag's whole definition, in this process. It cannot hide a source's kill. */
   set(key: string, definition: { readonly [Field in keyof FlagDefinition]?: FlagDefinition[Field] | undefined }): void {
     checkObject("definition", definition);
-    this.#live.send("set_flag", this.#section, checkKeyPath(key, "key"), definition);
+    this.#live.send("set_flag", this.#section, checkSyntax("key", key), definition);
   }
 
   /** Kills a flag in this process, or withdraws that kill. While a source kills it, reviving is `reload_rejected`. */
   kill(key: string, killed = true): void {
-    this.#live.send("kill_flag", this.#section, checkKeyPath(key, "key"), killed);
+    this.#live.send("kill_flag", this.#section, checkSyntax("key", key), killed);
   }
 
   /**

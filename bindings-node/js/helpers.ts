@@ -1,5 +1,5 @@
 // The core's rules, for use on values of your own.
-import { checkArray, checkKeyPath, checkString, variablesIn } from "./arguments.js";
+import { checkArray, checkString, checkSyntax, variablesIn } from "./arguments.js";
 import { ConfigError } from "./errors.js";
 import { command, Host } from "./host.js";
 import { addon } from "./native.js";
@@ -16,10 +16,7 @@ export function canonicalize(value: unknown, path = ""): string {
 
 /** Substitutes `${NAME}` references in `text`. `path` is the path that errors carry. */
 export function interpolate(text: string, env: EnvMap, path = ""): string {
-  if (!checkString("text", text).isWellFormed()) {
-    throw new ConfigError({ path, reason: "parse_error", details: "the text holds a lone surrogate" });
-  }
-  return new Host(variablesIn(env)).run("interpolate", text, path) as string;
+  return new Host(variablesIn(env)).run("interpolate", checkSyntax("text", text, path), path) as string;
 }
 
 /** A new value with `override` laid over `base`: maps merge, and anything else replaces. */
@@ -59,7 +56,7 @@ export function maskValue(name: string, value: unknown): unknown {
 
 /** Splits a path into its steps. A malformed one is `parse_error`. */
 export function parsePath(path: string): PathSegment[] {
-  return (command("parse_path", checkKeyPath(path)) as (string | number | null)[]).map((step) =>
+  return (command("parse_path", checkSyntax("path", path)) as (string | number | null)[]).map((step) =>
     typeof step === "string" ? { kind: "key", value: step } : { kind: "index", value: step ?? "*" },
   );
 }

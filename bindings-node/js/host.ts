@@ -65,7 +65,7 @@ export class Host {
     return this.#lastId;
   }
 
-  /** Gives a task's outcome, or a promise of it, and never fails. The addon calls it too, in the middle of a command. */
+  /** Gives a task's outcome, or a promise of it, and never fails. The addon calls it too, during a command. */
   readonly attempt = (task: Task): unknown => {
     try {
       const outcome = this.perform(task);

@@ -113,7 +113,7 @@ export class Live extends Host {
   }
 
   protected override failureOf(task: Task, thrown: unknown): unknown {
-    if (task[RECORD] === "LoadSource" && this.#phase.endsWith("load") && isConfigError(thrown)) this.loadFailure = thrown;
+    if (task[RECORD] === "LoadSource" && isConfigError(thrown)) this.loadFailure = thrown;
     return super.failureOf(task, thrown);
   }
 

@@ -1,4 +1,4 @@
-import { checkKeyPath, checkOptions } from "./arguments.js";
+import { checkOptions, checkSyntax } from "./arguments.js";
 import { copy } from "./copy.js";
 import type { Explanation } from "./core-types.js";
 import { command } from "./host.js";
@@ -138,7 +138,7 @@ export class Reader {
 
   /** Where the value at `path` came from, and what it overrode. Secrets are masked. */
   explain(path: string): Explanation {
-    return command("explain", this.#holder.view.handle, checkKeyPath(path)) as Explanation;
+    return command("explain", this.#holder.view.handle, checkSyntax("path", path)) as Explanation;
   }
 
   /** A copy of everything this reader sees, with secrets masked. */

@@ -13,7 +13,7 @@ function fromRecord(name: string, fields: object): unknown {
     case "StoreError":
       return new StoreError((fields as StoreError).code, (fields as Error).message, (fields as StoreError).fields);
     case "ArgumentError":
-      return new TypeError((fields as Error).message);
+      return new TypeError((fields as Error).message.replace(/^[\w: ]+/, camelCase));
     case "ChangeEvent":
       return ChangeEvent.of(fields as ChangeFields);
     case "SecretRef":
@@ -33,6 +33,10 @@ function fromRecord(name: string, fields: object): unknown {
   }
 }
 
+function camelCase(names: string): string {
+  return names.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+}
+
 /** Printing the result shows none of the store's values. */
 function withHiddenValues(fields: object): object {
   for (const [name, value] of Object.entries<unknown>(fields as Record<string, unknown>)) {
@@ -41,7 +45,7 @@ function withHiddenValues(fields: object): object {
   return fields;
 }
 
-/** The strings that the core has substituted already, by the map or list that holds them. */
+/** The strings that the core has substituted already, by each map or list that holds them at any depth. */
 const literals = new WeakMap<object, Set<string>>();
 
 addon.setSupport({
@@ -49,5 +53,5 @@ addon.setSupport({
   failureClass: Failure,
   fromRecord,
   markLiterals: (container: object, texts: string[]) => void literals.set(container, new Set(texts)),
-  isLiteral: (container: object, text: string) => literals.get(container)?.has(text) === true,
+  isLiteral: (containers: object[], text: string) => containers.some((it) => literals.get(it)?.has(text)),
 });

@@ -4,7 +4,6 @@ import { VaultLayer } from "./built-in.js";
 import { ConfigError } from "./errors.js";
 import { command, Host } from "./host.js";
 import type { Handle, Variables } from "./native.js";
-import { fieldsOf } from "./options.js";
 import { secretValueOf, type ResolveContext, type SecretSource, type SecretValue } from "./secrets.js";
 import { checkVaultOptions, type VaultSourceOptions } from "./server-types.js";
 
@@ -150,7 +149,7 @@ export class VaultSource extends BuiltInSecretSource {
 
   /** The fields of the secret at `path` as a layer, all masked. It shares this source's login. */
   layer(path: string, options: VaultLayerOptions = {}): VaultLayer {
-    fieldsOf("options", options, { at: checkString });
-    return new VaultLayer(command("vault_source", this.backend(), checkString("path", path), options.at ?? "") as Handle);
+    checkOptions("options", options, ["at"]);
+    return new VaultLayer(command("vault_source", this.backend(), path, options.at ?? "") as Handle);
   }
 }

@@ -29,7 +29,7 @@ export class Store implements AsyncDisposable {
     const host = new Host(variablesIn(env), logger);
     const isServer = location instanceof URL && location.protocol !== "file:";
     const given = { ...own, location: isServer ? location.href : location };
-    const asGiven = Object.fromEntries(COMMON_STORE_OPTIONS.map((name) => [name, (_: string, value: unknown) => value]));
+    const asGiven = Object.fromEntries(COMMON_STORE_OPTIONS.map((key) => [key, (_: string, it: unknown) => it]));
     const fields = fieldsOf("options", given, { ...asGiven, ...CONVERTED_OPTIONS });
     const backends = listOf("secretSources", secretSources, backendOf);
     return new Store(host, await host.run("store_open", fields, copyOfVariables(host), ...backends));

@@ -1,4 +1,4 @@
-import { checkKeyPath, checkString } from "./arguments.js";
+import { checkString, checkSyntax } from "./arguments.js";
 import { weigh } from "./copy.js";
 import { command } from "./host.js";
 import { unlessTerminated, type Getter, type Handle } from "./native.js";
@@ -65,7 +65,7 @@ export class View {
   scope(path: string): View {
     let scope = this.#scopes.get(path);
     if (scope === undefined) {
-      scope = new View(command("scope", this.handle, checkKeyPath(path)) as Handle, this.version);
+      scope = new View(command("scope", this.handle, checkSyntax("path", path)) as Handle, this.version);
       if (this.#reserve(path.length + VIEW_BYTES)) this.#scopes.set(path, scope);
     }
     return scope;

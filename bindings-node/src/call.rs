@@ -10,7 +10,7 @@ use napi::{Env, Task};
 use napi_derive::napi;
 
 use crate::environment::{JsEnvironment, Snapshot};
-use crate::handles::{self, HandleId};
+use crate::handles::{self, HandleId, unknown};
 use crate::{from_js, to_js};
 
 /// A `Host` of `js/host.ts`, for the length of one call.
@@ -104,7 +104,7 @@ impl Task for OffLoop {
 /// The promise gives what `call` would, except that a failure is a `Failed` record.
 #[napi(catch_unwind)]
 pub fn resume_off_loop(host: Object<'_>, job: HandleId) -> napi::Result<AsyncTask<OffLoop>> {
-    let job = handles::get(job)?.take_job().ok_or_else(resumed_already)?;
+    let job = handles::get(job)?.take_job().ok_or_else(unknown)?;
     let environments = environments(host)?;
     let copy = |source| Snapshot::of(variables_of(&environments, source), |name| job.may_read(name));
     let variables = job.variables().map(copy).unwrap_or_default();
@@ -115,16 +115,12 @@ pub fn resume_off_loop(host: Object<'_>, job: HandleId) -> napi::Result<AsyncTas
 #[napi(catch_unwind)]
 pub fn set_waker(job: HandleId, wake: Function<'_, (), ()>) -> napi::Result<()> {
     let wake = wake.build_threadsafe_function::<()>().weak::<true>().max_queue_size::<1>().build()?;
-    let Handle::Job(job) = handles::get(job)? else { return Err(resumed_already()) };
-    let job = job.lock().map_err(|_| resumed_already())?;
-    job.as_ref().ok_or_else(resumed_already)?.set_waker(move || {
+    let Handle::Job(job) = handles::get(job)? else { return Err(unknown()) };
+    let job = job.lock().map_err(|_| unknown())?;
+    job.as_ref().ok_or_else(unknown)?.set_waker(move || {
         wake.call((), ThreadsafeFunctionCallMode::NonBlocking);
     });
     Ok(())
-}
-
-fn resumed_already() -> napi::Error {
-    napi::Error::from_reason("this job has been resumed already")
 }
 
 /// Node-API refuses every call that could run JavaScript once its worker is being terminated.

@@ -80,5 +80,5 @@ impl Environment for Snapshot {
 pub fn copy_variables<'env>(env: &'env Env, variables: Object<'_>) -> napi::Result<Unknown<'env>> {
     let environment = JsEnvironment::new(variables);
     let copy = Snapshot::of(&environment, |_| true);
-    environment.thrown().map_or_else(|| handles::keep(env, Handle::Variables(Arc::new(copy))), Err)
+    environment.thrown().map_or_else(|| handles::keep(env, Handle::Variables(Arc::new(copy)), 0), Err)
 }

@@ -19,7 +19,7 @@ pub fn flag_snapshot(env: &Env, flags: HandleId) -> napi::Result<(Unknown<'_>, i
     let Handle::Flags(flags) = handles::get(flags)? else { return Err(handles::unknown()) };
     let snapshot = flags.snapshot();
     let version = snapshot.version() as i64;
-    Ok((handles::keep(env, Handle::FlagSnapshot(snapshot))?, version))
+    Ok((handles::keep(env, Handle::FlagSnapshot(snapshot), 0)?, version))
 }
 
 /// Makes `decide(snapshot, key, customerId)`, which gives twice the reason's place in `FlagReason`, plus one if

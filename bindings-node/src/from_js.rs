@@ -74,7 +74,7 @@ pub fn argument(env: &Env, value: Unknown<'_>) -> napi::Result<Argument> {
         }
     }
     let mut builder = TreeBuilder::new();
-    match add(&mut builder, value, None) {
+    match add(&mut builder, value, &mut Vec::new()) {
         Ok(()) => Ok(Argument::built(Ok(builder))),
         Err(Stop::Refused(error)) => Ok(Argument::Error(error)),
         Err(Stop::Host(error)) => Err(error),
@@ -116,7 +116,10 @@ impl From<napi::Error> for Stop {
     }
 }
 
-fn add(builder: &mut TreeBuilder, value: Unknown<'_>, container: Option<Unknown<'_>>) -> Result<(), Stop> {
+/// The maps and lists around a value, outermost first.
+type Containers = Vec<Unknown<'static>>;
+
+fn add(builder: &mut TreeBuilder, value: Unknown<'_>, around: &mut Containers) -> Result<(), Stop> {
     let refused = match value.get_type()? {
         ValueType::Null => return Ok(builder.scalar(Value::Null)?),
         ValueType::Boolean => return Ok(builder.scalar(Value::Bool(bool::from_unknown(value)?))?),
@@ -126,18 +129,18 @@ fn add(builder: &mut TreeBuilder, value: Unknown<'_>, container: Option<Unknown<
             return Ok(builder.big_integer(digits.as_str()?)?);
         }
         ValueType::String => match JsText::from_unknown(value)? {
-            text if text.well_formed && is_literal(container, &text.lossy)? => return Ok(builder.literal(&text.lossy)?),
+            text if text.well_formed && is_literal(around, &text.lossy)? => return Ok(builder.literal(&text.lossy)?),
             text if text.well_formed => return Ok(builder.scalar(Value::String(text.lossy.into()))?),
             _ => "a string with a lone surrogate",
         },
-        ValueType::Object if value.is_array()? => return add_list(builder, value),
+        ValueType::Object if value.is_array()? => return add_list(builder, value, around),
         ValueType::Object if is_reference(value)? => match reference(value) {
             Some((scheme, path, default)) => {
                 return Ok(builder.secret_reference(&scheme, &path, default.as_deref())?);
             }
             None => "a secret reference whose scheme, path or default is not a string",
         },
-        ValueType::Object if is_plain(value)? => return add_map(builder, value),
+        ValueType::Object if is_plain(value)? => return add_map(builder, value, around),
         ValueType::Object => "an instance of a class",
         ValueType::Undefined => "undefined",
         ValueType::Function => "a function",
@@ -148,10 +151,10 @@ fn add(builder: &mut TreeBuilder, value: Unknown<'_>, container: Option<Unknown<
 }
 
 /// Whether the core has substituted this string already.
-fn is_literal(container: Option<Unknown<'_>>, text: &str) -> napi::Result<bool> {
-    let Some(container) = container.filter(|_| text.contains('$')) else { return Ok(false) };
-    let env = Env::from_raw(container.value().env);
-    support(&env)?.is_literal.borrow_back(&env)?.call((unscoped(container), text.to_owned()).into())
+fn is_literal(around: &Containers, text: &str) -> napi::Result<bool> {
+    let Some(root) = around.first().filter(|_| text.contains('$')) else { return Ok(false) };
+    let env = Env::from_raw(root.value().env);
+    support(&env)?.is_literal.borrow_back(&env)?.call((around.clone(), text.to_owned()).into())
 }
 
 fn is_reference(value: Unknown<'_>) -> napi::Result<bool> {
@@ -165,20 +168,23 @@ fn reference(value: Unknown<'_>) -> Option<(String, String, Option<String>)> {
     Some((fields.get("scheme").ok()??, fields.get("path").ok()??, fields.get("default").ok()?.flatten()))
 }
 
-fn add_list(builder: &mut TreeBuilder, value: Unknown<'_>) -> Result<(), Stop> {
+fn add_list(builder: &mut TreeBuilder, value: Unknown<'_>, around: &mut Containers) -> Result<(), Stop> {
     let list = Object::from_unknown(value)?;
     builder.open_list()?;
+    around.push(unscoped(value));
     for index in 0..list.get_array_length()? {
-        add(builder, list.get_element(index)?, Some(value))?;
+        add(builder, list.get_element(index)?, around)?;
     }
+    around.pop();
     Ok(builder.close()?)
 }
 
-fn add_map(builder: &mut TreeBuilder, value: Unknown<'_>) -> Result<(), Stop> {
+fn add_map(builder: &mut TreeBuilder, value: Unknown<'_>, around: &mut Containers) -> Result<(), Stop> {
     let map = Object::from_unknown(value)?;
     let names =
         map.get_all_property_names(KeyCollectionMode::OwnOnly, KeyFilter::Enumerable, KeyConversion::NumbersToStrings)?;
     builder.open_map()?;
+    around.push(unscoped(value));
     for index in 0..names.get_array_length()? {
         let name: Unknown = names.get_element(index)?;
         if name.get_type()? == ValueType::Symbol {
@@ -194,8 +200,9 @@ fn add_map(builder: &mut TreeBuilder, value: Unknown<'_>) -> Result<(), Stop> {
             return Err(builder.refuse("a key with a lone surrogate").into());
         }
         builder.key(&key.lossy)?;
-        add(builder, child, Some(value))?;
+        add(builder, child, around)?;
     }
+    around.pop();
     Ok(builder.close()?)
 }
 

@@ -77,15 +77,10 @@ impl Table {
     }
 }
 
-/// Keeps `held` for as long as its owner lives, and gives that owner.
-pub fn keep(env: &Env, held: Handle) -> napi::Result<Unknown<'_>> {
+/// Keeps `held` for as long as its owner lives, and gives that owner. `extra_bytes` is what a new view adds.
+pub fn keep(env: &Env, held: Handle, extra_bytes: usize) -> napi::Result<Unknown<'_>> {
     let root = if let Handle::Config(config) = &held { config.reader().get("").ok() } else { None };
-    keep_sized(env, held, root.map_or(0, |root| root.unshared_bytes(None)))
-}
-
-/// As `keep`, for an object whose tree occupies about `tree_bytes`.
-pub fn keep_sized(env: &Env, held: Handle, tree_bytes: usize) -> napi::Result<Unknown<'_>> {
-    let bytes = OBJECT_BYTES + tree_bytes;
+    let bytes = OBJECT_BYTES + extra_bytes + root.map_or(0, |root| root.unshared_bytes(None));
     let id = TABLE.with_borrow_mut(|table| {
         table.last_id += 1;
         table.last_id
@@ -127,7 +122,7 @@ pub fn reader(id: HandleId) -> napi::Result<Reader> {
 }
 
 pub fn unknown() -> napi::Error {
-    napi::Error::from_reason("this handle was released, or is of another kind")
+    napi::Error::from_reason("this handle was released or used up, or is of another kind")
 }
 
 /// `work` must not call JavaScript.

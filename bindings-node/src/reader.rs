@@ -20,7 +20,7 @@ pub fn current_view(env: &Env, config: HandleId, previous: Option<HandleId>) -> 
         None => 0,
     };
     let version = view.version() as i64;
-    Ok((handles::keep_sized(env, Handle::Reader(view), changed)?, version))
+    Ok((handles::keep(env, Handle::Reader(view), changed)?, version))
 }
 
 #[napi(catch_unwind)]

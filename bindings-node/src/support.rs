@@ -12,7 +12,7 @@ pub struct Support {
     pub failure_class: FunctionRef<Any, Any>,
     pub from_record: FunctionRef<FnArgs<(&'static str, Any)>, Any>,
     pub mark_literals: FunctionRef<FnArgs<(Any, Vec<String>)>, ()>,
-    pub is_literal: FunctionRef<FnArgs<(Any, String)>, bool>,
+    pub is_literal: FunctionRef<FnArgs<(Vec<Any>, String)>, bool>,
 }
 
 #[napi(catch_unwind)]

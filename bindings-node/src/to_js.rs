@@ -1,5 +1,6 @@
 //! The core's values to JavaScript's. Every container is newly made.
 
+use std::ops::Deref;
 use std::time::UNIX_EPOCH;
 
 use dagstack_config::host::{CallError, Record, Reply, Typed};
@@ -31,7 +32,7 @@ pub fn throw(env: &Env, thrown: Unknown<'_>) -> napi::Error {
     env.throw(thrown).err().unwrap_or_else(|| napi::Error::from_status(Status::PendingException))
 }
 
-/// For a signature that can name no lifetime. The result must go straight to JavaScript.
+/// For a signature that can name no lifetime. The result must not outlive the call under way.
 pub fn unscoped(value: Unknown<'_>) -> Unknown<'static> {
     // SAFETY: both parts come from a live value, and the callers do not keep it beyond the call under way.
     unsafe { Unknown::from_raw_unchecked(value.value().env, value.raw()) }
@@ -46,26 +47,27 @@ pub fn reply(env: &Env, item: Reply) -> napi::Result<Unknown<'_>> {
             env.create_date(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64)?.into_unknown(env)
         }
         Reply::Literal(text) | Reply::Spelt(_, text) => text.as_str().into_unknown(env),
-        Reply::Handle(handle) => handles::keep(env, handle),
+        Reply::Handle(handle) => handles::keep(env, handle, 0),
         Reply::Record(fields) => record(env, fields),
         Reply::List(items) => marked(env, literals(&items), list(env, items.into_iter().map(|it| reply(env, it)))?),
         Reply::Map(entries) => {
-            let (keys, children): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
-            let literals = literals(&children);
-            let entries = keys.iter().zip(children).map(|(key, child)| (key.as_str(), reply(env, child)));
-            marked(env, literals, map(env, entries)?)
+            let texts = literals(entries.iter().map(|(_, child)| child));
+            marked(env, texts, map(env, entries.into_iter().map(|(key, child)| (key, reply(env, child))))?)
         }
     }
 }
 
-fn literals(children: &[Reply]) -> Vec<String> {
-    children
-        .iter()
-        .filter_map(|child| if let Reply::Literal(text) = child { Some(text.to_string()) } else { None })
-        .collect()
+fn literals<'a>(children: impl IntoIterator<Item = &'a Reply>) -> Vec<String> {
+    let within = |child: &Reply| match child {
+        Reply::Literal(text) => vec![text.to_string()],
+        Reply::List(items) => literals(items),
+        Reply::Map(entries) => entries.iter().flat_map(|(_, child)| literals([child])).collect(),
+        _ => Vec::new(),
+    };
+    children.into_iter().flat_map(within).collect()
 }
 
-/// A string can carry no mark, so its container does.
+/// A string can carry no mark, so its containers do.
 fn marked<'env>(env: &Env, literals: Vec<String>, container: Unknown<'env>) -> napi::Result<Unknown<'env>> {
     if !literals.is_empty() {
         support(env)?.mark_literals.borrow_back(env)?.call((unscoped(container), literals).into())?;
@@ -130,7 +132,7 @@ pub fn typed<'env>(env: &'env Env, item: &Typed) -> napi::Result<Unknown<'env>> 
         Typed::Decimal(text) => text.as_str().into_unknown(env),
         Typed::Duration(duration) => milliseconds(*duration).into_unknown(env),
         Typed::List(items) => list(env, items.iter().map(|child| typed(env, child))),
-        Typed::Map(entries) => map(env, entries.iter().map(|(key, child)| (key.as_str(), typed(env, child)))),
+        Typed::Map(entries) => map(env, entries.iter().map(|(key, child)| (&**key, typed(env, child)))),
     }
 }
 
@@ -139,11 +141,11 @@ fn list<'env>(env: &'env Env, items: impl Iterator<Item = napi::Result<Unknown<'
 }
 
 /// By `Object.fromEntries`: assigning to a key named `__proto__` would set the prototype instead.
-fn map<'env, 'key>(
+fn map<'env>(
     env: &'env Env,
-    entries: impl Iterator<Item = (&'key str, napi::Result<Unknown<'env>>)>,
+    entries: impl Iterator<Item = (impl Deref<Target = str>, napi::Result<Unknown<'env>>)>,
 ) -> napi::Result<Unknown<'env>> {
-    let pairs = list(env, entries.map(|(key, child)| (key, child?).into_unknown(env)))?;
+    let pairs = list(env, entries.map(|(key, child)| (&*key, child?).into_unknown(env)))?;
     let class: Object = env.get_global()?.get_named_property_unchecked("Object")?;
     class.get_named_property::<Function<Unknown, Unknown>>("fromEntries")?.call(pairs)
 }

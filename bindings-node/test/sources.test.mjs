@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import vm from "node:vm";
-import { Config, ConfigError, InMemorySource, JsonFileSource, YamlFileSource } from "@dagstack/config";
+import { Config, ConfigError, InMemorySource, JsonFileSource, YamlFileSource, deepMerge } from "@dagstack/config";
 import { configOf, failure, writeFiles } from "./support.mjs";
 
 test("load takes a path, a URL or a list, and its options", async (t) => {
@@ -115,4 +115,33 @@ test("the env option does not hide the process's DAGSTACK_ENV", async (t) => {
   assert.equal(await layer({ env: { DAGSTACK_ENV: "test" } }), "test");
   assert.equal(await layer({ env: { DAGSTACK_ENV: "" } }), "base");
   assert.equal(await layer({ env: {}, dagstackEnv: null }), "base");
+});
+
+test("a substituted string stays as it is in a part of its tree, elsewhere in that tree, and in a merge", async (t) => {
+  const [path] = writeFiles(t, { "a.yaml": "part: {a: '${X}'}" });
+  const env = { X: "${Y}", Y: "y" };
+  const tree = await new YamlFileSource(path, { env }).load();
+  const read = (given) => Config.loadFromSync([new InMemorySource(given, { interpolate: true })], { env }).get("");
+  assert.deepEqual(read({ moved: tree.part }), { moved: { a: "${Y}" } });
+  assert.deepEqual(read(deepMerge(tree, { own: "${Y}!" })), { part: { a: "${Y}" }, own: "y!" });
+  tree.copies = [tree.part.a];
+  assert.deepEqual(read(tree).copies, ["${Y}"]);
+});
+
+test("a getter that throws rejects a reload, and the next one works", async () => {
+  let isBroken = false;
+  const load = () => ({
+    get a() {
+      return isBroken ? assert.fail("from a getter") : 1;
+    },
+  });
+  const config = Config.loadFromSync([{ id: "mine", interpolate: false, load }]);
+  isBroken = true;
+  await assert.rejects(config.reload(), { reason: "reload_rejected", message: /from a getter/ });
+  isBroken = false;
+  await config.reload();
+});
+
+test("an option of the wrong type is named as JavaScript writes it", () => {
+  assert.throws(() => configOf({}, { looseKeys: "yes" }), { name: "TypeError", message: /looseKeys/ });
 });

@@ -63,3 +63,14 @@ test("an open store with a subscription lets the process end", (t) => {
     console.log("subscribed");`;
   assert.equal(runModule(source, newFolder(t)).stdout, "subscribed\n");
 });
+
+test("a read looks up only the variables that the store allows", async (t) => {
+  const asked = [];
+  const get = (variables, name) => (asked.push(name), variables[name]);
+  const env = new Proxy({ APP_WORD: "word", OTHER: "other" }, { get });
+  const store = await openWithEntry(t, { variables: ["APP_*"], env });
+  await store.set("app", { greeting: "${APP_WORD}" });
+  asked.length = 0;
+  assert.deepEqual([await store.get("app"), asked], [{ greeting: "word" }, ["APP_WORD"]]);
+  await store.close();
+});

@@ -147,7 +147,8 @@ fn options(found: Found<'_>, name: &str, left_out: &[&str]) -> Result<String> {
 
 /// `ttl(…)` sets `ttl_seconds`, and `login(username, password)` sets both of those.
 fn setter_doc(owner: Found<'_>, key: &str) -> Option<String> {
-    let has_parameter = |input: &FnArg| matches!(input, FnArg::Typed(typed) if matches!(&*typed.pat, Pat::Ident(name) if name.ident == key));
+    let is_key = |pattern: &Pat| matches!(pattern, Pat::Ident(name) if name.ident == key);
+    let has_parameter = |input: &FnArg| matches!(input, FnArg::Typed(typed) if is_key(&typed.pat));
     let is_named = |method: &ImplItemFn| method.sig.ident == key.trim_end_matches("_seconds");
     let setter = owner.methods().find(|method| is_named(method) || method.sig.inputs.iter().any(has_parameter))?;
     Some(doc(&setter.attrs))
