@@ -78,7 +78,7 @@ export type StoreEventKind =
   | "deleted";
 
 /** What made a revision. */
-export type StoreAction =
+type StoreAction =
   /** A registration. */
   | "register"
   /** A `set`. */

@@ -1,4 +1,4 @@
-import { checkObject, checkOptions, checkPath, checkString, listOf, variablesIn, wrongType } from "./arguments.js";
+import { checkObject, checkOptions, checkPath, listOf, variablesIn } from "./arguments.js";
 import { BuiltInSource, DESCRIBE } from "./built-in.js";
 import { COMMON_LOAD_OPTIONS } from "./core-types.js";
 import { Live } from "./live.js";
@@ -52,7 +52,6 @@ function prepare(start: Start, options: LoadOptions, isSynchronous: boolean): [L
     checkObject("a source", given);
     if ("resolve" in (given as object) && !("load" in (given as object))) return addSecrets(given);
     const source = given as Source;
-    checkString("a source's id", source.id);
     if (typeof source.load !== "function") throw new TypeError("a source must have a load method");
     const builtIn = source instanceof BuiltInSource ? source[DESCRIBE]() : undefined;
     if (builtIn) return addLayer(builtIn.spec, builtIn.env);
@@ -77,9 +76,6 @@ function fileSpecs(paths: unknown, options: LoadOptions): object[] {
   }
   // The env option replaces the process's variables, but one that leaves DAGSTACK_ENV out does not hide it.
   const inherited = options.env && options.env.DAGSTACK_ENV === undefined ? process.env.DAGSTACK_ENV : undefined;
-  const names: unknown = options.dagstackEnv === null ? "" : (options.dagstackEnv ?? inherited ?? null);
-  if (names !== null && typeof names !== "string") {
-    throw wrongType("dagstackEnv", "a string or null", names);
-  }
+  const names = options.dagstackEnv === null ? "" : (options.dagstackEnv ?? inherited ?? null);
   return [{ kind: "layered", path: checkPath("path", paths), dagstack_env: names, interpolate: true }];
 }

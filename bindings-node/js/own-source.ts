@@ -1,4 +1,3 @@
-import { checkBoolean } from "./arguments.js";
 import { BuiltInSource } from "./built-in.js";
 import { failureMessage, isThenable, promised } from "./host.js";
 import { InMemorySource, TREE, type ConfigSource, type SyncConfigSource } from "./sources.js";
@@ -19,12 +18,11 @@ export class OwnSource {
 
   /** What the core must know of it. A subclass of a built-in source has substituted its own tree. */
   describe(): object {
-    const source = this.source as Partial<Source>;
-    const interpolate = checkBoolean("a source's interpolate", source.interpolate ?? false);
+    const { source } = this;
     return {
       kind: "own",
       id: this.source.id,
-      interpolate: interpolate && !(source instanceof BuiltInSource),
+      interpolate: source instanceof BuiltInSource ? false : source.interpolate,
       watchable: typeof source.watch === "function",
       in_memory: source instanceof InMemorySource,
     };

@@ -98,22 +98,12 @@ pub fn take_exception(env: &Env) -> Option<Unknown<'_>> {
 }
 
 /// Why a value was not copied.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
 enum Stop {
-    Refused(Error),
+    Refused(#[from] Error),
     /// Node's own error, or one that a getter threw.
-    Host(napi::Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Refused(error)
-    }
-}
-
-impl From<napi::Error> for Stop {
-    fn from(error: napi::Error) -> Self {
-        Self::Host(error)
-    }
+    Host(#[from] napi::Error),
 }
 
 /// The maps and lists around a value, outermost first.

@@ -81,7 +81,9 @@ fn union(item: &syn::ItemEnum) -> String {
         let text = if is_upper { name.to_shouty_snake_case() } else { name.to_snake_case() };
         format!("{}  | {text:?}\n", comment("  ", &doc(&variant.attrs)))
     });
-    format!("{}export type {} =\n{};\n", comment("", &doc(&item.attrs)), item.ident, members.trim_end())
+    // Only Rust has a public name for this one.
+    let export = if item.ident == "StoreAction" { "" } else { "export " };
+    format!("{}{export}type {} =\n{};\n", comment("", &doc(&item.attrs)), item.ident, members.trim_end())
 }
 
 fn interface(record: &ItemStruct, modifier: &str) -> Result<String> {
