@@ -1,11 +1,12 @@
 //! The helper functions that are too quick for a command, or that take Python's values in a way of their own.
 
 use dagstack_config::host::Reply;
-use dagstack_config::{MASKED_PLACEHOLDER, Segment};
+use dagstack_config::{Error, MASKED_PLACEHOLDER, Segment};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
+use crate::environment::Environment;
 use crate::errors::{Failure, Result};
 use crate::from_python::{Purpose, build, is_container};
 use crate::to_python::{Object, ToPython};
@@ -17,6 +18,16 @@ use crate::to_python::{Object, ToPython};
 pub fn parse_path<'py>(py: Python<'py>, path: &str) -> PyResult<Vec<Object<'py>>> {
     let steps = dagstack_config::parse_path(path).map_err(|error| Failure::Core(error).into_value_error(py))?;
     steps.into_iter().filter(|step| *step != Segment::All).map(|step| Reply::from(step).to_python(py)).collect()
+}
+
+/// Substitute the `${NAME}` references in `text`. `path` and `source_id` label any error.
+#[pyfunction]
+#[pyo3(signature = (text, env, *, path = "", source_id = None))]
+pub fn interpolate(text: &str, env: Py<PyAny>, path: &str, source_id: Option<&str>) -> Result<String> {
+    let variables = Environment::new(&env);
+    let label = |error: Error| source_id.into_iter().fold(error.with_path(path), Error::with_source_id);
+    let substituted = dagstack_config::interpolate(text, &variables).map_err(label);
+    variables.into_failure().map_or_else(|| Ok(substituted?), |raised| Err(raised.into()))
 }
 
 /// Return whether `text` holds anything to substitute.

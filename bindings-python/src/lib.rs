@@ -26,7 +26,7 @@ mod native {
     use crate::{
         arguments::{FileName, Handle},
         flags::{Evaluation, FlagSnapshot, Flags},
-        functions::{canonical_json_dumps, has_interpolation, is_secret_field, mask_value, parse_path},
+        functions::{canonical_json_dumps, has_interpolation, interpolate, is_secret_field, mask_value, parse_path},
         once::prepare_for_fork,
         reader::Reader,
         records::{ChangeEvent, Explanation, SourceStatus},

@@ -13,9 +13,9 @@ use pyo3::{PyTraverseError, PyVisit};
 use crate::errors::{Failure, Result};
 use crate::memo::SectionMemo;
 use crate::records::Explanation;
-use crate::runner::{Runner, with_tasks};
+use crate::runner::Runner;
 use crate::section::SectionPlan;
-use crate::shutdown::{self, ExitGuard};
+use crate::shutdown::ExitGuard;
 use crate::to_python::{Object, ToPython};
 
 /// Reads a configuration, a view of it, or the section of either that `scope` gave.
@@ -77,12 +77,7 @@ impl Values {
     #[cold]
     fn resolve(&self, py: Python<'_>, path: &str, error: Error) -> Result<dagstack_config::Reader> {
         let Some(host) = self.host.as_ref().filter(|_| error.waits_for_secret()) else { return Err(error.into()) };
-        let (_guard, config) = (ExitGuard::new(), host.get().config()?);
-        // A child that is forked meanwhile must not wait for this thread's request.
-        host.bind(py).call_method0("follow_forks")?;
-        let resolve = || with_tasks(host, |tasks| config.resolve_for_read(&self.core, path, tasks));
-        let (view, raised) = shutdown::detach(py, resolve);
-        raised.map_or_else(|| Ok(view?), |raised| Err(raised.into()))
+        Runner::blocking(host.bind(py), |config, tasks| config.resolve_for_read(&self.core, path, tasks))
     }
 
     fn view(&self, py: Python<'_>, latest: &LatestView) -> PyResult<Py<Reader>> {

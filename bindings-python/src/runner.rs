@@ -4,8 +4,8 @@
 //! threads would take far longer than the change.
 
 use std::cell::RefCell;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use dagstack_config::host::{self, Argument, Command, HostTask, Progress, Reply, SourceIndex, TaskRunner};
 use dagstack_config::{Error, Reader, Reason};
@@ -80,6 +80,12 @@ impl Runner {
         Ok(crate::reader::Reader::following(this.get().config()?.reader(), this.clone().unbind()))
     }
 
+    /// Return the flags at `path`. A program may ask for them in each request, so this is no command.
+    fn flags(this: &Bound<'_, Self>, path: &str) -> Result<Flags> {
+        let core = Self::blocking(this, |config, tasks| config.flags(path, tasks))?;
+        Ok(Flags { core, host: this.clone().unbind() })
+    }
+
     /// Return the health of each source.
     fn status(&self) -> PyResult<Vec<crate::records::SourceStatus>> {
         Ok(self.config()?.status().into_iter().map(crate::records::SourceStatus).collect())
@@ -92,11 +98,23 @@ impl Runner {
 }
 
 impl Runner {
-    pub fn config(&self) -> PyResult<&std::sync::Arc<host::HostedConfig>> {
+    pub fn config(&self) -> PyResult<&Arc<host::HostedConfig>> {
         match self.subject.get() {
             Some(host::Handle::Config(config)) => Ok(config),
             _ => Err(PyTypeError::new_err("this runs no configuration")),
         }
+    }
+
+    /// Runs `work`, which may wait for a secret, without the GIL.
+    pub fn blocking<T: Send>(
+        this: &Bound<'_, Self>,
+        work: impl Send + FnOnce(&Arc<host::HostedConfig>, &dyn TaskRunner) -> dagstack_config::Result<T>,
+    ) -> Result<T> {
+        let (_guard, host, config) = (ExitGuard::new(), this.as_unbound(), this.get().config()?);
+        // A child that is forked meanwhile must not wait for this thread's request.
+        this.call_method0(intern!(this.py(), "follow_forks"))?;
+        let (result, raised) = shutdown::detach(this.py(), || with_tasks(host, |tasks| work(config, tasks)));
+        raised.map_or_else(|| Ok(result?), |raised| Err(raised.into()))
     }
 
     /// Sends `command` with the arguments `first`, followed by `rest`.
@@ -119,9 +137,6 @@ impl Runner {
                     return Ok(Reply::from(job).to_python(py)?);
                 }
                 (_, Some(raised)) => return Err(raised.into()),
-                (Progress::Done(Ok(Reply::Handle(host::Handle::Flags(core)))), None) => {
-                    return Ok(Bound::new(py, Flags { core, host: host.clone_ref(py) })?.into_any());
-                }
                 (Progress::Done(result), None) => return Ok(result?.to_python(py)?),
                 (Progress::Block(job), None) => {
                     shutdown::detach(py, || with_tasks(host, |tasks| job.resume(vec![], tasks)))
@@ -136,7 +151,7 @@ impl Runner {
 }
 
 /// Gives what `work` does, and the first exception that the core could not be given, such as `KeyboardInterrupt`.
-pub fn with_tasks<T>(host: &Py<Runner>, work: impl FnOnce(&dyn TaskRunner) -> T) -> (T, Option<PyErr>) {
+fn with_tasks<T>(host: &Py<Runner>, work: impl FnOnce(&dyn TaskRunner) -> T) -> (T, Option<PyErr>) {
     let Runner { env, source_envs, .. } = host.get();
     let of_sources = source_envs.get().into_iter().flatten().map(|(source, env)| (*source, Environment::new(env)));
     let tasks =

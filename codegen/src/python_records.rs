@@ -86,7 +86,7 @@ fn class(items: &Items, name: &str) -> Result<String> {
     let is_keywords = name == "FlagDefinition";
     let (mut base, mut attributes) =
         (String::from(if is_keywords { "(TypedDict, total=False)" } else { "" }), String::new());
-    for field in declared.fields.iter().filter(|field| serde_setting(&field.attrs, "skip").is_none()) {
+    for field in declared.fields.iter().filter(|field| matches!(field.vis, syn::Visibility::Public(_))) {
         let (own, mut doc) = (each(&field.ident, ToString::to_string), doc(&field.attrs));
         let rust_type = outermost(&field.ty).0;
         if serde_setting(&field.attrs, "flatten").is_some() {

@@ -18,6 +18,7 @@ const ANNOTATIONS: &[(&str, &str)] = &[
     ("Flags.set.definition", "Unpack[FlagDefinition]"),
     ("Reader._live_host", "Host | None"),
     ("Runner.env", "Mapping[str, str]"),
+    ("interpolate.env", "Mapping[str, str]"),
     ("parse_path", "list[str | int]"),
 ];
 
@@ -226,6 +227,7 @@ fn parameter(function: &str, entry: &str, typed: &[(String, &Type)], own_type: &
     let default = match default {
         "" => "",
         "None" => " = None",
+        r#""""# => r#" = """#,
         "true" => " = True",
         "false" => " = False",
         _ => " = ...",
@@ -266,7 +268,7 @@ fn python_type(rust_type: &Type, own_type: &str) -> Result<String> {
         "List" => "list[Any]".into(),
         "SignedDuration" => "timedelta".into(),
         "PathBuf" => "str | PathLike[str]".into(),
-        "bool" | "Evaluation" | "Explanation" | "FlagSnapshot" | "Handle" | "Reader" | "SourceStatus" => name,
+        "bool" | "Evaluation" | "Explanation" | "Flags" | "FlagSnapshot" | "Handle" | "Reader" | "SourceStatus" => name,
         _ => bail!("the stub has no Python type for {name}"),
     })
 }

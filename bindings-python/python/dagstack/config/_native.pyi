@@ -28,6 +28,7 @@ __all__ = [
     "__version__",
     "canonical_json_dumps",
     "has_interpolation",
+    "interpolate",
     "interrupt_thread",
     "is_secret_field",
     "mask_value",
@@ -339,6 +340,9 @@ class Runner:
     def reader(self) -> Reader:
         """Return a reader that follows changes, and keeps this alive."""
 
+    def flags(self, path: str) -> Flags:
+        """Return the flags at `path`. A program may ask for them in each request, so this is no command."""
+
     def status(self) -> list[SourceStatus]:
         """Return the health of each source."""
 
@@ -381,6 +385,9 @@ def canonical_json_dumps(obj: Any) -> str:
 
 def has_interpolation(text: str) -> bool:
     """Return whether `text` holds anything to substitute."""
+
+def interpolate(text: str, env: Mapping[str, str], *, path: str = "", source_id: str | None = None) -> str:
+    """Substitute the `${NAME}` references in `text`. `path` and `source_id` label any error."""
 
 def interrupt_thread(ident: int) -> None:
     """Raises `SystemExit` in a thread, when it next runs Python code."""

@@ -197,10 +197,7 @@ class Config(Reader):
         Raises:
             ConfigError: A flag is invalid now.
         """
-        host = _host_of(self)
-        host.follow_forks()
-        flags: Flags = host.ask("flags", path)
-        return flags
+        return _host_of(self).flags(path)
 
     def set(self, path: str, value: object) -> None:
         """Override a key, above every source, until `reset`.
