@@ -30,6 +30,7 @@ macro_rules! commands {
     )*) => {
         /// One call, with its arguments checked. An optional argument may be null, or left out at the end.
         #[allow(missing_docs, reason = "each command describes its own parameters")]
+        #[allow(clippy::enum_variant_names, reason = "a variant is named as its command is")]
         pub enum $commands {
             $($(#[doc = $doc])* $variant { $($parameter: $type),* },)*
         }
@@ -141,9 +142,15 @@ commands! {
         secret::resolve_variable(&source_id, &path, runner.environment(None)).into();
 
     /// Starts the watching that is due from the load.
-    "start" Start(config: Config) => Progress::slow(runner, move |runner| done(config.start(runner)));
+    "start" Start(config: Config) => Progress::slow(runner, move |runner| {
+        config.start(runner);
+        Progress::FINISHED
+    });
     /// Starts everything again in a forked child.
-    "after_fork" AfterFork(config: Config) => done(config.after_fork(runner));
+    "after_fork" AfterFork(config: Config) => {
+        config.after_fork(runner);
+        Progress::FINISHED
+    };
     /// Gives a reader that follows every change.
     "reader" Reader(config: Config) => done(config.reader());
     /// Reads every source again, and applies what changed.
@@ -184,7 +191,10 @@ commands! {
     "on_flags_change" OnFlagsChange(config: Config, id: SubscriptionId, flags: FlagReader) =>
         subscribe(config, id, String::new(), Interest::Versions, EventForm::FlagKeys(flags.path().into()), runner);
     /// Ends a subscription.
-    "unsubscribe" Unsubscribe(config: Config, id: SubscriptionId) => done(config.unsubscribe(id));
+    "unsubscribe" Unsubscribe(config: Config, id: SubscriptionId) => {
+        config.unsubscribe(id);
+        Progress::FINISHED
+    };
 
     /// Gives an `Explanation` record.
     "explain" Explain(reader: Reader, path: String) => reader.explain(&path).into();

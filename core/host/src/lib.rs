@@ -45,8 +45,8 @@ pub mod exact_json {
 pub use crate::kinds::source_from_options;
 pub use dagstack_engine::{
     live::{
-        Batch, Edit, Engine, Event, EventForm, FlagEdit, Host, INACTIVE_REASON, Interest, Loaded, Loader, NoOwnSecrets,
-        Notice, Options, Restore, SecretHost, SecretRequest, SourceIndex, Stamp, SubscriptionId, Wanted,
+        Edit, Engine, Event, EventForm, Host, INACTIVE_REASON, Interest, Loader, Notice, Options, Restore, SecretHost,
+        SecretRequest, SourceIndex, SubscriptionId,
     },
     source::SourceSpec,
 };
@@ -58,5 +58,4 @@ pub use dagstack_values::{
     substitute::escape,
     suggest::likely_typo,
     tree_builder::TreeBuilder,
-    unresolved::{Unresolved, WrittenReference},
 };

@@ -46,7 +46,6 @@ pub(super) struct Shared {
 /// What a reload has read so far.
 pub struct Batch {
     plan: Arc<Plan>,
-    stamp: Stamp,
     input: Input,
 }
 
@@ -58,12 +57,8 @@ pub(super) enum Step {
 }
 
 impl Batch {
-    /// Adds what the host got from one of its own sources. A source that is left out keeps its content.
-    pub fn offer(&mut self, source: SourceIndex, tree: Result<Value>) {
-        self.offer_since(self.stamp, source, tree);
-    }
-
-    /// As [`offer`](Self::offer), for a load that started at `began`. What a watch read before then cannot undo it.
+    /// Adds what the host got from one of its own sources, by a load that started at `began`. What a watch read before
+    /// then cannot undo it. A source that is left out keeps its content.
     pub fn offer_since(&mut self, began: Stamp, source: SourceIndex, tree: Result<Value>) {
         if let Some(offered) = offered(&self.plan, source, tree, began) {
             self.input.fetched.retain(|fetched| fetched.layer_source != offered.layer_source);
@@ -130,24 +125,14 @@ impl Engine {
         let mut fetched: Vec<_> = others.chain(files).collect();
         fetched.extend(remotes.into_iter().filter_map(|(.., readings)| readings.into_inner()).flatten());
         fetched.sort_by_key(|fetched| fetched.layer_source);
-        Batch { plan: plan.clone(), stamp, input: Input { fetched, answers: Vec::new() } }
+        Batch { plan: plan.clone(), input: Input { fetched, answers: Vec::new() } }
     }
 
-    /// The second half: applies the batch, with the variables as they are now. It blocks if a new secret must be
-    /// fetched.
+    /// The second half: applies the batch, with the variables as they are now. If it gives secrets to fetch first, the
+    /// caller [supplies](Batch::supply) them and calls again.
     ///
     /// # Errors
     /// `reload_rejected`, with its [cause](Error::cause).
-    pub fn reload(&self, mut batch: Batch, host: &dyn Host) -> Result<()> {
-        while let Some(wanted) = self.try_reload(&mut batch, host)? {
-            wanted.fetch(host.secrets());
-            batch.supply(wanted);
-        }
-        Ok(())
-    }
-
-    /// As [`reload`](Self::reload), for a host that cannot block: it fetches what this gives,
-    /// [supplies](Batch::supply) it, and calls again.
     pub fn try_reload(&self, batch: &mut Batch, host: &dyn Host) -> Result<Option<Wanted>> {
         for fetched in &mut batch.input.fetched {
             if let LayerSource { source, feed: Feed::Variables(variables), .. } =
@@ -170,13 +155,8 @@ impl Engine {
         }
     }
 
-    /// Takes new content, or a failure, from the watch of a user's own source, and wakes the host.
-    pub fn offer(&self, source: SourceIndex, tree: Result<Value>) {
-        self.offer_since(Stamp::now(), source, tree);
-    }
-
-    /// As [`offer`](Self::offer), for the result of a load that started at `began`. It cannot undo a later load or
-    /// reload.
+    /// Takes new content, or a failure, from the watch of a user's own source, and wakes the host. A load that started
+    /// at `began` cannot undo a later load or reload.
     pub fn offer_since(&self, began: Stamp, source: SourceIndex, tree: Result<Value>) {
         let fetched = offered(&self.shared.plan, source, tree, began);
         self.shared.runtime.load().pending.put(fetched.into_iter().collect());

@@ -43,10 +43,11 @@ pub enum Notice {
     Deliver(SubscriptionId),
     /// From now on, call [`apply_watched`](super::Engine::apply_watched) whenever the engine wakes the host.
     StartWaiting,
-    /// Start the watches of the user's own sources, which report through [`offer`](super::Engine::offer).
+    /// Start the watches of the user's own sources, which report through
+    /// [`offer_since`](super::Engine::offer_since).
     /// Then load and offer each once, since it may have changed before its watch began.
     WatchOwnSources,
-    /// Call [`resolve_wanted`](super::Engine::resolve_wanted) once, on a thread or task of its own.
+    /// Fetch what [`take_wanted`](super::Engine::take_wanted) gives, on a thread or task of its own.
     ResolveSecrets,
 }
 

@@ -97,12 +97,6 @@ impl Wanted {
         self.items.iter().all(|(_, answer)| answer.get().is_some())
     }
 
-    /// The id of a source that must be waited for, if one must.
-    pub fn waits_for(&self) -> Option<String> {
-        let (address, _) = self.items.iter().find(|(_, answer)| answer.get().is_none())?;
-        self.providers.get(&address.scheme).map(Provider::id)
-    }
-
     /// The id of a built-in source that must be waited for, if one must.
     pub fn built_in_source(&self) -> Option<String> {
         let mut unanswered = self.items.iter().filter(|(_, answer)| answer.get().is_none());
