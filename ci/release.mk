@@ -68,7 +68,7 @@ release-cross: $(call installed,cross)
 
 release-polling:
 	cargo test --release --locked -p dagstack-config -p dagstack-config-example --features dagstack-config/_polling \
-	  $(call unoptimised,dagstack-config) --test watching -- --test-threads 8
+	  $(call unoptimised,dagstack-config) --test api watching:: -- --test-threads 8
 
 release-check: licenses release-workflows dist release-contents release-old-glibc release-oldest release-newest \
   release-oldest-rust release-cross release-polling

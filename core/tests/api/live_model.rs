@@ -1,13 +1,12 @@
 //! Seeded sequences of edits and reloads, against a model that replays the edits on plain JSON.
 
-mod support;
-
 use std::{collections::BTreeMap, fs::File, io::Write, path::Path, sync::mpsc::channel, time::SystemTime};
 
 use dagstack_config::{Config, InMemorySource, Reason, Value};
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
-use support::live::DEADLINE;
+
+use crate::support::live::DEADLINE;
 
 const KEYS: [&str; 3] = ["a", "b", "c"];
 

@@ -1,10 +1,9 @@
-mod support;
-
 use std::{collections::BTreeMap, net::SocketAddr, num::NonZeroU8, time::Duration};
 
 use dagstack_config::{Error, Reason};
 use serde::Deserialize;
-use support::{load, load_named};
+
+use crate::support::{load, load_named};
 
 fn paths(error: &Error) -> Vec<&str> {
     error.problems().iter().map(|problem| problem.path.as_str()).collect()

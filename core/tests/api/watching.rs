@@ -1,8 +1,6 @@
 //! Each way of changing a real file gives exactly one correct change.
 #![cfg(unix)]
 
-mod support;
-
 use std::{
     fs::{self, File},
     os::unix::fs::symlink,
@@ -10,7 +8,8 @@ use std::{
 };
 
 use dagstack_config::Reason;
-use support::live::{Watched, eventually, write};
+
+use crate::support::live::{Watched, eventually, write};
 
 const GRACE: Duration = Duration::from_secs(2);
 

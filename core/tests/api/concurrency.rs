@@ -1,7 +1,5 @@
 //! Changes, readers and callbacks on many threads at once.
 
-mod support;
-
 use std::{
     sync::{
         Arc, Barrier, OnceLock,
@@ -13,7 +11,8 @@ use std::{
 
 use dagstack_config::{Config, InMemorySource, Result, Source, Subscription, Value};
 use serde_json::json;
-use support::live::{DEADLINE, Watched, eventually};
+
+use crate::support::live::{DEADLINE, Watched, eventually};
 
 const CHANGES: i64 = 10_000;
 

@@ -1,8 +1,6 @@
 //! Files as people paste and type them.
 
-mod support;
-
-use support::{load, load_named};
+use crate::support::{load, load_named};
 
 #[test]
 fn a_no_break_space_in_the_structure_is_refused_where_it_stands() {

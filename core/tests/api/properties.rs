@@ -1,13 +1,12 @@
 //! Seeded properties. `serde_yaml` and `serde_json` are the second opinions.
 
-mod support;
-
 use dagstack_config::{
     Config, InMemorySource, Reason, Segment, Value, canonical_json, format_path, mask_value, parse_path,
 };
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
-use support::{load, load_named};
+
+use crate::support::{load, load_named};
 
 const FRAGMENTS: &[&str] = &[
     "a", "no", "0755", "1e3", "~", "true", " ", "  ", "\n", "\r\n", "\t", ": ", " #", "- ", "'", "\"", "\\", ".", "[",

@@ -1,7 +1,6 @@
 //! How many requests secrets take, eager and lazy, and who waits for them.
 
-mod support;
-#[path = "support/vault.rs"]
+#[path = "../support/vault.rs"]
 mod vault;
 
 use std::{thread, time::Duration};
@@ -11,7 +10,8 @@ use dagstack_config::{
     host::{Engine, Host, Loader, Notice, Options, SecretHost, SecretRequest},
 };
 use serde_json::{Value as Json, json};
-use support::{live::eventually, secrets::Store};
+
+use crate::support::{live::eventually, secrets::Store};
 use vault::FakeVault;
 
 /// A host that reads as Python does, with no thread of its own.

@@ -1,12 +1,11 @@
 //! The `file` scheme, on a real file system.
 #![cfg(target_os = "linux")]
 
-mod support;
-
 use std::{fs, io::Write, os::unix::fs::symlink, path::Path};
 
 use dagstack_config::{FileSecretSource, Reason, SecretBackend, SecretSpec, limits};
-use support::live::{Watched, eventually, write};
+
+use crate::support::live::{Watched, eventually, write};
 
 fn watched(yaml: &str) -> Watched {
     let prepare = |folder: &Path| {

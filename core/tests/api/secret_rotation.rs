@@ -1,7 +1,5 @@
 //! Secrets that expire, fail, stall or are refused, with no call from the program.
 
-mod support;
-
 use std::{
     sync::mpsc::{Receiver, channel},
     thread,
@@ -10,7 +8,8 @@ use std::{
 
 use dagstack_config::{Config, ConfigBuilder, InMemorySource, Reason};
 use serde_json::json;
-use support::{
+
+use crate::support::{
     live::{DEADLINE, Watched, eventually, write},
     secrets::Store,
 };

@@ -1,10 +1,9 @@
-mod support;
-
 use dagstack_config::{
     Segment, Value,
     host::{Issue, Section, Shape, Typed},
 };
-use support::load;
+
+use crate::support::load;
 
 fn section(value: &str, shape: &str) -> Section {
     load(format!("s: {value}")).unwrap().section("s", &Shape::from_json(shape).unwrap()).unwrap()
