@@ -3,6 +3,7 @@ package config
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"go.dagstack.dev/config/internal/native"
 )
@@ -10,12 +11,13 @@ import (
 // call is one command of the core's, from its first step to its reply. The core decides the order of
 // everything, and Go only runs each task and reports what came of it.
 type call struct {
-	// host runs its tasks. It is nil for a command that has none.
 	host *host
 	// ctx is for the user's sources.
 	ctx context.Context
 	// stopped makes the error for a ctx that ends. If it is nil, the call runs to its end regardless.
 	stopped func(error) *Error
+	// asksNothing is set if the core will read no variable and validate no section, which saves time.
+	asksNothing bool
 	// failures has the errors of the user's sources, and causes those of a section's methods. The
 	// core sees only their text, so they are put back into its error.
 	failures []*Error
@@ -30,12 +32,21 @@ func run(name string, args ...any) (native.Reply, *Error) {
 }
 
 func sendCommand(name string, args []any, mayBlock bool, host native.Host) native.Reply {
-	e := encoder{pending: make(native.Args, 0, 128).Text(name), isStreaming: true}
+	e := encoders.Get().(*encoder)
+	e.pending = e.pending.Text(name)
 	for _, arg := range args {
 		e.argument(arg)
 	}
-	return native.Call(e.pending, e.objects, mayBlock, host)
+	reply := native.Call(e.pending, e.objects, mayBlock, host)
+	// The arguments may have held a secret, and their objects must be free to go.
+	clear(e.pending)
+	clear(e.objects)
+	*e = encoder{pending: e.pending[:0], objects: e.objects[:0], isStreaming: true}
+	encoders.Put(e)
+	return reply
 }
+
+var encoders = sync.Pool{New: func() any { return &encoder{isStreaming: true} }}
 
 // read makes one of the hot calls.
 func read(what native.Read, subject, shape *native.Object, path string, number uint64) (native.Reply, *Error) {
@@ -64,7 +75,11 @@ func (c *call) isInterruptible() bool { return c.stopped != nil && c.ctx.Done() 
 
 // send takes one step, and runs the tasks that came up during it.
 func (c *call) send(name string, args ...any) native.Reply {
-	reply := sendCommand(name, args, !c.isInterruptible(), c.answer)
+	var host native.Host
+	if !c.asksNothing {
+		host = c.answer
+	}
+	reply := sendCommand(name, args, !c.isInterruptible(), host)
 	for range reply.Len() {
 		task, fields := reply.Record()
 		c.perform(task, fields, nil)

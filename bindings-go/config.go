@@ -76,10 +76,11 @@ func (c *Config) Reload(ctx context.Context) error { return c.owner.refresh(ctx,
 
 // Status gives the health of each source, lowest priority first.
 func (c *Config) Status() []SourceStatus {
-	reply, err := c.owner.run("status")
-	if err != nil {
+	if c.owner == nil {
 		return nil
 	}
+	defer runtime.KeepAlive(c.owner)
+	reply, _ := run("status", c.owner.host.config)
 	return decodeList(&reply.Results, decodeSourceStatus)
 }
 

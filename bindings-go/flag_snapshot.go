@@ -50,7 +50,7 @@ func checkText(what string, texts ...string) *Error {
 
 // List gives a copy of each flag's definition, by its key.
 func (s *FlagSnapshot) List() map[string]FlagDefinition {
-	reply, _ := run("list_flags", s.core)
+	reply, _ := read(native.ListFlags, s.core, nil, "", 0)
 	flags := map[string]FlagDefinition{}
 	for range reply.Len() {
 		key := reply.Text()

@@ -89,6 +89,7 @@ func (h *host) publish(force bool) {
 // close ends the configuration's threads, subscriptions and watches, and perhaps closes its sources.
 func (h *host) close(closesSources bool) error {
 	c := h.call()
+	c.asksNothing = true
 	closing := c.send("close", h.config, closesSources)
 	h.cancel()
 	h.dropListeners()

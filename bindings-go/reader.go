@@ -207,7 +207,7 @@ func (r *Reader) Snapshot(opts ...SnapshotOption) Tree {
 
 // Explain says where the value at path came from, and what it overrode.
 func (r *Reader) Explain(path string) (Explanation, error) {
-	reply, err := run("explain", r.view().coreReader(), path)
+	reply, err := read(native.Explain, r.view().coreReader(), nil, path, 0)
 	if err != nil {
 		return Explanation{}, err
 	}
@@ -216,7 +216,7 @@ func (r *Reader) Explain(path string) (Explanation, error) {
 
 // SourceIDs gives the ids of the sources that were loaded, lowest priority first.
 func (r *Reader) SourceIDs() []string {
-	reply, _ := run("source_ids", r.view().root)
+	reply, _ := read(native.SourceIds, r.view().root, nil, "", 0)
 	return decodeStrings(&reply.Results)
 }
 

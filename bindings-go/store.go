@@ -148,7 +148,9 @@ func (s *Store) write(ctx context.Context, command, id string, args ...any) (uin
 }
 
 func askStore[T any](ctx context.Context, s *Store, decode func(*native.Results) T, command string, args ...any) (none T, _ error) {
-	reply, err := s.host.callUntil(ctx, requestStopped).run(command, append([]any{s.core}, args...)...)
+	c := s.host.callUntil(ctx, requestStopped)
+	c.asksNothing = command != "store_get"
+	reply, err := c.run(command, append([]any{s.core}, args...)...)
 	switch {
 	case err == nil:
 		return decode(&reply.Results), nil

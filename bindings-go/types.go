@@ -126,6 +126,10 @@ type Evaluation struct {
 	Version uint64
 }
 
+func (it FlagDefinition) spec() Tree {
+	return Tree{"default": it.Default, "percentage": it.Percentage, "allow": it.Allow, "deny": it.Deny, "killed": it.Killed, "description": it.Description}
+}
+
 // FlagDefinition is everything that a flag says.
 type FlagDefinition struct {
 	// The value with no customer id, or at a percentage of 0.
@@ -142,27 +146,18 @@ type FlagDefinition struct {
 	Description string
 }
 
-func (it FlagDefinition) spec() Tree {
-	return Tree{"default": it.Default, "percentage": it.Percentage, "allow": it.Allow, "deny": it.Deny, "killed": it.Killed, "description": it.Description}
+func decodeFlagDefinition(record *native.Results) FlagDefinition {
+	_, fields := record.Record()
+	return readFlagDefinition(&fields)
 }
 
-func decodeFlagDefinition(r *native.Results) (it FlagDefinition) {
-	for range r.Len() {
-		switch r.Text() {
-		case "default":
-			it.Default = r.Bool()
-		case "percentage":
-			it.Percentage = r.Float()
-		case "allow":
-			it.Allow = decodeStrings(r)
-		case "deny":
-			it.Deny = decodeStrings(r)
-		case "killed":
-			it.Killed = r.Bool()
-		case "description":
-			it.Description = r.Str()
-		}
-	}
+func readFlagDefinition(r *native.Results) (it FlagDefinition) {
+	it.Default = r.Bool()
+	it.Percentage = decodeValue(r).(float64)
+	it.Allow = decodeStrings(r)
+	it.Deny = decodeStrings(r)
+	it.Killed = r.Bool()
+	it.Description = r.Str()
 	return it
 }
 

@@ -13,8 +13,16 @@ use crate::{
 };
 
 /// The record of each has its public fields, in the same order.
-const RECORDS: [&str; 7] =
-    ["Explanation", "SourceStatus", "FieldError", "StoreSummary", "StoreEntry", "StoreRevision", "StoreEvent"];
+const RECORDS: [&str; 8] = [
+    "FlagDefinition",
+    "Explanation",
+    "SourceStatus",
+    "FieldError",
+    "StoreSummary",
+    "StoreEntry",
+    "StoreRevision",
+    "StoreEvent",
+];
 
 /// Rust's words for what Go holds in another way.
 const REWORDINGS: [(&str, &str); 7] = [
@@ -164,7 +172,7 @@ fn field(field: &syn::Field) -> Result<Field> {
         "String" | "str" | "StoreAction" => ("string", "r.Str()"),
         "bool" => ("bool", "r.Bool()"),
         "u64" => ("uint64", "r.Uint64()"),
-        "f64" => ("float64", "r.Float()"),
+        "f64" => ("float64", "decodeValue(r).(float64)"),
         "Option u32" => ("int", "r.Int()"),
         "Value" | "Option EntrySchema" => ("any", "decodeValue(r)"),
         "Vec String" => ("[]string", "decodeStrings(r)"),
@@ -190,24 +198,9 @@ fn spelling(ty: &Type) -> String {
     }
 }
 
-/// A definition crosses as a map, both ways.
+/// A definition goes to the core as a map.
 fn flag_definition(items: &Items) -> Result<String> {
-    let (declaration, fields) = structure(items, "FlagDefinition")?;
-    Ok(formatdoc! {"
-        {declaration}
-        func (it FlagDefinition) spec() Tree {{
-        	return Tree{{{entries}}}
-        }}
-
-        func decodeFlagDefinition(r *native.Results) (it FlagDefinition) {{
-        	for range r.Len() {{
-        		switch r.Text() {{
-        {cases}		}}
-        	}}
-        	return it
-        }}
-        ",
-        entries = joined(&fields, ", ", |field| format!("\"{}\": it.{}", field.key, field.name)),
-        cases = each(&fields, |Field { key, name, read, .. }| format!("\t\tcase \"{key}\":\n\t\t\tit.{name} = {read}\n")),
-    })
+    let (_, fields) = structure(items, "FlagDefinition")?;
+    let entries = joined(&fields, ", ", |field| format!("\"{}\": it.{}", field.key, field.name));
+    Ok(format!("\nfunc (it FlagDefinition) spec() Tree {{\n\treturn Tree{{{entries}}}\n}}\n"))
 }

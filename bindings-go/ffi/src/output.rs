@@ -10,6 +10,9 @@ use dagstack_config::host::{CallError, Reply, Typed};
 
 use crate::Object;
 
+/// Room for most records, so that writing one allocates once.
+const RECORD_SIZE: usize = 160;
+
 /// The first byte of a value or of an argument.
 #[repr(u8)]
 #[derive(Clone, Copy)]
@@ -113,7 +116,7 @@ impl Output {
         self.bytes.extend_from_slice(key.as_bytes());
     }
 
-    fn text(&mut self, tag: Tag, text: &str) {
+    pub fn text(&mut self, tag: Tag, text: &str) {
         self.bytes.push(tag as u8);
         self.key(text);
     }
@@ -128,18 +131,13 @@ impl Output {
         self.objects.push(object);
     }
 
-    fn list<T>(&mut self, count: usize, items: impl IntoIterator<Item = T>, write: impl Fn(&mut Self, T)) {
-        self.open(Tag::List, count);
-        items.into_iter().for_each(|item| write(self, item));
+    pub fn list<T>(&mut self, items: impl ExactSizeIterator<Item = T>, write: impl Fn(&mut Self, T)) {
+        self.open(Tag::List, items.len());
+        items.for_each(|item| write(self, item));
     }
 
-    fn map<K: AsRef<str>, T>(
-        &mut self,
-        len: usize,
-        map: impl IntoIterator<Item = (K, T)>,
-        write: impl Fn(&mut Self, T),
-    ) {
-        self.open(Tag::Map, len);
+    pub fn map<K: AsRef<str>, T>(&mut self, map: impl ExactSizeIterator<Item = (K, T)>, write: impl Fn(&mut Self, T)) {
+        self.open(Tag::Map, map.len());
         for (key, item) in map {
             self.key(key.as_ref());
             write(self, item);
@@ -153,8 +151,8 @@ impl Output {
             Value::Int(number) => self.word(Tag::Int, number.to_le_bytes()),
             Value::Float(number) => self.word(Tag::Float, number.to_le_bytes()),
             Value::String(text) => self.text(Tag::String, text),
-            Value::List(list) => self.list(list.len(), list.iter(), Self::value),
-            Value::Map(map) => self.map(map.len(), map.iter(), Self::value),
+            Value::List(list) => self.list(list.iter(), Self::value),
+            Value::Map(map) => self.map(map.iter(), Self::value),
         }
     }
 
@@ -164,12 +162,13 @@ impl Output {
             Typed::Number(number) => self.word(Tag::Float, number.to_le_bytes()),
             Typed::BigInt(text) | Typed::Decimal(text) => self.text(Tag::BigInt, text),
             Typed::Duration(duration) => self.word(Tag::Duration, duration.nanos().to_le_bytes()),
-            Typed::List(items) => self.list(items.len(), items, Self::typed),
-            Typed::Map(entries) => self.map(entries.len(), entries.iter().map(|(key, item)| (key, item)), Self::typed),
+            Typed::List(items) => self.list(items.iter(), Self::typed),
+            Typed::Map(entries) => self.map(entries.iter().map(|(key, item)| (key, item)), Self::typed),
         }
     }
 
     pub fn record(&mut self, name: &str, fields: impl IntoIterator<Item = Reply>) {
+        self.bytes.reserve(RECORD_SIZE);
         self.text(Tag::Record, name);
         let start = self.bytes.len();
         self.bytes.extend([0; 8]);
@@ -187,8 +186,8 @@ impl Output {
                 let nanos = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
                 self.word(Tag::Int, i64::try_from(nanos).unwrap_or(i64::MAX).to_le_bytes());
             }
-            Reply::List(items) => self.list(items.len(), items, Self::reply),
-            Reply::Map(entries) => self.map(entries.len(), entries, Self::reply),
+            Reply::List(items) => self.list(items.into_iter(), Self::reply),
+            Reply::Map(entries) => self.map(entries.into_iter(), Self::reply),
             Reply::Record(record) => self.record(record.name, record.values),
             Reply::Literal(text) => self.text(Tag::Literal, &text),
             Reply::Spelt(_, text) => self.text(Tag::String, &text),

@@ -1,4 +1,4 @@
-//! The hot calls, which skip the encoding of arguments.
+//! The calls that are hot, or so short that encoding their arguments would show.
 
 use dagstack_config::host::{Handle, Reply};
 use dagstack_config::{Error, FromValue, Reader, Reason, Result, SignedDuration, Value, is_secret_field};
@@ -21,6 +21,8 @@ pub enum Read {
     GetDuration,
     GetList,
     Scope,
+    Explain,
+    SourceIds,
     /// Whether the section converted to the shape, and then the section.
     Section,
     /// A configuration's view and its version, or no results if that version is the number.
@@ -29,6 +31,8 @@ pub enum Read {
     FlagSnapshot,
     /// The error, if any, for the flag in a snapshot whose key is the path.
     CheckFlag,
+    /// A `FlagDefinition` record for each key of a snapshot.
+    ListFlags,
     /// Whether the path looks like the name of a secret. It has no subject.
     IsSecretField,
 }
@@ -63,6 +67,13 @@ impl Read {
                 out.reply(Reply::Handle(Handle::FlagSnapshot(snapshot)));
             }
             (Read::CheckFlag, Some(Handle::FlagSnapshot(snapshot)), _) => drop(snapshot.evaluate(path, "")?),
+            (Read::ListFlags, Some(Handle::FlagSnapshot(snapshot)), _) => out.map(snapshot.list(), |out, flag| {
+                let (percentage, allow, deny) =
+                    (Value::Float(flag.percentage).into(), flag.allow.into(), flag.deny.into());
+                let fields =
+                    [flag.default.into(), percentage, allow, deny, flag.killed.into(), flag.description.into()];
+                out.record("FlagDefinition", fields);
+            }),
             (Read::IsSecretField, ..) => out.value(&is_secret_field(path).into()),
             (_, Some(Handle::Reader(reader)), _) => self.get(reader, path, number != 0, out)?,
             _ => return Err(internal_error("a read of the wrong object")),
@@ -75,6 +86,8 @@ impl Read {
         match self {
             Read::Has => out.value(&reader.has(path).into()),
             Read::Scope => out.reply(reader.scope(path)?.into()),
+            Read::Explain => out.reply(reader.explain(path)?.into()),
+            Read::SourceIds => out.list(reader.source_ids().iter(), |out, id| out.text(Tag::String, id)),
             Read::GetString => getter.get(|text| out.value(&Value::String(text)))?,
             Read::GetInt => getter.get(|number| out.value(&Value::Int(number)))?,
             Read::GetNumber => getter.get(|number| out.value(&Value::Float(number)))?,

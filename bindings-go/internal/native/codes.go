@@ -16,10 +16,13 @@ const (
 	GetDuration
 	GetList
 	Scope
+	Explain
+	SourceIds
 	Section
 	NewerView
 	FlagSnapshot
 	CheckFlag
+	ListFlags
 	IsSecretField
 )
 

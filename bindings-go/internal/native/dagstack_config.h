@@ -60,6 +60,8 @@ enum DscRead
   DscRead_GetDuration,
   DscRead_GetList,
   DscRead_Scope,
+  DscRead_Explain,
+  DscRead_SourceIds,
   /**
    * Whether the section converted to the shape, and then the section.
    */
@@ -76,6 +78,10 @@ enum DscRead
    * The error, if any, for the flag in a snapshot whose key is the path.
    */
   DscRead_CheckFlag,
+  /**
+   * A `FlagDefinition` record for each key of a snapshot.
+   */
+  DscRead_ListFlags,
   /**
    * Whether the path looks like the name of a secret. It has no subject.
    */

@@ -72,14 +72,6 @@ func (r *Results) Uint64() uint64 {
 	return r.Word()
 }
 
-// Float reads any number.
-func (r *Results) Float() float64 {
-	if r.Tag() == Int {
-		return float64(int64(r.Word()))
-	}
-	return math.Float64frombits(r.Word())
-}
-
 // Str reads a string, or "" for null.
 func (r *Results) Str() string {
 	if r.Tag() == Null {
