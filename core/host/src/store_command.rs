@@ -17,10 +17,10 @@ commands! {
     StoreCommand |_runner|
 
     /// Opens a store, with a copy of the variables for its own threads. Gives a `Store` record.
-    "store_open" StoreOpen(options: Described<StoreOptions>, variables: Variables, backends: Rest<SecretBackend>) =>
+    "store_open" Open(options: Described<StoreOptions>, variables: Variables, backends: Rest<SecretBackend>) =>
         HostedStore::open(backends.0.into_iter().fold(options.0, StoreOptions::secret_source), variables);
     /// Creates an entry, or replaces all of it but the value. Gives its revision, as every write does.
-    "store_register" StoreRegister(
+    "store_register" Register(
         store: Arc<HostedStore>,
         id: String,
         schema: Value,
@@ -34,38 +34,38 @@ commands! {
         store.call(move |store| store.register(&id, registration))
     };
     /// Gives the value, expanded and validated.
-    "store_get" StoreGet(store: Arc<HostedStore>, id: String) => store.get(id);
+    "store_get" Get(store: Arc<HostedStore>, id: String) => store.get(id);
     /// Gives a `StoreEntry` record.
-    "store_entry" StoreEntry(store: Arc<HostedStore>, id: String) => store.call(move |store| store.entry(&id));
+    "store_entry" Entry(store: Arc<HostedStore>, id: String) => store.call(move |store| store.entry(&id));
     /// Validates the value and stores it.
-    "store_set" StoreSet(store: Arc<HostedStore>, id: String, value: Value, if_revision: Option<u64>) =>
+    "store_set" Set(store: Arc<HostedStore>, id: String, value: Value, if_revision: Option<u64>) =>
         store.call(move |store| store.set_if(&id, value, if_revision));
     /// Gives a `StoreSummary` record for each entry.
-    "store_list" StoreList(store: Arc<HostedStore>) => store.call(Store::list);
+    "store_list" List(store: Arc<HostedStore>) => store.call(Store::list);
     /// Gives one entry's `StoreSummary` record.
-    "store_schema" StoreSchema(store: Arc<HostedStore>, id: String) => store.call(move |store| store.schema(&id));
+    "store_schema" Schema(store: Arc<HostedStore>, id: String) => store.call(move |store| store.schema(&id));
     /// Deletes an entry.
-    "store_delete" StoreDelete(store: Arc<HostedStore>, id: String) => store.call(move |store| store.delete(&id));
+    "store_delete" Delete(store: Arc<HostedStore>, id: String) => store.call(move |store| store.delete(&id));
     /// Gives a `StoreRevision` record for each change, oldest first.
-    "store_history" StoreHistory(store: Arc<HostedStore>, id: String, reveal: bool) =>
+    "store_history" History(store: Arc<HostedStore>, id: String, reveal: bool) =>
         store.call(move |store| store.history(&id, reveal));
     /// Sets the value that the entry had at `revision`.
-    "store_rollback" StoreRollback(store: Arc<HostedStore>, id: String, revision: u64, if_revision: Option<u64>) =>
+    "store_rollback" Rollback(store: Arc<HostedStore>, id: String, revision: u64, if_revision: Option<u64>) =>
         store.call(move |store| store.rollback_if(&id, revision, if_revision));
     /// Gives the source for these entries. One that is to be loaded needs a copy of the variables.
-    "store_source" StoreSource(store: Arc<HostedStore>, ids: Vec<String>, variables: Option<Variables>) =>
+    "store_source" Source(store: Arc<HostedStore>, ids: Vec<String>, variables: Option<Variables>) =>
         store.source(ids, variables);
     /// Subscribes to one entry, or to all. `events` limits the kinds, unless it is empty.
-    "store_subscribe" StoreSubscribe(
+    "store_subscribe" Subscribe(
         store: Arc<HostedStore>,
         id: SubscriptionId,
         entry: Option<String>,
         events: Described<Vec<StoreEventKind>>,
     ) => store.subscribe(id, entry, events.0);
     /// Ends a subscription.
-    "store_unsubscribe" StoreUnsubscribe(store: Arc<HostedStore>, id: SubscriptionId) => store.unsubscribe(id);
+    "store_unsubscribe" Unsubscribe(store: Arc<HostedStore>, id: SubscriptionId) => store.unsubscribe(id);
     /// Starts the subscriptions again in a forked child.
-    "store_after_fork" StoreAfterFork(store: Arc<HostedStore>) => store.after_fork();
+    "store_after_fork" AfterFork(store: Arc<HostedStore>) => store.after_fork();
     /// Ends every subscription and thread.
-    "store_close" StoreClose(store: Arc<HostedStore>) => store.close();
+    "store_close" Close(store: Arc<HostedStore>) => store.close();
 }
