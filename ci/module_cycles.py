@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from pathlib import Path
 
 # The items that lib.rs defines itself count as one more module.
@@ -74,7 +75,7 @@ def cycle(src: Path) -> list[str]:
         TopologicalSorter(graph).prepare()
     except CycleError as error:
         modules = error.args[1][::-1]
-        return [f"  {user} -> {used}: {graph[user][used]}" for user, used in zip(modules, modules[1:], strict=False)]
+        return [f"  {user} -> {used}: {graph[user][used]}" for user, used in pairwise(modules)]
     return []
 
 
