@@ -19,7 +19,7 @@ module-cycles:
 rust-build:
 	cargo build --release --locked -p dagstack-config-example
 
-rust-lint: rust-doc
+rust-lint: module-cycles rust-doc
 	cargo fmt --all --check
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
 

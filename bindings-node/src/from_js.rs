@@ -45,7 +45,7 @@ impl JsText {
 
 /// A `Failure` of `js/native.ts`.
 #[napi(object, object_to_js = false)]
-pub struct Failure {
+pub struct JsFailure {
     /// Present for a `ConfigError`, whose other fields a user's code may have left out.
     pub reason: Option<String>,
     pub path: Option<String>,
@@ -53,8 +53,8 @@ pub struct Failure {
     pub source_id: Option<String>,
 }
 
-impl From<Failure> for Argument {
-    fn from(Failure { reason, path, details, source_id }: Failure) -> Self {
+impl From<JsFailure> for Argument {
+    fn from(JsFailure { reason, path, details, source_id }: JsFailure) -> Self {
         let details = details.unwrap_or_default();
         let Some(reason) = reason else { return Argument::Thrown(details) };
         let error = Error::new(reason.parse().unwrap_or(Reason::SourceUnavailable), path.unwrap_or_default(), details);
@@ -70,7 +70,7 @@ pub fn argument(env: &Env, value: Unknown<'_>) -> napi::Result<Argument> {
             return handles::get(Object::from_unknown(value)?.get_c_named_property_unchecked(c"id")?).map(Into::into);
         }
         if value.instanceof(support.failure_class.borrow_back(env)?)? {
-            return Failure::from_unknown(value).map(Into::into);
+            return JsFailure::from_unknown(value).map(Into::into);
         }
     }
     let mut builder = TreeBuilder::new();

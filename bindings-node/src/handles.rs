@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ptr;
 
-use dagstack_config::host::Handle;
+use dagstack_config::host::{Handle, HostedConfig};
 use dagstack_config::{FlagSnapshot, Reader};
 use napi::bindgen_prelude::Unknown;
 use napi::{Env, JsValue, check_status, sys};
@@ -79,7 +79,7 @@ impl Table {
 
 /// Keeps `held` for as long as its owner lives, and gives that owner. `extra_bytes` is what a new view adds.
 pub fn keep(env: &Env, held: Handle, extra_bytes: usize) -> napi::Result<Unknown<'_>> {
-    let root = if let Handle::Config(config) = &held { config.reader().get("").ok() } else { None };
+    let root = held.hosted::<HostedConfig>().and_then(|config| config.reader().get("").ok());
     let bytes = OBJECT_BYTES + extra_bytes + root.map_or(0, |root| root.unshared_bytes(None));
     let id = TABLE.with_borrow_mut(|table| {
         table.last_id += 1;

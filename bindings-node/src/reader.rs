@@ -1,6 +1,6 @@
 //! Reads. These are free functions over a handle because a napi-rs method costs eight times more.
 
-use dagstack_config::host::{Handle, SafeInt, Shape};
+use dagstack_config::host::{Handle, HostedConfig, SafeInt, Shape};
 use dagstack_config::{FromValue, List, SignedDuration, Text, Value};
 use napi::Env;
 use napi::bindgen_prelude::{ToNapiValue, Unknown};
@@ -13,7 +13,7 @@ use crate::to_js::{self, throwing};
 /// A configuration's current view, and its version. `previous` is a view that it may share most of its tree with.
 #[napi(catch_unwind)]
 pub fn current_view(env: &Env, config: HandleId, previous: Option<HandleId>) -> napi::Result<(Unknown<'_>, i64)> {
-    let Handle::Config(config) = handles::get(config)? else { return Err(handles::unknown()) };
+    let config = handles::get(config)?.hosted::<HostedConfig>().ok_or_else(handles::unknown)?;
     let view = config.reader().view();
     let changed = match previous.map(handles::reader).transpose()? {
         Some(previous) => throwing(env, || Ok(view.get("")?.unshared_bytes(Some(&previous.get("")?))))?,

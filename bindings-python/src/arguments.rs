@@ -9,7 +9,7 @@ use dagstack_config::host::{self, Argument};
 use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 
-use crate::errors::{self, Failure};
+use crate::errors::{self, NativeError};
 use crate::flags::Flags;
 use crate::from_python::{Purpose, build};
 use crate::reader::Reader;
@@ -67,8 +67,8 @@ pub fn to_argument(object: &Object<'_>) -> PyResult<Argument> {
     } else {
         match build(object, Purpose::Values) {
             Ok(tree) => Ok(Argument::built(Ok(tree))),
-            Err(Failure::Core(error)) => Ok(Argument::Error(error)),
-            Err(Failure::Python(raised)) => Err(raised),
+            Err(NativeError::Core(error)) => Ok(Argument::Error(error)),
+            Err(NativeError::Python(raised)) => Err(raised),
         }
     }
 }

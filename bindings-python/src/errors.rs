@@ -8,15 +8,15 @@ use pyo3::prelude::*;
 use crate::shutdown::{self, ExitGuard};
 use crate::to_python::ToPython;
 
-pub type Result<T> = std::result::Result<T, Failure>;
+pub type Result<T> = std::result::Result<T, NativeError>;
 
 /// A failure on either side of the boundary, so that `?` serves for both.
-pub enum Failure {
+pub enum NativeError {
     Core(Error),
     Python(PyErr),
 }
 
-impl Failure {
+impl NativeError {
     /// Makes a core error a `ValueError` as well as a `ConfigError`.
     pub fn into_value_error(self, py: Python<'_>) -> PyErr {
         let Self::Core(error) = self else { return self.into() };
@@ -25,19 +25,19 @@ impl Failure {
     }
 }
 
-impl From<Error> for Failure {
+impl From<Error> for NativeError {
     fn from(error: Error) -> Self {
         Self::Core(error)
     }
 }
 
-impl From<PyErr> for Failure {
+impl From<PyErr> for NativeError {
     fn from(error: PyErr) -> Self {
         Self::Python(error)
     }
 }
 
-impl From<CallError> for Failure {
+impl From<CallError> for NativeError {
     fn from(error: CallError) -> Self {
         match error {
             CallError::Config(error) => Self::Core(error),
@@ -47,11 +47,11 @@ impl From<CallError> for Failure {
     }
 }
 
-impl From<Failure> for PyErr {
-    fn from(failure: Failure) -> Self {
+impl From<NativeError> for PyErr {
+    fn from(failure: NativeError) -> Self {
         match failure {
-            Failure::Core(error) => exception(&(&error).into()),
-            Failure::Python(raised) => raised,
+            NativeError::Core(error) => exception(&(&error).into()),
+            NativeError::Python(raised) => raised,
         }
     }
 }
@@ -69,7 +69,7 @@ pub fn to_outcome(error: &Bound<'_, PyBaseException>) -> PyResult<Argument> {
         return Ok(Argument::Thrown(if message.is_empty() { error.get_type().name()?.to_string() } else { message }));
     }
     let field = |name| text(&error.getattr(name)?);
-    let core = Error::new(field("reason")?.parse().map_err(Failure::Core)?, field("path")?, field("details")?);
+    let core = Error::new(field("reason")?.parse().map_err(NativeError::Core)?, field("path")?, field("details")?);
     Ok(Argument::Error(if error.getattr("source_id")?.is_none() {
         core
     } else {

@@ -83,7 +83,7 @@ impl Flags {
 
 impl Flags {
     fn edit(&self, command: &str, key: &str, change: Object<'_>) -> Result<()> {
-        let (config, flags) = (Handle::Config(self.host.get().config()?.clone()), Handle::Flags(self.core.clone()));
+        let (config, flags) = (Handle::Hosted(self.host.get().config()?), Handle::Flags(self.core.clone()));
         let first = vec![config.into(), flags.into(), Value::from(key).into()];
         Runner::send(self.host.bind(change.py()), command, first, [change]).map(drop)
     }

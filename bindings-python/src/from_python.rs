@@ -5,7 +5,7 @@ use dagstack_config::host::TreeBuilder;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDate, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTime, PyTuple};
 
-use crate::errors::{Failure, Result};
+use crate::errors::{NativeError, Result};
 use crate::once::Once;
 use crate::shutdown::ExitGuard;
 
@@ -150,7 +150,7 @@ impl Converter {
         text.to_str().map_err(|_| self.refuse("a string with a lone surrogate"))
     }
 
-    fn refuse(&self, what: &str) -> Failure {
+    fn refuse(&self, what: &str) -> NativeError {
         self.builder.refuse(what).into()
     }
 }

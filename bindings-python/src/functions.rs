@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::environment::Environment;
-use crate::errors::{Failure, Result};
+use crate::errors::{NativeError, Result};
 use crate::from_python::{Purpose, build, is_container};
 use crate::to_python::{Object, ToPython};
 
@@ -16,7 +16,7 @@ use crate::to_python::{Object, ToPython};
 /// A malformed path raises a `ConfigError` that is also a `ValueError`.
 #[pyfunction]
 pub fn parse_path<'py>(py: Python<'py>, path: &str) -> PyResult<Vec<Object<'py>>> {
-    let steps = dagstack_config::parse_path(path).map_err(|error| Failure::Core(error).into_value_error(py))?;
+    let steps = dagstack_config::parse_path(path).map_err(|error| NativeError::Core(error).into_value_error(py))?;
     steps.into_iter().filter(|step| *step != Segment::All).map(|step| Reply::from(step).to_python(py)).collect()
 }
 
@@ -48,9 +48,9 @@ pub fn mask_value<'py>(name: &str, value: Object<'py>) -> PyResult<Object<'py>> 
     let py = value.py();
     match build(&value, Purpose::Values).and_then(|tree| Ok(tree.finish()?)) {
         Ok(plain) => dagstack_config::mask_value(name, &plain).to_python(py),
-        Err(Failure::Python(raised)) => Err(raised),
+        Err(NativeError::Python(raised)) => Err(raised),
         // The core cannot look inside this value, so whatever could hold a secret is hidden whole.
-        Err(Failure::Core(_)) => {
+        Err(NativeError::Core(_)) => {
             let hide = is_secret_field(name) || is_container(&value) || value.is_instance_of::<PyString>();
             if hide { MASKED_PLACEHOLDER.into_bound_py_any(py) } else { Ok(value) }
         }

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::errors::{Failure, Result};
+use crate::errors::{NativeError, Result};
 use crate::memo::SectionMemo;
 use crate::records::Explanation;
 use crate::runner::Runner;
@@ -243,7 +243,7 @@ impl Reader {
         let (py, values, plan, view) = (this.py(), this.get().values()?, SectionPlan::of(schema)?, Self::view(this)?);
         let Values { core, kind: Kind::View(memo), .. } = view.get().values()? else { unreachable!("it is a view") };
         match plan.get().read(py, &values.core, core, memo, path) {
-            Err(Failure::Core(error)) => {
+            Err(NativeError::Core(error)) => {
                 let resolved = values.resolve(py, path, error)?;
                 plan.get().read(py, &resolved, &resolved, &SectionMemo::default(), path)
             }

@@ -16,7 +16,7 @@ use pyo3::{PyTraverseError, PyVisit};
 
 use crate::arguments::{Handle, to_argument, to_outcome};
 use crate::environment::Environment;
-use crate::errors::{Failure, Result};
+use crate::errors::{NativeError, Result};
 use crate::flags::Flags;
 use crate::once::intern;
 use crate::records::ChangeEvent;
@@ -98,11 +98,9 @@ impl Runner {
 }
 
 impl Runner {
-    pub fn config(&self) -> PyResult<&Arc<host::HostedConfig>> {
-        match self.subject.get() {
-            Some(host::Handle::Config(config)) => Ok(config),
-            _ => Err(PyTypeError::new_err("this runs no configuration")),
-        }
+    pub fn config(&self) -> PyResult<Arc<host::HostedConfig>> {
+        let config = self.subject.get().and_then(host::Handle::hosted);
+        config.ok_or_else(|| PyTypeError::new_err("this runs no configuration"))
     }
 
     /// Runs `work`, which may wait for a secret, without the GIL.
@@ -113,7 +111,7 @@ impl Runner {
         let (_guard, host, config) = (ExitGuard::new(), this.as_unbound(), this.get().config()?);
         // A child that is forked meanwhile must not wait for this thread's request.
         this.call_method0(intern!(this.py(), "follow_forks"))?;
-        let (result, raised) = shutdown::detach(this.py(), || with_tasks(host, |tasks| work(config, tasks)));
+        let (result, raised) = shutdown::detach(this.py(), || with_tasks(host, |tasks| work(&config, tasks)));
         raised.map_or_else(|| Ok(result?), |raised| Err(raised.into()))
     }
 
@@ -231,7 +229,7 @@ fn validate(host: &Bound<'_, Runner>, id: u64, candidate: &Reader) -> PyResult<A
     let Some((path, schema)) = section else { return Ok(Argument::NOTHING) };
     match SectionPlan::of(&schema)?.get().check(host.py(), candidate, &path) {
         Ok(()) => Ok(Argument::NOTHING),
-        Err(Failure::Core(error)) => Ok(Argument::Error(error)),
-        Err(Failure::Python(raised)) => Err(raised),
+        Err(NativeError::Core(error)) => Ok(Argument::Error(error)),
+        Err(NativeError::Python(raised)) => Err(raised),
     }
 }

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::errors::{Failure, Result};
+use crate::errors::{NativeError, Result};
 use crate::memo::SectionMemo;
 use crate::once::Once;
 use crate::to_python::{Object, ToPython};
@@ -87,7 +87,7 @@ impl SectionPlan {
     /// Judges a candidate for a subscription. A validator that crashes on it has refused it.
     pub fn check(&self, py: Python<'_>, candidate: &Reader, path: &str) -> Result<()> {
         match self.read(py, candidate, candidate, &SectionMemo::default(), path) {
-            Err(Failure::Python(raised)) if raised.is_instance_of::<PyException>(py) => {
+            Err(NativeError::Python(raised)) if raised.is_instance_of::<PyException>(py) => {
                 let issue = Issue { path: Vec::new(), message: format!("a validator raised {raised}") };
                 Err(candidate.section(path, &self.shape)?.error(vec![issue]).into())
             }

@@ -2,7 +2,7 @@
 
 use dagstack_config::{Map, Segment, Value};
 use dagstack_config_server::paths::Path;
-use dagstack_values::{diff::are_alike, tree::Node};
+use dagstack_values::{diff::are_alike, lookup::step, tree::Node};
 
 /// The path of the first string that holds `text`.
 pub fn find_text(value: &Value, text: &str) -> Option<Path> {
@@ -24,10 +24,12 @@ pub fn changed_leaves(old: &Value, new: &Value) -> Vec<Path> {
         };
         match (fields(old), fields(new)) {
             _ if are_alike(old, new) => {}
-            (Some(old), Some(new)) if !(old.is_empty() && new.is_empty()) => {
-                for (key, _) in new.iter().chain(old.iter().filter(|(key, _)| new.get(key).is_none())) {
-                    path.push(Segment::Key(key.into()));
-                    visit(old.node(key), new.node(key), path, found);
+            (Some(before), Some(after)) if !(before.is_empty() && after.is_empty()) => {
+                for (key, _) in after.iter().chain(before.iter().filter(|(key, _)| after.get(key).is_none())) {
+                    let segment = Segment::Key(key.into());
+                    let [old, new] = [old, new].map(|node| step(node?, &segment));
+                    path.push(segment);
+                    visit(old, new, path, found);
                     path.pop();
                 }
             }

@@ -23,7 +23,7 @@ pub fn rust(model: &Model) -> String {
 
         #[unsafe(no_mangle)]
         extern "C" fn dsc_link_store() {{
-            clients::link_store();
+            dagstack_config::host::link_store();
         }}
         {functions}"#,
         functions = each(&model.lines, function),

@@ -120,8 +120,7 @@ fn handle(reply: Reply) -> Handle {
 }
 
 fn get(config: &Handle, path: &str) -> Value {
-    let Handle::Config(config) = config else { panic!("the handle is no configuration") };
-    config.reader().get(path).unwrap()
+    config.hosted::<dagstack_config::host::HostedConfig>().unwrap().reader().get(path).unwrap()
 }
 
 #[test]

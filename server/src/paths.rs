@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use dagstack_config::{List, Map, Segment, Value, format_path};
+use dagstack_config::{Segment, Value, format_path};
 use dagstack_values::{
-    inspect::children,
-    tree::{Entry, Node},
+    inspect::{children, from_children},
+    tree::Node,
 };
 
 /// The keys and indexes that lead to a part.
@@ -54,16 +54,8 @@ fn apply(node: &Node, edits: Vec<&(Path, Node)>, depth: usize) -> Result<Node, S
         });
         below[at].push(edit);
     }
-    let (mut items, mut fields) = (Vec::new(), Vec::new());
-    for ((segment, child), edits) in children.into_iter().zip(below) {
-        let child = apply(&child, edits, depth + 1)?;
-        match segment {
-            Segment::Key(key) => fields.push(Entry { key, node: child }),
-            _ => items.push(child),
-        }
+    for ((_, child), edits) in children.iter_mut().zip(below) {
+        *child = apply(child, edits, depth + 1)?;
     }
-    Ok(Node::from(match value {
-        Value::List(_) => Value::List(List::from_nodes(items.into_iter())),
-        _ => Value::Map(Map::from_distinct(fields.into_iter())),
-    }))
+    Ok(from_children(value.as_list().is_some(), children.into_iter()).into())
 }

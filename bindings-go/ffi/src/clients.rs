@@ -5,7 +5,7 @@ use dagstack_config::host::clients;
 
 #[unsafe(no_mangle)]
 extern "C" fn dsc_link_store() {
-    clients::link_store();
+    dagstack_config::host::link_store();
 }
 
 #[unsafe(no_mangle)]

@@ -1,6 +1,6 @@
 //! The calls that are hot, or so short that encoding their arguments would show.
 
-use dagstack_config::host::{Handle, Reply};
+use dagstack_config::host::{Handle, HostedConfig, Reply};
 use dagstack_config::{Error, FromValue, Reader, Reason, Result, SignedDuration, Value, is_secret_field};
 
 use crate::output::{Output, Tag};
@@ -54,7 +54,8 @@ impl Read {
                 out.value(&section.is_valid().into());
                 out.typed(section.value());
             }
-            (Read::NewerView, Some(Handle::Config(config)), _) => {
+            (Read::NewerView, Some(Handle::Hosted(config)), _) => {
+                let config = config.downcast_ref::<HostedConfig>().expect("Go asks only a configuration for a view");
                 let view = config.reader().view();
                 if view.version() != number {
                     out.reply(view.version().into());

@@ -3,6 +3,8 @@
 //! A command reaches a client only through this table, so a linker can leave out one that nothing adds to it. Go adds
 //! each as its constructor is called. [`Command::call`](crate::Command::call) adds them all.
 
+use std::sync::Arc;
+
 use arc_swap::ArcSwapOption;
 use dagstack_engine::source::{SecretBackend, SourceSpec};
 use dagstack_values::{Error, Result};
@@ -12,7 +14,10 @@ use serde::{
 };
 use serde_json::{Value as Json, from_value};
 
-use crate::{Argument, Progress, TaskRunner};
+use crate::{
+    Argument, CallError, Handle, Progress, TaskRunner,
+    protocol::argument::{Parameter, options_with},
+};
 
 /// It takes no lock, so a forked child cannot inherit one.
 static LINKED: ArcSwapOption<Vec<(&str, Client)>> = ArcSwapOption::const_empty();
@@ -37,10 +42,10 @@ pub fn link_secret_source<S: DeserializeOwned + TryInto<SecretBackend, Error = E
     link(kind, Client::SecretSource(|options| from_value(options).map(S::try_into)));
 }
 
-/// Adds the commands whose names start with `store_`.
+/// Adds the commands whose names start with `prefix` and `_`.
 #[cfg(feature = "store")]
-pub fn link_store() {
-    link("store", Client::Commands(crate::store_command::StoreCommand::parse_and_run));
+pub(crate) fn link_commands(prefix: &'static str, call: Call) {
+    link(prefix, Client::Commands(call));
 }
 
 fn link(name: &'static str, client: Client) {
@@ -87,4 +92,14 @@ fn kind_of(described: &Json) -> &str {
 fn without_kind(mut described: Json) -> Json {
     described.as_object_mut().and_then(|options| options.remove("kind"));
     described
+}
+
+/// Its handle, or its kind and options.
+impl Parameter for Arc<SourceSpec> {
+    fn read(argument: Argument, name: &str) -> Result<Self, CallError> {
+        match argument {
+            Argument::Handle(Handle::Source(spec)) => Ok(spec),
+            described => options_with(described, name, source).map(Arc::new),
+        }
+    }
 }

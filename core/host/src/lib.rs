@@ -6,36 +6,27 @@
 
 #![forbid(unsafe_code)]
 
-mod argument;
 pub mod clients;
 mod command;
 mod config;
-mod delivery;
-mod job;
 pub mod kinds;
 mod layer;
-mod load;
 mod open_feature;
-mod own_sources;
+mod protocol;
 mod records;
-mod reply;
-mod secrets;
 #[cfg(feature = "store")]
 mod store;
-#[cfg(feature = "store")]
-mod store_command;
-mod task;
 
-pub use argument::{Argument, Tree};
 pub use command::Command;
 pub use config::HostedConfig;
-pub use job::{Job, Progress, finish};
-pub use load::{LoadItem, LoadOptions, OwnSource, load};
+pub use config::load::{LoadItem, LoadOptions, OwnSource, load};
 pub use open_feature::{ErrorCode, Resolution, ValueKind, resolve_flag, resolve_setting};
-pub use reply::{CallError, Handle, Record, Reply};
+pub use protocol::argument::{Argument, Tree};
+pub use protocol::job::{Job, Progress, finish};
+pub use protocol::reply::{CallError, Handle, Record, Reply};
+pub use protocol::task::{Delivery, HostTask, Level, TaskRunner};
 #[cfg(feature = "store")]
-pub use store::HostedStore;
-pub use task::{Delivery, HostTask, Level, TaskRunner};
+pub use store::{HostedStore, command::link_store};
 
 /// JSON in which a value's numbers keep their text.
 pub mod exact_json {

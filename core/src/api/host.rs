@@ -17,7 +17,7 @@ use super::{Source, Subscription};
 use crate::host;
 use dagstack_engine::{live::ChangeEvent, sync::lock};
 use dagstack_host::{
-    Argument, CallError, Delivery, Edit, EventForm, Handle, HostTask, HostedConfig, Interest, Job, Level, LoadItem,
+    Argument, CallError, Delivery, Edit, EventForm, HostTask, HostedConfig, Interest, Job, Level, LoadItem,
     LoadOptions, Options, OwnSource, Progress, Reply, Restore, SourceIndex, SubscriptionId, TaskRunner,
     kinds::SecretSource,
 };
@@ -91,7 +91,8 @@ impl RustHost {
 
     pub fn load(self, options: Options, items: Vec<LoadItem>) -> Result<Arc<RustHost>> {
         let loaded = self.reply_to(host::load(LoadOptions::Live(options), items, &self))?;
-        let Reply::Handle(Handle::Config(config)) = loaded else { unreachable!("a live load gives a configuration") };
+        let Reply::Handle(handle) = loaded else { unreachable!("a live load gives a handle") };
+        let config = handle.hosted::<HostedConfig>().expect("it is a configuration's");
         let host = Arc::new_cyclic(|this| RustHost { this: this.clone(), config: config.into(), ..self });
         host.config().start(&*host);
         Ok(host)

@@ -19,6 +19,7 @@ mod flag_entry;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod handle;
+mod list_matching;
 mod options;
 mod patterns;
 mod queue;

@@ -10,7 +10,7 @@ use dagstack_values::{
     tree::{Node, Position},
 };
 
-use crate::yaml_edit::matches;
+use crate::list_matching::matches;
 
 /// Whose text a number has when it is set to the value that it has already.
 #[derive(Clone, Copy, PartialEq)]

@@ -28,7 +28,7 @@ const COMMENT: Bytes = Bytes::from_static(b":\n\n");
 
 struct Subscriber {
     app: Arc<App>,
-    audience: Audience,
+    selection: Selection,
     cursor: Cursor,
     is_masked: bool,
     next_heartbeat: Instant,
@@ -38,7 +38,7 @@ struct Subscriber {
     _held: (Option<Arc<Lease>>, Raised),
 }
 
-struct Audience {
+struct Selection {
     caller: Caller,
     /// Empty for every entry that the caller may see.
     only: BTreeSet<String>,
@@ -47,7 +47,7 @@ struct Audience {
 pub async fn stream(State(app): Shared, caller: Caller, uri: Uri, headers: HeaderMap) -> Reply {
     let [only, is_masked] = query(&uri, ["id", "masked"])?;
     let only = only.text.map(String::from).into_iter().collect();
-    open(app, Audience { caller, only }, is_masked.flag()?, &headers).await
+    open(app, Selection { caller, only }, is_masked.flag()?, &headers).await
 }
 
 /// The same stream with the ids in the body, for more entries than a URL could name.
@@ -57,21 +57,21 @@ pub async fn stream_of(State(app): Shared, caller: Caller, uri: Uri, headers: He
     });
     let [is_masked] = query(&uri, ["masked"])?;
     let only = body.fields(&["ids"])?.required("ids", IDS)?;
-    open(app, Audience { caller, only }, is_masked.flag()?, &headers).await
+    open(app, Selection { caller, only }, is_masked.flag()?, &headers).await
 }
 
-async fn open(app: Arc<App>, audience: Audience, is_masked: bool, headers: &HeaderMap) -> Reply {
-    audience.only.iter().try_for_each(|id| audience.caller.require_sight_of(id))?;
+async fn open(app: Arc<App>, selection: Selection, is_masked: bool, headers: &HeaderMap) -> Reply {
+    selection.only.iter().try_for_each(|id| selection.caller.require_sight_of(id))?;
     let mut lease = None;
-    if !audience.only.is_empty() {
-        let ids = audience.only.iter().cloned().collect();
+    if !selection.only.is_empty() {
+        let ids = selection.only.iter().cloned().collect();
         lease = Some(blocking(&app, move |app| Ok(app.feed.lease(&app.store, ids)?)).await?);
     }
-    let hears = |id: &str| audience.hears(id);
+    let hears = |id: &str| selection.hears(id);
     let (cursor, first) = match headers.get("last-event-id").and_then(|name| app.feed.resume(name.as_bytes(), &hears)) {
         Some(cursor) => (cursor, COMMENT),
         None => {
-            let (cursor, revisions) = app.feed.start(&audience.only, &hears);
+            let (cursor, revisions) = app.feed.start(&selection.only, &hears);
             (cursor, message("event: sync\n", &revisions))
         }
     };
@@ -79,7 +79,7 @@ async fn open(app: Arc<App>, audience: Audience, is_masked: bool, headers: &Head
     // The token may have been revoked since it was checked.
     tokens.mark_changed();
     let subscriber = Subscriber {
-        audience,
+        selection,
         cursor,
         is_masked,
         next_heartbeat: Instant::now() + HEARTBEAT,
@@ -97,7 +97,7 @@ async fn open(app: Arc<App>, audience: Audience, is_masked: bool, headers: &Head
     Ok(response)
 }
 
-impl Audience {
+impl Selection {
     fn hears(&self, id: &str) -> bool {
         if self.only.is_empty() { self.caller.may_see(id) } else { self.only.contains(id) }
     }
@@ -107,7 +107,7 @@ impl Subscriber {
     /// A refused edit makes no revision and so no event. Layers learn of it here, and other clients skip a comment.
     fn heartbeat(&self) -> Bytes {
         let mut ids = self.app.store.refused_edits();
-        ids.retain(|id| self.audience.hears(id));
+        ids.retain(|id| self.selection.hears(id));
         if ids.is_empty() { COMMENT } else { format!(": refused {}\n\n", ids.join(" ")).into() }
     }
 
@@ -115,10 +115,10 @@ impl Subscriber {
     async fn next(&mut self) -> Option<Bytes> {
         loop {
             self.published.mark_unchanged();
-            let frame = self.app.feed.next(&mut self.cursor, &|id| self.audience.hears(id), self.is_masked);
+            let frame = self.app.feed.next(&mut self.cursor, &|id| self.selection.hears(id), self.is_masked);
             // The token is checked after the event is taken, so one that was revoked before the event never gets it.
             let is_revoked =
-                self.tokens.has_changed().ok()? && !self.tokens.borrow_and_update().contains(&self.audience.caller.0);
+                self.tokens.has_changed().ok()? && !self.tokens.borrow_and_update().contains(&self.selection.caller.0);
             match frame {
                 _ if is_revoked || *self.is_stopping.borrow() => return None,
                 Ok(Some(frame)) => return Some(frame),

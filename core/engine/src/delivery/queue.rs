@@ -10,11 +10,11 @@ use crate::sync::{lock, wait_while};
 
 /// Items in order, for one taker.
 pub struct Queue<T> {
-    state: Mutex<State<T>>,
+    state: Mutex<QueueState<T>>,
     changed: Condvar,
 }
 
-struct State<T> {
+struct QueueState<T> {
     items: Backlog<T>,
     waker: Option<Box<dyn Fn() + Send + Sync>>,
     is_closed: bool,
@@ -23,7 +23,7 @@ struct State<T> {
 impl<T> Default for Queue<T> {
     fn default() -> Self {
         Queue {
-            state: Mutex::new(State { items: Backlog::default(), waker: None, is_closed: false }),
+            state: Mutex::new(QueueState { items: Backlog::default(), waker: None, is_closed: false }),
             changed: Condvar::new(),
         }
     }
@@ -37,7 +37,7 @@ impl<T> Queue<T> {
 
     /// Blocks until there is an item, for at most `timeout`. `false` once closed.
     pub fn wait(&self, timeout: impl Into<Option<Duration>>) -> bool {
-        let is_idle = |state: &mut State<T>| state.items.is_empty() && !state.is_closed;
+        let is_idle = |state: &mut QueueState<T>| state.items.is_empty() && !state.is_closed;
         !wait_while(&self.changed, lock(&self.state), timeout.into(), is_idle).is_closed
     }
 
@@ -93,11 +93,11 @@ impl<T> Queue<T> {
 
     /// Drops the items, and ends every wait.
     pub fn close(&self) {
-        *lock(&self.state) = State { items: Backlog::default(), waker: None, is_closed: true };
+        *lock(&self.state) = QueueState { items: Backlog::default(), waker: None, is_closed: true };
         self.changed.notify_all();
     }
 
-    fn update(&self, change: impl FnOnce(&mut State<T>)) {
+    fn update(&self, change: impl FnOnce(&mut QueueState<T>)) {
         let mut state = lock(&self.state);
         if !state.is_closed {
             change(&mut state);

@@ -41,7 +41,7 @@ macro_rules! kinds {
                 $($(#[$has_source])? crate::clients::link_source::<types::$source>($kind);)*
                 $($(#[$has_secret])? crate::clients::link_secret_source::<types::$secret>($secret_kind);)*
                 #[cfg(feature = "store")]
-                crate::clients::link_store();
+                crate::link_store();
                 IS_DONE.store(true, std::sync::atomic::Ordering::Release);
             }
         }

@@ -1,10 +1,7 @@
 //! Rewrites YAML text to hold another value, and leaves alone the lines that need no change.
 
 mod block_text;
-mod matching;
 mod numbers;
-
-pub(crate) use matching::matches;
 
 use std::ops::Range;
 
@@ -14,7 +11,7 @@ use dagstack_values::{
     parse::{self, Child, Outline, Style},
 };
 
-use crate::flag_entry::with_written_ids;
+use crate::{flag_entry::with_written_ids, list_matching::matches};
 
 /// How deep to look for what changed: everywhere, and then, if that fails, only among the top keys.
 const DEPTHS: [usize; 2] = [usize::MAX, 1];
@@ -177,7 +174,7 @@ impl<'a> YamlEditor<'a> {
             }
             matches.clear();
         }
-        let plan = matching::Plan::around(&matches, old.len(), new.len());
+        let plan = crate::list_matching::Plan::around(&matches, old.len(), new.len());
         let removed: Vec<&Child> = plan.removed.iter().map(|at| &node.children[*at]).collect();
         if !self.can_remove(node, &removed) {
             return false;

@@ -13,7 +13,7 @@ use crate::{
     mask::Cover,
     path::{Segment, format_path},
     state::State,
-    tree::Node,
+    tree::{Entry, List, Map, Node},
 };
 
 /// Whether secrets are shown.
@@ -167,4 +167,13 @@ pub fn children(value: &Value) -> impl Iterator<Item = (Segment, &Node)> {
         _ => Segment::Index(at),
     };
     value.children().enumerate().map(move |(at, child)| (step(at), child))
+}
+
+/// The reverse of [`children`]: a list if `is_list`, and otherwise a map, whose keys must differ.
+pub fn from_children(is_list: bool, children: impl Iterator<Item = (Segment, Node)>) -> Value {
+    if is_list {
+        return List::from_nodes(children.map(|(_, node)| node)).into();
+    }
+    let entry = |(step, node): (Segment, Node)| Some(Entry { key: step.as_key()?.into(), node });
+    Map::from_distinct(children.filter_map(entry)).into()
 }

@@ -34,14 +34,14 @@ pub struct Job {
 }
 
 /// Something that an idle job waits for.
-pub(super) trait Awaited: Send + Sync {
+pub(crate) trait Awaited: Send + Sync {
     fn wait(&self);
 
     fn set_waker(&self, waker: Box<dyn Fn() + Send + Sync>);
 }
 
 impl Job {
-    pub(super) fn new(next: impl FnOnce(&dyn TaskRunner) -> Progress + Send + 'static) -> Job {
+    pub(crate) fn new(next: impl FnOnce(&dyn TaskRunner) -> Progress + Send + 'static) -> Job {
         Job { continuation: Box::new(|_, runner| next(runner)), variables: None, readable: None, awaited: None }
     }
 
@@ -96,16 +96,16 @@ impl TaskRunner for OffLoop<'_> {
 }
 
 impl Progress {
-    pub(super) const FINISHED: Progress = Progress::Done(Ok(Reply::Nothing));
+    pub(crate) const FINISHED: Progress = Progress::Done(Ok(Reply::Nothing));
 
-    pub(super) fn after(
+    pub(crate) fn after(
         tasks: Vec<HostTask>,
         next: impl FnOnce(Vec<Argument>, &dyn TaskRunner) -> Progress + Send + 'static,
     ) -> Progress {
         Progress::Tasks(tasks, Job { continuation: Box::new(next), variables: None, readable: None, awaited: None })
     }
 
-    pub(super) fn after_one(
+    pub(crate) fn after_one(
         task: HostTask,
         next: impl FnOnce(Argument, &dyn TaskRunner) -> Progress + Send + 'static,
     ) -> Progress {
@@ -113,17 +113,17 @@ impl Progress {
     }
 
     /// Goes on with `next` on the host's own thread, where it can be given tasks.
-    pub(super) fn on_host(next: impl FnOnce(&dyn TaskRunner) -> Progress + Send + 'static) -> Progress {
+    pub(crate) fn on_host(next: impl FnOnce(&dyn TaskRunner) -> Progress + Send + 'static) -> Progress {
         Progress::Tasks(Vec::new(), Job::new(next))
     }
 
     /// Goes on with `work`, which may wait for a server, and so cannot call the host.
-    pub(super) fn blocking(work: impl FnOnce() -> Progress + Send + 'static) -> Progress {
+    pub(crate) fn blocking(work: impl FnOnce() -> Progress + Send + 'static) -> Progress {
         Progress::Block(Job::new(|_| work()))
     }
 
     /// As [`blocking`](Self::blocking), for work that reads variables.
-    pub(super) fn blocking_with(
+    pub(crate) fn blocking_with(
         source: Option<SourceIndex>,
         work: impl FnOnce(&dyn Environment) -> Progress + Send + 'static,
     ) -> Progress {
@@ -132,7 +132,7 @@ impl Progress {
 
     /// Says which variables a job that blocks may read, so that a host need not copy the rest.
     #[cfg(feature = "store")]
-    pub(super) fn reading_only(mut self, is_readable: impl Fn(&str) -> bool + Send + 'static) -> Progress {
+    pub(crate) fn reading_only(mut self, is_readable: impl Fn(&str) -> bool + Send + 'static) -> Progress {
         if let Progress::Block(job) = &mut self {
             job.readable = Some(Box::new(is_readable));
         }
@@ -140,14 +140,14 @@ impl Progress {
     }
 
     /// Goes on with `work`, which takes long enough to release a lock for, and not long enough to leave an event loop.
-    pub(super) fn slow(
+    pub(crate) fn slow(
         runner: &dyn TaskRunner,
         work: impl FnOnce(&dyn TaskRunner) -> Progress + Send + 'static,
     ) -> Progress {
         if runner.can_block() { Progress::Block(Job::new(work)) } else { work(runner) }
     }
 
-    pub(super) fn idle(
+    pub(crate) fn idle(
         awaited: Arc<dyn Awaited>,
         next: impl FnOnce(&dyn TaskRunner) -> Progress + Send + 'static,
     ) -> Progress {

@@ -37,7 +37,7 @@ pub trait TaskRunner {
 pub enum HostTask {
     /// Load a user's source. The outcome is its tree.
     LoadSource(SourceIndex),
-    /// Start a user's watch, which reports each change with [`Command::SourceChanged`](super::Command::SourceChanged).
+    /// Start a user's watch, which reports each change with [`Command::SourceChanged`](crate::Command::SourceChanged).
     WatchSource(SourceIndex),
     /// Stop that watch, if it is running.
     UnwatchSource(SourceIndex),
@@ -91,12 +91,12 @@ pub enum Level {
 }
 
 impl dyn TaskRunner + '_ {
-    pub(super) fn log(&self, level: Level, message: String) {
+    pub(crate) fn log(&self, level: Level, message: String) {
         self.run(HostTask::Log(level, message));
     }
 
     /// Says whether the host could start the job. If not, the log has `consequence`.
-    pub(super) fn start(&self, job: Job, thread: &'static str, consequence: impl FnOnce() -> String) -> bool {
+    pub(crate) fn start(&self, job: Job, thread: &'static str, consequence: impl FnOnce() -> String) -> bool {
         let Some(why) = self.run(HostTask::Start(job, Some(thread))).failure() else { return true };
         self.log(Level::Error, format!("{}, as the thread {thread} could not be started: {why}", consequence()));
         false

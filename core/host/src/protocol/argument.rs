@@ -1,15 +1,12 @@
 //! What a host gives: the arguments of a command, and the outcomes of tasks. Every argument and option is checked here.
 
-use std::{path::PathBuf, sync::Arc, vec};
+use std::{any::Any, path::PathBuf, sync::Arc, vec};
 
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use crate::{CallError, Handle, HostedConfig, Job, clients};
-use dagstack_engine::{
-    live::Restore,
-    source::{SecretBackend, SourceSpec},
-};
+use crate::{CallError, Handle, Job};
+use dagstack_engine::{live::Restore, source::SecretBackend};
 use dagstack_values::{
     Environment, Error, FlagReader, FlagSnapshot, Reader, Reason, Result, SecretValue, Segment, Value,
     secret::deferred,
@@ -35,7 +32,7 @@ pub enum Argument {
 }
 
 /// Plain data, with all that a [`TreeBuilder`] was told of it.
-pub struct Tree(pub(super) Node);
+pub struct Tree(pub(crate) Node);
 
 impl Argument {
     /// No value.
@@ -47,7 +44,7 @@ impl Argument {
     }
 
     /// The text of an outcome that is a failure.
-    pub(super) fn failure(self) -> Option<String> {
+    pub(crate) fn failure(self) -> Option<String> {
         match self {
             Argument::Error(error) => Some(error.to_string()),
             Argument::Thrown(text) => Some(text),
@@ -55,7 +52,7 @@ impl Argument {
         }
     }
 
-    pub(super) fn value(&self) -> Option<&Value> {
+    pub(crate) fn value(&self) -> Option<&Value> {
         if let Argument::Tree(Tree(node)) = self { Some(&node.value) } else { None }
     }
 }
@@ -73,7 +70,7 @@ impl From<Handle> for Argument {
 }
 
 /// The type of a command's parameter.
-pub(super) trait Parameter: Sized {
+pub(crate) trait Parameter: Sized {
     fn read(argument: Argument, name: &str) -> Result<Self, CallError>;
 
     /// Takes as many arguments as it needs.
@@ -82,7 +79,7 @@ pub(super) trait Parameter: Sized {
     }
 }
 
-pub(super) fn wrong(name: &str, expected: &str, found: &Argument) -> CallError {
+pub(crate) fn wrong(name: &str, expected: &str, found: &Argument) -> CallError {
     CallError::Argument(match found {
         Argument::Tree(Tree(node)) => format!("{name} must be {expected}, not {}", node.value.kind()),
         Argument::Error(error) if error.path().is_empty() => format!("{name} must be {expected}: {}", error.details()),
@@ -139,8 +136,7 @@ fn issues(list: &Value) -> Option<Vec<Issue>> {
 }
 
 macro_rules! handle_parameters {
-    ($($(#[$enabled:meta])? $variant:ident => $type:ty,)*) => {$(
-        $(#[$enabled])?
+    ($($variant:ident => $type:ty,)*) => {$(
         impl Parameter for $type {
             fn read(argument: Argument, name: &str) -> Result<Self, CallError> {
                 match argument {
@@ -153,7 +149,6 @@ macro_rules! handle_parameters {
 }
 
 handle_parameters! {
-    Config => Arc<HostedConfig>,
     Reader => Reader,
     Flags => FlagReader,
     FlagSnapshot => FlagSnapshot,
@@ -161,23 +156,22 @@ handle_parameters! {
     Shape => Arc<Shape>,
     SecretBackend => SecretBackend,
     Variables => Arc<dyn Environment + Send + Sync>,
-    #[cfg(feature = "store")] Store => Arc<super::HostedStore>,
+}
+
+/// Reads a parameter that is a [`Handle::Hosted`].
+pub(crate) fn hosted<T: Any + Send + Sync>(
+    argument: Argument,
+    name: &str,
+    expected: &str,
+) -> Result<Arc<T>, CallError> {
+    let object = if let Argument::Handle(handle) = &argument { handle.hosted() } else { None };
+    object.ok_or_else(|| wrong(name, expected, &argument))
 }
 
 impl Parameter for Job {
     fn read(argument: Argument, name: &str) -> Result<Self, CallError> {
         let job = if let Argument::Handle(handle) = &argument { handle.take_job() } else { None };
         job.ok_or_else(|| wrong(name, "a job that has not been resumed", &argument))
-    }
-}
-
-/// Its handle, or its kind and options.
-impl Parameter for Arc<SourceSpec> {
-    fn read(argument: Argument, name: &str) -> Result<Self, CallError> {
-        match argument {
-            Argument::Handle(Handle::Source(spec)) => Ok(spec),
-            described => options_with(described, name, clients::source).map(Arc::new),
-        }
     }
 }
 
@@ -254,7 +248,7 @@ impl Parameter for Setting {
 }
 
 /// Moves an error whose path is relative to `parent`.
-pub(super) fn under(parent: &str, error: Error) -> Error {
+pub(crate) fn under(parent: &str, error: Error) -> Error {
     let needs_dot = !parent.is_empty() && !error.path().is_empty() && !error.path().starts_with('[');
     let full = [parent, if needs_dot { "." } else { "" }, error.path()].concat();
     error.with_path(full)
@@ -269,11 +263,15 @@ impl<T: DeserializeOwned> Parameter for Described<T> {
     }
 }
 
-pub(super) fn options<T: DeserializeOwned>(argument: Argument, name: &str) -> Result<T, CallError> {
+pub(crate) fn options<T: DeserializeOwned>(argument: Argument, name: &str) -> Result<T, CallError> {
     options_with(argument, name, serde_json::from_value)
 }
 
-fn options_with<T>(argument: Argument, name: &str, read: fn(Json) -> serde_json::Result<T>) -> Result<T, CallError> {
+pub(crate) fn options_with<T>(
+    argument: Argument,
+    name: &str,
+    read: fn(Json) -> serde_json::Result<T>,
+) -> Result<T, CallError> {
     let Some(value) = argument.value() else { return Err(wrong(name, "plain data", &argument)) };
     let as_json = || match serde_json::to_value(value).expect("every key is a string") {
         Json::Null => Json::Object(serde_json::Map::new()),

@@ -1,45 +1,15 @@
-//! Gives a subscription's events to its callback, in order and one at a time, for a configuration and a store alike.
+//! The events of a configuration's subscription.
 
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use crate::{Argument, Delivery, HostTask, HostedConfig, Job, Level, Progress, TaskRunner};
+use crate::{Delivery, HostedConfig, Job, Level, Progress, TaskRunner, protocol::events::Events};
 use dagstack_engine::live::{Event, EventForm, Subscriber, SubscriptionId, changed_paths};
-use dagstack_values::{Reader, Result, Value, flags::changed_key, format_path};
-
-/// The events of one subscription.
-pub(super) trait Events: Send + Sized + 'static {
-    /// Delivers the next event. When there is none, it ends or waits.
-    fn deliver_next(self, runner: &dyn TaskRunner) -> Progress;
-
-    /// Names the subscription in the log.
-    fn subject(&self) -> String;
-
-    /// `text` without the secrets that the callback may have seen in its last call.
-    fn scrub(&self, text: &str) -> String;
-
-    /// Has the callback called, logs its failure, and goes on to the next event.
-    fn deliver(self, id: SubscriptionId, delivery: Delivery) -> Progress {
-        Progress::after_one(HostTask::Deliver(id, delivery), |outcome, runner| {
-            if let Some(report) = report_of(outcome, |text| self.scrub(text)) {
-                runner.log(Level::Error, format!("the callback for {} failed: {}", self.subject(), report.trim_end()));
-            }
-            self.deliver_next(runner)
-        })
-    }
-}
-
-fn report_of(outcome: Argument, scrub: impl Fn(&str) -> String) -> Option<String> {
-    let Some(pieces) = outcome.value().and_then(Value::as_list) else {
-        return outcome.failure().map(|text| scrub(&text));
-    };
-    let pieces = pieces.iter().filter_map(Value::as_str).enumerate();
-    Some(pieces.map(|(at, text)| if at % 2 == 0 { scrub(text) } else { text.into() }).collect())
-}
+use dagstack_values::{Reader, Result, flags::changed_key, format_path};
 
 /// Starts a job that lasts while the subscription has events. The engine asks for another only after that.
-pub(super) fn start(config: &Arc<HostedConfig>, id: SubscriptionId, runner: &dyn TaskRunner) {
+pub(crate) fn start(config: &Arc<HostedConfig>, id: SubscriptionId, runner: &dyn TaskRunner) {
     let Some(subscriber) = config.engine.subscriber(id) else { return };
     let path = subscriber.path.clone();
     let changes = Changes { config: config.clone(), subscriber, last: None };

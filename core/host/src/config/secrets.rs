@@ -11,7 +11,7 @@ use dagstack_engine::live::{SecretHost, SecretRequest, Wanted};
 use dagstack_values::{Environment, FromValue, Result, SecretValue, Value, secret::secret_source_failed};
 
 /// Answers all that is `wanted`, and goes on with `next` on the host's thread.
-pub(super) fn fetch(
+pub(crate) fn fetch(
     wanted: Wanted,
     next: impl FnOnce(Wanted, &dyn TaskRunner) -> Progress + Send + 'static,
 ) -> Progress {
@@ -66,7 +66,7 @@ impl Fetching {
 }
 
 /// For the engine, which fetches a lazy secret in the middle of a read. Only a host that can block has those.
-pub(super) struct SecretsOf<'a>(pub &'a dyn TaskRunner);
+pub(crate) struct SecretsOf<'a>(pub &'a dyn TaskRunner);
 
 impl SecretHost for SecretsOf<'_> {
     fn environment(&self) -> &dyn Environment {

@@ -1,5 +1,10 @@
 //! A live configuration, as a host holds it.
 
+mod changes;
+pub mod load;
+pub mod own_sources;
+mod secrets;
+
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{
@@ -9,12 +14,12 @@ use std::{
 };
 
 use crate::{
-    Argument, HostTask, Job, Level, Progress, TaskRunner,
-    argument::Parameter,
-    delivery,
-    job::Awaited,
-    own_sources::{self, OwnSources},
-    secrets::{self, SecretsOf},
+    Argument, CallError, HostTask, Job, Level, Progress, TaskRunner,
+    config::{own_sources::OwnSources, secrets::SecretsOf},
+    protocol::{
+        argument::{Parameter, hosted},
+        job::Awaited,
+    },
 };
 use dagstack_engine::live::{
     Batch, Edit, Engine, EventForm, Host, Interest, Notice, Restore, SecretHost, SourceIndex, Subscriber,
@@ -25,14 +30,20 @@ use dagstack_values::{Environment, Error, FlagReader, Reader, Reason, Result, Va
 /// A loaded configuration, and what the core knows of the sources that its host runs. Its threads end when it is
 /// dropped, but only [`close`](Self::close) tells the host to close those sources.
 pub struct HostedConfig {
-    pub(super) engine: Engine,
-    pub(super) own: OwnSources,
+    pub(crate) engine: Engine,
+    pub(crate) own: OwnSources,
     is_waiting: AtomicBool,
     has_closed_sources: AtomicBool,
 }
 
+impl Parameter for Arc<HostedConfig> {
+    fn read(argument: Argument, name: &str) -> Result<Self, CallError> {
+        hosted(argument, name, "the handle of a Config")
+    }
+}
+
 impl HostedConfig {
-    pub(super) fn new(engine: Engine, own: OwnSources) -> Arc<HostedConfig> {
+    pub(crate) fn new(engine: Engine, own: OwnSources) -> Arc<HostedConfig> {
         Arc::new(HostedConfig { engine, own, is_waiting: false.into(), has_closed_sources: false.into() })
     }
 
@@ -69,7 +80,7 @@ impl HostedConfig {
         })
     }
 
-    pub(super) fn apply_reload(self: Arc<Self>, mut batch: Batch, runner: &dyn TaskRunner) -> Progress {
+    pub(crate) fn apply_reload(self: Arc<Self>, mut batch: Batch, runner: &dyn TaskRunner) -> Progress {
         let attempt = self.engine.try_reload(&mut batch, &self.host(runner));
         let Ok(Some(wanted)) = attempt else { return attempt.map(drop).into() };
         secrets::fetch(wanted, |answered, runner| {
@@ -150,7 +161,7 @@ impl HostedConfig {
     }
 
     /// A waker keeps no event loop alive, so what such a host has just offered is applied at once.
-    pub(super) fn apply_now_on_a_loop(self: &Arc<Self>, runner: &dyn TaskRunner) {
+    pub(crate) fn apply_now_on_a_loop(self: &Arc<Self>, runner: &dyn TaskRunner) {
         if !runner.can_block() {
             self.apply_watched(runner);
         }
@@ -262,7 +273,7 @@ impl Host for EngineHost<'_> {
             // The close has overtaken the change that this is about.
             Notice::Warning(_) if config.is_closed() => {}
             Notice::Warning(warning) => runner.log(Level::Warning, warning),
-            Notice::Deliver(id) => delivery::start(config, id, runner),
+            Notice::Deliver(id) => changes::start(config, id, runner),
             Notice::StartWaiting => {
                 config.is_waiting.store(true, SeqCst);
                 let updates = Arc::new(Updates(Arc::downgrade(config)));

@@ -10,7 +10,7 @@ use dagstack_engine::live::{Batch, Loader, SourceIndex, Stamp};
 use dagstack_values::{Result, Value, mask};
 
 #[derive(Default)]
-pub(super) struct OwnSources {
+pub(crate) struct OwnSources {
     sources: Vec<Registered>,
     /// The scheme and the id of each.
     pub secret_sources: Vec<(String, String)>,
@@ -45,10 +45,10 @@ impl OwnSources {
 }
 
 /// Reads the outcome of [`HostTask::LoadSource`].
-pub(super) fn content_of(id: &str, outcome: Argument) -> Result<Value> {
+pub(crate) fn content_of(id: &str, outcome: Argument) -> Result<Value> {
     match outcome {
         Argument::Tree(tree) => Ok(tree.0.value),
-        Argument::Handle(super::Handle::Reader(reader)) => Ok(reader.unresolved()?.tree),
+        Argument::Handle(crate::Handle::Reader(reader)) => Ok(reader.unresolved()?.tree),
         Argument::Error(error) if error.source_id().is_none() => Err(error.with_source_id(id)),
         Argument::Error(error) => Err(error),
         other => Err(Loader::source_failed(id, &other.failure().unwrap_or_else(|| "it gave no tree".into()))),
@@ -58,7 +58,7 @@ pub(super) fn content_of(id: &str, outcome: Argument) -> Result<Value> {
 impl HostedConfig {
     /// Adds the sources from the one at `from` to a reload. A host that can block would run the loads in turn, so
     /// it is given them in turn, and each is dated from its own start.
-    pub(super) fn reload_own(self: Arc<Self>, mut batch: Batch, from: usize, runner: &dyn TaskRunner) -> Progress {
+    pub(crate) fn reload_own(self: Arc<Self>, mut batch: Batch, from: usize, runner: &dyn TaskRunner) -> Progress {
         let count = self.own.sources.len();
         if from == count || self.engine.is_closed() {
             return self.apply_reload(batch, runner);
@@ -74,11 +74,11 @@ impl HostedConfig {
     }
 
     /// The positions of the sources that have a watch.
-    pub(super) fn watchable(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn watchable(&self) -> impl Iterator<Item = usize> {
         (0..self.own.sources.len()).filter(|at| self.own.sources[*at].source.watchable)
     }
 
-    pub(super) fn watch_own(self: Arc<Self>, at: usize) -> Progress {
+    pub(crate) fn watch_own(self: Arc<Self>, at: usize) -> Progress {
         let (index, reports) = (self.own.sources[at].index, self.own.sources[at].reports.load(SeqCst));
         if self.engine.is_closed() {
             return Progress::FINISHED;
@@ -137,7 +137,7 @@ impl HostedConfig {
 }
 
 /// Runs tasks that close sources. A failure is logged, so that the other sources close too.
-pub(super) fn end(endings: Vec<(HostTask, String)>) -> Progress {
+pub(crate) fn end(endings: Vec<(HostTask, String)>) -> Progress {
     if endings.is_empty() {
         return Progress::FINISHED;
     }

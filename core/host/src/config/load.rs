@@ -6,9 +6,11 @@ use serde::Deserialize;
 
 use crate::{
     Argument, CallError, Handle, HostTask, HostedConfig, Level, Progress, Reply, TaskRunner,
-    argument::{Parameter, options},
-    own_sources::{OwnSources, content_of},
-    secrets,
+    config::{
+        own_sources::{OwnSources, content_of},
+        secrets,
+    },
+    protocol::argument::{Parameter, options},
 };
 use dagstack_engine::{
     live::{Loaded, Loader, Options},
@@ -16,7 +18,7 @@ use dagstack_engine::{
 };
 use dagstack_values::{Error, Reason, Result, Value, inspect::with_notes};
 
-/// One source or secret source of a load. Only the sources count for a [`SourceIndex`](super::SourceIndex).
+/// One source or secret source of a load. Only the sources count for a [`SourceIndex`](crate::SourceIndex).
 pub enum LoadItem {
     /// A built-in source. As an argument it is its handle, or a map of its `kind` and options.
     Source(Arc<SourceSpec>),
@@ -194,7 +196,7 @@ impl Load {
         };
         warnings.into_iter().for_each(|warning| runner.log(Level::Warning, warning));
         let config = HostedConfig::new(engine.clone(), self.own);
-        let done = Progress::Done(Ok(Handle::Config(config).into()));
+        let done = Progress::Done(Ok(Handle::Hosted(config).into()));
         if !engine.has_caches_to_write() {
             return done;
         }

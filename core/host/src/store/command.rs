@@ -7,9 +7,11 @@ use dagstack_store::{Registration, Store, StoreEventKind, StoreOptions};
 use dagstack_values::Value;
 
 use crate::{
-    Argument, CallError, HostedStore, Progress, TaskRunner,
-    argument::{Described, Parameter, Rest},
-    command::commands,
+    Argument, CallError, HostedStore, Progress, TaskRunner, clients,
+    protocol::{
+        argument::{Described, Parameter, Rest},
+        commands::commands,
+    },
     store::Variables,
 };
 
@@ -68,4 +70,9 @@ commands! {
     "store_after_fork" AfterFork(store: Arc<HostedStore>) => store.after_fork();
     /// Ends every subscription and thread.
     "store_close" Close(store: Arc<HostedStore>) => store.close();
+}
+
+/// Adds the commands whose names start with `store_` to the [clients] of this program.
+pub fn link_store() {
+    clients::link_commands("store", StoreCommand::parse_and_run);
 }

@@ -1,11 +1,12 @@
 //! What a host is given, in the few forms that a binding must know how to convert.
 
 use std::{
+    any::Any,
     sync::{Arc, Mutex},
     time::SystemTime,
 };
 
-use crate::{HostedConfig, Job};
+use crate::Job;
 use dagstack_engine::{
     live::Restore,
     source::{SecretBackend, SourceSpec},
@@ -34,10 +35,10 @@ pub enum Reply {
     /// One of the core's types.
     Record(Record),
     /// A string whose dollar signs are plain text. If a user's source gives it back, the binding passes it to
-    /// [`TreeBuilder::literal`](super::TreeBuilder::literal), so that nothing is substituted twice.
+    /// [`TreeBuilder::literal`](crate::TreeBuilder::literal), so that nothing is substituted twice.
     Literal(Text),
     /// A number and how a file wrote it, which comes back through
-    /// [`TreeBuilder::spelt_number`](super::TreeBuilder::spelt_number). A host may use the text instead.
+    /// [`TreeBuilder::spelt_number`](crate::TreeBuilder::spelt_number). A host may use the text instead.
     Spelt(Value, Text),
     /// An object of the core's, which the host only holds and passes back.
     Handle(Handle),
@@ -57,8 +58,8 @@ pub struct Record {
 /// An object of the core's. It lives for as long as any copy of its handle.
 #[derive(Clone)]
 pub enum Handle {
-    /// A live configuration.
-    Config(Arc<HostedConfig>),
+    /// A live configuration or an open store. They are built on this protocol, so it does not name their types.
+    Hosted(Arc<dyn Any + Send + Sync>),
     /// A reader, a view or a scope.
     Reader(Reader),
     /// The flags of one section.
@@ -77,12 +78,14 @@ pub enum Handle {
     Variables(Arc<dyn Environment + Send + Sync>),
     /// A job, which can be [taken](Self::take_job) once.
     Job(Arc<Mutex<Option<Job>>>),
-    /// An open store.
-    #[cfg(feature = "store")]
-    Store(Arc<super::HostedStore>),
 }
 
 impl Handle {
+    /// The `HostedConfig` or `HostedStore` that this stands for. `None` if it is no `T`.
+    pub fn hosted<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+        if let Handle::Hosted(object) = self { object.clone().downcast().ok() } else { None }
+    }
+
     /// `None` if this is no job, or one that has been resumed.
     pub fn take_job(&self) -> Option<Job> {
         if let Handle::Job(job) = self { lock(job).take() } else { None }

@@ -1,5 +1,7 @@
 //! An open store, as a host holds it.
 
+pub mod command;
+
 use std::sync::{
     Arc,
     atomic::{AtomicBool, Ordering::SeqCst},
@@ -8,14 +10,19 @@ use std::sync::{
 use arc_swap::ArcSwap;
 
 use crate::{
-    Argument, Delivery, Handle, HostTask, Job, Level, Progress, Reply, TaskRunner, delivery::Events, job::Awaited,
+    Argument, CallError, Delivery, Handle, HostTask, Job, Level, Progress, Reply, TaskRunner,
+    protocol::{
+        argument::{Parameter, hosted},
+        events::Events,
+        job::Awaited,
+    },
     records::record,
 };
 use dagstack_engine::{live::SubscriptionId, source::SourceSpec};
 use dagstack_store::{Listening, Queue, Store, StoreError, StoreErrorCode, StoreEvent, StoreEventKind, StoreOptions};
 use dagstack_values::{Environment, Value};
 
-pub(super) type Variables = Arc<dyn Environment + Send + Sync>;
+pub(crate) type Variables = Arc<dyn Environment + Send + Sync>;
 
 /// A store, and the subscriptions that its host has. It closes when it is dropped, unless a layer still reads it.
 pub struct HostedStore {
@@ -32,8 +39,14 @@ struct Subscription {
     listening: Arc<Listening>,
 }
 
+impl Parameter for Arc<HostedStore> {
+    fn read(argument: Argument, name: &str) -> Result<Self, CallError> {
+        hosted(argument, name, "the handle of a Store")
+    }
+}
+
 impl HostedStore {
-    pub(super) fn open(options: StoreOptions, variables: Variables) -> Progress {
+    pub(crate) fn open(options: StoreOptions, variables: Variables) -> Progress {
         Progress::blocking(|| {
             let has_threads = options.has_threads();
             let store = match options.queueing_warnings().open_with(variables) {
@@ -41,7 +54,7 @@ impl HostedStore {
                 Err(error) => return Progress::Done(Err(error.into())),
             };
             let hosted = Arc::new(HostedStore { store, subscriptions: ArcSwap::default(), is_logging: false.into() });
-            let opened = record!(Store { store: Handle::Store(hosted.clone()), location: hosted.store.location() });
+            let opened = record!(Store { store: Handle::Hosted(hosted.clone()), location: hosted.store.location() });
             let mut tasks = hosted.warnings();
             tasks.extend(has_threads.then(|| hosted.keep_logging()).flatten());
             reply_after(tasks, Ok(opened))
@@ -49,7 +62,7 @@ impl HostedStore {
     }
 
     /// Makes a call that may block, and logs its warnings before it returns.
-    pub(super) fn call<T: Into<Reply>>(
+    pub(crate) fn call<T: Into<Reply>>(
         self: Arc<Self>,
         call: impl FnOnce(&Store) -> dagstack_store::Result<T> + Send + 'static,
     ) -> Progress {
@@ -59,7 +72,7 @@ impl HostedStore {
         })
     }
 
-    pub(super) fn get(self: Arc<Self>, id: String) -> Progress {
+    pub(crate) fn get(self: Arc<Self>, id: String) -> Progress {
         let (store, allowed) = (self.store.clone(), self.store.allowed_variables_count());
         Progress::blocking_with(None, move |variables| {
             let result = self.store.get_with(&id, variables).map(Into::into);
@@ -73,14 +86,14 @@ impl HostedStore {
     }
 
     /// A layer that is to be loaded has `variables`. Without them it is good only for its id.
-    pub(super) fn source(&self, ids: Vec<String>, variables: Option<Variables>) -> Progress {
+    pub(crate) fn source(&self, ids: Vec<String>, variables: Option<Variables>) -> Progress {
         let logging = variables.as_ref().and_then(|_| self.keep_logging());
         let store = variables.map_or_else(|| self.store.clone(), |variables| self.store.with_environment(variables));
         let source = Handle::Source(Arc::new(SourceSpec::from(store.source(ids))));
         reply_after(logging.into_iter().collect(), Ok(source.into()))
     }
 
-    pub(super) fn subscribe(
+    pub(crate) fn subscribe(
         self: Arc<Self>,
         id: SubscriptionId,
         entry: Option<String>,
@@ -108,7 +121,7 @@ impl HostedStore {
         Ok(HostTask::Start(Job::new(|runner| changes.deliver_next(runner)), Some("dagstack-notify")))
     }
 
-    pub(super) fn unsubscribe(&self, id: SubscriptionId) -> Progress {
+    pub(crate) fn unsubscribe(&self, id: SubscriptionId) -> Progress {
         let Some(ended) = self.subscriptions.rcu(|all| all.remove(&id)).get(&id).cloned() else {
             return Progress::FINISHED;
         };
@@ -119,7 +132,7 @@ impl HostedStore {
     }
 
     /// In a forked child, listens again for each subscription that the host has not ended there.
-    pub(super) fn after_fork(self: Arc<Self>) -> Progress {
+    pub(crate) fn after_fork(self: Arc<Self>) -> Progress {
         Progress::blocking(move || {
             let mut tasks = Vec::from_iter(self.is_logging.swap(false, SeqCst).then(|| self.keep_logging()).flatten());
             for (id, inherited) in self.subscriptions.load_full().iter() {
@@ -136,7 +149,7 @@ impl HostedStore {
         })
     }
 
-    pub(super) fn close(self: Arc<Self>) -> Progress {
+    pub(crate) fn close(self: Arc<Self>) -> Progress {
         Progress::blocking(move || {
             let warnings = self.warnings();
             self.store.close();
