@@ -38,6 +38,7 @@ pub enum Typed {
 /// A key that its record has no field for.
 pub(crate) struct Stray<'a> {
     pub path: Vec<Segment>,
+    #[cfg_attr(not(feature = "schema"), expect(dead_code))]
     pub fields: &'a [(String, Form)],
 }
 
