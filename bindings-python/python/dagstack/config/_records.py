@@ -69,8 +69,6 @@ class StoreEntry(StoreSummary):
 
     value: Any = field(repr=False)
     """With its templates. Null if it has none yet."""
-    refused_edit: Any = field(repr=False)
-    """Why an edit of its file is not in force."""
 
 
 @dataclass(frozen=True)
