@@ -40,7 +40,8 @@ fn follows_a_directory_whose_records_are_removed_and_keeps_its_values_while_it_i
     store.set("a", "second").unwrap();
     let (config, heard) = (layer(&store, &["a"]), Heard::of(&store, Some("a"), &[]));
 
-    fs::remove_dir_all(site.file(".store")).unwrap();
+    // The running store may put a file back while the folder is being emptied.
+    eventually("the records are removed", || fs::remove_dir_all(site.file(".store")).is_ok());
     site.write("a.yaml", "value: third\n");
     becomes(&config, "a", "third");
     while plain(&heard.event().new_value) != "third" {}
