@@ -1,4 +1,4 @@
-"""What the generated sources stand on: options as the core reads them."""
+"""The base of the remote sources, and options as the core reads them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import is_dataclass
