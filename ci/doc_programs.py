@@ -18,7 +18,8 @@ name = "doc-examples"
 edition = "2024"
 
 [dependencies]
-dagstack-config = {{ path = "{ROOT / "core"}", features = ["remote", "store", "_workspace"] }}
+dagstack-config = {{ path = "{ROOT / "core"}", features = ["remote", "store"] }}
+dagstack-config-shared-features = {{ path = "{ROOT / "ci" / "shared-features"}" }}
 serde = {{ version = "1", features = ["derive"] }}
 serde_json = "1"
 

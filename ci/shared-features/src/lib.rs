@@ -1,0 +1,1 @@
+//! This crate has no code. Its manifest says what it is for.
