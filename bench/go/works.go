@@ -127,12 +127,14 @@ func beforeRevision(files []string) []byte {
 
 func reloadWork(files []string) runner {
 	loaded := load(files)
-	layer, offset := must(os.OpenFile(files[len(files)-1], os.O_WRONLY, 0)), int64(len(beforeRevision(files)))
+	offset := int64(len(beforeRevision(files)))
 	return func(steps int) answer {
 		seen := true
 		for range steps {
 			revision++
+			layer := must(os.OpenFile(files[len(files)-1], os.O_WRONLY, 0))
 			must(layer.WriteAt(strconv.AppendInt(nil, revision, 10), offset))
+			check(layer.Close())
 			seen = readInt(reload(loaded, files), changedPath) == revision && seen
 		}
 		return is(seen)

@@ -112,11 +112,13 @@ module.exports = {
     const config = library.load(files);
     const again = library.reload ?? (() => library.load(files));
     const read = library.readLoaded ?? library.read;
-    const [layer, offset] = [fs.openSync(files.at(-1), "r+"), beforeRevision(files).length];
+    const offset = beforeRevision(files).length;
     return async (steps) => {
       let seen = true;
       for (let done = 0; done < steps; done++) {
+        const layer = fs.openSync(files.at(-1), "r+");
         fs.writeSync(layer, String(++revision), offset);
+        fs.closeSync(layer);
         if (read(await again(config), CHANGED_PATH) !== revision) seen = false;
       }
       return () => seen;

@@ -118,13 +118,15 @@ def view(library: ModuleType, files: list[str]) -> Run:
 def reload(library: ModuleType, files: list[str]) -> Run:
     config = library.load(files)
     again = getattr(library, "reload", lambda _: library.load(files))
-    layer, offset = os.open(files[-1], os.O_WRONLY), len(_before_revision(files))
+    offset = len(_before_revision(files))
     revisions = itertools.count(FIRST_REVISION)
 
     def run(steps: int) -> Answer:
         seen = True
         for revision in itertools.islice(revisions, steps):
+            layer = os.open(files[-1], os.O_WRONLY)
             os.pwrite(layer, b"%d" % revision, offset)
+            os.close(layer)
             seen &= library.reader(again(config))(CHANGED_PATH) == revision
         return lambda: seen
 

@@ -55,10 +55,11 @@ pub fn common<L: Library>(work: &str, files: Files) -> Run {
         }
         "section" => repeat(move || config.section::<Database>("database"), as_json),
         "reload" => {
-            let layer = fs::File::options().write(true).open(files.last().unwrap()).unwrap();
             let offset = before_revision(files).len() as u64;
             each_revision(move |revision| {
+                let layer = fs::File::options().write(true).open(files.last().unwrap()).unwrap();
                 layer.write_all_at(revision.to_string().as_bytes(), offset).unwrap();
+                drop(layer);
                 config.reload(files);
                 config.read(CHANGED_PATH) == revision
             })
