@@ -4,7 +4,7 @@ pub(super) mod durable;
 mod entry_files;
 mod entry_yaml;
 mod journal;
-mod lease_keeper;
+mod lease_renewer;
 mod leases;
 mod locking;
 mod memo;
@@ -28,7 +28,7 @@ use dagstack_engine::{
 use self::{
     entry_files::{EntryFiles, Inspection},
     journal::{ENTRIES, HEADS},
-    lease_keeper::LeaseKeeper,
+    lease_renewer::LeaseRenewer,
     leases::{LEASES, Vacancy},
     memo::Memo,
 };
@@ -60,7 +60,7 @@ struct Memory {
     missing_since: Mutex<foldhash::HashMap<String, Instant>>,
     being_written: Mutex<foldhash::HashSet<String>>,
     settled: Memo,
-    lease_keeper: Mutex<Weak<LeaseKeeper>>,
+    lease_renewer: Mutex<Weak<LeaseRenewer>>,
 }
 
 impl Directory {
@@ -240,7 +240,7 @@ impl Storage for Directory {
 
     fn hold(&self, ids: &[String]) -> Result<Worker> {
         self.0.repair()?;
-        lease_keeper::hold(&self.0, ids).map_err(|error| self.0.failure(error))
+        lease_renewer::hold(&self.0, ids).map_err(|error| self.0.failure(error))
     }
 
     fn idle_leases(&self) -> Result<Vec<Lease>> {

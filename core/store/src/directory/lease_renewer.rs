@@ -17,7 +17,7 @@ use super::{Folder, leases::Locks};
 const CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// One thread for all of a store's leases in this process. It ends with the last of them.
-pub(super) struct LeaseKeeper {
+pub(super) struct LeaseRenewer {
     holds: Holds,
     _task: Task,
 }
@@ -32,23 +32,23 @@ struct Hold {
 pub(super) fn hold(folder: &Arc<Folder>, ids: &[String]) -> io::Result<Worker> {
     let hold = Arc::new(Hold { ids: ids.to_vec(), locks: Locks::take(&folder.dot_folder, ids)?.into() });
     let memory = folder.memory.get();
-    let mut running = lock(&memory.lease_keeper);
-    let keeper = running.upgrade().map_or_else(|| LeaseKeeper::start(folder.clone()), Ok)?;
-    *running = Arc::downgrade(&keeper);
-    lock(&keeper.holds).push(Arc::downgrade(&hold));
-    Ok(Box::new((hold, keeper)))
+    let mut running = lock(&memory.lease_renewer);
+    let renewer = running.upgrade().map_or_else(|| LeaseRenewer::start(folder.clone()), Ok)?;
+    *running = Arc::downgrade(&renewer);
+    lock(&renewer.holds).push(Arc::downgrade(&hold));
+    Ok(Box::new((hold, renewer)))
 }
 
-impl LeaseKeeper {
-    fn start(folder: Arc<Folder>) -> io::Result<Arc<LeaseKeeper>> {
+impl LeaseRenewer {
+    fn start(folder: Arc<Folder>) -> io::Result<Arc<LeaseRenewer>> {
         let holds = Holds::default();
-        let kept = holds.clone();
-        let task = Task::spawn("dagstack-lease", move |signal| keep(&folder, &kept, signal))?;
-        Ok(Arc::new(LeaseKeeper { holds, _task: task }))
+        let renewed = holds.clone();
+        let task = Task::spawn("dagstack-lease", move |signal| renew(&folder, &renewed, signal))?;
+        Ok(Arc::new(LeaseRenewer { holds, _task: task }))
     }
 }
 
-fn keep(folder: &Folder, holds: &Holds, signal: &Signal) {
+fn renew(folder: &Folder, holds: &Holds, signal: &Signal) {
     while signal.sleep(CHECK_INTERVAL) {
         lock(holds).retain(|hold| hold.strong_count() > 0);
         let mut lost = lock(holds).clone();
