@@ -1,36 +1,16 @@
 //! Four times the changes may cost five times as much. Allocations are counted, since time depends on the machine.
 
-use std::{
-    alloc::{GlobalAlloc, Layout, System},
-    cell::Cell,
-    sync::mpsc::channel,
-    time::Duration,
-};
+#[path = "support/allocations.rs"]
+mod allocations;
 
+use std::{cell::Cell, sync::mpsc::channel, time::Duration};
+
+use allocations::allocated_by;
 use dagstack_config::{
     Environment, FileSecretSource, Map, ProcessEnvironment, Reader, Result, SecretBackend, SecretSpec, SecretValue,
     Value,
     host::{Edit, Engine, Event, Host, Interest, Loader, Notice, Options, Restore, SecretHost, SecretRequest},
 };
-
-thread_local!(static ALLOCATED: Cell<usize> = const { Cell::new(0) });
-
-struct Counting;
-
-// SAFETY: each call goes to the system's allocator as it is.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATED.set(ALLOCATED.get() + layout.size());
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
 
 /// A host that does everything on the calling thread. Its secret source answers with the path.
 struct Program {
@@ -110,12 +90,6 @@ fn secret(at: usize) -> Value {
 
 fn keys(count: usize, value: impl Fn(usize) -> Value) -> Map {
     (0..count).map(|at| (format!("k{at}"), value(at))).collect()
-}
-
-fn allocated_by(work: impl FnOnce()) -> usize {
-    let before = ALLOCATED.get();
-    work();
-    ALLOCATED.get() - before
 }
 
 #[track_caller]

@@ -1,45 +1,27 @@
 //! The cost of variables grows with their number. Allocations are counted, since time depends on the machine.
 
-use std::{
-    alloc::{GlobalAlloc, Layout, System},
-    cell::Cell,
-    collections::BTreeMap,
-};
+#[path = "support/allocations.rs"]
+mod allocations;
 
+use std::collections::BTreeMap;
+
+use allocations::allocated_by;
 use dagstack_config::{
     Map,
     host::{Loader, SourceSpec},
 };
 
-thread_local!(static ALLOCATED: Cell<usize> = const { Cell::new(0) });
-
-struct Counting;
-
-// SAFETY: each call goes to the system's allocator as it is.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATED.set(ALLOCATED.get() + layout.size());
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
 /// The bytes that a load allocates for `count` keys under `db`, and as many variables that each cause a warning.
 fn cost(count: usize, name: fn(usize) -> String) -> usize {
     let keys: Map = (0..count).map(|at| (format!("setting_{at}"), 1)).collect();
     let variables: BTreeMap<String, &str> = (0..count).map(|at| (name(at), "2")).collect();
-    let before = ALLOCATED.get();
-    let mut loader = Loader::new();
-    loader.add_tree("base", Map::from_iter([("db", keys)]).into(), false, &variables).unwrap();
-    loader.add(&SourceSpec::Env { prefix: "APP_".into() }, &variables).unwrap();
-    let warnings = loader.finish().unwrap().warnings;
-    let cost = ALLOCATED.get() - before;
+    let mut warnings = Vec::new();
+    let cost = allocated_by(|| {
+        let mut loader = Loader::new();
+        loader.add_tree("base", Map::from_iter([("db", keys)]).into(), false, &variables).unwrap();
+        loader.add(&SourceSpec::Env { prefix: "APP_".into() }, &variables).unwrap();
+        warnings = loader.finish().unwrap().warnings;
+    });
     assert_eq!(warnings.len(), count);
     let warning = warnings.iter().find(|warning| warning.contains(&format!("{} ", name(123)))).unwrap();
     assert!(warning.contains("the nearest is 'db.setting_123'"), "{warning}");
