@@ -18,6 +18,9 @@ pub(super) fn push_event(queue: &Queue<Arc<RawEvent>>, event: Arc<RawEvent>) -> 
     })
 }
 
+/// A program filters its log by the name of the crate that it depends on, which is not this one.
+pub(super) const LOG_TARGET: &str = "dagstack_config::store";
+
 /// Where warnings go: to the `log` crate, unless a host has asked for a queue.
 #[derive(Clone, Default)]
 pub(super) struct Warnings(Option<Arc<PerProcess<Queue<String>>>>);
@@ -34,7 +37,7 @@ impl Warnings {
     pub fn send(&self, warning: String) {
         match self.queue() {
             Some(queue) => queue.push(warning),
-            None => log::warn!("{warning}"),
+            None => log::warn!(target: LOG_TARGET, "{warning}"),
         }
     }
 }

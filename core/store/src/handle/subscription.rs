@@ -46,7 +46,7 @@ impl Store {
                 if let Some(event) = taker.take(&*environment)
                     && catch_unwind(AssertUnwindSafe(|| callback(event))).is_err()
                 {
-                    log::error!("a store subscription's callback panicked");
+                    log::error!(target: crate::queue::LOG_TARGET, "a store subscription's callback panicked");
                 }
             }
         };
