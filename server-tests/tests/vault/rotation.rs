@@ -84,11 +84,12 @@ fn a_deletion_and_a_fresh_start_keep_the_version_number_and_are_seen() {
     let optional = with_password(vault.reader(), &format!("{PASSWORD}:-fallback")).load().unwrap();
     let rotations = [&required, &optional].map(Rotations::of);
     vault.call("DELETE", "secret/data/app/db", Value::Null);
-    reports(&required, "deleted");
-    rotations[1].next_is("first", "fallback");
+    for config in [&required, &optional] {
+        reports(config, "deleted");
+        assert_eq!(config.get_string("db.password").unwrap(), "first");
+    }
 
     vault.call("DELETE", "secret/metadata/app/db", Value::Null);
     rotate(&vault, "again version 1");
-    rotations[0].next_is("first", "again version 1");
-    rotations[1].next_is("fallback", "again version 1");
+    rotations.iter().for_each(|rotation| rotation.next_is("first", "again version 1"));
 }
