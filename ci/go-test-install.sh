@@ -46,7 +46,7 @@ GOPROXY=off go mod vendor
 GOMODCACHE=$scratch/no-modules check_example "a vendor folder"
 
 new_project beside-sqlite
-cp "$root/ci/go-beside-sqlite.go" main.go
+grep -v '^//go:build' "$root/ci/go-beside-sqlite.go" >main.go
 go mod edit -require="$module@$version" -replace="$module=$GOMODCACHE/$module@$version"
 go get github.com/mattn/go-sqlite3@v1.14.32
 go mod tidy
