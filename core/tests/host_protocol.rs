@@ -8,10 +8,10 @@ use std::{
 };
 
 use dagstack_config::{
-    Environment, Reason, Value,
+    Environment, Reason, SourceStatus, Value,
     host::{
-        Argument, CallError, Command, Delivery, Handle, HostTask, Job, Progress, Reply, SourceIndex, TaskRunner,
-        TreeBuilder,
+        Argument, CallError, Command, Delivery, Handle, HostTask, HostedConfig, Job, Progress, Reply, SourceIndex,
+        TaskRunner, TreeBuilder,
     },
 };
 use serde_json::json;
@@ -27,6 +27,10 @@ struct EventLoop {
     idle: RefCell<Vec<Job>>,
     delivered: RefCell<Vec<Delivery>>,
     callback_failure: RefCell<Option<String>>,
+    /// What the user's source, its watch and their secret source throw.
+    load_failure: Cell<Option<&'static str>>,
+    watch_failure: Cell<Option<&'static str>>,
+    secret_failure: Cell<Option<&'static str>>,
     log: RefCell<Vec<String>>,
     closed: Cell<usize>,
 }
@@ -78,6 +82,15 @@ impl EventLoop {
     }
 
     fn perform(&self, task: HostTask) -> Argument {
+        let failure = match task {
+            HostTask::LoadSource(_) => self.load_failure.get(),
+            HostTask::WatchSource(_) => self.watch_failure.get(),
+            HostTask::ResolveSecret(_) => self.secret_failure.get(),
+            _ => None,
+        };
+        if let Some(message) = failure {
+            return Argument::Thrown(message.into());
+        }
         match task {
             HostTask::LoadSource(_) => {
                 self.loads.set(self.loads.get() + 1);
@@ -120,7 +133,11 @@ fn handle(reply: Reply) -> Handle {
 }
 
 fn get(config: &Handle, path: &str) -> Value {
-    config.hosted::<dagstack_config::host::HostedConfig>().unwrap().reader().get(path).unwrap()
+    config.hosted::<HostedConfig>().unwrap().reader().get(path).unwrap()
+}
+
+fn status(config: &Handle) -> Vec<SourceStatus> {
+    config.hosted::<HostedConfig>().unwrap().status()
 }
 
 #[test]
@@ -168,6 +185,44 @@ fn a_callbacks_failure_is_logged_without_secrets_and_stops_nothing() {
     host.call("set", vec![config.into(), data(json!("n")), data(json!({"a": 1, "b": 2}))]).unwrap();
     assert_eq!(host.delivered.borrow().len(), 2);
     assert_eq!(*host.log.borrow(), ["the callback for 'n' failed: [MASKED] is wrong"]);
+}
+
+#[test]
+fn a_callbacks_failure_shows_no_end_of_a_secret_that_starts_like_the_last() {
+    let host = EventLoop::default();
+    let config = host.load(json!({"key": "${secret:ring:a}"}));
+    host.call("on_change", vec![config.clone().into(), data(json!(1)), data(json!("n"))]).unwrap();
+    host.call("set", vec![config.clone().into(), data(json!("n.password")), data(json!("secret-of-b"))]).unwrap();
+    host.callback_failure.replace(Some("refused: secret-of-a".into()));
+    host.call("set", vec![config.into(), data(json!("n.password")), data(json!("secret-of-c"))]).unwrap();
+    assert_eq!(*host.log.borrow(), ["the callback for 'n' failed: refused: [MASKED]"]);
+}
+
+#[test]
+fn a_sources_failure_is_reported_without_the_secrets_in_use() {
+    let host = EventLoop::default();
+    let config = host.load(json!({"key": "${secret:ring:a}"}));
+    host.load_failure.set(Some("secret-of-a is wrong"));
+    host.secret_failure.set(Some("secret-of-a is wrong"));
+    let failures = ["reload", "refresh_secrets"].map(|name| match host.call(name, vec![config.clone().into()]) {
+        Err(CallError::Config(error)) => error,
+        _ => panic!("it was not rejected"),
+    });
+    let reported = status(&config).into_iter().map(|status| status.last_error.unwrap());
+    for error in reported.chain(failures) {
+        assert!(error.to_string().contains("failed: [MASKED] is wrong"), "{error}");
+    }
+}
+
+#[test]
+fn a_source_whose_watch_failed_is_not_reported_as_watched() {
+    for failure in [None, Some("no watch")] {
+        let host = EventLoop { watch_failure: failure.into(), ..EventLoop::default() };
+        let config = host.load(json!({"n": 1}));
+        host.call("on_change", vec![config.clone().into(), data(json!(1)), data(json!("n"))]).unwrap();
+        host.call("reload", vec![config.clone().into()]).unwrap();
+        assert_eq!(status(&config)[0].watched, failure.is_none());
+    }
 }
 
 #[test]

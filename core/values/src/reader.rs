@@ -186,7 +186,12 @@ impl Reader {
     /// `message`, which other code wrote, without any secret or substituted value of this version.
     #[doc(hidden)]
     pub fn scrub(&self, message: &str) -> String {
-        self.with_state(|state, _| mask::Scrubber::for_node(&state.root, &state.cover(&[])).scrub(message))
+        self.scrubber().scrub(message)
+    }
+
+    #[doc(hidden)]
+    pub fn scrubber(&self) -> mask::Scrubber {
+        self.with_state(|state, _| state.scrubber())
     }
 
     /// The full path of the section that this reader sees; empty for the whole configuration.

@@ -149,6 +149,11 @@ impl State {
 }
 
 impl State {
+    /// Hides every secret and substituted value of this version.
+    pub fn scrubber(&self) -> crate::mask::Scrubber {
+        crate::mask::Scrubber::for_node(&self.root, &self.cover(&[]))
+    }
+
     /// The cover of `path` in the merged tree.
     pub fn cover<'a>(&'a self, path: &'a [Segment]) -> Cover<'a> {
         let is_merged = self.layers.len() > 1 || self.overlay.as_ref().is_some_and(|(_, layer)| layer.is_some());

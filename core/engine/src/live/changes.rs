@@ -55,11 +55,11 @@ impl ChangeEvent {
         self.masked.each_ref().map(Option::as_ref)
     }
 
-    /// `message`, which a callback wrote, without any secret of the old or the new value.
+    /// Hides every secret of the old and the new value, for a message that a callback wrote.
     #[doc(hidden)]
-    pub fn scrub(&self, message: &str) -> String {
+    pub fn scrubber(&self) -> Scrubber {
         let sides = [&self.old_value, &self.new_value].into_iter().zip(&self.masked);
-        Scrubber::for_hidden(sides.filter_map(|(real, shown)| real.as_ref().zip(shown.as_ref()))).scrub(message)
+        Scrubber::for_hidden(sides.filter_map(|(real, shown)| real.as_ref().zip(shown.as_ref())))
     }
 }
 

@@ -162,6 +162,15 @@ impl Engine {
         self.shared.runtime.load().pending.put(fetched.into_iter().collect());
     }
 
+    /// Takes the outcome of starting the watch of a user's source, for [`status`](Self::status).
+    pub fn note_watch(&self, source: SourceIndex, has_failed: bool) {
+        let plan = &self.shared.plan;
+        let feed = plan.layer_source_of(source).map(|at| &plan.layer_sources[at].feed);
+        if let Some(Feed::Tree { watch_has_failed, .. }) = feed {
+            watch_has_failed.store(has_failed, SeqCst);
+        }
+    }
+
     /// Blocks until there is something for [`apply_watched`](Self::apply_watched); `false` once closed.
     pub fn wait(&self) -> bool {
         let pending = self.shared.runtime.load().pending.clone();
@@ -188,8 +197,9 @@ impl Engine {
     pub fn status(&self) -> Vec<SourceStatus> {
         let (plan, engine_state) = (&self.shared.plan, self.shared.engine_state.load());
         let is_watching = self.shared.is_watching.load(SeqCst) && !self.is_closed();
-        let mut status = engine_state.status(plan, |layer_source| match layer_source.feed {
+        let mut status = engine_state.status(plan, |layer_source| match &layer_source.feed {
             Feed::Remote(_) => self.is_following() && !self.is_closed(),
+            Feed::Tree { watch_has_failed, .. } if watch_has_failed.load(SeqCst) => false,
             _ => is_watching && layer_source.is_watchable(),
         });
         let is_watched = |provider: &Provider| is_watching && matches!(provider, Provider::BuiltIn(_));

@@ -1,6 +1,9 @@
 //! One place in the stack of layers: how it is read, and what it held.
 
-use std::{hash::BuildHasher, sync::Arc};
+use std::{
+    hash::BuildHasher,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 use once_cell::race::OnceBox;
 
@@ -38,6 +41,7 @@ pub(super) enum Feed {
     Tree {
         origin: Origin,
         is_watchable: bool,
+        watch_has_failed: AtomicBool,
     },
 }
 

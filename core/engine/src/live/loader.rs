@@ -245,7 +245,11 @@ impl Loader {
     ) -> Result<()> {
         let origin = Origin::named(id);
         let reading = Raw::of_tree(&origin, Ok(tree));
-        self.push(self.layer_source(Feed::Tree { origin, is_watchable: false }, references), reading, environment)?;
+        self.push(
+            self.layer_source(Feed::Tree { origin, is_watchable: false, watch_has_failed: false.into() }, references),
+            reading,
+            environment,
+        )?;
         self.source += 1;
         Ok(())
     }

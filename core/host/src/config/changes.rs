@@ -68,12 +68,12 @@ impl Events for Changes {
     }
 
     fn scrub(&self, text: &str) -> String {
-        let text = match &self.last {
-            Some(Delivery::Leaf(leaf)) => leaf.scrub(text),
-            Some(Delivery::Versions(old, new)) => new.scrub(&old.scrub(text)),
-            _ => text.into(),
+        let of_event = match &self.last {
+            Some(Delivery::Leaf(leaf)) => leaf.scrubber(),
+            Some(Delivery::Versions(old, new)) => old.scrubber().and(new.scrubber()),
+            _ => Default::default(),
         };
         // The callback may have read more than its event holds.
-        self.config.reader().scrub(&text)
+        of_event.and(self.config.reader().scrubber()).scrub(text)
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{
 
 use crate::{Argument, HostTask, HostedConfig, Level, OwnSource, Progress, TaskRunner};
 use dagstack_engine::live::{Batch, Loader, SourceIndex, Stamp};
-use dagstack_values::{Result, Value, mask};
+use dagstack_values::{Error, Result, Value, mask};
 
 #[derive(Default)]
 pub(crate) struct OwnSources {
@@ -67,7 +67,7 @@ impl HostedConfig {
         let tasks = self.own.sources[from..until].iter().map(|own| HostTask::LoadSource(own.index)).collect();
         Progress::after(tasks, move |outcomes, runner| {
             for (own, outcome) in self.own.sources[from..until].iter().zip(outcomes) {
-                batch.offer_since(began, own.index, content_of(&own.source.id, outcome));
+                batch.offer_since(began, own.index, self.later_content(own, outcome));
             }
             self.reload_own(batch, until, runner)
         })
@@ -85,8 +85,10 @@ impl HostedConfig {
         }
         Progress::after_one(HostTask::WatchSource(index), move |outcome, runner| {
             let own = &self.own.sources[at];
+            let has_failed = matches!(outcome, Argument::Error(_) | Argument::Thrown(_));
+            self.engine.note_watch(index, has_failed);
             match outcome {
-                Argument::Error(_) | Argument::Thrown(_) => self.offer(at, Stamp::now(), outcome, runner),
+                _ if has_failed => self.offer(at, Stamp::now(), outcome, runner),
                 _ if self.engine.is_closed() => {
                     return end(vec![(HostTask::UnwatchSource(index), own.source.id.clone())]);
                 }
@@ -131,8 +133,16 @@ impl HostedConfig {
     /// `began` keeps a slow load from undoing one that started later.
     fn offer(self: &Arc<Self>, at: usize, began: Stamp, outcome: Argument, runner: &dyn TaskRunner) {
         let own = &self.own.sources[at];
-        self.engine.offer_since(began, own.index, content_of(&own.source.id, outcome));
+        self.engine.offer_since(began, own.index, self.later_content(own, outcome));
         self.apply_now_on_a_loop(runner);
+    }
+
+    /// After the first load, a source's failure may quote a secret that the configuration holds.
+    fn later_content(&self, own: &Registered, outcome: Argument) -> Result<Value> {
+        content_of(&own.source.id, outcome).map_err(|error| match self.reader().scrub(error.details()) {
+            details if details == error.details() => error,
+            details => Error::new(error.reason(), error.path(), details).with_source_id(&own.source.id),
+        })
     }
 }
 

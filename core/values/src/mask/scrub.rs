@@ -32,6 +32,13 @@ impl Scrubber {
         Scrubber::of(|scrubber| pairs.for_each(|(real, shown)| scrubber.compare(&real.clone().into(), shown)))
     }
 
+    /// Hides what either does. Scrubbing twice would not do, as the first pass can cut a secret of the second in two.
+    pub fn and(mut self, other: Scrubber) -> Scrubber {
+        self.hidden.extend(other.hidden);
+        self.secrets.extend(other.secrets);
+        self
+    }
+
     fn of(fill: impl FnOnce(&mut Scrubber)) -> Scrubber {
         let mut scrubber = Scrubber::default();
         fill(&mut scrubber);

@@ -73,6 +73,13 @@ impl Miss {
         }
     }
 
+    pub fn scrubbed(self, scrubber: &mask::Scrubber) -> Miss {
+        match self {
+            Miss::Absent(message) => Miss::Absent(scrubber.scrub(&message)),
+            Miss::Failed(reason, message) => Miss::Failed(reason, scrubber.scrub(&message)),
+        }
+    }
+
     pub fn into_parts(self) -> (Reason, String) {
         match self {
             Miss::Absent(message) => (Reason::SecretUnresolved, message),

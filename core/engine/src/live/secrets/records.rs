@@ -1,6 +1,7 @@
 //! The newest answer for each secret, whether or not it is in force.
 
 use std::{
+    cell::LazyCell,
     sync::Arc,
     time::{Duration, Instant, SystemTime},
 };
@@ -97,6 +98,7 @@ impl Records {
 
     pub fn absorb(&mut self, answers: &[Wanted], accepted: Option<&Candidate>) -> News {
         let mut news = News::default();
+        let scrubber = LazyCell::new(|| accepted.map(|accepted| accepted.state.scrubber()).unwrap_or_default());
         for (wanted, (address, answer)) in
             answers.iter().flat_map(|wanted| wanted.items.iter().map(move |item| (wanted, item)))
         {
@@ -105,8 +107,12 @@ impl Records {
             if is_noted || earlier.is_some_and(|earlier| wanted.began < earlier.began) {
                 continue;
             }
-            let is_new = earlier.and_then(|earlier| earlier.answer.as_ref()).map(outcome) != answer.get().map(outcome);
-            let latest = Latest::new(answer.get().cloned(), wanted.began, earlier);
+            // The user's code wrote the message, and may have quoted the secret that it could not renew.
+            let scrub = |miss: Miss| if wanted.is_own(address) { miss.scrubbed(&scrubber) } else { miss };
+            let answer = answer.get().map(|answer| answer.clone().map_err(scrub));
+            let is_new =
+                earlier.and_then(|earlier| earlier.answer.as_ref()).map(outcome) != answer.as_ref().map(outcome);
+            let latest = Latest::new(answer, wanted.began, earlier);
             Arc::make_mut(&mut self.latest).insert(address.clone(), latest);
             if let Some(accepted) = accepted.filter(|_| is_new) {
                 news.changed.insert(address.clone());

@@ -161,9 +161,12 @@ impl Wanted {
     }
 
     fn own(&self) -> impl Iterator<Item = &(Arc<Address>, OnceLock<Answer>)> {
-        self.items.iter().filter(|(address, answer)| {
-            answer.get().is_none() && matches!(self.providers.get(&address.scheme), Some(Provider::Own { .. }))
-        })
+        self.items.iter().filter(|(address, answer)| answer.get().is_none() && self.is_own(address))
+    }
+
+    /// Whether one of the user's own sources answers for it.
+    pub(super) fn is_own(&self, address: &Address) -> bool {
+        matches!(self.providers.get(&address.scheme), Some(Provider::Own { .. }))
     }
 
     /// The unanswered items of built-in backends, by secret.
