@@ -21,7 +21,8 @@ EXCUSES = {
         Config.load_from Config.close Override.restore Subscription.unsubscribe Store.close StoreSource.*
         StoreSubscription.unsubscribe""",
     "A call that is timed does the same work.": """
-        YamlFileSource.* EnvSecretSource.* FlagSnapshot.list deep_merge_all has_interpolation DagstackProvider.*""",
+        YamlFileSource.* UrlSource.* EnvSecretSource.* FlagSnapshot.list deep_merge_all has_interpolation
+        DagstackProvider.*""",
     "A server sets its time. The rows `remote` and `secrets` have etcd and Vault.": """
         EtcdSource.* ConsulSource.* SqlSource.* KubernetesSource.* HttpSource.* KubernetesSecretSource.*
         VaultSource.* VaultLayer.*""",
