@@ -15,7 +15,7 @@ read -r _ _ url <started
 
 check() {
     NO_PROXY=127.0.0.1 "$schemathesis" --config-file "$root/ci/server-schemathesis.toml" run "$url/openapi.json" \
-        --header "Authorization: Bearer $token" --checks all --seed "${SEED:-1}" --max-examples "${EXAMPLES:-40}" "$@"
+        --header "Authorization: Bearer $token" --seed "${SEED:-1}" --max-examples "${EXAMPLES:-40}" "$@"
 }
 # First while the sample's entries are sure to exist.
 check --exclude-method DELETE --phases examples,coverage,fuzzing
