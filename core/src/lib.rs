@@ -1,4 +1,4 @@
-//! Layered YAML and JSON configuration. This crate holds every rule, and the Python, Node and Go
+//! Layered YAML, JSON and TOML configuration. This crate holds every rule, and the Python, Node and Go
 //! packages call it, so the same files give the same values and the same errors in all four.
 //!
 //! ```
@@ -52,10 +52,10 @@ pub use dagstack_remote::Remote;
 #[cfg(feature = "vault")]
 pub use dagstack_remote::vault::VaultAuth;
 pub use dagstack_values::{
-    Environment, Error, Evaluation, Explanation, FlagDefinition, FlagReader, FlagReason, FlagSnapshot, Format,
-    FromValue, List, MASKED_PLACEHOLDER, Map, Place, Problem, ProcessEnvironment, Reader, Reason, Result, SecretValue,
-    Segment, SignedDuration, Text, Value, Violation, canonical_json, check_rollback, deep_merge, flag_bucket,
-    format_path, has_interpolation, interpolate, is_secret_field, mask_value, navigate, parse_path,
+    ByteSize, Environment, Error, Evaluation, Explanation, FlagDefinition, FlagReader, FlagReason, FlagSnapshot,
+    Format, FromValue, List, MASKED_PLACEHOLDER, Map, Place, Problem, ProcessEnvironment, Reader, Reason, Result,
+    SecretValue, Segment, SignedDuration, Text, Value, Violation, canonical_json, check_rollback, deep_merge,
+    flag_bucket, format_path, has_interpolation, interpolate, is_secret_field, mask_value, navigate, parse_path,
 };
 
 /// The version of the core, which every package shares.

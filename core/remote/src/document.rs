@@ -1,4 +1,4 @@
-//! One YAML or JSON document, over HTTP.
+//! One YAML, JSON or TOML document, over HTTP.
 
 use std::{
     collections::BTreeMap,
@@ -32,7 +32,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 /// A cache on the way must ask the server, and the client cannot decompress.
 const DEFAULT_HEADERS: [(&str, &str); 2] = [("Cache-Control", "no-cache"), ("Accept-Encoding", "identity")];
 
-/// One YAML or JSON document at a URL, which is polled.
+/// One YAML, JSON or TOML document at a URL, which is polled.
 pub type HttpSource = Remote<Document>;
 
 /// The options that only [`HttpSource`] has.
@@ -53,7 +53,7 @@ impl HttpSource {
         Remote::of(Document { url: Credential::new(url), format: None, token: None, headers: BTreeMap::new() })
     }
 
-    /// The document's language. By default it is JSON if the reply's type or the URL's extension says so, and otherwise YAML.
+    /// The document's language. By default it is JSON or TOML if the reply's type or the URL's extension says so, and otherwise YAML.
     pub fn format(mut self, format: Format) -> Self {
         self.server.format = Some(format);
         self
@@ -181,8 +181,9 @@ impl Poller {
             return Err(Failure::Refused("the reply is compressed; serve it with no Content-Encoding".into()));
         }
         let content_type = reply.header("Content-Type").unwrap_or_default().to_ascii_lowercase();
-        let is_json = content_type.contains("json") || endpoint.path.ends_with(".json");
-        let format = document.format.unwrap_or(if is_json { Format::Json } else { Format::Yaml });
+        let types = [("json", Format::Json), ("toml", Format::Toml)];
+        let by_type = types.into_iter().find(|(name, _)| content_type.contains(name)).map(|(_, format)| format);
+        let format = document.format.or(by_type).or(Format::of_name(&endpoint.path)).unwrap_or(Format::Yaml);
         // A tag that is made from a time in seconds, as nginx's is, misses a second change within that second.
         let is_settled = reply.date("Last-Modified").zip(reply.date("Date")).is_none_or(|(then, now)| then < now);
         self.tag = reply.header("ETag").filter(|_| is_settled).map(|tag| Tag { value: tag.into(), url: reply.url() });
@@ -192,7 +193,7 @@ impl Poller {
             return Err(Failure::Refused("the reply is empty; a document with no keys is written {}".into()));
         }
         if content_type.starts_with("text/html") && text.trim_start().starts_with('<') {
-            return Err(Failure::Refused("the reply is a web page, not a YAML or JSON document".into()));
+            return Err(Failure::Refused("the reply is a web page, not a YAML, JSON or TOML document".into()));
         }
         Ok(Some(Payload::Document(format, text.as_ref().into())))
     }

@@ -146,6 +146,9 @@ conversions! {
     };
     SignedDuration, "a duration with units, such as 250ms or 1h30m", |value| {
         SignedDuration::parse(without_line_end(value.as_str()?))
+    }, refusal match value.as_str().and_then(|text| crate::duration::advice(text.trim())) {
+        Some(advice) => format!("{}; {advice}", mismatch(Self::EXPECTED, value)),
+        None => mismatch(Self::EXPECTED, value),
     };
     Duration, SignedDuration::EXPECTED, |value| SignedDuration::from_value(value)?.to_std(),
     refusal match SignedDuration::from_value(value) {

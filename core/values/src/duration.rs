@@ -1,8 +1,8 @@
-//! Durations with units, as Go writes them: `250ms`, `1h30m`, `-1.5s`.
+//! Durations with units, as Go writes them, and with days: `250ms`, `1h30m`, `-1.5s`, `7d`.
 
 use std::time::Duration;
 
-const UNITS: [(&str, u128); 8] = [
+const UNITS: [(&str, u128); 9] = [
     ("ns", 1),
     ("us", 1_000),
     ("\u{b5}s", 1_000),
@@ -11,9 +11,10 @@ const UNITS: [(&str, u128); 8] = [
     ("s", 1_000_000_000),
     ("m", 60_000_000_000),
     ("h", 3_600_000_000_000),
+    ("d", 86_400_000_000_000),
 ];
 
-/// Digits of a fraction past this many are below a nanosecond, even in hours.
+/// Digits of a fraction past this many are below a nanosecond, even in days.
 const FRACTION_DIGITS: usize = 18;
 
 /// A span of time that may be negative, exact to the nanosecond, up to about 292 years.
@@ -52,7 +53,23 @@ impl SignedDuration {
     }
 }
 
-fn scaled(amount: &str, scale: u128) -> Option<u128> {
+/// What to write in place of `text`, if it starts as a duration does and goes wrong in its units.
+pub(crate) fn advice(text: &str) -> Option<&'static str> {
+    let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let mut units = unsigned.strip_prefix(is_numeric)?.split(is_numeric).filter(|unit| !unit.is_empty());
+    let unknown = units.find(|unit| UNITS.iter().all(|(name, _)| name != unit))?;
+    Some(match unknown.trim().to_ascii_lowercase().as_str() {
+        "w" | "wk" | "week" | "weeks" => "there is no unit for weeks, so write days: 7d for each week",
+        "mo" | "month" | "months" | "y" | "yr" | "year" | "years" => {
+            "months and years vary in length, so write days, such as 30d or 365d"
+        }
+        _ => "write each number with one of the units ns, us, ms, s, m, h and d, and no space",
+    })
+}
+
+/// `amount`, which has digits and at most one point, times `scale`. It is rounded down.
+pub(crate) fn scaled(amount: &str, scale: u128) -> Option<u128> {
     let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
     if (whole.is_empty() && fraction.is_empty()) || fraction.contains('.') {
         return None;

@@ -42,7 +42,7 @@ pub(crate) fn explain(state: &State, path: &[Segment]) -> Option<Explanation> {
     let pending = pending.map(|held| Box::new(explain(&held.pending, path).unwrap_or_else(Explanation::of_nothing)));
 
     let describe = |setter: Option<(&Layer, &Node)>, shown: &Node| {
-        let place = setter.map(|(layer, node)| layer.place_of(node));
+        let place = setter.map(|(layer, node)| state.place_in(layer, node));
         let cover = setter.map_or_else(|| state.cover(path), |(layer, _)| state.cover_in(layer, path));
         Explanation {
             value: cover.masked(shown),

@@ -25,6 +25,8 @@ pub enum Lint {
     MapReplaced,
     /// What a load logs: an environment without a file, or a variable that matches no key.
     LoadWarning,
+    /// A line of a `.env` file that other common readers would read differently.
+    AmbiguousEnvLine,
 }
 
 impl Lint {
@@ -37,6 +39,7 @@ impl Lint {
         Lint::NestedReference,
         Lint::MapReplaced,
         Lint::LoadWarning,
+        Lint::AmbiguousEnvLine,
     ];
 
     /// The name in snake case, such as `misspelt_key`.
@@ -49,6 +52,7 @@ impl Lint {
             Lint::NestedReference => "nested_reference",
             Lint::MapReplaced => "map_replaced",
             Lint::LoadWarning => "load_warning",
+            Lint::AmbiguousEnvLine => "ambiguous_env_line",
         }
     }
 }

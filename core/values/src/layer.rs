@@ -30,6 +30,7 @@ impl Origin {
             line: known(position.line),
             column: known(position.column),
             variables: variables.iter().map(Text::to_string).collect(),
+            env_file_lines: Vec::new(),
         }
     }
 

@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod byte_size;
 pub mod convert;
 pub mod diff;
 pub mod duration;
@@ -40,6 +41,7 @@ pub mod tree_builder;
 pub mod unresolved;
 pub mod vocabulary;
 
+pub use byte_size::ByteSize;
 pub use convert::FromValue;
 pub use duration::SignedDuration;
 pub use environment::{Environment, ProcessEnvironment};

@@ -99,6 +99,11 @@ impl Reader {
         self.get_as(path)
     }
 
+    /// A number of bytes: an integer, or a string with a unit, such as `10MiB` or `1.5GB`.
+    pub fn get_bytes(&self, path: &str) -> Result<u64> {
+        self.get_as::<crate::ByteSize>(path).map(u64::from)
+    }
+
     /// The value as any of the getters' types.
     #[inline]
     pub fn get_as<T: FromValue>(&self, path: &str) -> Result<T> {

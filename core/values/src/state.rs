@@ -7,6 +7,7 @@ use crate::{
     error::Place,
     flat_index::FlatIndex,
     layer::Layer,
+    local::env_file::EnvFiles,
     lookup::walk,
     loose::Matcher,
     mask::{Cover, Masking, with_advice},
@@ -29,6 +30,7 @@ pub struct State {
     /// Present if reads fall back on loose names, for every key or for those that variables added.
     pub loose: Option<Matcher>,
     pub masking: Masking,
+    pub env_files: EnvFiles,
     pub flat: FlatIndex,
     pub has_references: bool,
     /// Some secret is deferred, or may have to be fetched again by the read that finds it expired.
@@ -55,6 +57,7 @@ impl State {
             kills: Default::default(),
             loose: None,
             masking: Masking::default(),
+            env_files: EnvFiles::default(),
             flat: FlatIndex::default(),
             has_references: false,
             checks_reads: false,
@@ -144,7 +147,12 @@ impl State {
     }
 
     pub fn place(&self, path: &[Segment]) -> Option<Place> {
-        self.setters(path).first().map(|(layer, node)| layer.place_of(node))
+        self.setters(path).first().map(|(layer, node)| self.place_in(layer, node))
+    }
+
+    /// Where a layer's node is written, with the `.env` lines of its variables.
+    pub fn place_in(&self, layer: &Layer, node: &Node) -> Place {
+        self.env_files.locate(layer.place_of(node))
     }
 }
 

@@ -30,6 +30,7 @@ enum Content {
     Keys(BTreeMap<String, String>),
     Yaml(String),
     Json(String),
+    Toml(String),
 }
 
 /// Replaces the file whole, readable by its owner alone.
@@ -40,6 +41,7 @@ pub fn write(path: &Path, source_id: &str, payload: &Payload, kills: Vec<String>
         ),
         Payload::Document(Format::Yaml, text) => Content::Yaml(text.to_string()),
         Payload::Document(Format::Json, text) => Content::Json(text.to_string()),
+        Payload::Document(Format::Toml, text) => Content::Toml(text.to_string()),
         Payload::Tree(_) | Payload::Parts(_) => return Err(io::Error::other("secrets are not cached")),
     };
     let bytes = serde_json::to_vec(&Stored { format: FORMAT_VERSION, source: source_id.into(), content, kills })?;
@@ -63,6 +65,7 @@ pub fn read(path: &Path, source_id: &str) -> Result<(Payload, Vec<String>), Stri
         Content::Keys(keys) => Payload::Keys(keys.into_iter().collect()),
         Content::Yaml(text) => Payload::Document(Format::Yaml, Text::from(text)),
         Content::Json(text) => Payload::Document(Format::Json, Text::from(text)),
+        Content::Toml(text) => Payload::Document(Format::Toml, Text::from(text)),
     };
     Ok((payload, stored.kills))
 }

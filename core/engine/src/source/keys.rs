@@ -17,11 +17,7 @@ const KEY_OVERHEAD: usize = 32;
 pub struct Keys;
 
 pub(crate) fn document_format(name: &str) -> Option<Format> {
-    if name.ends_with(".json") {
-        Some(Format::Json)
-    } else {
-        (name.ends_with(".yaml") || name.ends_with(".yml")).then_some(Format::Yaml)
-    }
+    Format::of_name(name)
 }
 
 fn levels(name: &str) -> Vec<Segment> {

@@ -18,6 +18,8 @@ pub struct Place {
     pub column: Option<u32>,
     /// The variables that the value was made from.
     pub variables: Vec<String>,
+    /// Those of them that a `.env` file sets, each with its file and line there, such as `.env:3`.
+    pub env_file_lines: Vec<(String, String)>,
 }
 
 impl fmt::Display for Place {
@@ -26,11 +28,22 @@ impl fmt::Display for Place {
         if let (Some(line), Some(column)) = (self.line, self.column) {
             write!(f, ":{line}:{column}")?;
         }
-        match self.variables.as_slice() {
+        let located = |name: &String| match self.env_file_line(name) {
+            Some(line) => format!("{name} at {line}"),
+            None => name.clone(),
+        };
+        match self.variables.iter().map(located).collect::<Vec<_>>().as_slice() {
             [] => Ok(()),
             [one] => write!(f, " (variable {one})"),
             many => write!(f, " (variables {})", many.join(", ")),
         }
+    }
+}
+
+impl Place {
+    #[doc(hidden)]
+    pub fn env_file_line(&self, variable: &str) -> Option<&str> {
+        self.env_file_lines.iter().find(|(name, _)| name == variable).map(|(_, line)| line.as_str())
     }
 }
 

@@ -84,7 +84,9 @@ impl Inspector {
         self.at(path, |state, path, _| {
             let lower = state.setters(path).into_iter().skip(1);
             lower
-                .map(|(layer, node)| self.setting(&state.cover_in(layer, path), node, Some(layer.place_of(node))))
+                .map(|(layer, node)| {
+                    self.setting(&state.cover_in(layer, path), node, Some(state.place_in(layer, node)))
+                })
                 .collect()
         })
     }

@@ -19,10 +19,19 @@ pub struct File {
 
 impl File {
     pub fn new(path: &Path, format: Option<Format>) -> File {
-        let is_json = || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-        let format = format.unwrap_or_else(|| if is_json() { Format::Json } else { Format::Yaml });
+        let format = format.or_else(|| Format::of_name(&path.to_string_lossy().to_ascii_lowercase()));
+        let format = format.unwrap_or(Format::Yaml);
+        File::named(path, format, format.name())
+    }
+
+    /// A `.env` file, which is only read here. [`EnvFile`](super::env_file::EnvFile) parses it.
+    pub fn of_variables(path: &Path) -> File {
+        File::named(path, Format::Yaml, "dotenv")
+    }
+
+    fn named(path: &Path, format: Format, kind: &str) -> File {
         let label = path.to_string_lossy().into_owned();
-        let id = [if format == Format::Json { "json:" } else { "yaml:" }, &label].concat();
+        let id = [kind, ":", &label].concat();
         // A later change of working directory must not matter.
         File {
             path: std::path::absolute(path).unwrap_or_else(|_| path.into()),

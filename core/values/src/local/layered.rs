@@ -30,7 +30,7 @@ pub fn layer_names(given: Option<&str>, environment: &dyn Environment) -> Result
     Ok(names)
 }
 
-/// Where the layer `name` may be. It has the base file's extension, or one of YAML's or JSON's.
+/// Where the layer `name` may be. It has the base file's extension, or one of YAML's, TOML's or JSON's.
 pub fn files(base: &Path, name: &str) -> Vec<File> {
     let paths = candidates(base, name);
     paths.iter().map(|path| File::new(path, None).one_of(&paths)).collect()
@@ -45,6 +45,7 @@ fn candidates(base: &Path, name: &str) -> Vec<PathBuf> {
         with_extension(base.extension()),
         with_extension(Some("yaml".as_ref())),
         with_extension(Some("yml".as_ref())),
+        with_extension(Some("toml".as_ref())),
     ];
     // `app-config.schema.json` describes the base file.
     paths.extend((name != "schema").then(|| with_extension(Some("json".as_ref()))));

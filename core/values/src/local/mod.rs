@@ -3,6 +3,7 @@
 pub mod directory;
 pub mod dotted;
 mod draft;
+pub mod env_file;
 pub mod file;
 pub mod flat_keys;
 pub mod layered;

@@ -177,6 +177,10 @@ impl Composer {
         if written == "!" {
             return Ok(natural);
         }
+        // A tree holds no bytes, so they stay as their base64 text.
+        if tag.suffix_in_namespace("tag:yaml.org,2002:").is_some_and(|name| name == "binary") {
+            return Ok(CoreTag::Str);
+        }
         tag.core_suffix().and_then(CoreTag::from_suffix).ok_or_else(|| {
             // An unquoted password that starts with '!' reads as a tag.
             let shown = if is_well_known(&written) { &written } else { mask::MASKED_PLACEHOLDER };
@@ -376,7 +380,6 @@ fn with_merged(mut entries: Vec<Entry>, merge_at: usize) -> Result<Map, Duplicat
 
 /// Whether a tag is one of YAML 1.1 or of a common tool, and so is no password.
 fn is_well_known(tag: &str) -> bool {
-    const TAGS: &str =
-        "!!binary !!timestamp !!set !!omap !!pairs !!merge !include !reference !env !ENV !Ref !Sub !vault";
+    const TAGS: &str = "!!timestamp !!set !!omap !!pairs !!merge !include !reference !env !ENV !Ref !Sub !vault";
     tag.starts_with("!!python/") || TAGS.split(' ').any(|known| known == tag)
 }

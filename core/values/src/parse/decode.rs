@@ -14,7 +14,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Box<Fault>> {
     }
 }
 
-fn position_after(text: &str) -> Position {
+pub(super) fn position_after(text: &str) -> Position {
     let breaks = text.matches(['\r', '\n']).count() - text.matches("\r\n").count();
     let last_line = text.rsplit(['\r', '\n']).next().unwrap_or_default();
     Position { line: breaks as u32 + 1, column: last_line.chars().count() as u32 + 1 }

@@ -1,14 +1,17 @@
-//! Bytes to a tree with positions. Only this module knows the YAML parser.
+//! Bytes to a tree with positions. Only this module knows the YAML and TOML parsers.
 
 mod compose;
 mod decode;
+pub mod dotenv;
 mod escape_references;
 mod json;
+mod lines;
 mod outline;
 mod salvage;
 mod scalar;
 pub mod sops;
 mod syntax;
+mod toml;
 
 use std::borrow::Cow;
 
@@ -31,8 +34,31 @@ use crate::{
 pub enum Format {
     /// YAML 1.2 with the core schema.
     Yaml,
-    /// JSON, in which a value may also be a bare `${NAME}`.
+    /// JSON, which may have comments and trailing commas, and in which a value may also be a bare `${NAME}`.
     Json,
+    /// TOML 1.1.
+    Toml,
+}
+
+impl Format {
+    /// The format that the extension of a file's or a key's name stands for.
+    #[doc(hidden)]
+    pub fn of_name(name: &str) -> Option<Format> {
+        match name.rsplit_once('.')?.1 {
+            "yaml" | "yml" => Some(Format::Yaml),
+            "json" | "jsonc" => Some(Format::Json),
+            "toml" => Some(Format::Toml),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Format::Yaml => "yaml",
+            Format::Json => "json",
+            Format::Toml => "toml",
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -66,6 +92,14 @@ pub struct Document {
 }
 
 pub fn parse(text: &str, options: Options) -> Result<Document, Box<Fault>> {
+    match options.format {
+        Format::Yaml => parse_as_yaml(text, options),
+        Format::Json => parse_as_yaml(&json::without_comments(text)?, options),
+        Format::Toml => toml::parse(text),
+    }
+}
+
+fn parse_as_yaml(text: &str, options: Options) -> Result<Document, Box<Fault>> {
     let (mut result, mut tried) = (compose::compose(text, options, false), Cow::Borrowed(text));
     // References last: a `${` in one quoted string would pair with a `}` after it.
     for hides_references in [false, true] {
@@ -83,6 +117,6 @@ pub fn parse(text: &str, options: Options) -> Result<Document, Box<Fault>> {
 
 /// `None` if `text` is not JSON.
 pub(crate) fn json_value(text: &str) -> Option<Value> {
-    let document = parse(text, Options { format: Format::Json, defer_tags: false });
+    let document = parse_as_yaml(text, Options { format: Format::Json, defer_tags: false });
     Some(document.ok()?.root?.value)
 }

@@ -18,6 +18,11 @@ const PARSER_DEPTH: usize = 255;
 /// `None` if the text is not well-formed, or has no map at the top.
 pub fn salvage(bytes: &[u8], format: Format) -> Option<Node> {
     let text = decode(bytes).ok()?;
+    let text = match format {
+        Format::Yaml => text,
+        Format::Json => json::without_comments(&text).ok()?.into_owned().into(),
+        Format::Toml => return super::toml::salvage(&text),
+    };
     let escaped = |hides_references| read(&escape_references::escape(&text, hides_references)?, format, true);
     read(&text, format, false).or_else(|| escaped(false)).or_else(|| escaped(true))
 }

@@ -202,6 +202,7 @@ impl<'a> Walk<'a> {
             Form::Ref(index) => hops < REFERENCE_HOPS && self.wants_number(self.shape.definition(*index), hops + 1),
             Form::Nullable(inner) | Form::Coerced(inner) => self.wants_number(inner, hops),
             Form::Union(members) => members.iter().any(|member| self.wants_number(member, hops)),
+            Form::ByteSize => true,
             Form::Number | Form::Decimal | Form::Int | Form::SafeInt | Form::BigInt | Form::IntRange(..) => true,
             _ => false,
         }

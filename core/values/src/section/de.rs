@@ -18,7 +18,7 @@ use super::{
     refusal::DeError,
     retry::Marks,
 };
-use crate::{Value, convert::mismatch, tree::Node};
+use crate::{ByteSize, Value, byte_size, convert::mismatch, tree::Node};
 
 type Outcome<T> = Result<T, DeError>;
 
@@ -103,7 +103,10 @@ impl<'de> Deserializer<'de> for Field<'_> {
         if matches!(self.node.value, Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Outcome<V::Value> {
+        if name == byte_size::SERDE_NAME {
+            return visitor.visit_u64(Mismatch::check::<ByteSize>(self.node)?.0);
+        }
         visitor.visit_newtype_struct(self)
     }
 

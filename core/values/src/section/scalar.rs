@@ -2,7 +2,7 @@
 
 use super::{Mismatch, Typed, shape::Form};
 use crate::{
-    FromValue, Text, Value,
+    ByteSize, FromValue, Text, Value,
     convert::{SafeInt, from_node},
     tree::Node,
 };
@@ -26,6 +26,7 @@ pub(super) fn scalar(node: &Node, form: &Form) -> Result<Typed, Mismatch> {
             Err(failure) => node.long_integer().ok_or(failure)?,
         }),
         Form::Duration => Typed::Duration(Mismatch::check(node)?),
+        Form::ByteSize => Typed::Value(Value::Int(Mismatch::check::<ByteSize>(node)?.0 as i64)),
         Form::IntRange(min, max) => {
             let number = Mismatch::check_integer(node, *min, *max)?;
             i64::try_from(number)

@@ -32,6 +32,8 @@ pub(crate) enum Form {
     BigInt,
     IntRange(i128, i128),
     Duration,
+    /// An integer or text with a unit, given as the number of bytes.
+    ByteSize,
     Literal(Vec<Value>),
     List(Box<Form>),
     /// Its length is the validator's business.
@@ -70,7 +72,7 @@ impl Shape {
     /// {"record": {"fields": [[name, form], …], "loose": [[name, form], …], "rest": form}}
     /// {"tuple_rest": [[forms], form]}
     /// {"nullable": form}  {"union": [forms]}  {"lenient": form}  {"coerced": form}  {"ref": index}
-    /// {"if_same_kind": form}  {"keys_of": form}
+    /// {"if_same_kind": form}  {"keys_of": form}  "byte_size"
     /// ```
     pub fn from_json(text: &str) -> Result<Shape> {
         let definitions = serde_json::from_str(text)

@@ -1,0 +1,222 @@
+//! `.env` files, which give the variables that the process lacks.
+
+use std::{borrow::Cow, path::PathBuf, sync::Arc};
+
+use indexmap::IndexMap;
+
+use super::file::File;
+use crate::{
+    Environment, Error, Reason, Result, Text,
+    error::{Place, Problem, Problems},
+    finding::{Code, Finding, Lint},
+    layer::Origin,
+    limits::Weight,
+    parse::{
+        self, closing_brace,
+        dotenv::{Assignment, Dotenv, Quotes},
+    },
+    substitute::{Consulted, Expander, keep_first_of_each},
+    tree::Position,
+};
+
+const NOT_A_VARIABLE: &str = "a .env file can refer to variables alone; write this reference in a configuration file, \
+                              or put the value in single quotes to keep it as text";
+
+/// The variables of one file, with their references replaced.
+pub struct EnvFile {
+    pub origin: Origin,
+    /// Those that the process has are left out.
+    variables: IndexMap<Text, (String, Position), foldhash::fast::RandomState>,
+    /// What is wrong with the file. Its other lines are read all the same, since one may kill a flag.
+    pub error: Option<Error>,
+}
+
+impl PartialEq for EnvFile {
+    fn eq(&self, other: &EnvFile) -> bool {
+        self.variables == other.variables && self.error == other.error
+    }
+}
+
+impl EnvFile {
+    /// A reference sees `process`, then the lines above it, then the `earlier` files.
+    pub fn parse(origin: &Origin, text: &str, earlier: &EnvFiles, process: &dyn Environment) -> EnvFile {
+        let mut file = EnvFile { origin: origin.clone(), variables: Default::default(), error: None };
+        let (dotenv, mut added, mut unresolved) = (Dotenv::new(text), Weight::default(), Problems::default());
+        let problem = |reason, message: String, at| Problem::new(reason, "", message).at(origin.place(at, &[]));
+        let mut assignments = Vec::new();
+        for assignment in dotenv.assignments() {
+            match assignment {
+                Ok(assignment) => assignments.push(assignment),
+                Err(fault) => file.fail(|| problem(Reason::ParseError, fault.message, fault.position)),
+            }
+        }
+        let names: Vec<String> = assignments.iter().map(|assignment| assignment.name.into()).collect();
+        let lacking = assignments.iter().zip(process.get_each(&names)).filter(|(_, set)| set.is_none());
+        for (assignment, _) in lacking {
+            let at = assignment.position;
+            let visible = Visible { process, file: &file, earlier };
+            let part = |text: Cow<'_, str>| match assignment.quotes {
+                Quotes::Single => Ok(text.into_owned()),
+                _ => expand(&text, &visible, &mut added),
+            };
+            match assignment.parts().into_iter().map(part).collect::<Result<Vec<_>, _>>() {
+                Ok(parts) => drop(file.variables.insert(assignment.name.into(), (parts.join("$"), at))),
+                Err((Reason::EnvUnresolved, message)) => {
+                    unresolved.push(|| problem(Reason::EnvUnresolved, message, at));
+                }
+                Err((reason, message)) => file.fail(|| problem(reason, message, at)),
+            }
+            if added.check_added("variables").is_err() {
+                break;
+            }
+        }
+        file.error = file.error.or(unresolved.into_result().err());
+        file
+    }
+
+    /// The text in a file's bytes.
+    pub fn decode(origin: &Origin, bytes: &[u8]) -> Result<Text> {
+        parse::decode(bytes).map(|text| Text::from(&*text)).map_err(|fault| {
+            Problem::new(Reason::ParseError, "", fault.message).at(origin.place(fault.position, &[])).into()
+        })
+    }
+
+    /// A warning for each line of `text` that other common readers would read differently.
+    pub fn doubts(origin: &Origin, text: &str) -> Vec<Finding> {
+        let finding = |assignment: Assignment<'_>| {
+            let (message, help) = assignment.doubt()?;
+            let place = origin.place(assignment.position, &[assignment.name.into()]);
+            Some(Finding::new(Code::Warning(Lint::AmbiguousEnvLine), &[], message).help(help.to_owned()).at(place))
+        };
+        Dotenv::new(text).assignments().flatten().filter_map(finding).collect()
+    }
+
+    fn fail(&mut self, problem: impl FnOnce() -> Problem) {
+        self.error.get_or_insert_with(|| problem().into());
+    }
+}
+
+/// Only `${` is special here. A `$$` elsewhere stays, as it may be part of a password.
+fn expand(text: &str, environment: &dyn Environment, added: &mut Weight) -> Result<String, (Reason, String)> {
+    let mut consulted = Consulted::default();
+    let mut expander = Expander::new(environment, &mut consulted);
+    let (mut value, mut rest) = (String::new(), text);
+    while let Some((before, body)) = rest.split_once("${") {
+        if before.ends_with('$') || body.starts_with('{') {
+            value.extend([before.strip_suffix('$').unwrap_or(before), "${"]);
+            rest = body;
+            continue;
+        }
+        let length = closing_brace(body).map_or(body.len(), |at| at + 1);
+        let reference = &rest[before.len()..before.len() + 2 + length];
+        let expansion = expander.expand(reference, || true)?;
+        if let Some(message) = expansion.unresolved.into_iter().next() {
+            return Err((Reason::EnvUnresolved, message));
+        }
+        // A secret or a key is resolved after the merge, when no variable is read any more.
+        if expansion.variables.is_empty() && reference.contains(':') {
+            return Err((Reason::ParseError, NOT_A_VARIABLE.into()));
+        }
+        added.add(Weight { nodes: 0, bytes: expansion.text.len() });
+        added.check_added("variables").map_err(|message| (Reason::ParseError, message))?;
+        value.extend([before, &expansion.text]);
+        rest = &body[length..];
+    }
+    Ok(value + rest)
+}
+
+/// What a line of `file` can refer to.
+struct Visible<'a> {
+    process: &'a dyn Environment,
+    file: &'a EnvFile,
+    earlier: &'a EnvFiles,
+}
+
+impl Environment for Visible<'_> {
+    fn get(&self, name: &str) -> Option<Vec<u8>> {
+        let own = || self.file.variables.get(name).map(|(value, _)| value.as_bytes().to_vec());
+        self.process.get(name).or_else(own).or_else(|| self.earlier.bytes(name))
+    }
+}
+
+/// Several `.env` files. A later one wins.
+#[derive(Clone, Default)]
+pub struct EnvFiles(pub Vec<Arc<EnvFile>>);
+
+impl EnvFiles {
+    /// Reads those of `paths` that exist.
+    pub fn read(paths: &[PathBuf], process: &dyn Environment) -> Result<EnvFiles> {
+        let mut files = EnvFiles::default();
+        for file in paths.iter().map(|path| File::of_variables(path)) {
+            let Some(bytes) = file.read_if_present()? else { continue };
+            let file = EnvFile::parse(&file.origin, &EnvFile::decode(&file.origin, &bytes)?, &files, process);
+            file.error.clone().map_or(Ok(()), Err)?;
+            files.0.push(file.into());
+        }
+        Ok(files)
+    }
+
+    /// The variables of `process`, and these where it has none of the name.
+    pub fn below(self, process: &dyn Environment) -> WithEnvFiles<'_> {
+        WithEnvFiles { process, files: self }
+    }
+
+    /// The name and the value of each variable that the files add to the process's.
+    pub fn variables(&self) -> Vec<(&str, &str)> {
+        let all = self.0.iter().flat_map(|file| &file.variables);
+        let by_name: IndexMap<_, _> = all.map(|(name, (value, _))| (name.as_str(), value.as_str())).collect();
+        by_name.into_iter().collect()
+    }
+
+    /// Adds where the files set the variables of `place`. A value that is a variable and no more is placed there.
+    pub fn locate(&self, mut place: Place) -> Place {
+        if let [name] = place.variables.as_slice()
+            && place.source_id.starts_with("env:")
+            && let Some((file, (_, position))) = self.find(name)
+        {
+            return file.origin.place(*position, &[name.into()]);
+        }
+        place.env_file_lines =
+            place.variables.iter().filter_map(|name| Some((name.clone(), self.line_of(name)?))).collect();
+        place
+    }
+
+    /// The file and the line that set a variable, such as `.env:3`.
+    pub fn line_of(&self, name: &str) -> Option<String> {
+        self.find(name).map(|(file, (_, position))| format!("{}:{}", file.origin.label, position.line))
+    }
+
+    fn find(&self, name: &str) -> Option<(&EnvFile, &(String, Position))> {
+        self.0.iter().rev().find_map(|file| Some((&**file, file.variables.get(name)?)))
+    }
+
+    fn bytes(&self, name: &str) -> Option<Vec<u8>> {
+        self.find(name).map(|(_, (value, _))| value.as_bytes().to_vec())
+    }
+}
+
+/// What [`EnvFiles::below`] gives.
+pub struct WithEnvFiles<'a> {
+    process: &'a dyn Environment,
+    files: EnvFiles,
+}
+
+impl Environment for WithEnvFiles<'_> {
+    fn get(&self, name: &str) -> Option<Vec<u8>> {
+        self.process.get(name).or_else(|| self.files.bytes(name))
+    }
+
+    fn names(&self) -> Option<Vec<String>> {
+        let mut names = self.process.names()?;
+        if !self.files.0.is_empty() {
+            names.extend(self.files.0.iter().flat_map(|file| file.variables.keys()).map(Text::to_string));
+            keep_first_of_each(&mut names);
+        }
+        Some(names)
+    }
+
+    fn get_each(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
+        let values = self.process.get_each(names).into_iter().zip(names);
+        values.map(|(value, name)| value.or_else(|| self.files.bytes(name))).collect()
+    }
+}
