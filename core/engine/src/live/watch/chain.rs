@@ -2,6 +2,7 @@
 
 use std::{
     ffi::OsString,
+    fs::FileType,
     path::{Component, Path, PathBuf},
 };
 
@@ -21,10 +22,11 @@ pub(super) fn entries(path: &Path) -> Vec<(PathBuf, OsString)> {
         match first {
             Component::Normal(name) => {
                 let entry = directory.join(name);
-                if let Ok(target) = entry.read_link() {
+                let kind = entry.symlink_metadata().map(|metadata| metadata.file_type()).ok();
+                if let Some(target) = kind.filter(FileType::is_symlink).and_then(|_| entry.read_link().ok()) {
                     entries.push((directory.clone(), name.to_owned()));
                     after = target.components().chain(after.components()).collect();
-                } else if entry.is_dir() && !after.as_os_str().is_empty() {
+                } else if kind.is_some_and(|kind| kind.is_dir()) && !after.as_os_str().is_empty() {
                     directory = entry;
                 } else {
                     entries.push((directory, name.to_owned()));

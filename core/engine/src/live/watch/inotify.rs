@@ -2,6 +2,7 @@
 //! watcher know that nothing was written during a read.
 
 use std::{
+    collections::HashMap,
     ffi::{OsStr, OsString},
     io,
     mem::MaybeUninit,
@@ -25,7 +26,8 @@ use super::{Activity, chain};
 /// How often files are checked without an event, which network mounts and exhausted limits make necessary.
 pub const CHECK_INTERVAL: Duration = Duration::from_secs(5);
 
-/// Directories are watched, not files, because a save often replaces the file.
+/// Directories are watched, not files, because a save often replaces the file. Without `MASK_ADD`, Linux clears the
+/// mask of an existing watch before it sets it again, and an event in that moment is lost.
 const WATCHED: WatchFlags = WatchFlags::MODIFY
     .union(WatchFlags::CLOSE_WRITE)
     .union(WatchFlags::ATTRIB)
@@ -34,7 +36,8 @@ const WATCHED: WatchFlags = WatchFlags::MODIFY
     .union(WatchFlags::MOVE)
     .union(WatchFlags::DELETE_SELF)
     .union(WatchFlags::MOVE_SELF)
-    .union(WatchFlags::EXCL_UNLINK);
+    .union(WatchFlags::EXCL_UNLINK)
+    .union(WatchFlags::MASK_ADD);
 
 struct Descriptors {
     queue: OwnedFd,
@@ -89,8 +92,10 @@ impl Events {
         let descriptors = self.descriptors.clone()?;
         let earlier = std::mem::take(&mut self.targets);
         let mut outcome = Ok(());
+        let mut watches = HashMap::new();
         for (layer_source, directory, name) in entries {
-            match inotify::add_watch(&descriptors.queue, &directory, WATCHED) {
+            let add_watch = |directory: &PathBuf| inotify::add_watch(&descriptors.queue, directory, WATCHED);
+            match *watches.entry(directory).or_insert_with_key(add_watch) {
                 Ok(watch) => self.targets.push(Target { watch, name, layer_source }),
                 Err(error) => outcome = Err(error.into()),
             }
@@ -148,5 +153,32 @@ fn activity(flags: ReadFlags) -> Activity {
         Activity::Touched
     } else {
         Activity::Settled
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, io::Write, thread};
+
+    use super::*;
+
+    #[test]
+    fn no_event_is_lost_while_a_watch_is_armed_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let folders = [folder.path().to_path_buf()];
+        let (mut events, _) = Events::new();
+        events.arm_folders(&folders).unwrap();
+        // The kernel's queue holds them all, and the write between two closes keeps it from merging them.
+        let (saves, path) = (4000, folder.path().join("app.yaml"));
+        let save = || fs::File::options().create(true).append(true).open(&path).unwrap().write_all(b"x").unwrap();
+        thread::scope(|scope| {
+            let writer = scope.spawn(|| (0..saves).for_each(|_| save()));
+            while !writer.is_finished() {
+                events.arm_folders(&folders).unwrap();
+            }
+        });
+        let seen = events.wait(Duration::ZERO);
+        let count = |wanted| seen.iter().filter(|(_, _, activity)| *activity == wanted).count();
+        assert_eq!([count(Activity::Writing), count(Activity::Settled)], [saves, saves]);
     }
 }
