@@ -119,6 +119,16 @@
     - {write: configs/app.yaml, text: "n: 1\n"}
     - {events: s, like: [{old_value: 0, new_value: 1}]}
 
+- name: a user's source that fails does not show a secret in use
+  load:
+    sources: [{kind: custom, id: own, interpolate: true, tree: {key: "${secret:ring:a}"}}]
+    secret_sources: [{kind: custom, scheme: ring, id: ring, answers: {a: {value: plum-tart-88}}}]
+    eager_secrets: true
+  hidden: [plum-tart-88]
+  expect:
+    - {change_source: own, fail: plum-tart-88 is wrong}
+    - {reload: , error: {reason: reload_rejected, cause: source_unavailable, source_id: own, mentions: ["[MASKED] is wrong"]}}
+
 - name: a user's source is watched, may fail, and is closed
   load: {sources: [{kind: custom, id: own, interpolate: false, watch: true, tree: {n: 0}}]}
   expect:

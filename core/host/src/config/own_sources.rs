@@ -7,7 +7,7 @@ use std::sync::{
 
 use crate::{Argument, HostTask, HostedConfig, Level, OwnSource, Progress, TaskRunner};
 use dagstack_engine::live::{Batch, Loader, SourceIndex, Stamp};
-use dagstack_values::{Error, Result, Value, mask};
+use dagstack_values::{Result, Value, mask};
 
 #[derive(Default)]
 pub(crate) struct OwnSources {
@@ -139,9 +139,9 @@ impl HostedConfig {
 
     /// After the first load, a source's failure may quote a secret that the configuration holds.
     fn later_content(&self, own: &Registered, outcome: Argument) -> Result<Value> {
-        content_of(&own.source.id, outcome).map_err(|error| match self.reader().scrub(error.details()) {
-            details if details == error.details() => error,
-            details => Error::new(error.reason(), error.path(), details).with_source_id(&own.source.id),
+        content_of(&own.source.id, outcome).map_err(|error| {
+            let scrubber = self.reader().scrubber();
+            error.map_messages(&|message| scrubber.scrub(message))
         })
     }
 }

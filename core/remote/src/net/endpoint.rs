@@ -17,13 +17,14 @@ pub struct Endpoint {
     /// The scheme, host and port.
     pub origin: String,
     pub path: String,
-    /// With its `?`. It may hold a token.
+    /// The query string, including its `?`. It is never shown, as it may hold a token.
     pub query: Credential,
     pub login: Option<(String, Credential)>,
 }
 
 impl Endpoint {
-    /// The address of a server's API. One with no scheme is `https` if there are TLS settings. No error quotes it.
+    /// Parses the address of a server's API. With no scheme it is `https` if there are TLS settings, and else `http`.
+    /// Errors never quote the address, as it may hold a password.
     pub fn parse(address: &str, tls: &Tls) -> Result<Endpoint> {
         let endpoint = Endpoint::parse_with_query(address, tls)?;
         if endpoint.query.0.len() > 1 {
@@ -32,7 +33,7 @@ impl Endpoint {
         Ok(endpoint)
     }
 
-    /// The URL of a document.
+    /// Parses the URL of a document, which may have a query string.
     pub fn parse_with_query(address: &str, tls: &Tls) -> Result<Endpoint> {
         let address = address.trim();
         if address.split_once('#').is_some_and(|(_, fragment)| !fragment.is_empty()) {
@@ -72,7 +73,7 @@ impl Endpoint {
         })
     }
 
-    /// What may be shown.
+    /// The address without its credentials and query string, for messages.
     pub fn base(&self) -> String {
         format!("{}{}", self.origin, self.path.trim_end_matches('/'))
     }
@@ -87,7 +88,7 @@ impl Endpoint {
         format!("{}{}{}", self.origin, self.path, self.query.0)
     }
 
-    /// Where a redirect leads.
+    /// Resolves the `Location` of a redirect against this address.
     pub fn join(&self, location: &str) -> Option<Endpoint> {
         let scheme = if self.is_secure { "https:" } else { "http:" };
         let folder = &self.path[..self.path.rfind('/').map_or(0, |slash| slash + 1)];

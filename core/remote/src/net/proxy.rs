@@ -25,7 +25,7 @@ pub(super) fn proxy_for(target: &Endpoint, environment: &dyn Environment) -> Out
         Some((name, url)) => http_proxy(&url).map(Some).ok_or_else(|| {
             Failure::Refused(format!("the variable {name} is not the URL of an http:// or https:// proxy"))
         }),
-        // It often names a SOCKS proxy, which this client cannot use. Go passes over it too.
+        // ALL_PROXY often names a SOCKS proxy, which this client cannot use. That is ignored, as it is in Go.
         None => Ok(first_set(&["all_proxy", "ALL_PROXY"]).and_then(|(_, url)| http_proxy(&url))),
     }
 }
@@ -34,7 +34,7 @@ fn http_proxy(url: &str) -> Option<Proxy> {
     Proxy::new(url.trim()).ok().filter(|proxy| matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https))
 }
 
-/// An exception is `*`, a network, or an address or a domain with an optional port. No name is looked up.
+/// An entry of NO_PROXY is `*`, a network, or an address or a domain with an optional port. Matching uses no DNS.
 fn covers(exception: &str, target: &Endpoint) -> bool {
     let address = target.host.parse::<IpAddr>().ok().map(|address| address.to_canonical());
     if let Some((network, bits)) = exception.split_once('/') {

@@ -142,6 +142,15 @@ impl Error {
         self
     }
 
+    /// Passes each of its messages through `rewrite`, as when other code wrote them and may have quoted a secret.
+    #[doc(hidden)]
+    pub fn map_messages(mut self, rewrite: &dyn Fn(&str) -> String) -> Self {
+        self.0.details = rewrite(&self.0.details);
+        self.0.problems.iter_mut().for_each(|problem| problem.message = rewrite(&problem.message));
+        self.0.cause = self.0.cause.take().map(|cause| cause.map_messages(rewrite));
+        self
+    }
+
     pub(crate) fn with_os_error(mut self, code: Option<i32>) -> Self {
         self.0.os_error = code;
         self

@@ -11,7 +11,7 @@ use tokio_postgres::{Config, config::Host};
 pub(super) struct Place {
     pub host: Host,
     pub port: u16,
-    /// Given in place of a look-up.
+    /// The URL's `hostaddr`, which is used instead of resolving the host's name.
     pub address: Option<IpAddr>,
 }
 
@@ -21,7 +21,7 @@ pub(super) fn parse(url: &str, tls: &mut Tls) -> Result<(Vec<Place>, Config)> {
     let login_end = rest.find(['@', '/']).filter(|at| rest[*at..].starts_with('@')).map_or(0, |at| at + 1);
     let (login, rest) = rest.split_at(login_end);
     let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
-    // An unescaped `@` or `/` would put a part of the password in the id.
+    // An unescaped `@` or `/` would put a part of the password in the source's id, which is shown.
     if place.contains('@') {
         return Err(malformed());
     }
@@ -32,7 +32,7 @@ pub(super) fn parse(url: &str, tls: &mut Tls) -> Result<(Vec<Place>, Config)> {
         let path = |value| Some(percent_decode_str(value).decode_utf8_lossy().into_owned().into());
         let (name, value) = parameter.split_once('=').ok_or_else(malformed)?;
         let decoded = percent_decode_str(name).decode_utf8_lossy();
-        // Each of these may be repeated to name another server. Of any other, the last would silently win.
+        // A URL may repeat these three to name more servers. Repeating another parameter would hide its first value.
         if given.contains(&decoded) && !matches!(name, "host" | "hostaddr" | "port") {
             return Err(if query.contains('@') {
                 malformed()
@@ -48,12 +48,12 @@ pub(super) fn parse(url: &str, tls: &mut Tls) -> Result<(Vec<Place>, Config)> {
             ("sslrootcert", value) => tls.ca_file = path(value),
             ("sslcert", value) => tls.cert_file = path(value),
             ("sslkey", value) => tls.key_file = path(value),
-            // libpq lets these replace the host. The client would try that host first.
+            // In libpq these replace the URL's host, but our client would add them and try the URL's host first.
             ("host" | "port", _) if has_host => {
                 return Err(invalid("give the host and its port before the path or as parameters, not both"));
             }
             (name, _) => {
-                // The client takes all that stands before any `@` for the login.
+                // Our client reads everything before an `@` as the login, so a parameter's `@` must be escaped.
                 let parameter = parameter.replace('@', "%40");
                 if format!("{scheme}://?{parameter}").parse::<Config>().is_err() {
                     let is_name = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
