@@ -1,5 +1,5 @@
 // The event loop's side of the core's protocol. The core decides the order of everything, and a host runs its tasks.
-import { addon, Failure, textOf, unlessTerminated, type Handle, type Variables } from "./native.js";
+import { addon, Failure, Handle, textOf, unlessTerminated, type Variables } from "./native.js";
 import type { ConfigValue, Logger } from "./types.js";
 
 /** The property that holds the name of one of the core's records. */
@@ -48,7 +48,9 @@ export class Host {
 
   /** Gives the reply, or a promise of it if the command had to wait. An argument that is left out is `null`. */
   run(name: string, ...args: unknown[]): unknown {
-    const reply = this.#advance(this.#call(name, args));
+    const progress = this.#call(name, args);
+    if (typeof progress !== "object") return progress;
+    const reply = this.#advance(progress);
     return reply instanceof Promise ? this.#finish(reply) : reply;
   }
 
@@ -102,7 +104,9 @@ export class Host {
   }
 
   #call(name: string, args: unknown[]): unknown {
-    return unlessTerminated(addon.call(this, name, args));
+    const subject = args[0] instanceof Handle ? args[0].id : undefined;
+    const others = subject === undefined ? args : args.slice(1);
+    return unlessTerminated(addon.call(this, name, subject, others.length, others[0], others[1], others));
   }
 
   /** Goes on until there is a reply, or else gives a promise of more progress. */

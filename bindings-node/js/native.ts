@@ -37,6 +37,8 @@ export interface Variables {
 /** With `optional`, a missing value is `undefined` instead of an error. */
 export type Getter<T> = (reader: number, path: string, optional: boolean) => T | undefined;
 
+type Arguments = [count: number, first: unknown, second: unknown, all: unknown[]];
+
 interface Addon {
   readonly VERSION: string;
   readonly MASKED_PLACEHOLDER: "[MASKED]";
@@ -45,7 +47,7 @@ interface Addon {
   releaseCollected(): boolean;
   canRunScript(): boolean;
 
-  call(host: object, command: string, args: unknown[]): unknown;
+  call(host: object, command: string, subject: number | undefined, ...others: Arguments): unknown;
   resumeOffLoop(host: object, job: number): Promise<unknown>;
   setWaker(job: number, wake: () => void): void;
   copyVariables(variables: Variables): Handle;

@@ -1,9 +1,10 @@
 //! The core's protocol: one call for every command, and the two ways of resuming a job later.
 
+use std::cell::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use dagstack_config::Environment;
 use dagstack_config::host::{Argument, CallError, Command, Handle, HostTask, Job, Progress, SourceIndex, TaskRunner};
-use dagstack_config::{Environment, Reason};
 use napi::bindgen_prelude::{AsyncTask, Function, JsObjectValue, Object, Unknown};
 use napi::threadsafe_function::ThreadsafeFunctionCallMode;
 use napi::{Env, Task};
@@ -11,19 +12,22 @@ use napi_derive::napi;
 
 use crate::environment::{JsEnvironment, Snapshot};
 use crate::handles::{self, HandleId, unknown};
+use crate::short_text::ShortText;
 use crate::{from_js, to_js};
 
 /// A `Host` of `js/host.ts`, for the length of one call.
 struct Runner<'env> {
     env: &'env Env,
     host: Object<'env>,
-    /// The host's own variables, then those of each source.
-    environments: Vec<JsEnvironment<'env>>,
+    /// The host's own variables, then those of each source. Most commands never ask for them.
+    environments: OnceCell<Vec<JsEnvironment<'env>>>,
 }
 
 impl TaskRunner for Runner<'_> {
     fn environment(&self, source: Option<SourceIndex>) -> &dyn Environment {
-        variables_of(&self.environments, source)
+        // This fails only in a worker that is being terminated, where every look-up in the stand-in fails too.
+        let read = || environments(self.host).unwrap_or_else(|_| vec![JsEnvironment::new(self.host)]);
+        variables_of(self.environments.get_or_init(read), source)
     }
 
     fn run(&self, task: HostTask) -> Argument {
@@ -50,37 +54,44 @@ fn variables_of<'a>(all: &'a [JsEnvironment<'_>], source: Option<SourceIndex>) -
 }
 
 /// Runs a command as far as it goes without waiting. Gives its reply, or a record of what it waits for.
+///
+/// Each look into an object or an array is a slow call to Node, so the arguments come taken apart. `subject` is the
+/// id of a leading handle. Of the `count` others, the first two are given by themselves, and all are in `others`.
 #[napi(catch_unwind)]
+#[allow(clippy::too_many_arguments, reason = "a struct would be one more object to look into")]
 pub fn call<'env>(
     env: &'env Env,
     host: Object<'env>,
-    name: String,
-    arguments: Vec<Unknown<'env>>,
+    name: ShortText,
+    subject: Option<HandleId>,
+    count: u32,
+    first: Unknown<'env>,
+    second: Unknown<'env>,
+    others: Object<'env>,
 ) -> napi::Result<Unknown<'env>> {
     // A getter in an argument may throw. The core must still hear of it, as the argument may be a job's outcome.
     let mut thrown_by_getter = None;
-    let convert = |value| {
+    let convert = |at| {
+        let value = [first, second].get(at as usize).map_or_else(|| others.get_element(at), |value| Ok(*value))?;
         from_js::argument(env, value).or_else(|error| {
             let thrown = from_js::take_exception(env).ok_or(error)?;
             from_js::thrown(env, *thrown_by_getter.insert(thrown))
         })
     };
-    let arguments = arguments.into_iter().map(convert).collect::<napi::Result<_>>()?;
-    let runner = Runner { env, host, environments: environments(host)? };
-    let progress = Command::call(&name, arguments, &runner);
-    let thrown_by_variables = runner.environments.into_iter().find_map(JsEnvironment::thrown);
+    let subject = subject.map(|id| handles::get(id).map(Argument::from));
+    let arguments = subject.into_iter().chain((0..count).map(convert));
+    let runner = Runner { env, host, environments: OnceCell::new() };
+    let progress = Command::call(name.as_str(), arguments.collect::<napi::Result<_>>()?, &runner);
+    let thrown_by_variables = runner.environments.into_inner().into_iter().flatten().find_map(JsEnvironment::thrown);
     match (progress, thrown_by_variables, thrown_by_getter) {
         // The core has logged the rejected change, and must go on watching.
         (progress @ Progress::Wait(_), ..) => to_js::reply(env, progress.into()),
         (_, Some(error), _) => Err(error),
-        (Progress::Done(Err(error)), _, Some(thrown)) if !is_rejection(&error) => Err(to_js::throw(env, thrown)),
+        // The caller's own argument threw. If a source's tree did, the core has made an error that names the source.
+        (Progress::Done(Err(CallError::Argument(_))), _, Some(thrown)) => Err(to_js::throw(env, thrown)),
         (Progress::Done(Err(error)), ..) => Err(to_js::fail(env, error)),
         (progress, ..) => to_js::reply(env, progress.into()),
     }
-}
-
-fn is_rejection(error: &CallError) -> bool {
-    matches!(error, CallError::Config(error) if error.reason() == Reason::ReloadRejected)
 }
 
 /// A job that may block, on its way through Node's thread pool.

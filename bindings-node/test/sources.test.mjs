@@ -86,12 +86,33 @@ test("trees hold plain data of any realm, and nothing else", () => {
   const cycle = {};
   cycle.self = cycle;
   assert.equal(failure(() => configOf(cycle)).reason, "parse_error");
-  const throwing = {
+});
+
+const throwing = {
+  nested: {
     get a() {
-      throw new RangeError("from a getter");
+      throw new RangeError("cannot reach postgres://app:hunter2@db");
     },
+  },
+};
+
+test("a getter that throws in a source's tree is that source's failure", async () => {
+  const check = (sourceId) => (error) => {
+    assert.ok(error instanceof ConfigError, error);
+    assert.deepEqual([error.reason, error.sourceId], ["source_unavailable", sourceId]);
+    assert.match(error.details, /cannot reach/);
+    assert.doesNotMatch(inspect(error), /hunter2/);
+    return true;
   };
-  assert.throws(() => configOf(throwing), RangeError);
+  const mine = (load) => [{ id: "mine", interpolate: false, load }];
+  assert.throws(() => Config.loadFromSync(mine(() => throwing)), check("mine"));
+  await assert.rejects(Config.loadFrom(mine(async () => throwing)), check("mine"));
+  assert.throws(() => configOf(throwing), check("in-memory"));
+  await assert.rejects(new InMemorySource(throwing).load(), check("in-memory"));
+});
+
+test("a getter that throws in any other argument gives the caller its own error", () => {
+  assert.throws(() => configOf({}).set("a", throwing), RangeError);
 });
 
 test("sources share nothing with their callers and print no values", async () => {
