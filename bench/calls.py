@@ -29,6 +29,7 @@ CALLS = (
     linear("Config.load_paths"),
     linear("DirectorySource"),
     linear("JsonFileSource"),
+    linear("TomlFileSource"),
     linear("EnvSource"),
     linear("InMemorySource"),
     linear("ConfigSource"),

@@ -22,7 +22,7 @@ EXCUSES = {
         StoreSubscription.unsubscribe""",
     "A call that is timed does the same work.": """
         YamlFileSource.* UrlSource.* EnvSecretSource.* FlagSnapshot.list deep_merge_all has_interpolation
-        DagstackProvider.*""",
+        DagstackProvider.* Reader.get_bytes""",
     "A server sets its time. The rows `remote` and `secrets` have etcd and Vault.": """
         EtcdSource.* ConsulSource.* SqlSource.* KubernetesSource.* HttpSource.* KubernetesSecretSource.*
         VaultSource.* VaultLayer.*""",

@@ -39,6 +39,7 @@ def configuration(size: int, chance: random.Random, plan: Tree, files: dict[str,
     local = {"tenants": {key: {"quota": 1000} for key in chance.sample(list(tenants), size // 50)}}
     tree = json.loads(substitute(json.dumps(merged(base, local)), VARIABLES))
     files |= {"app.yaml": as_yaml(base), "app.local.yaml": as_yaml(local), "app.json": json.dumps(tree, indent=2)}
+    files["app.toml"] = as_toml(tree)
 
     found = dict(leaves(tree["tree"], ("tree",)))
     values = {}
@@ -68,7 +69,7 @@ def configuration(size: int, chance: random.Random, plan: Tree, files: dict[str,
         *("Config.on_change, set to callback", "Config.on_section_change, set to callback"),
     )
     return {
-        **dict.fromkeys((*whole_loads, "InMemorySource", "ConfigSource", "deep_merge"), (tree,)),
+        **dict.fromkeys((*whole_loads, "TomlFileSource", "InMemorySource", "ConfigSource", "deep_merge"), (tree,)),
         **dict.fromkeys(("Reader.get, everything", "Reader.snapshot", "mask_value", "canonical_json"), (tree,)),
         **dict.fromkeys(changes, (True,)),
         "EnvSource": [{"tenants": {key: {"quota": "7"} for key in tenth}}],
@@ -212,6 +213,18 @@ def leaves(tree: Tree, path: Path) -> Iterator[tuple[Path, Any]]:
 
 def spelled(path: Path) -> str:
     return ".".join(key.replace(".", "\\.") for key in path)
+
+
+def as_toml(tree: Tree, table: str = "") -> str:
+    """Each map is a table. Every other value here is written alike in JSON and TOML."""
+    text, tables = "", ""
+    for key, value in tree.items():
+        quoted = json.dumps(key, ensure_ascii=False)
+        if isinstance(value, dict):
+            tables += f"[{table}{quoted}]\n" + as_toml(value, f"{table}{quoted}.")
+        else:
+            text += f"{quoted} = {json.dumps(value, ensure_ascii=False)}\n"
+    return text + tables
 
 
 def as_yaml(tree: Tree, indent: str = "") -> str:

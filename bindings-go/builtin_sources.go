@@ -51,7 +51,7 @@ type builtIn struct {
 // asBuiltIn goes by exact types, not by an interface: a type that embeds one may have its own Load.
 func asBuiltIn(source Source) *builtIn {
 	switch source.(type) {
-	case *builtIn, *YamlFileSource, *JsonFileSource, *DirectorySource, *EnvSource, *VaultLayer, *StoreSource:
+	case *builtIn, *YamlFileSource, *JsonFileSource, *TomlFileSource, *DirectorySource, *EnvSource, *VaultLayer, *StoreSource:
 	default:
 		if !isRemoteSource(source) {
 			return nil
@@ -99,7 +99,7 @@ func (s *builtIn) Load(ctx context.Context) (Tree, error) {
 // Format prints the id of the source, whatever the verb.
 func (s builtIn) Format(f fmt.State, _ rune) { formatSource(f, s.ID()) }
 
-// fileSource takes the format "yaml", "json", or nil to go by the extension.
+// fileSource takes the format "yaml", "json", "toml", or nil to go by the extension.
 func fileSource(path string, format any, env Getenv) builtIn {
 	return builtIn{description: described(Tree{"kind": "file", "path": path, "format": format, "interpolate": true}), env: env}
 }
@@ -134,6 +134,23 @@ func NewJsonFileSourceWithEnv(path string, env Getenv) *JsonFileSource {
 
 // WithoutInterpolation leaves the file's references as written, and returns s.
 func (s *JsonFileSource) WithoutInterpolation() *JsonFileSource {
+	s.set("interpolate", false)
+	return s
+}
+
+// TomlFileSource reads one TOML file.
+type TomlFileSource struct{ builtIn }
+
+// NewTomlFileSource gives a source for the TOML file at path.
+func NewTomlFileSource(path string) *TomlFileSource { return NewTomlFileSourceWithEnv(path, nil) }
+
+// NewTomlFileSourceWithEnv is [NewTomlFileSource] with variables from env.
+func NewTomlFileSourceWithEnv(path string, env Getenv) *TomlFileSource {
+	return &TomlFileSource{fileSource(path, "toml", env)}
+}
+
+// WithoutInterpolation leaves the file's references as written, and returns s.
+func (s *TomlFileSource) WithoutInterpolation() *TomlFileSource {
 	s.set("interpolate", false)
 	return s
 }

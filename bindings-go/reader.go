@@ -156,6 +156,21 @@ func (r *Reader) GetDurationDefault(path string, def time.Duration) (time.Durati
 	return orDefault(a, time.Duration(a.word), def)
 }
 
+// ByteSize is the type of a struct's field that holds a number of bytes. It takes what [Reader.GetBytes] does.
+type ByteSize int64
+
+// GetBytes gives the number of bytes at path: an integer, or a string with a unit, such as "10MiB" or "1.5GB".
+func (r *Reader) GetBytes(path string) (int64, error) {
+	a := r.view().ask(question(native.GetBytes), path)
+	return int64(a.word), a.err()
+}
+
+// GetBytesDefault is [Reader.GetBytes], with def for an absent value.
+func (r *Reader) GetBytesDefault(path string, def int64) (int64, error) {
+	a := r.view().ask(question(native.GetBytes)|optional, path)
+	return orDefault(a, int64(a.word), def)
+}
+
 func orDefault[T any](a *answer, value, def T) (T, error) {
 	if a.state == absent {
 		return def, nil

@@ -258,7 +258,7 @@ func (s *KubernetesSource) WithTLS(tls TLS) *KubernetesSource {
 	return s
 }
 
-// HttpSource is one YAML or JSON document at a URL, which is polled. Each of its With methods returns the source.
+// HttpSource is one YAML, JSON or TOML document at a URL, which is polled. Each of its With methods returns the source.
 type HttpSource struct{ builtIn }
 
 // NewHttpSource gives a new [HttpSource].
@@ -269,8 +269,8 @@ func NewHttpSource(url string) *HttpSource {
 	return &HttpSource{builtIn{description: described(Tree{"kind": "http", "url": url})}}
 }
 
-// WithFormat sets the document's language. By default it is JSON if the reply's type or the URL's extension says so,
-// and otherwise YAML. It takes "yaml" or "json".
+// WithFormat sets the document's language. By default it is JSON or TOML if the reply's type or the URL's extension
+// says so, and otherwise YAML. It takes "yaml" or "json" or "toml".
 func (s *HttpSource) WithFormat(format string) *HttpSource {
 	s.set("format", format)
 	return s

@@ -173,6 +173,8 @@ type Explanation struct {
 	Column int
 	// The variables that it refers to, whether they were set or gave way to a default.
 	Variables []string
+	// Where a ".env" file sets those of the variables that came from one, such as ".env:3".
+	EnvFileLines []string
 	// The same for each lower layer that set the path, nearest first.
 	Overridden []Explanation
 	// There is no value: the overlay hides the key, or it is frozen and was absent at the start. In "pending", the sources
@@ -193,6 +195,7 @@ func readExplanation(r *native.Results) (it Explanation) {
 	it.Line = r.Int()
 	it.Column = r.Int()
 	it.Variables = decodeStrings(r)
+	it.EnvFileLines = decodeStrings(r)
 	it.Overridden = decodeList(r, decodeExplanation)
 	it.Absent = r.Bool()
 	it.Pending = decodeOptional(r, decodeExplanation)

@@ -48,6 +48,7 @@ types:
     - get_number(default)
     - get_bool(default)
     - get_duration(default)
+    - get_bytes(default)
     - get_list(default)
     - get_section
     - scope
@@ -56,7 +57,7 @@ types:
     - explain
     - snapshot(include_secrets)
     - source_ids
-  Explanation: [value, source_id, line, column, variables, overridden, absent, pending]
+  Explanation: [value, source_id, line, column, variables, env_file_lines, overridden, absent, pending]
   Override: [restore]
   Subscription: [path, active, inactive_reason, unsubscribe]
   ChangeEvent: [path, old_value, new_value, added, removed, source_id, change_id, timestamp]
@@ -77,6 +78,7 @@ types:
   ConfigSource: [id, interpolate, load, watch, close]
   YamlFileSource: [new(env interpolate), id, interpolate, load]
   JsonFileSource: [new(env interpolate), id, interpolate, load]
+  TomlFileSource: [new(env interpolate), id, interpolate, load]
   DirectorySource: [new(dir_env dirs env interpolate), id, interpolate, load]
   EnvSource: [new(env), id, interpolate, load]
   InMemorySource: [new(id interpolate), id, interpolate, load]
@@ -181,6 +183,7 @@ exceptions:
         ConfigSource.close: Closer.Close
         YamlFileSource.new(env): NewYamlFileSourceWithEnv
         JsonFileSource.new(env): NewJsonFileSourceWithEnv
+        TomlFileSource.new(env): NewTomlFileSourceWithEnv
         EnvSecretSource.new(lookup): EnvSecretSource.Lookup
         VaultSource.new: vault/NewSource
         VaultSource.new(tls): vault/WithTLSConfig
@@ -277,6 +280,7 @@ exceptions:
       spelt:
         YamlFileSource.new(interpolate): YamlFileSource.WithoutInterpolation
         JsonFileSource.new(interpolate): JsonFileSource.WithoutInterpolation
+        TomlFileSource.new(interpolate): TomlFileSource.WithoutInterpolation
         DirectorySource.new(interpolate): DirectorySource.WithoutInterpolation
         InMemorySource.new(interpolate): DictSource.WithInterpolation
         "*.new(interpolate)": "*.WithInterpolation"
@@ -313,8 +317,8 @@ exceptions:
       spelt:
         VaultSource.layer: SecretBackend.layer
       lacks:
-        - "{YamlFile,JsonFile,Directory,Env,Etcd,Consul,Sql,Kubernetes,Http,Url,Store}Source.{id,load}"
-        - "{YamlFile,JsonFile,Directory,Env}Source.new(env)"
+        - "{YamlFile,JsonFile,TomlFile,Directory,Env,Etcd,Consul,Sql,Kubernetes,Http,Url,Store}Source.{id,load}"
+        - "{YamlFile,JsonFile,TomlFile,Directory,Env}Source.new(env)"
         - "{EnvSource,UrlSource,StoreSource,VaultLayer}.interpolate"
         - "{VaultLayer.id,VaultLayer.load,InMemorySource.load}"
         - "{FileSecret,KubernetesSecret,Vault}Source.{scheme,id,resolve,close}"
@@ -403,8 +407,10 @@ exceptions:
     node: {adds: ["{AnySource,Logger,Schema,KubernetesAccess}"]}
 
   - why: These belong to the language's schema library.
-    node: {adds: [duration]}
-    go: {adds: [validate/Use]}
+    rust: {adds: [ByteSize]}
+    python: {adds: [ByteSize]}
+    node: {adds: [duration, byteSize]}
+    go: {adds: [ByteSize, validate/Use]}
 
   - why: The language prints, logs and wraps values through these, and they keep secrets out.
     node: {adds: ["ChangeEvent.{toJSON,toString}"]}

@@ -19,6 +19,8 @@ func loadCall(name string) runner {
 		return loading("", func() settings { return load(layers()) })
 	case "DirectorySource":
 		return loading("", func() settings { return from(config.NewDirectorySource(layers()...).WithDirs(".")) })
+	case "TomlFileSource":
+		return loading("", func() settings { return from(config.NewTomlFileSource("app.toml")) })
 	case "JsonFileSource":
 		return loading("", func() settings { return from(config.NewJsonFileSource("app.json")) })
 	case "EnvSource":

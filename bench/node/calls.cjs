@@ -118,6 +118,7 @@ const CALLS = {
   "Config.load_paths": () => loading(() => Config.loadSync(LAYERS)),
   DirectorySource: () => loading(() => Config.loadFrom([new api.DirectorySource(LAYERS, { dirs: ["."] })])),
   JsonFileSource: () => loading(() => Config.loadFrom([new api.JsonFileSource("app.json")])),
+  TomlFileSource: () => loading(() => Config.loadFrom([new api.TomlFileSource("app.toml")])),
   EnvSource: () => loading(() => Config.loadFrom([new api.EnvSource("APP_")], { env: PLAN.variables })),
   InMemorySource: () => loading(() => Config.loadFromSync([new api.InMemorySource(TREE)])),
   ConfigSource: () => loading(() => Config.loadFrom([ownSource])),

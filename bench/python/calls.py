@@ -310,6 +310,7 @@ CALLS: dict[str, Callable[[], Run]] = {
     "Config.load_paths": lambda: loading(lambda: Config.load_paths(LAYERS)),
     "DirectorySource": lambda: loading(lambda: Config.load_from([api.DirectorySource(LAYERS, dirs=["."])])),
     "JsonFileSource": lambda: loading(lambda: Config.load_from([api.JsonFileSource("app.json")])),
+    "TomlFileSource": lambda: loading(lambda: Config.load_from([api.TomlFileSource("app.toml")])),
     "EnvSource": lambda: loading(lambda: Config.load_from([api.EnvSource("APP_")], env=PLAN["variables"])),
     "InMemorySource": lambda: loading(lambda: Config.load_from([api.InMemorySource(TREE)])),
     "ConfigSource": lambda: loading(lambda: Config.load_from([OwnSource()])),

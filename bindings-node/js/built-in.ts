@@ -84,6 +84,14 @@ export class JsonFileSource extends BuiltInSource {
   }
 }
 
+/** A TOML file, whatever its extension. Its id is `toml:<path>`. */
+export class TomlFileSource extends BuiltInSource {
+  constructor(path: string | URL, options: FileSourceOptions = {}) {
+    const interpolate = interpolateOption(options);
+    super({ kind: "file", path: checkPath("path", path), format: "toml", interpolate }, options.env, "local");
+  }
+}
+
 /** Those of `files` that exist in one directory, lowest priority first. At least one must. */
 export class DirectorySource extends BuiltInSource {
   constructor(files: readonly string[], options: DirectorySourceOptions = {}) {

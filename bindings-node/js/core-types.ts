@@ -104,6 +104,8 @@ export interface Explanation {
   column: number | undefined;
   /** The variables that it refers to, whether they were set or gave way to a default. */
   variables: string[];
+  /** Where a `.env` file sets those of the variables that came from one, such as `.env:3`. */
+  envFileLines: string[];
   /** The same for each lower layer that set the path, nearest first. */
   overridden: Explanation[];
   /**

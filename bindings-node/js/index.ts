@@ -2,7 +2,7 @@
 import { addon } from "./native.js";
 import "./records.js";
 
-export { DirectorySource, EnvSource, JsonFileSource, YamlFileSource } from "./built-in.js";
+export { DirectorySource, EnvSource, JsonFileSource, TomlFileSource, YamlFileSource } from "./built-in.js";
 export type { StoreSource, VaultLayer } from "./built-in.js";
 export { ChangeEvent } from "./change-event.js";
 export { Config } from "./config.js";
@@ -24,7 +24,7 @@ export type { ConfigSource, InMemorySourceOptions, SyncConfigSource } from "./so
 export type * from "./store-types.js";
 export { Store } from "./store.js";
 export type * from "./types.js";
-export { duration } from "./zod.js";
+export { byteSize, duration } from "./zod.js";
 
 /** The version of this package. */
 export const VERSION = addon.VERSION;

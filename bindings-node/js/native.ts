@@ -61,6 +61,7 @@ interface Addon {
   getBool: Getter<boolean>;
   getList: Getter<ConfigValue[]>;
   getDuration: Getter<number>;
+  getBytes: Getter<number>;
   section(reader: number, path: string, shape: string): [ConfigValue, valid: boolean];
 
   flagSnapshot(flags: number): [Handle, version: number];

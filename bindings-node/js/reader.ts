@@ -115,6 +115,12 @@ export class Reader {
     return memo.get(path) ?? ask(view, memo, addon.getDuration, path, defaultValue);
   }
 
+  /** A number of bytes: an integer, or a string with a unit, such as `10MiB` or `1.5GB`. */
+  getBytes(path: string, defaultValue?: number): number {
+    const { view } = this.#holder;
+    return view.sizes.get(path) ?? ask(view, view.sizes, addon.getBytes, path, defaultValue);
+  }
+
   /** A list. A string is never split. */
   getList(path: string, defaultValue?: unknown[]): unknown[] {
     const { view } = this.#holder;

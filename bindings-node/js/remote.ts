@@ -108,7 +108,7 @@ export class KubernetesSource extends BuiltInSource {
   }
 }
 
-/** One YAML or JSON document at a URL, which is polled. */
+/** One YAML, JSON or TOML document at a URL, which is polled. */
 export class HttpSource extends BuiltInSource {
   /** A user and password in `url` are sent as basic authentication. */
   constructor(

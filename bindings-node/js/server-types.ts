@@ -156,10 +156,10 @@ export interface KubernetesSourceOptions extends RemoteSourceOptions {
 /** Options of `HttpSource`. */
 export interface HttpSourceOptions extends RemoteSourceOptions {
   /**
-   * The document's language. By default it is JSON if the reply's type or the URL's extension says so, and otherwise
-   * YAML.
+   * The document's language. By default it is JSON or TOML if the reply's type or the URL's extension says so, and
+   * otherwise YAML.
    */
-  format?: "yaml" | "json" | undefined;
+  format?: "yaml" | "json" | "toml" | undefined;
   /** Sends a bearer token. */
   token?: string | undefined;
   /** The headers to send, which are treated as credentials. */

@@ -65,7 +65,8 @@ class Translation {
       case "bool":
         return schema.coerce ? { lenient: "bool" } : "bool";
       case "duration":
-        return "duration";
+      case "byte_size":
+        return schema.kind;
       case "literal":
         return literal(schema.values);
       case "wrapper":

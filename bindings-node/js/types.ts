@@ -77,7 +77,7 @@ export interface LoadFromOptions extends CommonLoadOptions {
   logger?: Logger | undefined;
 }
 
-/** Options of `YamlFileSource` and `JsonFileSource`. */
+/** Options of `YamlFileSource`, `JsonFileSource` and `TomlFileSource`. */
 export interface FileSourceOptions extends EnvSourceOptions {
   /** Whether `${NAME}` in string values is substituted. Default: true. */
   interpolate?: boolean | undefined;

@@ -33,6 +33,7 @@ export class View {
   readonly bools = new Map<string, boolean>();
   readonly lists = new Map<string, ConfigValue[]>();
   readonly durations = new Map<string, number>();
+  readonly sizes = new Map<string, number>();
   sections = new WeakMap<object, Map<string, SectionInput>>();
   readonly #missing = new Set<string>();
   readonly #scopes = new Map<string, View>();
@@ -91,7 +92,7 @@ export class View {
 
   #forget(): void {
     const scalars = [this.presence, this.strings, this.ints, this.numbers, this.bools];
-    const others = [this.durations, this.values, this.lists, this.#missing, this.#scopes];
+    const others = [this.durations, this.sizes, this.values, this.lists, this.#missing, this.#scopes];
     for (const memo of [...scalars, ...others]) memo.clear();
     this.sections = new WeakMap();
     this.#bytes = 0;

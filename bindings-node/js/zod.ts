@@ -7,7 +7,7 @@ import type { Schema } from "./types.js";
  */
 export type Description =
   | { kind: "string" | "number" | "safe_int" | "big_int" | "bool"; coerce?: boolean | undefined }
-  | { kind: "duration" }
+  | { kind: "duration" | "byte_size" }
   | { kind: "literal"; values: readonly unknown[] }
   | { kind: "list" | "nullable" | "wrapper" | "catch" | "keys_of"; inner: object }
   | { kind: "map"; inner: object; loose: boolean }
@@ -21,6 +21,8 @@ export type Description =
 interface SharedDefinition {
   /** Set by {@link duration}. zod copies a definition's fields into the schemas derived from it. */
   dagstackDuration?: true;
+  /** Set by {@link byteSize}. */
+  dagstackByteSize?: true;
   coerce?: boolean;
   innerType: object;
   valueType: object;
@@ -74,6 +76,7 @@ export function isZodSchema(value: unknown): boolean {
 export function describe(schema: object): Description {
   const { _zod, _def } = schema as Internals;
   if ((_zod?.def ?? _def)?.dagstackDuration) return { kind: "duration" };
+  if ((_zod?.def ?? _def)?.dagstackByteSize) return { kind: "byte_size" };
   if (_zod) return describe4(_zod);
   return _def ? describe3(_def) : ANY;
 }
@@ -83,13 +86,25 @@ export function describe(schema: object): Description {
  * gives 90000. Its checks and defaults are in milliseconds. The schema given is left as it was.
  */
 export function duration<S extends Schema<number>>(milliseconds: S): S {
-  const kind = isZodSchema(milliseconds) ? describe(milliseconds).kind : undefined;
+  return withUnits("duration", milliseconds, { dagstackDuration: true });
+}
+
+/**
+ * Makes a number schema read sizes: `byteSize(z.number())` takes `"10MiB"` and gives 10485760. Its checks and
+ * defaults are in bytes. The schema given is left as it was.
+ */
+export function byteSize<S extends Schema<number>>(bytes: S): S {
+  return withUnits("byteSize", bytes, { dagstackByteSize: true });
+}
+
+function withUnits<S extends Schema<number>>(caller: string, schema: S, mark: Partial<SharedDefinition>): S {
+  const kind = isZodSchema(schema) ? describe(schema).kind : undefined;
   if (kind !== "number" && kind !== "safe_int") {
-    throw new TypeError("duration takes a number schema, such as z.number()");
+    throw new TypeError(`${caller} takes a number schema, such as z.number()`);
   }
-  const { _zod, _def } = milliseconds as Internals;
-  const Class = (_zod?.constr ?? milliseconds.constructor) as new (definition: object) => S;
-  return new Class({ ...(_zod?.def ?? _def), dagstackDuration: true });
+  const { _zod, _def } = schema as Internals;
+  const Class = (_zod?.constr ?? schema.constructor) as new (definition: object) => S;
+  return new Class({ ...(_zod?.def ?? _def), ...mark });
 }
 
 /** A first step that takes anything gets the values as written, under the keys that the second expects. */

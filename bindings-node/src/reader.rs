@@ -62,6 +62,7 @@ getters! {
     get_number: |env, number: f64| number.into_unknown(env);
     get_bool: |env, flag: bool| flag.into_unknown(env);
     get_list: |env, list: List| to_js::value(env, &Value::List(list));
+    get_bytes: |env, size: dagstack_config::ByteSize| (size.0 as i64).into_unknown(env);
     get_duration: |env, span: SignedDuration| to_js::milliseconds(span).into_unknown(env);
 }
 

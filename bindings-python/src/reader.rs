@@ -228,6 +228,12 @@ impl Reader {
         self.read::<SignedDuration>(py, path, default)
     }
 
+    /// Return the number of bytes at `path`: an integer, or a string with a unit, as in `10MiB` and `1.5GB`.
+    #[pyo3(signature = (path, default = Fallback(None)))]
+    fn get_bytes<'py>(&self, py: Python<'py>, path: &str, default: Fallback<'py>) -> Result<Object<'py>> {
+        self.read::<dagstack_config::ByteSize>(py, path, default)
+    }
+
     /// Return a copy of the list at `path`. A string is never split.
     #[pyo3(signature = (path, default = Fallback(None)))]
     fn get_list<'py>(&self, py: Python<'py>, path: &str, default: Fallback<'py>) -> Result<Object<'py>> {

@@ -41,6 +41,8 @@ fields! {
         column: "int | None",
         /// The names of the environment variables that it used.
         variables: "list[str]",
+        /// Where a `.env` file sets those of the variables that came from one, such as `.env:3`.
+        env_file_lines: "list[str]",
         /// The same for each lower layer that set it, nearest first.
         overridden: "list[Explanation]",
         /// Whether there is no value: `unset` hides the key, or it is frozen and was absent at the start.
@@ -51,6 +53,7 @@ fields! {
 
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
         let mut names = vec!["value", "source_id", "line", "column", "variables", "overridden"];
+        names.extend((!this.get().0.env_file_lines.is_empty()).then_some("env_file_lines"));
         names.extend(this.get().0.absent.then_some("absent"));
         names.extend(this.get().0.pending.as_ref().map(|_| "pending"));
         Ok(format!("Explanation({})", printed(this, &names)?))

@@ -101,6 +101,7 @@ converted_by! {
     bool => |flag, py| flag.into_bound_py_any(py);
     i64 => |integer, py| integer.into_bound_py_any(py);
     u32 => |integer, py| integer.into_bound_py_any(py);
+    dagstack_config::ByteSize => |size, py| size.0.into_bound_py_any(py);
     f64 => |number, py| number.into_bound_py_any(py);
     String => |text, py| text.into_bound_py_any(py);
     Text => |text, py| text.as_str().into_bound_py_any(py);

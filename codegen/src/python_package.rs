@@ -15,6 +15,7 @@ const NATIVE: &[&str] =
 
 /// What is imported on first use, by module. The sources in `remote` are added to these.
 const LAZY: &[(&str, &[&str])] = &[
+    ("_byte_size", &["ByteSize"]),
     ("_override", &["Override"]),
     ("_protocols", &["ConfigSource", "WatchableSource"]),
     ("_reasons", &["ConfigErrorReason"]),
@@ -32,7 +33,10 @@ const LAZY: &[(&str, &[&str])] = &[
             "SecretValue",
         ],
     ),
-    ("sources", &["DirectorySource", "EnvSource", "InMemorySource", "JsonFileSource", "YamlFileSource"]),
+    (
+        "sources",
+        &["DirectorySource", "EnvSource", "InMemorySource", "JsonFileSource", "TomlFileSource", "YamlFileSource"],
+    ),
     ("store", &["Store", "StoreError"]),
     ("subscription", &["Subscription"]),
     ("vault", &["VaultSource"]),
@@ -50,7 +54,7 @@ pub fn package(model: &Model) -> String {
     names.sort();
     formatdoc! {r#"
         # {PYTHON_NOTICE}
-        """Layered YAML and JSON configuration that means the same in Python, Node, Go and Rust.
+        """Layered YAML, JSON and TOML configuration that means the same in Python, Node, Go and Rust.
 
         config = Config.load("app-config.yaml")
         port = config.get_int("database.port", 5432)

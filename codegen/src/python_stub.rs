@@ -263,7 +263,7 @@ fn python_type(rust_type: &Type, own_type: &str) -> Result<String> {
         "Self" => own_type.into(),
         "Object" | "PyAny" | "Value" | "Fallback" => "Any".into(),
         "str" | "String" | "Text" | "OsString" | "PyString" => "str".into(),
-        "i64" | "u64" | "c_ulong" | "SourceIndex" => "int".into(),
+        "i64" | "u64" | "ByteSize" | "c_ulong" | "SourceIndex" => "int".into(),
         "f64" => "float".into(),
         "List" => "list[Any]".into(),
         "SignedDuration" => "timedelta".into(),

@@ -177,10 +177,10 @@
   load: {paths: [c.json]}
   load_error: {reason: parse_error, line: 1, mentions: [JSON]}
 
-- name: a JSON file with a comment
-  files: {c.json: "{\n  // the port\n  \"a\": 1\n}"}
-  load: {paths: [c.json]}
-  load_error: {reason: parse_error}
+- name: binary data is its base64 text
+  yaml: "a: !!binary aGk=\nb: !!binary 1234\nc: !!binary |\n  aGVs\n  bG8=\n"
+  expect:
+    - {get: "", is: {a: aGk=, b: "1234", c: "aGVs\nbG8=\n"}}
 
 - name: a JSON file with an unquoted word
   files: {c.json: '{"a": word}'}

@@ -123,7 +123,7 @@
     - {get_duration: d, is: !ms -90000, rust: {error: type_mismatch}}
 
 - name: what is not a duration
-  yaml: "d: [30, '30', 1d, 1 s, 1S, ms, '', 1h30, PT1S, 3000000h, null]\n"
+  yaml: "d: [30, '30', 1w, 1 s, 1S, ms, '', 1h30, PT1S, 3000000h, null]\n"
   expect:
     - {get_duration: "d[0]", error: {reason: type_mismatch, mentions: [duration]}}
     - {get_duration: "d[1]", error: type_mismatch}

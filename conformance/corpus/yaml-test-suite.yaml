@@ -5,7 +5,6 @@
 refused:
   # A tag outside the core schema.
   2XXW: tag
-  565N: tag
   7FWL: tag
   CUP7: tag
   M5C3: tag

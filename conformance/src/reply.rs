@@ -47,6 +47,7 @@ struct Explanation {
     line: Option<u32>,
     column: Option<u32>,
     variables: Vec<String>,
+    env_file_lines: Vec<String>,
     overridden: Vec<Explanation>,
     #[serde(default)]
     absent: bool,
@@ -194,6 +195,9 @@ impl Explanation {
         ];
         // Left out where they say nothing, so that cases need not repeat them.
         fields.extend(self.absent.then_some(("absent", Datum::Bool(true))));
+        if !self.env_file_lines.is_empty() {
+            fields.push(("env_file_lines", Datum::List(self.env_file_lines.iter().map(Datum::text).collect())));
+        }
         if let Some(pending) = &self.pending {
             fields.push(("pending", pending.to_datum()?));
         }

@@ -36,7 +36,7 @@ pub mod fuzzing;
 pub use api::DagstackProvider;
 pub use api::{
     AnySource, Config, ConfigBuilder, DirectorySource, EnvSource, Flags, InMemorySource, JsonFileSource, Override,
-    Source, Subscription, YamlFileSource,
+    Source, Subscription, TomlFileSource, YamlFileSource,
 };
 pub use dagstack_engine::{
     live::{ChangeEvent, SourceStatus},

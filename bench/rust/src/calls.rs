@@ -76,6 +76,7 @@ fn load_call(name: &str) -> Option<Run> {
         "Config.load_paths" => loading("", || Config::load_paths(LAYERS)),
         "DirectorySource" => loading("", || from(api::DirectorySource::new(LAYERS).dirs(["."]))),
         "JsonFileSource" => loading("", || from(api::JsonFileSource::new("app.json"))),
+        "TomlFileSource" => loading("", || from(api::TomlFileSource::new("app.toml"))),
         "EnvSource" => {
             let variables: HashMap<&str, &str> = borrowed("variables");
             loading("", move || Config::builder().source(api::EnvSource::new("APP_")).env(variables.clone()).load())

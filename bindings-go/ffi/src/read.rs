@@ -19,6 +19,7 @@ pub enum Read {
     GetNumber,
     GetBool,
     GetDuration,
+    GetBytes,
     GetList,
     Scope,
     Explain,
@@ -96,6 +97,7 @@ impl Read {
             Read::GetDuration => {
                 getter.get(|time: SignedDuration| out.word(Tag::Duration, time.nanos().to_le_bytes()))?
             }
+            Read::GetBytes => getter.get(|size: dagstack_config::ByteSize| out.value(&Value::Int(size.0 as i64)))?,
             Read::GetList => getter.get(|list| out.value(&Value::List(list)))?,
             _ => getter.get(|value| out.value(&value))?,
         }

@@ -14,6 +14,7 @@ const (
 	GetNumber
 	GetBool
 	GetDuration
+	GetBytes
 	GetList
 	Scope
 	Explain

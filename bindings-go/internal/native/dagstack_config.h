@@ -58,6 +58,7 @@ enum DscRead
   DscRead_GetNumber,
   DscRead_GetBool,
   DscRead_GetDuration,
+  DscRead_GetBytes,
   DscRead_GetList,
   DscRead_Scope,
   DscRead_Explain,

@@ -46,6 +46,10 @@ func (w *shapeWriter) define(p *Plan) string {
 	case textKind:
 		return `"text"`
 	case intKind:
+		// By its name, since package config imports this one.
+		if p.typ.Name() == "ByteSize" && p.typ.PkgPath() == "go.dagstack.dev/config" {
+			return `"byte_size"`
+		}
 		limit := int64(math.MaxInt64) >> (64 - p.typ.Bits())
 		return fmt.Sprintf(`{"int_range":[%d,%d]}`, -limit-1, limit)
 	case uintKind:

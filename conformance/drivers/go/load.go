@@ -123,6 +123,12 @@ func (d *driver) source(s sourceSpec) config.Source {
 			source.WithoutInterpolation()
 		}
 		return source
+	case "toml":
+		source := config.NewTomlFileSourceWithEnv(s.Path, getenv(s.Env))
+		if off {
+			source.WithoutInterpolation()
+		}
+		return source
 	case "memory":
 		source := config.NewDictSource(decodeRaw(s.Tree).(config.Tree)).WithID(s.ID)
 		if on {

@@ -199,6 +199,8 @@ func read(r *config.Reader, req request) (any, error) {
 		return getTyped(path, req.Default, r.GetBool, r.GetBoolDefault)
 	case "get_duration":
 		return getTyped(path, req.Default, r.GetDuration, r.GetDurationDefault)
+	case "get_bytes":
+		return getTyped(path, req.Default, r.GetBytes, r.GetBytesDefault)
 	case "get_section":
 		target := req.target()
 		return encoded(target, r.GetSection(path, target))

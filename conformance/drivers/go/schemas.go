@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 	"unicode/utf8"
+
+	"go.dagstack.dev/config"
 )
 
 // schemas makes each target, with its defaults preset.
@@ -13,6 +15,7 @@ var schemas = map[string]func() any{
 	"database":  func() any { return new(database) },
 	"cluster":   func() any { return new(cluster) },
 	"optionals": func() any { return new(optionals) },
+	"sizes":     func() any { return new(sizes) },
 	"login":     func() any { return new(login) },
 	"tree":      func() any { return new(tree) },
 	"service": func() any {
@@ -47,6 +50,11 @@ type optionals struct {
 	Flag  *bool
 	Wait  *time.Duration
 	ID    *int64
+}
+
+type sizes struct {
+	Body  config.ByteSize `validate:"required"`
+	Cache *config.ByteSize
 }
 
 type service struct {

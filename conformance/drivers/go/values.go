@@ -115,6 +115,7 @@ func encodeExplanation(e config.Explanation) object {
 	}
 	return object{
 		"value": encode(e.Value), "source_id": e.SourceID, "line": orNull(e.Line), "column": orNull(e.Column),
-		"variables": e.Variables, "overridden": overridden, "absent": e.Absent, "pending": pending,
+		"variables": e.Variables, "env_file_lines": e.EnvFileLines,
+		"overridden": overridden, "absent": e.Absent, "pending": pending,
 	}
 }

@@ -8,13 +8,14 @@ const reader = ({ from, scope = [] }) =>
   scope.reduce((parent, path) => parent.scope(path), from === undefined ? session.config : session.held.get(from));
 const read = (method, request) => reader(request)[method](request.path, decode(request.default));
 
-function explanation({ value, sourceId, line, column, variables, overridden, absent, pending }) {
+function explanation({ value, sourceId, line, column, variables, envFileLines, overridden, absent, pending }) {
   return {
     value: encode(value),
     source_id: sourceId,
     line: line ?? null,
     column: column ?? null,
     variables,
+    env_file_lines: envFileLines,
     overridden: overridden.map(explanation),
     absent,
     pending: pending ? explanation(pending) : null,
@@ -35,6 +36,7 @@ export const readingOperations = {
   get_number: (request) => encode(read("getNumber", request)),
   get_bool: (request) => read("getBool", request),
   get_duration: (request) => encode(new Duration(read("getDuration", request))),
+  get_bytes: (request) => encode(read("getBytes", request)),
   get_section: (request) => encode(reader(request).getSection(request.path, schemas[request.schema])),
   snapshot: (request) => encode(reader(request).snapshot({ includeSecrets: request.include_secrets })),
   explain: (request) => explanation(reader(request).explain(request.path)),

@@ -1,5 +1,5 @@
 // The schemas that requests name.
-import { duration } from "@dagstack/config";
+import { byteSize, duration } from "@dagstack/config";
 import { z } from "zod";
 import { Duration } from "./values.mjs";
 
@@ -27,6 +27,7 @@ export const schemas = {
     wait: optional(span),
     id: optional(z.bigint()),
   }),
+  sizes: z.object({ body: byteSize(z.number()), cache: optional(byteSize(z.number())) }),
   service: z.object({
     name: z.string(),
     port: int.min(1).max(65535).default(8080),

@@ -1,5 +1,5 @@
 // Makes the sources that a request describes.
-import { DirectorySource, EnvSource, InMemorySource, JsonFileSource, YamlFileSource } from "@dagstack/config";
+import { DirectorySource, EnvSource, InMemorySource, JsonFileSource, TomlFileSource, YamlFileSource } from "@dagstack/config";
 import { EnvSecretSource, FileSecretSource, VaultSource } from "@dagstack/config";
 import { CustomSecretSource, CustomSource } from "./custom.mjs";
 import { TIME_OPTIONS, remoteSecretSources, remoteSources } from "./kinds.mjs";
@@ -29,6 +29,7 @@ const secretSourceKinds = {
 const sourceKinds = {
   yaml: ({ path, interpolate, env }) => new YamlFileSource(path, { interpolate, env }),
   json: ({ path, interpolate, env }) => new JsonFileSource(path, { interpolate, env }),
+  toml: ({ path, interpolate, env }) => new TomlFileSource(path, { interpolate, env }),
   memory: ({ id, tree, interpolate }) => new InMemorySource(decode(tree), { id, interpolate }),
   env: ({ prefix }) => new EnvSource(prefix),
   directory: ({ files, dir_env, dirs }) => new DirectorySource(files, { dirEnv: dir_env, dirs }),

@@ -17,6 +17,7 @@ GETTERS = {
     "get_number",
     "get_bool",
     "get_duration",
+    "get_bytes",
 }
 
 
@@ -47,6 +48,7 @@ def encode_explanation(explanation: Explanation) -> Json:
         "line": explanation.line,
         "column": explanation.column,
         "variables": explanation.variables,
+        "env_file_lines": explanation.env_file_lines,
         "overridden": [encode_explanation(lower) for lower in explanation.overridden],
         "absent": explanation.absent,
         "pending": explanation.pending and encode_explanation(explanation.pending),

@@ -3,6 +3,8 @@
 from datetime import timedelta
 from typing import Any, Literal, Self
 
+import pydantic
+from dagstack.config import ByteSize
 from pydantic import BaseModel, Field, model_validator
 
 
@@ -31,6 +33,11 @@ class Optionals(BaseModel):
     flag: bool | None = None
     wait: timedelta | None = None
     id: int | None = None
+
+
+class Sizes(BaseModel):
+    body: ByteSize
+    cache: pydantic.ByteSize | None = None
 
 
 class Service(BaseModel):
@@ -66,5 +73,5 @@ class Tree(BaseModel):
 
 
 SCHEMAS = {
-    model.__name__.lower(): model for model in (Server, Pool, Database, Cluster, Optionals, Service, Login, Tree)
+    model.__name__.lower(): model for model in (Server, Pool, Database, Cluster, Optionals, Sizes, Service, Login, Tree)
 }

@@ -13,6 +13,7 @@ from dagstack.config import (
     EnvSource,
     InMemorySource,
     JsonFileSource,
+    TomlFileSource,
     KubernetesAuth,
     SecretSource,
     Store,
@@ -54,6 +55,8 @@ class Sources:
                 return YamlFileSource(spec["path"], **options(spec, "interpolate", "env"))
             case "json":
                 return JsonFileSource(spec["path"], **options(spec, "interpolate", "env"))
+            case "toml":
+                return TomlFileSource(spec["path"], **options(spec, "interpolate", "env"))
             case "memory":
                 tree = decode(spec["tree"])
                 return InMemorySource(tree, source_id=spec["id"], **options(spec, "interpolate"))

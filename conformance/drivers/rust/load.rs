@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use dagstack_config::{
-    Config, ConfigBuilder, DirectorySource, EnvSource, InMemorySource, JsonFileSource, Source, VaultLayer,
-    YamlFileSource,
+    Config, ConfigBuilder, DirectorySource, EnvSource, InMemorySource, JsonFileSource, Source, TomlFileSource,
+    VaultLayer, YamlFileSource,
 };
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -155,6 +155,9 @@ impl Sources {
             ),
             "json" => builder.source(
                 self.print(interpolate.into_iter().fold(JsonFileSource::new(path), JsonFileSource::interpolate)),
+            ),
+            "toml" => builder.source(
+                self.print(interpolate.into_iter().fold(TomlFileSource::new(path), TomlFileSource::interpolate)),
             ),
             "memory" => {
                 let memory = InMemorySource::new(content.map_err(anyhow::Error::msg)?).id(id);

@@ -132,6 +132,10 @@ fn read(config: &Reader, request: Read) -> Result<Json> {
         ("get_duration", Some(Datum::Nanoseconds(count))) => {
             duration(reader.get_or(path, Duration::from_nanos(count.try_into()?))?)?
         }
+        ("get_bytes", None) => Datum::Int(reader.get_bytes(path)?.into()),
+        ("get_bytes", Some(Datum::Int(bytes))) => {
+            Datum::Int(reader.get_or(path, dagstack_config::ByteSize(bytes.try_into()?))?.0.into())
+        }
         ("get_section", None) => schemas::named(&request.schema)?.read(&reader, path)?,
         ("version", None) => Datum::Int(reader.version().into()),
         ("snapshot", None) if request.include_secrets => to_datum(&reader.snapshot_with_secrets()?),
@@ -155,6 +159,7 @@ fn describe_explanation(explanation: &Explanation) -> Json {
         "line": explanation.line,
         "column": explanation.column,
         "variables": explanation.variables,
+        "env_file_lines": explanation.env_file_lines,
         "overridden": explanation.overridden.iter().map(describe_explanation).collect::<Json>(),
         "absent": explanation.absent,
         "pending": explanation.pending.as_deref().map(describe_explanation),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use conformance::datum::Datum;
-use dagstack_config::{Config, Reader, Subscription, Value};
+use dagstack_config::{ByteSize, Config, Reader, Subscription, Value};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value as Json, json};
@@ -18,6 +18,7 @@ pub fn named(schema: &str) -> Result<&'static dyn Schema> {
         "database" => &PhantomData::<Database>,
         "cluster" => &PhantomData::<Cluster>,
         "optionals" => &PhantomData::<Optionals>,
+        "sizes" => &PhantomData::<Sizes>,
         "service" => &PhantomData::<Service>,
         "login" => &PhantomData::<Login>,
         "tree" => &PhantomData::<Tree>,
@@ -80,6 +81,12 @@ struct Database {
 struct Cluster {
     #[serde(default)]
     servers: Vec<Server>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Sizes {
+    body: ByteSize,
+    cache: Option<ByteSize>,
 }
 
 #[derive(Deserialize, Serialize)]

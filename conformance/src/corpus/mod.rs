@@ -4,6 +4,7 @@
 mod real;
 mod rfc8785;
 mod spec;
+mod toml_test;
 mod yaml_suite;
 
 use std::fs;
@@ -13,13 +14,14 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::case::Case;
 
-pub const SETS: [&str; 4] = ["dagstack-spec", "yaml-test-suite", "rfc8785", "real"];
+pub const SETS: [&str; 5] = ["dagstack-spec", "yaml-test-suite", "toml-test", "rfc8785", "real"];
 
 pub fn read_set(corpus: &Path, set: &str) -> Result<Vec<Case>> {
     let folder = corpus.join(set);
     match set {
         "dagstack-spec" => spec::cases(&folder),
         "yaml-test-suite" => yaml_suite::cases(&folder),
+        "toml-test" => toml_test::cases(&folder),
         "rfc8785" => rfc8785::cases(&folder),
         "real" => real::cases(&folder),
         _ => bail!("unknown set {set:?}; the sets are {}", SETS.join(", ")),

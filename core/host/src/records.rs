@@ -122,6 +122,7 @@ impl From<Explanation> for Reply {
             line: explanation.line,
             column: explanation.column,
             variables: explanation.variables,
+            env_file_lines: explanation.env_file_lines,
             overridden: explanation.overridden,
             absent: explanation.absent,
             pending: explanation.pending.map(|pending| *pending),

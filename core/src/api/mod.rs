@@ -14,5 +14,7 @@ pub use config::{Config, Override};
 pub use flags::Flags;
 #[cfg(feature = "openfeature")]
 pub use open_feature::DagstackProvider;
-pub use sources::{AnySource, DirectorySource, EnvSource, InMemorySource, JsonFileSource, Source, YamlFileSource};
+pub use sources::{
+    AnySource, DirectorySource, EnvSource, InMemorySource, JsonFileSource, Source, TomlFileSource, YamlFileSource,
+};
 pub use subscription::Subscription;

@@ -88,6 +88,8 @@ file_sources! {
     YamlFileSource => Format::Yaml,
     /// A JSON file, whatever its extension. Its id is `json:<path>`.
     JsonFileSource => Format::Json,
+    /// A TOML file, whatever its extension. Its id is `toml:<path>`.
+    TomlFileSource => Format::Toml,
 }
 
 /// The files of one directory, which is chosen at the load.

@@ -27,7 +27,7 @@ fn a_no_break_space_inside_a_value_is_kept() {
 #[test]
 fn broken_json_is_refused_rather_than_read_as_yaml() {
     for (text, cause) in [
-        ("{\n  // the port\n  \"port\": 1\n}", "no comments"),
+        ("{\n  /* the port\n  \"port\": 1\n}", "no closing"),
         ("{\"a\": NaN}", "no NaN"),
         ("{'a': 1}", "double quotes"),
         ("{\"a\": 1 \"b\": 2}", "comma"),

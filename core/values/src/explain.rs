@@ -24,6 +24,8 @@ pub struct Explanation {
     pub column: Option<u32>,
     /// The variables that it refers to, whether they were set or gave way to a default.
     pub variables: Vec<String>,
+    /// Where a `.env` file sets those of the variables that came from one, such as `.env:3`.
+    pub env_file_lines: Vec<String>,
     /// The same for each lower layer that set the path, nearest first.
     pub overridden: Vec<Explanation>,
     /// There is no value: the overlay hides the key, or it is frozen and was absent at the start.
@@ -44,12 +46,14 @@ pub(crate) fn explain(state: &State, path: &[Segment]) -> Option<Explanation> {
     let describe = |setter: Option<(&Layer, &Node)>, shown: &Node| {
         let place = setter.map(|(layer, node)| state.place_in(layer, node));
         let cover = setter.map_or_else(|| state.cover(path), |(layer, _)| state.cover_in(layer, path));
+        let variables = variables_in(shown);
         Explanation {
+            env_file_lines: variables.iter().filter_map(|name| state.env_files.line_of(name)).collect(),
             value: cover.masked(shown),
             line: place.as_ref().and_then(|place| place.line),
             column: place.as_ref().and_then(|place| place.column),
             source_id: place.map(|place| place.source_id).unwrap_or_default(),
-            variables: variables_in(shown),
+            variables,
             absent: false,
             ..Explanation::of_nothing()
         }
@@ -75,6 +79,7 @@ impl Explanation {
             line: None,
             column: None,
             variables: Vec::new(),
+            env_file_lines: Vec::new(),
             overridden: Vec::new(),
             absent: true,
             pending: None,

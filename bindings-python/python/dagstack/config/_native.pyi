@@ -129,6 +129,10 @@ class Explanation:
         """The names of the environment variables that it used."""
 
     @property
+    def env_file_lines(self) -> list[str]:
+        """Where a `.env` file sets those of the variables that came from one, such as `.env:3`."""
+
+    @property
     def overridden(self) -> list[Explanation]:
         """The same for each lower layer that set it, nearest first."""
 
@@ -273,6 +277,14 @@ class Reader:
     @overload
     def get_duration(self, path: str, default: _T) -> timedelta | _T:
         """Return the duration at `path`, written with units: `250ms`, `1h30m`."""
+
+    @overload
+    def get_bytes(self, path: str) -> int:
+        """Return the number of bytes at `path`: an integer, or a string with a unit, as in `10MiB` and `1.5GB`."""
+
+    @overload
+    def get_bytes(self, path: str, default: _T) -> int | _T:
+        """Return the number of bytes at `path`: an integer, or a string with a unit, as in `10MiB` and `1.5GB`."""
 
     @overload
     def get_list(self, path: str) -> list[Any]:

@@ -53,6 +53,11 @@ class ShapeBuilder:
         match kind := schema["type"]:
             case "str" if _option("coerce_numbers_to_str", schema, config):
                 return "as_written"
+            case "int" if "dagstack_byte_size" in schema.get("metadata", ()):
+                return "byte_size"
+            # This is how pydantic's own `ByteSize` shows.
+            case "union" if schema.get("custom_error_type") == "byte_size":
+                return "byte_size"
             case "function-before" | "function-wrap":
                 # A scalar's validator may parse the text its own way, so it gets it as written.
                 inner = part("schema")

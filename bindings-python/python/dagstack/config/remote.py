@@ -289,13 +289,13 @@ class KubernetesSource(RemoteSource):
 
 
 class HttpSource(RemoteSource):
-    """One YAML or JSON document at a URL, which is polled."""
+    """One YAML, JSON or TOML document at a URL, which is polled."""
 
     def __init__(
         self,
         url: str,
         *,
-        format: Literal["yaml", "json"] | None = None,
+        format: Literal["yaml", "json", "toml"] | None = None,
         token: str | None = None,
         headers: Mapping[str, str] | None = None,
         poll_interval: float | timedelta | None = None,
@@ -309,8 +309,8 @@ class HttpSource(RemoteSource):
         A user and password in `url` are sent as basic authentication.
 
         Args:
-            format: The document's language. By default it is JSON if the reply's type or the URL's extension says so,
-                and otherwise YAML.
+            format: The document's language. By default it is JSON or TOML if the reply's type or the URL's extension
+                says so, and otherwise YAML.
             token: Sends a bearer token.
             headers: The headers to send, which are treated as credentials.
             poll_interval: How often to ask; 30 s by default. A number counts seconds.

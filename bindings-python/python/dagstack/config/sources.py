@@ -19,7 +19,7 @@ else:
 
     __getattr__, __dir__ = lazy_attributes(globals(), ConfigSource="_protocols")
 
-__all__ = ["ConfigSource", "DirectorySource", "EnvSource", "InMemorySource", "JsonFileSource", "YamlFileSource"]
+__all__ = ["ConfigSource", "DirectorySource", "EnvSource", "InMemorySource", "JsonFileSource", "TomlFileSource", "YamlFileSource"]
 
 
 class _BuiltInSource:
@@ -92,6 +92,12 @@ class JsonFileSource(_FileSource):
     """A JSON file, whatever its extension. Its id is `json:<path>`."""
 
     _format = "json"
+
+
+class TomlFileSource(_FileSource):
+    """A TOML file, whatever its extension. Its id is `toml:<path>`."""
+
+    _format = "toml"
 
 
 class _DescribedSource(_BuiltInSource):

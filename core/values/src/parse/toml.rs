@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use ::toml::{
     Spanned,
-    de::{DeTable, DeValue, Error},
+    de::{DeInteger, DeTable, DeValue, Error},
 };
 use toml_parser::{
     ParseError, Source,
@@ -26,7 +26,12 @@ use crate::{
 /// The `toml` crate's own limit, for brackets inside one another and for the parts of one key.
 const PARSER_DEPTH: u32 = 80;
 
+const BAD_NUMBER: &str = "bad syntax: this is not a number; a string needs quotes";
+
 pub(super) fn parse(text: &str) -> Result<Document, Box<Fault>> {
+    if text.starts_with('\u{FEFF}') {
+        return Err(Fault::syntax("the file starts with two byte-order marks", Position { line: 1, column: 1 }));
+    }
     // A string over several lines must not depend on the system that saved it.
     let has_crlf = text.contains("\r\n") && !text.contains("\r\r\n");
     let text = if has_crlf { Cow::Owned(text.replace("\r\n", "\n")) } else { Cow::Borrowed(text) };
@@ -94,6 +99,8 @@ impl Builder<'_> {
             DeValue::String(text) => Value::from(&**text),
             DeValue::Boolean(flag) => Value::Bool(*flag),
             DeValue::Datetime(_) => self.text[value.span()].into(),
+            // The crate leaves these checks to whoever converts the number.
+            DeValue::Integer(integer) if !has_digits(integer) => return Err(Fault::syntax(BAD_NUMBER, at)),
             // A number's text must mean the same in YAML, which has neither binary digits nor underscores.
             DeValue::Integer(integer) if integer.radix() == 2 => {
                 let bits = u128::from_str_radix(integer.as_str(), 2);
@@ -103,7 +110,8 @@ impl Builder<'_> {
             DeValue::Integer(integer) => return Ok(number(&integer.to_string())),
             DeValue::Float(float) => match float.as_str().parse() {
                 Ok(special) if float.as_str().ends_with(['f', 'n']) => Value::Float(special),
-                _ => return Ok(number(float.as_str())),
+                Ok(_) => return Ok(number(float.as_str())),
+                Err(_) => return Err(Fault::syntax(BAD_NUMBER, at)),
             },
             DeValue::Table(table) => self.map(table, depth + 1)?,
             DeValue::Array(items) => {
@@ -140,6 +148,11 @@ impl Builder<'_> {
         };
         Fault::syntax(message, self.lines.position(span.start))
     }
+}
+
+fn has_digits(integer: &DeInteger<'_>) -> bool {
+    let digits = integer.as_str().strip_prefix(['-', '+']).unwrap_or(integer.as_str());
+    !digits.is_empty() && digits.chars().all(|digit| digit.is_digit(integer.radix()))
 }
 
 fn has_no_break_space(text: &str) -> bool {
