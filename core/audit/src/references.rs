@@ -118,6 +118,7 @@ impl Scan<'_> {
         for piece in pieces(text) {
             match piece {
                 Ok(Piece::Literal(literal)) => rewritten += &escape(literal),
+                Ok(Piece::Key(reference)) => rewritten += &reference.to_string(),
                 Ok(Piece::Variable { name, fallback }) => {
                     let (reference, default, why) = match fallback {
                         Fallback::None => (format!("${{{name}}}"), None, None),

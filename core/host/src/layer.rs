@@ -43,6 +43,8 @@ impl Marker {
         }
         let is_literal = self.is_substituted || node.notes.as_ref().is_some_and(|notes| notes.literal);
         match (&node.value, as_text) {
+            // Its text is escaped, so a source that is substituted gets the same references from it.
+            _ if node.template().is_some() => node.value.clone().into(),
             (Value::String(text), _) if is_literal && text.contains('$') => Reply::Literal(text.clone()),
             (Value::Int(_) | Value::Float(_), Value::String(text)) => Reply::Spelt(node.value.clone(), text.clone()),
             (Value::List(list), Value::List(texts)) => {

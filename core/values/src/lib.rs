@@ -16,6 +16,7 @@ pub mod flags;
 pub mod flat_index;
 pub mod inspect;
 pub mod json;
+pub mod key_reference;
 pub mod layer;
 pub mod limits;
 pub mod local;

@@ -28,6 +28,32 @@ pub fn walk<'a>(root: &'a Node, segments: &[Segment]) -> Result<&'a Node, Stop<'
     segments.iter().enumerate().try_fold(root, |node, (depth, segment)| step(node, segment).ok_or(Stop { node, depth }))
 }
 
+/// Calls `visit` for each scalar with notes at or under `node`, which is at `path`.
+pub fn visit_noted<'a>(node: &'a Node, path: &mut Vec<Segment>, visit: &mut dyn FnMut(&[Segment], &'a Node)) {
+    let mut descend = |segment: &dyn Fn() -> Segment, child: &'a Node| {
+        if child.notes.is_some() || child.value.is_container() {
+            path.push(segment());
+            visit_noted(child, path, visit);
+            path.pop();
+        }
+    };
+    match &node.value {
+        Value::List(list) => {
+            list.nodes().iter().enumerate().for_each(|(at, item)| descend(&|| Segment::Index(at), item))
+        }
+        Value::Map(map) => {
+            map.entries().iter().for_each(|entry| descend(&|| Segment::Key(entry.key.clone()), &entry.node))
+        }
+        _ if node.notes.is_some() => visit(path, node),
+        _ => {}
+    }
+}
+
+/// What a layer has at `path`, or else the reference that it has on the way there.
+pub fn written_for<'a>(root: &'a Node, path: &[Segment]) -> Option<&'a Node> {
+    walk(root, path).map_or_else(|stop| stop.node.is_whole_reference().then_some(stop.node), Some)
+}
+
 /// Follows a path of plain keys without allocating. `Some(None)` is an absent key; `None` needs [`walk`].
 #[inline]
 pub(crate) fn walk_plain<'a>(root: &'a Node, path: &str) -> Option<Option<&'a Node>> {

@@ -8,7 +8,7 @@ use crate::{
     flat_index::FlatIndex,
     layer::Layer,
     local::env_file::EnvFiles,
-    lookup::walk,
+    lookup::{walk, written_for},
     loose::Matcher,
     mask::{Cover, Masking, with_advice},
     patch::Patch,
@@ -135,7 +135,7 @@ impl State {
         let overlay = self.overlay.as_ref().and_then(|(_, layer)| layer.as_ref());
         let mut setters: Vec<(&Layer, &Node)> = Vec::new();
         for layer in self.layers.iter().map(Arc::as_ref).chain(overlay) {
-            let Ok(node) = walk(&layer.root, path) else { continue };
+            let Some(node) = written_for(&layer.root, path) else { continue };
             let leaves_map_alone =
                 node.is_bare() && setters.last().is_some_and(|(_, lower)| lower.value.as_map().is_some());
             if !leaves_map_alone && !node.is_gap() {

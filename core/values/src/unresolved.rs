@@ -42,6 +42,11 @@ impl Unresolved {
     pub fn of(state: &State, node: &Node, path: &[Segment]) -> Unresolved {
         let (mut written, mut references) = (Vec::new(), Vec::new());
         deferred::visit(node, &mut path.to_vec(), &mut |at, node, _| {
+            if let Some(recipe) = node.recipe() {
+                // A section's copy may lack the keys that the value was built from.
+                let stored = || Secret::Stored.mark(node, node.value.clone());
+                return written.push(if path.is_empty() { recipe.clone().written_at(node) } else { stored() });
+            }
             let (node, source_id) = match state.setters(at).first() {
                 Some((layer, written)) if written.secret().is_some() => (*written, layer.origin.id.clone()),
                 _ => (node, String::new()),

@@ -1,14 +1,19 @@
 //! What a copy of a configuration needs in order to hide as much as the original, and to read the same.
 
+use std::sync::Arc;
+
 use crate::{
     Error, List, Reader, Reason, Result, Value,
     inspect::children,
     mask::{Cover, Masking},
+    substitute::template_of,
     tree::{Node, Notes},
 };
 
-/// A node's number in a depth-first walk, its spelling, and whether a variable added its key.
-type Note = (usize, Option<String>, bool);
+/// A node's number in a depth-first walk, its spelling, whether a variable added its key, and whether it is copied
+/// as a reference to other keys.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Note(usize, Option<String>, bool, #[serde(default)] bool);
 
 impl Reader {
     /// What a copy of the values as a host's plain objects would lose, as text for [`with_notes`].
@@ -16,8 +21,9 @@ impl Reader {
     pub fn notes(&self) -> Result<String> {
         fn visit(node: &Node, count: &mut usize, notes: &mut Vec<Note>) {
             let spelling = node.spelling().filter(|_| node.secret().is_none());
-            if spelling.is_some() || node.is_loosely_named() {
-                notes.push((*count, spelling.map(ToString::to_string), node.is_loosely_named()));
+            if spelling.is_some() || node.is_loosely_named() || node.recipe().is_some() {
+                let spelling = spelling.map(ToString::to_string);
+                notes.push(Note(*count, spelling, node.is_loosely_named(), node.recipe().is_some()));
             }
             *count += 1;
             // A reference is copied as it was written, whatever its secret holds.
@@ -52,14 +58,16 @@ impl Reader {
 /// `copy`, with the [`Reader::notes`] of its original.
 pub fn with_notes(copy: &Value, notes: &str) -> Result<Value> {
     fn visit(node: &Node, count: &mut usize, notes: &mut Vec<Note>) -> Node {
-        let own = notes.pop_if(|(at, ..)| at == count);
+        let own = notes.pop_if(|Note(at, ..)| at == count);
         *count += 1;
         let node = node.with_value(match &node.value {
             Value::List(list) => List::from_nodes(list.nodes().iter().map(|item| visit(item, count, notes))).into(),
             Value::Map(map) => map.with_nodes(|_, entry| visit(&entry.node, count, notes)).into(),
             scalar => scalar.clone(),
         });
-        let Some((_, spelling, loosely_named)) = own else { return node };
+        let Some(Note(_, spelling, loosely_named, is_template)) = own else { return node };
+        let template = node.value.as_str().filter(|_| is_template).and_then(template_of);
+        let node = template.map_or_else(|| node.clone(), |template| Arc::new(template).written_at(&node));
         let rest = node.notes.as_deref().cloned().unwrap_or_default();
         node.noted(Notes { spelling: spelling.map(Into::into), loosely_named, ..rest })
     }

@@ -43,6 +43,11 @@ pub(crate) fn is_secret_path(path: &[Segment]) -> bool {
         || path.last().and_then(Segment::as_key).is_some_and(cover::is_value_field)
 }
 
+/// Whether a value beside the one at `path` may make it a secret, as `name` does for `value`.
+pub(crate) fn depends_on_neighbours(path: &[Segment]) -> bool {
+    path.iter().any(|step| step.as_key().is_none_or(cover::is_value_field))
+}
+
 /// Whether the variable `name` put a password at `filled`, in an address whose own password is somewhere else.
 pub(crate) fn is_stray_password(name: &str, text: &str, filled: Range<usize>) -> bool {
     let masking = Masking::BUILT_IN;

@@ -164,7 +164,7 @@ impl Composer {
 
     fn tagged(&self, text: &str, tag: &Tag, at: Position) -> Outcome<Node> {
         let tag = self.core_tag(tag, CoreTag::Str, at)?;
-        if self.options.defer_tags && tag != CoreTag::Str && text.contains("${") {
+        if self.options.defer_tags && (tag != CoreTag::Str || text.contains("ref:")) && text.contains("${") {
             return Ok(Node::at(text.into(), at).noted(Notes { pending_tag: Some(tag), ..Notes::default() }));
         }
         let value = tag.resolve(text).ok_or_else(|| self.fault(tag.misfit(), at))?;

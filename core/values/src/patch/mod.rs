@@ -82,6 +82,15 @@ impl Patch {
             || path.split_first().is_some_and(|(first, rest)| self.child(first).is_some_and(|child| child.hides(rest)))
     }
 
+    /// The change at or above `path` that leaves nothing of what lower layers have there, and its depth.
+    pub fn replacing(&self, path: &[Segment]) -> Option<(usize, &Patch)> {
+        let mut steps = path.iter();
+        let along = std::iter::successors(Some(self), |patch| patch.child(steps.next()?));
+        let replaces =
+            |patch: &Patch| patch.hides || patch.value.as_ref().is_some_and(|node| node.value.as_map().is_none());
+        along.enumerate().find(|(_, patch)| replaces(patch))
+    }
+
     /// Replaces the changes at and under `path`. `None` withdraws them.
     pub fn replace(&mut self, path: &[Segment], patch: Option<Patch>) {
         let Some((first, rest)) = path.split_first() else {

@@ -6,6 +6,7 @@ use super::{Address, Answer, Cell, Miss, Reference, Secret};
 use crate::{
     Error, List, Reason, Result, Value,
     error::{Place, Problem},
+    lookup::visit_noted,
     path::{Segment, format_path},
     tree::Node,
 };
@@ -59,22 +60,7 @@ pub fn ready(node: &Node) -> Option<&Value> {
 
 /// Calls `visit` for each secret at or under `node`, which is at `path`.
 pub fn visit<'a>(node: &'a Node, path: &mut Vec<Segment>, visit: &mut dyn FnMut(&[Segment], &'a Node, &'a Secret)) {
-    let mut descend = |segment: &dyn Fn() -> Segment, child: &'a Node| {
-        if child.notes.is_some() || child.value.is_container() {
-            path.push(segment());
-            self::visit(child, path, visit);
-            path.pop();
-        }
-    };
-    match &node.value {
-        Value::List(list) => {
-            list.nodes().iter().enumerate().for_each(|(at, item)| descend(&|| Segment::Index(at), item))
-        }
-        Value::Map(map) => {
-            map.entries().iter().for_each(|entry| descend(&|| Segment::Key(entry.key.clone()), &entry.node))
-        }
-        _ => node.secret().into_iter().for_each(|secret| visit(path, node, secret)),
-    }
+    visit_noted(node, path, &mut |path, node| node.secret().into_iter().for_each(|secret| visit(path, node, secret)));
 }
 
 /// `node` with each deferred secret's value in place. `refreshes` makes an expired one wait as well.

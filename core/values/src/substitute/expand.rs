@@ -1,5 +1,7 @@
 //! Replaces the references in one string.
 
+use std::ops::Range;
+
 use super::reference::{Fallback, Piece, pieces, pieces_of};
 use crate::{
     Environment, Reason, Text,
@@ -7,6 +9,7 @@ use crate::{
     limits::Weight,
     mask::holds_secret,
     secret::Reference,
+    tree::template::{KeyReference, Part},
 };
 
 /// Expands the strings of one source. Each variable is read once, so all of them see one value.
@@ -41,6 +44,25 @@ pub struct Expansion {
     pub has_stray_password: bool,
     /// The string was this, and `text` is empty.
     pub secret: Option<Reference>,
+    /// The references to other keys, which stay in `text` until after the merge.
+    pub keys: Vec<(Range<usize>, KeyReference)>,
+}
+
+impl Expansion {
+    /// The text, split at its references to other keys.
+    pub(crate) fn parts(&self) -> Vec<Part> {
+        let (mut parts, mut copied) = (Vec::new(), 0);
+        for (range, reference) in &self.keys {
+            parts.extend((copied < range.start).then(|| Part::Text(self.text[copied..range.start].into())));
+            parts.push(Part::Key(reference.clone()));
+            copied = range.end;
+        }
+        // Whether the result is text must not depend on whether a variable is empty.
+        if copied < self.text.len() || !self.variables.is_empty() {
+            parts.push(Part::Text(self.text[copied..].into()));
+        }
+        parts
+    }
 }
 
 const MOST_PASSWORDS: usize = 8;
@@ -68,6 +90,11 @@ impl<'a> Expander<'a> {
             {
                 Piece::Literal(literal) => expansion.text.push_str(literal),
                 Piece::Secret(reference) => expansion.secret = Some(reference),
+                Piece::Key(reference) => {
+                    let before = expansion.text.len();
+                    expansion.text.push_str(&reference.to_string());
+                    expansion.keys.push((before..expansion.text.len(), reference));
+                }
                 Piece::Variable { name, fallback } => {
                     if matches!(fallback, Fallback::Default(default) if has_interpolation(default)) {
                         expansion.nesting.push(name.into());
@@ -126,7 +153,7 @@ pub fn keep_first_of_each<T: Clone + Eq + std::hash::Hash>(items: &mut Vec<T>) {
     }
 }
 
-/// Replaces the variables in `text` by the rules for a string in a file. A secret reference stays as it is.
+/// Replaces the variables in `text` by the rules for a string in a file. A reference to a secret or a key stays.
 ///
 /// # Errors
 /// `env_unresolved` for unset variables, `parse_error` for a malformed reference.

@@ -19,7 +19,7 @@ use crate::{
     limits, mask, numeral, parse,
     path::{Segment, format_path},
     secret::{Reference, Secret},
-    tree::{CoreTag, Node, Notes, Position, Secrecy},
+    tree::{CoreTag, Node, Notes, Position, Secrecy, template::Template},
 };
 
 /// Which references a source's strings may hold.
@@ -40,6 +40,7 @@ impl References {
 #[derive(Default)]
 pub struct Findings {
     pub consulted: Consulted,
+    /// Whether it may refer to secrets or to other keys.
     pub has_secrets: bool,
     pub warnings: Vec<String>,
 }
@@ -68,6 +69,14 @@ pub fn substitute(
     let (expander, (reported, warned, trail)) = (Expander::new(environment, consulted), Default::default());
     let mut walk = Walk { origin, references, expander, has_secrets, warnings, warned, unresolved, reported, trail };
     Ok(walk.node(root)?.unwrap_or_else(|| root.clone()))
+}
+
+/// Reads a template's text again. `None` unless it refers to keys and to nothing else.
+pub(crate) fn template_of(text: &str) -> Option<Template> {
+    let no_variables: [(&str, &str); 0] = [];
+    let expansion = Expander::new(&no_variables, &mut Consulted::default()).expand(text, || true).ok()?;
+    let is_template = !expansion.keys.is_empty() && expansion.variables.is_empty();
+    is_template.then(|| Template { parts: expansion.parts(), tag: None })
 }
 
 #[derive(Clone, Copy)]
@@ -134,7 +143,7 @@ impl<'a> Walk<'a> {
     }
 
     fn string(&mut self, node: &Node, text: &str) -> Result<Option<Node>> {
-        if node.notes.as_ref().is_some_and(|notes| notes.literal || notes.secret.is_some()) {
+        if node.notes.as_ref().is_some_and(|notes| notes.literal || notes.secret.is_some() || notes.link.is_some()) {
             return Ok(None);
         }
         if self.references == References::Secrets {
@@ -157,11 +166,17 @@ impl<'a> Walk<'a> {
             self.report(expansion.unresolved, node.position);
             return Ok(None);
         }
+        let parts = (!expansion.keys.is_empty()).then(|| expansion.parts());
         let variables = expansion.variables;
         let secrecy = expansion.has_stray_password.then_some(Secrecy::Secret);
         let notes = (!variables.is_empty()).then(|| Arc::new(Notes { variables, secrecy, ..Notes::default() }));
         let mut result = Node { value: Value::Null, position: node.position, notes };
-        let value = match node.notes.as_ref().and_then(|notes| notes.pending_tag) {
+        let tag = node.notes.as_ref().and_then(|notes| notes.pending_tag);
+        if let Some(parts) = parts {
+            *self.has_secrets = true;
+            return Ok(Some(Arc::new(Template { parts, tag }).written_at(&result)));
+        }
+        let value = match tag {
             None => Ok(expansion.text.into()),
             // With text around the reference, a variable could add keys beside its own.
             Some(tag @ (CoreTag::Seq | CoreTag::Map)) if expansion.is_one_reference => {

@@ -1,12 +1,16 @@
 //! The grammar of `${…}`.
 
-use crate::{mask, numeral::is_digits, parse::closing_brace, secret::Reference};
+use crate::{
+    limits, mask, numeral::is_digits, parse::closing_brace, path::parse_path, secret::Reference,
+    tree::template::KeyReference,
+};
 
 #[derive(Debug, PartialEq)]
 pub enum Piece<'a> {
     Literal(&'a str),
     Variable { name: &'a str, fallback: Fallback<'a> },
     Secret(Reference),
+    Key(KeyReference),
 }
 
 /// What happens when a variable has no value.
@@ -30,6 +34,7 @@ pub enum Malformed<'a> {
         text: &'a str,
     },
     Secret(&'static str),
+    Key(&'static str),
     Unclosed,
     Unknown,
 }
@@ -48,6 +53,7 @@ impl Malformed<'_> {
                 format!("a default is written with ':-', as in ${{{name}:-{shown}}}; or {ESCAPE}")
             }
             Malformed::Secret(why) => format!("malformed secret reference: {why}"),
+            Malformed::Key(why) => format!("malformed reference to a key: {why}"),
             Malformed::Unclosed => format!("a reference has no closing brace; {ESCAPE}"),
             Malformed::Unknown => format!("a reference is ${{NAME}}, ${{NAME:-default}} or ${{NAME:?why}}; {ESCAPE}"),
         }
@@ -99,6 +105,11 @@ fn first_piece(text: &str, is_whole_value: bool, is_template: bool) -> Result<(P
     if is_digits(body) {
         return literal(body.len() + 3);
     }
+    if let Some(reference) = after_prefix(body, "ref") {
+        // A store lists what its entries may read, and other keys are not on that list.
+        let reference = if is_template { Err("a store's entry cannot refer to other keys") } else { key(reference) };
+        return Ok((Piece::Key(reference.map_err(Malformed::Key)?), body.len() + 3));
+    }
     Ok((variable(after_prefix(body, "env").unwrap_or(body), is_template)?, body.len() + 3))
 }
 
@@ -106,6 +117,27 @@ fn first_piece(text: &str, is_whole_value: bool, is_template: bool) -> Result<(P
 fn after_prefix<'a>(body: &'a str, prefix: &str) -> Option<&'a str> {
     let rest = body.trim_start_matches(' ').strip_prefix(prefix)?.strip_prefix(':')?;
     (!rest.starts_with(['-', '?'])).then_some(rest)
+}
+
+/// Parses what follows `${ref:`.
+fn key(body: &str) -> Result<KeyReference, &'static str> {
+    let (path, filter) = body.split_once('|').map_or((body, None), |(path, filter)| (path, Some(filter.trim())));
+    let path = path.trim_matches([' ', '\t']);
+    if body.contains("${") {
+        return Err("references do not nest");
+    }
+    if body.contains(":-") {
+        return Err("it takes no default; give the key a value in a lower layer");
+    }
+    if filter.is_some_and(|filter| filter != "url") {
+        return Err("the only filter is '|url'");
+    }
+    match parse_path(path) {
+        Ok(steps) if steps.first().is_some_and(|first| first.as_key().is_some()) && steps.len() <= limits::DEPTH => {
+            Ok(KeyReference { path: path.into(), is_percent_encoded: filter.is_some() })
+        }
+        _ => Err("expected a path from the top, as in ${ref:db.host} or ${ref:hosts[0]}"),
+    }
 }
 
 fn variable(body: &str, is_template: bool) -> Result<Piece<'_>, Malformed<'_>> {

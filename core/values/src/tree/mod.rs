@@ -9,6 +9,7 @@ mod map;
 mod node;
 pub mod secret;
 mod shared_map;
+pub mod template;
 
 pub(crate) use edits::Rank;
 pub use list::List;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Text, Value, secret::Secret};
+use super::{Text, Value, secret::Secret, template::Link};
 
 /// A line and a column, both from 1. Zero means that the value did not come from text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -32,6 +32,7 @@ pub struct Notes {
     pub literal: bool,
     pub secret: Option<Secret>,
     pub secrecy: Option<Secrecy>,
+    pub link: Option<Link>,
     /// A flag's kill by this process, which outlasts an override around it.
     pub is_kill: bool,
 }
