@@ -71,8 +71,7 @@ const (
 	EventDeleted StoreEventKind = "deleted"
 )
 
-// FlagReason names the rule that decided an [Evaluation], and is listed in the order that the rules are tried. Its
-// values are the same in every language.
+// FlagReason names what decided an [Evaluation]. Its values are the same in every language.
 type FlagReason string
 
 // The values of [FlagReason].
@@ -83,15 +82,27 @@ const (
 	FlagReasonDenyList FlagReason = "deny_list"
 	// FlagReasonAllowList: the customer is in "allow".
 	FlagReasonAllowList FlagReason = "allow_list"
-	// FlagReasonDefaultAnonymous: there is no customer id.
+	// FlagReasonDefaultAnonymous: no rule matches, and there is no customer id.
 	FlagReasonDefaultAnonymous FlagReason = "default_anonymous"
-	// FlagReasonDefault: the percentage is 0.
+	// FlagReasonDefault: no rule matches, and there is no percentage.
 	FlagReasonDefault FlagReason = "default"
 	// FlagReasonPercentage: the customer's bucket, against the percentage.
 	FlagReasonPercentage FlagReason = "percentage"
+	// FlagReasonRuleMatch: a rule, or flagd's "targeting", chose the variant.
+	FlagReasonRuleMatch FlagReason = "rule_match"
+	// FlagReasonSplit: the customer's bucket, against a rule's "split".
+	FlagReasonSplit FlagReason = "split"
+	// FlagReasonStatic: a flag in flagd's format has no "targeting".
+	FlagReasonStatic FlagReason = "static"
+	// FlagReasonDisabled: a flag in flagd's format is disabled, so the caller's default stands.
+	FlagReasonDisabled FlagReason = "disabled"
+	// FlagReasonTargetingError: the "targeting" failed or named no variant, so the caller's default stands.
+	FlagReasonTargetingError FlagReason = "targeting_error"
+	// FlagReasonUnknownFlag: there is no such flag, so the caller's default stands.
+	FlagReasonUnknownFlag FlagReason = "unknown_flag"
 )
 
-var flagReasons = [...]FlagReason{FlagReasonKillSwitch, FlagReasonDenyList, FlagReasonAllowList, FlagReasonDefaultAnonymous, FlagReasonDefault, FlagReasonPercentage}
+var flagReasons = [...]FlagReason{FlagReasonKillSwitch, FlagReasonDenyList, FlagReasonAllowList, FlagReasonDefaultAnonymous, FlagReasonDefault, FlagReasonPercentage, FlagReasonRuleMatch, FlagReasonSplit, FlagReasonStatic, FlagReasonDisabled, FlagReasonTargetingError, FlagReasonUnknownFlag}
 
 // OpenFeature gives the reason that an OpenFeature provider reports for this one.
 func (r FlagReason) OpenFeature() string {
@@ -108,11 +119,23 @@ func (r FlagReason) OpenFeature() string {
 		return "DEFAULT"
 	case FlagReasonPercentage:
 		return "SPLIT"
+	case FlagReasonRuleMatch:
+		return "TARGETING_MATCH"
+	case FlagReasonSplit:
+		return "SPLIT"
+	case FlagReasonStatic:
+		return "STATIC"
+	case FlagReasonDisabled:
+		return "DISABLED"
+	case FlagReasonTargetingError:
+		return "ERROR"
+	case FlagReasonUnknownFlag:
+		return "ERROR"
 	}
 	return "UNKNOWN"
 }
 
-// Evaluation is the answer for one flag and one customer.
+// Evaluation is the answer for one boolean flag and one customer.
 type Evaluation struct {
 	// The flag's key.
 	Key string
@@ -127,7 +150,7 @@ type Evaluation struct {
 }
 
 func (it FlagDefinition) spec() Tree {
-	return Tree{"default": it.Default, "percentage": it.Percentage, "allow": it.Allow, "deny": it.Deny, "killed": it.Killed, "description": it.Description}
+	return Tree{"default": it.Default, "percentage": it.Percentage, "allow": it.Allow, "deny": it.Deny, "killed": it.Killed, "description": it.Description, "variants": it.Variants, "defaultVariant": it.DefaultVariant, "rules": it.Rules, "state": it.State, "targeting": it.Targeting, "metadata": it.Metadata}
 }
 
 // FlagDefinition is everything that a flag says.
@@ -140,10 +163,22 @@ type FlagDefinition struct {
 	Allow []string
 	// Customers for whom it is off, even if they are allowed.
 	Deny []string
-	// Off for everyone.
+	// Off for everyone, or at its default variant if it is not boolean.
 	Killed bool
 	// For people.
 	Description string
+	// Each variant's value by its name.
+	Variants Tree
+	// The name of the variant that is served when no rule matches.
+	DefaultVariant string
+	// The rules as they are written, in order.
+	Rules []any
+	// In flagd's format, ENABLED or DISABLED.
+	State string
+	// In flagd's format, the JsonLogic rule.
+	Targeting any
+	// In flagd's format, what the flag says about itself.
+	Metadata Tree
 }
 
 func decodeFlagDefinition(record *native.Results) FlagDefinition {
@@ -158,6 +193,12 @@ func readFlagDefinition(r *native.Results) (it FlagDefinition) {
 	it.Deny = decodeStrings(r)
 	it.Killed = r.Bool()
 	it.Description = r.Str()
+	it.Variants = decodeOrZero[Tree](r)
+	it.DefaultVariant = r.Str()
+	it.Rules = decodeOrZero[[]any](r)
+	it.State = r.Str()
+	it.Targeting = decodeValue(r)
+	it.Metadata = decodeOrZero[Tree](r)
 	return it
 }
 

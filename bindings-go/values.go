@@ -42,6 +42,12 @@ func asPlainMap(entries map[string]any) any { return entries }
 
 func decodeValue(r *native.Results) any { return r.Value(asTree) }
 
+// decodeOrZero gives nil for a null.
+func decodeOrZero[T any](r *native.Results) T {
+	value, _ := decodeValue(r).(T)
+	return value
+}
+
 func decodeStrings(r *native.Results) []string { return decodeList(r, (*native.Results).Str) }
 
 func decodeList[T any](r *native.Results, decode func(*native.Results) T) []T {

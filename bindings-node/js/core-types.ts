@@ -30,7 +30,7 @@ export const ConfigErrorReason = Object.freeze({
 /** One of the values of {@link ConfigErrorReason}. */
 export type ConfigErrorReason = (typeof ConfigErrorReason)[keyof typeof ConfigErrorReason];
 
-/** The rule that decided an evaluation, in the order that they are tried. */
+/** What decided an evaluation. */
 export const FlagReason = Object.freeze({
   /** The flag is killed. */
   KILL_SWITCH: "kill_switch",
@@ -38,12 +38,24 @@ export const FlagReason = Object.freeze({
   DENY_LIST: "deny_list",
   /** The customer is in `allow`. */
   ALLOW_LIST: "allow_list",
-  /** There is no customer id. */
+  /** No rule matches, and there is no customer id. */
   DEFAULT_ANONYMOUS: "default_anonymous",
-  /** The percentage is 0. */
+  /** No rule matches, and there is no percentage. */
   DEFAULT: "default",
   /** The customer's bucket, against the percentage. */
   PERCENTAGE: "percentage",
+  /** A rule, or flagd's `targeting`, chose the variant. */
+  RULE_MATCH: "rule_match",
+  /** The customer's bucket, against a rule's `split`. */
+  SPLIT: "split",
+  /** A flag in flagd's format has no `targeting`. */
+  STATIC: "static",
+  /** A flag in flagd's format is disabled, so the caller's default stands. */
+  DISABLED: "disabled",
+  /** The `targeting` failed or named no variant, so the caller's default stands. */
+  TARGETING_ERROR: "targeting_error",
+  /** There is no such flag, so the caller's default stands. */
+  UNKNOWN_FLAG: "unknown_flag",
 } as const);
 
 /** One of the values of {@link FlagReason}. */
@@ -131,7 +143,7 @@ export interface SourceStatus {
   lastError: ConfigError | undefined;
 }
 
-/** The answer for one flag and one customer. */
+/** The answer for one boolean flag and one customer. */
 export interface Evaluation {
   /** The flag's key. */
   key: string;
@@ -147,18 +159,30 @@ export interface Evaluation {
 
 /** Everything that a flag says. */
 export interface FlagDefinition {
-  /** The value with no customer id, or at a percentage of 0. */
-  default: boolean;
+  /** The value with no customer id, or at a percentage of 0. In a flag with variants, the name of one. */
+  default: boolean | string;
   /** From 0 to 100, with two decimals at most. */
   percentage: number;
   /** Customers for whom it is on. */
   allow: readonly string[];
   /** Customers for whom it is off, even if they are allowed. */
   deny: readonly string[];
-  /** Off for everyone. */
+  /** Off for everyone, or at its default variant if it is not boolean. */
   killed: boolean;
   /** For people. */
   description: string;
+  /** Each variant's value by its name. */
+  variants?: Record<string, ConfigValue>;
+  /** The name of the variant that is served when no rule matches. */
+  defaultVariant?: string;
+  /** The rules as they are written, in order. */
+  rules?: readonly ConfigValue[];
+  /** In flagd's format, ENABLED or DISABLED. */
+  state?: string;
+  /** In flagd's format, the JsonLogic rule. */
+  targeting?: ConfigValue;
+  /** In flagd's format, what the flag says about itself. */
+  metadata?: Record<string, ConfigValue>;
 }
 
 /** One field at fault. */

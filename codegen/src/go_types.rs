@@ -1,7 +1,7 @@
 //! Go's copies of the core's plain types, and the functions that decode them from the protocol's records.
 
 use anyhow::{Context, Result, bail};
-use heck::{ToShoutySnakeCase, ToSnakeCase};
+use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase};
 use indoc::formatdoc;
 use syn::{Attribute, Expr, Ident, Item, Pat, Stmt, Token, Type, Variant, Visibility, punctuated::Punctuated};
 
@@ -65,7 +65,7 @@ pub fn file(items: &Items) -> Result<String> {
     text += &constants("ErrorReason", "classifies an [Error]", "Reason", &Vec::from_iter(reasons), snake);
     text += &constants("StoreErrorCode", "classifies a [StoreError]", "Code", &variants("StoreErrorCode")?, shouty);
     text += &constants("StoreEventKind", "is what happened to an entry", "Event", &variants("StoreEventKind")?, snake);
-    let meaning = "names the rule that decided an [Evaluation], and is listed in the order that the rules are tried";
+    let meaning = "names what decided an [Evaluation]";
     text += &constants("FlagReason", meaning, "FlagReason", &variants("FlagReason")?, snake);
     text += &open_feature_reasons(items.public_type("FlagReason")?)?;
     text += &structure(items, "Evaluation")?.0;
@@ -169,12 +169,14 @@ fn field(field: &syn::Field) -> Result<Field> {
     let (ty, read) = match &*spelling(&field.ty) {
         "u64" if key == "at" || key.ends_with("_at") => ("time.Time", "r.Time()"),
         "SystemTime" => ("time.Time", "r.Time()"),
-        "String" | "str" | "StoreAction" => ("string", "r.Str()"),
+        "String" | "str" | "StoreAction" | "Option String" => ("string", "r.Str()"),
         "bool" => ("bool", "r.Bool()"),
         "u64" => ("uint64", "r.Uint64()"),
         "f64" => ("float64", "decodeValue(r).(float64)"),
         "Option u32" => ("int", "r.Int()"),
-        "Value" | "Option EntrySchema" => ("any", "decodeValue(r)"),
+        "Map" => ("Tree", "decodeOrZero[Tree](r)"),
+        "Vec Value" => ("[]any", "decodeOrZero[[]any](r)"),
+        "Value" | "Option Value" | "Option EntrySchema" => ("any", "decodeValue(r)"),
         "Vec String" => ("[]string", "decodeStrings(r)"),
         "Option Error" => ("error", "decodeError(r)"),
         "Vec Explanation" => ("[]Explanation", "decodeList(r, decodeExplanation)"),
@@ -201,6 +203,6 @@ fn spelling(ty: &Type) -> String {
 /// A definition goes to the core as a map.
 fn flag_definition(items: &Items) -> Result<String> {
     let (_, fields) = structure(items, "FlagDefinition")?;
-    let entries = joined(&fields, ", ", |field| format!("\"{}\": it.{}", field.key, field.name));
+    let entries = joined(&fields, ", ", |field| format!("\"{}\": it.{}", field.key.to_lower_camel_case(), field.name));
     Ok(format!("\nfunc (it FlagDefinition) spec() Tree {{\n\treturn Tree{{{entries}}}\n}}\n"))
 }

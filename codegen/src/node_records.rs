@@ -23,9 +23,7 @@ pub fn module(items: &Items) -> Result<String> {
     let reasons = items.invocation("reasons")?.parse_body_with(Punctuated::<Variant, Token![,]>::parse_terminated)?;
     let mut parts = vec![
         constants("ConfigErrorReason", "Why a call failed. The values are the same in every language.", &reasons),
-        constants("FlagReason", "The rule that decided an evaluation, in the order that they are tried.", {
-            &enumeration(items, "FlagReason")?.variants
-        }),
+        constants("FlagReason", "What decided an evaluation.", &enumeration(items, "FlagReason")?.variants),
     ];
     for name in STORE_ENUMS {
         parts.push(union(enumeration(items, name)?));
@@ -103,6 +101,15 @@ fn interface(record: &ItemStruct, modifier: &str) -> Result<String> {
         }
         // A flag's definition is also an argument, which may hold constant lists.
         let list = if record.ident == "FlagDefinition" && ty.ends_with("[]") { "readonly " } else { "" };
+        // It is listed as it is written, so only with the fields that it uses.
+        if record.ident == "FlagDefinition" && serde_setting(&field.attrs, "skip_serializing_if").is_some() {
+            properties += &comment("  ", &text);
+            properties += &format!("  {name}?: {list}{};\n", ty.trim_end_matches(" | undefined"));
+            continue;
+        }
+        if record.ident == "FlagDefinition" && name == "default" {
+            (text, ty) = (text + " In a flag with variants, the name of one.", "boolean | string".into());
+        }
         let absent = if ty.ends_with("undefined") { "`undefined`" } else { "Null" };
         properties += &comment("  ", &text.replace("`None`", absent));
         properties += &format!("  {modifier}{name}: {list}{ty};\n");
@@ -173,6 +180,7 @@ fn annotation(ty: &syn::Type) -> Result<String> {
         ("u32" | "u64" | "f64", _) => "number".into(),
         ("SystemTime", _) => "Date".into(),
         ("Value", _) => "ConfigValue".into(),
+        ("Map", _) => "Record<string, ConfigValue>".into(),
         ("Error", _) => "ConfigError".into(),
         (own, _) if own == "FlagReason" || STORE_ENUMS.contains(&own) || RECORDS.contains(&own) => name,
         _ => bail!("Node has no type for {name}"),

@@ -31,7 +31,7 @@ pub fn reasons(items: &Items) -> Result<String> {
         {errors}
 
         class FlagReason(StrEnum):
-            """The rule that decided, in the order that they are tried. The values are the same in every language."""
+            """What decided an evaluation. The values are the same in every language."""
 
         {flags}"#,
         errors = each(&errors, member),
@@ -50,7 +50,7 @@ pub fn records(items: &Items) -> Result<String> {
         # {PYTHON_NOTICE}
         """What a store's calls give, and what a flag says. No printed form shows a stored value."""
 
-        from collections.abc import Collection
+        from collections.abc import Collection, Mapping, Sequence
         from dataclasses import dataclass, field
         from datetime import datetime
         from typing import Any, Literal, TypedDict
@@ -87,7 +87,7 @@ fn class(items: &Items, name: &str) -> Result<String> {
     let (mut base, mut attributes) =
         (String::from(if is_keywords { "(TypedDict, total=False)" } else { "" }), String::new());
     for field in declared.fields.iter().filter(|field| matches!(field.vis, syn::Visibility::Public(_))) {
-        let (own, mut doc) = (each(&field.ident, ToString::to_string), doc(&field.attrs));
+        let (mut own, mut doc) = (each(&field.ident, ToString::to_string), doc(&field.attrs));
         let rust_type = outermost(&field.ty).0;
         if serde_setting(&field.attrs, "flatten").is_some() {
             base = format!("({rust_type})");
@@ -98,6 +98,23 @@ fn class(items: &Items, name: &str) -> Result<String> {
                 doc = "When the change was made, in UTC.".into();
                 "datetime"
             }
+            "bool" if own == "default" => {
+                doc += " In a flag with variants, the name of one.";
+                "bool | str"
+            }
+            "Option" if own == "default_variant" => {
+                (own, doc) = ("defaultVariant".into(), "In flagd's format, the name of the default variant.".into());
+                "str"
+            }
+            "Option" if is_keywords => {
+                if own == "state" {
+                    "str"
+                } else {
+                    "Mapping[str, Any]"
+                }
+            }
+            "Map" => "Mapping[str, Any]",
+            "Vec" if own == "rules" => "Sequence[Mapping[str, Any]]",
             "u64" => "int",
             "f64" => "float",
             "String" => "str",

@@ -51,6 +51,7 @@ pub use dagstack_host::kinds::{AnySecretSource, SecretSource, SecretSpec, types:
 pub use dagstack_remote::Remote;
 #[cfg(feature = "vault")]
 pub use dagstack_remote::vault::VaultAuth;
+pub use dagstack_values::flags::{FlagAnswer, FlagExplanation};
 pub use dagstack_values::{
     ByteSize, Environment, Error, Evaluation, Explanation, FlagDefinition, FlagReader, FlagReason, FlagSnapshot,
     Format, FromValue, List, MASKED_PLACEHOLDER, Map, Place, Problem, ProcessEnvironment, Reader, Reason, Result,

@@ -72,8 +72,21 @@ impl Read {
             (Read::ListFlags, Some(Handle::FlagSnapshot(snapshot)), _) => out.map(snapshot.list(), |out, flag| {
                 let (percentage, allow, deny) =
                     (Value::Float(flag.percentage).into(), flag.allow.into(), flag.deny.into());
-                let fields =
-                    [flag.default.into(), percentage, allow, deny, flag.killed.into(), flag.description.into()];
+                let if_any = |map: dagstack_config::Map| (!map.is_empty()).then(|| Value::Map(map)).into();
+                let fields = [
+                    flag.default.into(),
+                    percentage,
+                    allow,
+                    deny,
+                    flag.killed.into(),
+                    flag.description.into(),
+                    if_any(flag.variants),
+                    flag.default_variant.into(),
+                    (!flag.rules.is_empty()).then_some(flag.rules).into(),
+                    flag.state.into(),
+                    flag.targeting.into(),
+                    if_any(flag.metadata),
+                ];
                 out.record("FlagDefinition", fields);
             }),
             (Read::IsSecretField, ..) => out.value(&is_secret_field(path).into()),

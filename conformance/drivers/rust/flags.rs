@@ -67,7 +67,10 @@ impl HeldFlags {
             }
             ("set_flag", Held::Live(flags)) => {
                 let WrittenDefinition { default, percentage, allow, deny, killed, description } = definition;
-                json!(flags.set(&key, FlagDefinition { default, percentage, allow, deny, killed, description })?)
+                json!(flags.set(
+                    &key,
+                    FlagDefinition { default, percentage, allow, deny, killed, description, ..Default::default() }
+                )?)
             }
             ("kill", Held::Live(flags)) => json!(flags.kill(&key, killed.unwrap_or(true))?),
             _ => bail!("a snapshot has no {op}"),

@@ -1,6 +1,6 @@
 use std::{fmt, ops::Deref};
 
-use dagstack_values::{FlagDefinition, FlagReader, Result};
+use dagstack_values::{FlagDefinition, FlagReader, Result, flags::FlagAnswer};
 
 use super::Config;
 
@@ -20,6 +20,11 @@ impl Config {
 }
 
 impl Flags {
+    /// The same flags, with a hook that hears of each evaluation through them or their snapshots, before it returns.
+    pub fn with_hook(&self, hook: impl Fn(&FlagAnswer<'_>) + Send + Sync + 'static) -> Flags {
+        Flags { reader: self.reader.hooked(hook), config: self.config.clone() }
+    }
+
     /// Replaces a flag's whole definition, in this process. It cannot hide a source's kill.
     pub fn set(&self, key: &str, definition: FlagDefinition) -> Result<()> {
         let host = self.config.host();

@@ -7,6 +7,7 @@ use std::{sync::mpsc, time::Duration};
 
 use dagstack_values::{
     FromValue, MASKED_PLACEHOLDER, Map, Value,
+    flag_fields::is_reserved,
     flags::{FlagSet, is_stray_field},
     lookup::walk,
     parse::sops,
@@ -70,7 +71,7 @@ pub(super) fn with_refused_kills(id: &str, current: &Current) -> Option<Content>
     let (flags, refused) = (content.value.as_map()?, current.refused.as_ref()?.as_map()?);
     let is_killed = |flag: &Value| flag.as_map().and_then(|flag| bool::from_value(flag.get("killed")?)) == Some(true);
     let value = Value::Map(flags.with_nodes(|_, flag| {
-        if is_killed(&flag.node.value) || !refused.get(&flag.key).is_some_and(is_killed) {
+        if is_reserved(&flag.key) || is_killed(&flag.node.value) || !refused.get(&flag.key).is_some_and(is_killed) {
             return flag.node.clone();
         }
         let fields = flag.node.value.as_map().into_iter().flat_map(Map::iter).map(|(key, value)| (key, value.clone()));
@@ -115,7 +116,19 @@ impl Candidate {
         if self.holds_flags {
             let mut faults = FlagSet::faults(&root, &[]);
             faults.retain(|(path, _)| !is_unknown(path) || is_stray_field(path));
-            self.refuse("has a flag that is not valid", self.without_stored(faults))?;
+            // A stored fault must not block a kill. But a part that is unchanged may have a new one, as when the
+            // variant that it names is removed.
+            if let Some(stored) = self.stored.as_ref().filter(|_| !faults.is_empty()) {
+                let known = FlagSet::faults(&template::with_defaults(&stored.value).into(), &[]);
+                let known: std::collections::HashSet<_> = known.into_iter().collect();
+                let scalar = |root: &Node, path: &[Segment]| {
+                    walk(root, path).ok().map(|node| node.value.clone()).filter(|value| !value.is_container())
+                };
+                faults.retain(|fault| {
+                    !known.contains(fault) || scalar(stored, &fault.0) != scalar(&self.value, &fault.0)
+                });
+            }
+            self.refuse("has a flag that is not valid", faults)?;
         }
         Ok(())
     }

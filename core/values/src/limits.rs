@@ -13,6 +13,13 @@ pub const ADDED_BYTES: usize = 64 * MIB;
 /// Values in a tree built from a host language's objects, which can share parts without bound.
 pub const HOST_NODES: usize = 4_000_000;
 
+/// Conditions or operators inside one another in a flag, those of its segments and evaluators included.
+pub const FLAG_DEPTH: usize = 64;
+/// Rules, conditions and operators in one flag. A segment or an evaluator counts each time that it is used.
+pub const FLAG_PARTS: usize = 10_000;
+/// The work of one evaluation of JsonLogic: a step for each operator, each item of a list and each 16 bytes of text.
+pub const FLAG_STEPS: usize = 1_000_000;
+
 /// The size of a mounted secret's file.
 pub const SECRET_BYTES: usize = MIB;
 
@@ -55,6 +62,10 @@ pub fn secret_too_large() -> String {
 
 pub fn too_deep() -> String {
     format!("nesting is deeper than the limit of {DEPTH} levels")
+}
+
+pub(crate) fn too_many_flag_parts() -> String {
+    format!("the rules have more than the limit of {} parts", grouped(FLAG_PARTS))
 }
 
 pub(crate) fn too_many_host_nodes() -> String {

@@ -30,7 +30,7 @@ class ConfigErrorReason(StrEnum):
 
 
 class FlagReason(StrEnum):
-    """The rule that decided, in the order that they are tried. The values are the same in every language."""
+    """What decided an evaluation. The values are the same in every language."""
 
     KILL_SWITCH = "kill_switch"
     """The flag is killed."""
@@ -39,8 +39,20 @@ class FlagReason(StrEnum):
     ALLOW_LIST = "allow_list"
     """The customer is in `allow`."""
     DEFAULT_ANONYMOUS = "default_anonymous"
-    """There is no customer id."""
+    """No rule matches, and there is no customer id."""
     DEFAULT = "default"
-    """The percentage is 0."""
+    """No rule matches, and there is no percentage."""
     PERCENTAGE = "percentage"
     """The customer's bucket, against the percentage."""
+    RULE_MATCH = "rule_match"
+    """A rule, or flagd's `targeting`, chose the variant."""
+    SPLIT = "split"
+    """The customer's bucket, against a rule's `split`."""
+    STATIC = "static"
+    """A flag in flagd's format has no `targeting`."""
+    DISABLED = "disabled"
+    """A flag in flagd's format is disabled, so the caller's default stands."""
+    TARGETING_ERROR = "targeting_error"
+    """The `targeting` failed or named no variant, so the caller's default stands."""
+    UNKNOWN_FLAG = "unknown_flag"
+    """There is no such flag, so the caller's default stands."""

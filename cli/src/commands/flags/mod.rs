@@ -99,7 +99,7 @@ impl Section {
 }
 
 fn row(Listed { key, definition }: Listed) -> [String; 5] {
-    let FlagDefinition { default, percentage, allow, deny, killed, description } = definition;
+    let FlagDefinition { default, percentage, allow, deny, killed, description, .. } = definition;
     let state = match (percentage > 0.0, default) {
         _ if killed => "killed".into(),
         (true, true) => format!("{percentage}%, on if anonymous"),

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 use dagstack_values::{
-    Error, FlagDefinition, FlagReader, FromValue, Reason, Result, Text, Value, deep_merge,
-    flags::Versioned,
+    Error, FlagReader, FromValue, Reason, Result, Text, Value,
+    flag_fields::{TARGETING_FIELDS, is_reserved},
+    flags::{Versioned, whole_definition},
     layer::OVERLAY_ID,
     patch::Patch,
     path::{Segment, format_path, parse_path},
@@ -60,7 +61,7 @@ impl Engine {
             }
         };
         self.watch(host);
-        Ok(FlagReader { path: path.into(), current })
+        Ok(FlagReader::new(path, current))
     }
 
     /// Replaces a flag's whole definition, in the overlay. A kill by a source still shows through.
@@ -93,8 +94,11 @@ impl FlagEdit {
         let flag = [set.path.as_slice(), &[Segment::Key(self.key.clone())]].concat();
         let switch = [flag.as_slice(), &[Segment::Key(KILLED.into())]].concat();
         match &self.action {
+            Action::Define(_) if is_reserved(&self.key) => {
+                return Err(Error::new(Reason::ValidationFailed, format_path(&flag), "this key cannot be a flag's"));
+            }
             Action::Define(definition) => {
-                let whole = deep_merge(&FlagDefinition::default().into(), definition);
+                let whole = whole_definition(definition);
                 if !whole.fits_at_depth(flag.len()) {
                     return Err(Error::new(
                         Reason::ParseError,
@@ -104,7 +108,15 @@ impl FlagEdit {
                 }
                 let is_alive =
                     whole.as_map().and_then(|fields| fields.get(KILLED)).and_then(bool::from_value) == Some(false);
-                overlay.replace(&flag, Some(Patch::of(whole.into())));
+                overlay.replace(&flag, Some(Patch::of(whole.clone().into())));
+                if let Some(fields) = whole.as_map() {
+                    // No variant or rule of a source's may show through, or merge with the new ones.
+                    let absent_default = fields.get("default").is_none().then_some("default");
+                    for field in TARGETING_FIELDS.into_iter().chain(absent_default) {
+                        let path = [flag.as_slice(), &[Segment::Key(field.into())]].concat();
+                        overlay.replace(&path, Some(Patch::pinned(fields.node(field).cloned())));
+                    }
+                }
                 if is_alive {
                     overlay.replace(&switch, None);
                 }

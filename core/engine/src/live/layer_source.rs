@@ -10,6 +10,7 @@ use once_cell::race::OnceBox;
 use dagstack_values::{
     Environment, Map, Reason, Result, Value,
     error::Problems,
+    flags::with_flags_by_key,
     layer::Origin,
     local::{file::File, variables::Variables},
     parse,
@@ -194,7 +195,7 @@ impl Content {
             let root = raw.root.as_ref().map_err(Clone::clone)?;
             substitute(root, &raw.origin, layer_source.references, environment, unresolved, &mut findings)
         });
-        Content { root: root.transpose(), reading, findings }
+        Content { root: root.transpose().map(|root| root.map(with_flags_by_key)), reading, findings }
     }
 
     pub fn new(reading: Reading, layer_source: &LayerSource, environment: &dyn Environment) -> Content {

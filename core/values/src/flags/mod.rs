@@ -1,27 +1,39 @@
 //! Feature flags: a typed section of the configuration, compiled for evaluation.
 
+mod answer;
 mod compile;
 mod definition;
 mod evaluate;
+mod flagd_list;
 mod rollback;
 mod spelling;
+mod syntax;
 mod table;
+mod targeting;
 
 use std::{fmt, sync::Arc};
 
+pub use answer::{FlagAnswer, FlagExplanation};
 use arc_swap::ArcSwap;
 pub use compile::{FlagSet, is_stray_field};
-pub use definition::FlagDefinition;
-pub use evaluate::{Evaluation, FlagReason, flag_bucket};
+pub use definition::{FlagDefinition, whole_definition};
+pub use evaluate::{Evaluation, Flag, FlagReason, flag_bucket};
 pub use evaluate::{FNV_OFFSET, fnv};
+pub use flagd_list::with_flags_by_key;
 pub use rollback::{Violation, check_rollback};
 pub use spelling::with_ids_as_text;
+pub use targeting::{ALL_ATTRIBUTES, Decision, Variant};
 
-use crate::{Result, Segment, parse_path};
+use crate::{FromValue, Map, Reason, Result, Segment, Value, parse_path, state::State};
+
+type Hook = Arc<dyn Fn(&FlagAnswer<'_>) + Send + Sync>;
 
 /// The flags at one version of the configuration. A request takes one, and no flag flips under it.
 #[derive(Clone)]
-pub struct FlagSnapshot(Arc<Versioned>);
+pub struct FlagSnapshot {
+    current: Arc<Versioned>,
+    hook: Option<Hook>,
+}
 
 pub struct Versioned {
     pub set: Arc<FlagSet>,
@@ -29,37 +41,145 @@ pub struct Versioned {
 }
 
 impl FlagSnapshot {
+    /// Compiles a section of flags that is part of no configuration. Nothing in it is substituted.
+    #[doc(hidden)]
+    pub fn from_tree(section: &Value, version: u64) -> Result<FlagSnapshot> {
+        let set = FlagSet::compile(&State::new(section.clone().into(), Vec::new()), &[], None)?;
+        Ok(FlagSnapshot { current: Arc::new(Versioned { set, version }), hook: None })
+    }
+
     /// The configuration's version.
     pub fn version(&self) -> u64 {
-        self.0.version
+        self.current.version
     }
 
     /// Whether the flag is on for this customer. The empty id is no customer.
     ///
     /// # Errors
-    /// `missing` for an unknown flag.
+    /// `missing` for an unknown flag, and `type_mismatch` for one that is not boolean.
     #[inline]
     pub fn enabled(&self, key: &str, customer_id: &str) -> Result<bool> {
-        self.0.evaluate(key, customer_id).map(|evaluation| evaluation.value)
+        self.evaluate(key, customer_id).map(|evaluation| evaluation.value)
     }
 
     /// As [`enabled`](Self::enabled), with the reason and the version.
     #[inline]
     pub fn evaluate<'a>(&self, key: &'a str, customer_id: &'a str) -> Result<Evaluation<'a>> {
-        self.0.evaluate(key, customer_id)
+        self.current.evaluate(&self.hook, key, customer_id)
+    }
+
+    /// As [`enabled`](Self::enabled), with the attributes that the flag's rules test.
+    pub fn enabled_with(&self, key: &str, customer_id: &str, attributes: &Map) -> Result<bool> {
+        self.current.switch(&self.hook, key, customer_id, attributes).map(|(is_on, _)| is_on)
+    }
+
+    /// The value of a flag of any type, with its variant, the reason and the rule that matched.
+    ///
+    /// # Errors
+    /// `missing` for an unknown flag.
+    pub fn evaluate_with<'a>(&self, key: &'a str, customer_id: &'a str, attributes: &Map) -> Result<FlagAnswer<'a>> {
+        self.current.answer(&self.hook, key, customer_id, attributes)
+    }
+
+    /// The flag's value for this customer, as a `T`.
+    ///
+    /// # Errors
+    /// `missing` for a flag that is unknown or leaves its value to the caller, and `type_mismatch` for another type.
+    pub fn value<T: FromValue>(&self, key: &str, customer_id: &str, attributes: &Map) -> Result<T> {
+        self.current.value(&self.hook, key, customer_id, attributes, None)
+    }
+
+    /// As [`value`](Self::value), with `default` in the place of `missing`.
+    pub fn value_or<T: FromValue>(&self, key: &str, customer_id: &str, attributes: &Map, default: T) -> Result<T> {
+        self.current.value(&self.hook, key, customer_id, attributes, Some(default))
+    }
+
+    /// As [`evaluate_with`](Self::evaluate_with), and says why each earlier rule did not match. No hook hears of it.
+    pub fn explain<'a>(&self, key: &'a str, customer_id: &'a str, attributes: &Map) -> Result<FlagExplanation<'a>> {
+        Ok(self.current.set.get(key)?.explain(self.current.answer(&None, key, customer_id, attributes)?, attributes))
     }
 
     /// Each flag's key and definition, in the order written.
     pub fn list(&self) -> impl ExactSizeIterator<Item = (&str, FlagDefinition)> {
-        self.0.set.definitions()
+        self.current.set.definitions()
+    }
+
+    /// Each flag's key, in the order written.
+    #[doc(hidden)]
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.current.set.keys()
+    }
+
+    /// What a flag in flagd's format, and its file, say about it.
+    #[doc(hidden)]
+    pub fn metadata(&self, key: &str) -> Result<Map> {
+        self.current.set.get(key).map(Flag::metadata)
+    }
+
+    /// For a binding, which converts only the attributes that a flag reads.
+    #[doc(hidden)]
+    #[inline]
+    pub fn compiled(&self) -> &Versioned {
+        &self.current
     }
 }
 
 impl Versioned {
     #[inline]
-    fn evaluate<'a>(&self, key: &'a str, customer_id: &'a str) -> Result<Evaluation<'a>> {
-        let (value, reason) = self.set.get(key)?.decide(customer_id);
+    fn evaluate<'a>(&self, hook: &Option<Hook>, key: &'a str, customer_id: &'a str) -> Result<Evaluation<'a>> {
+        let flag = self.set.get(key)?;
+        let (value, reason) = match flag.is_plain() && hook.is_none() {
+            true => flag.decide_plain(customer_id),
+            false => self.switch(hook, key, customer_id, &Map::default())?,
+        };
         Ok(Evaluation { key, customer_id, value, reason, version: self.version })
+    }
+
+    #[inline(never)]
+    fn switch(
+        &self,
+        hook: &Option<Hook>,
+        key: &str,
+        customer_id: &str,
+        attributes: &Map,
+    ) -> Result<(bool, FlagReason)> {
+        let flag = self.set.get_boolean(key)?;
+        let decision = flag.decide_with(customer_id, attributes);
+        hook.iter().for_each(|hook| hook(&flag.answer(key, customer_id, decision, self.version)));
+        Ok((flag.is_on(decision), decision.reason))
+    }
+
+    fn answer<'a>(&self, hook: &Option<Hook>, key: &'a str, id: &'a str, attributes: &Map) -> Result<FlagAnswer<'a>> {
+        let flag = self.set.get(key)?;
+        let answer = flag.answer(key, id, flag.decide_with(id, attributes), self.version);
+        hook.iter().for_each(|hook| hook(&answer));
+        Ok(answer)
+    }
+
+    fn value<T: FromValue>(
+        &self,
+        hook: &Option<Hook>,
+        key: &str,
+        customer_id: &str,
+        attributes: &Map,
+        default: Option<T>,
+    ) -> Result<T> {
+        let answer = if default.is_some() && self.set.find(key).is_none() {
+            let (reason, version) = (FlagReason::UnknownFlag, self.version);
+            let answer = FlagAnswer { key, customer_id, value: None, variant: None, reason, rule: None, version };
+            hook.iter().for_each(|hook| hook(&answer));
+            answer
+        } else {
+            self.answer(hook, key, customer_id, attributes)?
+        };
+        let no_value =
+            || format!("the flag leaves its value to the caller's default, with the reason {}", answer.reason);
+        match &answer.value {
+            Some(value) => {
+                T::from_value(value).ok_or_else(|| self.set.error(Reason::TypeMismatch, key, T::refusal(value)))
+            }
+            None => default.ok_or_else(|| self.set.error(Reason::Missing, key, no_value())),
+        }
     }
 }
 
@@ -77,9 +197,26 @@ pub struct FlagReader {
     pub path: Arc<str>,
     #[doc(hidden)]
     pub current: Arc<ArcSwap<Versioned>>,
+    hook: Option<Hook>,
 }
 
 impl FlagReader {
+    #[doc(hidden)]
+    pub fn new(path: &str, current: Arc<ArcSwap<Versioned>>) -> FlagReader {
+        FlagReader { path: path.into(), current, hook: None }
+    }
+
+    /// The same flags, whose evaluations `hook` hears of after any earlier hook.
+    #[doc(hidden)]
+    pub fn hooked(&self, hook: impl Fn(&FlagAnswer<'_>) + Send + Sync + 'static) -> FlagReader {
+        let earlier = self.hook.clone();
+        let both = move |answer: &FlagAnswer<'_>| {
+            earlier.iter().for_each(|earlier| earlier(answer));
+            hook(answer);
+        };
+        FlagReader { hook: Some(Arc::new(both)), ..self.clone() }
+    }
+
     /// The section's path.
     pub fn path(&self) -> &str {
         &self.path
@@ -87,7 +224,7 @@ impl FlagReader {
 
     /// The flags as they are now, in constant time.
     pub fn snapshot(&self) -> FlagSnapshot {
-        FlagSnapshot(self.current.load_full())
+        FlagSnapshot { current: self.current.load_full(), hook: self.hook.clone() }
     }
 
     /// The configuration's version.
@@ -109,7 +246,27 @@ impl FlagReader {
     /// See [`FlagSnapshot::evaluate`].
     #[inline]
     pub fn evaluate<'a>(&self, key: &'a str, customer_id: &'a str) -> Result<Evaluation<'a>> {
-        self.current.load().evaluate(key, customer_id)
+        self.current.load().evaluate(&self.hook, key, customer_id)
+    }
+
+    /// See [`FlagSnapshot::enabled_with`].
+    pub fn enabled_with(&self, key: &str, customer_id: &str, attributes: &Map) -> Result<bool> {
+        self.current.load().switch(&self.hook, key, customer_id, attributes).map(|(is_on, _)| is_on)
+    }
+
+    /// See [`FlagSnapshot::evaluate_with`].
+    pub fn evaluate_with<'a>(&self, key: &'a str, customer_id: &'a str, attributes: &Map) -> Result<FlagAnswer<'a>> {
+        self.current.load().answer(&self.hook, key, customer_id, attributes)
+    }
+
+    /// See [`FlagSnapshot::value`].
+    pub fn value<T: FromValue>(&self, key: &str, customer_id: &str, attributes: &Map) -> Result<T> {
+        self.current.load().value(&self.hook, key, customer_id, attributes, None)
+    }
+
+    /// See [`FlagSnapshot::value_or`].
+    pub fn value_or<T: FromValue>(&self, key: &str, customer_id: &str, attributes: &Map, default: T) -> Result<T> {
+        self.current.load().value(&self.hook, key, customer_id, attributes, Some(default))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     List, Map, Text, Value,
-    flag_fields::FIELDS,
+    flag_fields::OWN_FIELDS,
     tree::{Entry, Node},
 };
 
@@ -11,31 +11,40 @@ use crate::{
 ///
 /// A source does not know where the flags are, so any map counts that has only a flag's fields.
 pub fn with_ids_as_text(tree: &Value) -> Option<Value> {
-    has_spelt_id(tree).then(|| rewritten(tree))
+    has_spelt_id(tree).then(|| rewritten(&tree.clone().into(), false).value)
 }
 
 fn has_spelt_id(value: &Value) -> bool {
-    let Value::Map(map) = value else { return false };
-    map.entries().iter().any(|entry| match id_list(map, entry) {
-        Some(ids) => ids.nodes().iter().any(|id| lost_spelling(id).is_some()),
-        None => has_spelt_id(&entry.node.value),
+    fn has_lost_spelling(node: &Node) -> bool {
+        lost_spelling(node).is_some() || node.value.children().any(has_lost_spelling)
+    }
+    let Value::Map(map) = value else { return value.children().any(|item| has_spelt_id(&item.value)) };
+    map.entries().iter().any(|entry| match holds_ids(map, entry) {
+        true => has_lost_spelling(&entry.node),
+        false => has_spelt_id(&entry.node.value),
     })
 }
 
-fn rewritten(value: &Value) -> Value {
-    let Value::Map(map) = value else { return value.clone() };
-    let as_text = |id: &Node| lost_spelling(id).map_or_else(|| id.clone(), |text| Value::from(text.clone()).into());
-    Value::Map(map.with_nodes(|_, entry| {
-        entry.node.with_value(match id_list(map, entry) {
-            Some(ids) => List::from_nodes(ids.nodes().iter().map(as_text)).into(),
-            None => rewritten(&entry.node.value),
-        })
-    }))
+fn rewritten(node: &Node, is_id: bool) -> Node {
+    match (&node.value, lost_spelling(node).filter(|_| is_id)) {
+        (_, Some(text)) => Value::from(text.clone()).into(),
+        (Value::List(items), _) => {
+            node.with_value(List::from_nodes(items.nodes().iter().map(|item| rewritten(item, is_id))).into())
+        }
+        (Value::Map(map), _) => {
+            node.with_value(map.with_nodes(|_, entry| rewritten(&entry.node, is_id || holds_ids(map, entry))).into())
+        }
+        _ => node.clone(),
+    }
 }
 
-fn id_list<'a>(map: &Map, entry: &'a Entry) -> Option<&'a List> {
-    let is_flag = || map.iter().all(|(key, _)| FIELDS.contains(&key));
-    entry.node.value.as_list().filter(|_| matches!(entry.key.as_str(), "allow" | "deny") && is_flag())
+fn holds_ids(map: &Map, entry: &Entry) -> bool {
+    match entry.key.as_str() {
+        "allow" | "deny" => {
+            entry.node.value.as_list().is_some() && map.iter().all(|(key, _)| OWN_FIELDS.contains(&key))
+        }
+        key => key == "$customer_id",
+    }
 }
 
 fn lost_spelling(id: &Node) -> Option<&Text> {

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     List, Map, Value,
-    flag_fields::is_flag_field,
+    flag_fields::{is_flag_field, is_targeted_flag},
     lookup::step,
     path::Segment,
     tree::{Node, Secrecy},
@@ -185,8 +185,10 @@ impl<'a> Cover<'a> {
 
     /// Whether `map`, a child of this place, is a feature flag. A flag's name says nothing about its fields.
     fn is_flag(&self, map: &Map, by_name: Level) -> bool {
+        let is_among_flags =
+            || matches!(words_backwards(&snake_case(self.name)).next(), Some("flags" | "features" | "toggles"));
         if !map.iter().all(|(key, _)| is_flag_field(key)) {
-            return false;
+            return is_targeted_flag(map) && is_among_flags();
         }
         let is_boolean = |value: &Value| {
             matches!(value, Value::Bool(_)) || value.as_str().map(default_or_text).is_some_and(is_switch)
@@ -194,7 +196,7 @@ impl<'a> Cover<'a> {
         let has = |field| map.get(field).is_some();
         // `api_keys: {allow: […]}` has a flag's shape too.
         let may_list_secrets = by_name == Level::Secret && (has("allow") || has("deny"));
-        matches!(words_backwards(&snake_case(self.name)).next(), Some("flags" | "features" | "toggles"))
+        is_among_flags()
             || has("killed")
             || has("percentage")
             || !may_list_secrets && map.get("default").is_none_or(is_boolean)
