@@ -1,4 +1,4 @@
-//! YAML and JSON, with the second try that lets a reference stand unquoted in brackets. The input is a file.
+//! YAML, JSON and TOML, with the second try that lets a reference stand unquoted in brackets. The input is a file.
 
 #![no_main]
 
@@ -9,10 +9,11 @@ use dagstack_config_fuzz::{any_text, is_small, load};
 const REFERENCES: [&str; 2] = ["${V}", "${V:-[a,{b}]}"];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let [yaml, json] = [Format::Yaml, Format::Json].map(|format| parse(bytes, format));
-    for outcome in [&yaml, &json] {
+    let [yaml, json, toml] = [Format::Yaml, Format::Json, Format::Toml].map(|format| parse(bytes, format));
+    for outcome in [&yaml, &json, &toml] {
         outcome.as_ref().err().into_iter().for_each(|error| is_placed(error, bytes));
     }
+    toml.iter().for_each(loads_back);
     if yaml.as_ref().is_ok_and(|value| !is_small(value)) {
         return;
     }
