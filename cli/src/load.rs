@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 use dagstack_config::{
-    Config, ConfigBuilder, FileSecretSource, ProcessEnvironment, Reason, SecretBackend, SecretSpec,
+    Config, ConfigBuilder, FileSecretSource, ProcessEnvironment, Reader, Reason, SecretBackend, SecretSpec,
     audit::{self, Audit, Code, Finding, Lint},
     inspect::{Inspector, Secrets},
     source_from_url,
@@ -18,10 +18,9 @@ use serde_json::json;
 use crate::{
     diagnostics, json,
     outcome::{CommandError, Outcome},
+    project::{self, CheckOptions, Project},
     screen::Screen,
 };
-
-const DEFAULT_FILE: &str = "app-config.yaml";
 
 #[derive(Args)]
 #[command(next_help_heading = "Shared options")]
@@ -38,6 +37,20 @@ pub struct Shared {
     /// Let variables that start with this override keys, as APP_DB_PORT does db.port
     #[arg(long, global = true, value_name = "PREFIX")]
     env_prefix: Option<String>,
+
+    /// A JSON Schema: its defaults apply, variables find its fields, and its secrets are hidden. With PATH=, check
+    /// validates that section against it. Repeatable
+    // `store register` has an option of this name too, whose type must be the same.
+    #[arg(long, global = true, value_name = "[PATH=]FILE", value_hint = ValueHint::FilePath)]
+    schema: Vec<PathBuf>,
+
+    /// The file that holds these options [default: the nearest dagstack.toml]
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    project: Option<PathBuf>,
+
+    /// Read no dagstack.toml
+    #[arg(long, global = true, conflicts_with = "project")]
+    no_project: bool,
 
     /// Add a remote source above the files, such as etcd://host:2379/app. Repeatable
     #[arg(long, global = true, value_name = "URL", value_hint = ValueHint::Url)]
@@ -58,6 +71,17 @@ pub struct Shared {
     /// Show secrets
     #[arg(long, global = true)]
     reveal: bool,
+
+    /// The file to read without `--config`. A project may say that there is none.
+    #[arg(skip = Some(PathBuf::from(project::DEFAULT_CONFIG)))]
+    default_file: Option<PathBuf>,
+
+    /// As it was before the project file filled in the others.
+    #[arg(skip)]
+    typed_source_option: Option<&'static str>,
+
+    #[arg(skip)]
+    pub check: CheckOptions,
 }
 
 /// For the commands that can do without some values.
@@ -75,24 +99,72 @@ pub struct Audited {
 }
 
 impl Shared {
+    /// Takes from the project file each option that was not given.
+    pub fn read_project(&mut self, is_wanted: bool) -> Outcome<()> {
+        self.typed_source_option = self.source_option();
+        let found = || if self.no_project || !is_wanted { None } else { Project::find() };
+        let Some(file) = self.project.clone().or_else(found) else { return Ok(()) };
+        let project = Project::read(&file)?;
+        self.default_file = project.files.is_none().then(|| project.folder.join(project::DEFAULT_CONFIG));
+        if self.config.is_empty() {
+            self.config = project.files.unwrap_or_default().0;
+        }
+        if self.schema_file().is_none() {
+            self.schema.extend(project.schema);
+        }
+        self.env_prefix = self.env_prefix.take().or(project.env_prefix);
+        self.secrets_dir = self.secrets_dir.take().or(project.secrets_dir);
+        self.masked_keys.extend(project.mask);
+        self.check = project.check;
+        Ok(())
+    }
+
+    /// Each `--schema`, as a section's path and a file. The empty path is the whole configuration.
+    pub fn schema_files(&self) -> impl Iterator<Item = (&str, &Path)> {
+        self.schema.iter().map(|argument| {
+            let parts = argument.to_str().and_then(|text| text.split_once('=')).filter(|_| !argument.exists());
+            parts.map_or(("", argument.as_path()), |(path, file)| (path, Path::new(file)))
+        })
+    }
+
+    /// The schema of the whole configuration.
+    pub fn schema_file(&self) -> Option<&Path> {
+        self.schema_files().find(|(path, _)| path.is_empty()).map(|(_, file)| file)
+    }
+
+    #[allow(dead_code)]
+    pub fn env_prefix(&self) -> Option<&str> {
+        self.env_prefix.as_deref()
+    }
+
     pub fn secrets(&self) -> Secrets {
         if self.reveal { Secrets::Revealed } else { Secrets::Masked }
     }
 
     /// For a command that reads no configuration, where `--env production` would seem to choose a store.
     pub fn refuse_sources(&self) -> Outcome<()> {
+        match self.typed_source_option {
+            Some(name) => {
+                Err(CommandError::Usage(format!("{name} has no effect on a store; --store says which to use")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The first option that chooses a configuration.
+    fn source_option(&self) -> Option<&'static str> {
         let options = [
             ("--config", !self.config.is_empty()),
             ("--env", self.env.is_some()),
             ("--env-prefix", self.env_prefix.is_some()),
             ("--source", !self.source.is_empty()),
         ];
-        match options.iter().find(|(_, is_given)| *is_given) {
-            Some((name, _)) => {
-                Err(CommandError::Usage(format!("{name} has no effect on a store; --store says which to use")))
-            }
-            None => Ok(()),
-        }
+        options.into_iter().find(|(_, is_given)| *is_given).map(|(name, _)| name)
+    }
+
+    #[allow(dead_code)]
+    pub fn has_remote_source(&self) -> bool {
+        !self.source.is_empty()
     }
 
     /// None of them makes a request until a reference needs it.
@@ -120,12 +192,16 @@ impl Shared {
     }
 
     pub fn inspect(&self, env: Option<&str>, unset: &Unset) -> Outcome<Inspector> {
+        Ok(self.reader(env, unset)?.inspect(self.secrets()))
+    }
+
+    pub fn reader(&self, env: Option<&str>, unset: &Unset) -> Outcome<Reader> {
         if !unset.allow_unset {
-            return Ok(self.load(env, Options::default())?.reader.inspect(self.secrets()));
+            return Ok(self.load(env, Options::default())?.reader);
         }
         let audit = self.audit(env)?;
         match (audit.reader(), self.faults_but_unset(env, &audit)) {
-            (Some(reader), faults) if faults.is_empty() => Ok(reader.inspect(self.secrets())),
+            (Some(reader), faults) if faults.is_empty() => Ok(reader),
             (_, faults) => Err(CommandError::Configuration(faults)),
         }
     }
@@ -142,7 +218,15 @@ impl Shared {
         if !all_envs {
             return Ok(vec![Audited { name: String::new(), audit: self.audit(self.env.as_deref())? }]);
         }
-        let mut names = audit::environments(self.base_for_environments("--all-envs")?);
+        let mut names = match self.config.as_slice() {
+            // These have no environments, and a hook or a project asks for all of them without knowing that.
+            [] | [_, _, ..] if self.env.is_none() && self.default_file.is_none() => Vec::new(),
+            _ => audit::environments(self.base_for_environments("--all-envs")?),
+        };
+        // A file such as `us-east` may only ever be applied together with another.
+        let listed = &self.check.environments;
+        names.retain(|name| !listed.iter().flat_map(|names| names.split(',')).any(|part| part.trim() == name));
+        names.extend_from_slice(listed);
         if names.is_empty() {
             names.push(String::new());
         }
@@ -153,32 +237,37 @@ impl Shared {
     pub fn base_for_environments(&self, chooser: &str) -> Outcome<&Path> {
         match self.config.as_slice() {
             _ if self.env.is_some() => Err(CommandError::Usage(format!("{chooser} cannot be used with --env"))),
-            [] => Ok(Path::new(DEFAULT_FILE)),
+            [] => self.default_file.as_deref().ok_or_else(|| no_file(chooser)),
             [base] => Ok(base),
             _ => Err(several_files(chooser)),
         }
     }
 
     fn audit(&self, env: Option<&str>) -> Outcome<Audit> {
-        Ok(self
-            .sources(env)?
-            .into_iter()
-            .fold(Config::builder().masked_keys(&self.masked_keys), ConfigBuilder::source)
-            .audit())
+        self.audit_of(self.sources(env)?)
+    }
+
+    pub fn audit_of(&self, sources: Vec<SourceSpec>) -> Outcome<Audit> {
+        Ok(sources.into_iter().fold(Config::builder().masked_keys(&self.masked_keys), ConfigBuilder::source).audit())
     }
 
     /// Lowest priority first.
-    fn sources(&self, env: Option<&str>) -> Outcome<Vec<SourceSpec>> {
+    pub fn sources(&self, env: Option<&str>) -> Outcome<Vec<SourceSpec>> {
         if env.is_some_and(|names| names.contains(['/', '\\'])) {
             return Err(CommandError::Usage("an environment is a name, such as 'production', and not a path".into()));
         }
+        let names_environment = env.is_some_and(|names| !names.is_empty());
         let layered = |path| vec![SourceSpec::Layered { path, dagstack_env: env.map(Into::into), interpolate: true }];
         let mut sources = match self.config.as_slice() {
-            // Remote sources can stand alone.
-            [] if !self.source.is_empty() && env.is_none() && !Path::new(DEFAULT_FILE).exists() => Vec::new(),
-            [] => layered(DEFAULT_FILE.into()),
+            [] => match &self.default_file {
+                // Remote sources can stand alone.
+                Some(file) if !self.source.is_empty() && env.is_none() && !file.exists() => Vec::new(),
+                Some(file) => layered(file.clone()),
+                None if names_environment => return Err(no_file("--env")),
+                None => Vec::new(),
+            },
             [base] => layered(base.clone()),
-            _ if env.is_some() => return Err(several_files("--env")),
+            _ if names_environment => return Err(several_files("--env")),
             files => {
                 let file = |path: &PathBuf| SourceSpec::File { path: path.clone(), format: None, interpolate: true };
                 files.iter().map(file).collect()
@@ -197,7 +286,7 @@ impl Shared {
         Ok(sources)
     }
 
-    fn warn(&self, env: Option<&str>, warnings: impl Iterator<Item = Finding>) {
+    pub fn warn(&self, env: Option<&str>, warnings: impl Iterator<Item = Finding>) {
         let mut screen = Screen::stderr();
         for warning in warnings.map(|warning| as_typed(warning, env)) {
             if self.json {
@@ -221,6 +310,10 @@ pub fn as_typed(mut finding: Finding, env: Option<&str>) -> Finding {
         finding.message = format!("there is no environment{}", rest.replacen("', but ", "': ", 1));
     }
     finding
+}
+
+fn no_file(needer: &str) -> CommandError {
+    CommandError::Usage(format!("{needer} needs a file, and the project has none"))
 }
 
 fn several_files(needer: &str) -> CommandError {

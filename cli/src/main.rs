@@ -1,7 +1,10 @@
 //! `dagstack-config`: shows, checks and compares a configuration as the application sees it.
 
+mod annotations;
 mod commands;
+mod declared;
 mod diagnostics;
+mod follow;
 mod input;
 mod json;
 mod load;
@@ -9,7 +12,9 @@ mod location;
 mod logger;
 mod outcome;
 mod paths;
+mod project;
 mod screen;
+mod variables;
 
 use std::process::ExitCode;
 
@@ -30,6 +35,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, shared } = Cli::parse();
-    outcome::conclude(command.run(&shared), shared.json)
+    let Cli { command, mut shared } = Cli::parse();
+    let outcome = command.run(&mut shared);
+    ExitCode::from(outcome::report(outcome, shared.json))
 }

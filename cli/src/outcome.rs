@@ -1,6 +1,6 @@
 //! How a command ends.
 
-use std::{io, path::Path, process::ExitCode};
+use std::{io, path::Path};
 
 use dagstack_config::{Error, audit::Finding, store::StoreError};
 use serde_json::json;
@@ -33,6 +33,9 @@ pub enum CommandError {
     Store(#[from] StoreError),
     #[error("{0}")]
     Usage(String),
+    /// `exec` could not start its command.
+    #[error("{message}")]
+    NotStarted { message: String, is_missing: bool },
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }
@@ -54,7 +57,7 @@ impl From<Error> for CommandError {
 }
 
 /// Prints a failure to standard error, and gives the exit status.
-pub fn conclude(outcome: Outcome, as_json: bool) -> ExitCode {
+pub fn report(outcome: Outcome, as_json: bool) -> u8 {
     let mut screen = Screen::stderr();
     let mut simple = |code: &str, path: &str, message: &str| {
         if as_json {
@@ -70,6 +73,11 @@ pub fn conclude(outcome: Outcome, as_json: bool) -> ExitCode {
         Err(CommandError::Usage(message)) => {
             simple("usage", "", &message);
             2
+        }
+        Err(CommandError::NotStarted { message, is_missing }) => {
+            simple("not_started", "", &message);
+            // As a shell does.
+            if is_missing { 127 } else { 126 }
         }
         Err(ref error @ CommandError::Masked(ref path)) => {
             simple("masked", path, &error.to_string());
@@ -105,5 +113,5 @@ pub fn conclude(outcome: Outcome, as_json: bool) -> ExitCode {
     };
     // There is nowhere left to report a failure of this.
     let _ = screen.flush();
-    ExitCode::from(status)
+    status
 }

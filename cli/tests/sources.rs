@@ -3,32 +3,12 @@
 mod support;
 
 use std::{
-    io::{BufRead, BufReader, Write},
-    net::TcpListener,
+    io::{BufRead, BufReader},
     process::Stdio,
     sync::{Arc, Mutex},
 };
 
-use support::{Folder, finish};
-
-/// Gives its address. `answer` gets a request's head in lower case, and gives a status and a body.
-fn serve(answer: impl Fn(&str) -> (u16, String) + Send + 'static) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap().to_string();
-    std::thread::spawn(move || {
-        for mut socket in listener.incoming().flatten() {
-            let head: Vec<_> =
-                BufReader::new(&socket).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let (status, body) = answer(&head.join("\n").to_lowercase());
-            let _ = write!(
-                socket,
-                "HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
-                body.len()
-            );
-        }
-    });
-    address
-}
+use support::{Folder, finish, serve};
 
 #[test]
 fn sources_lie_between_the_files_and_the_variables() {

@@ -1,6 +1,6 @@
 use std::{collections::HashMap, fs, path::Path};
 
-use clap::{Args, ValueHint, builder::PossibleValuesParser};
+use clap::{Args, ValueEnum, builder::PossibleValuesParser};
 use dagstack_config::{
     audit::{Audit, Finding, Lint},
     schema::Schema,
@@ -8,9 +8,10 @@ use dagstack_config::{
 use serde_json::json;
 
 use crate::{
-    diagnostics, json,
+    annotations, diagnostics, json,
     load::{Audited, Shared, Unset, as_typed, is_unset},
     outcome::{CommandError, Outcome, Verdict},
+    project::{self, CheckOptions},
     screen::{ERROR, GOOD, Screen, count},
 };
 
@@ -19,10 +20,6 @@ const FLAGS: &str = "flags";
 
 #[derive(Args)]
 pub struct Check {
-    /// Validate against a JSON Schema; with PATH=, only that section. Repeatable
-    #[arg(long, value_name = "[PATH=]FILE", value_hint = ValueHint::FilePath)]
-    schema: Vec<String>,
-
     /// Validate this section as feature flags. Repeatable [default: flags, if it holds a map]
     #[arg(long, value_name = "PATH", value_parser = super::path)]
     flags: Vec<String>,
@@ -46,6 +43,25 @@ pub struct Check {
 
     #[command(flatten)]
     unset: Unset,
+
+    /// Require every variable, whatever dagstack.toml says
+    #[arg(long, conflicts_with = "allow_unset")]
+    no_allow_unset: bool,
+
+    /// The scheme of a secret source of the application's own. Repeatable
+    #[arg(long = "secret-scheme", value_name = "SCHEME", value_delimiter = ',')]
+    secret_schemes: Vec<String>,
+
+    /// [default: text]
+    #[arg(short, long)]
+    format: Option<Format>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Text,
+    /// Annotations for GitHub Actions
+    Github,
 }
 
 /// A finding, and the environments that have it.
@@ -55,8 +71,14 @@ struct Entry<'a> {
 }
 
 impl Check {
-    pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
-        let schemas = self.schema.iter().map(|argument| read_schema(argument)).collect::<Outcome<Vec<_>>>()?;
+    pub fn run(mut self, shared: &Shared, out: &mut Screen) -> Outcome {
+        if shared.json && self.format.is_some() {
+            return Err(CommandError::Usage("--json cannot be used with --format".into()));
+        }
+        self.add_options(&shared.check, shared)?;
+        let sections = shared.check.sections.iter().map(|(path, file)| (path.as_str(), file.as_path()));
+        let sections = sections.filter(|(path, _)| shared.schema_files().all(|(given, _)| given != *path));
+        let schemas = shared.schema_files().chain(sections).map(read_schema).collect::<Outcome<Vec<_>>>()?;
         let mut audits = shared.audits(self.all_envs)?;
         for Audited { audit, .. } in &mut audits {
             schemas.iter().for_each(|(path, schema)| audit.check_schema(path, schema));
@@ -76,8 +98,14 @@ impl Check {
             };
             let findings: Vec<_> = entries.iter().map(entry).collect();
             out.json(&json!({"ok": passes, "errors": errors, "warnings": warnings, "findings": findings}));
+        } else if self.format == Some(Format::Github) {
+            entries.iter().for_each(|entry| annotations::write(out, &entry.finding, entry.only_in(&audits).as_deref()));
+            out.text(if passes { "ok" } else { "failed" }).text(": ").text(&tally(errors, warnings)).end_line();
         } else {
-            entries.iter().for_each(|entry| write_entry(out, entry, &audits));
+            for entry in &entries {
+                diagnostics::write(out, &entry.finding);
+                entry.only_in(&audits).iter().for_each(|note| diagnostics::remark(out, "note", note));
+            }
             if !entries.is_empty() {
                 out.end_line();
             }
@@ -95,6 +123,24 @@ impl Check {
             }
         }
         Ok(if passes { Verdict::Fine } else { Verdict::AtFault })
+    }
+
+    fn add_options(&mut self, options: &CheckOptions, shared: &Shared) -> Outcome<()> {
+        let wrong = |key: &str, why: String| CommandError::Usage(format!("{}: check.{key}: {why}", project::FILE_NAME));
+        let lints = Lint::ALL.iter().map(|lint| lint.as_str()).collect::<Vec<_>>();
+        if let Some(name) = options.allow.iter().find(|name| !lints.contains(&name.as_str())) {
+            return Err(wrong("allow", format!("'{name}' is no warning; they are {}", lints.join(", "))));
+        }
+        if let Some(paths) = options.flags.as_ref().filter(|_| self.flags.is_empty() && !self.no_flags) {
+            let flags = paths.iter().map(|path| super::path(path).map_err(|why| wrong("flags", why)));
+            (self.flags, self.no_flags) = (flags.collect::<Outcome<_>>()?, paths.is_empty());
+        }
+        self.all_envs |= options.all_envs && shared.env.is_none();
+        self.strict |= options.strict;
+        self.unset.allow_unset |= options.allow_unset && !self.no_allow_unset;
+        self.allow.extend_from_slice(&options.allow);
+        self.secret_schemes.extend_from_slice(&options.secret_schemes);
+        Ok(())
     }
 
     /// Each finding once, however many environments share its file.
@@ -134,23 +180,25 @@ fn seems_to_have_flags(audit: &Audit) -> bool {
         .is_some_and(|section| section.as_map().is_some_and(|map| map.iter().any(|(_, flag)| flag.as_map().is_some())))
 }
 
-fn read_schema(argument: &str) -> Outcome<(&str, Schema)> {
-    let (path, file) = argument.split_once('=').filter(|_| !Path::new(argument).exists()).unwrap_or(("", argument));
-    super::path(path).map_err(|why| CommandError::Usage(format!("--schema {argument}: {why}")))?;
+fn read_schema<'a>((path, file): (&'a str, &Path)) -> Outcome<(&'a str, Schema)> {
+    let name = file.display();
+    super::path(path).map_err(|why| CommandError::Usage(format!("--schema {path}={name}: {why}")))?;
     let text = fs::read_to_string(file)
-        .map_err(|error| CommandError::Usage(format!("{file}: cannot read the schema: {error}")))?;
+        .map_err(|error| CommandError::Usage(format!("{name}: cannot read the schema: {error}")))?;
     let schema =
-        Schema::from_json(&text).map_err(|error| CommandError::Usage(format!("{file}: {}", error.details())))?;
+        Schema::from_json(&text).map_err(|error| CommandError::Usage(format!("{name}: {}", error.details())))?;
     Ok((path, schema))
 }
 
-fn write_entry(out: &mut Screen, Entry { finding, environments }: &Entry<'_>, audits: &[Audited]) {
-    diagnostics::write(out, finding);
-    // Where every environment that reads the file has the finding, the file's name says enough.
-    let reads_file =
-        |each: &&Audited| finding.place.as_ref().is_none_or(|place| each.audit.source_ids().contains(&place.source_id));
-    if !environments.is_empty() && environments.len() < audits.iter().filter(reads_file).count() {
-        diagnostics::remark(out, "note", &format!("only in {}", environments.join(", ")));
+impl Entry<'_> {
+    /// Where every environment that reads the file has the finding, the file's name says enough.
+    fn only_in(&self, audits: &[Audited]) -> Option<String> {
+        let Entry { finding, environments } = self;
+        let reads_file = |each: &&Audited| {
+            finding.place.as_ref().is_none_or(|place| each.audit.source_ids().contains(&place.source_id))
+        };
+        (!environments.is_empty() && environments.len() < audits.iter().filter(reads_file).count())
+            .then(|| format!("only in {}", environments.join(", ")))
     }
 }
 

@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod diff;
 mod dump;
+mod exec;
 mod explain;
 mod flags;
 mod get;
@@ -25,6 +26,8 @@ pub enum CliCommand {
     Get(get::Get),
     /// Print the merged configuration
     Dump(dump::Dump),
+    /// Run a command with the values as its variables
+    Exec(exec::Exec),
     /// Show where a value comes from, and each value that it overrode
     Explain(explain::Explain),
     /// Report every error and likely mistake
@@ -48,14 +51,17 @@ pub enum CliCommand {
 }
 
 impl CliCommand {
-    pub fn run(self, shared: &Shared) -> Outcome {
-        if matches!(self, CliCommand::Store(_) | CliCommand::Serve(_) | CliCommand::Token(_)) {
+    pub fn run(self, shared: &mut Shared) -> Outcome {
+        let is_about_store = matches!(self, CliCommand::Store(_) | CliCommand::Serve(_) | CliCommand::Token(_));
+        shared.read_project(!is_about_store && !matches!(self, CliCommand::Completions(_)))?;
+        if is_about_store {
             shared.refuse_sources()?;
         }
         let out = &mut Screen::stdout();
         let verdict = match self {
             CliCommand::Get(command) => command.run(shared, out),
             CliCommand::Dump(command) => command.run(shared, out),
+            CliCommand::Exec(command) => command.run(shared),
             CliCommand::Explain(command) => command.run(shared, out),
             CliCommand::Check(command) => command.run(shared, out),
             CliCommand::Diff(command) => command.run(shared, out),
@@ -73,6 +79,6 @@ impl CliCommand {
 }
 
 /// Makes a malformed path an error of usage.
-fn path(text: &str) -> Result<String, String> {
+pub fn path(text: &str) -> Result<String, String> {
     dagstack_config::parse_path(text).map(|_| text.into()).map_err(|error| error.details().into())
 }

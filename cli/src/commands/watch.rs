@@ -1,14 +1,16 @@
-use std::{cell::RefCell, time::SystemTime};
+use std::time::SystemTime;
 
 use anstyle::Style;
 use clap::Args;
-use dagstack_config::{Environment, Error, ProcessEnvironment, Reader, Result, audit::Finding, inspect::Difference};
-use dagstack_engine::live::{Host, Loaded, Notice, Options, SourceIndex, SubscriptionId};
+use dagstack_config::{Reader, audit::Finding, inspect::Difference};
+use dagstack_engine::live::{Loaded, Options};
 use serde_json::json;
 
 use super::diff;
 use crate::{
-    diagnostics, json,
+    diagnostics,
+    follow::{Follower, Remark},
+    json,
     load::Shared,
     outcome::{Outcome, Verdict},
     screen::{ERROR, FAINT, GOOD, STRONG, Screen, WARNING, count},
@@ -26,50 +28,25 @@ enum Event {
     Warning(Finding),
 }
 
-/// Drives the engine on the main thread, which sees every version, in order.
-#[derive(Default)]
-struct Driver {
-    warnings: RefCell<Vec<String>>,
-}
-
-impl Host for Driver {
-    fn environment(&self, _: SourceIndex) -> &dyn Environment {
-        &ProcessEnvironment
-    }
-
-    fn validate(&self, _: SubscriptionId, _: &Reader) -> Result<()> {
-        Ok(())
-    }
-
-    fn notify(&self, notice: Notice) {
-        if let Notice::Warning(warning) = notice {
-            self.warnings.borrow_mut().push(warning);
-        }
-    }
-}
-
 impl Watch {
     pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
         let options = Options { watch: Some(true), ..Options::default() };
         let Loaded { engine, reader, .. } = shared.load(shared.env.as_deref(), options)?;
-        let driver = Driver::default();
-        engine.start(&driver);
+        let validator = |_: &Reader| Ok(());
+        let follower = Follower::start(engine, &validator)?;
 
         let mut shown = reader.inspect(shared.secrets());
         let mut was_healthy = true;
         let mut events = vec![Event::Watching(reader.source_ids())];
         loop {
-            let errors: Vec<Error> = engine.status().into_iter().filter_map(|status| status.last_error).collect();
-            if errors.is_empty() && !was_healthy && events.is_empty() {
+            let is_healthy = follower.is_healthy();
+            if is_healthy && !was_healthy && events.is_empty() {
                 events.push(Event::Recovered);
             }
-            was_healthy = errors.is_empty();
-            // A rejection is logged once, as text. The status has the same error with its places.
-            events.extend(driver.warnings.take().iter().map(|warning| {
-                match errors.iter().find(|error| warning.ends_with(error.details())) {
-                    Some(error) => Event::Rejected(Finding::of_error(error)),
-                    None => Event::Warning(Finding::of_load_warning(warning)),
-                }
+            was_healthy = is_healthy;
+            events.extend(follower.take_remarks().into_iter().map(|remark| match remark {
+                Remark::Rejected(findings) => Event::Rejected(findings),
+                Remark::Warning(finding) => Event::Warning(finding),
             }));
             let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
             for event in events.drain(..) {
@@ -80,11 +57,10 @@ impl Watch {
                 }
             }
             out.flush()?;
-            if out.is_closed() || !engine.wait() {
+            if out.is_closed() || !follower.advance() {
                 return Ok(Verdict::Fine);
             }
 
-            engine.apply_watched(&driver);
             let current = reader.inspect(shared.secrets());
             events.extend(Some(shown.diff(&current)?).filter(|leaves| !leaves.is_empty()).map(Event::Accepted));
             shown = current;

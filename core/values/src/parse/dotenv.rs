@@ -223,7 +223,8 @@ pub fn quote(value: &str) -> String {
     if value.chars().all(|c| c.is_alphanumeric() || "_-.,:/@+=%".contains(c)) {
         return value.into();
     }
-    if !value.contains(['\'', '\r']) {
+    // Compose takes a backslash before the closing single quote for an escape.
+    if !value.contains(['\'', '\r', '\\']) {
         return format!("'{value}'");
     }
     let escaped = value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\r', "\\r");
