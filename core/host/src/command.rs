@@ -181,6 +181,11 @@ commands! {
     /// Fails with the one error for a section that did not convert, or in which the host's validator found `issues`.
     "refuse_section" RefuseSection(reader: Reader, path: String, shape: Arc<Shape>, issues: Vec<Issue>) =>
         return Err(reader.section(&path, &shape)?.error(issues).into());
+    /// Gives the whole configuration, converted for the validator of the load's schema.
+    "settings" Settings(reader: Reader) => done(reader.settings_section()?.value().clone());
+    /// As `refuse_section`, for those settings.
+    "refuse_settings" RefuseSettings(reader: Reader, issues: Vec<Issue>) =>
+        return Err(reader.settings_section()?.error(issues).into());
 
     /// Validates the flags at `path`, now and in every later change, and gives their handle.
     "flags" Flags(config: Config, path: String) =>

@@ -36,8 +36,8 @@ pub mod exact_json {
 pub use crate::kinds::source_from_options;
 pub use dagstack_engine::{
     live::{
-        Edit, Engine, Event, EventForm, Host, INACTIVE_REASON, Interest, Loader, Notice, Options, Restore, SecretHost,
-        SecretRequest, SourceIndex, SubscriptionId,
+        Edit, Engine, Event, EventForm, Host, INACTIVE_REASON, Interest, Loader, Notice, Options, Restore, SETTINGS_ID,
+        SecretHost, SecretRequest, SourceIndex, SubscriptionId, Validator,
     },
     source::SourceSpec,
 };
@@ -45,7 +45,8 @@ pub use dagstack_values::{
     convert::SafeInt,
     flags::{changed_key, with_ids_as_text},
     secret::{resolve_variable, secret_source_failed},
-    section::{Issue, Section, Shape, Typed},
+    section::{Issue, Section, Shape, Typed, shape_of},
+    shape::{Setting, Takes},
     substitute::escape,
     suggest::likely_typo,
     tree_builder::TreeBuilder,

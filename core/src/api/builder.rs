@@ -1,13 +1,20 @@
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
-use super::{AnySource, Config, host::RustHost, sources::Kind};
+use serde::de::DeserializeOwned;
+
+use super::{
+    AnySource, Config,
+    host::{Check, RustHost},
+    sources::Kind,
+};
 use dagstack_audit::{Audit, Auditor};
 use dagstack_engine::source::SourceSpec;
 use dagstack_host::{
-    LoadItem, Options,
+    LoadItem, Options, Validator,
     kinds::{AnySecretSource, SecretKind},
+    shape_of,
 };
-use dagstack_values::{Environment, ProcessEnvironment, Result};
+use dagstack_values::{Environment, ProcessEnvironment, Result, Value};
 
 /// Collects sources, lowest priority first, and options.
 #[must_use]
@@ -17,6 +24,7 @@ pub struct ConfigBuilder {
     environment: Box<dyn Environment + Send + Sync>,
     dagstack_env: Option<String>,
     options: Options,
+    check_settings: Option<Check>,
 }
 
 impl ConfigBuilder {
@@ -27,6 +35,7 @@ impl ConfigBuilder {
             environment: Box::new(ProcessEnvironment),
             dagstack_env: None,
             options: Options::default(),
+            check_settings: None,
         }
     }
 
@@ -44,14 +53,52 @@ impl ConfigBuilder {
 
     /// Adds a file with its local and environment layers, as [`Config::load`] does.
     pub fn layered(self, path: impl Into<PathBuf>) -> Self {
-        self.source(SourceSpec::Layered { path: path.into(), dagstack_env: None, interpolate: true })
+        self.source(SourceSpec::Layered { path: path.into(), dagstack_env: None, interpolate: true }).ending_files()
     }
 
     /// Adds exactly these files, as [`Config::load_paths`] does. A name that ends in `.json` is JSON.
     pub fn paths(self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         let files =
             paths.into_iter().map(|path| SourceSpec::File { path: path.into(), format: None, interpolate: true });
-        files.fold(self, Self::source)
+        files.fold(self, Self::source).ending_files()
+    }
+
+    /// Puts the variables of [`env_prefix`](Self::env_prefix) above the sources so far.
+    fn ending_files(mut self) -> Self {
+        self.options.files = Some(self.sources.len());
+        self
+    }
+
+    /// Makes `T` the schema of the whole configuration, which [`settings`](crate::Reader::settings) then gives.
+    /// Variables and remote keys find its fields, and the load and every later change must fit it.
+    pub fn schema<T: DeserializeOwned + Send + Sync + 'static>(mut self) -> Self {
+        (self.options.schema, self.options.validator) = (Some(Arc::new(shape_of::<T>())), Some(Validator::Reader));
+        ConfigBuilder { check_settings: Some(Box::new(|candidate| candidate.settings::<T>().map(drop))), ..self }
+    }
+
+    /// Makes this map the lowest layer. Getters and `explain` see these defaults, and not those of serde.
+    pub fn defaults(mut self, defaults: impl Into<Value>) -> Self {
+        self.options.defaults = Some(defaults.into());
+        self
+    }
+
+    /// Adds the variables with this prefix as a layer, above the files that come first and below the other sources.
+    /// With an empty prefix and a schema, only the schema's fields are looked up.
+    pub fn env_prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.options.env_prefix = Some(prefix.into());
+        self
+    }
+
+    /// Makes a key that the schema does not have an error, and not a warning.
+    pub fn strict_keys(mut self, strict_keys: bool) -> Self {
+        self.options.strict_keys = strict_keys;
+        self
+    }
+
+    /// With `false`, `${NAME}` in a file is plain text.
+    pub fn interpolate(mut self, interpolate: bool) -> Self {
+        self.options.interpolate = Some(interpolate);
+        self
     }
 
     /// Reads variables, `DAGSTACK_ENV` among them, from `environment` alone.
@@ -96,7 +143,8 @@ impl ConfigBuilder {
 
     /// Reads the sources as [`load`](Self::load) does, but goes on past every fault, and looks for likely mistakes.
     pub fn audit(self) -> Audit {
-        let mut auditor = Auditor::new(self.options, &*self.environment, self.dagstack_env);
+        let mut auditor =
+            Auditor::new(Options { unchecked: true, ..self.options }, &*self.environment, self.dagstack_env);
         for source in self.sources {
             match source {
                 Kind::BuiltIn(spec) => auditor.add(&spec),
@@ -109,7 +157,7 @@ impl ConfigBuilder {
 
     /// Reads and merges the sources, and fetches their secrets. Warnings go to the `log` crate.
     pub fn load(self) -> Result<Config> {
-        let mut host = RustHost::new(self.environment);
+        let mut host = RustHost::new(self.environment, self.check_settings);
         let mut items = Vec::with_capacity(self.secret_sources.len() + self.sources.len());
         for source in self.secret_sources {
             items.push(match source {

@@ -18,16 +18,16 @@ use crate::host;
 use dagstack_engine::{live::ChangeEvent, sync::lock};
 use dagstack_host::{
     Argument, CallError, Delivery, Edit, EventForm, HostTask, HostedConfig, Interest, Job, Level, LoadItem,
-    LoadOptions, Options, OwnSource, Progress, Reply, Restore, SourceIndex, SubscriptionId, TaskRunner,
+    LoadOptions, Options, OwnSource, Progress, Reply, Restore, SETTINGS_ID, SourceIndex, SubscriptionId, TaskRunner,
     kinds::SecretSource,
 };
 use dagstack_values::{Environment, Reader, Result};
 
-type Validator = Box<dyn Fn(&Reader) -> Result<()> + Send + Sync>;
+pub(super) type Check = Box<dyn Fn(&Reader) -> Result<()> + Send + Sync>;
 type Handler = Box<dyn FnMut(Delivery) -> Result<()> + Send>;
 
 pub(super) struct Listener {
-    validator: Option<Validator>,
+    validator: Option<Check>,
     handler: Mutex<Handler>,
 }
 
@@ -69,12 +69,13 @@ pub(super) struct RustHost {
     secret_sources: Vec<(String, Box<dyn SecretSource>)>,
     listeners: Mutex<HashMap<SubscriptionId, Arc<Listener>>>,
     next_id: AtomicU64,
+    check_settings: Option<Check>,
 }
 
 impl RustHost {
-    pub fn new(environment: Box<dyn Environment + Send + Sync>) -> RustHost {
+    pub fn new(environment: Box<dyn Environment + Send + Sync>, check_settings: Option<Check>) -> RustHost {
         let (this, config, sources, secret_sources, listeners, next_id) = Default::default();
-        RustHost { this, config, environment, sources, secret_sources, listeners, next_id }
+        RustHost { this, config, environment, sources, secret_sources, listeners, next_id, check_settings }
     }
 
     pub fn add_source(&mut self, index: SourceIndex, source: Box<dyn Source>) -> LoadItem {
@@ -183,6 +184,10 @@ impl TaskRunner for RustHost {
             }
             HostTask::ResolveSecret(request) => {
                 return caught(|| self.secret_source(&request.scheme).resolve(&request.path).map(Argument::Secret));
+            }
+            HostTask::Validate(SETTINGS_ID, candidate) => {
+                let check = || self.check_settings.iter().try_for_each(|check| check(&candidate));
+                return caught(|| check().map(|()| Argument::NOTHING));
             }
             HostTask::Validate(id, candidate) => {
                 return self

@@ -34,6 +34,8 @@ pub mod schema;
 pub mod scope;
 pub mod secret;
 pub mod section;
+pub mod settings;
+pub mod shape;
 pub mod state;
 pub mod substitute;
 pub mod suggest;

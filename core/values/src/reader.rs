@@ -1,16 +1,17 @@
 //! The getters.
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{any::Any, fmt, sync::Arc, time::Duration};
 
 use arc_swap::ArcSwap;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Explanation, FromValue, List, Result, Value, convert, explain, mask,
+    Explanation, FromValue, List, Reason, Result, Value, convert, explain, mask,
     path::Segment,
     scope::{Lookup, Scope},
     secret::deferred,
-    section::{self, Section, Shape, Site},
+    section::{self, Section, Shape, Site, Whole},
+    settings::with_sections,
     state::State,
     tree::Node,
     unresolved::Unresolved,
@@ -134,19 +135,60 @@ impl Reader {
         Ok(self.get_optional(path)?.unwrap_or(default))
     }
 
-    /// A section as a serde type. Strings convert to each field's type as they do for the getters.
+    /// A section as a serde type. Strings convert to each field's type as they do for the getters. An absent
+    /// section reads as its defaults, if every field has one.
     ///
     /// # Errors
     /// One error lists the failing fields: `type_mismatch` for a number or boolean in a string field,
     /// `validation_failed` for anything else.
     pub fn get_section<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        section::deserialize(&self.site(path)?)
+        match self.site(path) {
+            Err(error) if error.reason() == Reason::Missing => section::defaults_of().ok_or(error),
+            site => section::deserialize(&site?),
+        }
+    }
+
+    /// The whole configuration as the type that the load was given as its schema. It is made once for each version.
+    ///
+    /// # Errors
+    /// `validation_failed` if the load was given no schema, or if this is a [scope](Self::scope).
+    pub fn settings<T: DeserializeOwned + Send + Sync + 'static>(&self) -> Result<Arc<T>> {
+        self.kept_for_version(|view| view.with_whole(|whole| whole.deserialize()))
+    }
+
+    /// The whole configuration, converted for the validator of the load's schema.
+    #[doc(hidden)]
+    pub fn settings_section(&self) -> Result<Section> {
+        self.with_whole(|whole| Ok(whole.section()))
+    }
+
+    /// What `make` gives for a view of this version's settings. The first result is kept with the version.
+    #[doc(hidden)]
+    pub fn kept_for_version<T: Any + Send + Sync>(&self, make: impl FnOnce(&Reader) -> Result<T>) -> Result<Arc<T>> {
+        let kept = |state: &State| state.built.as_ref()?.get()?.clone().downcast::<T>().ok();
+        if let Some(kept) = self.with_state(|state, _| kept(state)).filter(|_| self.scope.is_none()) {
+            return Ok(kept);
+        }
+        let view = self.view();
+        let made = Arc::new(make(&view)?);
+        Ok(view.with_state(|state, _| {
+            let Some(built) = state.built.as_ref().filter(|_| self.scope.is_none()) else { return made };
+            built.get_or_init(|| Box::new(made.clone()));
+            kept(state).unwrap_or(made)
+        }))
     }
 
     /// A section converted for a host language's validator.
     #[doc(hidden)]
     pub fn section(&self, path: &str, shape: &Shape) -> Result<Section> {
-        Ok(Section::new(self.site(path)?, shape))
+        let site = match self.site(path) {
+            Err(error) if error.reason() == Reason::Missing && shape.needs_no_value() => {
+                let (state, path) = self.locate(path)?;
+                Site::new(state, path, with_sections(shape))
+            }
+            site => site?,
+        };
+        Ok(Section::new(site, shape))
     }
 
     /// A reader that sees only what is under `path`, to hand to a component. Its errors keep the full path.
@@ -255,6 +297,15 @@ impl Reader {
             let lookup = scope.lookup(state, path)?;
             let node = self.revealed(&lookup, lookup.node()?)?;
             Ok(Site::new(state.clone(), lookup.segments, node))
+        })
+    }
+
+    fn with_whole<T>(&self, read: impl FnOnce(Whole<'_>) -> Result<T>) -> Result<T> {
+        self.with_state(|state, scope| {
+            let is_scope = !scope.text.is_empty();
+            let settings =
+                state.settings.as_deref().filter(|_| !is_scope).ok_or_else(|| section::no_settings(is_scope))?;
+            read(Whole { state, settings, root: state.revealed(&state.root, &[], self.is_live())? })
         })
     }
 

@@ -14,6 +14,7 @@ use crate::{
     patch::Patch,
     path::{Segment, parse_path},
     secret::deferred,
+    settings::{Built, Settings},
     tree::Node,
 };
 
@@ -30,6 +31,10 @@ pub struct State {
     /// Present if reads fall back on loose names, for every key or for those that variables added.
     pub loose: Option<Matcher>,
     pub masking: Masking,
+    /// The schema of the load.
+    pub settings: Option<Arc<Settings>>,
+    /// The states of one version share it.
+    pub built: Option<Arc<Built>>,
     pub env_files: EnvFiles,
     pub flat: FlatIndex,
     pub has_references: bool,
@@ -57,6 +62,8 @@ impl State {
             kills: Default::default(),
             loose: None,
             masking: Masking::default(),
+            settings: None,
+            built: None,
             env_files: EnvFiles::default(),
             flat: FlatIndex::default(),
             has_references: false,
@@ -107,7 +114,10 @@ impl State {
     pub fn target(&self, path: &str) -> Result<Vec<Segment>> {
         let mut segments = self.resolve(Vec::new(), &parse_path(path)?)?;
         segments.retain(|segment| *segment != Segment::All);
-        Ok(segments)
+        Ok(match &self.settings {
+            Some(settings) => settings.respelled(segments),
+            None => segments,
+        })
     }
 
     /// Whether `unset` covers the path.

@@ -16,6 +16,7 @@ use dagstack_values::{
     patch::Patch,
     path::Segment,
     secret::Secret,
+    section::warnings_of_unknown_keys,
     state::State,
     tree::Node,
 };
@@ -107,6 +108,7 @@ pub(super) fn state_of(plan: &Plan, stack: &[Stacked]) -> State {
     let mut state = State::new(merged(stack), stack.iter().filter_map(|stacked| stacked.layer.clone()).collect());
     loosen(plan, stack, &mut state);
     state.masking = plan.masking.clone();
+    state.settings = plan.settings.clone();
     state
 }
 
@@ -152,9 +154,14 @@ impl Candidate {
         }
         warnings.extend(kills.enforce(plan, &stack, &sources, previous, &mut state));
         loosen(plan, &stack, &mut state);
+        warnings.extend(warnings_of_unknown_keys(&state));
+        state.built = plan.settings.as_ref().map(|_| Arc::default());
         if let Some(previous) = previous {
             let is_change = resolution.mode != Mode::Settle && !state.root.reads_like(&previous.state.root);
             state.version = previous.state.version + u64::from(is_change);
+            if !is_change {
+                state.built.clone_from(&previous.state.built);
+            }
         }
         let state = Arc::new(state);
         Ok(Candidate {
@@ -224,13 +231,23 @@ fn stack_on(
         return Ok(Stacked::without_layer(content, lower.clone(), Arc::default()));
     };
     let root = if parts.is_empty() { root } else { parts::joined(parts) };
-    let mut nesting = Nesting { origin: &raw.origin, lower, exact: &plan.exact, warnings: &mut warnings };
+    let mut nesting = Nesting {
+        origin: &raw.origin,
+        lower,
+        exact: &plan.exact,
+        settings: plan.settings.as_deref(),
+        warnings: &mut warnings,
+    };
     let earlier = earlier.and_then(|earlier| earlier.nested.as_ref());
     let nested = naming(layer_source, raw).zip(root.value.as_map()).map(|(naming, flat)| {
         earlier.and_then(|earlier| nesting.renest(earlier, flat)).map_or_else(|| nesting.nest(flat, naming), Ok)
     });
     let nested = nested.transpose()?;
     let root = nested.as_ref().map_or(root, |nested| nested.root.clone());
+    let root = match &plan.settings {
+        Some(settings) => settings.fitted(root),
+        None => root,
+    };
     let sites = if content.findings.has_secrets { sites_in(&root) } else { Arc::default() };
     dotted::refuse(lower, &root, &raw.origin, &mut warnings)?;
     let merged = merge(lower, &root);

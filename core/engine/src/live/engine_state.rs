@@ -9,7 +9,7 @@ use std::{
     time::SystemTime,
 };
 
-use dagstack_values::{Error, path::Segment};
+use dagstack_values::{Error, Reader, Result, path::Segment, settings::Settings, state::State};
 
 use super::{
     SourceIndex,
@@ -38,6 +38,9 @@ pub(super) struct Plan {
     pub providers: Arc<Providers>,
     pub lazy_secrets: bool,
     pub refreshes_on_read: bool,
+    pub settings: Option<Arc<Settings>>,
+    /// Whether a version must pass those settings.
+    pub checks_settings: bool,
 }
 
 #[derive(Clone)]
@@ -146,6 +149,17 @@ impl EngineState {
 }
 
 impl Plan {
+    /// Judges a version by the schema of the load.
+    pub fn check_settings(&self, state: &Arc<State>, ask_host: &dyn Fn(&Reader) -> Result<()>) -> Result<()> {
+        let Some(settings) = self.settings.as_ref().filter(|_| self.checks_settings) else { return Ok(()) };
+        let candidate = Reader::fixed(state.clone());
+        if settings.has_validator {
+            return ask_host(&candidate);
+        }
+        let section = candidate.settings_section()?;
+        if section.is_valid() { Ok(()) } else { Err(section.error(Vec::new())) }
+    }
+
     pub fn layer_source_of(&self, source: SourceIndex) -> Option<usize> {
         self.layer_sources.iter().position(|layer_source| layer_source.source == source)
     }

@@ -1,6 +1,8 @@
 //! What the engine needs from the language that drives it.
 
-use dagstack_values::{Environment, Reader, Result};
+use std::sync::Arc;
+
+use dagstack_values::{Environment, Reader, Result, Value, shape::Shape};
 
 use super::{NoOwnSecrets, SecretHost};
 
@@ -9,6 +11,20 @@ pub type SourceIndex = usize;
 
 /// Chosen by the host, and never used twice in one engine.
 pub type SubscriptionId = u64;
+
+/// Takes the place of a subscription's id when a host is asked to validate by the schema of the load. Every host has
+/// this integer exactly.
+pub const SETTINGS_ID: SubscriptionId = (1 << 53) - 1;
+
+/// What a host's validator of the settings is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Validator {
+    /// The data, which the core has converted.
+    Converted,
+    /// A reader of the version that is to be judged.
+    Reader,
+}
 
 /// Called only on the thread that called the engine, and with no lock held, so it may call the engine back.
 pub trait Host {
@@ -70,4 +86,22 @@ pub struct Options {
     pub lazy_secrets: bool,
     /// Makes a read of an expired secret fail in that way too, except in a view.
     pub refresh_on_read: bool,
+    /// The schema of the whole configuration. Every version must pass it, so no secret is left to a read.
+    #[serde(skip)]
+    pub schema: Option<Arc<Shape>>,
+    /// How the host validates by that schema. With `None`, the core alone does.
+    pub validator: Option<Validator>,
+    /// Uses the schema for its defaults, its fields and its secrets, and validates nothing.
+    #[serde(skip)]
+    pub unchecked: bool,
+    /// Makes a key that the schema does not have an error, and not a warning.
+    pub strict_keys: bool,
+    /// This load's own defaults, which go over the schema's.
+    pub defaults: Option<Value>,
+    /// Adds the variables with this prefix as a layer, above the files.
+    pub env_prefix: Option<String>,
+    /// How many of the first sources are the load's files. By default, the built-in file sources at the start.
+    pub files: Option<usize>,
+    /// With `false`, no file's references are replaced.
+    pub interpolate: Option<bool>,
 }

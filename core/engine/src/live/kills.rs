@@ -188,7 +188,13 @@ impl HeldKills {
         let mut collect = |root: &Node| each_switch(root, &mut Vec::new(), &mut note);
         if let Some(naming) = candidate::naming(&plan.layer_sources[layer_source], raw) {
             let lower = &candidate::merged(&stack[..layer_source]);
-            let mut nesting = Nesting { origin: &raw.origin, lower, exact: &plan.exact, warnings: &mut Vec::new() };
+            let mut nesting = Nesting {
+                origin: &raw.origin,
+                lower,
+                exact: &plan.exact,
+                settings: plan.settings.as_deref(),
+                warnings: &mut Vec::new(),
+            };
             nest_what_fits(&suspects(&root), &mut |flat| {
                 nesting.nest(&flat, naming).ok().map(|nested| collect(&nested.root))
             });

@@ -1,5 +1,8 @@
 //! The first load: turns sources into layer sources, and layer sources into an engine.
 
+mod last_good;
+mod stages;
+
 use std::{path::Path, sync::Arc};
 
 use dagstack_values::{
@@ -12,6 +15,8 @@ use dagstack_values::{
     substitute::References,
     unresolved::Unresolved,
 };
+
+pub use stages::{is_own_layer, own_layer};
 
 use super::{
     Engine, NoOwnSecrets, Options, SecretHost, SourceIndex, Wanted,
@@ -40,6 +45,9 @@ pub struct Loader {
     built: Option<Candidate>,
     unresolved: Problems,
     warnings: Vec<String>,
+    stage: stages::Stage,
+    retreat: Option<last_good::Retreat>,
+    is_validated: bool,
 }
 
 /// A finished load.
@@ -58,9 +66,11 @@ impl Loader {
         Self::default()
     }
 
-    /// A loader with no layers.
+    /// A loader with no layers but the defaults.
     pub fn with_options(options: Options) -> Self {
-        Loader { options, ..Self::default() }
+        let mut loader = Loader { options, ..Self::default() };
+        loader.add_defaults();
+        loader
     }
 
     /// Reads a built-in source. It blocks if that [is remote](SourceSpec::is_remote).
@@ -87,7 +97,7 @@ impl Loader {
                 }
             }
             SourceSpec::Env { prefix } => {
-                let variables = Variables { prefix: prefix.clone() };
+                let variables = Variables::new(prefix);
                 let reading = Raw::of(variables.origin(), variables.read(environment));
                 self.push(self.layer_source(Feed::Variables(variables), References::None), reading, environment)?;
             }
@@ -160,11 +170,14 @@ impl Loader {
     /// Merges the layers and fetches their secrets, which blocks.
     ///
     /// # Errors
-    /// `env_unresolved`, listing the unset variables of every layer; or the error of the secrets.
+    /// `env_unresolved`, listing the unset variables of every layer; or the error of the secrets or of the schema.
     pub fn finish_with(mut self, host: &dyn SecretHost) -> Result<Loaded> {
-        while let Some(wanted) = self.wanted_secrets(host.environment())? {
-            wanted.fetch(host);
-            self.supply(wanted);
+        while !self.is_validated {
+            while let Some(wanted) = self.wanted_secrets(host.environment())? {
+                wanted.fetch(host);
+                self.supply(wanted);
+            }
+            self.validate(host.environment(), &|_| Ok(()))?;
         }
         let accepted = self.built.expect("nothing more is wanted");
         let mut plan = self.plan;
@@ -196,8 +209,13 @@ impl Loader {
     /// For a host that cannot block, after the last source: it fetches what this gives and
     /// [supplies](Self::supply) it, until there is nothing. Finishing then waits for nothing.
     pub fn wanted_secrets(&mut self, environment: &dyn Environment) -> Result<Option<Wanted>> {
+        self.end_sources(environment)?;
+        std::mem::take(&mut self.unresolved).into_result()?;
         while self.built.is_none() {
-            self.restack()?;
+            if let Err(error) = self.restack() {
+                self.recover(error, environment)?;
+                continue;
+            }
             let mut missing = Vec::new();
             let resolution =
                 Resolution { records: &self.secrets, mode: Mode::Keep, eager: Vec::new(), missing: &mut missing };
@@ -208,9 +226,8 @@ impl Loader {
                         wanted => return Ok(Some(wanted)),
                     }
                 }
-                Err(error)
-                    if self.faulty_part(&error).is_some_and(|layer_source| self.fall_back(layer_source, &error)) => {}
-                built => self.built = Some(built?),
+                Err(error) => self.recover(error, environment)?,
+                Ok(built) => self.built = Some(built),
             }
         }
         Ok(None)
@@ -224,14 +241,16 @@ impl Loader {
     /// Merges the sources so far.
     fn restack(&mut self) -> Result<()> {
         std::mem::take(&mut self.unresolved).into_result()?;
-        let Options { watch, loose_keys, exact_keys, frozen, masked_keys, lazy_secrets, refresh_on_read } =
+        let Options { watch, loose_keys, exact_keys, frozen, masked_keys, lazy_secrets, refresh_on_read, .. } =
             &self.options;
         let parse = |paths: &[String]| paths.iter().map(|path| parse_path(path)).collect::<Result<Vec<_>>>();
         let plan = &mut self.plan;
         (plan.watch, plan.loose_keys, plan.exact, plan.frozen_paths) =
             (*watch, *loose_keys, parse(exact_keys)?.into(), parse(frozen)?);
-        plan.masking = mask::Masking::new(masked_keys)?;
-        (plan.lazy_secrets, plan.refreshes_on_read) = (*lazy_secrets, *refresh_on_read);
+        let secret_keys = self.options.schema.as_deref().map_or(&[][..], |shape| shape.secret_keys());
+        plan.masking = mask::Masking::new(&[masked_keys, secret_keys].concat())?;
+        plan.checks_settings = plan.settings.is_some() && !self.options.unchecked;
+        (plan.lazy_secrets, plan.refreshes_on_read) = (*lazy_secrets && !plan.checks_settings, *refresh_on_read);
         self.stack = candidate::stack(plan, self.contents.clone(), &self.stack)?;
         Ok(())
     }
@@ -278,7 +297,14 @@ impl Loader {
         }
         let feed = Feed::Remote(Box::new(Followed::new(link.clone())));
         let layer_source = self.layer_source(feed, References::all_if(link.options.interpolate));
-        self.push(layer_source, follow::reading(&link, Ok(payload)), environment)?;
+        let reading = follow::reading(&link, Ok(payload));
+        if self.has_checked_cache(&link) {
+            // A fault shows when the layers are merged, where the cache can take this content's place.
+            let content = Content::new(reading, &layer_source, environment);
+            self.stage(layer_source, content);
+        } else {
+            self.push(layer_source, reading, environment)?;
+        }
         let own = self.records.len() - 1;
         self.records[own].error = session.as_ref().err().cloned();
         self.records[own].kills = HeldKills::at_paths(own, &link.origin, &kills);
@@ -400,6 +426,7 @@ impl Loader {
         interpolate: bool,
         environment: &dyn Environment,
     ) -> Result<bool> {
+        let interpolate = interpolate && self.options.interpolate != Some(false);
         let layer_source = self.layer_source(Feed::File { candidates, is_required }, References::all_if(interpolate));
         let reading = layer_source.read_file(&None);
         let exists = reading.is_some();

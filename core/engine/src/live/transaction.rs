@@ -5,7 +5,7 @@ use std::{cell::LazyCell, sync::Arc, time::SystemTime};
 use dagstack_values::{Error, Reader, Result, patch::Patch, secret::Address};
 
 use super::{
-    Host, Wanted,
+    Host, SETTINGS_ID, Wanted,
     candidate::{self, Candidate},
     engine_state::{EngineState, Fetched, Plan},
     kills::HeldKills,
@@ -326,6 +326,9 @@ impl Transaction<'_> {
         let (overlay, kills) = (self.overlay.clone(), self.engine_state.kills(is_taken));
         let candidate = Candidate::build(self.plan, stack, overlay, kills, Some(accepted), resolution)?;
         let candidate = candidate.with_flags(accepted)?;
+        if candidate.state.version != accepted.state.version {
+            self.plan.check_settings(&candidate.state, &|candidate| self.host.validate(SETTINGS_ID, candidate))?;
+        }
         let reader = Reader::fixed(candidate.state.clone());
         for subscriber in self.engine_state.subscribers.iter() {
             if subscriber.validates() && subscriber.sees_change(&accepted.state, &candidate.state) {

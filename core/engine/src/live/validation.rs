@@ -8,7 +8,10 @@ use std::{
 
 use dagstack_values::{Environment, Error, Reader, Reason, Result, Value, path::format_path};
 
-use super::{Engine, Host, Notice, SecretHost, SourceIndex, SubscriptionId, subscribe::Subscriber};
+use super::{
+    Engine, EventForm, Host, Interest, Notice, SETTINGS_ID, SecretHost, SourceIndex, SubscriptionId,
+    subscribe::Subscriber,
+};
 use crate::sync::lock;
 
 /// The validators that are running, and for whom.
@@ -66,6 +69,9 @@ impl Host for Validating<'_> {
     }
 
     fn validate(&self, subscription: SubscriptionId, candidate: &Reader) -> Result<()> {
+        if subscription == SETTINGS_ID {
+            return self.check(&Subscriber::new(SETTINGS_ID, "", Interest::Section, EventForm::AsIs)?, candidate);
+        }
         let subscribers = self.engine.shared.engine_state.load().subscribers.clone();
         let subscriber = subscribers.iter().find(|subscriber| subscriber.id == subscription);
         subscriber.map_or(Ok(()), |subscriber| self.check(subscriber, candidate))

@@ -66,9 +66,7 @@ impl SourceSpec {
             SourceSpec::Directory { files, .. } => {
                 format!("directory:{}", files.iter().map(|file| file.to_string_lossy()).collect::<Vec<_>>().join(","))
             }
-            SourceSpec::Env { prefix } => {
-                dagstack_values::local::variables::Variables { prefix: prefix.clone() }.origin().id
-            }
+            SourceSpec::Env { prefix } => dagstack_values::local::variables::Variables::new(prefix).origin().id,
             SourceSpec::Remote(source) => {
                 source.link(&ProcessEnvironment).map_or_else(|_| "remote".into(), |link| link.origin.id)
             }

@@ -9,16 +9,17 @@ use crate::{
     config::{
         own_sources::{OwnSources, content_of},
         secrets,
+        validation::judge_settings,
     },
     protocol::argument::{Parameter, options},
 };
 use dagstack_engine::{
-    live::{Loaded, Loader, Options},
+    live::{Loaded, Loader, Options, Validator},
     source::{SecretBackend, SourceSpec},
 };
-use dagstack_values::{Error, Reason, Result, Value, inspect::with_notes};
+use dagstack_values::{Error, Reason, Result, Value, inspect::with_notes, shape::Shape};
 
-/// One source or secret source of a load. Only the sources count for a [`SourceIndex`](crate::SourceIndex).
+/// One source or secret source of a load, or its schema. Only the sources count for a [`SourceIndex`](crate::SourceIndex).
 pub enum LoadItem {
     /// A built-in source. As an argument it is its handle, or a map of its `kind` and options.
     Source(Arc<SourceSpec>),
@@ -31,6 +32,8 @@ pub enum LoadItem {
     /// The scheme and the id of a secret source that the host calls. As an argument it is a map with the `kind`
     /// `own_secrets`.
     OwnSecretSource(String, String),
+    /// The schema of the whole configuration, as its handle.
+    Schema(Arc<Shape>),
 }
 
 /// What the core must know of a source that the host loads.
@@ -62,8 +65,10 @@ impl Parameter for LoadItem {
             scheme: String,
             id: String,
         }
-        if let Argument::Handle(Handle::SecretBackend(backend)) = argument {
-            return Ok(LoadItem::SecretSource(backend));
+        match argument {
+            Argument::Handle(Handle::SecretBackend(backend)) => return Ok(LoadItem::SecretSource(backend)),
+            Argument::Handle(Handle::Shape(shape)) => return Ok(LoadItem::Schema(shape)),
+            _ => {}
         }
         match argument.value().and_then(|value| value.as_map()?.get("kind")?.as_str()) {
             Some("own") => options(argument, "a source").map(LoadItem::Own),
@@ -90,13 +95,28 @@ pub enum LoadOptions {
 
 /// Loads these sources, lowest priority first.
 pub fn load(purpose: LoadOptions, items: Vec<LoadItem>, runner: &dyn TaskRunner) -> Progress {
-    let options = match &purpose {
+    let mut options = match &purpose {
         LoadOptions::Live(options) | LoadOptions::Immediate(options) => options.clone(),
         LoadOptions::Tree { .. } => Options::default(),
     };
+    let given = |item: &LoadItem| if let LoadItem::Schema(shape) = item { Some(shape.clone()) } else { None };
+    options.schema = items.iter().find_map(given).or(options.schema);
+    let (files, validator) = (options.files.unwrap_or_else(|| leading_files(&items)), options.validator);
     let (loader, own) = (Loader::with_options(options), OwnSources::default());
-    let load = Box::new(Load { purpose, loader, items: items.into_iter(), own });
+    let load = Box::new(Load { purpose, loader, items: items.into_iter(), own, files, validator });
     Progress::slow(runner, |runner| load.add_sources(runner))
+}
+
+/// How many of the first sources are built-in ones that read files.
+fn leading_files(items: &[LoadItem]) -> usize {
+    let is_file = |item: &LoadItem| match item {
+        LoadItem::Source(spec) => {
+            Some(matches!(**spec, SourceSpec::File { .. } | SourceSpec::Layered { .. } | SourceSpec::Directory { .. }))
+        }
+        LoadItem::Own(_) | LoadItem::Memory(..) => Some(false),
+        LoadItem::SecretSource(_) | LoadItem::OwnSecretSource(..) | LoadItem::Schema(_) => None,
+    };
+    items.iter().filter_map(is_file).take_while(|is_file| *is_file).count()
 }
 
 struct Load {
@@ -104,13 +124,22 @@ struct Load {
     loader: Loader,
     items: vec::IntoIter<LoadItem>,
     own: OwnSources,
+    /// How many of the sources go below the variables.
+    files: usize,
+    validator: Option<Validator>,
 }
 
 impl Load {
     fn add_sources(mut self: Box<Self>, runner: &dyn TaskRunner) -> Progress {
         while let Some(item) = self.items.next() {
             let index = self.loader.sources();
+            if index == self.files
+                && let Err(error) = self.loader.end_files(runner.environment(None))
+            {
+                return Progress::Done(Err(error.into()));
+            }
             let added = match item {
+                LoadItem::Schema(_) => Ok(()),
                 LoadItem::Source(spec) if spec.is_remote() && !runner.can_block() => return self.add_off_loop(spec),
                 LoadItem::Source(spec) => self.loader.add(&spec, runner.environment(Some(index))),
                 LoadItem::Own(source) => return self.add_own(source),
@@ -177,7 +206,7 @@ impl Load {
     fn add_secrets(mut self: Box<Self>, runner: &dyn TaskRunner) -> Progress {
         let wanted = match self.loader.wanted_secrets(runner.environment(None)) {
             Ok(Some(wanted)) => wanted,
-            Ok(None) => return self.finish(runner),
+            Ok(None) => return self.validate(runner),
             Err(error) => return Progress::Done(Err(error.into())),
         };
         if let (LoadOptions::Immediate(_), Some(id)) = (&self.purpose, wanted.built_in_source()) {
@@ -189,13 +218,23 @@ impl Load {
         })
     }
 
+    fn validate(mut self: Box<Self>, runner: &dyn TaskRunner) -> Progress {
+        let validator = self.validator;
+        match self.loader.validate(runner.environment(None), &|candidate| judge_settings(validator, candidate, runner))
+        {
+            Ok(true) => self.finish(runner),
+            Ok(false) => self.add_secrets(runner),
+            Err(error) => Progress::Done(Err(error.into())),
+        }
+    }
+
     fn finish(self: Box<Self>, runner: &dyn TaskRunner) -> Progress {
         let Loaded { engine, warnings, .. } = match self.loader.finish() {
             Ok(loaded) => loaded,
             Err(error) => return Progress::Done(Err(error.into())),
         };
         warnings.into_iter().for_each(|warning| runner.log(Level::Warning, warning));
-        let config = HostedConfig::new(engine.clone(), self.own);
+        let config = HostedConfig::new(engine.clone(), self.own, self.validator);
         let done = Progress::Done(Ok(Handle::Hosted(config).into()));
         if !engine.has_caches_to_write() {
             return done;

@@ -4,6 +4,7 @@ mod changes;
 pub mod load;
 pub mod own_sources;
 mod secrets;
+mod validation;
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -22,16 +23,17 @@ use crate::{
     },
 };
 use dagstack_engine::live::{
-    Batch, Edit, Engine, EventForm, Host, Interest, Notice, Restore, SecretHost, SourceIndex, Subscriber,
-    SubscriptionId,
+    Batch, Edit, Engine, EventForm, Host, Interest, Notice, Restore, SETTINGS_ID, SecretHost, SourceIndex, Subscriber,
+    SubscriptionId, Validator, is_own_layer,
 };
-use dagstack_values::{Environment, Error, FlagReader, Reader, Reason, Result, Value, format_path, section::Issue};
+use dagstack_values::{Environment, FlagReader, Reader, Result, Value, format_path};
 
 /// A loaded configuration, and what the core knows of the sources that its host runs. Its threads end when it is
 /// dropped, but only [`close`](Self::close) tells the host to close those sources.
 pub struct HostedConfig {
     pub(crate) engine: Engine,
     pub(crate) own: OwnSources,
+    validator: Option<Validator>,
     is_waiting: AtomicBool,
     has_closed_sources: AtomicBool,
 }
@@ -43,8 +45,8 @@ impl Parameter for Arc<HostedConfig> {
 }
 
 impl HostedConfig {
-    pub(crate) fn new(engine: Engine, own: OwnSources) -> Arc<HostedConfig> {
-        Arc::new(HostedConfig { engine, own, is_waiting: false.into(), has_closed_sources: false.into() })
+    pub(crate) fn new(engine: Engine, own: OwnSources, validator: Option<Validator>) -> Arc<HostedConfig> {
+        Arc::new(HostedConfig { engine, own, validator, is_waiting: false.into(), has_closed_sources: false.into() })
     }
 
     /// A reader that follows every change.
@@ -96,7 +98,7 @@ impl HostedConfig {
         secrets::fetch(wanted, move |answered, runner| self.engine.apply_secrets(answered, &self.host(runner)).into())
     }
 
-    /// Answers an error that [waits for a secret](Error::waits_for_secret): fetches what reading `path` needs, and
+    /// Answers an error that [waits for a secret](dagstack_values::Error::waits_for_secret): fetches what reading `path` needs, and
     /// gives the view to read it from. It blocks.
     pub fn resolve_for_read(self: &Arc<Self>, reader: &Reader, path: &str, runner: &dyn TaskRunner) -> Result<Reader> {
         self.engine.resolve_for_read(reader, path, &self.host(runner))
@@ -236,7 +238,7 @@ struct EngineHost<'a> {
 
 impl Host for EngineHost<'_> {
     fn environment(&self, source: SourceIndex) -> &dyn Environment {
-        self.runner.environment(Some(source))
+        self.runner.environment(Some(source).filter(|source| !is_own_layer(*source)))
     }
 
     fn secrets(&self) -> &dyn SecretHost {
@@ -248,22 +250,17 @@ impl Host for EngineHost<'_> {
     }
 
     fn validate(&self, id: SubscriptionId, candidate: &Reader) -> Result<()> {
+        if id == SETTINGS_ID {
+            return validation::judge_settings(self.config.validator, candidate, self.runner);
+        }
         let joining = self.joining.filter(|joining| joining.id == id).cloned();
         let Some(subscriber) = joining.or_else(|| self.config.engine.subscriber(id)) else { return Ok(()) };
-        let refusal = |outcome| match outcome {
-            Argument::Error(error) => Err(error),
-            Argument::Thrown(text) => {
-                let details = format!("the section could not be validated: {}", candidate.scrub(&text));
-                Err(Error::new(Reason::ValidationFailed, format_path(&subscriber.path), details))
-            }
-            issues => Ok(Vec::<Issue>::read(issues, "issues").unwrap_or_default()),
+        let path = format_path(&subscriber.path);
+        let converted = match &subscriber.form {
+            EventForm::Converted(shape) => Some(candidate.section(&path, shape)?),
+            _ => None,
         };
-        let EventForm::Converted(shape) = &subscriber.form else {
-            return refusal(self.runner.run(HostTask::Validate(id, candidate.clone()))).map(drop);
-        };
-        let section = candidate.section(&format_path(&subscriber.path), shape)?;
-        let issues = refusal(self.runner.run(HostTask::ValidateConverted(id, section.value().clone())))?;
-        if issues.is_empty() && section.is_valid() { Ok(()) } else { Err(section.error(issues)) }
+        validation::judge(id, &path, candidate, converted, self.runner)
     }
 
     fn notify(&self, notice: Notice) {

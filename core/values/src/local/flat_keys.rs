@@ -5,7 +5,7 @@ use std::{cell::OnceCell, sync::Arc};
 pub use super::placing::Naming;
 use super::{draft::Draft, near::NearKeys, placing::Placer};
 use crate::{
-    List, Map, Reason, Result, Value,
+    Map, Reason, Result, Value,
     error::Problem,
     layer::Origin,
     limits,
@@ -13,6 +13,8 @@ use crate::{
     parse,
     patch::Patch,
     path::{Segment, format_path},
+    settings::Settings,
+    shape::list_in,
     substitute::written_at,
     tree::{Entry, Node, Notes},
 };
@@ -33,24 +35,35 @@ pub struct Nesting<'a> {
     pub origin: &'a Origin,
     pub lower: &'a Node,
     pub exact: &'a Arc<[Vec<Segment>]>,
+    pub settings: Option<&'a Settings>,
     pub warnings: &'a mut Vec<String>,
 }
 
 impl Nesting<'_> {
     pub fn nest(&mut self, flat: &Map, naming: &dyn Naming) -> Result<Nested> {
         let paths = OnceCell::new();
-        let mut placer = Placer::new(naming, self.lower, self.exact.clone(), NearKeys::new(self.lower, &paths));
-        let mut placed = Vec::new();
+        let outline = self.settings.filter(|_| !flat.is_empty()).map(|settings| settings.outline(self.lower));
+        let lower = outline.as_ref().unwrap_or(self.lower);
+        let mut placer = Placer::new(naming, lower, self.exact.clone(), NearKeys::new(lower, &paths));
+        placer.settings = self.settings;
+        let (mut placed, mut declared) = (Vec::new(), Vec::new());
         for (at, entry) in flat.entries().iter().enumerate() {
+            if let Some(path) = naming.declared(&entry.key) {
+                declared.extend(self.typed(&path, entry)?.map(|node| (node, path, at)));
+                continue;
+            }
             let path = placer.place(&entry.key).map_err(|error| {
                 let message = format!("{}: {}", entry.key, error.details());
                 Problem::new(error.reason(), error.path(), message).at(self.origin.place(Default::default(), &[]))
             })?;
             if let Some(path) = path {
                 placer.warn_of_new_keys(&entry.key, &path, &entry.node.value);
-                placed.push((self.typed(&path, entry)?, path, at));
+                placed.extend(self.typed(&path, entry)?.map(|node| (node, path, at)));
             }
         }
+        // A name with the prefix is the more specific of the two.
+        declared.retain(|(_, path, _)| placed.iter().all(|(_, taken, _)| taken != path));
+        placed.extend(declared);
         let warnings: Arc<[String]> =
             placer.warnings.iter().map(|warning| format!("{}: {warning}", self.origin.label)).collect();
         self.warnings.extend_from_slice(&warnings);
@@ -104,7 +117,7 @@ impl Nesting<'_> {
                 || new.node.value.is_container()
             {
                 let path = leaf.as_ref()?;
-                let node = self.typed(path, new).ok().filter(|node| node.value.as_map().is_none())?;
+                let node = self.typed(path, new).ok()?.filter(|node| node.value.as_map().is_none())?;
                 patch.replace(path, Some(Patch::pinned(Some(node))));
             }
         }
@@ -113,16 +126,19 @@ impl Nesting<'_> {
         Some(Nested { flat: flat.clone(), root, ..earlier.clone() })
     }
 
-    /// The text, read as a list or a map if that is what it overrides.
-    fn typed(&self, path: &[Segment], entry: &Entry) -> Result<Node> {
-        let value = match (
-            entry.node.value.as_str().filter(|_| entry.node.secret().is_none()),
-            walk(self.lower, path).map(|node| &node.value),
-        ) {
-            (Some(text), Ok(Value::List(_))) => {
-                list(text).ok_or("it overrides a list, so it takes a JSON array or items with commas between")
+    /// The text, read as a list or a map if that is what the schema wants or what it overrides. `None` if it counts
+    /// as unset.
+    fn typed(&self, path: &[Segment], entry: &Entry) -> Result<Option<Node>> {
+        let text = entry.node.value.as_str().filter(|_| entry.node.secret().is_none());
+        let expected =
+            self.settings.map(|settings| settings.shape.at(path)).filter(|it| it.is_typed() && text.is_some());
+        let value = match (expected, text, walk(self.lower, path).map(|node| &node.value)) {
+            (Some(expected), ..) if expected.counts_as_unset(&entry.node) => return Ok(None),
+            (Some(expected), ..) => Ok(expected.read(&entry.node).value),
+            (_, Some(text), Ok(Value::List(_))) => {
+                list_in(text).ok_or("it overrides a list, so it takes a JSON array or items with commas between")
             }
-            (Some(text), Ok(Value::Map(_))) => parse::json_value(text)
+            (_, Some(text), Ok(Value::Map(_))) => parse::json_value(text)
                 .filter(|value| value.as_map().is_some())
                 .ok_or("it overrides a map, so it takes a JSON object"),
             _ => Ok(entry.node.value.clone()),
@@ -131,8 +147,8 @@ impl Nesting<'_> {
             value if path.len() > limits::DEPTH || !value.fits_at_depth(path.len()) => {
                 Err(self.fault(&[], entry, limits::too_deep()))
             }
-            _ if entry.node.value.is_container() => Ok(entry.node.clone()),
-            value => Ok(written_at(&entry.node, &value)),
+            _ if entry.node.value.is_container() => Ok(Some(entry.node.clone())),
+            value => Ok(Some(written_at(&entry.node, &value))),
         }
     }
 
@@ -158,17 +174,4 @@ pub fn mark_loosely_named<'a>(root: &mut Node, paths: impl Iterator<Item = &'a V
         *root = marks.apply(Some(root)).expect("the root is never removed");
     }
     is_any
-}
-
-fn list(text: &str) -> Option<Value> {
-    let text = text.trim();
-    let starts_with_ipv6 =
-        |rest: &str| rest.split(']').next().is_some_and(|host| host.parse::<std::net::Ipv6Addr>().is_ok());
-    match text.strip_prefix('[') {
-        Some(rest) if !starts_with_ipv6(rest) => parse::json_value(text).filter(|value| value.as_list().is_some()),
-        _ if text.is_empty() => Some(List::default().into()),
-        // Several lines may be several items, or one.
-        _ if text.split(',').any(|item| item.trim().contains('\n')) => None,
-        _ => Some(text.split(',').map(str::trim).collect::<List>().into()),
-    }
 }

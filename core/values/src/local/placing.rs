@@ -11,6 +11,7 @@ use crate::{
     loose::{Case, Matcher},
     numeral::is_digits,
     path::{Segment, format_path},
+    settings::Settings,
     tree::{Node, loose_name::loose_name},
 };
 
@@ -28,6 +29,11 @@ pub trait Naming {
     /// Whether the name is certainly meant for this configuration. Any other can only change a key that exists.
     fn is_meant(&self, name: &str) -> bool;
 
+    /// The path of the field whose schema gives it this very name.
+    fn declared(&self, _name: &str) -> Option<Vec<Segment>> {
+        None
+    }
+
     /// Where to merge the map that a name holds, if it is a document's name.
     fn document_parent(&self, _name: &str) -> Option<Vec<Segment>> {
         None
@@ -39,6 +45,8 @@ pub(super) struct Placer<'a> {
     lower: &'a Node,
     matcher: Matcher,
     near: NearKeys<'a>,
+    /// With these, `lower` has a key for each of the schema's fields.
+    pub settings: Option<&'a Settings>,
     pub warnings: Vec<String>,
     /// Each key that was added in a spelling of our own choice.
     pub loosely_named: Vec<Vec<Segment>>,
@@ -57,6 +65,7 @@ impl<'a> Placer<'a> {
             lower,
             matcher: Matcher::new(lower.clone(), exact),
             near,
+            settings: None,
             warnings: Vec::new(),
             loosely_named: Vec::new(),
         }
@@ -64,6 +73,11 @@ impl<'a> Placer<'a> {
 
     /// `None` for a name that is ignored.
     pub fn place(&mut self, name: &str) -> Result<Option<Vec<Segment>>> {
+        let path = self.find(name)?;
+        Ok(path.filter(|path| self.settings.is_none() || self.naming.is_meant(name) || self.is_in_schema(path)))
+    }
+
+    fn find(&mut self, name: &str) -> Result<Option<Vec<Segment>>> {
         if let Some(parent) = self.naming.document_parent(name) {
             let reached = self.follow(&parent)?;
             self.require_room(&reached.path, None)?;
@@ -74,7 +88,7 @@ impl<'a> Placer<'a> {
         if reached.known == reached.path.len() {
             return Ok(Some(reached.path));
         }
-        if !self.naming.is_meant(name) {
+        if !self.naming.is_meant(name) && !self.is_in_schema(&reached.path) {
             return Ok(None);
         }
         if let Some(last) =
@@ -90,10 +104,21 @@ impl<'a> Placer<'a> {
 
     fn place_whole(&mut self, name: &str) -> Result<Option<Vec<Segment>>> {
         let stem = self.naming.stem(name);
+        // `DB_URL` is the field `db_url`, even beside a `db.url`.
+        let key = self.settings.map(|_| vec![self.naming.case().apply(&Segment::Key(stem.into()))]);
+        if let Some(key) = key.as_ref().filter(|key| self.value(key).is_some() && self.is_in_schema(key)) {
+            return Ok(Some(key.clone()));
+        }
         let path = self.matcher.find(stem)?;
         if path.is_none() && self.naming.is_meant(name) {
             if let Some(switch) = self.switch_of_flag(stem)? {
                 return Ok(Some(switch));
+            }
+            match self.settings {
+                Some(_) if is_substituted(name, self.lower) => return Ok(None),
+                // As a key, it is reported together with the other faults.
+                Some(settings) if settings.strict_keys => return Ok(key),
+                _ => {}
             }
             let nearest = self.near.nearest_path(stem).map(|key| format!("; the nearest is '{key}'"));
             let nearest = nearest.unwrap_or_default();
@@ -195,12 +220,18 @@ impl<'a> Placer<'a> {
     }
 
     fn warn_if_misspelt(&mut self, name: &str, path: &[Segment], known: usize) {
+        // A schema has its own warning, for the keys of every layer.
         if !self.matcher.is_exact(&path[..known])
+            && (self.settings.is_none() || self.is_in_schema(&path[..=known]))
             && let Some(near) = self.near.resembling(path, known)
         {
             let added = format_path(&path[..=known]);
             self.warnings.push(format!("{name} matches no key, so it adds '{added}'; the nearest is '{near}'"));
         }
+    }
+
+    fn is_in_schema(&self, path: &[Segment]) -> bool {
+        self.settings.is_some_and(|settings| settings.shape.at(path).is_known())
     }
 
     fn is_scalar(&self, path: &[Segment]) -> bool {
@@ -210,4 +241,12 @@ impl<'a> Placer<'a> {
     fn value(&self, path: &[Segment]) -> Option<&'a Value> {
         walk(self.lower, path).ok().map(|node| &node.value)
     }
+}
+
+/// Whether some value under `node` was made from this variable.
+fn is_substituted(variable: &str, node: &Node) -> bool {
+    let is_secret = || node.secret().is_some() && node.value.as_str().is_some_and(|text| text.contains(variable));
+    node.variables().iter().any(|used| used == variable)
+        || is_secret()
+        || node.value.children().any(|child| is_substituted(variable, child))
 }

@@ -1,6 +1,6 @@
 //! Environment variables as a layer.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{flat_keys::Naming, layered, service_links::ServiceLinks};
 use crate::{
@@ -8,16 +8,31 @@ use crate::{
     layer::Origin,
     loose::Case,
     path::Segment,
-    tree::{Entry, Node, Notes},
+    shape::{Setting, Shape},
+    tree::{
+        Entry, Node, Notes,
+        loose_name::{begins_loosely, loose_name},
+    },
 };
 
 const LEVEL_SEPARATOR: &str = "__";
 
 pub struct Variables {
     pub prefix: String,
+    /// The schema of the load, if this is the layer of its `env_prefix`.
+    shape: Option<Arc<Shape>>,
 }
 
 impl Variables {
+    pub fn new(prefix: &str) -> Variables {
+        Variables { prefix: prefix.into(), shape: None }
+    }
+
+    /// Reads also the variables that these fields name. With an empty prefix, it reads no others than the fields'.
+    pub fn with_fields_of(self, shape: Option<Arc<Shape>>) -> Variables {
+        Variables { shape, ..self }
+    }
+
     pub fn origin(&self) -> Origin {
         Origin::named(&format!("env:{}", self.prefix))
     }
@@ -28,13 +43,28 @@ impl Variables {
         let mut names = environment.names().ok_or_else(unlisted)?;
         // A service's variables may reach beyond the prefix, as those of the service `my` do for `MY_SERVICE_`.
         let first_word = self.prefix.split('_').next().unwrap_or_default();
-        names.retain(|name| name.starts_with(first_word));
+        let named: Vec<&Setting> = self.named_settings().collect();
+        let is_named = |name: &str| named.iter().any(|setting| choice_of(setting, name).is_some());
+        let fields = self.shape.as_ref().filter(|_| self.prefix.is_empty()).and_then(|shape| shape.root().record());
+        let may_be_field = |name: &str| {
+            fields.is_none_or(|fields| {
+                let name = loose_name(name);
+                fields.iter().any(|field| begins_loosely(&name, &field.name).is_some())
+            })
+        };
+        // Whether a variable is a service's shows in those beside it.
+        let may_be_link = |name: &str| name.contains("_SERVICE_") || name.contains("_PORT");
+        names.retain(|name| match name.starts_with(first_word) {
+            true => may_be_field(name) || may_be_link(name) || is_named(name),
+            false => is_named(name) || (!named.is_empty() && may_be_link(name)),
+        });
         let values = environment.get_each(&names);
         let variables: BTreeMap<String, Vec<u8>> =
             names.into_iter().zip(values).filter_map(|(name, value)| Some((name, value?))).collect();
         let links = ServiceLinks::among(&variables);
         let mut entries = Vec::new();
-        for (name, value) in variables.into_iter().filter(|(name, _)| self.is_ours(name)) {
+        let is_wanted = |name: &str| is_named(name) || (self.is_ours(name) && may_be_field(name));
+        for (name, value) in variables.into_iter().filter(|(name, _)| is_wanted(name)) {
             let text = match String::from_utf8(value) {
                 Ok(text) if !links.has(&name, &text) => text,
                 // With no prefix, most variables are other programs' business.
@@ -48,7 +78,17 @@ impl Variables {
             let notes = Notes { variables: vec![name.as_str().into()], ..Notes::default() };
             entries.push(Entry { key: name.into(), node: Node::from(Value::from(text)).noted(notes) });
         }
+        for setting in named {
+            let choices = entries.iter().filter_map(|entry| Some((choice_of(setting, &entry.key)?, entry.key.clone())));
+            let first = choices.min().map(|(_, name)| name);
+            entries.retain(|entry| choice_of(setting, &entry.key).is_none() || Some(&entry.key) == first.as_ref());
+        }
         Ok(Value::Map(Map::from_distinct(entries.into_iter())).into())
+    }
+
+    /// The settings that have variables of their own.
+    fn named_settings(&self) -> impl Iterator<Item = &Setting> {
+        self.shape.iter().flat_map(|shape| shape.settings()).filter(|setting| !setting.variables.is_empty())
     }
 
     /// The prefix `APP` takes in `APP_PORT`, and not `APPLE`.
@@ -59,7 +99,16 @@ impl Variables {
     }
 }
 
+/// The place of `name` among the variables that a setting names.
+fn choice_of(setting: &Setting, name: &str) -> Option<usize> {
+    setting.variables.iter().position(|variable| variable.eq_ignore_ascii_case(name))
+}
+
 impl Naming for Variables {
+    fn declared(&self, name: &str) -> Option<Vec<Segment>> {
+        self.named_settings().find(|setting| choice_of(setting, name).is_some()).map(|setting| setting.path.clone())
+    }
+
     fn stem<'a>(&self, name: &'a str) -> &'a str {
         name[self.prefix.len()..].trim_start_matches('_')
     }

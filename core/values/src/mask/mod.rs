@@ -18,6 +18,7 @@ pub use cover::Cover;
 pub use harmless::is_file_path;
 pub use key::is_secret_field;
 pub use named::Masking;
+pub(crate) use named::ROOT;
 pub use scrub::Scrubber;
 pub use text::{holds_secret, mask_text};
 

@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use crate::{Error, Reason, Result, tree::loose_name::loose_name};
 
+/// As the first name of a path, it ties the path to the top of the configuration.
+pub(crate) const ROOT: &str = "$";
+
 /// The rule for masking, with the keys that a program adds to it.
 #[derive(Clone, Debug, Default)]
 pub struct Masking {
@@ -14,7 +17,8 @@ pub struct Masking {
 impl Masking {
     pub(crate) const BUILT_IN: &Masking = &Masking { paths: None };
 
-    /// Each of `keys` is a name or a dotted path, which may start at any depth. `*` stands for any one key.
+    /// Each of `keys` is a name or a dotted path, which may start at any depth unless it starts with `$.`.
+    /// `*` stands for any one key.
     ///
     /// # Errors
     /// `validation_failed` for one that could match nothing, as that would leave a secret in view.
@@ -53,6 +57,11 @@ impl Masking {
 }
 
 fn ends_with(trail: &[String], path: &[String]) -> bool {
+    if let [root, rest @ ..] = path
+        && root == ROOT
+    {
+        return rest.len() == trail.len() && ends_with(trail, rest);
+    }
     path.len() <= trail.len()
         && path.iter().rev().zip(trail.iter().rev()).all(|(wanted, name)| wanted == "*" || wanted == name)
 }

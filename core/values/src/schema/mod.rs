@@ -128,7 +128,7 @@ impl Schema {
             found.iter().enumerate().map(|(at, fault)| (fault.path.clone(), at)).collect();
         let mut vocabularies = foldhash::HashMap::default();
         for stray in strays {
-            let names = || Vocabulary::new(stray.fields.iter().map(|(name, _)| name.as_str()));
+            let names = || Vocabulary::new(stray.fields.iter().map(|field| field.name.as_str()));
             let known = vocabularies.entry(stray.fields.as_ptr()).or_insert_with(names);
             let meant = stray.path.last().and_then(Segment::as_key).and_then(|key| known.resembling(key));
             let help = meant.map(|meant| format!("did you mean '{meant}'?"));

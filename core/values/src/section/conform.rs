@@ -1,15 +1,11 @@
 //! Converts a value to a [`Shape`].
 
-use super::{
-    Mismatch, Shape,
-    fields::respelled,
-    scalar::scalar,
-    shape::{Form, field},
-};
+use super::{Mismatch, Shape, fields::respelled, scalar::scalar};
 use crate::{
     List, Map, SignedDuration, Text, Value,
     convert::{mismatch, would_round},
     path::Segment,
+    shape::{Field, Form, field},
     tree::{Entry, Node, loose_name::loose_name},
 };
 
@@ -38,8 +34,7 @@ pub enum Typed {
 /// A key that its record has no field for.
 pub(crate) struct Stray<'a> {
     pub path: Vec<Segment>,
-    #[cfg_attr(not(feature = "schema"), expect(dead_code))]
-    pub fields: &'a [(String, Form)],
+    pub fields: &'a [Field],
 }
 
 /// Lists the stray keys too, if it is given a place for them.
@@ -134,9 +129,12 @@ impl<'a> Walk<'a> {
             (Form::Map(item), Value::Map(map)) => Ok(self.map(map, map, &[], |_| Some(item))),
             (Form::Record { fields, loose, rest }, Value::Map(map)) => {
                 let loosely = |key: &str| if loose.is_empty() { None } else { field(loose, &loose_name(key)) };
-                let other = |key: &str| loosely(key).or(rest.as_deref());
-                respelled(map, fields.iter().map(|(name, _)| name.as_str()))
-                    .map(|keys| self.map(map, keys.as_ref().unwrap_or(map), fields, other))
+                let other = |key: &str| loosely(key).map(|field| &field.form).or(rest.as_deref());
+                respelled(map, fields.iter().map(|field| field.name.as_str())).map(|keys| {
+                    let keys = keys.as_ref().unwrap_or(map);
+                    self.require(keys, fields, loose);
+                    self.map(map, keys, fields, other)
+                })
             }
             (Form::List(_) | Form::Tuple(_) | Form::TupleRest(..), _) => {
                 Err(Mismatch::invalid(mismatch("a list", value)))
@@ -159,6 +157,20 @@ impl<'a> Walk<'a> {
         })
     }
 
+    /// Reports each required field that `map` has under none of its names.
+    fn require(&mut self, map: &Map, fields: &[Field], loose: &[Field]) {
+        for absent in fields.iter().filter(|field| field.is_required() && map.node(&field.name).is_none()) {
+            let is_alias = |key| field(fields, key).is_some_and(|it| it.facts.alias_of.as_ref() == Some(&absent.name));
+            let name = loose_name(&absent.name);
+            let takes_any_spelling = field(loose, &name).is_some();
+            if !map.iter().any(|(key, _)| is_alias(key) || (takes_any_spelling && loose_name(key) == name)) {
+                let path = vec![Segment::Key(absent.name.as_str().into())];
+                self.fit.failures += 1;
+                self.failures.push(Mismatch { path, ..Mismatch::invalid(Mismatch::REQUIRED.into()) });
+            }
+        }
+    }
+
     fn list(&mut self, list: &List, form_at: impl Fn(usize) -> &'a Form) -> Typed {
         Typed::List(
             list.nodes()
@@ -170,15 +182,9 @@ impl<'a> Walk<'a> {
     }
 
     /// `keys` has the key to use for each entry of `map`, whose own nodes are walked because `chosen` knows their addresses.
-    fn map(
-        &mut self,
-        map: &Map,
-        keys: &Map,
-        fields: &'a [(String, Form)],
-        other: impl Fn(&str) -> Option<&'a Form>,
-    ) -> Typed {
+    fn map(&mut self, map: &Map, keys: &Map, fields: &'a [Field], other: impl Fn(&str) -> Option<&'a Form>) -> Typed {
         let entries = map.entries().iter().zip(keys.entries()).map(|(entry, Entry { key, .. })| {
-            let form = field(fields, key).or_else(|| other(key));
+            let form = field(fields, key).map(|field| &field.form).or_else(|| other(key));
             self.fit.unknown_keys += usize::from(form.is_none());
             let step = || Segment::Key(key.clone());
             if form.is_none() && self.lists_strays {

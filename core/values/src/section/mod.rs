@@ -1,5 +1,6 @@
 //! Typed sections. The core converts strings and words the errors; a host's schema library does the rest.
 
+mod absent;
 mod access;
 mod conform;
 mod de;
@@ -9,17 +10,22 @@ mod refusal;
 mod report;
 mod retry;
 mod scalar;
-mod shape;
+mod trace;
+mod whole;
 
+pub(crate) use absent::defaults_of;
 pub use conform::Typed;
 pub(crate) use conform::conform;
 pub use report::Issue;
 use report::Mismatch;
 pub use report::Site;
 pub use retry::deserialize;
-pub use shape::Shape;
+pub use trace::shape_of;
+pub use whole::warnings_of_unknown_keys;
+pub(crate) use whole::{Whole, no_settings};
 
 use crate::Error;
+pub use crate::shape::Shape;
 
 /// A section converted to a [`Shape`], ready for the host's validator.
 pub struct Section {

@@ -65,7 +65,7 @@ impl de::Error for DeError {
     }
 
     fn missing_field(field: &'static str) -> DeError {
-        DeError::invalid("the field is required".into()).under(Segment::Key(field.into()))
+        DeError::invalid(Mismatch::REQUIRED.into()).under(Segment::Key(field.into()))
     }
 }
 

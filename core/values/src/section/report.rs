@@ -33,6 +33,8 @@ pub struct Mismatch {
 }
 
 impl Mismatch {
+    pub(super) const REQUIRED: &str = "the field is required";
+
     pub fn invalid(message: String) -> Mismatch {
         Mismatch { path: Vec::new(), reason: Reason::ValidationFailed, message }
     }
@@ -73,12 +75,18 @@ pub struct Site {
     state: Arc<State>,
     path: Vec<Segment>,
     node: Node,
+    /// Whether it is the whole configuration, read by the schema of its load.
+    is_settings: bool,
 }
 
 impl Site {
     pub fn new(state: Arc<State>, mut path: Vec<Segment>, node: Node) -> Site {
         path.retain(|segment| *segment != Segment::All);
-        Site { state, path, node }
+        Site { state, path, node, is_settings: false }
+    }
+
+    pub(super) fn of_settings(state: Arc<State>, node: Node) -> Site {
+        Site { state, path: Vec::new(), node, is_settings: true }
     }
 
     pub fn node(&self) -> &Node {
@@ -155,15 +163,26 @@ impl Site {
     fn problem(&self, failure: Mismatch) -> Problem {
         let path = [self.path.as_slice(), &failure.path].concat();
         let mut message = self.state.with_advice(failure.message, &path);
-        let mut present = path.as_slice();
-        if let Err(stop) = walk(&self.state.root, &path) {
-            present = &path[..stop.depth];
-            if let (Value::Map(map), Segment::Key(key)) = (&stop.node.value, &path[stop.depth])
-                && let Some(near) = suggest::likely_typo(key, map.iter().map(|(key, _)| key))
-            {
-                message += &format!("; is '{near}' a misspelling of it?");
+        let settings = self.state.settings.as_deref().filter(|_| self.is_settings);
+        let stop = match walk(&self.state.root, &path) {
+            Ok(node) => {
+                message += settings.map_or("", |settings| settings.advice_on_text(&path, node));
+                return Problem::new(failure.reason, format_path(&path), message).at(self.state.place(&path));
             }
+            Err(stop) => stop,
+        };
+        let (present, mut place) = (&path[..stop.depth], self.state.place(&path[..stop.depth]));
+        if let (Value::Map(map), Segment::Key(key)) = (&stop.node.value, &path[stop.depth]) {
+            let record = settings.map(|settings| settings.shape.at(present));
+            let is_field = |key: &str| record.as_ref().is_some_and(|it| it.child(&Segment::Key(key.into())).is_known());
+            let others = map.iter().map(|(key, _)| key).filter(|key| !is_field(key));
+            message.extend(suggest::likely_typo(key, others).map(|near| format!("; is '{near}' a misspelling of it?")));
         }
-        Problem::new(failure.reason, format_path(&path), message).at(self.state.place(present))
+        if let Some(settings) = settings.filter(|_| stop.is_missing(&path)) {
+            message.extend(settings.variable_for(&path).map(|variable| format!("; set {variable}")));
+            // A file's section is a place to add the field. The defaults and the variables are not.
+            place = place.filter(|place| place.line.is_some() && place.variables.is_empty());
+        }
+        Problem::new(failure.reason, format_path(&path), message).at(place)
     }
 }

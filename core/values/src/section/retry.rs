@@ -3,8 +3,8 @@
 
 use serde::de::DeserializeOwned;
 
-use super::{Issue, Site, de::Field};
-use crate::{Result, path::Segment};
+use super::{Issue, Mismatch, Site, de::Field};
+use crate::{Result, path::Segment, tree::Node};
 
 /// Bounds the cost of a section with very many faults.
 const ATTEMPTS: usize = 100;
@@ -43,10 +43,15 @@ impl Marks {
 }
 
 pub fn deserialize<T: DeserializeOwned>(site: &Site) -> Result<T> {
+    faults_of(site.node()).map_err(|(failures, issues)| site.error(failures, issues))
+}
+
+/// The value, or else the faults that the core found and those that the type itself did.
+pub(super) fn faults_of<T: DeserializeOwned>(node: &Node) -> Result<T, (Vec<Mismatch>, Vec<Issue>)> {
     let mut marks = Marks::default();
     let (mut failures, mut issues) = (Vec::new(), Vec::new());
     for attempt in 0..ATTEMPTS {
-        let mut refusal = match T::deserialize(Field::new(site.node(), Some(&marks))) {
+        let mut refusal = match T::deserialize(Field::new(node, Some(&marks))) {
             Ok(section) if attempt == 0 => return Ok(section),
             Ok(_) => break,
             Err(refusal) => *refusal.0,
@@ -69,5 +74,5 @@ pub fn deserialize<T: DeserializeOwned>(site: &Site) -> Result<T> {
         }
         marks.at(&path).treatment = if refusal.is_of_key { Treatment::Omit } else { Treatment::Replace };
     }
-    Err(site.error(failures, issues))
+    Err((failures, issues))
 }

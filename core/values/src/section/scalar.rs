@@ -1,9 +1,10 @@
 //! Converts one scalar to a [`Form`].
 
-use super::{Mismatch, Typed, shape::Form};
+use super::{Mismatch, Typed};
 use crate::{
     ByteSize, FromValue, Text, Value,
     convert::{SafeInt, from_node},
+    shape::Form,
     tree::Node,
 };
 

@@ -1,14 +1,34 @@
 //! What a host's schema expects, as data.
 
-use serde::{Deserialize, Deserializer};
+mod defaults;
+mod expected;
+mod field;
+mod listing;
+mod text;
 
-use crate::{Error, Reason, Result, Value};
+use once_cell::race::OnceBox;
+use serde::Deserialize;
 
-/// The types in a schema, without its constraints. Compile one for each schema and keep it.
+pub(crate) use defaults::is_own_default;
+pub use expected::Takes;
+pub(crate) use expected::{Descent, Expected};
+use field::searchable;
+pub(crate) use field::{Field, as_declared, field};
+pub use listing::Setting;
+pub(crate) use listing::variable_name;
+pub(crate) use text::list_in;
+
+use crate::{Error, Reason, Result, Value, tree::Node};
+
+/// The types and the fields of a schema, without its constraints. Compile one for each schema and keep it.
 #[derive(Debug)]
 pub struct Shape {
     /// The root first.
     definitions: Vec<Form>,
+    /// These are worked out when a load first needs them.
+    defaults: OnceBox<Node>,
+    settings: OnceBox<Vec<Setting>>,
+    secret_keys: OnceBox<Vec<String>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -43,10 +63,10 @@ pub(crate) enum Form {
     /// Keys that are not fields take `rest`, or pass unconverted.
     Record {
         #[serde(deserialize_with = "searchable")]
-        fields: Vec<(String, Form)>,
+        fields: Vec<Field>,
         /// By loose name, the fields that take a key in any spelling. The key itself stays as it is.
         #[serde(default, deserialize_with = "searchable")]
-        loose: Vec<(String, Form)>,
+        loose: Vec<Field>,
         rest: Option<Box<Form>>,
     },
     Nullable(Box<Form>),
@@ -74,33 +94,20 @@ impl Shape {
     /// {"nullable": form}  {"union": [forms]}  {"lenient": form}  {"coerced": form}  {"ref": index}
     /// {"if_same_kind": form}  {"keys_of": form}  "byte_size"
     /// ```
+    ///
+    /// A field may have a third element, with any of these facts:
+    ///
+    /// ```text
+    /// {"default": value, "filled": bool, "required": bool, "description": text, "secret": bool,
+    ///  "formatted": bool, "alias_of": name, "variables": [names]}
+    /// ```
     pub fn from_json(text: &str) -> Result<Shape> {
         let definitions = serde_json::from_str(text)
             .map_err(|error| Error::new(Reason::ValidationFailed, "", format!("the schema cannot be used: {error}")))?;
-        Ok(Shape { definitions })
+        Ok(Shape { definitions, defaults: OnceBox::new(), settings: OnceBox::new(), secret_keys: OnceBox::new() })
     }
 
-    pub(super) fn definition(&self, index: usize) -> &Form {
+    pub(crate) fn definition(&self, index: usize) -> &Form {
         self.definitions.get(index).unwrap_or(&Form::Any)
     }
-}
-
-/// A record with more fields than this keeps them sorted.
-const SCANNED_FIELDS: usize = 32;
-
-fn searchable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, Form)>, D::Error> {
-    let mut fields = Vec::<(String, Form)>::deserialize(deserializer)?;
-    if fields.len() > SCANNED_FIELDS {
-        fields.sort_by(|a, b| a.0.cmp(&b.0));
-    }
-    Ok(fields)
-}
-
-#[inline]
-pub(super) fn field<'a>(fields: &'a [(String, Form)], key: &str) -> Option<&'a Form> {
-    let found = match fields.len() {
-        ..=SCANNED_FIELDS => fields.iter().find(|(name, _)| name == key),
-        _ => fields.get(fields.partition_point(|(name, _)| name.as_str() < key)).filter(|(name, _)| name == key),
-    };
-    found.map(|(_, form)| form)
 }

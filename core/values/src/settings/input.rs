@@ -1,0 +1,90 @@
+//! Makes a validator's input out of the merged tree.
+
+use super::{Settings, has_parts};
+use crate::{
+    List, Map, Value,
+    lookup::step,
+    path::Segment,
+    shape::{Expected, Shape, field, is_own_default},
+    tree::{Entry, Node},
+};
+
+impl Settings {
+    /// A field that still has its default is left out for a host's validator, whose own default may be more than
+    /// plain data can say.
+    pub(crate) fn input(&self, root: &Node) -> Node {
+        let without_reserved = |map: &Map| {
+            let entries = map.entries().iter().filter(|entry| !self.is_reserved(&entry.key));
+            root.with_value(Map::from_distinct(entries.cloned()).into())
+        };
+        let map = root.value.as_map().filter(|map| map.iter().any(|(key, _)| self.is_reserved(key)));
+        let root = map.map_or_else(|| root.clone(), without_reserved);
+        let defaults = self.has_validator.then(|| self.defaults());
+        Input { fills_defaults: !self.has_validator }.of(&self.shape.root(), &root, defaults, 0)
+    }
+}
+
+/// What stands for an absent section: a map that has only the sections which `shape` requires.
+pub(crate) fn with_sections(shape: &Shape) -> Node {
+    Input { fills_defaults: false }.of(&shape.root(), &empty(), None, 0)
+}
+
+fn empty() -> Node {
+    Value::from(Map::default()).into()
+}
+
+#[derive(Clone, Copy)]
+struct Input {
+    fills_defaults: bool,
+}
+
+impl Input {
+    /// A record that requires itself would grow for ever.
+    const MOST_ADDED_LEVELS: usize = 12;
+
+    fn of(self, expected: &Expected<'_>, node: &Node, defaults: Option<&Node>, added: usize) -> Node {
+        match &node.value {
+            Value::Map(map) if has_parts(expected, &node.value) => {
+                node.with_value(self.of_map(expected, map, defaults, added).into())
+            }
+            Value::List(list) if has_parts(expected, &node.value) => {
+                let item = |(at, item)| self.of_child(expected, Segment::Index(at), item, None);
+                node.with_value(List::from_nodes(list.nodes().iter().enumerate().map(item)).into())
+            }
+            // A secret's text comes after the merge, too late for its layer to be fitted.
+            Value::String(_) if node.secret().is_some() => expected.read(node),
+            Value::Null if node.is_bare() && expected.section().is_some() => {
+                self.of(expected, &node.with_value(Map::default().into()), None, added)
+            }
+            _ => node.clone(),
+        }
+    }
+
+    fn of_child(self, parent: &Expected<'_>, step: Segment, node: &Node, defaults: Option<&Node>) -> Node {
+        let may_change = node.value.is_container() || node.secret().is_some() || node.is_bare();
+        if may_change { self.of(&parent.child(&step), node, defaults, 0) } else { node.clone() }
+    }
+
+    fn of_map(self, expected: &Expected<'_>, map: &Map, defaults: Option<&Node>, added: usize) -> Map {
+        let fields = expected.record().unwrap_or_default();
+        let kept = |Entry { key, node }: &Entry| {
+            let name = Segment::Key(key.clone());
+            let default = defaults.and_then(|defaults| step(defaults, &name));
+            if default.is_some_and(|default| is_own_default(node, default) && field(fields, key).is_some()) {
+                return None;
+            }
+            Some(Entry { key: key.clone(), node: self.of_child(expected, name, node, default) })
+        };
+        let absent = fields.iter().filter(|field| !field.is_alias() && map.node(&field.name).is_none());
+        let supplied = absent.filter(|_| added < Self::MOST_ADDED_LEVELS).filter_map(|field| {
+            let inner = expected.of_field(field);
+            let node = match &field.facts.default {
+                Some(default) if self.fills_defaults || field.facts.filled => inner.read_default(default),
+                None if field.is_required() && inner.section().is_some() => empty(),
+                _ => return None,
+            };
+            Some(Entry { key: field.name.as_str().into(), node: self.of(&inner, &node, None, added + 1) })
+        });
+        Map::keeping_first(map.entries().iter().filter_map(kept).chain(supplied))
+    }
+}
