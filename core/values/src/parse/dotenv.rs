@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Fault, lines::Lines};
+use super::{Fault, lines::Lines, syntax::FENCE};
 use crate::tree::Position;
 
 const BLANKS: [char; 2] = [' ', '\t'];
@@ -82,6 +82,7 @@ impl<'a> Scanner<'a> {
             Some('=') if !name.is_empty() => self.rest = &self.rest[1..],
             Some(':') if !name.is_empty() => return Err(Fault::syntax(COLON, self.position())),
             Some('\u{A0}') => return Err(Fault::syntax(NO_BREAK_SPACE, self.position())),
+            Some('`') if name.is_empty() => return Err(Fault::syntax(FENCE, start)),
             _ => return Err(Fault::syntax(NOT_AN_ASSIGNMENT, start)),
         }
         let follows_blank = self.skip_blanks();

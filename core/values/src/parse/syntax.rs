@@ -11,6 +11,8 @@ pub(super) const CONTROL_CHARACTER: &str =
 pub(super) const NO_BREAK_SPACE: &str =
     "a no-break space, as text copied from a web page has, stands where YAML needs a plain one; retype it";
 
+pub(super) const FENCE: &str = "a line cannot start with a backtick; remove the Markdown fence";
+
 const TAB: &str = "a tab cannot indent YAML; use spaces";
 
 #[inline]
@@ -34,9 +36,7 @@ pub(super) fn fault(error: &ScanError, text: &str) -> Box<Fault> {
         }
         ErrorKind::UnknownAnchor => "an alias has no anchor before it; quote a value that starts with '*'".into(),
         ErrorKind::UnexpectedCharacter { character, .. } if character.is_control() => CONTROL_CHARACTER.into(),
-        ErrorKind::UnexpectedCharacter { character: '`', .. } if error.marker().col() == 0 => {
-            "a line cannot start with a backtick; remove the Markdown fence".into()
-        }
+        ErrorKind::UnexpectedCharacter { character: '`', .. } if error.marker().col() == 0 => FENCE.into(),
         ErrorKind::UnexpectedCharacter { .. } => "a value cannot start with this character; put it in quotes".into(),
         ErrorKind::TabInIndentation | ErrorKind::TabInBlockIndentation | ErrorKind::TabNotAllowed => TAB.into(),
         ErrorKind::MappingValueNotAllowed => {

@@ -12,7 +12,7 @@ use toml_parser::{
     parser::{Event, EventKind, RecursionGuard, parse_document},
 };
 
-use super::{Document, Fault, lines::Lines, scalar};
+use super::{Document, Fault, lines::Lines, scalar, syntax::FENCE};
 use crate::{
     FromValue, List, Map, Text, Value,
     flag_fields::KILLED,
@@ -135,6 +135,10 @@ impl Builder<'_> {
             message if message.contains("recurs") => {
                 format!("brackets, or the parts of one key, nest deeper than TOML's limit of {PARSER_DEPTH} levels")
             }
+            message if message.starts_with("carriage return") => {
+                "a line ends in a lone carriage return, which TOML forbids; save the file with LF or CRLF".into()
+            }
+            _ if line.starts_with("```") || rest.starts_with("```") => FENCE.into(),
             _ if rest.starts_with("${") || (line.ends_with('$') && rest.starts_with('{')) => {
                 "a reference needs quotes in TOML, as in port = \"${PORT}\"".into()
             }
