@@ -3,7 +3,7 @@
 import json
 import random
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +102,29 @@ def service(number: int) -> Tree:
         "routes": [{"path": f"/api/{number}/items", "port": 9000}, {"path": f"/api/{number}/health", "port": 9001}],
         "tier": "standard",
     }
+
+
+def with_schema(given: Input) -> Input:
+    """As in CI: `schema.json` lists every key, and no variable is set."""
+
+    def describe(value: Any) -> Tree:
+        if isinstance(value, dict):
+            properties = {key: describe(child) for key, child in value.items()}
+            return {"type": "object", "properties": properties, "required": list(value)}
+        if isinstance(value, list):
+            return {"type": "array", "items": describe(value[0])}
+        return {"type": {bool: "boolean", int: "integer", float: "number", str: "string"}[type(value)]}
+
+    return replace(given, files={"schema.json": json.dumps(describe(given.answers["load"]))}, environment={})
+
+
+def variables(count: int) -> Input:
+    """The same values as a layer and as a `.env` file. The probe is a variable's name."""
+    values = {f"setting_{number}": f"value-{number}" for number in range(count - 1)} | {"pool_size": 100}
+    lines = "".join(f"DATABASE_{key.upper()}={value}\n" for key, value in values.items())
+    # dotenvx calls its servers only for Armor, and with these it reads no login of the user's.
+    offline = {"DOTENVX_NO_ARMOR": "true", "DOTENVX_CONFIG": "."}
+    return Input((as_yaml({"database": values}),), "DATABASE_POOL_SIZE", {"exec": 100}, {".env": lines}, offline)
 
 
 def integers(leaves: int) -> Input:

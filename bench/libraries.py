@@ -40,6 +40,18 @@ class Library:
             case _:
                 return [str(home / "worker"), self.adapter]
 
+    def launcher(self, files: list[str]) -> list[str]:
+        """What goes before a command to run it with the configuration as its variables."""
+        program = str(INSTALLED / "cli" / "node_modules" / ".bin" / self.adapter)
+        match self.adapter:
+            case "dotenv":
+                return [program, "--"]
+            case "dotenvx":
+                switches = ["--quiet", "--no-armor", "--no-native", "--no-1password", "--no-bitwarden"]
+                return [program, "run", *switches, "--"]
+            case _:
+                return [str(COMMAND_LINE), "exec", *files, "--"]
+
     def version(self) -> str:
         lines = (INSTALLED / (self.folder or self.language) / "versions.txt").read_text().splitlines()
         return next(line.split()[1].removeprefix("v") for line in lines if line.split()[0] == self.package)
@@ -127,6 +139,14 @@ KOANF_ETCD = Library(
 )
 BARE_WATCH = Library(
     "go", "etcd", "a bare watch", "go.etcd.io/etcd/client/v3", "etcd's own client, over gRPC", folder="clients"
+)
+DOTENV_CLI = Library("cli", "dotenv", "dotenv-cli", "dotenv-cli", "The same values, from one `.env` file")
+DOTENVX = Library(
+    "cli",
+    "dotenvx",
+    "dotenvx",
+    "@dotenvx/dotenvx",
+    "Its npm package, with the same `.env` file. Armor, which makes its network calls, and the secret stores are off",
 )
 # The same HTTP client drives both servers.
 SERVER = Library("cli", "store", "ours", folder="clients")

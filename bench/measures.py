@@ -94,6 +94,8 @@ def process_time(entrant: Entrant, effort: Effort, check: Check) -> Iterator[Sam
             "start": [*entrant.library.command("start"), probe, *stage.layers],
             "get": [str(COMMAND_LINE), "get", probe, *files],
             "check": [str(COMMAND_LINE), "check", *files],
+            "check-schema": [str(COMMAND_LINE), "check", "--strict", "--allow-unset", "--schema=schema.json", *files],
+            "exec": [*entrant.library.launcher(files), "printenv", probe],
             "nothing": [shutil.which("true") or "true"],
         }[entrant.work]
 

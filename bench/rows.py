@@ -245,3 +245,9 @@ def command_line(given: Inputs) -> Iterator[Row]:
     get = [Entrant(OURS["cli"], "get", given.small), empty]
     yield Row("cli/get", "`get`, small", measures.process_time, get, [at_most(0.003, above=empty.name)])
     yield Row("cli/check", "`check`, 100,000 leaves", measures.process_time, *tenfold("cli", "check", given))
+    huge, large = (inputs.with_schema(layers) for layers in (given.huge, given.large))
+    entrants, targets = tenfold("cli", "check-schema", replace(given, huge=huge, large=large))
+    yield Row("cli/check-schema", "`check` with a schema, 100,000 leaves", measures.process_time, entrants, targets)
+    launchers = field("cli", "exec", inputs.variables(30), (lib.DOTENV_CLI, lib.DOTENVX))
+    targets = [faster(10, lib.DOTENV_CLI.label), faster(10, lib.DOTENVX.label)]
+    yield Row("cli/exec", "`exec`, 30 variables", measures.process_time, launchers, targets)

@@ -37,6 +37,12 @@ install_node() {
   npm ls --parseable --long | sed -E 's/.*:(.+)@([^@]+)$/\1 \2/' >versions.txt
 }
 
+install_cli() {
+  cp "$root"/bench/cli/package.json .
+  npm install --no-audit --no-fund --no-package-lock --prefer-offline --ignore-scripts
+  npm ls --parseable --long | sed -E 's/.*:(.+)@([^@]+)$/\1 \2/' >versions.txt
+}
+
 install_go() {
   rm -f ./*.go go.sum
   cp "$root"/bench/go/* .

@@ -28,3 +28,4 @@ bench-install-python bench-install-node bench-install-go: bench-install-%: %-dis
 	PYTHON="$(PYTHON)" ci/bench-install.sh $*
 
 bench-install-cli: cli-dist
+	ci/bench-install.sh cli
