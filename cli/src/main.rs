@@ -13,6 +13,7 @@ mod logger;
 mod outcome;
 mod paths;
 mod project;
+mod schema_file;
 mod screen;
 mod variables;
 

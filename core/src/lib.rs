@@ -111,7 +111,9 @@ pub mod inspect {
 /// ```
 #[cfg(feature = "schema")]
 pub mod schema {
-    pub use dagstack_values::schema::Schema;
+    #[doc(hidden)]
+    pub use dagstack_values::schema::Setting;
+    pub use dagstack_values::schema::{Change, Effect, Schema, export_schema};
 }
 
 /// A registry of named entries that operators change at run time. It needs the feature `store`.

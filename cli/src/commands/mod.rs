@@ -8,6 +8,7 @@ mod exec;
 mod explain;
 mod flags;
 mod get;
+mod schema;
 mod serve;
 mod store;
 mod token;
@@ -38,6 +39,8 @@ pub enum CliCommand {
     Vars(vars::Vars),
     /// Print each accepted and each rejected change as it happens
     Watch(watch::Watch),
+    /// Compare two JSON Schemas, or write one for editors or as a table
+    Schema(schema::Schemas),
     /// List and evaluate feature flags, and check that one can be turned off
     Flags(flags::Flags),
     /// Read and change the entries of a store
@@ -67,6 +70,7 @@ impl CliCommand {
             CliCommand::Diff(command) => command.run(shared, out),
             CliCommand::Vars(command) => command.run(shared, out),
             CliCommand::Watch(command) => command.run(shared, out),
+            CliCommand::Schema(command) => command.run(shared, out),
             CliCommand::Flags(command) => command.run(shared, out),
             CliCommand::Store(command) => command.run(shared, out),
             CliCommand::Serve(command) => command.run(shared, out),

@@ -1,9 +1,11 @@
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use clap::{Args, ValueEnum};
 use dagstack_config::{
     audit::{Use, Variable, VariableKind},
+    format_path,
     inspect::{is_unprintable, to_inline},
+    schema::Schema,
 };
 use serde_json::json;
 
@@ -12,6 +14,7 @@ use crate::{
     json,
     load::{Audited, Shared},
     outcome::{CommandError, Outcome, Verdict},
+    schema_file,
     screen::{ERROR, FAINT, GOOD, PLAIN, STRONG, Screen, width},
 };
 
@@ -29,8 +32,9 @@ pub struct Vars {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
     Table,
-    /// A template for a .env file, with the defaults filled in
-    Dotenv,
+    /// A .env.example, with the defaults filled in and no secret
+    #[value(alias = "dotenv")]
+    Env,
 }
 
 impl Vars {
@@ -41,9 +45,12 @@ impl Vars {
         let variables = gather(shared, &shared.audits(self.all_envs)?)?;
         if shared.json {
             out.json(&variables.iter().map(as_json).collect::<Vec<_>>());
-        } else if self.format == Some(Format::Dotenv) {
+        } else if self.format == Some(Format::Env) {
             for (at, variable) in variables.iter().enumerate() {
                 dotenv(if at > 0 { out.end_line() } else { &mut *out }, variable);
+            }
+            if let (Some(file), Some(prefix)) = (shared.schema_file(), shared.env_prefix()) {
+                schema_variables(out, &schema_file::read(file)?, prefix, variables.is_empty())?;
             }
         } else if variables.is_empty() {
             out.text("no variables or secrets are used").end_line();
@@ -152,6 +159,29 @@ fn dotenv(out: &mut Screen, variable: &Variable) {
         out.styled(FAINT, &format!("# {why}")).end_line();
     }
     out.text(name).text("=").text(&value.unwrap_or_default()).end_line();
+}
+
+/// Each is a comment, because a variable with the prefix would override what the files say.
+fn schema_variables(out: &mut Screen, schema: &Schema, prefix: &str, mut is_first: bool) -> Outcome<()> {
+    let shape = schema.shape();
+    let names: HashMap<_, _> = shape.settings().iter().map(|each| (&each.path, each.variable(prefix))).collect();
+    for setting in schema_file::settings(schema)? {
+        let Some(name) = names.get(&setting.path) else { continue };
+        if !std::mem::take(&mut is_first) {
+            out.end_line();
+        }
+        if let Some(description) = &setting.description {
+            out.styled(FAINT, &format!("# {}", description.split_whitespace().collect::<Vec<_>>().join(" ")))
+                .end_line();
+        }
+        let secret = if setting.is_secret { ", secret" } else { "" };
+        let required = if setting.is_required { " Required, unless a file sets it." } else { "" };
+        out.styled(FAINT, &format!("# {}: {}{secret}.{required}", format_path(&setting.path), setting.kind)).end_line();
+        let default = setting.default.filter(|_| !setting.is_secret);
+        let text = default.map(|default| default.as_str().map_or_else(|| default.to_string(), String::from));
+        out.text(&format!("# {name}={}", text.and_then(|text| quoted(&text)).unwrap_or_default())).end_line();
+    }
+    Ok(())
 }
 
 /// In a form that shells and dotenv readers take alike, if there is one.

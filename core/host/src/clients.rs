@@ -26,7 +26,7 @@ static LINKED: ArcSwapOption<Vec<(&str, Client)>> = ArcSwapOption::const_empty()
 enum Client {
     Source(fn(Json) -> serde_json::Result<SourceSpec>),
     SecretSource(fn(Json) -> serde_json::Result<Result<SecretBackend>>),
-    #[cfg_attr(not(feature = "store"), expect(dead_code))]
+    #[cfg_attr(not(feature = "schema"), expect(dead_code))]
     Commands(Call),
 }
 
@@ -43,7 +43,7 @@ pub fn link_secret_source<S: DeserializeOwned + TryInto<SecretBackend, Error = E
 }
 
 /// Adds the commands whose names start with `prefix` and `_`.
-#[cfg(feature = "store")]
+#[cfg(feature = "schema")]
 pub(crate) fn link_commands(prefix: &'static str, call: Call) {
     link(prefix, Client::Commands(call));
 }

@@ -9,6 +9,8 @@
 pub mod clients;
 mod command;
 mod config;
+#[cfg(feature = "schema")]
+mod json_schema;
 pub mod kinds;
 mod layer;
 mod open_feature;
@@ -20,6 +22,8 @@ mod store;
 pub use command::Command;
 pub use config::HostedConfig;
 pub use config::load::{LoadItem, LoadOptions, OwnSource, load};
+#[cfg(feature = "schema")]
+pub use json_schema::link_json_schema;
 pub use open_feature::{ErrorCode, Resolution, ValueKind, resolve_flag, resolve_setting};
 pub use protocol::argument::{Argument, Tree};
 pub use protocol::job::{Job, Progress, finish};

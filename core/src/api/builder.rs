@@ -76,6 +76,14 @@ impl ConfigBuilder {
         ConfigBuilder { check_settings: Some(Box::new(|candidate| candidate.settings::<T>().map(drop))), ..self }
     }
 
+    /// Makes a JSON Schema the schema of the whole configuration. Its defaults are the lowest layer, and
+    /// [`settings`](crate::Reader::settings) gives any type that a valid configuration fits.
+    #[cfg(feature = "schema")]
+    pub fn json_schema(mut self, schema: &crate::schema::Schema) -> Self {
+        (self.options.schema, self.options.validator) = (Some(schema.shape()), None);
+        ConfigBuilder { check_settings: None, ..self }
+    }
+
     /// Makes this map the lowest layer. Getters and `explain` see these defaults, and not those of serde.
     pub fn defaults(mut self, defaults: impl Into<Value>) -> Self {
         self.options.defaults = Some(defaults.into());

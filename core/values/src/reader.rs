@@ -181,14 +181,18 @@ impl Reader {
     /// A section converted for a host language's validator.
     #[doc(hidden)]
     pub fn section(&self, path: &str, shape: &Shape) -> Result<Section> {
-        let site = match self.site(path) {
+        Ok(Section::new(self.site_for(path, shape)?, shape))
+    }
+
+    /// A section that is absent is empty, if `shape` needs nothing more.
+    pub(crate) fn site_for(&self, path: &str, shape: &Shape) -> Result<Site> {
+        match self.site(path) {
             Err(error) if error.reason() == Reason::Missing && shape.needs_no_value() => {
                 let (state, path) = self.locate(path)?;
-                Site::new(state, path, with_sections(shape))
+                Ok(Site::new(state, path, with_sections(shape)))
             }
-            site => site?,
-        };
-        Ok(Section::new(site, shape))
+            site => site,
+        }
     }
 
     /// A reader that sees only what is under `path`, to hand to a component. Its errors keep the full path.

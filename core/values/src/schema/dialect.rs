@@ -8,6 +8,8 @@ use jsonschema::{
 };
 use serde_json::{Map, Value as Json};
 
+use super::units::Unit;
+
 /// Keywords whose values are data, and not schemas.
 const DATA: [&str; 4] = ["const", "default", "enum", "examples"];
 /// Keywords whose values are schemas by name.
@@ -95,7 +97,6 @@ fn starts_like(text: &str, form: &str) -> bool {
 
 pub(super) fn adapt(schema: &mut Json) {
     for_each_schema(schema, &|keywords| {
-        excuse_defaults(keywords);
         // The validator sees a duration in milliseconds.
         if is_duration(keywords) {
             match keywords.get_mut("type") {
@@ -104,13 +105,19 @@ pub(super) fn adapt(schema: &mut Json) {
                 None => {}
             }
         }
+        // It sees a byte size as its number.
+        if Unit::of(keywords) == Some(Unit::Bytes)
+            && let Some(Json::Array(types)) = keywords.get_mut("type")
+        {
+            types.retain(|name| name != "string");
+        }
     });
 }
 
-/// zod exports a duration as the number that it becomes, and it is written as text.
+/// zod exports a duration as the number that it becomes, and it is written as text. So may a byte size be.
 pub(super) fn allow_durations_as_text(schema: &mut Json) {
     for_each_schema(schema, &|keywords| {
-        if is_duration(keywords)
+        if Unit::of(keywords).is_some()
             && let Some(declared) = keywords.get_mut("type")
         {
             let mut types = declared.as_array().cloned().unwrap_or_else(|| vec![declared.clone()]);
@@ -122,7 +129,7 @@ pub(super) fn allow_durations_as_text(schema: &mut Json) {
     });
 }
 
-fn for_each_schema(schema: &mut Json, change: &dyn Fn(&mut Map<String, Json>)) {
+pub(super) fn for_each_schema(schema: &mut Json, change: &dyn Fn(&mut Map<String, Json>)) {
     let below = |schema: &mut Json| for_each_schema(schema, change);
     match schema {
         Json::Array(schemas) => schemas.iter_mut().for_each(below),
@@ -139,28 +146,12 @@ fn for_each_schema(schema: &mut Json, change: &dyn Fn(&mut Map<String, Json>)) {
     }
 }
 
-/// With a pattern, it is zod's ISO 8601 string instead.
-pub(super) fn is_duration(keywords: &Map<String, Json>) -> bool {
-    keywords.get("format").is_some_and(|format| format == "duration") && !keywords.contains_key("pattern")
+fn is_duration(keywords: &Map<String, Json>) -> bool {
+    Unit::of(keywords) == Some(Unit::Duration)
 }
 
 fn string_to_number(name: &mut Json) {
     if name == "string" {
         *name = "number".into();
-    }
-}
-
-/// zod lists a field with a default as required, unless it is asked for the schema of its input.
-fn excuse_defaults(keywords: &mut Map<String, Json>) {
-    let (Some(Json::Array(required)), Some(properties)) = (keywords.get("required"), keywords.get("properties")) else {
-        return;
-    };
-    let has_default = |name: &Json| name.as_str().is_some_and(|name| properties[name].get("default").is_some());
-    let needed: Vec<Json> = required.iter().filter(|name| !has_default(name)).cloned().collect();
-    // Draft 4 allows no empty list here.
-    if needed.is_empty() {
-        keywords.remove("required");
-    } else {
-        keywords.insert("required".into(), needed.into());
     }
 }

@@ -6,6 +6,8 @@ use serde_json::Value as Json;
 use super::Fault;
 use crate::{Reason, finding::Code, path::Segment};
 
+pub(super) const REQUIRED: &str = "the schema requires this key, and it is not set";
+
 pub(super) fn find(validator: &Validator, instance: &Json, is_unknown: &dyn Fn(&[Segment]) -> bool) -> Vec<Fault> {
     let search = Search { instance, is_unknown };
     let mut seen = foldhash::HashSet::default();
@@ -29,7 +31,7 @@ impl Search<'_> {
         match error.kind() {
             Kind::AnyOf { context } | Kind::OneOfNotValid { context } => self.of_nearest_member(error, context),
             Kind::Required { property } => {
-                vec![at_key(property.as_str().unwrap_or_default(), "the schema requires this key, and it is not set")]
+                vec![at_key(property.as_str().unwrap_or_default(), REQUIRED)]
             }
             Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
                 unexpected.iter().map(|key| at_key(key, "the schema does not allow this key")).collect()

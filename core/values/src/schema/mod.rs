@@ -1,13 +1,29 @@
 //! Validation against a JSON Schema, after converting strings as a section would. It needs the feature `schema`.
 
+mod describe;
 mod dialect;
+mod diff;
+mod editor;
 mod exact;
 mod faults;
+mod limits;
+mod outline;
+mod sections;
+mod settings;
+mod spelling;
+mod tools;
 mod translate;
+mod units;
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
+use once_cell::race::OnceBox;
 use serde_json::Value as Json;
+
+pub use diff::{Change, Effect};
+pub use sections::{in_file, read_file, types_of};
+pub use settings::Setting;
+pub use tools::export_schema;
 
 use crate::{
     Error, List, Reader, Reason, Result, Value,
@@ -23,10 +39,17 @@ use crate::{
 /// A compiled JSON Schema, of draft 4 to 2020-12. It never fetches anything, and its messages quote no value.
 ///
 /// It departs from the standard where a section does: a required property that has a `default` may be absent,
-/// and `"format": "duration"` takes text such as `1h30m`, whose limits are in milliseconds.
+/// `"format": "duration"` takes text such as `1h30m`, whose limits are in milliseconds, and `"format": "byte-size"`
+/// takes text such as `10MiB`. A clone is cheap.
+#[derive(Clone)]
 pub struct Schema {
-    validator: jsonschema::Validator,
-    shape: Shape,
+    validator: Arc<jsonschema::Validator>,
+    /// The types alone.
+    shape: Arc<Shape>,
+    /// The schema in our spelling.
+    document: Arc<Json>,
+    /// The shape with its defaults, once a section has needed it.
+    described: Arc<OnceBox<Arc<Shape>>>,
 }
 
 /// A finding, by its path from the value that was checked.
@@ -43,8 +66,11 @@ impl Schema {
     /// # Errors
     /// `validation_failed` if it is not a JSON Schema, or if it refers to another document.
     pub fn new(mut schema: Json) -> Result<Schema> {
+        spelling::unify(&mut schema);
+        let document = Arc::new(schema.clone());
+        spelling::excuse_sections(&mut schema);
         dialect::adapt(&mut schema);
-        Schema::compile(&schema, &dialect::of_sections())
+        Ok(Schema { document, ..Schema::compile(&schema, &dialect::of_sections())? })
     }
 
     fn compile(schema: &Json, options: &jsonschema::ValidationOptions<'_>) -> Result<Schema> {
@@ -52,13 +78,13 @@ impl Schema {
             let place = error.instance_path();
             unusable(format_args!("{error}{}{place}", if place.is_empty() { "" } else { ", at " }))
         })?;
-        Ok(Schema { validator, shape: translate::shape_of(schema)? })
+        let shape = Shape::from_json(&translate::shape_of(schema, None))?.into();
+        Ok(Schema { validator: validator.into(), shape, document: schema.clone().into(), described: Arc::default() })
     }
 
     /// Compiles a schema from its JSON text.
     pub fn from_json(text: &str) -> Result<Schema> {
-        let schema = serde_json::from_str(text.trim_start_matches('\u{FEFF}'));
-        Schema::new(schema.map_err(|error| unusable(format_args!("it is not JSON: {error}")))?)
+        Schema::new(parse_json(text)?)
     }
 
     /// `value` with its strings converted to the schema's types. Durations stay as written.
@@ -156,6 +182,12 @@ impl fmt::Debug for Schema {
     }
 }
 
+/// Reads the JSON text of a schema.
+pub fn parse_json(text: &str) -> Result<Json> {
+    let schema = serde_json::from_str(text.trim_start_matches('\u{FEFF}'));
+    schema.map_err(|error| unusable(format_args!("it is not JSON: {error}")))
+}
+
 fn unusable(why: fmt::Arguments<'_>) -> Error {
     Error::new(Reason::ValidationFailed, "", format!("the schema cannot be used: {why}"))
 }
@@ -182,7 +214,8 @@ fn converted(typed: &Typed, written: &Value) -> Value {
         (Typed::Value(value), _) => value.clone(),
         (Typed::Number(number), Value::String(_)) => Value::number(*number),
         (Typed::List(items), Value::List(list)) => {
-            items.iter().zip(list.iter()).map(|(item, written)| converted(item, written)).collect::<List>().into()
+            let item = |(item, written): (&Typed, &Node)| written.with_value(converted(item, &written.value));
+            List::from_nodes(items.iter().zip(list.nodes()).map(item)).into()
         }
         (Typed::Map(entries), Value::Map(map)) => {
             map.with_nodes(|at, entry| entry.node.with_value(converted(&entries[at].1, &entry.node.value))).into()

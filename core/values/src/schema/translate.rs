@@ -1,11 +1,12 @@
-//! Describes a JSON Schema's types as a [`Shape`], so that its strings convert by the one rule that sections use.
+//! Describes a JSON Schema's types as a shape, so that its strings convert by the one rule that sections use.
 
 use indexmap::IndexMap;
-use percent_encoding::percent_decode_str;
 use serde_json::{Value as Json, json};
 
-use super::dialect::is_duration;
-use crate::{Result, section::Shape};
+use super::{
+    outline::{Kind, Rule, items, list},
+    units::Unit,
+};
 
 /// Unions inside an `allOf` multiply. Past this many members, the rest are left unconverted.
 const MOST_MEMBERS: usize = 500_000;
@@ -19,47 +20,45 @@ static ANYTHING: Json = Json::Bool(true);
 /// Schemas that one value must all meet.
 type Demands<'a> = Vec<&'a Json>;
 
-pub(super) fn shape_of(root: &Json) -> Result<Shape> {
-    let mut translation = Translation { root, definitions: IndexMap::default(), members: 0 };
+/// Who applies a schema's defaults.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Filling {
+    /// A host's schema library, which leaves an optional section absent.
+    Host,
+    /// The core, for which an optional section reads as its defaults.
+    Core,
+}
+
+/// The JSON text of the shape. Without `filling`, it has only the types.
+pub(super) fn shape_of(root: &Json, filling: Option<Filling>) -> String {
+    let mut translation = Translation { root, filling, definitions: IndexMap::default(), members: 0 };
     translation.refer(vec![root]);
     let mut forms = Vec::new();
     // Translating one definition adds those that it refers to.
     while let Some((_, demands)) = translation.definitions.get_index(forms.len()) {
         forms.push(translation.form(&demands.clone()));
     }
-    Shape::from_json(&Json::Array(forms).to_string())
+    Json::Array(forms).to_string()
 }
 
 struct Translation<'a> {
     root: &'a Json,
+    filling: Option<Filling>,
     /// By the addresses of their schemas, which makes recursion and sharing plain references.
     definitions: IndexMap<Vec<*const Json>, Demands<'a>, foldhash::fast::RandomState>,
     members: usize,
 }
 
 impl<'a> Translation<'a> {
-    fn refer(&mut self, mut demands: Demands<'a>) -> Json {
+    fn refer(&mut self, demands: Demands<'a>) -> Json {
         if self.definitions.len() > MOST_DEFINITIONS {
             return "any".into();
         }
-        let mut at = 0;
-        while let Some(&schema) = demands.get(at) {
-            let target = schema["$ref"].as_str().and_then(|reference| self.resolve(reference));
-            for implied in target.into_iter().chain(list(&schema["allOf"])) {
-                if !has(&demands, implied) {
-                    demands.push(implied);
-                }
-            }
-            at += 1;
-        }
+        let demands = Rule::new(self.root, demands).schemas().to_vec();
         let entry = self.definitions.entry(demands.iter().map(|schema| std::ptr::from_ref(*schema)).collect());
         let index = entry.index();
         entry.or_insert(demands);
         json!({"ref": index})
-    }
-
-    fn resolve(&self, reference: &str) -> Option<&'a Json> {
-        self.root.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?)
     }
 
     fn form(&mut self, demands: &Demands<'a>) -> Json {
@@ -109,10 +108,10 @@ impl<'a> Translation<'a> {
     }
 
     fn typed(&mut self, name: &str, demands: &Demands<'a>) -> Json {
+        let unit = demands.iter().filter_map(|schema| schema.as_object()).find_map(Unit::of);
         match name {
-            "integer" | "number" if demands.iter().filter_map(|schema| schema.as_object()).any(is_duration) => {
-                "duration".into()
-            }
+            "integer" | "number" if unit == Some(Unit::Bytes) => "byte_size".into(),
+            "integer" | "number" if unit == Some(Unit::Duration) => "duration".into(),
             "integer" => "int".into(),
             "boolean" => "bool".into(),
             "number" | "string" => name.into(),
@@ -123,12 +122,7 @@ impl<'a> Translation<'a> {
     }
 
     fn array(&mut self, demands: &Demands<'a>) -> Json {
-        // Before draft 2020-12, a list under `items` is a tuple.
-        let parts = |schema: &'a Json| match &schema["items"] {
-            Json::Array(first) => (first.as_slice(), schema.get("additionalItems")),
-            _ => (list(&schema["prefixItems"]), schema.get("items")),
-        };
-        let parts: Vec<_> = demands.iter().map(|schema| parts(schema)).collect();
+        let parts: Vec<_> = demands.iter().copied().map(items).collect();
         let length = parts.iter().map(|(first, _)| first.len()).max().unwrap_or(0);
         let mut item = |at| self.refer(parts.iter().filter_map(|(first, rest)| first.get(at).or(*rest)).collect());
         json!({"tuple_rest": [(0..length).map(&mut item).collect::<Vec<_>>(), item(length)]})
@@ -151,18 +145,38 @@ impl<'a> Translation<'a> {
             // Without a rest, every other key is unknown; an object that names no properties takes any.
             (!others.is_empty() || !mentions(demands, &["properties"])).then(|| self.refer(others))
         };
-        let fields: Vec<_> = fields.into_iter().map(|(name, demands)| (name, self.refer(demands))).collect();
+        let required: foldhash::HashSet<&str> =
+            demands.iter().flat_map(|schema| list(&schema["required"])).filter_map(Json::as_str).collect();
+        let field = |(name, demands): (&'a str, Demands<'a>)| {
+            let facts = self.facts(&Rule::new(self.root, demands.clone()), required.contains(name));
+            (name, self.refer(demands), facts)
+        };
+        let fields: Vec<_> = fields.into_iter().map(field).collect();
         json!({"record": {"fields": fields, "rest": rest}})
+    }
+
+    fn facts(&self, field: &Rule<'_>, is_required: bool) -> Json {
+        let Some(filling) = self.filling else { return json!({}) };
+        // A required section that is absent reads as its defaults.
+        let is_filled = || filling == Filling::Core && field.holds_defaults() && field.fills_itself();
+        let has_format = |text: &str| text != "password";
+        let text = field.only(Kind::String);
+        let mut facts = json!({
+            "required": is_required || is_filled(),
+            "description": field.description(),
+            "secret": field.is_secret(),
+            "formatted": text.is_some_and(|text| text.rule.all("format").filter_map(Json::as_str).any(has_format)),
+        });
+        if let Some(default) = field.annotation("default") {
+            facts["default"] = default.clone();
+        }
+        facts
     }
 }
 
 fn one_of(mut forms: Vec<Json>, is_nullable: bool) -> Json {
     let form = if forms.len() == 1 { forms.remove(0) } else { json!({"union": forms}) };
     if is_nullable { json!({"nullable": form}) } else { form }
-}
-
-fn list(value: &Json) -> &[Json] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn has(demands: &[&Json], schema: &Json) -> bool {

@@ -17,15 +17,15 @@ pub(crate) use absent::defaults_of;
 pub use conform::Typed;
 pub(crate) use conform::conform;
 pub use report::Issue;
-use report::Mismatch;
+pub(crate) use report::Mismatch;
 pub use report::Site;
 pub use retry::deserialize;
 pub use trace::shape_of;
 pub use whole::warnings_of_unknown_keys;
 pub(crate) use whole::{Whole, no_settings};
 
-use crate::Error;
 pub use crate::shape::Shape;
+use crate::{Error, shape::Breach};
 
 /// A section converted to a [`Shape`], ready for the host's validator.
 pub struct Section {
@@ -36,8 +36,20 @@ pub struct Section {
 
 impl Section {
     pub fn new(site: Site, shape: &Shape) -> Section {
-        let (value, failures) = conform(site.node(), shape, None);
+        let Some(constraints) = &shape.constraints else {
+            let (value, failures) = conform(site.node(), shape, None);
+            return Section { site, value, failures };
+        };
+        let (node, breaches) = constraints.apply(site.node());
+        let (value, unfit) = conform(&node, shape.output.as_deref().unwrap_or(shape), None);
+        // Only the schema speaks of a value that it refuses, so that the error is the same in every language.
+        let failures = if breaches.is_empty() && shape.output.is_some() { unfit } else { mismatches(breaches) };
         Section { site, value, failures }
+    }
+
+    #[cfg(feature = "schema")]
+    pub(crate) fn breached(site: &Site, breaches: Vec<Breach>) -> Error {
+        site.error(mismatches(breaches), Vec::new())
     }
 
     /// The converted value. A field that failed is left as it was, so that the validator can find the rest.
@@ -54,4 +66,8 @@ impl Section {
     pub fn error(&self, issues: Vec<Issue>) -> Error {
         self.site.error(self.failures.clone(), issues)
     }
+}
+
+fn mismatches(breaches: Vec<Breach>) -> Vec<Mismatch> {
+    breaches.into_iter().map(|Breach { path, reason, message }| Mismatch { path, reason, message }).collect()
 }

@@ -33,7 +33,7 @@ pub struct Mismatch {
 }
 
 impl Mismatch {
-    pub(super) const REQUIRED: &str = "the field is required";
+    pub(crate) const REQUIRED: &str = "the field is required";
 
     pub fn invalid(message: String) -> Mismatch {
         Mismatch { path: Vec::new(), reason: Reason::ValidationFailed, message }
@@ -87,6 +87,11 @@ impl Site {
 
     pub(super) fn of_settings(state: Arc<State>, node: Node) -> Site {
         Site { state, path: Vec::new(), node, is_settings: true }
+    }
+
+    #[cfg(feature = "schema")]
+    pub(crate) fn holding(self, node: Node) -> Site {
+        Site { node, ..self }
     }
 
     pub fn node(&self) -> &Node {

@@ -83,3 +83,9 @@ impl Settings {
 fn has_parts(expected: &Expected<'_>, value: &Value) -> bool {
     value.is_container() && expected.is_typed()
 }
+
+/// `node`, with the defaults of `shape` for the keys that it lacks.
+#[cfg(feature = "schema")]
+pub(crate) fn with_defaults(shape: &Arc<Shape>, node: &Node) -> Node {
+    Settings { shape: shape.clone(), env_prefix: None, strict_keys: false, has_validator: false }.input(node)
+}

@@ -1,14 +1,18 @@
 //! What a host's schema expects, as data.
 
+mod constraints;
 mod defaults;
 mod expected;
 mod field;
 mod listing;
 mod text;
 
+use std::sync::Arc;
+
 use once_cell::race::OnceBox;
 use serde::Deserialize;
 
+pub(crate) use constraints::{Breach, Constraints};
 pub(crate) use defaults::is_own_default;
 pub use expected::Takes;
 pub(crate) use expected::{Descent, Expected};
@@ -20,11 +24,14 @@ pub(crate) use text::list_in;
 
 use crate::{Error, Reason, Result, Value, tree::Node};
 
-/// The types and the fields of a schema, without its constraints. Compile one for each schema and keep it.
+/// The types and the fields of a schema. Only a JSON Schema's has constraints too. Compile one for each schema and keep it.
 #[derive(Debug)]
 pub struct Shape {
     /// The root first.
     definitions: Vec<Form>,
+    pub(crate) constraints: Option<Box<dyn Constraints>>,
+    /// What a value that meets the constraints is converted to, if that is not this shape.
+    pub(crate) output: Option<Arc<Shape>>,
     /// These are worked out when a load first needs them.
     defaults: OnceBox<Node>,
     settings: OnceBox<Vec<Setting>>,
@@ -104,7 +111,13 @@ impl Shape {
     pub fn from_json(text: &str) -> Result<Shape> {
         let definitions = serde_json::from_str(text)
             .map_err(|error| Error::new(Reason::ValidationFailed, "", format!("the schema cannot be used: {error}")))?;
-        Ok(Shape { definitions, defaults: OnceBox::new(), settings: OnceBox::new(), secret_keys: OnceBox::new() })
+        let (defaults, settings, secret_keys) = Default::default();
+        Ok(Shape { definitions, constraints: None, output: None, defaults, settings, secret_keys })
+    }
+
+    #[cfg(feature = "schema")]
+    pub(crate) fn constrained(self, constraints: Box<dyn Constraints>, output: Option<Arc<Shape>>) -> Shape {
+        Shape { constraints: Some(constraints), output, ..self }
     }
 
     pub(crate) fn definition(&self, index: usize) -> &Form {
