@@ -248,6 +248,24 @@ def test_given_variables_are_not_pickled(load, options):
     assert Config(config.view()).get("a") == "canary"
 
 
+def test_a_copy_holds_no_text_that_was_built_from_a_secret(load, write):
+    Path("mount").mkdir()
+    write("canary/1", "mount/a")
+    text = "db: {login: '${secret:file:a}'}\nown: {url: '$$${ref:db.login|url}', copy: '${ref:db}'}\nb: ${secret:file:b}"
+    config = load(text, secret_sources=[FileSecretSource("mount")])
+    assert config.get("own") == {"url": "$canary%2F1", "copy": {"login": "canary/1"}}
+    pickled = pickle.dumps(config)
+    assert b"canary" not in pickled
+    write("new/2", "mount/a")
+    for clone in (pickle.loads(pickled), Config(config.view())):
+        assert clone.get("own") == {"url": "$new%2F2", "copy": {"login": "new/2"}}
+        assert clone.snapshot()["own"]["url"] == "[MASKED]"
+    section = Config(config.scope("own"))
+    assert (section.get("url"), section.snapshot()["url"]) == ("$canary%2F1", "[MASKED]")
+    with pytest.raises(TypeError, match="cannot be pickled"):
+        pickle.dumps(section)
+
+
 def test_printed_forms_show_no_secret():
     objects = [SecretValue("canary", "own"), SecretRef("own", "https://app:canary@host/a", "canary")]
     assert "canary" not in f"{objects} {objects[0]} {objects[1]}"

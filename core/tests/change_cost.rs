@@ -26,7 +26,7 @@ impl Program {
         loader
             .add_secret_source(&SecretBackend::new(SecretSpec::File(FileSecretSource::new("unused"))).unwrap())
             .unwrap();
-        loader.add_memory("tree", tree.into(), false, &ProcessEnvironment).unwrap();
+        loader.add_memory("tree", tree.into(), true, &ProcessEnvironment).unwrap();
         Program { engine: loader.finish().unwrap().engine, events: Cell::new(0) }
     }
 
@@ -138,6 +138,19 @@ fn setting_new_keys_by_loose_names() {
 #[test]
 fn setting_the_keys_of_a_source() {
     assert_changes_linear(Options::default(), numbers, |program, at| drop(program.set(format!("wide.k{at}"))));
+}
+
+#[test]
+fn setting_keys_that_others_refer_to() {
+    fn pairs(count: usize) -> Map {
+        let pair =
+            |at| [(format!("k{at}"), Value::from(0)), (format!("r{at}"), format!("<${{ref:wide.k{at}}}>").into())];
+        (0..count).flat_map(pair).collect()
+    }
+    assert_changes_linear(Options::default(), pairs, |program, at| {
+        program.set(format!("wide.k{at}"));
+        assert_eq!(program.engine.reader().get_string(&format!("wide.r{at}")).unwrap(), "<true>");
+    });
 }
 
 #[test]

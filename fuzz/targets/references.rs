@@ -54,12 +54,16 @@ fn a_load_agrees_with_interpolate(text: &str, value: &str) {
     if let Err(error) = &loaded {
         assert_eq!(error.path(), "key", "{error}");
     }
-    if !text.contains("secret:") {
+    if !text.contains("secret:") && !text.contains("ref:") {
         assert_eq!(loaded.map_err(|error| error.reason()), interpolate(text, &variables).map_err(|e| e.reason()));
     }
 }
 
 fn a_template_agrees_with_interpolate(text: &str) {
+    // A store refuses references to keys.
+    if text.contains("ref:") {
+        return;
+    }
     if let Ok(expanded) = interpolate(text, &NO_VARIABLES) {
         assert_eq!(with_defaults(&tree(text)), tree(&expanded));
     }

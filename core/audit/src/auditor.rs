@@ -17,7 +17,7 @@ use dagstack_values::{
     tree::Node,
 };
 
-use crate::{Audit, Finding, layers, literals, references, variables::Catalogue};
+use crate::{Audit, Finding, key_references, layers, literals, references, variables::Catalogue};
 
 pub struct Auditor<'a> {
     loader: Loader,
@@ -27,6 +27,8 @@ pub struct Auditor<'a> {
     findings: Vec<Finding>,
     variables: Catalogue,
     origins: Vec<Origin>,
+    /// The ids of the remote sources.
+    remote: Vec<String>,
     /// The paths of each source's unknown values, by its id.
     unknown: foldhash::HashMap<String, Vec<Vec<Segment>>>,
     is_complete: bool,
@@ -44,6 +46,7 @@ impl<'a> Auditor<'a> {
             findings: Vec::new(),
             variables: Catalogue::default(),
             origins: Vec::new(),
+            remote: Vec::new(),
             unknown: Default::default(),
             is_complete: true,
         }
@@ -70,6 +73,7 @@ impl<'a> Auditor<'a> {
             }
             _ => {
                 self.origins.push(Origin::named(&spec.id()));
+                self.remote.extend(spec.is_remote().then(|| spec.id()));
                 self.loader.add(spec, self.environment)
             }
         };
@@ -87,16 +91,18 @@ impl<'a> Auditor<'a> {
     }
 
     pub fn finish(mut self) -> Audit {
+        self.loader.leave_key_references();
         let loaded = std::mem::take(&mut self.loader).finish();
-        let state = self.note(loaded).map(|loaded| {
+        let merged = self.note(loaded).map(|loaded| {
             // The scan of a source has reported these already, with their places.
             let is_repeat = |warning: &str| {
                 warning.ends_with(NESTING_ADVICE) && self.unknown.keys().any(|id| warning.starts_with(id.as_str()))
             };
             let warnings = loaded.warnings.iter().filter(|warning| !is_repeat(warning));
             self.findings.extend(warnings.map(|warning| Finding::of_load_warning(warning)));
-            loaded.reader.with_state(|state, _| Arc::new(self.relabelled(state)))
+            loaded.reader.with_state(|state, _| state.clone())
         });
+        let mut state = merged.as_deref().map(|merged| self.relabelled(merged));
         let mut unknown = foldhash::HashSet::default();
         if let Some(state) = &state {
             layers::lint(&state.layers, &self.unknown, &mut self.findings);
@@ -109,11 +115,15 @@ impl<'a> Auditor<'a> {
                 unknown.extend(paths.into_iter().filter(is_in_force));
             }
         }
+        // A source that could not be read may have had the keys that are referred to.
+        if let (Some(merged), Some(state), true) = (&merged, &mut state, self.is_complete) {
+            state.root = key_references::resolve(merged, &self.origins, &self.remote, &mut unknown, &mut self.findings);
+        }
         let mut audit = Audit {
             findings: self.findings,
             variables: self.variables,
             source_ids: self.origins.into_iter().map(|origin| origin.id).collect(),
-            state: state.filter(|_| self.is_complete),
+            state: state.filter(|_| self.is_complete).map(Arc::new),
             unknown,
         };
         audit.sort();

@@ -47,6 +47,7 @@ impl Comparison<'_> {
         // An explicit null is how a layer removes a map.
         if let Some(lower) = lower
             && !matches!(own.value, Value::Map(_) | Value::Null)
+            && !own.is_whole_reference()
             && !self.unknown.contains(self.path.as_slice())
         {
             self.map_replaced(own, lower);

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod auditor;
+mod key_references;
 mod layers;
 mod literals;
 mod references;

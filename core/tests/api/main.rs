@@ -9,6 +9,7 @@ mod concurrency;
 mod flags;
 #[cfg(feature = "schema")]
 mod json_schema;
+mod key_references;
 mod live_model;
 mod masking;
 mod numbers;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use dagstack_values::{
     Error, Map, Reason, Result, Value,
     flags::FlagSet,
+    key_reference,
     layer::Layer,
     local::{
         dotted,
@@ -26,14 +27,16 @@ use super::{
     kills::Kills,
     layer_source::{Content, Feed, LayerSource, Raw},
     overlay, parts,
-    secrets::{Bindings, Mode, Records, Resolution, Site, sites_in},
+    references::{self, KeyReferences},
+    secrets::{Bindings, Mode, Records, Resolution, Site, all_sites_in, sites_in},
 };
 use crate::source::{Payload, keys::Keys};
 
 pub(super) struct Candidate {
     pub stack: Vec<Stacked>,
     pub secrets: Bindings,
-    /// What the sources say, with their secrets.
+    pub references: Option<KeyReferences>,
+    /// What the sources say, with their references resolved.
     pub sources: Node,
     /// The same, with frozen keys held.
     pub below_overlay: Node,
@@ -55,14 +58,19 @@ pub(super) struct Stacked {
     pub nested: Option<Nested>,
     layer: Option<Arc<Layer>>,
     pub sites: Arc<[Site]>,
+    pub key_sites: Arc<[key_reference::Site]>,
     merged: Node,
     warnings: Vec<String>,
 }
 
 impl Stacked {
-    /// Whether its own layer has a value at `path`.
+    pub fn has_layer(&self) -> bool {
+        self.layer.is_some()
+    }
+
+    /// Whether its own layer has a value at `path`, other than a reference to a key.
     pub fn sets(&self, path: &[Segment]) -> bool {
-        self.layer.as_ref().is_some_and(|layer| walk(&layer.root, path).is_ok())
+        self.layer.as_ref().is_some_and(|layer| walk(&layer.root, path).is_ok_and(|node| node.template().is_none()))
     }
 
     fn without_layer(content: Arc<Content>, lower: Node, sites: Arc<[Site]>) -> Stacked {
@@ -72,6 +80,7 @@ impl Stacked {
             nested: None,
             layer: None,
             sites,
+            key_sites: Arc::default(),
             merged: lower,
         }
     }
@@ -137,10 +146,8 @@ impl Candidate {
     ) -> Result<Candidate> {
         let mut state = state_of(plan, &stack);
         let mut warnings: Vec<String> = stack.iter().flat_map(|stacked| stacked.warnings.clone()).collect();
-        let sites = stack.iter().flat_map(|stacked| stacked.sites.iter());
-        let secrets =
-            resolution.resolve(plan, &mut state, sites, previous.map(|previous| &previous.secrets), &mut warnings)?;
-        parts::type_secrets(&stack, &mut state)?;
+        let (secrets, mut references) =
+            references::resolve(plan, &stack, &mut state, previous, &mut resolution, &mut warnings)?;
         let sources = state.root.clone();
         if let Some(frozen) = &plan.frozen {
             frozen.hold(&mut state, &mut warnings);
@@ -149,10 +156,12 @@ impl Candidate {
         overlay::lay_over(&mut state, &overlay, previous);
         let with_overlay = state.root.clone();
         mask_replacements(&mut state, &stack, &below_overlay);
+        references.iter_mut().try_for_each(|references| references.follow_overlay(plan, &mut state, previous))?;
         if let Some(frozen) = &plan.frozen {
             frozen.check_unchanged(&state)?;
         }
         warnings.extend(kills.enforce(plan, &stack, &sources, previous, &mut state));
+        references.iter().try_for_each(|references| references.follow_kills(plan, &mut state))?;
         loosen(plan, &stack, &mut state);
         warnings.extend(warnings_of_unknown_keys(&state));
         state.built = plan.settings.as_ref().map(|_| Arc::default());
@@ -167,6 +176,7 @@ impl Candidate {
         Ok(Candidate {
             stack,
             secrets,
+            references,
             sources,
             below_overlay,
             overlay,
@@ -202,7 +212,7 @@ impl Candidate {
 }
 
 /// What a variable or the overlay puts in place of a secret reference is a secret too.
-fn mask_replacements(state: &mut State, stack: &[Stacked], below_overlay: &Node) {
+pub(super) fn mask_replacements(state: &mut State, stack: &[Stacked], below_overlay: &Node) {
     let mut marks = Patch::default();
     for Site { path, .. } in stack.iter().flat_map(|stacked| stacked.sites.iter()) {
         let Some(node) = state.node(path).filter(|node| node.secret().is_none() && !node.value.is_container()) else {
@@ -248,7 +258,7 @@ fn stack_on(
         Some(settings) => settings.fitted(root),
         None => root,
     };
-    let sites = if content.findings.has_secrets { sites_in(&root) } else { Arc::default() };
+    let (sites, key_sites) = if content.findings.has_secrets { all_sites_in(&root) } else { Default::default() };
     dotted::refuse(lower, &root, &raw.origin, &mut warnings)?;
     let merged = merge(lower, &root);
     Ok(Stacked {
@@ -256,6 +266,7 @@ fn stack_on(
         content,
         nested,
         sites,
+        key_sites,
         merged,
         warnings,
     })

@@ -37,6 +37,8 @@ pub(super) struct Plan {
     pub frozen: Option<Frozen>,
     pub providers: Arc<Providers>,
     pub lazy_secrets: bool,
+    /// An audit resolves them itself, as it must go on past the broken ones.
+    pub leaves_key_references: bool,
     pub refreshes_on_read: bool,
     pub settings: Option<Arc<Settings>>,
     /// Whether a version must pass those settings.

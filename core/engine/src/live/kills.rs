@@ -7,9 +7,11 @@ pub(super) use dagstack_values::flag_fields::KILLED;
 use dagstack_values::{
     Environment, FromValue, Map, Value,
     error::Problems,
+    key_reference,
     layer::{Layer, Origin},
     local::flat_keys::Nesting,
-    lookup::walk,
+    lookup::{walk, written_for},
+    merge::merge,
     patch::Patch,
     path::{Segment, format_path, parse_path},
     secret::{Address, Miss, Secret},
@@ -22,6 +24,7 @@ use super::{
     candidate::{self, Candidate, Stacked},
     engine_state::Plan,
     layer_source::Content,
+    references,
     secrets::Records,
 };
 
@@ -86,7 +89,7 @@ impl Kills {
                 };
                 let path = [&section[..], &[Segment::Key(key.clone()), Segment::Key(KILLED.into())]].concat();
                 if is_alive(state, &path)
-                    && let Some(layer) = state.layers.iter().rfind(|layer| walk(&layer.root, &path).is_ok())
+                    && let Some(layer) = state.layers.iter().rfind(|layer| written_for(&layer.root, &path).is_some())
                 {
                     let (source, flag) = (&layer.origin.label, format_path(&path[..path.len() - 1]));
                     warnings.push(format!("{source} kills '{flag}', which neither the overlay nor 'frozen' can undo"));
@@ -185,7 +188,16 @@ impl HeldKills {
                 secrets.extend(plan.providers.get(&reference.address.scheme).map(|_| reference.address.clone()));
             }
         };
-        let mut collect = |root: &Node| each_switch(root, &mut Vec::new(), &mut note);
+        // Where keys refer to others, a value under any name may be what kills a flag.
+        let may_refer =
+            stack.iter().any(|stacked| !stacked.key_sites.is_empty()) || !key_reference::Site::all_in(&root).is_empty();
+        let mut layer = Layer { origin: raw.origin.clone(), root: Value::from(Map::default()).into() };
+        let mut collect = |root: &Node| {
+            each_switch(root, &mut Vec::new(), &mut note);
+            if may_refer {
+                layer.root = merge(&layer.root, root);
+            }
+        };
         if let Some(naming) = candidate::naming(&plan.layer_sources[layer_source], raw) {
             let lower = &candidate::merged(&stack[..layer_source]);
             let mut nesting = Nesting {
@@ -195,11 +207,20 @@ impl HeldKills {
                 settings: plan.settings.as_deref(),
                 warnings: &mut Vec::new(),
             };
-            nest_what_fits(&suspects(&root), &mut |flat| {
+            nest_what_fits(&suspects(&root, may_refer), &mut |flat| {
                 nesting.nest(&flat, naming).ok().map(|nested| collect(&nested.root))
             });
         } else {
             collect(&root);
+        }
+        if may_refer {
+            let accepted = references::best_effort(plan, stack, None);
+            let rejected = references::best_effort(plan, stack, Some((layer_source, layer)));
+            each_switch(&rejected, &mut Vec::new(), &mut |path, switch| {
+                if !walk(&accepted, path).is_ok_and(|known| known.value == switch.value) {
+                    note(path, switch);
+                }
+            });
         }
         if switches.len() == known && secrets == earlier.as_ref().map_or(&[][..], |earlier| &earlier.secrets) {
             return earlier;
@@ -220,10 +241,11 @@ fn expanded(node: &Node, origin: &Origin, references: References, environment: &
     )
 }
 
-/// The flat keys that may hold a kill: in their name, in JSON text, or in a document.
-fn suspects(root: &Node) -> Vec<Entry> {
+/// The flat keys that may hold a kill: in their name, in JSON text, in a document, or else through a reference.
+fn suspects(root: &Node, may_refer: bool) -> Vec<Entry> {
     let is_suspect = |Entry { key, node }: &&Entry| {
-        node.value.as_map().is_some()
+        may_refer
+            || node.value.as_map().is_some()
             || node.value.as_str().is_some_and(|text| text.contains(KILLED))
             || key.to_ascii_lowercase().contains(KILLED)
     };

@@ -156,6 +156,11 @@ impl Loader {
         self.plan.has_copy = true;
     }
 
+    /// Leaves references to other keys as they are written.
+    pub fn leave_key_references(&mut self) {
+        self.plan.leaves_key_references = true;
+    }
+
     /// The error for a user's source that failed with something other than a configuration error.
     pub fn source_failed(id: impl AsRef<str>, message: &str) -> Error {
         let message = format!("the source failed: {}", mask::mask_text(message));

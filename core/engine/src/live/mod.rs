@@ -21,6 +21,7 @@ mod overlay;
 mod parts;
 mod pending_updates;
 mod persist;
+mod references;
 mod runtime;
 mod secrets;
 mod subscribe;

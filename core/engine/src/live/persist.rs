@@ -3,6 +3,7 @@
 use dagstack_values::{
     Error, List, Map, Reason, Result, Value,
     json::canonical,
+    key_reference,
     lookup::walk,
     mask::Cover,
     path::{Segment, format_path},
@@ -54,6 +55,9 @@ pub(super) fn lacking(plan: &Plan, stack: &[Stacked], interpolate: bool) -> Resu
 
 /// A string goes in a plain key. Anything else goes in a document beside it, which keeps its type.
 fn new_key(path: &[Segment], node: &Node, cover: &Cover<'_>, interpolate: bool) -> Result<NewKey, &'static str> {
+    if !key_reference::Site::all_in(node).is_empty() {
+        return Err("it refers to other keys");
+    }
     if cover.masked(node) != node.value {
         return Err("it is masked, as a secret is");
     }

@@ -14,6 +14,7 @@ use crate::{
     inspect::to_inline,
     limits::{self, Weight},
     lookup::{Stop, walk},
+    merge::merge,
     patch::Patch,
     path::{Segment, format_path},
     secret::Secret,
@@ -63,6 +64,10 @@ impl Pass<'_> {
             Some(tag) => tagged(node, tag).ok_or_else(|| self.refuse(written, Reason::ParseError, tag.misfit()))?,
             None => node,
         };
+        // A schema's defaults are the lowest layer, and fill a map that is referred to as they do one that is written.
+        let state = self.context.state;
+        let defaults = state.settings.as_ref().and_then(|_| walk(&state.layers.first()?.root, written.path).ok());
+        let node = defaults.map_or_else(|| node.clone(), |defaults| merge(defaults, &node));
         if !node.value.fits_at_depth(written.path.len()) {
             return Err(self.refuse(written, Reason::ParseError, limits::too_deep()));
         }

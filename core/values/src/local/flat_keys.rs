@@ -129,7 +129,8 @@ impl Nesting<'_> {
     /// The text, read as a list or a map if that is what the schema wants or what it overrides. `None` if it counts
     /// as unset.
     fn typed(&self, path: &[Segment], entry: &Entry) -> Result<Option<Node>> {
-        let text = entry.node.value.as_str().filter(|_| entry.node.secret().is_none());
+        let text =
+            entry.node.value.as_str().filter(|_| entry.node.secret().is_none() && entry.node.template().is_none());
         let expected =
             self.settings.map(|settings| settings.shape.at(path)).filter(|it| it.is_typed() && text.is_some());
         let value = match (expected, text, walk(self.lower, path).map(|node| &node.value)) {

@@ -183,6 +183,7 @@ impl<'a> Placer<'a> {
         };
         let why = match value {
             Value::Map(_) | Value::Null => return Ok(()),
+            _ if walk(self.lower, path).is_ok_and(Node::is_whole_reference) => return Ok(()),
             Value::List(list) if key.is_some_and(is_digits) => {
                 format!("is a list of length {}, so it has no such item; to add one, set the whole list", list.len())
             }
@@ -236,6 +237,7 @@ impl<'a> Placer<'a> {
 
     fn is_scalar(&self, path: &[Segment]) -> bool {
         self.value(path).is_some_and(|value| !value.is_container() && *value != Value::Null)
+            && !walk(self.lower, path).is_ok_and(Node::is_whole_reference)
     }
 
     fn value(&self, path: &[Segment]) -> Option<&'a Value> {

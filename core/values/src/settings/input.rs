@@ -29,6 +29,10 @@ pub(crate) fn with_sections(shape: &Shape) -> Node {
     Input { fills_defaults: false }.of(&shape.root(), &empty(), None, 0)
 }
 
+fn is_from_outside(node: &Node) -> bool {
+    node.secret().is_some() || !node.variables().is_empty()
+}
+
 fn empty() -> Node {
     Value::from(Map::default()).into()
 }
@@ -51,8 +55,9 @@ impl Input {
                 let item = |(at, item)| self.of_child(expected, Segment::Index(at), item, None);
                 node.with_value(List::from_nodes(list.nodes().iter().enumerate().map(item)).into())
             }
-            // A secret's text comes after the merge, too late for its layer to be fitted.
-            Value::String(_) if node.secret().is_some() => expected.read(node),
+            // A secret's text comes after the merge, too late for its layer to be fitted. So does that of a variable
+            // which a reference has brought from another key.
+            Value::String(_) if is_from_outside(node) => expected.read(node),
             Value::Null if node.is_bare() && expected.section().is_some() => {
                 self.of(expected, &node.with_value(Map::default().into()), None, added)
             }
@@ -61,7 +66,7 @@ impl Input {
     }
 
     fn of_child(self, parent: &Expected<'_>, step: Segment, node: &Node, defaults: Option<&Node>) -> Node {
-        let may_change = node.value.is_container() || node.secret().is_some() || node.is_bare();
+        let may_change = node.value.is_container() || is_from_outside(node) || node.is_bare();
         if may_change { self.of(&parent.child(&step), node, defaults, 0) } else { node.clone() }
     }
 

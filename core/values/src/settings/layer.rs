@@ -53,8 +53,8 @@ fn fit(expected: &Expected<'_>, node: &Node) -> Fitted {
 }
 
 fn fit_child(parent: &Expected<'_>, step: Segment, node: &Node) -> Fitted {
-    // A secret reference is not its value yet.
-    let is_variable = !node.variables().is_empty() && node.secret().is_none();
+    // A reference to a secret or a key is not its value yet.
+    let is_variable = !node.variables().is_empty() && node.secret().is_none() && node.template().is_none();
     if is_variable || node.value.is_container() { fit(&parent.child(&step), node) } else { Fitted::Same }
 }
 

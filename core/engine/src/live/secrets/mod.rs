@@ -14,5 +14,5 @@ pub(super) use on_read::Flights;
 pub(super) use providers::{Provider, Providers};
 pub(super) use records::{Records, Rotation};
 pub(super) use refresher::SecretThreads;
-pub(super) use stage::{Bindings, Mode, Resolution, Site, sites_in};
+pub(super) use stage::{Bindings, Mode, Resolution, Site, all_sites_in, sites_in};
 pub use wanted::{NoOwnSecrets, SecretHost, SecretRequest, Wanted};

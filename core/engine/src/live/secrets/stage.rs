@@ -8,6 +8,8 @@ use std::{
 use dagstack_values::{
     Error, Result,
     error::Problems,
+    key_reference,
+    lookup::visit_noted,
     patch::Patch,
     path::{Segment, format_path},
     secret::{Address, Answer, Cell, Miss, Reference, Secret, deferred},
@@ -27,13 +29,17 @@ pub(in crate::live) struct Site {
 }
 
 pub(in crate::live) fn sites_in(root: &Node) -> Arc<[Site]> {
-    let mut sites = Vec::new();
-    deferred::visit(root, &mut Vec::new(), &mut |path, _, secret| {
-        if let Secret::Written(reference) = secret {
-            sites.push(Site { path: path.to_vec(), reference: reference.clone() });
-        }
+    all_sites_in(root).0
+}
+
+/// The references to secrets, and those to other keys.
+pub(in crate::live) fn all_sites_in(root: &Node) -> (Arc<[Site]>, Arc<[key_reference::Site]>) {
+    let (mut sites, mut key_sites) = (Vec::new(), Vec::new());
+    visit_noted(root, &mut Vec::new(), &mut |path, node| match node.secret() {
+        Some(Secret::Written(reference)) => sites.push(Site { path: path.to_vec(), reference: reference.clone() }),
+        _ => key_sites.extend(key_reference::Site::at(path, node)),
     });
-    sites.into()
+    (sites.into(), if key_sites.is_empty() { Arc::default() } else { key_sites.into() })
 }
 
 /// How one candidate uses one secret.
@@ -111,12 +117,14 @@ pub(in crate::live) struct Resolution<'a> {
 }
 
 impl Resolution<'_> {
+    /// `referred` are the secrets that other keys are built from.
     pub fn resolve<'s>(
         &mut self,
         plan: &Plan,
         state: &mut State,
         sites: impl Iterator<Item = &'s Site>,
         previous: Option<&Bindings>,
+        referred: &foldhash::HashSet<Arc<Address>>,
         warnings: &mut Vec<String>,
     ) -> Result<Bindings> {
         let mut bindings = visible(state, sites);
@@ -124,8 +132,8 @@ impl Resolution<'_> {
         let mut checks_reads = false;
         for (address, binding) in &mut bindings {
             let is_registered = plan.providers.get(&address.scheme).is_some();
-            let is_eager =
-                |site: &Site| !is_registered || address.is_private() || self.is_eager(plan, state, &site.path);
+            let is_always_eager = !is_registered || address.is_private() || referred.contains(address);
+            let is_eager = |site: &Site| is_always_eager || self.is_eager(plan, state, &site.path);
             let is_needed = binding.sites.iter().any(is_eager);
             if is_registered {
                 self.choose(binding, previous.and_then(|previous| previous.get(address)), is_needed);
