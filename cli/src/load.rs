@@ -162,7 +162,6 @@ impl Shared {
         options.into_iter().find(|(_, is_given)| *is_given).map(|(name, _)| name)
     }
 
-    #[allow(dead_code)]
     pub fn has_remote_source(&self) -> bool {
         !self.source.is_empty()
     }

@@ -41,6 +41,15 @@ pub struct Location {
 }
 
 impl Location {
+    pub fn is_named(&self) -> bool {
+        self.store.is_some()
+    }
+
+    /// For a command whose `--store` does not read the variable by itself.
+    pub fn or_variable(self) -> Location {
+        Location { store: self.store.or_else(|| variable("DAGSTACK_STORE")), ..self }
+    }
+
     pub fn options(&self) -> Outcome<StoreOptions> {
         let mut tls = self.ca_file.iter().fold(Tls::new(), Tls::ca_file);
         if let (Some(cert), Some(key)) = (&self.cert_file, &self.key_file) {

@@ -4,16 +4,6 @@ use dagstack_config::{Map, Segment, Value};
 use dagstack_config_server::paths::Path;
 use dagstack_values::{diff::are_alike, lookup::step, tree::Node};
 
-/// The path of the first string that holds `text`.
-pub fn find_text(value: &Value, text: &str) -> Option<Path> {
-    let below = |segment, child| find_text(child, text).map(|rest| [vec![segment], rest].concat());
-    match value {
-        Value::Map(map) => map.iter().find_map(|(key, child)| below(Segment::Key(key.into()), child)),
-        Value::List(list) => list.iter().enumerate().find_map(|(at, item)| below(Segment::Index(at), item)),
-        _ => value.as_str()?.contains(text).then(Vec::new),
-    }
-}
-
 /// Where two values differ, if only in a number's text. A list is one leaf.
 pub fn changed_leaves(old: &Value, new: &Value) -> Vec<Path> {
     fn visit(old: Option<&Node>, new: Option<&Node>, path: &mut Path, found: &mut Vec<Path>) {

@@ -27,6 +27,28 @@ fn flags_are_listed_and_evaluated_as_the_application_would() {
 }
 
 #[test]
+fn an_evaluation_takes_attributes_and_says_why() {
+    let flags = "flags:
+  size:
+    variants: {small: {rows: 1}, large: {rows: 9}, own: {password: hunter2}}
+    default: small
+    rules:
+      - {when: {plan: pro, company.seats: {gte: 10}}, serve: large}
+      - {when: {zip: '01234'}, serve: own}
+";
+    let folder = Folder::with(&[("app-config.yaml", flags)]);
+    let eval = |attributes: &str| folder.run(&format!("flags eval size{attributes}")).out;
+    assert_eq!(eval(" -a plan=pro -a company.seats=12 -a zip=0"), "{rows: 9} (rule_match, rules[0], variant large)\n");
+    let explained = eval(" -a plan=free -a company.seats=12");
+    for line in ["variant small", "rules[0]: 'plan' does not match", "attributes not given: zip"] {
+        assert!(explained.contains(line), "{explained}");
+    }
+    assert!(eval(" -a zip=01234").contains("[MASKED]") && eval(" -a zip=01234 --reveal").contains("hunter2"));
+    assert!(!folder.run("flags list --json").out.contains("hunter2"));
+    assert_eq!(folder.run("flags eval size -a plan").status, 2);
+}
+
+#[test]
 fn check_validates_flags() {
     let config = "flags:
   a: {percentge: '${UNSET}'}

@@ -7,6 +7,7 @@
 pub mod flags;
 mod http;
 pub mod paths;
+pub mod stored_flags;
 pub mod tokens;
 
-pub use http::{Certificate, Server};
+pub use http::{Certificate, Origin, Server};

@@ -11,8 +11,8 @@ use dagstack_config::{
     store::{Result, StoreError, StoreErrorCode, StoreOptions},
 };
 use dagstack_config_server::{
-    Certificate, Server,
-    tokens::{Token, TokenStore},
+    Certificate, Origin, Server,
+    tokens::{Access, Token, TokenStore},
 };
 use dagstack_store::admin::AdminStore;
 use serde_json::json;
@@ -54,6 +54,10 @@ pub struct Serve {
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, env = "DAGSTACK_STORE_TOKENS")]
     tokens: Option<PathBuf>,
 
+    /// Let the pages of this origin evaluate flags, as in https://shop.example.com. Repeatable
+    #[arg(long = "allow-origin", value_name = "ORIGIN", value_delimiter = ',')]
+    origins: Vec<Origin>,
+
     #[command(flatten)]
     location: Location,
 }
@@ -74,7 +78,7 @@ impl Serve {
         let token_store =
             self.tokens.map_or_else(|| TokenStore::of(&store, options), |path| Ok(TokenStore::File(path)))?;
         let location = store.location().to_owned();
-        let server = Server::bind(self.listen, certificate, store, token_store)?;
+        let server = Server::bind(self.listen, certificate, store, token_store, self.origins)?;
 
         let mut address = server.address();
         if !address.ip().is_loopback() && scheme == "http" {
@@ -119,7 +123,7 @@ impl Serve {
 /// Only if there has never been a token: revoking them all is meant to last.
 /// No token is made unless `deliver` succeeds, because nobody would know it.
 fn first_token(token_store: &TokenStore, mut deliver: impl FnMut(&str) -> Result<()>) -> Result<Option<String>> {
-    let (token, secret) = Token::new(FIRST_TOKEN, false, None)?;
+    let (token, secret) = Token::new(FIRST_TOKEN, Access::ReadWrite, None)?;
     let mut is_first = false;
     token_store.change(&mut |tokens| {
         is_first = tokens.is_none();

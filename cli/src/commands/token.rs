@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueHint};
 use dagstack_config::store::{StoreError, StoreErrorCode};
-use dagstack_config_server::tokens::{Token, TokenStore, check_name};
+use dagstack_config_server::tokens::{Access, Token, TokenStore, check_name};
 use serde_json::json;
 
 use crate::{
@@ -37,6 +37,10 @@ enum Action {
         #[arg(long)]
         read_only: bool,
 
+        /// Let it only evaluate flags through OFREP, so that a web page or an app may hold it
+        #[arg(long, conflicts_with = "read_only")]
+        evaluate_only: bool,
+
         /// Limit it to these entries. Repeatable
         #[arg(long = "id", visible_alias = "ids", value_name = "ID", value_delimiter = ',')]
         ids: Option<Vec<String>>,
@@ -51,8 +55,13 @@ impl Tokens {
     pub fn run(self, shared: &Shared, out: &mut Screen) -> Outcome {
         let token_store = self.token_store()?;
         match self.action {
-            Action::Create { name, read_only, ids } => {
-                let (token, secret) = Token::new(&name, read_only, ids)?;
+            Action::Create { name, read_only, evaluate_only, ids } => {
+                let access = match (evaluate_only, read_only) {
+                    (true, _) => Access::EvaluateOnly,
+                    (_, true) => Access::ReadOnly,
+                    _ => Access::ReadWrite,
+                };
+                let (token, secret) = Token::new(&name, access, ids)?;
                 token_store.change(&mut |tokens| match tokens.unwrap_or_default() {
                     tokens if tokens.iter().any(|known| known.name == name) => Err(StoreError::new(
                         StoreErrorCode::Conflict,
@@ -70,8 +79,13 @@ impl Tokens {
                 out.json(&token_store.read()?.iter().map(described).collect::<Vec<_>>());
             }
             Action::List => {
-                let row = |Token { name, read_only, ids, created_at, .. }| {
-                    let access = if read_only { "read-only" } else { "read-write" };
+                let row = |token: Token| {
+                    let access = match (token.only_evaluates(), token.read_only) {
+                        (true, _) => "evaluate-only",
+                        (_, true) => "read-only",
+                        _ => "read-write",
+                    };
+                    let Token { name, ids, created_at, .. } = token;
                     [name, access.into(), created_at, ids.map_or("(all)".into(), |ids| ids.join(", "))]
                 };
                 out.table(["NAME", "ACCESS", "CREATED", "ENTRIES"], token_store.read()?.into_iter().map(row).collect());
@@ -104,5 +118,11 @@ impl Tokens {
 }
 
 fn described(token: &Token) -> serde_json::Value {
-    json!({"name": token.name, "read_only": token.read_only, "ids": token.ids, "created_at": token.created_at})
+    json!({
+        "name": token.name,
+        "read_only": token.read_only,
+        "evaluate_only": token.only_evaluates(),
+        "ids": token.ids,
+        "created_at": token.created_at,
+    })
 }

@@ -18,6 +18,7 @@ fn calls(server: &Server, id: &str) -> Vec<(String, Value)> {
                 "set" | "check" | "mask" | "formatYaml" => json!({"value": {}}),
                 "rollback" => json!({"revision": 1}),
                 "evaluate" => json!({"key": "beta"}),
+                name if name.starts_with("ofrep") => json!({}),
                 "eventsOf" => json!({"ids": [id]}),
                 "parseYaml" => json!({"text": "a"}),
                 _ => Value::Null,
@@ -27,10 +28,14 @@ fn calls(server: &Server, id: &str) -> Vec<(String, Value)> {
                 "compare" => "?from=1&to=1".into(),
                 _ => String::new(),
             };
-            calls.push((format!("{} {}{query}", method.to_uppercase(), path.replace("{id}", id)), body));
+            // These are for the entry `flags`, whatever `id` is.
+            if !path.starts_with("/ofrep") {
+                let path = path.replace("{id}", id).replace("{key}", "beta");
+                calls.push((format!("{} {path}{query}", method.to_uppercase()), body));
+            }
         }
     }
-    assert_eq!(calls.len(), 20);
+    assert_eq!(calls.len(), 22);
     calls
 }
 
@@ -62,14 +67,25 @@ fn without_a_valid_token_only_health_answers() {
 #[test]
 fn a_read_only_token_changes_nothing() {
     let (folder, server) = serving();
-    server.register("a", json!({"beta": {}}));
+    server.register("flags", json!({"beta": {}}));
     let reader = token(&folder, "reader --read-only");
-    for (request, body) in calls(&server, "a").into_iter().filter(|(request, _)| !request.contains("events")) {
+    for (request, body) in calls(&server, "flags").into_iter().filter(|(request, _)| !request.contains("events")) {
         let only_reads =
             request.starts_with("GET") || ["yaml", "evaluate", "mask"].iter().any(|call| request.contains(call));
         assert_eq!(server.call(&reader, &request, body).status, if only_reads { 200 } else { 403 }, "{request}");
     }
-    assert_eq!(revision(&server, "a"), 1);
+    assert_eq!(revision(&server, "flags"), 1);
+}
+
+#[test]
+fn a_token_that_only_evaluates_can_make_no_other_call() {
+    let (folder, server) = serving();
+    server.register("flags", json!({"beta": {}}));
+    let web = token(&folder, "web --evaluate-only");
+    for (request, body) in calls(&server, "flags") {
+        let is_allowed = request.contains("/ofrep/") || request == "GET /healthz";
+        assert_eq!(server.call(&web, &request, body).status, if is_allowed { 200 } else { 403 }, "{request}");
+    }
 }
 
 #[test]

@@ -1,13 +1,8 @@
-use std::{
-    net::TcpListener,
-    path::Path,
-    process::{Command, Stdio},
-};
-
 use serde_json::json;
 
 use crate::{
-    rig::{Process, Server, eventually, token},
+    ofrep::ask,
+    rig::{Etcd, Server, eventually, token},
     support::Folder,
 };
 
@@ -15,16 +10,8 @@ use crate::{
 #[ignore = "needs etcd; `make test-serve` runs it"]
 fn servers_on_one_etcd_share_entries_and_tokens() {
     let folder = Folder::with(&[]);
-    let [clients, peers] =
-        [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()).map(|free| free.local_addr().unwrap());
-    let arguments = format!(
-        "--name e --data-dir data --listen-client-urls http://{clients} --advertise-client-urls http://{clients} \
-         --listen-peer-urls http://{peers} --initial-advertise-peer-urls http://{peers} --initial-cluster e=http://{peers}"
-    );
-    let mut etcd = Command::new(Path::new(&std::env::var_os("SERVERS").unwrap()).join("bin/etcd"));
-    etcd.args(arguments.split(' ')).current_dir(folder.path()).env_clear().stderr(Stdio::null());
-    let etcd = Process(etcd.spawn().unwrap());
-    let store = format!("--store etcd://{clients}/app");
+    let etcd = Etcd::start(&folder);
+    let store = format!("--store etcd://{}/app", etcd.address);
     eventually("etcd is up", || folder.run(&format!("store list {store}")).status == 0);
 
     let (first, second) = (Server::start(&folder, &store), Server::start(&folder, &store));
@@ -45,7 +32,19 @@ fn servers_on_one_etcd_share_entries_and_tokens() {
     assert!(stream.next().is_none());
     assert_eq!(second.get(&reader, "/v1/entries").status, 401);
 
+    first.register("flags", json!({"a": {"default": true}}));
+    let web = token(&folder, &format!("web --evaluate-only {store}"));
+    let reason = |server: &Server| ask(server, &web, "a", json!({})).json()["reason"].take();
+    assert_eq!(reason(&first), "STATIC");
+    eventually("the other server has the flag", || reason(&second) == "STATIC");
+    first.set("flags", json!({"a": {"default": true, "killed": true}}));
+    assert_eq!(reason(&first), "DISABLED");
+    eventually("the other server has the kill", || reason(&second) == "DISABLED");
+
     drop(etcd);
     eventually("the outage shows", || second.get("", "/healthz").status == 503);
     assert_eq!(second.get(&first.admin, "/v1/entries/a").refusal(), "503 ADAPTER_ERROR");
+    assert_eq!(second.get(&first.admin, "/v1/entries/flags/flags").status, 503);
+    // A failure would give each provider the default in its code, and so undo the kill.
+    assert_eq!(reason(&second), "DISABLED");
 }

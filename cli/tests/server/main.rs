@@ -5,8 +5,10 @@ mod api;
 mod commands;
 mod etcd;
 mod events;
+mod flag_commands;
 mod limits;
 mod masking;
+mod ofrep;
 mod rig;
 mod running;
 #[path = "../support/mod.rs"]

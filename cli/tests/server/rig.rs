@@ -1,7 +1,8 @@
 use std::{
     io::{BufRead, BufReader, Read, Write},
-    net::TcpStream,
-    process::{Child, Stdio},
+    net::{SocketAddr, TcpListener, TcpStream},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
     time::{Duration, Instant},
 };
 
@@ -18,6 +19,11 @@ impl Drop for Process {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
+}
+
+pub struct Etcd {
+    pub address: SocketAddr,
+    _process: Process,
 }
 
 pub struct Server {
@@ -60,6 +66,36 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     while !holds() {
         assert!(began.elapsed() < PATIENCE, "never: {what}");
         std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+impl Etcd {
+    pub fn program(name: &str) -> PathBuf {
+        Path::new(&std::env::var_os("SERVERS").unwrap()).join("bin").join(name)
+    }
+
+    /// Another test may take a port between its choice and etcd's start, and then it tries other ports.
+    pub fn start(folder: &Folder) -> Etcd {
+        let mut started = None;
+        eventually("etcd starts", || {
+            let [clients, peers] =
+                [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()).map(|free| free.local_addr().unwrap());
+            let arguments = format!(
+                "--name e --data-dir data-{} --listen-client-urls http://{clients} --advertise-client-urls http://{clients} \
+                 --listen-peer-urls http://{peers} --initial-advertise-peer-urls http://{peers} --initial-cluster e=http://{peers}",
+                clients.port()
+            );
+            let mut command = Command::new(Etcd::program("etcd"));
+            command.args(arguments.split(' ')).current_dir(folder.path()).env_clear().stderr(Stdio::piped());
+            let mut process = Process(command.spawn().unwrap());
+            let mut log = BufReader::new(process.0.stderr.take().unwrap()).lines().map_while(Result::ok);
+            if log.any(|line| line.contains("ready to serve client requests")) {
+                std::thread::spawn(move || log.count());
+                started = Some(Etcd { address: clients, _process: process });
+            }
+            started.is_some()
+        });
+        started.unwrap()
     }
 }
 

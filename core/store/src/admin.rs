@@ -14,10 +14,11 @@ use crate::{
 pub use crate::{
     directory::Fingerprint,
     entry::{ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, check_id},
+    flag_entry::is_flag_entry,
     handle::Listening,
     queue::Queue,
     spelling::{spelling_at, with_spelling},
-    template::with_defaults,
+    template::{read_by_defaults, with_defaults},
 };
 
 /// A [`Store`], with the further calls of a tool that manages other programs' entries.

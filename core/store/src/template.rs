@@ -112,6 +112,25 @@ pub fn with_defaults(value: &Value) -> Value {
     value
 }
 
+/// What a reader with no variable set would get, and the places of the templates that it could not expand.
+pub fn read_by_defaults(value: &Value, schema: Option<&EntrySchema>) -> (Value, Vec<Vec<Segment>>) {
+    let (mut whole, mut unknown) = (Paths::default(), Vec::new());
+    let (Node { value, .. }, malformed) = rewrite(value, &NO_VARIABLES, |path, node, expansion| {
+        if expansion.secret.is_some() || !expansion.unresolved.is_empty() {
+            unknown.push(path.to_vec());
+            return Ok(node.clone());
+        }
+        whole.extend(expansion.is_one_reference.then(|| path.to_vec()));
+        Ok(Value::from(expansion.text).into())
+    });
+    unknown.extend(malformed.iter().filter_map(|fault| dagstack_values::parse_path(&fault.path).ok()));
+    let schema = schema.filter(|schema| !whole.is_empty() && schema_limits::can_check(schema.value(), &value));
+    match schema.and_then(|schema| schema.compiled().ok()) {
+        Some(schema) => (schema.convert_where(&value, &|path| whole.contains(path)).0, unknown),
+        None => (value, unknown),
+    }
+}
+
 /// `message`, which other code wrote, without any text or number of `value`: a variable can put a secret anywhere in it.
 pub fn scrub(message: &str, value: &Value) -> String {
     Scrubber::for_secret(value).scrub(message)

@@ -11,7 +11,7 @@ use std::{
 
 use axum::{
     extract::{FromRequestParts, Path},
-    http::{StatusCode, header, request::Parts},
+    http::{HeaderMap, HeaderValue, StatusCode, header, request::Parts},
 };
 use dagstack_config::store::Result;
 use dagstack_store::admin::check_id;
@@ -141,7 +141,25 @@ async fn refresh(app: &Arc<App>) -> Result<(), Refusal> {
     .await
 }
 
+fn bearer(headers: &HeaderMap) -> Option<&[u8]> {
+    let (scheme, secret) = headers.get(header::AUTHORIZATION)?.as_bytes().split_at_checked("Bearer ".len())?;
+    scheme.eq_ignore_ascii_case(b"Bearer ").then_some(secret)
+}
+
 impl Caller {
+    /// The caller of a route that only evaluates flags, which any token may use. OFREP has a second header for it.
+    pub async fn evaluating(headers: &HeaderMap, app: &Arc<App>) -> Result<Caller, Refusal> {
+        Caller::presenting(bearer(headers).or(headers.get("x-api-key").map(HeaderValue::as_bytes)), app).await
+    }
+
+    async fn presenting(secret: Option<&[u8]>, app: &Arc<App>) -> Result<Caller, Refusal> {
+        let refused = |why| Refusal::new(StatusCode::UNAUTHORIZED, why);
+        let secret =
+            secret.ok_or_else(|| refused("the server needs a token, sent as 'Authorization: Bearer TOKEN'"))?;
+        let token = app.authenticator.admit(app, &Presented::new(secret.trim_ascii())).await?;
+        token.map(Caller).ok_or_else(|| refused("the token is unknown, or has been revoked"))
+    }
+
     pub fn require_sight_of(&self, id: &str) -> Result<(), Refusal> {
         check_id(id)?;
         if self.may_see(id) { Ok(()) } else { Err(self.forbidden(&format!("has no access to '{id}'"))) }
@@ -164,13 +182,8 @@ impl FromRequestParts<Arc<App>> for Caller {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Caller, Refusal> {
-        let refused = |why| Refusal::new(StatusCode::UNAUTHORIZED, why);
-        let (_, secret) = (parts.headers.get(header::AUTHORIZATION))
-            .and_then(|value| value.as_bytes().split_at_checked("Bearer ".len()))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"Bearer "))
-            .ok_or_else(|| refused("the server needs a token, sent as 'Authorization: Bearer TOKEN'"))?;
-        let token = app.authenticator.admit(app, &Presented::new(secret.trim_ascii())).await?;
-        token.map(Caller).ok_or_else(|| refused("the token is unknown, or has been revoked"))
+        let caller = Caller::presenting(bearer(&parts.headers), app).await?;
+        if caller.only_evaluates() { Err(caller.forbidden("can only evaluate flags")) } else { Ok(caller) }
     }
 }
 

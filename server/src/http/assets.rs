@@ -6,18 +6,14 @@ use axum::{
     body::Body,
     http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header},
 };
-use ring::digest::{SHA256, digest};
 
 use super::reply::{self, Refusal, Reply};
-use crate::tokens::hex;
 
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/console.rs"));
 
 /// The `ETag` of each file.
-static TAGS: LazyLock<Vec<HeaderValue>> = LazyLock::new(|| {
-    let tag = |bytes| format!("\"{}\"", hex(&digest(&SHA256, bytes).as_ref()[..16]));
-    FILES.iter().map(|(_, bytes)| tag(bytes).try_into().expect("it is ASCII")).collect()
-});
+static TAGS: LazyLock<Vec<HeaderValue>> =
+    LazyLock::new(|| FILES.iter().map(|(_, bytes)| reply::entity_tag(bytes)).collect());
 
 pub async fn file(method: Method, uri: Uri, headers: HeaderMap) -> Reply {
     let path = if uri.path() == "/" { "/index.html" } else { uri.path() };

@@ -1,26 +1,31 @@
 //! What the console asks beyond the store's calls, so that it has no rule of its own.
 
+use std::sync::Arc;
+
 use axum::{extract::State, response::Response};
-use dagstack_config::{Error, FlagReader, Map, Reason, Segment, VERSION, Value, format_path, store::StoreErrorCode};
-use dagstack_engine::live::{Loader, Options};
-use dagstack_store::admin::{AdminStore, HISTORY_LENGTH, format_value, parse_value, with_defaults};
+use dagstack_config::{Error, Map, Reason, VERSION, Value, store::StoreErrorCode};
+use dagstack_store::admin::{HISTORY_LENGTH, format_value, parse_value};
 use serde::Serialize;
 use serde_json::json;
 
 use super::{
-    Shared,
+    App, Shared,
     access::{Caller, EntryReader},
     blocking,
+    flag_entries::{self, FlagEntry},
     outline::{OutlinePart, outline},
+    reads::Freshness,
     reply::{self, Refusal, Reply},
     request::{ANYTHING, Kind, Received, TEXT},
 };
-use crate::flags;
+use crate::{
+    flags::{self, field},
+    stored_flags::StoredFlags,
+};
 
 /// The limit on indentation, since a long list deep in a value is far larger as YAML than as JSON.
 const INDENTATION_BYTES: usize = 16 * 1024 * 1024;
-const NO_VARIABLES: [(&str, &str); 0] = [];
-const NO_DEFAULT: &str = "its template has no default, so only a reader knows the value";
+const ATTRIBUTES: Kind<Map> = Kind("an object", |value| value.as_map().cloned());
 const CUSTOMER: Kind<String> = Kind("a string or null", |value| match value {
     Value::Null => Some(String::new()),
     _ => value.as_str().map(Into::into),
@@ -32,7 +37,7 @@ struct Parsed {
     outline: Vec<OutlinePart>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Flags {
     flags: Vec<flags::Listed>,
     unreadable: Vec<Unreadable>,
@@ -84,66 +89,45 @@ fn indentation(value: &Value, columns: usize) -> usize {
     }
 }
 
-/// Each flag is read alone, so that one that cannot be read hides no other.
 pub async fn flags(State(app): Shared, EntryReader { id, .. }: EntryReader) -> Reply {
-    blocking(&app, move |app| {
-        let mut found = Flags::default();
-        for (key, fields) in flags_in(&app.store, &id)?.iter() {
-            match read_flag(&id, key, fields) {
-                Ok(flag) => found.flags.extend(flags::listed(&flag)),
-                Err(error) => {
-                    found.unreadable.push(Unreadable { key: key.into(), message: why_unreadable(key, fields, &error) })
-                }
-            }
-        }
-        Ok(reply::json(&found))
+    let entry = flag_entry(&app, &id).await?;
+    blocking(&app, move |_| {
+        let stored = stored_flags(&entry)?;
+        let mut flags = flags::listed(&stored.readable);
+        flags.iter_mut().for_each(|flag| flag.mask(field(&entry.masked, &flag.key)));
+        let unreadable =
+            |(key, _): (&str, _)| Some(Unreadable { key: key.into(), message: stored.unreadable.get(key)?.message() });
+        Ok(reply::json(&Flags { flags, unreadable: stored.iter().filter_map(unreadable).collect() }))
     })
     .await
 }
 
 pub async fn evaluate(State(app): Shared, EntryReader { id, .. }: EntryReader, body: Received) -> Reply {
-    blocking(&app, move |app| {
-        let body = body.fields(&["key", "customer_id"])?;
+    let entry = flag_entry(&app, &id).await;
+    blocking(&app, move |_| {
+        let body = body.fields(&["key", "customer_id", "attributes"])?;
         let (key, customer) =
             (body.required("key", TEXT)?, body.optional("customer_id", CUSTOMER)?.unwrap_or_default());
-        let all = flags_in(&app.store, &id)?;
-        let no_flag = || Refusal::of(StoreErrorCode::NotFound, format!("'{id}' has no such flag"));
-        let fields = all.get(&key).ok_or_else(no_flag)?;
-        let flag = read_flag(&id, &key, fields)
-            .map_err(|error| Refusal::of(StoreErrorCode::SchemaInvalid, why_unreadable(&key, fields, &error)))?;
-        Ok(reply::json(&flags::Answer::of(&flag, &key, &customer).map_err(refusal)?))
+        let (attributes, entry) = (body.optional("attributes", ATTRIBUTES)?.unwrap_or_default(), entry?);
+        let stored = stored_flags(&entry)?;
+        if let Some(flag) = stored.unreadable.get(key.as_str()) {
+            return Err(Refusal::of(StoreErrorCode::SchemaInvalid, flag.message()));
+        }
+        let no_flag = |_| Refusal::of(StoreErrorCode::NotFound, format!("'{id}' has no such flag"));
+        let mut answer = flags::Answer::of(&stored.readable, &key, &customer, &attributes).map_err(no_flag)?;
+        answer.mask(field(&entry.masked, &key));
+        Ok(reply::json(&answer))
     })
     .await
 }
 
-/// The entry's flags, with each template's default in its place.
-fn flags_in(store: &AdminStore, id: &str) -> Result<Map, Refusal> {
-    match with_defaults(&store.entry(id)?.value) {
-        Value::Null => Ok(Map::default()),
-        Value::Map(flags) => Ok(flags),
-        _ => Err(Refusal::of(StoreErrorCode::SchemaInvalid, format!("the value of '{id}' is not a map of flags"))),
-    }
+async fn flag_entry(app: &Arc<App>, id: &str) -> Result<Arc<FlagEntry>, Refusal> {
+    let no_entry = || Refusal::of(StoreErrorCode::NotFound, format!("there is no entry '{id}'"));
+    flag_entries::get(app, id, Freshness::Newest).await?.ok_or_else(no_entry)
 }
 
-/// Compiles one flag. Nothing in it is substituted, not even a secret reference.
-fn read_flag(id: &str, key: &str, fields: &Value) -> Result<FlagReader, Error> {
-    let mut loader = Loader::with_options(Options { watch: Some(false), ..Options::default() });
-    loader.add_tree(id, Value::Map(Map::from_iter([(key, fields.clone())])), false, &NO_VARIABLES)?;
-    flags::section(&loader.finish()?, "")
-}
-
-fn why_unreadable(key: &str, fields: &Value, error: &Error) -> String {
-    let is_template_at = |path: &str| {
-        fields.as_map().into_iter().flat_map(Map::iter).any(|(field, value)| {
-            value.as_str().is_some_and(|text| text.contains("${"))
-                && format_path(&[Segment::Key(key.into()), Segment::Key(field.into())]) == path
-        })
-    };
-    let problems = error.problems().iter().map(|problem| {
-        let why = if is_template_at(&problem.path) { NO_DEFAULT } else { &problem.message };
-        format!("{}: {why}", problem.path)
-    });
-    problems.collect::<Vec<_>>().join("; ")
+fn stored_flags(entry: &FlagEntry) -> Result<&StoredFlags, Refusal> {
+    entry.flags.as_ref().map_err(|why| Refusal::of(StoreErrorCode::SchemaInvalid, why))
 }
 
 fn refusal(error: Error) -> Refusal {

@@ -15,6 +15,7 @@ use super::{
     access::{Caller, EntryReader, EntryWriter},
     blocking,
     hidden::{Hidden, Steps},
+    reads::Freshness,
     reply::{self, Refusal, Reply},
     request::{ANYTHING, BOOLEAN, Fields, Kind, NUMBER, Received, TEXT, query, whole_number},
 };
@@ -79,7 +80,11 @@ pub async fn list(State(app): Shared, caller: Caller) -> Reply {
 pub async fn get(State(app): Shared, EntryReader { id, .. }: EntryReader, uri: Uri) -> Reply {
     let [is_masked] = query(&uri, ["masked"])?;
     if !is_masked.flag()? {
-        return app.reads.entry(&app, id).await.map(reply::json_text);
+        let read = |app: &App, id: &str| {
+            let json = reply::rendered(&app.store.entry(id)?);
+            Ok((json.clone(), json.len()))
+        };
+        return app.reads.get(&app, &id, Freshness::Newest, read).await.map(reply::json_text);
     }
     blocking(&app, move |app| {
         let mut entry = app.store.entry(&id)?;

@@ -67,6 +67,10 @@ pub struct Revisions {
     times: BTreeMap<String, u64>,
 }
 
+/// What the server has heard of an entry: its revision, that one's time, and a write whose event is on its way.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Announced([Option<u64>; 3]);
+
 /// The buffer no longer has a stream's next frame.
 pub struct Overrun;
 
@@ -107,6 +111,11 @@ impl Feed {
         if revision > *log.revisions.get(id).max(log.expected.get(id)).unwrap_or(&0) {
             log.expected.insert(id.into(), revision);
         }
+    }
+
+    pub fn announced(&self, id: &str) -> Announced {
+        let log = lock(&self.log);
+        Announced([log.revisions.get(id), log.times.get(id), log.expected.get(id)].map(Option::<&u64>::copied))
     }
 
     pub fn watch(&self) -> watch::Receiver<()> {

@@ -3,13 +3,16 @@
 mod access;
 mod assets;
 mod connections;
+mod cors;
 mod editor;
 mod entries;
 mod events;
 mod feed;
 mod file_version;
+mod flag_entries;
 mod hidden;
 mod metrics;
+mod ofrep;
 mod outline;
 mod reads;
 mod reply;
@@ -21,6 +24,7 @@ use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use axum::{
     Router,
+    body::Bytes,
     extract::State,
     http::StatusCode,
     response::Response,
@@ -38,6 +42,7 @@ use tokio::{
 use self::{
     access::{Authenticator, Caller},
     feed::Feed,
+    flag_entries::FlagEntry,
     metrics::Metrics,
     reads::Reads,
     reply::{Refusal, Reply},
@@ -45,6 +50,7 @@ use self::{
 };
 use crate::tokens::TokenStore;
 
+pub use cors::Origin;
 pub use tls::Certificate;
 
 /// Calls to the store that run at once; more wait their turn.
@@ -65,7 +71,10 @@ pub struct Server {
 struct App {
     store: AdminStore,
     authenticator: Authenticator,
-    reads: Reads,
+    /// Those whose pages may evaluate flags.
+    origins: Vec<Origin>,
+    reads: Reads<Bytes>,
+    flag_entries: Reads<Option<Arc<FlagEntry>>>,
     feed: Feed,
     metrics: Metrics,
     is_stopping: watch::Sender<bool>,
@@ -80,6 +89,7 @@ impl Server {
         certificate: Option<Certificate>,
         store: AdminStore,
         token_store: TokenStore,
+        origins: Vec<Origin>,
     ) -> Result<Server> {
         let failure =
             |error| StoreError::new(StoreErrorCode::AdapterError, format!("cannot listen on {address}: {error}"));
@@ -88,12 +98,14 @@ impl Server {
         let _entered = runtime.enter();
         let listener = listen(address).map_err(failure)?;
         let (address, stop) = (listener.local_addr().map_err(failure)?, StopSignal::new().map_err(failure)?);
-        let (reads, metrics, is_stopping) = Default::default();
+        let (reads, flag_entries, metrics, is_stopping) = Default::default();
         let app = App {
             feed: Feed::open(&store)?,
             authenticator: Authenticator::new(token_store)?,
             store,
+            origins,
             reads,
+            flag_entries,
             metrics,
             is_stopping,
         };
@@ -128,8 +140,9 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-/// A handler that takes a [`Caller`] runs only for a valid token.
+/// A handler that takes a [`Caller`] runs only for a valid token, and never for one that only evaluates.
 fn routes(app: Arc<App>) -> Router {
+    let ofrep = || post(ofrep::evaluate).options(cors::preflight);
     Router::new()
         .route("/healthz", get(health))
         .route("/metrics", get(metrics::show))
@@ -145,6 +158,10 @@ fn routes(app: Arc<App>) -> Router {
         .route("/v1/entries/{id}/rollback", post(entries::rollback))
         .route("/v1/entries/{id}/flags", get(editor::flags))
         .route("/v1/entries/{id}/flags/evaluate", post(editor::evaluate))
+        .route("/v1/entries/{id}/ofrep/v1/evaluate/flags", ofrep())
+        .route("/v1/entries/{id}/ofrep/v1/evaluate/flags/{*key}", ofrep())
+        .route("/ofrep/v1/evaluate/flags", ofrep())
+        .route("/ofrep/v1/evaluate/flags/{*key}", ofrep())
         .route("/v1/events", get(events::stream).post(events::stream_of))
         .route("/v1/yaml/parse", post(editor::parse))
         .route("/v1/yaml/format", post(editor::format))

@@ -6,7 +6,10 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use dagstack_config::store::{StoreError, StoreErrorCode};
+use ring::digest::{SHA256, digest};
 use serde::Serialize;
+
+use crate::tokens::hex;
 
 pub type Reply = Result<Response, Refusal>;
 
@@ -35,6 +38,14 @@ impl Refusal {
 
     pub fn malformed(message: impl Into<String>) -> Refusal {
         Refusal::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    pub fn status(&self) -> StatusCode {
+        self.status
+    }
+
+    pub fn message(&self) -> &str {
+        &self.error.message
     }
 
     pub fn with_status(self, status: StatusCode) -> Refusal {
@@ -87,6 +98,11 @@ pub fn typed(content_type: &'static str, body: impl Into<Body>) -> Response {
     let mut response = Response::new(body.into());
     response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
+}
+
+/// The `ETag` of a body.
+pub fn entity_tag(body: &[u8]) -> HeaderValue {
+    format!("\"{}\"", hex(&digest(&SHA256, body).as_ref()[..16])).try_into().expect("it is ASCII")
 }
 
 pub fn rendered(body: &impl Serialize) -> Bytes {

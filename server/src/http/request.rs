@@ -3,7 +3,7 @@
 use std::{borrow::Cow, time::Duration};
 
 use axum::{
-    body::HttpBody,
+    body::{Body, HttpBody},
     extract::{FromRequest, Request},
     http::{StatusCode, Uri},
 };
@@ -16,7 +16,7 @@ use tokio::time::timeout;
 use super::reply::Refusal;
 
 /// A registration has a schema and two values, and JSON's escapes make each longer.
-const BODY_BYTES: usize = 4 * ENTRY_BYTES;
+const BODY_KIB: usize = 4 * ENTRY_BYTES / 1024;
 const BODY_TIME: Duration = Duration::from_secs(30);
 
 /// A whole body, not yet parsed.
@@ -34,14 +34,23 @@ impl<S: Sync> FromRequest<S> for Received {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, _: &S) -> Result<Received, Refusal> {
+        Received::at_most(BODY_KIB, request.into_body()).await
+    }
+}
+
+impl Received {
+    pub async fn at_most(kib: usize, body: Body) -> Result<Received, Refusal> {
         let within_limit = |size: u64| {
-            let refusal =
-                || Refusal::of(StoreErrorCode::SchemaInvalid, "the request is larger than the limit of 4 MiB");
-            if size > BODY_BYTES as u64 { Err(refusal().with_status(StatusCode::PAYLOAD_TOO_LARGE)) } else { Ok(()) }
+            if size <= kib as u64 * 1024 {
+                return Ok(());
+            }
+            let limit = if kib < 1024 { format!("{kib} KiB") } else { format!("{} MiB", kib / 1024) };
+            let message = format!("the request is larger than the limit of {limit}");
+            Err(Refusal::of(StoreErrorCode::SchemaInvalid, message).with_status(StatusCode::PAYLOAD_TOO_LARGE))
         };
-        within_limit(request.body().size_hint().lower())?;
+        within_limit(body.size_hint().lower())?;
         let read = async {
-            let (mut parts, mut bytes) = (request.into_body().into_data_stream(), Vec::new());
+            let (mut parts, mut bytes) = (body.into_data_stream(), Vec::new());
             while let Some(part) = parts.next().await {
                 let part = part.map_err(|_| Refusal::malformed("the request's body broke off"))?;
                 within_limit((bytes.len() + part.len()) as u64)?;
@@ -52,9 +61,11 @@ impl<S: Sync> FromRequest<S> for Received {
         let too_slow = |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the request's body did not arrive within 30 s");
         timeout(BODY_TIME, read).await.map_err(too_slow)?
     }
-}
 
-impl Received {
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     pub fn fields(&self, names: &[&str]) -> Result<Fields, Refusal> {
         let not_json = |error| Refusal::malformed(format!("the body is not JSON: {error}"));
         Fields::of("the body", &exact::from_slice(&self.0).map_err(not_json)?, names)

@@ -18,6 +18,11 @@ pub use store::TokenStore;
 
 /// Lets a secret scanner recognise a token.
 const PREFIX: &str = "dsc_";
+/// Tells a person that a token is fit for a web page.
+const EVALUATING_PREFIX: &str = "dsc_eval_";
+/// Stands before the hash of a token that only evaluates. A server of a release without such tokens finds no secret
+/// with that hash, and so refuses this one token. A new field would make it refuse the whole file.
+const EVALUATING_MARK: &str = "evaluate-only:";
 /// The names that the history gives to changes that no token made.
 const RESERVED_NAMES: [&str; 2] = ["file", "ttl"];
 
@@ -32,25 +37,38 @@ pub struct Token {
     pub created_at: String,
 }
 
+/// What a token may do with the entries that it is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    ReadWrite,
+    ReadOnly,
+    EvaluateOnly,
+}
+
 /// The hash of the secret that a caller sent. A token is 256 random bits, so its hash needs no salt and no slowness.
 pub struct Presented(String);
 
 impl Token {
     /// Makes a token, and returns it with its secret.
-    pub fn new(name: &str, read_only: bool, ids: Option<Vec<String>>) -> Result<(Token, String)> {
+    pub fn new(name: &str, access: Access, ids: Option<Vec<String>>) -> Result<(Token, String)> {
         ids.iter().flatten().try_for_each(|id| check_id(id))?;
         let random = generate::<[u8; 32]>(&SystemRandom::new())
             .map_err(|_| StoreError::new(StoreErrorCode::AdapterError, "the system gives no random numbers"))?;
-        let secret = [PREFIX, &hex(&random.expose())].concat();
+        let (prefix, mark) =
+            if access == Access::EvaluateOnly { (EVALUATING_PREFIX, EVALUATING_MARK) } else { (PREFIX, "") };
+        let secret = [prefix, &hex(&random.expose())].concat();
         let created_at = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-        Ok((
-            Token { name: name.into(), sha256: Presented::new(secret.as_bytes()).0, read_only, ids, created_at },
-            secret,
-        ))
+        let sha256 = [mark, &Presented::new(secret.as_bytes()).0].concat();
+        Ok((Token { name: name.into(), sha256, read_only: access != Access::ReadWrite, ids, created_at }, secret))
     }
 
     pub fn matches(&self, presented: &Presented) -> bool {
-        self.sha256.as_bytes().ct_eq(presented.0.as_bytes()).into()
+        let hash = self.sha256.strip_prefix(EVALUATING_MARK).unwrap_or(&self.sha256);
+        hash.as_bytes().ct_eq(presented.0.as_bytes()).into()
+    }
+
+    pub fn only_evaluates(&self) -> bool {
+        self.sha256.starts_with(EVALUATING_MARK)
     }
 
     pub fn may_see(&self, id: &str) -> bool {

@@ -1,7 +1,7 @@
 //! The `store` commands, which work alike on a directory, on etcd and through a server.
 
 mod read;
-mod write;
+pub(super) mod write;
 
 use clap::{Args, Subcommand};
 

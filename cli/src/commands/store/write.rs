@@ -9,7 +9,7 @@ use dagstack_config::{
     Segment, Value,
     inspect::to_inline,
     limits, parse_path,
-    store::{Registration, Result, StoreError, StoreErrorCode, StoreOptions},
+    store::{Registration, Result, StoreEntry, StoreError, StoreErrorCode, StoreOptions},
 };
 use dagstack_config_server::paths::with_edits;
 use dagstack_store::admin::{AdminStore, parse_value, with_spelling};
@@ -22,8 +22,8 @@ use crate::{
     screen::Screen,
 };
 
-/// How long setting one path goes on trying while other writes get in first.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// How long a change to one part goes on trying while other writes get in first.
+pub const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 pub struct Set {
@@ -127,27 +127,32 @@ impl Set {
         matches!(&path[..], [.., Segment::Key(list), Segment::Index(_)] if matches!(list.as_str(), "allow" | "deny"))
     }
 
-    /// Loses no change that another writer makes meanwhile.
     fn set_part(
         &self,
         store: &AdminStore,
         edit: (dagstack_config_server::paths::Path, dagstack_values::tree::Node),
     ) -> Result<u64> {
-        let began = Instant::now();
-        loop {
-            let entry = store.entry(&self.id)?;
+        update(store, &self.id, |entry| {
             let value = with_edits(&entry.value, std::slice::from_ref(&edit))
                 .map_err(|why| StoreError::new(StoreErrorCode::NotFound, why))?;
-            let may_retry = self.if_revision.is_none() && began.elapsed() < PATIENCE;
             // A revision that is yet to come must not pass for the one that was read.
             if let Some(expected) = self.if_revision.filter(|expected| *expected != entry.summary.revision) {
                 let message = format!("'{}' is at revision {}, not {expected}", self.id, entry.summary.revision);
                 return Err(StoreError::new(StoreErrorCode::Conflict, message));
             }
-            match store.set_as_written(&self.id, value, Some(entry.summary.revision)) {
-                Err(error) if error.code == StoreErrorCode::Conflict && may_retry => {}
-                written => return written,
-            }
+            Ok(value)
+        })
+    }
+}
+
+/// Stores what `change` makes of the entry. It loses no change that another writer makes meanwhile.
+pub fn update(store: &AdminStore, id: &str, mut change: impl FnMut(&StoreEntry) -> Result<Value>) -> Result<u64> {
+    let began = Instant::now();
+    loop {
+        let entry = store.entry(id)?;
+        match store.set_as_written(id, change(&entry)?, Some(entry.summary.revision)) {
+            Err(error) if error.code == StoreErrorCode::Conflict && began.elapsed() < PATIENCE => {}
+            written => return written,
         }
     }
 }
@@ -188,7 +193,7 @@ pub fn report(id: &str, state: &str, written: Result<u64>, shared: &Shared, out:
 }
 
 /// With its name for messages.
-fn read(path: &Path) -> Outcome<(String, Vec<u8>)> {
+pub fn read(path: &Path) -> Outcome<(String, Vec<u8>)> {
     let (name, stream) = input::open(path)?;
     let mut bytes = Vec::new();
     stream

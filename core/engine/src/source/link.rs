@@ -84,9 +84,22 @@ pub trait Session: Send {
 
     /// Writes all of the keys if none of their rivals exists, and otherwise nothing.
     fn create(&mut self, _: &[NewKey]) -> Outcome<()> {
-        Err(Failure::Refused("this source cannot be written".into()))
+        Err(read_only())
+    }
+
+    /// Makes all of the changes or none, and says which. With `basis`, it makes none if any key has been written
+    /// since the last [`read`](Self::read), or if one of the keys in `basis` has been deleted.
+    fn change(&mut self, _: &[KeyChange], _basis: Option<&[String]>) -> Outcome<bool> {
+        Err(read_only())
     }
 }
+
+fn read_only() -> Failure {
+    Failure::Refused("this source cannot be written".into())
+}
+
+/// A key below the prefix, with its new value. `None` deletes it.
+pub type KeyChange = (String, Option<String>);
 
 /// A key below the prefix.
 pub struct NewKey {

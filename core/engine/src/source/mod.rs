@@ -11,7 +11,7 @@ mod secret_file;
 mod spec;
 
 pub use backend::{Backend, Contents, SecretBackend, Stored, VaultLayer};
-pub use link::{Failure, Link, NewKey, Outcome, RemoteSource, Server, Session, check_times, invalid};
+pub use link::{Failure, KeyChange, Link, NewKey, Outcome, RemoteSource, Server, Session, check_times, invalid};
 pub use options::{Credential, Options, ServerUrl, Tls, seconds};
 pub use part::Part;
 pub use payload::Payload;

@@ -4,7 +4,7 @@ use std::{cmp::Ordering, collections::BTreeMap};
 
 use dagstack_engine::{
     source::{
-        Failure, NewKey, Outcome, Payload, Session,
+        Failure, KeyChange, NewKey, Outcome, Payload, Session,
         keys::{self, Collector},
     },
     task::{Interrupt, Signal},
@@ -16,7 +16,7 @@ use dagstack_values::{
 
 use super::{
     client::Client,
-    wire::{Event, Guard, Operation, Range, Reply, Transaction, Watch, Watched},
+    wire::{Delete, Event, Guard, Operation, Range, Reply, Transaction, Watch, Watched},
 };
 use crate::net::{grpc::Replies, malformed};
 
@@ -194,5 +194,18 @@ impl Session for Mirror {
         let request = Transaction { guards, operations: keys.iter().map(put).collect() };
         self.client.call(&request)??;
         Ok(())
+    }
+
+    fn change(&mut self, changes: &[KeyChange], basis: Option<&[String]>) -> Outcome<bool> {
+        let cluster = &self.client.cluster;
+        let unwritten = basis.map(|_| Guard::unwritten_after(self.over_prefix(), self.revision));
+        let guards =
+            basis.into_iter().flatten().map(|name| Guard::exists(cluster.key(name))).chain(unwritten).collect();
+        let operation = |(name, value): &KeyChange| match value {
+            Some(value) => Operation::put(cluster.key(name), value.clone().into(), 0),
+            None => Operation { delete: Some(Delete { key: cluster.key(name) }), ..Operation::default() },
+        };
+        let request = Transaction { guards, operations: changes.iter().map(operation).collect() };
+        Ok(self.client.call(&request)??.succeeded)
     }
 }

@@ -98,17 +98,23 @@ pub(super) struct Transaction {
     pub operations: Vec<Operation>,
 }
 
-/// A comparison for equality.
+/// A comparison, for equality unless `result` says otherwise.
 #[derive(Message)]
 pub(super) struct Guard {
+    #[prost(int32, tag = "1")]
+    result: i32,
     #[prost(int32, tag = "2")]
     target: i32,
     #[prost(bytes = "vec", tag = "3")]
     key: Vec<u8>,
     #[prost(uint64, optional, tag = "5")]
     create_revision: Option<u64>,
+    #[prost(uint64, optional, tag = "6")]
+    mod_revision: Option<u64>,
     #[prost(bytes = "vec", optional, tag = "7")]
     value: Option<Vec<u8>>,
+    #[prost(bytes = "vec", tag = "64")]
+    range_end: Vec<u8>,
 }
 
 impl Guard {
@@ -117,8 +123,27 @@ impl Guard {
         const CREATE_REVISION: i32 = 1;
         const VALUE: i32 = 3;
         match value {
-            Some(_) => Guard { target: VALUE, key, create_revision: None, value },
-            None => Guard { target: CREATE_REVISION, key, create_revision: Some(0), value },
+            Some(_) => Guard { target: VALUE, key, value, ..Guard::default() },
+            None => Guard { target: CREATE_REVISION, key, create_revision: Some(0), ..Guard::default() },
+        }
+    }
+
+    pub fn exists(key: Vec<u8>) -> Guard {
+        const GREATER: i32 = 1;
+        Guard { result: GREATER, ..Guard::new(key, None) }
+    }
+
+    /// The condition that no key in the range has been put after `revision`.
+    pub fn unwritten_after(Range { key, range_end, .. }: Range, revision: u64) -> Guard {
+        const LESS: i32 = 2;
+        const MOD_REVISION: i32 = 2;
+        Guard {
+            result: LESS,
+            target: MOD_REVISION,
+            key,
+            range_end,
+            mod_revision: Some(revision + 1),
+            ..Guard::default()
         }
     }
 }

@@ -8,6 +8,7 @@ pub mod file;
 pub mod flat_keys;
 pub mod layered;
 mod near;
+pub mod places;
 mod placing;
 mod service_links;
 pub mod variables;
