@@ -16,6 +16,8 @@ mod numbers;
 mod pasted_text;
 mod properties;
 mod reloading;
+#[cfg(feature = "schema")]
+mod schema_diff;
 #[cfg(feature = "vault")]
 mod secret_fetching;
 mod secret_files;

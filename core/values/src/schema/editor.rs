@@ -56,9 +56,13 @@ impl<'a> Writer<'a> {
         let patterns: Vec<&str> = [REFERENCE].into_iter().chain(alternatives.iter().filter_map(as_text)).collect();
         let expected = format!("Expected {}, or a ${{…}} reference.", describe::rule(rule));
         members.push(json!({"type": "string", "pattern": patterns.join("|"), "patternErrorMessage": expected}));
-        // A lower layer holds a key's place with null.
+        // An editor shows the first member's error. It keeps these words only for a type that is given as a list.
+        for member in members.iter_mut().filter(|member| member.get("type").is_some()) {
+            (member["type"], member["errorMessage"]) = (json!([member["type"]]), expected.as_str().into());
+        }
+        // A lower layer holds a key's place with null. Allowed in this way, it is not offered as a completion.
         if !alternatives.iter().any(|each| each.kind == Kind::Null) {
-            members.push(json!({"type": "null", "doNotSuggest": true}));
+            members.push(json!({"not": {"type": ["boolean", "number", "string", "array", "object"]}}));
         }
         schema["anyOf"] = members.into();
         schema

@@ -4,7 +4,7 @@ use std::ptr;
 
 use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
 
 use super::units::Unit;
 
@@ -111,8 +111,14 @@ impl<'a> Rule<'a> {
         Rule::new(self.root, schemas)
     }
 
+    /// Each mention of one definition has the same identity, whatever its own default and description.
     pub fn identity(&self) -> Identity {
-        self.schemas.iter().map(|schema| ptr::from_ref(*schema)).collect()
+        let notes = ["$ref", "$schema", "$defs", "definitions", "title", "description", "default", "writeOnly"];
+        let is_mention = |schema: &Json| {
+            let has_only_notes = |keywords: &Map<_, _>| keywords.keys().all(|key: &String| notes.contains(&&**key));
+            self.target(schema).is_some() && schema.as_object().is_some_and(has_only_notes)
+        };
+        self.schemas.iter().copied().filter(|schema| !is_mention(schema)).map(ptr::from_ref).collect()
     }
 
     /// What the `$ref` of `schema` names, if that is a JSON pointer.
@@ -254,7 +260,8 @@ impl<'a> Rule<'a> {
             };
             kinds = names.filter_map(Kind::named).filter_map(narrower).collect();
         }
-        if let Some(unit) = self.binding().filter_map(Json::as_object).find_map(Unit::of).filter(|_| !self.is_untyped())
+        if let Some(unit) =
+            self.binding().filter_map(Json::as_object).find_map(Unit::of).filter(|_| self.mentions("type"))
         {
             let measured = kinds.iter_mut().filter(|kind| matches!(kind, Kind::Integer | Kind::Number | Kind::String));
             measured.for_each(|kind| *kind = Kind::Measure(unit));

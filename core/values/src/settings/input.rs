@@ -33,6 +33,12 @@ fn is_from_outside(node: &Node) -> bool {
     node.secret().is_some() || !node.variables().is_empty()
 }
 
+/// `node`, with the defaults of `shape` for the keys that it lacks.
+#[cfg(feature = "schema")]
+pub(crate) fn with_defaults(shape: &Shape, node: &Node) -> Node {
+    Input { fills_defaults: true }.of(&shape.root(), node, None, 0)
+}
+
 fn empty() -> Node {
     Value::from(Map::default()).into()
 }

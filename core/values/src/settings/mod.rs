@@ -8,6 +8,8 @@ use std::{any::Any, sync::Arc};
 
 use once_cell::race::OnceBox;
 
+#[cfg(feature = "schema")]
+pub(crate) use input::with_defaults;
 pub(crate) use input::with_sections;
 
 use crate::{
@@ -82,10 +84,4 @@ impl Settings {
 /// Whether the schema may have anything to say about what is inside `value`.
 fn has_parts(expected: &Expected<'_>, value: &Value) -> bool {
     value.is_container() && expected.is_typed()
-}
-
-/// `node`, with the defaults of `shape` for the keys that it lacks.
-#[cfg(feature = "schema")]
-pub(crate) fn with_defaults(shape: &Arc<Shape>, node: &Node) -> Node {
-    Settings { shape: shape.clone(), env_prefix: None, strict_keys: false, has_validator: false }.input(node)
 }

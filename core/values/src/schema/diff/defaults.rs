@@ -65,12 +65,9 @@ fn without_implied(value: &Json, rule: &Rule<'_>) -> Json {
 }
 
 /// Whether what a key gets when it is left out is something that its rule takes.
-pub(super) fn defaults_fit(rule: &Rule<'_>, seen: &mut Vec<Identity>) -> bool {
-    if seen.contains(&rule.identity()) {
-        return true;
-    }
-    seen.push(rule.identity());
-    let section = rule.record().filter(|_| rule.default().is_some() || rule.fills_itself());
+pub(super) fn defaults_fit(rule: &Rule<'_>, seen: &mut foldhash::HashSet<Identity>) -> bool {
+    let is_filled = rule.default().is_some() || rule.fills_itself();
+    let section = rule.record().filter(|_| is_filled && seen.insert(rule.identity()));
     rule.default().is_none_or(|default| fits(default, rule))
         && section.is_none_or(|map| map.properties().values().all(|field| defaults_fit(field, seen)))
 }

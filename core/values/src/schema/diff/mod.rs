@@ -98,24 +98,23 @@ impl Comparison {
         if self.steps > MOST_STEPS || self.path.len() > DEPTH {
             return self.report(Effect::Undecided, "the schemas are too intricate to compare here");
         }
-        let (known, is_new) = self.agreed.insert_full((old.identity(), new.identity()));
-        if !is_new {
-            return;
-        }
-        let (before, outer) = (self.changes.len(), self.is_in_secret);
+        let outer = self.is_in_secret;
         self.is_in_secret = (outer.0 || old.is_secret(), outer.1 || new.is_secret());
         if self.is_in_secret == (true, false) && outer != (true, false) {
             self.report(Effect::Unmasked, "it is no longer marked as a secret");
         }
         self.defaults(old, new);
-        match (old.alternatives(), new.alternatives()) {
-            (Some(taken), Some(offered)) => self.unions(old, taken, new, &offered),
-            _ => self.report(Effect::Undecided, "its unions have too many members to compare"),
+        if let (known, true) = self.agreed.insert_full((old.identity(), new.identity())) {
+            let before = self.changes.len();
+            match (old.alternatives(), new.alternatives()) {
+                (Some(taken), Some(offered)) => self.unions(old, taken, new, &offered),
+                _ => self.report(Effect::Undecided, "its unions have too many members to compare"),
+            }
+            // What was agreed since then may have relied on this pair, or on a secret around it.
+            if self.changes.len() > before || self.is_in_secret != (false, false) {
+                self.agreed.truncate(known);
+            }
         }
         self.is_in_secret = outer;
-        // What was agreed since then may have relied on this pair, or on a secret around it.
-        if self.changes.len() > before || outer != (false, false) {
-            self.agreed.truncate(known);
-        }
     }
 }

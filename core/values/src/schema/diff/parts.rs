@@ -106,7 +106,7 @@ impl Comparison {
         }
         for (name, field) in after.iter().filter(|(name, _)| !before.contains_key(*name)) {
             self.at(Segment::Key((*name).into()), |comparison| {
-                if !defaults_fit(field, &mut Vec::new()) {
+                if !defaults_fit(field, &mut Default::default()) {
                     comparison.report(Effect::Rejects, "it is new, and has a default that it refuses");
                 } else if opaque::may_name(old, name) {
                     comparison.report(Effect::Undecided, "it is new, and a condition or a pattern may have allowed it");

@@ -26,7 +26,7 @@ impl Comparison {
             taken.retain(|each| each.kind == Kind::Map);
         }
         let mut lost = Vec::new();
-        let mut is_contested = false;
+        let mut is_contested = mixes_numbers(&taken) || mixes_numbers(offered);
         for member in &taken {
             match self.place(member, new, offered) {
                 Placed::Nowhere => lost.push(member.clone()),
@@ -161,6 +161,12 @@ fn listed_values(old: &Alternative<'_>, offered: &[Alternative<'_>]) -> Option<V
         }
         _ => None,
     }
+}
+
+/// The validator sees a duration or a size as a number, so another numeric member may judge what was written for it.
+fn mixes_numbers(members: &[Alternative<'_>]) -> bool {
+    members.iter().any(|each| matches!(each.kind, Kind::Measure(_)))
+        && members.iter().filter(|each| each.is_numeric()).count() > 1
 }
 
 fn takes_any_scalar(rule: &Rule<'_>, offered: &[Alternative<'_>]) -> bool {
