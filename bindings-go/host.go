@@ -26,11 +26,12 @@ type host struct {
 	cancel   context.CancelFunc
 
 	// The rest is for a configuration that has loaded.
-	config     *native.Object
-	isWatching atomic.Bool
-	current    atomic.Pointer[version]
-	publishing sync.Mutex
-	published  uint64
+	config       *native.Object
+	readSettings sectionReader // set if the load had a schema
+	isWatching   atomic.Bool
+	current      atomic.Pointer[version]
+	publishing   sync.Mutex
+	published    uint64
 }
 
 // hostedSource is one source of a load. The core reads a built-in one itself, and asks only for its variables.
@@ -81,7 +82,7 @@ func (h *host) publish(force bool) {
 		number := uint64(reply.Int())
 		next := newVersion(reply.Object(), number)
 		h.published++
-		next.serial = h.published
+		next.serial, next.readSettings = h.published, h.readSettings
 		h.current.Store(next)
 	}
 }

@@ -14,11 +14,14 @@ import (
 type listener struct {
 	// deliver decodes the arguments of one call, and makes it. It gives an error if it could not.
 	deliver func(arguments native.Results) error
-	// readSection is set for a section. It gives a pointer to a new one, and what is wrong with that.
-	readSection func(native.Results) (any, []section.Issue)
+	// readSection is set for a section.
+	readSection sectionReader
 	// owner is only held, so that a configuration or a store that the program has dropped stays open.
 	owner any
 }
+
+// sectionReader gives a pointer to a new section, filled from what the core has converted, and what is wrong with it.
+type sectionReader func(converted native.Results) (any, []section.Issue)
 
 // listen keeps l, and gives the number by which the core is to know it.
 func (h *host) listen(l *listener) int {

@@ -9,8 +9,14 @@ import (
 
 // Load reads, lowest priority first, the file at path, then its ".local" layer and the layer of
 // each name in DAGSTACK_ENV, where those exist: app.yaml, app.local.yaml, app.production.yaml.
+// With [WithSchema], an empty path stands for no file.
 func Load(ctx context.Context, path string, opts ...LoadOption) (*Config, error) {
 	options := applyOptions(opts)
+	if path == "" && options.hasSchema {
+		options.core["files"] = 0
+		return load(ctx, nil, options)
+	}
+	options.core["files"] = 1
 	spec := Tree{"kind": "layered", "path": path, "interpolate": true, "dagstack_env": options.dagstackEnv}
 	return load(ctx, []Source{&builtIn{description: described(spec)}}, options)
 }
@@ -22,7 +28,9 @@ func LoadPaths(ctx context.Context, paths []string, opts ...LoadOption) (*Config
 		file := fileSource(path, nil, nil)
 		sources[i] = &file
 	}
-	return LoadFrom(ctx, sources, opts...)
+	options := applyOptions(opts)
+	options.core["files"] = len(paths)
+	return load(ctx, sources, options)
 }
 
 // LoadFrom reads exactly these sources, lowest priority first. No sources give an empty tree.
@@ -39,6 +47,13 @@ func isNil(source any) bool {
 func load(ctx context.Context, sources []Source, options loadOptions) (*Config, error) {
 	h := newHost(options.env, options.logger)
 	args := []any{options.core}
+	if options.hasSchema {
+		shape, err := h.addSchema(options.schema)
+		if err != nil {
+			return nil, err
+		}
+		options.core["validator"], args = "converted", append(args, shape)
+	}
 	for i, source := range options.secretSources {
 		item, err := h.addSecretSource(i, source)
 		if err != nil {

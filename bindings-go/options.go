@@ -11,6 +11,8 @@ type loadOptions struct {
 	logger        *slog.Logger // nil for the default
 	sources       []Source
 	secretSources []SecretSource
+	schema        any
+	hasSchema     bool
 	// core holds the options that the core acts on, under its names for them.
 	core Tree
 }

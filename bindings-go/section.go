@@ -18,7 +18,8 @@ import (
 // Strings convert to the field's type as in the getters, at any depth. A field may be a
 // [time.Duration] or an [encoding.TextUnmarshaler]; only a pointer or an `any` takes null. Unknown
 // keys are ignored, and where a field's key is absent the target's value stays, as a default. A map
-// that the configuration has keeps only the configuration's keys.
+// that the configuration has keeps only the configuration's keys. An absent section is [ReasonMissing],
+// unless target is a struct that holds a default, and none of its fields has the rule "required".
 //
 // Then `validate` tags are enforced and `Validate() error` methods called, innermost first. The error
 // lists every failing field, and on failure target is unchanged.
@@ -40,7 +41,7 @@ func schemaOfTarget(target any) (*schema, reflect.Value, *Error) {
 	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
 		return nil, pointer, invalidArgument("the target of a section must be a non-nil pointer, not %s", describe(pointer))
 	}
-	s, err := schemaOf(pointer.Type().Elem())
+	s, err := schemaOf(pointer.Elem())
 	return s, pointer.Elem(), err
 }
 
@@ -61,19 +62,24 @@ type schema struct {
 }
 
 var (
-	schemas     sync.Map // from reflect.Type to *schema
-	schemaCount atomic.Uint32
+	// These map a reflect.Type to its *schema.
+	zeroSchemas, presetSchemas sync.Map
+	schemaCount                atomic.Uint32
 )
 
-func schemaOf(t reflect.Type) (*schema, *Error) {
+func schemaOf(target reflect.Value) (*schema, *Error) {
+	t, schemas, hasPresets := target.Type(), &zeroSchemas, !target.IsZero()
+	if hasPresets {
+		schemas = &presetSchemas
+	}
 	if known, ok := schemas.Load(t); ok {
 		return known.(*schema), nil
 	}
-	plan, problem := section.Compile(t)
+	plan, problem := section.Compile(t, false)
 	if problem != nil {
 		return nil, invalidArgument("%v", problem)
 	}
-	reply, err := run("shape", plan.Shape())
+	reply, err := run("shape", plan.Shape(hasPresets))
 	if err != nil {
 		return nil, err
 	}

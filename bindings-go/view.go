@@ -15,6 +15,8 @@ type version struct {
 	// serial rises with each one that a host publishes, even if the number does not.
 	serial  uint64
 	answers memo.Table[answer]
+	// readSettings is set if the load had a schema.
+	readSettings sectionReader
 	// reader is the view of the whole. It and its scopes read through self, which never moves on.
 	reader Reader
 	self   atomic.Pointer[version]
@@ -78,10 +80,12 @@ const (
 	// optional makes a missing value an answer, not an error.
 	optional question = 1 << 8
 	// fixedScope and fixedSelf are answered in Go, with a *Reader that stays at this version.
-	fixedScope   question = 1 << 9
-	fixedSelf    question = fixedScope + 1
-	firstSection question = 1 << 10
-	questionBits          = 24
+	fixedScope question = 1 << 9
+	fixedSelf  question = fixedScope + 1
+	// filledSettings is answered with a pointer to the struct of [WithSchema].
+	filledSettings question = fixedScope + 2
+	firstSection   question = 1 << 10
+	questionBits            = 24
 )
 
 // answer is a decoded reply of the core. It is shared, so nothing mutable may leave it uncopied.

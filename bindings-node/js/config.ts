@@ -3,17 +3,20 @@ import type { ChangeEvent } from "./change-event.js";
 import type { SourceStatus } from "./core-types.js";
 import { Flags } from "./flags.js";
 import type { Live } from "./live.js";
-import { load, loadSync } from "./load.js";
+import { load, loadSync, startOf } from "./load.js";
 import { Reader } from "./reader.js";
 import { sectionListener, shapeOf } from "./section.js";
-import type { AnySource, ConfigValue, LoadFromOptions, LoadOptions, Override, Schema, Subscription } from "./types.js";
+import { planFor } from "./shape.js";
+import type { AnySchema, AnySource, ConfigValue, LoadFromOptions, LoadOptions, Override, Subscription } from "./types.js";
+
+type Paths = string | URL | readonly (string | URL)[];
 
 /**
  * A loaded configuration. It has every call of {@link Reader}, and reads the current version each time.
  *
  * A change that is refused throws `reload_rejected` with its `cause`, and leaves everything as it was.
  */
-export class Config extends Reader implements Disposable {
+export class Config<Settings = unknown> extends Reader<Settings> implements Disposable {
   readonly #live: Live;
 
   private constructor(live: Live) {
@@ -26,26 +29,32 @@ export class Config extends Reader implements Disposable {
    * loads exactly those files, lowest priority first. Files are read on the calling thread.
    * Every secret is resolved before the promise is.
    */
-  static async load(path: string | URL | readonly (string | URL)[], options: LoadOptions = {}): Promise<Config> {
-    return new Config(await load({ files: path }, options));
+  static load<S>(path: Paths, options?: LoadOptions<S>): Promise<Config<S>>;
+  /** Loads no file, but only what the options name: a schema's defaults, variables, arguments and sources. */
+  static load<S>(options: Omit<LoadOptions<S>, "dagstackEnv">): Promise<Config<S>>;
+  static async load(first: unknown, options?: LoadOptions): Promise<Config> {
+    return new Config(await load(...startOf(first, options)));
   }
 
   /** {@link Config.load} without a promise. A secret that must be waited for is `secret_backend_unavailable`. */
-  static loadSync(path: string | URL | readonly (string | URL)[], options: LoadOptions = {}): Config {
-    return new Config(loadSync({ files: path }, options));
+  static loadSync<S>(path: Paths, options?: LoadOptions<S>): Config<S>;
+  /** The same with no file. */
+  static loadSync<S>(options: Omit<LoadOptions<S>, "dagstackEnv">): Config<S>;
+  static loadSync(first: unknown, options?: LoadOptions): Config {
+    return new Config(loadSync(...startOf(first, options)));
   }
 
   /** Loads exactly these files, lowest priority first. All of them must exist. */
-  static async loadPaths(
+  static async loadPaths<S>(
     paths: readonly (string | URL)[],
-    options: Omit<LoadOptions, "dagstackEnv"> = {},
-  ): Promise<Config> {
+    options: Omit<LoadOptions<S>, "dagstackEnv"> = {},
+  ): Promise<Config<S>> {
     checkArray("paths", paths);
     return Config.load(paths, options);
   }
 
   /** Loads exactly these sources, one after another, lowest priority first. Secret sources may be among them. */
-  static async loadFrom(sources: readonly AnySource[], options: LoadFromOptions = {}): Promise<Config> {
+  static async loadFrom<S>(sources: readonly AnySource[], options: LoadFromOptions<S> = {}): Promise<Config<S>> {
     return new Config(await load({ sources }, options));
   }
 
@@ -53,7 +62,7 @@ export class Config extends Reader implements Disposable {
    * {@link Config.loadFrom} without a promise. It takes the local built-in sources, and any other whose
    * `load` returns the tree itself; one that returns a promise is `source_unavailable`.
    */
-  static loadFromSync(sources: readonly AnySource[], options: LoadFromOptions = {}): Config {
+  static loadFromSync<S>(sources: readonly AnySource[], options: LoadFromOptions<S> = {}): Config<S> {
     return new Config(loadSync({ sources }, options));
   }
 
@@ -116,10 +125,11 @@ export class Config extends Reader implements Disposable {
    * Calls `callback` with the old and the new section when it changes. From now on, a change that would
    * make the section invalid is rejected whole. A section that is invalid now throws its error.
    */
-  onSectionChange<T>(path: string, schema: Schema<T>, callback: (before: T, after: T) => unknown): Subscription {
+  onSectionChange<T>(path: string, schema: AnySchema<T>, callback: (before: T, after: T) => unknown): Subscription {
     checkFunction("callback", callback);
-    const listener = sectionListener(schema, callback);
-    return this.#live.subscribe(checkSyntax("path", path), listener, "on_section_change", path, shapeOf(schema));
+    const plan = planFor(schema);
+    const listener = sectionListener(plan, callback);
+    return this.#live.subscribe(checkSyntax("path", path), listener, "on_section_change", path, shapeOf(plan));
   }
 
   /** The health of each source, lowest priority first, and then of each secret source that is in use. */

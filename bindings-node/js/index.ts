@@ -21,10 +21,11 @@ export type { AsyncSecretSource, ResolveContext, SecretSource, SecretValue, Sync
 export type * from "./server-types.js";
 export { InMemorySource } from "./sources.js";
 export type { ConfigSource, InMemorySourceOptions, SyncConfigSource } from "./sources.js";
+export type { StandardSchema } from "./standard-schema.js";
 export type * from "./store-types.js";
 export { Store } from "./store.js";
 export type * from "./types.js";
-export { byteSize, duration } from "./zod.js";
+export { byteSize, duration, secret } from "./zod.js";
 
 /** The version of this package. */
 export const VERSION = addon.VERSION;

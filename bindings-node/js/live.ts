@@ -4,6 +4,9 @@ import { failureMessage, Host, isThenable, promised, RECORD, type Listener, type
 import { addon, type Handle, type Variables } from "./native.js";
 import type { OwnSource } from "./own-source.js";
 import { Resolver } from "./resolver.js";
+import { issuesOf, validate } from "./section.js";
+import { SETTINGS_ID } from "./settings.js";
+import type { Plan } from "./shape.js";
 import type { Logger, Subscription } from "./types.js";
 import { View } from "./view.js";
 
@@ -24,6 +27,8 @@ export class Live extends Host {
   /** By their place among the load's sources. */
   readonly ownSources = new Map<number, OwnSource>();
   readonly resolver: Resolver;
+  /** For the load's schema. */
+  plan: Plan | undefined;
   /** What stopped the first load, if it was made here or by a user's source. The caller gets this very object. */
   loadFailure: ConfigError | undefined;
   #phase: "synchronous load" | "load" | "open" | "closed";
@@ -36,7 +41,7 @@ export class Live extends Host {
 
   start(handle: Handle): this {
     this.handle = handle;
-    this.view = new View(...addon.currentView(handle.id, undefined));
+    this.view = new View(...addon.currentView(handle.id, undefined), this.plan);
     this.#phase = "open";
     this.send("start");
     return this;
@@ -99,9 +104,16 @@ export class Live extends Host {
         const secret = this.resolver.resolve(task.scheme, task.path);
         return this.#awaitable(secret, "secret_backend_unavailable", this.resolver.sources.get(task.scheme)?.id);
       }
-      case "Published":
-        this.view = new View(...addon.currentView(this.handle.id, this.view.handle.id));
+      case "ValidateConverted":
+        if (task.subscription !== SETTINGS_ID) return super.perform(task);
+        return issuesOf(validate(this.plan as Plan, task.section, false));
+      case "Published": {
+        const { handle, version, settings } = this.view;
+        this.view = new View(...addon.currentView(this.handle.id, handle.id), this.plan);
+        // Only the origins of its values have changed.
+        if (this.view.version === version) this.view.settings = settings;
         return null;
+      }
       default:
         return super.perform(task);
     }

@@ -1,17 +1,27 @@
 import { checkObject, checkOptions, checkPath, listOf, variablesIn } from "./arguments.js";
 import { BuiltInSource, DESCRIBE } from "./built-in.js";
 import { COMMON_LOAD_OPTIONS } from "./core-types.js";
+import { generatedDefaults } from "./facts.js";
 import { Live } from "./live.js";
 import type { Handle } from "./native.js";
 import { snakeCase } from "./options.js";
 import { OwnSource, type Source } from "./own-source.js";
 import type { AnySecretSource } from "./resolver.js";
+import { shapeOf } from "./section.js";
+import { planFor } from "./shape.js";
 import type { EnvMap, LoadOptions } from "./types.js";
 
 /** What a load starts from. */
 type Start = { readonly files: unknown } | { readonly sources: unknown };
 
-const COMMON_OPTIONS = ["env", "secretSources", "logger", ...COMMON_LOAD_OPTIONS];
+const CORE_OPTIONS = [...COMMON_LOAD_OPTIONS, "envPrefix", "strictKeys", "interpolate"] as const;
+const COMMON_OPTIONS = ["env", "schema", "secretSources", "logger", ...CORE_OPTIONS];
+
+/** Reads the arguments of `Config.load`, whose options come first if it has no file. */
+export function startOf(first: unknown, options: LoadOptions | undefined): [Start, LoadOptions] {
+  const isOptions = typeof first === "object" && first !== null && !Array.isArray(first) && !(first instanceof URL);
+  return isOptions && options === undefined ? [{ files: [] }, first] : [{ files: first }, options === undefined ? {} : options];
+}
 
 export async function load(start: Start, options: LoadOptions): Promise<Live> {
   const [live, args] = prepare(start, options, false);
@@ -60,11 +70,19 @@ function prepare(start: Start, options: LoadOptions, isSynchronous: boolean): [L
     return addLayer(own.describe());
   };
   const coreOptions: Record<string, unknown> = {};
-  for (const name of COMMON_LOAD_OPTIONS) if (name in options) coreOptions[snakeCase(name)] = options[name];
+  for (const name of CORE_OPTIONS) if (name in options) coreOptions[snakeCase(name)] = options[name];
+  const files = "files" in start ? fileSpecs(start.files, options) : undefined;
+  coreOptions.files = files?.length;
+  if (options.schema !== undefined) {
+    live.plan = planFor(options.schema, "load");
+    coreOptions.validator = "converted";
+    if (live.plan.generatesDefaults) coreOptions.defaults = generatedDefaults(options.schema);
+  }
   const args = [
     coreOptions,
+    ...(live.plan ? [shapeOf(live.plan)] : []),
     ...listOf("secretSources", options.secretSources ?? [], addSecrets),
-    ...("files" in start ? fileSpecs(start.files, options).map((spec) => addLayer(spec)) : []),
+    ...(files ?? []).map((spec) => addLayer(spec)),
     ...listOf("sources", "sources" in start ? start.sources : (options.sources ?? []), add),
   ];
   return [live, args];

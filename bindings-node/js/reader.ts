@@ -4,7 +4,8 @@ import type { Explanation } from "./core-types.js";
 import { command } from "./host.js";
 import { addon, type Getter } from "./native.js";
 import { readSection } from "./section.js";
-import type { ConfigTree, ConfigValue, Schema, SnapshotOptions } from "./types.js";
+import { makeSettings } from "./settings.js";
+import type { AnySchema, ConfigTree, ConfigValue, SnapshotOptions } from "./types.js";
 import { View } from "./view.js";
 
 /**
@@ -44,8 +45,9 @@ class ScopeHolder implements ViewHolder {
  *
  * Failures are `ConfigError`s. A default is used only when the path is missing, never for null or
  * a wrong type; `undefined` counts as no default. Maps and lists are the caller's own copies.
+ * `Settings` is the output of the load's schema.
  */
-export class Reader {
+export class Reader<Settings = unknown> {
   readonly #holder: ViewHolder;
 
   /** Readers come from `Config.load`, `view` and `scope`. */
@@ -63,9 +65,18 @@ export class Reader {
   }
 
   /** A reader that stays at the current version. Take one for each request, so that it sees one configuration. */
-  view(): Reader {
+  view(): Reader<Settings> {
     const { view } = this.#holder;
-    return (view.reader ??= new Reader({ view }));
+    return (view.reader ??= new Reader({ view })) as Reader<Settings>;
+  }
+
+  /**
+   * The whole configuration, as the load's schema gives it. It is made once for each version and shared by every
+   * caller, so do not change it. A scope has none, and nor has a load without a schema.
+   */
+  settings(): Settings {
+    const { view } = this.#holder;
+    return (view.settings ??= makeSettings(view)).value as Settings;
   }
 
   /** Tells whether a value, null included, is at `path`. A malformed path gives false. */
@@ -130,10 +141,10 @@ export class Reader {
   }
 
   /**
-   * The value at `path`, validated by a zod schema. Strings are first converted to the numbers and
-   * booleans that the schema asks for, at any depth. The error lists every failing field.
+   * The value at `path`, validated by a zod schema or a Standard Schema. Strings are first converted to the
+   * numbers and booleans that the schema asks for, at any depth. The error lists every failing field.
    */
-  getSection<T>(path: string, schema: Schema<T>): T {
+  getSection<T>(path: string, schema: AnySchema<T>): T {
     return readSection(this.#holder.view, path, schema);
   }
 

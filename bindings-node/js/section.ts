@@ -3,52 +3,45 @@ import { copy } from "./copy.js";
 import { ConfigError } from "./errors.js";
 import { command, type Listener } from "./host.js";
 import { addon } from "./native.js";
-import { planFor } from "./shape.js";
-import type { ConfigValue, Schema } from "./types.js";
+import { planFor, type Issue, type Outcome, type Plan } from "./shape.js";
+import type { AnySchema, ConfigValue } from "./types.js";
 import type { SectionInput, View } from "./view.js";
 
-interface ZodIssue {
-  path: PropertyKey[];
-  message: string;
+/** The core converts a section once per view; the schema validates it on every call. */
+export function readSection<T>(view: View, path: string, schema: AnySchema<T>): T {
+  const { plan, value } = view.sections.get(schema)?.get(path) ?? convert(view, path, schema);
+  const outcome = validate(plan, plan.copiesInput ? value : copy(value));
+  return outcome.success ? (outcome.data as T) : fail(view, path, plan, outcome);
 }
 
-type Outcome<T> = { success: true; data: T } | { success: false; error: { issues: ZodIssue[] } };
-
-/** The core converts a section once per view; zod validates it on every call. */
-export function readSection<T>(view: View, path: string, schema: Schema<T>): T {
-  const input = view.sections.get(schema)?.get(path) ?? convert(view, path, schema);
-  const outcome = validate(schema, input.shareable ? input.value : copy(input.value));
-  return outcome.success ? outcome.data : fail(view, path, schema, outcome);
-}
-
-function convert(view: View, path: string, schema: Schema<unknown>): SectionInput {
+function convert(view: View, path: string, schema: object): SectionInput {
   checkString("path", path);
   const plan = planFor(schema);
   const [value, valid] = addon.section(view.handle.id, path, plan.shape);
-  // zod runs even so, for the error to list its findings beside the core's.
-  if (!valid) fail(view, path, schema, validate(schema, value));
-  const input = { value, shareable: plan.copiesInput };
+  // The schema runs even so, for the error to list its findings beside the core's.
+  if (!valid) fail(view, path, plan, validate(plan, value));
+  const input = { value, plan };
   view.rememberSection(schema, path, input);
   return input;
 }
 
 /** Gives the core's handle of the types in a schema. */
-export function shapeOf(schema: object): unknown {
-  return command("shape", planFor(schema).shape);
+export function shapeOf(plan: Plan): unknown {
+  return command("shape", plan.shape);
 }
 
-export function sectionListener<T>(schema: Schema<T>, callback: (before: T, after: T) => unknown): Listener {
-  const prepare = (value: ConfigValue): T => {
-    const outcome = validate(schema, value, false);
+export function sectionListener(plan: Plan, callback: Listener["callback"]): Listener {
+  const prepare = (value: ConfigValue): unknown => {
+    const outcome = validate(plan, value, false);
     if (!outcome.success) throw new Error("its schema refuses a section that it accepted before");
     return outcome.data;
   };
-  return { callback, prepare, check: (value) => issuesOf(validate(schema, value, false)) };
+  return { callback, prepare, check: (value) => issuesOf(validate(plan, value, false)) };
 }
 
-function validate<T>(schema: Schema<T>, value: ConfigValue, passesConfigErrors = true): Outcome<T> {
+export function validate(plan: Plan, value: ConfigValue, passesConfigErrors = true): Outcome<unknown> {
   try {
-    return schema.safeParse(value) as Outcome<T>;
+    return plan.parse(value);
   } catch (thrown) {
     if (thrown instanceof ConfigError && passesConfigErrors) throw thrown;
     // What a transform throws may hold the value: only its message goes on, for the core to scrub.
@@ -57,15 +50,15 @@ function validate<T>(schema: Schema<T>, value: ConfigValue, passesConfigErrors =
   }
 }
 
-function fail(view: View, path: string, schema: object, outcome: Outcome<unknown>): never {
-  return command("refuse_section", view.handle, path, shapeOf(schema), issuesOf(outcome)) as never;
+function fail(view: View, path: string, plan: Plan, outcome: Outcome<unknown>): never {
+  return command("refuse_section", view.handle, path, shapeOf(plan), issuesOf(outcome)) as never;
 }
 
-function issuesOf(outcome: Outcome<unknown>): unknown[] {
+export function issuesOf(outcome: Outcome<unknown>): unknown[] {
   return outcome.success ? [] : outcome.error.issues.map(toIssue);
 }
 
-function toIssue({ path, message }: ZodIssue): [steps: (string | number)[], message: string] {
+function toIssue({ path, message }: Issue): [steps: (string | number)[], message: string] {
   const isIndex = (step: PropertyKey): step is number => Number.isInteger(step) && Number(step) >= 0;
   return [path.map((step) => (isIndex(step) ? step : String(step).toWellFormed())), message.toWellFormed()];
 }

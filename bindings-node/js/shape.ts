@@ -1,27 +1,42 @@
-// Translates a zod schema into the core's description of what each field expects.
+// Translates a schema into the core's description of what each field expects.
 import { wrongType } from "./arguments.js";
+import { factsOf, isRequired, type Facts } from "./facts.js";
+import { standardPlan } from "./standard-schema.js";
+import type { Schema } from "./types.js";
 import { describe, isZodSchema, type Description } from "./zod.js";
 
 type Shape = string | Record<string, unknown>;
 
+export interface Issue {
+  path: PropertyKey[];
+  message: string;
+}
+
+export type Outcome<T> = { success: true; data: T } | { success: false; error: { issues: Issue[] } };
+
 export interface Plan {
   /** The core's shape, as JSON. */
   readonly shape: string;
-  /** True when zod rebuilds every container, so neither callers nor callbacks see its input. */
+  /** True when the schema rebuilds every container, so neither callers nor callbacks see its input. */
   readonly copiesInput: boolean;
+  /** True when the shape lacks a default because that differs each time it is made. */
+  readonly generatesDefaults?: boolean;
+  /** Runs the schema's own library. */
+  readonly parse: (input: unknown) => Outcome<unknown>;
 }
 
 /** Only a schema that generates new schemas without end gets this far; the rest is unconverted. */
 const MOST_SCHEMAS = 20_000;
 
-const plans = new WeakMap<object, Plan>();
+const plans = { section: new WeakMap<object, Plan>(), load: new WeakMap<object, Plan>() };
 
-export function planFor(schema: object): Plan {
-  let plan = plans.get(schema);
+/** Only the shape for a load has the defaults, the descriptions and the secrets. */
+export function planFor(schema: object, use: "section" | "load" = "section"): Plan {
+  let plan = plans[use].get(schema);
   if (plan === undefined) {
-    if (!isZodSchema(schema)) throw wrongType("schema", "a zod schema", schema);
-    plan = new Translation().run(schema);
-    plans.set(schema, plan);
+    plan = isZodSchema(schema) ? new Translation(use === "load").run(schema as Schema<unknown>) : standardPlan(schema);
+    if (plan === undefined) throw wrongType("schema", "a zod schema or a Standard Schema", schema);
+    plans[use].set(schema, plan);
   }
   return plan;
 }
@@ -29,14 +44,36 @@ export function planFor(schema: object): Plan {
 /** Gives each schema a numbered definition, which makes recursion and sharing plain references. */
 class Translation {
   readonly #numbers = new Map<object, number>();
+  readonly #isForLoad: boolean;
   #copiesInput = true;
+  #generatesDefaults = false;
 
-  run(root: object): Plan {
+  constructor(isForLoad: boolean) {
+    this.#isForLoad = isForLoad;
+  }
+
+  run(root: Schema<unknown>): Plan {
     this.#refer(root);
     const shapes: Shape[] = [];
     // Translating one schema adds its children to the map, and so to this loop.
     for (const schema of this.#numbers.keys()) shapes.push(this.#translate(look(schema)));
-    return { shape: JSON.stringify(shapes), copiesInput: this.#copiesInput };
+    return {
+      shape: JSON.stringify(shapes),
+      copiesInput: this.#copiesInput,
+      generatesDefaults: this.#generatesDefaults,
+      parse: (input) => root.safeParse(input) as Outcome<unknown>,
+    };
+  }
+
+  #facts(field: object): Facts {
+    if (field instanceof Overlap) {
+      const [left, right] = [this.#facts(field.left), this.#facts(field.right)];
+      return { ...left, required: left.required || right.required, secret: left.secret ?? right.secret };
+    }
+    if (!this.#isForLoad) return { required: isRequired(field) };
+    const { isGenerated, ...facts } = factsOf(field);
+    this.#generatesDefaults ||= isGenerated;
+    return facts;
   }
 
   #refer(schema: object): Shape {
@@ -90,10 +127,10 @@ class Translation {
         // zod merges the two results, and may keep parts of the input in doing so.
         return this.#exposed(this.#translate(intersect(schema.left, schema.right)));
       case "record": {
-        const fields = Object.entries(schema.fields).map(([key, of]) => [key, this.#refer(of)]);
+        const fields = Object.entries(schema.fields).map(([key, of]) => [key, this.#refer(of), this.#facts(of)]);
         // Unknown keys are zod's to refuse: its message names them.
         const rest = schema.rest && !acceptsNothing(schema.rest) ? this.#refer(schema.rest) : undefined;
-        const shape = { record: { fields, rest } };
+        const shape = { record: { fields, rest: rest ?? (schema.loose ? "any" : undefined) } };
         return schema.loose ? this.#exposed(shape) : shape;
       }
     }

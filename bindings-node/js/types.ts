@@ -2,6 +2,7 @@ import type { CommonLoadOptions } from "./core-types.js";
 import type { SecretSource, SyncSecretSource } from "./secrets.js";
 import type { KubernetesSourceOptions, RemoteSourceOptions, VaultSourceOptions } from "./server-types.js";
 import type { ConfigSource, SyncConfigSource } from "./sources.js";
+import type { StandardSchema } from "./standard-schema.js";
 
 /** Any configuration value. An integer beyond ±(2^53−1) is a `bigint`. */
 export type ConfigValue = null | boolean | number | bigint | string | ConfigValue[] | { [key: string]: ConfigValue };
@@ -58,6 +59,9 @@ export interface Schema<T> {
   safeParse(input: unknown): unknown;
 }
 
+/** A schema of any library whose output is `T`. */
+export type AnySchema<T> = Schema<T> | StandardSchema<T>;
+
 /** Receives warnings. `console`, pino and winston loggers all fit. */
 export interface Logger {
   /** Called once for each warning. */
@@ -68,7 +72,15 @@ export interface Logger {
 export type AnySource = ConfigSource | SyncConfigSource | SecretSource | SyncSecretSource;
 
 /** Options of `Config.loadFrom`. */
-export interface LoadFromOptions extends CommonLoadOptions {
+export interface LoadFromOptions<Settings = unknown> extends CommonLoadOptions {
+  /** The schema of the whole configuration. The load and every change must fit it, and `settings()` gives its output. */
+  schema?: AnySchema<Settings> | undefined;
+  /** Adds the variables with this prefix as a layer, above the files. */
+  envPrefix?: string | undefined;
+  /** Makes a key that the schema does not have an error, and not a warning. */
+  strictKeys?: boolean | undefined;
+  /** With `false`, no file's references are replaced. */
+  interpolate?: boolean | undefined;
   /** Variables to use in place of `process.env`, for sources with no `env` of their own and for the `env` scheme. */
   env?: EnvMap | undefined;
   /** What answers `${secret:…}` references, beside the `env` scheme. */
@@ -98,7 +110,7 @@ export interface EnvSourceOptions {
 }
 
 /** Options of `Config.load`. */
-export interface LoadOptions extends LoadFromOptions {
+export interface LoadOptions<Settings = unknown> extends LoadFromOptions<Settings> {
   /** Environment layers to apply in place of `DAGSTACK_ENV`, comma-separated; `null` for none. */
   dagstackEnv?: string | null | undefined;
   /** Further layers above the files, as `loadFrom` takes them. */

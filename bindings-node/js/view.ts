@@ -4,6 +4,7 @@ import { command } from "./host.js";
 import { unlessTerminated, type Getter, type Handle } from "./native.js";
 import type { Reader } from "./reader.js";
 import { releaseAfterNextCollection } from "./release.js";
+import type { Plan } from "./shape.js";
 import type { ConfigValue } from "./types.js";
 
 const MEMO_BYTES = 4 << 20;
@@ -14,8 +15,7 @@ const VIEW_BYTES = 2048;
 /** A section as the core converted it for one schema. */
 export interface SectionInput {
   readonly value: ConfigValue;
-  /** Whether the validator may be given `value` itself rather than a copy. */
-  readonly shareable: boolean;
+  readonly plan: Plan;
 }
 
 /**
@@ -25,6 +25,8 @@ export interface SectionInput {
 export class View {
   /** What `view()` gives for this state, once asked. */
   reader: Reader | undefined;
+  /** What `settings()` gives, once asked. */
+  settings: { readonly value: unknown } | undefined;
   readonly presence = new Map<string, boolean>();
   readonly values = new Map<string, ConfigValue>();
   readonly strings = new Map<string, string>();
@@ -42,6 +44,8 @@ export class View {
   constructor(
     readonly handle: Handle,
     readonly version: number,
+    /** For the load's schema. */
+    readonly plan?: Plan,
   ) {
     releaseAfterNextCollection();
   }
@@ -66,7 +70,7 @@ export class View {
   scope(path: string): View {
     let scope = this.#scopes.get(path);
     if (scope === undefined) {
-      scope = new View(command("scope", this.handle, checkSyntax("path", path)) as Handle, this.version);
+      scope = new View(command("scope", this.handle, checkSyntax("path", path)) as Handle, this.version, this.plan);
       if (this.#reserve(path.length + VIEW_BYTES)) this.#scopes.set(path, scope);
     }
     return scope;

@@ -23,6 +23,8 @@ interface SharedDefinition {
   dagstackDuration?: true;
   /** Set by {@link byteSize}. */
   dagstackByteSize?: true;
+  /** Set by {@link secret}. */
+  dagstackSecret?: true;
   coerce?: boolean;
   innerType: object;
   valueType: object;
@@ -38,6 +40,8 @@ interface SharedDefinition {
 
 interface Definition3 extends SharedDefinition {
   typeName: string;
+  description?: string;
+  defaultValue(): unknown;
   checks: { kind: string }[];
   type: object;
   schema: object;
@@ -52,6 +56,7 @@ interface Definition3 extends SharedDefinition {
 interface Definition4 extends SharedDefinition {
   type: string;
   format?: string;
+  defaultValue: unknown;
   checks?: object[];
   element: object;
   shape: Record<string, object>;
@@ -61,7 +66,7 @@ interface Definition4 extends SharedDefinition {
 
 interface Internals {
   _def?: Definition3;
-  _zod?: { def: Definition4; values?: Set<unknown>; constr: unknown };
+  _zod?: { def: Definition4; values?: Set<unknown>; constr: unknown; parent?: object };
 }
 
 const ANY: Description = { kind: "any" };
@@ -102,9 +107,75 @@ function withUnits<S extends Schema<number>>(caller: string, schema: S, mark: Pa
   if (kind !== "number" && kind !== "safe_int") {
     throw new TypeError(`${caller} takes a number schema, such as z.number()`);
   }
+  return marked(schema, mark);
+}
+
+/**
+ * Marks a field of a load's schema as secret, so that snapshots, explanations, events and errors mask its value.
+ * The schema given is left as it was.
+ */
+export function secret<S extends Schema<unknown>>(schema: S): S {
+  if (!isZodSchema(schema)) throw new TypeError("secret takes a zod schema, such as z.string()");
+  return marked(schema, { dagstackSecret: true });
+}
+
+function marked<S extends object>(schema: S, mark: Partial<SharedDefinition>): S {
   const { _zod, _def } = schema as Internals;
-  const Class = (_zod?.constr ?? schema.constructor) as new (definition: object) => S;
-  return new Class({ ...(_zod?.def ?? _def), ...mark });
+  const Class = (_zod?.constr ?? schema.constructor) as new (definition: object) => S & Internals;
+  // Spreading would call zod 4's getter of a default, and so fix a value that is meant to be made each time.
+  const copy = new Class(Object.defineProperties({ ...mark }, Object.getOwnPropertyDescriptors(_zod?.def ?? _def)));
+  // zod 4 keeps descriptions apart from definitions, and finds a copy's through its parent.
+  if (copy._zod) copy._zod.parent = schema;
+  return copy;
+}
+
+/** What one schema says beside its type, leaving aside the schemas inside it. */
+export interface Traits {
+  readonly description: string | undefined;
+  readonly isSecret: boolean;
+  /** Whether it takes only text of some format, such as a URL. */
+  readonly isFormatted: boolean;
+  /** Present if it decides what becomes of an absent value. */
+  readonly isRequired: boolean | undefined;
+  readonly makeDefault: (() => unknown) | undefined;
+  /** zod 4 gives a default as it is, where zod 3 parses it first. */
+  readonly defaultIsOutput: boolean;
+  readonly transforms: boolean;
+}
+
+/** Where zod 4 keeps what `describe` and `meta` were given. */
+interface Globals {
+  __zod_globalRegistry?: { get(schema: object): { description?: string; writeOnly?: unknown } | undefined };
+}
+
+const FORMAT = /^(url|email|[gu]uid|date|time|duration|ip|cidr|hostname|base64|jwt|cuid|ulid|nanoid|e164)/;
+const OPTIONAL = ["optional", "default", "prefault", "catch", "ZodOptional", "ZodDefault", "ZodCatch"];
+
+export function traitsOf(schema: object): Traits {
+  const { _zod } = schema as Internals;
+  const [def4, def3] = _zod ? [_zod.def] : [undefined, (schema as Internals)._def];
+  const type = def4?.type ?? def3?.typeName ?? "";
+  const meta = _zod && (globalThis as Globals).__zod_globalRegistry?.get(schema);
+  const formats = type === "ZodString" ? def3?.checks.map((check) => check.kind) : def4 && formatsOf(def4);
+  const hasDefault = type === "default" || type === "prefault" || type === "ZodDefault";
+  return {
+    description: meta?.description ?? (schema as { description?: string }).description,
+    isSecret: (def4 ?? def3)?.dagstackSecret === true || meta?.writeOnly === true,
+    isFormatted: formats?.some((format) => FORMAT.test(format)) === true || isParsedText(def4),
+    isRequired: OPTIONAL.includes(type) ? false : type === "nonoptional" ? true : undefined,
+    makeDefault: hasDefault ? () => (def4 ? def4.defaultValue : def3?.defaultValue()) : undefined,
+    defaultIsOutput: type === "default",
+    transforms: type === "pipe",
+  };
+}
+
+function formatsOf(def: Definition4): string[] {
+  return [def, ...(def.checks ?? []).map((check) => (check as Internals)._zod?.def)].map((rule) => rule?.format ?? "");
+}
+
+/** As `z.stringbool()` is. */
+function isParsedText(def: Definition4 | undefined): boolean {
+  return def?.type === "pipe" && ["bool", "number", "safe_int"].includes(describe(def.out).kind);
 }
 
 /** A first step that takes anything gets the values as written, under the keys that the second expects. */
@@ -118,8 +189,7 @@ function describe4({ def, values }: NonNullable<Internals["_zod"]>): Description
     case "template_literal":
       return { kind: "string", coerce: def.coerce };
     case "number": {
-      const rules = [def, ...(def.checks ?? []).map((check) => (check as Internals)._zod?.def)];
-      const integer = rules.some((rule) => INTEGER_FORMATS.includes(rule?.format ?? ""));
+      const integer = formatsOf(def).some((format) => INTEGER_FORMATS.includes(format));
       return { kind: integer ? "safe_int" : "number", coerce: def.coerce };
     }
     case "bigint":

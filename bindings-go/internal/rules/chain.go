@@ -15,6 +15,8 @@ import (
 // Chain is the compiled rules of one value.
 type Chain struct {
 	steps []step
+	// IsRequired is set if the rule "required" always applies.
+	IsRequired bool
 	// Items is the rules after "dive", for each item of a list or a map.
 	Items *Chain
 	// Keys is, in the Items of a map, the rules between "keys" and "endkeys".
@@ -74,6 +76,7 @@ func compileChain(words []string, t reflect.Type) (chain *Chain, err error) {
 			continue
 		}
 		pending = append(pending, word)
+		chain.IsRequired = chain.IsRequired || word == "required" && len(chain.steps) == 0
 		if strings.HasPrefix(word, "required_") || strings.HasPrefix(word, "excluded_") {
 			// The library would panic at the next rule, for a nil pointer that such a rule lets pass.
 			skipIf(func(field reflect.Value) bool { return !indirect(field).IsValid() })

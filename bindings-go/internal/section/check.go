@@ -71,7 +71,7 @@ func (w *walker) checkFields(p *Plan, node *Node, v reflect.Value) {
 		}
 		// An untagged embedded struct is checked once: under its name if the configuration has that, or else inline.
 		child := node.child(i)
-		if f.promoted && node.child(i+1) != nil || i > 0 && p.fields[i-1].promoted && child == nil {
+		if f.nested && child == nil || i+1 < len(p.fields) && p.fields[i+1].nested && node.child(i+1) != nil {
 			continue
 		}
 		// An embedded type's Validate is promoted to the struct, or overridden by it.
@@ -83,7 +83,7 @@ func (w *walker) checkFields(p *Plan, node *Node, v reflect.Value) {
 		if child != nil {
 			w.enterKey(child.key)
 		} else {
-			w.enterKey(f.key)
+			w.enterKey(f.spelling)
 		}
 		w.check(f.plan, f.rules, child, f.of(v), v, callValidate)
 		w.leave()

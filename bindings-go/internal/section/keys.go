@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // origin says where a field's key comes from. Of two fields with one key, the lower origin takes it.
@@ -21,6 +22,8 @@ const (
 type naming struct {
 	key    string
 	origin origin
+	// spelling is the key as messages and defaults write it: an untagged PoolSize is pool_size.
+	spelling string
 	// name is the field's own loose name, which it answers to unless a yaml tag names its key.
 	name            string
 	inline, skipped bool
@@ -48,7 +51,27 @@ func namingOf(declared reflect.StructField) naming {
 		}
 		break
 	}
+	if n.spelling = n.key; n.origin == fromName {
+		n.spelling = snakeCase(declared.Name)
+	}
 	return n
+}
+
+// snakeCase keeps an initialism whole, and its plural too: APIKeyIDs is api_key_ids.
+func snakeCase(name string) string {
+	var spelt []rune
+	letters := []rune(name)
+	isLower := func(at int) bool { return at < len(letters) && unicode.IsLower(letters[at]) }
+	for i, letter := range letters {
+		if i > 0 && unicode.IsUpper(letter) && letters[i-1] != '_' {
+			beginsWord := isLower(i+1) && (letters[i+1] != 's' || isLower(i+2))
+			if beginsWord || !unicode.IsUpper(letters[i-1]) {
+				spelt = append(spelt, '_')
+			}
+		}
+		spelt = append(spelt, unicode.ToLower(letter))
+	}
+	return string(spelt)
 }
 
 var withoutSeparators = strings.NewReplacer("_", "", ".", "", "/", "", "-", "")
@@ -63,11 +86,15 @@ type keyedField struct {
 	route []int
 	// depth counts the untagged embedded structs on the way. As in Go, the shallower field wins.
 	depth int
+	// shownKey is its spelling, unless another field has taken that. It is empty if no key reaches the field.
+	shownKey string
 }
 
 // keys says which field of a struct each key goes to.
 type keys struct {
 	exact, loose map[string]*keyedField
+	// shown has the fields with a shownKey, in the order declared.
+	shown []*keyedField
 	// rest is the inline map that takes the remaining keys, if there is one.
 	rest *keyedField
 }
@@ -85,6 +112,7 @@ func (p *Plan) assignKeys() error {
 	if err != nil {
 		return err
 	}
+	declared := slices.Clone(keyedFields)
 	slices.SortStableFunc(keyedFields, func(a, b *keyedField) int {
 		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.origin, b.origin))
 	})
@@ -112,13 +140,20 @@ func (p *Plan) assignKeys() error {
 			p.keys.loose[name] = s
 		}
 	}
+	for _, s := range declared {
+		for _, key := range []string{s.spelling, s.key, s.name} {
+			if found, _ := p.keys.find(key); found == s && s.shownKey == "" {
+				s.shownKey, p.keys.shown = key, append(p.keys.shown, s)
+			}
+		}
+	}
 	return nil
 }
 
 func (p *Plan) keyedFields(route []int, depth int, enclosing []*Plan) (keyedFields []*keyedField, _ error) {
 	enclosing = append(slices.Clip(enclosing), p)
 	for i := range p.fields {
-		s := &keyedField{&p.fields[i], append(slices.Clip(route), i), depth}
+		s := &keyedField{field: &p.fields[i], route: append(slices.Clip(route), i), depth: depth}
 		if !s.inline || s.plan.kind == mapKind {
 			keyedFields = append(keyedFields, s)
 			continue

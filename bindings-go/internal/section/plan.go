@@ -54,10 +54,11 @@ type field struct {
 	index    int
 	plan     *Plan
 	rules    *rules.Chain
+	tag      reflect.StructTag
 	embedded bool
-	// promoted is set on the inline one of the two fields that stand for an untagged embedded struct.
-	// The other comes next, and takes a map under the type's name.
-	promoted bool
+	// An untagged embedded struct is a promoted field, which is inline. In a section a nested field
+	// follows, which takes a map under the type's name.
+	promoted, nested bool
 	// unchecked is set by `validate:"-"`.
 	unchecked bool
 }
@@ -65,13 +66,14 @@ type field struct {
 type validatable interface{ Validate() error }
 
 // Compile makes the plan for t. It fails if a tag is malformed or two fields share a key.
-func Compile(t reflect.Type) (*Plan, error) {
-	plans := compiler{}
-	plan, err := plans.compile(t)
+// In the schema of a load, each field has only one place, which is where its default and its mask apply.
+func Compile(t reflect.Type, isForLoad bool) (*Plan, error) {
+	c := compiler{map[reflect.Type]*Plan{}, isForLoad}
+	plan, err := c.compile(t)
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range plans {
+	for _, p := range c.plans {
 		if p.kind == structKind {
 			if err := p.assignKeys(); err != nil {
 				return nil, err
@@ -82,16 +84,19 @@ func Compile(t reflect.Type) (*Plan, error) {
 	return plan, nil
 }
 
-// compiler holds the plans begun so far, so that a recursive type ends.
-type compiler map[reflect.Type]*Plan
+type compiler struct {
+	// plans holds those begun so far, so that a recursive type ends.
+	plans     map[reflect.Type]*Plan
+	isForLoad bool
+}
 
 func (c compiler) compile(t reflect.Type) (plan *Plan, err error) {
-	if known := c[t]; known != nil {
+	if known := c.plans[t]; known != nil {
 		return known, nil
 	}
 	plan = &Plan{typ: t, kind: kindOf(t), nameMap: plainMap}
 	plan.hasValidate = reflect.PointerTo(t).Implements(reflect.TypeFor[validatable]())
-	c[t] = plan
+	c.plans[t] = plan
 	switch plan.kind {
 	case pointerKind, sliceKind, arrayKind:
 		plan.elem, err = c.compile(t.Elem())
@@ -164,7 +169,8 @@ func decodesYAML(t reflect.Type) bool {
 }
 
 func (c compiler) addField(owner *Plan, declared reflect.StructField) (err error) {
-	f := field{naming: namingOf(declared), goName: declared.Name, index: declared.Index[0], embedded: declared.Anonymous}
+	f := field{naming: namingOf(declared), goName: declared.Name, index: declared.Index[0]}
+	f.tag, f.embedded = declared.Tag, declared.Anonymous
 	if f.skipped || !declared.IsExported() && !declared.Anonymous {
 		return nil
 	}
@@ -187,6 +193,9 @@ func (c compiler) addField(owner *Plan, declared reflect.StructField) (err error
 		promoted := f
 		promoted.inline, promoted.promoted = true, true
 		owner.fields = append(owner.fields, promoted)
+		if f.nested = true; c.isForLoad {
+			return nil
+		}
 	}
 	owner.fields = append(owner.fields, f)
 	return nil

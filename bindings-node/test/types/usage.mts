@@ -1,9 +1,11 @@
 // Compiled against the built declarations, never run.
-import { Config, DirectorySource, EnvSource, InMemorySource, YamlFileSource, duration } from "@dagstack/config";
+import { Config, DirectorySource, EnvSource, InMemorySource, YamlFileSource, duration, secret } from "@dagstack/config";
 import { EnvSecretSource, EtcdSource, VaultSource, checkRollback, makeSecretRef } from "@dagstack/config";
 import type { ConfigSource, ConfigTree, Reader, SecretSource } from "@dagstack/config";
 import { DagstackProvider } from "@dagstack/config/openfeature";
 import { OpenFeature } from "@openfeature/server-sdk";
+import { toStandardJsonSchema } from "@valibot/to-json-schema";
+import * as v from "valibot";
 import * as zod4 from "zod";
 import * as mini from "zod/mini";
 import * as zod3 from "zod3";
@@ -52,6 +54,20 @@ export const waits: number[] = [
   config.flags().snapshot() satisfies { kill(key: string): void };
   OpenFeature.setProvider(new DagstackProvider(config));
   for await (const { index } of checkRollback([{ id: "a" }], (record) => record.id)) config.set("index", index);
+}
+
+{
+  const schema = zod4.object({ port: zod4.number().default(1), pin: secret(zod4.string()).optional() });
+  const config = await Config.load("a.yaml", { schema, envPrefix: "APP_", strictKeys: true });
+  config.view().settings() satisfies { port: number; pin?: string | undefined };
+  Config.loadSync({ schema: zod3.object({ port: zod3.number() }) }).settings().port satisfies number;
+  Config.loadFromSync([], { schema: mini.object({ port: mini.number() }) }).settings().port satisfies number;
+  Config.loadSync({ schema: toStandardJsonSchema(v.object({ port: v.number() })) }).settings().port satisfies number;
+  config satisfies Config;
+  // @ts-expect-error the settings have their schema's type
+  config.settings().port satisfies string;
+  // @ts-expect-error without a schema they have none
+  Config.loadSync("a.yaml").settings() satisfies object;
 }
 
 // @ts-expect-error a section has its schema's type

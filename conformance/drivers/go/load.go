@@ -51,6 +51,11 @@ func (d *driver) load(req request) (any, error) {
 	}
 	warnings.take()
 	opts := append(options(req), config.WithLogger(slog.New(warnings)))
+	d.settings = settingsOf[struct{}]
+	if req.Schema != nil {
+		d.settings = schemas[decodeRaw(req.Schema).(string)].settings
+		opts = append(opts, config.WithSchema(req.target()))
+	}
 	for _, spec := range req.SecretSources {
 		source, err := d.secretSource(spec)
 		if err != nil {
@@ -82,6 +87,15 @@ func options(req request) (opts []config.LoadOption) {
 	}
 	if req.Watch != nil {
 		opts = append(opts, config.WithWatch(*req.Watch))
+	}
+	if req.EnvPrefix != nil {
+		opts = append(opts, config.WithEnvPrefix(*req.EnvPrefix))
+	}
+	if req.StrictKeys {
+		opts = append(opts, config.WithStrictKeys())
+	}
+	if req.Interpolate != nil && !*req.Interpolate {
+		opts = append(opts, config.WithoutInterpolation())
 	}
 	if req.LooseKeys {
 		opts = append(opts, config.WithLooseKeys())

@@ -34,6 +34,10 @@ type request struct {
 	MaskedKeys []string `json:"masked_keys"`
 	Frozen     []string
 
+	EnvPrefix   *string `json:"env_prefix"`
+	StrictKeys  bool    `json:"strict_keys"`
+	Interpolate *bool
+
 	Name, From, ID string
 	Then           *request
 	Tree           json.RawMessage
@@ -63,11 +67,13 @@ func (r request) path() string {
 	return *r.Path
 }
 
-func (r request) target() any { return schemas[decodeRaw(r.Schema).(string)]() }
+func (r request) target() any { return schemas[decodeRaw(r.Schema).(string)].target() }
 
 // driver holds the last configuration loaded, and what was made for it or from it.
 type driver struct {
 	config *config.Config
+	// settings reads the type of the load's schema.
+	settings func(*config.Reader) (any, error)
 	// made is each object that was made for the load, or held since, to be printed.
 	made     []any
 	secrets  map[string]config.SecretSource
@@ -168,6 +174,8 @@ func (d *driver) reading(req request) (any, error) {
 	switch req.Op {
 	case "printed":
 		return printed(append([]any{d.config, *d.config, reader}, d.made...)), nil
+	case "settings":
+		return d.settings(reader)
 	case "view":
 		d.readers[req.Name] = reader.View()
 		return nil, nil

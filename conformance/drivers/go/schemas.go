@@ -8,19 +8,48 @@ import (
 	"go.dagstack.dev/config"
 )
 
-// schemas makes each target, with its defaults preset.
-var schemas = map[string]func() any{
-	"server":    func() any { return new(server) },
-	"pool":      func() any { return new(pool) },
-	"database":  func() any { return new(database) },
-	"cluster":   func() any { return new(cluster) },
-	"optionals": func() any { return new(optionals) },
-	"sizes":     func() any { return new(sizes) },
-	"login":     func() any { return new(login) },
-	"tree":      func() any { return new(tree) },
-	"service": func() any {
-		return &service{Port: 8080, Ratio: 0.5, Timeout: 30 * time.Second, Retries: 3, Mode: "dev"}
-	},
+// schema is what needs a type to be known when the driver is compiled.
+type schema struct {
+	// target gives a pointer to a new one, with its defaults preset.
+	target   func() any
+	settings func(*config.Reader) (any, error)
+}
+
+func schemaOf[T any](presets T) schema {
+	return schema{func() any { target := presets; return &target }, settingsOf[T]}
+}
+
+func settingsOf[T any](r *config.Reader) (any, error) { return encoded(config.Settings[T](r)) }
+
+var schemas = map[string]schema{
+	"app":       schemaOf(app{Hosts: []string{"localhost"}}),
+	"server":    schemaOf(server{}),
+	"pool":      schemaOf(pool{}),
+	"database":  schemaOf(database{}),
+	"cluster":   schemaOf(cluster{}),
+	"optionals": schemaOf(optionals{}),
+	"sizes":     schemaOf(sizes{}),
+	"login":     schemaOf(login{}),
+	"tree":      schemaOf(tree{Children: []tree{}}),
+	"service":   schemaOf(service{Port: 8080, Ratio: 0.5, Timeout: 30 * time.Second, Retries: 3, Mode: "dev"}),
+}
+
+// app has defaults of both kinds: tags, and a preset.
+type app struct {
+	Name    string `validate:"required"`
+	Port    int    `default:"8080" validate:"min=1,max=65535"`
+	Debug   bool
+	Timeout time.Duration `default:"30s"`
+	Hosts   []string
+	Limits  map[string]int
+	Workers *int
+	Note    *string
+	Pin     string `secret:"true"`
+	DB      struct {
+		Host     string `default:"localhost"`
+		PoolSize int    `yaml:"pool_size" default:"5"`
+	}
+	Cache *server
 }
 
 type server struct {

@@ -38,6 +38,7 @@ export const readingOperations = {
   get_duration: (request) => encode(new Duration(read("getDuration", request))),
   get_bytes: (request) => encode(read("getBytes", request)),
   get_section: (request) => encode(reader(request).getSection(request.path, schemas[request.schema])),
+  settings: (request) => encode(reader(request).settings()),
   snapshot: (request) => encode(reader(request).snapshot({ includeSecrets: request.include_secrets })),
   explain: (request) => explanation(reader(request).explain(request.path)),
   source_ids: (request) => reader(request).sourceIds(),

@@ -1,5 +1,5 @@
 // The schemas that requests name.
-import { byteSize, duration } from "@dagstack/config";
+import { byteSize, duration, secret } from "@dagstack/config";
 import { z } from "zod";
 import { Duration } from "./values.mjs";
 
@@ -42,6 +42,19 @@ export const schemas = {
     primary: optional(server),
     zones: z.record(z.string(), z.array(server)).default({}),
     extra: z.unknown().default(null),
+  }),
+  app: z.object({
+    name: z.string(),
+    port: int.min(1).max(65535).default(8080),
+    debug: z.boolean().default(false),
+    timeout: span.prefault(30_000),
+    hosts: z.array(z.string()).default(["localhost"]),
+    limits: z.record(z.string(), int).default({}),
+    workers: optional(int),
+    note: optional(z.string()),
+    pin: secret(z.string()).default(""),
+    db: z.object({ host: z.string().default("localhost"), pool_size: int.default(5) }),
+    cache: optional(server),
   }),
   login: z.object({ user: z.string(), password: z.string() }).superRefine(({ password }, check) => {
     if (password.length < 12) {

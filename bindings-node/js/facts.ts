@@ -1,0 +1,110 @@
+// What a zod schema says of a field beside its type: its default, its description, and whether it is secret.
+import { describe, traitsOf, type Description } from "./zod.js";
+
+/** As the core's shape spells them. An absent `required` leaves the question to zod. */
+export interface Facts {
+  required?: boolean | undefined;
+  default?: unknown;
+  description?: string | undefined;
+  secret?: true | undefined;
+  formatted?: true | undefined;
+}
+
+/** Only a schema that generates new schemas without end has more parts than this in one field. */
+const MOST_PARTS = 1000;
+
+/** A schema and what `childrenOf` finds in it, outermost first. */
+function partsOf(schema: object, childrenOf: (type: Description) => readonly object[]): object[] {
+  const parts = new Set([schema]);
+  for (const part of parts) if (parts.size < MOST_PARTS) childrenOf(describe(part)).forEach(parts.add, parts);
+  return [...parts];
+}
+
+function wrapped(type: Description): object[] {
+  return type.kind === "wrapper" || type.kind === "nullable" || type.kind === "catch" ? [type.inner] : [];
+}
+
+/** Everything inside a field but its own fields, which have their own facts. */
+function contents(type: Description): readonly object[] {
+  if (type.kind === "tuple") return type.rest ? [...type.items, type.rest] : type.items;
+  if (type.kind === "record") return type.rest ? [type.rest] : [];
+  if (type.kind === "intersection") return [type.left, type.right];
+  return "inner" in type ? [type.inner] : "options" in type ? type.options : [];
+}
+
+function innermost(schema: object): Description {
+  return describe(partsOf(schema, wrapped).at(-1) ?? schema);
+}
+
+/** The outermost wrapper that says what becomes of an absent value. */
+function ruleForAbsence(schema: object): object | undefined {
+  return partsOf(schema, wrapped).find((part) => traitsOf(part).isRequired !== undefined);
+}
+
+export function isRequired(schema: object): boolean | undefined {
+  const rule = ruleForAbsence(schema);
+  if (rule) return traitsOf(rule).isRequired;
+  const type = innermost(schema);
+  if (type.kind === "literal") return type.values.length > 0 && !type.values.includes(undefined);
+  return ["any", "keys_of", "union", "intersection"].includes(type.kind) ? undefined : true;
+}
+
+/** A default that differs each time it is made is left to {@link generatedDefaults}. */
+export function factsOf(schema: object): Facts & { isGenerated: boolean } {
+  const traits = partsOf(schema, contents).map(traitsOf);
+  const value = defaultOf(schema);
+  const isGenerated = value !== undefined && JSON.stringify(value) !== JSON.stringify(defaultOf(schema));
+  return {
+    required: isRequired(schema),
+    default: isGenerated ? undefined : value,
+    description: traits.find((own) => own.description)?.description?.toWellFormed(),
+    secret: traits.some((own) => own.isSecret) || undefined,
+    formatted: partsOf(schema, wrapped).some((part) => traitsOf(part).isFormatted) || undefined,
+    isGenerated,
+  };
+}
+
+/** Makes the defaults that differ each time, such as a random id, for one load to keep through all its versions. */
+export function generatedDefaults(schema: object, around: object[] = []): object | undefined {
+  const type = innermost(schema);
+  if (type.kind !== "record" || around.includes(schema)) return undefined;
+  const entries = Object.entries(type.fields).flatMap(([key, field]) => {
+    const facts = factsOf(field);
+    const isPresent = facts.required === true || (facts.default ?? null) !== null;
+    const inside = isPresent ? generatedDefaults(field, [...around, schema]) : undefined;
+    const value = facts.isGenerated ? defaultOf(field) : inside;
+    return value === undefined ? [] : [[key, value] as const];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** The default as a file would write it, if one could. */
+function defaultOf(schema: object): unknown {
+  const { makeDefault, defaultIsOutput } = traitsOf(ruleForAbsence(schema) ?? schema);
+  try {
+    return makeDefault && written(makeDefault(), schema, defaultIsOutput);
+  } catch {
+    // Getters will not see this default. zod still applies it, or reports what it throws.
+    return undefined;
+  }
+}
+
+function written(value: unknown, schema: object | undefined, isOutput: boolean): unknown {
+  if (value === null || value === undefined) return value;
+  const isTransformed = schema && partsOf(schema, wrapped).some((part) => traitsOf(part).transforms);
+  if (isOutput && isTransformed) throw new TypeError("the input that gives this output is unknown");
+  const type = schema && innermost(schema);
+  const inner = type && "inner" in type ? type.inner : undefined;
+  if (typeof value === "bigint") return String(value);
+  if (typeof value === "boolean" || (typeof value === "string" && value.isWellFormed())) return value;
+  if (typeof value === "number" && Number.isFinite(value)) {
+    if (type?.kind !== "duration") return value;
+    return value % 1000 === 0 ? `${String(value / 1000)}s` : `${String(value)}ms`;
+  }
+  if (Array.isArray(value)) {
+    return value.map((item, at) => written(item, type?.kind === "tuple" ? type.items[at] : inner, isOutput));
+  }
+  if (Object.getPrototypeOf(value) !== Object.prototype) throw new TypeError("it is not plain data");
+  const schemaOf = (key: string): object | undefined => (type?.kind === "record" ? type.fields[key] : inner);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, written(item, schemaOf(key), isOutput)]));
+}

@@ -1,0 +1,141 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+import { inspect } from "node:util";
+import { Config, InMemorySource, YamlFileSource, byteSize, duration, secret } from "@dagstack/config";
+import * as zod4 from "zod";
+import * as mini from "zod/mini";
+import * as zod3 from "zod3";
+import { configOf, failure, writeFiles } from "./support.mjs";
+
+const { z } = zod4;
+const load = (schema, env = {}, options = {}) => Config.loadSync({ schema, env, envPrefix: "APP_", ...options });
+
+for (const [name, z] of Object.entries({ zod3, zod4 })) {
+  test(`${name}: defaults are a layer, and variables find the fields`, () => {
+    const schema = z.object({
+      wait: duration(z.number()).default(90_000),
+      upload: byteSize(z.number()).default(1024),
+      id: z.bigint().default(2n ** 63n),
+      dsn: z.string().url().optional(),
+      motto: z.string().default("none"),
+      db: z.object({ poolSize: z.number().default(5), hosts: z.array(z.string()).default(["a"]) }),
+      retry: z.object({ pause: duration(z.number()), times: z.number() }).default({ pause: 250, times: 3 }),
+    });
+    const config = load(schema, { APP_DB_HOSTS: "b,c", APP_RETRY_TIMES: "4", APP_DSN: "", APP_MOTTO: "" });
+    const [db, retry] = [
+      { poolSize: 5, hosts: ["b", "c"] },
+      { pause: 250, times: 4 },
+    ];
+    assert.deepEqual(config.settings(), { wait: 90_000, upload: 1024, id: 2n ** 63n, motto: "", db, retry });
+    assert.deepEqual([config.get("wait"), config.getBytes("upload"), config.getInt("db.poolSize")], ["90s", 1024, 5]);
+    assert.equal(config.explain("db.poolSize").sourceId, "defaults");
+  });
+
+  test(`${name}: a secret field is masked, however it is wrapped`, () => {
+    const text = z.string();
+    const schema = z.object({
+      a: secret(text).min(1).optional(),
+      b: secret(text.default("hunter2")),
+      c: z.array(secret(text)),
+      d: secret(z.object({ e: z.number() })),
+      f: secret(text).transform((value) => value.length),
+      g: z.union([z.number(), secret(text)]),
+      plain: text,
+    });
+    const tree = { a: "hunter2", c: ["hunter2"], d: { e: 987654 }, f: "hunter2", g: "hunter2", plain: "shown" };
+    const config = configOf(tree, { schema });
+    assert.deepEqual(config.settings(), { ...tree, b: "hunter2", f: 7 });
+    assert.doesNotMatch(inspect([config.snapshot(), config.explain("")], { depth: null }), /hunter2|987654/);
+    assert.equal(config.snapshot().plain, "shown");
+  });
+
+  test(`${name}: a generated default is made for each load, and kept through its changes`, () => {
+    let count = 0;
+    const id = secret(z.number().default(() => ++count));
+    const schema = z.object({ port: z.number().default(1), node: z.object({ id }) });
+    const [config, other] = [load(schema), load(schema)];
+    const { node } = config.settings();
+    config.set("port", 2);
+    assert.deepEqual(config.settings(), { port: 2, node });
+    assert.equal(config.getInt("node.id"), node.id);
+    assert.notEqual(other.settings().node.id, node.id);
+  });
+}
+
+test("zod/mini and zod's metadata give the same facts", () => {
+  const small = load(mini.object({ pin: secret(mini._default(mini.string(), "1234")), n: mini._default(mini.int(), 1) }));
+  assert.deepEqual(small.snapshot(), { pin: "[MASKED]", n: 1 });
+  const noted = load(z.object({ pin: z.string().meta({ writeOnly: true }).min(4).default("1234") }));
+  assert.deepEqual(noted.snapshot(), { pin: "[MASKED]" });
+});
+
+test("a marked schema keeps its description", () => {
+  for (const mark of [secret, duration, byteSize]) assert.equal(mark(z.number().describe("Some")).description, "Some");
+});
+
+test("a default that no file could hold is still zod's to apply", () => {
+  const schema = z.object({
+    since: z.coerce.date().default(new Date(0)),
+    words: z
+      .string()
+      .transform((text) => text.split(" "))
+      .default(["a"]),
+    on: z.stringbool().default(true),
+    limit: z.number().default(Infinity),
+    unchecked: z.url().default(""),
+  });
+  const config = load(schema, { APP_ON: "" });
+  assert.deepEqual(config.settings(), { since: new Date(0), words: ["a"], on: true, limit: Infinity, unchecked: "" });
+  assert.deepEqual(config.snapshot(), { unchecked: "" });
+  assert.deepEqual(load(schema, { APP_WORDS: "b c" }).settings().words, ["b", "c"]);
+});
+
+test("the settings are made once for each version, and a view keeps its own", async () => {
+  let runs = 0;
+  const config = load(z.object({ port: z.number().min(1).default(1) }).refine(() => ++runs));
+  const [view, first, before] = [config.view(), config.settings(), runs];
+  assert.equal(view.settings(), first);
+  assert.equal(runs, before);
+  await config.reload();
+  assert.equal(config.settings(), first);
+  config.set("port", 2);
+  assert.deepEqual([view.settings(), config.settings()], [{ port: 1 }, { port: 2 }]);
+  assert.equal(failure(() => config.set("port", 0)).cause.path, "port");
+  config.close();
+  assert.deepEqual(config.settings(), { port: 2 });
+});
+
+test("variables go above the files and below the sources", (t) => {
+  const [base, upper] = writeFiles(t, { "a.yaml": "{a: file, b: file, c: file}", "b.yaml": "c: source" });
+  const schema = z.object({ a: z.string(), b: z.string(), c: z.string() });
+  const options = { schema, envPrefix: "APP_", env: { APP_B: "variable", APP_C: "variable" } };
+  const config = Config.loadSync(base, { ...options, sources: [new YamlFileSource(upper)] });
+  assert.deepEqual(config.settings(), { a: "file", b: "variable", c: "source" });
+  const alone = Config.loadSync({ ...options, sources: [new InMemorySource({ a: "source", c: "source" })] });
+  assert.deepEqual(alone.settings(), { a: "source", b: "variable", c: "source" });
+});
+
+test("a load lists what the core and zod find, and what a transform throws", async () => {
+  const schema = z.object({ name: z.string(), port: z.number().max(9), size: z.number() });
+  const { details } = failure(() => load(schema, { APP_PORT: "10", APP_SIZE: "many" }));
+  for (const name of ["APP_NAME", "APP_PORT", "APP_SIZE"]) assert.match(details, new RegExp(name));
+  const throwing = z.object({ pin: secret(z.string()).transform((pin) => assert.fail(`${pin} is bad`)) });
+  await assert.rejects(Config.load({ schema: throwing, envPrefix: "", env: { PIN: "hunter2" } }), (error) => {
+    assert.match(error.details, /is bad/);
+    assert.doesNotMatch(inspect(error), /hunter2/);
+    return true;
+  });
+});
+
+test("a scope and a load without a schema have no settings", () => {
+  assert.match(failure(() => configOf({}).settings()).details, /no schema/);
+  const config = load(z.object({ db: z.object({ port: z.number().default(1) }) }));
+  assert.match(failure(() => config.scope("db").settings()).details, /scope/);
+});
+
+test("a path that is undefined, and a schema that is none, are refused", () => {
+  assert.throws(() => Config.loadSync(undefined, { schema: z.object({}) }), { name: "TypeError", message: /path/ });
+  assert.throws(() => Config.loadSync({ schema: {} }), { name: "TypeError", message: /schema/ });
+  assert.throws(() => Config.loadSync({ envPrefx: "" }), { name: "TypeError", message: /envPrefix/ });
+  assert.throws(() => secret("text"), TypeError);
+});
