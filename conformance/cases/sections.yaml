@@ -145,7 +145,7 @@
     - {get_section: f, schema: service, error: {reason: validation_failed, path: f.name}}
     - {get_section: g, schema: service, error: validation_failed}
     - {get_section: h, schema: service, error: validation_failed}
-    - {get_section: absent, schema: optionals, error: missing}
+    - {get_section: absent, schema: service, error: missing}
 
 - name: a required field is absent
   yaml: "a: {host: h}\nb:\n  servers:\n    - {host: h, port: 1}\n    - {port: 2}\n"

@@ -95,7 +95,7 @@ impl Step {
 
     /// Whether the result holds floats, whose whole values Node cannot tell from integers.
     pub fn gives_floats(&self) -> bool {
-        matches!(self.op(), "get_number" | "get_section")
+        matches!(self.op(), "get_number" | "get_section" | "settings")
     }
 
     /// Whether the result is a list that grows, of which the step is about the new part.

@@ -139,7 +139,8 @@ fn load_request(mut load: Mapping) -> Result<Json> {
     for tree in sources.into_iter().flatten().filter_map(|source| source.get_mut("tree")) {
         *tree = serde_yaml::to_value(Datum::from_yaml(tree)?.encode())?;
     }
-    if !["path", "paths", "sources"].iter().any(|field| load.contains_key(field)) {
+    let has_no_file = load.remove("no_file").is_some_and(|no_file| no_file == true);
+    if !has_no_file && !["path", "paths", "sources"].iter().any(|field| load.contains_key(field)) {
         load.insert("path".into(), BASE_FILE.into());
     }
     let mut request = serde_json::to_value(load)?;

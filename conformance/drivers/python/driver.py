@@ -15,6 +15,7 @@ from dagstack.config import (
 from dagstack.config.canonical_json import canonical_json_dumps
 from flags import rollback_violations
 from live import Session
+from schemas import SCHEMAS
 from sources import Sources
 from store import Stores
 from values import Json, decode, options, printed
@@ -91,14 +92,19 @@ class Driver:
             self.session.config.close()
         self.session, self.sources, self.warnings.messages = None, Sources({}, {}), []
         given = options(request, "env", "watch", "loose_keys", "exact_keys", "frozen", "masked_keys", "eager_secrets")
+        given |= options(request, "env_prefix", "strict_keys", "interpolate")
+        if "schema" in request:
+            given["schema"] = SCHEMAS[request["schema"]]
         self.sources = Sources(request, self.stores.open)
         if "secret_sources" in request:
             given["secret_sources"] = self.sources.secret
         if "path" in request or "paths" in request:
             files = request["paths"] if "paths" in request else request["path"]
             config = Config.load(files, sources=self.sources.layers, **given)
-        else:
+        elif "sources" in request:
             config = Config.load_from(self.sources.layers, **given)
+        else:
+            config = Config.load(**given)
         self.session = Session(config, self.sources)
         logged, self.warnings.messages = self.warnings.messages, []
         return {"warnings": logged}

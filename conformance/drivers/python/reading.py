@@ -28,6 +28,8 @@ def read(reader: Reader, request: Json) -> object:
             return encode(getattr(reader, getter)(request["path"], *default))
         case "get_section":
             return encode(reader.get_section(request["path"], SCHEMAS[request["schema"]]))
+        case "settings":
+            return encode(reader.settings())
         case "snapshot":
             return encode(reader.snapshot(**options(request, "include_secrets")))
         case "explain":

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 import pydantic
 from dagstack.config import ByteSize
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, SecretStr, model_validator
 
 
 class Server(BaseModel):
@@ -56,6 +56,25 @@ class Service(BaseModel):
     extra: Any = None
 
 
+class Db(BaseModel):
+    host: str = "localhost"
+    pool_size: int = 5
+
+
+class App(BaseModel):
+    name: str
+    port: int = Field(default=8080, ge=1, le=65535)
+    debug: bool = False
+    timeout: timedelta = timedelta(seconds=30)
+    hosts: list[str] = ["localhost"]
+    limits: dict[str, int] = {}
+    workers: int | None = None
+    note: str | None = None
+    pin: SecretStr = SecretStr("")
+    db: Db
+    cache: Server | None = None
+
+
 class Login(BaseModel):
     user: str
     password: str
@@ -73,5 +92,5 @@ class Tree(BaseModel):
 
 
 SCHEMAS = {
-    model.__name__.lower(): model for model in (Server, Pool, Database, Cluster, Optionals, Sizes, Service, Login, Tree)
+    model.__name__.lower(): model for model in (App, Server, Pool, Database, Cluster, Optionals, Sizes, Service, Login, Tree)
 }

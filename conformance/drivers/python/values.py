@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 
 Json = dict[str, Any]
 
@@ -18,6 +18,8 @@ def encode(value: object) -> object:
             return {"float": repr(value)}
         case timedelta():
             return {"duration": str(value // timedelta(microseconds=1) * 1000)}
+        case SecretStr():
+            return value.get_secret_value()
         case list():
             return [encode(item) for item in value]
         case dict() | BaseModel():

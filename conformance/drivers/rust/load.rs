@@ -40,6 +40,10 @@ struct Options {
     exact_keys: Option<Vec<String>>,
     masked_keys: Option<Vec<String>>,
     frozen: Option<Vec<String>>,
+    schema: Option<String>,
+    env_prefix: Option<String>,
+    strict_keys: Option<bool>,
+    interpolate: Option<bool>,
 }
 
 #[derive(Default, Deserialize)]
@@ -103,7 +107,8 @@ pub fn load(request: Json) -> Result<Loaded> {
     let Request { path, paths, sources: written, secret_sources, options } = Request::deserialize(request)?;
     let mut sources = Sources::default();
     let is_plain = options == Options::default() && secret_sources.is_empty();
-    let mut builder = options.builder();
+    let schema = options.schema.as_deref().map(crate::schemas::named).transpose()?;
+    let mut builder = schema.into_iter().fold(options.builder(), |builder, schema| schema.give_to(builder));
     for source in secret_sources {
         builder = builder.secret_source(sources.secrets.add(source)?);
     }
@@ -115,7 +120,7 @@ pub fn load(request: Json) -> Result<Loaded> {
             // Rust has one environment for a load, not one for each source.
             ensure!(written.len() == 1 || written.iter().all(|source| source["env"].is_null()));
             let builder = path.into_iter().fold(builder, ConfigBuilder::layered);
-            let builder = builder.paths(paths.unwrap_or_default());
+            let builder = paths.into_iter().fold(builder, ConfigBuilder::paths);
             written.into_iter().try_fold(builder, |builder, source| sources.add(builder, source))?.load()?
         }
     };
@@ -129,6 +134,9 @@ impl Options {
         let builder = self.loose_keys.into_iter().fold(builder, ConfigBuilder::loose_keys);
         let builder = self.masked_keys.into_iter().fold(builder, ConfigBuilder::masked_keys);
         let builder = self.exact_keys.into_iter().fold(builder, ConfigBuilder::exact_keys);
+        let builder = self.env_prefix.into_iter().fold(builder, ConfigBuilder::env_prefix);
+        let builder = self.strict_keys.into_iter().fold(builder, ConfigBuilder::strict_keys);
+        let builder = self.interpolate.into_iter().fold(builder, ConfigBuilder::interpolate);
         self.frozen.into_iter().fold(builder, ConfigBuilder::frozen)
     }
 }

@@ -76,7 +76,7 @@ fn answer(line: &str, loaded: &mut Option<Loaded>) -> Result<Json> {
 }
 
 fn ask_loaded(loaded: &mut Loaded, op: &str, request: &Json) -> Result<Json> {
-    const READS: [&str; 6] = ["has", "snapshot", "canonical_json", "source_ids", "explain", "version"];
+    const READS: [&str; 7] = ["has", "settings", "snapshot", "canonical_json", "source_ids", "explain", "version"];
     match op {
         "printed" => Ok(json!(loaded.printed())),
         "change_source" => {
@@ -137,6 +137,7 @@ fn read(config: &Reader, request: Read) -> Result<Json> {
             Datum::Int(reader.get_or(path, dagstack_config::ByteSize(bytes.try_into()?))?.0.into())
         }
         ("get_section", None) => schemas::named(&request.schema)?.read(&reader, path)?,
+        ("settings", None) => schemas::settings(&reader)?,
         ("version", None) => Datum::Int(reader.version().into()),
         ("snapshot", None) if request.include_secrets => to_datum(&reader.snapshot_with_secrets()?),
         ("snapshot", None) => to_datum(&reader.snapshot()?),

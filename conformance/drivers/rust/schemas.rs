@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use conformance::datum::Datum;
-use dagstack_config::{ByteSize, Config, Reader, Subscription, Value};
+use dagstack_config::{ByteSize, Config, ConfigBuilder, Reader, Subscription, Value};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
 pub fn named(schema: &str) -> Result<&'static dyn Schema> {
     Ok(match schema {
+        "app" => &PhantomData::<App>,
         "server" => &PhantomData::<Server>,
         "pool" => &PhantomData::<Pool>,
         "database" => &PhantomData::<Database>,
@@ -26,12 +27,23 @@ pub fn named(schema: &str) -> Result<&'static dyn Schema> {
     })
 }
 
+/// The settings of a load whose schema is `app`.
+pub fn settings(reader: &Reader) -> Result<Datum> {
+    record(&*reader.settings::<App>()?)
+}
+
 pub trait Schema {
+    fn give_to(&self, builder: ConfigBuilder) -> ConfigBuilder;
     fn read(&self, reader: &Reader, path: &str) -> Result<Datum>;
     fn subscribe(&self, config: &Config, path: &str, hear: Box<dyn Fn(Json) + Send>) -> Result<Subscription>;
 }
 
-impl<T: DeserializeOwned + Serialize + 'static> Schema for PhantomData<T> {
+impl<T: DeserializeOwned + Serialize + Send + Sync + 'static> Schema for PhantomData<T> {
+    fn give_to(&self, builder: ConfigBuilder) -> ConfigBuilder {
+        // Serde cannot mark a field as secret.
+        builder.schema::<T>().masked_keys(["$.pin"])
+    }
+
     fn read(&self, reader: &Reader, path: &str) -> Result<Datum> {
         record(reader.get_section::<T>(path)?)
     }
@@ -125,6 +137,44 @@ struct Service {
     #[serde(default)]
     zones: BTreeMap<String, Vec<Server>>,
     extra: Option<Value>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct App {
+    name: String,
+    #[serde(default = "default_port")]
+    port: Port,
+    #[serde(default)]
+    debug: bool,
+    #[serde(default = "default_timeout", serialize_with = "tagged")]
+    timeout: Duration,
+    #[serde(default = "default_hosts")]
+    hosts: Vec<String>,
+    #[serde(default)]
+    limits: BTreeMap<String, i64>,
+    workers: Option<i64>,
+    note: Option<String>,
+    #[serde(default)]
+    pin: String,
+    db: Db,
+    cache: Option<Server>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(default)]
+struct Db {
+    host: String,
+    pool_size: i64,
+}
+
+impl Default for Db {
+    fn default() -> Db {
+        Db { host: "localhost".into(), pool_size: 5 }
+    }
+}
+
+fn default_hosts() -> Vec<String> {
+    vec!["localhost".into()]
 }
 
 fn default_port() -> Port {
