@@ -305,3 +305,18 @@
 - name: a long chain is no deep recursion
   yaml: [{repeat: "k<i>: ${ref:k<i+1>}\n", times: 10000}, "k10000: end\n"]
   expect: [{get: k0, is: end}]
+
+- name: a schema sees resolved values, and its defaults fill a map that is referred to
+  yaml: "name: ${NAME}-${ref:db.host}\nnote: ${HOSTS}\nhosts: ${ref:note}\nflags: {shared: {host: h}}\ndb: ${ref:flags.shared}\npin: word-1\n"
+  env: {NAME: "a,b", HOSTS: "x,y"}
+  load: {schema: app}
+  expect:
+    - {settings: , like: {name: "a,b-h", hosts: [x, y], db: {host: h, pool_size: 5}}}
+    - {get: db.pool_size, is: 5, rust: {error: missing}}
+
+- name: what is built from a schema's secret field is masked
+  yaml: "name: <${ref:pin}>\npin: canary\n"
+  load: {schema: app}
+  hidden: [canary]
+  expect:
+    - {snapshot: , like: {name: "[MASKED]"}}

@@ -43,6 +43,7 @@ struct Options {
     schema: Option<String>,
     env_prefix: Option<String>,
     strict_keys: Option<bool>,
+    args: Option<Vec<String>>,
     interpolate: Option<bool>,
 }
 
@@ -135,6 +136,7 @@ impl Options {
         let builder = self.masked_keys.into_iter().fold(builder, ConfigBuilder::masked_keys);
         let builder = self.exact_keys.into_iter().fold(builder, ConfigBuilder::exact_keys);
         let builder = self.env_prefix.into_iter().fold(builder, ConfigBuilder::env_prefix);
+        let builder = self.args.into_iter().fold(builder, ConfigBuilder::args);
         let builder = self.strict_keys.into_iter().fold(builder, ConfigBuilder::strict_keys);
         let builder = self.interpolate.into_iter().fold(builder, ConfigBuilder::interpolate);
         self.frozen.into_iter().fold(builder, ConfigBuilder::frozen)

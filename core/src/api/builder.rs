@@ -149,6 +149,15 @@ impl ConfigBuilder {
         self
     }
 
+    /// Reads a command line, such as `std::env::args().skip(1)`, as a layer above every source: `--db.port 5` sets
+    /// `db.port`. On `--help` the load fails with `help_requested`, and the error's details are the text to print.
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.options.args.extend(args.into_iter().map(Into::into));
+        let program = std::env::args_os().next().map(PathBuf::from);
+        self.options.program = program.and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
+        self
+    }
+
     /// Reads the sources as [`load`](Self::load) does, but goes on past every fault, and looks for likely mistakes.
     pub fn audit(self) -> Audit {
         let mut auditor =

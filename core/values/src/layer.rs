@@ -85,3 +85,6 @@ impl Layer {
 
 /// The source id of values that were set at run time.
 pub const OVERLAY_ID: &str = "overlay";
+
+/// The source id of command-line arguments.
+pub const ARGUMENTS_ID: &str = "args";

@@ -276,6 +276,7 @@ fn stack_on(
 pub(super) fn naming<'a>(layer_source: &'a LayerSource, raw: &Raw) -> Option<&'a dyn Naming> {
     match (&layer_source.feed, &raw.payload) {
         (Feed::Variables(variables), _) => Some(variables),
+        (Feed::Arguments(arguments), _) => Some(arguments),
         (_, Some(Payload::Keys(_))) => Some(&Keys),
         _ => None,
     }

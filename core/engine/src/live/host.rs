@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dagstack_values::{Environment, Reader, Result, Value, shape::Shape};
+use dagstack_values::{Environment, Reader, Result, Value, local::arguments::Given, shape::Shape};
 
 use super::{NoOwnSecrets, SecretHost};
 
@@ -100,6 +100,12 @@ pub struct Options {
     pub defaults: Option<Value>,
     /// Adds the variables with this prefix as a layer, above the files.
     pub env_prefix: Option<String>,
+    /// A command line without the program's name, as a layer above every source.
+    pub args: Vec<String>,
+    /// The options that the program's own parser was given, as the same layer. Those that name no key are ignored.
+    pub parsed_args: Vec<Given>,
+    /// The program's name, for the help.
+    pub program: Option<String>,
     /// How many of the first sources are the load's files. By default, the built-in file sources at the start.
     pub files: Option<usize>,
     /// With `false`, no file's references are replaced.

@@ -12,7 +12,7 @@ use dagstack_values::{
     error::Problems,
     flags::with_flags_by_key,
     layer::Origin,
-    local::{file::File, variables::Variables},
+    local::{arguments::Arguments, file::File, variables::Variables},
     parse,
     substitute::{Findings, References, substitute},
     tree::{Entry, Node},
@@ -35,6 +35,7 @@ pub(super) enum Feed {
         is_required: bool,
     },
     Variables(Variables),
+    Arguments(Arguments),
     Remote(Box<Followed>),
     /// One part of the next remote layer source, which makes the layer of all its parts.
     Part,

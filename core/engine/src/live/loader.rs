@@ -1,5 +1,6 @@
 //! The first load: turns sources into layer sources, and layer sources into an engine.
 
+mod arguments;
 mod last_good;
 mod stages;
 

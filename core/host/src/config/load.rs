@@ -103,6 +103,9 @@ pub fn load(purpose: LoadOptions, items: Vec<LoadItem>, runner: &dyn TaskRunner)
     options.schema = items.iter().find_map(given).or(options.schema);
     let (files, validator) = (options.files.unwrap_or_else(|| leading_files(&items)), options.validator);
     let (loader, own) = (Loader::with_options(options), OwnSources::default());
+    if let Some(help) = loader.early_help() {
+        return Progress::Done(Err(help.into()));
+    }
     let load = Box::new(Load { purpose, loader, items: items.into_iter(), own, files, validator });
     Progress::slow(runner, |runner| load.add_sources(runner))
 }

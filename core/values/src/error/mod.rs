@@ -49,6 +49,8 @@ reasons! {
     SecretBackendUnavailable = "secret_backend_unavailable",
     /// A secret's backend refused access.
     SecretPermissionDenied = "secret_permission_denied",
+    /// The arguments ask for the help, which is in the details.
+    HelpRequested = "help_requested",
 }
 
 impl fmt::Display for Reason {

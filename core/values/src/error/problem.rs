@@ -34,6 +34,7 @@ impl fmt::Display for Place {
         };
         match self.variables.iter().map(located).collect::<Vec<_>>().as_slice() {
             [] => Ok(()),
+            [one] if one.starts_with('-') => write!(f, " (argument {one})"),
             [one] => write!(f, " (variable {one})"),
             many => write!(f, " (variables {})", many.join(", ")),
         }

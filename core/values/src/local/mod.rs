@@ -1,5 +1,6 @@
 //! The sources on this machine: files, their layers, and variables.
 
+pub mod arguments;
 pub mod directory;
 pub mod dotted;
 mod draft;

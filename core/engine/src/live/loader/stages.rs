@@ -1,5 +1,5 @@
 //! The layers that a load's options add, and their places in the stack. From the lowest, that is: the defaults, the
-//! files, the variables, the other sources, and the overlay.
+//! files, the variables, the other sources, the arguments, and the overlay.
 
 use std::sync::Arc;
 
@@ -39,6 +39,7 @@ pub fn is_own_layer(source: SourceIndex) -> bool {
 
 const DEFAULTS: SourceIndex = own_layer(0);
 const VARIABLES: SourceIndex = own_layer(1);
+pub(super) const ARGUMENTS: SourceIndex = own_layer(2);
 
 impl Loader {
     pub(super) fn add_defaults(&mut self) {
@@ -82,6 +83,6 @@ impl Loader {
         }
         self.end_files(environment)?;
         self.stage = Stage::Ended;
-        Ok(())
+        self.add_arguments(environment)
     }
 }
