@@ -1,27 +1,65 @@
 //! Which keys may become variables. A name such as `LD_PRELOAD` runs code, so a remote source must not choose one.
 
-use dagstack_config::Segment;
-use dagstack_values::{lookup::walk, state::State, tree::Node};
+use std::collections::HashSet;
+
+use dagstack_config::{Segment, parse_path};
+use dagstack_values::{lookup::walk, settings::DEFAULTS_ID, state::State, tree::Node};
 
 /// How the ids of files and of variables start. A kind that is not listed counts as remote.
 const LOCAL_KINDS: [&str; 4] = ["yaml:", "json:", "toml:", "env:"];
 
+/// References that a higher layer has overridden may form a cycle.
+const MOST_REFERENCES: usize = 32;
+
 pub struct Declared<'a> {
+    /// Lowest priority first.
     local_layers: Vec<&'a Node>,
+    fields: HashSet<&'a [Segment]>,
     is_all_local: bool,
 }
 
 impl<'a> Declared<'a> {
     pub fn new(state: &'a State) -> Self {
-        let local =
-            state.layers.iter().filter(|layer| LOCAL_KINDS.iter().any(|kind| layer.origin.id.starts_with(kind)));
+        let is_local = |id: &str| id == DEFAULTS_ID || LOCAL_KINDS.iter().any(|kind| id.starts_with(kind));
+        let local = state.layers.iter().filter(|layer| is_local(&layer.origin.id));
         let local_layers: Vec<&Node> = local.map(|layer| &layer.root).collect();
-        Declared { is_all_local: local_layers.len() == state.layers.len(), local_layers }
+        let is_all_local = local_layers.len() == state.layers.len();
+        let settings = state.settings.iter().filter(|_| !is_all_local).flat_map(|settings| settings.shape.settings());
+        Declared { fields: settings.map(|setting| setting.path.as_slice()).collect(), is_all_local, local_layers }
+    }
+
+    pub fn has(&self, path: &[Segment]) -> bool {
+        self.is_all_local
+            || std::iter::successors(Some(path.to_vec()), |path| self.referred_to(path))
+                .take(MOST_REFERENCES)
+                .any(|path| self.has_leaf(&path))
     }
 
     /// A map does not count, or `path: {data: /srv}` in a file would let a server set `PATH`.
-    pub fn has(&self, path: &[Segment]) -> bool {
-        let has_leaf = |root: &&Node| walk(root, path).is_ok_and(|node| node.value.as_map().is_none());
-        self.is_all_local || self.local_layers.iter().any(has_leaf)
+    fn has_leaf(&self, path: &[Segment]) -> bool {
+        self.fields.contains(path) || self.nodes_at(path).any(|node| !self.is_map(node))
     }
+
+    fn is_map(&self, node: &Node) -> bool {
+        let referred_to = |node: &&Node| self.nodes_at(&target(node)?).last();
+        let mut chain = std::iter::successors(Some(node), referred_to).take(MOST_REFERENCES);
+        chain.any(|node| node.value.as_map().is_some())
+    }
+
+    /// With `replica: ${ref:primary}` in a file, `replica.host` is declared if `primary.host` is.
+    fn referred_to(&self, path: &[Segment]) -> Option<Vec<Segment>> {
+        self.local_layers.iter().rev().find_map(|root| {
+            let stop = walk(root, path).err()?;
+            Some([&target(stop.node)?, &path[stop.depth..]].concat())
+        })
+    }
+
+    fn nodes_at(&self, path: &[Segment]) -> impl Iterator<Item = &'a Node> {
+        self.local_layers.iter().filter_map(|root| walk(root, path).ok())
+    }
+}
+
+/// The path that `node` refers to, if one reference is all there is to it.
+fn target(node: &Node) -> Option<Vec<Segment>> {
+    parse_path(&node.template()?.whole()?.path).ok()
 }

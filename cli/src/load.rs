@@ -1,12 +1,16 @@
 //! The options that every command takes, and the sources that they name.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
 
 use clap::{Args, ValueHint};
 use dagstack_config::{
     Config, ConfigBuilder, FileSecretSource, ProcessEnvironment, Reader, Reason, SecretBackend, SecretSpec,
     audit::{self, Audit, Code, Finding, Lint},
     inspect::{Inspector, Secrets},
+    schema::Schema,
     source_from_url,
 };
 use dagstack_engine::{
@@ -19,6 +23,7 @@ use crate::{
     diagnostics, json,
     outcome::{CommandError, Outcome},
     project::{self, CheckOptions, Project},
+    schema_file,
     screen::Screen,
 };
 
@@ -52,7 +57,7 @@ pub struct Shared {
     #[arg(long, global = true, conflicts_with = "project")]
     no_project: bool,
 
-    /// Add a remote source above the files, such as etcd://host:2379/app. Repeatable
+    /// Add a remote source above the files and the variables, such as etcd://host:2379/app. Repeatable
     #[arg(long, global = true, value_name = "URL", value_hint = ValueHint::Url)]
     source: Vec<String>,
 
@@ -79,6 +84,9 @@ pub struct Shared {
     /// As it was before the project file filled in the others.
     #[arg(skip)]
     typed_source_option: Option<&'static str>,
+
+    #[arg(skip)]
+    compiled_schema: OnceLock<Schema>,
 
     #[arg(skip)]
     pub check: CheckOptions,
@@ -132,7 +140,24 @@ impl Shared {
         self.schema_files().find(|(path, _)| path.is_empty()).map(|(_, file)| file)
     }
 
-    #[allow(dead_code)]
+    pub fn schema(&self) -> Outcome<Option<&Schema>> {
+        let Some(file) = self.schema_file() else { return Ok(None) };
+        if self.compiled_schema.get().is_none() {
+            let _ = self.compiled_schema.set(schema_file::read(file)?);
+        }
+        Ok(self.compiled_schema.get())
+    }
+
+    /// For a command that would otherwise seem to have applied such a schema.
+    pub fn refuse_section_schemas(&self) -> Outcome<()> {
+        match self.schema_files().find(|(path, _)| !path.is_empty()) {
+            Some(_) => {
+                Err(CommandError::Usage("only check takes the schema of a section, as in --schema PATH=FILE".into()))
+            }
+            None => Ok(()),
+        }
+    }
+
     pub fn env_prefix(&self) -> Option<&str> {
         self.env_prefix.as_deref()
     }
@@ -177,11 +202,19 @@ impl Shared {
 
     /// Loads as the application does, and prints the warnings.
     pub fn load(&self, env: Option<&str>, options: Options) -> Outcome<Loaded> {
-        let mut loader = Loader::with_options(Options { masked_keys: self.masked_keys.clone(), ..options });
+        let mut loader = Loader::with_options(Options {
+            masked_keys: self.masked_keys.clone(),
+            schema: self.schema()?.map(Schema::shape),
+            env_prefix: self.env_prefix.clone(),
+            ..options
+        });
         for backend in self.secret_sources()? {
             loader.add_secret_source(&backend)?;
         }
         for source in self.sources(env)? {
+            if source.is_remote() {
+                loader.end_files(&ProcessEnvironment)?;
+            }
             loader.add(&source, &ProcessEnvironment)?;
         }
         let mut loaded = loader.finish()?;
@@ -247,10 +280,13 @@ impl Shared {
     }
 
     pub fn audit_of(&self, sources: Vec<SourceSpec>) -> Outcome<Audit> {
-        Ok(sources.into_iter().fold(Config::builder().masked_keys(&self.masked_keys), ConfigBuilder::source).audit())
+        let builder = Config::builder().masked_keys(&self.masked_keys);
+        let builder = self.schema()?.into_iter().fold(builder, ConfigBuilder::json_schema);
+        let builder = self.env_prefix().into_iter().fold(builder, ConfigBuilder::env_prefix);
+        Ok(sources.into_iter().fold(builder, ConfigBuilder::source).audit())
     }
 
-    /// Lowest priority first.
+    /// The files and then the remote sources, lowest priority first. The loader adds the defaults and the variables.
     pub fn sources(&self, env: Option<&str>) -> Outcome<Vec<SourceSpec>> {
         if env.is_some_and(|names| names.contains(['/', '\\'])) {
             return Err(CommandError::Usage("an environment is a name, such as 'production', and not a path".into()));
@@ -259,8 +295,7 @@ impl Shared {
         let layered = |path| vec![SourceSpec::Layered { path, dagstack_env: env.map(Into::into), interpolate: true }];
         let mut sources = match self.config.as_slice() {
             [] => match &self.default_file {
-                // Remote sources can stand alone.
-                Some(file) if !self.source.is_empty() && env.is_none() && !file.exists() => Vec::new(),
+                Some(file) if self.can_do_without_files() && env.is_none() && !file.exists() => Vec::new(),
                 Some(file) => layered(file.clone()),
                 None if names_environment => return Err(no_file("--env")),
                 None => Vec::new(),
@@ -281,8 +316,12 @@ impl Shared {
             source.check().map_err(wrong)?;
             sources.push(source);
         }
-        sources.extend(self.env_prefix.clone().map(|prefix| SourceSpec::Env { prefix }));
         Ok(sources)
+    }
+
+    /// A schema alone does not count, or a check in the wrong folder would pass on its defaults.
+    fn can_do_without_files(&self) -> bool {
+        self.has_remote_source() || (self.schema_file().is_some() && self.env_prefix.is_some())
     }
 
     pub fn warn(&self, env: Option<&str>, warnings: impl Iterator<Item = Finding>) {

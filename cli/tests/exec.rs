@@ -88,3 +88,12 @@ fn a_remote_source_changes_variables_but_adds_none() {
     assert_eq!(folder.run(&format!("dump --format env --reveal {source}")).out, "PORT=2\nTOKEN=t\n");
     assert_eq!(Folder::with(&[]).run(&format!("exec {source} /usr/bin/env")).out, "");
 }
+
+#[test]
+fn a_schema_or_a_reference_declares_a_variable_too() {
+    let address = serve(|_| (200, "token: t\nprimary: {host: b, preload: evil}\ndirs: /evil".into()));
+    let folder = config("primary: {host: a}\nld: ${ref:primary}\ndirs: {data: /srv}\npath: ${ref:dirs}\n");
+    folder.write("schema.json", r#"{"properties": {"token": {"type": "string"}}, "additionalProperties": true}"#);
+    let run = folder.run(&format!("exec --schema schema.json --source http://{address}/app.yaml /usr/bin/env"));
+    assert_eq!(run.out, "LD_HOST=b\nPRIMARY_HOST=b\nTOKEN=t\n", "{run:?}");
+}

@@ -11,12 +11,16 @@ use std::{
 use support::{Folder, finish, serve};
 
 #[test]
-fn sources_lie_between_the_files_and_the_variables() {
+fn sources_lie_above_the_files_and_the_variables() {
     let address = serve(|head| (200, if head.contains("/top") { "c: top\nd: top" } else { "b: low\nc: low" }.into()));
     let sources = format!("--source http://{address}/low.yaml --source http://{address}/top.yaml");
     let folder = Folder::with(&[("app-config.yaml", "a: file\nb: file\n")]);
-    let run = finish(folder.command(&format!("dump --json --env-prefix APP_ {sources}")).env("APP_D", "variable"));
-    assert_eq!(run.out, "{\"a\":\"file\",\"b\":\"low\",\"c\":\"top\",\"d\":\"variable\"}\n");
+    let run = finish(
+        folder
+            .command(&format!("dump --json --env-prefix APP_ {sources}"))
+            .envs([("APP_A", "variable"), ("APP_B", "variable")]),
+    );
+    assert_eq!(run.out, "{\"a\":\"variable\",\"b\":\"low\",\"c\":\"top\",\"d\":\"top\"}\n");
     assert_eq!(Folder::with(&[]).run(&format!("get c {sources}")).out, "top\n");
     assert_eq!(folder.run("get a --source ftp://127.0.0.1").status, 2);
 }

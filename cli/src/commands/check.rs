@@ -1,4 +1,4 @@
-use std::{collections::HashMap, fs, path::Path};
+use std::{collections::HashMap, path::Path};
 
 use clap::{Args, ValueEnum, builder::PossibleValuesParser};
 use dagstack_config::{
@@ -12,6 +12,7 @@ use crate::{
     load::{Audited, Shared, Unset, as_typed, is_unset},
     outcome::{CommandError, Outcome, Verdict},
     project::{self, CheckOptions},
+    schema_file,
     screen::{ERROR, GOOD, Screen, count},
 };
 
@@ -78,10 +79,13 @@ impl Check {
         self.add_options(&shared.check, shared)?;
         let sections = shared.check.sections.iter().map(|(path, file)| (path.as_str(), file.as_path()));
         let sections = sections.filter(|(path, _)| shared.schema_files().all(|(given, _)| given != *path));
-        let schemas = shared.schema_files().chain(sections).map(read_schema).collect::<Outcome<Vec<_>>>()?;
+        let schemas = shared.schema_files().chain(sections).map(|(path, file)| read_schema(shared, path, file));
+        let schemas = schemas.collect::<Outcome<Vec<_>>>()?;
+        let own_schemes: Vec<&str> = self.secret_schemes.iter().map(String::as_str).collect();
         let mut audits = shared.audits(self.all_envs)?;
         for Audited { audit, .. } in &mut audits {
             schemas.iter().for_each(|(path, schema)| audit.check_schema(path, schema));
+            audit.check_secrets(&own_schemes);
             self.flags.iter().for_each(|path| audit.check_flags(path));
             if self.flags.is_empty() && !self.no_flags && seems_to_have_flags(audit) {
                 audit.check_flags(FLAGS);
@@ -180,14 +184,11 @@ fn seems_to_have_flags(audit: &Audit) -> bool {
         .is_some_and(|section| section.as_map().is_some_and(|map| map.iter().any(|(_, flag)| flag.as_map().is_some())))
 }
 
-fn read_schema<'a>((path, file): (&'a str, &Path)) -> Outcome<(&'a str, Schema)> {
-    let name = file.display();
-    super::path(path).map_err(|why| CommandError::Usage(format!("--schema {path}={name}: {why}")))?;
-    let text = fs::read_to_string(file)
-        .map_err(|error| CommandError::Usage(format!("{name}: cannot read the schema: {error}")))?;
-    let schema =
-        Schema::from_json(&text).map_err(|error| CommandError::Usage(format!("{name}: {}", error.details())))?;
-    Ok((path, schema))
+/// The schema of the whole configuration has been compiled for the load already.
+fn read_schema<'a>(shared: &Shared, path: &'a str, file: &Path) -> Outcome<(&'a str, Schema)> {
+    super::path(path).map_err(|why| CommandError::Usage(format!("--schema {path}={}: {why}", file.display())))?;
+    let loaded = if shared.schema_file() == Some(file) { shared.schema()?.cloned() } else { None };
+    Ok((path, loaded.map_or_else(|| schema_file::read(file), Ok)?))
 }
 
 impl Entry<'_> {

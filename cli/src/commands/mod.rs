@@ -59,6 +59,8 @@ impl CliCommand {
         shared.read_project(!is_about_store && !matches!(self, CliCommand::Completions(_)))?;
         if is_about_store {
             shared.refuse_sources()?;
+        } else if !matches!(self, CliCommand::Check(_)) {
+            shared.refuse_section_schemas()?;
         }
         let out = &mut Screen::stdout();
         let verdict = match self {

@@ -12,17 +12,22 @@ use dagstack_values::{
     local::{directory, file::File, layered},
     mask::Masking,
     path::Segment,
+    section::{findings_of_unknown_keys, warnings_of_unknown_keys},
+    settings::DEFAULTS_ID,
     state::State,
     substitute::{NESTING_ADVICE, References},
     tree::Node,
 };
 
-use crate::{Audit, Finding, key_references, layers, literals, references, variables::Catalogue};
+use crate::{Audit, Finding, key_references, layers, literals, references, settings, variables::Catalogue};
 
 pub struct Auditor<'a> {
     loader: Loader,
     environment: &'a dyn Environment,
     dagstack_env: Option<String>,
+    /// The id of the layer of variables, until that has been added.
+    variables_id: Option<String>,
+    interpolates: bool,
     masking: Masking,
     findings: Vec<Finding>,
     variables: Catalogue,
@@ -36,9 +41,12 @@ pub struct Auditor<'a> {
 
 impl<'a> Auditor<'a> {
     pub fn new(options: Options, environment: &'a dyn Environment, dagstack_env: Option<String>) -> Self {
+        let secret_keys = options.schema.as_deref().map_or(&[][..], |shape| shape.secret_keys());
         Auditor {
+            variables_id: options.env_prefix.clone().map(|prefix| SourceSpec::Env { prefix }.id()),
+            interpolates: options.interpolate != Some(false),
             // The loader reports a key that cannot be used.
-            masking: Masking::new(&options.masked_keys).unwrap_or_default(),
+            masking: Masking::new(&[&options.masked_keys, secret_keys].concat()).unwrap_or_default(),
             // A remote source may write frozen keys to its server, and an audit changes nothing.
             loader: Loader::with_options(Options { frozen: Vec::new(), lazy_secrets: true, ..options }),
             environment,
@@ -72,6 +80,7 @@ impl<'a> Auditor<'a> {
                 })
             }
             _ => {
+                self.end_files();
                 self.origins.push(Origin::named(&spec.id()));
                 self.remote.extend(spec.is_remote().then(|| spec.id()));
                 self.loader.add(spec, self.environment)
@@ -81,16 +90,19 @@ impl<'a> Auditor<'a> {
     }
 
     pub fn add_own(&mut self, id: &str, tree: Result<Value>, interpolate: bool) {
+        self.end_files();
         let origin = Origin::named(id);
         self.add_root(&origin, tree.and_then(|tree| origin.accept(tree)), References::all_if(interpolate));
     }
 
     pub fn add_memory(&mut self, id: &str, tree: Value, interpolate: bool) {
+        self.end_files();
         let origin = Origin::named(id);
         self.add_root(&origin, origin.accept(tree), if interpolate { References::All } else { References::Secrets });
     }
 
     pub fn finish(mut self) -> Audit {
+        self.end_files();
         self.loader.leave_key_references();
         let loaded = std::mem::take(&mut self.loader).finish();
         let merged = self.note(loaded).map(|loaded| {
@@ -98,14 +110,22 @@ impl<'a> Auditor<'a> {
             let is_repeat = |warning: &str| {
                 warning.ends_with(NESTING_ADVICE) && self.unknown.keys().any(|id| warning.starts_with(id.as_str()))
             };
-            let warnings = loaded.warnings.iter().filter(|warning| !is_repeat(warning));
+            let state = loaded.reader.with_state(|state, _| state.clone());
+            // These are reported below, as findings of their own kind.
+            let unknown_keys: foldhash::HashSet<String> = warnings_of_unknown_keys(&state).into_iter().collect();
+            let warnings =
+                loaded.warnings.iter().filter(|warning| !is_repeat(warning) && !unknown_keys.contains(*warning));
             self.findings.extend(warnings.map(|warning| Finding::of_load_warning(warning)));
-            loaded.reader.with_state(|state, _| state.clone())
+            state
         });
         let mut state = merged.as_deref().map(|merged| self.relabelled(merged));
         let mut unknown = foldhash::HashSet::default();
         if let Some(state) = &state {
-            layers::lint(&state.layers, &self.unknown, &mut self.findings);
+            // A schema may leave a section's other fields without defaults, so these are no guide to its keys.
+            let defaults =
+                state.layers.iter().take_while(|layer| layer.origin.id == DEFAULTS_ID && state.settings.is_some());
+            layers::lint(&state.layers[defaults.count()..], &self.unknown, &mut self.findings);
+            settings::excuse_fields(state, &mut self.findings);
             for (id, paths) in self.unknown {
                 // A higher map may have been meant to merge with an unknown one.
                 let is_in_force = |path: &Vec<Segment>| {
@@ -115,9 +135,14 @@ impl<'a> Auditor<'a> {
                 unknown.extend(paths.into_iter().filter(is_in_force));
             }
         }
+        let mut unknown_keys = Vec::new();
         // A source that could not be read may have had the keys that are referred to.
         if let (Some(merged), Some(state), true) = (&merged, &mut state, self.is_complete) {
+            let filled = settings::await_variables(merged, &mut unknown, &mut self.findings)
+                .map(|root| with_root(merged, root, merged.layers.clone()));
+            let merged = filled.as_ref().unwrap_or(merged);
             state.root = key_references::resolve(merged, &self.origins, &self.remote, &mut unknown, &mut self.findings);
+            unknown_keys = findings_of_unknown_keys(state);
         }
         let mut audit = Audit {
             findings: self.findings,
@@ -126,8 +151,15 @@ impl<'a> Auditor<'a> {
             state: state.filter(|_| self.is_complete).map(Arc::new),
             unknown,
         };
-        audit.sort();
+        audit.add(unknown_keys);
         audit
+    }
+
+    /// As in a load, the variables go after the files that come first.
+    fn end_files(&mut self) {
+        self.origins.extend(self.variables_id.take().map(|id| Origin::named(&id)));
+        let outcome = self.loader.end_files(self.environment);
+        self.note(outcome);
     }
 
     fn add_layered(&mut self, base: &Path, names: Option<String>, interpolate: bool) -> Result<()> {
@@ -153,6 +185,7 @@ impl<'a> Auditor<'a> {
     }
 
     fn add_file(&mut self, file: &File, bytes: Result<Vec<u8>>, interpolate: bool) {
+        let interpolate = interpolate && self.interpolates;
         let root = bytes.and_then(|bytes| file.parse(&bytes, interpolate));
         if let Ok(root) = &root {
             literals::lint(root, &file.origin, &self.masking, &mut self.findings);
@@ -194,9 +227,17 @@ impl<'a> Auditor<'a> {
             let origin = self.origins.iter().find(|origin| origin.id == layer.origin.id).unwrap_or(&layer.origin);
             Arc::new(Layer { origin: origin.clone(), root: layer.root.clone() })
         };
-        State {
-            masking: state.masking.clone(),
-            ..State::new(state.root.clone(), state.layers.iter().map(relabel).collect())
-        }
+        with_root(state, state.root.clone(), state.layers.iter().map(relabel).collect())
+    }
+}
+
+/// A state that is read by the same rules as `state`.
+fn with_root(state: &State, root: Node, layers: Vec<Arc<Layer>>) -> State {
+    State {
+        loose: state.loose.clone(),
+        masking: state.masking.clone(),
+        settings: state.settings.clone(),
+        env_files: state.env_files.clone(),
+        ..State::new(root, layers)
     }
 }

@@ -7,6 +7,8 @@ mod key_references;
 mod layers;
 mod literals;
 mod references;
+mod secrets;
+mod settings;
 mod variables;
 
 use std::{fmt, path::Path, sync::Arc};
@@ -65,7 +67,22 @@ impl Audit {
     #[cfg(feature = "schema")]
     pub fn check_schema(&mut self, path: &str, schema: &dagstack_values::schema::Schema) {
         let Some(reader) = self.reader() else { return };
-        self.add(schema.check_where_known(&reader, path, &|path| self.is_unknown(path)));
+        let mut found = schema.check_where_known(&reader, path, &|path| self.is_unknown(path));
+        if let (Ok((state, section)), false) = (reader.locate(path), self.unknown.is_empty()) {
+            for mut setting in schema.shape().settings().iter().cloned() {
+                setting.path.splice(..0, section.iter().cloned());
+                found
+                    .extend(self.unknown.contains(&setting.path).then(|| settings::misfit(&state, &setting)).flatten());
+            }
+        }
+        self.add(found);
+    }
+
+    /// Adds the secret references that no source would answer: those with a misspelt or unknown scheme, and those
+    /// that a built-in source would refuse. `own_schemes` are those of the application's own sources.
+    pub fn check_secrets(&mut self, own_schemes: &[&str]) {
+        self.findings.extend(self.variables.secrets.iter().filter_map(|site| secrets::check(site, own_schemes)));
+        self.sort();
     }
 
     /// Adds what `Config::flags` would refuse in the section at `path`.
@@ -92,7 +109,8 @@ impl Audit {
         let by_path: foldhash::HashMap<String, usize> =
             found.iter().enumerate().map(|(at, finding)| (finding.path.clone(), at)).collect();
         self.findings.retain(|lint| {
-            let is_about_key = matches!(lint.code, Code::Warning(Lint::MisspeltKey | Lint::DottedKey));
+            let is_about_key =
+                matches!(lint.code, Code::Warning(Lint::MisspeltKey | Lint::DottedKey | Lint::UnknownKey));
             let Some(at) = by_path.get(&lint.path).filter(|_| is_about_key) else { return true };
             let finding = &mut found[*at];
             finding.help = finding.help.take().or_else(|| lint.help.clone());

@@ -159,6 +159,12 @@ impl Scan<'_> {
     fn secret(&mut self, node: &Node, reference: &Reference) -> String {
         let name = format!("secret:{}", reference.address);
         self.record(node, &name, VariableKind::Secret, reference.default.as_deref(), None, true);
+        self.catalogue.secrets.push(crate::secrets::Site {
+            address: reference.address.clone(),
+            has_default: reference.default.is_some(),
+            path: self.path.clone(),
+            place: self.origin.place(node.position, &[]),
+        });
         format!("${{{name}}}")
     }
 

@@ -44,7 +44,10 @@ pub struct Use {
 }
 
 #[derive(Default)]
-pub(super) struct Catalogue(IndexMap<String, Listed, foldhash::fast::RandomState>);
+pub(super) struct Catalogue {
+    by_name: IndexMap<String, Listed, foldhash::fast::RandomState>,
+    pub secrets: Vec<crate::secrets::Site>,
+}
 
 struct Listed {
     kind: VariableKind,
@@ -55,7 +58,7 @@ struct Listed {
 
 impl Catalogue {
     pub fn add(&mut self, name: &str, kind: VariableKind, used: Use, is_secret: bool) {
-        let listed = self.0.entry(name.into()).or_insert(Listed { kind, uses: Vec::new(), is_secret });
+        let listed = self.by_name.entry(name.into()).or_insert(Listed { kind, uses: Vec::new(), is_secret });
         listed.is_secret |= is_secret;
         if listed.uses.last() != Some(&used) {
             listed.uses.push(used);
@@ -74,6 +77,6 @@ impl Catalogue {
             };
             Variable { name: name.clone(), kind: listed.kind, uses: listed.uses.iter().map(shown).collect() }
         };
-        self.0.iter().map(variable).collect()
+        self.by_name.iter().map(variable).collect()
     }
 }

@@ -27,6 +27,8 @@ pub enum Lint {
     LoadWarning,
     /// A line of a `.env` file that other common readers would read differently.
     AmbiguousEnvLine,
+    /// A secret reference whose scheme is neither built in nor named as the application's own.
+    UnknownScheme,
 }
 
 impl Lint {
@@ -40,6 +42,7 @@ impl Lint {
         Lint::MapReplaced,
         Lint::LoadWarning,
         Lint::AmbiguousEnvLine,
+        Lint::UnknownScheme,
     ];
 
     /// The name in snake case, such as `misspelt_key`.
@@ -52,6 +55,7 @@ impl Lint {
             Lint::NestedReference => "nested_reference",
             Lint::MapReplaced => "map_replaced",
             Lint::LoadWarning => "load_warning",
+            Lint::UnknownScheme => "unknown_scheme",
             Lint::AmbiguousEnvLine => "ambiguous_env_line",
         }
     }

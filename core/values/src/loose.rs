@@ -36,6 +36,7 @@ struct Found<'t> {
 }
 
 /// Finds keys by loose name in one tree.
+#[derive(Clone)]
 pub struct Matcher {
     root: Node,
     /// Subtrees that no loose name matches.

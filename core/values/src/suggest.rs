@@ -38,3 +38,8 @@ pub fn likely_typo<'a>(wanted: &str, candidates: impl Iterator<Item = &'a str>) 
     let allowed = if wanted.len() > 7 { 2 } else { usize::from(wanted.len() > 4) };
     (strsim::osa_distance(&comparable(wanted), &comparable(near)) <= allowed).then_some(near)
 }
+
+/// Whether one edit turns `name` into `known`. It suits a few known names, however short they are.
+pub fn is_one_slip_from(name: &str, known: &str) -> bool {
+    strsim::osa_distance(&comparable(name), &comparable(known)) <= 1
+}

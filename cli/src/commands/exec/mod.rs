@@ -74,7 +74,10 @@ impl Exec {
                 .then(|| "a variable holds at most 128 KiB; leave this key out with --path".to_owned())
         };
         let variables = self.selection.variables(reader, &too_long)?;
-        let additions: Additions = variables.list.into_iter().map(|each| (each.name, each.value)).collect();
+        let mut additions: Additions = reader.with_state(|state, _| {
+            state.env_files.variables().into_iter().map(|(name, value)| (name.into(), value.into())).collect()
+        });
+        additions.extend(variables.list.into_iter().map(|each| (each.name, each.value)));
         self.check_size(&additions)?;
         Ok((additions, variables.warning))
     }

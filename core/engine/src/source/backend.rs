@@ -9,7 +9,7 @@ use std::{
 
 use dagstack_values::{
     Environment, Error, Map, Result, Text, Value, canonical_json,
-    secret::{Address, Answer, Found, Miss, SecretValue},
+    secret::{Address, Answer, Found, Miss, SecretValue, built_in::NO_FIELDS},
 };
 
 use crate::{
@@ -71,7 +71,7 @@ impl Stored {
     pub fn answer(&self, field: Option<&str>) -> Answer {
         let value = match (&self.contents, field) {
             (Contents::Text(text), None) => text.clone(),
-            (Contents::Text(_), Some(_)) => return Err(Miss::misused("the secret is one text, and has no fields")),
+            (Contents::Text(_), Some(_)) => return Err(Miss::misused(NO_FIELDS)),
             (Contents::Fields(fields), field) => field_of(fields, field)?,
         };
         Ok(Found { value: value.into(), version: self.version.clone(), expires_at: self.expires_at })

@@ -81,9 +81,7 @@ impl Backend for Files {
     }
 
     fn read(&self, address: &Address) -> Result<Stored, Miss> {
-        if !address.query.is_empty() {
-            return Err(Miss::misused("the file scheme takes no '?query'"));
-        }
+        dagstack_values::secret::built_in::refuse_query("file", address)?;
         let path = self.file(address).ok_or_else(|| self.outside())?;
         // An update of a mount removes the directory that a link led to a moment ago.
         let read = self.bytes(&path).or_else(|_| self.bytes(&path));

@@ -152,9 +152,7 @@ impl Backend for Secrets {
     }
 
     fn read(&self, address: &Address) -> Result<Stored, Miss> {
-        if !address.query.is_empty() {
-            return Err(Miss::misused("the k8ssecret scheme takes no '?query'"));
-        }
+        dagstack_values::secret::built_in::refuse_query("k8ssecret", address)?;
         let (namespace, name) = match address.path.split_once('/') {
             Some((namespace, name)) => (namespace.to_owned(), name),
             None => {

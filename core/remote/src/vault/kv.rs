@@ -11,7 +11,10 @@ use dagstack_engine::{
 };
 use dagstack_values::{
     Map, Value,
-    secret::{Address, Miss},
+    secret::{
+        Address, Miss,
+        built_in::{VAULT_PATH_RULE, is_vault_path, vault_version},
+    },
 };
 use serde::Deserialize;
 
@@ -20,7 +23,7 @@ use super::{
     login::Caller,
     mount::{Engine, Mount},
 };
-use crate::net::{Complaint, Http, escape_path, malformed};
+use crate::net::{Complaint, Http, malformed};
 
 #[derive(Deserialize)]
 struct Envelope {
@@ -39,14 +42,12 @@ pub(super) struct Version {
 /// The inner error says that there is nothing there to read.
 type Read = Outcome<Result<Version, Miss>>;
 
-const PATH_RULE: &str = "a Vault path is mount/key, as in secret/app/db";
-
 impl Vault {
     /// `path` starts with the mount.
     pub(super) fn version(&self, http: &Http, path: &str, number: Option<u32>) -> Read {
         let path = path.trim_matches('/');
-        if !path.contains('/') || path.contains("//") || escape_path(path).is_none() {
-            return Ok(Err(Miss::misused(PATH_RULE)));
+        if !is_vault_path(path) {
+            return Ok(Err(Miss::misused(VAULT_PATH_RULE)));
         }
         self.with_token(http, path, |caller| self.find(caller, path, number))
     }
@@ -74,7 +75,7 @@ impl Vault {
 
 fn read(caller: &Caller<'_>, mount: &Mount, path: &str, number: Option<u32>) -> Read {
     let Mount { prefix, is_versioned } = mount;
-    let Some(key) = path.strip_prefix(prefix) else { return Ok(Err(Miss::misused(PATH_RULE))) };
+    let Some(key) = path.strip_prefix(prefix) else { return Ok(Err(Miss::misused(VAULT_PATH_RULE))) };
     let reply = match (is_versioned, number) {
         (true, None) => caller.get(&format!("{prefix}data/{key}"), "")?,
         (true, Some(number)) => caller.get(&format!("{prefix}data/{key}"), &format!("?version={number}"))?,
@@ -133,12 +134,7 @@ impl Backend for Vault {
     }
 
     fn read(&self, address: &Address) -> Result<Stored, Miss> {
-        let misused = || Miss::misused("the only query that Vault takes is ?version=N");
-        let wanted = match address.query.as_slice() {
-            [] => None,
-            [(name, number)] if name == "version" => Some(number.parse().map_err(|_| misused())?),
-            _ => return Err(misused()),
-        };
+        let wanted = vault_version(address)?;
         let Version { fields, number, lifetime } = self.version(&*self.http()?, &address.path, wanted)??;
         let expires_at = lifetime.and_then(|lifetime| SystemTime::now().checked_add(lifetime));
         Ok(Stored { contents: Contents::Fields(fields), version: number, expires_at })

@@ -127,7 +127,10 @@ impl Schema {
                 return Ok(Vec::new());
             }
             let full = |path: &[Segment]| [&base, path].concat();
-            let (_, faults) = self.examine(lookup.node()?, &|path| is_unknown(&full(path)));
+            // The same input as a section or a load would judge.
+            let site = reader.site_for(path, self.described())?;
+            let input = crate::settings::with_defaults(self.described(), site.node());
+            let (_, faults) = self.examine(&input, &|path| is_unknown(&full(path)));
             let finding = |fault: Fault| {
                 let path = full(&fault.path);
                 let present = walk(&state.root, &path).err().map_or(path.len(), |stop| stop.depth);

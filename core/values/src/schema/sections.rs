@@ -43,7 +43,7 @@ impl Schema {
         Arc::new(described(&self.document).constrained(Box::new(rules), output))
     }
 
-    fn described(&self) -> &Arc<Shape> {
+    pub(super) fn described(&self) -> &Arc<Shape> {
         self.described.get_or_init(|| Box::new(Arc::new(described(&self.document))))
     }
 }

@@ -1,5 +1,6 @@
 //! Secret references and their answers. The engine decides when to ask for one.
 
+pub mod built_in;
 pub mod deferred;
 mod reference;
 mod variable;

@@ -1,13 +1,11 @@
 //! The `env` scheme.
 
-use super::{Address, Answer, Miss, SecretValue};
+use super::{Address, Answer, Miss, SecretValue, built_in};
 use crate::{Environment, Result};
 
 pub fn read_variable(address: &Address, environment: &dyn Environment) -> Answer {
     let name = &address.path;
-    if !address.query.is_empty() || address.field.is_some() || name.contains(['?', '#']) {
-        return Err(Miss::misused("a variable is one text, so the env scheme takes no '?query' and no '#field'"));
-    }
+    built_in::check_variable(address)?;
     let bytes = environment.get(name).ok_or_else(|| Miss::Absent(format!("variable {name} is not set")))?;
     let text = String::from_utf8(bytes).map_err(|_| Miss::misused(format!("variable {name} is not valid UTF-8")))?;
     Ok(SecretValue::new(text).into())

@@ -21,8 +21,8 @@ pub(crate) use report::Mismatch;
 pub use report::Site;
 pub use retry::deserialize;
 pub use trace::shape_of;
-pub use whole::warnings_of_unknown_keys;
 pub(crate) use whole::{Whole, no_settings};
+pub use whole::{findings_of_unknown_keys, warnings_of_unknown_keys};
 
 pub use crate::shape::Shape;
 use crate::{Error, shape::Breach};

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use super::{Mismatch, Section, Site, absent::with_absent_sections, conform, fields::as_written};
 use crate::{
     Error, Reason, Result,
+    finding::{Code, Finding, Lint},
     path::{Segment, format_path},
     settings::Settings,
     state::State,
@@ -67,6 +68,18 @@ pub fn warnings_of_unknown_keys(state: &State) -> Vec<String> {
         format!("{place}{}: {message}", format_path(&path))
     };
     unknown_keys(settings, &state.root).into_iter().map(warning).collect()
+}
+
+/// The same for an audit, in which they are errors if the load would refuse them.
+pub fn findings_of_unknown_keys(state: &State) -> Vec<Finding> {
+    let Some(settings) = &state.settings else { return Vec::new() };
+    let code =
+        if settings.strict_keys { Code::Error(Reason::ValidationFailed) } else { Code::Warning(Lint::UnknownKey) };
+    let finding = |Mismatch { path, message, .. }| {
+        let path = as_written(&state.root, path);
+        Finding::new(code, &path, &message).at(state.place(&path))
+    };
+    unknown_keys(settings, &state.root).into_iter().map(finding).collect()
 }
 
 fn unknown_keys(settings: &Settings, root: &Node) -> Vec<Mismatch> {

@@ -1,0 +1,71 @@
+//! What an audit learns from the schema of its load.
+
+use dagstack_values::{
+    MASKED_PLACEHOLDER, Reason,
+    key_reference::Paths,
+    lookup::walk,
+    patch::Patch,
+    path::{Segment, format_path},
+    shape::Setting,
+    state::State,
+    substitute::{Piece, pieces},
+    tree::Node,
+};
+
+use crate::{Code, Finding, Lint};
+
+/// With a prefix, a required setting that no file has is one more variable that is not set. This gives the root with
+/// a stand-in for each, so that references to it resolve.
+pub(super) fn await_variables(state: &State, unknown: &mut Paths, findings: &mut Vec<Finding>) -> Option<Node> {
+    let settings = state.settings.as_ref()?;
+    let prefix = settings.env_prefix.as_ref()?;
+    let mut stand_ins = Patch::default();
+    for setting in settings.shape.settings().iter().filter(|setting| setting.is_required) {
+        let Err(stop) = walk(&state.root, &setting.path) else { continue };
+        let has_room = stop.node.value.as_map().is_some() || stop.node.is_bare();
+        // A variable that stands for the whole section may have the key.
+        let is_known = !(0..=stop.depth).any(|length| unknown.contains(&setting.path[..length]));
+        if has_room && is_known {
+            let variable = setting.variable(prefix);
+            let message = format!("the schema requires this key, and no file has it; set {variable}");
+            findings.push(Finding::new(Code::Error(Reason::EnvUnresolved), &setting.path, &message));
+            let stand_in = Node::from(dagstack_values::Value::from(format!("${{{variable}}}")));
+            stand_ins.replace(&setting.path, Some(Patch::pinned(Some(stand_in))));
+            unknown.insert(setting.path.clone());
+        }
+    }
+    if stand_ins.is_empty() { None } else { stand_ins.apply(Some(&state.root)) }
+}
+
+/// A key that the schema has is not misspelt, however much it resembles another.
+pub(super) fn excuse_fields(state: &State, findings: &mut Vec<Finding>) {
+    let is_doubt = |finding: &Finding| finding.code == Code::Warning(Lint::MisspeltKey);
+    let Some(settings) = state.settings.as_ref().filter(|_| findings.iter().any(is_doubt)) else { return };
+    let paths = settings.shape.settings().iter().map(|setting| &setting.path);
+    let sections = paths.flat_map(|path: &Vec<Segment>| (1..=path.len()).map(|length| format_path(&path[..length])));
+    let fields: foldhash::HashSet<String> = sections.collect();
+    findings.retain(|finding| !(is_doubt(finding) && fields.contains(&finding.path)));
+}
+
+/// Finds text in a stand-in, as in `tcp://${HOST}`, that no value of its variables could make fit the setting.
+pub(super) fn misfit(state: &State, setting: &Setting) -> Option<Finding> {
+    // Every character that the type can have besides digits, in either case.
+    let (kind, characters) = match setting.kind {
+        "integer" => ("an integer", "-"),
+        "number" => ("a number", "-+.e"),
+        "boolean" => ("a boolean", "truefalsyno"),
+        "duration" => ("a duration", "-+.nuµμmshd"),
+        "size" => ("a size", ". bikmgtp"),
+        _ => return None,
+    };
+    // A malformed reference has been reported already.
+    let text = state.value(&setting.path)?.as_str().filter(|text| *text != MASKED_PLACEHOLDER)?;
+    let fits = |character: char| {
+        character.is_ascii_digit()
+            || matches!(character, '\r' | '\n')
+            || characters.contains(character.to_ascii_lowercase())
+    };
+    pieces(text).find(|piece| matches!(piece, Ok(Piece::Literal(literal)) if !literal.chars().all(fits)))?.ok()?;
+    let message = format!("expected {kind}, and the text around the reference can be no part of one");
+    Some(Finding::new(Code::Error(Reason::ValidationFailed), &setting.path, &message).at(state.place(&setting.path)))
+}
