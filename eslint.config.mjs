@@ -4,7 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["target/", "dist/", ".build/", "bindings-node/build/", "server/console/"]),
+  globalIgnores(["target/", "dist/", ".build/", "bindings-node/build/", "server/console/", "examples/nestjs/"]),
   js.configs.recommended,
   {
     languageOptions: { globals: globals.node },

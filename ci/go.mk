@@ -1,6 +1,6 @@
 .PHONY: go-library go-test-library go-header go-build go-lint go-test go-demo go-dist go-test-install
 
-GO_MODULES = bindings-go conformance/drivers/go examples/go soak/go
+GO_MODULES = bindings-go conformance/drivers/go examples/go examples/cobra soak/go
 
 # The static library, where the Go module links it from.
 go-library:
@@ -30,6 +30,7 @@ go-test: go-test-library
 	go test -C bindings-go ./...
 	go test -C bindings-go -race ./...
 	go test -C examples/go ./...
+	go test -C examples/cobra ./...
 
 go-demo: go-test-library
 	DAGSTACK_ENV=production go run -C examples/go . ../config/app-config.yaml

@@ -16,7 +16,9 @@ const MOST_PARTS = 1000;
 /** A schema and what `childrenOf` finds in it, outermost first. */
 function partsOf(schema: object, childrenOf: (type: Description) => readonly object[]): object[] {
   const parts = new Set([schema]);
-  for (const part of parts) if (parts.size < MOST_PARTS) childrenOf(describe(part)).forEach(parts.add, parts);
+  for (const part of parts) {
+    if (parts.size < MOST_PARTS) for (const child of childrenOf(describe(part))) parts.add(child);
+  }
   return [...parts];
 }
 

@@ -1,6 +1,7 @@
 // The schema of a load, and the object that it makes of each version.
 import { command } from "./host.js";
 import { issuesOf, validate } from "./section.js";
+import type { Plan } from "./shape.js";
 import type { ConfigValue } from "./types.js";
 import type { View } from "./view.js";
 
@@ -10,6 +11,7 @@ export const SETTINGS_ID = Number.MAX_SAFE_INTEGER;
 export function makeSettings(view: View): { readonly value: unknown } {
   // The core refuses a scope, and a load that had no schema, so there is a plan after this.
   const converted = command("settings", view.handle) as ConfigValue;
-  const outcome = validate(view.plan as NonNullable<View["plan"]>, converted);
-  return outcome.success ? { value: outcome.data } : (command("refuse_settings", view.handle, issuesOf(outcome)) as never);
+  const outcome = validate(view.plan as Plan, converted);
+  if (outcome.success) return { value: outcome.data };
+  return command("refuse_settings", view.handle, issuesOf(outcome)) as never;
 }

@@ -14,8 +14,12 @@ export interface StandardSchema<T> {
 
 interface Result {
   value?: unknown;
-  issues?: readonly { message: string; path?: readonly (PropertyKey | { key: PropertyKey })[] }[];
+  issues?: readonly { message: string; path?: readonly Step[] }[];
 }
+
+type Step = PropertyKey | { key: PropertyKey };
+
+const keyOf = (step: Step): PropertyKey => (typeof step === "object" ? step.key : step);
 
 /**
  * The core reads the types in the JSON Schema, and the schema's own library validates.
@@ -36,7 +40,6 @@ export function standardPlan(schema: unknown): Plan | undefined {
     }
     const { value, issues } = result as Result;
     if (!issues) return { success: true, data: value };
-    const keyOf = (step: PropertyKey | { key: PropertyKey }): PropertyKey => (typeof step === "object" ? step.key : step);
     const plain = Array.from(issues, ({ message, path = [] }) => ({ message, path: Array.from(path, keyOf) }));
     return { success: false, error: { issues: plain } };
   };

@@ -63,7 +63,8 @@ for (const [name, z] of Object.entries({ zod3, zod4 })) {
 }
 
 test("zod/mini and zod's metadata give the same facts", () => {
-  const small = load(mini.object({ pin: secret(mini._default(mini.string(), "1234")), n: mini._default(mini.int(), 1) }));
+  const pin = secret(mini._default(mini.string(), "1234"));
+  const small = load(mini.object({ pin, n: mini._default(mini.int(), 1) }));
   assert.deepEqual(small.snapshot(), { pin: "[MASKED]", n: 1 });
   const noted = load(z.object({ pin: z.string().meta({ writeOnly: true }).min(4).default("1234") }));
   assert.deepEqual(noted.snapshot(), { pin: "[MASKED]" });
