@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"go.dagstack.dev/config/internal/native"
@@ -15,11 +16,17 @@ type FlagSnapshot struct {
 	version uint64
 	// serial is that of the view that was current just before it was taken.
 	serial uint64
+	hook   func(FlagAnswer)
+	// plans has a *flagPlan for each key that has been asked for.
+	plans *sync.Map
 }
 
-// Enabled reports whether the flag is on for this customer. The empty id is no customer, and an
-// unknown flag is [ReasonMissing].
+// Enabled reports whether the flag is on for this customer. The empty id is no customer. An unknown
+// flag is [ReasonMissing], and one that is not boolean [ReasonTypeMismatch].
 func (s *FlagSnapshot) Enabled(key, customerID string) (bool, error) {
+	if s.hook != nil {
+		return s.EnabledWith(key, customerID, nil)
+	}
 	value, _, decided := native.Decide(s.core, key, customerID)
 	if !decided {
 		return false, s.failure(key, customerID)
@@ -29,11 +36,45 @@ func (s *FlagSnapshot) Enabled(key, customerID string) (bool, error) {
 
 // Evaluate is [FlagSnapshot.Enabled], with the reason and the version.
 func (s *FlagSnapshot) Evaluate(key, customerID string) (Evaluation, error) {
+	if s.hook != nil {
+		a, err := s.answer(key, customerID, nil, flagQuestion{def: false, isBoolean: true})
+		return Evaluation{a.Key, a.CustomerID, a.Value == true, a.Reason, a.Version}, err
+	}
 	value, reason, decided := native.Decide(s.core, key, customerID)
 	if !decided {
 		return Evaluation{}, s.failure(key, customerID)
 	}
 	return Evaluation{key, customerID, value, flagReasons[reason], s.version}, nil
+}
+
+// EnabledWith is [FlagSnapshot.Enabled], with the attributes that the flag's rules test.
+func (s *FlagSnapshot) EnabledWith(key, customerID string, attributes map[string]any) (bool, error) {
+	answer, err := s.answer(key, customerID, attributes, flagQuestion{def: false, isBoolean: true})
+	return answer.Value == true, err
+}
+
+// EnabledDefault is [FlagSnapshot.EnabledWith], and gives def for a flag that is unknown or has no value.
+func (s *FlagSnapshot) EnabledDefault(key, customerID string, attributes map[string]any, def bool) (bool, error) {
+	answer, err := s.answer(key, customerID, attributes, flagQuestion{def: def, hasDefault: true, isBoolean: true})
+	return answer.Value == true, err
+}
+
+// Value gives the value of a flag of any type for this customer. An unknown flag is [ReasonMissing].
+// The value is nil if a flag in flagd's format leaves it to the caller.
+func (s *FlagSnapshot) Value(key, customerID string, attributes map[string]any) (any, error) {
+	answer, err := s.answer(key, customerID, attributes, flagQuestion{})
+	return answer.Value, err
+}
+
+// ValueDefault is [FlagSnapshot.Value], and gives def for a flag that is unknown or has no value.
+func (s *FlagSnapshot) ValueDefault(key, customerID string, attributes map[string]any, def any) (any, error) {
+	answer, err := s.answer(key, customerID, attributes, flagQuestion{def: def, hasDefault: true})
+	return answer.Value, err
+}
+
+// EvaluateWith is [FlagSnapshot.Value], with the variant, the reason, the rule and the version.
+func (s *FlagSnapshot) EvaluateWith(key, customerID string, attributes map[string]any) (FlagAnswer, error) {
+	return s.answer(key, customerID, attributes, flagQuestion{})
 }
 
 func (s *FlagSnapshot) failure(key, customerID string) error {

@@ -15,6 +15,7 @@ type Flags struct {
 	owner *owner
 	core  *native.Object
 	path  string
+	hook  func(FlagAnswer)
 
 	// latest is shared by all callers, until the configuration has moved past it.
 	latest   atomic.Pointer[FlagSnapshot]
@@ -50,7 +51,7 @@ func (f *Flags) renew() *FlagSnapshot {
 		return s
 	}
 	reply := native.FlagSnapshot.From(f.core, nil, "", 0)
-	s := &FlagSnapshot{version: reply.Uint64(), core: reply.Object(), serial: serial}
+	s := &FlagSnapshot{version: reply.Uint64(), core: reply.Object(), serial: serial, hook: f.hook, plans: new(sync.Map)}
 	f.latest.Store(s)
 	return s
 }
@@ -63,6 +64,42 @@ func (f *Flags) Enabled(key, customerID string) (bool, error) {
 // Evaluate is [FlagSnapshot.Evaluate] on the current flags.
 func (f *Flags) Evaluate(key, customerID string) (Evaluation, error) {
 	return f.Snapshot().Evaluate(key, customerID)
+}
+
+// EnabledWith is [FlagSnapshot.EnabledWith] on the current flags.
+func (f *Flags) EnabledWith(key, customerID string, attributes map[string]any) (bool, error) {
+	return f.Snapshot().EnabledWith(key, customerID, attributes)
+}
+
+// EnabledDefault is [FlagSnapshot.EnabledDefault] on the current flags.
+func (f *Flags) EnabledDefault(key, customerID string, attributes map[string]any, def bool) (bool, error) {
+	return f.Snapshot().EnabledDefault(key, customerID, attributes, def)
+}
+
+// Value is [FlagSnapshot.Value] on the current flags.
+func (f *Flags) Value(key, customerID string, attributes map[string]any) (any, error) {
+	return f.Snapshot().Value(key, customerID, attributes)
+}
+
+// ValueDefault is [FlagSnapshot.ValueDefault] on the current flags.
+func (f *Flags) ValueDefault(key, customerID string, attributes map[string]any, def any) (any, error) {
+	return f.Snapshot().ValueDefault(key, customerID, attributes, def)
+}
+
+// EvaluateWith is [FlagSnapshot.EvaluateWith] on the current flags.
+func (f *Flags) EvaluateWith(key, customerID string, attributes map[string]any) (FlagAnswer, error) {
+	return f.Snapshot().EvaluateWith(key, customerID, attributes)
+}
+
+// WithHook gives the same flags, with a hook that is given each evaluation through them or their
+// snapshots. It runs on the caller's goroutine, before the call returns.
+func (f *Flags) WithHook(hook func(FlagAnswer)) *Flags {
+	hooked := &Flags{owner: f.owner, core: f.core, path: f.path, hook: hook}
+	if earlier := f.hook; earlier != nil {
+		hooked.hook = func(answer FlagAnswer) { earlier(answer); hook(answer) }
+	}
+	hooked.renew()
+	return hooked
 }
 
 // List is [FlagSnapshot.List] on the current flags.

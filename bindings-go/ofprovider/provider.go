@@ -1,5 +1,5 @@
-// Package ofprovider serves a configuration through the OpenFeature SDK. Booleans are flags, whose
-// customer id is the targeting key; strings, numbers and objects are read from paths.
+// Package ofprovider serves a configuration through the OpenFeature SDK. It evaluates flags, with the
+// targeting key as the customer id. A string, a number or an object that is no flag is read from a path.
 package ofprovider
 
 import (
@@ -43,9 +43,9 @@ func (p *Provider) Init(openfeature.EvaluationContext) error {
 		return nil
 	}
 	stopped := make(chan struct{})
-	subscription := bridge.OnFlagsChange(p.flags, func(keys []string) {
-		event := openfeature.Event{ProviderName: name, EventType: openfeature.ProviderConfigChange}
-		event.FlagChanges = keys
+	subscription := bridge.OnFlagsChange(p.flags, func(heard bridge.Event) {
+		event := openfeature.Event{ProviderName: name, EventType: openfeature.EventType(heard.Name)}
+		event.FlagChanges, event.Message = heard.Keys, heard.Message
 		select {
 		case p.events <- event:
 		case <-stopped:
@@ -68,7 +68,8 @@ func (p *Provider) Shutdown() {
 }
 
 // EventChannel carries one configuration-changed event for each change. Its FlagChanges are the keys
-// of the flags that changed, and the paths of any other values.
+// of the flags that changed, and the paths of any other values. It also carries a stale event when
+// a source fails, and a ready event when all have recovered.
 func (p *Provider) EventChannel() <-chan openfeature.Event { return p.events }
 
 // Metadata names the provider.
@@ -79,31 +80,31 @@ func (*Provider) Hooks() []openfeature.Hook { return nil }
 
 // BooleanEvaluation evaluates a flag.
 func (p *Provider) BooleanEvaluation(_ context.Context, key string, def bool, attributes openfeature.FlattenedContext) openfeature.BoolResolutionDetail {
-	value, detail := resolve(p, "boolean", key, attributes[openfeature.TargetingKey], def)
+	value, detail := resolve(p, "boolean", key, attributes, def)
 	return openfeature.BoolResolutionDetail{Value: value, ProviderResolutionDetail: detail}
 }
 
-// StringEvaluation reads the string at a path.
-func (p *Provider) StringEvaluation(_ context.Context, path, def string, _ openfeature.FlattenedContext) openfeature.StringResolutionDetail {
-	value, detail := resolve(p, "string", path, nil, def)
+// StringEvaluation evaluates a flag, or reads the string at that path.
+func (p *Provider) StringEvaluation(_ context.Context, key string, def string, attributes openfeature.FlattenedContext) openfeature.StringResolutionDetail {
+	value, detail := resolve(p, "string", key, attributes, def)
 	return openfeature.StringResolutionDetail{Value: value, ProviderResolutionDetail: detail}
 }
 
-// IntEvaluation reads the integer at a path.
-func (p *Provider) IntEvaluation(_ context.Context, path string, def int64, _ openfeature.FlattenedContext) openfeature.IntResolutionDetail {
-	value, detail := resolve(p, "integer", path, nil, int(def))
+// IntEvaluation evaluates a flag, or reads the integer at that path.
+func (p *Provider) IntEvaluation(_ context.Context, key string, def int64, attributes openfeature.FlattenedContext) openfeature.IntResolutionDetail {
+	value, detail := resolve(p, "integer", key, attributes, int(def))
 	return openfeature.IntResolutionDetail{Value: int64(value), ProviderResolutionDetail: detail}
 }
 
-// FloatEvaluation reads the number at a path.
-func (p *Provider) FloatEvaluation(_ context.Context, path string, def float64, _ openfeature.FlattenedContext) openfeature.FloatResolutionDetail {
-	value, detail := resolve(p, "float", path, nil, def)
+// FloatEvaluation evaluates a flag, or reads the number at that path.
+func (p *Provider) FloatEvaluation(_ context.Context, key string, def float64, attributes openfeature.FlattenedContext) openfeature.FloatResolutionDetail {
+	value, detail := resolve(p, "float", key, attributes, def)
 	return openfeature.FloatResolutionDetail{Value: value, ProviderResolutionDetail: detail}
 }
 
-// ObjectEvaluation reads the map or the list at a path, as a map[string]any or a []any.
-func (p *Provider) ObjectEvaluation(_ context.Context, path string, def any, _ openfeature.FlattenedContext) openfeature.InterfaceResolutionDetail {
-	value, detail := resolve(p, "object", path, nil, def)
+// ObjectEvaluation evaluates a flag, or reads that path, as a map[string]any or a []any.
+func (p *Provider) ObjectEvaluation(_ context.Context, key string, def any, attributes openfeature.FlattenedContext) openfeature.InterfaceResolutionDetail {
+	value, detail := resolve(p, "object", key, attributes, def)
 	return openfeature.InterfaceResolutionDetail{Value: value, ProviderResolutionDetail: detail}
 }
 
@@ -115,16 +116,21 @@ var errorsByCode = map[openfeature.ErrorCode]func(string) openfeature.Resolution
 	openfeature.GeneralCode:        openfeature.NewGeneralResolutionError,
 }
 
-func resolve[T any](p *Provider, kind, key string, targetingKey any, def T) (T, openfeature.ProviderResolutionDetail) {
-	found := bridge.Resolve(p.flags, kind, key, targetingKey)
+func resolve[T any](p *Provider, kind, key string, attributes map[string]any, def T) (T, openfeature.ProviderResolutionDetail) {
+	found := bridge.Resolve(p.flags, kind, key, attributes)
 	detail := openfeature.ProviderResolutionDetail{Reason: openfeature.Reason(found.Reason), Variant: found.Variant}
 	if found.ErrorCode != "" {
 		detail.ResolutionError = errorsByCode[openfeature.ErrorCode(found.ErrorCode)](found.ErrorMessage)
 		return def, detail
 	}
-	detail.FlagMetadata = openfeature.FlagMetadata{"version": int64(found.Version)}
-	if found.FlagReason != "" {
-		detail.FlagMetadata["reason"] = found.FlagReason
+	detail.FlagMetadata = found.Metadata
+	for name, value := range found.Metadata {
+		if integer, ok := value.(int); ok {
+			detail.FlagMetadata[name] = int64(integer)
+		}
+	}
+	if found.Value == nil {
+		return def, detail
 	}
 	return found.Value.(T), detail
 }

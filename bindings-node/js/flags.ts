@@ -1,28 +1,65 @@
-import { checkObject, checkString, checkSyntax } from "./arguments.js";
-import { FlagReason, type Evaluation, type FlagDefinition } from "./core-types.js";
+import { checkBoolean, checkFunction, checkObject, checkPlainObject, checkString, checkSyntax } from "./arguments.js";
+import { attributeOf, attributesNamed, type Attributes } from "./attributes.js";
+import { FlagReason, type FlagDefinition } from "./core-types.js";
 import type { Live } from "./live.js";
-import { addon, type Handle } from "./native.js";
-import type { Subscription } from "./types.js";
+import { addon, type FlagPlan, type Handle } from "./native.js";
+import type { ConfigValue, Subscription } from "./types.js";
 
 const decide = addon.decider();
 
 /** By the core's numbers. */
 const REASONS = Object.values(FlagReason);
 
+// The parts of a packed decision, which ../src/flags.rs describes.
+const IS_ON = 1;
+const IS_NOT_BOOLEAN = 2;
+const reasonOf = (decision: number): FlagReason => REASONS[(decision >> 2) & 15] as FlagReason;
+const ruleOf = (decision: number): number => ((decision >> 6) & 0x3fff) - 1;
+const variantOf = (decision: number): number => Math.floor(decision / 0x100000) - 1;
+const UNKNOWN_FLAG = REASONS.indexOf(FlagReason.UNKNOWN_FLAG) << 2;
+const NO_PLAN: FlagPlan = [[], [], []];
+
+/** The answer for one flag and one customer. `T` is the type of the flag's values, which is not checked. */
+export interface Evaluation<T = boolean> {
+  /** The flag's key. */
+  key: string;
+  /** Empty if there was none. */
+  customerId: string;
+  /** The variant's value, or else the caller's default. */
+  value: T;
+  /** The name of the variant. A flag that declares none has `on` and `off`. */
+  variant: string | undefined;
+  /** What decided. */
+  reason: FlagReason;
+  /** The place in `rules` of the rule that matched, from 0. */
+  rule: number | undefined;
+  /** The version of the configuration that answered. */
+  version: number;
+}
+
+type Hook = (evaluation: Evaluation<unknown>) => void;
+
+/** Keeps a default of `"a"` from making the result's type `"a"`. */
+type Widened<T> = T extends string ? string : T extends number ? number : T extends boolean ? boolean : T;
+
 /** The flags at one version of the configuration. A request takes one, and no flag flips under it. */
 export class FlagSnapshot {
   readonly #owner: Handle;
   readonly #handle: number;
   readonly #version: number;
+  readonly #hook: Hook | undefined;
+  /** Of the flags that have been asked for. */
+  readonly #plans = new Map<string, FlagPlan>();
 
-  private constructor(section: Handle) {
+  private constructor(section: Handle, hook: Hook | undefined) {
     [this.#owner, this.#version] = addon.flagSnapshot(section.id);
     this.#handle = this.#owner.id;
+    this.#hook = hook;
   }
 
   /** @internal */
-  static of(section: Handle): FlagSnapshot {
-    return new FlagSnapshot(section);
+  static of(section: Handle, hook: Hook | undefined): FlagSnapshot {
+    return new FlagSnapshot(section, hook);
   }
 
   /** The configuration's version. */
@@ -30,17 +67,45 @@ export class FlagSnapshot {
     return this.#version;
   }
 
-  /** Whether the flag is on for this customer, or for none. An unknown flag is `missing`. */
-  enabled(key: string, customerId?: string | null): boolean {
-    return (this.#decide(key, customerId ?? "") & 1) === 1;
+  /** Whether the flag is on for this customer, or for none. Without `fallback`, an unknown flag is `missing`. */
+  enabled(key: string, customerId?: string | null, attributes?: Attributes | null, fallback?: boolean): boolean {
+    if (attributes === undefined && fallback === undefined && this.#hook === undefined) {
+      const decision = decide(this.#handle, checkString("key", key), checkString("customerId", customerId ?? ""));
+      if ((decision & IS_NOT_BOOLEAN) === 0) return (decision & IS_ON) !== 0;
+    }
+    const plan = this.#plan(key);
+    if (plan === NO_PLAN ? fallback === undefined : typeof plan[2][0] !== "boolean") {
+      addon.requireBooleanFlag(this.#handle, key);
+    }
+    return this.value(key, customerId, attributes, checkBoolean("fallback", fallback ?? false));
   }
 
-  /** {@link FlagSnapshot.enabled}, with the reason and the version. */
-  evaluate(key: string, customerId?: string | null): Evaluation {
+  /** The flag's value for this customer. Without `fallback`, an unknown flag is `missing`. */
+  value<T = ConfigValue>(key: string, customerId?: string | null, attributes?: Attributes | null, fallback?: T): Widened<T> {
+    if (this.#hook !== undefined) return this.evaluate(key, customerId, attributes, fallback).value;
+    const plan = this.#plan(key);
+    return valueOf(plan, this.#decide(plan, key, customerId ?? "", attributes, fallback), fallback) as Widened<T>;
+  }
+
+  /** {@link FlagSnapshot.value}, with the variant, the reason, the rule that matched and the version. */
+  evaluate<T = boolean>(key: string, customerId?: string | null, attributes?: Attributes | null, fallback?: T): Evaluation<Widened<T>> {
     customerId ??= "";
-    const decision = this.#decide(key, customerId);
-    const reason = REASONS[decision >> 1] as FlagReason;
-    return { key, customerId, value: (decision & 1) === 1, reason, version: this.#version };
+    const plan = this.#plan(key);
+    const decision = this.#decide(plan, key, customerId, attributes, fallback);
+    const value = valueOf(plan, decision, fallback) as Widened<T>;
+    const name = plan[1][variantOf(decision)];
+    const rule = ruleOf(decision);
+    const evaluation = {
+      key,
+      customerId,
+      value,
+      variant: name === "" ? undefined : name,
+      reason: reasonOf(decision),
+      rule: rule < 0 ? undefined : rule,
+      version: this.#version,
+    };
+    this.#hook?.(evaluation);
+    return evaluation;
   }
 
   /** Each flag's definition by its key, in the order written. */
@@ -53,9 +118,40 @@ export class FlagSnapshot {
     return `FlagSnapshot { version: ${String(this.#version)} }`;
   }
 
-  #decide(key: string, customerId: string): number {
-    return decide(this.#handle, checkString("key", key), checkString("customerId", customerId));
+  /**
+   * The snapshot's handle and the attributes that the flag reads, for a command.
+   * @internal
+   */
+  forCommand(key: string, attributes: Attributes): [Handle, unknown] {
+    return [this.#owner, attributesNamed(attributes, this.#plan(key)[0])];
   }
+
+  #plan(key: string): FlagPlan {
+    const known = this.#plans.get(key);
+    if (known !== undefined) return known;
+    const plan = addon.flagPlan(this.#handle, checkString("key", key));
+    if (plan !== null) this.#plans.set(key, plan);
+    return plan ?? NO_PLAN;
+  }
+
+  #decide(plan: FlagPlan, key: string, id: string, attributes: Attributes | null | undefined, fallback: unknown): number {
+    checkString("customerId", id);
+    if (attributes === undefined || attributes === null) attributes = undefined;
+    else checkPlainObject("attributes", attributes);
+    if (plan === NO_PLAN && fallback !== undefined) return UNKNOWN_FLAG;
+    const names = plan[0];
+    if (attributes === undefined || names.length === 0) return decide(this.#handle, key, id);
+    if (names.length === 1) return decide(this.#handle, key, id, attributeOf(attributes, names[0] as string));
+    return decide(this.#handle, key, id, ...names.map((name) => attributeOf(attributes, name)));
+  }
+}
+
+/** A map or a list is copied, since the caller may change it. */
+function valueOf(plan: FlagPlan, decision: number, fallback: unknown): unknown {
+  const variant = variantOf(decision);
+  if (variant < 0) return fallback;
+  const value = plan[2][variant];
+  return typeof value === "object" ? structuredClone(value) : value;
 }
 
 /** The feature flags of one section, as they are at each call. It keeps its configuration watching. */
@@ -64,21 +160,23 @@ export class Flags {
   readonly path: string;
   readonly #live: Live;
   readonly #section: Handle;
+  readonly #hook: Hook | undefined;
   #snapshot: FlagSnapshot;
   /** The view that was current when the snapshot was taken. */
   #view: Handle;
 
-  private constructor(live: Live, path: string) {
+  private constructor(live: Live, path: string, section: Handle, hook?: Hook) {
     this.path = path;
     this.#live = live;
-    this.#section = live.send("flags", path) as Handle;
-    this.#snapshot = FlagSnapshot.of(this.#section);
+    this.#section = section;
+    this.#hook = hook;
+    this.#snapshot = FlagSnapshot.of(section, hook);
     this.#view = live.view.handle;
   }
 
   /** @internal */
   static of(live: Live, path: string): Flags {
-    return new Flags(live, path);
+    return new Flags(live, path, live.send("flags", path) as Handle);
   }
 
   /** The configuration's version. */
@@ -91,20 +189,34 @@ export class Flags {
     // Changes are published on this thread, so the view says whether there has been one.
     const { handle } = this.#live.view;
     if (handle !== this.#view) {
-      this.#snapshot = FlagSnapshot.of(this.#section);
+      this.#snapshot = FlagSnapshot.of(this.#section, this.#hook);
       this.#view = handle;
     }
     return this.#snapshot;
   }
 
-  /** Whether the flag is on for this customer, or for none. An unknown flag is `missing`. */
-  enabled(key: string, customerId?: string | null): boolean {
-    return this.snapshot().enabled(key, customerId);
+  /** Whether the flag is on for this customer, or for none. Without `fallback`, an unknown flag is `missing`. */
+  enabled(key: string, customerId?: string | null, attributes?: Attributes | null, fallback?: boolean): boolean {
+    return this.snapshot().enabled(key, customerId, attributes, fallback);
   }
 
-  /** {@link Flags.enabled}, with the reason and the version. */
-  evaluate(key: string, customerId?: string | null): Evaluation {
-    return this.snapshot().evaluate(key, customerId);
+  /** The flag's value for this customer. Without `fallback`, an unknown flag is `missing`. */
+  value<T = ConfigValue>(key: string, customerId?: string | null, attributes?: Attributes | null, fallback?: T): Widened<T> {
+    return this.snapshot().value(key, customerId, attributes, fallback);
+  }
+
+  /** {@link Flags.value}, with the variant, the reason, the rule that matched and the version. */
+  evaluate<T = boolean>(key: string, customerId?: string | null, attributes?: Attributes | null, fallback?: T): Evaluation<Widened<T>> {
+    return this.snapshot().evaluate(key, customerId, attributes, fallback);
+  }
+
+  /** The same flags, with a hook that is given each evaluation through them or their snapshots. */
+  withHook(hook: (evaluation: Evaluation<unknown>) => void): Flags {
+    checkFunction("hook", hook);
+    return new Flags(this.#live, this.path, this.#section, (evaluation) => {
+      this.#hook?.(evaluation);
+      hook(evaluation);
+    });
   }
 
   /** Each flag's definition by its key, in the order written. */
@@ -127,18 +239,20 @@ export class Flags {
    * For the provider, which is built apart and so has no other way to the addon.
    * @internal
    */
-  resolveForProvider(kind: "boolean" | "string" | "float" | "object", key: string, targetingKey?: unknown): unknown {
+  resolveForProvider(kind: string, key: string, context: { targetingKey?: unknown }): unknown {
     key = checkString("key", key).toWellFormed();
-    if (kind !== "boolean") return this.#live.send("resolve_setting", this.#section, kind, key);
-    const customerId = typeof targetingKey === "string" ? targetingKey.toWellFormed() : (targetingKey ?? null);
-    return this.#live.run("resolve_flag", this.#section, key, customerId);
+    const { targetingKey = null } = context;
+    const customerId = typeof targetingKey === "string" ? targetingKey.toWellFormed() : targetingKey;
+    const [snapshot, attributes] = this.snapshot().forCommand(key, context);
+    return this.#live.send("resolve_flag", snapshot, kind, key, customerId, attributes);
   }
 
   /**
-   * Tells the provider, once for each change, the keys of the flags and the paths of the other values that it touched.
+   * Tells the provider of each change, with the keys of the flags and the paths of the other values that it touched,
+   * and of each source that fails or recovers.
    * @internal
    */
-  subscribeProvider(callback: (keys: string[]) => void): Subscription {
+  subscribeProvider(callback: (event: string, keys?: string[], message?: string) => void): Subscription {
     return this.#live.subscribe("", { callback }, "on_flags_change", this.#section);
   }
 }

@@ -9,7 +9,7 @@ export { Config } from "./config.js";
 export { ConfigErrorReason, FlagReason } from "./core-types.js";
 export type * from "./core-types.js";
 export { ConfigError, isConfigError, StoreError, type ConfigErrorInit } from "./errors.js";
-export { FlagSnapshot, Flags } from "./flags.js";
+export { FlagSnapshot, Flags, type Evaluation } from "./flags.js";
 export * from "./helpers.js";
 export { Reader } from "./reader.js";
 export * from "./remote.js";

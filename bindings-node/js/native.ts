@@ -37,6 +37,9 @@ export interface Variables {
 /** With `optional`, a missing value is `undefined` instead of an error. */
 export type Getter<T> = (reader: number, path: string, optional: boolean) => T | undefined;
 
+/** The attributes that a flag reads, and its variants. The empty attribute stands for all, and the empty name for none. */
+export type FlagPlan = [attributes: string[], names: string[], values: ConfigValue[]];
+
 type Arguments = [count: number, first: unknown, second: unknown, all: unknown[]];
 
 interface Addon {
@@ -65,8 +68,10 @@ interface Addon {
   section(reader: number, path: string, shape: string): [ConfigValue, valid: boolean];
 
   flagSnapshot(flags: number): [Handle, version: number];
-  /** The function gives twice the reason's place in `FlagReason`, plus one if the flag is on. */
-  decider(): (snapshot: number, key: string, customerId: string) => number;
+  flagPlan(snapshot: number, key: string): FlagPlan | null;
+  requireBooleanFlag(snapshot: number, key: string): void;
+  /** The function takes a value for each attribute in the flag's plan, or none, and gives a packed decision. */
+  decider(): (snapshot: number, key: string, customerId: string, ...attributes: unknown[]) => number;
   listFlags(snapshot: number): [key: string, FlagDefinition][];
 }
 

@@ -1,6 +1,6 @@
 // The entry point `@dagstack/config/openfeature`. It is the only code that needs the OpenFeature SDK.
 import { OpenFeatureEventEmitter, ProviderEvents } from "@openfeature/server-sdk";
-import type { EvaluationContext, JsonValue, Provider, ResolutionDetails } from "@openfeature/server-sdk";
+import type { EvaluationContext, FlagMetadata, JsonValue, Provider, ResolutionDetails } from "@openfeature/server-sdk";
 import type { Config, Flags, Subscription } from "./index.js";
 
 /** Options of {@link DagstackProvider}. */
@@ -10,15 +10,15 @@ export interface DagstackProviderOptions {
 }
 
 /**
- * An OpenFeature provider. Booleans are flags, with the targeting key as the customer id. Strings, numbers and
- * objects are read from the configuration by path.
+ * An OpenFeature provider. It evaluates flags, with the targeting key as the customer id. A string, a number or an
+ * object that is no flag is read from the configuration by path.
  */
 export class DagstackProvider implements Provider {
   /** Names the provider to the SDK. */
   readonly metadata = { name: "dagstack-config" } as const;
   /** The SDK that it is for. */
   readonly runsOn = "server";
-  /** Emits one configuration-changed event for each change. */
+  /** Emits one configuration-changed event for each change, and stale and ready as a source fails and recovers. */
   readonly events = new OpenFeatureEventEmitter();
   readonly #flags: Flags;
   #subscription: Subscription | undefined;
@@ -32,8 +32,9 @@ export class DagstackProvider implements Provider {
   /** Called by the SDK. */
   // eslint-disable-next-line @typescript-eslint/require-await -- the SDK reports only a rejection as PROVIDER_ERROR
   async initialize(): Promise<void> {
-    this.#subscription ??= this.#flags.subscribeProvider((flagsChanged) => {
-      this.events.emit(ProviderEvents.ConfigurationChanged, { flagsChanged });
+    this.#subscription ??= this.#flags.subscribeProvider((event, flagsChanged, message) => {
+      if (flagsChanged !== undefined) this.events.emit(ProviderEvents.ConfigurationChanged, { flagsChanged });
+      else this.events.emit(event as ProviderEvents.Stale | ProviderEvents.Ready, message === undefined ? {} : { message });
     });
   }
 
@@ -45,37 +46,33 @@ export class DagstackProvider implements Provider {
   }
 
   /** The flag `key`. Its own reason and the version are in `flagMetadata`. */
-  resolveBooleanEvaluation(
-    key: string,
-    fallback: boolean,
-    { targetingKey }: EvaluationContext,
-  ): Promise<ResolutionDetails<boolean>> {
-    return detailsOf(fallback, () => this.#flags.resolveForProvider("boolean", key, targetingKey));
+  resolveBooleanEvaluation(key: string, fallback: boolean, context: EvaluationContext = {}): Promise<ResolutionDetails<boolean>> {
+    return this.#resolve("boolean", key, fallback, context);
   }
 
-  /** The string at `path`. */
-  resolveStringEvaluation(path: string, fallback: string): Promise<ResolutionDetails<string>> {
-    return detailsOf(fallback, () => this.#flags.resolveForProvider("string", path));
+  /** The flag `key`, or the string at that path. */
+  resolveStringEvaluation(key: string, fallback: string, context: EvaluationContext = {}): Promise<ResolutionDetails<string>> {
+    return this.#resolve("string", key, fallback, context);
   }
 
-  /** The number at `path`. */
-  resolveNumberEvaluation(path: string, fallback: number): Promise<ResolutionDetails<number>> {
-    return detailsOf(fallback, () => this.#flags.resolveForProvider("float", path));
+  /** The flag `key`, or the number at that path. */
+  resolveNumberEvaluation(key: string, fallback: number, context: EvaluationContext = {}): Promise<ResolutionDetails<number>> {
+    return this.#resolve("float", key, fallback, context);
   }
 
-  /** The map or list at `path`. */
-  resolveObjectEvaluation<T extends JsonValue>(path: string, fallback: T): Promise<ResolutionDetails<T>> {
-    return detailsOf(fallback, () => this.#flags.resolveForProvider("object", path));
+  /** The flag `key`, or the map or list at that path. */
+  resolveObjectEvaluation<T extends JsonValue>(key: string, fallback: T, context: EvaluationContext = {}): Promise<ResolutionDetails<T>> {
+    return this.#resolve("object", key, fallback, context);
+  }
+
+  // eslint-disable-next-line @typescript-eslint/require-await -- failures must be rejections
+  async #resolve<T>(kind: string, key: string, fallback: T, context: EvaluationContext): Promise<ResolutionDetails<T>> {
+    const resolution = this.#flags.resolveForProvider(kind, key, context) as Resolution<T>;
+    const { value = fallback, reason, variant, metadata: flagMetadata, errorCode, errorMessage } = resolution;
+    if (errorCode !== undefined) return { value, reason, errorCode, errorMessage };
+    return variant === undefined ? { value, reason, flagMetadata } : { value, variant, reason, flagMetadata };
   }
 }
 
-/** What the core answers. Its last two fields belong in the metadata. */
-type Resolution<T> = ResolutionDetails<T> & { flagReason: string | undefined; version: number };
-
-// eslint-disable-next-line @typescript-eslint/require-await -- failures must be rejections
-async function detailsOf<T>(fallback: T, resolve: () => unknown): Promise<ResolutionDetails<T>> {
-  const { value, reason, variant, flagReason, version, errorCode, errorMessage } = resolve() as Resolution<T>;
-  if (errorCode !== undefined) return { value: fallback, reason, errorCode, errorMessage };
-  if (flagReason === undefined) return { value, reason, flagMetadata: { version } };
-  return { value, variant, reason, flagMetadata: { reason: flagReason, version } };
-}
+/** What the core answers. */
+type Resolution<T> = Omit<ResolutionDetails<T>, "value"> & { value: T | undefined; metadata: FlagMetadata };

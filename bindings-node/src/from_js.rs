@@ -81,6 +81,15 @@ pub fn argument(env: &Env, value: Unknown<'_>) -> napi::Result<Argument> {
     }
 }
 
+/// A copy of plain data, or null for anything else.
+pub fn plain_or_null(value: Unknown<'_>) -> napi::Result<Value> {
+    let mut builder = TreeBuilder::new();
+    match add(&mut builder, value, &mut Vec::new()) {
+        Err(Stop::Host(error)) => Err(error),
+        added => Ok(added.ok().and_then(|()| builder.finish().ok()).unwrap_or_default()),
+    }
+}
+
 /// What a user's code threw.
 pub fn thrown(env: &Env, thrown: Unknown<'_>) -> napi::Result<Argument> {
     argument(env, support(env)?.failure_class.borrow_back(env)?.new_instance(unscoped(thrown))?)

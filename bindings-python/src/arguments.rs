@@ -10,7 +10,7 @@ use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 
 use crate::errors::{self, NativeError};
-use crate::flags::Flags;
+use crate::flags::{FlagSnapshot, Flags};
 use crate::from_python::{Purpose, build};
 use crate::reader::Reader;
 use crate::to_python::Object;
@@ -62,6 +62,8 @@ pub fn to_argument(object: &Object<'_>) -> PyResult<Argument> {
         Ok(Argument::Path(name.get().0.clone()))
     } else if let Ok(flags) = object.cast_exact::<Flags>() {
         Ok(host::Handle::Flags(flags.get().core.clone()).into())
+    } else if let Ok(snapshot) = object.cast_exact::<FlagSnapshot>() {
+        Ok(host::Handle::FlagSnapshot(snapshot.get().core.clone()).into())
     } else if let Ok(reader) = object.cast::<Reader>() {
         Ok(host::Handle::Reader(reader.get().core()?.clone()).into())
     } else {

@@ -1,14 +1,16 @@
 //! Feature flags. `enabled` is on the request path: it borrows both strings, and makes no object.
 
-use dagstack_config::host::Handle;
-use dagstack_config::{FlagReader, FlagReason, Value};
+use dagstack_config::host::{ALL_ATTRIBUTES, Flag, Handle};
+use dagstack_config::{FlagReader, Map, Value};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFrozenSet, PyList, PySet, PyString};
 use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit};
 
+use crate::attributes::Attributes;
 use crate::errors::Result;
-use crate::once::Once;
-use crate::records::printed;
+use crate::evaluation::{Evaluation, Question};
+use crate::reader::Fallback;
 use crate::runner::Runner;
 use crate::to_python::{Object, ToPython};
 
@@ -17,25 +19,63 @@ use crate::to_python::{Object, ToPython};
 pub struct Flags {
     pub core: FlagReader,
     pub host: Py<Runner>,
+    pub hooks: Vec<Py<PyAny>>,
 }
 
 #[pymethods]
 impl Flags {
-    /// Return whether the flag is on for this customer. An unknown flag is a `ConfigError`, `missing`.
-    #[pyo3(signature = (key, customer_id = None))]
-    fn enabled(&self, key: &str, customer_id: Option<&str>) -> Result<bool> {
-        Ok(self.core.enabled(key, customer_id.unwrap_or_default())?)
+    /// Return whether the flag is on for this customer. Without `default`, an unknown flag is `missing`.
+    #[pyo3(signature = (key, customer_id = None, attributes = None, default = None))]
+    fn enabled(
+        &self,
+        py: Python<'_>,
+        key: &str,
+        customer_id: Option<&str>,
+        attributes: Option<Attributes<'_>>,
+        default: Option<bool>,
+    ) -> Result<bool> {
+        Question { py, hooks: &self.hooks, key, customer_id, attributes }.enabled(&self.core.current.load(), default)
     }
 
-    /// Return the flag's value for this customer, with the reason and the version.
-    #[pyo3(signature = (key, customer_id = None))]
-    fn evaluate(&self, key: &str, customer_id: Option<&str>) -> Result<Evaluation> {
-        Ok(self.core.evaluate(key, customer_id.unwrap_or_default())?.into())
+    /// Return the flag's value for this customer. Without `default`, an unknown flag is `missing`.
+    #[pyo3(signature = (key, customer_id = None, attributes = None, default = Fallback(None)))]
+    fn value<'py>(
+        &self,
+        py: Python<'py>,
+        key: &str,
+        customer_id: Option<&str>,
+        attributes: Option<Attributes<'py>>,
+        default: Fallback<'py>,
+    ) -> Result<Object<'py>> {
+        Question { py, hooks: &self.hooks, key, customer_id, attributes }.value(&self.core.current.load(), default.0)
+    }
+
+    /// Return the flag's value with its variant, the reason, the rule that matched and the version.
+    #[pyo3(signature = (key, customer_id = None, attributes = None, default = Fallback(None)))]
+    fn evaluate<'py>(
+        &self,
+        py: Python<'py>,
+        key: &str,
+        customer_id: Option<&str>,
+        attributes: Option<Attributes<'py>>,
+        default: Fallback<'py>,
+    ) -> Result<Bound<'py, Evaluation>> {
+        Question { py, hooks: &self.hooks, key, customer_id, attributes }.evaluate(&self.core.current.load(), default.0)
     }
 
     /// Return the flags as they are now, in constant time. Take one for each request.
-    fn snapshot(&self) -> FlagSnapshot {
-        FlagSnapshot(self.core.snapshot())
+    fn snapshot(&self, py: Python<'_>) -> FlagSnapshot {
+        FlagSnapshot { core: self.core.snapshot(), hooks: self.hooks.iter().map(|hook| hook.clone_ref(py)).collect() }
+    }
+
+    /// Return the same flags, with a hook that is given each evaluation through them or their snapshots.
+    fn with_hook(&self, hook: Object<'_>) -> PyResult<Flags> {
+        let py = hook.py();
+        if !hook.is_callable() || py.import("inspect")?.call_method1("iscoroutinefunction", (&hook,))?.is_truthy()? {
+            return Err(PyTypeError::new_err("a hook must be a plain function, since nothing awaits it"));
+        }
+        let hooks = self.snapshot(py).hooks.into_iter().chain([hook.unbind()]).collect();
+        Ok(Flags { core: self.core.clone(), host: self.host.clone_ref(py), hooks })
     }
 
     /// The section's path.
@@ -52,7 +92,7 @@ impl Flags {
 
     /// Return each flag's definition, by key.
     fn list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        self.snapshot().list(py)
+        self.snapshot(py).list(py)
     }
 
     /// Replace a flag's whole definition, in this process. It cannot hide a source's kill.
@@ -77,6 +117,7 @@ impl Flags {
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
+        self.hooks.iter().try_for_each(|hook| visit.call(hook))?;
         visit.call(&self.host)
     }
 }
@@ -91,86 +132,75 @@ impl Flags {
 
 /// The flags at one version of the configuration.
 #[pyclass(module = "dagstack.config", frozen)]
-pub struct FlagSnapshot(dagstack_config::FlagSnapshot);
+pub struct FlagSnapshot {
+    pub core: dagstack_config::FlagSnapshot,
+    hooks: Vec<Py<PyAny>>,
+}
 
 #[pymethods]
 impl FlagSnapshot {
-    /// Return whether the flag is on for this customer. An unknown flag is a `ConfigError`, `missing`.
-    #[pyo3(signature = (key, customer_id = None))]
-    fn enabled(&self, key: &str, customer_id: Option<&str>) -> Result<bool> {
-        Ok(self.0.enabled(key, customer_id.unwrap_or_default())?)
+    /// Return whether the flag is on for this customer. Without `default`, an unknown flag is `missing`.
+    #[pyo3(signature = (key, customer_id = None, attributes = None, default = None))]
+    fn enabled(
+        &self,
+        py: Python<'_>,
+        key: &str,
+        customer_id: Option<&str>,
+        attributes: Option<Attributes<'_>>,
+        default: Option<bool>,
+    ) -> Result<bool> {
+        Question { py, hooks: &self.hooks, key, customer_id, attributes }.enabled(self.core.compiled(), default)
     }
 
-    /// Return the flag's value for this customer, with the reason and the version.
-    #[pyo3(signature = (key, customer_id = None))]
-    fn evaluate(&self, key: &str, customer_id: Option<&str>) -> Result<Evaluation> {
-        Ok(self.0.evaluate(key, customer_id.unwrap_or_default())?.into())
+    /// Return the flag's value for this customer. Without `default`, an unknown flag is `missing`.
+    #[pyo3(signature = (key, customer_id = None, attributes = None, default = Fallback(None)))]
+    fn value<'py>(
+        &self,
+        py: Python<'py>,
+        key: &str,
+        customer_id: Option<&str>,
+        attributes: Option<Attributes<'py>>,
+        default: Fallback<'py>,
+    ) -> Result<Object<'py>> {
+        Question { py, hooks: &self.hooks, key, customer_id, attributes }.value(self.core.compiled(), default.0)
+    }
+
+    /// Return the flag's value with its variant, the reason, the rule that matched and the version.
+    #[pyo3(signature = (key, customer_id = None, attributes = None, default = Fallback(None)))]
+    fn evaluate<'py>(
+        &self,
+        py: Python<'py>,
+        key: &str,
+        customer_id: Option<&str>,
+        attributes: Option<Attributes<'py>>,
+        default: Fallback<'py>,
+    ) -> Result<Bound<'py, Evaluation>> {
+        Question { py, hooks: &self.hooks, key, customer_id, attributes }.evaluate(self.core.compiled(), default.0)
     }
 
     /// The configuration's version.
     #[getter]
     fn version(&self) -> u64 {
-        self.0.version()
+        self.core.version()
     }
 
     /// Return each flag's definition, by key.
     fn list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let flags = PyDict::new(py);
-        for (key, definition) in self.0.list() {
+        for (key, definition) in self.core.list() {
             flags.set_item(key, Value::from(definition).to_python(py)?)?;
         }
         Ok(flags)
     }
 
+    /// Return the attributes that the flag reads, as plain data.
+    fn _attributes_of<'py>(&self, py: Python<'py>, key: &str, attributes: Attributes<'py>) -> PyResult<Object<'py>> {
+        let names = self.core.compiled().set.find(key).map_or(&[][..], Flag::attributes);
+        let read = names.iter().map(|name| Ok((name.clone(), attributes.read(name)?))).collect::<PyResult<Map>>()?;
+        read.get(ALL_ATTRIBUTES).cloned().unwrap_or(Value::Map(read)).to_python(py)
+    }
+
     fn __repr__(&self) -> String {
         format!("FlagSnapshot(version={})", self.version())
-    }
-}
-
-/// The answer for one flag and one customer.
-#[pyclass(module = "dagstack.config", frozen, eq, hash)]
-#[derive(PartialEq, Eq, Hash)]
-pub struct Evaluation {
-    /// The flag's key.
-    #[pyo3(get)]
-    key: String,
-    /// Empty if there was none.
-    #[pyo3(get)]
-    customer_id: String,
-    /// Whether the flag is on.
-    #[pyo3(get)]
-    value: bool,
-    reason: FlagReason,
-    /// The version of the configuration that answered.
-    #[pyo3(get)]
-    version: u64,
-}
-
-impl From<dagstack_config::Evaluation<'_>> for Evaluation {
-    fn from(evaluation: dagstack_config::Evaluation<'_>) -> Self {
-        let dagstack_config::Evaluation { key, customer_id, value, reason, version, .. } = evaluation;
-        Self { key: key.into(), customer_id: customer_id.into(), value, reason, version }
-    }
-}
-
-#[pymethods]
-impl Evaluation {
-    /// The rule that decided.
-    #[getter]
-    fn reason(&self, py: Python<'_>) -> PyResult<&'static Py<PyAny>> {
-        static MEMBERS: Once<Vec<Py<PyAny>>> = Once::new();
-        let members = MEMBERS.get_or_make(py, || {
-            let class = py.import("dagstack.config._reasons")?.getattr("FlagReason")?;
-            FlagReason::ALL
-                .iter()
-                .map(|reason| class.call1((reason.as_str(),)).map(Bound::unbind))
-                .collect::<PyResult<_>>()
-        })?;
-        Ok(&members[self.reason as usize])
-    }
-
-    fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
-        let (given, Self { reason, version, .. }) = (printed(this, &["key", "customer_id", "value"])?, this.get());
-        Ok(format!("Evaluation({given}, reason='{reason}', version={version})"))
     }
 }

@@ -3,8 +3,10 @@
 //! `make generate` writes its type stub from the signatures and doc comments here.
 
 mod arguments;
+mod attributes;
 mod environment;
 mod errors;
+mod evaluation;
 mod flags;
 mod from_python;
 mod functions;
@@ -25,7 +27,8 @@ mod native {
     #[pymodule_export]
     use crate::{
         arguments::{FileName, Handle},
-        flags::{Evaluation, FlagSnapshot, Flags},
+        evaluation::Evaluation,
+        flags::{FlagSnapshot, Flags},
         functions::{canonical_json_dumps, has_interpolation, interpolate, is_secret_field, mask_value, parse_path},
         once::prepare_for_fork,
         reader::Reader,

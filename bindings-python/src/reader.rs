@@ -98,7 +98,7 @@ impl Values {
 }
 
 /// A getter's `default`, for which `None` is a value like any other.
-struct Fallback<'py>(Option<Object<'py>>);
+pub struct Fallback<'py>(pub Option<Object<'py>>);
 
 impl<'py> FromPyObject<'_, 'py> for Fallback<'py> {
     type Error = Infallible;

@@ -83,7 +83,7 @@ impl Runner {
     /// Return the flags at `path`. A program may ask for them in each request, so this is no command.
     fn flags(this: &Bound<'_, Self>, path: &str) -> Result<Flags> {
         let core = Self::blocking(this, |config, tasks| config.flags(path, tasks))?;
-        Ok(Flags { core, host: this.clone().unbind() })
+        Ok(Flags { core, host: this.clone().unbind(), hooks: Vec::new() })
     }
 
     /// Return the health of each source.

@@ -14,7 +14,7 @@ use crate::{
 
 const STORE_ENUMS: [&str; 3] = ["StoreErrorCode", "StoreEventKind", "StoreAction"];
 const STORE_RECORDS: [&str; 5] = ["FieldError", "StoreSummary", "StoreEntry", "StoreRevision", "StoreEvent"];
-const RECORDS: [&str; 4] = ["Explanation", "SourceStatus", "Evaluation", "FlagDefinition"];
+const RECORDS: [&str; 3] = ["Explanation", "SourceStatus", "FlagDefinition"];
 
 /// The store keeps these as numbers, and a host gets them as times.
 const MILLISECONDS: &str = "In milliseconds since 1970.";
@@ -36,7 +36,11 @@ pub fn module(items: &Items) -> Result<String> {
     }
     // Several types are called `Options`.
     let load_options = items.public_type("Notice")?.neighbour("Options")?;
-    parts.push(options(load_options, "CommonLoadOptions", &["lazy_secrets", "refresh_on_read"])?);
+    parts.push(options(
+        load_options,
+        "CommonLoadOptions",
+        &["lazy_secrets", "validator", "parsed_args", "refresh_on_read"],
+    )?);
     parts.push(options(items.public_type("StoreOptions")?, "CommonStoreOptions", &["location", "queue_warnings"])?);
     parts.push(options(items.public_type("Registration")?, "RegisterOptions", &["schema", "name", "description"])?);
     Ok(formatdoc! {r#"

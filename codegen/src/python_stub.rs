@@ -16,6 +16,7 @@ const ANNOTATIONS: &[(&str, &str)] = &[
     ("FlagSnapshot.list", "dict[str, FlagDefinition]"),
     ("Flags.list", "dict[str, FlagDefinition]"),
     ("Flags.set.definition", "Unpack[FlagDefinition]"),
+    ("Flags.with_hook.hook", "Callable[[Evaluation], object]"),
     ("Reader._live_host", "Host | None"),
     ("Runner.env", "Mapping[str, str]"),
     ("interpolate.env", "Mapping[str, str]"),
@@ -44,7 +45,7 @@ pub fn stub(items: &Items) -> Result<String> {
         # {PYTHON_NOTICE}
         """The compiled core. Import its public names from `dagstack.config` and its submodules."""
 
-        from collections.abc import Mapping
+        from collections.abc import Callable, Mapping
         from datetime import datetime, timedelta
         from os import PathLike
         from typing import Any, Final, Self, TypeVar, Unpack, final, overload
@@ -208,7 +209,11 @@ impl Function {
         let ending = if self.doc.is_empty() { " ..." } else { "" };
         let mut head = format!("{indent}def {name}({parameters}) -> {result}:{ending}");
         if !fits(&head) {
-            head = format!("{indent}def {name}(\n{indent}    {parameters}\n{indent}) -> {result}:{ending}");
+            let mut lines = format!("{indent}    {parameters}");
+            if !fits(&lines) {
+                lines = joined(&self.parameters, "\n", |parameter| format!("{indent}    {parameter},"));
+            }
+            head = format!("{indent}def {name}(\n{lines}\n{indent}) -> {result}:{ending}");
         }
         let decorator = each(self.decorator, |decorator| format!("{indent}@{decorator}\n"));
         format!("{decorator}{head}\n{}", docstring(&format!("{indent}    "), &self.doc))
@@ -265,6 +270,8 @@ fn python_type(rust_type: &Type, own_type: &str) -> Result<String> {
         "str" | "String" | "Text" | "OsString" | "PyString" => "str".into(),
         "i64" | "u64" | "ByteSize" | "c_ulong" | "SourceIndex" => "int".into(),
         "f64" => "float".into(),
+        "usize" => "int".into(),
+        "Attributes" => "Mapping[str, object]".into(),
         "List" => "list[Any]".into(),
         "SignedDuration" => "timedelta".into(),
         "PathBuf" => "str | PathLike[str]".into(),

@@ -14,7 +14,7 @@ use crate::driver::Language;
 use crate::store;
 
 /// Calls with no result. Where a case gives them no answer, they must succeed.
-const COMMANDS: [&str; 23] = [
+const COMMANDS: &[&str] = &[
     "set_env",
     "chdir",
     "view",
@@ -32,6 +32,7 @@ const COMMANDS: [&str; 23] = [
     "change_secret",
     "flags",
     "flag_snapshot",
+    "flag_hook",
     "set_flag",
     "kill",
     "store_open",
@@ -40,8 +41,19 @@ const COMMANDS: [&str; 23] = [
     "store_close",
 ];
 /// Calls on a held flags object, which is the one named `flags` unless a case says otherwise.
-const FLAG_CALLS: [&str; 6] = ["flag_snapshot", "evaluate", "enabled", "list_flags", "set_flag", "kill"];
-const PLAIN_ARGUMENTS: [&str; 15] = [
+const FLAG_CALLS: [&str; 10] = [
+    "flag_snapshot",
+    "flag_hook",
+    "exposures",
+    "evaluate",
+    "answer",
+    "enabled",
+    "flag_value",
+    "list_flags",
+    "set_flag",
+    "kill",
+];
+const PLAIN_ARGUMENTS: &[&str] = &[
     "schema",
     "scope",
     "from",
@@ -52,6 +64,8 @@ const PLAIN_ARGUMENTS: [&str; 15] = [
     "scheme",
     "answer",
     "customer_id",
+    "attributes",
+    "otherwise",
     "definition",
     "killed",
     "records",
@@ -113,8 +127,8 @@ fn request(call: &mut Mapping) -> Result<Json> {
     if let Some(argument) = call.shift_remove(&op).filter(|argument| !argument.is_null()) {
         let field = match op.as_str() {
             "set_env" => "vars",
-            "view" | "override" | "restore" | "unsubscribe" | "events" | "flag_snapshot" => "name",
-            "evaluate" | "enabled" | "set_flag" | "kill" => "key",
+            "view" | "override" | "restore" | "unsubscribe" | "events" | "flag_snapshot" | "flag_hook" => "name",
+            "evaluate" | "answer" | "enabled" | "flag_value" | "set_flag" | "kill" => "key",
             "secret_calls" => "scheme",
             "change_source" | "source_calls" => "id",
             _ => "path",
@@ -124,7 +138,7 @@ fn request(call: &mut Mapping) -> Result<Json> {
             _ => json!(argument.as_str().with_context(|| format!("a {field} is a string"))?),
         };
     }
-    for name in PLAIN_ARGUMENTS {
+    for &name in PLAIN_ARGUMENTS {
         if let Some(argument) = call.remove(name) {
             request[name] = serde_json::to_value(argument)?;
         }

@@ -9,6 +9,7 @@ pub mod corpus;
 pub mod datum;
 pub mod driver;
 pub mod fixture;
+pub mod flagd;
 pub mod judge;
 pub mod model;
 pub mod property;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use conformance::case::Case;
 use conformance::driver::{Driver, Language, REPLY_TIMEOUT};
-use conformance::{case_file, corpus, property, rollout, run};
+use conformance::{case_file, corpus, flagd, property, rollout, run};
 use lexopt::prelude::*;
 
 struct Options {
@@ -18,6 +18,7 @@ struct Options {
     rounds: u64,
     corpus: Option<PathBuf>,
     sets: Vec<String>,
+    flagd_samples: Option<PathBuf>,
     verbose: bool,
 }
 
@@ -31,6 +32,7 @@ impl Options {
             seed: 1,
             rounds: 300,
             corpus: None,
+            flagd_samples: None,
             sets: corpus::SETS.map(String::from).to_vec(),
             verbose: false,
         };
@@ -52,6 +54,7 @@ impl Options {
                 Long("seed") => options.seed = parser.value()?.parse()?,
                 Long("rounds") => options.rounds = parser.value()?.parse()?,
                 Long("corpus") => options.corpus = Some(parser.value()?.into()),
+                Long("flagd") => options.flagd_samples = Some(parser.value()?.into()),
                 Long("sets") => {
                     options.sets = parser.value()?.string()?.split(',').map(String::from).collect();
                 }
@@ -68,6 +71,8 @@ impl Options {
             for set in &self.sets {
                 cases.extend(corpus::read_set(folder, set)?);
             }
+        } else if let Some(samples) = &self.flagd_samples {
+            cases.extend(flagd::cases(samples)?);
         } else {
             cases.extend(case_file::read_folder(&self.cases)?);
             cases.extend(rollout::cases(self.seed));

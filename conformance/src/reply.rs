@@ -83,7 +83,9 @@ impl Reply {
             "on_change" | "on_section_change" | "source_calls" | "secret_calls" | "evaluate" => {
                 Reply::Value(plain(&result)?)
             }
-            "list_flags" => Reply::Value(plain(&result)?.with_whole_floats_as_integers()),
+            "list_flags" | "answer" | "flag_value" | "exposures" => {
+                Reply::Value(plain(&result)?.with_whole_floats_as_integers())
+            }
             "resolve_secret" => Reply::Secret {
                 secret: fields(&result, &["value", "version", "expires"], plain)?,
                 printed: String::deserialize(&result["printed"])?,

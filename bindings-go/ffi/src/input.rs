@@ -65,6 +65,21 @@ impl<'a> Input<'a> {
         Ok(arguments)
     }
 
+    /// The next of a flag's attributes. It is null if there is none, or if no tree can hold it.
+    pub(crate) fn attribute(&mut self) -> Result<Value> {
+        Ok(match if self.0.is_empty() { Tag::Null } else { self.tag()? } {
+            Tag::String => self.label()?.as_ref().into(),
+            tag @ (Tag::False | Tag::True) => matches!(tag, Tag::True).into(),
+            Tag::Int => Value::Int(i64::from_le_bytes(self.word()?)),
+            Tag::Float => Value::number(f64::from_le_bytes(self.word()?)),
+            Tag::Tree => {
+                let len = u64::from_le_bytes(self.word()?) as usize;
+                Input(self.take(len)?).tree(None).and_then(TreeBuilder::finish).unwrap_or_default()
+            }
+            _ => Value::Null,
+        })
+    }
+
     /// Reads all that is left as a tree, or as the next piece of `start`, which is used up.
     pub(crate) fn tree(mut self, start: Option<&Object>) -> Result<TreeBuilder> {
         let mut tree = match start {

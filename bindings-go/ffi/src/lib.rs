@@ -5,6 +5,7 @@
 
 /// cbindgen:ignore
 mod clients;
+mod flags;
 mod input;
 mod meter;
 mod output;
@@ -18,6 +19,7 @@ use std::{ptr, slice};
 use dagstack_config::host::{CallError, Handle, TreeBuilder};
 use dagstack_config::{Error, Reason};
 
+use flags::Choice;
 use input::Input;
 use output::{Output, Status};
 use read::{Decision, Read};
@@ -144,6 +146,27 @@ pub unsafe extern "C" fn dsc_decide(
     let (snapshot, key, customer_id) =
         unsafe { (Object::at(snapshot), borrowed(key, key_len), borrowed(customer_id, customer_id_len)) };
     catch_unwind(AssertUnwindSafe(|| read::decide(snapshot, key, customer_id))).ok().flatten().unwrap_or_default()
+}
+
+/// Evaluates a flag of any type in a snapshot. `attributes` has a scalar or a tree for each attribute in the flag's
+/// plan, or is empty. It does not block or call the host.
+///
+/// # Safety
+/// `snapshot` is a live object, and each other pointer is null or points to its number of bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dsc_choose(
+    snapshot: usize,
+    key: *const u8,
+    key_len: usize,
+    customer_id: *const u8,
+    customer_id_len: usize,
+    attributes: *const u8,
+    attributes_len: usize,
+) -> Choice {
+    // SAFETY: the caller's promise, for each of these.
+    let (snapshot, key) = unsafe { (Object::at(snapshot), borrowed(key, key_len)) };
+    let (id, attributes) = unsafe { (borrowed(customer_id, customer_id_len), borrowed(attributes, attributes_len)) };
+    catch_unwind(AssertUnwindSafe(|| flags::choose(snapshot, key, id, attributes))).ok().flatten().unwrap_or_default()
 }
 
 /// Frees the bytes of an outcome.

@@ -32,6 +32,8 @@ pub enum Read {
     FlagSnapshot,
     /// The error, if any, for the flag in a snapshot whose key is the path.
     CheckFlag,
+    /// That flag's plan: the attributes that it reads, its variants' names and their values. An unknown one has none.
+    FlagPlan,
     /// A `FlagDefinition` record for each key of a snapshot.
     ListFlags,
     /// Whether the path looks like the name of a secret. It has no subject.
@@ -69,6 +71,7 @@ impl Read {
                 out.reply(Reply::Handle(Handle::FlagSnapshot(snapshot)));
             }
             (Read::CheckFlag, Some(Handle::FlagSnapshot(snapshot)), _) => drop(snapshot.evaluate(path, "")?),
+            (Read::FlagPlan, Some(Handle::FlagSnapshot(snapshot)), _) => crate::flags::write_plan(snapshot, path, out),
             (Read::ListFlags, Some(Handle::FlagSnapshot(snapshot)), _) => out.map(snapshot.list(), |out, flag| {
                 let (percentage, allow, deny) =
                     (Value::Float(flag.percentage).into(), flag.allow.into(), flag.deny.into());

@@ -112,6 +112,16 @@ func Decide(snapshot *Object, key, customerID string) (value bool, reason int, d
 	return bool(decision.value), int(decision.reason), bool(decision.decided)
 }
 
+// Choose evaluates a flag of any type in a snapshot. The variant and the rule are indices, or -1.
+func Choose(snapshot *Object, key, customerID string, attributes Args) (variant, reason, rule int, decided bool) {
+	choice := C.dsc_choose(snapshot.address,
+		(*C.uint8_t)(unsafe.StringData(key)), C.size_t(len(key)),
+		(*C.uint8_t)(unsafe.StringData(customerID)), C.size_t(len(customerID)),
+		(*C.uint8_t)(unsafe.SliceData(attributes)), C.size_t(len(attributes)))
+	runtime.KeepAlive(snapshot)
+	return int(choice.variant), int(choice.reason), int(choice.rule), bool(choice.decided)
+}
+
 // receive copies the results, and takes over each object, whether or not it is ever read.
 func receive(outcome C.DscOutcome, finalizer func(*Object)) Reply {
 	all := copyOf(outcome.data, outcome.len)

@@ -23,6 +23,7 @@ const (
 	NewerView
 	FlagSnapshot
 	CheckFlag
+	FlagPlan
 	ListFlags
 	IsSecretField
 )

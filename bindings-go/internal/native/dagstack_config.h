@@ -80,6 +80,10 @@ enum DscRead
    */
   DscRead_CheckFlag,
   /**
+   * That flag's plan: the attributes that it reads, its variants' names and their values. An unknown one has none.
+   */
+  DscRead_FlagPlan,
+  /**
    * A `FlagDefinition` record for each key of a snapshot.
    */
   DscRead_ListFlags,
@@ -244,6 +248,28 @@ typedef struct DscDecision {
 } DscDecision;
 
 /**
+ * What a flag of any type chose for one customer.
+ */
+typedef struct DscChoice {
+  /**
+   * If false, a text was not UTF-8 or the flag is unknown.
+   */
+  bool decided;
+  /**
+   * Its place among the core's reasons.
+   */
+  uint8_t reason;
+  /**
+   * The place of the rule that matched, or -1.
+   */
+  int32_t rule;
+  /**
+   * The variant's place in the flag's plan, or -1.
+   */
+  int32_t variant;
+} DscChoice;
+
+/**
  * Runs a command, given as its name and then its arguments. With `may_block`, it resumes a job itself where the
  * host would have nothing to do. `resume` first waits until an idle job has work. The results start with a list of
  * the tasks that came up on the way.
@@ -295,6 +321,21 @@ struct DscDecision dsc_decide(size_t snapshot,
                               size_t key_len,
                               const uint8_t *customer_id,
                               size_t customer_id_len);
+
+/**
+ * Evaluates a flag of any type in a snapshot. `attributes` has a scalar or a tree for each attribute in the flag's
+ * plan, or is empty. It does not block or call the host.
+ *
+ * # Safety
+ * `snapshot` is a live object, and each other pointer is null or points to its number of bytes.
+ */
+struct DscChoice dsc_choose(size_t snapshot,
+                            const uint8_t *key,
+                            size_t key_len,
+                            const uint8_t *customer_id,
+                            size_t customer_id_len,
+                            const uint8_t *attributes,
+                            size_t attributes_len);
 
 /**
  * Frees the bytes of an outcome.

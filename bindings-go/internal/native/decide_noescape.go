@@ -6,4 +6,6 @@ package native
 
 // #cgo noescape dsc_decide
 // #cgo nocallback dsc_decide
+// #cgo noescape dsc_choose
+// #cgo nocallback dsc_choose
 import "C"

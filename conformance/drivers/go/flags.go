@@ -12,9 +12,17 @@ import (
 type flagReader interface {
 	Enabled(key, customerID string) (bool, error)
 	Evaluate(key, customerID string) (config.Evaluation, error)
+	EnabledWith(key, customerID string, attributes object) (bool, error)
+	EnabledDefault(key, customerID string, attributes object, def bool) (bool, error)
+	EvaluateWith(key, customerID string, attributes object) (config.FlagAnswer, error)
+	Value(key, customerID string, attributes object) (any, error)
+	ValueDefault(key, customerID string, attributes object, def any) (any, error)
 	List() map[string]config.FlagDefinition
 	Version() uint64
 }
+
+// exposures is what the hooks have heard since the runner last asked.
+var exposures = []any{}
 
 // flagRequest handles the requests about flags, and passes on the rest.
 func (d *driver) flagRequest(req request) (any, error) {
@@ -35,7 +43,33 @@ func (d *driver) flagRequest(req request) (any, error) {
 	case "evaluate":
 		e, err := flags.Evaluate(req.Key, req.CustomerID)
 		return object{"key": e.Key, "customer_id": e.CustomerID, "value": e.Value, "reason": e.Reason, "version": e.Version}, err
+	case "answer":
+		a, err := flags.EvaluateWith(req.Key, req.CustomerID, req.Attributes)
+		answer := object{"value": a.Value, "variant": orNull(a.Variant), "reason": a.Reason, "rule": nil}
+		if a.Rule >= 0 {
+			answer["rule"] = a.Rule
+		}
+		return answer, err
+	case "flag_value":
+		if req.Otherwise != nil {
+			return flags.ValueDefault(req.Key, req.CustomerID, req.Attributes, req.Otherwise)
+		}
+		return flags.Value(req.Key, req.CustomerID, req.Attributes)
+	case "flag_hook":
+		d.hold(req.Name, flags.(*config.Flags).WithHook(func(a config.FlagAnswer) {
+			exposures = append(exposures, []any{req.Name, a.Key, a.CustomerID, orNull(a.Variant), a.Reason})
+		}))
+		return nil, nil
+	case "exposures":
+		heard := exposures
+		exposures = []any{}
+		return heard, nil
 	case "enabled":
+		if req.Otherwise != nil {
+			return flags.EnabledDefault(req.Key, req.CustomerID, req.Attributes, req.Otherwise.(bool))
+		} else if req.Attributes != nil {
+			return flags.EnabledWith(req.Key, req.CustomerID, req.Attributes)
+		}
 		return flags.Enabled(req.Key, req.CustomerID)
 	case "enabled_each":
 		return enabledEach(flags, req)
@@ -71,10 +105,21 @@ func enabledEach(flags flagReader, req request) (string, error) {
 func encodeFlags(flags map[string]config.FlagDefinition) []object {
 	records := []object{}
 	for key, f := range flags {
-		records = append(records, object{
+		record := object{
 			"key": key, "default": f.Default, "percentage": f.Percentage, "allow": f.Allow, "deny": f.Deny,
 			"killed": f.Killed, "description": f.Description,
-		})
+		}
+		if f.Variants != nil {
+			record["variants"], record["default"] = f.Variants, f.DefaultVariant
+		}
+		if f.Rules != nil {
+			record["rules"] = f.Rules
+		}
+		if f.State != "" {
+			delete(record, "default")
+			record["state"], record["defaultVariant"], record["targeting"] = f.State, f.DefaultVariant, f.Targeting
+		}
+		records = append(records, record)
 	}
 	slices.SortFunc(records, func(a, b object) int { return strings.Compare(a["key"].(string), b["key"].(string)) })
 	return records

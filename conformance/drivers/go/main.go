@@ -53,6 +53,8 @@ type request struct {
 	CustomerID  string   `json:"customer_id"`
 	CustomerIDs []string `json:"customer_ids"`
 	Definition  config.FlagDefinition
+	Attributes  object
+	Otherwise   any
 	Killed      *bool
 	Records     []object
 	Needs       string

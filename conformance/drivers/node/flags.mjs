@@ -5,8 +5,25 @@ import { hold, session } from "./session.mjs";
 const flagsNamed = (name) => session.held.get(name);
 
 function evaluate({ from, key, customer_id }) {
-  const { customerId, ...evaluation } = flagsNamed(from).evaluate(key, customer_id);
-  return { ...evaluation, customer_id: customerId };
+  const answer = flagsNamed(from).evaluate(key, customer_id);
+  const { customerId, value, reason, version } = answer;
+  return { key: answer.key, customer_id: customerId, value, reason, version };
+}
+
+const ask = (call, { from, key, customer_id, attributes, otherwise }) =>
+  flagsNamed(from)[call](key, customer_id, attributes, otherwise);
+
+function answer(request) {
+  const { value = null, variant = null, reason, rule = null } = ask("evaluate", request);
+  return { value, variant, reason, rule };
+}
+
+/** What the hooks have heard since the runner last asked. */
+const exposures = [];
+
+function hook({ name, from }) {
+  const record = (it) => exposures.push([name, it.key, it.customerId, it.variant ?? null, it.reason]);
+  hold(name, flagsNamed(from).withHook(record));
 }
 
 function listFlags({ from }) {
@@ -31,7 +48,11 @@ export const flagOperations = {
   flags: ({ name, path }) => hold(name, session.config.flags(path)),
   flag_snapshot: ({ name, from }) => hold(name, flagsNamed(from).snapshot()),
   evaluate,
-  enabled: ({ from, key, customer_id }) => flagsNamed(from).enabled(key, customer_id),
+  answer,
+  enabled: (request) => ask("enabled", request),
+  flag_value: (request) => ask("value", request),
+  flag_hook: hook,
+  exposures: () => exposures.splice(0),
   enabled_each: ({ from, key, customer_ids }) => customer_ids.map((id) => +flagsNamed(from).enabled(key, id)).join(""),
   list_flags: listFlags,
   set_flag: ({ from, key, definition }) => flagsNamed(from).set(key, definition),

@@ -1,14 +1,27 @@
 //! The requests about feature flags.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
-use dagstack_config::{Config, Evaluation, FlagDefinition, FlagSnapshot, Flags};
+use dagstack_config::{Config, Evaluation, FlagDefinition, FlagSnapshot, Flags, Map, Value};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-pub const OPS: [&str; 8] =
-    ["flags", "flag_snapshot", "evaluate", "enabled", "enabled_each", "list_flags", "set_flag", "kill"];
+pub const OPS: [&str; 12] = [
+    "flags",
+    "flag_snapshot",
+    "flag_hook",
+    "exposures",
+    "evaluate",
+    "answer",
+    "flag_value",
+    "enabled",
+    "enabled_each",
+    "list_flags",
+    "set_flag",
+    "kill",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -20,6 +33,8 @@ pub struct Request {
     key: String,
     customer_id: String,
     customer_ids: Vec<String>,
+    attributes: Option<Value>,
+    otherwise: Option<Value>,
     definition: WrittenDefinition,
     killed: Option<bool>,
 }
@@ -33,6 +48,31 @@ struct WrittenDefinition {
     deny: Vec<String>,
     killed: bool,
     description: String,
+    variants: Value,
+    #[serde(rename = "defaultVariant")]
+    default_variant: Option<String>,
+    rules: Vec<Value>,
+    state: Option<String>,
+    targeting: Option<Value>,
+}
+
+impl From<WrittenDefinition> for FlagDefinition {
+    fn from(written: WrittenDefinition) -> FlagDefinition {
+        FlagDefinition {
+            default: written.default,
+            percentage: written.percentage,
+            allow: written.allow,
+            deny: written.deny,
+            killed: written.killed,
+            description: written.description,
+            variants: written.variants.as_map().cloned().unwrap_or_default(),
+            default_variant: written.default_variant,
+            rules: written.rules,
+            state: written.state,
+            targeting: written.targeting,
+            metadata: Map::default(),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -43,18 +83,45 @@ enum Held {
 
 /// The flags objects and snapshots that the runner has named.
 #[derive(Debug, Default)]
-pub struct HeldFlags(BTreeMap<String, Held>);
+pub struct HeldFlags(BTreeMap<String, Held>, Exposures);
+
+/// What the hooks have heard.
+type Exposures = Arc<Mutex<Vec<Json>>>;
 
 impl HeldFlags {
     pub fn answer(&mut self, config: &Config, request: Request) -> Result<Json> {
-        let Request { op, name, from, path, key, customer_id, customer_ids, definition, killed } = request;
+        let Request { op, name, from, path, key, customer_id, customer_ids, attributes, otherwise, definition, killed } =
+            request;
+        let has_attributes = attributes.is_some();
+        let attributes = attributes.and_then(|given| given.as_map().cloned()).unwrap_or_default();
         if op == "flags" {
             self.0.insert(name, Held::Live(config.flags(path.as_deref().unwrap_or("flags"))?));
             return Ok(Json::Null);
         }
         Ok(match (op.as_str(), self.0.get(&from).context("no such flags")?) {
             ("evaluate", held) => json!(held.evaluate(&key, &customer_id)?),
+            ("answer", held) => {
+                let answer = held.snapshot().evaluate_with(&key, &customer_id, &attributes)?;
+                json!({"value": answer.value, "variant": answer.variant.as_deref(), "reason": answer.reason, "rule": answer.rule})
+            }
+            ("flag_value" | "enabled", held) if otherwise.is_some() => {
+                json!(held.snapshot().value_or(&key, &customer_id, &attributes, otherwise.unwrap_or_default())?)
+            }
+            ("flag_value", held) => json!(held.snapshot().value::<Value>(&key, &customer_id, &attributes)?),
+            ("enabled", held) if has_attributes => {
+                json!(held.snapshot().enabled_with(&key, &customer_id, &attributes)?)
+            }
             ("enabled", held) => json!(held.enabled(&key, &customer_id)?),
+            ("exposures", _) => json!(std::mem::take(&mut *self.1.lock().expect("no hook panics"))),
+            ("flag_hook", Held::Live(flags)) => {
+                let (heard, hook) = (self.1.clone(), name.clone());
+                let hooked = flags.with_hook(move |it| {
+                    let exposure = json!([hook, it.key, it.customer_id, it.variant.as_deref(), it.reason]);
+                    heard.lock().expect("no hook panics").push(exposure);
+                });
+                self.0.insert(name, Held::Live(hooked));
+                Json::Null
+            }
             ("enabled_each", held) => {
                 let digit = |id: &String| Ok(if held.enabled(&key, id)? { '1' } else { '0' });
                 json!(customer_ids.iter().map(digit).collect::<Result<String>>()?)
@@ -65,13 +132,7 @@ impl HeldFlags {
                 self.0.insert(name, Held::Snapshot(flags.snapshot()));
                 Json::Null
             }
-            ("set_flag", Held::Live(flags)) => {
-                let WrittenDefinition { default, percentage, allow, deny, killed, description } = definition;
-                json!(flags.set(
-                    &key,
-                    FlagDefinition { default, percentage, allow, deny, killed, description, ..Default::default() }
-                )?)
-            }
+            ("set_flag", Held::Live(flags)) => json!(flags.set(&key, definition.into())?),
             ("kill", Held::Live(flags)) => json!(flags.kill(&key, killed.unwrap_or(true))?),
             _ => bail!("a snapshot has no {op}"),
         })
@@ -79,6 +140,13 @@ impl HeldFlags {
 }
 
 impl Held {
+    fn snapshot(&self) -> FlagSnapshot {
+        match self {
+            Held::Live(flags) => flags.snapshot(),
+            Held::Snapshot(snapshot) => snapshot.clone(),
+        }
+    }
+
     fn evaluate<'a>(&self, key: &'a str, customer_id: &'a str) -> dagstack_config::Result<Evaluation<'a>> {
         match self {
             Held::Live(flags) => flags.evaluate(key, customer_id),
@@ -96,7 +164,7 @@ impl Held {
 
 fn list(snapshot: &FlagSnapshot) -> Json {
     let with_key = |(key, definition)| {
-        let mut flag = json!(definition);
+        let mut flag = json!(Value::from(definition));
         flag["key"] = json!(key);
         flag
     };

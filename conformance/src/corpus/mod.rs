@@ -1,6 +1,7 @@
 //! Cases built from public test data, which is read where it lies.
 //! The files in `conformance/corpus/` hold only this project's expectations about it.
 
+mod flagd_schemas;
 mod real;
 mod rfc8785;
 mod spec;
@@ -14,7 +15,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::case::Case;
 
-pub const SETS: [&str; 5] = ["dagstack-spec", "yaml-test-suite", "toml-test", "rfc8785", "real"];
+pub const SETS: [&str; 6] = ["dagstack-spec", "yaml-test-suite", "toml-test", "rfc8785", "flagd-schemas", "real"];
 
 pub fn read_set(corpus: &Path, set: &str) -> Result<Vec<Case>> {
     let folder = corpus.join(set);
@@ -23,7 +24,8 @@ pub fn read_set(corpus: &Path, set: &str) -> Result<Vec<Case>> {
         "yaml-test-suite" => yaml_suite::cases(&folder),
         "toml-test" => toml_test::cases(&folder),
         "rfc8785" => rfc8785::cases(&folder),
-        "real" => real::cases(&folder),
+        "flagd-schemas" => flagd_schemas::cases(&folder),
+        "real" => Ok(real::cases(&folder)?.into_iter().chain([flagd_schemas::real_flags(&folder)?]).collect()),
         _ => bail!("unknown set {set:?}; the sets are {}", SETS.join(", ")),
     }
 }

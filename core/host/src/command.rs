@@ -3,8 +3,8 @@
 use std::{path::PathBuf, sync::Arc};
 
 use crate::{
-    Argument, CallError, ErrorCode, Handle, HostedConfig, Job, LoadItem, LoadOptions, Progress, Reply, Resolution,
-    TaskRunner, Tree, ValueKind,
+    Argument, CallError, Handle, HostedConfig, Job, LoadItem, LoadOptions, Progress, Reply, TaskRunner, Tree,
+    ValueKind,
     clients::{self, DescribedSecretSource},
     config::own_sources::content_of,
     kinds, load,
@@ -13,7 +13,7 @@ use crate::{
         commands::commands,
     },
     records::record,
-    resolve_flag, resolve_setting,
+    resolve,
 };
 use dagstack_engine::{
     live::{Edit, EventForm, INACTIVE_REASON, Interest, Loader, Options, Restore, SourceIndex, SubscriptionId},
@@ -145,7 +145,7 @@ commands! {
     /// Subscribes to a section in the same way. With a `shape`, the host is given the section, and not readers.
     "on_section_change" OnSectionChange(config: Config, id: SubscriptionId, path: String, shape: Option<Arc<Shape>>) =>
         subscribe(config, id, path, Interest::Section, shape.map_or(EventForm::AsIs, EventForm::Converted), runner);
-    /// Subscribes an OpenFeature provider, which hears once of each change.
+    /// Subscribes an OpenFeature provider, which hears once of each change, and when a source fails or recovers.
     "on_flags_change" OnFlagsChange(config: Config, id: SubscriptionId, flags: FlagReader) =>
         subscribe(config, id, String::new(), Interest::Versions, EventForm::FlagKeys(flags.path().into()), runner);
     /// Ends a subscription.
@@ -199,19 +199,21 @@ commands! {
     /// Kills a flag, or withdraws this process's own kill.
     "kill_flag" KillFlag(config: Config, flags: FlagReader, key: String, killed: bool) =>
         config.kill_flag(&flags, &key, killed, runner).into();
-    /// Evaluates a flag for OpenFeature. Gives a `Resolution` record, also for a failure.
-    "resolve_flag" ResolveFlag(flags: FlagReader, key: String, targeting_key: Argument) =>
-        done(match Option::<String>::read(targeting_key, "the targeting key") {
-            Ok(customer_id) => resolve_flag(&flags, &key, customer_id.as_deref().unwrap_or_default()),
-            Err(_) => Resolution::failed(ErrorCode::InvalidContext, "the targeting key must be a string".into()),
-        });
-    /// Reads a `string`, `integer`, `float` or `object` for OpenFeature, in the same way.
-    "resolve_setting" ResolveSetting(config: Config, flags: FlagReader, kind: ValueKind, path: String) => {
-        let view = config.reader().view();
-        match resolve_setting(&view, &flags, kind, &path) {
+    /// Answers OpenFeature from a flag, or else from a path. Gives a `Resolution` record, also for a failure.
+    "resolve_flag" ResolveFlag(
+        config: Config, flags: FlagSnapshot, kind: ValueKind, key: String, targeting_key: Argument, attributes: Value
+    ) => {
+        // An SDK takes a provider for ready once it has started, so one that starts stale is told at its first use.
+        config.report_staleness(runner);
+        let id = Option::<String>::read(targeting_key, "the targeting key").ok().map(Option::unwrap_or_default);
+        let (view, attributes, path) = (config.reader().view(), attributes.as_map().cloned(), key.clone());
+        let from = move |view: &Reader| {
+            resolve(view, &flags, kind, &key, id.as_deref(), &attributes.clone().unwrap_or_default())
+        };
+        match from(&view) {
             Err(error) if error.waits_for_secret() => Progress::slow(runner, move |runner| {
                 let fetched = config.resolve_for_read(&view, &path, runner);
-                done(fetched.and_then(|view| resolve_setting(&view, &flags, kind, &path)).unwrap_or_else(Error::into))
+                done(fetched.and_then(|view| from(&view)).unwrap_or_else(Error::into))
             }),
             resolved => done(resolved.unwrap_or_else(Error::into)),
         }
@@ -281,11 +283,12 @@ fn subscribe(
 impl Parameter for ValueKind {
     fn read(argument: Argument, name: &str) -> Result<Self, CallError> {
         Ok(match argument.value().and_then(Value::as_str) {
+            Some("boolean") => ValueKind::Boolean,
             Some("string") => ValueKind::String,
             Some("integer") => ValueKind::Integer,
             Some("float") => ValueKind::Float,
             Some("object") => ValueKind::Object,
-            _ => return Err(wrong(name, "string, integer, float or object", &argument)),
+            _ => return Err(wrong(name, "boolean, string, integer, float or object", &argument)),
         })
     }
 }

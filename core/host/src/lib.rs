@@ -24,7 +24,7 @@ pub use config::HostedConfig;
 pub use config::load::{LoadItem, LoadOptions, OwnSource, load};
 #[cfg(feature = "schema")]
 pub use json_schema::link_json_schema;
-pub use open_feature::{ErrorCode, Resolution, ValueKind, resolve_flag, resolve_setting};
+pub use open_feature::{ErrorCode, Resolution, ValueKind, resolve};
 pub use protocol::argument::{Argument, Tree};
 pub use protocol::job::{Job, Progress, finish};
 pub use protocol::reply::{CallError, Handle, Record, Reply};
@@ -47,7 +47,8 @@ pub use dagstack_engine::{
 };
 pub use dagstack_values::{
     convert::SafeInt,
-    flags::{changed_key, with_ids_as_text},
+    flags::{ALL_ATTRIBUTES, Decision, Flag, Versioned, changed_keys, with_ids_as_text},
+    limits::{ATTRIBUTE_DEPTH, ATTRIBUTE_NODES},
     secret::{resolve_variable, secret_source_failed},
     section::{Issue, Section, Shape, Typed, shape_of},
     shape::{Setting, Takes},

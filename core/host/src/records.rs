@@ -89,11 +89,18 @@ impl From<Delivery> for Reply {
             Delivery::Leaf(event) => vec![&*event].into(),
             Delivery::Versions(old, new) => vec![old, new].into(),
             Delivery::Sections(old, new) => vec![old, new].into(),
-            Delivery::FlagKeys(keys) => vec![keys].into(),
+            Delivery::FlagKeys(keys) => provider_event("PROVIDER_CONFIGURATION_CHANGED", Some(keys), None),
+            Delivery::Staleness(why @ Some(_)) => provider_event("PROVIDER_STALE", None, why),
+            Delivery::Staleness(None) => provider_event("PROVIDER_READY", None, None),
             #[cfg(feature = "store")]
             Delivery::Store(event) => vec![std::sync::Arc::unwrap_or_clone(event)].into(),
         }
     }
+}
+
+/// `name` is the event's name in every OpenFeature SDK.
+fn provider_event(name: &str, changed_keys: Option<Vec<String>>, message: Option<String>) -> Reply {
+    Reply::List(vec![name.into(), changed_keys.into(), message.into()])
 }
 
 impl From<&ChangeEvent> for Reply {
@@ -172,8 +179,7 @@ impl From<Resolution> for Reply {
             value: resolution.value,
             reason: resolution.reason,
             variant: resolution.variant,
-            flag_reason: resolution.flag_reason.map(|reason| reason.as_str()),
-            version: resolution.version,
+            metadata: Value::Map(resolution.metadata),
             error_code: error_code,
             error_message: error_message,
         })

@@ -1,17 +1,17 @@
 //! A provider for the official OpenFeature SDK.
 
 use open_feature::{
-    EvaluationContext, EvaluationError, EvaluationErrorCode, EvaluationReason, EvaluationResult, FlagMetadata,
-    StructValue, async_trait,
+    EvaluationContext, EvaluationContextFieldValue, EvaluationError, EvaluationErrorCode, EvaluationReason,
+    EvaluationResult, FlagMetadata, StructValue, async_trait,
     provider::{FeatureProvider, ProviderMetadata, ResolutionDetails},
 };
 
 use super::Flags;
-use dagstack_host::{ErrorCode, Resolution, ValueKind, resolve_flag, resolve_setting};
+use dagstack_host::{ErrorCode, Resolution, ValueKind, resolve};
 use dagstack_values::{Error, FromValue, Map, Reason, Value, convert::mismatch};
 
-/// Booleans are flags, with the targeting key as the customer id. Strings, numbers and structs are read from the
-/// configuration by path.
+/// Evaluates flags, with the targeting key as the customer id and the context's fields as attributes. A string, a
+/// number or a struct that is no flag is read from the configuration by path.
 #[derive(Debug)]
 pub struct DagstackProvider {
     flags: Flags,
@@ -24,10 +24,15 @@ impl DagstackProvider {
         DagstackProvider { flags, metadata: ProviderMetadata::new("dagstack-config") }
     }
 
-    fn setting<T: FromValue>(&self, kind: ValueKind, path: &str) -> EvaluationResult<ResolutionDetails<T>> {
-        details(resolve_setting(&self.flags.config.view(), &self.flags, kind, path).unwrap_or_else(Error::into))
+    fn resolve<T: FromValue>(&self, kind: ValueKind, key: &str, context: &EvaluationContext) -> Resolved<T> {
+        let (view, flags) = (self.flags.config.view(), self.flags.snapshot());
+        let attributes = context.custom_fields.iter().map(|(name, value)| (name.as_str(), attribute(value))).collect();
+        let customer_id = context.targeting_key.as_deref().unwrap_or_default();
+        details(resolve(&view, &flags, kind, key, Some(customer_id), &attributes).unwrap_or_else(Error::into))
     }
 }
+
+type Resolved<T> = EvaluationResult<ResolutionDetails<T>>;
 
 #[async_trait]
 impl FeatureProvider for DagstackProvider {
@@ -35,48 +40,70 @@ impl FeatureProvider for DagstackProvider {
         &self.metadata
     }
 
-    async fn resolve_bool_value(
-        &self,
-        key: &str,
-        context: &EvaluationContext,
-    ) -> EvaluationResult<ResolutionDetails<bool>> {
-        details(resolve_flag(&self.flags, key, context.targeting_key.as_deref().unwrap_or_default()))
+    async fn resolve_bool_value(&self, key: &str, context: &EvaluationContext) -> Resolved<bool> {
+        self.resolve(ValueKind::Boolean, key, context)
     }
 
-    async fn resolve_int_value(&self, path: &str, _: &EvaluationContext) -> EvaluationResult<ResolutionDetails<i64>> {
-        self.setting(ValueKind::Integer, path)
+    async fn resolve_int_value(&self, key: &str, context: &EvaluationContext) -> Resolved<i64> {
+        self.resolve(ValueKind::Integer, key, context)
     }
 
-    async fn resolve_float_value(&self, path: &str, _: &EvaluationContext) -> EvaluationResult<ResolutionDetails<f64>> {
-        self.setting(ValueKind::Float, path)
+    async fn resolve_float_value(&self, key: &str, context: &EvaluationContext) -> Resolved<f64> {
+        self.resolve(ValueKind::Float, key, context)
     }
 
-    async fn resolve_string_value(
-        &self,
-        path: &str,
-        _: &EvaluationContext,
-    ) -> EvaluationResult<ResolutionDetails<String>> {
-        self.setting(ValueKind::String, path)
+    async fn resolve_string_value(&self, key: &str, context: &EvaluationContext) -> Resolved<String> {
+        self.resolve(ValueKind::String, key, context)
     }
 
-    async fn resolve_struct_value(
-        &self,
-        path: &str,
-        _: &EvaluationContext,
-    ) -> EvaluationResult<ResolutionDetails<StructValue>> {
+    async fn resolve_struct_value(&self, key: &str, context: &EvaluationContext) -> Resolved<StructValue> {
         let ResolutionDetails { value, variant, reason, flag_metadata } =
-            self.setting::<Value>(ValueKind::Object, path)?;
+            self.resolve::<Value>(ValueKind::Object, key, context)?;
         let fields = value.as_map().ok_or_else(|| mismatch("a map", &value)).and_then(to_struct);
-        let mismatch = |why| failure(ErrorCode::TypeMismatch, Error::new(Reason::TypeMismatch, path, why).to_string());
+        let mismatch = |why| failure(ErrorCode::TypeMismatch, Error::new(Reason::TypeMismatch, key, why).to_string());
         let value = fields.map_err(mismatch)?;
         Ok(ResolutionDetails { value, variant, reason, flag_metadata })
     }
 }
 
-fn details<T: FromValue>(resolution: Resolution) -> EvaluationResult<ResolutionDetails<T>> {
+/// The SDK's struct may be of any type. Its own values and ours are understood, and any other counts as missing.
+fn attribute(field: &EvaluationContextFieldValue) -> Value {
+    match field {
+        EvaluationContextFieldValue::Bool(flag) => (*flag).into(),
+        EvaluationContextFieldValue::Int(integer) => (*integer).into(),
+        EvaluationContextFieldValue::Float(float) => (*float).into(),
+        EvaluationContextFieldValue::String(text) => text.as_str().into(),
+        EvaluationContextFieldValue::DateTime(time) => (time.unix_timestamp_nanos() as f64 / 1e9).into(),
+        EvaluationContextFieldValue::Struct(any) => (any.downcast_ref().cloned())
+            .or_else(|| any.downcast_ref().map(from_value))
+            .or_else(|| any.downcast_ref().map(from_struct))
+            .unwrap_or_default(),
+    }
+}
+
+fn from_struct(value: &StructValue) -> Value {
+    Value::Map(value.fields.iter().map(|(name, value)| (name.as_str(), from_value(value))).collect())
+}
+
+fn from_value(value: &open_feature::Value) -> Value {
+    match value {
+        open_feature::Value::Bool(flag) => (*flag).into(),
+        open_feature::Value::Int(integer) => (*integer).into(),
+        open_feature::Value::Float(float) => (*float).into(),
+        open_feature::Value::String(text) => text.as_str().into(),
+        open_feature::Value::Array(items) => Value::List(items.iter().map(from_value).collect()),
+        open_feature::Value::Struct(fields) => from_struct(fields),
+    }
+}
+
+fn details<T: FromValue>(resolution: Resolution) -> Resolved<T> {
     if let Some((code, message)) = resolution.error {
         return Err(failure(code, message));
     }
+    // This SDK gives a provider no default, so only an error lets the caller's stand.
+    let no_value =
+        || failure(ErrorCode::General, format!("the flag has no value, with the reason {}", resolution.reason));
+    let value = resolution.value.as_ref().and_then(T::from_value).ok_or_else(no_value)?;
     let reason = match resolution.reason {
         "STATIC" => EvaluationReason::Static,
         "DISABLED" => EvaluationReason::Disabled,
@@ -85,11 +112,15 @@ fn details<T: FromValue>(resolution: Resolution) -> EvaluationResult<ResolutionD
         "SPLIT" => EvaluationReason::Split,
         other => EvaluationReason::Other(other.into()),
     };
-    let mut metadata = FlagMetadata::default().with_value("version", resolution.version.unwrap_or(0).cast_signed());
-    if let Some(rule) = resolution.flag_reason {
-        metadata.add_value("reason", rule.as_str());
+    let mut metadata = FlagMetadata::default();
+    for (name, value) in resolution.metadata.iter() {
+        match value {
+            Value::Bool(flag) => metadata.add_value(name, *flag),
+            Value::Int(integer) => metadata.add_value(name, *integer),
+            Value::Float(float) => metadata.add_value(name, *float),
+            other => metadata.add_value(name, other.as_str().unwrap_or_default()),
+        }
     }
-    let value = resolution.value.as_ref().and_then(T::from_value).expect("the value is of the kind that was asked for");
     let variant = resolution.variant.map(String::from);
     Ok(ResolutionDetails { value, variant, reason: Some(reason), flag_metadata: Some(metadata) })
 }

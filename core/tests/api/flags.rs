@@ -5,7 +5,9 @@ use std::{
     thread,
 };
 
-use dagstack_config::{Config, FlagDefinition, Flags, InMemorySource, check_rollback, flag_bucket};
+use dagstack_config::{
+    Config, FlagDefinition, FlagSnapshot, Flags, InMemorySource, Map, Value, check_rollback, flag_bucket,
+};
 use serde_json::json;
 
 fn no_flags() -> Flags {
@@ -73,7 +75,9 @@ fn the_rollback_check_streams() {
 }
 
 #[test]
-fn a_changed_path_is_named_by_its_flag() {
+fn a_changed_path_is_named_by_its_flag_and_a_segment_by_those_that_may_use_it() {
+    let tree = serde_json::json!({"flags": {"$segments": {"eu": []}, "plain": {}, "ruled": {"rules": []}}});
+    let config = Config::builder().source(InMemorySource::new(Value::from(tree))).load().unwrap();
     for (section, path, key) in [
         ("flags", "flags.new_ui.percentage", "new_ui"),
         ("flags", r"flags.new\.ui", "new.ui"),
@@ -81,7 +85,53 @@ fn a_changed_path_is_named_by_its_flag() {
         ("flags", "flags", "flags"),
         ("flags", "flags[0]", "flags[0]"),
         ("flags", "flagship.name", "flagship.name"),
+        ("flags", "flags.$segments.eu", "ruled"),
+        ("flags", "$evaluators.staff.var", "ruled"),
     ] {
-        assert_eq!(dagstack_config::host::changed_key(section, path), key);
+        assert_eq!(dagstack_config::host::changed_keys(&config.view(), section, vec![path.into()]), [key]);
+    }
+}
+
+#[test]
+fn an_explanation_says_why_each_earlier_rule_did_not_match() {
+    let rules = serde_json::json!([
+        {"when": {"plan": "pro"}, "serve": true},
+        {"when": {"$segment": "eu"}, "serve": true},
+        {"when": {"seats": {"gt": 5}}, "serve": true},
+        {"split": {"on": 100}, "by": "team"},
+        {"split": {"on": 100}, "by": "plan"},
+    ]);
+    let section = serde_json::json!({"$segments": {"eu": [{"country": "DE"}]}, "f": {"rules": rules}});
+    let flags = FlagSnapshot::from_tree(&section.into(), 1).unwrap();
+    let explained = flags.explain("f", "c", &Map::from_iter([("plan", "free"), ("seats", "9")])).unwrap();
+    let skipped = [
+        "'plan' does not match",
+        "in the segment 'eu', 'country' is missing",
+        "'seats' is a string that the test cannot read",
+        "the split needs 'team' as a string or an integer",
+    ];
+    assert_eq!(explained.skipped_rules, skipped);
+    assert_eq!(explained.missing_attributes, ["country", "team"]);
+    assert_eq!((explained.answer.rule, explained.bucket), (Some(4), Some(flag_bucket("f", "free"))));
+}
+
+#[test]
+fn a_variant_whose_share_alone_grows_keeps_its_customers() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let split = |[a, b, c]: [u32; 3]| {
+        let rules = serde_json::json!([{"split": {"c": c, "a": a, "b": b}}]);
+        let flag = serde_json::json!({"f": {"variants": {"a": 0, "b": 1, "c": 2}, "default": "a", "rules": rules}});
+        FlagSnapshot::from_tree(&flag.into(), 1).unwrap()
+    };
+    for grown in (0..3).cycle().take(30) {
+        let (a, b) = (random.u32(..=50), random.u32(..=50));
+        let before = [a, b, 100 - a - b];
+        let mut after = before.map(|share| random.u32(..=share));
+        after[grown] += 100 - after.iter().sum::<u32>();
+        let (before, after) = (split(before), split(after));
+        for id in (0..200).map(|number| format!("c-{number}")) {
+            let has = |flags: &FlagSnapshot| flags.value::<i64>("f", &id, &Map::default()).unwrap() == grown as i64;
+            assert!(has(&after) || !has(&before), "{id}");
+        }
     }
 }

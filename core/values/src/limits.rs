@@ -20,6 +20,11 @@ pub const FLAG_PARTS: usize = 10_000;
 /// The work of one evaluation of JsonLogic: a step for each operator, each item of a list and each 16 bytes of text.
 pub const FLAG_STEPS: usize = 1_000_000;
 
+/// Maps and lists inside one another in an attribute. What a binding finds deeper counts as missing.
+pub const ATTRIBUTE_DEPTH: usize = 16;
+/// Values in one attribute, which may be an object that refers to itself. What comes after them counts as missing.
+pub const ATTRIBUTE_NODES: usize = 100_000;
+
 /// The size of a mounted secret's file.
 pub const SECRET_BYTES: usize = MIB;
 

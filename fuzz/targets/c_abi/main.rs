@@ -25,7 +25,7 @@ use wire::{Results, encode};
 const SELF_CONTAINED: &str = "vault_source source_failure log_in resolve_secret resolve_variable start reader reload \
     refresh_secrets source_changed set unset reset override restore status close on_change on_section_change \
     on_flags_change unsubscribe explain snapshot source_ids scope scrub shape refuse_section flags list_flags set_flag \
-    kill_flag resolve_flag resolve_setting mask_if_needed canonical_json store_register store_get store_entry store_set \
+    kill_flag resolve_flag mask_if_needed canonical_json store_register store_get store_entry store_set \
     store_list store_schema store_delete store_history store_rollback store_source store_subscribe store_unsubscribe \
     store_close";
 const SETTINGS: [&str; 4] = ["Variable", "VariableNames", "ValidateConverted", "Outcome"];

@@ -320,6 +320,7 @@ impl Engine {
                     self.refresh_in_background(host);
                 }
                 self.keep_caches(host);
+                self.report_staleness(host);
                 return decision.result.map(|()| Step::Done(restore));
             }
         }

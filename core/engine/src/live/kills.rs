@@ -7,6 +7,7 @@ pub(super) use dagstack_values::flag_fields::KILLED;
 use dagstack_values::{
     Environment, FromValue, Map, Value,
     error::Problems,
+    flag_fields::is_reserved,
     key_reference,
     layer::{Layer, Origin},
     local::flat_keys::Nesting,
@@ -99,8 +100,7 @@ impl Kills {
             for held in &self.held {
                 let above = &stack[plan.layer_of(held.layer_source) + 1..];
                 for (path, kill) in &held.switches {
-                    let is_flag =
-                        matches!(path.strip_prefix(&*section), Some([Segment::Key(key), _]) if !key.is_empty());
+                    let is_flag = matches!(path.strip_prefix(&*section), Some([Segment::Key(key), _]) if !key.is_empty() && !is_reserved(key));
                     if is_flag && is_alive(state, path) && !above.iter().any(|stacked| stacked.sets(path)) {
                         pin(state, &mut pins, path.clone(), held.origin.clone(), kill);
                     }

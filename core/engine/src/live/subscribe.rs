@@ -59,6 +59,11 @@ impl Subscriber {
         self.interest == Interest::Section
     }
 
+    /// Whether it is an OpenFeature provider, which also hears when a source fails and recovers.
+    pub fn is_provider(&self) -> bool {
+        matches!(self.form, EventForm::FlagKeys(_))
+    }
+
     pub fn sees_change(&self, old: &State, new: &State) -> bool {
         old.version != new.version
             && !dagstack_values::diff::are_alike(old.node(&old.spelled(&self.path)), new.node(&new.spelled(&self.path)))
@@ -121,6 +126,23 @@ impl Engine {
 
     /// The next event for a drainer, which ends when there is none. See [`Notice::Deliver`].
     pub fn next_event(&self, id: SubscriptionId) -> Option<Event> {
-        self.shared.runtime.load().queue(id)?.next()
+        self.shared.runtime.load().queue(id)?.next(|| self.staleness())
+    }
+
+    /// Tells each OpenFeature provider if a source has become unhealthy, or all are healthy again, since it last heard.
+    pub fn report_staleness(&self, host: &dyn Host) {
+        let (engine_state, runtime) = (self.shared.engine_state.load_full(), self.shared.runtime.load_full());
+        let providers = engine_state.subscribers.iter().filter(|subscriber| subscriber.is_provider());
+        let notices = providers.filter_map(|provider| runtime.queue(provider.id)?.post_staleness(|| self.staleness()));
+        notices.for_each(|notice| host.notify(notice));
+    }
+
+    /// The error of the first unhealthy source. Content that only waits for its secrets has not failed yet.
+    fn staleness(&self) -> Option<String> {
+        let (plan, engine_state) = (&self.shared.plan, self.shared.engine_state.load());
+        let secrets = engine_state.secrets.status(&plan.providers, &engine_state.accepted, |_| false);
+        let of_layers = engine_state.records.iter().filter_map(|record| record.error.clone());
+        let mut errors = of_layers.chain(secrets.into_iter().filter_map(|status| status.last_error));
+        errors.find(|error| !error.waits_for_secret()).map(|error| error.to_string())
     }
 }

@@ -18,6 +18,8 @@ pub enum Event {
         /// After it.
         new: Reader,
     },
+    /// For an OpenFeature provider: why its answers have become stale, or `None` once they no longer are.
+    Staleness(Option<String>),
 }
 
 pub(super) struct SubscriberQueue {
@@ -31,6 +33,8 @@ struct Drainer {
     /// The rest of the change being delivered.
     leaves: VecDeque<ChangeEvent>,
     is_running: bool,
+    /// What the last [`Event::Staleness`] said.
+    is_stale: bool,
 }
 
 impl SubscriberQueue {
@@ -44,6 +48,7 @@ impl SubscriberQueue {
         self.changes.inherit(&parent.changes);
         if let Ok(inherited) = parent.drainer.try_lock() {
             drainer.leaves = inherited.leaves.clone();
+            drainer.is_stale = inherited.is_stale;
         }
         drainer.is_running = !self.changes.is_empty() || !drainer.leaves.is_empty();
         drainer.is_running
@@ -60,7 +65,16 @@ impl SubscriberQueue {
         (!std::mem::replace(&mut drainer.is_running, true)).then_some(Notice::Deliver(self.subscriber.id))
     }
 
-    pub fn next(&self) -> Option<Event> {
+    /// Starts a drainer if a provider is yet to hear of its staleness. That is read under the lock, here and by the
+    /// drainer, so the last event always tells the present state.
+    pub fn post_staleness(&self, staleness: impl Fn() -> Option<String>) -> Option<Notice> {
+        let mut drainer = lock(&self.drainer);
+        let is_due = !drainer.is_running && drainer.is_stale != staleness().is_some();
+        drainer.is_running |= is_due;
+        is_due.then_some(Notice::Deliver(self.subscriber.id))
+    }
+
+    pub fn next(&self, staleness: impl Fn() -> Option<String>) -> Option<Event> {
         let mut drainer = lock(&self.drainer);
         loop {
             if let Some(leaf) = drainer.leaves.pop_front() {
@@ -79,6 +93,12 @@ impl SubscriberQueue {
             };
             drainer = lock(&self.drainer);
             drainer.leaves = leaves.into();
+        }
+        if self.subscriber.is_provider()
+            && let why = staleness()
+            && std::mem::replace(&mut drainer.is_stale, why.is_some()) != why.is_some()
+        {
+            return Some(Event::Staleness(why));
         }
         drainer.is_running = false;
         None

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
-
 use crate::{Delivery, HostedConfig, Job, Level, Progress, TaskRunner, protocol::events::Events};
 use dagstack_engine::live::{Event, EventForm, Subscriber, SubscriptionId, changed_paths};
-use dagstack_values::{Reader, Result, flags::changed_key, format_path};
+use dagstack_values::{Reader, Result, flags::changed_keys, format_path};
 
 /// Starts a job that lasts while the subscription has events. The engine asks for another only after that.
 pub(crate) fn start(config: &Arc<HostedConfig>, id: SubscriptionId, runner: &dyn TaskRunner) {
@@ -16,6 +14,12 @@ pub(crate) fn start(config: &Arc<HostedConfig>, id: SubscriptionId, runner: &dyn
     let consequence = || format!("the callback for '{}' misses a change", format_path(&path));
     if !runner.start(Job::new(|runner| changes.deliver_next(runner)), "dagstack-notify", consequence) {
         while config.engine.next_event(id).is_some() {}
+    }
+}
+
+impl HostedConfig {
+    pub(crate) fn report_staleness(self: &Arc<Self>, runner: &dyn TaskRunner) {
+        self.engine.report_staleness(&self.host(runner));
     }
 }
 
@@ -35,10 +39,7 @@ impl Changes {
                 let read = |version: &Reader| version.section(&path, shape).map(|section| section.value().clone());
                 Delivery::Sections(read(old)?, read(new)?)
             }
-            EventForm::FlagKeys(section) => {
-                let keys: IndexSet<_> = changed_paths(old, new).iter().map(|path| changed_key(section, path)).collect();
-                Delivery::FlagKeys(keys.into_iter().collect())
-            }
+            EventForm::FlagKeys(section) => Delivery::FlagKeys(changed_keys(new, section, changed_paths(old, new))),
         })
     }
 }
@@ -53,6 +54,7 @@ impl Events for Changes {
                     (Ok(delivery.clone()), delivery)
                 }
                 Event::Section { old, new } => (self.converted(&old, &new), Delivery::Versions(old, new)),
+                Event::Staleness(why) => (Ok(Delivery::Staleness(why.clone())), Delivery::Staleness(why)),
             };
             self.last = Some(last);
             match delivery {

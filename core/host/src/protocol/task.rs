@@ -76,6 +76,8 @@ pub enum Delivery {
     Sections(Typed, Typed),
     /// The keys of the flags that one change touched, and the paths of any other values.
     FlagKeys(Vec<String>),
+    /// Why a provider's answers have become stale, or `None` once they no longer are.
+    Staleness(Option<String>),
     /// One change to a store.
     #[cfg(feature = "store")]
     Store(Arc<dagstack_store::StoreEvent>),

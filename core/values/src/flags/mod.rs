@@ -20,11 +20,17 @@ pub use definition::{FlagDefinition, whole_definition};
 pub use evaluate::{Evaluation, Flag, FlagReason, flag_bucket};
 pub use evaluate::{FNV_OFFSET, fnv};
 pub use flagd_list::with_flags_by_key;
+use indexmap::IndexSet;
 pub use rollback::{Violation, check_rollback};
 pub use spelling::with_ids_as_text;
 pub use targeting::{ALL_ATTRIBUTES, Decision, Variant};
 
-use crate::{FromValue, Map, Reason, Result, Segment, Value, parse_path, state::State};
+use crate::{
+    FromValue, Map, Reader, Reason, Result, Segment, Value,
+    flag_fields::{EVALUATORS, is_reserved},
+    parse_path,
+    state::State,
+};
 
 type Hook = Arc<dyn Fn(&FlagAnswer<'_>) + Send + Sync>;
 
@@ -276,11 +282,26 @@ impl fmt::Debug for FlagReader {
     }
 }
 
-/// What an OpenFeature provider calls a changed `path`: the key of the flag of `section` that it is in, or else itself.
-pub fn changed_key(section: &str, path: &str) -> String {
-    let key = || match parse_path(path).ok()?.strip_prefix(&*parse_path(section).ok()?)? {
-        [Segment::Key(key), ..] => Some(key.to_string()),
-        _ => None,
-    };
-    key().unwrap_or_else(|| path.into())
+/// What an OpenFeature provider calls the changed `paths` of `config`: the keys of the flags of `section` that they are
+/// in, and any other path as it is. A segment or an evaluator stands for every flag that may use one.
+pub fn changed_keys(config: &Reader, section: &str, paths: Vec<String>) -> Vec<String> {
+    let section = parse_path(section).unwrap_or_default();
+    let parent = &section[..section.len().saturating_sub(1)];
+    let (mut keys, mut is_shared) = (IndexSet::new(), false);
+    for path in paths {
+        let segments = parse_path(&path).unwrap_or_default();
+        let key_in = |map: &[Segment]| segments.strip_prefix(map)?.first()?.as_key();
+        if key_in(&section).is_some_and(is_reserved) || key_in(parent) == Some(EVALUATORS) {
+            is_shared = true;
+        } else {
+            keys.insert(key_in(&section).map_or(path, String::from));
+        }
+    }
+    let flags = config.with_state(|state, _| state.value(&state.spelled(&section))?.as_map().cloned());
+    for (key, flag) in flags.iter().filter(|_| is_shared).flat_map(Map::iter) {
+        if !is_reserved(key) && flag.as_map().is_some_and(|it| it.get("rules").or(it.get("targeting")).is_some()) {
+            keys.insert(key.into());
+        }
+    }
+    keys.into_iter().collect()
 }

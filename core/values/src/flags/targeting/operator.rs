@@ -229,5 +229,5 @@ fn compare_versions(left: &Value, operator: &str, right: &Value) -> Option<bool>
 
 /// Go writes a large or a tiny number with an exponent, which no version has.
 pub fn version_text(value: &Value) -> Option<Text> {
-    text(value).ok().filter(|_| number(value).is_none_or(|number| number == 0.0 || (1e-4..1e21).contains(&number)))
+    text(value).ok().filter(|_| number(value).is_none_or(|number| number == 0.0 || (1e-4..1e6).contains(&number)))
 }
