@@ -60,7 +60,8 @@ pub fn check_hidden(step: &Step, reply: &Reply, hidden: &[String]) -> Result<()>
 
 pub fn check_agreement(step: &Step, first: (Language, &Reply), other: (Language, &Reply)) -> Result<()> {
     // Each schema library words its own messages and orders its own fields.
-    let is_section = matches!(step.op(), "get_section" | "on_section_change" | "settings") || is_judged_change(step, first.1);
+    let is_section =
+        matches!(step.op(), "get_section" | "on_section_change" | "settings") || is_judged_change(step, first.1);
     let ordered = first.0.keeps_key_order() && other.0.keeps_key_order() && !is_section;
     let keys = if ordered { Keys::SameOrder } else { Keys::AnyOrder };
     match (first.1, other.1) {
@@ -80,7 +81,8 @@ pub fn check_agreement(step: &Step, first: (Language, &Reply), other: (Language,
 
 /// Whether a schema library has refused an edit.
 fn is_judged_change(step: &Step, reply: &Reply) -> bool {
-    let is_invalid = |error: &ReportedError| error.cause.as_ref().is_some_and(|cause| cause.reason == "validation_failed");
+    let is_invalid =
+        |error: &ReportedError| error.cause.as_ref().is_some_and(|cause| cause.reason == "validation_failed");
     step.op() == "set" && matches!(reply, Reply::Error(error) if is_invalid(error))
 }
 

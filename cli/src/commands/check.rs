@@ -2,6 +2,7 @@ use std::{collections::HashMap, path::Path};
 
 use clap::{Args, ValueEnum, builder::PossibleValuesParser};
 use dagstack_config::{
+    Segment,
     audit::{Audit, Finding, Lint},
     schema::Schema,
 };
@@ -87,7 +88,7 @@ impl Check {
             schemas.iter().for_each(|(path, schema)| audit.check_schema(path, schema));
             audit.check_secrets(&own_schemes);
             self.flags.iter().for_each(|path| audit.check_flags(path));
-            if self.flags.is_empty() && !self.no_flags && seems_to_have_flags(audit) {
+            if self.flags.is_empty() && !self.no_flags && seems_to_have_flags(audit, shared.schema()?) {
                 audit.check_flags(FLAGS);
             }
         }
@@ -178,10 +179,14 @@ impl Check {
 }
 
 /// A program may use the key for something else, such as a compiler's options or plain switches.
-fn seems_to_have_flags(audit: &Audit) -> bool {
-    let section = audit.reader().and_then(|reader| reader.get(FLAGS).ok());
-    section
-        .is_some_and(|section| section.as_map().is_some_and(|map| map.iter().any(|(_, flag)| flag.as_map().is_some())))
+/// If it has a schema of the whole configuration, that then lists the key.
+fn seems_to_have_flags(audit: &Audit, schema: Option<&Schema>) -> bool {
+    let Some(section) = audit.reader().and_then(|reader| reader.get(FLAGS).ok()) else { return false };
+    let lists_key = |schema: &Schema| {
+        schema.shape().settings().iter().any(|setting| setting.path.first().and_then(Segment::as_key) == Some(FLAGS))
+    };
+    section.as_map().is_some_and(|map| map.iter().any(|(_, flag)| flag.as_map().is_some()))
+        || schema.is_some_and(|schema| !lists_key(schema))
 }
 
 /// The schema of the whole configuration has been compiled for the load already.

@@ -129,7 +129,7 @@ impl<'a> Auditor<'a> {
             for (id, paths) in self.unknown {
                 // A higher map may have been meant to merge with an unknown one.
                 let is_in_force = |path: &Vec<Segment>| {
-                    let winner = state.setters(path).first().copied();
+                    let winner = state.setters(path.strip_suffix(&[Segment::All]).unwrap_or(path)).first().copied();
                     winner.is_some_and(|(layer, node)| layer.origin.id == id || node.value.as_map().is_some())
                 };
                 unknown.extend(paths.into_iter().filter(is_in_force));

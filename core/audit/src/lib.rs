@@ -69,10 +69,11 @@ impl Audit {
         let Some(reader) = self.reader() else { return };
         let mut found = schema.check_where_known(&reader, path, &|path| self.is_unknown(path));
         if let (Ok((state, section)), false) = (reader.locate(path), self.unknown.is_empty()) {
-            for mut setting in schema.shape().settings().iter().cloned() {
-                setting.path.splice(..0, section.iter().cloned());
-                found
-                    .extend(self.unknown.contains(&setting.path).then(|| settings::misfit(&state, &setting)).flatten());
+            for setting in schema.shape().settings() {
+                let path = [section.as_slice(), &setting.path].concat();
+                found.extend(
+                    self.unknown.contains(&path).then(|| settings::misfit(&state, &path, setting.kind)).flatten(),
+                );
             }
         }
         self.add(found);
@@ -97,7 +98,18 @@ impl Audit {
         let finding = |(path, message): &(Vec<Segment>, String)| {
             Finding::new(Code::Error(Reason::ValidationFailed), path, message).at(state.place(path))
         };
-        self.add(faults.iter().map(finding).collect());
+        let misfit = |path: &Vec<Segment>| {
+            let [_, field] = path.strip_prefix(section.as_slice())? else { return None };
+            let has_variants =
+                || state.node(&[&path[..path.len() - 1], &[Segment::Key("variants".into())]].concat()).is_some();
+            match field.as_key()? {
+                "percentage" => settings::misfit(state, path, "number"),
+                "killed" => settings::misfit(state, path, "boolean"),
+                "default" if !has_variants() => settings::misfit(state, path, "boolean"),
+                _ => None,
+            }
+        };
+        self.add(faults.iter().map(finding).chain(self.unknown.iter().filter_map(misfit)).collect());
     }
 
     fn is_unknown(&self, path: &[Segment]) -> bool {

@@ -8,7 +8,7 @@ use dagstack_values::{
     path::{Segment, format_path},
     secret::Reference,
     substitute::{Fallback, Piece, References, escape, nesting_message, pieces, secret_in},
-    tree::{Entry, Node, Position},
+    tree::{CoreTag, Entry, Node, Position},
 };
 
 use crate::{
@@ -93,6 +93,9 @@ impl Scan<'_> {
         };
         let Some(stand_in) = stand_in else { return node.clone() };
         self.unknown.push(self.path.clone());
+        if node.notes.as_ref().is_some_and(|notes| matches!(notes.pending_tag, Some(CoreTag::Map | CoreTag::Seq))) {
+            self.unknown.push([&self.path[..], &[Segment::All]].concat());
+        }
         Node::at(stand_in, node.position)
     }
 

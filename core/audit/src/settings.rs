@@ -6,7 +6,6 @@ use dagstack_values::{
     lookup::walk,
     patch::Patch,
     path::{Segment, format_path},
-    shape::Setting,
     state::State,
     substitute::{Piece, pieces},
     tree::Node,
@@ -47,10 +46,11 @@ pub(super) fn excuse_fields(state: &State, findings: &mut Vec<Finding>) {
     findings.retain(|finding| !(is_doubt(finding) && fields.contains(&finding.path)));
 }
 
-/// Finds text in a stand-in, as in `tcp://${HOST}`, that no value of its variables could make fit the setting.
-pub(super) fn misfit(state: &State, setting: &Setting) -> Option<Finding> {
+/// Finds text in a stand-in, as in `tcp://${HOST}`, that no value of its variables could make fit.
+/// `kind` is the type, in the words of a schema's settings.
+pub(super) fn misfit(state: &State, path: &[Segment], kind: &str) -> Option<Finding> {
     // Every character that the type can have besides digits, in either case.
-    let (kind, characters) = match setting.kind {
+    let (kind, characters) = match kind {
         "integer" => ("an integer", "-"),
         "number" => ("a number", "-+.e"),
         "boolean" => ("a boolean", "truefalsyno"),
@@ -59,7 +59,7 @@ pub(super) fn misfit(state: &State, setting: &Setting) -> Option<Finding> {
         _ => return None,
     };
     // A malformed reference has been reported already.
-    let text = state.value(&setting.path)?.as_str().filter(|text| *text != MASKED_PLACEHOLDER)?;
+    let text = state.value(path)?.as_str().filter(|text| *text != MASKED_PLACEHOLDER)?;
     let fits = |character: char| {
         character.is_ascii_digit()
             || matches!(character, '\r' | '\n')
@@ -67,5 +67,5 @@ pub(super) fn misfit(state: &State, setting: &Setting) -> Option<Finding> {
     };
     pieces(text).find(|piece| matches!(piece, Ok(Piece::Literal(literal)) if !literal.chars().all(fits)))?.ok()?;
     let message = format!("expected {kind}, and the text around the reference can be no part of one");
-    Some(Finding::new(Code::Error(Reason::ValidationFailed), &setting.path, &message).at(state.place(&setting.path)))
+    Some(Finding::new(Code::Error(Reason::ValidationFailed), path, &message).at(state.place(path)))
 }

@@ -18,6 +18,7 @@ use crate::{
     patch::Patch,
     path::{Segment, format_path},
     secret::Secret,
+    shape::Takes,
     substitute::keep_first_of_each,
     tree::{
         CoreTag, Node, Notes, Secrecy,
@@ -56,6 +57,10 @@ impl Pass<'_> {
         let (node, unknown) = match template.whole().filter(|_| template.tag != Some(CoreTag::Str)) {
             Some(reference) => {
                 let taken = self.take(written, reference, &mut outcome.added)?;
+                if taken.unknown.contains(&Vec::new()) && !self.could_fit(&taken.path, written.path) {
+                    let message = format!("it refers to '{}', to which the schema gives another type", reference.path);
+                    return Err(self.refuse(written, Reason::ValidationFailed, message));
+                }
                 (in_place_of(written.node, taken.node), taken.unknown)
             }
             None => self.compose(written, template, &mut outcome.added)?,
@@ -196,9 +201,34 @@ impl Pass<'_> {
         self.values.get(path).map_or_else(|| lower.cloned(), |patch| patch.apply(lower))
     }
 
+    /// Whether some value that the schema allows at `from` could also do at `to`.
+    fn could_fit(&self, from: &[Segment], to: &[Segment]) -> bool {
+        let Some(settings) = &self.context.state.settings else { return true };
+        let [from, to] = [from, to].map(|path| settings.shape.at(path));
+        let (given, wanted) = (from.takes(), to.takes());
+        let is_scalar = |takes: Takes| takes.text || takes.scalar || takes.boolean;
+        // Text may yet be read as a list or a map, but neither becomes anything else.
+        !from.is_typed()
+            || !to.is_typed()
+            || is_scalar(given)
+            || (given.list && wanted.list)
+            || (given.map && wanted.map)
+            || (given.null && wanted.null)
+    }
+
+    /// Whether the stand-in at `path` could be for a map or a list. One with such a tag has `[*]` unknown too.
+    fn may_hold_keys(&self, path: &[Segment]) -> bool {
+        let written = walk(self.context.written, path).ok().filter(|node| node.template().is_none());
+        let Some(text) = written.and_then(|node| node.value.as_str()) else { return true };
+        let takes = self.context.state.settings.as_ref().map(|settings| settings.shape.at(path).takes());
+        // A variable's text is read as its field needs it before references are resolved, and a secret's after.
+        (takes.is_some_and(|takes| takes.map || takes.list) && !text.starts_with("${secret:"))
+            || self.unknown.as_ref().is_some_and(|unknown| unknown.contains(&[path, &[Segment::All]].concat()))
+    }
+
     fn missing(&mut self, written: Written<'_>, path: &[Segment]) -> Stopped {
         let is_unknown = |depth: usize| self.unknown.as_ref().is_some_and(|unknown| unknown.contains(&path[..depth]));
-        if (0..path.len()).any(is_unknown) {
+        if (0..path.len()).any(|depth| is_unknown(depth) && self.may_hold_keys(&path[..depth])) {
             return Stopped;
         }
         let target = format_path(path);

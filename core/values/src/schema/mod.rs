@@ -129,7 +129,8 @@ impl Schema {
             let full = |path: &[Segment]| [&base, path].concat();
             // The same input as a section or a load would judge.
             let site = reader.site_for(path, self.described())?;
-            let input = crate::settings::with_defaults(self.described(), site.node());
+            let whole = state.settings.as_ref().filter(|_| base.is_empty()).map(|settings| settings.input(site.node()));
+            let input = crate::settings::with_defaults(self.described(), whole.as_ref().unwrap_or(site.node()));
             let (_, faults) = self.examine(&input, &|path| is_unknown(&full(path)));
             let finding = |fault: Fault| {
                 let path = full(&fault.path);

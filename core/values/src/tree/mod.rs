@@ -16,8 +16,7 @@ pub use list::List;
 pub(crate) use map::Duplicate;
 pub use map::Entry;
 pub use map::Map;
-pub(crate) use node::CoreTag;
-pub use node::{Node, Notes, Position, Secrecy};
+pub use node::{CoreTag, Node, Notes, Position, Secrecy};
 pub(crate) use shared_map::SharedMap;
 
 use crate::limits;
