@@ -23,6 +23,7 @@ mod secret_fetching;
 mod secret_files;
 mod secret_rotation;
 mod serde_sections;
+mod settings;
 mod shapes;
 mod tree_builder;
 mod validators;

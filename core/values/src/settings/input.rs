@@ -5,7 +5,7 @@ use crate::{
     List, Map, Value,
     lookup::step,
     path::Segment,
-    shape::{Expected, Shape, field, is_own_default},
+    shape::{Descent, Expected, Shape, field, is_own_default},
     tree::{Entry, Node},
 };
 
@@ -20,13 +20,13 @@ impl Settings {
         let map = root.value.as_map().filter(|map| map.iter().any(|(key, _)| self.is_reserved(key)));
         let root = map.map_or_else(|| root.clone(), without_reserved);
         let defaults = self.has_validator.then(|| self.defaults());
-        Input { fills_defaults: !self.has_validator }.of(&self.shape.root(), &root, defaults, 0)
+        Input { fills_defaults: !self.has_validator }.of(&self.shape.root(), &root, defaults, &mut Descent::default())
     }
 }
 
 /// What stands for an absent section: a map that has only the sections which `shape` requires.
 pub(crate) fn with_sections(shape: &Shape) -> Node {
-    Input { fills_defaults: false }.of(&shape.root(), &empty(), None, 0)
+    Input { fills_defaults: false }.of(&shape.root(), &empty(), None, &mut Descent::default())
 }
 
 fn is_from_outside(node: &Node) -> bool {
@@ -36,7 +36,7 @@ fn is_from_outside(node: &Node) -> bool {
 /// `node`, with the defaults of `shape` for the keys that it lacks.
 #[cfg(feature = "schema")]
 pub(crate) fn with_defaults(shape: &Shape, node: &Node) -> Node {
-    Input { fills_defaults: true }.of(&shape.root(), node, None, 0)
+    Input { fills_defaults: true }.of(&shape.root(), node, None, &mut Descent::default())
 }
 
 fn empty() -> Node {
@@ -49,13 +49,10 @@ struct Input {
 }
 
 impl Input {
-    /// A record that requires itself would grow for ever.
-    const MOST_ADDED_LEVELS: usize = 12;
-
-    fn of(self, expected: &Expected<'_>, node: &Node, defaults: Option<&Node>, added: usize) -> Node {
+    fn of(self, expected: &Expected<'_>, node: &Node, defaults: Option<&Node>, descent: &mut Descent) -> Node {
         match &node.value {
             Value::Map(map) if has_parts(expected, &node.value) => {
-                node.with_value(self.of_map(expected, map, defaults, added).into())
+                node.with_value(self.of_map(expected, map, defaults, descent).into())
             }
             Value::List(list) if has_parts(expected, &node.value) => {
                 let item = |(at, item)| self.of_child(expected, Segment::Index(at), item, None);
@@ -65,7 +62,7 @@ impl Input {
             // which a reference has brought from another key.
             Value::String(_) if is_from_outside(node) => expected.read(node),
             Value::Null if node.is_bare() && expected.section().is_some() => {
-                self.of(expected, &node.with_value(Map::default().into()), None, added)
+                self.of(expected, &node.with_value(Map::default().into()), None, descent)
             }
             _ => node.clone(),
         }
@@ -73,10 +70,10 @@ impl Input {
 
     fn of_child(self, parent: &Expected<'_>, step: Segment, node: &Node, defaults: Option<&Node>) -> Node {
         let may_change = node.value.is_container() || is_from_outside(node) || node.is_bare();
-        if may_change { self.of(&parent.child(&step), node, defaults, 0) } else { node.clone() }
+        if may_change { self.of(&parent.child(&step), node, defaults, &mut Descent::default()) } else { node.clone() }
     }
 
-    fn of_map(self, expected: &Expected<'_>, map: &Map, defaults: Option<&Node>, added: usize) -> Map {
+    fn of_map(self, expected: &Expected<'_>, map: &Map, defaults: Option<&Node>, descent: &mut Descent) -> Map {
         let fields = expected.record().unwrap_or_default();
         let kept = |Entry { key, node }: &Entry| {
             let name = Segment::Key(key.clone());
@@ -87,14 +84,18 @@ impl Input {
             Some(Entry { key: key.clone(), node: self.of_child(expected, name, node, default) })
         };
         let absent = fields.iter().filter(|field| !field.is_alias() && map.node(&field.name).is_none());
-        let supplied = absent.filter(|_| added < Self::MOST_ADDED_LEVELS).filter_map(|field| {
+        let supplied = absent.filter_map(|field| {
             let inner = expected.of_field(field);
             let node = match &field.facts.default {
                 Some(default) if self.fills_defaults || field.facts.filled => inner.read_default(default),
                 None if field.is_required() && inner.section().is_some() => empty(),
                 _ => return None,
             };
-            Some(Entry { key: field.name.as_str().into(), node: self.of(&inner, &node, None, added + 1) })
+            let node = match inner.record().filter(|_| node.value.as_map().is_some()) {
+                Some(fields) => descent.enter(fields, |descent| self.of(&inner, &node, None, descent))?,
+                None => node,
+            };
+            Some(Entry { key: field.name.as_str().into(), node })
         });
         Map::keeping_first(map.entries().iter().filter_map(kept).chain(supplied))
     }
