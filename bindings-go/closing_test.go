@@ -44,6 +44,8 @@ func readsOf(r *config.Reader) calls {
 		"GetBoolDefault":     func() error { return gives(true)(r.GetBoolDefault("a.b", false)) },
 		"GetDuration":        func() error { return gives(time.Second)(r.GetDuration("a.d")) },
 		"GetDurationDefault": func() error { return gives(time.Second)(r.GetDurationDefault("a.d", 0)) },
+		"GetBytes":           func() error { return gives[int64](1)(r.GetBytes("a.n")) },
+		"GetBytesDefault":    func() error { return gives[int64](1)(r.GetBytesDefault("a.n", 0)) },
 		"GetList":            func() error { return gives([]any{1})(r.GetList("a.l")) },
 		"GetSection": func() error {
 			var a struct{ N int }

@@ -39,6 +39,10 @@ func WithEnvMap(vars map[string]string) LoadOption {
 	return func(o *loadOptions) { o.env = env }
 }
 
+// WithEnvFile reads .env files, which give the variables that the process lacks. A later one wins, and any may be
+// missing. The process's own environment does not change.
+func WithEnvFile(paths ...string) LoadOption { return withPaths("env_file", paths) }
+
 // WithDagstackEnv stands in for DAGSTACK_ENV in [Load]: names separated by commas, or "" for none.
 func WithDagstackEnv(names string) LoadOption {
 	return func(o *loadOptions) { o.dagstackEnv = names }

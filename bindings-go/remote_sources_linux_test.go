@@ -87,6 +87,6 @@ func TestALoadAbandonedAsItStartsWatchingLeavesNothing(t *testing.T) {
 func TestBadOptionsOfARemoteSource(t *testing.T) {
 	const url = "http://127.0.0.1:1"
 	fails(t, errorOf(loadFrom(config.NewHttpSource(url).WithTimeout(-1))), config.ReasonValidationFailed, "", "negative")
-	fails(t, errorOf(loadFrom(config.NewHttpSource(url).WithFormat("toml"))), config.ReasonValidationFailed, "", "toml", "yaml")
+	fails(t, errorOf(loadFrom(config.NewHttpSource(url).WithFormat("ini"))), config.ReasonValidationFailed, "", "ini", "yaml")
 	fails(t, errorOf(loadFrom(config.NewEtcdSource(nil, "app"))), config.ReasonValidationFailed, "", "endpoint")
 }

@@ -56,7 +56,11 @@ fn variables(place: &Place) -> String {
     let describe = |name: &String| match std::env::var_os(name) {
         Some(value) if value.is_empty() => format!("variable {name} (empty)"),
         Some(_) => format!("variable {name}"),
-        None => format!("the default of {name} (not set)"),
+        None if place.source_id.starts_with("dotenv:") => format!("variable {name}"),
+        None => match place.env_file_line(name) {
+            Some(line) => format!("variable {name} at {line}"),
+            None => format!("the default of {name} (not set)"),
+        },
     };
     place.variables.iter().map(describe).collect::<Vec<_>>().join(" and ")
 }

@@ -10,13 +10,19 @@ use serde_json::{Value as Json, json};
 use crate::diagnostics::severity;
 
 pub fn place(place: Option<&Place>) -> Json {
-    json!({
+    let fields = json!({
         "source_id": place.map(|place| &place.source_id),
         "source": place.map(|place| &place.label),
         "line": place.and_then(|place| place.line),
         "column": place.and_then(|place| place.column),
         "variables": place.map_or(&[][..], |place| &place.variables),
-    })
+    });
+    match place.map(|place| &place.env_file_lines).filter(|lines| !lines.is_empty()) {
+        Some(lines) => {
+            joined(fields, json!({"env_file_lines": lines.iter().map(|(_, line)| line).collect::<Vec<_>>()}))
+        }
+        None => fields,
+    }
 }
 
 pub fn finding(finding: &Finding) -> Json {

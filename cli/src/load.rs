@@ -7,7 +7,8 @@ use std::{
 
 use clap::{Args, ValueHint};
 use dagstack_config::{
-    Config, ConfigBuilder, FileSecretSource, ProcessEnvironment, Reader, Reason, SecretBackend, SecretSpec,
+    Config, ConfigBuilder, Environment, FileSecretSource, ProcessEnvironment, Reader, Reason, SecretBackend,
+    SecretSpec,
     audit::{self, Audit, Code, Finding, Lint},
     inspect::{Inspector, Secrets},
     schema::Schema,
@@ -17,6 +18,7 @@ use dagstack_engine::{
     live::{Loaded, Loader, Options},
     source::SourceSpec,
 };
+use dagstack_values::local::env_file::EnvFiles;
 use serde_json::json;
 
 use crate::{
@@ -42,6 +44,10 @@ pub struct Shared {
     /// Let variables that start with this override keys, as APP_DB_PORT does db.port
     #[arg(long, global = true, value_name = "PREFIX")]
     env_prefix: Option<String>,
+
+    /// Take the variables that are not set from this .env file, if it exists. Repeatable; a later one wins
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    env_file: Vec<PathBuf>,
 
     /// A JSON Schema: its defaults apply, variables find its fields, and its secrets are hidden. With PATH=, check
     /// validates that section against it. Repeatable
@@ -120,6 +126,9 @@ impl Shared {
         if self.schema_file().is_none() {
             self.schema.extend(project.schema);
         }
+        if self.env_file.is_empty() {
+            self.env_file = project.env_file.0;
+        }
         self.env_prefix = self.env_prefix.take().or(project.env_prefix);
         self.secrets_dir = self.secrets_dir.take().or(project.secrets_dir);
         self.masked_keys.extend(project.mask);
@@ -182,6 +191,7 @@ impl Shared {
             ("--config", !self.config.is_empty()),
             ("--env", self.env.is_some()),
             ("--env-prefix", self.env_prefix.is_some()),
+            ("--env-file", !self.env_file.is_empty()),
             ("--source", !self.source.is_empty()),
         ];
         options.into_iter().find(|(_, is_given)| *is_given).map(|(name, _)| name)
@@ -191,12 +201,20 @@ impl Shared {
         !self.source.is_empty()
     }
 
+    /// For the credentials that are needed before the load. That reports a faulty file, and alone reads a pipe.
+    fn variables(&self) -> impl Environment {
+        let files: Vec<_> = self.env_file.iter().filter(|path| path.is_file()).cloned().collect();
+        EnvFiles::read(&files, &ProcessEnvironment).unwrap_or_default().below(&ProcessEnvironment)
+    }
+
     /// None of them makes a request until a reference needs it.
     pub fn secret_sources(&self) -> Outcome<Vec<SecretBackend>> {
         let files = self.secrets_dir.iter().map(|root| SecretSpec::File(FileSecretSource::new(root)));
         // VAULT_ADDR may be set for another tool, with no login, and most configurations do not need Vault.
-        let has_login = ["VAULT_TOKEN", "VAULT_ROLE_ID"].iter().filter_map(std::env::var_os).any(|set| !set.is_empty());
-        let vault = if has_login { SecretSpec::vault_from(&ProcessEnvironment)? } else { None };
+        let variables = self.variables();
+        let has_login =
+            ["VAULT_TOKEN", "VAULT_ROLE_ID"].iter().filter_map(|name| variables.get(name)).any(|set| !set.is_empty());
+        let vault = if has_login { SecretSpec::vault_from(&variables)? } else { None };
         Ok(files.chain(vault).map(SecretBackend::new).collect::<Result<_, _>>()?)
     }
 
@@ -206,8 +224,10 @@ impl Shared {
             masked_keys: self.masked_keys.clone(),
             schema: self.schema()?.map(Schema::shape),
             env_prefix: self.env_prefix.clone(),
+            env_file: self.env_file.clone(),
             ..options
         });
+        loader.add_env_files(&ProcessEnvironment)?;
         for backend in self.secret_sources()? {
             loader.add_secret_source(&backend)?;
         }
@@ -283,6 +303,7 @@ impl Shared {
         let builder = Config::builder().masked_keys(&self.masked_keys);
         let builder = self.schema()?.into_iter().fold(builder, ConfigBuilder::json_schema);
         let builder = self.env_prefix().into_iter().fold(builder, ConfigBuilder::env_prefix);
+        let builder = self.env_file.iter().fold(builder, ConfigBuilder::env_file);
         Ok(sources.into_iter().fold(builder, ConfigBuilder::source).audit())
     }
 
@@ -312,7 +333,7 @@ impl Shared {
             let wrong = |error: dagstack_config::Error| {
                 CommandError::Usage(format!("--source number {}: {}", at + 1, error.details()))
             };
-            let source = source_from_url(url, &ProcessEnvironment).map_err(wrong)?;
+            let source = source_from_url(url, &self.variables()).map_err(wrong)?;
             source.check().map_err(wrong)?;
             sources.push(source);
         }
@@ -321,7 +342,9 @@ impl Shared {
 
     /// A schema alone does not count, or a check in the wrong folder would pass on its defaults.
     fn can_do_without_files(&self) -> bool {
-        self.has_remote_source() || (self.schema_file().is_some() && self.env_prefix.is_some())
+        self.has_remote_source()
+            || !self.env_file.is_empty()
+            || (self.schema_file().is_some() && self.env_prefix.is_some())
     }
 
     pub fn warn(&self, env: Option<&str>, warnings: impl Iterator<Item = Finding>) {

@@ -131,7 +131,7 @@ fn with_absolute_paths(step: &Step, folder: &Path) -> Json {
             match (field.as_str(), value) {
                 ("location", Json::String(url)) if url.contains("://") => {}
                 ("path" | "location" | "bootstrap", path) => locate(path),
-                ("paths", Json::Array(paths)) => paths.iter_mut().for_each(locate),
+                ("paths" | "env_file", Json::Array(paths)) => paths.iter_mut().for_each(locate),
                 ("sources" | "secret_sources", Json::Array(sources)) => {
                     for source in sources {
                         let fields: &[&str] = match source["kind"].as_str() {

@@ -92,7 +92,7 @@ class Driver:
             self.session.config.close()
         self.session, self.sources, self.warnings.messages = None, Sources({}, {}), []
         given = options(request, "env", "watch", "loose_keys", "exact_keys", "frozen", "masked_keys", "eager_secrets")
-        given |= options(request, "env_prefix", "strict_keys", "interpolate")
+        given |= options(request, "env_file", "env_prefix", "strict_keys", "interpolate")
         if "schema" in request:
             given["schema"] = SCHEMAS[request["schema"]]
         self.sources = Sources(request, self.stores.open)

@@ -42,6 +42,7 @@ struct Options {
     frozen: Option<Vec<String>>,
     schema: Option<String>,
     env_prefix: Option<String>,
+    env_file: Option<Vec<String>>,
     strict_keys: Option<bool>,
     args: Option<Vec<String>>,
     interpolate: Option<bool>,
@@ -135,6 +136,7 @@ impl Options {
         let builder = self.loose_keys.into_iter().fold(builder, ConfigBuilder::loose_keys);
         let builder = self.masked_keys.into_iter().fold(builder, ConfigBuilder::masked_keys);
         let builder = self.exact_keys.into_iter().fold(builder, ConfigBuilder::exact_keys);
+        let builder = self.env_file.into_iter().flatten().fold(builder, ConfigBuilder::env_file);
         let builder = self.env_prefix.into_iter().fold(builder, ConfigBuilder::env_prefix);
         let builder = self.args.into_iter().fold(builder, ConfigBuilder::args);
         let builder = self.strict_keys.into_iter().fold(builder, ConfigBuilder::strict_keys);

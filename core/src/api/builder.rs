@@ -97,6 +97,12 @@ impl ConfigBuilder {
         self
     }
 
+    /// Adds a `.env` file, which gives the variables that the process lacks. A later one wins, and any may be missing.
+    pub fn env_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.options.env_file.push(path.into());
+        self
+    }
+
     /// Makes a key that the schema does not have an error, and not a warning.
     pub fn strict_keys(mut self, strict_keys: bool) -> Self {
         self.options.strict_keys = strict_keys;

@@ -117,6 +117,7 @@ pub(super) fn state_of(plan: &Plan, stack: &[Stacked]) -> State {
     let mut state = State::new(merged(stack), stack.iter().filter_map(|stacked| stacked.layer.clone()).collect());
     loosen(plan, stack, &mut state);
     state.masking = plan.masking.clone();
+    state.env_files = super::env_files::among(stack[plan.env_files.clone()].iter().map(|stacked| &stacked.content));
     state.settings = plan.settings.clone();
     state
 }
@@ -286,7 +287,9 @@ pub(super) fn naming<'a>(layer_source: &'a LayerSource, raw: &Raw) -> Option<&'a
 fn require_a_file(plan: &Plan, stack: &[Stacked]) -> Result<()> {
     let mut start = 0;
     for layer_sources in plan.layer_sources.chunk_by(|a, b| a.source == b.source) {
-        if stack[start..start + layer_sources.len()].iter().all(|stacked| stacked.layer.is_none()) {
+        if !plan.env_files.contains(&start)
+            && stack[start..start + layer_sources.len()].iter().all(|stacked| stacked.layer.is_none())
+        {
             let names: Vec<&str> =
                 layer_sources.iter().flat_map(LayerSource::files).map(|file| file.origin.label.as_str()).collect();
             return Err(Error::new(

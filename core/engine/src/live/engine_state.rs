@@ -27,6 +27,8 @@ use super::{
 #[derive(Default)]
 pub(super) struct Plan {
     pub layer_sources: Vec<LayerSource>,
+    /// Those that are `.env` files.
+    pub env_files: std::ops::Range<usize>,
     pub watch: Option<bool>,
     pub loose_keys: bool,
     /// Whether a layer is a copy of another configuration, to which variables may have added keys.

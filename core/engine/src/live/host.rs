@@ -1,6 +1,6 @@
 //! What the engine needs from the language that drives it.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use dagstack_values::{Environment, Reader, Result, Value, local::arguments::Given, shape::Shape};
 
@@ -98,6 +98,8 @@ pub struct Options {
     pub strict_keys: bool,
     /// This load's own defaults, which go over the schema's.
     pub defaults: Option<Value>,
+    /// `.env` files, which give the variables that the process lacks. A later one wins, and any may be missing.
+    pub env_file: Vec<PathBuf>,
     /// Adds the variables with this prefix as a layer, above the files.
     pub env_prefix: Option<String>,
     /// A command line without the program's name, as a layer above every source.

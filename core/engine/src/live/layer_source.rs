@@ -12,7 +12,7 @@ use dagstack_values::{
     error::Problems,
     flags::with_flags_by_key,
     layer::Origin,
-    local::{arguments::Arguments, file::File, variables::Variables},
+    local::{arguments::Arguments, env_file::EnvFile, file::File, variables::Variables},
     parse,
     substitute::{Findings, References, substitute},
     tree::{Entry, Node},
@@ -34,6 +34,8 @@ pub(super) enum Feed {
         candidates: Vec<File>,
         is_required: bool,
     },
+    /// A `.env` file, which gives variables to the others and has no layer.
+    EnvFile(File),
     Variables(Variables),
     Arguments(Arguments),
     Remote(Box<Followed>),
@@ -135,12 +137,16 @@ impl LayerSource {
     pub fn files(&self) -> &[File] {
         match &self.feed {
             Feed::File { candidates, .. } => candidates,
+            Feed::EnvFile(file) => std::slice::from_ref(file),
             _ => &[],
         }
     }
 
     pub fn is_watchable(&self) -> bool {
-        matches!(self.feed, Feed::File { .. } | Feed::Remote(_) | Feed::Tree { is_watchable: true, .. })
+        matches!(
+            self.feed,
+            Feed::File { .. } | Feed::EnvFile(_) | Feed::Remote(_) | Feed::Tree { is_watchable: true, .. }
+        )
     }
 
     /// Reads a file layer source. `known` is what it held last, which is given back if the bytes are the same.
@@ -163,7 +169,10 @@ impl LayerSource {
         if known.as_ref().is_some_and(|known| known.digest == digest && known.origin.id == file.origin.id) {
             return known.clone();
         }
-        let root = file.parse(&bytes, self.references == References::All);
+        let root = match self.feed {
+            Feed::EnvFile(_) => EnvFile::decode(&file.origin, &bytes).map(|text| Value::String(text).into()),
+            _ => file.parse(&bytes, self.references == References::All),
+        };
         let salvaged = root.is_err().then(|| parse::salvage(&bytes, file.format)).flatten();
         Some(Arc::new(Raw {
             digest,
@@ -179,6 +188,7 @@ pub(super) struct Content {
     pub reading: Reading,
     pub root: Result<Option<Node>>,
     pub findings: Findings,
+    pub env_file: Option<Arc<EnvFile>>,
 }
 
 impl Content {
@@ -196,7 +206,7 @@ impl Content {
             let root = raw.root.as_ref().map_err(Clone::clone)?;
             substitute(root, &raw.origin, layer_source.references, environment, unresolved, &mut findings)
         });
-        Content { root: root.transpose().map(|root| root.map(with_flags_by_key)), reading, findings }
+        Content { root: root.transpose().map(|root| root.map(with_flags_by_key)), reading, findings, env_file: None }
     }
 
     pub fn new(reading: Reading, layer_source: &LayerSource, environment: &dyn Environment) -> Content {

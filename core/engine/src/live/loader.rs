@@ -76,6 +76,7 @@ impl Loader {
 
     /// Reads a built-in source. It blocks if that [is remote](SourceSpec::is_remote).
     pub fn add(&mut self, spec: &SourceSpec, environment: &dyn Environment) -> Result<()> {
+        let environment = &self.env_files().below(environment);
         match spec {
             SourceSpec::File { path, format, interpolate } => {
                 self.add_file(vec![File::new(path, *format)], true, *interpolate, environment)?;
@@ -217,6 +218,7 @@ impl Loader {
     pub fn wanted_secrets(&mut self, environment: &dyn Environment) -> Result<Option<Wanted>> {
         self.end_sources(environment)?;
         std::mem::take(&mut self.unresolved).into_result()?;
+        let environment = &self.env_files().below(environment);
         while self.built.is_none() {
             if let Err(error) = self.restack() {
                 self.recover(error, environment)?;
@@ -268,6 +270,7 @@ impl Loader {
         references: References,
         environment: &dyn Environment,
     ) -> Result<()> {
+        let environment = &self.env_files().below(environment);
         let origin = Origin::named(id);
         let reading = Raw::of_tree(&origin, Ok(tree));
         self.push(

@@ -8,6 +8,7 @@ mod candidate;
 mod changes;
 mod engine;
 mod engine_state;
+mod env_files;
 mod flags;
 mod follow;
 mod frozen;

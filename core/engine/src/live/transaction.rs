@@ -1,6 +1,6 @@
 //! Decides what a change does: which content is taken, which is held back, and what is said about it.
 
-use std::{cell::LazyCell, sync::Arc, time::SystemTime};
+use std::{borrow::Cow, cell::LazyCell, sync::Arc, time::SystemTime};
 
 use dagstack_values::{Error, Reader, Result, patch::Patch, secret::Address};
 
@@ -9,7 +9,7 @@ use super::{
     candidate::{self, Candidate},
     engine_state::{EngineState, Fetched, Plan},
     kills::HeldKills,
-    layer_source::Content,
+    layer_source::{Content, Feed, Raw},
     secrets::{Mode, Resolution, Rotation, sites_in},
 };
 
@@ -51,7 +51,7 @@ pub(super) struct Decision {
 
 /// Something that is accepted or held back as a whole.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Update {
+pub(super) enum Update {
     /// The new content of this layer source.
     Content(usize),
     /// One secret source's new values, by their place among the transaction's rotations.
@@ -81,6 +81,7 @@ impl Transaction<'_> {
             (cause == Cause::Refresh).then(|| self.engine_state.secrets.first_failure(&before)).flatten();
         let mut result = failed_refresh.map_or_else(|| self.most_that_passes(required), Err).map(|it| self.accept(it));
         self.note_errors(required, &result);
+        self.share_env_file_error();
         self.gather_kills(&fresh);
         self.forget_unused_secrets();
         if result.is_ok() && self.engine_state.accepted.state.version == before.state.version {
@@ -105,14 +106,20 @@ impl Transaction<'_> {
 
     /// Notes what has been read. Gives the updates that are new, and the new failures of secrets in use.
     fn absorb_all(&mut self, cause: Cause, input: &Input, before: &Candidate) -> (Vec<Update>, Vec<Error>) {
-        let new = input.fetched.iter().filter(|fetched| self.absorb(fetched));
-        let mut fresh: Vec<Update> = new.map(|fetched| Update::Content(fetched.layer_source)).collect();
+        let (mut fresh, mut dependents, mut answers) = (Vec::new(), Vec::new(), Cow::Borrowed(&input.answers[..]));
+        if self.absorb_env_files(&input.fetched) {
+            (fresh, dependents) = (self.held_env_files(), self.dependents(&input.fetched));
+            let environment = self.engine_state.env_files(self.plan).below(self.host.secrets().environment());
+            answers.to_mut().push(self.engine_state.secrets.variables_now(&self.plan.providers, &environment));
+        }
+        let new = input.fetched.iter().chain(&dependents).filter(|fetched| self.absorb(fetched));
+        fresh.extend(new.map(|fetched| Update::Content(fetched.layer_source)));
         let secrets = &mut self.engine_state.secrets;
         if cause == Cause::Reload {
             // A secret that kept a change out is asked for again.
             secrets.retain(|address, answer| before.secrets.contains_key(address) || matches!(answer, Some(Ok(_))));
         }
-        let news = secrets.absorb(&input.answers, Some(before));
+        let news = secrets.absorb(&answers, Some(before));
         self.rotations = secrets.rotations(&before.secrets);
         let is_news = |at: &usize| self.rotations[*at].addresses.iter().any(|address| news.changed.contains(address));
         fresh.extend((0..self.rotations.len()).filter(is_news).map(Update::Rotation));
@@ -122,7 +129,12 @@ impl Transaction<'_> {
     /// Notes a reading, and says whether it is new.
     fn absorb(&mut self, fetched: &Fetched) -> bool {
         let layer_source = &self.plan.layer_sources[fetched.layer_source];
-        let environment = self.host.environment(layer_source.source);
+        let environment = &self.environment(layer_source.source);
+        let reading = match &layer_source.feed {
+            Feed::EnvFile(_) => return false,
+            Feed::Variables(variables) => &Raw::of(variables.origin(), variables.read(environment)),
+            _ => &fetched.reading,
+        };
         let missed = fetched.reading.as_ref().filter(|raw| raw.is_missed).and_then(|raw| raw.part.as_ref());
         if missed.is_some_and(|part| part.revision <= self.engine_state.revision_seen(fetched.layer_source)) {
             return false;
@@ -132,18 +144,18 @@ impl Transaction<'_> {
             return false;
         }
         record.stamp = fetched.stamp;
-        if self.engine_state.accepted.stack[fetched.layer_source].content.is_current(&fetched.reading, environment) {
+        if self.engine_state.accepted.stack[fetched.layer_source].content.is_current(reading, environment) {
             record.settle();
             return false;
         }
-        if record.held.as_ref().is_some_and(|held| held.is_current(&fetched.reading, environment)) {
+        if record.held.as_ref().is_some_and(|held| held.is_current(reading, environment)) {
             return false;
         }
-        record.held = Some(Arc::new(Content::new(fetched.reading.clone(), layer_source, environment)));
+        record.held = Some(Arc::new(Content::new(reading.clone(), layer_source, environment)));
         true
     }
 
-    fn error(&mut self, update: Update) -> &mut Option<Error> {
+    pub(super) fn error(&mut self, update: Update) -> &mut Option<Error> {
         match update {
             Update::Content(layer_source) => &mut self.engine_state.records[layer_source].error,
             Update::Rotation(at) => {
@@ -185,6 +197,7 @@ impl Transaction<'_> {
 
     /// Notes the kills in content that was held back: if it is `fresh`, or if a secret says whether it kills.
     fn gather_kills(&mut self, fresh: &[Update]) {
+        let env_files = self.engine_state.env_files(self.plan);
         let EngineState { records, accepted, secrets, .. } = &mut self.engine_state;
         let fresh: foldhash::HashSet<_> = fresh.iter().collect();
         for (layer_source, record) in records.iter_mut().enumerate() {
@@ -193,6 +206,7 @@ impl Transaction<'_> {
                 || record.kills.iter().any(|kills| !kills.secrets.is_empty())
             {
                 let environment = self.host.environment(self.plan.layer_sources[layer_source].source);
+                let environment = &env_files.clone().below(environment);
                 record.kills = HeldKills::gather(
                     record.kills.take(),
                     self.plan,
@@ -218,14 +232,17 @@ impl Transaction<'_> {
         }
     }
 
-    /// The secrets to fetch. Their other fields are fetched with them, so that all come from one version.
+    /// The secrets to fetch, with the local ones answered. Their other fields are fetched with them, so that all come from one version.
     fn wanted(&self, input: &Input) -> Option<Wanted> {
         let providers = &self.plan.providers;
         let asked: foldhash::HashSet<_> = input.answers.iter().flat_map(Wanted::addresses).collect();
         let missing: Vec<_> = self.missing.iter().filter(|address| !asked.contains(address)).cloned().collect();
         let units: foldhash::HashSet<_> = missing.iter().map(|address| address.whole()).collect();
         let siblings = self.engine_state.accepted.secrets.keys().filter(|address| units.contains(&address.whole()));
-        (!missing.is_empty()).then(|| Wanted::new(providers, missing.iter().chain(siblings).cloned()))
+        (!missing.is_empty()).then(|| {
+            let environment = self.engine_state.env_files(self.plan).below(self.host.secrets().environment());
+            Wanted::new(providers, missing.iter().chain(siblings).cloned()).with_local(&environment)
+        })
     }
 
     fn forget_unused_secrets(&mut self) {
@@ -257,7 +274,8 @@ impl Transaction<'_> {
         let contents = (0..self.plan.layer_sources.len()).filter(is_held).map(Update::Content);
         let is_required: foldhash::HashSet<_> = required.iter().collect();
         let held = contents.chain((0..self.rotations.len()).map(Update::Rotation));
-        let optional: Vec<Update> = held.filter(|update| !is_required.contains(update)).collect();
+        let followers: Vec<_> = self.tied_to_env_files().into_iter().skip(1).collect();
+        let optional: Vec<Update> = held.filter(|it| !is_required.contains(it) && !followers.contains(it)).collect();
         let with_all = match self.attempt(&[required, &optional].concat()) {
             Err(error) if !optional.is_empty() => error,
             outcome => return outcome,
@@ -299,7 +317,10 @@ impl Transaction<'_> {
         if taken.is_empty() && Arc::ptr_eq(&self.overlay, &accepted.overlay) {
             return Ok(accepted.clone());
         }
-        let taken: foldhash::HashSet<&Update> = taken.iter().collect();
+        let (mut taken, tied): (foldhash::HashSet<&Update>, _) = (taken.iter().collect(), self.tied_to_env_files());
+        if tied.iter().any(|update| taken.contains(update)) {
+            taken.extend(&tied);
+        }
         let is_taken = |layer_source| taken.contains(&Update::Content(layer_source));
         let content = |layer_source| {
             if is_taken(layer_source) {

@@ -106,8 +106,11 @@ pub fn load(purpose: LoadOptions, items: Vec<LoadItem>, runner: &dyn TaskRunner)
     if let Some(help) = loader.early_help() {
         return Progress::Done(Err(help.into()));
     }
-    let load = Box::new(Load { purpose, loader, items: items.into_iter(), own, files, validator });
-    Progress::slow(runner, |runner| load.add_sources(runner))
+    let mut load = Box::new(Load { purpose, loader, items: items.into_iter(), own, files, validator });
+    Progress::slow(runner, |runner| match load.loader.add_env_files(runner.environment(None)) {
+        Ok(()) => load.add_sources(runner),
+        failed => failed.into(),
+    })
 }
 
 /// How many of the first sources are built-in ones that read files.

@@ -38,6 +38,7 @@ impl Loader {
         environment: &dyn Environment,
         ask_host: &dyn Fn(&Reader) -> Result<()>,
     ) -> Result<bool> {
+        let environment = &self.env_files().below(environment);
         let built = self.built.as_ref().expect("nothing more is wanted");
         if let Err(error) = self.plan.check_settings(&built.state, ask_host) {
             self.built = None;

@@ -4,9 +4,14 @@
 use std::sync::Arc;
 
 use dagstack_values::{
-    Environment, ProcessEnvironment, Result,
+    Environment, Error, ProcessEnvironment, Result,
+    finding::Finding,
     layer::Origin,
-    local::variables::Variables,
+    local::{
+        env_file::{EnvFile, EnvFiles},
+        file::File,
+        variables::Variables,
+    },
     merge::merge,
     settings::{DEFAULTS_ID, Settings},
     substitute::References,
@@ -14,7 +19,7 @@ use dagstack_values::{
 
 use super::Loader;
 use crate::live::{
-    SourceIndex,
+    SourceIndex, env_files,
     layer_source::{Content, Feed, LayerSource, Raw},
 };
 
@@ -40,8 +45,46 @@ pub fn is_own_layer(source: SourceIndex) -> bool {
 const DEFAULTS: SourceIndex = own_layer(0);
 const VARIABLES: SourceIndex = own_layer(1);
 pub(super) const ARGUMENTS: SourceIndex = own_layer(2);
+const ENV_FILES: SourceIndex = own_layer(3);
 
 impl Loader {
+    /// Reads the `.env` files that the options name. It must come before the first source.
+    pub fn add_env_files(&mut self, environment: &dyn Environment) -> Result<()> {
+        let mut first_error = None;
+        self.read_env_files(environment, |_, error| first_error = first_error.take().or(error));
+        first_error.map_or(Ok(()), Err)
+    }
+
+    /// The same for an audit, which goes on with what can be read. It gives the errors and the doubtful lines.
+    pub fn audit_env_files(&mut self, environment: &dyn Environment) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        self.read_env_files(environment, |raw, error| {
+            let text = raw.root.as_ref().ok().and_then(|text| text.value.as_str());
+            findings.extend(error.iter().flat_map(Finding::of_error));
+            findings.extend(EnvFile::doubts(&raw.origin, text.unwrap_or_default()));
+        });
+        findings
+    }
+
+    fn read_env_files(&mut self, environment: &dyn Environment, mut report: impl FnMut(&Raw, Option<Error>)) {
+        let first = self.contents.len();
+        for path in std::mem::take(&mut self.options.env_file) {
+            let feed = Feed::EnvFile(File::of_variables(&path));
+            let layer_source = LayerSource { source: ENV_FILES, feed, references: References::None };
+            let mut content = Content::of_env_file(layer_source.read_file(&None), &self.env_files(), environment);
+            if let Some(raw) = &content.reading {
+                report(raw, std::mem::replace(&mut content.root, Ok(None)).err());
+            }
+            self.stage(layer_source, content);
+            self.plan.env_files = first..self.contents.len();
+        }
+    }
+
+    /// Those that have been read.
+    pub fn env_files(&self) -> EnvFiles {
+        env_files::among(self.contents[self.plan.env_files.clone()].iter())
+    }
+
     pub(super) fn add_defaults(&mut self) {
         let options = &self.options;
         self.plan.settings = options.schema.clone().map(|shape| {
@@ -70,6 +113,7 @@ impl Loader {
         }
         self.stage = Stage::Sources;
         let Some(prefix) = &self.options.env_prefix else { return Ok(()) };
+        let environment = &self.env_files().below(environment);
         let variables = Variables::new(prefix).with_fields_of(self.options.schema.clone());
         let reading = Raw::of(variables.origin(), variables.read(environment));
         let feed = Feed::Variables(variables);

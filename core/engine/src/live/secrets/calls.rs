@@ -1,12 +1,22 @@
 //! What a host calls to refresh secrets.
 
-use dagstack_values::Result;
+use std::sync::Arc;
 
-use super::Wanted;
+use dagstack_values::{Environment, Result};
+
+use super::{Provider, Providers, Records, Wanted};
 use crate::live::{
     Engine, Host,
     transaction::{Cause, Input},
 };
+
+impl Records {
+    /// Reads again each secret that is a variable.
+    pub fn variables_now(&self, providers: &Arc<Providers>, environment: &dyn Environment) -> Wanted {
+        let addresses = self.latest.keys().filter(|it| matches!(providers.get(&it.scheme), Some(Provider::Variables)));
+        Wanted::new(providers, addresses.cloned()).with_local(environment)
+    }
+}
 
 impl Engine {
     /// The first half of a refresh: every secret in use, for the caller to fetch again.
@@ -14,7 +24,8 @@ impl Engine {
         self.check_open()?;
         let known = self.settled(host);
         let wanted = Wanted::new(&self.shared.plan.providers, known.secrets.latest.keys().cloned());
-        Ok(wanted.awaiting(self.files_to_refresh(known)).with_local(host.secrets().environment()))
+        let environment = known.env_files(&self.shared.plan).below(host.secrets().environment());
+        Ok(wanted.awaiting(self.files_to_refresh(known)).with_local(&environment))
     }
 
     /// The second half: applies what changed.

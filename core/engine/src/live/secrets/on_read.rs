@@ -245,7 +245,8 @@ impl Engine {
         });
         for unit in &near {
             fly(unit, &|wanted| {
-                let wanted = wanted.with_local(host.environment());
+                let env_files = self.shared.engine_state.load().accepted.state.env_files.clone();
+                let wanted = wanted.with_local(&env_files.below(host.environment()));
                 wanted.fetch(host);
                 wanted
             });
