@@ -33,6 +33,8 @@ const (
 	ReasonSecretBackendUnavailable ErrorReason = "secret_backend_unavailable"
 	// ReasonSecretPermissionDenied: a secret's backend refused access.
 	ReasonSecretPermissionDenied ErrorReason = "secret_permission_denied"
+	// ReasonHelpRequested: the arguments ask for the help, which is in the details.
+	ReasonHelpRequested ErrorReason = "help_requested"
 )
 
 // StoreErrorCode classifies a [StoreError]. Its values are the same in every language.

@@ -25,6 +25,8 @@ export const ConfigErrorReason = Object.freeze({
   SECRET_BACKEND_UNAVAILABLE: "secret_backend_unavailable",
   /** A secret's backend refused access. */
   SECRET_PERMISSION_DENIED: "secret_permission_denied",
+  /** The arguments ask for the help, which is in the details. */
+  HELP_REQUESTED: "help_requested",
 } as const);
 
 /** One of the values of {@link ConfigErrorReason}. */
@@ -141,20 +143,6 @@ export interface SourceStatus {
   acceptedAt: Date;
   /** Why it is not healthy. */
   lastError: ConfigError | undefined;
-}
-
-/** The answer for one boolean flag and one customer. */
-export interface Evaluation {
-  /** The flag's key. */
-  key: string;
-  /** Empty if there was none. */
-  customerId: string;
-  /** Whether the flag is on. */
-  value: boolean;
-  /** The rule that decided. */
-  reason: FlagReason;
-  /** The version of the configuration that answered. */
-  version: number;
 }
 
 /** Everything that a flag says. */

@@ -39,7 +39,19 @@ pub fn module(items: &Items) -> Result<String> {
     parts.push(options(
         load_options,
         "CommonLoadOptions",
-        &["lazy_secrets", "validator", "parsed_args", "refresh_on_read"],
+        &[
+            "lazy_secrets",
+            "refresh_on_read",
+            "validator",
+            "strict_keys",
+            "defaults",
+            "env_prefix",
+            "args",
+            "parsed_args",
+            "program",
+            "files",
+            "interpolate",
+        ],
     )?);
     parts.push(options(items.public_type("StoreOptions")?, "CommonStoreOptions", &["location", "queue_warnings"])?);
     parts.push(options(items.public_type("Registration")?, "RegisterOptions", &["schema", "name", "description"])?);

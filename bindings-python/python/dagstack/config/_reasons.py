@@ -27,6 +27,8 @@ class ConfigErrorReason(StrEnum):
     """A secret's backend cannot be reached."""
     SECRET_PERMISSION_DENIED = "secret_permission_denied"
     """A secret's backend refused access."""
+    HELP_REQUESTED = "help_requested"
+    """The arguments ask for the help, which is in the details."""
 
 
 class FlagReason(StrEnum):
