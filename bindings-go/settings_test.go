@@ -119,16 +119,22 @@ func TestEverySpellingOfAFieldIsOneKey(t *testing.T) {
 
 func TestSecretFieldsAreMasked(t *testing.T) {
 	type settings struct {
+		common  `secret:"true"`
 		PinCode string `secret:"true"`
 		Doors   []struct {
 			Word string `secret:""`
 		}
 		Plain string `secret:"false" default:"shown"`
 	}
-	cfg := must(loadSettings(t, settings{}, "{pinCode: hunter2, doors: [{Word: hunter2}]}"))
+	cfg := must(loadSettings(t, settings{}, "{region: hunter2, pinCode: hunter2, doors: [{Word: hunter2}]}"))
 	equal(t, must(config.Settings[settings](cfg)).Doors[0].Word, "hunter2")
 	hides(t, []any{cfg.Snapshot(), must(cfg.Explain(""))}, "hunter2")
 	equal(t, cfg.Snapshot()["plain"], "shown")
+
+	type unmaskable struct {
+		Rest map[string]string `yaml:",inline" secret:"true"`
+	}
+	fails(t, errorOf(loadSettings(t, unmaskable{}, "")), config.ReasonValidationFailed, "", "Rest", "masked")
 }
 
 func TestEveryVersionPassesTheSchemasMethods(t *testing.T) {

@@ -34,6 +34,14 @@ function contents(type: Description): readonly object[] {
   return "inner" in type ? [type.inner] : "options" in type ? type.options : [];
 }
 
+/** The core sees only the input of a pipe, so all of that is secret if anything in its output is. */
+function isSecret(schema: object): boolean {
+  const { isSecret: isMarked, next } = traitsOf(schema);
+  if (isMarked || next === undefined || describe(schema).kind === "keys_of") return isMarked;
+  const fields = (type: Description): object[] => (type.kind === "record" ? Object.values(type.fields) : []);
+  return partsOf(next, (type) => [...contents(type), ...fields(type)]).some((part) => traitsOf(part).isSecret);
+}
+
 function innermost(schema: object): Description {
   return describe(partsOf(schema, wrapped).at(-1) ?? schema);
 }
@@ -53,14 +61,14 @@ export function isRequired(schema: object): boolean | undefined {
 
 /** A default that differs each time it is made is left to {@link generatedDefaults}. */
 export function factsOf(schema: object): Facts & { isGenerated: boolean } {
-  const traits = partsOf(schema, contents).map(traitsOf);
+  const parts = partsOf(schema, contents);
   const value = defaultOf(schema);
   const isGenerated = value !== undefined && JSON.stringify(value) !== JSON.stringify(defaultOf(schema));
   return {
     required: isRequired(schema),
     default: isGenerated ? undefined : value,
-    description: traits.find((own) => own.description)?.description?.toWellFormed(),
-    secret: traits.some((own) => own.isSecret) || undefined,
+    description: parts.map((part) => traitsOf(part).description).find(Boolean)?.toWellFormed(),
+    secret: parts.some(isSecret) || undefined,
     formatted: partsOf(schema, wrapped).some((part) => traitsOf(part).isFormatted) || undefined,
     isGenerated,
   };
@@ -82,9 +90,10 @@ export function generatedDefaults(schema: object, around: object[] = []): object
 
 /** The default as a file would write it, if one could. */
 function defaultOf(schema: object): unknown {
-  const { makeDefault, defaultIsOutput } = traitsOf(ruleForAbsence(schema) ?? schema);
+  const rule = ruleForAbsence(schema) ?? schema;
+  const { makeDefault, defaultIsOutput } = traitsOf(rule);
   try {
-    return makeDefault && written(makeDefault(), schema, defaultIsOutput);
+    return makeDefault && written(makeDefault(), rule, defaultIsOutput);
   } catch {
     // Getters will not see this default. zod still applies it, or reports what it throws.
     return undefined;
@@ -93,7 +102,7 @@ function defaultOf(schema: object): unknown {
 
 function written(value: unknown, schema: object | undefined, isOutput: boolean): unknown {
   if (value === null || value === undefined) return value;
-  const isTransformed = schema && partsOf(schema, wrapped).some((part) => traitsOf(part).transforms);
+  const isTransformed = schema && partsOf(schema, wrapped).some((part) => traitsOf(part).next);
   if (isOutput && isTransformed) throw new TypeError("the input that gives this output is unknown");
   const type = schema && innermost(schema);
   const inner = type && "inner" in type ? type.inner : undefined;

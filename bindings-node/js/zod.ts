@@ -140,7 +140,8 @@ export interface Traits {
   readonly makeDefault: (() => unknown) | undefined;
   /** zod 4 gives a default as it is, where zod 3 parses it first. */
   readonly defaultIsOutput: boolean;
-  readonly transforms: boolean;
+  /** For a pipe, the schema that gives its output. */
+  readonly next: object | undefined;
 }
 
 /** Where zod 4 keeps what `describe` and `meta` were given. */
@@ -165,7 +166,7 @@ export function traitsOf(schema: object): Traits {
     isRequired: OPTIONAL.includes(type) ? false : type === "nonoptional" ? true : undefined,
     makeDefault: hasDefault ? () => (def4 ? def4.defaultValue : def3?.defaultValue()) : undefined,
     defaultIsOutput: type === "default",
-    transforms: type === "pipe",
+    next: type === "pipe" || type === "ZodPipeline" ? (def4 ?? def3)?.out : undefined,
   };
 }
 

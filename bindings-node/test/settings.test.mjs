@@ -40,11 +40,12 @@ for (const [name, z] of Object.entries({ zod3, zod4 })) {
       d: secret(z.object({ e: z.number() })),
       f: secret(text).transform((value) => value.length),
       g: z.union([z.number(), secret(text)]),
+      h: text.transform((json) => JSON.parse(json)).pipe(z.object({ i: secret(text) })),
       plain: text,
     });
     const tree = { a: "hunter2", c: ["hunter2"], d: { e: 987654 }, f: "hunter2", g: "hunter2", plain: "shown" };
-    const config = configOf(tree, { schema });
-    assert.deepEqual(config.settings(), { ...tree, b: "hunter2", f: 7 });
+    const config = configOf({ ...tree, h: '{"i": "hunter2"}' }, { schema });
+    assert.deepEqual(config.settings(), { ...tree, b: "hunter2", f: 7, h: { i: "hunter2" } });
     assert.doesNotMatch(inspect([config.snapshot(), config.explain("")], { depth: null }), /hunter2|987654/);
     assert.equal(config.snapshot().plain, "shown");
   });
@@ -89,6 +90,20 @@ test("a default that no file could hold is still zod's to apply", () => {
   assert.deepEqual(config.settings(), { since: new Date(0), words: ["a"], on: true, limit: Infinity, unchecked: "" });
   assert.deepEqual(config.snapshot(), { unchecked: "" });
   assert.deepEqual(load(schema, { APP_WORDS: "b c" }).settings().words, ["b", "c"]);
+});
+
+test("a schema that generates schemas without end loads, and is masked at any depth", () => {
+  const node = () => z.object({ pin: secret(z.string()).optional(), next: z.lazy(node).optional() });
+  let tree = { pin: "hunter2" };
+  for (let level = 0; level < 100; level++) tree = { next: tree };
+  const config = configOf(tree, { schema: node(), envPrefix: "APP_", env: { APP_NEXT_PIN: "1" } });
+  assert.equal(config.settings().next.pin, "1");
+  assert.doesNotMatch(JSON.stringify(config.snapshot()), /hunter2/);
+});
+
+test("a default that comes before a transform is in the layer", () => {
+  const config = load(z.object({ length: z.string().default("abc").transform((text) => text.length) }));
+  assert.deepEqual([config.get("length"), config.settings().length], ["abc", 3]);
 });
 
 test("the settings are made once for each version, and a view keeps its own", async () => {

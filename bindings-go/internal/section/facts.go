@@ -45,11 +45,8 @@ func (f *field) hasDefault(hasPresets bool) bool {
 }
 
 // settingsFacts gives all the facts of a field of a load's schema, which holds preset.
-func (f *field) settingsFacts(preset reflect.Value) facts {
-	known := facts{Description: f.tag.Get("help"), Formatted: f.inlined().kind == textKind}
-	// Any word but "false" masks the field, so that a slip in the tag shows no secret.
-	secret, isTagged := f.tag.Lookup("secret")
-	known.Secret = isTagged && secret != "false"
+func (f *keyedField) settingsFacts(preset reflect.Value) facts {
+	known := facts{Description: f.tag.Get("help"), Secret: f.isSecret, Formatted: f.inlined().kind == textKind}
 	if name, _, _ := strings.Cut(f.tag.Get("env"), ","); name != "" && name != "-" {
 		known.Variables = []string{name}
 	}

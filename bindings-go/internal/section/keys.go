@@ -88,6 +88,8 @@ type keyedField struct {
 	depth int
 	// shownKey is its spelling, unless another field has taken that. It is empty if no key reaches the field.
 	shownKey string
+	// isSecret is set by its own tag, or by that of an inline struct on the way to it.
+	isSecret bool
 }
 
 // keys says which field of a struct each key goes to.
@@ -154,6 +156,9 @@ func (p *Plan) keyedFields(route []int, depth int, enclosing []*Plan) (keyedFiel
 	enclosing = append(slices.Clip(enclosing), p)
 	for i := range p.fields {
 		s := &keyedField{field: &p.fields[i], route: append(slices.Clip(route), i), depth: depth}
+		// Any word but "false" masks the field, so that a slip in the tag shows no secret.
+		secret, isTagged := s.tag.Lookup("secret")
+		s.isSecret = isTagged && secret != "false"
 		if !s.inline || s.plan.kind == mapKind {
 			keyedFields = append(keyedFields, s)
 			continue
@@ -170,6 +175,9 @@ func (p *Plan) keyedFields(route []int, depth int, enclosing []*Plan) (keyedFiel
 		inner, err := s.inlined().keyedFields(s.route, s.depth, enclosing)
 		if err != nil {
 			return nil, err
+		}
+		for _, one := range inner {
+			one.isSecret = one.isSecret || s.isSecret
 		}
 		keyedFields = append(keyedFields, inner...)
 	}

@@ -79,6 +79,9 @@ func Compile(t reflect.Type, isForLoad bool) (*Plan, error) {
 				return nil, err
 			}
 		}
+		if rest := p.keys.rest; isForLoad && rest != nil && rest.isSecret {
+			return nil, fmt.Errorf("field %s of %s is an inline map, which has no key to be masked by", rest.goName, p.typ)
+		}
 		p.needsCheck = p.reachesCheck(map[*Plan]bool{})
 	}
 	return plan, nil

@@ -168,10 +168,13 @@ pub(crate) struct Descent {
 
 impl Descent {
     const MOST_FIELDS: usize = 100_000;
+    /// A schema that a function generates on demand has a new record at every level.
+    const MOST_LEVELS: usize = 32;
 
     /// Runs `visit` unless the walk is inside this record already, or has grown too long.
     pub fn enter<T>(&mut self, fields: &[Field], visit: impl FnOnce(&mut Descent) -> T) -> Option<T> {
-        if self.open.contains(&fields.as_ptr()) || self.fields_seen > Self::MOST_FIELDS {
+        let is_too_long = self.fields_seen > Self::MOST_FIELDS || self.open.len() == Self::MOST_LEVELS;
+        if self.open.contains(&fields.as_ptr()) || is_too_long {
             return None;
         }
         self.fields_seen += fields.len();

@@ -3,6 +3,8 @@
 use super::{Descent, Expected, Form, Shape, Takes, as_declared};
 use crate::{Value, lookup::walk, mask::ROOT, path::Segment, tree::loose_name::loose_name, vocabulary::words};
 
+type IndexSet<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
+
 /// One field of a schema that is not itself a record.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -96,10 +98,20 @@ impl Shape {
     /// The secret fields, as the option `masked_keys` would name them.
     pub fn secret_keys(&self) -> &[String] {
         self.secret_keys.get_or_init(|| {
-            let mut search =
-                SecretSearch { shape: self, open: Vec::new(), steps: 0, floated: Vec::new(), keys: vec![] };
+            let mut search = SecretSearch {
+                shape: self,
+                open: Vec::new(),
+                steps: 0,
+                floated: IndexSet::default(),
+                keys: IndexSet::default(),
+            };
             search.visit(&Form::Ref(0), &mut vec![ROOT]);
-            Box::new(search.keys)
+            let mut done = 0;
+            while let Some(&index) = search.floated.get_index(done) {
+                search.visit(self.definition(index), &mut Vec::new());
+                done += 1;
+            }
+            Box::new(search.keys.into_iter().collect())
         })
     }
 }
@@ -125,25 +137,24 @@ struct SecretSearch<'a> {
     open: Vec<usize>,
     steps: usize,
     /// The definitions whose secrets are masked at any depth, because they have too many places to list.
-    floated: Vec<usize>,
-    keys: Vec<String>,
+    floated: IndexSet<usize>,
+    keys: IndexSet<String>,
 }
 
 impl<'a> SecretSearch<'a> {
     const MOST_STEPS: usize = 100_000;
+    const MOST_LEVELS: usize = 64;
 
     fn visit(&mut self, form: &'a Form, names: &mut Vec<&'a str>) {
         self.steps += 1;
+        let has_room = self.steps < Self::MOST_STEPS && self.open.len() < Self::MOST_LEVELS;
         match form {
-            Form::Ref(index) if !self.open.contains(index) && self.steps < Self::MOST_STEPS => {
+            Form::Ref(index) if has_room && !self.open.contains(index) => {
                 self.open.push(*index);
                 self.visit(self.shape.definition(*index), names);
                 self.open.pop();
             }
-            Form::Ref(index) if !self.floated.contains(index) => {
-                self.floated.push(*index);
-                self.visit(self.shape.definition(*index), &mut Vec::new());
-            }
+            Form::Ref(index) => drop(self.floated.insert(*index)),
             Form::List(inner)
             | Form::Nullable(inner)
             | Form::Lenient(inner)
@@ -170,7 +181,7 @@ impl<'a> SecretSearch<'a> {
         let can_be_named = |name: &str| !loose_name(name).is_empty() && !name.contains(['*', '[', '\\']);
         names.extend(key.split('.').map(|name| if can_be_named(name) { name } else { "*" }));
         if is_secret {
-            self.keys.push(names.join("."));
+            self.keys.insert(names.join("."));
         } else {
             self.visit(form, names);
         }
