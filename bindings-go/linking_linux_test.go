@@ -45,6 +45,7 @@ func TestAProgramHoldsOnlyTheClientsThatItUses(t *testing.T) {
 		{`config.Load(ctx, "absent.yaml")`, "source_unavailable", nil},
 		{`config.NewConsulSource("http://127.0.0.1:1", "..").Load(ctx)`, "'..'", []string{"consul", "tls"}},
 		{`config.NewSqlSource("sqlite:absent.db", "t").Load(ctx)`, "source_unavailable", []string{"sqlite", "tls"}},
+		{`config.JSONSchemaFromFile(fmt.Sprint(ctx.Err(), ".json"))`, "source_unavailable", []string{"schema"}},
 		{`config.OpenStore(ctx, "store", config.StoreOptions{})`, "<nil>", []string{"etcd", "schema", "tls"}},
 	} {
 		t.Run(test.call, func(t *testing.T) {

@@ -37,6 +37,13 @@ func (r *Reader) GetSection(path string, target any) error {
 
 // schemaOfTarget also gives what target points to.
 func schemaOfTarget(target any) (*schema, reflect.Value, *Error) {
+	if checked, ok := target.(checkedTarget); ok {
+		s, value, err := schemaOfTarget(checked.target)
+		if err == nil {
+			s, err = checked.schema.around(s)
+		}
+		return s, value, err
+	}
 	pointer := reflect.ValueOf(target)
 	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
 		return nil, pointer, invalidArgument("the target of a section must be a non-nil pointer, not %s", describe(pointer))
@@ -67,6 +74,8 @@ var (
 	schemaCount                atomic.Uint32
 )
 
+func newQuestion() question { return firstSection + question(schemaCount.Add(1)) }
+
 func schemaOf(target reflect.Value) (*schema, *Error) {
 	t, schemas, hasPresets := target.Type(), &zeroSchemas, !target.IsZero()
 	if hasPresets {
@@ -83,7 +92,7 @@ func schemaOf(target reflect.Value) (*schema, *Error) {
 	if err != nil {
 		return nil, err
 	}
-	known, _ := schemas.LoadOrStore(t, &schema{plan, reply.Object(), firstSection + question(schemaCount.Add(1))})
+	known, _ := schemas.LoadOrStore(t, &schema{plan, reply.Object(), newQuestion()})
 	return known.(*schema), nil
 }
 

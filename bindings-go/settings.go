@@ -80,12 +80,22 @@ const settingsID = 1<<53 - 1
 
 // addSchema has the host check each version against defaults' type, and gives that as an item of a load.
 func (h *host) addSchema(defaults any) (*native.Object, *Error) {
+	checked, hasJSONSchema := defaults.(checkedTarget)
+	if hasJSONSchema {
+		defaults = checked.target
+	}
 	value := reflect.Indirect(reflect.ValueOf(defaults))
-	if value.Kind() != reflect.Struct {
+	if value.Kind() != reflect.Struct && (!hasJSONSchema || value.Kind() != reflect.Map) {
 		return nil, invalidArgument("the schema must be a struct or a pointer to one, not %s", describe(value))
 	}
 	presets := pointerToCopy(value).Elem()
-	s, err := settingsSchema(presets)
+	var s *schema
+	var err *Error
+	if hasJSONSchema {
+		s, _, err = schemaOfTarget(checked.schema.Into(presets.Addr().Interface()))
+	} else {
+		s, err = settingsSchema(presets)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ export type * from "./core-types.js";
 export { ConfigError, isConfigError, StoreError, type ConfigErrorInit } from "./errors.js";
 export { FlagSnapshot, Flags, type Evaluation } from "./flags.js";
 export * from "./helpers.js";
+export { exportSchema, JsonSchema } from "./json-schema.js";
 export { Reader } from "./reader.js";
 export * from "./remote.js";
 export { checkRollback, type RollbackOptions, type Violation } from "./rollback.js";

@@ -1,4 +1,4 @@
-import { checkString } from "./arguments.js";
+import { checkString, checkSyntax } from "./arguments.js";
 import { copy } from "./copy.js";
 import { ConfigError } from "./errors.js";
 import { command, type Listener } from "./host.js";
@@ -17,7 +17,9 @@ export function readSection<T>(view: View, path: string, schema: AnySchema<T>): 
 function convert(view: View, path: string, schema: object): SectionInput {
   checkString("path", path);
   const plan = planFor(schema);
-  const [value, valid] = addon.section(view.handle.id, path, plan.shape);
+  const [value, valid] = plan.compiled
+    ? [command("jsonschema_section", view.handle, checkSyntax("path", path), plan.compiled) as ConfigValue, true]
+    : addon.section(view.handle.id, path, plan.shape);
   // The schema runs even so, for the error to list its findings beside the core's.
   if (!valid) fail(view, path, plan, validate(plan, value));
   const input = { value, plan };
@@ -27,7 +29,7 @@ function convert(view: View, path: string, schema: object): SectionInput {
 
 /** Gives the core's handle of the types in a schema. */
 export function shapeOf(plan: Plan): unknown {
-  return command("shape", plan.shape);
+  return plan.compiled ?? command("shape", plan.shape);
 }
 
 export function sectionListener(plan: Plan, callback: Listener["callback"]): Listener {

@@ -1,6 +1,7 @@
 // Translates a schema into the core's description of what each field expects.
 import { wrongType } from "./arguments.js";
 import { factsOf, isRequired, type Facts } from "./facts.js";
+import { compiledShape } from "./json-schema.js";
 import { standardPlan } from "./standard-schema.js";
 import type { Schema } from "./types.js";
 import { describe, isZodSchema, type Description } from "./zod.js";
@@ -17,6 +18,8 @@ export type Outcome<T> = { success: true; data: T } | { success: false; error: {
 export interface Plan {
   /** The core's shape, as JSON. */
   readonly shape: string;
+  /** The core's handle of a JSON Schema, which stands in place of `shape`. */
+  readonly compiled?: unknown;
   /** True when the schema rebuilds every container, so neither callers nor callbacks see its input. */
   readonly copiesInput: boolean;
   /** True when the shape lacks a default because that differs each time it is made. */
@@ -34,11 +37,19 @@ const plans = { section: new WeakMap<object, Plan>(), load: new WeakMap<object, 
 export function planFor(schema: object, use: "section" | "load" = "section"): Plan {
   let plan = plans[use].get(schema);
   if (plan === undefined) {
-    plan = isZodSchema(schema) ? new Translation(use === "load").run(schema as Schema<unknown>) : standardPlan(schema);
-    if (plan === undefined) throw wrongType("schema", "a zod schema or a Standard Schema", schema);
+    if (isZodSchema(schema)) plan = new Translation(use === "load").run(schema as Schema<unknown>);
+    plan ??= jsonSchemaPlan(schema) ?? standardPlan(schema);
+    if (plan === undefined) throw wrongType("schema", "a zod schema, a Standard Schema or a JsonSchema", schema);
     plans[use].set(schema, plan);
   }
   return plan;
+}
+
+/** The core has done all the checking by the time that `parse` is called. */
+function jsonSchemaPlan(schema: object): Plan | undefined {
+  const compiled = compiledShape(schema);
+  if (compiled === undefined) return undefined;
+  return { shape: "", compiled, copiesInput: false, parse: (data) => ({ success: true, data }) };
 }
 
 /** Gives each schema a numbered definition, which makes recursion and sharing plain references. */

@@ -1,5 +1,6 @@
 import type { CommonLoadOptions } from "./core-types.js";
 import type { SecretSource, SyncSecretSource } from "./secrets.js";
+import type { JsonSchema } from "./json-schema.js";
 import type { KubernetesSourceOptions, RemoteSourceOptions, VaultSourceOptions } from "./server-types.js";
 import type { ConfigSource, SyncConfigSource } from "./sources.js";
 import type { StandardSchema } from "./standard-schema.js";
@@ -60,7 +61,7 @@ export interface Schema<T> {
 }
 
 /** A schema of any library whose output is `T`. */
-export type AnySchema<T> = Schema<T> | StandardSchema<T>;
+export type AnySchema<T> = Schema<T> | StandardSchema<T> | JsonSchema<T>;
 
 /** Receives warnings. `console`, pino and winston loggers all fit. */
 export interface Logger {

@@ -25,13 +25,18 @@ pub fn rust(model: &Model) -> String {
         extern "C" fn dsc_link_store() {{
             dagstack_config::host::link_store();
         }}
+
+        #[unsafe(no_mangle)]
+        extern "C" fn dsc_link_json_schema() {{
+            dagstack_config::host::link_json_schema();
+        }}
         {functions}"#,
         functions = each(&model.lines, function),
     }
 }
 
 pub fn go(model: &Model) -> String {
-    let names = || ["Store"].into_iter().chain(model.lines.iter().map(|line| &*line.name));
+    let names = || ["Store", "JSONSchema"].into_iter().chain(model.lines.iter().map(|line| &*line.name));
     formatdoc! {r#"
         // {NOTICE}
 

@@ -62,6 +62,7 @@ pub fn check_agreement(step: &Step, first: (Language, &Reply), other: (Language,
     // Each schema library words its own messages and orders its own fields.
     let is_section =
         matches!(step.op(), "get_section" | "on_section_change" | "settings") || is_judged_change(step, first.1);
+    let has_our_words = !is_section || step.request["schema"].as_str().is_some_and(|schema| schema.starts_with('{'));
     let ordered = first.0.keeps_key_order() && other.0.keeps_key_order() && !is_section;
     let keys = if ordered { Keys::SameOrder } else { Keys::AnyOrder };
     match (first.1, other.1) {
@@ -69,7 +70,7 @@ pub fn check_agreement(step: &Step, first: (Language, &Reply), other: (Language,
         (Reply::Value(a), Reply::Value(b)) | (Reply::Secret { secret: a, .. }, Reply::Secret { secret: b, .. }) => {
             same(a, b, keys)
         }
-        (Reply::Error(a), Reply::Error(b)) => same(&a.to_datum(!is_section), &b.to_datum(!is_section), keys),
+        (Reply::Error(a), Reply::Error(b)) => same(&a.to_datum(has_our_words), &b.to_datum(has_our_words), keys),
         (Reply::Events { events: a, .. }, Reply::Events { events: b, .. }) => {
             same(&Datum::List(a.clone()), &Datum::List(b.clone()), Keys::AnyOrder)
         }

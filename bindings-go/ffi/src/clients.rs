@@ -9,6 +9,11 @@ extern "C" fn dsc_link_store() {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn dsc_link_json_schema() {
+    dagstack_config::host::link_json_schema();
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn dsc_link_etcd_source() {
     clients::link_source::<dagstack_config::EtcdSource>("etcd");
 }

@@ -7,6 +7,7 @@ package native
 
 /*
 void dsc_link_store(void);
+void dsc_link_json_schema(void);
 void dsc_link_etcd_source(void);
 void dsc_link_consul_source(void);
 void dsc_link_sql_source(void);
@@ -23,6 +24,9 @@ import "C"
 
 // LinkStore adds that client to the program.
 func LinkStore() { C.run(C.dsc_link_store) }
+
+// LinkJSONSchema adds that client to the program.
+func LinkJSONSchema() { C.run(C.dsc_link_json_schema) }
 
 // LinkEtcdSource adds that client to the program.
 func LinkEtcdSource() { C.run(C.dsc_link_etcd_source) }

@@ -73,8 +73,7 @@ func (w *shapeWriter) define(p *Plan) string {
 	case textKind:
 		return `"text"`
 	case intKind:
-		// By its name, since package config imports this one.
-		if p.typ.Name() == "ByteSize" && p.typ.PkgPath() == "go.dagstack.dev/config" {
+		if p.isByteSize() {
 			return `"byte_size"`
 		}
 		limit := int64(math.MaxInt64) >> (64 - p.typ.Bits())
@@ -92,6 +91,11 @@ func (w *shapeWriter) define(p *Plan) string {
 	default:
 		return `"any"`
 	}
+}
+
+// isByteSize goes by the type's name, since package config imports this one.
+func (p *Plan) isByteSize() bool {
+	return p.typ.Name() == "ByteSize" && p.typ.PkgPath() == "go.dagstack.dev/config"
 }
 
 func (w *shapeWriter) record(p *Plan, presets reflect.Value) string {

@@ -99,7 +99,7 @@ func (d driver) subscribe(req request) (any, error) {
 	if req.Op == "on_change" {
 		s.Subscription = d.config.OnChange(req.path(), func(e config.ChangeEvent) { hear(encodeEvent(e)) })
 	} else {
-		s.Subscription = d.config.OnSectionChange(req.path(), req.target(), func(old, new any) {
+		s.Subscription = d.config.OnSectionChange(req.path(), req.schema().target(), func(old, new any) {
 			hear(object{"old": encode(old), "new": encode(new)})
 		})
 	}

@@ -53,8 +53,8 @@ func (d *driver) load(req request) (any, error) {
 	opts := append(options(req), config.WithLogger(slog.New(warnings)))
 	d.settings = settingsOf[struct{}]
 	if req.Schema != nil {
-		d.settings = schemas[decodeRaw(req.Schema).(string)].settings
-		opts = append(opts, config.WithSchema(req.target()))
+		s := req.schema()
+		d.settings, opts = s.settings, append(opts, config.WithSchema(s.argument(s.target())))
 	}
 	for _, spec := range req.SecretSources {
 		source, err := d.secretSource(spec)

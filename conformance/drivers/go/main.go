@@ -69,7 +69,7 @@ func (r request) path() string {
 	return *r.Path
 }
 
-func (r request) target() any { return schemas[decodeRaw(r.Schema).(string)].target() }
+func (r request) schema() schema { return schemaFor(decodeRaw(r.Schema).(string)) }
 
 // driver holds the last configuration loaded, and what was made for it or from it.
 type driver struct {
@@ -212,8 +212,9 @@ func read(r *config.Reader, req request) (any, error) {
 	case "get_bytes":
 		return getTyped(path, req.Default, r.GetBytes, r.GetBytesDefault)
 	case "get_section":
-		target := req.target()
-		return encoded(target, r.GetSection(path, target))
+		s := req.schema()
+		target := s.target()
+		return encoded(target, r.GetSection(path, s.argument(target)))
 	case "snapshot":
 		var opts []config.SnapshotOption
 		if req.IncludeSecrets {

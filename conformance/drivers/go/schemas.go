@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -13,13 +14,29 @@ type schema struct {
 	// target gives a pointer to a new one, with its defaults preset.
 	target   func() any
 	settings func(*config.Reader) (any, error)
+	// argument gives what the library is passed for a target.
+	argument func(target any) any
 }
 
 func schemaOf[T any](presets T) schema {
-	return schema{func() any { target := presets; return &target }, settingsOf[T]}
+	return schema{func() any { target := presets; return &target }, settingsOf[T], func(target any) any { return target }}
 }
 
 func settingsOf[T any](r *config.Reader) (any, error) { return encoded(config.Settings[T](r)) }
+
+// schemaFor takes a schema's name, or the text of a JSON Schema.
+func schemaFor(given string) schema {
+	if !strings.HasPrefix(given, "{") {
+		return schemas[given]
+	}
+	compiled, err := config.NewJSONSchema([]byte(given))
+	if err != nil {
+		panic(err)
+	}
+	found := schemaOf(map[string]any(nil))
+	found.argument = compiled.Into
+	return found
+}
 
 var schemas = map[string]schema{
 	"app":       schemaOf(app{Hosts: []string{"localhost"}}),

@@ -5,7 +5,7 @@ import { Config, ConfigError, StoreError } from "@dagstack/config";
 import { flagOperations } from "./flags.mjs";
 import { liveOperations } from "./live.mjs";
 import { readingOperations } from "./reading.mjs";
-import { schemas } from "./schemas.mjs";
+import { schemaFor } from "./schemas.mjs";
 import { session } from "./session.mjs";
 import { makeSecretSources, makeSources } from "./sources.mjs";
 import { storeOperations } from "./store.mjs";
@@ -20,7 +20,7 @@ async function load(request) {
   const { env, watch, loose_keys: looseKeys, exact_keys: exactKeys, frozen, masked_keys: maskedKeys } = request;
   const options = { env, watch, looseKeys, exactKeys, frozen, maskedKeys, logger: { warn: (message) => logged.push(message) } };
   const { schema, env_prefix: envPrefix, strict_keys: strictKeys, interpolate } = request;
-  Object.assign(options, { schema: schemas[schema], envPrefix, strictKeys, interpolate });
+  Object.assign(options, { schema: schemaFor(schema), envPrefix, strictKeys, interpolate });
   const aboveFiles = { ...options, sources, secretSources };
   if (request.paths !== undefined) session.config = await Config.loadPaths(request.paths, aboveFiles);
   else if (request.path !== undefined) session.config = await Config.load(request.path, aboveFiles);

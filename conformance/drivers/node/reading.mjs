@@ -1,6 +1,6 @@
 // The requests on a reader.
 import { canonicalize } from "@dagstack/config";
-import { schemas } from "./schemas.mjs";
+import { schemaFor } from "./schemas.mjs";
 import { session } from "./session.mjs";
 import { Duration, decode, encode, print } from "./values.mjs";
 
@@ -37,7 +37,7 @@ export const readingOperations = {
   get_bool: (request) => read("getBool", request),
   get_duration: (request) => encode(new Duration(read("getDuration", request))),
   get_bytes: (request) => encode(read("getBytes", request)),
-  get_section: (request) => encode(reader(request).getSection(request.path, schemas[request.schema])),
+  get_section: (request) => encode(reader(request).getSection(request.path, schemaFor(request.schema))),
   settings: (request) => encode(reader(request).settings()),
   snapshot: (request) => encode(reader(request).snapshot({ includeSecrets: request.include_secrets })),
   explain: (request) => explanation(reader(request).explain(request.path)),

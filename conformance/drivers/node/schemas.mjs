@@ -1,5 +1,5 @@
 // The schemas that requests name.
-import { byteSize, duration, secret } from "@dagstack/config";
+import { byteSize, duration, JsonSchema, secret } from "@dagstack/config";
 import { z } from "zod";
 import { Duration } from "./values.mjs";
 
@@ -62,3 +62,6 @@ export const schemas = {
     }
   }),
 };
+
+/** A request names a schema, or gives the text of a JSON Schema. */
+export const schemaFor = (given) => (given?.startsWith("{") ? new JsonSchema(JSON.parse(given)) : schemas[given]);

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use conformance::datum::Datum;
+use dagstack_config::schema::Schema as JsonSchema;
 use dagstack_config::{ByteSize, Config, ConfigBuilder, Reader, Subscription, Value};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
@@ -23,13 +25,20 @@ pub fn named(schema: &str) -> Result<&'static dyn Schema> {
         "service" => &PhantomData::<Service>,
         "login" => &PhantomData::<Login>,
         "tree" => &PhantomData::<Tree>,
+        text if text.starts_with('{') => Box::leak(Box::new(JsonSchema::from_json(text)?)),
         _ => bail!("unknown schema {schema}"),
     })
 }
 
-/// The settings of a load whose schema is `app`.
+/// Whether the last load that had a schema had a JSON Schema.
+static HAS_JSON_SCHEMA: AtomicBool = AtomicBool::new(false);
+
+/// The settings of a load whose schema is `app` or a JSON Schema.
 pub fn settings(reader: &Reader) -> Result<Datum> {
-    record(&*reader.settings::<App>()?)
+    match HAS_JSON_SCHEMA.load(Ordering::Relaxed) {
+        true => record(&*reader.settings::<Value>()?),
+        false => record(&*reader.settings::<App>()?),
+    }
 }
 
 pub trait Schema {
@@ -40,6 +49,7 @@ pub trait Schema {
 
 impl<T: DeserializeOwned + Serialize + Send + Sync + 'static> Schema for PhantomData<T> {
     fn give_to(&self, builder: ConfigBuilder) -> ConfigBuilder {
+        HAS_JSON_SCHEMA.store(false, Ordering::Relaxed);
         // Serde cannot mark a field as secret.
         builder.schema::<T>().masked_keys(["$.pin"])
     }
@@ -51,6 +61,21 @@ impl<T: DeserializeOwned + Serialize + Send + Sync + 'static> Schema for Phantom
     fn subscribe(&self, config: &Config, path: &str, hear: Box<dyn Fn(Json) + Send>) -> Result<Subscription> {
         let encode = |section: T| record(section).expect("a section can be written").encode();
         Ok(config.on_section_change(path, move |old, new| hear(json!({"old": encode(old), "new": encode(new)})))?)
+    }
+}
+
+impl Schema for JsonSchema {
+    fn give_to(&self, builder: ConfigBuilder) -> ConfigBuilder {
+        HAS_JSON_SCHEMA.store(true, Ordering::Relaxed);
+        builder.json_schema(self)
+    }
+
+    fn read(&self, reader: &Reader, path: &str) -> Result<Datum> {
+        record(reader.get_section_with::<Value>(path, self)?)
+    }
+
+    fn subscribe(&self, _: &Config, _: &str, _: Box<dyn Fn(Json) + Send>) -> Result<Subscription> {
+        bail!("a subscription in Rust takes a type, and no JSON Schema")
     }
 }
 

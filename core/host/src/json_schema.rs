@@ -3,6 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use dagstack_values::{
+    Reader,
     schema::{self, Schema},
     section::Shape,
 };
@@ -22,6 +23,11 @@ commands! {
     "jsonschema_compile" Compile(json: String, file: Option<PathBuf>, output: Option<Arc<Shape>>) => {
         let named = |error| file.iter().fold(error, |error, file| schema::in_file(&error, file));
         Schema::from_json(&json).map_err(named).map(|compiled| Handle::Shape(compiled.shape_for(output))).into()
+    };
+    /// Gives the section at `path`, as a shape from `jsonschema_compile` converts it.
+    "jsonschema_section" Section(reader: Reader, path: String, shape: Arc<Shape>) => {
+        let section = reader.section(&path, &shape)?;
+        section.is_valid().then(|| section.value().clone()).ok_or_else(|| section.error(Vec::new())).into()
     };
     /// Gives the JSON of a shape with no constraints, for a host whose own library validates.
     "jsonschema_types" Types(json: String) => schema::types_of(&json).into();

@@ -7,7 +7,7 @@ use super::{
     outline::{Kind, Rule, list},
     units::Unit,
 };
-use crate::tree::MAX_SAFE_INTEGER;
+use crate::{FromValue, Value, parse, shape::list_in, tree::MAX_SAFE_INTEGER};
 
 type Keywords = Map<String, Json>;
 
@@ -28,7 +28,7 @@ pub(super) fn unify(schema: &mut Json) {
     with_rules(schema, &|keywords, rule| {
         excuse_defaults(keywords, rule);
         if let Some(default) = keywords.get_mut("default") {
-            respell(default, rule);
+            respell(default, rule, true);
             // pydantic does not check a default, so `port: int = None` is only a field that may be absent.
             let is_unfit_null = default.is_null() && rule.only(Kind::Null).is_none();
             if is_unfit_null || !remove_secrets(default, rule, &|secret| *secret == PYDANTIC_HIDDEN) {
@@ -130,7 +130,8 @@ fn excuse(keywords: &mut Keywords, rule: &Rule<'_>, is_supplied: fn(Rule<'_>) ->
 }
 
 /// Writes the durations and byte sizes in a default as a configuration would.
-fn respell(value: &mut Json, rule: &Rule<'_>) {
+/// Text may be a list only outside a list, or a recursive one would unfold it for ever.
+fn respell(value: &mut Json, rule: &Rule<'_>, may_be_list: bool) {
     let alternatives = rule.alternatives().unwrap_or_default();
     let fitting: Vec<_> = alternatives.iter().filter(|each| each.kind.includes(Kind::of(value))).collect();
     if fitting.is_empty() {
@@ -138,21 +139,34 @@ fn respell(value: &mut Json, rule: &Rule<'_>) {
             Kind::Measure(unit) => unit.respell(value),
             _ => None,
         });
+        let is_taken = |read: &Json| {
+            (may_be_list || !read.is_array()) && alternatives.iter().any(|each| each.kind.includes(Kind::of(read)))
+        };
         if let Some(respelled) = respelled {
             *value = respelled;
+        } else if let Some(read) = value.as_str().and_then(|text| readings(text).find(is_taken)) {
+            *value = read;
+            respell(value, rule, false);
         }
     }
     for alternative in fitting {
         match value {
             Json::Object(entries) => {
-                entries.iter_mut().for_each(|(key, entry)| respell(entry, &alternative.property(key)));
+                entries.iter_mut().for_each(|(key, entry)| respell(entry, &alternative.property(key), may_be_list));
             }
             Json::Array(items) => {
-                items.iter_mut().enumerate().for_each(|(at, item)| respell(item, &alternative.item(at)));
+                items.iter_mut().enumerate().for_each(|(at, item)| respell(item, &alternative.item(at), false));
             }
             _ => {}
         }
     }
+}
+
+/// What else text may stand for. A Go struct's tag gives a default as a variable would.
+fn readings(text: &str) -> impl Iterator<Item = Json> + use<> {
+    let flag = bool::from_value(&text.into()).map(Value::Bool);
+    let readings = [parse::json_value(text), flag, list_in(text)].into_iter().flatten();
+    readings.filter(|read| read.as_str().is_none()).filter_map(|read| serde_json::to_value(read).ok())
 }
 
 /// Takes the secrets that `is_unwanted` names out of a default, and says whether anything is left of it.

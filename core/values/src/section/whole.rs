@@ -32,6 +32,10 @@ impl Whole<'_> {
 
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
         let (mut input, refused) = (self.settings.input(&self.root), self.refused_keys());
+        // The version has met its constraints already, and a JSON Schema converts the strings too.
+        if let Some(constraints) = &self.settings.shape.constraints {
+            input = constraints.apply(&input).0;
+        }
         match with_absent_sections(&self.settings.shape, &mut input) {
             Ok(settings) if refused.is_empty() => Ok(settings),
             read => {
