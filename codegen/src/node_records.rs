@@ -40,6 +40,7 @@ pub fn module(items: &Items) -> Result<String> {
         load_options,
         "CommonLoadOptions",
         &[
+            "env_file",
             "lazy_secrets",
             "refresh_on_read",
             "validator",

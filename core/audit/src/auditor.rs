@@ -7,9 +7,14 @@ use dagstack_engine::{
     source::SourceSpec,
 };
 use dagstack_values::{
-    Environment, Result, Value,
+    Environment, Reason, Result, Value,
     layer::{Layer, Origin},
-    local::{directory, file::File, layered},
+    local::{
+        directory,
+        env_file::{EnvFiles, WithEnvFiles},
+        file::File,
+        layered,
+    },
     mask::Masking,
     path::Segment,
     section::{findings_of_unknown_keys, warnings_of_unknown_keys},
@@ -19,11 +24,11 @@ use dagstack_values::{
     tree::Node,
 };
 
-use crate::{Audit, Finding, key_references, layers, literals, references, settings, variables::Catalogue};
+use crate::{Audit, Code, Finding, key_references, layers, literals, references, settings, variables::Catalogue};
 
 pub struct Auditor<'a> {
     loader: Loader,
-    environment: &'a dyn Environment,
+    environment: WithEnvFiles<'a>,
     dagstack_env: Option<String>,
     /// The id of the layer of variables, until that has been added.
     variables_id: Option<String>,
@@ -42,14 +47,14 @@ pub struct Auditor<'a> {
 impl<'a> Auditor<'a> {
     pub fn new(options: Options, environment: &'a dyn Environment, dagstack_env: Option<String>) -> Self {
         let secret_keys = options.schema.as_deref().map_or(&[][..], |shape| shape.secret_keys());
-        Auditor {
+        let mut auditor = Auditor {
             variables_id: options.env_prefix.clone().map(|prefix| SourceSpec::Env { prefix }.id()),
             interpolates: options.interpolate != Some(false),
             // The loader reports a key that cannot be used.
             masking: Masking::new(&[&options.masked_keys, secret_keys].concat()).unwrap_or_default(),
             // A remote source may write frozen keys to its server, and an audit changes nothing.
             loader: Loader::with_options(Options { frozen: Vec::new(), lazy_secrets: true, ..options }),
-            environment,
+            environment: EnvFiles::default().below(environment),
             dagstack_env,
             findings: Vec::new(),
             variables: Catalogue::default(),
@@ -57,7 +62,16 @@ impl<'a> Auditor<'a> {
             remote: Vec::new(),
             unknown: Default::default(),
             is_complete: true,
-        }
+        };
+        auditor.findings = auditor.loader.audit_env_files(environment);
+        // A line that refers to an unset variable only leaves its own variable unset.
+        let is_fatal =
+            |finding: &Finding| finding.code.is_error() && finding.code != Code::Error(Reason::EnvUnresolved);
+        auditor.is_complete = !auditor.findings.iter().any(is_fatal);
+        let env_files = auditor.loader.env_files();
+        auditor.origins.extend(env_files.0.iter().map(|file| file.origin.clone()));
+        auditor.environment = env_files.below(environment);
+        auditor
     }
 
     pub fn add(&mut self, spec: &SourceSpec) {
@@ -70,11 +84,11 @@ impl<'a> Auditor<'a> {
                 self.add_layered(path, dagstack_env.clone().or(self.dagstack_env.clone()), *interpolate)
             }
             SourceSpec::Directory { files, dir_env, dirs, interpolate } => {
-                directory::choose(dir_env.as_deref(), dirs, self.environment).and_then(|directory| {
+                directory::choose(dir_env.as_deref(), dirs, &self.environment).and_then(|directory| {
                     let files = files.iter().map(|name| File::new(&directory.join(name), None));
                     match files.filter(|file| self.add_optional(file, *interpolate)).count() {
                         // The loader words the error.
-                        0 => self.loader.add(spec, self.environment),
+                        0 => self.loader.add(spec, &self.environment),
                         _ => Ok(()),
                     }
                 })
@@ -83,7 +97,7 @@ impl<'a> Auditor<'a> {
                 self.end_files();
                 self.origins.push(Origin::named(&spec.id()));
                 self.remote.extend(spec.is_remote().then(|| spec.id()));
-                self.loader.add(spec, self.environment)
+                self.loader.add(spec, &self.environment)
             }
         };
         self.note(outcome);
@@ -158,13 +172,13 @@ impl<'a> Auditor<'a> {
     /// As in a load, the variables go after the files that come first.
     fn end_files(&mut self) {
         self.origins.extend(self.variables_id.take().map(|id| Origin::named(&id)));
-        let outcome = self.loader.end_files(self.environment);
+        let outcome = self.loader.end_files(&self.environment);
         self.note(outcome);
     }
 
     fn add_layered(&mut self, base: &Path, names: Option<String>, interpolate: bool) -> Result<()> {
         self.add_required(&File::new(base, None), interpolate);
-        let names = layered::layer_names(names.as_deref(), self.environment)?;
+        let names = layered::layer_names(names.as_deref(), &self.environment)?;
         for name in &names {
             let exists = layered::files(base, name).iter().any(|file| self.add_optional(file, interpolate));
             if !exists && name != layered::LOCAL {
@@ -202,14 +216,14 @@ impl<'a> Auditor<'a> {
                 origin,
                 kinds,
                 &self.masking,
-                self.environment,
+                &self.environment,
                 &mut self.variables,
                 &mut self.findings,
             );
             self.unknown.insert(origin.id.clone(), scanned.unknown);
             root = scanned.root;
         }
-        let outcome = self.loader.add_tree(&origin.id, root.value, kinds == References::All, self.environment);
+        let outcome = self.loader.add_tree(&origin.id, root.value, kinds == References::All, &self.environment);
         self.note(outcome);
     }
 

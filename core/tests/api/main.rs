@@ -6,6 +6,7 @@ mod support;
 
 mod audit;
 mod concurrency;
+mod env_file;
 mod flags;
 #[cfg(feature = "schema")]
 mod json_schema;

@@ -134,13 +134,6 @@ impl Engine {
     /// # Errors
     /// `reload_rejected`, with its [cause](Error::cause).
     pub fn try_reload(&self, batch: &mut Batch, host: &dyn Host) -> Result<Option<Wanted>> {
-        for fetched in &mut batch.input.fetched {
-            if let LayerSource { source, feed: Feed::Variables(variables), .. } =
-                &self.shared.plan.layer_sources[fetched.layer_source]
-            {
-                fetched.reading = Raw::of(variables.origin(), variables.read(host.environment(*source)));
-            }
-        }
         Ok(match self.transact(Cause::Reload, &mut batch.input, &[], host)? {
             Step::Done(_) => None,
             Step::Wants(wanted) => Some(wanted),
@@ -301,7 +294,6 @@ impl Engine {
                 Transaction { plan, host, engine_state: EngineState::clone(&before), overlay, missing, rotations };
             let mut decision = transaction.decide(cause, input);
             if let Some(wanted) = decision.wanted {
-                let wanted = wanted.with_local(host.secrets().environment());
                 if cause == Cause::Reload && !wanted.is_complete() {
                     return Ok(Step::Wants(wanted));
                 }

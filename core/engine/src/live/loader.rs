@@ -317,7 +317,7 @@ impl Loader {
         let own = self.records.len() - 1;
         self.records[own].error = session.as_ref().err().cloned();
         self.records[own].kills = HeldKills::at_paths(own, &link.origin, &kills);
-        for layer_source in first_part..self.contents.len() {
+        for layer_source in first_part..own {
             if let Err(error) = self.contents[layer_source].root.clone()
                 && !self.fall_back(layer_source, &error)
             {
