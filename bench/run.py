@@ -20,6 +20,7 @@ from libraries import LANGUAGES, PEERS
 from measures import FULL, QUICK, Effort
 from rows import Inputs, Row, all_rows
 from servers import Servers
+from settings_rows import settings_rows
 from targets import Samples
 
 FEWEST_ROUNDS = 2
@@ -83,7 +84,8 @@ def main() -> int:
         print("Not run: the real-world files, as no corpus was given.")
 
     effort = QUICK if options.quick else FULL
-    rows = [row for row in all_rows(Inputs.make(options.corpus, effort.shrink)) if row.language in options.languages]
+    given = Inputs.make(options.corpus, effort.shrink)
+    rows = [row for row in (*all_rows(given), *settings_rows(given)) if row.language in options.languages]
     libraries = [language for language in PEERS if language in options.languages]
     calls = {f"calls/{call.name}": call for call in CALLS if libraries}
     names = sorted({row.name for row in rows})

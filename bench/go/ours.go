@@ -27,6 +27,13 @@ func reload(loaded settings, _ []string) settings {
 }
 
 func init() {
+	works["settings"] = func([]string) runner {
+		return settingsWork(func() thirtyFields { return must(config.Settings[thirtyFields](loadSettings())) })
+	}
+	works["settings-repeat"] = func([]string) runner {
+		loaded := loadSettings()
+		return settingsWork(func() thirtyFields { return must(config.Settings[thirtyFields](loaded)) })
+	}
 	works["view"] = viewWork
 	works["read-string"] = readString
 	works["enabled"] = enabledWork
@@ -39,6 +46,11 @@ func init() {
 		saving(loaded, files)(1)
 		return readConstants(loaded)
 	}
+}
+
+func loadSettings() *config.Config {
+	return must(config.Load(context.Background(), "",
+		config.WithSchema(thirtyFields{}), config.WithEnvPrefix(""), config.WithEnvFile(".env")))
 }
 
 func viewWork(files []string) runner {

@@ -2,7 +2,11 @@
 
 package main
 
-import "github.com/spf13/viper"
+import (
+	"fmt"
+
+	"github.com/spf13/viper"
+)
 
 type settings = *viper.Viper
 
@@ -26,3 +30,24 @@ func section(loaded settings, path string, target any) error {
 }
 
 func reload(_ settings, files []string) settings { return load(files) }
+
+func init() {
+	works["settings"] = func([]string) runner {
+		defaults := map[string]any{}
+		for i := range 10 {
+			defaults[fmt.Sprint("text_", i)], defaults[fmt.Sprint("count_", i)] = "default", 1
+			defaults[fmt.Sprint("ratio_", i/2)], defaults[fmt.Sprint("flag_", i/2)] = 0.5, false
+		}
+		return settingsWork(func() (filled thirtyFields) {
+			loaded := viper.New()
+			for key, value := range defaults {
+				loaded.SetDefault(key, value)
+			}
+			loaded.AutomaticEnv()
+			loaded.SetConfigFile(".env")
+			check(loaded.ReadInConfig())
+			check(loaded.Unmarshal(&filled))
+			return filled
+		})
+	}
+}

@@ -96,6 +96,11 @@ module.exports = {
     return repeat(() => library.section(config, "database", Database));
   },
 
+  "settings-repeat"(library) {
+    const config = library.load();
+    return repeat(() => config.settings());
+  },
+
   view(library, files) {
     const config = open(library, files);
     // Stored, so that the compiler cannot drop the calls.
