@@ -190,6 +190,31 @@ def rollout(customers: int) -> Input:
     return Input((as_yaml({"flags": {FLAG: {"percentage": PERCENTAGE}}}),), "", {"enabled": on}, files)
 
 
+def targeted(customers: int) -> Input:
+    """One test of an attribute, and then an even split. One customer in ten fails the test."""
+    share = {"rollout": "50", "stickiness": "userId", "groupId": FLAG}
+    constraint = {"contextName": "plan", "operator": "IN", "values": ["pro"]}
+    strategy = {"name": "flexibleRollout", "parameters": share, "constraints": [constraint]}
+    halves = {"variations": [{"variation": 1, "weight": 50_000}, {"variation": 0, "weight": 50_000}]}
+    rule = {"id": "pro", "clauses": [{"attribute": "plan", "op": "in", "values": ["pro"]}], "rollout": halves}
+    launchdarkly = {"key": FLAG, "version": 1, "salt": "bench", "on": True, "variations": [False, True]}
+    launchdarkly |= {"offVariation": 0, "fallthrough": {"variation": 0}, "rules": [rule]}
+    growthbook = {"condition": {"plan": "pro"}, "force": True, "coverage": 0.5}
+    logic = {"if": [{"==": [{"var": "plan"}, "pro"]}, {"fractional": [["on", 50], ["off", 50]]}, None]}
+    flagd = {"state": "ENABLED", "variants": {"on": True, "off": False}, "defaultVariant": "off", "targeting": logic}
+    formats = {
+        "unleash": {"version": 2, "features": [{"name": FLAG, "enabled": True, "strategies": [strategy]}]},
+        "growthbook": {FLAG: {"defaultValue": False, "rules": [growthbook]}},
+        "launchdarkly": {"flags": {FLAG: launchdarkly}},
+        "flagd": {"flags": {FLAG: flagd}},
+    }
+    files = {f"{name}.json": json.dumps(content) for name, content in formats.items()}
+    files["customers.txt"] = "\n".join(f"customer-{number}" for number in range(customers))
+    files["plans.txt"] = "\n".join("pro" if number % 10 else "free" for number in range(customers))
+    ours = {"flags": {FLAG: {"rules": [{"when": {"plan": "pro"}, "split": {"on": 50, "off": 50}}]}}}
+    return Input((json.dumps(ours),), "", {"targeted": range(customers * 43 // 100, customers * 47 // 100)}, files)
+
+
 def listed(ids: int, customers: int) -> Input:
     """Ten of the customers are listed whatever `ids` is, so that both sizes give the same answers."""
     asking = [f"customer-{number}" for number in range(customers)]

@@ -129,6 +129,13 @@ FLAG_PEERS = {
     ),
 }
 
+IN_PROCESS = "Its evaluator alone, without an OpenFeature SDK"
+FLAGD = {
+    "python": Library("python", "flagd", "flagd", "openfeature-flagd-core", IN_PROCESS),
+    "node": Library("node", "flagd", "flagd", "@openfeature/flagd-core", IN_PROCESS),
+    "go": Library("go", "flagd", "flagd", "github.com/open-feature/flagd/core", IN_PROCESS, folder="clients"),
+}
+
 KOANF_ETCD = Library(
     "go",
     "koanf",

@@ -21,7 +21,8 @@ EXCUSES = {
         Config.load_from Config.close Override.restore Subscription.unsubscribe Store.close StoreSource.*
         StoreSubscription.unsubscribe""",
     "A call that is timed does the same work.": """
-        YamlFileSource.* UrlSource.* EnvSecretSource.* FlagSnapshot.list deep_merge_all has_interpolation
+        YamlFileSource.* UrlSource.* EnvSecretSource.* FlagSnapshot.list Flag*.value Flags.with_hook
+        deep_merge_all has_interpolation
         DagstackProvider.* Reader.get_bytes""",
     "A server sets its time. The rows `remote` and `secrets` have etcd and Vault.": """
         EtcdSource.* ConsulSource.* SqlSource.* KubernetesSource.* HttpSource.* KubernetesSecretSource.*

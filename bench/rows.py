@@ -186,6 +186,11 @@ def flags(language: str, given: Inputs) -> Iterator[Row]:
     ours, customers = OURS[language], 10_000
     rollout = field(language, "enabled", inputs.rollout(customers), lib.FLAG_PEERS[language], customers)
     yield Row("flags/rollout", "Flag, percentage rollout", measures.warm_time, rollout, [faster(2)])
+    peers = (*lib.FLAG_PEERS[language], lib.FLAGD[language])
+    targeted = field(language, "targeted", inputs.targeted(customers), peers, customers)
+    beside_flagd = [faster(2, ignoring="flagd"), faster(1, than="flagd")]
+    targets = {"python": [faster(10)], "node": beside_flagd, "go": [faster(2)]}[language]
+    yield Row("flags/targeted", "Flag, an attribute and a split", measures.warm_time, targeted, targets)
     asking = given.few_listed.files["customers.txt"].count("\n") + 1
     many = Entrant(ours, "enabled", given.many_listed, per_step=asking)
     few = replace(many, input=given.few_listed, label="ours at 10")

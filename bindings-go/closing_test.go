@@ -65,15 +65,25 @@ func readsOf(r *config.Reader) calls {
 func evaluationsOf(f interface {
 	Enabled(key, customerID string) (bool, error)
 	Evaluate(key, customerID string) (config.Evaluation, error)
+	EnabledWith(key, customerID string, attributes map[string]any) (bool, error)
+	EnabledDefault(key, customerID string, attributes map[string]any, def bool) (bool, error)
+	EvaluateWith(key, customerID string, attributes map[string]any) (config.FlagAnswer, error)
+	Value(key, customerID string, attributes map[string]any) (any, error)
+	ValueDefault(key, customerID string, attributes map[string]any, def any) (any, error)
 	List() map[string]config.FlagDefinition
 	Version() uint64
 }) calls {
 	return calls{
-		"Enabled":  func() error { return gives(true)(f.Enabled("f", "")) },
-		"Evaluate": func() error { return holds(must(f.Evaluate("f", "c")).Value) },
-		"List":     func() error { return holds(f.List()["f"].Default) },
-		"Version":  func() error { return holds(f.Version() >= 1) },
-		"Format":   func() error { return holds(fmt.Sprint(f) != "") },
+		"Enabled":        func() error { return gives(true)(f.Enabled("f", "")) },
+		"Evaluate":       func() error { return holds(must(f.Evaluate("f", "c")).Value) },
+		"EnabledWith":    func() error { return gives(true)(f.EnabledWith("f", "", nil)) },
+		"EnabledDefault": func() error { return gives(true)(f.EnabledDefault("absent", "", nil, true)) },
+		"EvaluateWith":   func() error { return holds(must(f.EvaluateWith("f", "c", nil)).Variant == "on") },
+		"Value":          func() error { return gives[any](true)(f.Value("f", "", nil)) },
+		"ValueDefault":   func() error { return gives[any](7)(f.ValueDefault("absent", "", nil, 7)) },
+		"List":           func() error { return holds(f.List()["f"].Default) },
+		"Version":        func() error { return holds(f.Version() >= 1) },
+		"Format":         func() error { return holds(fmt.Sprint(f) != "") },
 	}
 }
 
@@ -131,6 +141,7 @@ func TestEveryCallOnAClosedConfigGivesItsResultOrItsError(t *testing.T) {
 		}
 		others := calls{
 			"Close":       cfg.Close,
+			"WithHook":    func() error { return gives(true)(flags.WithHook(func(config.FlagAnswer) {}).Enabled("f", "")) },
 			"Flags":       func() error { return errorOf(cfg.Flags("flags")) },
 			"Status":      func() error { return holds(cfg.Status()[0].Healthy) },
 			"Snapshot":    func() error { return gives(true)(flags.Snapshot().Enabled("f", "")) },

@@ -1,4 +1,4 @@
-.PHONY: conformance conformance-corpus conformance-build conformance-test api-test
+.PHONY: conformance conformance-flagd conformance-corpus conformance-build conformance-test api-test
 
 CONFORMANCE = $(CARGO_TARGET_DIR)/release/conformance
 
@@ -11,6 +11,15 @@ conformance-test: conformance-build
 
 conformance: conformance-test python-build node-build go-build
 	"$(CONFORMANCE)"
+
+# Generated rules against the answers of flagd's own evaluator. `make test` takes a tenth as many.
+FLAGD_RULES ?= 100000
+FLAGD_SEED ?= 1
+test: FLAGD_RULES = 10000
+test: conformance-flagd
+conformance-flagd: conformance-build python-build node-build go-build
+	go run -C conformance/flagd . -seed $(FLAGD_SEED) -rules $(FLAGD_RULES) >.build/flagd-samples.jsonl
+	"$(CONFORMANCE)" --flagd .build/flagd-samples.jsonl
 
 conformance-corpus: conformance-build python-build node-build go-build
 	"$(CONFORMANCE)" --corpus "$(CORPUS)"

@@ -1,6 +1,6 @@
 .PHONY: go-library go-test-library go-header go-build go-lint go-test go-demo go-dist go-test-install
 
-GO_MODULES = bindings-go conformance/drivers/go examples/go examples/cobra soak/go
+GO_MODULES = bindings-go conformance/drivers/go conformance/flagd examples/go examples/cobra soak/go
 
 # The static library, where the Go module links it from.
 go-library:

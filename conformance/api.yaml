@@ -106,11 +106,28 @@ types:
   AppRoleAuth: [role_id, secret_id, mount_point]
   KubernetesAuth: [role, jwt_path, mount_point]
 
-  Flags: [path, enabled(customer_id), evaluate(customer_id), list, version, snapshot, set, kill(killed)]
-  FlagSnapshot: [enabled(customer_id), evaluate(customer_id), list, version]
-  FlagDefinition: [default, percentage, allow, deny, killed, description]
-  Evaluation: [key, customer_id, value, reason, version]
-  FlagReason: [KILL_SWITCH, DENY_LIST, ALLOW_LIST, DEFAULT_ANONYMOUS, DEFAULT, PERCENTAGE]
+  Flags:
+    - path
+    - enabled(customer_id attributes default)
+    - value(customer_id attributes default)
+    - evaluate(customer_id attributes default)
+    - with_hook
+    - list
+    - version
+    - snapshot
+    - set
+    - kill(killed)
+  FlagSnapshot:
+    - enabled(customer_id attributes default)
+    - value(customer_id attributes default)
+    - evaluate(customer_id attributes default)
+    - list
+    - version
+  FlagDefinition: [default, percentage, allow, deny, killed, description, variants, default_variant, rules, state, targeting, metadata]
+  Evaluation: [key, customer_id, value, variant, reason, rule, version]
+  FlagReason:
+    [KILL_SWITCH, DENY_LIST, ALLOW_LIST, DEFAULT_ANONYMOUS, DEFAULT, PERCENTAGE, RULE_MATCH, SPLIT, STATIC, DISABLED,
+     TARGETING_ERROR, UNKNOWN_FLAG]
   Violation: [index, id, detail]
   DagstackProvider: [new(path)]
 
@@ -266,10 +283,41 @@ exceptions:
   - why: With no optional arguments, a plain one is always given.
     rust: &always-given
       lacks:
-        - "{Flags,FlagSnapshot}.{enabled,evaluate}(customer_id)"
+        - "{Flags,FlagSnapshot}.{enabled,value,evaluate}(customer_id)"
+        - "{Flags,FlagSnapshot}.value(attributes)"
         - "{Config.flags(path),Flags.kill(killed),check_rollback(id),DagstackProvider.new(path)}"
         - "Store.{history(reveal),subscribe(id),subscribe(events)}"
     go: *always-given
+
+  - why: >-
+      An `Evaluation` holds a boolean, so a flag of any type has methods and an answer of its own. A default goes with
+      the value alone.
+    rust:
+      spelt:
+        Flags.enabled(attributes): FlagReader.enabled_with
+        Flags.evaluate(attributes): FlagReader.evaluate_with
+        "Flags.{enabled,value}(default)": FlagReader.value_or
+        FlagSnapshot.enabled(attributes): FlagSnapshot.enabled_with
+        FlagSnapshot.evaluate(attributes): FlagSnapshot.evaluate_with
+        "FlagSnapshot.{enabled,value}(default)": FlagSnapshot.value_or
+        Evaluation.variant: FlagAnswer.variant
+        Evaluation.rule: FlagAnswer.rule
+      lacks: ["{Flags,FlagSnapshot}.evaluate(default)"]
+      adds: [FlagAnswer, "FlagAnswer.{key,customer_id,value,reason,version}"]
+    go:
+      spelt:
+        "*.enabled(attributes)": "*.EnabledWith"
+        "*.evaluate(attributes)": "*.EvaluateWith"
+        "*.enabled(default)": "*.EnabledDefault"
+        "*.value(default)": "*.ValueDefault"
+        Evaluation.variant: FlagAnswer.Variant
+        Evaluation.rule: FlagAnswer.Rule
+      lacks: ["{Flags,FlagSnapshot}.evaluate(default)"]
+      adds: [FlagAnswer, "FlagAnswer.{Key,CustomerID,Value,Reason,Version}"]
+
+  - why: A definition is a `dict` with the keys of a flag in a file.
+    python:
+      spelt: {FlagDefinition.default_variant: FlagDefinition.defaultVariant}
 
   - why: These arguments are always given too, and a `ResolveContext` is a `context.Context`.
     go:
@@ -345,6 +393,7 @@ exceptions:
         Flags.path: FlagReader.path
         Flags.enabled: FlagReader.enabled
         Flags.evaluate: FlagReader.evaluate
+        Flags.value: FlagReader.value
         Flags.list: FlagReader.list
         Flags.version: FlagReader.version
         Flags.snapshot: FlagReader.snapshot
@@ -365,6 +414,7 @@ exceptions:
       adds:
         - "{audit,inspect,schema,limits}/*"
         - "{ConfigBuilder.audit,Reader.inspect,Error.problems,Problem,Place}"
+        - "{FlagSnapshot.explain,FlagExplanation}"
         - "{SecretSpec,source_from_url,format_path,flag_bucket}"
 
   - why: An error's path is set with `with_path`.
@@ -400,7 +450,8 @@ exceptions:
 
   - why: These arguments are positional, and `default` is a reserved word.
     node:
-      spelt: {Reader.*(default): Reader.*(defaultValue), "*.resolve(ctx)": "*.resolve(context)"}
+      spelt: {Reader.*(default): Reader.*(defaultValue), Flags.*(default): Flags.*(defaultValue),
+        FlagSnapshot.*(default): FlagSnapshot.*(defaultValue), "*.resolve(ctx)": "*.resolve(context)"}
 
   - why: These give a type to an argument.
     python: {adds: [RemoteOptions]}

@@ -6,15 +6,18 @@ import "os"
 
 // By adapter and work.
 var works = map[[2]string]func() runner{
-	{"koanf", "etcd-load"}:      koanfLoad,
-	{"etcd", "etcd-watch"}:      bareWatch,
-	{"growthbook", "enabled"}:   growthBook,
-	{"launchdarkly", "enabled"}: launchDarkly,
-	{"consul", "get-parallel"}:  func() runner { return reads(consulKey, connections, consulValue) },
-	{"store", "get-parallel"}:   func() runner { return reads(storeEntry, connections, storeValue) },
-	{"store", "get"}:            func() runner { return reads(storeEntry, 1, storeValue) },
-	{"store", "set"}:            writes,
-	{"store", "subscribers"}:    subscribers,
+	{"koanf", "etcd-load"}:       koanfLoad,
+	{"etcd", "etcd-watch"}:       bareWatch,
+	{"growthbook", "enabled"}:    growthBook,
+	{"launchdarkly", "enabled"}:  launchDarkly,
+	{"growthbook", "targeted"}:   growthBook,
+	{"launchdarkly", "targeted"}: launchDarkly,
+	{"flagd", "targeted"}:        flagd,
+	{"consul", "get-parallel"}:   func() runner { return reads(consulKey, connections, consulValue) },
+	{"store", "get-parallel"}:    func() runner { return reads(storeEntry, connections, storeValue) },
+	{"store", "get"}:             func() runner { return reads(storeEntry, 1, storeValue) },
+	{"store", "set"}:             writes,
+	{"store", "subscribers"}:     subscribers,
 }
 
 func main() {

@@ -37,6 +37,7 @@ func init() {
 	works["view"] = viewWork
 	works["read-string"] = readString
 	works["enabled"] = enabledWork
+	works["targeted"] = targetedWork
 	works["snapshot"] = snapshotWork
 	works["etcd-load"] = etcdLoad
 	works["etcd-watch"] = etcdWatch
@@ -94,6 +95,11 @@ func readString(files []string) runner {
 func enabledWork(files []string) runner {
 	flags := must(load(files).Flags("flags"))
 	return counting(lines("customers.txt"), func(id string) bool { return must(flags.Enabled(flagKey, id)) })
+}
+
+func targetedWork(files []string) runner {
+	flags := must(load(files).Flags("flags"))
+	return counting(readCustomers(), func(c customer) bool { return must(flags.EnabledWith(flagKey, c.id, c.attributes)) })
 }
 
 func snapshotWork(files []string) runner {

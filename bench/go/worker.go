@@ -74,6 +74,23 @@ func lines(file string) []string {
 
 const flagKey = "new_checkout"
 
+type customer struct {
+	id         string
+	attributes map[string]any
+}
+
+// readCustomers gives each a plan, if the input has plans.
+func readCustomers() (customers []customer) {
+	plans, _ := os.ReadFile("plans.txt")
+	for _, id := range lines("customers.txt") {
+		customers = append(customers, customer{id, map[string]any{}})
+	}
+	for i, plan := range strings.Fields(string(plans)) {
+		customers[i].attributes["plan"] = plan
+	}
+	return customers
+}
+
 // counting gives the run that counts the customers who have the flag.
 func counting[T any](customers []T, enabled func(T) bool) runner {
 	return func(steps int) answer {

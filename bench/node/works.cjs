@@ -12,6 +12,14 @@ const beforeRevision = (files) => fs.readFileSync(files.at(-1), "utf8").replace(
 const lines = (file) => JSON.parse(JSON.stringify(fs.readFileSync(file, "utf8").split("\n")));
 const paths = () => lines("paths.txt");
 
+function counting(count) {
+  return async (steps) => {
+    let on;
+    for (let done = 0; done < steps; done++) on = await count();
+    return () => on;
+  };
+}
+
 function repeat(step, show = (last) => last) {
   return (steps) => {
     let last;
@@ -152,12 +160,12 @@ module.exports = {
   },
 
   async enabled(library, files) {
-    const count = await library.counter(files, FLAG, lines("customers.txt"));
-    return async (steps) => {
-      let on;
-      for (let done = 0; done < steps; done++) on = await count();
-      return () => on;
-    };
+    return counting(await library.counter(files, FLAG, lines("customers.txt")));
+  },
+
+  async targeted(library, files) {
+    const attributes = lines("plans.txt").map((plan) => ({ plan }));
+    return counting(await library.counter(files, FLAG, lines("customers.txt"), attributes));
   },
 
   snapshot(library, files) {

@@ -197,8 +197,15 @@ def etcd_watch(_: ModuleType, files: list[str]) -> Run:
 
 
 def enabled(library: ModuleType, files: list[str]) -> Run:
-    count = library.counter(files, FLAG, Path("customers.txt").read_text().split())
+    return _counting(library.counter(files, FLAG, {id: {} for id in Path("customers.txt").read_text().split()}))
 
+
+def targeted(library: ModuleType, files: list[str]) -> Run:
+    ids, plans = (Path(name).read_text().split() for name in ("customers.txt", "plans.txt"))
+    return _counting(library.counter(files, FLAG, {id: {"plan": plan} for id, plan in zip(ids, plans, strict=True)}))
+
+
+def _counting(count: Callable[[], int]) -> Run:
     def run(steps: int) -> Answer:
         for _ in range(steps):
             on = count()

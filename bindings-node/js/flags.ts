@@ -67,32 +67,46 @@ export class FlagSnapshot {
     return this.#version;
   }
 
-  /** Whether the flag is on for this customer, or for none. Without `fallback`, an unknown flag is `missing`. */
-  enabled(key: string, customerId?: string | null, attributes?: Attributes | null, fallback?: boolean): boolean {
-    if (attributes === undefined && fallback === undefined && this.#hook === undefined) {
+  /** Whether the flag is on for this customer, or for none. Without `defaultValue`, an unknown flag is `missing`. */
+  enabled(key: string, customerId?: string | null, attributes?: Attributes | null, defaultValue?: boolean): boolean {
+    if (attributes === undefined && defaultValue === undefined && this.#hook === undefined) {
       const decision = decide(this.#handle, checkString("key", key), checkString("customerId", customerId ?? ""));
       if ((decision & IS_NOT_BOOLEAN) === 0) return (decision & IS_ON) !== 0;
     }
     const plan = this.#plan(key);
-    if (plan === NO_PLAN ? fallback === undefined : typeof plan[2][0] !== "boolean") {
+    if (plan === NO_PLAN ? defaultValue === undefined : typeof plan[2][0] !== "boolean") {
       addon.requireBooleanFlag(this.#handle, key);
     }
-    return this.value(key, customerId, attributes, checkBoolean("fallback", fallback ?? false));
+    return this.value(key, customerId, attributes, checkBoolean("defaultValue", defaultValue ?? false));
   }
 
-  /** The flag's value for this customer. Without `fallback`, an unknown flag is `missing`. */
-  value<T = ConfigValue>(key: string, customerId?: string | null, attributes?: Attributes | null, fallback?: T): Widened<T> {
-    if (this.#hook !== undefined) return this.evaluate(key, customerId, attributes, fallback).value;
+  /** The flag's value for this customer. Without `defaultValue`, an unknown flag is `missing`. */
+  value<T = ConfigValue>(
+    key: string,
+    customerId?: string | null,
+    attributes?: Attributes | null,
+    defaultValue?: T,
+  ): Widened<T> {
+    if (this.#hook !== undefined) return this.evaluate(key, customerId, attributes, defaultValue).value;
     const plan = this.#plan(key);
-    return valueOf(plan, this.#decide(plan, key, customerId ?? "", attributes, fallback), fallback) as Widened<T>;
+    return valueOf(
+      plan,
+      this.#decide(plan, key, customerId ?? "", attributes, defaultValue),
+      defaultValue,
+    ) as Widened<T>;
   }
 
   /** {@link FlagSnapshot.value}, with the variant, the reason, the rule that matched and the version. */
-  evaluate<T = boolean>(key: string, customerId?: string | null, attributes?: Attributes | null, fallback?: T): Evaluation<Widened<T>> {
+  evaluate<T = boolean>(
+    key: string,
+    customerId?: string | null,
+    attributes?: Attributes | null,
+    defaultValue?: T,
+  ): Evaluation<Widened<T>> {
     customerId ??= "";
     const plan = this.#plan(key);
-    const decision = this.#decide(plan, key, customerId, attributes, fallback);
-    const value = valueOf(plan, decision, fallback) as Widened<T>;
+    const decision = this.#decide(plan, key, customerId, attributes, defaultValue);
+    const value = valueOf(plan, decision, defaultValue) as Widened<T>;
     const name = plan[1][variantOf(decision)];
     const rule = ruleOf(decision);
     const evaluation = {
@@ -134,11 +148,17 @@ export class FlagSnapshot {
     return plan ?? NO_PLAN;
   }
 
-  #decide(plan: FlagPlan, key: string, id: string, attributes: Attributes | null | undefined, fallback: unknown): number {
+  #decide(
+    plan: FlagPlan,
+    key: string,
+    id: string,
+    attributes: Attributes | null | undefined,
+    defaultValue: unknown,
+  ): number {
     checkString("customerId", id);
     if (attributes === undefined || attributes === null) attributes = undefined;
     else checkPlainObject("attributes", attributes);
-    if (plan === NO_PLAN && fallback !== undefined) return UNKNOWN_FLAG;
+    if (plan === NO_PLAN && defaultValue !== undefined) return UNKNOWN_FLAG;
     const names = plan[0];
     if (attributes === undefined || names.length === 0) return decide(this.#handle, key, id);
     if (names.length === 1) return decide(this.#handle, key, id, attributeOf(attributes, names[0] as string));
@@ -147,9 +167,9 @@ export class FlagSnapshot {
 }
 
 /** A map or a list is copied, since the caller may change it. */
-function valueOf(plan: FlagPlan, decision: number, fallback: unknown): unknown {
+function valueOf(plan: FlagPlan, decision: number, defaultValue: unknown): unknown {
   const variant = variantOf(decision);
-  if (variant < 0) return fallback;
+  if (variant < 0) return defaultValue;
   const value = plan[2][variant];
   return typeof value === "object" ? structuredClone(value) : value;
 }
@@ -195,19 +215,29 @@ export class Flags {
     return this.#snapshot;
   }
 
-  /** Whether the flag is on for this customer, or for none. Without `fallback`, an unknown flag is `missing`. */
-  enabled(key: string, customerId?: string | null, attributes?: Attributes | null, fallback?: boolean): boolean {
-    return this.snapshot().enabled(key, customerId, attributes, fallback);
+  /** Whether the flag is on for this customer, or for none. Without `defaultValue`, an unknown flag is `missing`. */
+  enabled(key: string, customerId?: string | null, attributes?: Attributes | null, defaultValue?: boolean): boolean {
+    return this.snapshot().enabled(key, customerId, attributes, defaultValue);
   }
 
-  /** The flag's value for this customer. Without `fallback`, an unknown flag is `missing`. */
-  value<T = ConfigValue>(key: string, customerId?: string | null, attributes?: Attributes | null, fallback?: T): Widened<T> {
-    return this.snapshot().value(key, customerId, attributes, fallback);
+  /** The flag's value for this customer. Without `defaultValue`, an unknown flag is `missing`. */
+  value<T = ConfigValue>(
+    key: string,
+    customerId?: string | null,
+    attributes?: Attributes | null,
+    defaultValue?: T,
+  ): Widened<T> {
+    return this.snapshot().value(key, customerId, attributes, defaultValue);
   }
 
   /** {@link Flags.value}, with the variant, the reason, the rule that matched and the version. */
-  evaluate<T = boolean>(key: string, customerId?: string | null, attributes?: Attributes | null, fallback?: T): Evaluation<Widened<T>> {
-    return this.snapshot().evaluate(key, customerId, attributes, fallback);
+  evaluate<T = boolean>(
+    key: string,
+    customerId?: string | null,
+    attributes?: Attributes | null,
+    defaultValue?: T,
+  ): Evaluation<Widened<T>> {
+    return this.snapshot().evaluate(key, customerId, attributes, defaultValue);
   }
 
   /** The same flags, with a hook that is given each evaluation through them or their snapshots. */

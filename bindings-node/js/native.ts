@@ -37,7 +37,7 @@ export interface Variables {
 /** With `optional`, a missing value is `undefined` instead of an error. */
 export type Getter<T> = (reader: number, path: string, optional: boolean) => T | undefined;
 
-/** The attributes that a flag reads, and its variants. The empty attribute stands for all, and the empty name for none. */
+/** The attributes that a flag reads, and its variants. The empty attribute stands for all of them. */
 export type FlagPlan = [attributes: string[], names: string[], values: ConfigValue[]];
 
 type Arguments = [count: number, first: unknown, second: unknown, all: unknown[]];

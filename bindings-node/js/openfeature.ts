@@ -34,7 +34,8 @@ export class DagstackProvider implements Provider {
   async initialize(): Promise<void> {
     this.#subscription ??= this.#flags.subscribeProvider((event, flagsChanged, message) => {
       if (flagsChanged !== undefined) this.events.emit(ProviderEvents.ConfigurationChanged, { flagsChanged });
-      else this.events.emit(event as ProviderEvents.Stale | ProviderEvents.Ready, message === undefined ? {} : { message });
+      else if (event === "PROVIDER_STALE") this.events.emit(ProviderEvents.Stale, { message: message ?? "" });
+      else this.events.emit(ProviderEvents.Ready);
     });
   }
 
@@ -46,22 +47,38 @@ export class DagstackProvider implements Provider {
   }
 
   /** The flag `key`. Its own reason and the version are in `flagMetadata`. */
-  resolveBooleanEvaluation(key: string, fallback: boolean, context: EvaluationContext = {}): Promise<ResolutionDetails<boolean>> {
+  resolveBooleanEvaluation(
+    key: string,
+    fallback: boolean,
+    context: EvaluationContext = {},
+  ): Promise<ResolutionDetails<boolean>> {
     return this.#resolve("boolean", key, fallback, context);
   }
 
   /** The flag `key`, or the string at that path. */
-  resolveStringEvaluation(key: string, fallback: string, context: EvaluationContext = {}): Promise<ResolutionDetails<string>> {
+  resolveStringEvaluation(
+    key: string,
+    fallback: string,
+    context: EvaluationContext = {},
+  ): Promise<ResolutionDetails<string>> {
     return this.#resolve("string", key, fallback, context);
   }
 
   /** The flag `key`, or the number at that path. */
-  resolveNumberEvaluation(key: string, fallback: number, context: EvaluationContext = {}): Promise<ResolutionDetails<number>> {
+  resolveNumberEvaluation(
+    key: string,
+    fallback: number,
+    context: EvaluationContext = {},
+  ): Promise<ResolutionDetails<number>> {
     return this.#resolve("float", key, fallback, context);
   }
 
   /** The flag `key`, or the map or list at that path. */
-  resolveObjectEvaluation<T extends JsonValue>(key: string, fallback: T, context: EvaluationContext = {}): Promise<ResolutionDetails<T>> {
+  resolveObjectEvaluation<T extends JsonValue>(
+    key: string,
+    fallback: T,
+    context: EvaluationContext = {},
+  ): Promise<ResolutionDetails<T>> {
     return this.#resolve("object", key, fallback, context);
   }
 

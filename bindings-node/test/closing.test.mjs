@@ -31,6 +31,7 @@ const reads = (reader) => ({
 const evaluations = (flags) => ({
   enabled: flags.enabled("f"),
   evaluate: flags.evaluate("f", "c").value,
+  value: flags.value("f", "c", {}),
   list: flags.list().has("f"),
   version: flags.version >= 1,
 });
@@ -95,7 +96,7 @@ test("a config and all that it gave", async (t) => {
     subscription.unsubscribe();
     globalThis.gc();
     await setImmediate();
-    const allFlags = [flags, snapshot, flags.snapshot(), config.flags()];
+    const allFlags = [flags, snapshot, flags.snapshot(), config.flags(), flags.withHook(ignore)];
     for (const answers of [...[config, view, scope].map(reads), ...allFlags.map(evaluations)]) {
       assert.ok(Object.values(answers).every(Boolean), JSON.stringify(answers));
     }
@@ -103,7 +104,7 @@ test("a config and all that it gave", async (t) => {
 
     assertCovered(config, [...Object.keys({ ...reads(config), ...configChanges(config) }), "flags", "status", "close"]);
     const internal = ["resolveForProvider", "subscribeProvider"];
-    assertCovered(flags, [...Object.keys({ ...evaluations(flags), ...flagChanges }), "snapshot", ...internal]);
+    assertCovered(flags, [...Object.keys({ ...evaluations(flags), ...flagChanges }), "snapshot", "withHook", ...internal]);
   }
 });
 

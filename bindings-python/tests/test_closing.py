@@ -35,6 +35,7 @@ def evaluations(flags):
     return {
         "enabled": flags.enabled("f"),
         "evaluate": flags.evaluate("f", "c").value,
+        "value": flags.value("f", "c", {}),
         "list": "f" in flags.list(),
         "version": flags.version >= 1,
     }
@@ -108,11 +109,12 @@ def test_a_config_and_all_that_it_gave(load, attempt):
             change()
     read_everything()
     subscription.unsubscribe()
+    assert flags.with_hook(repr).enabled("f")
     assert config.flags(flags.path).enabled("f") and not config.status()[0].watched
 
     loads = {"load", "load_paths", "load_from"}
     assert public(config) - loads == {*reads(config), *config_changes(config), "flags", "status", "close"}
-    assert public(flags) == {*evaluations(flags), *flag_changes, "snapshot", "path"}
+    assert public(flags) == {*evaluations(flags), *flag_changes, "snapshot", "with_hook", "path"}
 
 
 @pytest.mark.parametrize("attempt", range(10))

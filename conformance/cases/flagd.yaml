@@ -52,6 +52,16 @@
     - {flags: }
     - {evaluate: a, like: {value: false, reason: kill_switch}}
 
+- name: a kill in a list of flags gets through beside an item that is no flag
+  files:
+    flags.json: '{"flags": [{"key": "a", "state": "ENABLED", "variants": {"on": true}, "defaultVariant": "on"}]}'
+  load: {paths: [flags.json], watch: false}
+  expect:
+    - {flags: }
+    - {write: flags.json, text: '{"flags": [{"state": "ENABLED"}, {"key": "a", "killed": true}]}'}
+    - {reload: , error: reload_rejected}
+    - {evaluate: a, like: {value: false, reason: kill_switch}}
+
 - name: a higher layer's rule replaces the lower one whole
   files:
     flags.json: *file

@@ -3,7 +3,7 @@ const { FileDataSourceFactory } = require("@launchdarkly/node-server-sdk/integra
 
 const NOWHERE = "http://127.0.0.1:1";
 
-exports.counter = async (_, flag, customers) => {
+exports.counter = async (_, flag, customers, attributes) => {
   // The file takes the place of the stream. With `offline`, it would evaluate nothing.
   const client = init("bench", {
     baseUri: NOWHERE,
@@ -15,7 +15,7 @@ exports.counter = async (_, flag, customers) => {
     logger: basicLogger({ level: "error" }),
   });
   await client.waitForInitialization({ timeout: 10 });
-  const contexts = customers.map((key) => ({ kind: "user", key }));
+  const contexts = customers.map((key, at) => ({ kind: "user", key, ...attributes?.[at] }));
   return async () => {
     let on = 0;
     for (const context of contexts) on += await client.variation(flag, context, false);

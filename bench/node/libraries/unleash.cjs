@@ -1,7 +1,7 @@
 const { once } = require("node:events");
 const { InMemStorageProvider, Unleash } = require("unleash-client");
 
-exports.counter = async (_, flag, customers) => {
+exports.counter = async (_, flag, customers, attributes) => {
   // An interval of 0 turns polling off, the first fetch included.
   const client = new Unleash({
     appName: "bench",
@@ -12,6 +12,6 @@ exports.counter = async (_, flag, customers) => {
     bootstrap: { filePath: "unleash.json" },
   });
   await once(client, "ready");
-  const contexts = customers.map((userId) => ({ userId }));
+  const contexts = customers.map((userId, at) => (attributes ? { userId, properties: attributes[at] } : { userId }));
   return () => contexts.reduce((on, context) => on + client.isEnabled(flag, context), 0);
 };

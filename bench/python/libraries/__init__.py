@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from typing import Any
 
     Count = Callable[[], int]
+    # Each one's attributes, by id.
+    Customers = dict[str, dict[str, str]]
     Get = Callable[[str], Any]
     GetSection = Callable[[str, Any], Any]
     Tree = dict[str, Any]
 else:
-    Count = Get = GetSection = Tree = object
+    Count = Customers = Get = GetSection = Tree = object
 
 
 def walker(tree: Tree) -> Get:

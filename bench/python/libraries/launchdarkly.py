@@ -1,10 +1,10 @@
 from ldclient import Config, Context, LDClient
 from ldclient.integrations import Files
 
-from . import NOWHERE, Count
+from . import NOWHERE, Count, Customers
 
 
-def counter(_: list[str], flag: str, customers: list[str]) -> Count:
+def counter(_: list[str], flag: str, customers: Customers) -> Count:
     # The file takes the place of the stream. With `offline`, it would evaluate nothing.
     config = Config(
         "bench",
@@ -15,5 +15,6 @@ def counter(_: list[str], flag: str, customers: list[str]) -> Count:
         send_events=False,
         diagnostic_opt_out=True,
     )
-    enabled, contexts = LDClient(config).variation, [Context.create(customer) for customer in customers]
+    enabled = LDClient(config).variation
+    contexts = [Context.from_dict({"kind": "user", "key": id, **attributes}) for id, attributes in customers.items()]
     return lambda: sum([enabled(flag, context, False) for context in contexts])

@@ -1,6 +1,6 @@
 from dagstack.config import Config
 
-from . import Count, Get, GetSection
+from . import Count, Customers, Get, GetSection
 
 load = Config.load_paths
 
@@ -22,6 +22,8 @@ def reload(config: Config) -> Config:
     return config
 
 
-def counter(files: list[str], flag: str, customers: list[str]) -> Count:
-    enabled = load(files).flags().enabled
-    return lambda: sum([enabled(flag, customer) for customer in customers])
+def counter(files: list[str], flag: str, customers: Customers) -> Count:
+    enabled, ids, pairs = load(files).flags().enabled, list(customers), list(customers.items())
+    if any(customers.values()):
+        return lambda: sum([enabled(flag, id, attributes) for id, attributes in pairs])
+    return lambda: sum([enabled(flag, id) for id in ids])

@@ -276,7 +276,11 @@ fn each_switch(node: &Node, path: &mut Vec<Segment>, note: &mut impl FnMut(&[Seg
     let keys = node.value.as_map().map_or(&[][..], Map::entries).iter();
     let items = node.value.as_list().map_or(&[][..], |list| list.nodes()).iter().enumerate();
     let keys = keys.map(|Entry { key, node }| (Segment::Key(key.clone()), node));
-    for (step, child) in keys.chain(items.map(|(at, item)| (Segment::Index(at), item))) {
+    // In flagd's list of flags, each one is known by its `key`.
+    let is_flag_list = matches!(path.as_slice(), [Segment::Key(section)] if section == "flags");
+    let key_of = |item: &Node| Some(Segment::Key(item.value.as_map()?.get("key")?.as_str()?.into()));
+    let listed = items.clone().filter(|_| is_flag_list).filter_map(|(_, item)| Some((key_of(item)?, item)));
+    for (step, child) in keys.chain(listed).chain(items.map(|(at, item)| (Segment::Index(at), item))) {
         let is_switch = step.as_key() == Some(KILLED) && !child.value.is_container();
         path.push(step);
         if is_switch {
