@@ -16,6 +16,7 @@ mod reader;
 mod records;
 mod runner;
 mod section;
+mod settings;
 mod shutdown;
 mod to_python;
 
@@ -35,6 +36,7 @@ mod native {
         records::{ChangeEvent, Explanation, SourceStatus},
         runner::Runner,
         section::SectionPlan,
+        settings::SettingsMaker,
         shutdown::{interrupt_thread, run_guarded},
     };
 

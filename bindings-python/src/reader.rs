@@ -15,6 +15,7 @@ use crate::memo::SectionMemo;
 use crate::records::Explanation;
 use crate::runner::Runner;
 use crate::section::SectionPlan;
+use crate::settings::SettingsMaker;
 use crate::shutdown::ExitGuard;
 use crate::to_python::{Object, ToPython};
 
@@ -23,7 +24,7 @@ use crate::to_python::{Object, ToPython};
 /// A path is like `database.host` or `servers[0].port`; the empty path is the whole tree. A getter
 /// raises `ConfigError`. Its `default` is returned, as given, only when the path is missing: never
 /// for null or for a value of the wrong type. The first read of a secret fetches it, and blocks.
-#[pyclass(module = "dagstack.config", frozen, subclass, weakref)]
+#[pyclass(module = "dagstack.config", frozen, subclass, weakref, generic)]
 pub struct Reader {
     /// Set by `Config.__init__` rather than `__new__`, so that a subclass can choose its own tree.
     values: OnceLock<Values>,
@@ -34,6 +35,10 @@ struct Values {
     /// Keeps the configuration open. A view has it only if there are secret references, which it may have to resolve.
     host: Option<Py<Runner>>,
     kind: Kind,
+    /// Present if the load was given a schema.
+    maker: Option<Py<SettingsMaker>>,
+    /// A view's settings, once they have been asked for.
+    settings: OnceLock<Py<PyAny>>,
 }
 
 enum Kind {
@@ -46,13 +51,21 @@ enum Kind {
 type LatestView = Mutex<Option<(u64, Py<Reader>)>>;
 
 impl Values {
+    fn new(core: dagstack_config::Reader, host: Option<Py<Runner>>, kind: Kind) -> Values {
+        Values { core, host, kind, maker: None, settings: OnceLock::new() }
+    }
+
+    fn maker(&self, py: Python<'_>) -> Option<Py<SettingsMaker>> {
+        self.maker.as_ref().map(|maker| maker.clone_ref(py))
+    }
+
     /// `core`, which follows changes if these values do.
     fn derive(&self, py: Python<'_>, core: dagstack_config::Reader) -> Values {
         let kind = match &self.kind {
             Kind::View(_) => Kind::View(SectionMemo::default()),
             Kind::Following(_) => Kind::Following(LatestView::default()),
         };
-        Values { core, host: self.host(py), kind }
+        Values { maker: self.maker(py), ..Values::new(core, self.host(py), kind) }
     }
 
     fn host(&self, py: Python<'_>) -> Option<Py<Runner>> {
@@ -89,8 +102,8 @@ impl Values {
         }
         let core = self.core.view();
         let host = self.host(py).filter(|_| core.has_references());
-        let view =
-            Py::new(py, Reader { values: Values { core, host, kind: Kind::View(SectionMemo::default()) }.into() })?;
+        let values = Values { maker: self.maker(py), ..Values::new(core, host, Kind::View(SectionMemo::default())) };
+        let view = Py::new(py, Reader { values: values.into() })?;
         let stale = latest().replace((epoch, view.clone_ref(py)));
         drop(stale);
         Ok(view)
@@ -110,11 +123,13 @@ impl<'py> FromPyObject<'_, 'py> for Fallback<'py> {
 
 impl Reader {
     pub fn fixed(core: dagstack_config::Reader) -> Self {
-        Self { values: Values { core, host: None, kind: Kind::View(SectionMemo::default()) }.into() }
+        Self { values: Values::new(core, None, Kind::View(SectionMemo::default())).into() }
     }
 
-    pub fn following(core: dagstack_config::Reader, host: Py<Runner>) -> Self {
-        Self { values: Values { core, host: Some(host), kind: Kind::Following(LatestView::default()) }.into() }
+    pub fn following(core: dagstack_config::Reader, host: &Bound<'_, Runner>) -> Self {
+        let maker = host.get().settings.get().map(|maker| maker.clone_ref(host.py()));
+        let values = Values::new(core, Some(host.clone().unbind()), Kind::Following(LatestView::default()));
+        Self { values: Values { maker, ..values }.into() }
     }
 
     pub fn core(&self) -> PyResult<&dagstack_config::Reader> {
@@ -257,6 +272,25 @@ impl Reader {
         }
     }
 
+    /// Return the whole configuration as an instance of the load's `schema`.
+    ///
+    /// Every caller gets the same object until the next change, so treat it as read-only.
+    fn settings<'py>(this: &Bound<'py, Self>) -> Result<Object<'py>> {
+        let (py, values) = (this.py(), this.get().values()?);
+        if values.core.is_live() && values.core.expires("") {
+            values.resolving(py, "", |core| core.get(""))?;
+        }
+        let view = Self::view(this)?;
+        let Values { core, maker, settings, .. } = view.get().values()?;
+        if let Some(settings) = settings.get() {
+            return Ok(settings.bind(py).clone());
+        }
+        let _guard = ExitGuard::new();
+        let Some(maker) = maker else { return Err(core.settings_section().err().expect("it has no schema").into()) };
+        let made = maker.get().object_for(py, core)?.unbind();
+        Ok(settings.get_or_init(|| made).bind(py).clone())
+    }
+
     /// Return a reader that sees only the section at `path`. Its errors keep the full path.
     fn scope(&self, py: Python<'_>, path: &str) -> Result<Self> {
         let values = self.values()?;
@@ -291,7 +325,9 @@ impl Reader {
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
-        let Some(Values { host, kind, .. }) = self.values.get() else { return Ok(()) };
+        let Some(Values { host, kind, maker, settings, .. }) = self.values.get() else { return Ok(()) };
+        visit.call(maker)?;
+        visit.call(settings.get())?;
         if let Kind::Following(latest) = kind
             && let Ok(latest) = latest.try_lock()
         {

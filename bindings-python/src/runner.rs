@@ -21,6 +21,7 @@ use crate::flags::Flags;
 use crate::once::intern;
 use crate::records::ChangeEvent;
 use crate::section::SectionPlan;
+use crate::settings::SettingsMaker;
 use crate::shutdown::{self, ExitGuard};
 use crate::to_python::{Object, ToPython};
 
@@ -34,6 +35,7 @@ pub struct Runner {
     source_envs: OnceLock<Vec<(SourceIndex, Py<PyAny>)>>,
     /// The configuration or the store.
     subject: OnceLock<host::Handle>,
+    pub settings: OnceLock<Py<SettingsMaker>>,
     /// Counts the states published. The version would not do: origins can change while the values stay.
     pub epoch: AtomicU64,
 }
@@ -45,12 +47,18 @@ impl Runner {
         if !env.hasattr(intern!(env.py(), "get"))? {
             return Err(PyTypeError::new_err("env must be a mapping of names to strings"));
         }
-        Ok(Self { env: env.unbind(), source_envs: OnceLock::new(), subject: OnceLock::new(), epoch: 0.into() })
+        let (source_envs, subject, settings, epoch) = Default::default();
+        Ok(Self { env: env.unbind(), source_envs, subject, settings, epoch })
     }
 
     /// Give some sources variables of their own, by their indices.
     fn set_source_envs(&self, envs: Vec<(SourceIndex, Py<PyAny>)>) {
         self.source_envs.get_or_init(|| envs);
+    }
+
+    /// Name what validates and makes the settings of a load that has a schema.
+    fn set_settings(&self, maker: Py<SettingsMaker>) {
+        self.settings.get_or_init(|| maker);
     }
 
     /// Name the configuration or the store that `ask` is about.
@@ -77,7 +85,7 @@ impl Runner {
 
     /// Return a reader that follows changes, and keeps this alive.
     fn reader(this: &Bound<'_, Self>) -> PyResult<crate::reader::Reader> {
-        Ok(crate::reader::Reader::following(this.get().config()?.reader(), this.clone().unbind()))
+        Ok(crate::reader::Reader::following(this.get().config()?.reader(), this))
     }
 
     /// Return the flags at `path`. A program may ask for them in each request, so this is no command.
@@ -93,6 +101,7 @@ impl Runner {
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
         visit.call(&self.env)?;
+        visit.call(self.settings.get())?;
         self.source_envs.get().into_iter().flatten().try_for_each(|(_, env)| visit.call(env))
     }
 }
@@ -224,10 +233,16 @@ fn perform(host: &Bound<'_, Runner>, task: HostTask) -> PyResult<Argument> {
 }
 
 fn validate(host: &Bound<'_, Runner>, id: u64, candidate: &Reader) -> PyResult<Argument> {
-    let section: Option<(String, Object<'_>)> =
-        host.call_method1(intern!(host.py(), "section_of"), (id,))?.extract()?;
-    let Some((path, schema)) = section else { return Ok(Argument::NOTHING) };
-    match SectionPlan::of(&schema)?.get().check(host.py(), candidate, &path) {
+    let verdict = match host.get().settings.get().filter(|_| id == host::SETTINGS_ID) {
+        Some(maker) => maker.get().check(host.py(), candidate),
+        None => {
+            let section: Option<(String, Object<'_>)> =
+                host.call_method1(intern!(host.py(), "section_of"), (id,))?.extract()?;
+            let Some((path, schema)) = section else { return Ok(Argument::NOTHING) };
+            SectionPlan::of(&schema)?.get().check(host.py(), candidate, &path)
+        }
+    };
+    match verdict {
         Ok(()) => Ok(Argument::NOTHING),
         Err(NativeError::Core(error)) => Ok(Argument::Error(error)),
         Err(NativeError::Python(raised)) => Err(raised),

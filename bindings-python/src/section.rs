@@ -1,9 +1,10 @@
 //! `get_section`: the core converts the strings, then pydantic validates and builds the object.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use dagstack_config::host::{Issue, Shape};
-use dagstack_config::{Reader, Segment};
+use dagstack_config::host::{Issue, Section, Shape};
+use dagstack_config::{Error, Reader, Segment};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyType};
@@ -19,18 +20,27 @@ use crate::to_python::{Object, ToPython};
 pub struct SectionPlan {
     /// Names this plan in memos without keeping it, and its schema, alive.
     id: u64,
-    shape: Shape,
+    pub shape: Arc<Shape>,
     validate: Py<PyAny>,
     /// Turns what `validate` raised into paths and messages; `None` for any other exception.
     issues: Py<PyAny>,
+    /// If not, `validate` is given only what the core has passed.
+    checks_types: bool,
 }
 
 #[pymethods]
 impl SectionPlan {
     #[new]
-    fn new(shapes: &str, validate: Py<PyAny>, issues: Py<PyAny>) -> Result<Self> {
+    #[pyo3(signature = (shapes, validate, issues, *, checks_types = true))]
+    fn new(shapes: &str, validate: Py<PyAny>, issues: Py<PyAny>, checks_types: bool) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Ok(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), shape: Shape::from_json(shapes)?, validate, issues })
+        Ok(Self {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            shape: Shape::from_json(shapes)?.into(),
+            validate,
+            issues,
+            checks_types,
+        })
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
@@ -77,9 +87,26 @@ impl SectionPlan {
                 if expires { data } else { memo.remember(path, self.id, data)? }
             }
         };
-        self.validate.bind(py).call1((&data,)).or_else(|raised| match self.issues_in(&raised, &data)? {
+        self.validated(&data, |issues| Ok(convert()?.error(issues)))
+    }
+
+    /// The object for a section that is read once.
+    pub fn build<'py>(&self, py: Python<'py>, section: &Section) -> Result<Object<'py>> {
+        let data = section.value().to_python(py)?;
+        if !section.is_valid() {
+            return Err(section.error(self.further_issues(&data)?).into());
+        }
+        self.validated(&data, |issues| Ok(section.error(issues)))
+    }
+
+    fn validated<'py>(
+        &self,
+        data: &Object<'py>,
+        refusal: impl FnOnce(Vec<Issue>) -> Result<Error>,
+    ) -> Result<Object<'py>> {
+        self.validate.bind(data.py()).call1((data,)).or_else(|raised| match self.issues_in(&raised, data)? {
             // Pydantic's error quotes its input, so it is not chained to this one.
-            Some(issues) => Err(convert()?.error(issues).into()),
+            Some(issues) => Err(refusal(issues)?.into()),
             None => Err(raised.into()),
         })
     }
@@ -97,6 +124,9 @@ impl SectionPlan {
 
     /// What else is wrong with a section that the core has refused, so that one error lists it all.
     fn further_issues(&self, data: &Object<'_>) -> PyResult<Vec<Issue>> {
+        if !self.checks_types {
+            return Ok(Vec::new());
+        }
         match self.validate.bind(data.py()).call1((data,)) {
             Ok(_) => Ok(Vec::new()),
             // A validator that trips over a value the core refused is not the fault to show.

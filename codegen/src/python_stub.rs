@@ -18,6 +18,9 @@ const ANNOTATIONS: &[(&str, &str)] = &[
     ("Flags.set.definition", "Unpack[FlagDefinition]"),
     ("Flags.with_hook.hook", "Callable[[Evaluation], object]"),
     ("Reader._live_host", "Host | None"),
+    ("Reader.scope", "Reader[Any]"),
+    ("Reader.settings", "_S"),
+    ("Reader.view", "Reader[_S]"),
     ("Runner.env", "Mapping[str, str]"),
     ("interpolate.env", "Mapping[str, str]"),
     ("parse_path", "list[str | int]"),
@@ -48,9 +51,9 @@ pub fn stub(items: &Items) -> Result<String> {
         from collections.abc import Callable, Mapping
         from datetime import datetime, timedelta
         from os import PathLike
-        from typing import Any, Final, Self, TypeVar, Unpack, final, overload
+        from typing import Any, Final, Generic, Self, Unpack, final, overload
 
-        from typing_extensions import disjoint_base
+        from typing_extensions import TypeVar, disjoint_base
 
         from ._host import Host
         from .errors import ConfigError
@@ -60,6 +63,7 @@ pub fn stub(items: &Items) -> Result<String> {
         {names}]
 
         _T = TypeVar("_T")
+        _S = TypeVar("_S", default=Any)
 
         __version__: Final[str]
 
@@ -100,7 +104,13 @@ fn class(items: &Items, class: &syn::ItemStruct) -> Result<String> {
         }
     }
     let is_base = settings(&class.attrs, "pyclass").is_some_and(|settings| settings.contains("subclass"));
-    let mut text = format!("@{}\nclass {name}:\n", if is_base { "disjoint_base" } else { "final" });
+    let is_generic = settings(&class.attrs, "pyclass").is_some_and(|settings| settings.contains("generic"));
+    let bases = if is_generic { "(Generic[_S])" } else { "" };
+    if is_generic {
+        let (name, parameters) = ("__class_getitem__".into(), vec!["cls".into(), "key: Any".into()]);
+        members.push(Function { decorator: None, name, parameters, result: "Any".into(), doc: Vec::new() });
+    }
+    let mut text = format!("@{}\nclass {name}{bases}:\n", if is_base { "disjoint_base" } else { "final" });
     text += &docstring("    ", &doc_lines(&class.attrs));
     let mut has_docstring = true;
     for member in members {
@@ -274,6 +284,7 @@ fn python_type(rust_type: &Type, own_type: &str) -> Result<String> {
         "Attributes" => "Mapping[str, object]".into(),
         "List" => "list[Any]".into(),
         "SignedDuration" => "timedelta".into(),
+        "SectionPlan" | "SettingsMaker" => name,
         "PathBuf" => "str | PathLike[str]".into(),
         "bool" | "Evaluation" | "Explanation" | "Flags" | "FlagSnapshot" | "Handle" | "Reader" | "SourceStatus" => name,
         _ => bail!("the stub has no Python type for {name}"),

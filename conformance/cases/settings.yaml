@@ -1,4 +1,4 @@
-# A schema that is known at the load. Serde does not tell its defaults, so in Rust no getter sees them.
+# A schema that is known at the load.
 
 - name: defaults and one variable, with no file
   env: {APP_NAME: shop}
@@ -23,13 +23,12 @@
   env: {APP_NAME: shop, APP_DB__HOST: db}
   load: *bare
   expect:
-    - {get: port, is: 8080, rust: {error: missing}}
-    - {get_duration: timeout, is: !ms 30000, rust: {error: missing}}
-    - {get: db.pool_size, is: 5, rust: {error: missing}}
-    - {explain: port, like: {source_id: defaults, line: null}, rust: {error: missing}}
+    - {get: port, is: 8080}
+    - {get_duration: timeout, is: !ms 30000}
+    - {get: db.pool_size, is: 5}
+    - {explain: port, like: {source_id: defaults, line: null}}
     - explain: db.host
       like: {source_id: "env:APP_", variables: [APP_DB__HOST], overridden: [{source_id: defaults, value: localhost}]}
-      rust: {like: {source_id: "env:APP_", overridden: []}}
 
 - name: variables find fields that no file names
   env:

@@ -4,8 +4,9 @@ from datetime import timedelta
 from typing import Any, Literal, Self
 
 import pydantic
-from dagstack.config import ByteSize
 from pydantic import BaseModel, Field, SecretStr, model_validator
+
+from dagstack.config import ByteSize
 
 
 class Server(BaseModel):
@@ -92,5 +93,6 @@ class Tree(BaseModel):
 
 
 SCHEMAS = {
-    model.__name__.lower(): model for model in (App, Server, Pool, Database, Cluster, Optionals, Sizes, Service, Login, Tree)
+    model.__name__.lower(): model
+    for model in (App, Server, Pool, Database, Cluster, Optionals, Sizes, Service, Login, Tree)
 }

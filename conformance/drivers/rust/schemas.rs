@@ -1,5 +1,6 @@
 //! The protocol's named schemas, as serde types.
 
+use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -50,8 +51,12 @@ pub trait Schema {
 impl<T: DeserializeOwned + Serialize + Send + Sync + 'static> Schema for PhantomData<T> {
     fn give_to(&self, builder: ConfigBuilder) -> ConfigBuilder {
         HAS_JSON_SCHEMA.store(false, Ordering::Relaxed);
-        // Serde cannot mark a field as secret.
-        builder.schema::<T>().masked_keys(["$.pin"])
+        if TypeId::of::<T>() != TypeId::of::<App>() {
+            return builder.schema::<T>();
+        }
+        // Serde tells neither its defaults nor its secrets, so a Rust program gives them as options.
+        let defaults: Value = serde_json::from_str(APP_DEFAULTS).expect("it is JSON");
+        builder.schema::<T>().defaults(defaults).masked_keys(["$.pin"])
     }
 
     fn read(&self, reader: &Reader, path: &str) -> Result<Datum> {
@@ -163,6 +168,12 @@ struct Service {
     zones: BTreeMap<String, Vec<Server>>,
     extra: Option<Value>,
 }
+
+/// As text, which keeps the order of the keys.
+const APP_DEFAULTS: &str = r#"{
+    "port": 8080, "debug": false, "timeout": "30s", "hosts": ["localhost"], "limits": {}, "workers": null,
+    "note": null, "pin": "", "db": {"host": "localhost", "pool_size": 5}, "cache": null
+}"#;
 
 #[derive(Deserialize, Serialize)]
 struct App {

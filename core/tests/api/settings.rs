@@ -101,8 +101,10 @@ fn with_shape(forms: serde_json::Value, tree: serde_json::Value) -> Result<Reade
 #[test]
 fn a_secret_field_is_masked_at_its_own_places_only() {
     let partner = json!({"record": {"fields": [["code", "string", {"secret": true}]]}});
-    let fields = json!([["code", "string"], ["partners", {"map": {"list": partner}}], ["url", "string", {"secret": true}]]);
-    let tree = json!({"code": "a", "partners": {"eu": [{"code": "b"}]}, "url": "c", "flags": {"url": {"default": true}}});
+    let fields =
+        json!([["code", "string"], ["partners", {"map": {"list": partner}}], ["url", "string", {"secret": true}]]);
+    let tree =
+        json!({"code": "a", "partners": {"eu": [{"code": "b"}]}, "url": "c", "flags": {"url": {"default": true}}});
     let shown = with_shape(json!([{"record": {"fields": fields}}]), tree).unwrap().snapshot().unwrap();
     let expected = json!({
         "code": "a", "partners": {"eu": [{"code": "[MASKED]"}]}, "url": "[MASKED]", "flags": {"url": {"default": true}},
@@ -112,7 +114,8 @@ fn a_secret_field_is_masked_at_its_own_places_only() {
 
 #[test]
 fn a_schema_that_requires_itself_is_refused() {
-    let forms = json!([{"record": {"fields": [["a", {"ref": 0}, {"required": true}], ["b", {"ref": 0}, {"required": true}]]}}]);
+    let forms =
+        json!([{"record": {"fields": [["a", {"ref": 0}, {"required": true}], ["b", {"ref": 0}, {"required": true}]]}}]);
     assert_eq!(with_shape(forms, json!({})).unwrap_err().reason(), Reason::ValidationFailed);
 }
 

@@ -4,9 +4,9 @@
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from os import PathLike
-from typing import Any, Final, Self, TypeVar, Unpack, final, overload
+from typing import Any, Final, Generic, Self, Unpack, final, overload
 
-from typing_extensions import disjoint_base
+from typing_extensions import TypeVar, disjoint_base
 
 from ._host import Host
 from .errors import ConfigError
@@ -24,6 +24,7 @@ __all__ = [
     "Reader",
     "Runner",
     "SectionPlan",
+    "SettingsMaker",
     "SourceStatus",
     "__version__",
     "canonical_json_dumps",
@@ -38,6 +39,7 @@ __all__ = [
 ]
 
 _T = TypeVar("_T")
+_S = TypeVar("_S", default=Any)
 
 __version__: Final[str]
 
@@ -265,7 +267,7 @@ class Handle:
         """Block until this idle job has something to do."""
 
 @disjoint_base
-class Reader:
+class Reader(Generic[_S]):
     """Reads a configuration, a view of it, or the section of either that `scope` gave.
 
     A path is like `database.host` or `servers[0].port`; the empty path is the whole tree. A getter
@@ -281,7 +283,7 @@ class Reader:
 
     @property
     def _is_whole_and_live(self) -> bool: ...
-    def view(self) -> Reader:
+    def view(self) -> Reader[_S]:
         """Return a reader that stays at the current version. Take one for each request."""
 
     @property
@@ -366,7 +368,13 @@ class Reader:
         `list[Server]`. Strings convert to each field's type as they do in the getters.
         """
 
-    def scope(self, path: str) -> Reader:
+    def settings(self) -> _S:
+        """Return the whole configuration as an instance of the load's `schema`.
+
+        Every caller gets the same object until the next change, so treat it as read-only.
+        """
+
+    def scope(self, path: str) -> Reader[Any]:
         """Return a reader that sees only the section at `path`. Its errors keep the full path."""
 
     def explain(self, path: str) -> Explanation:
@@ -383,6 +391,7 @@ class Reader:
 
     def __copy__(self) -> Self: ...
     def __deepcopy__(self, memo: Any, /) -> Self: ...
+    def __class_getitem__(cls, key: Any) -> Any: ...
 
 @disjoint_base
 class Runner:
@@ -395,6 +404,9 @@ class Runner:
     def __new__(cls, env: Any) -> Self: ...
     def set_source_envs(self, envs: list[tuple[int, Any]]) -> None:
         """Give some sources variables of their own, by their indices."""
+
+    def set_settings(self, maker: SettingsMaker) -> None:
+        """Name what validates and makes the settings of a load that has a schema."""
 
     def set_subject(self, subject: Handle) -> None:
         """Name the configuration or the store that `ask` is about."""
@@ -418,7 +430,16 @@ class Runner:
 class SectionPlan:
     """What `get_section` needs to know of one schema. `_sections.py` builds and caches these."""
 
-    def __new__(cls, shapes: str, validate: Any, issues: Any) -> Self: ...
+    def __new__(cls, shapes: str, validate: Any, issues: Any, *, checks_types: bool = True) -> Self: ...
+
+@final
+class SettingsMaker:
+    """Makes a version's object once: the one that passed validation is the one that the program gets."""
+
+    def __new__(cls, plan: SectionPlan) -> Self: ...
+    @property
+    def shape(self) -> Handle:
+        """The schema, as an item of a load."""
 
 @final
 class SourceStatus:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from ._native import SectionPlan
-from ._shapes import ShapeBuilder
+from ._shapes import Shape, ShapeBuilder, overrides_validation, reads_itself
 
 Steps = tuple[str | int, ...]
 
@@ -38,10 +38,19 @@ def _plan_for_spelling(schema: object, spelling: str) -> SectionPlan:
     return _build_plan(schema)
 
 
+def plan_for_settings(schema: type) -> tuple[SectionPlan, list[Shape]]:
+    """Return the plan of a load's schema, and the shape that it was made from."""
+    return _plan_and_shapes(schema, is_settings=True)
+
+
 def _build_plan(schema: Any) -> SectionPlan:
+    return _plan_and_shapes(schema, is_settings=False)[0]
+
+
+def _plan_and_shapes(schema: Any, *, is_settings: bool) -> tuple[SectionPlan, list[Shape]]:
     adapter = TypeAdapter(schema)
     adapter.rebuild()
-    builder = ShapeBuilder(adapter.core_schema)
+    builder = ShapeBuilder(adapter.core_schema, schema if is_settings else None)
 
     def issues(error: BaseException, data: object) -> list[tuple[Steps, str]] | None:
         if not isinstance(error, ValidationError):
@@ -51,15 +60,16 @@ def _build_plan(schema: Any) -> SectionPlan:
             for failure in error.errors(include_url=False, include_context=False)
         ]
 
-    return SectionPlan(json.dumps(builder.shapes), _validator(schema, adapter), issues)
+    def without_init(data: object) -> object:
+        return adapter.validator.validate_python(data, self_instance=schema.__new__(schema))
+
+    # The load has read the variables already, in its own order of layers.
+    validate = without_init if is_settings and reads_itself(schema) else _validator(schema, adapter)
+    return SectionPlan(json.dumps(builder.shapes), validate, issues), builder.shapes
 
 
 def _validator(schema: Any, adapter: TypeAdapter[Any]) -> Callable[[Any], Any]:
-    if isinstance(schema, type) and issubclass(schema, BaseModel):
-        owner = next(base for base in schema.__mro__ if "model_validate" in vars(base))
-        if owner is not BaseModel:
-            return schema.model_validate
-    return adapter.validator.validate_python
+    return schema.model_validate if overrides_validation(schema) else adapter.validator.validate_python
 
 
 def _path_of(failure: ErrorDetails, data: object, alias_paths: set[Steps]) -> Steps:

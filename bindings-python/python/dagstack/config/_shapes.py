@@ -5,8 +5,15 @@ from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import Any, TypeAlias
 
+from pydantic import BaseModel
+
+from ._facts import Facts
+from ._model_facts import facts_of, is_required, variables_of
+
 Schema: TypeAlias = Mapping[str, Any]
 Shape: TypeAlias = str | dict[str, Any]
+# The steps to a field's value, its shape and its facts.
+_Entry: TypeAlias = tuple[list[str | int], Shape, Facts]
 
 _SCALARS: dict[str, Shape] = {
     "str": "string",
@@ -31,7 +38,10 @@ _WRAPPERS = {
 class ShapeBuilder:
     """Walks one core schema. What it does not know is `any`, and left to pydantic alone."""
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, settings: type | None = None) -> None:
+        """For the schema of a load, `settings` is its class."""
+        self._settings = settings
+        self._owner: object = None
         self.shapes: list[Shape] = ["any"]
         """The root, then the definitions that `{"ref": n}` names."""
         self.alias_paths: set[tuple[str | int, ...]] = set()
@@ -65,8 +75,13 @@ class ShapeBuilder:
             case "default" if schema.get("on_error", "raise") != "raise":
                 return {"lenient": part("schema")}
             case "model" | "dataclass":
+                outer, self._owner = self._owner, schema["cls"]
+                inner, self._owner = part("schema"), outer
                 # A model's own `__init__` may rewrite its input, as a before-validator may.
-                return {"lenient": part("schema")} if schema.get("custom_init") else part("schema")
+                is_rewritten = schema.get("custom_init") and not (
+                    schema["cls"] is self._settings and reads_itself(self._settings)
+                )
+                return {"lenient": inner} if is_rewritten else inner
             case "model-fields" | "typed-dict":
                 return self._record(schema["fields"].items(), schema.get("extras_schema"), config)
             case "dataclass-args":
@@ -120,16 +135,35 @@ class ShapeBuilder:
                 return isinstance(shape, dict) and "literal" not in shape
 
     def _record(self, fields: Iterable[tuple[str, Schema]], extras: Schema | None, config: Schema) -> Shape:
-        entries = []
+        entries: list[_Entry] = []
         for name, field in fields:
             shape = self._shape(field["schema"], config)
             paths = _input_paths(name, field, config)
             self.alias_paths.update(tuple(path) for path in paths if len(path) > 1)
-            entries += [(path, shape) for path in paths]
+            entries += zip(paths, [shape] * len(paths), self._facts(name, field, shape, paths, config), strict=True)
         record: dict[str, Any] = {"fields": _fields(entries)}
         if extras is not None:
             record["rest"] = self._shape(extras, config)
+        elif self._settings is not None and config.get("extra_fields_behavior") == "allow":
+            record["rest"] = "any"
         return {"record": record}
+
+    def _facts(
+        self, name: str, field: Schema, shape: Shape, paths: list[list[str | int]], config: Schema
+    ) -> list[Facts]:
+        """Return the facts for each place where pydantic looks for a field."""
+        if any(len(path) > 1 for path in paths):
+            # The core knows only aliases that are one key, so it cannot say whether this field is there.
+            is_secret = self._settings is not None and facts_of(name, field, shape, self._owner, config)["secret"]
+            return [Facts(secret=is_secret, required=None if is_required(field) else False) for _ in paths]
+        facts = Facts(required=is_required(field))
+        if self._settings is not None:
+            facts = facts_of(name, field, shape, self._owner, config)
+            if self._owner is self._settings:
+                facts["variables"] = variables_of(self._owner, name)
+        if facts["required"] and overrides_validation(self._owner):
+            del facts["required"]
+        return [facts, *(Facts(alias_of=paths[0][0]) for _ in paths[1:])]
 
     def _named_tuple(self, fields: list[Schema], config: Schema) -> Shape:
         items = [self._shape(field["schema"], config) for field in fields]
@@ -152,6 +186,17 @@ class ShapeBuilder:
         return members[0] if len(members) == 1 else {"union": members}
 
 
+def overrides_validation(schema: object) -> bool:
+    """Return whether this is a model with its own `model_validate`, which may supply a field."""
+    owners = [base for base in getattr(schema, "__mro__", ()) if "model_validate" in vars(base)]
+    return bool(owners) and owners[0] is not BaseModel and BaseModel in owners
+
+
+def reads_itself(schema: object) -> bool:
+    """Return whether this is a class of pydantic-settings, whose `__init__` reads the variables."""
+    return "env_prefix" in getattr(schema, "model_config", ())
+
+
 def _option(name: str, schema: Schema, config: Schema) -> object:
     return schema.get(name, config.get(name))
 
@@ -171,20 +216,28 @@ def _input_paths(name: str, field: Schema, config: Schema) -> list[list[str | in
     return [*paths, [name]] if by_name else paths
 
 
-def _fields(entries: list[tuple[list[str | int], Shape]]) -> list[tuple[str, Shape]]:
+def _fields(entries: list[_Entry]) -> list[tuple[str, Shape, Facts]]:
     """Group shapes by the first step of their paths, nesting the remaining steps as records."""
-    groups: dict[str, list[tuple[list[str | int], Shape]]] = {}
-    for (key, *rest), shape in entries:
+    groups: dict[str, list[_Entry]] = {}
+    for (key, *rest), shape, facts in entries:
         if isinstance(key, str):
-            groups.setdefault(key, []).append((rest, shape))
+            groups.setdefault(key, []).append((rest, shape, facts))
 
-    def combine(group: list[tuple[list[str | int], Shape]]) -> Shape:
-        if all(rest for rest, _ in group):
-            return {"lenient": {"record": {"fields": _fields(group)}}}
+    def combine(group: list[_Entry]) -> tuple[Shape, Facts]:
+        # An alias may be the field's own name once more.
+        own = [facts for _, _, facts in group if "alias_of" not in facts] or [group[0][2]]
+        is_optional = all(facts.get("required") is False for facts in own)
+        facts = own[0] if len(own) == 1 else Facts(required=False) if is_optional else Facts()
+        if len(own) > 1 and any(each.get("secret") for each in own):
+            facts["secret"] = True
+        if all(rest for rest, _, _ in group):
+            return {"lenient": {"record": {"fields": _fields(group), "rest": "any"}}}, Facts(
+                required=facts.get("required")
+            )
         # Fields of different types that read one key must each see it unconverted.
-        return group[0][1] if all(entry == group[0] for entry in group) else "any"
+        return group[0][1] if all(entry[:2] == group[0][:2] for entry in group) else "any", facts
 
-    return [(key, combine(group)) for key, group in groups.items()]
+    return [(key, *combine(group)) for key, group in groups.items()]
 
 
 def _literal(expected: Iterable[object]) -> Shape:

@@ -10,7 +10,9 @@ from ._native import FileName, Reader
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
-    from typing import Any, Self, TypeAlias, TypeVar
+    from typing import Any, Self, TypeAlias
+
+    from typing_extensions import TypeVar
 
     from ._native import ChangeEvent, Flags, SourceStatus
     from ._override import Override
@@ -19,13 +21,14 @@ if TYPE_CHECKING:
     from .subscription import Subscription
 
     _T = TypeVar("_T")
+    _S = TypeVar("_S", default=Any)
     _ConfigT = TypeVar("_ConfigT", bound="Config")
     _SecretSources: TypeAlias = Iterable[AnySecretSource] | Mapping[str, AnySecretSource]
 
 __all__ = ["Config"]
 
 
-class Config(Reader):
+class Config(Reader["_S"]):
     """Layers of configuration merged into one tree, which any number of threads may read and change.
 
     Make one with `load`, `load_paths` or `load_from`, and read it with the calls of `Reader`.
@@ -58,7 +61,7 @@ class Config(Reader):
     @classmethod
     def load(
         cls,
-        path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+        path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
         *,
         sources: Iterable[ConfigSource | AnySecretSource] = (),
         env: Mapping[str, str] | None = None,
@@ -70,11 +73,15 @@ class Config(Reader):
         exact_keys: Iterable[str] = (),
         frozen: Iterable[str] = (),
         masked_keys: Iterable[str] = (),
+        schema: type[_S] | None = None,
+        env_prefix: str | None = None,
+        strict_keys: bool = False,
+        interpolate: bool = True,
     ) -> Self:
         """Load a file, then `<name>.local.<ext>` and `<name>.<DAGSTACK_ENV>.<ext>` over it.
 
         Args:
-            path: The base file, which must exist. A list of files is loaded as by `load_paths`.
+            path: The base file, which must exist if it is given. A list of files is loaded as by `load_paths`.
             sources: Further layers above the files, as `load_from` takes them.
             env: The variables to use in place of `os.environ`.
             dagstack_env: Used in place of the variable `DAGSTACK_ENV`; `""` for no such layer.
@@ -85,9 +92,13 @@ class Config(Reader):
             exact_keys: Subtrees that are exempt from all loose matching.
             frozen: Paths that keep their start-up values.
             masked_keys: Further keys to mask. Each is a name or a dotted path, and `*` is any one key.
+            schema: A dataclass or a pydantic model of the whole configuration, which `settings` then gives.
+            env_prefix: Reads the variables with this prefix, above the files and below `sources`.
+            strict_keys: Makes a key that the schema does not have an error, and not a warning.
+            interpolate: With False, `${NAME}` in a file is plain text.
 
         Raises:
-            ConfigError: A layer cannot be read or parsed, or uses a variable that is not set.
+            ConfigError: A layer cannot be read or parsed, a variable is not set, or the schema is not met.
         """
         if isinstance(path, (str, bytes, os.PathLike)):
             files = [call("layered_source", FileName(path), dagstack_env)]
@@ -96,7 +107,8 @@ class Config(Reader):
         else:
             raise TypeError("dagstack_env applies to one base file, not to a list of paths")
         options = _options(eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
-        return cls._load(files, sources, env, secret_sources, options)
+        _add_settings_options(options, env_prefix, strict_keys, interpolate)
+        return cls._load(files, sources, env, secret_sources, options, schema)
 
     @classmethod
     def load_paths(
@@ -112,6 +124,10 @@ class Config(Reader):
         exact_keys: Iterable[str] = (),
         frozen: Iterable[str] = (),
         masked_keys: Iterable[str] = (),
+        schema: type[_S] | None = None,
+        env_prefix: str | None = None,
+        strict_keys: bool = False,
+        interpolate: bool = True,
     ) -> Self:
         """Load exactly these files, lowest priority first. All of them must exist.
 
@@ -120,7 +136,8 @@ class Config(Reader):
         if isinstance(paths, (str, bytes, os.PathLike)):
             raise TypeError("load_paths takes a list of paths; use load for one path")
         options = _options(eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
-        return cls._load(_files(paths), sources, env, secret_sources, options)
+        _add_settings_options(options, env_prefix, strict_keys, interpolate)
+        return cls._load(_files(paths), sources, env, secret_sources, options, schema)
 
     @classmethod
     def load_from(
@@ -135,6 +152,10 @@ class Config(Reader):
         exact_keys: Iterable[str] = (),
         frozen: Iterable[str] = (),
         masked_keys: Iterable[str] = (),
+        schema: type[_S] | None = None,
+        env_prefix: str | None = None,
+        strict_keys: bool = False,
+        interpolate: bool = True,
     ) -> Self:
         """Load exactly these sources, lowest priority first. The other options are those of `load`.
 
@@ -143,7 +164,8 @@ class Config(Reader):
             env: The variables to use in place of `os.environ`, for sources with no `env`.
         """
         options = _options(eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
-        return cls._load([], sources, env, secret_sources, options)
+        _add_settings_options(options, env_prefix, strict_keys, interpolate)
+        return cls._load([], sources, env, secret_sources, options, schema)
 
     @classmethod
     def _load(
@@ -152,10 +174,13 @@ class Config(Reader):
         sources: Iterable[Any],
         env: Mapping[str, str] | None,
         secret_sources: _SecretSources | None,
-        options: Mapping[str, object],
+        options: dict[str, object],
+        schema: object,
     ) -> Self:
         host, secrets = Host(os.environ if env is None else env), _with_schemes(secret_sources)
         host.sources.update(enumerate(items))
+        if items and sources != ():
+            options["files"] = len(items)
         envs: list[tuple[int, Mapping[str, str]]] = []
         for source in sources:
             if hasattr(source, "scheme") and (hasattr(source, "resolve") or hasattr(source, "resolve_async")):
@@ -165,6 +190,11 @@ class Config(Reader):
 
                 items.append(add_source(host, source, envs))
         host.set_source_envs(envs)
+        if schema is not None:
+            from ._settings import maker_for
+
+            host.set_settings(maker := maker_for(schema, options))
+            items.append(maker.shape)
         config = cls(_finish_load(host, options, items, secrets))
         host.ask("start")
         return config
@@ -314,6 +344,13 @@ def _options(
         lists = {"exact_keys": exact_keys, "frozen": frozen, "masked_keys": masked_keys}
         options.update({name: listed(name, paths) for name, paths in lists.items()}, watch=watch, loose_keys=loose_keys)
     return options
+
+
+def _add_settings_options(
+    options: dict[str, object], env_prefix: str | None, strict_keys: bool, interpolate: bool
+) -> None:
+    if env_prefix is not None or strict_keys or interpolate is not True:
+        options.update(env_prefix=env_prefix, strict_keys=strict_keys, interpolate=interpolate)
 
 
 def _with_schemes(sources: Any) -> list[tuple[str | None, object]]:
