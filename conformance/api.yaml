@@ -26,9 +26,9 @@ functions:
 
 types:
   Config:
-    - load(sources env dagstack_env secret_sources logger watch loose_keys exact_keys frozen masked_keys)
-    - load_paths(sources env secret_sources logger watch loose_keys exact_keys frozen masked_keys)
-    - load_from(env secret_sources logger watch loose_keys exact_keys frozen masked_keys)
+    - load(sources env env_file dagstack_env secret_sources logger watch loose_keys exact_keys frozen masked_keys)
+    - load_paths(sources env env_file secret_sources logger watch loose_keys exact_keys frozen masked_keys)
+    - load_from(env env_file secret_sources logger watch loose_keys exact_keys frozen masked_keys)
     - reload
     - refresh_secrets
     - set

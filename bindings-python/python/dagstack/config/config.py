@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     _T = TypeVar("_T")
     _S = TypeVar("_S", default=Any)
     _ConfigT = TypeVar("_ConfigT", bound="Config")
+    _Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
     _SecretSources: TypeAlias = Iterable[AnySecretSource] | Mapping[str, AnySecretSource]
 
 __all__ = ["Config"]
@@ -75,6 +76,7 @@ class Config(Reader["_S"]):
         masked_keys: Iterable[str] = (),
         schema: type[_S] | None = None,
         env_prefix: str | None = None,
+        env_file: _Paths = None,
         strict_keys: bool = False,
         interpolate: bool = True,
     ) -> Self:
@@ -93,6 +95,7 @@ class Config(Reader["_S"]):
             frozen: Paths that keep their start-up values.
             masked_keys: Further keys to mask. Each is a name or a dotted path, and `*` is any one key.
             schema: A dataclass or a pydantic model of the whole configuration, which `settings` then gives.
+            env_file: One `.env` file or several, for the variables that the process lacks. Any may be missing.
             env_prefix: Reads the variables with this prefix, above the files and below `sources`.
             strict_keys: Makes a key that the schema does not have an error, and not a warning.
             interpolate: With False, `${NAME}` in a file is plain text.
@@ -108,6 +111,7 @@ class Config(Reader["_S"]):
             raise TypeError("dagstack_env applies to one base file, not to a list of paths")
         options = _options(eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
         _add_settings_options(options, env_prefix, strict_keys, interpolate)
+        _add_env_files(options, env_file)
         return cls._load(files, sources, env, secret_sources, options, schema)
 
     @classmethod
@@ -126,6 +130,7 @@ class Config(Reader["_S"]):
         masked_keys: Iterable[str] = (),
         schema: type[_S] | None = None,
         env_prefix: str | None = None,
+        env_file: _Paths = None,
         strict_keys: bool = False,
         interpolate: bool = True,
     ) -> Self:
@@ -137,6 +142,7 @@ class Config(Reader["_S"]):
             raise TypeError("load_paths takes a list of paths; use load for one path")
         options = _options(eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
         _add_settings_options(options, env_prefix, strict_keys, interpolate)
+        _add_env_files(options, env_file)
         return cls._load(_files(paths), sources, env, secret_sources, options, schema)
 
     @classmethod
@@ -154,6 +160,7 @@ class Config(Reader["_S"]):
         masked_keys: Iterable[str] = (),
         schema: type[_S] | None = None,
         env_prefix: str | None = None,
+        env_file: _Paths = None,
         strict_keys: bool = False,
         interpolate: bool = True,
     ) -> Self:
@@ -165,6 +172,7 @@ class Config(Reader["_S"]):
         """
         options = _options(eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
         _add_settings_options(options, env_prefix, strict_keys, interpolate)
+        _add_env_files(options, env_file)
         return cls._load([], sources, env, secret_sources, options, schema)
 
     @classmethod
@@ -351,6 +359,12 @@ def _add_settings_options(
 ) -> None:
     if env_prefix is not None or strict_keys or interpolate is not True:
         options.update(env_prefix=env_prefix, strict_keys=strict_keys, interpolate=interpolate)
+
+
+def _add_env_files(options: dict[str, object], paths: _Paths) -> None:
+    if paths is not None:
+        several = [paths] if isinstance(paths, (str, bytes, os.PathLike)) else paths
+        options["env_file"] = [os.fsdecode(path) for path in several]
 
 
 def _with_schemes(sources: Any) -> list[tuple[str | None, object]]:
