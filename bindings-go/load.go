@@ -71,7 +71,7 @@ func load(ctx context.Context, sources []Source, options loadOptions) (*Config, 
 	}
 	reply, err := h.callUntil(ctx, loadStopped).run("load", args...)
 	if err != nil {
-		return nil, err
+		return nil, answerHelp(err)
 	}
 	h.config = reply.Object()
 	return start(ctx, h)

@@ -256,6 +256,8 @@ export interface CommonLoadOptions {
   frozen?: readonly string[] | undefined;
   /** Further keys to mask, as names or dotted paths. */
   maskedKeys?: readonly string[] | undefined;
+  /** A command line without the program's name, as a layer above every source. */
+  args?: readonly string[] | undefined;
 }
 
 /** @internal */
@@ -265,6 +267,7 @@ export const COMMON_LOAD_OPTIONS = [
   "exactKeys",
   "frozen",
   "maskedKeys",
+  "args",
 ] as const;
 
 /** Options that are the same in every language. */

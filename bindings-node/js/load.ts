@@ -2,6 +2,7 @@ import { checkObject, checkOptions, checkPath, listOf, variablesIn } from "./arg
 import { BuiltInSource, DESCRIBE } from "./built-in.js";
 import { COMMON_LOAD_OPTIONS } from "./core-types.js";
 import { generatedDefaults } from "./facts.js";
+import { answerHelp, programName } from "./help.js";
 import { Live } from "./live.js";
 import type { Handle } from "./native.js";
 import { snakeCase } from "./options.js";
@@ -44,6 +45,7 @@ export function loadSync(start: Start, options: LoadOptions): Live {
 /** Ends the requests of a load that has failed, and gives the error to throw. */
 function abandon(live: Live, error: unknown): unknown {
   live.resolver.abort();
+  answerHelp(error);
   return live.loadFailure ?? error;
 }
 
@@ -71,6 +73,7 @@ function prepare(start: Start, options: LoadOptions, isSynchronous: boolean): [L
   };
   const coreOptions: Record<string, unknown> = {};
   for (const name of CORE_OPTIONS) if (name in options) coreOptions[snakeCase(name)] = options[name];
+  if (options.args !== undefined) coreOptions.program = programName();
   const files = "files" in start ? fileSpecs(start.files, options) : undefined;
   coreOptions.files = files?.length;
   if (options.schema !== undefined) {

@@ -47,7 +47,6 @@ pub fn module(items: &Items) -> Result<String> {
             "strict_keys",
             "defaults",
             "env_prefix",
-            "args",
             "parsed_args",
             "program",
             "files",

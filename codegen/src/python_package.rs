@@ -19,6 +19,7 @@ const LAZY: &[(&str, &[&str])] = &[
     ("_override", &["Override"]),
     ("_protocols", &["ConfigSource", "WatchableSource"]),
     ("_reasons", &["ConfigErrorReason"]),
+    ("arguments", &["parse_args"]),
     ("errors", &["ConfigError"]),
     ("flags", &["FlagDefinition", "FlagReason", "Violation", "check_rollback"]),
     (

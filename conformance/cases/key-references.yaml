@@ -319,4 +319,10 @@
   load: {schema: app}
   hidden: [canary]
   expect:
-    - {snapshot: , like: {name: "[MASKED]"}}
+    - {explain: name, like: {value: "[MASKED]"}}
+
+- name: a store's entry cannot refer to a key
+  yaml: ""
+  expect:
+    - {store_open: config}
+    - {store_register: hook, name: n, description: d, schema: {}, seed: {url: "${ref:db.password}"}, error: {reason: SCHEMA_INVALID, path: url, mentions: [cannot refer to other keys]}}

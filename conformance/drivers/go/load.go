@@ -103,6 +103,9 @@ func options(req request) (opts []config.LoadOption) {
 	if req.ExactKeys != nil {
 		opts = append(opts, config.WithExactKeys(req.ExactKeys...))
 	}
+	if req.Args != nil {
+		opts = append(opts, config.WithArgs(req.Args))
+	}
 	if req.MaskedKeys != nil {
 		opts = append(opts, config.WithMaskedKeys(req.MaskedKeys...))
 	}

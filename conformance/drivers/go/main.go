@@ -32,6 +32,7 @@ type request struct {
 	LooseKeys  bool     `json:"loose_keys"`
 	ExactKeys  []string `json:"exact_keys"`
 	MaskedKeys []string `json:"masked_keys"`
+	Args       []string
 	Frozen     []string
 
 	EnvPrefix   *string `json:"env_prefix"`
@@ -90,6 +91,7 @@ type driver struct {
 func main() {
 	var d driver
 	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
+	os.Stdout = nil // A load may print its help, which is no reply.
 	for {
 		var req request
 		if err := in.Decode(&req); errors.Is(err, io.EOF) {

@@ -20,13 +20,24 @@ async function load(request) {
   const { env, watch, loose_keys: looseKeys, exact_keys: exactKeys, frozen, masked_keys: maskedKeys } = request;
   const options = { env, watch, looseKeys, exactKeys, frozen, maskedKeys, logger: { warn: (message) => logged.push(message) } };
   const { schema, env_prefix: envPrefix, strict_keys: strictKeys, interpolate } = request;
-  Object.assign(options, { schema: schemaFor(schema), envPrefix, strictKeys, interpolate });
+  Object.assign(options, { schema: schemaFor(schema), envPrefix, strictKeys, interpolate, args: request.args });
   const aboveFiles = { ...options, sources, secretSources };
   if (request.paths !== undefined) session.config = await Config.loadPaths(request.paths, aboveFiles);
   else if (request.path !== undefined) session.config = await Config.load(request.path, aboveFiles);
   else if (request.sources === undefined) session.config = await Config.load(aboveFiles);
   else session.config = await Config.loadFrom([...sources, ...secretSources], options);
   return { warnings: logged.splice(0) };
+}
+
+/** A load that is asked for the help prints it and exits. Without those two, it throws the error that holds the help. */
+async function loadQuietly(request) {
+  const [{ exit }, { write }] = [process, process.stdout];
+  process.exit = process.stdout.write = () => true;
+  try {
+    return await load(request);
+  } finally {
+    [process.exit, process.stdout.write] = [exit, write];
+  }
 }
 
 function setEnv({ vars }) {
@@ -39,7 +50,7 @@ function setEnv({ vars }) {
 const operations = {
   set_env: setEnv,
   chdir: ({ path }) => process.chdir(path),
-  load,
+  load: loadQuietly,
   ...readingOperations,
   ...liveOperations,
   ...flagOperations,

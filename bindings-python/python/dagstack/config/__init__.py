@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ._override import Override
     from ._protocols import ConfigSource, WatchableSource
     from ._reasons import ConfigErrorReason
+    from .arguments import parse_args
     from .errors import ConfigError
     from .flags import FlagDefinition, FlagReason, Violation, check_rollback
     from .remote import (
@@ -89,6 +90,7 @@ else:
         WatchableSource="_protocols",
         YamlFileSource="sources",
         check_rollback="flags",
+        parse_args="arguments",
     )
 
 __all__ = [
@@ -139,4 +141,5 @@ __all__ = [
     "YamlFileSource",
     "__version__",
     "check_rollback",
+    "parse_args",
 ]

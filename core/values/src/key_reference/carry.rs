@@ -7,6 +7,7 @@ use crate::{
     inspect::{children, from_children},
     layer::OVERLAY_ID,
     limits::Weight,
+    lookup::walk,
     mask::Cover,
     path::{Segment, format_path},
     secret::{Address, Secret},
@@ -92,8 +93,9 @@ impl<'a> Carrier<'a> {
     /// Whoever can write to a server must not be able to move a local secret into, say, a webhook's address.
     fn may_have_secret(&self) -> bool {
         self.remote.is_none_or(|remote| {
-            let setters = self.state.setters(&self.path);
-            setters.iter().map(|(layer, _)| layer.origin.id.as_str()).find(|id| *id != OVERLAY_ID) == Some(remote)
+            let setter = self.state.setters(&self.path).into_iter().find(|(layer, _)| layer.origin.id != OVERLAY_ID);
+            // A map that the server only refers to may hold a schema's secret defaults.
+            setter.is_some_and(|(layer, _)| layer.origin.id == remote && walk(&layer.root, &self.path).is_ok())
         })
     }
 }
