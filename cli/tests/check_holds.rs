@@ -10,7 +10,7 @@ use fastrand::Rng;
 use serde_json::json;
 use support::{Folder, finish};
 
-const PROJECTS: u64 = 430;
+const PROJECTS: u64 = 460;
 const ENVIRONMENTS: [&str; 2] = ["prod", "stage"];
 
 /// A key, with ways to write it that work and ways that are likely mistakes.
@@ -81,6 +81,11 @@ const STRAY_LINES: &[&str] = &[
     "sops: {mac: x, version: 3}",
 ];
 
+const RIGHT_ENV_FILES: &[&str] =
+    &["", "INT=8", "APP_TIMEOUT=9s\nAPP_HOSTS=c,d", "export APP_DB__PORT=\"${ABSENT:-9}\""];
+const DOUBTFUL_ENV_FILES: &[&str] =
+    &["APP_DB__PORT=many", "APP_TIMEOUT=30", "APP_DB__PROT=1", "APP_REPLICA={", "ABSENT=soon", "TEXT='open", "TEXT: x"];
+
 /// `TEXT` is a number too, as a check cannot know what one variable must be for every key that refers to it.
 const VARIABLES: [(&str, &str); 6] = [
     ("TEXT", "7"),
@@ -114,14 +119,15 @@ fn schema(rng: &mut Rng) -> serde_json::Value {
     })
 }
 
-/// A key's path, or the empty one for a stray line, and what to write there. `None` leaves the key out.
+/// A key's path, the empty one for a stray line, or `.env`, and what to write there. `None` leaves the key out.
 type Doubt = (&'static str, Option<&'static str>);
 
 /// A project gets one at most, since a second could hide that the check has missed the first.
 fn doubts() -> Vec<Doubt> {
     let values = KEYS.iter().flat_map(|key| key.doubtful.iter().map(|value| (key.path, Some(*value))));
     let strays = STRAY_LINES.iter().map(|line| ("", Some(*line)));
-    values.chain(strays).chain([("db.host", None), ("db.port", None)]).collect()
+    let env_files = DOUBTFUL_ENV_FILES.iter().map(|text| (".env", Some(*text)));
+    values.chain(strays).chain(env_files).chain([("db.host", None), ("db.port", None)]).collect()
 }
 
 fn layer(rng: &mut Rng, is_base: bool, has_prefix: bool, doubt: Option<Doubt>) -> String {
@@ -154,6 +160,7 @@ fn assert_starts(folder: &Folder, environment: &str, options: &str) -> Result<()
         .layered(folder.path().join("app-config.yaml"))
         .json_schema(&Schema::from_file(folder.path().join("schema.json")).unwrap())
         .secret_source(FileSecretSource::new(folder.path().join("secrets")))
+        .env_file(folder.path().join(".env"))
         .dagstack_env(environment)
         .env(variables.clone());
     let builder = if options.contains("APP_") { builder.env_prefix("APP_") } else { builder };
@@ -185,7 +192,13 @@ fn what_passes_the_check_starts() {
         let doubt = doubts.get(seed as usize % (doubts.len() + doubts.len() / 4)).copied();
         let (has_prefix, doubted_layer) = (rng.bool(), rng.usize(..3));
         let layers = [0, 1, 2].map(|at| layer(&mut rng, at == 0, has_prefix, doubt.filter(|_| at == doubted_layer)));
+        let env_file = match doubt {
+            Some((".env", Some(text))) => text,
+            _ => RIGHT_ENV_FILES[rng.usize(..RIGHT_ENV_FILES.len())],
+        };
         let folder = Folder::with(&[
+            ("dagstack.toml", "env_file = '.env'"),
+            (".env", env_file),
             ("schema.json", &schema),
             ("app-config.yaml", &layers[0]),
             ("app-config.prod.yaml", &layers[1]),

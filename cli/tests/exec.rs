@@ -97,3 +97,13 @@ fn a_schema_or_a_reference_declares_a_variable_too() {
     let run = folder.run(&format!("exec --schema schema.json --source http://{address}/app.yaml /usr/bin/env"));
     assert_eq!(run.out, "LD_HOST=b\nPRIMARY_HOST=b\nTOKEN=t\n", "{run:?}");
 }
+
+#[test]
+fn the_command_gets_the_variables_of_an_env_file_below_its_own_and_the_keys() {
+    let folder = Folder::with(&[(".env", "A=file\nB=file\nC=file\n")]);
+    let run = || finish(folder.command("exec --env-file .env /usr/bin/env").env("B", "own")).out;
+    assert_eq!(run(), "A=file\nB=own\nC=file\n");
+    folder.write("app-config.yaml", "c: key-${A}");
+    assert_eq!(run(), "A=file\nB=own\nC=key-file\n");
+    assert_eq!(Folder::with(&[]).run("check --env-file .env").status, 1);
+}

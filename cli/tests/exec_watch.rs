@@ -33,7 +33,8 @@ impl Watched {
     }
 
     fn start_under(wrapper: &[&str], options: &str, script: &str) -> Watched {
-        let folder = Folder::with(&[("app-config.yaml", "app: {n: 1}\n"), ("run.sh", script)]);
+        let schema = r#"{"properties": {"app": {"properties": {"n": {"type": "integer", "maximum": 9}}}}}"#;
+        let folder = Folder::with(&[("app-config.yaml", "app: {n: 1}\n"), ("schema.json", schema), ("run.sh", script)]);
         let mut command = Command::new(wrapper[0]);
         // The test runner may have been started with some signals ignored, and no shell can trap those.
         command.args(&wrapper[1..]).args(["env", "--default-signal=INT,QUIT,USR1,TERM", PROGRAM, "exec", "--watch"]);
@@ -110,6 +111,20 @@ fn only_an_accepted_change_of_its_variables_restarts_the_command() {
     watched.signal(Signal::SIGTERM);
     assert_eq!(watched.status().code(), Some(5));
     watched.await_log("start 1\nstop 1\nstart 3\nstop 3\n");
+}
+
+#[test]
+fn a_change_that_the_schema_refuses_restarts_nothing_and_one_in_an_env_file_does() {
+    let watched =
+        Watched::start("--schema schema.json --env-file .env", &graceful().replace("start $N", "start $N$EXTRA"));
+    watched.await_log("start 1\n");
+    watched.save("app: {n: 10}");
+    watched.await_error("expected at most 9");
+    watched.save("app: {n: 2}");
+    watched.await_log("start 1\nstop 1\nstart 2\n");
+    watched.folder.write("next", "EXTRA=+");
+    std::fs::rename(watched.folder.path().join("next"), watched.folder.path().join(".env")).unwrap();
+    watched.await_log("start 1\nstop 1\nstart 2\nstop 2\nstart 2+\n");
 }
 
 #[test]

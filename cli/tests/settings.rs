@@ -31,7 +31,7 @@ fn defaults_are_a_layer_variables_find_fields_and_secret_fields_are_masked() {
     }
     assert!(run("explain port").out.contains("defaults"));
     assert_eq!(run("exec /usr/bin/printenv PIN PORT").out, "hunter2\n8080\n");
-    assert_eq!(run("check --strict").status, 0);
+    assert_eq!(run("check --strict --all-envs").status, 0);
 
     let refused = folder.run("exec /bin/echo ran");
     assert!(refused.status == 1 && refused.out.is_empty() && refused.err.contains("set APP_PIN"), "{refused:?}");
