@@ -30,7 +30,7 @@ class Library:
         home = INSTALLED / (self.folder or self.language)
         match home.name:
             case "python":
-                python = home / ("ours" if self.adapter == "ours" else "peers") / "bin" / "python"
+                python = home / ("ours" if self.adapter.startswith("ours") else "peers") / "bin" / "python"
                 return [str(python), str(home / f"{program}.py"), self.adapter]
             case "node":
                 flags = ["--expose-gc"] if program == "worker" else []

@@ -15,6 +15,9 @@ from targets import faster, within
 KINDS: dict[str, tuple[int, Any]] = {"text": (10, "default"), "count": (10, 1), "ratio": (5, 0.5), "flag": (5, False)}
 FIELDS = {f"{kind}_{number}": default for kind, (count, default) in KINDS.items() for number in range(count)}
 
+DATACLASS = Library("python", "ours_dataclass", "ours, a dataclass", substitutes=True)
+MODEL = Library("python", "ours_model", "ours, a pydantic model", substitutes=True)
+BASE_SETTINGS = Library("python", "base_settings", "pydantic-settings, 30 fields", "pydantic-settings")
 NODE = Library("node", "settings-ours", "ours", substitutes=True)
 NESTJS = Library(
     "node",
@@ -47,6 +50,16 @@ def thirty_fields() -> Input:
 
 def settings_rows(given: Inputs) -> Iterator[Row]:
     fields = thirty_fields()
+    for ours, kind, sooner in ((DATACLASS, "dataclass", 5), (MODEL, "model", 1.2)):
+        starts = [Entrant(library, "start", fields) for library in (ours, BASE_SETTINGS)]
+        yield Row(
+            f"settings/start-{kind}", f"Start, 30 settings in a {kind}", measures.start_time, starts, [faster(sooner)]
+        )
+        again = [Entrant(library, "settings", fields) for library in (ours, BASE_SETTINGS)]
+        yield Row(
+            f"settings/warm-{kind}", f"Make 30 settings again, in a {kind}", measures.warm_time, again, [faster(10)]
+        )
+
     starts = [Entrant(library, "start", fields) for library in (NODE, NESTJS, DOTENV)]
     targets = [faster(2, NESTJS.label), faster(1, DOTENV.label)]
     yield Row("settings/start", "Start, 30 settings", measures.start_time, starts, targets)
@@ -54,7 +67,7 @@ def settings_rows(given: Inputs) -> Iterator[Row]:
     again = [Entrant(library, "settings", fields) for library in (OURS["go"], lib.VIPER)]
     yield Row("settings/warm", "Make 30 settings again", measures.warm_time, again, [faster(3)])
 
-    for library in (NODE, OURS["go"]):
+    for library in (MODEL, NODE, OURS["go"]):
         section = Entrant(OURS[library.language], "section", given.small, "our section")
         entrants = [Entrant(library, "settings-repeat", fields), section]
         targets = [within(1, of=section.name)]

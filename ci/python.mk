@@ -23,6 +23,7 @@ python-lint: python-build
 
 python-test: python-build
 	"$(VENV)/bin/pytest" --quiet
+	cd examples/fastapi && "$(VENV)/bin/python" -m pytest --quiet .
 
 python-demo: python-build
 	@echo '== Python'

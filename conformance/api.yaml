@@ -26,9 +26,12 @@ functions:
 
 types:
   Config:
-    - load(sources env env_file dagstack_env secret_sources logger watch loose_keys exact_keys frozen masked_keys)
-    - load_paths(sources env env_file secret_sources logger watch loose_keys exact_keys frozen masked_keys)
-    - load_from(env env_file secret_sources logger watch loose_keys exact_keys frozen masked_keys)
+    - load(sources env env_file dagstack_env secret_sources logger watch loose_keys exact_keys frozen masked_keys
+      schema env_prefix strict_keys interpolate)
+    - load_paths(sources env env_file secret_sources logger watch loose_keys exact_keys frozen masked_keys
+      schema env_prefix strict_keys interpolate)
+    - load_from(env env_file secret_sources logger watch loose_keys exact_keys frozen masked_keys
+      schema env_prefix strict_keys interpolate)
     - reload
     - refresh_secrets
     - set
@@ -51,6 +54,7 @@ types:
     - get_bytes(default)
     - get_list(default)
     - get_section
+    - settings
     - scope
     - view
     - version
@@ -349,6 +353,10 @@ exceptions:
     rust: &no-logger
       lacks: ["Config.{load,load_paths,load_from}(logger)", Store.open(logger)]
     python: *no-logger
+
+  - why: Serde does not tell a type's defaults, so a program gives those that getters should see.
+    rust:
+      adds: [ConfigBuilder.defaults]
 
   - why: Only Python fetches a secret at its first read, as its earlier package did.
     python:

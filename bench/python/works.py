@@ -101,6 +101,26 @@ def section(library: ModuleType, files: list[str]) -> Run:
     return run
 
 
+def settings(library: ModuleType, files: list[str]) -> Run:
+    def run(steps: int) -> Answer:
+        for _ in itertools.repeat(None, steps):
+            made = library.load(files)
+        return lambda: vars(made)
+
+    return run
+
+
+def settings_repeat(library: ModuleType, files: list[str]) -> Run:
+    get = library.load_config().settings
+
+    def run(steps: int) -> Answer:
+        for _ in itertools.repeat(None, steps):
+            made = get()
+        return lambda: vars(made)
+
+    return run
+
+
 def view(library: ModuleType, files: list[str]) -> Run:
     take = library.load(files).view
 
