@@ -251,7 +251,9 @@ def test_given_variables_are_not_pickled(load, options):
 def test_a_copy_holds_no_text_that_was_built_from_a_secret(load, write):
     Path("mount").mkdir()
     write("canary/1", "mount/a")
-    text = "db: {login: '${secret:file:a}'}\nown: {url: '$$${ref:db.login|url}', copy: '${ref:db}'}\nb: ${secret:file:b}"
+    text = (
+        "db: {login: '${secret:file:a}'}\nown: {url: '$$${ref:db.login|url}', copy: '${ref:db}'}\nb: ${secret:file:b}"
+    )
     config = load(text, secret_sources=[FileSecretSource("mount")])
     assert config.get("own") == {"url": "$canary%2F1", "copy": {"login": "canary/1"}}
     pickled = pickle.dumps(config)

@@ -312,7 +312,7 @@
   load: {schema: app}
   expect:
     - {settings: , like: {name: "a,b-h", hosts: [x, y], db: {host: h, pool_size: 5}}}
-    - {get: db.pool_size, is: 5, rust: {error: missing}}
+    - {get: db.pool_size, is: 5}
 
 - name: what is built from a schema's secret field is masked
   yaml: "name: <${ref:pin}>\npin: canary\n"

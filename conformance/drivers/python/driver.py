@@ -1,5 +1,7 @@
 """Answers the conformance runner's requests, as conformance/README.md lays down."""
 
+import contextlib
+import io
 import json
 import logging
 import os
@@ -40,7 +42,12 @@ class Driver:
 
     def reply(self, request: Json) -> Json:
         try:
-            return {"ok": self.answer(request)}
+            # A load may print its help, which is no reply.
+            with contextlib.redirect_stdout(io.StringIO()):
+                return {"ok": self.answer(request)}
+        except SystemExit as ended:
+            assert isinstance(ended.__cause__, ConfigError)
+            return {"error": encode_error(ended.__cause__)}
         except ConfigError as error:
             return {"error": encode_error(error)}
         except StoreError as error:
@@ -92,7 +99,7 @@ class Driver:
             self.session.config.close()
         self.session, self.sources, self.warnings.messages = None, Sources({}, {}), []
         given = options(request, "env", "watch", "loose_keys", "exact_keys", "frozen", "masked_keys", "eager_secrets")
-        given |= options(request, "env_file", "env_prefix", "strict_keys", "interpolate")
+        given |= options(request, "env_file", "env_prefix", "strict_keys", "interpolate", "args")
         if "schema" in request:
             given["schema"] = SCHEMAS[request["schema"]]
         self.sources = Sources(request, self.stores.open)

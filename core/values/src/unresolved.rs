@@ -5,7 +5,7 @@ use crate::{
     path::Segment,
     secret::{Reference, Secret, deferred},
     state::State,
-    tree::Node,
+    tree::{Node, Notes},
 };
 
 /// A tree in which no reference is resolved.
@@ -44,7 +44,8 @@ impl Unresolved {
         deferred::visit(node, &mut path.to_vec(), &mut |at, node, _| {
             if let Some(recipe) = node.recipe() {
                 // A section's copy may lack the keys that the value was built from.
-                let stored = || Secret::Stored.mark(node, node.value.clone());
+                let notes = node.notes.as_deref().cloned().unwrap_or_default();
+                let stored = || node.clone().noted(Notes { secret: Some(Secret::Stored), link: None, ..notes });
                 return written.push(if path.is_empty() { recipe.clone().written_at(node) } else { stored() });
             }
             let (node, source_id) = match state.setters(at).first() {

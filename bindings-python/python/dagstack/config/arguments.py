@@ -51,7 +51,7 @@ def _observe(parser: argparse.ArgumentParser, options: dict[str, str], restore: 
                 _observe(subcommand, options, restore)
 
 
-def given(parsed: argparse.Namespace | Mapping[str, object]) -> list[dict[str, object]]:
+def given(parsed: object) -> list[dict[str, object]]:
     """Return the options that were given, as the core takes them. Not part of the public API."""
     if isinstance(parsed, Mapping):
         return [{"name": name, "value": _plain(value)} for name, value in parsed.items()]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from typing_extensions import TypeVar
 
+    from ._arguments import Arguments
     from ._native import ChangeEvent, Flags, SourceStatus
     from ._override import Override
     from ._protocols import ConfigSource
@@ -79,6 +80,7 @@ class Config(Reader["_S"]):
         env_file: _Paths = None,
         strict_keys: bool = False,
         interpolate: bool = True,
+        args: Arguments | None = None,
     ) -> Self:
         """Load a file, then `<name>.local.<ext>` and `<name>.<DAGSTACK_ENV>.<ext>` over it.
 
@@ -99,9 +101,11 @@ class Config(Reader["_S"]):
             env_prefix: Reads the variables with this prefix, above the files and below `sources`.
             strict_keys: Makes a key that the schema does not have an error, and not a warning.
             interpolate: With False, `${NAME}` in a file is plain text.
+            args: A command line such as `sys.argv[1:]`, or what `parse_args` gave, as a layer above `sources`.
 
         Raises:
             ConfigError: A layer cannot be read or parsed, a variable is not set, or the schema is not met.
+            SystemExit: `args` has `--help`, and the help has been printed.
         """
         if isinstance(path, (str, bytes, os.PathLike)):
             files = [call("layered_source", FileName(path), dagstack_env)]
@@ -112,7 +116,7 @@ class Config(Reader["_S"]):
         options = _options(eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
         _add_settings_options(options, env_prefix, strict_keys, interpolate)
         _add_env_files(options, env_file)
-        return cls._load(files, sources, env, secret_sources, options, schema)
+        return cls._load(files, sources, env, secret_sources, options, schema, args)
 
     @classmethod
     def load_paths(
@@ -133,6 +137,7 @@ class Config(Reader["_S"]):
         env_file: _Paths = None,
         strict_keys: bool = False,
         interpolate: bool = True,
+        args: Arguments | None = None,
     ) -> Self:
         """Load exactly these files, lowest priority first. All of them must exist.
 
@@ -143,7 +148,7 @@ class Config(Reader["_S"]):
         options = _options(eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
         _add_settings_options(options, env_prefix, strict_keys, interpolate)
         _add_env_files(options, env_file)
-        return cls._load(_files(paths), sources, env, secret_sources, options, schema)
+        return cls._load(_files(paths), sources, env, secret_sources, options, schema, args)
 
     @classmethod
     def load_from(
@@ -163,6 +168,7 @@ class Config(Reader["_S"]):
         env_file: _Paths = None,
         strict_keys: bool = False,
         interpolate: bool = True,
+        args: Arguments | None = None,
     ) -> Self:
         """Load exactly these sources, lowest priority first. The other options are those of `load`.
 
@@ -173,7 +179,7 @@ class Config(Reader["_S"]):
         options = _options(eager_secrets, watch, loose_keys, exact_keys, frozen, masked_keys)
         _add_settings_options(options, env_prefix, strict_keys, interpolate)
         _add_env_files(options, env_file)
-        return cls._load([], sources, env, secret_sources, options, schema)
+        return cls._load([], sources, env, secret_sources, options, schema, args)
 
     @classmethod
     def _load(
@@ -184,6 +190,7 @@ class Config(Reader["_S"]):
         secret_sources: _SecretSources | None,
         options: dict[str, object],
         schema: object,
+        args: Arguments | None,
     ) -> Self:
         host, secrets = Host(os.environ if env is None else env), _with_schemes(secret_sources)
         host.sources.update(enumerate(items))
@@ -203,7 +210,16 @@ class Config(Reader["_S"]):
 
             host.set_settings(maker := maker_for(schema, options))
             items.append(maker.shape)
-        config = cls(_finish_load(host, options, items, secrets))
+        if args is not None:
+            from ._arguments import answer_help, core_options
+
+            options.update(core_options(args))
+        try:
+            config = cls(_finish_load(host, options, items, secrets))
+        except Exception as error:
+            if args is not None:
+                answer_help(error)
+            raise
         host.ask("start")
         return config
 
@@ -305,7 +321,7 @@ class Config(Reader["_S"]):
     def __reduce__(self) -> tuple[object, ...]:
         tree, schemes, holds_secrets = call("unresolved", self)
         if holds_secrets:
-            raise TypeError("a config with a Vault layer cannot be pickled, as that would write its secrets out")
+            raise TypeError("a config with secrets that no reference gives, as in a Vault layer, cannot be pickled")
         host = _host_of(self)
         sources = {} if host.secret_sources is None else host.secret_sources.of(schemes)
         if "env" in schemes and "env" not in sources and host.env is not os.environ:
