@@ -16,7 +16,7 @@ import type { EnvMap, LoadOptions } from "./types.js";
 type Start = { readonly files: unknown } | { readonly sources: unknown };
 
 const CORE_OPTIONS = [...COMMON_LOAD_OPTIONS, "envPrefix", "strictKeys", "interpolate"] as const;
-const COMMON_OPTIONS = ["env", "schema", "secretSources", "logger", ...CORE_OPTIONS];
+const COMMON_OPTIONS = ["env", "envFile", "schema", "secretSources", "logger", ...CORE_OPTIONS];
 
 /** Reads the arguments of `Config.load`, whose options come first if it has no file. */
 export function startOf(first: unknown, options: LoadOptions | undefined): [Start, LoadOptions] {
@@ -74,6 +74,7 @@ function prepare(start: Start, options: LoadOptions, isSynchronous: boolean): [L
   const coreOptions: Record<string, unknown> = {};
   for (const name of CORE_OPTIONS) if (name in options) coreOptions[snakeCase(name)] = options[name];
   if (options.args !== undefined) coreOptions.program = programName();
+  if (options.envFile != null) coreOptions.env_file = [options.envFile].flat().map((path) => checkPath("envFile", path));
   const files = "files" in start ? fileSpecs(start.files, options) : undefined;
   coreOptions.files = files?.length;
   if (options.schema !== undefined) {

@@ -76,6 +76,8 @@ export type AnySource = ConfigSource | SyncConfigSource | SecretSource | SyncSec
 export interface LoadFromOptions<Settings = unknown> extends CommonLoadOptions {
   /** The schema of the whole configuration. The load and every change must fit it, and `settings()` gives its output. */
   schema?: AnySchema<Settings> | undefined;
+  /** `.env` files, which give the variables that the process lacks. A later one wins, and any may be missing. */
+  envFile?: string | URL | readonly (string | URL)[] | undefined;
   /** Adds the variables with this prefix as a layer, above the files. */
   envPrefix?: string | undefined;
   /** Makes a key that the schema does not have an error, and not a warning. */

@@ -88,6 +88,9 @@ func options(req request) (opts []config.LoadOption) {
 	if req.Watch != nil {
 		opts = append(opts, config.WithWatch(*req.Watch))
 	}
+	if req.EnvFile != nil {
+		opts = append(opts, config.WithEnvFile(req.EnvFile...))
+	}
 	if req.EnvPrefix != nil {
 		opts = append(opts, config.WithEnvPrefix(*req.EnvPrefix))
 	}

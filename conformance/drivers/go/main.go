@@ -35,8 +35,9 @@ type request struct {
 	Args       []string
 	Frozen     []string
 
-	EnvPrefix   *string `json:"env_prefix"`
-	StrictKeys  bool    `json:"strict_keys"`
+	EnvFile     []string `json:"env_file"`
+	EnvPrefix   *string  `json:"env_prefix"`
+	StrictKeys  bool     `json:"strict_keys"`
 	Interpolate *bool
 
 	Name, From, ID string

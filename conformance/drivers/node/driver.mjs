@@ -20,7 +20,7 @@ async function load(request) {
   const { env, watch, loose_keys: looseKeys, exact_keys: exactKeys, frozen, masked_keys: maskedKeys } = request;
   const options = { env, watch, looseKeys, exactKeys, frozen, maskedKeys, logger: { warn: (message) => logged.push(message) } };
   const { schema, env_prefix: envPrefix, strict_keys: strictKeys, interpolate } = request;
-  Object.assign(options, { schema: schemaFor(schema), envPrefix, strictKeys, interpolate, args: request.args });
+  Object.assign(options, { schema: schemaFor(schema), envFile: request.env_file, envPrefix, strictKeys, interpolate, args: request.args });
   const aboveFiles = { ...options, sources, secretSources };
   if (request.paths !== undefined) session.config = await Config.loadPaths(request.paths, aboveFiles);
   else if (request.path !== undefined) session.config = await Config.load(request.path, aboveFiles);
