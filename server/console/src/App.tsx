@@ -47,7 +47,9 @@ export function App() {
 
   if (!login) return isStarting ? null : <LoginPage error={refusal} onToken={(token) => void enter(token)} />;
   const { ids } = login.session;
-  const drafts: Drafts = new Map([...(draftsByName.get(name) ?? [])].filter(([id]) => ids?.includes(id) ?? true));
+  const drafts: Drafts = new Map(
+    [...(draftsByName.get(name) ?? [])].filter(([, { base }]) => ids?.includes(base.id) ?? true),
+  );
   const logOut = () => {
     if (isUnsaved(drafts) && !confirm("Log out, and discard the changes that are not saved?")) return;
     setDrafts(new Map());

@@ -64,7 +64,7 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
 
   // An entry that was deleted while it was edited stays within reach.
   const orphans = [...drafts.values()]
-    .map(({ base }) => base)
+    .flatMap(({ base, flag }) => (flag ? [] : [base]))
     .filter(({ id }) => !entries?.some((entry) => entry.id === id));
   const all = [...(entries ?? []), ...orphans];
   const found = search(all, filter);
@@ -88,7 +88,12 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
         </div>
         <nav aria-label="Pages">
           <a {...link("")}>Entries</a>
-          <a {...link("flags")}>Flags</a>
+          <a {...link("flags")}>
+            Flags
+            {[...drafts.values()].some((draft) => draft.flag?.isTouched) && (
+              <span className="badge accent">unsaved</span>
+            )}
+          </a>
         </nav>
         <input
           ref={searchBox}
@@ -150,7 +155,9 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
         {entries && page === "" && (
           <Overview entries={found} total={all.length} filter={filter.trim()} onClear={() => setFilter("")} />
         )}
-        {entries && page === "flags" && <FlagsPage entries={entries} kills={kills} />}
+        {entries && page === "flags" && (
+          <FlagsPage entries={entries} kills={kills} drafts={drafts} setDrafts={setDrafts} />
+        )}
         {entries && id && (
           <EntryPage
             key={id}

@@ -54,6 +54,12 @@ export interface Flag {
   allow: string[];
   deny: string[];
   killed: boolean;
+  variants?: Record<string, unknown>;
+  default_variant?: string;
+  rules?: unknown[];
+  /** Only a flag in flagd's format has these. */
+  state?: string;
+  targeting?: unknown;
 }
 
 export interface Flags {
@@ -67,9 +73,15 @@ export interface Yaml {
 }
 
 export interface Evaluation {
-  value: boolean;
+  /** Null where a program would get the default in its code. */
+  value: Value;
+  /** A flag that is only on or off has none. */
+  variant?: string;
   reason: string;
   bucket: number | null;
+  rule?: number;
+  skipped_rules?: string[];
+  missing_attributes?: string[];
 }
 
 export interface Fault {
@@ -223,8 +235,10 @@ export class Api {
     return this.json("GET", `entries/${id}/flags`);
   }
 
-  evaluate(id: string, key: string, customer: string): Promise<Evaluation> {
-    return this.json("POST", `entries/${id}/flags/evaluate`, JSON.stringify({ key, customer_id: customer }));
+  async evaluate(id: string, key: string, customer: string, attributes: Value): Promise<Evaluation> {
+    const body = stringify(new Map(Object.entries({ key, customer_id: customer, attributes })));
+    const text = await this.text("POST", `entries/${id}/flags/evaluate`, body);
+    return { ...(JSON.parse(text) as Evaluation), value: valueAt(parse(text), ["value"]) ?? null };
   }
 
   events(signal: AbortSignal): Promise<Response> {

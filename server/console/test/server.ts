@@ -51,9 +51,9 @@ export class Server {
     rmSync(this.folder, { recursive: true });
   }
 
-  async start() {
+  async start(...options: string[]) {
     const listen = this.origin ? new URL(this.origin).host : "127.0.0.1:0";
-    const child = spawn(PROGRAM, ["serve", "--json", "--store", this.store, "--listen", listen], {
+    const child = spawn(PROGRAM, ["serve", "--json", "--store", this.store, "--listen", listen, ...options], {
       env: ENVIRONMENT,
       stdio: ["ignore", "pipe", "ignore"],
     });

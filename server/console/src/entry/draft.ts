@@ -1,4 +1,5 @@
 import type { Entry } from "../api";
+import type { Form } from "../flags/form";
 import type { Part } from "../value/outline";
 import { type Value, isSame } from "../value/value";
 
@@ -9,6 +10,8 @@ export interface Draft {
   value: Value;
   /** Set while the last edit was to the YAML. */
   yaml?: Typed;
+  /** Set for an edit of one flag on the Flags page, which leaves `value` alone. A new flag has no key. */
+  flag?: { key?: string; form: Form; isTouched: boolean };
 }
 
 export interface Typed {
@@ -28,10 +31,12 @@ export interface Sought {
   line?: number;
 }
 
+/** By the entry's id, or for a flag by a name that starts with that and a slash. */
 export type Drafts = ReadonlyMap<string, Draft>;
 export type ChangeDraft = (change: (draft: Draft | undefined) => Draft | undefined) => void;
 
 export function hasChanges(draft: Draft | undefined): boolean {
+  if (draft?.flag) return draft.flag.isTouched;
   return draft !== undefined && (draft.yaml?.isParsed === false || !isSame(draft.value, draft.base.value));
 }
 

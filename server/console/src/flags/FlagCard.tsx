@@ -1,22 +1,17 @@
-import { useCallback, useState } from "react";
+import { type ReactNode, useState } from "react";
 
-import { type Entry, type Flag, useLogin } from "../api";
-import { useLoaded } from "../hooks";
+import type { Entry, Flag } from "../api";
 import { Dialog, Notice } from "../ui/parts";
 import { type Optional, isTemplate, textOf, valueAt } from "../value/value";
+import { inWords } from "./conditions";
+import { formOf, nameOf } from "./form";
 import { type Kills, isPending, reportOf } from "./kills";
 import { Rollout, audienceOf } from "./Rollout";
+import { markedFlag } from "./save";
+import { type Customer, Verdict } from "./Verdict";
 import type { Write } from "./write";
 
-const EVALUATE_DELAY_MILLISECONDS = 200;
 const LISTED_IDS = 5;
-const REASONS: Partial<Record<string, string>> = {
-  kill_switch: "the flag is killed",
-  deny_list: "on the deny list",
-  allow_list: "on the allow list",
-  default: "the default, as the rollout is 0%",
-  percentage: "by the rollout",
-};
 
 /** A flag that the server could not read has a `fault` in place of its definition. */
 export interface Listed {
@@ -29,12 +24,15 @@ interface Props {
   entry: Entry;
   listed: Listed;
   kills: Kills;
-  customer: string;
+  customer?: Customer;
   /** `undefined` for a read-only token. */
   write?: Write;
+  /** The flag's editor, while it is open. */
+  editor?: ReactNode;
+  onEdit: () => void;
 }
 
-export function FlagCard({ entry, listed: { key, flag, fault }, kills, customer, write }: Props) {
+export function FlagCard({ entry, listed: { key, flag, fault }, kills, customer, write, editor, onEdit }: Props) {
   const stored = (field: string) => valueAt(entry.value, [key, field]);
   const templateOf = (field: string) => templatesIn(stored(field)).join(", ");
   const [killTemplate, percentageTemplate] = [templateOf("killed"), templateOf("percentage")];
@@ -71,33 +69,42 @@ export function FlagCard({ entry, listed: { key, flag, fault }, kills, customer,
           {flag?.description && <p className="hint">{flag.description}</p>}
         </div>
         {write && (
-          <button
-            className={isKilled ? "" : "danger"}
-            aria-disabled={busy !== undefined}
-            onClick={busy ? undefined : toggle}
-          >
-            {busy ?? (isKilled ? "Revive" : "Kill")}
-          </button>
+          <div className="buttons">
+            {/* It stays, or a double click on it could land on Kill. */}
+            <button className="edit" disabled={Boolean(editor)} onClick={onEdit}>
+              Edit
+            </button>
+            <button
+              className={isKilled ? "" : "danger"}
+              aria-disabled={busy !== undefined}
+              onClick={busy ? undefined : toggle}
+            >
+              {busy ?? (isKilled ? "Revive" : "Kill")}
+            </button>
+          </div>
         )}
       </div>
       {/* It is no alert, since the page's own report is read out. */}
       {report?.message && <div className={`notice ${report.tone}`}>{report.message}</div>}
       {fault && <Notice tone="warn">This flag cannot be evaluated here. {fault}</Notice>}
-      {percentageTemplate ? (
+      {editor}
+      {!editor && flag && (flag.rules ?? flag.targeting) !== undefined && <Rules entry={entry} flag={flag} />}
+      {editor ? null : percentageTemplate ? (
         <p>
           Rollout: <code>{percentageTemplate}</code>{" "}
           <span className="hint">{flag ? "(a template, shown here by its default)" : "(a template)"}</span>
         </p>
       ) : (
-        flag && <Rollout entry={entry} flag={flag} hasTemplates={hasTemplates} write={write} />
+        flag && !flag.variants && <Rollout entry={entry} flag={flag} hasTemplates={hasTemplates} write={write} />
       )}
-      <p className="facts hint">
-        {fact("Default", "default", flag && (flag.default ? "on" : "off"))}
+      <p className="facts hint" hidden={Boolean(editor)}>
+        {flag?.variants && fact("Variants", "variants", listOf(Object.keys(flag.variants)))}
+        {fact("Default", "default", flag && (flag.variants ? flag.default_variant : flag.default ? "on" : "off"))}
         {fact("Allow", "allow", flag && listOf(flag.allow))}
         {fact("Deny", "deny", flag && listOf(flag.deny))}
         {killTemplate && <span>Killed: {killTemplate}</span>}
       </p>
-      {flag && customer && <Verdict entry={entry} flag={flag} customer={customer} />}
+      {flag && customer && <Verdict entry={entry} flag={flag} customer={customer} isEdited={Boolean(editor)} />}
       {asked && (
         <Dialog
           title={`${asked} ${key}?`}
@@ -109,7 +116,7 @@ export function FlagCard({ entry, listed: { key, flag, fault }, kills, customer,
           onClose={() => setAsked(undefined)}
         >
           {asked === "Kill"
-            ? "It goes off for everyone."
+            ? `It goes ${stored("variants") ? "to its default" : "off"} for everyone.`
             : flag
               ? `It will be ${audienceOf({ ...flag, killed: false }, hasTemplates)}.`
               : "Its lists and its rollout apply again."}
@@ -120,20 +127,23 @@ export function FlagCard({ entry, listed: { key, flag, fault }, kills, customer,
   );
 }
 
-function Verdict({ entry, flag, customer }: { entry: Entry; flag: Flag; customer: string }) {
-  const { api } = useLogin();
-  const load = useCallback(
-    async () => ({ customer, ...(await api.evaluate(entry.id, flag.key, customer)) }),
-    [api, entry, flag, customer],
-  );
-  const { result, error } = useLoaded(load, EVALUATE_DELAY_MILLISECONDS);
-  if (error !== undefined || !result) return <Notice tone="bad">{error}</Notice>;
+function Rules({ entry, flag }: { entry: Entry; flag: Flag }) {
+  const form = formOf(flag.key, markedFlag(entry, flag.key));
+  if (form.json !== undefined) return <p className="hint">It has targeting, which its definition shows as JSON.</p>;
   return (
-    <output className="verdict">
-      <span className={result.value ? "badge good" : "badge"}>{result.value ? "On" : "Off"}</span> for{" "}
-      <code>{result.customer}</code>: {REASONS[result.reason] ?? result.reason}
-      {result.reason === "percentage" && ` (bucket ${String(result.bucket)} of 10000)`}
-    </output>
+    <ol className="rules">
+      {form.rules.map(({ description, groups, serve, shares, by }, at) => (
+        <li key={at}>
+          {groups.length > 0 ? `If ${inWords(groups)}` : at > 0 ? "Otherwise" : "Always"}:{" "}
+          <strong>
+            {serve === undefined
+              ? shares.map(({ id, text }) => `${text}% ${nameOf(form, id)}`).join(", ")
+              : nameOf(form, serve)}
+          </strong>
+          {by && ` by ${by}`} <span className="hint">{description}</span>
+        </li>
+      ))}
+    </ol>
   );
 }
 
@@ -141,6 +151,8 @@ function stateOf(flag: Flag | undefined, isKilled: boolean): [tone: string, word
   if (isKilled) return ["bad", "killed"];
   if (!flag) return ["warn", "unknown"];
   if (flag.killed) return ["bad", "killed by default"];
+  if (flag.state === "DISABLED") return ["", "disabled"];
+  if (flag.variants) return ["accent", "variants"];
   if (flag.percentage > 0) return ["accent", `${flag.percentage}%`];
   return flag.default ? ["good", "on by default"] : ["", "off by default"];
 }

@@ -1,24 +1,45 @@
-import { useCallback, useState } from "react";
+import { type Dispatch, type SetStateAction, useCallback, useMemo, useRef, useState } from "react";
 
-import { type Entry, type Flags, type Summary, holdsFlags, isConflict, useLogin } from "../api";
+import { type Entry, type Flags, type Summary, holdsFlags, isConflict, messageOf, useLogin } from "../api";
+import type { Draft, Drafts } from "../entry/draft";
 import { useRetried } from "../hooks";
 import { Notice, useShortened } from "../ui/parts";
 import { isFields, isSame, valueAt, withKey } from "../value/value";
+import { Box } from "./fields";
 import { FlagCard, type Listed } from "./FlagCard";
+import { FlagEditor } from "./FlagEditor";
+import { formOf } from "./form";
 import type { Kills } from "./kills";
-import { Overtaken, type Write } from "./write";
+import { markedFlag } from "./save";
+import { type Customer, attributesOf } from "./Verdict";
+import { Overtaken, WRITE_ATTEMPTS, type Write } from "./write";
 
-const WRITE_ATTEMPTS = 5;
+const NEW_FLAG = "New flag";
 
-export function FlagsPage({ entries, kills }: { entries: Summary[]; kills: Kills }) {
+interface Shared {
+  kills: Kills;
+  drafts: Drafts;
+  setDrafts: Dispatch<SetStateAction<Drafts>>;
+}
+
+export function FlagsPage({ entries, ...shared }: Shared & { entries: Summary[] }) {
   const [filter, setFilter] = useState("");
-  const [customer, setCustomer] = useState("");
+  const [id, setId] = useState("");
+  const [attributes, setAttributes] = useState("");
+  const { customer, fault } = useMemo(() => {
+    try {
+      const isGiven = id.trim() !== "" || attributes.trim() !== "";
+      return { customer: isGiven ? { id: id.trim(), attributes: attributesOf(attributes) } : undefined };
+    } catch (error) {
+      return { fault: messageOf(error) };
+    }
+  }, [id, attributes]);
   const holders = entries.filter(holdsFlags);
   return (
     <>
       <header>
         <h1>Flags</h1>
-        <p className="hint">A change here is saved at once, and is in its entry’s history.</p>
+        <p className="hint">A kill is saved at once. Every change is in its entry’s history.</p>
       </header>
       {holders.length === 0 ? (
         <p className="card empty">
@@ -35,33 +56,40 @@ export function FlagsPage({ entries, kills }: { entries: Summary[]; kills: Kills
             <input
               placeholder="Customer id"
               spellcheck={false}
-              value={customer}
-              onChange={(event) => setCustomer(event.currentTarget.value)}
+              value={id}
+              onChange={(event) => setId(event.currentTarget.value)}
             />
           </label>
+          <Box
+            label="With these attributes"
+            hasLines
+            placeholder="plan = pro"
+            text={attributes}
+            onText={setAttributes}
+          />
         </div>
       )}
+      {fault && <p className="hint">{fault}</p>}
       {holders.map((summary) => (
         <Section
           key={summary.id}
           summary={summary}
-          kills={kills}
           filter={filter.trim().toLowerCase()}
-          customer={customer.trim()}
+          customer={customer}
+          {...shared}
         />
       ))}
     </>
   );
 }
 
-interface SectionProps {
+interface SectionProps extends Shared {
   summary: Summary;
-  kills: Kills;
   filter: string;
-  customer: string;
+  customer?: Customer;
 }
 
-function Section({ summary, kills, filter, customer }: SectionProps) {
+function Section({ summary, kills, drafts, setDrafts, filter, customer }: SectionProps) {
   const { api, session } = useLogin();
   const { id } = summary;
   const load = useCallback(async () => {
@@ -90,15 +118,69 @@ function Section({ summary, kills, filter, customer }: SectionProps) {
       }
     }
   };
+
+  const section = useRef<HTMLElement>(null);
+  const nameOf = (key?: string) => (key === undefined ? `${id}/` : `${id}/flag ${key}`);
+  /** Moves the focus into an editor that opens, or back to the button of one that closes. */
+  const moveFocus = (key?: string) => {
+    requestAnimationFrame(() => {
+      if (!document.activeElement?.matches("body, h2 button, .edit")) return;
+      const cards = [...(section.current?.querySelectorAll("article") ?? [])];
+      const card = cards.find((card) => card.getAttribute("aria-label") === (key ?? NEW_FLAG));
+      (
+        card?.querySelector<HTMLElement>("textarea, .edit:enabled") ?? section.current?.querySelector("button")
+      )?.focus();
+    });
+  };
+  const open = (entry: Entry, key?: string) => {
+    const flag = { key, form: formOf(key ?? "", markedFlag(entry, key)), isTouched: false };
+    setDrafts((all) =>
+      new Map(all).set(nameOf(key), all.get(nameOf(key)) ?? { base: entry, value: entry.value, flag }),
+    );
+    moveFocus(key);
+  };
+  const editorOf = (entry: Entry, key?: string) => {
+    const draft = drafts.get(nameOf(key));
+    if (!draft?.flag || session.read_only) return undefined;
+    return (
+      <FlagEditor
+        entry={entry}
+        base={draft.base}
+        flag={draft.flag}
+        onForm={(form) =>
+          setDrafts((all) => new Map(all).set(nameOf(key), { ...draft, flag: { key, form, isTouched: true } }))
+        }
+        onClose={(saved) => {
+          // What was typed after a slow save began is not saved yet.
+          const isDone = (name: string, { flag }: Draft) => name === nameOf(key) && (!saved || flag?.form === saved);
+          setDrafts((all) => new Map([...all].filter(([name, draft]) => !isDone(name, draft))));
+          moveFocus(key);
+          reload();
+        }}
+      />
+    );
+  };
+  // An edit stays within reach when its flag is new, is filtered out or has been removed.
+  const apart = [...drafts.values()].flatMap(({ base, flag }) =>
+    flag && base.id === id && !session.read_only && !listed.some(({ key }) => key === flag.key) ? [flag.key] : [],
+  );
   return (
-    <section className="flags" aria-label={summary.name || id}>
+    <section ref={section} className="flags" aria-label={summary.name || id}>
       <h2>
         {summary.name || id}
         <a href={`#/entries/${id}`}>Open entry</a>
         <a href={`#/entries/${id}/history`}>History</a>
+        {result && !session.read_only && <button onClick={() => open(result.entry)}>{NEW_FLAG}</button>}
       </h2>
       <Notice tone="bad">{error}</Notice>
-      {found?.length === 0 && (
+      {result &&
+        apart.map((key) => (
+          <article key={nameOf(key)} className="card flag" aria-label={key ?? NEW_FLAG}>
+            <h3>{key === undefined ? NEW_FLAG : <code>{key}</code>}</h3>
+            {editorOf(result.entry, key)}
+          </article>
+        ))}
+      {found?.length === 0 && apart.length === 0 && (
         <p className="card empty">{filter ? "No flag matches." : "This entry has no flags yet."}</p>
       )}
       {result &&
@@ -109,6 +191,8 @@ function Section({ summary, kills, filter, customer }: SectionProps) {
             listed={flag}
             kills={kills}
             customer={customer}
+            editor={editorOf(result.entry, flag.key)}
+            onEdit={() => open(result.entry, flag.key)}
             write={session.read_only ? undefined : (...change) => write(flag.key, ...change).finally(reload)}
           />
         ))}

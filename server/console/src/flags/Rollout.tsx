@@ -127,7 +127,11 @@ export function Rollout({ entry, flag, hasTemplates, write }: Props) {
 
 /** Who gets the flag, in words. */
 export function audienceOf(flag: Flag, hasTemplates: boolean): string {
-  return literalAudienceOf(flag) + (hasTemplates && !flag.killed ? ", where each template takes its default" : "");
+  if (flag.variants) return "decided by its rules and its default";
+  const unruled = flag.rules && !flag.killed ? ", where no rule decides" : "";
+  return (
+    literalAudienceOf(flag) + unruled + (hasTemplates && !flag.killed ? ", where each template takes its default" : "")
+  );
 }
 
 function literalAudienceOf({ killed, percentage, default: byDefault, allow, deny }: Flag): string {
