@@ -24,7 +24,7 @@ help:
 	@echo 'generate      rewrite the source constructors of the bindings from the option types of the core'
 	@echo 'test-servers  test the remote sources against real servers, which it installs'
 	@echo 'console       serve a sample store, and print the link to its console'
-	@echo 'test-serve    hold the server to its OpenAPI description, and test it on etcd'
+	@echo 'test-serve    hold the server to its OpenAPI description and to an OFREP provider, and test it on etcd'
 	@echo 'console-test  drive the console in Chromium; console-build rebuilds its committed files'
 	@echo 'dist          write the packages to dist/'
 	@echo 'test-install  install each package in an empty folder and run the example'

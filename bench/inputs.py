@@ -246,6 +246,11 @@ def store() -> Input:
     return Input((), "", answers)
 
 
+def ofrep() -> Input:
+    """Every customer passes the test of `targeted`'s flag, and meets its split."""
+    return Input((), "", {"ofrep": sum(bucket(f"customer-{number}") < 5000 for number in range(1000))})
+
+
 def merged(lower: Any, upper: Any) -> Any:
     if not (isinstance(lower, dict) and isinstance(upper, dict)):
         return upper

@@ -57,6 +57,13 @@ def warm_time(entrant: Entrant, effort: Effort, check: Check) -> Iterator[Sample
         check(worker.ask("answer"))
 
 
+@measure("count", rounds=21)
+def per_second(entrant: Entrant, effort: Effort, check: Check) -> Iterator[Sample]:
+    """More is better here, so no target that compares costs fits it."""
+    with warm_time.prepare(entrant, effort, check) as seconds:
+        yield lambda: 1 / seconds()
+
+
 @measure("seconds", rounds=51)
 def latency(entrant: Entrant, effort: Effort, check: Check) -> Iterator[Sample]:
     """One step at a time, with a pause between."""

@@ -232,6 +232,10 @@ def store(given: Inputs) -> Iterator[Row]:
         entrants = [replace(few, label="", server="many"), few]
         title = f"HTTP `{call}`, 10,000 entries and a long history"
         yield Row(f"store/{call}", title, measure, entrants, [within(FLAT, of=few.name)], servers.two_stores)
+    asking = [Entrant(lib.SERVER, "ofrep", inputs.ofrep(), per_step=CONNECTIONS, server="ours")]
+    yield Row(
+        "store/ofrep", "OFREP requests a second, 16 connections", measures.per_second, asking, [], servers.flag_store
+    )
 
 
 def sizes(given: Inputs) -> Iterator[Row]:

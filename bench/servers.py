@@ -92,6 +92,14 @@ def two_stores(shrink: int) -> Iterator[Servers]:
 
 
 @contextmanager
+def flag_store(_: int) -> Iterator[Servers]:
+    flags = json.loads(inputs.targeted(0).layers[0])["flags"]
+    with store(entries=0, changes=0) as server, connect(server) as call:
+        call("PUT", "/v1/entries/flags", {"schema": {}, "name": "Flags", "seed": flags})
+        yield {"ours": server}
+
+
+@contextmanager
 def consul(entries: int) -> Iterator[Variables]:
     port, server_port, serf_port = free_ports(3)
     # In development mode it would log every request.

@@ -16,6 +16,7 @@ var works = map[[2]string]func() runner{
 	{"consul", "get-parallel"}:   func() runner { return reads(consulKey, connections, consulValue) },
 	{"store", "get-parallel"}:    func() runner { return reads(storeEntry, connections, storeValue) },
 	{"store", "get"}:             func() runner { return reads(storeEntry, 1, storeValue) },
+	{"store", "ofrep"}:           ofrep,
 	{"store", "set"}:             writes,
 	{"store", "subscribers"}:     subscribers,
 }
