@@ -28,7 +28,7 @@ func TestAJSONSchemaChecksWhatFillsAStruct(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	source := config.NewInMemorySource(config.Tree{"pool": config.Tree{"size": "3"}})
+	source := config.NewDictSource(config.Tree{"pool": config.Tree{"size": "3"}})
 	cfg, err := config.LoadFrom(context.Background(), []config.Source{source})
 	if err != nil {
 		t.Fatal(err)

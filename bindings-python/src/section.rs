@@ -3,16 +3,17 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use dagstack_config::host::{Issue, Section, Shape};
+use dagstack_config::host::{self, Issue, Section, Shape};
 use dagstack_config::{Error, Reader, Segment};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 
+use crate::arguments::Handle;
 use crate::errors::{NativeError, Result};
 use crate::memo::SectionMemo;
-use crate::once::Once;
+use crate::once::{Once, intern};
 use crate::to_python::{Object, ToPython};
 
 /// What `get_section` needs to know of one schema. `_sections.py` builds and caches these.
@@ -32,15 +33,13 @@ pub struct SectionPlan {
 impl SectionPlan {
     #[new]
     #[pyo3(signature = (shapes, validate, issues, *, checks_types = true))]
-    fn new(shapes: &str, validate: Py<PyAny>, issues: Py<PyAny>, checks_types: bool) -> Result<Self> {
+    fn new(shapes: &Object<'_>, validate: Py<PyAny>, issues: Py<PyAny>, checks_types: bool) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Ok(Self {
-            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            shape: Shape::from_json(shapes)?.into(),
-            validate,
-            issues,
-            checks_types,
-        })
+        let shape = match shapes.cast::<Handle>().map(|handle| &handle.get().0) {
+            Ok(host::Handle::Shape(compiled)) => compiled.clone(),
+            _ => Shape::from_json(&shapes.extract::<String>()?)?.into(),
+        };
+        Ok(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), shape, validate, issues, checks_types })
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
@@ -56,6 +55,9 @@ impl SectionPlan {
         static FOR_ANNOTATION: Once<Py<PyAny>> = Once::new();
         let plan_for = if schema.is_instance_of::<PyType>() {
             FOR_CLASS.import(schema.py(), MODULE, "plan_for_class")?
+        } else if let Some(own) = schema.getattr_opt(intern!(schema.py(), "_section_plan"))? {
+            // A `JsonSchema` needs no pydantic.
+            return Ok(own.cast_into()?);
         } else {
             FOR_ANNOTATION.import(schema.py(), MODULE, "plan_for_annotation")?
         };

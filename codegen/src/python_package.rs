@@ -22,6 +22,7 @@ const LAZY: &[(&str, &[&str])] = &[
     ("arguments", &["parse_args"]),
     ("errors", &["ConfigError"]),
     ("flags", &["FlagDefinition", "FlagReason", "Violation", "check_rollback"]),
+    ("json_schema", &["JsonSchema", "export_schema"]),
     (
         "secrets",
         &[

@@ -58,6 +58,7 @@ pub fn stub(items: &Items) -> Result<String> {
         from ._host import Host
         from .errors import ConfigError
         from .flags import FlagDefinition, FlagReason
+        from .json_schema import JsonSchema
 
         __all__ = [
         {names}]
@@ -198,7 +199,7 @@ impl Function {
         };
         if self.name == "get_section" {
             return Ok(vec![
-                overload(Some("schema: type[_T]"), "_T".into()),
+                overload(Some("schema: type[_T] | JsonSchema[_T]"), "_T".into()),
                 overload(Some("schema: object"), "Any".into()),
             ]);
         }

@@ -73,6 +73,23 @@
     - {get_section: long, schema: *durations, error: {reason: validation_failed, path: long.b}}
     - {get_section: bare, schema: *durations, error: {reason: validation_failed, path: bare.a}}
 
+- name: a union's member gives its defaults, if a tag tells which it is
+  yaml: "s: {a: {kind: disk}, b: {kind: s3}}\n"
+  expect:
+    - get_section: s
+      schema: |
+        {"additionalProperties": {"oneOf": [
+          {"type": "object", "properties": {"kind": {"const": "disk"}, "size": {"default": 1}}},
+          {"type": "object", "properties": {"kind": {"const": "s3"}, "bucket": {"default": "b"}}}]}}
+      is: {a: {kind: disk, size: 1}, b: {kind: s3, bucket: b}}
+
+- name: a required map with free keys is not supplied
+  yaml: "s: {other: 1}\n"
+  expect:
+    - get_section: s
+      schema: '{"required": ["limits"], "properties": {"limits": {"type": "object"}}}'
+      error: {reason: validation_failed, path: s.limits}
+
 - name: an absent section is missing if it has a required key
   yaml: "other: 1\n"
   expect:

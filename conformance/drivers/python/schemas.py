@@ -1,12 +1,13 @@
 """The models that requests name."""
 
+import json
 from datetime import timedelta
 from typing import Any, Literal, Self
 
 import pydantic
 from pydantic import BaseModel, Field, SecretStr, model_validator
 
-from dagstack.config import ByteSize
+from dagstack.config import ByteSize, JsonSchema
 
 
 class Server(BaseModel):
@@ -92,7 +93,14 @@ class Tree(BaseModel):
     children: list["Tree"] = []
 
 
-SCHEMAS = {
-    model.__name__.lower(): model
+class Schemas(dict[str, Any]):
+    """A request names a model, or gives the text of a JSON Schema."""
+
+    def __missing__(self, text: str) -> JsonSchema[Any]:
+        return JsonSchema(json.loads(text))
+
+
+SCHEMAS = Schemas(
+    (model.__name__.lower(), model)
     for model in (App, Server, Pool, Database, Cluster, Optionals, Sizes, Service, Login, Tree)
-}
+)

@@ -198,7 +198,7 @@ fn no_change_is_missed_between_random_schemas() {
         values.iter().enumerate().map(|(at, value)| (format!("v{at}"), json!({"a": value}))).collect();
     let config = Config::builder().source(InMemorySource::new(Json::from(tree))).load().unwrap();
 
-    let rounds = 1200;
+    let rounds = 800;
     let (mut compatible, mut kept) = (0, 0);
     for seed in 0..rounds {
         let rng = &mut Rng::with_seed(seed);

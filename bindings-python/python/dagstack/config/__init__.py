@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .arguments import parse_args
     from .errors import ConfigError
     from .flags import FlagDefinition, FlagReason, Violation, check_rollback
+    from .json_schema import JsonSchema, export_schema
     from .remote import (
         AppRoleAuth,
         ConsulSource,
@@ -69,6 +70,7 @@ else:
         HttpSource="remote",
         InMemorySource="sources",
         JsonFileSource="sources",
+        JsonSchema="json_schema",
         KubernetesAuth="remote",
         KubernetesSecretSource="remote",
         KubernetesSource="remote",
@@ -90,6 +92,7 @@ else:
         WatchableSource="_protocols",
         YamlFileSource="sources",
         check_rollback="flags",
+        export_schema="json_schema",
         parse_args="arguments",
     )
 
@@ -117,6 +120,7 @@ __all__ = [
     "HttpSource",
     "InMemorySource",
     "JsonFileSource",
+    "JsonSchema",
     "KubernetesAuth",
     "KubernetesSecretSource",
     "KubernetesSource",
@@ -141,5 +145,6 @@ __all__ = [
     "YamlFileSource",
     "__version__",
     "check_rollback",
+    "export_schema",
     "parse_args",
 ]

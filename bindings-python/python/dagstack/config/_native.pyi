@@ -11,6 +11,7 @@ from typing_extensions import TypeVar, disjoint_base
 from ._host import Host
 from .errors import ConfigError
 from .flags import FlagDefinition, FlagReason
+from .json_schema import JsonSchema
 
 __all__ = [
     "MASKED_PLACEHOLDER",
@@ -353,7 +354,7 @@ class Reader(Generic[_S]):
         """Return a copy of the list at `path`. A string is never split."""
 
     @overload
-    def get_section(self, path: str, schema: type[_T]) -> _T:
+    def get_section(self, path: str, schema: type[_T] | JsonSchema[_T]) -> _T:
         """Return the value at `path` as a new, validated instance of `schema`.
 
         `schema` is a pydantic model, a dataclass, a `TypedDict` or an annotation such as
@@ -430,7 +431,7 @@ class Runner:
 class SectionPlan:
     """What `get_section` needs to know of one schema. `_sections.py` builds and caches these."""
 
-    def __new__(cls, shapes: str, validate: Any, issues: Any, *, checks_types: bool = True) -> Self: ...
+    def __new__(cls, shapes: Any, validate: Any, issues: Any, *, checks_types: bool = True) -> Self: ...
 
 @final
 class SettingsMaker:

@@ -1,6 +1,7 @@
 """The pydantic side of `get_section`. The native module imports this on the first such call."""
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
@@ -25,6 +26,8 @@ def plan_for_class(schema: type) -> SectionPlan:
 
 def plan_for_annotation(schema: object) -> SectionPlan:
     """Return the plan of an annotation such as `list[Server]`."""
+    if isinstance(schema, str | dict | os.PathLike):
+        raise TypeError(f"schema must be a type or a JsonSchema, not {type(schema).__name__}")
     try:
         hash(schema)
     except TypeError:

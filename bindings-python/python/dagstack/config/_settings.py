@@ -20,7 +20,9 @@ _PLANS_KEPT = 256
 def maker_for(schema: Any, options: dict[str, object]) -> SettingsMaker:
     """Return what makes a load's settings, and add what the schema itself says to that load's `options`."""
     if not isinstance(schema, type):
-        raise TypeError(f"schema must be a class, such as a dataclass or a pydantic model, not {type(schema).__name__}")
+        if hasattr(schema, "_section_plan"):
+            return SettingsMaker(schema._section_plan)
+        raise TypeError(f"schema must be a class, such as a dataclass, or a JsonSchema, not {type(schema).__name__}")
     plan, with_factories = _plan(schema)
     options["validator"] = "reader"
     if with_factories:

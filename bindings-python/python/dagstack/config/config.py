@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ._native import ChangeEvent, Flags, SourceStatus
     from ._override import Override
     from ._protocols import ConfigSource
+    from .json_schema import JsonSchema
     from .secrets import AnySecretSource
     from .subscription import Subscription
 
@@ -75,7 +76,7 @@ class Config(Reader["_S"]):
         exact_keys: Iterable[str] = (),
         frozen: Iterable[str] = (),
         masked_keys: Iterable[str] = (),
-        schema: type[_S] | None = None,
+        schema: type[_S] | JsonSchema[_S] | None = None,
         env_prefix: str | None = None,
         env_file: _Paths = None,
         strict_keys: bool = False,
@@ -96,7 +97,7 @@ class Config(Reader["_S"]):
             exact_keys: Subtrees that are exempt from all loose matching.
             frozen: Paths that keep their start-up values.
             masked_keys: Further keys to mask. Each is a name or a dotted path, and `*` is any one key.
-            schema: A dataclass or a pydantic model of the whole configuration, which `settings` then gives.
+            schema: A dataclass, a pydantic model or a `JsonSchema` of the whole configuration, for `settings`.
             env_file: One `.env` file or several, for the variables that the process lacks. Any may be missing.
             env_prefix: Reads the variables with this prefix, above the files and below `sources`.
             strict_keys: Makes a key that the schema does not have an error, and not a warning.
@@ -132,7 +133,7 @@ class Config(Reader["_S"]):
         exact_keys: Iterable[str] = (),
         frozen: Iterable[str] = (),
         masked_keys: Iterable[str] = (),
-        schema: type[_S] | None = None,
+        schema: type[_S] | JsonSchema[_S] | None = None,
         env_prefix: str | None = None,
         env_file: _Paths = None,
         strict_keys: bool = False,
@@ -163,7 +164,7 @@ class Config(Reader["_S"]):
         exact_keys: Iterable[str] = (),
         frozen: Iterable[str] = (),
         masked_keys: Iterable[str] = (),
-        schema: type[_S] | None = None,
+        schema: type[_S] | JsonSchema[_S] | None = None,
         env_prefix: str | None = None,
         env_file: _Paths = None,
         strict_keys: bool = False,
@@ -287,7 +288,9 @@ class Config(Reader["_S"]):
 
         return follow(_host_of(self), path, None, callback)
 
-    def on_section_change(self, path: str, schema: type[_T], callback: Callable[[_T, _T], object]) -> Subscription:
+    def on_section_change(
+        self, path: str, schema: type[_T] | JsonSchema[_T], callback: Callable[[_T, _T], object]
+    ) -> Subscription:
         """Call `callback(old, new)`, as `on_change` would, when the section at `path` changes.
 
         From now on, a change that would make the section invalid is rejected whole.

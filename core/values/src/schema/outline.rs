@@ -201,9 +201,13 @@ impl<'a> Rule<'a> {
     pub fn fills_itself(&self) -> bool {
         self.holds_of_sections(&mut Default::default(), &|map, of_section| {
             let is_supplied = |field: Rule<'a>| field.annotation("default").is_some() || of_section(&field);
-            !["minProperties", "if", "not", "enum", "const"].iter().any(|keyword| map.rule.mentions(keyword))
-                && map.required().into_iter().map(|name| map.property(name)).all(is_supplied)
+            !map.rule.is_conditional() && map.required().into_iter().map(|name| map.property(name)).all(is_supplied)
         })
+    }
+
+    /// Whether it may refuse `{}` for another reason than a required key.
+    pub fn is_conditional(&self) -> bool {
+        ["minProperties", "if", "not", "enum", "const"].iter().any(|keyword| self.mentions(keyword))
     }
 
     /// Whether it is a map with a default for one of its keys, or for one in a section below.

@@ -116,7 +116,11 @@ impl<'a> Translation<'a> {
             "boolean" => "bool".into(),
             "number" | "string" => name.into(),
             "array" => self.array(demands),
-            "object" => self.object(demands),
+            "object" => match self.object(demands) {
+                // A map whose keys are all free is no section, which would be supplied if it were absent.
+                form if !mentions(demands, &["properties"]) => json!({"map": form["record"]["rest"]}),
+                form => form,
+            },
             _ => json!({"literal": [null]}),
         }
     }
@@ -159,6 +163,8 @@ impl<'a> Translation<'a> {
         let Some(filling) = self.filling else { return json!({}) };
         // A required section that is absent reads as its defaults.
         let is_filled = || filling == Filling::Core && field.holds_defaults() && field.fills_itself();
+        // Whether an empty one would do is for the validator to say, so it is not supplied.
+        let is_required = is_required && !is_doubtful(field);
         let has_format = |text: &str| text != "password";
         let text = field.only(Kind::String);
         let mut facts = json!({
@@ -172,6 +178,12 @@ impl<'a> Translation<'a> {
         }
         facts
     }
+}
+
+/// Whether its form is a record's, though it is no plain section.
+fn is_doubtful(field: &Rule<'_>) -> bool {
+    let has_free_keys = field.mentions("additionalProperties") || field.mentions("patternProperties");
+    field.record().map_or(field.is_untyped() && has_free_keys, |map| map.rule.is_conditional())
 }
 
 fn one_of(mut forms: Vec<Json>, is_nullable: bool) -> Json {

@@ -74,7 +74,8 @@ impl Input {
     }
 
     fn of_map(self, expected: &Expected<'_>, map: &Map, defaults: Option<&Node>, descent: &mut Descent) -> Map {
-        let fields = expected.record().unwrap_or_default();
+        let of_union = || expected.record_for(map).filter(|_| self.fills_defaults);
+        let fields = expected.record().or_else(of_union).unwrap_or_default();
         let kept = |Entry { key, node }: &Entry| {
             let name = Segment::Key(key.clone());
             let default = defaults.and_then(|defaults| step(defaults, &name));

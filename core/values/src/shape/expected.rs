@@ -1,7 +1,7 @@
 //! What a schema allows at one place, seen through its references, unions and wrappers.
 
 use super::{Field, Form, Shape, field};
-use crate::{Value, path::Segment, tree::loose_name::loose_name};
+use crate::{Map, Value, path::Segment, tree::loose_name::loose_name};
 
 /// The kinds of value that a field takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -119,7 +119,17 @@ impl<'a> Expected<'a> {
         self.records().next().filter(|_| self.forms.len() == 1)
     }
 
-    /// The same, if null is not allowed either.
+    /// The fields of the one record among the alternatives whose tags, such as `kind`, allow `map`.
+    pub fn record_for(&self, map: &Map) -> Option<&'a [Field]> {
+        let allows = |field: &'a Field| match (map.get(&field.name), &self.of_field(field).forms[..]) {
+            (Some(tag), [Form::Literal(allowed)]) => allowed.contains(tag),
+            _ => true,
+        };
+        let mut possible = self.records().filter(|fields| fields.iter().all(allows));
+        possible.next().filter(|_| possible.next().is_none())
+    }
+
+    /// The one record, if null is not allowed either.
     pub fn section(&self) -> Option<&'a [Field]> {
         self.record().filter(|_| !self.is_nullable)
     }
