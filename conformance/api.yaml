@@ -27,11 +27,11 @@ functions:
 types:
   Config:
     - load(sources env env_file dagstack_env secret_sources logger watch loose_keys exact_keys frozen masked_keys
-      schema env_prefix strict_keys interpolate)
+      schema env_prefix strict_keys interpolate args)
     - load_paths(sources env env_file secret_sources logger watch loose_keys exact_keys frozen masked_keys
-      schema env_prefix strict_keys interpolate)
+      schema env_prefix strict_keys interpolate args)
     - load_from(env env_file secret_sources logger watch loose_keys exact_keys frozen masked_keys
-      schema env_prefix strict_keys interpolate)
+      schema env_prefix strict_keys interpolate args)
     - reload
     - refresh_secrets
     - set
@@ -78,6 +78,7 @@ types:
     - SECRET_UNRESOLVED
     - SECRET_BACKEND_UNAVAILABLE
     - SECRET_PERMISSION_DENIED
+    - HELP_REQUESTED
 
   ConfigSource: [id, interpolate, load, watch, close]
   YamlFileSource: [new(env interpolate), id, interpolate, load]
@@ -443,6 +444,9 @@ exceptions:
       spelt: {ConfigSource.watch: WatchableSource.watch}
       lacks: [ConfigSource.close]
       adds: [WatchableSource]
+
+  - why: An argparse result cannot say which options were given, unless this made it.
+    python: {adds: [parse_args]}
 
   - why: A kind of event is its text.
     python: &kinds

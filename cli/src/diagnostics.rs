@@ -54,6 +54,7 @@ pub fn origin(place: Option<&Place>) -> String {
 fn variables(place: &Place) -> String {
     // A value with an unset variable in it can only have taken the default.
     let describe = |name: &String| match std::env::var_os(name) {
+        _ if name.starts_with('-') => format!("argument {name}"),
         Some(value) if value.is_empty() => format!("variable {name} (empty)"),
         Some(_) => format!("variable {name}"),
         None if place.source_id.starts_with("dotenv:") => format!("variable {name}"),

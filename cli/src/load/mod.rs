@@ -57,6 +57,7 @@ impl Shared {
             schema: self.schema()?.map(Schema::shape),
             env_prefix: self.env_prefix.clone(),
             env_file: self.env_file.clone(),
+            args: self.arguments()?,
             ..options
         });
         loader.add_env_files(&ProcessEnvironment)?;
@@ -135,7 +136,7 @@ impl Shared {
         let builder = Config::builder().masked_keys(&self.masked_keys);
         let builder = self.schema()?.into_iter().fold(builder, ConfigBuilder::json_schema);
         let builder = self.env_prefix().into_iter().fold(builder, ConfigBuilder::env_prefix);
-        let builder = self.env_file.iter().fold(builder, ConfigBuilder::env_file);
+        let builder = self.env_file.iter().fold(builder, ConfigBuilder::env_file).args(self.arguments()?);
         Ok(sources.into_iter().fold(builder, ConfigBuilder::source).audit())
     }
 

@@ -52,6 +52,10 @@ pub struct Shared {
     #[arg(long, global = true, value_name = "URL", value_hint = ValueHint::Url)]
     pub(super) source: Vec<String>,
 
+    /// Override a key above every source, as the application's argument --KEY=VALUE would. Repeatable
+    #[arg(long = "set", global = true, value_name = "KEY=VALUE")]
+    pub(super) overrides: Vec<String>,
+
     /// Where ${secret:file:NAME} finds its files
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub(super) secrets_dir: Option<PathBuf>,
@@ -172,8 +176,18 @@ impl Shared {
             ("--env-prefix", self.env_prefix.is_some()),
             ("--env-file", !self.env_file.is_empty()),
             ("--source", !self.source.is_empty()),
+            ("--set", !self.overrides.is_empty()),
         ];
         options.into_iter().find(|(_, is_given)| *is_given).map(|(name, _)| name)
+    }
+
+    /// What `--set` gave, as an application's arguments.
+    pub(super) fn arguments(&self) -> Outcome<Vec<String>> {
+        let argument = |text: &String| match text.contains('=') {
+            true => Ok(format!("--{text}")),
+            false => Err(CommandError::Usage("--set takes KEY=VALUE".into())),
+        };
+        self.overrides.iter().map(argument).collect()
     }
 
     pub fn has_remote_source(&self) -> bool {
