@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Error, FromValue, List, Map, Reason, Result, Text, Value,
     flag_fields::{KILLED, is_flag},
-    inspect::to_inline,
+    json::canonical::canonical_json,
     layer::{ARGUMENTS_ID, Origin},
     lookup::walk,
     loose::Case,
@@ -124,13 +124,18 @@ impl CommandLine<'_> {
         let default = walk(self.lower, path).ok().filter(|node| node.value != Value::Null);
         let facts = [
             (setting.is_required && default.is_none()).then(|| "required".to_owned()),
-            default.filter(is_open).map(|node| format!("default: {}", to_inline(&node.value))),
+            default.filter(is_open).and_then(|node| as_typed(&node.value)).map(|text| format!("default: {text}")),
             settings.env_prefix.as_deref().map(|prefix| format!("env: {}", setting.variable(prefix))),
         ];
         let facts: Vec<String> = facts.into_iter().flatten().map(|fact| format!("[{fact}]")).collect();
         let description = format!("{} {}", setting.description.as_deref().unwrap_or_default(), facts.join(" "));
         help::Row { path: path.clone(), takes: (!is_only_switch(*takes)).then_some(setting.kind), description }
     }
+}
+
+/// A value as an argument would give it.
+fn as_typed(value: &Value) -> Option<String> {
+    value.as_str().filter(|text| !text.is_empty()).map(String::from).or_else(|| canonical_json(value).ok())
 }
 
 /// Without a schema the help shows no values, since a file's or a variable's may be a secret under any name.
