@@ -136,6 +136,17 @@ fn the_cache_of_one_query_does_not_serve_another() {
     assert!(cached("production").unwrap_err().details().contains("it belongs to"));
 }
 
+#[test]
+fn a_toml_document_is_cached_as_toml() {
+    let (nginx, folder) = (Nginx::start(Mode::Open), tempfile::TempDir::new().unwrap());
+    nginx.serve("app.toml", "db.host = 'cached'");
+    let url = nginx.url("app.toml");
+    let cached = || load(HttpSource::new(&url).cache(folder.path().join("cache"))).unwrap();
+    cached();
+    drop(nginx);
+    assert_eq!(cached().get_string("db.host").unwrap(), "cached");
+}
+
 fn serve_at(nginx: &Nginx, name: &str, content: &str, modified: SystemTime) {
     let draft = nginx.serve("dated", content);
     File::open(&draft).unwrap().set_modified(modified).unwrap();

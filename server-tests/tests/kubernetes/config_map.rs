@@ -48,6 +48,18 @@ fn text_documents_and_binary_data_are_read() {
 }
 
 #[test]
+fn a_toml_document_is_read_and_followed() {
+    let namespace = namespace();
+    namespace.put_config_map(json!({"app.toml": "[db]\nhost = 'first'\n"}));
+    let config = load(&namespace, json!({})).unwrap();
+    assert_eq!(config.get_string("db.host").unwrap(), "first");
+    namespace.put_config_map(json!({"app.toml": "[db]\nhost = second\n"}));
+    reports(&config, "app.toml:2:8");
+    namespace.put_config_map(json!({"app.toml": "db.host = 'third'"}));
+    eventually("the mended document", || config.get_string("db.host").is_ok_and(|host| host == "third"));
+}
+
+#[test]
 fn an_absent_config_map_is_an_error_unless_it_is_optional() {
     let namespace = namespace();
     assert_fails(load(&namespace, json!({})), SourceUnavailable, "no such ConfigMap");

@@ -75,6 +75,10 @@ def _run_factories(fields: list[tuple[tuple[str, ...], Facts]]) -> dict[str, Any
 
 def _adopt_base_settings(declared: Any, options: dict[str, object]) -> None:
     """Take the options of a pydantic-settings class, where the load does not give its own."""
+    from .config import _add_env_files
+
     if options.get("env_prefix") is None:
         prefix = declared["env_prefix"]
         options["env_prefix"] = prefix if declared.get("case_sensitive") else prefix.upper()
+    if "env_file" not in options:
+        _add_env_files(options, declared.get("env_file"))
