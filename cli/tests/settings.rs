@@ -80,3 +80,13 @@ fn each_fault_is_reported_once_with_its_place() {
     let own = project(&[("app-config.yaml", "pin: ${secret:aws:x}\nname: ${secret:vault:anything?goes=1}")]);
     assert_eq!(own.run("check --strict --secret-scheme aws,vault").status, 0);
 }
+
+#[test]
+fn in_a_section_only_a_tag_makes_a_list_of_a_variable() {
+    let check = |names: &str| {
+        let folder = project(&[("app-config.yaml", &format!("app:\n  name: a\n  pin: ${{PIN}}\n  names: {names}"))]);
+        folder.run("check --no-project --allow-unset --schema app=schema.json")
+    };
+    assert!(check("${NAMES}").out.contains("put !!seq before it"));
+    assert_eq!(["${NAMES:-a,b}", "!!seq ${NAMES}"].map(|names| check(names).status), [1, 0]);
+}

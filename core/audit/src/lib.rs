@@ -71,9 +71,10 @@ impl Audit {
         if let (Ok((state, section)), false) = (reader.locate(path), self.unknown.is_empty()) {
             for setting in schema.shape().settings() {
                 let path = [section.as_slice(), &setting.path].concat();
-                found.extend(
-                    self.unknown.contains(&path).then(|| settings::misfit(&state, &path, setting.kind)).flatten(),
-                );
+                if self.unknown.contains(&path) {
+                    found.extend(settings::misfit(&state, &path, setting.kind));
+                    found.extend(settings::untagged(&state, &path, setting.kind, &self.unknown));
+                }
             }
         }
         self.add(found);

@@ -69,3 +69,19 @@ pub(super) fn misfit(state: &State, path: &[Segment], kind: &str) -> Option<Find
     let message = format!("expected {kind}, and the text around the reference can be no part of one");
     Some(Finding::new(Code::Error(Reason::ValidationFailed), path, &message).at(state.place(path)))
 }
+
+/// Finds a stand-in where a section needs a list or a map. Without a schema at the load, only a tag makes one of text.
+#[cfg(feature = "schema")]
+pub(super) fn untagged(state: &State, path: &[Segment], kind: &str, unknown: &Paths) -> Option<Finding> {
+    let tag = match kind {
+        "list" => "!!seq",
+        "map" => "!!map",
+        _ => return None,
+    };
+    let (_, written) = *state.setters(path).first().filter(|_| state.settings.is_none())?;
+    let is_text = written.value.as_str().is_some_and(|text| text != MASKED_PLACEHOLDER)
+        && written.template().is_none()
+        && !unknown.contains(&[path, &[Segment::All]].concat());
+    let message = format!("expected a {kind}, and this will be text; put {tag} before it");
+    is_text.then(|| Finding::new(Code::Error(Reason::ValidationFailed), path, &message).at(state.place(path)))
+}

@@ -127,11 +127,11 @@ impl Schema {
                 return Ok(Vec::new());
             }
             let full = |path: &[Segment]| [&base, path].concat();
-            // The same input as a section or a load would judge.
             let site = reader.site_for(path, self.described())?;
+            // Only a load reads a variable's text as a list in every language, so a section is judged as it stands.
             let whole = state.settings.as_ref().filter(|_| base.is_empty()).map(|settings| settings.input(site.node()));
-            let input = crate::settings::with_defaults(self.described(), whole.as_ref().unwrap_or(site.node()));
-            let (_, faults) = self.examine(&input, &|path| is_unknown(&full(path)));
+            let input = whole.as_ref().unwrap_or(site.node());
+            let (_, faults) = self.examine(input, &|path| is_unknown(&full(path)));
             let finding = |fault: Fault| {
                 let path = full(&fault.path);
                 let present = walk(&state.root, &path).err().map_or(path.len(), |stop| stop.depth);
