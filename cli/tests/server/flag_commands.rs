@@ -99,7 +99,8 @@ fn changes_at_the_same_time_all_last_through_a_server_too() {
     let (folder, server) = serving();
     server.register("flags", json!({"shared": {}}));
     folder.write("token", &token(&folder, "ada"));
-    let through = |at: usize| if at % 2 == 0 { format!("{} --token-file token", server.url) } else { "config".into() };
+    let through =
+        |at: usize| if at.is_multiple_of(2) { format!("{} --token-file token", server.url) } else { "config".into() };
     let changes =
         ["kill shared", "set shared percentage=5", "set shared allow=[a]", "set a default=true", "set b deny=[b]"];
     let runs =
