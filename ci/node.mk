@@ -10,8 +10,12 @@ node-build: node_modules/.package-lock.json
 node-lint: node-build
 	npm run --silent lint
 
-node-test: node-build
+node-test: node-build examples/nestjs/node_modules/.package-lock.json
 	npm test --silent
+	npm test --silent --prefix examples/nestjs
+
+examples/nestjs/node_modules/.package-lock.json: examples/nestjs/package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund --prefix examples/nestjs
 
 node-demo: node-build
 	@DAGSTACK_ENV=production node examples/node/main.mjs examples/config/app-config.yaml
