@@ -273,6 +273,7 @@ exceptions:
         Config.load: Load
         Config.load_paths: LoadPaths
         Config.load_from: LoadFrom
+        "Config.{load,load_paths,load_from}(interpolate)": WithoutInterpolation
         "Config.{load,load_paths,load_from}(*)": With*
         Reader.*(default): Reader.*Default
         Reader.snapshot(include_secrets): WithIncludeSecrets
@@ -465,14 +466,21 @@ exceptions:
       spelt: {Reader.*(default): Reader.*(defaultValue), Flags.*(default): Flags.*(defaultValue),
         FlagSnapshot.*(default): FlagSnapshot.*(defaultValue), "*.resolve(ctx)": "*.resolve(context)"}
 
+  - why: A Go method cannot have a type parameter.
+    go:
+      spelt: {Reader.settings: Settings}
+
+  - why: Go programs parse their arguments with `flag` or `pflag`.
+    go: {adds: [WithFlagSet]}
+
   - why: These give a type to an argument.
     python: {adds: [RemoteOptions]}
-    node: {adds: ["{AnySource,Logger,Schema,KubernetesAccess}"]}
+    node: {adds: ["{AnySource,Logger,Schema,StandardSchema,AnySchema,KubernetesAccess}", StandardSchema.~standard]}
 
   - why: These belong to the language's schema library.
     rust: {adds: [ByteSize]}
     python: {adds: [ByteSize]}
-    node: {adds: [duration, byteSize]}
+    node: {adds: [duration, byteSize, secret]}
     go: {adds: [ByteSize, validate/Use]}
 
   - why: The language prints, logs and wraps values through these, and they keep secrets out.
