@@ -20,6 +20,22 @@
     - {explain: name, like: {source_id: "env:APP_", line: null}}
     - {get_int: port, error: {reason: type_mismatch, source_id: "dotenv:.env", line: 2, mentions: [APP_PORT]}}
 
+- name: the process and a later file win under any name for the key
+  files:
+    .env: |
+      APP_DB__HOST=low
+      APP_DB__PORT=low
+      APP_DB__USER=low
+      APP_LIMITS={"a": "low", "b": "low"}
+      APP_HOSTS__0=low
+      APP_NAME=low
+    .env.local: "APP__NAME=top\n"
+  yaml: "db: {host: x, port: x, user: x}\nlimits: {}\nhosts: [x]\nname: x\n"
+  process_env: {APP_DB_HOST: top, APP_DB: '{"port": "top"}', APP__LIMITS: '{"a": "top"}', APP_HOSTS: top}
+  load: {env_file: [.env, .env.local], env_prefix: APP_}
+  expect:
+    - {get: "", is: {db: {host: top, port: top, user: low}, limits: {a: top, b: low}, hosts: [top], name: top}}
+
 - name: it feeds a schema's fields, with no other file
   files: {.env: "APP_NAME=shop\nAPP_DB__POOL_SIZE=9\n"}
   load: {env_file: [.env], env_prefix: APP_, schema: app, no_file: true}

@@ -13,12 +13,12 @@ from dagstack.config import (
     EnvSource,
     InMemorySource,
     JsonFileSource,
-    TomlFileSource,
     KubernetesAuth,
     SecretSource,
     Store,
     Tls,
     TokenAuth,
+    TomlFileSource,
     VaultSource,
     YamlFileSource,
 )

@@ -23,6 +23,12 @@ pub trait Environment {
     fn get_each(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
         names.iter().map(|name| self.get(name)).collect()
     }
+
+    /// How far below the process a variable is set: 1 for the last `.env` file, 2 for the one before it, and so on.
+    #[doc(hidden)]
+    fn depth(&self, _name: &str) -> u16 {
+        0
+    }
 }
 
 /// The variables of this process, as they are at each look-up.

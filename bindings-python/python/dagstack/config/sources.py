@@ -19,7 +19,15 @@ else:
 
     __getattr__, __dir__ = lazy_attributes(globals(), ConfigSource="_protocols")
 
-__all__ = ["ConfigSource", "DirectorySource", "EnvSource", "InMemorySource", "JsonFileSource", "TomlFileSource", "YamlFileSource"]
+__all__ = [
+    "ConfigSource",
+    "DirectorySource",
+    "EnvSource",
+    "InMemorySource",
+    "JsonFileSource",
+    "TomlFileSource",
+    "YamlFileSource",
+]
 
 
 class _BuiltInSource:

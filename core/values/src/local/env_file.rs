@@ -215,6 +215,10 @@ impl Environment for WithEnvFiles<'_> {
         Some(names)
     }
 
+    fn depth(&self, name: &str) -> u16 {
+        self.files.0.iter().rev().position(|file| file.variables.contains_key(name)).map_or(0, |at| at as u16 + 1)
+    }
+
     fn get_each(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
         let values = self.process.get_each(names).into_iter().zip(names);
         values.map(|(value, name)| value.or_else(|| self.files.bytes(name))).collect()

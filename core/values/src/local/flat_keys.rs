@@ -61,6 +61,9 @@ impl Nesting<'_> {
                 placed.extend(self.typed(&path, entry)?.map(|node| (node, path, at)));
             }
         }
+        let outranked = outranked(flat, placed.iter().chain(&declared));
+        placed.retain(|(.., at)| !outranked.contains(at));
+        declared.retain(|(.., at)| !outranked.contains(at));
         // A name with the prefix is the more specific of the two.
         declared.retain(|(_, path, _)| placed.iter().all(|(_, taken, _)| taken != path));
         placed.extend(declared);
@@ -68,7 +71,7 @@ impl Nesting<'_> {
             placer.warnings.iter().map(|warning| format!("{}: {warning}", self.origin.label)).collect();
         self.warnings.extend_from_slice(&warnings);
         // A whole map first, so that one of its keys can be set over it.
-        placed.sort_by_key(|(_, path, _)| path.len());
+        placed.sort_by_key(|(_, path, at)| (path.len(), std::cmp::Reverse(depth(flat, *at))));
         let mut scalars: foldhash::HashMap<&[Segment], usize> = Default::default();
         let mut is_leaf = vec![false; flat.len()];
         let mut draft = Draft::default();
@@ -158,6 +161,33 @@ impl Nesting<'_> {
             .at(self.origin.place(entry.node.position, &[]))
             .into()
     }
+}
+
+fn depth(flat: &Map, at: usize) -> u16 {
+    flat.entries()[at].node.notes.as_ref().map_or(0, |notes| notes.depth)
+}
+
+/// The variables of `.env` files whose value is set, under another name, by the process or a later file.
+fn outranked<'a>(
+    flat: &Map,
+    placed: impl Iterator<Item = &'a (Node, Vec<Segment>, usize)> + Clone,
+) -> foldhash::HashSet<usize> {
+    if placed.clone().all(|(.., at)| depth(flat, *at) == 0) {
+        return Default::default();
+    }
+    let mut by_path = foldhash::HashMap::<&[Segment], Vec<(&Node, u16)>>::default();
+    for (node, path, at) in placed.clone() {
+        by_path.entry(path).or_default().push((node, depth(flat, *at)));
+    }
+    let is_outranked = |(_, path, at): &&(Node, Vec<Segment>, usize)| {
+        (0..=path.len()).any(|length| {
+            let mut higher = by_path.get(&path[..length]).into_iter().flatten().filter(|it| it.1 < depth(flat, *at));
+            // Maps merge, so only a value that is no map takes another's place.
+            higher
+                .any(|(node, _)| walk(node, &path[length..]).unwrap_or_else(|stop| stop.node).value.as_map().is_none())
+        })
+    };
+    placed.filter(is_outranked).map(|(.., at)| *at).collect()
 }
 
 /// Notes which keys variables added, and says whether there are any. It is done on the finished tree, because the

@@ -75,12 +75,13 @@ impl Variables {
                 }
                 _ => continue,
             };
-            let notes = Notes { variables: vec![name.as_str().into()], ..Notes::default() };
+            let notes =
+                Notes { variables: vec![name.as_str().into()], depth: environment.depth(&name), ..Notes::default() };
             entries.push(Entry { key: name.into(), node: Node::from(Value::from(text)).noted(notes) });
         }
         for setting in named {
             let choices = entries.iter().filter_map(|entry| Some((choice_of(setting, &entry.key)?, entry.key.clone())));
-            let first = choices.min().map(|(_, name)| name);
+            let first = choices.min_by_key(|(choice, name)| (environment.depth(name), *choice)).map(|(_, name)| name);
             entries.retain(|entry| choice_of(setting, &entry.key).is_none() || Some(&entry.key) == first.as_ref());
         }
         Ok(Value::Map(Map::from_distinct(entries.into_iter())).into())

@@ -16,6 +16,8 @@ pub struct Position {
 pub struct Notes {
     /// The variables that the value was made from.
     pub variables: Vec<Text>,
+    /// For a value that is one variable, its [depth](crate::Environment::depth).
+    pub depth: u16,
     /// The null of a key with nothing after it, which leaves a lower layer's map alone.
     pub bare: bool,
     /// A layer's list that changes some items of the list below, or the null that stands in it for any other item.
