@@ -24,6 +24,7 @@ EXCUSES = {
         YamlFileSource.* UrlSource.* EnvSecretSource.* FlagSnapshot.list Flag*.value Flags.with_hook
         deep_merge_all has_interpolation
         DagstackProvider.* Reader.get_bytes""",
+    "A program calls it once, or only in its build.": "JsonSchema.* export_schema",
     "The rows `settings` time it.": "Reader.settings",
     "A server sets its time. The rows `remote` and `secrets` have etcd and Vault.": """
         EtcdSource.* ConsulSource.* SqlSource.* KubernetesSource.* HttpSource.* KubernetesSecretSource.*

@@ -22,7 +22,7 @@ OUR_VARIABLES = re.compile(r"(DAGSTACK|DB|VAULT|ETCD|ETCDCTL|CONSUL|KUBERNETES)_
 def environment(suite: str) -> dict[str, str]:
     env = {name: value for name, value in os.environ.items() if not OUR_VARIABLES.fullmatch(name)}
     if suite != "packages":
-        env["PATH"] = f"{TARGET / 'release'}{os.pathsep}{env['PATH']}"
+        env["PATH"] = os.pathsep.join(map(str, [TARGET / "release", ROOT / ".build/schema-tools/bin", env["PATH"]]))
     env["no_proxy"] = env["NO_PROXY"] = f"127.0.0.1,{env.get('no_proxy', env.get('NO_PROXY', ''))}"
     return env
 
@@ -34,7 +34,7 @@ def matches(printed: str, shown: str) -> bool:
 
 def run_program(session: Session, block: Block) -> None:
     try:
-        command = BUILDERS[block.language](session.with_free_ports(block.code))
+        command = BUILDERS[block.language](session.with_free_ports(block.code), session.folder)
     except subprocess.CalledProcessError:
         raise Fault("it does not compile") from None
     # In a copy of the folder, since programs edit their files.

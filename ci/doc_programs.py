@@ -1,4 +1,7 @@
-"""Builds a program of the manual against the checkout, and gives the command that runs it."""
+"""Builds a program of the manual against the checkout, and gives the command that runs it.
+
+A Go or Rust program also gets each `*_gen` file that an earlier block has generated in the page's folder.
+"""
 
 import os
 import shutil
@@ -36,25 +39,28 @@ def write(path: Path, text: str) -> str:
     return str(path)
 
 
-def build_python(code: str) -> list[str]:
+def build_python(code: str, folder: Path) -> list[str]:
     return [sys.executable, write(SCRATCH / "example.py", code)]
 
 
-def build_js(code: str) -> list[str]:
+def build_js(code: str, folder: Path) -> list[str]:
     return ["node", write(SCRATCH / ("example.cjs" if "require(" in code else "example.mjs"), code)]
 
 
-def build_go(code: str) -> list[str]:
+def build_go(code: str, folder: Path) -> list[str]:
     program = str(SCRATCH / "example-go")
     source = write(SCRATCH / "go" / "main.go", code)
-    subprocess.run(["go", "build", "-o", program, source], cwd=ROOT / "bindings-go", check=True)
+    generated = [shutil.copy(file, SCRATCH / "go") for file in folder.glob("*_gen.go")]
+    subprocess.run(["go", "build", "-o", program, source, *generated], cwd=ROOT / "bindings-go", check=True)
     return [program]
 
 
-def build_rust(code: str) -> list[str]:
+def build_rust(code: str, folder: Path) -> list[str]:
     crate = SCRATCH / "rust"
     write(crate / "Cargo.toml", CARGO_MANIFEST)
     write(crate / "src" / "main.rs", code)
+    for file in folder.glob("*_gen.rs"):
+        shutil.copy(file, crate / "src")
     shutil.copy(ROOT / "Cargo.lock", crate)
     subprocess.run(["cargo", "build", "--quiet", "--release", "--target-dir", TARGET], cwd=crate, check=True)
     return [str(TARGET / "release" / "doc-examples")]

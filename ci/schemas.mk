@@ -1,5 +1,5 @@
 # The outside programs that read our schemas: an editor's language server, and a type generator for each language.
-.PHONY: schema-editor-test
+.PHONY: schema-editor-test schema-export-test
 
 SCHEMA_TOOLS := $(CURDIR)/.build/schema-tools
 SCHEMA_MODULES := ci/schema-tools/node_modules/.package-lock.json
@@ -19,6 +19,9 @@ $(SCHEMA_MODULES): ci/schema-tools/package.json ci/schema-tools/package-lock.jso
 
 test-docs: .build/schema-tools/.ready
 
-test: schema-editor-test
+test: schema-editor-test schema-export-test
 schema-editor-test: cli-build $(SCHEMA_MODULES)
 	CLI="$(CLI)" node --test ci/schema-tools/editor.test.mjs
+
+schema-export-test: cli-build python-build node-build go-test-library
+	ci/schema-exports.sh

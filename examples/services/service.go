@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log"
 	"net/http"
 	"os"
@@ -19,10 +20,13 @@ import (
 )
 
 type shop struct {
-	Greeting   string `validate:"required"`
-	MaxItems   int    `yaml:"max_items" validate:"min=1"`
-	SigningKey string `yaml:"signing_key" validate:"required"`
+	Greeting   string        `validate:"required"`
+	MaxItems   int           `yaml:"max_items" validate:"min=1"`
+	SigningKey string        `yaml:"signing_key" validate:"required" secret:"true"`
+	CacheFor   time.Duration `yaml:"cache_for"`
 }
+
+var defaults = shop{CacheFor: time.Minute}
 
 type reply struct {
 	Greeting    string `json:"greeting"`
@@ -50,12 +54,20 @@ func load() (*config.Config, error) {
 }
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == "schema" {
+		schema, err := config.ExportSchema(defaults)
+		if err != nil {
+			log.Fatal(err)
+		}
+		os.Stdout.Write(schema)
+		return
+	}
 	cfg, err := load()
 	if err != nil {
 		log.Fatal(err)
 	}
 	// From here on the sources are watched, and a change that does not fit shop is rejected.
-	subscription := cfg.OnSectionChange("shop", &shop{}, func(_, _ any) { log.Print("the shop's settings changed") })
+	subscription := cfg.OnSectionChange("shop", &defaults, func(_, _ any) { log.Print("the shop's settings changed") })
 	flags, err := cfg.Flags("flags")
 	if err := errors.Join(subscription.Err(), err); err != nil {
 		log.Fatal(err)
@@ -63,7 +75,7 @@ func main() {
 
 	http.HandleFunc("GET /checkout/{customer}", func(w http.ResponseWriter, r *http.Request) {
 		customer := r.PathValue("customer")
-		var s shop
+		s := defaults
 		enabled, err := flags.Enabled("new_checkout", customer)
 		if err := errors.Join(err, cfg.GetSection("shop", &s)); err != nil {
 			log.Print(err)
@@ -72,6 +84,7 @@ func main() {
 		}
 		mac := hmac.New(sha256.New, []byte(s.SigningKey))
 		mac.Write([]byte(customer))
+		w.Header().Set("Cache-Control", fmt.Sprintf("private, max-age=%.0f", s.CacheFor.Seconds()))
 		w.Header().Set("Content-Type", "application/json")
 		json.NewEncoder(w).Encode(reply{s.Greeting, s.MaxItems, hex.EncodeToString(mac.Sum(nil))[:8], enabled})
 	})

@@ -1,10 +1,20 @@
 // The shop in Express. README.md shows how to run it.
 import { createHmac } from "node:crypto";
-import { Config, EtcdSource, VaultSource } from "@dagstack/config";
+import { Config, duration, EtcdSource, exportSchema, secret, VaultSource } from "@dagstack/config";
 import express from "express";
 import { z } from "zod";
 
-const Shop = z.object({ greeting: z.string(), max_items: z.number().int().min(1), signing_key: z.string() });
+const Shop = z.object({
+  greeting: z.string().min(1),
+  max_items: z.number().int().min(1),
+  signing_key: secret(z.string().min(1)),
+  cache_for: duration(z.number()).default(60_000),
+});
+
+if (process.argv[2] === "schema") {
+  console.log(JSON.stringify(exportSchema(Shop)));
+  process.exit();
+}
 
 function load() {
   const { ETCDCTL_ENDPOINTS: endpoints, VAULT_ADDR: addr, VAULT_TOKEN: token } = process.env;
@@ -24,6 +34,7 @@ const app = express();
 app.get("/checkout/:customer", (request, response) => {
   const { customer } = request.params;
   const shop = config.getSection("shop", Shop);
+  response.set("Cache-Control", `private, max-age=${Math.round(shop.cache_for / 1000)}`);
   response.json({
     greeting: shop.greeting,
     max_items: shop.max_items,

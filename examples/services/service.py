@@ -1,19 +1,22 @@
 """The shop in FastAPI. README.md shows how to run it."""
 
 import hmac
+import json
 import logging
 import os
+from datetime import timedelta
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from pydantic import BaseModel, Field, SecretStr
 
-from dagstack.config import Config, EtcdSource, TokenAuth, VaultSource
+from dagstack.config import Config, EtcdSource, TokenAuth, VaultSource, export_schema
 
 
 class Shop(BaseModel):
-    greeting: str
+    greeting: str = Field(min_length=1)
     max_items: int = Field(ge=1)
-    signing_key: SecretStr
+    signing_key: SecretStr = Field(min_length=1)
+    cache_for: timedelta = timedelta(minutes=1)
 
 
 def load() -> Config:
@@ -26,6 +29,10 @@ def load() -> Config:
     return Config.load("app-config.yaml", sources=sources, secret_sources=secret_sources, eager_secrets=True)
 
 
+if __name__ == "__main__":
+    print(json.dumps(export_schema(Shop)))
+    raise SystemExit
+
 logging.basicConfig(level=logging.INFO)
 config = load()
 # From here on the sources are watched, and a change that does not fit Shop is rejected.
@@ -35,9 +42,10 @@ app = FastAPI()
 
 
 @app.get("/checkout/{customer}")
-async def checkout(customer: str) -> dict[str, object]:
+async def checkout(customer: str, response: Response) -> dict[str, object]:
     shop = config.get_section("shop", Shop)
     signature = hmac.digest(shop.signing_key.get_secret_value().encode(), customer.encode(), "sha256")
+    response.headers["Cache-Control"] = f"private, max-age={shop.cache_for.total_seconds():.0f}"
     return {
         "greeting": shop.greeting,
         "max_items": shop.max_items,

@@ -32,7 +32,8 @@ impl Comparison {
             let (before, after): (Vec<_>, Vec<_>) = (old.all(keyword).collect(), new.all(keyword).collect());
             let mut likeness = Likeness { old, new, assumed: Vec::new() };
             let is_same = before.len() == after.len() && before.iter().zip(&after).all(|(a, b)| likeness.holds(a, b));
-            if !is_same && !(after.is_empty() && REFUSING.contains(keyword)) {
+            let is_lifted = after.is_empty() && REFUSING.contains(keyword);
+            if !is_same && !is_lifted {
                 self.report(Effect::Undecided, format!("its '{keyword}' changed, and the effect of that is unknown"));
             }
         }

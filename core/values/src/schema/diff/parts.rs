@@ -45,7 +45,8 @@ impl Comparison {
                 is_same_value(own, factor)
                     || own.as_u64().zip(factor.as_u64()).is_some_and(|(a, b)| a.is_multiple_of(b))
             };
-            if !old.factors().any(is_multiple) && !(old.kind == Kind::Integer && factor.as_f64() == Some(1.0)) {
+            let is_whole = old.kind == Kind::Integer && factor.as_f64() == Some(1.0);
+            if !is_whole && !old.factors().any(is_multiple) {
                 self.report(Effect::Rejects, format!("it must now be a multiple of {factor}"));
             }
         }
