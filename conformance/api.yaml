@@ -17,6 +17,7 @@ functions:
   - check_rollback(id)
   - deep_merge
   - deep_merge_all
+  - export_schema
   - has_interpolation
   - interpolate(path)
   - is_secret_field
@@ -63,6 +64,7 @@ types:
     - source_ids
   Explanation: [value, source_id, line, column, variables, env_file_lines, overridden, absent, pending]
   Override: [restore]
+  JsonSchema: [new, from_file]
   Subscription: [path, active, inactive_reason, unsubscribe]
   ChangeEvent: [path, old_value, new_value, added, removed, source_id, change_id, timestamp]
   SourceStatus: [source_id, watched, healthy, accepted_at, last_error]
@@ -469,6 +471,14 @@ exceptions:
   - why: A Go method cannot have a type parameter.
     go:
       spelt: {Reader.settings: Settings}
+
+  - why: A JSON Schema names no type, so Rust and Go take the type to fill beside it. Rust keeps it behind a feature.
+    rust:
+      lacks: [JsonSchema, JsonSchema.*, export_schema]
+      adds: [Reader.get_section_with, ConfigBuilder.json_schema]
+    go:
+      spelt: {JsonSchema: JSONSchema, JsonSchema.from_file: JSONSchemaFromFile}
+      adds: [JSONSchema.Into]
 
   - why: Go programs parse their arguments with `flag` or `pflag`.
     go: {adds: [WithFlagSet]}

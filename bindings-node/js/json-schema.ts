@@ -14,6 +14,7 @@ const files = new WeakMap<object, string>();
  * A JSON Schema, for `Config.load`, `getSection` and `onSectionChange`. A valid value is given as plain data, with its
  * defaults, and with each duration in milliseconds. `T` is its type, which nothing checks against the schema.
  */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the calls that take it give a T
 export class JsonSchema<T = Record<string, ConfigValue>> {
   /** Carries `T` for the compiler. It has no value. */
   declare protected readonly output: T;
