@@ -80,10 +80,10 @@ fn an_audit_finds_broken_references_beside_unset_variables_and_secrets() {
          url: ${ref:db.login|url}@${ref:db.host}/${NAME}/${ref:db.nmae}\nzone: ${ref:labels.zone}\n\
          port: !!int ${ref:db.host}\na: ${ref:b}\nb: ${ref:a}\ncopy: ${ref:db}\ntypo: ${ref:copy.hots}\n",
     );
-    let errors = audit.findings().iter().filter(|finding| finding.code.as_str() != "env_unresolved");
+    let mut errors = audit.findings().iter().filter(|finding| finding.code.as_str() != "env_unresolved");
     let found: Vec<_> = errors.clone().map(|finding| format!("{} {}", finding.code.as_str(), finding.path)).collect();
     assert_eq!(found, ["missing url", "validation_failed a", "missing typo"]);
-    let last = errors.last().unwrap();
+    let last = errors.next_back().unwrap();
     assert_eq!(last.help.as_deref(), Some("the nearest is 'copy.host'"));
     assert!(last.place.as_ref().is_some_and(|place| !place.label.starts_with("yaml:") && place.line == Some(9)));
     assert_eq!(audit.reader().unwrap().get_string("port").unwrap(), "${UNSET}");
