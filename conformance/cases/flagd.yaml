@@ -115,6 +115,17 @@
     - {flags: }
     - {enabled: f, attributes: {work: DE}, is: true}
 
+- name: an inner loop takes an outer attribute that is no list for an empty one, as flagd does
+  yaml: |
+    flags:
+      f:
+        state: ENABLED
+        variants: {"true": true, "false": false}
+        targeting: {all: [[1], {"!": {filter: [{var: tags}, true]}}]}
+  expect:
+    - {flags: }
+    - {enabled: f, attributes: {tags: {a: 1}}, is: true}
+
 - name: the older hashing can be chosen for a file or a flag
   yaml: |
     metadata: {fractionalHashing: text}

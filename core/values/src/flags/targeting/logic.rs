@@ -216,7 +216,11 @@ impl Run<'_> {
             return Err(Failed);
         }
         let (list, body) = (&operands[0], &operands[1]);
-        let subject = if self.is_scalar(list, scope)? { Value::Null } else { self.evaluate(list, scope)? };
+        let subject = match self.settled(list, scope)? {
+            None => self.evaluate(list, scope)?,
+            Some(items @ Value::List(_)) => items,
+            Some(_) => Value::Null,
+        };
         let is_quantifier = matches!(kind, Loop::All | Loop::Some | Loop::None);
         let items = match &subject {
             _ if is_quantifier && !is_truthy(&subject) => return Ok((kind == Loop::None).into()),
@@ -226,7 +230,7 @@ impl Run<'_> {
         let outer = if matches!(kind, Loop::Map | Loop::Reduce) { scope.outer } else { Some(&scope) };
         // These loops fail on a body that is not a rule.
         let is_rule = !matches!(body.unshared(), Logic::List(_) | Logic::Constant(Value::List(_)))
-            && !self.is_scalar(body, Scope { item: None, outer })?;
+            && self.settled(body, Scope { item: None, outer })?.is_none_or(|value| value.is_container());
         let mut run = |item: &Value| match is_rule || matches!(kind, Loop::Map | Loop::Filter) {
             true => self.evaluate(body, Scope { item: Some(item), outer }),
             false => Err(Failed),
@@ -256,14 +260,14 @@ impl Run<'_> {
         Ok(if is_quantifier { (kind != Loop::Some).into() } else { List::from_iter(results).into() })
     }
 
-    /// Whether it is a scalar as written, or once the scopes around it have given its variable a value.
-    fn is_scalar(&mut self, logic: &Logic, scope: Scope<'_>) -> Result<bool, Failed> {
+    /// Its value, if it is no longer a rule: it is a written scalar, or a variable that a scope around it has.
+    fn settled(&mut self, logic: &Logic, scope: Scope<'_>) -> Result<Option<Value>, Failed> {
         Ok(match logic.unshared() {
-            Logic::Constant(value) => !value.is_container(),
+            Logic::Constant(value) if !value.is_container() => Some(value.clone()),
             var @ (Logic::Var(_) | Logic::ComputedVar(_)) => {
-                !matches!(self.bound(var, scope)?, Value::Null | Value::List(_) | Value::Map(_))
+                Some(self.bound(var, scope)?).filter(|it| *it != Value::Null)
             }
-            _ => false,
+            _ => None,
         })
     }
 
