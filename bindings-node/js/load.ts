@@ -21,7 +21,8 @@ const COMMON_OPTIONS = ["env", "envFile", "schema", "secretSources", "logger", .
 /** Reads the arguments of `Config.load`, whose options come first if it has no file. */
 export function startOf(first: unknown, options: LoadOptions | undefined): [Start, LoadOptions] {
   const isOptions = typeof first === "object" && first !== null && !Array.isArray(first) && !(first instanceof URL);
-  return isOptions && options === undefined ? [{ files: [] }, first] : [{ files: first }, options === undefined ? {} : options];
+  if (options !== undefined) return [{ files: first }, options];
+  return isOptions ? [{ files: [] }, first] : [{ files: first }, {}];
 }
 
 export async function load(start: Start, options: LoadOptions): Promise<Live> {
@@ -74,7 +75,7 @@ function prepare(start: Start, options: LoadOptions, isSynchronous: boolean): [L
   const coreOptions: Record<string, unknown> = {};
   for (const name of CORE_OPTIONS) if (name in options) coreOptions[snakeCase(name)] = options[name];
   if (options.args !== undefined) coreOptions.program = programName();
-  if (options.envFile != null) coreOptions.env_file = [options.envFile].flat().map((path) => checkPath("envFile", path));
+  coreOptions.env_file = [options.envFile ?? []].flat().map((path) => checkPath("envFile", path));
   const files = "files" in start ? fileSpecs(start.files, options) : undefined;
   coreOptions.files = files?.length;
   if (options.schema !== undefined) {

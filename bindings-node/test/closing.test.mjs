@@ -18,14 +18,16 @@ const reads = (reader) => ({
   getNumber: reader.getNumber("a.n") === 1,
   getBool: reader.getBool("a.b"),
   getDuration: reader.getDuration("a.d") === 2000,
+  getBytes: reader.getBytes("a.n") === 1,
   getList: reader.getList("a.l")[0] === 1,
   getSection: reader.getSection("a.n", z.number()) === 1,
+  settings: reader.settings().a.n === 1,
   scope: reader.scope("a").get("n") === 1,
   view: reader.view().get("a.n") === 1,
   version: reader.version >= 1,
   explain: reader.explain("a.n").line === 1,
   snapshot: reader.snapshot().a.n === 1,
-  sourceIds: reader.sourceIds().length === 1,
+  sourceIds: reader.sourceIds().length === 2,
 });
 
 const evaluations = (flags) => ({
@@ -83,7 +85,7 @@ function assertCovered(thing, names) {
 test("a config and all that it gave", async (t) => {
   const [file] = writeFiles(t, { "a.yaml": TEXT });
   for (let closeAt = 0; closeAt <= 10; closeAt++) {
-    const config = await Config.load(file, { watch: true });
+    const config = await Config.load(file, { watch: true, schema: z.looseObject({}) });
     const [view, scope, flags] = [config.view(), config.scope(""), config.flags()];
     const [snapshot, override, subscription] = [flags.snapshot(), config.override({ c: 1 }), config.onChange("", ignore)];
     const flagChanges = { set: () => flags.set("g", {}), kill: () => flags.kill("g") };
