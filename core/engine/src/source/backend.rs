@@ -8,7 +8,7 @@ use std::{
 };
 
 use dagstack_values::{
-    Environment, Error, Map, Result, Text, Value, canonical_json,
+    Environment, Error, Map, Result, Text, Value, canonical_json, parse,
     secret::{Address, Answer, Found, Miss, SecretValue, built_in::NO_FIELDS},
 };
 
@@ -26,6 +26,8 @@ pub struct Stored {
 
 pub enum Contents {
     Text(Text),
+    /// Text that also has fields, if it is a JSON object.
+    Json(Text),
     /// A null field holds bytes that are not text.
     Fields(Map),
 }
@@ -70,7 +72,11 @@ pub trait Backend: Send + Sync + 'static {
 impl Stored {
     pub fn answer(&self, field: Option<&str>) -> Answer {
         let value = match (&self.contents, field) {
-            (Contents::Text(text), None) => text.clone(),
+            (Contents::Text(text) | Contents::Json(text), None) => text.clone(),
+            (Contents::Json(text), field) => match parse::json_value(text) {
+                Some(Value::Map(fields)) => field_of(&fields, field)?,
+                _ => return Err(Miss::misused("the secret is not a JSON object, so it has no fields")),
+            },
             (Contents::Text(_), Some(_)) => return Err(Miss::misused(NO_FIELDS)),
             (Contents::Fields(fields), field) => field_of(fields, field)?,
         };

@@ -70,8 +70,11 @@ impl Request {
     }
 
     pub fn json(self, body: &impl serde::Serialize) -> Request {
-        Request { body: Some(dagstack_values::json::exact::to_string(body).into_bytes()), ..self }
-            .header("Content-Type", "application/json")
+        self.body("application/json", dagstack_values::json::exact::to_string(body))
+    }
+
+    pub fn body(self, content_type: &str, body: String) -> Request {
+        Request { body: Some(body.into_bytes()), ..self }.header("Content-Type", content_type)
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Request {

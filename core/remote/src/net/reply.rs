@@ -105,14 +105,21 @@ impl Reply {
     }
 
     pub fn complaint(self) -> Complaint {
-        let status = self.status();
         let is_plain = self.response.body().mime_type().is_none_or(|mime| mime == "text/plain");
+        self.complaint_in(|json, body| {
+            let plain = (is_plain && json.is_null()).then_some(body);
+            json["message"].as_str().or(json["errors"][0].as_str()).or(plain).unwrap_or_default().into()
+        })
+    }
+
+    /// `words` finds the server's message in the body, which it gets both as JSON and as text.
+    pub fn complaint_in(self, words: impl FnOnce(&serde_json::Value, &str) -> String) -> Complaint {
+        let status = self.status();
         let mut bytes = Vec::new();
         let _ = self.response.into_body().into_reader().take(COMPLAINT_BYTES).read_to_end(&mut bytes);
         let json: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
-        let plain = (is_plain && json.is_null()).then(|| String::from_utf8_lossy(&bytes));
-        let text = json["message"].as_str().or(json["errors"][0].as_str()).or(plain.as_deref()).unwrap_or_default();
-        Complaint { status, message: fit_to_show(text, self.hidden.iter().map(String::as_str)), json }
+        let text = words(&json, &String::from_utf8_lossy(&bytes));
+        Complaint { status, message: fit_to_show(&text, self.hidden.iter().map(String::as_str)), json }
     }
 }
 

@@ -116,7 +116,7 @@ fn parse_as_yaml(text: &str, options: Options) -> Result<Document, Box<Fault>> {
 }
 
 /// `None` if `text` is not JSON.
-pub(crate) fn json_value(text: &str) -> Option<Value> {
+pub fn json_value(text: &str) -> Option<Value> {
     let document = parse_as_yaml(text, Options { format: Format::Json, defer_tags: false });
     Some(document.ok()?.root?.value)
 }
