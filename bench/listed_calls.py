@@ -29,6 +29,7 @@ EXCUSES = {
     "A server sets its time. The rows `remote` and `secrets` have etcd and Vault.": """
         EtcdSource.* ConsulSource.* SqlSource.* KubernetesSource.* HttpSource.* KubernetesSecretSource.*
         VaultSource.* VaultLayer.*""",
+    "A server sets its time. The rows `clouds` have AWS.": "Aws*Source.* GcpSecretSource.* AzureSecretSource.*",
 }
 
 

@@ -13,6 +13,9 @@ import (
 
 // clientMarks has, for each part that a program may go without, a piece of the names of its functions.
 var clientMarks = map[string]string{
+	"aws":    "dagstack_remote3aws",
+	"azure":  "dagstack_remote5azure",
+	"gcp":    "dagstack_remote3gcp",
 	"consul": "dagstack_remote6consul",
 	"etcd":   "dagstack_remote4etcd",
 	"schema": "10jsonschema8compiler",
@@ -44,6 +47,7 @@ func TestAProgramHoldsOnlyTheClientsThatItUses(t *testing.T) {
 	}{
 		{`config.Load(ctx, "absent.yaml")`, "source_unavailable", nil},
 		{`config.NewConsulSource("http://127.0.0.1:1", "..").Load(ctx)`, "'..'", []string{"consul", "tls"}},
+		{`config.NewAwsParameterSource("no-slash").Load(ctx)`, "starts with '/'", []string{"aws", "tls"}},
 		{`config.NewSqlSource("sqlite:absent.db", "t").Load(ctx)`, "source_unavailable", []string{"sqlite", "tls"}},
 		{`config.JSONSchemaFromFile(fmt.Sprint(ctx.Err(), ".json"))`, "source_unavailable", []string{"schema"}},
 		{`config.OpenStore(ctx, "store", config.StoreOptions{})`, "<nil>", []string{"etcd", "schema", "tls"}},

@@ -38,7 +38,7 @@ func (r TLS) spec() map[string]any {
 
 func isRemoteSource(source Source) bool {
 	switch source.(type) {
-	case *EtcdSource, *ConsulSource, *SqlSource, *KubernetesSource, *HttpSource, *UrlSource:
+	case *EtcdSource, *ConsulSource, *SqlSource, *KubernetesSource, *HttpSource, *AwsParameterSource, *UrlSource:
 		return true
 	}
 	return false
@@ -46,7 +46,7 @@ func isRemoteSource(source Source) bool {
 
 func isRemoteSecretSource(source SecretSource) bool {
 	switch source.(type) {
-	case *KubernetesSecretSource:
+	case *KubernetesSecretSource, *AwsSecretSource, *AwsParameterSecretSource, *GcpSecretSource, *AzureSecretSource:
 		return true
 	}
 	return false
@@ -319,6 +319,67 @@ func (s *HttpSource) WithTLS(tls TLS) *HttpSource {
 	return s
 }
 
+// AwsParameterSource is the parameters below a path of AWS Parameter Store, which are polled. Each "SecureString" is
+// masked. Each of its With methods returns the source.
+type AwsParameterSource struct{ builtIn }
+
+// NewAwsParameterSource gives a new [AwsParameterSource].
+//
+// Below the path /shop, the parameter /shop/db/host is the key db.host.
+func NewAwsParameterSource(path string) *AwsParameterSource {
+	native.LinkAwsParameterSource()
+	return &AwsParameterSource{builtIn{description: described(Tree{"kind": "aws_parameter", "path": path})}}
+}
+
+// WithRegion sets the region, in place of that of "AWS_REGION" or the profile.
+func (s *AwsParameterSource) WithRegion(region string) *AwsParameterSource {
+	s.set("region", region)
+	return s
+}
+
+// WithProfile sets the profile, whose credentials then come before those in the variables.
+func (s *AwsParameterSource) WithProfile(profile string) *AwsParameterSource {
+	s.set("profile", profile)
+	return s
+}
+
+// WithEndpoint sets the service's address, in place of the region's.
+func (s *AwsParameterSource) WithEndpoint(url string) *AwsParameterSource {
+	s.set("endpoint", url)
+	return s
+}
+
+// WithAccessKey signs with this key, and looks for no other credentials.
+func (s *AwsParameterSource) WithAccessKey(accessKeyID string, secretAccessKey string) *AwsParameterSource {
+	s.set("access_key_id", accessKeyID)
+	s.set("secret_access_key", secretAccessKey)
+	return s
+}
+
+// WithSessionToken sets the token that goes with a temporary key.
+func (s *AwsParameterSource) WithSessionToken(token string) *AwsParameterSource {
+	s.set("session_token", token)
+	return s
+}
+
+// WithTLS sets the certificates.
+func (s *AwsParameterSource) WithTLS(tls TLS) *AwsParameterSource {
+	s.set("tls", tls.spec())
+	return s
+}
+
+// WithTimeout sets how long a request may take; 5 s by default.
+func (s *AwsParameterSource) WithTimeout(timeout time.Duration) *AwsParameterSource {
+	s.set("timeout", timeout.Seconds())
+	return s
+}
+
+// WithPollInterval sets how often to look for a change while the configuration is watched; 60 s by default.
+func (s *AwsParameterSource) WithPollInterval(pollInterval time.Duration) *AwsParameterSource {
+	s.set("poll_interval", pollInterval.Seconds())
+	return s
+}
+
 // UrlSource is the remote source that one URL names, as the command line's "--source" takes it.
 type UrlSource struct{ builtIn }
 
@@ -384,6 +445,236 @@ func (s *KubernetesSecretSource) WithTimeout(timeout time.Duration) *KubernetesS
 
 // WithPollInterval sets how often to look for a rotation while the configuration is watched; 30 s by default.
 func (s *KubernetesSecretSource) WithPollInterval(pollInterval time.Duration) *KubernetesSecretSource {
+	s.set("poll_interval", pollInterval.Seconds())
+	return s
+}
+
+// AwsSecretSource is AWS Secrets Manager, as "${secret:aws:name[#field]}". Each of its With methods returns the source.
+type AwsSecretSource struct{ backend }
+
+// NewAwsSecretSource gives a new [AwsSecretSource].
+//
+// It finds its region and credentials as the AWS SDKs do.
+func NewAwsSecretSource() *AwsSecretSource {
+	native.LinkAwsSecretSource()
+	return &AwsSecretSource{backend{description: described(Tree{"kind": "aws"})}}
+}
+
+// Scheme is "aws".
+func (*AwsSecretSource) Scheme() string { return "aws" }
+
+// WithRegion sets the region, in place of that of "AWS_REGION" or the profile.
+func (s *AwsSecretSource) WithRegion(region string) *AwsSecretSource {
+	s.set("region", region)
+	return s
+}
+
+// WithProfile sets the profile, whose credentials then come before those in the variables.
+func (s *AwsSecretSource) WithProfile(profile string) *AwsSecretSource {
+	s.set("profile", profile)
+	return s
+}
+
+// WithEndpoint sets the service's address, in place of the region's.
+func (s *AwsSecretSource) WithEndpoint(url string) *AwsSecretSource {
+	s.set("endpoint", url)
+	return s
+}
+
+// WithAccessKey signs with this key, and looks for no other credentials.
+func (s *AwsSecretSource) WithAccessKey(accessKeyID string, secretAccessKey string) *AwsSecretSource {
+	s.set("access_key_id", accessKeyID)
+	s.set("secret_access_key", secretAccessKey)
+	return s
+}
+
+// WithSessionToken sets the token that goes with a temporary key.
+func (s *AwsSecretSource) WithSessionToken(token string) *AwsSecretSource {
+	s.set("session_token", token)
+	return s
+}
+
+// WithTLS sets the certificates.
+func (s *AwsSecretSource) WithTLS(tls TLS) *AwsSecretSource {
+	s.set("tls", tls.spec())
+	return s
+}
+
+// WithTimeout sets how long a request may take; 5 s by default.
+func (s *AwsSecretSource) WithTimeout(timeout time.Duration) *AwsSecretSource {
+	s.set("timeout", timeout.Seconds())
+	return s
+}
+
+// WithPollInterval sets how often to look for a rotation while the configuration is watched; 60 s by default.
+func (s *AwsSecretSource) WithPollInterval(pollInterval time.Duration) *AwsSecretSource {
+	s.set("poll_interval", pollInterval.Seconds())
+	return s
+}
+
+// AwsParameterSecretSource is AWS Parameter Store, as "${secret:awsssm:/path/name[#field]}". Each of its With methods
+// returns the source.
+type AwsParameterSecretSource struct{ backend }
+
+// NewAwsParameterSecretSource gives a new [AwsParameterSecretSource].
+//
+// It finds its region and credentials as the AWS SDKs do.
+func NewAwsParameterSecretSource() *AwsParameterSecretSource {
+	native.LinkAwsParameterSecretSource()
+	return &AwsParameterSecretSource{backend{description: described(Tree{"kind": "aws_parameter"})}}
+}
+
+// Scheme is "awsssm".
+func (*AwsParameterSecretSource) Scheme() string { return "awsssm" }
+
+// WithRegion sets the region, in place of that of "AWS_REGION" or the profile.
+func (s *AwsParameterSecretSource) WithRegion(region string) *AwsParameterSecretSource {
+	s.set("region", region)
+	return s
+}
+
+// WithProfile sets the profile, whose credentials then come before those in the variables.
+func (s *AwsParameterSecretSource) WithProfile(profile string) *AwsParameterSecretSource {
+	s.set("profile", profile)
+	return s
+}
+
+// WithEndpoint sets the service's address, in place of the region's.
+func (s *AwsParameterSecretSource) WithEndpoint(url string) *AwsParameterSecretSource {
+	s.set("endpoint", url)
+	return s
+}
+
+// WithAccessKey signs with this key, and looks for no other credentials.
+func (s *AwsParameterSecretSource) WithAccessKey(accessKeyID string, secretAccessKey string) *AwsParameterSecretSource {
+	s.set("access_key_id", accessKeyID)
+	s.set("secret_access_key", secretAccessKey)
+	return s
+}
+
+// WithSessionToken sets the token that goes with a temporary key.
+func (s *AwsParameterSecretSource) WithSessionToken(token string) *AwsParameterSecretSource {
+	s.set("session_token", token)
+	return s
+}
+
+// WithTLS sets the certificates.
+func (s *AwsParameterSecretSource) WithTLS(tls TLS) *AwsParameterSecretSource {
+	s.set("tls", tls.spec())
+	return s
+}
+
+// WithTimeout sets how long a request may take; 5 s by default.
+func (s *AwsParameterSecretSource) WithTimeout(timeout time.Duration) *AwsParameterSecretSource {
+	s.set("timeout", timeout.Seconds())
+	return s
+}
+
+// WithPollInterval sets how often to look for a rotation while the configuration is watched; 60 s by default.
+func (s *AwsParameterSecretSource) WithPollInterval(pollInterval time.Duration) *AwsParameterSecretSource {
+	s.set("poll_interval", pollInterval.Seconds())
+	return s
+}
+
+// GcpSecretSource is Google Secret Manager, as "${secret:gcp:[project/]name[#field]}". Each of its With methods returns
+// the source.
+type GcpSecretSource struct{ backend }
+
+// NewGcpSecretSource gives a new [GcpSecretSource].
+//
+// It uses Application Default Credentials.
+func NewGcpSecretSource() *GcpSecretSource {
+	native.LinkGcpSecretSource()
+	return &GcpSecretSource{backend{description: described(Tree{"kind": "gcp"})}}
+}
+
+// Scheme is "gcp".
+func (*GcpSecretSource) Scheme() string { return "gcp" }
+
+// WithProject sets the project of a reference that names none, in place of that of "GOOGLE_CLOUD_PROJECT" or the
+// credentials.
+func (s *GcpSecretSource) WithProject(project string) *GcpSecretSource {
+	s.set("project", project)
+	return s
+}
+
+// WithEndpoint sets the service's address, in place of Google's.
+func (s *GcpSecretSource) WithEndpoint(url string) *GcpSecretSource {
+	s.set("endpoint", url)
+	return s
+}
+
+// WithCredentialsFile sets the file to use in place of that of "GOOGLE_APPLICATION_CREDENTIALS".
+func (s *GcpSecretSource) WithCredentialsFile(path string) *GcpSecretSource {
+	s.set("credentials_file", path)
+	return s
+}
+
+// WithToken sends this access token, and looks for no other credentials.
+func (s *GcpSecretSource) WithToken(token string) *GcpSecretSource {
+	s.set("token", token)
+	return s
+}
+
+// WithTLS sets the certificates.
+func (s *GcpSecretSource) WithTLS(tls TLS) *GcpSecretSource {
+	s.set("tls", tls.spec())
+	return s
+}
+
+// WithTimeout sets how long a request may take; 5 s by default.
+func (s *GcpSecretSource) WithTimeout(timeout time.Duration) *GcpSecretSource {
+	s.set("timeout", timeout.Seconds())
+	return s
+}
+
+// WithPollInterval sets how often to look for a rotation while the configuration is watched; 60 s by default.
+func (s *GcpSecretSource) WithPollInterval(pollInterval time.Duration) *GcpSecretSource {
+	s.set("poll_interval", pollInterval.Seconds())
+	return s
+}
+
+// AzureSecretSource is Azure Key Vault, as "${secret:azure:[vault/]name[#field]}". Each of its With methods returns the
+// source.
+type AzureSecretSource struct{ backend }
+
+// NewAzureSecretSource gives a new [AzureSecretSource].
+//
+// It finds credentials as "DefaultAzureCredential" does.
+func NewAzureSecretSource() *AzureSecretSource {
+	native.LinkAzureSecretSource()
+	return &AzureSecretSource{backend{description: described(Tree{"kind": "azure"})}}
+}
+
+// Scheme is "azure".
+func (*AzureSecretSource) Scheme() string { return "azure" }
+
+// WithVault sets the vault of a reference that names none, as its name or its URL.
+func (s *AzureSecretSource) WithVault(vault string) *AzureSecretSource {
+	s.set("vault", vault)
+	return s
+}
+
+// WithToken sends this access token, and looks for no other credentials.
+func (s *AzureSecretSource) WithToken(token string) *AzureSecretSource {
+	s.set("token", token)
+	return s
+}
+
+// WithTLS sets the certificates.
+func (s *AzureSecretSource) WithTLS(tls TLS) *AzureSecretSource {
+	s.set("tls", tls.spec())
+	return s
+}
+
+// WithTimeout sets how long a request may take; 5 s by default.
+func (s *AzureSecretSource) WithTimeout(timeout time.Duration) *AzureSecretSource {
+	s.set("timeout", timeout.Seconds())
+	return s
+}
+
+// WithPollInterval sets how often to look for a rotation while the configuration is watched; 60 s by default.
+func (s *AzureSecretSource) WithPollInterval(pollInterval time.Duration) *AzureSecretSource {
 	s.set("poll_interval", pollInterval.Seconds())
 	return s
 }

@@ -133,6 +133,31 @@ export class HttpSource extends BuiltInSource {
   }
 }
 
+/** The parameters below a path of AWS Parameter Store, which are polled. Each `SecureString` is masked. */
+export class AwsParameterSource extends BuiltInSource {
+  /** Below the `path` /shop, the parameter /shop/db/host is the key db.host. */
+  constructor(
+    path: string,
+    options: types.AwsParameterSourceOptions = {},
+  ) {
+    const fields = {
+      path: check.checkString("path", path),
+      ...check.fieldsOf("options", options, {
+        region: check.checkString,
+        profile: check.checkString,
+        endpoint: check.checkUrl,
+        accessKeyId: check.checkString,
+        secretAccessKey: check.checkString,
+        sessionToken: check.checkString,
+        tls: checkTls,
+        timeout: check.checkMilliseconds,
+        pollInterval: check.checkMilliseconds,
+      }),
+    };
+    super({ kind: "aws_parameter", ...fields }, undefined, "remote");
+  }
+}
+
 /** The remote source that one URL names, as the command line's `--source` takes it. */
 export class UrlSource extends BuiltInSource {
   /**
@@ -167,5 +192,91 @@ export class KubernetesSecretSource extends BuiltInSecretSource {
       }),
     };
     super("kubernetes", fields);
+  }
+}
+
+/** AWS Secrets Manager, as `${secret:aws:name[#field]}`. */
+export class AwsSecretSource extends BuiltInSecretSource {
+  /** It finds its region and credentials as the AWS SDKs do. */
+  constructor(
+    options: types.AwsSecretSourceOptions = {},
+  ) {
+    const fields = {
+      ...check.fieldsOf("options", options, {
+        region: check.checkString,
+        profile: check.checkString,
+        endpoint: check.checkUrl,
+        accessKeyId: check.checkString,
+        secretAccessKey: check.checkString,
+        sessionToken: check.checkString,
+        tls: checkTls,
+        timeout: check.checkMilliseconds,
+        pollInterval: check.checkMilliseconds,
+      }),
+    };
+    super("aws", fields);
+  }
+}
+
+/** AWS Parameter Store, as `${secret:awsssm:/path/name[#field]}`. */
+export class AwsParameterSecretSource extends BuiltInSecretSource {
+  /** It finds its region and credentials as the AWS SDKs do. */
+  constructor(
+    options: types.AwsParameterSecretSourceOptions = {},
+  ) {
+    const fields = {
+      ...check.fieldsOf("options", options, {
+        region: check.checkString,
+        profile: check.checkString,
+        endpoint: check.checkUrl,
+        accessKeyId: check.checkString,
+        secretAccessKey: check.checkString,
+        sessionToken: check.checkString,
+        tls: checkTls,
+        timeout: check.checkMilliseconds,
+        pollInterval: check.checkMilliseconds,
+      }),
+    };
+    super("aws_parameter", fields);
+  }
+}
+
+/** Google Secret Manager, as `${secret:gcp:[project/]name[#field]}`. */
+export class GcpSecretSource extends BuiltInSecretSource {
+  /** It uses Application Default Credentials. */
+  constructor(
+    options: types.GcpSecretSourceOptions = {},
+  ) {
+    const fields = {
+      ...check.fieldsOf("options", options, {
+        project: check.checkString,
+        endpoint: check.checkUrl,
+        credentialsFile: check.checkPath,
+        token: check.checkString,
+        tls: checkTls,
+        timeout: check.checkMilliseconds,
+        pollInterval: check.checkMilliseconds,
+      }),
+    };
+    super("gcp", fields);
+  }
+}
+
+/** Azure Key Vault, as `${secret:azure:[vault/]name[#field]}`. */
+export class AzureSecretSource extends BuiltInSecretSource {
+  /** It finds credentials as `DefaultAzureCredential` does. */
+  constructor(
+    options: types.AzureSecretSourceOptions = {},
+  ) {
+    const fields = {
+      ...check.fieldsOf("options", options, {
+        vault: check.checkUrl,
+        token: check.checkString,
+        tls: checkTls,
+        timeout: check.checkMilliseconds,
+        pollInterval: check.checkMilliseconds,
+      }),
+    };
+    super("azure", fields);
   }
 }

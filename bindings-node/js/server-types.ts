@@ -168,6 +168,30 @@ export interface HttpSourceOptions extends RemoteSourceOptions {
   pollInterval?: number | undefined;
 }
 
+/** Options of `AwsParameterSource`. */
+export interface AwsParameterSourceOptions {
+  /** The region, in place of that of `AWS_REGION` or the profile. */
+  region?: string | undefined;
+  /** The profile, whose credentials then come before those in the variables. */
+  profile?: string | undefined;
+  /** The service's address, in place of the region's. */
+  endpoint?: string | URL | undefined;
+  /** Signs with this key, and looks for no other credentials. */
+  accessKeyId?: string | undefined;
+  /** Signs with this key, and looks for no other credentials. */
+  secretAccessKey?: string | undefined;
+  /** The token that goes with a temporary key. */
+  sessionToken?: string | undefined;
+  /** Sets the certificates. */
+  tls?: Tls | undefined;
+  /** How long a request may take; 5 s by default. It is given in milliseconds. */
+  timeout?: number | undefined;
+  /**
+   * How often to look for a change while the configuration is watched; 60 s by default. It is given in milliseconds.
+   */
+  pollInterval?: number | undefined;
+}
+
 /** Options of `KubernetesSecretSource`. */
 export interface KubernetesSecretSourceOptions {
   /** The namespace of a reference that names none; the pod's own by default. */
@@ -184,6 +208,90 @@ export interface KubernetesSecretSourceOptions {
   timeout?: number | undefined;
   /**
    * How often to look for a rotation while the configuration is watched; 30 s by default. It is given in milliseconds.
+   */
+  pollInterval?: number | undefined;
+}
+
+/** Options of `AwsSecretSource`. */
+export interface AwsSecretSourceOptions {
+  /** The region, in place of that of `AWS_REGION` or the profile. */
+  region?: string | undefined;
+  /** The profile, whose credentials then come before those in the variables. */
+  profile?: string | undefined;
+  /** The service's address, in place of the region's. */
+  endpoint?: string | URL | undefined;
+  /** Signs with this key, and looks for no other credentials. */
+  accessKeyId?: string | undefined;
+  /** Signs with this key, and looks for no other credentials. */
+  secretAccessKey?: string | undefined;
+  /** The token that goes with a temporary key. */
+  sessionToken?: string | undefined;
+  /** Sets the certificates. */
+  tls?: Tls | undefined;
+  /** How long a request may take; 5 s by default. It is given in milliseconds. */
+  timeout?: number | undefined;
+  /**
+   * How often to look for a rotation while the configuration is watched; 60 s by default. It is given in milliseconds.
+   */
+  pollInterval?: number | undefined;
+}
+
+/** Options of `AwsParameterSecretSource`. */
+export interface AwsParameterSecretSourceOptions {
+  /** The region, in place of that of `AWS_REGION` or the profile. */
+  region?: string | undefined;
+  /** The profile, whose credentials then come before those in the variables. */
+  profile?: string | undefined;
+  /** The service's address, in place of the region's. */
+  endpoint?: string | URL | undefined;
+  /** Signs with this key, and looks for no other credentials. */
+  accessKeyId?: string | undefined;
+  /** Signs with this key, and looks for no other credentials. */
+  secretAccessKey?: string | undefined;
+  /** The token that goes with a temporary key. */
+  sessionToken?: string | undefined;
+  /** Sets the certificates. */
+  tls?: Tls | undefined;
+  /** How long a request may take; 5 s by default. It is given in milliseconds. */
+  timeout?: number | undefined;
+  /**
+   * How often to look for a rotation while the configuration is watched; 60 s by default. It is given in milliseconds.
+   */
+  pollInterval?: number | undefined;
+}
+
+/** Options of `GcpSecretSource`. */
+export interface GcpSecretSourceOptions {
+  /** The project of a reference that names none, in place of that of `GOOGLE_CLOUD_PROJECT` or the credentials. */
+  project?: string | undefined;
+  /** The service's address, in place of Google's. */
+  endpoint?: string | URL | undefined;
+  /** The file to use in place of that of `GOOGLE_APPLICATION_CREDENTIALS`. */
+  credentialsFile?: string | URL | undefined;
+  /** Sends this access token, and looks for no other credentials. */
+  token?: string | undefined;
+  /** Sets the certificates. */
+  tls?: Tls | undefined;
+  /** How long a request may take; 5 s by default. It is given in milliseconds. */
+  timeout?: number | undefined;
+  /**
+   * How often to look for a rotation while the configuration is watched; 60 s by default. It is given in milliseconds.
+   */
+  pollInterval?: number | undefined;
+}
+
+/** Options of `AzureSecretSource`. */
+export interface AzureSecretSourceOptions {
+  /** The vault of a reference that names none, as its name or its URL. */
+  vault?: string | URL | undefined;
+  /** Sends this access token, and looks for no other credentials. */
+  token?: string | undefined;
+  /** Sets the certificates. */
+  tls?: Tls | undefined;
+  /** How long a request may take; 5 s by default. It is given in milliseconds. */
+  timeout?: number | undefined;
+  /**
+   * How often to look for a rotation while the configuration is watched; 60 s by default. It is given in milliseconds.
    */
   pollInterval?: number | undefined;
 }

@@ -7,6 +7,7 @@ mod driver;
 pub mod etcd;
 pub mod http;
 pub mod kubernetes;
+pub mod moto;
 pub mod nginx;
 pub mod pgbouncer;
 pub mod postgres;

@@ -39,6 +39,11 @@ extern "C" fn dsc_link_http_source() {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn dsc_link_aws_parameter_source() {
+    clients::link_source::<dagstack_config::AwsParameterSource>("aws_parameter");
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn dsc_link_url_source() {
     clients::link_source::<dagstack_config::UrlSource>("url");
 }
@@ -56,4 +61,24 @@ extern "C" fn dsc_link_vault_source() {
 #[unsafe(no_mangle)]
 extern "C" fn dsc_link_kubernetes_secret_source() {
     clients::link_secret_source::<dagstack_config::KubernetesSecretSource>("kubernetes");
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dsc_link_aws_secret_source() {
+    clients::link_secret_source::<dagstack_config::AwsSecretSource>("aws");
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dsc_link_aws_parameter_secret_source() {
+    clients::link_secret_source::<dagstack_config::AwsParameterSecretSource>("aws_parameter");
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dsc_link_gcp_secret_source() {
+    clients::link_secret_source::<dagstack_config::GcpSecretSource>("gcp");
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dsc_link_azure_secret_source() {
+    clients::link_secret_source::<dagstack_config::AzureSecretSource>("azure");
 }

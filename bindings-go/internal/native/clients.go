@@ -13,10 +13,15 @@ void dsc_link_consul_source(void);
 void dsc_link_sql_source(void);
 void dsc_link_kubernetes_source(void);
 void dsc_link_http_source(void);
+void dsc_link_aws_parameter_source(void);
 void dsc_link_url_source(void);
 void dsc_link_file_secret_source(void);
 void dsc_link_vault_source(void);
 void dsc_link_kubernetes_secret_source(void);
+void dsc_link_aws_secret_source(void);
+void dsc_link_aws_parameter_secret_source(void);
+void dsc_link_gcp_secret_source(void);
+void dsc_link_azure_secret_source(void);
 
 static void run(void *function) { ((void (*)(void))function)(); }
 */
@@ -43,6 +48,9 @@ func LinkKubernetesSource() { C.run(C.dsc_link_kubernetes_source) }
 // LinkHttpSource adds that client to the program.
 func LinkHttpSource() { C.run(C.dsc_link_http_source) }
 
+// LinkAwsParameterSource adds that client to the program.
+func LinkAwsParameterSource() { C.run(C.dsc_link_aws_parameter_source) }
+
 // LinkUrlSource adds that client to the program.
 func LinkUrlSource() { C.run(C.dsc_link_url_source) }
 
@@ -54,3 +62,15 @@ func LinkVaultSource() { C.run(C.dsc_link_vault_source) }
 
 // LinkKubernetesSecretSource adds that client to the program.
 func LinkKubernetesSecretSource() { C.run(C.dsc_link_kubernetes_secret_source) }
+
+// LinkAwsSecretSource adds that client to the program.
+func LinkAwsSecretSource() { C.run(C.dsc_link_aws_secret_source) }
+
+// LinkAwsParameterSecretSource adds that client to the program.
+func LinkAwsParameterSecretSource() { C.run(C.dsc_link_aws_parameter_secret_source) }
+
+// LinkGcpSecretSource adds that client to the program.
+func LinkGcpSecretSource() { C.run(C.dsc_link_gcp_secret_source) }
+
+// LinkAzureSecretSource adds that client to the program.
+func LinkAzureSecretSource() { C.run(C.dsc_link_azure_secret_source) }

@@ -123,6 +123,33 @@ func (d *driver) remoteSource(kind string, o written) config.Source {
 			source.WithTLS(d.tls(o))
 		}
 		return source
+	case "aws_parameter":
+		source := config.NewAwsParameterSource(field[string](o, "path"))
+		if o.has("region") {
+			source.WithRegion(field[string](o, "region"))
+		}
+		if o.has("profile") {
+			source.WithProfile(field[string](o, "profile"))
+		}
+		if o.has("endpoint") {
+			source.WithEndpoint(field[string](o, "endpoint"))
+		}
+		if o.has("access_key_id") || o.has("secret_access_key") {
+			source.WithAccessKey(field[string](o, "access_key_id"), field[string](o, "secret_access_key"))
+		}
+		if o.has("session_token") {
+			source.WithSessionToken(field[string](o, "session_token"))
+		}
+		if o.has("tls") {
+			source.WithTLS(d.tls(o))
+		}
+		if o.has("timeout") {
+			source.WithTimeout(o.duration("timeout"))
+		}
+		if o.has("poll_interval") {
+			source.WithPollInterval(o.duration("poll_interval"))
+		}
+		return source
 	case "url":
 		source := config.NewUrlSource(field[string](o, "url"))
 		return source
@@ -145,6 +172,102 @@ func (d *driver) remoteSecretSource(kind string, o written) config.SecretSource 
 		}
 		if o.has("token_file") {
 			source.WithTokenFile(field[string](o, "token_file"))
+		}
+		if o.has("tls") {
+			source.WithTLS(d.tls(o))
+		}
+		if o.has("timeout") {
+			source.WithTimeout(o.duration("timeout"))
+		}
+		if o.has("poll_interval") {
+			source.WithPollInterval(o.duration("poll_interval"))
+		}
+		return source
+	case "aws":
+		source := config.NewAwsSecretSource()
+		if o.has("region") {
+			source.WithRegion(field[string](o, "region"))
+		}
+		if o.has("profile") {
+			source.WithProfile(field[string](o, "profile"))
+		}
+		if o.has("endpoint") {
+			source.WithEndpoint(field[string](o, "endpoint"))
+		}
+		if o.has("access_key_id") || o.has("secret_access_key") {
+			source.WithAccessKey(field[string](o, "access_key_id"), field[string](o, "secret_access_key"))
+		}
+		if o.has("session_token") {
+			source.WithSessionToken(field[string](o, "session_token"))
+		}
+		if o.has("tls") {
+			source.WithTLS(d.tls(o))
+		}
+		if o.has("timeout") {
+			source.WithTimeout(o.duration("timeout"))
+		}
+		if o.has("poll_interval") {
+			source.WithPollInterval(o.duration("poll_interval"))
+		}
+		return source
+	case "aws_parameter":
+		source := config.NewAwsParameterSecretSource()
+		if o.has("region") {
+			source.WithRegion(field[string](o, "region"))
+		}
+		if o.has("profile") {
+			source.WithProfile(field[string](o, "profile"))
+		}
+		if o.has("endpoint") {
+			source.WithEndpoint(field[string](o, "endpoint"))
+		}
+		if o.has("access_key_id") || o.has("secret_access_key") {
+			source.WithAccessKey(field[string](o, "access_key_id"), field[string](o, "secret_access_key"))
+		}
+		if o.has("session_token") {
+			source.WithSessionToken(field[string](o, "session_token"))
+		}
+		if o.has("tls") {
+			source.WithTLS(d.tls(o))
+		}
+		if o.has("timeout") {
+			source.WithTimeout(o.duration("timeout"))
+		}
+		if o.has("poll_interval") {
+			source.WithPollInterval(o.duration("poll_interval"))
+		}
+		return source
+	case "gcp":
+		source := config.NewGcpSecretSource()
+		if o.has("project") {
+			source.WithProject(field[string](o, "project"))
+		}
+		if o.has("endpoint") {
+			source.WithEndpoint(field[string](o, "endpoint"))
+		}
+		if o.has("credentials_file") {
+			source.WithCredentialsFile(field[string](o, "credentials_file"))
+		}
+		if o.has("token") {
+			source.WithToken(field[string](o, "token"))
+		}
+		if o.has("tls") {
+			source.WithTLS(d.tls(o))
+		}
+		if o.has("timeout") {
+			source.WithTimeout(o.duration("timeout"))
+		}
+		if o.has("poll_interval") {
+			source.WithPollInterval(o.duration("poll_interval"))
+		}
+		return source
+	case "azure":
+		source := config.NewAzureSecretSource()
+		if o.has("vault") {
+			source.WithVault(field[string](o, "vault"))
+		}
+		if o.has("token") {
+			source.WithToken(field[string](o, "token"))
 		}
 		if o.has("tls") {
 			source.WithTLS(d.tls(o))

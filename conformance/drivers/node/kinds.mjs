@@ -9,9 +9,14 @@ export const remoteSources = {
   sql: ({ url, table, ...options }) => new api.SqlSource(url, table, options),
   kubernetes: ({ namespace, name, ...options }) => new api.KubernetesSource(namespace, name, options),
   http: ({ url, ...options }) => new api.HttpSource(url, options),
+  aws_parameter: ({ path, ...options }) => new api.AwsParameterSource(path, options),
   url: ({ url, ...options }) => new api.UrlSource(url, options),
 };
 
 export const remoteSecretSources = {
   kubernetes: ({ ...options }) => new api.KubernetesSecretSource(options),
+  aws: ({ ...options }) => new api.AwsSecretSource(options),
+  aws_parameter: ({ ...options }) => new api.AwsParameterSecretSource(options),
+  gcp: ({ ...options }) => new api.GcpSecretSource(options),
+  azure: ({ ...options }) => new api.AzureSecretSource(options),
 };

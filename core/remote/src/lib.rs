@@ -1,15 +1,23 @@
-//! The clients of etcd, Consul, SQL databases, Kubernetes, HTTP and Vault, over shared HTTP and TLS.
+//! The clients of etcd, Consul, SQL databases, Kubernetes, HTTP, Vault and the clouds, over shared HTTP and TLS.
 
 #![forbid(unsafe_code)]
 // Each client uses its own part of what they share.
 #![cfg_attr(not(feature = "all"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "aws")]
+pub mod aws;
+#[cfg(feature = "azure")]
+pub mod azure;
+#[cfg(feature = "_cloud")]
+pub mod cloud;
 #[cfg(feature = "consul")]
 pub mod consul;
 #[cfg(feature = "http")]
 pub mod document;
 #[cfg(feature = "etcd")]
 pub mod etcd;
+#[cfg(feature = "gcp")]
+pub mod gcp;
 #[cfg(feature = "kubernetes")]
 pub mod kubernetes;
 #[cfg(feature = "_tls")]

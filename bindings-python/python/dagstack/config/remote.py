@@ -12,8 +12,13 @@ from .secrets import BuiltInSecretSource
 
 __all__ = [
     "AppRoleAuth",
+    "AwsParameterSecretSource",
+    "AwsParameterSource",
+    "AwsSecretSource",
+    "AzureSecretSource",
     "ConsulSource",
     "EtcdSource",
+    "GcpSecretSource",
     "HttpSource",
     "KubernetesAuth",
     "KubernetesSecretSource",
@@ -335,6 +340,55 @@ class HttpSource(RemoteSource):
         super().__init__(spec)
 
 
+class AwsParameterSource(RemoteSource):
+    """The parameters below a path of AWS Parameter Store, which are polled. Each `SecureString` is masked."""
+
+    def __init__(
+        self,
+        path: str,
+        *,
+        region: str | None = None,
+        profile: str | None = None,
+        endpoint: str | None = None,
+        access_key_id: str | None = None,
+        secret_access_key: str | None = None,
+        session_token: str | None = None,
+        tls: Tls | None = None,
+        timeout: float | timedelta | None = None,
+        poll_interval: float | timedelta | None = None,
+    ) -> None:
+        """Check the options. It makes no request.
+
+        Below the `path` /shop, the parameter /shop/db/host is the key db.host.
+
+        Args:
+            region: The region, in place of that of `AWS_REGION` or the profile.
+            profile: The profile, whose credentials then come before those in the variables.
+            endpoint: The service's address, in place of the region's.
+            access_key_id: Signs with this key, and looks for no other credentials.
+            secret_access_key: Signs with this key, and looks for no other credentials.
+            session_token: The token that goes with a temporary key.
+            tls: Sets the certificates.
+            timeout: How long a request may take; 5 s by default. A number counts seconds.
+            poll_interval: How often to look for a change while the configuration is watched; 60 s by default. A number
+                counts seconds.
+        """
+        spec = described(
+            kind="aws_parameter",
+            path=path,
+            region=region,
+            profile=profile,
+            endpoint=endpoint,
+            access_key_id=access_key_id,
+            secret_access_key=secret_access_key,
+            session_token=session_token,
+            tls=tls,
+            timeout=timeout,
+            poll_interval=poll_interval,
+        )
+        super().__init__(spec)
+
+
 class UrlSource(RemoteSource):
     """The remote source that one URL names, as the command line's `--source` takes it."""
 
@@ -388,6 +442,177 @@ class KubernetesSecretSource(BuiltInSecretSource):
             api_server=api_server,
             token=token,
             token_file=token_file,
+            tls=tls,
+            timeout=timeout,
+            poll_interval=poll_interval,
+        )
+        super().__init__(spec)
+
+
+class AwsSecretSource(BuiltInSecretSource):
+    """AWS Secrets Manager, as `${secret:aws:name[#field]}`."""
+
+    def __init__(
+        self,
+        region: str | None = None,
+        *,
+        profile: str | None = None,
+        endpoint: str | None = None,
+        access_key_id: str | None = None,
+        secret_access_key: str | None = None,
+        session_token: str | None = None,
+        tls: Tls | None = None,
+        timeout: float | timedelta | None = None,
+        poll_interval: float | timedelta | None = None,
+    ) -> None:
+        """Check the options. It makes no request.
+
+        It finds its region and credentials as the AWS SDKs do.
+
+        Args:
+            region: The region, in place of that of `AWS_REGION` or the profile.
+            profile: The profile, whose credentials then come before those in the variables.
+            endpoint: The service's address, in place of the region's.
+            access_key_id: Signs with this key, and looks for no other credentials.
+            secret_access_key: Signs with this key, and looks for no other credentials.
+            session_token: The token that goes with a temporary key.
+            tls: Sets the certificates.
+            timeout: How long a request may take; 5 s by default. A number counts seconds.
+            poll_interval: How often to look for a rotation while the configuration is watched; 60 s by default. A
+                number counts seconds.
+        """
+        spec = described(
+            kind="aws",
+            region=region,
+            profile=profile,
+            endpoint=endpoint,
+            access_key_id=access_key_id,
+            secret_access_key=secret_access_key,
+            session_token=session_token,
+            tls=tls,
+            timeout=timeout,
+            poll_interval=poll_interval,
+        )
+        super().__init__(spec)
+
+
+class AwsParameterSecretSource(BuiltInSecretSource):
+    """AWS Parameter Store, as `${secret:awsssm:/path/name[#field]}`."""
+
+    def __init__(
+        self,
+        region: str | None = None,
+        *,
+        profile: str | None = None,
+        endpoint: str | None = None,
+        access_key_id: str | None = None,
+        secret_access_key: str | None = None,
+        session_token: str | None = None,
+        tls: Tls | None = None,
+        timeout: float | timedelta | None = None,
+        poll_interval: float | timedelta | None = None,
+    ) -> None:
+        """Check the options. It makes no request.
+
+        It finds its region and credentials as the AWS SDKs do.
+
+        Args:
+            region: The region, in place of that of `AWS_REGION` or the profile.
+            profile: The profile, whose credentials then come before those in the variables.
+            endpoint: The service's address, in place of the region's.
+            access_key_id: Signs with this key, and looks for no other credentials.
+            secret_access_key: Signs with this key, and looks for no other credentials.
+            session_token: The token that goes with a temporary key.
+            tls: Sets the certificates.
+            timeout: How long a request may take; 5 s by default. A number counts seconds.
+            poll_interval: How often to look for a rotation while the configuration is watched; 60 s by default. A
+                number counts seconds.
+        """
+        spec = described(
+            kind="aws_parameter",
+            region=region,
+            profile=profile,
+            endpoint=endpoint,
+            access_key_id=access_key_id,
+            secret_access_key=secret_access_key,
+            session_token=session_token,
+            tls=tls,
+            timeout=timeout,
+            poll_interval=poll_interval,
+        )
+        super().__init__(spec)
+
+
+class GcpSecretSource(BuiltInSecretSource):
+    """Google Secret Manager, as `${secret:gcp:[project/]name[#field]}`."""
+
+    def __init__(
+        self,
+        project: str | None = None,
+        *,
+        endpoint: str | None = None,
+        credentials_file: str | os.PathLike[str] | None = None,
+        token: str | None = None,
+        tls: Tls | None = None,
+        timeout: float | timedelta | None = None,
+        poll_interval: float | timedelta | None = None,
+    ) -> None:
+        """Check the options. It makes no request.
+
+        It uses Application Default Credentials.
+
+        Args:
+            project: The project of a reference that names none, in place of that of `GOOGLE_CLOUD_PROJECT` or the
+                credentials.
+            endpoint: The service's address, in place of Google's.
+            credentials_file: The file to use in place of that of `GOOGLE_APPLICATION_CREDENTIALS`.
+            token: Sends this access token, and looks for no other credentials.
+            tls: Sets the certificates.
+            timeout: How long a request may take; 5 s by default. A number counts seconds.
+            poll_interval: How often to look for a rotation while the configuration is watched; 60 s by default. A
+                number counts seconds.
+        """
+        spec = described(
+            kind="gcp",
+            project=project,
+            endpoint=endpoint,
+            credentials_file=credentials_file,
+            token=token,
+            tls=tls,
+            timeout=timeout,
+            poll_interval=poll_interval,
+        )
+        super().__init__(spec)
+
+
+class AzureSecretSource(BuiltInSecretSource):
+    """Azure Key Vault, as `${secret:azure:[vault/]name[#field]}`."""
+
+    def __init__(
+        self,
+        vault: str | None = None,
+        *,
+        token: str | None = None,
+        tls: Tls | None = None,
+        timeout: float | timedelta | None = None,
+        poll_interval: float | timedelta | None = None,
+    ) -> None:
+        """Check the options. It makes no request.
+
+        It finds credentials as `DefaultAzureCredential` does.
+
+        Args:
+            vault: The vault of a reference that names none, as its name or its URL.
+            token: Sends this access token, and looks for no other credentials.
+            tls: Sets the certificates.
+            timeout: How long a request may take; 5 s by default. A number counts seconds.
+            poll_interval: How often to look for a rotation while the configuration is watched; 60 s by default. A
+                number counts seconds.
+        """
+        spec = described(
+            kind="azure",
+            vault=vault,
+            token=token,
             tls=tls,
             timeout=timeout,
             poll_interval=poll_interval,

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use dagstack_values::{
-    Format, Map, Reason, Result, Text, Value,
+    Format, List, Map, Reason, Result, Text, Value,
     layer::Origin,
     parse,
+    secret::Secret,
     tree::{Entry, Node},
 };
 
@@ -70,8 +71,23 @@ fn parse_key(Entry { key, node }: &Entry, origin: &Origin, interpolate: bool) ->
         }
         (Some(format), Some(text)) => {
             let origin = Origin { id: origin.id.clone(), label: format!("{} {key}", origin.label) };
-            origin.parse(text.as_bytes(), parse::Options { format, defer_tags: interpolate })
+            let parsed = origin.parse(text.as_bytes(), parse::Options { format, defer_tags: interpolate });
+            if node.secret().is_none() {
+                return parsed;
+            }
+            // The parser's message could quote the secret.
+            let unread =
+                |_| origin.fault(Reason::ParseError, "the secret is not a document of the kind that its name says");
+            parsed.map(|document| all_secret(&document)).map_err(unread)
         }
         (None, _) => Ok(node.clone()),
+    }
+}
+
+fn all_secret(node: &Node) -> Node {
+    match &node.value {
+        Value::List(list) => Value::from(List::from_nodes(list.nodes().iter().map(all_secret))).into(),
+        Value::Map(map) => Value::from(map.with_nodes(|_, entry| all_secret(&entry.node))).into(),
+        value => Secret::Stored.mark(node, value.clone()),
     }
 }

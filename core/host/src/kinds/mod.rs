@@ -23,6 +23,7 @@ kinds! {
         #[cfg(any(feature = "postgres", feature = "sqlite"))] "sql" => dagstack_remote::sql::{SqlSource},
         #[cfg(feature = "kubernetes")] "kubernetes" => dagstack_remote::kubernetes::{KubernetesSource},
         #[cfg(feature = "http")] "http" => dagstack_remote::document::{HttpSource},
+        #[cfg(feature = "aws")] "aws_parameter" => dagstack_remote::aws::{AwsParameterSource},
         #[cfg(feature = "_remote")] "url" => crate::kinds::url::{UrlSource},
     }
     // Each is also a variant of `SecretSpec`.
@@ -31,6 +32,10 @@ kinds! {
         #[cfg(feature = "vault")] "vault" => dagstack_remote::vault::{VaultSource} as Vault,
         #[cfg(feature = "kubernetes")]
         "kubernetes" => dagstack_remote::kubernetes::{KubernetesSecretSource} as Kubernetes,
+        #[cfg(feature = "aws")] "aws" => dagstack_remote::aws::{AwsSecretSource} as Aws,
+        #[cfg(feature = "aws")] "aws_parameter" => dagstack_remote::aws::{AwsParameterSecretSource} as AwsParameter,
+        #[cfg(feature = "gcp")] "gcp" => dagstack_remote::gcp::{GcpSecretSource} as Gcp,
+        #[cfg(feature = "azure")] "azure" => dagstack_remote::azure::{AzureSecretSource} as Azure,
     }
     // The secret sources that a URL names as a layer.
     secret_layers {

@@ -48,6 +48,7 @@ impl FromUrl for UrlSource {}
 /// | `sqlite:PATH#table=NAME` | |
 /// | `kubernetes://namespace/name` | `KUBERNETES_SERVICE_HOST`, `_PORT` |
 /// | `http[s]://…` | |
+/// | `awsssm:///path` | those of the AWS SDKs |
 /// | `vault://mount/path[#at=PATH]` | those of `SecretSpec::vault_from` |
 ///
 /// `etcd://` and `consul://` use TLS if an option or those tools' variables ask for it; `+http` never does.

@@ -1,9 +1,9 @@
 //! What a reference to each built-in scheme may look like. The sources and an audit both ask here.
 
-use super::{Address, Miss};
+use super::{Address, Miss, cloud};
 use crate::Reason;
 
-pub const SCHEMES: [&str; 4] = ["env", "file", "vault", "k8ssecret"];
+pub const SCHEMES: [&str; 8] = ["env", "file", "vault", "k8ssecret", "aws", "awsssm", "gcp", "azure"];
 
 pub const VAULT_PATH_RULE: &str = "a Vault path is mount/key, as in secret/app/db";
 pub const NO_FIELDS: &str = "the secret is one text, and has no fields";
@@ -20,6 +20,9 @@ pub fn check(address: &Address) -> Result<(), Miss> {
         "file" | "k8ssecret" => refuse_query(&address.scheme, address),
         "vault" if !is_vault_path(&address.path) => Err(Miss::misused(VAULT_PATH_RULE)),
         "vault" => vault_version(address).map(drop),
+        "aws" | "awsssm" => cloud::selector(address).map(drop),
+        "gcp" => cloud::gcp_name(address).map(drop),
+        "azure" => cloud::azure_name(address).map(drop),
         _ => Ok(()),
     }
 }

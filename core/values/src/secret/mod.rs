@@ -1,6 +1,7 @@
 //! Secret references and their answers. The engine decides when to ask for one.
 
 pub mod built_in;
+pub mod cloud;
 pub mod deferred;
 mod reference;
 mod variable;
