@@ -23,6 +23,8 @@ type TLS struct {
 	KeyFile string
 	// Insecure accepts any certificate, so that anyone on the network can pose as the server.
 	Insecure bool
+	// ServerName is the name that the server's certificate must have, in place of the address's host.
+	ServerName string
 }
 
 func (r TLS) spec() map[string]any {
@@ -32,6 +34,7 @@ func (r TLS) spec() map[string]any {
 	spec["cert_file"] = r.CertFile
 	spec["key_file"] = r.KeyFile
 	spec["insecure"] = r.Insecure
+	spec["server_name"] = r.ServerName
 	maps.DeleteFunc(spec, func(_ string, value any) bool { return value == "" })
 	return spec
 }
@@ -124,6 +127,24 @@ func (s *ConsulSource) WithDatacenter(datacenter string) *ConsulSource {
 	return s
 }
 
+// WithTokenFile sends the ACL token that this file holds at the time, unless a token is given.
+func (s *ConsulSource) WithTokenFile(path string) *ConsulSource {
+	s.set("token_file", path)
+	return s
+}
+
+// WithNamespace sets a namespace of Consul Enterprise.
+func (s *ConsulSource) WithNamespace(namespace string) *ConsulSource {
+	s.set("namespace", namespace)
+	return s
+}
+
+// WithPartition reads from an admin partition of Consul Enterprise.
+func (s *ConsulSource) WithPartition(partition string) *ConsulSource {
+	s.set("partition", partition)
+	return s
+}
+
 // WithTimeout sets how long a request may take; 5 s by default.
 func (s *ConsulSource) WithTimeout(timeout time.Duration) *ConsulSource {
 	s.set("timeout", timeout.Seconds())
@@ -203,13 +224,13 @@ type KubernetesSource struct{ builtIn }
 
 // NewKubernetesSource gives a new [KubernetesSource].
 //
-// An empty namespace is the pod's own. In a pod, it uses the service account.
+// It uses the kubeconfig's current context, or else the pod's service account. An empty namespace is theirs.
 func NewKubernetesSource(namespace string, name string) *KubernetesSource {
 	native.LinkKubernetesSource()
 	return &KubernetesSource{builtIn{description: described(Tree{"kind": "kubernetes", "namespace": namespace, "name": name})}}
 }
 
-// WithAPIServer names the API server. The pod's token and authority are then not used.
+// WithAPIServer names the API server. Neither a kubeconfig nor the pod's token and authority are then used.
 func (s *KubernetesSource) WithAPIServer(url string) *KubernetesSource {
 	s.set("api_server", url)
 	return s
@@ -230,6 +251,18 @@ func (s *KubernetesSource) WithTokenFile(path string) *KubernetesSource {
 // WithOptional reads a ConfigMap that does not exist as an empty layer, and not as an error.
 func (s *KubernetesSource) WithOptional() *KubernetesSource {
 	s.set("optional", true)
+	return s
+}
+
+// WithKubeconfig reads this kubeconfig, in place of "KUBECONFIG" or "~/.kube/config".
+func (s *KubernetesSource) WithKubeconfig(path string) *KubernetesSource {
+	s.set("kubeconfig", path)
+	return s
+}
+
+// WithContext uses this context of the kubeconfig, in place of the current one.
+func (s *KubernetesSource) WithContext(name string) *KubernetesSource {
+	s.set("context", name)
 	return s
 }
 
@@ -398,7 +431,7 @@ type KubernetesSecretSource struct{ backend }
 
 // NewKubernetesSecretSource gives a new [KubernetesSecretSource].
 //
-// In a pod, it uses the service account and its namespace.
+// It uses the kubeconfig's current context, or else the pod's service account.
 func NewKubernetesSecretSource() *KubernetesSecretSource {
 	native.LinkKubernetesSecretSource()
 	return &KubernetesSecretSource{backend{description: described(Tree{"kind": "kubernetes"})}}
@@ -407,13 +440,13 @@ func NewKubernetesSecretSource() *KubernetesSecretSource {
 // Scheme is "k8ssecret".
 func (*KubernetesSecretSource) Scheme() string { return "k8ssecret" }
 
-// WithNamespace sets the namespace of a reference that names none; the pod's own by default.
+// WithNamespace sets the namespace of a reference that names none; the context's or the pod's own by default.
 func (s *KubernetesSecretSource) WithNamespace(namespace string) *KubernetesSecretSource {
 	s.set("namespace", namespace)
 	return s
 }
 
-// WithAPIServer names the API server. The pod's token and authority are then not used.
+// WithAPIServer names the API server. Neither a kubeconfig nor the pod's token and authority are then used.
 func (s *KubernetesSecretSource) WithAPIServer(url string) *KubernetesSecretSource {
 	s.set("api_server", url)
 	return s
@@ -428,6 +461,18 @@ func (s *KubernetesSecretSource) WithToken(token string) *KubernetesSecretSource
 // WithTokenFile sends the bearer token that this file holds at the time.
 func (s *KubernetesSecretSource) WithTokenFile(path string) *KubernetesSecretSource {
 	s.set("token_file", path)
+	return s
+}
+
+// WithKubeconfig reads this kubeconfig, in place of "KUBECONFIG" or "~/.kube/config".
+func (s *KubernetesSecretSource) WithKubeconfig(path string) *KubernetesSecretSource {
+	s.set("kubeconfig", path)
+	return s
+}
+
+// WithContext uses this context of the kubeconfig, in place of the current one.
+func (s *KubernetesSecretSource) WithContext(name string) *KubernetesSecretSource {
+	s.set("context", name)
 	return s
 }
 

@@ -2,9 +2,7 @@ package vault
 
 import (
 	"fmt"
-	"net/url"
 	"reflect"
-	"strings"
 
 	"go.dagstack.dev/config"
 )
@@ -17,7 +15,7 @@ type hashicorpTLS struct {
 	Insecure                                             bool
 }
 
-func convertTLS(given any, addr string) (config.TLS, error) {
+func convertTLS(given any) (config.TLS, error) {
 	value := reflect.Indirect(reflect.ValueOf(given))
 	if !value.IsValid() {
 		return config.TLS{}, nil
@@ -37,17 +35,14 @@ func convertTLS(given any, addr string) (config.TLS, error) {
 			return config.TLS{}, invalid("the TLS option " + name + " is not supported")
 		}
 	}
-	return theirs.convert(addr)
+	return theirs.convert()
 }
 
-func (t hashicorpTLS) convert(addr string) (config.TLS, error) {
-	if server, err := url.Parse(addr); t.TLSServerName != "" && (err != nil || !strings.EqualFold(server.Hostname(), t.TLSServerName)) {
-		return config.TLS{}, invalid("the TLS option TLSServerName is not supported, as a certificate is checked against the address; put the name there")
-	}
+func (t hashicorpTLS) convert() (config.TLS, error) {
 	if (t.ClientCert == "") != (t.ClientKey == "") {
 		return config.TLS{}, invalid("the TLS options ClientCert and ClientKey go together")
 	}
-	tls := config.TLS{CertFile: t.ClientCert, KeyFile: t.ClientKey, Insecure: t.Insecure}
+	tls := config.TLS{CertFile: t.ClientCert, KeyFile: t.ClientKey, Insecure: t.Insecure, ServerName: t.TLSServerName}
 	// HashiCorp's client trusts only the first of these that is set.
 	switch {
 	case t.CACert != "":

@@ -32,7 +32,7 @@ func NewSource(addr string, auth Auth, opts ...Option) (*Source, error) {
 			opt(&o)
 		}
 	}
-	tls, err := convertTLS(o.tls, addr)
+	tls, err := convertTLS(o.tls)
 	if err != nil {
 		return nil, err
 	}

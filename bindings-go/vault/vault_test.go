@@ -2,12 +2,6 @@ package vault_test
 
 import (
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
@@ -15,8 +9,6 @@ import (
 	"io"
 	"log"
 	"log/slog"
-	"math/big"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -25,7 +17,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"go.dagstack.dev/config"
 	"go.dagstack.dev/config/vault"
@@ -116,20 +107,8 @@ type tlsConfig struct {
 	MinVersion                                   uint16
 }
 
-// startTLS makes a certificate, as httptest's own is an authority's, which no server may present.
-func startTLS(server *httptest.Server) {
-	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	template := &x509.Certificate{
-		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: "test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
-	}
-	certificate := must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}}
-	server.StartTLS()
-}
-
 func TestTLSOptionsAreHonouredOrRefused(t *testing.T) {
-	server := newMock(t, startTLS)
+	server := newMock(t, (*httptest.Server).StartTLS)
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	file := filepath.Join(t.TempDir(), "ca.pem")
 	equal(t, os.WriteFile(file, authority, 0o600), nil)
@@ -146,7 +125,7 @@ func TestTLSOptionsAreHonouredOrRefused(t *testing.T) {
 	fails(t, logIn((*tlsConfig)(nil)), config.ReasonSecretBackendUnavailable, "TLS")
 	fails(t, logIn(&tlsConfig{CACert: "absent", CACertBytes: authority}), config.ReasonSecretBackendUnavailable, "absent")
 	fails(t, logIn(&tlsConfig{CACert: file, ClientCert: "absent", ClientKey: "absent"}), config.ReasonSecretBackendUnavailable, "absent")
-	fails(t, logIn(&tlsConfig{TLSServerName: "example.com"}), config.ReasonValidationFailed, "TLSServerName")
+	fails(t, logIn(&tlsConfig{CACert: file, TLSServerName: "other.test"}), config.ReasonSecretBackendUnavailable, "other.test")
 	fails(t, logIn(&tlsConfig{ClientCert: file}), config.ReasonValidationFailed, "ClientKey")
 	fails(t, logIn(&tlsConfig{MinVersion: 0x304}), config.ReasonValidationFailed, "MinVersion")
 	fails(t, logIn(file), config.ReasonValidationFailed, "not string")

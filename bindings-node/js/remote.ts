@@ -46,6 +46,9 @@ export class ConsulSource extends BuiltInSource {
       ...check.fieldsOf("options", options, {
         token: check.checkString,
         datacenter: check.checkString,
+        tokenFile: check.checkPath,
+        namespace: check.checkString,
+        partition: check.checkString,
         timeout: check.checkMilliseconds,
         cache: check.checkPath,
         interpolate: check.checkBoolean,
@@ -83,7 +86,7 @@ export class SqlSource extends BuiltInSource {
 
 /** A ConfigMap, read through the API. */
 export class KubernetesSource extends BuiltInSource {
-  /** An empty `namespace` is the pod's own. In a pod, it uses the service account. */
+  /** It uses the kubeconfig's current context, or else the pod's service account. An empty `namespace` is theirs. */
   constructor(
     namespace: string,
     name: string,
@@ -98,6 +101,8 @@ export class KubernetesSource extends BuiltInSource {
         token: check.checkString,
         tokenFile: check.checkPath,
         optional: check.checkBoolean,
+        kubeconfig: check.checkPath,
+        context: check.checkString,
         timeout: check.checkMilliseconds,
         cache: check.checkPath,
         interpolate: check.checkBoolean,
@@ -176,7 +181,7 @@ export class UrlSource extends BuiltInSource {
 
 /** Kubernetes Secrets, as `${secret:k8ssecret:[namespace/]name[#key]}`. */
 export class KubernetesSecretSource extends BuiltInSecretSource {
-  /** In a pod, it uses the service account and its namespace. */
+  /** It uses the kubeconfig's current context, or else the pod's service account. */
   constructor(
     options: types.KubernetesSecretSourceOptions = {},
   ) {
@@ -186,6 +191,8 @@ export class KubernetesSecretSource extends BuiltInSecretSource {
         apiServer: check.checkUrl,
         token: check.checkString,
         tokenFile: check.checkPath,
+        kubeconfig: check.checkPath,
+        context: check.checkString,
         tls: checkTls,
         timeout: check.checkMilliseconds,
         pollInterval: check.checkMilliseconds,

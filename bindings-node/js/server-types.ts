@@ -16,6 +16,8 @@ export interface Tls {
   keyFile?: string | URL | undefined;
   /** Accepts any certificate, so that anyone on the network can pose as the server. */
   insecure?: boolean | undefined;
+  /** The name that the server's certificate must have, in place of the address's host. */
+  serverName?: string | undefined;
 }
 
 /** @internal */
@@ -25,6 +27,7 @@ export const checkTls = check.record({
   certFile: check.checkPath,
   keyFile: check.checkPath,
   insecure: check.checkBoolean,
+  serverName: check.checkString,
 });
 
 /** A Vault token that the program already has. */
@@ -131,6 +134,12 @@ export interface ConsulSourceOptions extends RemoteSourceOptions {
   token?: string | undefined;
   /** Reads from another datacenter than the agent's. */
   datacenter?: string | undefined;
+  /** Sends the ACL token that this file holds at the time, unless a token is given. */
+  tokenFile?: string | URL | undefined;
+  /** A namespace of Consul Enterprise. */
+  namespace?: string | undefined;
+  /** Reads from an admin partition of Consul Enterprise. */
+  partition?: string | undefined;
 }
 
 /** Options of `SqlSource`. */
@@ -143,7 +152,7 @@ export interface SqlSourceOptions extends RemoteSourceOptions {
 
 /** Options of `KubernetesSource`. */
 export interface KubernetesSourceOptions extends RemoteSourceOptions {
-  /** Names the API server. The pod's token and authority are then not used. */
+  /** Names the API server. Neither a kubeconfig nor the pod's token and authority are then used. */
   apiServer?: string | URL | undefined;
   /** Sends a bearer token. */
   token?: string | undefined;
@@ -151,6 +160,10 @@ export interface KubernetesSourceOptions extends RemoteSourceOptions {
   tokenFile?: string | URL | undefined;
   /** Reads a ConfigMap that does not exist as an empty layer, and not as an error. */
   optional?: boolean | undefined;
+  /** Reads this kubeconfig, in place of `KUBECONFIG` or `~/.kube/config`. */
+  kubeconfig?: string | URL | undefined;
+  /** Uses this context of the kubeconfig, in place of the current one. */
+  context?: string | undefined;
 }
 
 /** Options of `HttpSource`. */
@@ -194,14 +207,18 @@ export interface AwsParameterSourceOptions {
 
 /** Options of `KubernetesSecretSource`. */
 export interface KubernetesSecretSourceOptions {
-  /** The namespace of a reference that names none; the pod's own by default. */
+  /** The namespace of a reference that names none; the context's or the pod's own by default. */
   namespace?: string | undefined;
-  /** Names the API server. The pod's token and authority are then not used. */
+  /** Names the API server. Neither a kubeconfig nor the pod's token and authority are then used. */
   apiServer?: string | URL | undefined;
   /** Sends a bearer token. */
   token?: string | undefined;
   /** Sends the bearer token that this file holds at the time. */
   tokenFile?: string | URL | undefined;
+  /** Reads this kubeconfig, in place of `KUBECONFIG` or `~/.kube/config`. */
+  kubeconfig?: string | URL | undefined;
+  /** Uses this context of the kubeconfig, in place of the current one. */
+  context?: string | undefined;
   /** Sets the certificates. */
   tls?: Tls | undefined;
   /** How long a request may take; 5 s by default. It is given in milliseconds. */

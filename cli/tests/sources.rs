@@ -115,3 +115,23 @@ fn a_store_is_not_chosen_by_the_options_of_a_configuration() {
         }
     }
 }
+
+#[test]
+fn the_saved_logins_of_vault_and_kubectl_are_used() {
+    let address = serve(|head| match head {
+        _ if head.contains("/namespaces/shop/secrets/db") => {
+            (200, r#"{"metadata":{"resourceVersion":"1"},"data":{"pw":"azhz"}}"#.into())
+        }
+        _ if head.contains("x-vault-token: saved") => (200, r#"{"data":{"data":{"pw":"vault"}}}"#.into()),
+        _ => (403, String::new()),
+    });
+    let kubeconfig = format!(
+        "current-context: a\ncontexts: [{{name: a, context: {{cluster: a, namespace: shop}}}}]\n\
+         clusters: [{{name: a, cluster: {{server: 'http://{address}'}}}}]"
+    );
+    let config = "a: ${secret:k8ssecret:db}\nb: ${secret:vault:kv/db}\n";
+    let folder = Folder::with(&[("app-config.yaml", config), (".vault-token", "saved"), ("kubeconfig", &kubeconfig)]);
+    let mut command = folder.command("dump --json --reveal");
+    command.env("VAULT_ADDR", format!("http://{address}")).env("HOME", folder.path()).env("KUBECONFIG", "kubeconfig");
+    assert_eq!(finish(&mut command).out, "{\"a\":\"k8s\",\"b\":\"vault\"}\n");
+}

@@ -159,7 +159,7 @@
   server: {}
   load:
     sources:
-      - {kind: kubernetes, namespace: n, name: app, api_server: "http://u:canary-url@<closed>", token: canary-token}
+      - {kind: kubernetes, namespace: n, name: app, api_server: "http://<closed>", token: canary-token}
   hidden: [canary]
   load_error: {reason: source_unavailable, mentions: [cannot reach]}
 
@@ -167,7 +167,7 @@
   server: {"*": {status: 403}}
   load:
     sources:
-      - {kind: kubernetes, namespace: n, name: app, api_server: "http://u:canary-url@<server>", token: canary-token}
+      - {kind: kubernetes, namespace: n, name: app, api_server: "http://<server>", token: canary-token}
   hidden: [canary]
   load_error: {reason: source_unavailable, mentions: ["403", "[MASKED]"]}
 

@@ -41,10 +41,11 @@ impl Ca {
         self.issue_to(name, "/O=Test", "IP:127.0.0.1")
     }
 
-    /// `subject` and `alt_name` are as OpenSSL writes them: `/CN=app` and `DNS:localhost`.
+    /// `subject` and `alt_name` are as OpenSSL writes them: `/CN=app` and `DNS:localhost`. The second may be empty.
     pub fn issue_to(&self, name: &str, subject: &str, alt_name: &str) -> Identity {
         let usage = "-addext basicConstraints=CA:FALSE -addext extendedKeyUsage=serverAuth,clientAuth";
-        self.certify(name, subject, &format!("-CA ca.crt -CAkey ca.key {usage} -addext subjectAltName={alt_name}"))
+        let alt_name = if alt_name.is_empty() { String::new() } else { format!(" -addext subjectAltName={alt_name}") };
+        self.certify(name, subject, &format!("-CA ca.crt -CAkey ca.key {usage}{alt_name}"))
     }
 
     fn certify(&self, name: &str, subject: &str, arguments: &str) -> Identity {

@@ -55,6 +55,8 @@ impl Cluster {
             .args(["--token-auth-file", "tokens.csv", "--authorization-mode", "RBAC"])
             .args(["--service-account-issuer", &url(true, port.number)])
             .args(["--service-account-key-file", "accounts.key", "--service-account-signing-key-file", "accounts.key"])
+            .arg("--client-ca-file")
+            .arg(&ca.file)
             .arg("--tls-cert-file")
             .arg(identity.cert_file)
             .arg("--tls-private-key-file")

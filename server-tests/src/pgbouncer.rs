@@ -9,16 +9,17 @@ use std::{
     },
 };
 
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::{
-    Port, Process, Store, command,
+    Access, Ca, Mode, Port, Process, Store, command,
     postgres::{NOBODY, PASSWORD, Postgres},
 };
 
 /// It knows the database `postgres` and the user `reader`, whom it asks for the password.
 pub struct PgBouncer {
-    _process: Process,
+    process: Process,
     /// Where it listens.
     pub port: Port,
     _home: TempDir,
@@ -27,7 +28,11 @@ pub struct PgBouncer {
 impl PgBouncer {
     /// `settings` are further lines of its section `[pgbouncer]`.
     pub fn before(postgres: &Postgres, settings: &str) -> PgBouncer {
-        let (home, port) = (TempDir::new().expect("a scratch folder"), Port::free());
+        PgBouncer::in_folder(TempDir::new().expect("a scratch folder"), postgres, settings)
+    }
+
+    fn in_folder(home: TempDir, postgres: &Postgres, settings: &str) -> PgBouncer {
+        let port = Port::free();
         let ini = format!(
             "[databases]\npostgres = host=127.0.0.1 port={}\n\
              [pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_file = users\n{settings}\n",
@@ -42,8 +47,68 @@ impl PgBouncer {
             chown(home.path(), Some(NOBODY), Some(NOBODY)).expect("it is ours");
             server.uid(NOBODY).gid(NOBODY);
         }
-        let mut process = Process::start(server);
-        process.wait_until(|| TcpStream::connect(("127.0.0.1", port.number)).is_ok());
-        PgBouncer { _process: process, port, _home: home }
+        let mut pooler = PgBouncer { process: Process::start(server), port, _home: home };
+        pooler.wait_until_ready();
+        pooler
+    }
+
+    fn wait_until_ready(&mut self) {
+        self.process.wait_until(|| TcpStream::connect(("127.0.0.1", self.port.number)).is_ok());
+    }
+}
+
+/// PostgreSQL behind a pooler in transaction mode, which is what stops. When locked, the pooler insists on TLS.
+pub struct Pooled {
+    pooler: PgBouncer,
+    postgres: Postgres,
+    ca: Option<Ca>,
+}
+
+impl Store for Pooled {
+    fn start(mode: Mode) -> Pooled {
+        let (postgres, home) = (Postgres::start(Mode::Open), TempDir::new().expect("a scratch folder"));
+        let ca = (mode == Mode::Locked).then(Ca::generate);
+        let mut settings = String::from("pool_mode = transaction\nauth_type = scram-sha-256\n");
+        if let Some(identity) = ca.as_ref().map(|ca| ca.issue("pooler")) {
+            for (from, kind) in [(identity.cert_file, "cert"), (identity.key_file, "key")] {
+                fs::read(from).and_then(|pem| fs::write(home.path().join(kind), pem)).expect("it is writable");
+                settings += &format!("client_tls_{kind}_file = {kind}\n");
+            }
+            settings += "client_tls_sslmode = require";
+        }
+        Pooled { pooler: PgBouncer::in_folder(home, &postgres, &settings), postgres, ca }
+    }
+
+    fn port(&self) -> u16 {
+        self.pooler.port.number
+    }
+
+    fn ca(&self) -> Option<&Ca> {
+        self.ca.as_ref()
+    }
+
+    fn spec(&self, access: Access) -> Value {
+        let mut spec = self.postgres.spec(access);
+        if let Some(ca) = &self.ca {
+            spec["tls"] = json!({"ca_file": ca.file});
+        }
+        spec
+    }
+
+    fn put(&mut self, key: &str, value: &str) {
+        self.postgres.put(key, value);
+    }
+
+    fn delete(&mut self, key: &str) {
+        self.postgres.delete(key);
+    }
+
+    fn stop(&mut self) {
+        self.pooler.process.stop();
+    }
+
+    fn resume(&mut self) {
+        self.pooler.process.resume();
+        self.pooler.wait_until_ready();
     }
 }

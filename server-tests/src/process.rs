@@ -19,12 +19,15 @@ use std::{
 use crate::eventually;
 
 /// A program in the folder `SERVERS`, which by default is where `make servers` installs them.
-/// conda-forge has no PgBouncer, so that one is the system's.
+/// conda-forge has no PgBouncer, so that one is the system's. The variable `ETCD` names another etcd.
 pub fn program(name: &str) -> PathBuf {
     if name == "pgbouncer" {
         let folders = env::var_os("PATH").unwrap_or_default();
         let mut paths = env::split_paths(&folders).chain(["/usr/sbin".into()]).map(|folder| folder.join(name));
         return paths.find(|path| path.exists()).expect("pgbouncer is missing; install the system's package");
+    }
+    if let Some(path) = env::var_os("ETCD").filter(|_| name == "etcd") {
+        return path.into();
     }
     let installed = || Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(".build/servers");
     let path = env::var_os("SERVERS").map_or_else(installed, PathBuf::from).join("bin").join(name);

@@ -180,3 +180,63 @@ fn a_url_takes_consuls_variables_and_a_datacenter() {
     assert_eq!(load("dc1").unwrap().get_string("name").unwrap(), "by url");
     assert!(load("nowhere").unwrap_err().details().contains("datacenter"));
 }
+
+#[test]
+fn a_token_file_and_a_login_serve_as_they_serve_consuls_own_client() {
+    let (mut consul, home) = (Consul::start(Mode::Locked), tempfile::TempDir::new().unwrap());
+    consul.put("name", "found");
+    let (spec, file) = (consul.direct(), home.path().join("token"));
+    let (token, server) = (spec["token"].as_str().unwrap(), spec["address"].as_str().unwrap());
+    let rules = format!("auth_basic test; auth_basic_user_file users; location / {{ proxy_pass {server}; }}");
+    let gateway = server_tests::nginx::Nginx::with(Mode::Open, &rules);
+    let address = format!("127.0.0.1:{}", gateway.port());
+    for (in_file, in_variable, login, is_read) in [
+        (&*format!("{token}\n"), "canary", "reader:reader-pa55word", true),
+        ("", token, "reader:reader-pa55word", true),
+        ("canary", token, "reader:reader-pa55word", false),
+        (token, "", "reader:canary@/:", false),
+    ] {
+        std::fs::write(&file, in_file).unwrap();
+        let variables = [
+            ("CONSUL_HTTP_ADDR", &*address),
+            ("CONSUL_HTTP_TOKEN_FILE", file.to_str().unwrap()),
+            ("CONSUL_HTTP_TOKEN", in_variable),
+            ("CONSUL_HTTP_AUTH", login),
+        ];
+        let mut client = server_tests::command("consul", home.path());
+        let theirs = client.envs(variables).args(["kv", "get", "app/name"]).output().unwrap();
+        let ours = base().source(source_from_url(&format!("consul://{address}/app"), &variables).unwrap()).load();
+        assert_eq!(ours.is_ok(), is_read, "{in_file}: {ours:?}");
+        assert!(!format!("{ours:?}").contains("canary"), "{ours:?}");
+        // Consul 1.7 has the variable win over the file, and later versions the file.
+        if in_file.is_empty() || in_variable.is_empty() {
+            assert_eq!(theirs.status.success(), is_read, "{theirs:?}");
+        }
+    }
+}
+
+/// This edition has neither, so they are looked for on the wire.
+#[test]
+fn a_namespace_and_a_partition_are_sent() {
+    let consul = Consul::start(Mode::Open);
+    let proxy = Proxy::before(consul.port());
+    let variables = [("CONSUL_NAMESPACE", "team a"), ("CONSUL_PARTITION", "east")];
+    let source = source_from_url(&format!("consul://127.0.0.1:{}/app", proxy.port), &variables).unwrap();
+    assert!(base().source(source).load().unwrap_err().details().contains("Enterprise"));
+    assert!(proxy.sent().contains("&ns=team%20a&partition=east "), "{}", proxy.sent());
+}
+
+#[test]
+fn a_key_that_the_server_finds_invalid_is_no_outage() {
+    let (consul, folder) = (Consul::start(Mode::Open), tempfile::TempDir::new().unwrap());
+    let proxy = Proxy::before(consul.port());
+    let spec = with(consul.spec(Access::at(proxy.port)), json!({"cache": folder.path().join("cache")}));
+    let load = || builder::<Consul>(spec.clone()).watch(false).load();
+    load().unwrap();
+    let answer =
+        |body: &str| proxy.answer(format!("HTTP/1.1 500 Error\r\nContent-Length: {}\r\n\r\n{body}", body.len()));
+    answer("No cluster leader");
+    load().unwrap();
+    answer("invalid key name, leading/trailing spaces are not allowed");
+    assert!(load().unwrap_err().details().contains("invalid key name"));
+}

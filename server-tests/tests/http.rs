@@ -195,14 +195,32 @@ fn a_server_is_left_alone_for_as_long_as_it_asks() {
 }
 
 #[test]
-fn a_request_asks_for_a_fresh_and_plain_reply() {
+fn a_request_asks_for_a_fresh_reply() {
     let echo = r#"location /echo { return 200 "name: $http_cache_control and $http_accept_encoding"; }
                   location /packed { add_header Content-Encoding gzip; return 200 "packed"; }"#;
     let nginx = Nginx::with(Mode::Open, echo);
     let sent = |source| load(source).unwrap().get_string("name").unwrap();
-    assert_eq!(sent(HttpSource::new(nginx.url("echo"))), "no-cache and identity");
-    assert_eq!(sent(HttpSource::new(nginx.url("echo")).header("cache-control", "max-age=9")), "max-age=9 and identity");
-    assert!(load(HttpSource::new(nginx.url("packed"))).unwrap_err().details().contains("compressed"));
+    assert_eq!(sent(HttpSource::new(nginx.url("echo"))), "no-cache and gzip");
+    assert_eq!(sent(HttpSource::new(nginx.url("echo")).header("cache-control", "max-age=9")), "max-age=9 and gzip");
+    assert!(load(HttpSource::new(nginx.url("packed"))).unwrap_err().details().contains("damaged"));
+}
+
+#[test]
+fn a_gzip_reply_is_read_within_the_size_limit() {
+    let rules =
+        "gzip on; gzip_types *; gzip_min_length 0; location /br { add_header Content-Encoding br; return 200 x; }";
+    let nginx = Nginx::with(Mode::Open, rules);
+    let proxy = server_tests::Proxy::before(nginx.port());
+    let source =
+        |name| HttpSource::new(format!("http://127.0.0.1:{}/{name}", proxy.port)).timeout(server_tests::PATIENCE);
+    let long = "x".repeat(1 << 20);
+    nginx.serve("long.yaml", format!("name: {long}"));
+    assert_eq!(load(source("long.yaml")).unwrap().get_string("name").unwrap(), long);
+    nginx.serve("past.yaml", vec![b' '; limits::SOURCE_BYTES + 1]);
+    let error = load(source("past.yaml")).unwrap_err();
+    assert!(error.reason() == Reason::ParseError && error.details().contains("64 MiB"), "{error}");
+    assert!(proxy.received() < long.len(), "the replies were compressed");
+    assert!(load(source("br")).unwrap_err().details().contains("compressed with br"));
 }
 
 #[test]

@@ -5,12 +5,16 @@ use std::net::TcpStream;
 use serde_json::{Value, json};
 use server_tests::{
     Access, Mode, Store, eventually,
-    pgbouncer::PgBouncer,
+    pgbouncer::{PgBouncer, Pooled},
     postgres::Postgres,
+    suite,
     suite::{builder, unavailable},
     with,
 };
 use tempfile::TempDir;
+
+suite!(Pooled);
+suite!(Pooled: starts_from_its_cache, substitutes_on_request, reads_keys_as_paths_and_documents);
 
 /// A source behind the pooler, whose cache has been written.
 fn cached(postgres: &mut Postgres, pooler: &PgBouncer, folder: &TempDir) -> Value {

@@ -30,10 +30,30 @@ fn a_token_goes_only_to_the_proxy_for_its_scheme() {
             mock.answer("HTTP/1.1 403 Forbidden\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
         }
         let mut client = Command::new(env::current_exe().unwrap());
+        client.args(["--exact", "a_token_goes_only_to_the_proxy_for_its_scheme"]);
         client.env_clear().env(name, format!("http://127.0.0.1:{}", proxy.port)).env("NO_PROXY", exceptions);
         output(client.env("SERVER_ADDRESS", format!("http://{HOST}:{}", server.port)));
         let (used, spared) = if is_proxied { (proxy, server) } else { (server, proxy) };
         assert!(used.connections() >= 2, "{name} {exceptions}");
         assert_eq!(spared.connections(), 0, "{name} {exceptions}");
+    }
+}
+
+#[test]
+fn a_proxy_that_refuses_is_named() {
+    if let Ok(address) = env::var("SERVER_ADDRESS") {
+        return println!("{}", Config::builder().source(HttpSource::new(address)).load().unwrap_err());
+    }
+    let (proxy, closed) = (Proxy::before(0), server_tests::Port::free());
+    proxy.answer("HTTP/1.1 407 Proxy Authentication Required\r\nContent-Length: 0\r\n\r\n");
+    for (port, says) in [(proxy.port, " answered 407 to CONNECT"), (closed.number, ": cannot reach")] {
+        let mut client = Command::new(env::current_exe().unwrap());
+        client.args(["--exact", "a_proxy_that_refuses_is_named", "--nocapture"]).env_clear();
+        client.env("HTTPS_PROXY", format!("http://user:canary@127.0.0.1:{port}"));
+        let printed = output(client.env("SERVER_ADDRESS", format!("https://{HOST}:{closed}")));
+        assert!(
+            printed.contains(&format!("the proxy 127.0.0.1:{port}{says}")) && !printed.contains("canary"),
+            "{printed}"
+        );
     }
 }

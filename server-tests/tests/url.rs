@@ -19,6 +19,8 @@ fn a_url_gives_an_id_with_no_credential() {
         ("postgres://a.test/db?user=me@corp&password=a@s3cret#table=t", "postgresql://a.test:5432/db#t"),
         ("postgres://user:a?s3cret@a.test/db#table=t", "postgresql://a.test:5432/db#t"),
         ("postgres:///db?host=a.test&port=5433#table=t", "postgresql://a.test:5433/db#t"),
+        ("postgres://a.test/db?host=b.test#table=t", "postgresql://b.test:5432/db#t"),
+        ("consul://a.test/app?partition=p&ns=n", "consul:http://a.test/app/?ns=n&partition=p"),
         ("sqlite:app.db#table=t&poll_interval=5s", "sqlite:app.db#t"),
         ("https://user:s3cret@a.test/app.yaml?key=s3cret#interpolate=true", "https://a.test/app.yaml"),
     ] {
@@ -53,7 +55,6 @@ fn a_wrong_url_is_explained_with_no_credential() {
         ("postgres://user:1/s3cret@a.test/db#table=t", "percent-encoded"),
         ("postgres://user:s3cret@a.test/db?gssencmode=require#table=t", "parameter 'gssencmode'"),
         ("postgres://user:s3cret@a.test/db?sslmode=require&sslmode=disable#table=t", "'sslmode' twice"),
-        ("postgres://user:s3cret@a.test/db?host=b.test#table=t", "not both"),
         ("postgres://user:s3cret@/db?host=a.test&port=1,2#table=t", "as many as its hosts"),
         ("https://user:1/s3cret@a.test/app.yaml", "percent-encoded"),
         ("https://user:1/s3cret@a.test/app.yaml?v=1", "percent-encoded"),
@@ -91,4 +92,16 @@ fn an_address_with_a_query_or_a_fragment_that_would_be_dropped_is_refused() {
             assert!(error.contains("takes no") && !error.contains("s3cret"), "{error}");
         }
     }
+}
+
+#[test]
+fn a_login_in_a_stores_address_is_sent_unless_a_token_needs_its_header() {
+    let gateway = server_tests::Proxy::before(0);
+    gateway.answer("HTTP/1.1 401 Unauthorized\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
+    let options = || Store::options().location(format!("http://user:s3cret@127.0.0.1:{}", gateway.port));
+    let error = options().open_with([]).and_then(|store| store.list()).expect_err("the mock refuses").to_string();
+    assert!(error.contains("401") && !error.contains("s3cret"), "{error}");
+    assert!(gateway.sent().contains(&format!("Basic {}", server_tests::etcd::encode("user:s3cret"))));
+    let error = options().token("s3cret").open_with([]).expect_err("it is refused").to_string();
+    assert!(error.contains("only one") && !error.contains("s3cret"), "{error}");
 }

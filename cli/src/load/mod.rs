@@ -5,8 +5,8 @@ mod options;
 use std::path::{Path, PathBuf};
 
 use dagstack_config::{
-    Config, ConfigBuilder, Environment, FileSecretSource, ProcessEnvironment, Reader, Reason, SecretBackend,
-    SecretSpec,
+    Config, ConfigBuilder, Environment, FileSecretSource, KubernetesSecretSource, ProcessEnvironment, Reader, Reason,
+    SecretBackend, SecretSpec,
     audit::{self, Audit, Code, Finding, Lint},
     inspect::Inspector,
     schema::Schema,
@@ -46,8 +46,11 @@ impl Shared {
         let variables = self.variables();
         let has_login =
             ["VAULT_TOKEN", "VAULT_ROLE_ID"].iter().filter_map(|name| variables.get(name)).any(|set| !set.is_empty());
-        let vault = if has_login { SecretSpec::vault_from(&variables)? } else { None };
-        Ok(files.chain(vault).map(SecretBackend::new).collect::<Result<_, _>>()?)
+        let vault = SecretSpec::vault_from(&variables).and_then(|spec| spec.map(SecretBackend::new).transpose());
+        let vault = if has_login { vault? } else { vault.unwrap_or_default() };
+        // A faulty kubeconfig must not stop a command that needs no cluster.
+        let cluster = SecretBackend::try_from(KubernetesSecretSource::new()).ok();
+        Ok(files.map(SecretBackend::new).chain(vault.into_iter().chain(cluster).map(Ok)).collect::<Result<_, _>>()?)
     }
 
     /// Loads as the application does, and prints the warnings.

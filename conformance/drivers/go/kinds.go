@@ -35,6 +35,15 @@ func (d *driver) remoteSource(kind string, o written) config.Source {
 		if o.has("datacenter") {
 			source.WithDatacenter(field[string](o, "datacenter"))
 		}
+		if o.has("token_file") {
+			source.WithTokenFile(field[string](o, "token_file"))
+		}
+		if o.has("namespace") {
+			source.WithNamespace(field[string](o, "namespace"))
+		}
+		if o.has("partition") {
+			source.WithPartition(field[string](o, "partition"))
+		}
 		if o.has("timeout") {
 			source.WithTimeout(o.duration("timeout"))
 		}
@@ -82,6 +91,12 @@ func (d *driver) remoteSource(kind string, o written) config.Source {
 		}
 		if field[bool](o, "optional") {
 			source.WithOptional()
+		}
+		if o.has("kubeconfig") {
+			source.WithKubeconfig(field[string](o, "kubeconfig"))
+		}
+		if o.has("context") {
+			source.WithContext(field[string](o, "context"))
 		}
 		if o.has("timeout") {
 			source.WithTimeout(o.duration("timeout"))
@@ -172,6 +187,12 @@ func (d *driver) remoteSecretSource(kind string, o written) config.SecretSource 
 		}
 		if o.has("token_file") {
 			source.WithTokenFile(field[string](o, "token_file"))
+		}
+		if o.has("kubeconfig") {
+			source.WithKubeconfig(field[string](o, "kubeconfig"))
+		}
+		if o.has("context") {
+			source.WithContext(field[string](o, "context"))
 		}
 		if o.has("tls") {
 			source.WithTLS(d.tls(o))

@@ -36,11 +36,12 @@ func (s *span) duration() *time.Duration {
 }
 
 type tlsSpec struct {
-	CAFile   string `json:"ca_file"`
-	CAPEM    string `json:"ca_pem"`
-	CertFile string `json:"cert_file"`
-	KeyFile  string `json:"key_file"`
-	Insecure bool
+	CAFile     string `json:"ca_file"`
+	CAPEM      string `json:"ca_pem"`
+	CertFile   string `json:"cert_file"`
+	KeyFile    string `json:"key_file"`
+	Insecure   bool
+	ServerName string `json:"server_name"`
 }
 
 func (d *driver) tls(o written) config.TLS {

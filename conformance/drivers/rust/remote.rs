@@ -26,6 +26,9 @@ pub struct WrittenRemote {
     token_file: Option<PathBuf>,
     api_server: Option<String>,
     datacenter: Option<String>,
+    partition: Option<String>,
+    kubeconfig: Option<PathBuf>,
+    context: Option<String>,
     format: Option<Format>,
     headers: BTreeMap<String, String>,
     optional: Option<bool>,
@@ -43,6 +46,7 @@ pub struct WrittenTls {
     cert_file: Option<PathBuf>,
     key_file: Option<PathBuf>,
     insecure: Option<bool>,
+    server_name: Option<String>,
 }
 
 /// Calls a builder's method if the option is there.
@@ -65,6 +69,7 @@ impl WrittenTls {
             .with(self.ca_pem, Tls::ca_pem)
             .with(self.cert_file.zip(self.key_file), |tls, (cert, key)| tls.identity(cert, key))
             .with(self.insecure, Tls::insecure)
+            .with(self.server_name, Tls::server_name)
     }
 }
 
@@ -90,6 +95,9 @@ impl WrittenRemote {
             "consul" => {
                 let source = ConsulSource::new(&self.address, prefix)
                     .with(token, ConsulSource::token)
+                    .with(self.token_file.as_ref(), ConsulSource::token_file)
+                    .with(Some(&self.namespace).filter(|name| !name.is_empty()), ConsulSource::namespace)
+                    .with(self.partition.as_ref(), ConsulSource::partition)
                     .with(self.datacenter.as_ref(), ConsulSource::datacenter);
                 self.finish(source, interpolate)
             }
@@ -104,6 +112,8 @@ impl WrittenRemote {
                     .with(self.api_server.as_ref(), KubernetesSource::api_server)
                     .with(token, KubernetesSource::token)
                     .with(self.token_file.as_ref(), KubernetesSource::token_file)
+                    .with(self.kubeconfig.as_ref(), KubernetesSource::kubeconfig)
+                    .with(self.context.as_ref(), KubernetesSource::context)
                     .with(self.optional, KubernetesSource::optional);
                 self.finish(source, interpolate)
             }

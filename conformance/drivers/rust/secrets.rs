@@ -29,6 +29,8 @@ pub struct WrittenSecretSource {
     api_server: Option<String>,
     token: Option<String>,
     token_file: Option<PathBuf>,
+    kubeconfig: Option<PathBuf>,
+    context: Option<String>,
     tls: Option<WrittenTls>,
     timeout: Option<f64>,
     poll_interval: Option<f64>,
@@ -151,6 +153,8 @@ impl WrittenSecretSource {
                     .with(self.api_server, KubernetesSecretSource::api_server)
                     .with(self.token, KubernetesSecretSource::token)
                     .with(self.token_file, KubernetesSecretSource::token_file)
+                    .with(self.kubeconfig, KubernetesSecretSource::kubeconfig)
+                    .with(self.context, KubernetesSecretSource::context)
                     .with(tls, KubernetesSecretSource::tls)
                     .with(timeout, KubernetesSecretSource::timeout)
                     .with(poll_interval, KubernetesSecretSource::poll_interval),

@@ -1,6 +1,7 @@
 //! Consul's key-value store, followed with blocking queries.
 
 use std::{
+    path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -20,7 +21,7 @@ use serde_json::json;
 
 use crate::{
     Remote,
-    net::{Endpoint, Http, Reply, Request, TlsVariables, escape, escape_path, malformed, variable},
+    net::{Endpoint, Http, Reply, Request, TlsVariables, escape, escape_path, malformed, read_token, variable},
     url::{FromUrl, QUERY_ADVICE, SourceUrl},
 };
 
@@ -35,19 +36,22 @@ const QUERY_INTERVAL: Duration = Duration::from_millis(250);
 pub type ConsulSource = Remote<Consul>;
 
 /// The options that only [`ConsulSource`] has.
-#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Consul {
     address: ServerUrl,
     prefix: String,
     token: Option<Credential>,
     datacenter: Option<String>,
+    token_file: Option<PathBuf>,
+    namespace: Option<String>,
+    partition: Option<String>,
 }
 
 impl ConsulSource {
     /// `address` is an agent's, such as `http://127.0.0.1:8500`.
     pub fn new(address: impl Into<String>, prefix: impl Into<String>) -> Self {
-        Remote::of(Consul { address: Credential::new(address), prefix: prefix.into(), token: None, datacenter: None })
+        Remote::of(Consul { address: Credential::new(address), prefix: prefix.into(), ..Consul::default() })
     }
 
     /// An ACL token that may read the whole prefix.
@@ -62,6 +66,24 @@ impl ConsulSource {
         self
     }
 
+    /// Sends the ACL token that this file holds at the time, unless a token is given.
+    pub fn token_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.server.token_file = Some(path.into());
+        self
+    }
+
+    /// A namespace of Consul Enterprise.
+    pub fn namespace(mut self, namespace: impl Into<String>) -> Self {
+        self.server.namespace = Some(namespace.into());
+        self
+    }
+
+    /// Reads from an admin partition of Consul Enterprise.
+    pub fn partition(mut self, partition: impl Into<String>) -> Self {
+        self.server.partition = Some(partition.into());
+        self
+    }
+
     /// The same source, over TLS if its address leaves that open and the variables of Consul's own tools ask for it.
     fn secured(&self, environment: &dyn Environment) -> Self {
         let mut source = self.clone();
@@ -72,7 +94,10 @@ impl ConsulSource {
 
 impl RemoteSource for ConsulSource {
     fn link(&self, environment: &dyn Environment) -> Result<Link> {
-        let Remote { server: consul, options } = self.secured(environment);
+        let Remote { server: mut consul, options } = self.secured(environment);
+        consul.token_file = consul.token_file.map(|path| std::path::absolute(&path).unwrap_or(path));
+        consul.namespace.take_if(|name| name.is_empty());
+        consul.partition.take_if(|name| name.is_empty());
         let endpoint = Endpoint::parse(&consul.address.0, &options.tls)?;
         let folder = keys::folder(consul.prefix.trim_start_matches('/'));
         let escaped = escape_path(&folder).ok_or_else(|| invalid("a prefix cannot hold '.' or '..' as a level"))?;
@@ -86,14 +111,39 @@ impl FromUrl for ConsulSource {
 
     fn from_url(mut url: SourceUrl<'_>) -> Result<SourceSpec> {
         let environment = url.environment;
-        url.default("token", variable(environment, "CONSUL_HTTP_TOKEN"));
+        // As in Consul's own client, the file wins over the variable unless it is empty.
+        let token_file = variable(environment, "CONSUL_HTTP_TOKEN_FILE");
+        let is_empty = |path: &String| read_token(path.as_ref()).is_ok_and(|token| token.0.trim().is_empty());
+        url.default("token_file", token_file.filter(|path| !is_empty(path)));
+        if !url.options.contains_key("token_file") {
+            url.default("token", variable(environment, "CONSUL_HTTP_TOKEN"));
+        }
         url.default_tls(&TlsVariables::CONSUL);
         for parameter in url.query.split('&').filter(|parameter| !parameter.is_empty()) {
-            let only_dc = || invalid(format!("the only query that consul:// takes is ?dc=NAME; {QUERY_ADVICE}"));
-            url.add("datacenter", parameter.strip_prefix("dc=").ok_or_else(only_dc)?)?;
+            match parameter.split_once('=') {
+                Some(("dc", name)) => url.add("datacenter", name)?,
+                Some(("ns", name)) => url.add("namespace", name)?,
+                Some(("partition", name)) => url.add("partition", name)?,
+                _ => return Err(invalid(format!("consul:// takes only ?dc=NAME, ns and partition; {QUERY_ADVICE}"))),
+            }
         }
-        let named = json!({"address": format!("{}{}", url.transport, url.authority), "prefix": url.path});
+        url.default("namespace", variable(environment, "CONSUL_NAMESPACE"));
+        url.default("partition", variable(environment, "CONSUL_PARTITION"));
+        let login = variable(environment, "CONSUL_HTTP_AUTH").filter(|_| !url.authority.contains('@')).map(|login| {
+            let (user, password) = login.split_once(':').unwrap_or((&login, ""));
+            format!("{}:{}@", escape(user), escape(password))
+        });
+        let address = format!("{}{}{}", url.transport, login.unwrap_or_default(), url.authority);
+        let named = json!({"address": address, "prefix": url.path});
         Ok(url.finish::<Self>(named)?.secured(environment).into())
+    }
+}
+
+impl Consul {
+    /// The parameters that say where the keys are, with each value spelt by `spell`.
+    fn scope(&self, spell: fn(&str) -> String) -> Vec<String> {
+        let parameters = [("dc", &self.datacenter), ("ns", &self.namespace), ("partition", &self.partition)];
+        parameters.iter().filter_map(|(name, value)| Some(format!("{name}={}", spell(value.as_ref()?)))).collect()
     }
 }
 
@@ -108,8 +158,8 @@ struct Agent {
 
 impl Server for Agent {
     fn id(&self) -> String {
-        let datacenter = self.consul.datacenter.as_ref().map(|name| format!("?dc={name}")).unwrap_or_default();
-        format!("consul:{}/{}{datacenter}", self.endpoint.base(), self.folder)
+        let scope = self.consul.scope(str::to_owned).join("&");
+        format!("consul:{}/{}{}{scope}", self.endpoint.base(), self.folder, if scope.is_empty() { "" } else { "?" })
     }
 
     fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>> {
@@ -150,15 +200,27 @@ struct FailedOperation {
 }
 
 impl Query {
-    fn request(&self, path: &str, query: &str, timeout: Duration) -> Request {
+    fn request(&self, path: &str, query: &str, timeout: Duration) -> Outcome<Request> {
         let Agent { endpoint, consul, .. } = &*self.agent;
-        let datacenter = consul.datacenter.as_ref().map(|name| format!("&dc={}", escape(name))).unwrap_or_default();
-        let request = Request::get(endpoint.at(path, &format!("?{query}{datacenter}")), timeout);
-        request.basic_login().credential("X-Consul-Token", "", consul.token.as_ref())
+        let token = match (&consul.token, &consul.token_file) {
+            (None, Some(file)) => Some(read_token(file)?),
+            (token, _) => token.clone(),
+        };
+        let query = [vec![format!("?{query}")], consul.scope(escape)].concat().join("&");
+        let request = Request::get(endpoint.at(path, &query), timeout);
+        Ok(request.basic_login().credential("X-Consul-Token", "", token.as_ref()))
     }
 
     fn get(&self, key: &str, query: &str, timeout: Duration) -> Outcome<Reply> {
-        self.http.send(self.request(&format!("/v1/kv/{key}"), query, timeout))
+        let reply = self.http.send(self.request(&format!("/v1/kv/{key}"), query, timeout)?)?;
+        if reply.status() != 500 {
+            return Ok(reply);
+        }
+        // Recent servers answer 500 to a key that they find invalid, and no later try would succeed.
+        Err(match reply.complaint().into() {
+            Failure::Unreachable(message) if message.contains("invalid key name") => Failure::Refused(message),
+            failure => failure,
+        })
     }
 
     fn list(&mut self, query: &str, timeout: Duration) -> Outcome<Map> {
@@ -189,10 +251,18 @@ impl Query {
     /// server to a request with no token. A check of a key's index writes nothing, and gets an error if the key is hidden.
     fn check_deleted(&self, names: &[&str]) -> Outcome<()> {
         for names in names.chunks(OPERATIONS_IN_A_TRANSACTION) {
-            let check = |name| json!({"KV": {"Verb": "check-index", "Key": format!("{}{name}", self.agent.folder)}});
+            let Agent { folder, consul: Consul { namespace, partition, .. }, .. } = &*self.agent;
+            let check = |name| {
+                let mut check = json!({"Verb": "check-index", "Key": format!("{folder}{name}")});
+                // A transaction takes these from each operation, and not from the query.
+                for (field, value) in [("Namespace", namespace), ("Partition", partition)] {
+                    value.iter().for_each(|value| check[field] = json!(value));
+                }
+                json!({"KV": check})
+            };
             let checks: Vec<_> = names.iter().map(check).collect();
             let reply =
-                self.http.send(self.request("/v1/txn", "", self.options.timeout).method("PUT").json(&checks))?;
+                self.http.send(self.request("/v1/txn", "", self.options.timeout)?.method("PUT").json(&checks))?;
             // A gateway may let only reads through, and that must not hold back every delete.
             if reply.status() != 409 {
                 match Failure::from(reply.complaint()) {

@@ -1,12 +1,7 @@
 //! One YAML, JSON or TOML document, over HTTP.
 
-use std::{
-    collections::BTreeMap,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{collections::BTreeMap, io::Read, sync::Arc, time::Duration};
 
-use arc_swap::ArcSwapOption;
 use dagstack_engine::{
     source::{
         Credential, Failure, Link, Options, Outcome, Payload, RemoteSource, Server, ServerUrl, Session, SourceSpec,
@@ -17,20 +12,19 @@ use dagstack_engine::{
 use dagstack_values::{
     Environment, Format, Result,
     flags::{FNV_OFFSET, fnv},
-    parse,
+    limits, parse,
 };
+use flate2::read::MultiGzDecoder;
 
 use crate::{
     Remote,
-    net::{Complaint, Endpoint, Http, Reply, Request},
+    net::{Complaint, Endpoint, Http, Pause, Reply, Request},
     url::{FromUrl, SourceUrl},
 };
 
 const POLL_INTERVAL: Duration = Duration::from_secs(30);
-/// A mistaken `Retry-After` must not stop the updates for days.
-const LONGEST_PAUSE: Duration = Duration::from_secs(600);
-/// A cache on the way must ask the server, and the client cannot decompress.
-const DEFAULT_HEADERS: [(&str, &str); 2] = [("Cache-Control", "no-cache"), ("Accept-Encoding", "identity")];
+/// A cache on the way must ask the server.
+const DEFAULT_HEADERS: [(&str, &str); 2] = [("Cache-Control", "no-cache"), ("Accept-Encoding", "gzip")];
 
 /// One YAML, JSON or TOML document at a URL, which is polled.
 pub type HttpSource = Remote<Document>;
@@ -85,7 +79,7 @@ impl RemoteSource for HttpSource {
         if logins.into_iter().filter(|is_given| *is_given).count() > 1 {
             return Err(invalid("give only one of a user in the URL, a token and an Authorization header"));
         }
-        Link::new(Located { endpoint, document: self.server.clone(), pause: ArcSwapOption::empty() }, &self.options)
+        Link::new(Located { endpoint, document: self.server.clone(), pause: Pause::default() }, &self.options)
     }
 }
 
@@ -107,8 +101,7 @@ impl Document {
 struct Located {
     endpoint: Endpoint,
     document: Document,
-    /// An answer with `Retry-After`, which stands for every session until that time.
-    pause: ArcSwapOption<(Failure, Instant)>,
+    pause: Pause,
 }
 
 impl Server for Located {
@@ -146,8 +139,8 @@ struct Tag {
 impl Poller {
     fn send(&self) -> Outcome<Reply> {
         let Located { endpoint, document, pause } = &*self.server;
-        if let Some((failure, _)) = pause.load().as_deref().filter(|(_, until)| Instant::now() < *until) {
-            return Err(failure.clone());
+        if let Some((failure, _)) = pause.left() {
+            return Err(failure);
         }
         let request = Request::get(endpoint.clone(), self.options.timeout).leaving().basic_login();
         let mut request = request.credential("Authorization", "Bearer ", document.token.as_ref());
@@ -165,8 +158,9 @@ impl Poller {
             return Ok(reply);
         }
         let failure = Failure::from(Complaint::of_status(reply.status()));
-        let until = reply.retry_after().map(|time| Instant::now() + time.min(LONGEST_PAUSE));
-        pause.store(until.map(|until| Arc::new((failure.clone(), until))));
+        if let Some(time) = reply.retry_after() {
+            pause.begin(failure.clone(), time);
+        }
         Err(failure)
     }
 
@@ -177,9 +171,6 @@ impl Poller {
             return if has_moved { self.fetch() } else { Ok(None) };
         }
         let Located { endpoint, document, .. } = &*self.server;
-        if reply.header("Content-Encoding").is_some_and(|coding| ["gzip", "deflate", "br", "zstd"].contains(&coding)) {
-            return Err(Failure::Refused("the reply is compressed; serve it with no Content-Encoding".into()));
-        }
         let content_type = reply.header("Content-Type").unwrap_or_default().to_ascii_lowercase();
         let types = [("json", Format::Json), ("toml", Format::Toml)];
         let by_type = types.into_iter().find(|(name, _)| content_type.contains(name)).map(|(_, format)| format);
@@ -187,7 +178,7 @@ impl Poller {
         // A tag that is made from a time in seconds, as nginx's is, misses a second change within that second.
         let is_settled = reply.date("Last-Modified").zip(reply.date("Date")).is_none_or(|(then, now)| then < now);
         self.tag = reply.header("ETag").filter(|_| is_settled).map(|tag| Tag { value: tag.into(), url: reply.url() });
-        let bytes = reply.bytes()?;
+        let bytes = decompressed(reply)?;
         let text = parse::decode(&bytes).map_err(|_| Failure::Refused("the document is not UTF-8 text".into()))?;
         if text.trim().is_empty() {
             return Err(Failure::Refused("the reply is empty; a document with no keys is written {}".into()));
@@ -197,6 +188,22 @@ impl Poller {
         }
         Ok(Some(Payload::Document(format, text.as_ref().into())))
     }
+}
+
+/// The size limit holds both for what is sent and for what it expands to.
+fn decompressed(reply: Reply) -> Outcome<Vec<u8>> {
+    let coding = reply.header("Content-Encoding").unwrap_or_default().trim().to_ascii_lowercase();
+    if ["deflate", "br", "zstd", "compress"].contains(&&*coding) {
+        return Err(Failure::Refused(format!("the reply is compressed with {coding}; serve it plain or with gzip")));
+    }
+    let sent = reply.bytes()?;
+    if !matches!(&*coding, "gzip" | "x-gzip") {
+        return Ok(sent);
+    }
+    let mut bytes = Vec::new();
+    let read = MultiGzDecoder::new(&sent[..]).take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes);
+    read.map_err(|_| Failure::Refused("the reply is compressed with gzip, and is damaged".into()))?;
+    if bytes.len() > limits::SOURCE_BYTES { Err(Failure::TooLarge) } else { Ok(bytes) }
 }
 
 impl Session for Poller {

@@ -93,7 +93,9 @@ impl<'a> SourceUrl<'a> {
     /// Takes the certificates that the URL leaves out from the variables.
     #[cfg(feature = "_tls")]
     pub fn default_tls(&mut self, variables: &super::net::TlsVariables) {
-        let dagstack_engine::source::Tls { ca_file, cert_file, key_file, .. } = variables.tls(self.environment);
+        let dagstack_engine::source::Tls { ca_file, cert_file, key_file, server_name, .. } =
+            variables.tls(self.environment);
+        self.default("server_name", server_name);
         for (name, path) in [("ca_file", ca_file), ("cert_file", cert_file), ("key_file", key_file)] {
             self.default(name, path.map(|path| path.to_string_lossy().into()));
         }
@@ -108,7 +110,7 @@ impl<'a> SourceUrl<'a> {
 
     /// The source, from the options that the URL's parts stand for and those that follow `#`.
     pub fn finish<T: DeserializeOwned>(mut self, mut named: Value) -> Result<T> {
-        let names = ["ca_file", "cert_file", "key_file", "insecure"];
+        let names = ["ca_file", "ca_pem", "cert_file", "key_file", "server_name", "insecure"];
         named["tls"] =
             names.into_iter().filter_map(|name| self.options.remove_entry(name)).collect::<Map<_, _>>().into();
         for (name, value) in self.options {

@@ -78,6 +78,9 @@ struct Revisions {
 impl Client {
     pub fn new(url: &str, options: &StoreOptions, timeout: Option<Duration>) -> Result<Client> {
         let (endpoint, tls) = (Endpoint::parse(url, &options.tls)?, options.tls.clone().anchored());
+        if endpoint.login.is_some() && options.token.is_some() {
+            return Err(StoreError::adapter("give only one of a user in the store's address and a token"));
+        }
         let (token, timeout) = (options.token.clone(), timeout.unwrap_or(TIMEOUT));
         Ok(Client(Arc::new(Server { endpoint, token, tls, timeout, http: PerProcess::default() })))
     }
@@ -91,7 +94,7 @@ impl Client {
     }
 
     fn request(&self, path: &str, query: &str) -> Request {
-        Request::get(self.0.endpoint.at(path, query), self.0.timeout).credential(
+        Request::get(self.0.endpoint.at(path, query), self.0.timeout).basic_login().credential(
             "Authorization",
             "Bearer ",
             self.0.token.as_ref(),

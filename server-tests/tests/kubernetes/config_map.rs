@@ -4,6 +4,7 @@ use std::{
     io::{self, Write},
     net::TcpStream,
     thread,
+    time::Instant,
 };
 
 use dagstack_config::{Config, KubernetesSecretSource, KubernetesSource, Reason::*, Result, Tls};
@@ -137,19 +138,54 @@ fn a_pod_finds_the_server_by_its_variables() {
 
 #[test]
 fn a_watch_that_ends_on_time_resumes_from_its_bookmark_with_no_list() {
-    let mut store = ConfigMap::start(Mode::Open);
-    let proxy = Proxy::before(store.port());
-    let config =
-        builder::<ConfigMap>(with(store.spec(Access::at(proxy.port)), json!({"timeout": 1.5}))).load().unwrap();
+    let namespace = namespace();
+    namespace.put_config_map(json!({}));
+    let gateway = namespace.cluster.gateway(r#"if ($arg_watch) { set $args "timeoutSeconds=4&$args"; }"#);
+    let proxy = Proxy::before(gateway.port());
+    let config = load(&namespace, json!({"api_server": url(false, proxy.port), "timeout": 60})).unwrap();
     let versions = || -> Vec<String> {
         let sent = proxy.sent();
         sent.split("resourceVersion=").skip(1).filter_map(|rest| Some(rest.split_once(' ')?.0.into())).collect()
     };
-    store.namespace.put("configmaps", "other", json!({}));
+    namespace.put("configmaps", "other", json!({}));
     eventually("a watch from a later version", || versions().windows(2).any(|pair| pair[0] != pair[1]));
-    store.put("fresh", "new");
+    namespace.put_config_map(json!({"fresh": "new"}));
     becomes(&config, "fresh", "new");
     assert_eq!(config.version(), 2);
+    let sent = proxy.sent();
+    assert_eq!(sent.matches("GET ").count() - sent.matches("watch=1").count(), 1, "{sent}");
+}
+
+#[test]
+fn a_silent_watch_is_checked_and_kept() {
+    let mut store = ConfigMap::start(Mode::Open);
+    store.put("large", &"x".repeat(100_000));
+    let proxy = Proxy::before(store.port());
+    let config = builder::<ConfigMap>(with(store.spec(Access::at(proxy.port)), json!({"timeout": 2}))).load().unwrap();
+    eventually("two checks of the version", || proxy.sent().matches("PartialObjectMetadataList").count() >= 2);
+    assert!(proxy.received() < 150_000, "a check transfers no data");
+    let sent = proxy.sent();
+    assert_eq!(sent.matches("watch=1").count(), 1, "{sent}");
+    let seconds = sent.split_once("timeoutSeconds=").and_then(|(_, rest)| rest.split_once('&')).unwrap().0;
+    assert!(seconds.parse::<u32>().unwrap() >= 300);
+    store.put("fresh", "new");
+    becomes(&config, "fresh", "new");
+}
+
+#[test]
+fn a_watch_that_is_turned_away_waits_and_resumes_with_no_list() {
+    let namespace = namespace();
+    namespace.put_config_map(json!({"db.host": "first"}));
+    let rules = "add_header Retry-After 2 always; if (-f $document_root/busy$arg_watch) { return 429; }";
+    let gateway = namespace.cluster.gateway(rules);
+    let (busy, began) = (gateway.serve("busy1", ""), Instant::now());
+    let proxy = Proxy::before(gateway.port());
+    let config = load(&namespace, json!({"api_server": url(false, proxy.port), "timeout": 60})).unwrap();
+    namespace.put_config_map(json!({"db.host": "second"}));
+    eventually("three watches", || proxy.sent().matches("watch=1").count() >= 3);
+    assert!(began.elapsed().as_secs() >= 4, "each pause is kept");
+    fs::remove_file(busy).unwrap();
+    becomes(&config, "db.host", "second");
     let sent = proxy.sent();
     assert_eq!(sent.matches("GET ").count() - sent.matches("watch=1").count(), 1, "{sent}");
 }

@@ -1,4 +1,5 @@
 mod config_map;
+mod kubeconfig;
 mod languages;
 mod secrets;
 

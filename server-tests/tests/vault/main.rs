@@ -5,6 +5,7 @@ mod mounts;
 mod reading;
 mod rotation;
 mod transport;
+mod variables;
 
 mod shared {
     use server_tests::{suite, vault::Vault};

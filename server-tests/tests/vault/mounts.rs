@@ -102,11 +102,22 @@ fn an_upgrade_to_version_2_is_followed() {
 }
 
 #[test]
-fn a_gateway_that_hides_the_mounts_leaves_version_2_working() {
+fn a_gateway_that_hides_the_mounts_leaves_both_versions_working() {
     let vault = seeded(Mode::Open);
+    for name in ["old", "team/old"] {
+        mount(&vault, name, "1");
+        write(&vault, &format!("{name}/app/db"), json!({"password": name}));
+    }
+    allow(&vault, &["secret/data/app/*", "old/app/*", "team/old/app/*"]);
     let rules = format!("location /v1/sys {{ deny all; }} location / {{ proxy_pass {}; }}", vault.address());
     let gateway = Nginx::with(Mode::Open, &rules);
-    let source = VaultSource::new(url(false, gateway.port()), VaultAuth::token(&vault.token));
-    assert_eq!(resolve(source.clone(), "vault:secret/app/db#password").unwrap(), "first");
-    assert_eq!(resolve(source, "vault:secret/app/missing:-fallback").unwrap(), "fallback");
+    for token in [&vault.token, &vault.root_token] {
+        let source = VaultSource::new(url(false, gateway.port()), VaultAuth::token(token));
+        let value = |reference: &str| resolve(source.clone(), &format!("vault:{reference}:-fallback"));
+        for (name, password) in [("secret", "first"), ("old", "old"), ("team/old", "team/old")] {
+            assert_eq!(value(&format!("{name}/app/db#password")).unwrap(), password);
+            assert_eq!(value(&format!("{name}/app/missing")).unwrap(), "fallback");
+        }
+        assert_fails(value("old/app/db?version=1"), SecretUnresolved, "no ?version");
+    }
 }

@@ -121,7 +121,7 @@ fn what_is_not_vaults_answer_takes_no_default() {
 
     let lagging = answering("412 Precondition Failed", r#"{"errors":["required index state not present"]}"#);
     assert_fails(password(&lagging), SecretBackendUnavailable, "412");
-    assert_eq!(lagging.connections(), 3);
+    assert_eq!(lagging.connections(), 5);
 
     lagging.go_silent();
     let impatient = source_at(&lagging, token).timeout(Duration::from_millis(300));
@@ -134,4 +134,47 @@ fn a_rate_limit_is_waited_out() {
     vault.call("POST", "sys/quotas/rate-limit/slow", json!({"path": "secret/", "rate": 1}));
     let backend = vault.reader().backend().unwrap();
     (0..3).for_each(|_| assert_eq!(backend.resolve("secret/app/db#password").unwrap().value, "first"));
+}
+
+#[test]
+fn a_start_outlasts_a_failover() {
+    let vault = seeded(Mode::Open);
+    let auth = vault.approle("approle", json!({}));
+    for status in [Some("502 Bad Gateway"), Some("503 Service Unavailable"), None] {
+        for auth in [VaultAuth::token(&vault.token), auth.clone()] {
+            let proxy = status.map_or_else(|| Proxy::before(0), |status| answering(status, "{}"));
+            thread::scope(|scope| {
+                let loading = scope.spawn(|| resolve(source_at(&proxy, auth), PASSWORD));
+                eventually("a second try", || proxy.connections() >= 2);
+                proxy.lead_to(vault.port());
+                assert_eq!(loading.join().unwrap().unwrap(), "first");
+            });
+        }
+    }
+}
+
+#[test]
+fn an_outage_is_waited_for_only_once() {
+    let sealed = answering("503 Service Unavailable", r#"{"errors":["Vault is sealed"]}"#);
+    let backend = source_at(&sealed, VaultAuth::token("unused")).backend().unwrap();
+    for tries in [5, 6] {
+        assert_fails(backend.resolve("secret/app/db"), SecretBackendUnavailable, "sealed");
+        assert_eq!(sealed.connections(), tries);
+    }
+}
+
+#[test]
+fn a_login_in_the_address_is_sent_to_a_gateway() {
+    let vault = seeded(Mode::Open);
+    let rules =
+        format!("auth_basic test; auth_basic_user_file users; location / {{ proxy_pass {}; }}", vault.address());
+    let gateway = server_tests::nginx::Nginx::with(Mode::Open, &rules);
+    let read = |login| {
+        resolve(
+            VaultSource::new(format!("http://{login}127.0.0.1:{}", gateway.port()), VaultAuth::token(&vault.token)),
+            PASSWORD,
+        )
+    };
+    assert_eq!(read("reader:reader-pa55word@").unwrap(), "first");
+    assert_fails(read(""), SecretPermissionDenied, "401");
 }

@@ -48,6 +48,8 @@ class Tls:
     """The key of that certificate."""
     insecure: bool = False
     """Accepts any certificate, so that anyone on the network can pose as the server."""
+    server_name: str | None = None
+    """The name that the server's certificate must have, in place of the address's host."""
 
 
 @dataclass(frozen=True)
@@ -170,6 +172,9 @@ class ConsulSource(RemoteSource):
         *,
         token: str | None = None,
         datacenter: str | None = None,
+        token_file: str | os.PathLike[str] | None = None,
+        namespace: str | None = None,
+        partition: str | None = None,
         timeout: float | timedelta | None = None,
         cache: str | os.PathLike[str] | None = None,
         interpolate: bool = False,
@@ -182,6 +187,9 @@ class ConsulSource(RemoteSource):
         Args:
             token: An ACL token that may read the whole prefix.
             datacenter: Reads from another datacenter than the agent's.
+            token_file: Sends the ACL token that this file holds at the time, unless a token is given.
+            namespace: A namespace of Consul Enterprise.
+            partition: Reads from an admin partition of Consul Enterprise.
             timeout: How long a request may take; 5 s by default. A number counts seconds.
             cache: Keeps the last accepted content in this file, for a load that cannot reach the server.
             interpolate: Replaces `${…}` in the server's text, which lets whoever writes it read this process's
@@ -194,6 +202,9 @@ class ConsulSource(RemoteSource):
             prefix=prefix,
             token=token,
             datacenter=datacenter,
+            token_file=token_file,
+            namespace=namespace,
+            partition=partition,
             timeout=timeout,
             cache=cache,
             interpolate=interpolate,
@@ -257,6 +268,8 @@ class KubernetesSource(RemoteSource):
         token: str | None = None,
         token_file: str | os.PathLike[str] | None = None,
         optional: bool = False,
+        kubeconfig: str | os.PathLike[str] | None = None,
+        context: str | None = None,
         timeout: float | timedelta | None = None,
         cache: str | os.PathLike[str] | None = None,
         interpolate: bool = False,
@@ -264,13 +277,15 @@ class KubernetesSource(RemoteSource):
     ) -> None:
         """Check the options. It makes no request.
 
-        An empty `namespace` is the pod's own. In a pod, it uses the service account.
+        It uses the kubeconfig's current context, or else the pod's service account. An empty `namespace` is theirs.
 
         Args:
-            api_server: Names the API server. The pod's token and authority are then not used.
+            api_server: Names the API server. Neither a kubeconfig nor the pod's token and authority are then used.
             token: Sends a bearer token.
             token_file: Sends the bearer token that this file holds at the time.
             optional: Reads a ConfigMap that does not exist as an empty layer, and not as an error.
+            kubeconfig: Reads this kubeconfig, in place of `KUBECONFIG` or `~/.kube/config`.
+            context: Uses this context of the kubeconfig, in place of the current one.
             timeout: How long a request may take; 5 s by default. A number counts seconds.
             cache: Keeps the last accepted content in this file, for a load that cannot reach the server.
             interpolate: Replaces `${…}` in the server's text, which lets whoever writes it read this process's
@@ -285,6 +300,8 @@ class KubernetesSource(RemoteSource):
             token=token,
             token_file=token_file,
             optional=optional,
+            kubeconfig=kubeconfig,
+            context=context,
             timeout=timeout,
             cache=cache,
             interpolate=interpolate,
@@ -418,19 +435,23 @@ class KubernetesSecretSource(BuiltInSecretSource):
         api_server: str | None = None,
         token: str | None = None,
         token_file: str | os.PathLike[str] | None = None,
+        kubeconfig: str | os.PathLike[str] | None = None,
+        context: str | None = None,
         tls: Tls | None = None,
         timeout: float | timedelta | None = None,
         poll_interval: float | timedelta | None = None,
     ) -> None:
         """Check the options. It makes no request.
 
-        In a pod, it uses the service account and its namespace.
+        It uses the kubeconfig's current context, or else the pod's service account.
 
         Args:
-            namespace: The namespace of a reference that names none; the pod's own by default.
-            api_server: Names the API server. The pod's token and authority are then not used.
+            namespace: The namespace of a reference that names none; the context's or the pod's own by default.
+            api_server: Names the API server. Neither a kubeconfig nor the pod's token and authority are then used.
             token: Sends a bearer token.
             token_file: Sends the bearer token that this file holds at the time.
+            kubeconfig: Reads this kubeconfig, in place of `KUBECONFIG` or `~/.kube/config`.
+            context: Uses this context of the kubeconfig, in place of the current one.
             tls: Sets the certificates.
             timeout: How long a request may take; 5 s by default. A number counts seconds.
             poll_interval: How often to look for a rotation while the configuration is watched; 30 s by default. A
@@ -442,6 +463,8 @@ class KubernetesSecretSource(BuiltInSecretSource):
             api_server=api_server,
             token=token,
             token_file=token_file,
+            kubeconfig=kubeconfig,
+            context=context,
             tls=tls,
             timeout=timeout,
             poll_interval=poll_interval,

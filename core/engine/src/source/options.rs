@@ -59,6 +59,9 @@ pub struct Tls {
     /// Accepts any certificate, so that anyone on the network can pose as the server.
     #[doc(hidden)]
     pub insecure: bool,
+    /// The name that the server's certificate must have, in place of the address's host.
+    #[doc(hidden)]
+    pub server_name: Option<String>,
 }
 
 impl Tls {
@@ -87,8 +90,14 @@ impl Tls {
         Tls { insecure, ..self }
     }
 
+    /// Asks the server for this name, and checks its certificate against it, in place of the address's host.
+    pub fn server_name(self, name: impl Into<String>) -> Self {
+        Tls { server_name: Some(name.into()), ..self }
+    }
+
     #[doc(hidden)]
     pub fn anchored(mut self) -> Tls {
+        self.server_name.take_if(|name| name.is_empty());
         for path in [&mut self.ca_file, &mut self.cert_file, &mut self.key_file].into_iter().flatten() {
             *path = std::path::absolute(&*path).unwrap_or_else(|_| path.clone());
         }

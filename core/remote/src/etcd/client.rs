@@ -10,7 +10,7 @@ use dagstack_engine::source::{Credential, Failure, Options, Outcome};
 
 use super::{
     Cluster,
-    wire::{Login, Method, Reply, Watch, WatchRequest},
+    wire::{Login, Method, Reply, Watch, WatchRequest, Watched},
 };
 use crate::net::{
     grpc::{Answer, Call, Channel, Replies, Status, code, frame},
@@ -56,10 +56,18 @@ impl Client {
 
     /// Stays with the member that answered last, whose revision is known. It gives the revision that the member is at.
     pub fn watch(&mut self, watch: Watch) -> Outcome<(Replies, u64)> {
-        match self.open(&WatchRequest { create: Some(watch) }, self.options.timeout)? {
-            (first, _) if first.canceled => Err(Failure::Unreachable("the server did not start the watch".into())),
-            (first, replies) => Ok((replies, first.revision())),
+        let (request, timeout) = (WatchRequest { create: Some(watch) }, self.options.timeout);
+        let (mut first, mut replies) = self.open(&request, timeout)?;
+        // An expired token cancels a watch too, and older servers call that a denial.
+        if first.canceled && self.cluster.login.is_some() && matches!(self.cancellation(&first), Failure::Denied(_)) {
+            self.token = None;
+            (first, replies) = self.open(&request, timeout)?;
         }
+        if first.canceled { Err(self.cancellation(&first)) } else { Ok((replies, first.revision())) }
+    }
+
+    pub fn cancellation(&self, reply: &Watched) -> Failure {
+        cancellation(reply, self.token.iter().flatten().next())
     }
 
     fn open<M: Method>(&mut self, request: &M, timeout: Duration) -> Outcome<(M::Reply, Replies)> {
@@ -142,6 +150,19 @@ impl Client {
     }
 }
 
+/// Why the server cancelled a watch. It gives the text of an error, with no code.
+fn cancellation(reply: &Watched, token: Option<&Credential>) -> Failure {
+    let status = with_lost_code(Status::of_text(&reply.cancel_reason, token));
+    let reason = match &*status.message {
+        _ if reply.compact_revision > 0 => "its revision has been compacted",
+        "" => "it gave no reason",
+        reason => reason,
+    };
+    let message = format!("the server cancelled the watch: {reason}");
+    let is_denial = status.code == code::PERMISSION_DENIED || wants_login(&status);
+    if is_denial { Failure::Denied(message) } else { Failure::Unreachable(message) }
+}
+
 /// etcd's gRPC proxy passes on the text of a member's error, but not its code.
 fn with_lost_code(status: Status) -> Status {
     let codes = [
@@ -165,4 +186,34 @@ fn wants_login(status: &Status) -> bool {
 
 fn genuine<T: Reply>(reply: T) -> Outcome<T> {
     if reply.header().is_some() { Ok(reply) } else { Err(malformed()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use prost::Message;
+
+    use super::*;
+
+    #[test]
+    fn a_cancelled_watch_says_why() {
+        let said = |compacted: u8, reason: &str| {
+            // These are the fields `canceled`, `compact_revision` and `cancel_reason`, as etcd numbers them.
+            let sent = [&[4 << 3, 1, 5 << 3, compacted, 6 << 3 | 2, reason.len() as u8], reason.as_bytes()].concat();
+            format!("{:?}", cancellation(&Watched::decode(&sent[..]).unwrap(), Some(&Credential::new("canary"))))
+        };
+        for (compacted, reason, kind, ending) in [
+            (
+                0,
+                "rpc error: code = PermissionDenied desc = etcdserver: permission denied",
+                "Denied",
+                "watch: etcdserver: permission denied",
+            ),
+            (0, "etcdserver: invalid auth token canary", "Denied", "invalid auth token [MASKED]"),
+            (0, "etcdserver: no leader", "Unreachable", "no leader"),
+            (7, "", "Unreachable", "compacted"),
+        ] {
+            let said = said(compacted, reason);
+            assert!(said.starts_with(kind) && said.contains(ending), "{said}");
+        }
+    }
 }

@@ -121,10 +121,11 @@ impl Mirror {
         let stream = self.stream.as_mut().expect("it was just opened");
         // A change reaches every client at once, and they must not all check the silence after it at once too.
         let idle_time = self.client.options.idle_time().mul_f64(0.5 + fastrand::f64());
-        while let Some(Watched { canceled, mut events, .. }) = self.client.channel.next(stream, idle_time)? {
-            if canceled {
-                return Err(Failure::Unreachable("the server ended the watch".into()));
+        while let Some(reply) = self.client.channel.next::<Watched>(stream, idle_time)? {
+            if reply.canceled {
+                return Err(self.client.cancellation(&reply));
             }
+            let mut events = reply.events;
             events.retain(|event| event.pair.mod_revision > self.revision);
             if !events.is_empty() {
                 return Ok(Some(events));

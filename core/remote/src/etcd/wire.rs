@@ -220,6 +220,11 @@ pub(super) struct Watched {
     header: Option<Header>,
     #[prost(bool, tag = "4")]
     pub canceled: bool,
+    /// Not zero if the watch was cancelled because the revisions below this one are gone.
+    #[prost(uint64, tag = "5")]
+    pub compact_revision: u64,
+    #[prost(string, tag = "6")]
+    pub cancel_reason: String,
     #[prost(message, repeated, tag = "11")]
     pub events: Vec<Event>,
 }

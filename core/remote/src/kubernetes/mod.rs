@@ -2,6 +2,9 @@
 
 mod api;
 mod config_map;
+mod kubeconfig;
+mod login;
+mod plugin;
 mod secrets;
 
 pub use config_map::KubernetesSource;

@@ -12,8 +12,8 @@ use dagstack_values::{
 };
 use serde::Deserialize;
 
-use super::api::{Access, Api, check_name, own_namespace};
-use crate::net::{Http, malformed};
+use super::api::{Access, Api, JSON, check_name};
+use crate::net::malformed;
 
 /// Kubernetes Secrets, as `${secret:k8ssecret:[namespace/]name[#key]}`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -24,6 +24,8 @@ pub struct KubernetesSecretSource {
     api_server: Option<ServerUrl>,
     token: Option<Credential>,
     token_file: Option<PathBuf>,
+    kubeconfig: Option<PathBuf>,
+    context: Option<String>,
     tls: Tls,
     #[serde(deserialize_with = "seconds")]
     timeout: Duration,
@@ -33,24 +35,34 @@ pub struct KubernetesSecretSource {
 
 impl Default for KubernetesSecretSource {
     fn default() -> Self {
-        let (namespace, api_server, token, token_file, tls) = Default::default();
+        let (namespace, api_server, token, token_file, kubeconfig, context, tls) = Default::default();
         let (timeout, poll_interval) = (Duration::from_secs(5), Duration::from_secs(30));
-        KubernetesSecretSource { namespace, api_server, token, token_file, tls, timeout, poll_interval }
+        KubernetesSecretSource {
+            namespace,
+            api_server,
+            token,
+            token_file,
+            kubeconfig,
+            context,
+            tls,
+            timeout,
+            poll_interval,
+        }
     }
 }
 
 impl KubernetesSecretSource {
-    /// In a pod, it uses the service account and its namespace.
+    /// It uses the kubeconfig's current context, or else the pod's service account.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The namespace of a reference that names none; the pod's own by default.
+    /// The namespace of a reference that names none; the context's or the pod's own by default.
     pub fn namespace(self, namespace: impl Into<String>) -> Self {
         Self { namespace: Some(namespace.into()), ..self }
     }
 
-    /// Names the API server. The pod's token and authority are then not used.
+    /// Names the API server. Neither a kubeconfig nor the pod's token and authority are then used.
     pub fn api_server(self, url: impl Into<String>) -> Self {
         Self { api_server: Some(Credential::new(url)), ..self }
     }
@@ -63,6 +75,16 @@ impl KubernetesSecretSource {
     /// Sends the bearer token that this file holds at the time.
     pub fn token_file(self, path: impl Into<PathBuf>) -> Self {
         Self { token_file: Some(path.into()), ..self }
+    }
+
+    /// Reads this kubeconfig, in place of `KUBECONFIG` or `~/.kube/config`.
+    pub fn kubeconfig(self, path: impl Into<PathBuf>) -> Self {
+        Self { kubeconfig: Some(path.into()), ..self }
+    }
+
+    /// Uses this context of the kubeconfig, in place of the current one.
+    pub fn context(self, name: impl Into<String>) -> Self {
+        Self { context: Some(name.into()), ..self }
     }
 
     /// Sets the certificates.
@@ -111,15 +133,16 @@ impl Secrets {
     fn new(mut source: KubernetesSecretSource) -> Result<Secrets> {
         source.namespace.take_if(|namespace| namespace.is_empty());
         check_times(source.timeout, Some(source.poll_interval))?;
-        let KubernetesSecretSource { api_server, token, token_file, tls, .. } = &source;
-        Ok(Secrets { api: Api::new(Access { api_server, token, token_file, tls }, &ProcessEnvironment)?, source })
+        let KubernetesSecretSource { api_server, token, token_file, kubeconfig, context, tls, .. } = &source;
+        let access = Access { api_server, token, token_file, kubeconfig, context, tls };
+        Ok(Secrets { api: Api::new(access, &ProcessEnvironment)?, source })
     }
 
     /// `None` if the API says that there is no such Secret.
     fn get(&self, namespace: &str, name: &str) -> Outcome<Option<Stored>> {
-        let http = Http::new(&self.api.tls, std::slice::from_ref(&self.api.endpoint), false)?;
+        let http = self.api.connect()?;
         let path = format!("/api/v1/namespaces/{namespace}/secrets/{name}");
-        let reply = self.api.get(&http, &path, "", self.source.timeout)?;
+        let reply = self.api.get(&http, &path, "", JSON, self.source.timeout)?;
         if reply.status() == 404 {
             let complaint = reply.complaint();
             return if complaint.json["details"]["name"].is_string() { Ok(None) } else { Err(complaint.into()) };
@@ -155,9 +178,10 @@ impl Backend for Secrets {
         dagstack_values::secret::built_in::refuse_query("k8ssecret", address)?;
         let (namespace, name) = match address.path.split_once('/') {
             Some((namespace, name)) => (namespace.to_owned(), name),
-            None => {
-                (self.source.namespace.clone().map_or_else(own_namespace, Ok).map_err(Miss::misused)?, &*address.path)
-            }
+            None => (
+                self.source.namespace.clone().map_or_else(|| self.api.namespace(), Ok).map_err(Miss::misused)?,
+                &*address.path,
+            ),
         };
         check_name(&namespace).and(check_name(name)).map_err(Miss::misused)?;
         self.get(&namespace, name)?.ok_or_else(|| Miss::Absent(format!("there is no Secret {name} in {namespace}")))

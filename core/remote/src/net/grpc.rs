@@ -15,7 +15,6 @@ use dagstack_values::limits;
 use h2::{RecvStream, SendStream, client::SendRequest};
 use percent_encoding::percent_decode;
 use prost::Message;
-use rustls::pki_types::ServerName;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::TcpStream,
@@ -49,11 +48,20 @@ pub(crate) struct Status {
     pub message: String,
 }
 
+impl Status {
+    /// The status that a server has put into a reply as text, which loses its code.
+    pub fn of_text(text: &str, hidden: Option<&Credential>) -> Status {
+        let text = text.split_once(" desc = ").map_or(text, |(_, description)| description);
+        Status { code: code::UNKNOWN, message: reply::fit_to_show(text, hidden.map(|secret| secret.0.as_str())) }
+    }
+}
+
 pub(crate) type Answer<T> = Result<T, Status>;
 
 /// A connection that is made on demand. It must not be used, or dropped, on both sides of a fork.
 pub(crate) struct Channel {
     tls: Option<TlsConnector>,
+    server_name: Option<String>,
     /// The open connection, and the origin that it leads to.
     connection: Option<(String, SendRequest<Bytes>)>,
     connections: u64,
@@ -87,12 +95,13 @@ pub(crate) fn frame(message: &impl Message) -> Bytes {
 impl Channel {
     pub fn new(tls: &Tls, endpoints: &[Endpoint]) -> Outcome<Channel> {
         let connector = || {
-            let mut config = tls::client_config(tls, tls::authorities(tls)?)?;
+            let mut config = tls::client_config(tls, tls::identity(tls)?, tls::Check::Name)?;
             config.alpn_protocols = vec![b"h2".into()];
             Outcome::Ok(TlsConnector::from(Arc::new(config)))
         };
+        let server_name = tls.server_name.clone();
         let tls = endpoints.iter().any(|endpoint| endpoint.is_secure).then(connector).transpose()?;
-        Ok(Channel { tls, connection: None, connections: 0, driver: Driver::new()? })
+        Ok(Channel { tls, server_name, connection: None, connections: 0, driver: Driver::new()? })
     }
 
     pub fn interrupt(&self) -> Interrupt {
@@ -148,6 +157,7 @@ impl Channel {
     fn start(&mut self, call: &Call, is_unary: bool) -> Outcome<Answer<Replies>> {
         let kept = self.connection.take().filter(|(origin, _)| *origin == call.target.origin);
         let tls = self.tls.as_ref().filter(|_| call.target.is_secure);
+        let name = self.server_name.as_deref().unwrap_or(&call.target.host);
         let start = async {
             // Nothing reads a connection between calls, so only a call finds that the server has closed it.
             if let Some((_, mut sender)) = kept {
@@ -156,7 +166,7 @@ impl Channel {
                     outcome => return Ok((outcome?, sender)),
                 }
             }
-            let mut sender = connect(&call.target, tls).await?;
+            let mut sender = connect(&call.target, tls, name).await?;
             self.connections += 1;
             Outcome::Ok((send(&mut sender, call, is_unary).await?, sender))
         };
@@ -170,15 +180,13 @@ impl Channel {
     }
 }
 
-async fn connect(target: &Endpoint, tls: Option<&TlsConnector>) -> Outcome<SendRequest<Bytes>> {
+async fn connect(target: &Endpoint, tls: Option<&TlsConnector>, name: &str) -> Outcome<SendRequest<Bytes>> {
     let reach = |address| async move { TcpStream::connect(address).await.map_err(broken) };
     let attempts = addresses_of(&target.host, target.port).await?.into_iter().map(reach).collect();
     let socket = first_success(attempts, HEAD_START).await?;
     socket.set_nodelay(true).map_err(broken)?;
     let Some(tls) = tls else { return greet(socket).await };
-    let name = ServerName::try_from(target.host.clone())
-        .map_err(|_| Failure::Refused("no certificate can have the host's name".into()))?;
-    greet(tls.connect(name, socket).await.map_err(broken)?).await
+    greet(tls.connect(tls::server_name(name)?, socket).await.map_err(broken)?).await
 }
 
 async fn greet(socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) -> Outcome<SendRequest<Bytes>> {

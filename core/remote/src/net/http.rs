@@ -8,16 +8,17 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use dagstack_engine::{
     source::{Credential, Failure, Outcome, Tls},
-    task::Interrupt,
+    task::{Interrupt, Signal},
 };
-use dagstack_values::ProcessEnvironment;
-use rustls::pki_types::CertificateDer;
-use ureq::{
-    Agent, http,
-    tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig},
-};
+use dagstack_values::{Environment, ProcessEnvironment};
+use ureq::{Agent, ProxyProtocol, http};
 
-use super::{Endpoint, Reply, VERSION, proxy::proxy_for, reply, tls};
+use super::{
+    Complaint, Endpoint, Reply, VERSION, connector,
+    proxy::proxy_for,
+    reply,
+    tls::{self, Check, Identity},
+};
 
 const REDIRECTS: usize = 5;
 const BUFFER_BYTES: usize = 32 * 1024;
@@ -28,6 +29,8 @@ pub struct Http {
     agent: Agent,
     tls: Tls,
     uses_proxy: bool,
+    /// It is stopped when the pool is interrupted.
+    signal: Arc<Signal>,
 }
 
 #[derive(Clone)]
@@ -101,6 +104,10 @@ impl Request {
         self
     }
 
+    pub fn within(self, timeout: Duration) -> Request {
+        Request { timeout, ..self }
+    }
+
     /// The reply may go on for any time, so long as it is never silent for `idle_time`.
     pub fn streaming(self, idle_time: Duration) -> Request {
         Request { idle_time: Some(idle_time), ..self }
@@ -115,29 +122,49 @@ impl Request {
 impl Http {
     /// `uses_proxy` takes the one that the usual variables name for the first endpoint.
     pub fn new(tls: &Tls, endpoints: &[Endpoint], uses_proxy: bool) -> Outcome<Http> {
-        let mut tls_config = TlsConfig::builder().unversioned_rustls_crypto_provider(tls::provider());
-        if endpoints.iter().any(|endpoint| endpoint.is_secure) {
-            tls_config = tls_config
-                .root_certs(RootCerts::Specific(Arc::new(tls::authorities(tls)?.iter().map(certificate).collect())))
-                .client_cert(tls::identity(tls)?.and_then(client_cert))
-                .disable_verification(tls.insecure);
-        }
-        let proxied = endpoints.first().filter(|_| uses_proxy);
-        let proxy = proxied.map_or(Ok(None), |endpoint| proxy_for(endpoint, &ProcessEnvironment))?;
+        let identity = if endpoints.iter().any(|endpoint| endpoint.is_secure) { tls::identity(tls)? } else { None };
+        Http::presenting(identity, tls, endpoints, uses_proxy.then_some(&ProcessEnvironment))
+    }
+
+    /// As [`new`](Self::new), with the client's certificate and the proxies' variables given apart.
+    pub(crate) fn presenting(
+        identity: Option<Identity>,
+        tls: &Tls,
+        endpoints: &[Endpoint],
+        proxies: Option<&dyn Environment>,
+    ) -> Outcome<Http> {
+        let proxy =
+            endpoints.first().zip(proxies).map_or(Ok(None), |(endpoint, proxies)| proxy_for(endpoint, proxies))?;
+        let needs_tls = endpoints.iter().any(|endpoint| endpoint.is_secure)
+            || proxy.as_ref().is_some_and(|proxy| proxy.protocol() == ProxyProtocol::Https);
+        let tls_config = needs_tls.then(|| tls::client_config(tls, identity, Check::Name)).transpose()?;
+        let server_name = tls.server_name.as_deref().filter(|_| needs_tls).map(tls::server_name).transpose()?;
         let config = Agent::config_builder()
-            .tls_config(tls_config.build())
             .proxy(proxy)
             .http_status_as_error(false)
             .max_redirects(0)
             .user_agent(format!("dagstack-config/{VERSION}"))
             .input_buffer_size(BUFFER_BYTES * 2)
             .output_buffer_size(BUFFER_BYTES);
-        Ok(Http { agent: config.build().new_agent(), tls: tls.clone(), uses_proxy })
+        let agent = connector::agent(config.build(), tls_config, server_name);
+        Ok(Http { agent, tls: tls.clone(), uses_proxy: proxies.is_some(), signal: Arc::default() })
     }
 
     pub fn interrupt(&self) -> Interrupt {
-        let agent = self.agent.clone();
-        Box::new(move || agent.shutdown())
+        let (agent, signal) = (self.agent.clone(), self.signal.clone());
+        Box::new(move || {
+            signal.stop();
+            agent.shutdown();
+        })
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.signal.is_stopped()
+    }
+
+    /// Waits before another try. `false` as soon as the pool is interrupted.
+    pub fn pause(&self, time: Duration) -> bool {
+        self.signal.sleep(time)
     }
 
     /// Sends the request and follows its redirects. Any other status is returned as a reply, errors too.
@@ -160,7 +187,7 @@ impl Http {
                     )));
                 }
                 request.credentials.clear();
-                let anonymous = Tls { cert_file: None, key_file: None, ..self.tls.clone() };
+                let anonymous = Tls { cert_file: None, key_file: None, server_name: None, ..self.tls.clone() };
                 client = Http::new(&anonymous, std::slice::from_ref(&next), self.uses_proxy)?;
             }
             request.target = next;
@@ -177,7 +204,26 @@ impl Http {
             Some(body) => self.run_timed(builder.body(body.as_slice()), request, time_left),
             None => self.run_timed(builder.body(()), request, time_left),
         };
-        sent.map_err(reply::failure)
+        sent.map_err(|error| self.failure(error))
+    }
+
+    /// Names the proxy, as it may be the one that failed.
+    fn failure(&self, error: ureq::Error) -> Failure {
+        let Some(proxy) = self.agent.config().proxy() else { return reply::failure(error) };
+        let proxy = format!("the proxy {}:{}", proxy.host(), proxy.port());
+        if let ureq::Error::ConnectProxyFailed(reason) = &error {
+            // ureq gives the status only within its text.
+            let Some(status) = reason.rsplit('/').next().and_then(|status| status.parse().ok()) else {
+                return Failure::Unreachable(format!("{proxy} did not answer CONNECT"));
+            };
+            let message = format!("{proxy} answered {status} to CONNECT");
+            let is_outage = matches!(Complaint::of_status(status).into(), Failure::Unreachable(_));
+            return if is_outage { Failure::Unreachable(message) } else { Failure::Refused(message) };
+        }
+        match reply::failure(error) {
+            Failure::Unreachable(message) => Failure::Unreachable(format!("through {proxy}: {message}")),
+            failure => failure,
+        }
     }
 
     fn run_timed(
@@ -197,13 +243,4 @@ impl Http {
             .timeout_per_read(request.idle_time);
         self.agent.run(timed.build())
     }
-}
-
-fn certificate(der: &CertificateDer<'_>) -> Certificate<'static> {
-    Certificate::from_der(der).to_owned()
-}
-
-fn client_cert(identity: tls::Identity) -> Option<ClientCert> {
-    let chain: Vec<_> = identity.chain.iter().map(certificate).collect();
-    Some(ClientCert::new_with_certs(&chain, PrivateKey::from_pem(&identity.key_pem).ok()?))
 }

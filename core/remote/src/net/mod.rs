@@ -1,5 +1,7 @@
 //! TLS, HTTP and gRPC, as the remote clients need them.
 
+#[cfg(feature = "_http")]
+mod connector;
 #[cfg(feature = "_async")]
 mod driver;
 #[cfg(feature = "_http")]
@@ -9,15 +11,16 @@ pub(crate) mod grpc;
 #[cfg(feature = "_http")]
 mod http;
 #[cfg(feature = "_http")]
+mod pause;
+#[cfg(feature = "_http")]
 mod proxy;
 #[cfg(feature = "_async")]
 mod race;
 #[cfg(feature = "_http")]
 mod reply;
 pub mod tls;
-#[cfg(feature = "_async")]
-mod unverified;
 mod variables;
+mod verifier;
 
 #[cfg(feature = "_http")]
 pub(crate) use self::endpoint::escape_path;
@@ -30,12 +33,19 @@ pub(crate) use self::{
 pub use self::{
     endpoint::{Endpoint, escape},
     http::{Http, Request},
+    pause::Pause,
     reply::{Complaint, Line, Lines, Reply, malformed},
 };
-pub(crate) use variables::has_https;
 pub use variables::{TlsVariables, variable};
+pub(crate) use variables::{has_https, home};
 
-use dagstack_engine::source::Failure;
+use dagstack_engine::source::{Credential, Failure, Outcome};
+
+/// The token that a file holds now.
+pub(crate) fn read_token(path: &std::path::Path) -> Outcome<Credential> {
+    let text = std::fs::read_to_string(path);
+    text.map(Credential).map_err(|error| Failure::Refused(format!("cannot read {}: {error}", path.display())))
+}
 
 pub fn too_slow() -> Failure {
     Failure::silence()

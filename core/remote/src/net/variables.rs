@@ -13,6 +13,7 @@ pub struct TlsVariables {
     authorities: &'static [&'static str],
     cert_file: &'static str,
     key_file: &'static str,
+    server_name: Option<&'static str>,
     switches: &'static [Switch],
 }
 
@@ -21,6 +22,7 @@ impl TlsVariables {
         authorities: &["CONSUL_CACERT", "CONSUL_CAPATH"],
         cert_file: "CONSUL_CLIENT_CERT",
         key_file: "CONSUL_CLIENT_KEY",
+        server_name: Some("CONSUL_TLS_SERVER_NAME"),
         switches: &[("CONSUL_HTTP_SSL", is_on), ("CONSUL_HTTP_ADDR", has_https), ("CONSUL_TLS_SERVER_NAME", |_| true)],
     };
 
@@ -28,6 +30,7 @@ impl TlsVariables {
         authorities: &["ETCDCTL_CACERT"],
         cert_file: "ETCDCTL_CERT",
         key_file: "ETCDCTL_KEY",
+        server_name: None,
         switches: &[
             ("ETCDCTL_ENDPOINTS", has_https),
             ("ETCDCTL_INSECURE_TRANSPORT", |value| !is_on(value)),
@@ -39,6 +42,7 @@ impl TlsVariables {
         authorities: &["PGSSLROOTCERT"],
         cert_file: "PGSSLCERT",
         key_file: "PGSSLKEY",
+        server_name: None,
         switches: &[
             ("PGSSLMODE", |mode| !matches!(mode, "disable" | "allow" | "prefer")),
             ("PGREQUIRESSL", is_on),
@@ -52,10 +56,11 @@ impl TlsVariables {
         authorities: &["VAULT_CACERT", "VAULT_CAPATH"],
         cert_file: "VAULT_CLIENT_CERT",
         key_file: "VAULT_CLIENT_KEY",
+        server_name: Some("VAULT_TLS_SERVER_NAME"),
         switches: &[("VAULT_SKIP_VERIFY", is_on), ("VAULT_TLS_SERVER_NAME", |_| true)],
     };
 
-    /// The certificates that the variables name. No variable switches verification off.
+    /// The certificates and the server's name that the variables give. No variable switches verification off.
     pub fn tls(&self, environment: &dyn Environment) -> Tls {
         let path = |name: &str| variable(environment, name).map(PathBuf::from);
         Tls {
@@ -63,6 +68,7 @@ impl TlsVariables {
             ca_file: self.authorities.iter().find_map(|name| path(name)).filter(|file| file.as_os_str() != "system"),
             cert_file: path(self.cert_file),
             key_file: path(self.key_file),
+            server_name: self.server_name.and_then(|name| variable(environment, name)),
             ..Tls::default()
         }
     }
@@ -89,6 +95,11 @@ impl TlsVariables {
 /// An empty variable counts as unset.
 pub fn variable(environment: &dyn Environment, name: &str) -> Option<String> {
     String::from_utf8(environment.get(name)?).ok().filter(|value| !value.is_empty())
+}
+
+/// The user's folder, where the servers' own tools keep their files.
+pub(crate) fn home(environment: &dyn Environment) -> Option<PathBuf> {
+    variable(environment, "HOME").or_else(|| variable(environment, "USERPROFILE")).map(PathBuf::from)
 }
 
 /// A value that is not understood must not leave a credential in clear, so only Go's words for false are off.

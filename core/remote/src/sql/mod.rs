@@ -71,7 +71,7 @@ impl FromUrl for SqlSource {
     fn from_url(mut url: SourceUrl<'_>) -> Result<SourceSpec> {
         let location = match url.scheme {
             #[cfg(feature = "postgres")]
-            "postgres" | "postgresql" => postgres::completed_from_variables(&mut url),
+            "postgres" | "postgresql" => postgres::completed_from_variables(&mut url)?,
             _ => url.location.to_owned(),
         };
         Ok(url.finish::<Self>(serde_json::json!({"url": location}))?.into())

@@ -37,6 +37,7 @@ pub(super) struct Version {
     pub fields: Map,
     number: Option<String>,
     lifetime: Option<Duration>,
+    has_lease: bool,
 }
 
 /// The inner error says that there is nothing there to read.
@@ -62,6 +63,9 @@ impl Vault {
         }
         match self.mounts.ask(caller, path) {
             Ok(Engine::Kv(mount)) if mount != assumed => read(caller, &mount, path, number),
+            Ok(Engine::Unknown) if assumed.is_versioned => {
+                read_as_version_1(caller, assumed, path, number).unwrap_or(first)
+            }
             Ok(Engine::Kv(_) | Engine::Unknown) => first,
             Ok(Engine::Other { kind, prefix }) => {
                 Ok(Err(Miss::misused(format!("the engine at '{prefix}' is {kind}, and only KV can be read"))))
@@ -98,7 +102,22 @@ fn read(caller: &Caller<'_>, mount: &Mount, path: &str, number: Option<u32>) -> 
     let seconds = metadata["custom_metadata"]["ttl_seconds"].as_str().and_then(|seconds| seconds.trim().parse().ok());
     let lifetime =
         seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).filter(|lifetime| !lifetime.is_zero());
-    Ok(Ok(Version { fields, number: metadata["version"].as_u64().map(|number| number.to_string()), lifetime }))
+    let number = metadata["version"].as_u64().map(|number| number.to_string());
+    Ok(Ok(Version { fields, number, lifetime, has_lease: lease_duration > 0 }))
+}
+
+/// `vault kv get` takes a mount that is not described for version 1. `None` if the answer shows no such mount.
+fn read_as_version_1(caller: &Caller<'_>, assumed: Mount, path: &str, number: Option<u32>) -> Option<Read> {
+    let mount = Mount { is_versioned: false, ..assumed };
+    match read(caller, &mount, path, None) {
+        // A version 2 mount answers too, if the path has `data/` in it.
+        Ok(Ok(version)) if !version.has_lease => None,
+        Ok(Ok(_)) if number.is_some() => Some(read(caller, &mount, path, number)),
+        outcome @ (Ok(Ok(_) | Err(Miss::Absent(_))) | Err(Failure::Unreachable(_) | Failure::TooLarge)) => {
+            Some(outcome)
+        }
+        _ => None,
+    }
 }
 
 /// Tells Vault's kinds of 404 apart.
@@ -135,7 +154,7 @@ impl Backend for Vault {
 
     fn read(&self, address: &Address) -> Result<Stored, Miss> {
         let wanted = vault_version(address)?;
-        let Version { fields, number, lifetime } = self.version(&*self.http()?, &address.path, wanted)??;
+        let Version { fields, number, lifetime, .. } = self.version(&*self.http()?, &address.path, wanted)??;
         let expires_at = lifetime.and_then(|lifetime| SystemTime::now().checked_add(lifetime));
         Ok(Stored { contents: Contents::Fields(fields), version: number, expires_at })
     }

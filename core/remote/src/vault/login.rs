@@ -2,7 +2,10 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, Weak},
+    sync::{
+        Arc, Mutex, Weak,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -29,7 +32,8 @@ const REFUSAL_STANDS: Duration = Duration::from_secs(1);
 const DENIAL_STANDS: Duration = Duration::from_secs(300);
 /// Reads that run side by side may use up a token with `num_uses` as soon as it is granted.
 const TOKENS_FOR_A_READ: usize = 4;
-const WAITS_TO_RETRY: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
+/// In milliseconds. Together they last as long as the longest that Vault's own client waits.
+const WAITS_TO_RETRY: [u64; 4] = [100, 900, 1500, 2000];
 const TIME_TO_FINISH: Duration = Duration::from_secs(1);
 
 pub struct Vault {
@@ -51,6 +55,9 @@ struct Local {
     logging_in: Mutex<Option<(Failure, Instant)>>,
     /// When each path was denied to a new token.
     denied: Mutex<HashMap<String, Instant>>,
+    /// Whether an outage has outlasted a request's retries. Later requests then try once, so that a load with many
+    /// secrets waits only once.
+    is_down: AtomicBool,
 }
 
 /// Makes requests with one token.
@@ -262,25 +269,35 @@ impl Vault {
     }
 
     fn send(&self, http: &Http, request: Request, token: Option<&Token>) -> Outcome<Reply> {
-        let mut request =
-            request.header("X-Vault-Request", "true").credential("X-Vault-Token", "", token.map(|token| &token.secret));
+        let mut request = request.header("X-Vault-Request", "true").basic_login().credential(
+            "X-Vault-Token",
+            "",
+            token.map(|token| &token.secret),
+        );
         if let Some(namespace) = &self.source.namespace {
             request = request.header("X-Vault-Namespace", namespace);
         }
-        // A standby that has not yet heard of a new token answers 412, a rate limit 429, and a race for a token's
-        // last use 500. A login that got 500 may have used up its secret id.
-        let is_passing = |status| matches!(status, 412 | 429) || (status == 500 && token.is_some());
-        let mut waits = WAITS_TO_RETRY.into_iter();
+        let (local, deadline) = (self.local.get(), Instant::now() + self.source.timeout);
+        let mut waits = WAITS_TO_RETRY.into_iter().map(Duration::from_millis);
         loop {
-            match http.send(request.clone()) {
-                Ok(reply) if is_passing(reply.status()) && waits.next().map(thread::sleep).is_some() => {}
-                Err(failure @ Failure::Refused(_)) => {
-                    // The certificates may have been replaced, and a new pool reads their files again.
-                    *lock(&self.local.get().pool) = Pool::default();
-                    return Err(failure);
-                }
-                outcome => return outcome,
+            let outcome = http.send(request.clone().within(deadline.saturating_duration_since(Instant::now())));
+            let status = outcome.as_ref().map_or(0, Reply::status);
+            // During a failover a node drops connections or answers 503, and its load balancer 502 or 504.
+            let is_outage = matches!(outcome, Err(Failure::Unreachable(_))) || status >= 502;
+            // A standby that has not yet heard of a new token answers 412, a rate limit 429, and a race for a token's
+            // last use 500. A login that got 500 may have used up its secret id.
+            let is_passing = matches!(status, 412 | 429) || (status == 500 && token.is_some());
+            let may_retry = is_passing || (is_outage && !local.is_down.load(Relaxed));
+            if waits.next().is_some_and(|wait| may_retry && Instant::now() + wait * 2 < deadline && http.pause(wait)) {
+                continue;
             }
+            // A request that `close` has cut short says nothing about the server.
+            local.is_down.store(is_outage && !http.is_interrupted(), Relaxed);
+            if matches!(outcome, Err(Failure::Refused(_))) {
+                // The certificates may have been replaced, and a new pool reads their files again.
+                *lock(&local.pool) = Pool::default();
+            }
+            return outcome;
         }
     }
 

@@ -54,7 +54,7 @@ impl Mounts {
     /// Asks as `vault kv get` does. Any right on a path of the mount allows that.
     pub fn ask(&self, caller: &Caller<'_>, path: &str) -> Outcome<Engine> {
         let reply = caller.get(&format!("sys/internal/ui/mounts/{path}"), "")?;
-        if matches!(reply.status(), 403 | 404) {
+        if matches!(reply.status(), 401 | 403..=405) {
             let complaint = reply.complaint();
             let is_vaults_denial = complaint.status == 403 && complaint.json["errors"].is_array();
             return if is_vaults_denial { Err(complaint.into()) } else { Ok(Engine::Unknown) };

@@ -6,9 +6,11 @@ use serde_json::json;
 
 use super::VaultSource;
 use crate::{
-    net::{TlsVariables, variable},
+    net::{TlsVariables, home, variable},
     url::{FromUrl, SourceUrl},
 };
+
+const NO_LOGIN: &str = "Vault needs the variable VAULT_TOKEN, or VAULT_ROLE_ID and VAULT_SECRET_ID, or the ~/.vault-token of `vault login`";
 
 impl FromUrl for VaultSource {
     const SCHEMES: &[&str] = &["vault"];
@@ -39,11 +41,26 @@ fn completed(mut url: SourceUrl<'_>) -> Result<Option<VaultSource>> {
         (None, Some(role_id), Some(secret_id)) => {
             json!({"kind": "approle", "role_id": role_id, "secret_id": secret_id})
         }
-        _ => return Err(invalid("Vault needs the variable VAULT_TOKEN, or VAULT_ROLE_ID and VAULT_SECRET_ID")),
+        // Half of an AppRole login is a mistake, which must not lead to reading as another user.
+        (None, None, None) => json!({"kind": "token", "token": saved_token(environment)?}),
+        _ => return Err(invalid(NO_LOGIN)),
     };
     url.default("namespace", variable("VAULT_NAMESPACE"));
     url.default_tls(&TlsVariables::VAULT);
+    url.default("ca_pem", variable("VAULT_CACERT_BYTES").filter(|_| variable("VAULT_CACERT").is_none()));
     let is_secure = !addr.contains("://") && TlsVariables::VAULT.is_switched_on(environment);
     let addr = if is_secure { format!("https://{addr}") } else { addr };
     url.finish(json!({"addr": addr, "auth": auth})).map(Some)
+}
+
+/// The token that `vault login` has saved.
+fn saved_token(environment: &dyn Environment) -> Result<String> {
+    let path = home(environment).ok_or_else(|| invalid(NO_LOGIN))?.join(".vault-token");
+    match std::fs::read_to_string(&path) {
+        Ok(token) if !token.trim().is_empty() => Ok(token),
+        Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+            Err(invalid(format!("cannot read {}: {error}", path.display())))
+        }
+        _ => Err(invalid(NO_LOGIN)),
+    }
 }

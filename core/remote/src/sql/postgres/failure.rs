@@ -40,7 +40,12 @@ pub(super) fn of(error: tokio_postgres::Error) -> Failure {
     let message = cause.map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"));
     match cause.and_then(|cause| cause.downcast_ref::<std::io::Error>()) {
         Some(cause) if tls::failure(cause).is_some() => {
-            Failure::Refused(format!("{message}; give the server's authority, or sslmode=disable"))
+            let message = tls::failure(cause).map_or(message, Failure::into_message);
+            let advice = match message.contains("not valid for name") {
+                true => "sslmode=verify-ca with the server's authority does not check the name",
+                false => "give the server's authority, or sslmode=disable",
+            };
+            Failure::Refused(format!("{message}; {advice}"))
         }
         Some(cause) if cause.kind() != std::io::ErrorKind::InvalidInput => Failure::Unreachable(message),
         None if error.is_closed() => Failure::Unreachable(message),

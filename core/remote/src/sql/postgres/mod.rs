@@ -1,14 +1,17 @@
 //! A table of PostgreSQL. The client is asynchronous, because only that lets a silent server be timed out.
 
 mod failure;
+mod files;
+mod role;
 mod rows;
+mod settings;
 mod url;
 mod variables;
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
 use dagstack_engine::{
-    source::{Options, Outcome, Payload, Server, Session, Tls, invalid},
+    source::{Failure, Options, Outcome, Payload, Server, Session, Tls},
     task::{Interrupt, Signal},
 };
 use dagstack_values::{Environment, Result};
@@ -20,62 +23,57 @@ use tokio_postgres::{
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use self::url::Place;
 pub(super) use self::variables::completed_from_variables;
+use self::{
+    role::Role,
+    settings::{Place, Settings},
+};
 use super::{Sql, Table};
-use crate::net::{Driver, TlsVariables, addresses_of, first_success, tls, too_slow};
+use crate::net::{Driver, addresses_of, first_success, tls, too_slow};
 
 const POLL_INTERVAL: Duration = Duration::from_secs(30);
 
 pub(super) struct Database {
-    places: Vec<Place>,
-    /// The shared settings. They name no server, as the client would wait on a silent one and never try the next.
-    config: Config,
-    tls: Tls,
+    settings: Settings,
     table: Table,
 }
 
 impl Database {
     pub fn new(sql: &Sql, table: Table, tls: &Tls, environment: &dyn Environment) -> Result<Database> {
-        let mut tls = tls.clone();
-        let (places, mut config) = url::parse(&sql.url.0, &mut tls)?;
-        if !sql.url.0.contains("sslmode=") && TlsVariables::POSTGRES.is_switched_on(environment) {
-            config.ssl_mode(SslMode::Require);
-            tls = TlsVariables::POSTGRES.tls_unless_given(&tls, environment);
-        }
-        if tls.insecure {
-            return Err(invalid("PostgreSQL's certificate is always verified; give its authority, or sslmode=disable"));
-        }
-        // As in libpq, no TLS setting applies to a Unix socket.
-        if !places.iter().any(|place| matches!(place.host, Host::Tcp(_))) {
-            config.ssl_mode(SslMode::Disable);
-        } else if tls != Tls::default() && config.get_ssl_mode() == SslMode::Prefer {
-            config.ssl_mode(SslMode::Require);
-        }
-        if let Some(password) = &sql.password {
-            config.password(&password.0);
-        }
-        if config.get_application_name().is_none() {
-            config.application_name("dagstack-config");
-        }
-        Ok(Database { places, config, tls: tls.anchored(), table })
+        let mut parameters = variables::completed(&sql.url.0, *tls != Tls::default(), environment)?;
+        parameters.extend(sql.password.iter().map(|password| ("password".into(), password.0.clone())));
+        Ok(Database { settings: Settings::new(parameters, tls.clone(), environment)?, table })
     }
 
     fn connector(&self) -> Outcome<MakeRustlsConnect> {
-        let is_plain = self.config.get_ssl_mode() == SslMode::Disable;
-        let authorities = if is_plain { Vec::new() } else { tls::authorities(&self.tls)? };
-        let mut config = tls::client_config(&self.tls, authorities)?;
+        let Settings { config, tls, check, .. } = &self.settings;
+        let mut config = match config.get_ssl_mode() {
+            // No handshake takes place, so no file is read.
+            SslMode::Disable => tls::client_config(&Tls::new().insecure(true), None, *check)?,
+            _ => tls::client_config(tls, tls::identity(tls)?, *check)?,
+        };
         // With `sslnegotiation=direct`, the server insists on it.
         config.alpn_protocols = vec![b"postgresql".into()];
         Ok(MakeRustlsConnect::new(config))
     }
 
     async fn connect(&self, woken: &Arc<Notify>, timeout: Duration) -> Outcome<Client> {
-        let (connector, share) = (&self.connector()?, timeout / self.places.len() as u32);
-        let attempts = self.places.iter().map(|place| async move {
+        let role = self.settings.role;
+        if role != Role::PreferStandby {
+            return self.connect_to(role, woken, timeout).await;
+        }
+        match tokio::time::timeout(timeout / 2, self.connect_to(Role::Standby, woken, timeout / 2)).await {
+            Ok(outcome @ (Ok(_) | Err(Failure::Denied(_)))) => outcome,
+            _ => self.connect_to(Role::Any, woken, timeout / 2).await,
+        }
+    }
+
+    async fn connect_to(&self, role: Role, woken: &Arc<Notify>, timeout: Duration) -> Outcome<Client> {
+        let (connector, share) = (&self.connector()?, timeout / self.settings.places.len() as u32);
+        let attempts = self.settings.places.iter().map(|place| async move {
             let routes = self.routes_to(place).await?;
             let share = share / routes.len().max(1) as u32;
-            let attempts = routes.into_iter().map(|route| self.listen(route, connector.clone(), woken.clone()));
+            let attempts = routes.into_iter().map(|route| self.listen(route, role, connector.clone(), woken.clone()));
             first_success(self.in_order(attempts.collect()), share).await
         });
         first_success(self.in_order(attempts.collect()), share).await
@@ -83,10 +81,14 @@ impl Database {
 
     /// The settings for each of a server's addresses.
     async fn routes_to(&self, place: &Place) -> Outcome<Vec<Config>> {
-        let mut config = self.config.clone();
+        let mut config = self.settings.config.clone();
         config.port(place.port);
+        if let Some(password) = self.settings.saved_password(place) {
+            config.password(password);
+        }
         match &place.host {
-            Host::Tcp(name) => config.host(name),
+            // Each route has an address, so this name serves only TLS.
+            Host::Tcp(name) => config.host(self.settings.tls.server_name.as_ref().unwrap_or(name)),
             #[cfg(unix)]
             Host::Unix(path) => config.host_path(path),
         };
@@ -101,16 +103,32 @@ impl Database {
         })
     }
 
+    fn failed_login(&self, error: tokio_postgres::Error) -> Failure {
+        let ignored = self.settings.passwords.as_ref().and_then(|passwords| passwords.why_ignored());
+        match (failure::of(error), ignored) {
+            (Failure::Refused(message), Some(why)) if message.contains("password missing") => {
+                Failure::Refused(format!("{message}; {why}"))
+            }
+            (failure, _) => failure,
+        }
+    }
+
     fn in_order<T>(&self, mut attempts: Vec<T>) -> Vec<T> {
-        if self.config.get_load_balance_hosts() == LoadBalanceHosts::Random {
+        if self.settings.config.get_load_balance_hosts() == LoadBalanceHosts::Random {
             fastrand::shuffle(&mut attempts);
         }
         attempts
     }
 
     /// Starts to listen. This comes before the first read, since a notification that has no listener is lost.
-    async fn listen(&self, route: Config, connector: MakeRustlsConnect, woken: Arc<Notify>) -> Outcome<Client> {
-        let (client, mut connection) = route.connect(connector).await.map_err(failure::of)?;
+    async fn listen(
+        &self,
+        route: Config,
+        role: Role,
+        connector: MakeRustlsConnect,
+        woken: Arc<Notify>,
+    ) -> Outcome<Client> {
+        let (client, mut connection) = route.connect(connector).await.map_err(|error| self.failed_login(error))?;
         tokio::spawn(async move {
             let mut messages = pin!(stream::poll_fn(|context| connection.poll_message(context)));
             while let Some(Ok(message)) = messages.next().await {
@@ -120,6 +138,7 @@ impl Database {
             }
             woken.notify_one();
         });
+        role.check(&client).await?;
         let channel = self.table.0.rsplit('.').next().unwrap_or_default();
         match client.batch_execute(&format!("LISTEN \"{channel}\"")).await {
             Err(error) if failure::ends_the_session(&error) => Err(failure::of(error)),
@@ -131,12 +150,12 @@ impl Database {
 
 impl Server for Database {
     fn id(&self) -> String {
-        let hosts = self.places.iter().map(|place| match &place.host {
+        let hosts = self.settings.places.iter().map(|place| match &place.host {
             Host::Tcp(name) => format!("{name}:{}", place.port),
             #[cfg(unix)]
             Host::Unix(path) => path.display().to_string(),
         });
-        let database = self.config.get_dbname().unwrap_or_default();
+        let database = self.settings.config.get_dbname().unwrap_or_default();
         format!("postgresql://{}/{database}#{}", hosts.collect::<Vec<_>>().join(","), self.table.0)
     }
 
