@@ -51,8 +51,8 @@ pub fn source_from_options(described: Value) -> serde_json::Result<SourceSpec> {
 
 #[cfg(feature = "vault")]
 impl SecretSpec {
-    /// Vault as the variables describe it, if `VAULT_ADDR` is set: `VAULT_TOKEN`, or `VAULT_ROLE_ID` and
-    /// `VAULT_SECRET_ID`; `VAULT_NAMESPACE`; `VAULT_CACERT` or `VAULT_CAPATH`, `VAULT_CLIENT_CERT` and `VAULT_CLIENT_KEY`.
+    /// Vault as the variables describe it, if `VAULT_ADDR` is set. The login is `VAULT_TOKEN`, or `VAULT_ROLE_ID` and
+    /// `VAULT_SECRET_ID`, or `~/.vault-token`. The namespace and the certificates come from Vault's own variables too.
     pub fn vault_from(environment: &dyn dagstack_values::Environment) -> dagstack_values::Result<Option<SecretSpec>> {
         Ok(types::VaultSource::from_variables(environment)?.map(SecretSpec::Vault))
     }
