@@ -94,6 +94,11 @@ types:
   SqlSource: [new(password poll_interval timeout cache interpolate tls), id, interpolate, load]
   KubernetesSource: [new(api_server token token_file optional kubeconfig context timeout cache interpolate tls), id, interpolate, load]
   HttpSource: [new(format token headers poll_interval timeout cache interpolate tls), id, interpolate, load]
+  AwsParameterSource:
+    - new(region profile endpoint access_key_id secret_access_key session_token tls timeout poll_interval)
+    - id
+    - interpolate
+    - load
   UrlSource: [new, id, interpolate, load]
   VaultLayer: [id, interpolate, load]
   StoreSource: [id, interpolate, load]
@@ -107,6 +112,21 @@ types:
   FileSecretSource: [new, scheme, id, resolve(ctx), close]
   KubernetesSecretSource:
     [new(namespace api_server token token_file kubeconfig context tls timeout poll_interval), scheme, id, resolve(ctx), close]
+  AwsSecretSource:
+    - new(region profile endpoint access_key_id secret_access_key session_token tls timeout poll_interval)
+    - scheme
+    - id
+    - resolve(ctx)
+    - close
+  AwsParameterSecretSource:
+    - new(region profile endpoint access_key_id secret_access_key session_token tls timeout poll_interval)
+    - scheme
+    - id
+    - resolve(ctx)
+    - close
+  GcpSecretSource:
+    [new(project endpoint credentials_file token tls timeout poll_interval), scheme, id, resolve(ctx), close]
+  AzureSecretSource: [new(vault token tls timeout poll_interval), scheme, id, resolve(ctx), close]
   VaultSource: [new(namespace tls timeout poll_interval), layer(at), scheme, id, resolve(ctx), close]
   VaultAuth: []
   TokenAuth: [token]
@@ -345,12 +365,18 @@ exceptions:
     rust:
       spelt:
         "EtcdSource.new({username,password})": EtcdSource.login
+        "AwsSecretSource.new({access_key_id,secret_access_key})": AwsSecretSource.access_key
+        "AwsParameterSecretSource.new({access_key_id,secret_access_key})": AwsParameterSecretSource.access_key
+        "AwsParameterSource.new({access_key_id,secret_access_key})": AwsParameterSource.access_key
         "Store.open({username,password})": StoreOptions.login
         "Tls.{cert_file,key_file}": Tls.identity
         Store.open(ttl_seconds): StoreOptions.ttl
     go:
       spelt:
         "EtcdSource.new({username,password})": EtcdSource.WithLogin
+        "AwsSecretSource.new({access_key_id,secret_access_key})": AwsSecretSource.WithAccessKey
+        "AwsParameterSecretSource.new({access_key_id,secret_access_key})": AwsParameterSecretSource.WithAccessKey
+        "AwsParameterSource.new({access_key_id,secret_access_key})": AwsParameterSource.WithAccessKey
         Store.open(ttl_seconds): StoreOptions.TTL
 
   - why: Warnings go to the language's one logging facility, which the program configures.
@@ -377,11 +403,12 @@ exceptions:
       spelt:
         VaultSource.layer: SecretBackend.layer
       lacks:
-        - "{YamlFile,JsonFile,TomlFile,Directory,Env,Etcd,Consul,Sql,Kubernetes,Http,Url,Store}Source.{id,load}"
+        - "{YamlFile,JsonFile,TomlFile,Directory,Env,Etcd,Consul,Sql,Kubernetes,Http,AwsParameter,Url,Store}Source.{id,load}"
         - "{YamlFile,JsonFile,TomlFile,Directory,Env}Source.new(env)"
-        - "{EnvSource,UrlSource,StoreSource,VaultLayer}.interpolate"
+        - "{EnvSource,AwsParameterSource,UrlSource,StoreSource,VaultLayer}.interpolate"
         - "{VaultLayer.id,VaultLayer.load,InMemorySource.load}"
         - "{FileSecret,KubernetesSecret,Vault}Source.{scheme,id,resolve,close}"
+        - "{Aws,AwsParameter,Gcp,Azure}SecretSource.{scheme,id,resolve,close}"
         - "{EnvSecretSource,SecretRef,ResolveContext,SecretValue.source_id}"
       adds: [VaultSource.backend, "SecretBackend.{new,scheme,id,resolve,log_in}", SecretBackend]
 

@@ -16,6 +16,7 @@ use dagstack_engine::{
     live::{Loaded, Loader, Options},
     source::SourceSpec,
 };
+use dagstack_remote::cloud::named_secret_source;
 use dagstack_values::local::env_file::EnvFiles;
 use serde_json::json;
 
@@ -50,7 +51,10 @@ impl Shared {
         let vault = if has_login { vault? } else { vault.unwrap_or_default() };
         // A faulty kubeconfig must not stop a command that needs no cluster.
         let cluster = SecretBackend::try_from(KubernetesSecretSource::new()).ok();
-        Ok(files.map(SecretBackend::new).chain(vault.into_iter().chain(cluster).map(Ok)).collect::<Result<_, _>>()?)
+        // A cloud's credentials are looked for only on request, since the search ends at a metadata address.
+        let clouds = self.secret_source.iter().map(|text| named_secret_source(text, &variables));
+        let found = vault.into_iter().chain(cluster).map(Ok);
+        Ok(files.map(SecretBackend::new).chain(found).chain(clouds).collect::<Result<_, _>>()?)
     }
 
     /// Loads as the application does, and prints the warnings.

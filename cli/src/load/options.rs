@@ -60,6 +60,11 @@ pub struct Shared {
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub(super) secrets_dir: Option<PathBuf>,
 
+    /// Answer references from a cloud, with its usual credentials: aws, awsssm, gcp or azure, then any options, as in
+    /// aws#region=eu-west-1. Repeatable
+    #[arg(long, global = true, value_name = "SCHEME")]
+    pub(super) secret_source: Vec<String>,
+
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,

@@ -39,7 +39,7 @@ pub struct WrittenRemote {
     tls: Option<WrittenTls>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, serde::Serialize)]
 pub struct WrittenTls {
     ca_file: Option<PathBuf>,
     ca_pem: Option<String>,

@@ -37,6 +37,9 @@ pub struct WrittenSecretSource {
     scheme: String,
     id: String,
     answers: BTreeMap<String, Answer>,
+    /// The options of a kind that is not named here, which the core reads.
+    #[serde(flatten)]
+    others: serde_json::Map<String, Json>,
 }
 
 #[derive(Default, Deserialize)]
@@ -136,6 +139,7 @@ impl SecretSources {
 
 impl WrittenSecretSource {
     pub fn spec(self) -> Result<SecretSpec> {
+        let shared = json!({"kind": self.kind, "token": self.token, "tls": self.tls, "timeout": self.timeout, "poll_interval": self.poll_interval});
         let (tls, timeout, poll_interval) =
             (self.tls.map(WrittenTls::build), seconds(self.timeout), seconds(self.poll_interval));
         Ok(match self.kind.as_str() {
@@ -159,9 +163,19 @@ impl WrittenSecretSource {
                     .with(timeout, KubernetesSecretSource::timeout)
                     .with(poll_interval, KubernetesSecretSource::poll_interval),
             ),
-            kind => bail!("unknown secret source kind {kind}"),
+            _ => {
+                let mut options = self.others;
+                options.extend(without_nulls(shared));
+                serde_json::from_value(options.into())?
+            }
         })
     }
+}
+
+fn without_nulls(options: Json) -> serde_json::Map<String, Json> {
+    let Json::Object(options) = options else { return Default::default() };
+    let given = options.into_iter().filter(|(_, value)| !value.is_null());
+    given.map(|(name, value)| (name, if value.is_object() { without_nulls(value).into() } else { value })).collect()
 }
 
 impl WrittenAuth {

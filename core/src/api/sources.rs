@@ -223,6 +223,13 @@ impl From<crate::UrlSource> for AnySource {
     }
 }
 
+#[cfg(feature = "aws")]
+impl From<crate::AwsParameterSource> for AnySource {
+    fn from(source: crate::AwsParameterSource) -> Self {
+        SourceSpec::from(source).into()
+    }
+}
+
 #[cfg(feature = "store")]
 impl From<dagstack_store::StoreSource> for AnySource {
     fn from(source: dagstack_store::StoreSource) -> Self {

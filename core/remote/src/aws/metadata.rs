@@ -4,7 +4,7 @@ use dagstack_engine::source::{Credential, Failure, Outcome};
 
 use super::{credentials::keys_in, settings::Settings, signature::Keys};
 use crate::{
-    cloud::{Client, Grant, METADATA_TIMEOUT, Refusal, Variables, address, during, read_named},
+    cloud::{Client, Grant, Refusal, Variables, address, during, read_named},
     net::{Endpoint, Reply, Request, escape},
 };
 
@@ -66,7 +66,8 @@ pub fn instance(settings: &Settings) -> Result<Grant<Keys>, Lack> {
         _ => failed(refusal.of_login()),
     };
 
-    let session = Request::get(base.at("/latest/api/token", ""), METADATA_TIMEOUT).method("PUT");
+    let probe_timeout = settings.client.probe_timeout(settings.get("ec2_metadata_service_endpoint"));
+    let session = Request::get(base.at("/latest/api/token", ""), probe_timeout).method("PUT");
     let session = session.body("text/plain", String::new()).header("X-aws-ec2-metadata-token-ttl-seconds", "300");
     // The first version of the service needs no token, and a container may be one hop too far to get one.
     let allows_v1 = !settings.is_on("ec2_metadata_v1_disabled");
@@ -75,7 +76,7 @@ pub fn instance(settings: &Settings) -> Result<Grant<Keys>, Lack> {
         Err(refusal) if allows_v1 && (matches!(refusal.status, 403..=405) || refusal.failure.is_silence()) => None,
         Err(refusal) => return Err(lack(refusal)),
     };
-    let timeout = if token.is_some() { settings.client.timeout } else { METADATA_TIMEOUT };
+    let timeout = if token.is_some() { settings.client.timeout } else { probe_timeout };
     let get = |path: &str| {
         let request =
             Request::get(base.at(path, ""), timeout).credential("X-aws-ec2-metadata-token", "", token.as_ref());

@@ -122,3 +122,38 @@ impl Settings {
             .filter(|_| !self.is_on("ignore_configured_endpoint_urls"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{super::secrets::PARAMETER_STORE, *};
+
+    /// It only works out the address.
+    fn endpoint(config: &str, region: &str, variable: (&str, &str)) -> Outcome<String> {
+        let home = tempfile::tempdir().unwrap();
+        let file = home.path().join("config");
+        std::fs::write(&file, config).unwrap();
+        let variables =
+            [("HOME", home.path().to_str().unwrap()), ("AWS_CONFIG_FILE", file.to_str().unwrap()), variable];
+        let settings = Settings::read(Access::default(), Variables::copy(VARIABLES, &variables))?;
+        Ok(settings.endpoint(PARAMETER_STORE, region)?.url())
+    }
+
+    #[test]
+    fn the_most_specific_setting_gives_the_endpoint() {
+        let profile = "[default]\nendpoint_url = http://all.test\n";
+        let services = &format!("{profile}services = own\n[services own]\nssm =\n  endpoint_url = http://ssm.test\n");
+        let none = ("", "");
+        for (config, region, variable, expected) in [
+            ("", "eu-west-1", none, "https://ssm.eu-west-1.amazonaws.com/"),
+            ("", "cn-north-1", none, "https://ssm.cn-north-1.amazonaws.com.cn/"),
+            ("", "us-east-1", ("AWS_USE_FIPS_ENDPOINT", "true"), "https://ssm-fips.us-east-1.amazonaws.com/"),
+            (profile, "r", none, "http://all.test/"),
+            (services, "r", none, "http://ssm.test/"),
+            (services, "r", ("AWS_ENDPOINT_URL_SSM", "http://own.test"), "http://own.test/"),
+            (services, "r", ("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "true"), "https://ssm.r.amazonaws.com/"),
+        ] {
+            assert_eq!(endpoint(config, region, variable).unwrap(), expected);
+        }
+        assert!(endpoint("", "other.test/", none).is_err());
+    }
+}

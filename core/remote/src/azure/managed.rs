@@ -5,7 +5,7 @@ use dagstack_engine::source::{Credential, Failure, Outcome};
 use super::credentials::Credentials;
 use crate::{
     cloud::{
-        Client, METADATA_TIMEOUT, address, during, form,
+        Client, address, during, form,
         oauth::{self, Token},
     },
     net::Request,
@@ -42,8 +42,9 @@ fn ask(credentials: &Credentials, is_searching: bool) -> Outcome<Option<Token>> 
     let host = variables.get("AZURE_POD_IDENTITY_AUTHORITY_HOST").unwrap_or("http://169.254.169.254");
     let base = address(host, "AZURE_POD_IDENTITY_AUTHORITY_HOST")?;
     let (endpoint, http) = (base.at("/metadata/identity/oauth2/token", &query("2018-02-01")), client.direct(&base)?);
+    let probe_timeout = client.probe_timeout(variables.get("AZURE_POD_IDENTITY_AUTHORITY_HOST"));
     // The service refuses a request with no `Metadata` header at once, though a token may take it seconds.
-    if is_searching && http.send(Request::get(endpoint.clone(), METADATA_TIMEOUT)).is_err() {
+    if is_searching && http.send(Request::get(endpoint.clone(), probe_timeout)).is_err() {
         return Ok(None);
     }
     match Client::send(&http, &Request::get(endpoint, client.timeout).header("Metadata", "true")) {

@@ -3,7 +3,6 @@
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex, Weak},
-    thread,
     time::Duration,
 };
 
@@ -21,6 +20,8 @@ const ATTEMPTS: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(200);
 /// A service that asks for a longer pause gets no further attempt.
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
+/// Away from the cloud, nothing answers at a metadata address.
+const METADATA_TIMEOUT: Duration = Duration::from_secs(1);
 /// AWS sends these with the status 400.
 const THROTTLED: [&str; 4] = ["ThrottlingException", "Throttling", "TooManyRequestsException", "RequestLimitExceeded"];
 
@@ -63,6 +64,11 @@ impl Client {
         Http::new(&self.tls, std::slice::from_ref(endpoint), false)
     }
 
+    /// How long to wait for a sign of a metadata service. One whose address was given is expected to be there.
+    pub fn probe_timeout(&self, given_address: Option<&str>) -> Duration {
+        if given_address.is_some() { self.timeout } else { METADATA_TIMEOUT }
+    }
+
     /// Sends the request until it gets a 200, or a refusal that another attempt would not mend.
     pub fn send(http: &Http, request: &Request) -> Result<Reply, Refusal> {
         let mut attempt = 0;
@@ -75,10 +81,9 @@ impl Client {
             };
             let may_pass = matches!(refusal.failure, Failure::Unreachable(_)) && !refusal.failure.is_silence();
             let wait = pause.unwrap_or_default().max(backoff(attempt, FIRST_WAIT, LONGEST_WAIT));
-            if !may_pass || attempt == ATTEMPTS || wait > LONGEST_WAIT {
+            if !may_pass || attempt == ATTEMPTS || wait > LONGEST_WAIT || !http.pause(wait) {
                 return Err(refusal);
             }
-            thread::sleep(wait);
         }
     }
 }

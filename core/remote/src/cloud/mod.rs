@@ -32,8 +32,6 @@ pub use named::named_secret_source;
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(5);
 /// The clouds charge for each read.
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_secs(60);
-/// Away from the cloud, nothing answers at a metadata address.
-pub(crate) const METADATA_TIMEOUT: Duration = Duration::from_secs(1);
 const CREDENTIAL_FILE_BYTES: u64 = 4 * 1024 * 1024;
 
 pub(crate) fn optional_seconds<'de, D: serde::Deserializer<'de>>(given: D) -> Result<Option<Duration>, D::Error> {

@@ -7,9 +7,7 @@ use serde_json::Value;
 
 use super::credential_file;
 use crate::{
-    cloud::{
-        Chain, Client, Grant, METADATA_TIMEOUT, Refusal, Variables, address, during, oauth, read_if_present, read_named,
-    },
+    cloud::{Chain, Client, Grant, Refusal, Variables, address, during, oauth, read_if_present, read_named},
     net::{Reply, Request},
 };
 
@@ -57,7 +55,8 @@ impl Chain for Credentials {
         } else if self.variables.is_true("NO_GCE_CHECK") {
             return Err(Failure::Denied(format!("{NOWHERE}, and NO_GCE_CHECK switches the metadata server off")));
         } else {
-            let project = self.metadata("project/project-id", METADATA_TIMEOUT);
+            let probe_timeout = self.client.probe_timeout(self.variables.get("GCE_METADATA_HOST"));
+            let project = self.metadata("project/project-id", probe_timeout);
             if project.is_err_and(|refusal| refusal.status == 0) {
                 return Err(Failure::Denied(format!("{NOWHERE}, and no metadata server answered")));
             }
