@@ -23,6 +23,7 @@ help:
 	@echo 'test          linters, tests, the conformance suite and the examples in the manual'
 	@echo 'generate      rewrite the source constructors of the bindings from the option types of the core'
 	@echo 'test-servers  test the remote sources against real servers, which it installs'
+	@echo 'test-current-etcd  build etcd 3.6, and test the etcd source against it'
 	@echo 'console       serve a sample store, and print the link to its console'
 	@echo 'test-serve    hold the server to its OpenAPI description and to an OFREP provider, and test it on etcd'
 	@echo 'console-test  drive the console in Chromium; console-build rebuilds its committed files'

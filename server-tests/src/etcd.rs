@@ -106,6 +106,8 @@ impl Etcd {
         let (home, port) = (TempDir::new().expect("a scratch folder"), Port::free());
         let (mut etcd, address) = (command("etcd", home.path()), format!("127.0.0.1:{port}"));
         etcd.args(["grpc-proxy", "start", "--endpoints", &self.endpoints().join(","), "--listen-addr", &address]);
+        // A current proxy connects to itself at this address, which by default is a fixed port.
+        etcd.args(["--advertise-client-url", &address]);
         let mut process = Process::start(etcd);
         process.wait_until(|| Client::new(&port, None).send("GET", "/metrics", "").0 == 200);
         GrpcProxy { port, _process: process, _home: home }
