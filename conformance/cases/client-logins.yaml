@@ -30,42 +30,31 @@
   hidden: [canary]
   load_error: {reason: validation_failed, mentions: [only one]}
 
-- name: a kubeconfig's context names the server and the namespace
+- name: a ConfigMap through a kubeconfig's context, whose certificate is faulty
   files:
     kubeconfig: |
-      current-context: down
-      contexts:
-        - {name: down, context: {cluster: down}}
-        - {name: shop, context: {cluster: up, namespace: shop}}
-      clusters:
-        - {name: down, cluster: {server: "http://<closed>"}}
-        - {name: up, cluster: {server: "http://<server>"}}
-    app-config.yaml: "password: ${secret:k8ssecret:db}\n"
-  server:
-    /api/v1/namespaces/shop/configmaps:
-      {status: 200, body: {metadata: {resourceVersion: "1"}, items: [{data: {name: found}}]}}
-    /api/v1/namespaces/shop/secrets/db: {status: 200, body: {metadata: {resourceVersion: "1"}, data: {value: Zm91bmQ=}}}
+      current-context: other
+      contexts: [{name: shop, context: {cluster: a, user: a}}]
+      clusters: [{name: a, cluster: {server: "https://a.invalid"}}]
+      users: [{name: a, user: {token: canary-token, client-certificate-data: Y2FuYXJ5, client-key-data: Y2FuYXJ5}}]
   load:
-    path: app-config.yaml
-    watch: false
     sources: [{kind: kubernetes, namespace: "", name: app, kubeconfig: kubeconfig, context: shop}]
-    secret_sources: [{kind: kubernetes, kubeconfig: kubeconfig, context: shop}]
-  expect:
-    - {get_string: name, is: found}
-    - {get_string: password, is: found}
+  hidden: [canary, Y2FuYXJ5]
+  load_error: {reason: source_unavailable, mentions: [default/app, client-certificate-data]}
 
-- name: a kubeconfig's token, unreachable
+- name: a Secret through a kubeconfig's context, whose certificate is faulty
+  yaml: "a: ${secret:k8ssecret:db#user:-canary-default}\n"
   files:
     kubeconfig: |
-      current-context: a
-      contexts: [{name: a, context: {cluster: a, user: a}}]
-      clusters: [{name: a, cluster: {server: "https://<closed>"}}]
-      users: [{name: a, user: {token: canary-token}}]
-  server: {}
+      current-context: other
+      contexts: [{name: shop, context: {cluster: a, user: a}}]
+      clusters: [{name: a, cluster: {server: "https://a.invalid"}}]
+      users: [{name: a, user: {token: canary-token, client-certificate-data: Y2FuYXJ5, client-key-data: Y2FuYXJ5}}]
   load:
-    sources: [{kind: kubernetes, namespace: n, name: app, kubeconfig: kubeconfig}]
-  hidden: [canary]
-  load_error: {reason: source_unavailable, mentions: [cannot reach]}
+    eager_secrets: true
+    secret_sources: [{kind: kubernetes, kubeconfig: kubeconfig, context: shop}]
+  hidden: [canary, Y2FuYXJ5]
+  load_error: {reason: secret_backend_unavailable, mentions: [client-certificate-data]}
 
 - name: PostgreSQL's password from a variable, unreachable
   server: {}

@@ -10,7 +10,7 @@ use std::{
 use dagstack_config::{Config, KubernetesSecretSource, KubernetesSource, Reason::*, Result, Tls};
 use serde_json::{Value, json};
 use server_tests::{
-    Access, Mode, PATIENCE, Port, Proxy, Store,
+    PATIENCE, Port, Proxy, Store,
     etcd::encode,
     eventually,
     http::url,
@@ -158,18 +158,19 @@ fn a_watch_that_ends_on_time_resumes_from_its_bookmark_with_no_list() {
 
 #[test]
 fn a_silent_watch_is_checked_and_kept() {
-    let mut store = ConfigMap::start(Mode::Open);
-    store.put("large", &"x".repeat(100_000));
-    let proxy = Proxy::before(store.port());
-    let config = builder::<ConfigMap>(with(store.spec(Access::at(proxy.port)), json!({"timeout": 2}))).load().unwrap();
-    eventually("two checks of the version", || proxy.sent().matches("PartialObjectMetadataList").count() >= 2);
+    let namespace = namespace();
+    namespace.put_config_map(json!({"large": "x".repeat(100_000)}));
+    let gateway = namespace.cluster.gateway("");
+    let proxy = Proxy::before(gateway.port());
+    let config = load(&namespace, json!({"api_server": url(false, proxy.port), "timeout": 3})).unwrap();
+    eventually("the list and a check of the version", || gateway.requests().len() >= 2);
     assert!(proxy.received() < 150_000, "a check transfers no data");
+    namespace.put_config_map(json!({"fresh": "new"}));
+    becomes(&config, "fresh", "new");
     let sent = proxy.sent();
-    assert_eq!(sent.matches("watch=1").count(), 1, "{sent}");
+    assert_eq!((sent.matches("GET ").count(), sent.matches("watch=1").count()), (3, 1), "{sent}");
     let seconds = sent.split_once("timeoutSeconds=").and_then(|(_, rest)| rest.split_once('&')).unwrap().0;
     assert!(seconds.parse::<u32>().unwrap() >= 300);
-    store.put("fresh", "new");
-    becomes(&config, "fresh", "new");
 }
 
 #[test]
