@@ -19,8 +19,8 @@ commands! {
     StoreCommand |_runner|
 
     /// Opens a store, with a copy of the variables for its own threads. Gives a `Store` record.
-    "store_open" Open(options: Described<StoreOptions>, variables: Variables, backends: Rest<SecretBackend>) =>
-        HostedStore::open(backends.0.into_iter().fold(options.0, StoreOptions::secret_source), variables);
+    "store_open" Open(options: Described<Box<StoreOptions>>, variables: Variables, backends: Rest<SecretBackend>) =>
+        HostedStore::open(backends.0.into_iter().fold(*options.0, StoreOptions::secret_source), variables);
     /// Creates an entry, or replaces all of it but the value. Gives its revision, as every write does.
     "store_register" Register(
         store: Arc<HostedStore>,
