@@ -15,6 +15,7 @@ import listed_calls
 import report
 from agreement import Agreement
 from calls import CALLS
+from cloud_rows import cloud_rows
 from entrant import Entrant
 from libraries import LANGUAGES, PEERS
 from measures import FULL, QUICK, Effort
@@ -85,7 +86,8 @@ def main() -> int:
 
     effort = QUICK if options.quick else FULL
     given = Inputs.make(options.corpus, effort.shrink)
-    rows = [row for row in (*all_rows(given), *settings_rows(given)) if row.language in options.languages]
+    every_row = (*all_rows(given), *settings_rows(given), *cloud_rows())
+    rows = [row for row in every_row if row.language in options.languages]
     libraries = [language for language in PEERS if language in options.languages]
     calls = {f"calls/{call.name}": call for call in CALLS if libraries}
     names = sorted({row.name for row in rows})
