@@ -1,7 +1,7 @@
 .PHONY: check module-cycles rust-build rust-lint rust-doc rust-test rust-demo rust-test-install
 
 # The example switches on every feature of the core. core/sqlite is tested through its source, in server-tests.
-CORE_CRATES := dagstack-values dagstack-engine dagstack-remote dagstack-store dagstack-audit dagstack-host \
+CORE_CRATES := dagstack-values dagstack-sops dagstack-engine dagstack-remote dagstack-store dagstack-audit dagstack-host \
   dagstack-config dagstack-config-example
 # These crates build unoptimised and incrementally, over the same dependencies as every other build.
 CORE_OPTIONS = --release --locked $(foreach crate,$(CORE_CRATES),-p $(crate) $(call unoptimised,$(crate)) \

@@ -6,7 +6,6 @@ use std::{collections::BTreeMap, fs::File, path::Path, process::Command};
 
 use dagstack_config::{Config, Format, ProcessEnvironment, Value};
 use dagstack_engine::source::SourceSpec;
-use dagstack_values::local::env_file::EnvFiles;
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 use support::{Folder, finish};
@@ -80,7 +79,7 @@ fn values_come_back_through_exec() {
 #[test]
 fn values_come_back_through_our_env_reader() {
     assert_comes_back("env", |folder| {
-        let files = EnvFiles::read(&[folder.path().join("dumped")], &ProcessEnvironment).unwrap();
+        let files = dagstack_sops::read_env_files(&[folder.path().join("dumped")], &ProcessEnvironment).unwrap();
         files.variables().into_iter().map(|(name, value)| (name.into(), value.into())).collect()
     });
 }

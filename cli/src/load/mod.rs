@@ -17,7 +17,6 @@ use dagstack_engine::{
     source::SourceSpec,
 };
 use dagstack_remote::cloud::named_secret_source;
-use dagstack_values::local::env_file::EnvFiles;
 use serde_json::json;
 
 pub use self::options::{Shared, Unset};
@@ -37,7 +36,7 @@ impl Shared {
     /// For the credentials that are needed before the load. That reports a faulty file, and alone reads a pipe.
     fn variables(&self) -> impl Environment {
         let files: Vec<_> = self.env_file.iter().filter(|path| path.is_file()).cloned().collect();
-        EnvFiles::read(&files, &ProcessEnvironment).unwrap_or_default().below(&ProcessEnvironment)
+        dagstack_sops::read_env_files(&files, &ProcessEnvironment).unwrap_or_default().below(&ProcessEnvironment)
     }
 
     /// None of them makes a request until a reference needs it.

@@ -6,6 +6,7 @@ use dagstack_engine::{
     live::{Loader, Options},
     source::SourceSpec,
 };
+use dagstack_sops::Parsed;
 use dagstack_values::{
     Environment, Reason, Result, Value,
     layer::{Layer, Origin},
@@ -200,7 +201,7 @@ impl<'a> Auditor<'a> {
 
     fn add_file(&mut self, file: &File, bytes: Result<Vec<u8>>, interpolate: bool) {
         let interpolate = interpolate && self.interpolates;
-        let root = bytes.and_then(|bytes| file.parse(&bytes, interpolate));
+        let root = bytes.and_then(|bytes| Parsed::document(file, &bytes, interpolate).into_root(&self.environment));
         if let Ok(root) = &root {
             literals::lint(root, &file.origin, &self.masking, &mut self.findings);
         }

@@ -31,7 +31,7 @@ impl Search<'_> {
             self.node(child, &cover);
             self.path.pop();
         }
-        let Some(key) = cover.secret_name() else { return };
+        let Some(key) = cover.secret_name().filter(|_| node.secret().is_none()) else { return };
         if cover.hides(&node.value) && could_be_a_secret(&node.value) && self.reported.insert(node.position) {
             let mut name = words(key);
             if let (1, Some(parent)) = (name.len(), self.path.iter().rev().filter_map(Segment::as_key).nth(1)) {

@@ -64,7 +64,7 @@ struct Scan<'a> {
 impl Scan<'_> {
     fn node(&mut self, node: &Node) -> Node {
         match &node.value {
-            Value::String(text) if text.contains("${") => self.string(node, text),
+            Value::String(text) if text.contains("${") && node.secret().is_none() => self.string(node, text),
             Value::List(list) => {
                 let items = list.nodes().iter().enumerate().map(|(at, item)| self.child(Segment::Index(at), item));
                 node.with_value(List::from_nodes(items).into())

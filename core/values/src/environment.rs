@@ -29,6 +29,12 @@ pub trait Environment {
     fn depth(&self, _name: &str) -> u16 {
         0
     }
+
+    /// Whether a variable's value was decrypted, or made from one that was. It is then masked under any name.
+    #[doc(hidden)]
+    fn is_secret(&self, _name: &str) -> bool {
+        false
+    }
 }
 
 /// The variables of this process, as they are at each look-up.

@@ -36,7 +36,11 @@ impl Origin {
 
     /// A fault of the source as a whole.
     pub fn fault(&self, reason: Reason, message: impl Into<String>) -> Error {
-        Problem::new(reason, "", message).at(self.place(Position::default(), &[])).into()
+        self.fault_at(Position::default(), reason, message)
+    }
+
+    pub fn fault_at(&self, position: Position, reason: Reason, message: impl Into<String>) -> Error {
+        Problem::new(reason, "", message).at(self.place(position, &[])).into()
     }
 
     /// The map in a document's bytes, not yet substituted.
@@ -46,9 +50,7 @@ impl Origin {
                 .at(self.place(fault.position, &[]))
         })?;
         if let Some(section) = document.root.as_ref().and_then(sops::metadata) {
-            return Err(Problem::new(Reason::ParseError, "", sops::REFUSAL)
-                .at(self.place(section.position, &[]))
-                .into());
+            return Err(self.fault_at(section.position, Reason::ParseError, sops::REFUSAL));
         }
         document.root.map_or_else(|| Ok(Value::Map(Map::default()).into()), |root| self.require_map(root))
     }

@@ -10,6 +10,7 @@ use dagstack_values::{
 
 use super::{
     SourceIndex,
+    decryption::decrypted,
     engine_state::{EngineState, Fetched, Plan},
     layer_source::{Content, Feed, Reading, is_same},
     secrets::Provider,
@@ -19,11 +20,12 @@ use super::{
 impl Content {
     /// `reading` holds the file's text.
     pub fn of_env_file(reading: Reading, earlier: &EnvFiles, process: &dyn Environment) -> Content {
+        let reading = decrypted(&reading, &earlier.clone().below(process));
         let (root, env_file) = match reading.as_deref().map(|raw| (&raw.origin, &raw.root)) {
             None => (Ok(None), None),
             Some((_, Err(error))) => (Err(error.clone()), None),
             Some((origin, Ok(text))) => {
-                let file = EnvFile::parse(origin, text.value.as_str().unwrap_or_default(), earlier, process);
+                let file = EnvFile::of_root(origin, text, earlier, process);
                 (file.error.clone().map_or(Ok(None), Err), Some(file.into()))
             }
         };

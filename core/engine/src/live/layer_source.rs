@@ -7,6 +7,7 @@ use std::{
 
 use once_cell::race::OnceBox;
 
+use dagstack_sops::Parsed;
 use dagstack_values::{
     Environment, Map, Reason, Result, Value,
     error::Problems,
@@ -18,7 +19,7 @@ use dagstack_values::{
     tree::{Entry, Node},
 };
 
-use super::{SourceIndex, follow::Followed};
+use super::{SourceIndex, decryption::Sealed, follow::Followed};
 use crate::source::{Part, Payload};
 
 pub(super) struct LayerSource {
@@ -66,6 +67,8 @@ pub(super) struct Raw {
     pub missed: Vec<Arc<Raw>>,
     /// Whether it is one of those.
     pub is_missed: bool,
+    /// For a file that SOPS has encrypted.
+    pub sealed: Option<Sealed>,
 }
 
 /// Absent for an optional file that does not exist.
@@ -83,6 +86,7 @@ impl Raw {
             salvaged: None,
             missed: Vec::new(),
             is_missed: false,
+            sealed: None,
         }
     }
 
@@ -130,7 +134,8 @@ pub(super) fn is_same(a: &Reading, b: &Reading) -> bool {
             (a, b) => a.as_ref().err() == b.as_ref().err(),
         },
     };
-    Arc::ptr_eq(a, b) || (a.origin.id == b.origin.id && a.digest == b.digest && (a.digest.is_some() || same_root()))
+    let digest_decides = a.digest.is_some() && !a.is_undecrypted() && !b.is_undecrypted();
+    Arc::ptr_eq(a, b) || (a.origin.id == b.origin.id && a.digest == b.digest && (digest_decides || same_root()))
 }
 
 impl LayerSource {
@@ -166,12 +171,17 @@ impl LayerSource {
             Err(error) => return Raw::of(file.origin.clone(), Err(error)),
         };
         let digest = Some(HASHER.get_or_init(Box::default).hash_one(&bytes));
-        if known.as_ref().is_some_and(|known| known.digest == digest && known.origin.id == file.origin.id) {
+        let is_unchanged = |known: &Arc<Raw>| known.digest == digest && known.origin.id == file.origin.id;
+        if known.as_ref().is_some_and(|known| is_unchanged(known) && !known.is_undecrypted()) {
             return known.clone();
         }
-        let root = match self.feed {
-            Feed::EnvFile(_) => EnvFile::decode(&file.origin, &bytes).map(|text| Value::String(text).into()),
-            _ => file.parse(&bytes, self.references == References::All),
+        let parsed = match self.feed {
+            Feed::EnvFile(_) => Parsed::env_file(file, &bytes),
+            _ => Parsed::document(file, &bytes, self.references == References::All),
+        };
+        let root = match parsed {
+            Parsed::Plain(root) => root,
+            Parsed::Encrypted(sealed) => return Some(Raw::of_encrypted(&file.origin, sealed, digest, known).into()),
         };
         let salvaged = root.is_err().then(|| parse::salvage(&bytes, file.format)).flatten();
         Some(Arc::new(Raw {

@@ -22,6 +22,7 @@ pub use stages::{is_own_layer, own_layer};
 use super::{
     Engine, NoOwnSecrets, Options, SecretHost, SourceIndex, Wanted,
     candidate::{self, Candidate, Stacked},
+    decryption::decrypted,
     engine_state::{EngineState, Plan, Record},
     follow::{self, Followed},
     frozen::Frozen,
@@ -437,7 +438,7 @@ impl Loader {
     ) -> Result<bool> {
         let interpolate = interpolate && self.options.interpolate != Some(false);
         let layer_source = self.layer_source(Feed::File { candidates, is_required }, References::all_if(interpolate));
-        let reading = layer_source.read_file(&None);
+        let reading = decrypted(&layer_source.read_file(&None), environment);
         let exists = reading.is_some();
         self.push(layer_source, reading, environment).map(|()| exists)
     }

@@ -6,6 +6,7 @@
 mod cache_writer;
 mod candidate;
 mod changes;
+mod decryption;
 mod engine;
 mod engine_state;
 mod env_files;

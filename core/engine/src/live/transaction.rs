@@ -133,6 +133,7 @@ impl Transaction<'_> {
         let reading = match &layer_source.feed {
             Feed::EnvFile(_) => return false,
             Feed::Variables(variables) => &Raw::of(variables.origin(), variables.read(environment)),
+            Feed::File { .. } => &super::decryption::decrypted(&fetched.reading, environment),
             _ => &fetched.reading,
         };
         let missed = fetched.reading.as_ref().filter(|raw| raw.is_missed).and_then(|raw| raw.part.as_ref());

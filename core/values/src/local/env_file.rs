@@ -1,10 +1,9 @@
 //! `.env` files, which give the variables that the process lacks.
 
-use std::{borrow::Cow, path::PathBuf, sync::Arc};
+use std::{borrow::Cow, sync::Arc};
 
 use indexmap::IndexMap;
 
-use super::file::File;
 use crate::{
     Environment, Error, Reason, Result, Text,
     error::{Place, Problem, Problems},
@@ -16,7 +15,7 @@ use crate::{
         dotenv::{Assignment, Dotenv, Quotes},
     },
     substitute::{Consulted, Expander, keep_first_of_each},
-    tree::Position,
+    tree::{Node, Position},
 };
 
 const NOT_A_VARIABLE: &str = "a .env file can refer to variables alone; write this reference in a configuration file, \
@@ -27,40 +26,78 @@ pub struct EnvFile {
     pub origin: Origin,
     /// Those that the process has are left out.
     variables: IndexMap<Text, (String, Position), foldhash::fast::RandomState>,
+    /// Those of them that were decrypted, or made from one that was.
+    secrets: foldhash::HashSet<Text>,
     /// What is wrong with the file. Its other lines are read all the same, since one may kill a flag.
     pub error: Option<Error>,
 }
 
 impl PartialEq for EnvFile {
     fn eq(&self, other: &EnvFile) -> bool {
-        self.variables == other.variables && self.error == other.error
+        self.variables == other.variables && self.secrets == other.secrets && self.error == other.error
     }
 }
 
 impl EnvFile {
     /// A reference sees `process`, then the lines above it, then the `earlier` files.
     pub fn parse(origin: &Origin, text: &str, earlier: &EnvFiles, process: &dyn Environment) -> EnvFile {
-        let mut file = EnvFile { origin: origin.clone(), variables: Default::default(), error: None };
-        let (dotenv, mut added, mut unresolved) = (Dotenv::new(text), Weight::default(), Problems::default());
+        let dotenv = Dotenv::new(text);
+        EnvFile::of_assignments(origin, dotenv.assignments().map(|assignment| (assignment, false)), earlier, process)
+    }
+
+    /// `root` is a file's text, or a list of the lines that SOPS has given. A line that is marked as a secret holds no
+    /// reference, as `${` may be part of a password.
+    pub fn of_root(origin: &Origin, root: &Node, earlier: &EnvFiles, process: &dyn Environment) -> EnvFile {
+        if let Some(text) = root.value.as_str() {
+            return EnvFile::parse(origin, text, earlier, process);
+        }
+        let lines = root.value.children().map(|line| (line, Dotenv::new(line.value.as_str().unwrap_or_default())));
+        let lines: Vec<_> = lines.collect();
+        let assignments = lines.iter().flat_map(|(line, dotenv)| {
+            dotenv.assignments().map(|mut assignment| {
+                match &mut assignment {
+                    Ok(assignment) => assignment.position.line = line.position.line,
+                    Err(fault) => fault.position = line.position,
+                }
+                (assignment, line.secret().is_some())
+            })
+        });
+        EnvFile::of_assignments(origin, assignments, earlier, process)
+    }
+
+    /// Each comes with whether it was decrypted.
+    fn of_assignments<'a>(
+        origin: &Origin,
+        read: impl Iterator<Item = (Result<Assignment<'a>, Box<parse::Fault>>, bool)>,
+        earlier: &EnvFiles,
+        process: &dyn Environment,
+    ) -> EnvFile {
+        let (variables, secrets) = Default::default();
+        let mut file = EnvFile { origin: origin.clone(), variables, secrets, error: None };
+        let (mut added, mut unresolved) = (Weight::default(), Problems::default());
         let problem = |reason, message: String, at| Problem::new(reason, "", message).at(origin.place(at, &[]));
         let mut assignments = Vec::new();
-        for assignment in dotenv.assignments() {
+        for (assignment, is_decrypted) in read {
             match assignment {
-                Ok(assignment) => assignments.push(assignment),
+                Ok(assignment) => assignments.push((assignment, is_decrypted)),
                 Err(fault) => file.fail(|| problem(Reason::ParseError, fault.message, fault.position)),
             }
         }
-        let names: Vec<String> = assignments.iter().map(|assignment| assignment.name.into()).collect();
+        let names: Vec<String> = assignments.iter().map(|(assignment, _)| assignment.name.into()).collect();
         let lacking = assignments.iter().zip(process.get_each(&names)).filter(|(_, set)| set.is_none());
-        for (assignment, _) in lacking {
-            let at = assignment.position;
+        for ((assignment, is_decrypted), _) in lacking {
+            let (at, mut is_secret) = (assignment.position, *is_decrypted);
             let visible = Visible { process, file: &file, earlier };
             let part = |text: Cow<'_, str>| match assignment.quotes {
                 Quotes::Single => Ok(text.into_owned()),
-                _ => expand(&text, &visible, &mut added),
+                _ if *is_decrypted => Ok(text.into_owned()),
+                _ => expand(&text, &visible, &mut added, &mut is_secret),
             };
             match assignment.parts().into_iter().map(part).collect::<Result<Vec<_>, _>>() {
-                Ok(parts) => drop(file.variables.insert(assignment.name.into(), (parts.join("$"), at))),
+                Ok(parts) => {
+                    file.variables.insert(assignment.name.into(), (parts.join("$"), at));
+                    file.secrets.extend(is_secret.then(|| assignment.name.into()));
+                }
                 Err((Reason::EnvUnresolved, message)) => {
                     unresolved.push(|| problem(Reason::EnvUnresolved, message, at));
                 }
@@ -97,7 +134,7 @@ impl EnvFile {
 }
 
 /// Only `${` is special here. A `$$` elsewhere stays, as it may be part of a password.
-fn expand(text: &str, environment: &dyn Environment, added: &mut Weight) -> Result<String, (Reason, String)> {
+fn expand(text: &str, environment: &dyn Environment, added: &mut Weight, is_secret: &mut bool) -> Result<String, (Reason, String)> {
     let mut consulted = Consulted::default();
     let mut expander = Expander::new(environment, &mut consulted);
     let (mut value, mut rest) = (String::new(), text);
@@ -119,6 +156,7 @@ fn expand(text: &str, environment: &dyn Environment, added: &mut Weight) -> Resu
         }
         added.add(Weight { nodes: 0, bytes: expansion.text.len() });
         added.check_added("variables").map_err(|message| (Reason::ParseError, message))?;
+        *is_secret |= expansion.has_secret_variable;
         value.extend([before, &expansion.text]);
         rest = &body[length..];
     }
@@ -137,6 +175,10 @@ impl Environment for Visible<'_> {
         let own = || self.file.variables.get(name).map(|(value, _)| value.as_bytes().to_vec());
         self.process.get(name).or_else(own).or_else(|| self.earlier.bytes(name))
     }
+
+    fn is_secret(&self, name: &str) -> bool {
+        self.file.secrets.contains(name) || self.earlier.has_secret(name) || self.process.is_secret(name)
+    }
 }
 
 /// Several `.env` files. A later one wins.
@@ -144,18 +186,6 @@ impl Environment for Visible<'_> {
 pub struct EnvFiles(pub Vec<Arc<EnvFile>>);
 
 impl EnvFiles {
-    /// Reads those of `paths` that exist.
-    pub fn read(paths: &[PathBuf], process: &dyn Environment) -> Result<EnvFiles> {
-        let mut files = EnvFiles::default();
-        for file in paths.iter().map(|path| File::of_variables(path)) {
-            let Some(bytes) = file.read_if_present()? else { continue };
-            let file = EnvFile::parse(&file.origin, &EnvFile::decode(&file.origin, &bytes)?, &files, process);
-            file.error.clone().map_or(Ok(()), Err)?;
-            files.0.push(file.into());
-        }
-        Ok(files)
-    }
-
     /// The variables of `process`, and these where it has none of the name.
     pub fn below(self, process: &dyn Environment) -> WithEnvFiles<'_> {
         WithEnvFiles { process, files: self }
@@ -190,6 +220,11 @@ impl EnvFiles {
         self.0.iter().rev().find_map(|file| Some((&**file, file.variables.get(name)?)))
     }
 
+    /// What overrides a secret is likely to be one too.
+    fn has_secret(&self, name: &str) -> bool {
+        self.0.iter().any(|file| file.secrets.contains(name))
+    }
+
     fn bytes(&self, name: &str) -> Option<Vec<u8>> {
         self.find(name).map(|(_, (value, _))| value.as_bytes().to_vec())
     }
@@ -217,6 +252,10 @@ impl Environment for WithEnvFiles<'_> {
 
     fn depth(&self, name: &str) -> u16 {
         self.files.0.iter().rev().position(|file| file.variables.contains_key(name)).map_or(0, |at| at as u16 + 1)
+    }
+
+    fn is_secret(&self, name: &str) -> bool {
+        self.files.has_secret(name) || self.process.is_secret(name)
     }
 
     fn get_each(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {

@@ -10,7 +10,7 @@ use crate::{
     path::Segment,
     shape::{Setting, Shape},
     tree::{
-        Entry, Node, Notes,
+        Entry, Node, Notes, Secrecy,
         loose_name::{begins_loosely, loose_name},
     },
 };
@@ -75,8 +75,8 @@ impl Variables {
                 }
                 _ => continue,
             };
-            let notes =
-                Notes { variables: vec![name.as_str().into()], depth: environment.depth(&name), ..Notes::default() };
+            let (depth, secrecy) = (environment.depth(&name), environment.is_secret(&name).then_some(Secrecy::Secret));
+            let notes = Notes { variables: vec![name.as_str().into()], depth, secrecy, ..Notes::default() };
             entries.push(Entry { key: name.into(), node: Node::from(Value::from(text)).noted(notes) });
         }
         for setting in named {

@@ -15,7 +15,7 @@ use crate::{
 
 type Outcome<T = ()> = Result<T, Box<Fault>>;
 
-const MERGE_KEY: &str = "<<";
+pub(super) const MERGE_KEY: &str = "<<";
 
 /// A key that waits for its value.
 struct Key {
@@ -49,6 +49,7 @@ struct Anchored {
 struct Composer {
     options: Options,
     has_no_break_spaces: bool,
+    merges: bool,
     frames: Vec<Frame>,
     entries: Vec<Entry>,
     key_positions: Vec<Position>,
@@ -77,8 +78,18 @@ pub(super) fn is_yaml(text: &str, format: Format) -> bool {
 
 /// `escaped` says that the text went through [`escape_references::escape`].
 pub(super) fn compose(text: &str, options: Options, escaped: bool) -> Outcome<Document> {
+    compose_with(text, options, escaped, true)
+}
+
+/// Leaves `<<` as an ordinary key.
+pub(super) fn compose_unmerged(text: &str, options: Options) -> Outcome<Document> {
+    compose_with(text, options, false, false)
+}
+
+fn compose_with(text: &str, options: Options, escaped: bool, merges: bool) -> Outcome<Document> {
     let mut composer = Composer {
         options,
+        merges,
         has_no_break_spaces: !text.is_ascii() && text.contains('\u{A0}'),
         frames: Vec::with_capacity(8),
         entries: Vec::with_capacity(32),
@@ -139,6 +150,8 @@ impl Composer {
         let weight = Weight { nodes: 1, bytes: text.len() };
         self.weight.add(weight);
         let is_key = self.expects_key();
+        // SOPS writes the key as `!!merge <<`.
+        let tag = tag.filter(|_| self.merges || !is_key || text != MERGE_KEY);
         let is_plain = style.is_plain() && tag.is_none();
         if self.has_no_break_spaces && is_plain && self.starts_line(at) && syntax::has_no_break_space(text) {
             return Err(self.fault(syntax::NO_BREAK_SPACE, at));
@@ -158,7 +171,7 @@ impl Composer {
                 return self.place(node, 0);
             }
         }
-        self.name_next(Key { text: text.into(), position: at, is_merge: is_plain && text == MERGE_KEY });
+        self.name_next(Key { text: text.into(), position: at, is_merge: is_plain && text == MERGE_KEY && self.merges });
         Ok(())
     }
 
@@ -358,12 +371,12 @@ impl Composer {
 }
 
 /// What a `<<` key names: one value, or each item of a list.
-fn merged_values(node: &Node) -> impl Iterator<Item = &Value> {
+pub(super) fn merged_values(node: &Node) -> impl Iterator<Item = &Value> {
     node.value.as_list().map_or(std::slice::from_ref(node), List::nodes).iter().map(|node| &node.value)
 }
 
 /// Replaces the `<<` entry at `merge_at` with the keys that it brings and the map itself lacks.
-fn with_merged(mut entries: Vec<Entry>, merge_at: usize) -> Result<Map, Duplicate> {
+pub(super) fn with_merged(mut entries: Vec<Entry>, merge_at: usize) -> Result<Map, Duplicate> {
     let merge = entries.remove(merge_at);
     let own = Map::from_entries(entries.into_iter()).map_err(|duplicate| {
         let restored = |at: usize| at + usize::from(at >= merge_at);

@@ -42,6 +42,8 @@ pub struct Expansion {
     pub is_one_reference: bool,
     /// A password went where masking would not find it, so the whole string is to be hidden.
     pub has_stray_password: bool,
+    /// Whether a variable in it [is a secret](Environment::is_secret) whatever its name.
+    pub has_secret_variable: bool,
     /// The string was this, and `text` is empty.
     pub secret: Option<Reference>,
     /// The references to other keys, which stay in `text` until after the merge.
@@ -108,6 +110,7 @@ impl<'a> Expander<'a> {
                     if crate::mask::mentions_password(name) {
                         passwords.push((name, before..expansion.text.len()));
                     }
+                    expansion.has_secret_variable |= self.environment.is_secret(name);
                     expansion.variables.push(name.into());
                     expansion.is_one_reference = at == 0;
                 }

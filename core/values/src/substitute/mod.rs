@@ -168,7 +168,7 @@ impl<'a> Walk<'a> {
         }
         let parts = (!expansion.keys.is_empty()).then(|| expansion.parts());
         let variables = expansion.variables;
-        let secrecy = expansion.has_stray_password.then_some(Secrecy::Secret);
+        let secrecy = (expansion.has_stray_password || expansion.has_secret_variable).then_some(Secrecy::Secret);
         let notes = (!variables.is_empty()).then(|| Arc::new(Notes { variables, secrecy, ..Notes::default() }));
         let mut result = Node { value: Value::Null, position: node.position, notes };
         let tag = node.notes.as_ref().and_then(|notes| notes.pending_tag);
