@@ -48,6 +48,7 @@ func TestAProgramHoldsOnlyTheClientsThatItUses(t *testing.T) {
 		{`config.Load(ctx, "absent.yaml")`, "source_unavailable", nil},
 		{`config.NewConsulSource("http://127.0.0.1:1", "..").Load(ctx)`, "'..'", []string{"consul", "tls"}},
 		{`config.NewAwsParameterSource("no-slash").Load(ctx)`, "starts with '/'", []string{"aws", "tls"}},
+		{`func() (any, error) { config.EnableSopsKMS(); return config.Load(ctx, "absent.yaml") }()`, "source_unavailable", []string{"aws", "tls"}},
 		{`config.NewSqlSource("sqlite:absent.db", "t").Load(ctx)`, "source_unavailable", []string{"sqlite", "tls"}},
 		{`config.JSONSchemaFromFile(fmt.Sprint(ctx.Err(), ".json"))`, "source_unavailable", []string{"schema"}},
 		{`config.OpenStore(ctx, "store", config.StoreOptions{})`, "<nil>", []string{"etcd", "schema", "tls"}},

@@ -24,7 +24,7 @@ test-servers: servers cli-build conformance-build python-build node-build go-bui
 # With one client, its variant of a spec is bound to be the large one.
 rust-lint: features-lint
 features-lint:
-	for feature in '' aws azure consul etcd gcp http kubernetes postgres sqlite vault; do \
+	for feature in '' aws azure consul etcd gcp http kubernetes postgres sops sqlite vault; do \
 	  cargo clippy --release --locked --quiet -p dagstack-config --features "$$feature" -- \
 	    -D warnings -A clippy::large_enum_variant || exit 1; \
 	done

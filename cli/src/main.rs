@@ -37,6 +37,7 @@ struct Cli {
 
 fn main() -> ExitCode {
     let Cli { command, mut shared } = Cli::parse();
+    dagstack_config::host::link_sops_kms();
     let outcome = command.run(&mut shared);
     ExitCode::from(outcome::report(outcome, shared.json))
 }

@@ -30,13 +30,18 @@ pub fn rust(model: &Model) -> String {
         extern "C" fn dsc_link_json_schema() {{
             dagstack_config::host::link_json_schema();
         }}
+
+        #[unsafe(no_mangle)]
+        extern "C" fn dsc_link_sops_kms() {{
+            dagstack_config::host::link_sops_kms();
+        }}
         {functions}"#,
         functions = each(&model.lines, function),
     }
 }
 
 pub fn go(model: &Model) -> String {
-    let names = || ["Store", "JSONSchema"].into_iter().chain(model.lines.iter().map(|line| &*line.name));
+    let names = || ["Store", "JSONSchema", "SopsKMS"].into_iter().chain(model.lines.iter().map(|line| &*line.name));
     formatdoc! {r#"
         // {NOTICE}
 

@@ -128,7 +128,8 @@
     - {events: s, like: [{old_value: base, new_value: canary-second}]}
     - {write: app-config.local.yaml, text: *first}
     - {events: s, like: [{new_value: "canary${USER}$$"}]}
-    - {write: app-config.local.yaml, text: ["added: 1\n", *second]}
+    - {begin_write: app-config.local.yaml, text: "added: 1\n"}
+    - {finish_write: *second}
     - {warnings: , mention: [[MAC does not match]]}
     - {get: db.port, is: 5432}
 

@@ -90,6 +90,7 @@ type driver struct {
 }
 
 func main() {
+	config.EnableSopsKMS()
 	var d driver
 	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
 	os.Stdout = nil // A load may print its help, which is no reply.

@@ -16,6 +16,8 @@ mod layer;
 mod open_feature;
 mod protocol;
 mod records;
+#[cfg(feature = "aws")]
+mod sops_kms;
 #[cfg(feature = "store")]
 mod store;
 
@@ -29,6 +31,8 @@ pub use protocol::argument::{Argument, Tree};
 pub use protocol::job::{Job, Progress, finish};
 pub use protocol::reply::{CallError, Handle, Record, Reply};
 pub use protocol::task::{Delivery, HostTask, Level, TaskRunner};
+#[cfg(feature = "aws")]
+pub use sops_kms::link_sops_kms;
 #[cfg(feature = "store")]
 pub use store::{HostedStore, command::link_store};
 

@@ -166,6 +166,8 @@ impl ConfigBuilder {
 
     /// Reads the sources as [`load`](Self::load) does, but goes on past every fault, and looks for likely mistakes.
     pub fn audit(self) -> Audit {
+        #[cfg(all(feature = "aws", feature = "sops"))]
+        dagstack_host::link_sops_kms();
         let mut auditor =
             Auditor::new(Options { unchecked: true, ..self.options }, &*self.environment, self.dagstack_env);
         for source in self.sources {
@@ -180,6 +182,8 @@ impl ConfigBuilder {
 
     /// Reads and merges the sources, and fetches their secrets. Warnings go to the `log` crate.
     pub fn load(self) -> Result<Config> {
+        #[cfg(all(feature = "aws", feature = "sops"))]
+        dagstack_host::link_sops_kms();
         let mut host = RustHost::new(self.environment, self.check_settings);
         let mut items = Vec::with_capacity(self.secret_sources.len() + self.sources.len());
         for source in self.secret_sources {

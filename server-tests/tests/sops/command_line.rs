@@ -22,7 +22,7 @@ fn only_a_program_and_a_request_for_secrets_get_the_plain_text() {
         let shown = run(words);
         assert!(!shown.contains("canary") && !shown.contains("UNSET"), "{words}: {shown}");
     }
-    assert_eq!(run("get db.host --show-secrets"), "canary-host\n");
+    assert_eq!(run("get db.host --reveal"), "canary-host\n");
     let variables = run("exec --path db --prefix DB_ -- /usr/bin/env");
     assert!(variables.contains("DB_PASSWORD=canary${UNSET}\n"), "{variables}");
     assert!(run("exec -- /usr/bin/env").contains("NAME=canary${ALSO_UNSET}\n"));

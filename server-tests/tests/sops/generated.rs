@@ -93,7 +93,7 @@ fn documents() {
         let config = config.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", project.text(name)));
         let expected: Value = serde_json::from_str(&printed).unwrap();
         assert_eq!(json!(config.get("").unwrap()), expected, "seed {seed}:\n{plain}");
-        masked += count_masked(&json!(config.snapshot()), &project.text(name));
+        masked += count_masked(&json!(config.snapshot().unwrap()), &project.text(name));
     }
     assert!(masked > 200, "{masked}");
 }

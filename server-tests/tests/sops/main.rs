@@ -3,6 +3,7 @@
 mod command_line;
 mod generated;
 mod keys;
+mod kms;
 
 use std::{fs, path::PathBuf, process::Command};
 

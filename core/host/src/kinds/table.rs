@@ -40,6 +40,8 @@ macro_rules! kinds {
             if !IS_DONE.load(std::sync::atomic::Ordering::Acquire) {
                 $($(#[$has_source])? crate::clients::link_source::<types::$source>($kind);)*
                 $($(#[$has_secret])? crate::clients::link_secret_source::<types::$secret>($secret_kind);)*
+                #[cfg(feature = "aws")]
+                crate::link_sops_kms();
                 #[cfg(feature = "schema")]
                 crate::link_json_schema();
                 #[cfg(feature = "store")]

@@ -1,0 +1,39 @@
+//! A key in AWS KMS, which moto plays on loopback.
+
+use dagstack_config::Reason::*;
+use serde_json::json;
+use server_tests::{Language, Port, Program, moto::Moto, rotation::assert_fails};
+
+use crate::Project;
+
+#[test]
+fn kms_opens_a_file_that_no_age_key_does() {
+    let (project, moto) = (Project::new(), Moto::start());
+    let key = moto.call("kms", "TrentService.CreateKey", json!({}));
+    let (arn, aws) = (key["KeyMetadata"]["Arn"].as_str().unwrap(), moto.variables());
+    for (name, plain) in [("app.yaml", "word: canary\n"), ("app.env", "APP__OTHER=finch\n")] {
+        let mut sops = project.sops();
+        sops.envs(aws.clone()).args(["--kms", arn, "--encryption-context", "team:shop", "--age", &project.recipients[0]]);
+        project.encrypt_with(&mut sops, name, plain);
+    }
+    let load = |more: &[(&str, String)]| {
+        let variables = aws.iter().map(|(name, value)| (name.as_str(), value.clone())).chain(more.iter().cloned());
+        let builder = project.builder(&variables.collect::<Vec<_>>()).paths([project.path("app.yaml")]);
+        builder.env_file(project.path("app.env")).env_prefix("APP_").load().map(|it| json!(it.get("").unwrap()))
+    };
+    let expected = json!({"word": "canary", "other": "finch"});
+    assert_eq!(load(&[]).unwrap(), expected);
+    for language in [Language::Rust, Language::Python, Language::Node, Language::Go] {
+        let (mut program, env) = (Program::start(language), aws.iter().cloned().collect::<serde_json::Value>());
+        program.load(json!({"paths": [project.path("app.yaml")], "env": env}));
+        assert_eq!(program.string("word"), "canary");
+    }
+
+    let closed = Port::free();
+    let down = ("AWS_ENDPOINT_URL", format!("http://127.0.0.1:{closed}"));
+    assert_fails(load(std::slice::from_ref(&down)), SecretBackendUnavailable, arn);
+    assert_eq!(load(&[down, ("SOPS_AGE_KEY", project.text("key0"))]).unwrap(), expected);
+
+    project.write("app.yaml", &project.text("app.yaml").replace("team: shop", "team: other"));
+    assert_fails(load(&[]), SecretPermissionDenied, arn);
+}
