@@ -18,6 +18,7 @@ type authSpec struct {
 	SecretID          string `json:"secret_id"`
 	JWTPath           string `json:"jwt_path"`
 	MountPoint        string `json:"mount_point"`
+	TokenFile         string `json:"token_file"`
 }
 
 func (a authSpec) auth() vault.Auth {
@@ -28,6 +29,8 @@ func (a authSpec) auth() vault.Auth {
 		return vault.AppRoleAuth{RoleID: a.RoleID, SecretID: a.SecretID, MountPoint: a.MountPoint}
 	case "kubernetes":
 		return vault.KubernetesAuth{Role: a.Role, JWTPath: a.JWTPath, MountPoint: a.MountPoint}
+	case "agent":
+		return vault.AgentAuth{TokenFile: a.TokenFile}
 	default:
 		panic("unknown kind of login: " + a.Kind)
 	}

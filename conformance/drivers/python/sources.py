@@ -6,6 +6,7 @@ from typing import Any
 import dagstack.config
 from custom import CustomSecretSource, CustomSource, WatchedSource
 from dagstack.config import (
+    AgentAuth,
     AppRoleAuth,
     ConfigSource,
     DirectorySource,
@@ -81,7 +82,7 @@ class Sources:
         return next(each for each in self.secret if each.scheme == scheme)
 
 
-LOGINS = {"token": TokenAuth, "approle": AppRoleAuth, "kubernetes": KubernetesAuth}
+LOGINS = {"token": TokenAuth, "approle": AppRoleAuth, "kubernetes": KubernetesAuth, "agent": AgentAuth}
 
 
 def class_of(spec: Json, *suffixes: str) -> Any:

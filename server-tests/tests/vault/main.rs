@@ -1,3 +1,5 @@
+mod agent;
+mod dynamic;
 mod languages;
 mod layer;
 mod login;

@@ -5,11 +5,11 @@ from typing import TypeAlias, Unpack
 
 from ._host import call
 from ._options import described
-from .remote import AppRoleAuth, KubernetesAuth, Tls, TokenAuth, _VaultAuth, _VaultOptions
+from .remote import AgentAuth, AppRoleAuth, KubernetesAuth, Tls, TokenAuth, _VaultAuth, _VaultOptions
 from .secrets import BuiltInSecretSource
 from .sources import _BuiltInSource
 
-__all__ = ["AppRoleAuth", "KubernetesAuth", "TokenAuth", "VaultAuth", "VaultLayer", "VaultSource"]
+__all__ = ["AgentAuth", "AppRoleAuth", "KubernetesAuth", "TokenAuth", "VaultAuth", "VaultLayer", "VaultSource"]
 
 VaultAuth: TypeAlias = _VaultAuth
 """How to get a token."""

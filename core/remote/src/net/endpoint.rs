@@ -1,6 +1,6 @@
 //! A server's address, with any credentials taken out of it.
 
-use std::net::IpAddr;
+use std::{net::IpAddr, path::PathBuf};
 
 use dagstack_engine::source::{Credential, Tls, invalid};
 use dagstack_values::Result;
@@ -20,6 +20,8 @@ pub struct Endpoint {
     /// The query string, including its `?`. It is never shown, as it may hold a token.
     pub query: Credential,
     pub login: Option<(String, Credential)>,
+    /// A Unix socket that stands in for the host and the port.
+    pub(super) socket: Option<PathBuf>,
 }
 
 impl Endpoint {
@@ -31,6 +33,13 @@ impl Endpoint {
             return Err(invalid("a server's address takes no query after '?'; give each setting as an option"));
         }
         Ok(endpoint)
+    }
+
+    /// As [`parse`](Self::parse), for a server that may also listen at `unix://PATH`.
+    pub fn parse_with_socket(address: &str, tls: &Tls) -> Result<Endpoint> {
+        let Some(path) = address.trim().strip_prefix("unix://") else { return Endpoint::parse(address, tls) };
+        let socket = std::path::absolute(path).map_err(|_| invalid("a socket's address is written unix:///path"))?;
+        Ok(Endpoint { socket: Some(socket), ..Endpoint::parse("http://localhost", tls)? })
     }
 
     /// Parses the URL of a document, which may have a query string.
@@ -70,12 +79,16 @@ impl Endpoint {
             path: uri.path().into(),
             query: Credential::new(uri.query().map(|query| format!("?{query}")).unwrap_or_default()),
             login: login.map(|(user, password)| (decode(user), Credential::new(decode(password)))),
+            socket: None,
         })
     }
 
     /// The address without its credentials and query string, for messages.
     pub fn base(&self) -> String {
-        format!("{}{}", self.origin, self.path.trim_end_matches('/'))
+        match &self.socket {
+            Some(socket) => format!("unix://{}", socket.display()),
+            None => format!("{}{}", self.origin, self.path.trim_end_matches('/')),
+        }
     }
 
     /// A path of the server's API, below any that the address has.

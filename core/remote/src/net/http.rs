@@ -133,6 +133,8 @@ impl Http {
         endpoints: &[Endpoint],
         proxies: Option<&dyn Environment>,
     ) -> Outcome<Http> {
+        let socket = endpoints.first().and_then(|endpoint| endpoint.socket.as_deref());
+        let proxies = proxies.filter(|_| socket.is_none());
         let proxy =
             endpoints.first().zip(proxies).map_or(Ok(None), |(endpoint, proxies)| proxy_for(endpoint, proxies))?;
         let needs_tls = endpoints.iter().any(|endpoint| endpoint.is_secure)
@@ -146,7 +148,13 @@ impl Http {
             .user_agent(format!("dagstack-config/{VERSION}"))
             .input_buffer_size(BUFFER_BYTES * 2)
             .output_buffer_size(BUFFER_BYTES);
-        let agent = connector::agent(config.build(), tls_config, server_name);
+        let agent = match socket {
+            None => connector::agent(config.build(), tls_config, server_name),
+            #[cfg(unix)]
+            Some(path) => super::unix_socket::agent(config.build(), path),
+            #[cfg(not(unix))]
+            Some(_) => return Err(Failure::Refused("this system has no Unix sockets".into())),
+        };
         Ok(Http { agent, tls: tls.clone(), uses_proxy: proxies.is_some(), signal: Arc::default() })
     }
 

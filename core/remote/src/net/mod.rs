@@ -19,6 +19,8 @@ mod race;
 #[cfg(feature = "_http")]
 mod reply;
 pub mod tls;
+#[cfg(all(feature = "_http", unix))]
+mod unix_socket;
 mod variables;
 mod verifier;
 

@@ -2,7 +2,7 @@
 
 use std::{
     sync::Arc,
-    time::{Duration, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use dagstack_engine::{
@@ -20,6 +20,7 @@ use serde::Deserialize;
 
 use super::{
     Vault,
+    lease::Terms,
     login::Caller,
     mount::{Engine, Mount},
 };
@@ -28,20 +29,39 @@ use crate::net::{Complaint, Http, malformed};
 #[derive(Deserialize)]
 struct Envelope {
     data: Value,
-    /// Only version 1 of the KV engine gives a lease.
+    /// Version 1 of the KV engine gives this too, with no lease to go with it.
     #[serde(default)]
     lease_duration: u64,
+    #[serde(default)]
+    lease_id: String,
+    #[serde(default)]
+    renewable: bool,
 }
+
+impl Envelope {
+    fn terms(&self, asked_at: Instant) -> Option<Terms> {
+        let lifetime = Duration::from_secs(self.lease_duration.min(u32::MAX.into()));
+        let is_leased = !self.lease_id.is_empty() && !lifetime.is_zero();
+        is_leased.then(|| Terms { id: self.lease_id.clone(), lifetime, ends: asked_at + lifetime, is_renewable: self.renewable })
+    }
+}
+
+/// Vault's own parts, which are no place for a reference to read.
+const INTERNAL_MOUNTS: [&str; 3] = ["cubbyhole/", "identity/", "sys/"];
+const NO_CREDENTIALS: &str = "this path gives no credentials";
 
 pub(super) struct Version {
     pub fields: Map,
-    number: Option<String>,
-    lifetime: Option<Duration>,
-    has_lease: bool,
+    pub number: Option<String>,
+    /// When to read it again.
+    pub lifetime: Option<Duration>,
+    pub has_lease: bool,
+    /// For credentials that this read has made.
+    pub lease: Option<Terms>,
 }
 
 /// The inner error says that there is nothing there to read.
-type Read = Outcome<Result<Version, Miss>>;
+pub(super) type Read = Outcome<Result<Version, Miss>>;
 
 impl Vault {
     /// `path` starts with the mount.
@@ -50,7 +70,19 @@ impl Vault {
         if !is_vault_path(path) {
             return Ok(Err(Miss::misused(VAULT_PATH_RULE)));
         }
-        self.with_token(http, path, |caller| self.find(caller, path, number))
+        // `auth/token/lookup-self` would give the program's own token, in whichever namespace.
+        if path.starts_with("auth/") || path.ends_with("auth/token/lookup-self") {
+            return Ok(Err(Miss::misused("a path under 'auth/' gives no credentials")));
+        }
+        self.with_token(http, path, |caller| {
+            if number.is_none() && self.leases.has(path) {
+                return self.leases.current(caller, path, || read_credentials(caller, path));
+            }
+            match self.find(caller, path, number)? {
+                Ok(version) => self.leases.adopt(caller, path, version).map(Ok),
+                missing => Ok(missing),
+            }
+        })
     }
 
     /// A read at the wrong mount, or of the wrong version of the engine, looks like a missing secret or a denial.
@@ -68,7 +100,13 @@ impl Vault {
             }
             Ok(Engine::Kv(_) | Engine::Unknown) => first,
             Ok(Engine::Other { kind, prefix }) => {
-                Ok(Err(Miss::misused(format!("the engine at '{prefix}' is {kind}, and only KV can be read"))))
+                let outcome = match number {
+                    _ if INTERNAL_MOUNTS.contains(&&*prefix) => Err(Miss::misused(NO_CREDENTIALS)),
+                    Some(_) => Err(Miss::misused("it has no ?version")),
+                    None => read_credentials(caller, path)?,
+                };
+                let of_engine = |miss: Miss| format!("the engine at '{prefix}' is {kind}, and {}", miss.into_parts().1);
+                Ok(outcome.map_err(|miss| Miss::misused(of_engine(miss))))
             }
             // Vault also denies the question if nothing is mounted there.
             Err(Failure::Denied(_)) if !matches!(first, Ok(Err(Miss::Absent(_)))) => first,
@@ -80,6 +118,7 @@ impl Vault {
 fn read(caller: &Caller<'_>, mount: &Mount, path: &str, number: Option<u32>) -> Read {
     let Mount { prefix, is_versioned } = mount;
     let Some(key) = path.strip_prefix(prefix) else { return Ok(Err(Miss::misused(VAULT_PATH_RULE))) };
+    let asked_at = Instant::now();
     let reply = match (is_versioned, number) {
         (true, None) => caller.get(&format!("{prefix}data/{key}"), "")?,
         (true, Some(number)) => caller.get(&format!("{prefix}data/{key}"), &format!("?version={number}"))?,
@@ -91,7 +130,8 @@ fn read(caller: &Caller<'_>, mount: &Mount, path: &str, number: Option<u32>) -> 
     if reply.status() == 404 {
         return miss(reply.complaint(), mount, key, number).map(Err);
     }
-    let Envelope { data, lease_duration } = reply.exact_json()?;
+    let envelope: Envelope = reply.exact_json()?;
+    let (lease, Envelope { data, lease_duration, .. }) = (envelope.terms(asked_at), envelope);
     let (fields, metadata) = match data.as_map() {
         Some(_) if *is_versioned && lease_duration > 0 => return Ok(Err(no_engine(mount))),
         Some(data) if *is_versioned => (data.get("data"), data.get("metadata")),
@@ -103,7 +143,28 @@ fn read(caller: &Caller<'_>, mount: &Mount, path: &str, number: Option<u32>) -> 
     let lifetime =
         seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).filter(|lifetime| !lifetime.is_zero());
     let number = metadata["version"].as_u64().map(|number| number.to_string());
-    Ok(Ok(Version { fields, number, lifetime, has_lease: lease_duration > 0 }))
+    Ok(Ok(Version { fields, number, lifetime, has_lease: lease_duration > 0, lease }))
+}
+
+/// Reads from an engine other than KV: new credentials with a lease, or a static role's, which Vault itself rotates.
+fn read_credentials(caller: &Caller<'_>, path: &str) -> Read {
+    let asked_at = Instant::now();
+    let reply = caller.get(path, "")?;
+    if matches!(reply.status(), 400 | 404 | 405) {
+        let complaint = Failure::from(reply.complaint()).into_message();
+        return Ok(Err(Miss::misused(format!("{NO_CREDENTIALS}: {complaint}"))));
+    }
+    let envelope: Envelope = reply.exact_json()?;
+    let (lease, Value::Map(fields)) = (envelope.terms(asked_at), envelope.data) else { return Err(malformed()) };
+    if lease.is_none() && !path.contains("/static-cred") {
+        return Ok(Err(Miss::misused(NO_CREDENTIALS)));
+    }
+    // Vault rotates a moment after the time is up, and says 0 until it has.
+    let until_rotation = match fields.get("ttl") {
+        Some(Value::Int(seconds)) => Some(Duration::from_secs((*seconds).max(1).unsigned_abs())),
+        _ => None,
+    };
+    Ok(Ok(Version { fields, number: None, lifetime: until_rotation, has_lease: lease.is_some(), lease }))
 }
 
 /// `vault kv get` takes a mount that is not described for version 1. `None` if the answer shows no such mount.

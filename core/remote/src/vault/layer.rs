@@ -1,6 +1,6 @@
 //! A secret's fields as a layer.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use dagstack_engine::{
     source::{Backend, Failure, Link, Options, Outcome, Payload, Server, Session, invalid},
@@ -37,7 +37,7 @@ impl Server for Located {
     }
 
     fn session(self: Arc<Self>, _: &Options) -> Outcome<Box<dyn Session>> {
-        Ok(Box::new(Poller { http: self.vault.new_http()?, server: self }))
+        Ok(Box::new(Poller { http: self.vault.new_http()?, server: self, lifetime: None }))
     }
 
     fn lease(&self) -> Option<Worker> {
@@ -48,12 +48,15 @@ impl Server for Located {
 struct Poller {
     server: Arc<Located>,
     http: Http,
+    /// How soon the last read has to be repeated, as for a lease.
+    lifetime: Option<Duration>,
 }
 
 impl Session for Poller {
     fn read(&mut self) -> Outcome<Payload> {
         let Located { vault, path, at } = &*self.server;
         let version = vault.version(&self.http, path, None)?.map_err(|miss| Failure::Refused(miss.into_parts().1))?;
+        self.lifetime = version.lifetime;
         let keys = at.iter().rev().filter_map(Segment::as_key);
         let tree = keys.fold(Value::from(version.fields), |inner, key| Map::from_iter([(key, inner)]).into());
         Ok(Payload::Tree(marked(&tree).value))
@@ -61,7 +64,9 @@ impl Session for Poller {
 
     // A secret's version number misleads: it stays through a delete, and starts again after its metadata is removed.
     fn wait(&mut self, signal: &Signal) -> Outcome<Option<Payload>> {
-        if signal.sleep(self.server.vault.source.poll_interval) { self.read().map(Some) } else { Ok(None) }
+        let poll_interval = self.server.vault.source.poll_interval;
+        let wait = self.lifetime.map_or(poll_interval, |lifetime| lifetime.max(Duration::from_secs(1)).min(poll_interval));
+        if signal.sleep(wait) { self.read().map(Some) } else { Ok(None) }
     }
 
     fn interrupt(&self) -> Interrupt {

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    path::Path,
     sync::{
         Arc, Mutex, Weak,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -20,8 +21,8 @@ use dagstack_values::Result;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{VaultSource, mount::Mounts, options::Method};
-use crate::net::{Endpoint, Http, Reply, Request, escape_path, malformed};
+use super::{VaultSource, lease::Leases, mount::Mounts, options::Method};
+use crate::net::{Endpoint, Http, Reply, Request, escape_path, malformed, read_token};
 
 /// A given token's lifetime is learned by renewing it. A program that ends sooner than this is spared the request.
 const FIRST_RENEWAL: Duration = Duration::from_millis(250);
@@ -40,6 +41,7 @@ pub struct Vault {
     pub(super) source: VaultSource,
     pub(super) endpoint: Endpoint,
     pub(super) mounts: Mounts,
+    pub(super) leases: Leases,
     token: ArcSwapOption<Token>,
     /// Vault's refusal of the secret id, which is final. Five refusals, from any of a role's clients, lock them all
     /// out, and a secret id that has expired or is used up never works again.
@@ -74,6 +76,17 @@ impl Caller<'_> {
         let path = escape_path(path).ok_or_else(malformed)?;
         let request = Request::get(vault.endpoint.at(&format!("/v1/{path}"), query), vault.source.timeout);
         vault.send(http, request, Some(token))
+    }
+
+    pub fn put(&self, path: &str, body: &serde_json::Value) -> Outcome<Reply> {
+        let Caller { vault, http, token } = self;
+        let request = Request::post(vault.endpoint.at(&format!("/v1/{path}"), ""), body, vault.source.timeout);
+        vault.send(http, request.method("PUT"), Some(token))
+    }
+
+    /// The token, and its lifetime if that is known.
+    pub fn token(&self) -> (&Credential, Duration) {
+        (&self.token.secret, self.token.lifetime)
     }
 }
 
@@ -129,7 +142,7 @@ impl Vault {
         check_times(source.timeout, Some(source.poll_interval))?;
         source.tls = source.tls.anchored();
         source.namespace.take_if(|namespace| namespace.is_empty());
-        if let Method::Kubernetes { jwt_path: path, .. } = &mut source.auth.0 {
+        if let Method::Kubernetes { jwt_path: path, .. } | Method::Agent { token_file: Some(path) } = &mut source.auth.0 {
             *path = std::path::absolute(&*path).unwrap_or_else(|_| path.clone());
         }
         let token = match &source.auth.0 {
@@ -140,9 +153,9 @@ impl Vault {
             }
             _ => None,
         };
-        let endpoint = Endpoint::parse(&source.addr.0, &source.tls)?;
-        let (mounts, refusal, local) = Default::default();
-        Ok(Vault { source, endpoint, mounts, token: token.into(), refusal, local })
+        let endpoint = Endpoint::parse_with_socket(&source.addr.0, &source.tls)?;
+        let (mounts, leases, refusal, local) = Default::default();
+        Ok(Vault { source, endpoint, mounts, leases, token: token.into(), refusal, local })
     }
 
     pub(super) fn new_http(&self) -> Outcome<Http> {
@@ -165,6 +178,9 @@ impl Vault {
         path: &str,
         read: impl Fn(&Caller<'_>) -> Outcome<T>,
     ) -> Outcome<T> {
+        if let Method::Agent { token_file } = &self.source.auth.0 {
+            return read(&Caller { vault: self, http, token: &*self.agent_token(token_file.as_deref())? });
+        }
         let local = self.local.get();
         let mut is_new = self.token.load().is_none();
         let mut token = self.token.load_full().map_or_else(|| self.token_after(http, None), Ok)?;
@@ -192,7 +208,26 @@ impl Vault {
     }
 
     pub(super) fn ensure_token(&self) -> Outcome<()> {
-        self.token_after(&*self.http()?, None).map(drop)
+        match &self.source.auth.0 {
+            Method::Agent { token_file } => self.agent_token(token_file.as_deref()).map(drop),
+            _ => self.token_after(&*self.http()?, None).map(drop),
+        }
+    }
+
+    /// The Agent renews it. While its file is being replaced, the last one serves.
+    fn agent_token(&self, file: Option<&Path>) -> Outcome<Arc<Token>> {
+        let written = |path: &Path| match read_token(path)? {
+            secret if secret.0.trim().is_empty() => Err(Failure::Refused(format!("{} is empty", path.display()))),
+            secret => Ok(secret),
+        };
+        match file.map_or_else(|| Ok(Credential::new("")), written) {
+            Ok(secret) => {
+                let token = Arc::new(Token { secret, lifetime: Duration::ZERO, due: None, is_renewable: false });
+                self.token.store(Some(token.clone()));
+                Ok(token)
+            }
+            Err(failure) => self.token.load_full().ok_or(failure),
+        }
     }
 
     pub(super) fn keep_alive(self: Arc<Self>) -> Option<Worker> {
@@ -237,7 +272,7 @@ impl Vault {
             return Err(Failure::clone(&refusal));
         }
         let (mount, body, secrets) = match &self.source.auth.0 {
-            Method::Token { .. } => unreachable!("a given token is never replaced"),
+            Method::Token { .. } | Method::Agent { .. } => unreachable!("a given token is never replaced"),
             Method::AppRole { role_id, secret_id, mount_point } => {
                 let body = json!({"role_id": role_id.0.trim(), "secret_id": secret_id.0.trim()});
                 (mount_point, body, vec![role_id.clone(), secret_id.clone()])
@@ -272,7 +307,7 @@ impl Vault {
         let mut request = request.header("X-Vault-Request", "true").basic_login().credential(
             "X-Vault-Token",
             "",
-            token.map(|token| &token.secret),
+            token.map(|token| &token.secret).filter(|secret| !secret.0.is_empty()),
         );
         if let Some(namespace) = &self.source.namespace {
             request = request.header("X-Vault-Namespace", namespace);

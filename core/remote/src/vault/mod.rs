@@ -1,7 +1,8 @@
-//! Vault's KV engine: the `vault` scheme, and a secret as a layer.
+//! Vault: the `vault` scheme, and a secret as a layer.
 
 mod kv;
 mod layer;
+mod lease;
 mod login;
 mod mount;
 mod options;

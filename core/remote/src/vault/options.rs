@@ -11,7 +11,7 @@ use super::Vault;
 #[serde(deny_unknown_fields)]
 #[must_use]
 pub struct VaultSource {
-    /// The server's URL.
+    /// The server's URL, or `unix://` and the path of an Agent's socket.
     pub(super) addr: ServerUrl,
     /// How to get a token.
     pub(super) auth: VaultAuth,
@@ -104,6 +104,11 @@ pub(super) enum Method {
         #[serde(default = "kubernetes_mount")]
         mount_point: String,
     },
+    /// A token that Vault Agent gets and renews.
+    Agent {
+        /// The file that the Agent writes its token to. Without one, no token is sent, and the Agent adds its own.
+        token_file: Option<PathBuf>,
+    },
 }
 
 fn approle_mount() -> String {
@@ -136,6 +141,19 @@ impl VaultAuth {
     /// A login with the pod's service account token, at the mount `kubernetes`.
     pub fn kubernetes(role: impl Into<String>) -> Self {
         VaultAuth(Method::Kubernetes { role: role.into(), jwt_path: pod_token(), mount_point: kubernetes_mount() })
+    }
+
+    /// Sends no token, for an address at which Vault Agent or Vault Proxy adds its own.
+    pub fn agent() -> Self {
+        VaultAuth(Method::Agent { token_file: None })
+    }
+
+    /// Takes an Agent's token from this file, which is read again for each request.
+    pub fn token_file(mut self, path: impl Into<PathBuf>) -> Self {
+        if let Method::Agent { token_file } = &mut self.0 {
+            *token_file = Some(path.into());
+        }
+        self
     }
 
     /// Logs in at another mount.

@@ -25,7 +25,7 @@ impl FromUrl for VaultSource {
 }
 
 impl VaultSource {
-    /// `None` if `VAULT_ADDR` is not set.
+    /// `None` if neither `VAULT_AGENT_ADDR` nor `VAULT_ADDR` is set.
     #[doc(hidden)]
     pub fn from_variables(environment: &dyn Environment) -> Result<Option<VaultSource>> {
         completed(SourceUrl::parse("vault:", environment)?)
@@ -35,14 +35,20 @@ impl VaultSource {
 fn completed(mut url: SourceUrl<'_>) -> Result<Option<VaultSource>> {
     let environment = url.environment;
     let variable = |name| variable(environment, name);
-    let Some(addr) = variable("VAULT_ADDR") else { return Ok(None) };
+    let agent = variable("VAULT_AGENT_ADDR");
+    let Some(addr) = agent.clone().or_else(|| variable("VAULT_ADDR")) else { return Ok(None) };
+    let is_agent = agent.is_some() || addr.starts_with("unix://");
     let auth = match (variable("VAULT_TOKEN"), variable("VAULT_ROLE_ID"), variable("VAULT_SECRET_ID")) {
         (Some(token), ..) => json!({"kind": "token", "token": token}),
         (None, Some(role_id), Some(secret_id)) => {
             json!({"kind": "approle", "role_id": role_id, "secret_id": secret_id})
         }
         // Half of an AppRole login is a mistake, which must not lead to reading as another user.
-        (None, None, None) => json!({"kind": "token", "token": saved_token(environment)?}),
+        (None, None, None) => match saved_token(environment)? {
+            Some(token) => json!({"kind": "token", "token": token}),
+            None if is_agent => json!({"kind": "agent"}),
+            None => return Err(invalid(NO_LOGIN)),
+        },
         _ => return Err(invalid(NO_LOGIN)),
     };
     url.default("namespace", variable("VAULT_NAMESPACE"));
@@ -54,13 +60,13 @@ fn completed(mut url: SourceUrl<'_>) -> Result<Option<VaultSource>> {
 }
 
 /// The token that `vault login` has saved.
-fn saved_token(environment: &dyn Environment) -> Result<String> {
-    let path = home(environment).ok_or_else(|| invalid(NO_LOGIN))?.join(".vault-token");
+fn saved_token(environment: &dyn Environment) -> Result<Option<String>> {
+    let Some(path) = home(environment).map(|home| home.join(".vault-token")) else { return Ok(None) };
     match std::fs::read_to_string(&path) {
-        Ok(token) if !token.trim().is_empty() => Ok(token),
+        Ok(token) if !token.trim().is_empty() => Ok(Some(token)),
         Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
             Err(invalid(format!("cannot read {}: {error}", path.display())))
         }
-        _ => Err(invalid(NO_LOGIN)),
+        _ => Ok(None),
     }
 }

@@ -85,8 +85,12 @@ impl Engine {
                 }
             });
         }
+        let cells: Vec<Arc<Cell>> = unfetched.iter().map(|(_, cell)| cell.clone()).collect();
         self.fill(&state, unfetched, host)?;
-        if self.shared.is_watching.load(SeqCst) {
+        // A lease must be renewed even if the program never reads it again.
+        let plan = &self.shared.plan;
+        let expires = |cell: &Arc<Cell>| cell.expires_at().is_some() && plan.providers.backend(&cell.address).is_some();
+        if self.shared.is_watching.load(SeqCst) || (plan.watch != Some(false) && cells.iter().any(expires)) {
             let secrets = &self.shared.engine_state.load_full().accepted.secrets;
             let reads = secrets.reads.fetch_add(1, SeqCst) + 1;
             if reads * SECRETS_PER_SETTLED_READ >= secrets.len() || !self.settle_soon() {
