@@ -87,6 +87,11 @@ def vault(session: Session) -> None:
     offer_client(session, "vault", VAULT_ADDR=f"http://{address}", VAULT_TOKEN="root")
 
 
+def sops(session: Session) -> None:
+    offer_client(session, "sops", SOPS_DISABLE_VERSION_CHECK=1)
+    offer_client(session, "age-keygen", SOPS_DISABLE_VERSION_CHECK=1)
+
+
 def postgres(session: Session) -> None:
     home, port, user = session.scratch(), session.port(5432), {}
     if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
@@ -171,4 +176,4 @@ def packages(session: Session) -> None:
     """)
 
 
-NEEDS = {need.__name__: need for need in (etcd, vault, postgres, nginx, kubernetes, packages)}
+NEEDS = {need.__name__: need for need in (etcd, vault, sops, postgres, nginx, kubernetes, packages)}

@@ -43,9 +43,8 @@
     - {get_int: db.user, error: type_mismatch}
     - {get_section: db, schema: database, error: {reason: validation_failed, path: db.host}}
 
-- name: JSON with only some values encrypted, and the key in a file
+- name: JSON with only some values encrypted
   files:
-    keys.txt: *key
     app.json: |
       {
         "server": {
@@ -67,7 +66,7 @@
           "version": "3.13.1"
         }
       }
-  env: {SOPS_AGE_KEY_FILE: keys.txt}
+  env: {SOPS_AGE_KEY: *key}
   load: {path: app.json}
   hidden: *hidden
   expect:
@@ -102,7 +101,7 @@
 
 - name: a layer that appears and changes is followed, and one that is tampered with is refused
   yaml: "db: {user: base}\n"
-  env: {SOPS_AGE_KEY: *key, REGION: eu}
+  process_env: {SOPS_AGE_KEY: *key, REGION: eu}
   hidden: *hidden
   expect:
     - {on_change: db.user, name: s}
@@ -135,7 +134,7 @@
 
 - name: a .env file is followed
   files: {app-config.yaml: "a: ${NAME}\n", .env: *variables}
-  env: {SOPS_AGE_KEY: *key}
+  process_env: {SOPS_AGE_KEY: *key}
   load: {env_file: [.env]}
   hidden: *hidden
   expect:

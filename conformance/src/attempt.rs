@@ -135,7 +135,7 @@ fn with_absolute_paths(step: &Step, folder: &Path) -> Json {
                 ("sources" | "secret_sources", Json::Array(sources)) => {
                     for source in sources {
                         let fields: &[&str] = match source["kind"].as_str() {
-                            Some("vault") => &["/auth/jwt_path"],
+                            Some("vault") => &["/auth/jwt_path", "/auth/token_file"],
                             _ => &["/path", "/root", "/cache", "/token_file", "/kubeconfig"],
                         };
                         fields.iter().for_each(|field| source.pointer_mut(field).into_iter().for_each(locate));

@@ -3,6 +3,9 @@
 use std::{
     collections::BTreeMap,
     fs,
+    io::{BufRead, BufReader, Write},
+    path::Path,
+    process::{Command, Stdio},
     sync::mpsc,
     time::{Duration, Instant},
 };
@@ -206,4 +209,32 @@ fn each_language_renews_what_it_has_read_once() {
         let names = renewals.iter().filter_map(|entry| entry["auth"]["display_name"].as_str());
         names.collect::<std::collections::BTreeSet<_>>().len() == 4
     });
+}
+
+#[test]
+fn a_forked_child_goes_on_when_its_parent_has_closed() {
+    const PROGRAM: &str = r#"
+import json, os, sys
+from dagstack.config import Config, InMemorySource, TokenAuth, VaultSource
+address, token, tree = sys.argv[1:]
+config = Config.load_from([InMemorySource(json.loads(tree)), VaultSource(address, TokenAuth(token))])
+config.get("db")
+if os.fork():
+    config.close()
+    os.wait()
+else:
+    for _ in sys.stdin:
+        print(json.dumps(config.get("db")), flush=True)
+"#;
+    let site = Site::start("5s", "5s");
+    let mut python = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(".build/venv/bin/python"));
+    python.env_clear().args(["-c", PROGRAM, &site.vault.address(), &site.vault.token, &tree().to_string()]);
+    let mut parent = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut questions, mut answers) = (parent.stdin.take().unwrap(), BufReader::new(parent.stdout.take().unwrap()).lines());
+    site.queries_through_rotations(2, || {
+        writeln!(questions).unwrap();
+        serde_json::from_str(&answers.next().unwrap().unwrap()).unwrap()
+    });
+    drop(questions);
+    assert!(parent.wait().unwrap().success());
 }
