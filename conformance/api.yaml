@@ -132,6 +132,7 @@ types:
   TokenAuth: [token]
   AppRoleAuth: [role_id, secret_id, mount_point]
   KubernetesAuth: [role, jwt_path, mount_point]
+  AgentAuth: [token_file]
 
   Flags:
     - path
@@ -217,7 +218,7 @@ exceptions:
         - "{ConfigValue,ConfigTree,JsonValue,EnvMap,EnvLookup,ConfigErrorInit,AsyncSecretSource}"
         - "{PathSegment,KeySegment,IndexSegment}"
         - "VaultSource.new({addr,auth})"
-        - "{TokenAuth,AppRoleAuth,KubernetesAuth}.kind"
+        - "{TokenAuth,AppRoleAuth,KubernetesAuth,AgentAuth}.kind"
     go:
       spelt:
         InMemorySource: DictSource
@@ -236,9 +237,13 @@ exceptions:
         TokenAuth: vault/TokenAuth
         AppRoleAuth: vault/AppRoleAuth
         KubernetesAuth: vault/KubernetesAuth
+        AgentAuth: vault/AgentAuth
       adds:
         - "{Tree,Getenv,IsFileNotFound,AsyncSecretSource,Watcher,Closer,NewSubscription,NewInactiveSubscription}"
         - "vault/{Source,Option}"
+
+  - why: A Go program holds the AWS client only if it asks for it.
+    go: {adds: [EnableSopsKMS]}
 
   - why: These helpers stay for the programs of the earlier packages that had them. No other call needs them.
     rust: {lacks: [deep_merge_all]}
@@ -416,12 +421,14 @@ exceptions:
     go:
       lacks: ["{Directory,Env}Source.new(env)"]
 
-  - why: A login is one type with three constructors, as Rust has no unions of types.
+  - why: A login is one type with four constructors, as Rust has no unions of types.
     rust:
       spelt:
         TokenAuth: VaultAuth.token
         AppRoleAuth: VaultAuth.approle
         KubernetesAuth: VaultAuth.kubernetes
+        AgentAuth: VaultAuth.agent
+        AgentAuth.token_file: VaultAuth.token_file
         "{AppRole,Kubernetes}Auth.mount_point": VaultAuth.mount_point
         KubernetesAuth.jwt_path: VaultAuth.jwt_path
       lacks: [TokenAuth.token, "AppRoleAuth.{role_id,secret_id}", KubernetesAuth.role]

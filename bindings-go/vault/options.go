@@ -11,7 +11,7 @@ import (
 	"go.dagstack.dev/config"
 )
 
-// Auth is one of [TokenAuth], [AppRoleAuth], [KubernetesAuth]. fmt and slog show no credential of one.
+// Auth is one of [TokenAuth], [AppRoleAuth], [KubernetesAuth], [AgentAuth]. fmt and slog show no credential of one.
 type Auth interface{ spec() map[string]any }
 
 // TokenAuth is a Vault token that the program already has.
@@ -78,6 +78,19 @@ func (r KubernetesAuth) spec() map[string]any {
 	spec["mount_point"] = r.MountPoint
 	maps.DeleteFunc(spec, func(_ string, value any) bool { return value == "" })
 	spec["role"] = r.Role
+	return spec
+}
+
+// AgentAuth is a token that Vault Agent gets and renews.
+type AgentAuth struct {
+	// TokenFile is the file that the Agent writes its token to. Without one, no token is sent, and the Agent adds its own.
+	TokenFile string
+}
+
+func (r AgentAuth) spec() map[string]any {
+	spec := map[string]any{"kind": "agent"}
+	spec["token_file"] = r.TokenFile
+	maps.DeleteFunc(spec, func(_ string, value any) bool { return value == "" })
 	return spec
 }
 

@@ -59,8 +59,15 @@ export interface KubernetesAuth {
   readonly mountPoint?: string | undefined;
 }
 
+/** A token that Vault Agent gets and renews. */
+export interface AgentAuth {
+  readonly kind: "agent";
+  /** The file that the Agent writes its token to. Without one, no token is sent, and the Agent adds its own. */
+  readonly tokenFile?: string | URL | undefined;
+}
+
 /** How to get a token. It is renewed while a configuration uses it, and a login is repeated when it cannot be. */
-export type VaultAuth = TokenAuth | AppRoleAuth | KubernetesAuth;
+export type VaultAuth = TokenAuth | AppRoleAuth | KubernetesAuth | AgentAuth;
 
 const checkVaultAuth = check.oneOf({
   token: {
@@ -76,11 +83,14 @@ const checkVaultAuth = check.oneOf({
     jwtPath: check.checkPath,
     mountPoint: check.checkString,
   },
+  agent: {
+    tokenFile: check.checkPath,
+  },
 });
 
 /** Options of `VaultSource`. */
 export interface VaultSourceOptions {
-  /** The server's URL. */
+  /** The server's URL, or `unix://` and the path of an Agent's socket. */
   addr: string | URL;
   /** How to get a token. */
   auth: VaultAuth;

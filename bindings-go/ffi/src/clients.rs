@@ -14,6 +14,11 @@ extern "C" fn dsc_link_json_schema() {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn dsc_link_sops_kms() {
+    dagstack_config::host::link_sops_kms();
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn dsc_link_etcd_source() {
     clients::link_source::<dagstack_config::EtcdSource>("etcd");
 }

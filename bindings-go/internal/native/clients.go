@@ -8,6 +8,7 @@ package native
 /*
 void dsc_link_store(void);
 void dsc_link_json_schema(void);
+void dsc_link_sops_kms(void);
 void dsc_link_etcd_source(void);
 void dsc_link_consul_source(void);
 void dsc_link_sql_source(void);
@@ -32,6 +33,9 @@ func LinkStore() { C.run(C.dsc_link_store) }
 
 // LinkJSONSchema adds that client to the program.
 func LinkJSONSchema() { C.run(C.dsc_link_json_schema) }
+
+// LinkSopsKMS adds that client to the program.
+func LinkSopsKMS() { C.run(C.dsc_link_sops_kms) }
 
 // LinkEtcdSource adds that client to the program.
 func LinkEtcdSource() { C.run(C.dsc_link_etcd_source) }

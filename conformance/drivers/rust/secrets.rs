@@ -51,6 +51,7 @@ struct WrittenAuth {
     secret_id: String,
     role: String,
     jwt_path: Option<PathBuf>,
+    token_file: Option<PathBuf>,
     mount_point: Option<String>,
 }
 
@@ -184,6 +185,7 @@ impl WrittenAuth {
             "token" => VaultAuth::token(self.token),
             "approle" => VaultAuth::approle(self.role_id, self.secret_id),
             "kubernetes" => VaultAuth::kubernetes(self.role),
+            "agent" => VaultAuth::agent().with(self.token_file, VaultAuth::token_file),
             kind => bail!("unknown login {kind}"),
         };
         Ok(auth.with(self.mount_point, VaultAuth::mount_point).with(self.jwt_path, VaultAuth::jwt_path))

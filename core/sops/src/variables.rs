@@ -24,7 +24,8 @@ impl KeyVariables {
         let commands = [KEY_COMMAND, SSH_KEY_COMMAND].into_iter().filter(|name| environment.depth(name) == 0);
         names.extend(commands.map(String::from));
         let values = environment.get_each(&names);
-        let texts = names.into_iter().zip(values).filter_map(|(name, value)| Some((name, String::from_utf8(value?).ok()?)));
+        let texts =
+            names.into_iter().zip(values).filter_map(|(name, value)| Some((name, String::from_utf8(value?).ok()?)));
         KeyVariables(texts.filter(|(_, text)| !text.is_empty()).collect())
     }
 

@@ -10,8 +10,22 @@ use crate::Project;
 const ROUNDS: u64 = 28;
 const NAMES: [&str; 9] = ["a", "b_unencrypted", "c_enc", "db", "1", "x:y", "ключ", "with space", "sops_like"];
 const TEXTS: [&str; 16] = [
-    "", "plain", "${HOME}", "pa$$word", "${secret:env:HOME}", "${ref:a}", "${", "007", "true", "null", "1e3", "é😀",
-    "two\nlines\n", " #: \"quoted\" \\n ", "\ttab", "2001-12-14",
+    "",
+    "plain",
+    "${HOME}",
+    "pa$$word",
+    "${secret:env:HOME}",
+    "${ref:a}",
+    "${",
+    "007",
+    "true",
+    "null",
+    "1e3",
+    "é😀",
+    "two\nlines\n",
+    " #: \"quoted\" \\n ",
+    "\ttab",
+    "2001-12-14",
 ];
 const NUMBERS: [&str; 12] =
     ["0", "-1", "5432", "1.5", "1.0", "-2.5e-7", "1e21", "1e6", "0.1", "9007199254740991", "true", "false"];
@@ -49,7 +63,8 @@ fn yaml(rng: &mut Rng, depth: usize) -> String {
     let (is_list, indent) = (depth > 0 && rng.bool(), "  ".repeat(depth));
     let names = names(rng, depth);
     let line = |name: Value| {
-        let comment = if rng.u8(..4) == 0 { format!("{indent}# {}\n", pick(rng, &["a note", "marked"])) } else { "".into() };
+        let comment =
+            if rng.u8(..4) == 0 { format!("{indent}# {}\n", pick(rng, &["a note", "marked"])) } else { "".into() };
         let value = match depth < 3 && rng.u8(..3) == 0 {
             true => format!("\n{}", yaml(rng, depth + 1)),
             false => format!(" {}\n", scalar(rng, true)),
@@ -101,13 +116,25 @@ fn documents() {
 #[test]
 fn env_files() {
     const VALUES: [&str; 12] = [
-        "", "plain", "a=b", "pa$$word", "${HOME}", "${", "two words", "'single'", "\"a\\nb\"", "é😀", "a\\nb", "x # note",
+        "",
+        "plain",
+        "a=b",
+        "pa$$word",
+        "${HOME}",
+        "${",
+        "two words",
+        "'single'",
+        "\"a\\nb\"",
+        "é😀",
+        "a\\nb",
+        "x # note",
     ];
     let project = Project::new();
     for seed in 0..ROUNDS / 2 {
         let rng = &mut Rng::with_seed(seed);
         let end = pick(rng, &["\n", "\n", "\r\n"]);
-        let line = |at| format!("{}APP__V{at}={}{end}", pick(rng, &["", "", "# a note\n", "export "]), pick(rng, &VALUES));
+        let line =
+            |at| format!("{}APP__V{at}={}{end}", pick(rng, &["", "", "# a note\n", "export "]), pick(rng, &VALUES));
         let plain: String = (0..12).map(line).chain(["APP__W_unencrypted=open\n".into()]).collect();
         let mut sops = project.sops();
         sops.args(["--age", &project.recipients.join(",")]).args((seed % 2 == 1).then_some("--mac-only-encrypted"));
@@ -126,7 +153,10 @@ fn env_files() {
 #[test]
 fn anchors_and_merges() {
     let project = Project::new();
-    project.encrypt("app.yaml", "base: &base {host: a, port: 1}\nlive:\n  <<: *base\n  port: 2\nmore:\n  <<: [*base, {x: .inf}]\n");
+    project.encrypt(
+        "app.yaml",
+        "base: &base {host: a, port: 1}\nlive:\n  <<: *base\n  port: 2\nmore:\n  <<: [*base, {x: .inf}]\n",
+    );
     let config = project.builder(&project.key_file("key0")).paths([project.path("app.yaml")]).load().unwrap();
     assert_eq!(json!(config.get("live").unwrap()), json!({"host": "a", "port": 2}));
     assert_eq!((config.get_int("more.port").unwrap(), config.get_number("more.x").unwrap()), (1, f64::INFINITY));

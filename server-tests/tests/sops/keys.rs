@@ -51,7 +51,8 @@ fn an_env_file_may_name_the_key_but_no_command() {
 fn a_reload_finds_a_key_that_came_after_the_file() {
     let project = Project::new();
     project.write("app.yaml", "word: plain\n");
-    let config = project.builder(&project.key_file("late")).layered(project.path("app.yaml")).watch(true).load().unwrap();
+    let config =
+        project.builder(&project.key_file("late")).layered(project.path("app.yaml")).watch(true).load().unwrap();
     project.encrypt("app.local.yaml", PLAIN);
     eventually("the refusal", || config.status().iter().any(|status| !status.healthy));
     assert_eq!(config.reload().unwrap_err().cause().unwrap().reason(), SecretPermissionDenied);
@@ -64,7 +65,8 @@ fn a_reload_finds_a_key_that_came_after_the_file() {
 #[test]
 fn an_ssh_key() {
     let project = Project::new();
-    let openssl = |arguments: &str| command("openssl", project.home.path()).args(arguments.split(' ')).output().unwrap();
+    let openssl =
+        |arguments: &str| command("openssl", project.home.path()).args(arguments.split(' ')).output().unwrap();
     openssl("genpkey -algorithm ed25519 -out ed25519.pem");
     let [seed, point] = ["", " -pubout"].map(|half| {
         let der = openssl(&format!("pkey -in ed25519.pem -outform DER{half}")).stdout;

@@ -53,7 +53,11 @@ impl Site {
             "max_ttl": max_ttl,
         });
         vault.call("POST", "database/roles/app", role);
-        vault.call("PUT", "sys/policies/acl/reader", json!({"policy": r#"path "database/*" { capabilities = ["read"] }"#}));
+        vault.call(
+            "PUT",
+            "sys/policies/acl/reader",
+            json!({"policy": r#"path "database/*" { capabilities = ["read"] }"#}),
+        );
         Site { vault, postgres }
     }
 
@@ -196,7 +200,8 @@ fn other_paths_of_the_engine() {
 fn each_language_renews_what_it_has_read_once() {
     let site = Site::start("5s", "1h");
     let _programs = [Language::Rust, Language::Python, Language::Node, Language::Go].map(|language| {
-        let (mut program, token) = (Program::start(language), site.vault.new_token(json!({"display_name": format!("{language:?}")})));
+        let (mut program, token) =
+            (Program::start(language), site.vault.new_token(json!({"display_name": format!("{language:?}")})));
         let vault = json!({"kind": "vault", "addr": site.vault.address(), "auth": {"kind": "token", "token": token}});
         let file = site.postgres.socket_folder().join("app.json");
         fs::write(&file, tree().to_string()).unwrap();
@@ -230,7 +235,8 @@ else:
     let mut python = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(".build/venv/bin/python"));
     python.env_clear().args(["-c", PROGRAM, &site.vault.address(), &site.vault.token, &tree().to_string()]);
     let mut parent = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut questions, mut answers) = (parent.stdin.take().unwrap(), BufReader::new(parent.stdout.take().unwrap()).lines());
+    let (mut questions, mut answers) =
+        (parent.stdin.take().unwrap(), BufReader::new(parent.stdout.take().unwrap()).lines());
     site.queries_through_rotations(2, || {
         writeln!(questions).unwrap();
         serde_json::from_str(&answers.next().unwrap().unwrap()).unwrap()

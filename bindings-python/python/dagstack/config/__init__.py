@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .flags import FlagDefinition, FlagReason, Violation, check_rollback
     from .json_schema import JsonSchema, export_schema
     from .remote import (
+        AgentAuth,
         AppRoleAuth,
         AwsParameterSecretSource,
         AwsParameterSource,
@@ -58,6 +59,7 @@ else:
 
     __getattr__, __dir__ = lazy_attributes(
         globals(),
+        AgentAuth="remote",
         AppRoleAuth="remote",
         AsyncSecretSource="secrets",
         AwsParameterSecretSource="remote",
@@ -107,6 +109,7 @@ else:
     )
 
 __all__ = [
+    "AgentAuth",
     "AppRoleAuth",
     "AsyncSecretSource",
     "AwsParameterSecretSource",

@@ -11,6 +11,7 @@ from ._options import RemoteSource, described, one_or_many
 from .secrets import BuiltInSecretSource
 
 __all__ = [
+    "AgentAuth",
     "AppRoleAuth",
     "AwsParameterSecretSource",
     "AwsParameterSource",
@@ -87,7 +88,16 @@ class KubernetesAuth:
     """The mount to log in at."""
 
 
-_VaultAuth: TypeAlias = TokenAuth | AppRoleAuth | KubernetesAuth
+@dataclass(frozen=True, kw_only=True)
+class AgentAuth:
+    """A token that Vault Agent gets and renews."""
+
+    _kind: ClassVar[str] = "agent"
+    token_file: str | os.PathLike[str] | None = None
+    """The file that the Agent writes its token to. Without one, no token is sent, and the Agent adds its own."""
+
+
+_VaultAuth: TypeAlias = TokenAuth | AppRoleAuth | KubernetesAuth | AgentAuth
 
 
 class _VaultOptions(TypedDict, total=False):

@@ -44,7 +44,8 @@ impl Sealed {
 pub(super) fn decrypted(reading: &Reading, environment: &dyn Environment) -> Reading {
     let retried = reading.as_ref().filter(|raw| raw.is_undecrypted()).and_then(|raw| {
         let sealed = raw.sealed.as_ref()?;
-        let variables = Some(Arc::new(KeyVariables::of(environment))).filter(|now| Some(now) != sealed.variables.as_ref())?;
+        let variables =
+            Some(Arc::new(KeyVariables::of(environment))).filter(|now| Some(now) != sealed.variables.as_ref())?;
         Some(Arc::new(Sealed { variables: Some(variables), ..sealed.clone() }.open(&raw.origin)))
     });
     retried.or_else(|| reading.clone())

@@ -67,7 +67,11 @@ impl std::fmt::Debug for Connection {
 }
 
 fn failure(error: io::Error, timeout: NextTimeout) -> Error {
-    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) { Error::Timeout(timeout.reason) } else { error.into() }
+    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) {
+        Error::Timeout(timeout.reason)
+    } else {
+        error.into()
+    }
 }
 
 impl Transport for Connection {

@@ -42,7 +42,12 @@ impl Envelope {
     fn terms(&self, asked_at: Instant) -> Option<Terms> {
         let lifetime = Duration::from_secs(self.lease_duration.min(u32::MAX.into()));
         let is_leased = !self.lease_id.is_empty() && !lifetime.is_zero();
-        is_leased.then(|| Terms { id: self.lease_id.clone(), lifetime, ends: asked_at + lifetime, is_renewable: self.renewable })
+        is_leased.then(|| Terms {
+            id: self.lease_id.clone(),
+            lifetime,
+            ends: asked_at + lifetime,
+            is_renewable: self.renewable,
+        })
     }
 }
 

@@ -65,7 +65,8 @@ impl Session for Poller {
     // A secret's version number misleads: it stays through a delete, and starts again after its metadata is removed.
     fn wait(&mut self, signal: &Signal) -> Outcome<Option<Payload>> {
         let poll_interval = self.server.vault.source.poll_interval;
-        let wait = self.lifetime.map_or(poll_interval, |lifetime| lifetime.max(Duration::from_secs(1)).min(poll_interval));
+        let wait =
+            self.lifetime.map_or(poll_interval, |lifetime| lifetime.max(Duration::from_secs(1)).min(poll_interval));
         if signal.sleep(wait) { self.read().map(Some) } else { Ok(None) }
     }
 

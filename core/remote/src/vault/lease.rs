@@ -94,7 +94,9 @@ impl Leases {
     }
 
     fn keep(&self, path: &str, lease: Lease, owner: &Owner) -> Version {
-        self.by_path.rcu(|all| HashMap::clone(all).into_iter().chain([(path.into(), lease.clone())]).collect::<HashMap<_, _>>());
+        self.by_path.rcu(|all| {
+            HashMap::clone(all).into_iter().chain([(path.into(), lease.clone())]).collect::<HashMap<_, _>>()
+        });
         // Looks come closer together as the token's end nears, so its successor is noticed in time.
         let wait = lease.terms.time_until_due().min(owner.time_left.map_or(Duration::MAX, |left| left / 4));
         Version { fields: lease.fields, number: None, lifetime: Some(wait.max(SECOND)), has_lease: true, lease: None }
@@ -124,7 +126,8 @@ impl Terms {
         }
         if self.is_renewable {
             let body = json!({"lease_id": self.id, "increment": self.lifetime.as_secs()});
-            let granted = allowed(caller.put("sys/leases/renew", &body)?)?.and_then(|it| seconds(&it["lease_duration"]));
+            let granted =
+                allowed(caller.put("sys/leases/renew", &body)?)?.and_then(|it| seconds(&it["lease_duration"]));
             self.ends = granted.map_or(self.ends, |granted| began + granted);
             // Less than was asked for shows that its maximum lifetime is near.
             self.is_renewable = granted.is_some_and(|granted| granted >= self.lifetime);
@@ -137,11 +140,12 @@ impl Owner {
     fn of(caller: &Caller<'_>) -> Outcome<Owner> {
         let found = allowed(caller.get("auth/token/lookup-self", "")?)?.unwrap_or_default();
         let (secret, lifetime) = caller.token();
-        // A batch token has no accessor.
-        let accessor = found["data"]["accessor"].as_str().filter(|accessor| !accessor.is_empty());
+        // A batch token has no accessor, and an Agent hides that of its own.
+        let text = |name: &str| found["data"][name].as_str().filter(|text| !text.is_empty());
+        let mark = text("accessor").or_else(|| text("issue_time"));
         let time_left = seconds(&found["data"]["ttl"]).unwrap_or(lifetime);
         let expires = !time_left.is_zero() || found["data"]["expire_time"].is_string();
-        Ok(Owner { id: accessor.map_or_else(|| secret.clone(), Credential::new), time_left: expires.then_some(time_left) })
+        Ok(Owner { id: mark.map_or_else(|| secret.clone(), Credential::new), time_left: expires.then_some(time_left) })
     }
 }
 

@@ -142,7 +142,8 @@ impl Vault {
         check_times(source.timeout, Some(source.poll_interval))?;
         source.tls = source.tls.anchored();
         source.namespace.take_if(|namespace| namespace.is_empty());
-        if let Method::Kubernetes { jwt_path: path, .. } | Method::Agent { token_file: Some(path) } = &mut source.auth.0 {
+        if let Method::Kubernetes { jwt_path: path, .. } | Method::Agent { token_file: Some(path) } = &mut source.auth.0
+        {
             *path = std::path::absolute(&*path).unwrap_or_else(|_| path.clone());
         }
         let token = match &source.auth.0 {

@@ -47,7 +47,8 @@ impl Identity {
     /// The file key in a stanza, if that is for this identity.
     fn unwrap(&self, stanza: &str) -> Option<Vec<u8>> {
         let (arguments, body) = stanza.split_once('\n')?;
-        let (kind, label) = if self.ssh_public.is_some() { ("ssh-ed25519 ", SSH_LABEL) } else { ("X25519 ", X25519_LABEL) };
+        let (kind, label) =
+            if self.ssh_public.is_some() { ("ssh-ed25519 ", SSH_LABEL) } else { ("X25519 ", X25519_LABEL) };
         let share = BASE64_STANDARD_NO_PAD.decode(arguments.strip_prefix(kind)?.rsplit(' ').next()?).ok()?;
         let share: [u8; 32] = share.try_into().ok()?;
         let mut shared = Some(x25519(self.secret, share)).filter(|shared| *shared != [0; 32])?;

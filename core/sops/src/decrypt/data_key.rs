@@ -39,7 +39,8 @@ fn combine(groups: &[&Json], needed: usize, identities: &mut Identities, variabl
             return Ok(shamir::combine(&shares).unwrap_or_default());
         }
     }
-    failures.insert(0, (Reason::ParseError, format!("it needs {needed} of its key groups, and {} opened", shares.len())));
+    failures
+        .insert(0, (Reason::ParseError, format!("it needs {needed} of its key groups, and {} opened", shares.len())));
     Err(joined(failures))
 }
 

@@ -32,7 +32,8 @@ impl<'a> Identities<'a> {
     pub fn open(&mut self, message: &Message, recipient: &str) -> Option<Vec<u8>> {
         let is_ssh = message.is_for_ssh();
         if self.stored[usize::from(is_ssh)].is_none() {
-            self.stored[usize::from(is_ssh)] = Some(if is_ssh { self.stored_ssh_keys() } else { self.stored_age_keys() });
+            self.stored[usize::from(is_ssh)] =
+                Some(if is_ssh { self.stored_ssh_keys() } else { self.stored_age_keys() });
         }
         let open = |identities: &[Identity]| identities.iter().find_map(|identity| message.open(identity));
         self.stored[usize::from(is_ssh)].as_deref().and_then(open).or_else(|| {
@@ -119,7 +120,8 @@ fn read_file(path: &Path) -> Result<Vec<u8>, String> {
 fn run(line: &str, recipient: &str) -> Result<Vec<u8>, String> {
     let words = shlex::split(line).unwrap_or_default();
     let (program, arguments) = words.split_first().ok_or("is not a command")?;
-    let output = Command::new(program).args(arguments).env("SOPS_AGE_RECIPIENT", recipient).stdin(Stdio::null()).output();
+    let output =
+        Command::new(program).args(arguments).env("SOPS_AGE_RECIPIENT", recipient).stdin(Stdio::null()).output();
     match output {
         Ok(output) if output.status.success() => Ok(output.stdout),
         Ok(output) => Err(format!("failed with {}", output.status)),

@@ -37,9 +37,8 @@ pub struct Decrypter<'a> {
 
 impl<'a> Decrypter<'a> {
     pub fn new(origin: &'a Origin, at: Position, metadata: &'a Json, variables: &KeyVariables) -> Result<Self> {
-        let key = data_key::recover(metadata, variables).map_err(|(reason, why)| {
-            origin.fault_at(at, reason, format!("cannot decrypt this SOPS file: {why}"))
-        })?;
+        let key = data_key::recover(metadata, variables)
+            .map_err(|(reason, why)| origin.fault_at(at, reason, format!("cannot decrypt this SOPS file: {why}")))?;
         let only_encrypted = &metadata["mac_only_encrypted"];
         let hashes_plain_values = *only_encrypted != true && *only_encrypted != "true";
         let mut hash = Context::new(&SHA512);
@@ -129,7 +128,8 @@ impl<'a> Decrypter<'a> {
         let [mac, modified] = ["mac", "lastmodified"].map(|name| self.metadata[name].as_str().unwrap_or_default());
         let written = self.open(mac, modified).map(|(bytes, _)| bytes);
         let computed: String = self.hash.finish().as_ref().iter().map(|byte| format!("{byte:02X}")).collect();
-        let changed = |what: &str| self.origin.fault_at(self.metadata_at, Reason::ParseError, format!("{what}; {REPAIR}"));
+        let changed =
+            |what: &str| self.origin.fault_at(self.metadata_at, Reason::ParseError, format!("{what}; {REPAIR}"));
         match (written, self.unopened) {
             (None, _) => Err(changed("the MAC cannot be read, so SOPS's own section has been changed")),
             (Some(written), unopened) if written != computed.as_bytes() => Err(unopened.unwrap_or_else(|| {
@@ -142,7 +142,9 @@ impl<'a> Decrypter<'a> {
     }
 
     fn fault(&self, node: &Node, message: String) -> Error {
-        Problem::new(Reason::ParseError, format_path(&self.path), message).at(self.origin.place(node.position, &[])).into()
+        Problem::new(Reason::ParseError, format_path(&self.path), message)
+            .at(self.origin.place(node.position, &[]))
+            .into()
     }
 }
 
@@ -152,7 +154,9 @@ fn typed(text: &str, kind: &str, at: Position) -> Option<Node> {
         ("bool", "True" | "true") => true.into(),
         ("bool", "False" | "false") => false.into(),
         // Every number of a JSON file is a float to SOPS, and a long one may be an id.
-        ("int" | "float", _) if text.parse::<i64>().is_ok() => return Some(numeral::node(text, resolve_plain(text), at)),
+        ("int" | "float", _) if text.parse::<i64>().is_ok() => {
+            return Some(numeral::node(text, resolve_plain(text), at));
+        }
         ("int", _) if text.parse::<u64>().is_ok() => return Some(numeral::node(text, text.into(), at)),
         ("float", _) => Value::number(text.parse().ok()?),
         _ => return None,

@@ -134,7 +134,12 @@ impl EnvFile {
 }
 
 /// Only `${` is special here. A `$$` elsewhere stays, as it may be part of a password.
-fn expand(text: &str, environment: &dyn Environment, added: &mut Weight, is_secret: &mut bool) -> Result<String, (Reason, String)> {
+fn expand(
+    text: &str,
+    environment: &dyn Environment,
+    added: &mut Weight,
+    is_secret: &mut bool,
+) -> Result<String, (Reason, String)> {
     let mut consulted = Consulted::default();
     let mut expander = Expander::new(environment, &mut consulted);
     let (mut value, mut rest) = (String::new(), text);

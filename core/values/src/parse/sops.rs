@@ -23,7 +23,8 @@ pub fn has_ciphertext(node: &Node) -> bool {
 /// Whether a `.env` file has an encrypted value.
 pub fn is_dotenv(text: &str) -> bool {
     let is_encrypted = |line: &str| line.split_once('=').is_some_and(|(_, value)| value.starts_with(CIPHERTEXT_START));
-    text.contains(CIPHERTEXT_START) && text.lines().any(|line| !line.trim_start().starts_with('#') && is_encrypted(line))
+    text.contains(CIPHERTEXT_START)
+        && text.lines().any(|line| !line.trim_start().starts_with('#') && is_encrypted(line))
 }
 
 /// An encrypted document as SOPS reads it, to which `<<` is a key like any other. `None` for any other bytes.
