@@ -16,6 +16,7 @@ from doc_pages import ROOT
 from doc_session import Fault, Session, eventually
 
 PROGRAMS = Path(os.environ.get("SERVERS", ROOT / ".build" / "servers")) / "bin"
+CLOUD_TOOLS = Path(os.environ.get("CLOUD_TOOLS", ROOT / ".build" / "cloud-tools"))
 # Without the last two, Vault's bundled drivers would ask cloud metadata addresses where they are.
 SEALED_ENV = {
     "PATH": "/usr/bin:/bin",
@@ -52,9 +53,9 @@ def offer_client(session: Session, name: str, **variables: object) -> None:
     session.run(f'{name}() {{ env -i HOME={session.scratch()} {sealed} {passed} "{PROGRAMS / name}" "$@"; }}')
 
 
-def ask(request: Request, ca_file: Path | None = None) -> bytes:
+def ask(request: Request, ca_file: Path | None = None, timeout: float = 10) -> bytes:
     opener = build_opener(ProxyHandler({}), HTTPSHandler(context=ssl.create_default_context(cafile=ca_file)))
-    with opener.open(request, timeout=10) as reply:
+    with opener.open(request, timeout=timeout) as reply:
         return bytes(reply.read())
 
 
@@ -90,6 +91,28 @@ def vault(session: Session) -> None:
 def sops(session: Session) -> None:
     offer_client(session, "sops", SOPS_DISABLE_VERSION_CHECK=1)
     offer_client(session, "age-keygen", SOPS_DISABLE_VERSION_CHECK=1)
+
+
+def aws(session: Session) -> None:
+    """moto, with the secret `shop/db` and the parameter `/shop/db/host`. No other AWS variable stays set."""
+    home, port = session.scratch(), session.port(5000)
+    address = f"http://127.0.0.1:{port}"
+    serve(session, home, f"{CLOUD_TOOLS}/bin/python -m moto.server -H 127.0.0.1 -p {port}")
+    wait_for(Request(f"{address}/moto-api/"))
+    for service, target, body in (
+        ("secretsmanager", "secretsmanager.CreateSecret", {"SecretString": '{"password": "swordfish"}'}),
+        ("ssm", "AmazonSSM.PutParameter", {"Name": "/shop/db/host", "Type": "String", "Value": "db-1"}),
+    ):
+        headers = {
+            "Authorization": f"AWS4-HMAC-SHA256 Credential=test/20000101/us-east-1/{service}/aws4_request",
+            "Content-Type": "application/x-amz-json-1.1",
+            "X-Amz-Target": target,
+        }
+        ask(Request(address, json.dumps({"Name": "shop/db", **body}).encode(), headers), timeout=60)
+    session.run('unset "${!AWS_@}"')
+    session.export(AWS_ENDPOINT_URL=address, AWS_REGION="us-east-1", AWS_EC2_METADATA_DISABLED="true")
+    session.export(AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="test")
+    session.export(AWS_CONFIG_FILE=home / "config", AWS_SHARED_CREDENTIALS_FILE=home / "credentials")
 
 
 def postgres(session: Session) -> None:
@@ -176,4 +199,4 @@ def packages(session: Session) -> None:
     """)
 
 
-NEEDS = {need.__name__: need for need in (etcd, vault, sops, postgres, nginx, kubernetes, packages)}
+NEEDS = {need.__name__: need for need in (etcd, vault, aws, sops, postgres, nginx, kubernetes, packages)}

@@ -136,7 +136,7 @@ fn with_absolute_paths(step: &Step, folder: &Path) -> Json {
                     for source in sources {
                         let fields: &[&str] = match source["kind"].as_str() {
                             Some("vault") => &["/auth/jwt_path", "/auth/token_file"],
-                            _ => &["/path", "/root", "/cache", "/token_file", "/kubeconfig"],
+                            _ => &["/path", "/root", "/cache", "/token_file", "/credentials_file", "/kubeconfig"],
                         };
                         fields.iter().for_each(|field| source.pointer_mut(field).into_iter().for_each(locate));
                     }

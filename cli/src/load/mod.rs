@@ -16,7 +16,7 @@ use dagstack_engine::{
     live::{Loaded, Loader, Options},
     source::SourceSpec,
 };
-use dagstack_remote::cloud::named_secret_source;
+use dagstack_remote::named_secret_source;
 use serde_json::json;
 
 pub use self::options::{Shared, Unset};

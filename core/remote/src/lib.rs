@@ -8,8 +8,6 @@
 pub mod aws;
 #[cfg(feature = "azure")]
 pub mod azure;
-#[cfg(feature = "_cloud")]
-pub mod cloud;
 #[cfg(feature = "consul")]
 pub mod consul;
 #[cfg(feature = "http")]
@@ -29,6 +27,12 @@ pub mod url;
 #[cfg(feature = "vault")]
 pub mod vault;
 
+#[cfg(feature = "_cloud")]
+mod cloud;
+#[cfg(all(feature = "aws", feature = "azure", feature = "gcp"))]
+mod named_cloud;
 mod options;
 
+#[cfg(all(feature = "aws", feature = "azure", feature = "gcp"))]
+pub use named_cloud::named_secret_source;
 pub use options::Remote;

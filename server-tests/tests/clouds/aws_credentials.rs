@@ -228,7 +228,7 @@ fn signatures_equal_botocores() {
         let url = format!("{}{base}", mock.url);
         let source = format!("aws#endpoint={}&timeout=60s", url.replace('%', "%25"));
         machine.set(&[("AWS_ENDPOINT_URL_STS", &url)]);
-        let backend = dagstack_remote::cloud::named_secret_source(&source, &machine.variables).unwrap();
+        let backend = dagstack_remote::named_secret_source(&source, &machine.variables).unwrap();
         for _ in 0..10 {
             let name: String =
                 (0..12).map(|_| random.choice(['a', '/', ' ', '"', '+', 'é', '鍵', '%']).unwrap()).collect();

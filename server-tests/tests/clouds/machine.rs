@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fs, path::Path};
 
 use dagstack_config::{Reason, Result, SecretBackend};
-use dagstack_remote::cloud::named_secret_source;
+use dagstack_remote::named_secret_source;
 use server_tests::{command, moto::python, output, rotation::assert_fails};
 use tempfile::TempDir;
 

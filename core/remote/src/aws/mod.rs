@@ -14,5 +14,3 @@ mod sso;
 mod sts;
 
 pub use options::{AwsParameterSecretSource, AwsParameterSource, AwsSecretSource};
-#[doc(hidden)]
-pub use signature::{Keys, Signed};

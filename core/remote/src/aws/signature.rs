@@ -42,7 +42,7 @@ impl Signed<'_> {
     }
 
     /// The value of the `Authorization` header.
-    pub fn authorization(&self, keys: &Keys, time: SystemTime) -> String {
+    fn authorization(&self, keys: &Keys, time: SystemTime) -> String {
         let timestamp = timestamp(time);
         let in_order = [
             ("content-type", Some(self.content_type)),

@@ -2,8 +2,6 @@
 
 mod client;
 mod login;
-#[cfg(all(feature = "aws", feature = "azure", feature = "gcp"))]
-mod named;
 #[cfg(any(feature = "azure", feature = "gcp"))]
 pub(crate) mod oauth;
 #[cfg(any(feature = "aws", feature = "azure"))]
@@ -26,8 +24,6 @@ pub(crate) use self::{
     variables::Variables,
 };
 use crate::net::Endpoint;
-#[cfg(all(feature = "aws", feature = "azure", feature = "gcp"))]
-pub use named::named_secret_source;
 
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(5);
 /// The clouds charge for each read.
