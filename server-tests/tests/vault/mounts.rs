@@ -116,7 +116,12 @@ fn a_gateway_that_hides_the_mounts_leaves_both_versions_working() {
         let value = |reference: &str| resolve(source.clone(), &format!("vault:{reference}:-fallback"));
         for (name, password) in [("secret", "first"), ("old", "old"), ("team/old", "team/old")] {
             assert_eq!(value(&format!("{name}/app/db#password")).unwrap(), password);
-            assert_eq!(value(&format!("{name}/app/missing")).unwrap(), "fallback");
+            let missing = value(&format!("{name}/app/missing"));
+            if name == "secret" || *token == vault.root_token {
+                assert_eq!(missing.unwrap(), "fallback");
+            } else {
+                assert_fails(missing, SecretPermissionDenied, "permission denied");
+            }
         }
         assert_fails(value("old/app/db?version=1"), SecretUnresolved, "no ?version");
     }

@@ -101,7 +101,9 @@ impl Vault {
         match self.mounts.ask(caller, path) {
             Ok(Engine::Kv(mount)) if mount != assumed => read(caller, &mount, path, number),
             Ok(Engine::Unknown) if assumed.is_versioned => {
-                read_as_version_1(caller, assumed, path, number).unwrap_or(first)
+                // A gateway's 404 must not turn a denial into an absence, for which a default would stand in.
+                let overrules = |second: &Read| first.is_ok() || !matches!(second, Ok(Err(Miss::Absent(_))));
+                read_as_version_1(caller, assumed, path, number).filter(overrules).unwrap_or(first)
             }
             Ok(Engine::Kv(_) | Engine::Unknown) => first,
             Ok(Engine::Other { kind, prefix }) => {
