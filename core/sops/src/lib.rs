@@ -21,9 +21,6 @@ use dagstack_values::{
 };
 pub use variables::KeyVariables;
 
-const NO_SECTION: &str = "this file has values that SOPS has encrypted, but not SOPS's own section, so nothing can \
-                          decrypt them; it may have been cut short";
-
 /// What a file's bytes hold.
 pub enum Parsed {
     /// A document's map, or the text of a `.env` file.
@@ -50,7 +47,7 @@ impl Parsed {
     pub fn document(file: &File, bytes: &[u8], interpolate: bool) -> Parsed {
         let plain = file.parse(bytes, interpolate);
         if plain.as_ref().is_ok_and(sops::has_ciphertext) {
-            return Parsed::Plain(Err(file.origin.fault(Reason::ParseError, NO_SECTION)));
+            return Parsed::Plain(Err(file.origin.fault(Reason::ParseError, sops::NO_SECTION)));
         }
         // The usual parser refuses an encrypted document, so no other file pays for a second look.
         match plain.is_err().then(|| sops::document(bytes, file.format)).flatten() {

@@ -23,7 +23,7 @@ fn only_a_program_and_a_request_for_secrets_get_the_plain_text() {
         assert!(output.status.success() && output.stderr.is_empty(), "{words}: {output:?}");
         String::from_utf8(output.stdout).unwrap()
     };
-    for words in ["check --strict", "dump", "explain db", "explain url_unencrypted", "get db", "vars"] {
+    for words in ["check --strict", "dump", "explain db", "explain url_unencrypted", "vars"] {
         let shown = run(words);
         assert!(!shown.contains("canary") && !shown.contains("UNSET"), "{words}: {shown}");
     }

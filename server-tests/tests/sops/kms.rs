@@ -13,14 +13,11 @@ fn kms_opens_a_file_that_no_age_key_does() {
     let (arn, aws) = (key["KeyMetadata"]["Arn"].as_str().unwrap(), moto.variables());
     for (name, plain) in [("app.yaml", "word: canary\n"), ("app.env", "APP__OTHER=finch\n")] {
         let mut sops = project.sops();
-        sops.envs(aws.clone()).args([
-            "--kms",
-            arn,
-            "--encryption-context",
-            "team:shop",
-            "--age",
-            &project.recipients[0],
-        ]);
+        sops.envs(aws.clone()).args(["--kms", arn, "--age", &project.recipients[0]]);
+        // In a `.env` file, sops 3.13.1 writes a context that it cannot use itself.
+        if name == "app.yaml" {
+            sops.args(["--encryption-context", "team:shop"]);
+        }
         project.encrypt_with(&mut sops, name, plain);
     }
     let load = |more: &[(&str, String)]| {

@@ -16,7 +16,7 @@ use dagstack_values::{
 use serde_json::Value as Json;
 use values::Decrypter;
 
-use crate::{KeyVariables, NO_SECTION};
+use crate::KeyVariables;
 
 /// Deeper than any name that SOPS gives a line of its own.
 const METADATA_DEPTH: usize = 8;
@@ -54,7 +54,7 @@ pub fn dotenv(origin: &Origin, text: &str, variables: &KeyVariables) -> Result<N
             None => entries.push(Entry { key: name.into(), node: Node::at(value.into(), position) }),
         }
     }
-    let metadata_at = metadata_at.ok_or_else(|| origin.fault(Reason::ParseError, NO_SECTION))?;
+    let metadata_at = metadata_at.ok_or_else(|| origin.fault(Reason::ParseError, sops::NO_SECTION))?;
     let mut decrypter = Decrypter::new(origin, metadata_at, &metadata, variables)?;
     let line = |entry: &Entry| {
         let plain = decrypter.entry(entry);

@@ -8,6 +8,9 @@ pub const CIPHERTEXT_START: &str = "ENC[AES256_GCM,";
 pub const REFUSAL: &str = "SOPS has encrypted this document, and only a configuration's own files are decrypted; \
                            decrypt it first, as with 'sops decrypt'";
 
+pub const NO_SECTION: &str = "this file has values that SOPS has encrypted, but not SOPS's own section, so nothing can \
+                          decrypt them; it may have been cut short";
+
 /// SOPS's own section, if the document has both that and an encrypted value.
 pub fn metadata(root: &Node) -> Option<&Node> {
     root.value.as_map()?.node("sops").filter(|section| section.value.as_map().is_some() && has_ciphertext(root))
