@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyBytes, PyDict, PyString};
 
-use crate::once::intern;
+use crate::once::{Once, intern};
 use crate::shutdown;
 
 /// Stands for a variable whose look-up raised, so that the core refuses it and takes no default instead.
@@ -51,13 +51,42 @@ impl dagstack_config::Environment for Environment<'_> {
     fn names(&self) -> Option<Vec<String>> {
         // A name that is not text matches no key.
         self.ask(|variables| {
+            if let Some(names) = encoded(variables).and_then(|all| all.iter().map(|(name, _)| ascii(&name)).collect()) {
+                return Ok(names);
+            }
             variables.try_iter()?.filter_map(|name| name.map(|name| name.extract().ok()).transpose()).collect()
         })
     }
+
+    /// Takes the GIL once for all of them.
+    fn get_each(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
+        shutdown::attach(|_| names.iter().map(|name| self.get(name)).collect())
+    }
+}
+
+/// The dictionary of bytes behind `os.environ` on Unix. Its own methods are Python code, which would take a third of a load.
+fn encoded<'py>(variables: &Bound<'py, PyAny>) -> Option<Bound<'py, PyDict>> {
+    static ENVIRON: Once<Py<PyAny>> = Once::new();
+    let py = variables.py();
+    let class = ENVIRON.import(py, "os", "_Environ").ok()?;
+    (cfg!(unix) && variables.get_type().is(class))
+        .then(|| variables.getattr(intern!(py, "_data")).ok()?.cast_into().ok())?
+}
+
+/// Any other bytes mean what the locale says, which `os.environ` knows.
+fn ascii(bytes: &Bound<'_, PyAny>) -> Option<String> {
+    let bytes = bytes.cast::<PyBytes>().ok()?.as_bytes();
+    str::from_utf8(bytes).ok().filter(|text| text.is_ascii()).map(String::from)
 }
 
 fn look_up(variables: &Bound<'_, PyAny>, name: &str) -> PyResult<Option<Vec<u8>>> {
     let py = variables.py();
+    if let Some(all) = encoded(variables).filter(|_| name.is_ascii()) {
+        let Some(value) = all.get_item(PyBytes::new(py, name.as_bytes()))? else { return Ok(None) };
+        if let Some(text) = ascii(&value) {
+            return Ok(Some(text.into_bytes()));
+        }
+    }
     let value = variables.call_method1(intern!(py, "get"), (name,))?;
     if value.is_none() {
         return Ok(None);

@@ -244,6 +244,27 @@ def test_a_base_settings_class_brings_its_prefix_and_reads_nothing_itself(monkey
     assert (type(settings), settings.port, settings.name) == (Existing, 2, "shop")
 
 
+def test_a_base_settings_class_brings_its_env_file(tmp_path: Path) -> None:
+    class Existing(BaseSettings, env_file=tmp_path / ".env"):
+        port: int = 1
+
+    (tmp_path / ".env").write_text("PORT=2\n")
+    assert Config.load(schema=Existing, env={}).settings().port == 2
+
+
+def test_the_process_s_variables_need_not_be_ascii(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("APP_NAME", "café")
+    monkeypatch.setenv("ÉTÉ", "1")
+    assert Config.load(schema=Plain, env_prefix="APP_").settings().name == "café"
+
+
+def test_a_copy_of_a_scope_masks_the_schema_s_secrets() -> None:
+    class Outer(BaseModel):
+        service: Service
+
+    assert Config(load(Outer, APP_SERVICE__CODE="1234").scope("service")).snapshot()["code"] == "[MASKED]"
+
+
 def test_one_object_is_made_for_each_version() -> None:
     checked: list[int] = []
 

@@ -48,8 +48,10 @@ impl Variables {
         let fields = self.shape.as_ref().filter(|_| self.prefix.is_empty()).and_then(|shape| shape.root().record());
         let may_be_field = |name: &str| {
             fields.is_none_or(|fields| {
-                let name = loose_name(name);
-                fields.iter().any(|field| begins_loosely(&name, &field.name).is_some())
+                fields.iter().any(|field| field.name.eq_ignore_ascii_case(name)) || {
+                    let name = loose_name(name);
+                    fields.iter().any(|field| begins_loosely(&name, &field.name).is_some())
+                }
             })
         };
         // Whether a variable is a service's shows in those beside it.
@@ -63,7 +65,8 @@ impl Variables {
             names.into_iter().zip(values).filter_map(|(name, value)| Some((name, value?))).collect();
         let links = ServiceLinks::among(&variables);
         let mut entries = Vec::new();
-        let is_wanted = |name: &str| is_named(name) || (self.is_ours(name) && may_be_field(name));
+        let is_wanted =
+            |name: &str| is_named(name) || (self.is_ours(name) && (!may_be_link(name) || may_be_field(name)));
         for (name, value) in variables.into_iter().filter(|(name, _)| is_wanted(name)) {
             let text = match String::from_utf8(value) {
                 Ok(text) if !links.has(&name, &text) => text,

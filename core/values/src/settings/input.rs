@@ -98,6 +98,7 @@ impl Input {
             };
             Some(Entry { key: field.name.as_str().into(), node })
         });
-        Map::keeping_first(map.entries().iter().filter_map(kept).chain(supplied))
+        let (kept, supplied) = (map.entries().iter().filter_map(kept), supplied.collect::<Vec<_>>());
+        if supplied.is_empty() { Map::from_distinct(kept) } else { Map::keeping_first(kept.chain(supplied)) }
     }
 }

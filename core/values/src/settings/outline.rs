@@ -21,13 +21,17 @@ fn outline(expected: &Expected<'_>, node: &Node, descent: &mut Descent) -> Node 
         _ => node.clone(),
     };
     let with_fields = |map: &Map, descent: &mut Descent| {
-        let mut entries = map.entries().to_vec();
-        for fields in expected.records() {
-            let absent = fields.iter().filter(|field| map.node(&field.name).is_none() && !is_twin(field, fields));
-            entries.extend(absent.map(|field| Entry { key: field.name.as_str().into(), node: Node::NULL }));
-        }
-        entries.iter_mut().for_each(|entry| entry.node = child(Segment::Key(entry.key.clone()), &entry.node, descent));
-        Node::from(Value::from(Map::keeping_first(entries.into_iter())))
+        let mut outlined = |Entry { key, node }: &Entry| child(Segment::Key(key.clone()), node, descent);
+        let is_absent = |field: &&Field, fields| map.node(&field.name).is_none() && !is_twin(field, fields);
+        let absent = expected.records().flat_map(|fields| fields.iter().filter(move |field| is_absent(field, fields)));
+        let absent: Vec<_> = absent.map(|field| Entry { key: field.name.as_str().into(), node: Node::NULL }).collect();
+        Node::from(Value::from(match absent.is_empty() {
+            true => map.with_nodes(|_, entry| outlined(entry)),
+            false => {
+                let entry = |entry: &Entry| Entry { key: entry.key.clone(), node: outlined(entry) };
+                Map::keeping_first(map.entries().iter().chain(&absent).map(entry))
+            }
+        }))
     };
     match (&node.value, expected.records().next()) {
         (Value::Null, Some(fields)) => {

@@ -24,11 +24,39 @@ pub struct Takes {
 pub(crate) struct Expected<'a> {
     shape: &'a Shape,
     /// The alternatives. There are none at a place that the schema does not have.
-    pub forms: Vec<&'a Form>,
+    pub forms: Forms<'a>,
     is_nullable: bool,
     /// The host's validator takes more than the forms say.
     pub is_lenient: bool,
     is_formatted: bool,
+}
+
+/// Nearly every place has one form, which then needs no allocation.
+#[derive(Clone)]
+pub(crate) enum Forms<'a> {
+    One([&'a Form; 1]),
+    Several(Vec<&'a Form>),
+}
+
+impl<'a> Forms<'a> {
+    fn push(&mut self, form: &'a Form) {
+        match self {
+            Forms::Several(forms) if forms.is_empty() => *self = Forms::One([form]),
+            Forms::Several(forms) => forms.push(form),
+            Forms::One([first]) => *self = Forms::Several(vec![first, form]),
+        }
+    }
+}
+
+impl<'a> std::ops::Deref for Forms<'a> {
+    type Target = [&'a Form];
+
+    fn deref(&self) -> &[&'a Form] {
+        match self {
+            Forms::One(form) => form,
+            Forms::Several(forms) => forms,
+        }
+    }
 }
 
 impl Shape {
@@ -45,7 +73,13 @@ impl Shape {
 
 impl<'a> Expected<'a> {
     fn nothing(shape: &'a Shape) -> Self {
-        Expected { shape, forms: Vec::new(), is_nullable: false, is_lenient: false, is_formatted: false }
+        Expected {
+            shape,
+            forms: Forms::Several(Vec::new()),
+            is_nullable: false,
+            is_lenient: false,
+            is_formatted: false,
+        }
     }
 
     fn add(&mut self, form: &'a Form, followed: &mut Vec<usize>) {
@@ -152,7 +186,7 @@ impl<'a> Expected<'a> {
 
     pub fn takes(&self) -> Takes {
         let mut takes = Takes { null: self.is_nullable, ..Takes::default() };
-        for form in &self.forms {
+        for form in self.forms.iter() {
             match form {
                 Form::Any | Form::String | Form::Text | Form::AsWritten if !self.is_formatted => takes.text = true,
                 Form::Bool => takes.boolean = true,

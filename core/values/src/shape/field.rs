@@ -65,8 +65,10 @@ pub(super) fn searchable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<V
 
 #[inline]
 pub(crate) fn field<'a>(fields: &'a [Field], key: &str) -> Option<&'a Field> {
+    // Names often differ only at the end, and one byte is quicker to compare than all.
+    let last = key.as_bytes().last();
     match fields.len() {
-        ..=SCANNED_FIELDS => fields.iter().find(|field| field.name == key),
+        ..=SCANNED_FIELDS => fields.iter().find(|field| field.name.as_bytes().last() == last && field.name == key),
         _ => fields.get(fields.partition_point(|field| field.name.as_str() < key)).filter(|field| field.name == key),
     }
 }
