@@ -362,6 +362,10 @@ exceptions:
     rust:
       adds: [ConfigBuilder.defaults]
 
+  - why: The file is optional in every language, and Python alone shows that as a named option.
+    python:
+      adds: [Config.load(path)]
+
   - why: Only Python fetches a secret at its first read, as its earlier package did.
     python:
       adds: ["Config.{load,load_paths,load_from}(eager_secrets)"]
