@@ -53,3 +53,20 @@ async fn flags_settings_and_errors() {
         [FlagNotFound, TypeMismatch, TypeMismatch, TypeMismatch, TypeMismatch, ParseError]
     );
 }
+
+#[tokio::test]
+async fn variants_and_attributes() {
+    let rules = json!([{"when": {"plan": "pro", "team.seats": {"gt": 5}}, "serve": "many"}]);
+    let tree = json!({"flags": {"rows": {"variants": {"few": 10, "many": 50}, "default": "few", "rules": rules}}});
+    let flags = Config::builder().source(InMemorySource::new(tree)).load().unwrap().flags("flags").unwrap();
+    let mut sdk = OpenFeature::default();
+    sdk.set_provider(DagstackProvider::new(flags)).await;
+    let client = sdk.create_client();
+    let team = open_feature::EvaluationContextFieldValue::new_struct(StructValue::default().with_field("seats", 6));
+    let context = EvaluationContext::default().with_custom_field("plan", "pro").with_custom_field("team", team);
+
+    let details = client.get_int_details("rows", Some(&context), None).await.unwrap();
+    assert_eq!((details.value, details.variant.as_deref()), (50, Some("many")));
+    assert_eq!(client.get_float_value("rows", None, None).await, Ok(10.0));
+    assert_eq!(client.get_bool_value("rows", None, None).await.unwrap_err().code, EvaluationErrorCode::TypeMismatch);
+}
