@@ -27,10 +27,11 @@ struct EventLoop {
     idle: RefCell<Vec<Job>>,
     delivered: RefCell<Vec<Delivery>>,
     callback_failure: RefCell<Option<String>>,
-    /// What the user's source, its watch and their secret source throw.
+    /// What the user's source, its watch, their secret source and the source's close throw.
     load_failure: Cell<Option<&'static str>>,
     watch_failure: Cell<Option<&'static str>>,
     secret_failure: Cell<Option<&'static str>>,
+    close_failure: Cell<Option<&'static str>>,
     log: RefCell<Vec<String>>,
     closed: Cell<usize>,
 }
@@ -86,6 +87,7 @@ impl EventLoop {
             HostTask::LoadSource(_) => self.load_failure.get(),
             HostTask::WatchSource(_) => self.watch_failure.get(),
             HostTask::ResolveSecret(_) => self.secret_failure.get(),
+            HostTask::CloseSource(_) => self.close_failure.get(),
             _ => None,
         };
         if let Some(message) = failure {
@@ -212,6 +214,14 @@ fn a_sources_failure_is_reported_without_the_secrets_in_use() {
     for error in reported.chain(failures) {
         assert!(error.to_string().contains("failed: [MASKED] is wrong"), "{error}");
     }
+}
+
+#[test]
+fn a_failed_close_is_logged_without_the_secrets_in_use() {
+    let host = EventLoop { close_failure: Some("secret-of-a is wrong").into(), ..EventLoop::default() };
+    let config = host.load(json!({"key": "${secret:ring:a}"}));
+    host.call("close", vec![config.into()]).unwrap();
+    assert_eq!(*host.log.borrow(), ["the source 'own' could not be closed: [MASKED] is wrong"]);
 }
 
 #[test]

@@ -159,7 +159,7 @@ impl HostedConfig {
     /// user's sources closed, the first time. Reads go on, with the last values.
     pub fn close(&self, closes_sources: bool) -> Progress {
         self.engine.close();
-        own_sources::end(self.own.endings(closes_sources && !self.has_closed_sources.swap(true, SeqCst)))
+        self.end_own(self.own.endings(closes_sources && !self.has_closed_sources.swap(true, SeqCst)))
     }
 
     /// A waker keeps no event loop alive, so what such a host has just offered is applied at once.

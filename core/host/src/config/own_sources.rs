@@ -7,7 +7,7 @@ use std::sync::{
 
 use crate::{Argument, HostTask, HostedConfig, Level, OwnSource, Progress, TaskRunner};
 use dagstack_engine::live::{Batch, Loader, SourceIndex, Stamp};
-use dagstack_values::{Result, Value, mask};
+use dagstack_values::{Result, Value};
 
 #[derive(Default)]
 pub(crate) struct OwnSources {
@@ -90,7 +90,7 @@ impl HostedConfig {
             match outcome {
                 _ if has_failed => self.offer(at, Stamp::now(), outcome, runner),
                 _ if self.engine.is_closed() => {
-                    return end(vec![(HostTask::UnwatchSource(index), own.source.id.clone())]);
+                    return self.end_own(vec![(HostTask::UnwatchSource(index), own.source.id.clone())]);
                 }
                 // It may have changed between the load and now.
                 _ if own.reports.load(SeqCst) == reports => return self.source_changed(index, None, runner),
@@ -144,18 +144,19 @@ impl HostedConfig {
             error.map_messages(&|message| scrubber.scrub(message))
         })
     }
-}
 
-/// Runs tasks that close sources. A failure is logged, so that the other sources close too.
-pub(crate) fn end(endings: Vec<(HostTask, String)>) -> Progress {
-    if endings.is_empty() {
-        return Progress::FINISHED;
-    }
-    let (tasks, ids): (Vec<_>, Vec<_>) = endings.into_iter().unzip();
-    Progress::after(tasks, |outcomes, runner| {
-        for (why, id) in outcomes.into_iter().zip(ids).filter_map(|(outcome, id)| Some((outcome.failure()?, id))) {
-            runner.log(Level::Error, format!("the source '{id}' could not be closed: {}", mask::mask_text(&why)));
+    /// Runs tasks that close sources. A failure is logged, so that the other sources close too.
+    pub(crate) fn end_own(&self, endings: Vec<(HostTask, String)>) -> Progress {
+        if endings.is_empty() {
+            return Progress::FINISHED;
         }
-        Progress::FINISHED
-    })
+        let (tasks, ids): (Vec<_>, Vec<_>) = endings.into_iter().unzip();
+        let reader = self.reader();
+        Progress::after(tasks, move |outcomes, runner| {
+            for (why, id) in outcomes.into_iter().zip(ids).filter_map(|(outcome, id)| Some((outcome.failure()?, id))) {
+                runner.log(Level::Error, format!("the source '{id}' could not be closed: {}", reader.scrub(&why)));
+            }
+            Progress::FINISHED
+        })
+    }
 }
