@@ -1,13 +1,20 @@
 //! The objects that `--json` prints.
 
 use dagstack_config::{
-    Place,
+    Place, Reader, Result, Value,
     audit::Finding,
     inspect::{Difference, Setting},
 };
+use dagstack_values::flags::part_with_ids_as_text;
 use serde_json::{Value as Json, json};
 
 use crate::diagnostics::severity;
+
+/// The `value` at `path`, for a format in which the customer id `007` would be `7`.
+pub fn with_ids_as_text(reader: &Reader, path: &str, value: Value) -> Result<Value> {
+    let (state, path) = reader.locate(path)?;
+    Ok(part_with_ids_as_text(&state.root, &path, value))
+}
 
 pub fn place(place: Option<&Place>) -> Json {
     let fields = json!({

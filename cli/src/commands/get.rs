@@ -3,6 +3,7 @@ use dagstack_config::{Reader, Result, SignedDuration, Value, canonical_json, ins
 use dagstack_engine::live::Options;
 
 use crate::{
+    json::with_ids_as_text,
     load::Shared,
     outcome::{CommandError, Outcome, Verdict},
     screen::Screen,
@@ -58,12 +59,12 @@ impl Get {
     fn read(&self, reader: &Reader) -> Result<Value> {
         let path = &self.path;
         Ok(match self.kind {
-            None => reader.get(path)?,
+            None => with_ids_as_text(reader, path, reader.get(path)?)?,
             Some(Kind::String) => reader.get_string(path)?.into(),
             Some(Kind::Int) => reader.get_int(path)?.into(),
             Some(Kind::Number) => reader.get_number(path)?.into(),
             Some(Kind::Bool) => reader.get_bool(path)?.into(),
-            Some(Kind::List) => reader.get_list(path)?.into(),
+            Some(Kind::List) => with_ids_as_text(reader, path, reader.get_list(path)?.into())?,
             Some(Kind::Duration) => (reader.get_as::<SignedDuration>(path)?.nanos() as f64 / 1e9).into(),
         })
     }

@@ -121,7 +121,9 @@ pub fn read_by_defaults(value: &Value, schema: Option<&EntrySchema>) -> (Value, 
             return Ok(node.clone());
         }
         whole.extend(expansion.is_one_reference.then(|| path.to_vec()));
-        Ok(Value::from(expansion.text).into())
+        // A flag's rule reads a variable's text otherwise than a written string.
+        let notes = Notes { variables: expansion.variables, ..Notes::default() };
+        Ok(Node::from(Value::from(expansion.text)).noted(notes))
     });
     unknown.extend(malformed.iter().filter_map(|fault| dagstack_values::parse_path(&fault.path).ok()));
     let schema = schema.filter(|schema| !whole.is_empty() && schema_limits::can_check(schema.value(), &value));

@@ -15,6 +15,12 @@ pub const FLAGD_FIELDS: [&str; 7] =
 pub const SEGMENTS: &str = "$segments";
 pub const EVALUATORS: &str = "$evaluators";
 
+pub(crate) const CUSTOMER_ID: &str = "$customer_id";
+/// OpenFeature's name for the customer id. It is never an attribute, since only some SDKs keep it among those.
+pub(crate) const TARGETING_KEY: &str = "targetingKey";
+/// The keys in a condition under which a bare number is its text as written.
+pub(crate) const TEXT_OPERANDS: [&str; 5] = [CUSTOMER_ID, TARGETING_KEY, "starts_with", "ends_with", "contains"];
+
 /// Whether this key of a section of flags holds something other than a flag.
 pub fn is_reserved(key: &str) -> bool {
     key == SEGMENTS || key == EVALUATORS

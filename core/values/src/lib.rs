@@ -12,6 +12,7 @@ pub mod error;
 pub mod explain;
 pub mod finding;
 pub mod flag_fields;
+mod flag_operand;
 pub mod flags;
 pub mod flat_index;
 pub mod inspect;

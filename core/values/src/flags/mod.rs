@@ -22,7 +22,7 @@ pub use evaluate::{FNV_OFFSET, fnv};
 pub use flagd_list::with_flags_by_key;
 use indexmap::IndexSet;
 pub use rollback::{Violation, check_rollback};
-pub use spelling::with_ids_as_text;
+pub use spelling::{part_with_ids_as_text, with_ids_as_text};
 pub use targeting::{ALL_ATTRIBUTES, Decision, Variant};
 
 use crate::{

@@ -7,6 +7,7 @@ use super::{draft::Draft, near::NearKeys, placing::Placer};
 use crate::{
     Map, Reason, Result, Value,
     error::Problem,
+    flag_operand,
     layer::Origin,
     limits,
     lookup::walk,
@@ -136,9 +137,11 @@ impl Nesting<'_> {
             entry.node.value.as_str().filter(|_| entry.node.secret().is_none() && entry.node.template().is_none());
         let expected =
             self.settings.map(|settings| settings.shape.at(path)).filter(|it| it.is_typed() && text.is_some());
+        let operand = text.and_then(|_| flag_operand::overriding(self.lower, path, &entry.node.value));
         let value = match (expected, text, walk(self.lower, path).map(|node| &node.value)) {
             (Some(expected), ..) if expected.counts_as_unset(&entry.node) => return Ok(None),
             (Some(expected), ..) => Ok(expected.read(&entry.node).value),
+            _ if operand.is_some() => Ok(operand.unwrap_or_default()),
             (_, Some(text), Ok(Value::List(_))) => {
                 list_in(text).ok_or("it overrides a list, so it takes a JSON array or items with commas between")
             }

@@ -6,7 +6,7 @@ use super::near::NearKeys;
 use crate::{
     Reason, Result, Value,
     error::Problem,
-    flag_fields::{KILLED, is_flag},
+    flag_fields::{FLAGD_FIELDS, KILLED, OWN_FIELDS, is_flag, is_flagd_flag},
     lookup::walk,
     loose::{Case, Matcher},
     numeral::is_digits,
@@ -93,10 +93,13 @@ impl<'a> Placer<'a> {
         }
         if let Some(last) =
             reached.path.last().and_then(Segment::as_key).filter(|_| reached.known + 1 == reached.path.len())
-            && loose_name(last) != KILLED
-            && let Some(switch) = self.switch_of_flag(self.naming.stem(name))?
         {
-            return Ok(Some(switch));
+            // Elsewhere than among the flags, `acl_deny` is more likely a new key beside `acl`.
+            let is_in_flags = matches!(&reached.path[..], [.., section, _] if section.as_key() == Some("flags"));
+            let may_be = |field: &str| (is_in_flags || field == KILLED) && loose_name(last) != loose_name(field);
+            if let Some(field) = self.field_of_flag(self.naming.stem(name), may_be)? {
+                return Ok(Some(field));
+            }
         }
         self.require_room(&reached.path[..reached.known], reached.path[reached.known].as_key())?;
         Ok(Some(self.created(name, reached)))
@@ -111,8 +114,8 @@ impl<'a> Placer<'a> {
         }
         let path = self.matcher.find(stem)?;
         if path.is_none() && self.naming.is_meant(name) {
-            if let Some(switch) = self.switch_of_flag(stem)? {
-                return Ok(Some(switch));
+            if let Some(field) = self.field_of_flag(stem, |_| true)? {
+                return Ok(Some(field));
             }
             match self.settings {
                 Some(_) if is_substituted(name, self.lower) => return Ok(None),
@@ -129,12 +132,19 @@ impl<'a> Placer<'a> {
         Ok(path)
     }
 
-    /// Every flag can be killed, so its `killed` need not be in the layers below.
-    fn switch_of_flag(&self, name: &str) -> Result<Option<Vec<Segment>>> {
+    /// A flag's fields are known, so they need not be in the layers below.
+    fn field_of_flag(&self, name: &str, may_be: impl Fn(&str) -> bool) -> Result<Option<Vec<Segment>>> {
         let name = loose_name(name);
-        let Some(flag) = name.strip_suffix(KILLED).filter(|flag| !flag.is_empty()) else { return Ok(None) };
-        let flag = self.matcher.find(flag)?.filter(|path| self.value(path).is_some_and(|value| is_flag(path, value)));
-        Ok(flag.map(|path| [path, vec![Segment::Key(KILLED.into())]].concat()))
+        let flag_before = |field: &str| name.strip_suffix(&*loose_name(field)).filter(|flag| !flag.is_empty());
+        let mut fields = OWN_FIELDS.into_iter().chain(FLAGD_FIELDS).filter(|field| may_be(field));
+        let Some((flag, field)) = fields.find_map(|field| Some((flag_before(field)?, field))) else { return Ok(None) };
+        let can_have_it = |flag: &Value| match flag.as_map().is_some_and(is_flagd_flag) {
+            true => FLAGD_FIELDS.contains(&field),
+            false => OWN_FIELDS.contains(&field),
+        };
+        let flag = self.matcher.find(flag)?;
+        let flag = flag.filter(|path| self.value(path).is_some_and(|value| is_flag(path, value) && can_have_it(value)));
+        Ok(flag.map(|path| [path, vec![Segment::Key(field.into())]].concat()))
     }
 
     /// A ConfigMap's key cannot hold `/`, so dots in the last level mark levels too, if they lead into a map.

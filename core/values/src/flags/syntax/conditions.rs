@@ -6,6 +6,8 @@ use super::{Compiler, written_text};
 use crate::{
     FromValue, Text, Value,
     convert::{from_node, mismatch},
+    flag_fields::{CUSTOMER_ID, TARGETING_KEY},
+    flag_operand::{array_in, is_substituted, number_in, plain_boolean_in},
     flags::targeting::{
         condition::{Comparison, Condition, Number, OneOf, Subject, Test},
         time,
@@ -52,7 +54,8 @@ impl Compiler<'_> {
     pub(super) fn subject(&mut self, name: &str) -> Option<Subject> {
         let path: Vec<Text> = name.split('.').map(Text::from).collect();
         match name {
-            "$customer_id" => Some(Subject::CustomerId),
+            CUSTOMER_ID | TARGETING_KEY => Some(Subject::CustomerId),
+            _ if path[0] == TARGETING_KEY => self.refuse("targetingKey is the customer id, which has no keys".into()),
             "$now" => Some(Subject::Now),
             _ if name.starts_with('$') => {
                 self.refuse("the names that begin with '$' are $customer_id, $now and $segment".into())
@@ -84,6 +87,8 @@ impl Compiler<'_> {
     }
 
     fn test(&mut self, subject: &Subject, node: &Node) -> Option<Test> {
+        let listed = array_in(&node.value).map(Node::from);
+        let node = listed.as_ref().unwrap_or(node);
         self.nested(|compiler| match &node.value {
             Value::Map(all) if all.is_empty() => compiler.refuse("expected at least one operator".into()),
             Value::Map(all) => {
@@ -112,16 +117,22 @@ impl Compiler<'_> {
         let mut listed = OneOf::default();
         self.one_or_more(node, |compiler, item| {
             match &item.value {
-                Value::String(text) => drop(listed.strings.insert(text.clone())),
-                Value::Bool(boolean) => {
-                    listed.booleans.extend(Some(boolean).filter(|it| !listed.booleans.contains(it)))
+                // As for a getter, text is read as the type that is asked for, which here is the attribute's.
+                Value::String(text) => {
+                    listed.strings.insert(text.clone());
+                    listed.numbers.extend(number_in(&item.value).as_ref().and_then(Number::of));
+                    let read = if is_substituted(item) { bool::from_value } else { plain_boolean_in };
+                    listed.booleans.extend(read(&item.value));
                 }
+                Value::Bool(boolean) => listed.booleans.push(*boolean),
                 Value::Int(_) | Value::Float(_) => listed.numbers.push(compiler.number(item)?),
                 other => compiler.refuse(mismatch("a string, a number or a boolean", other)),
             }
             Some(())
         });
         listed.numbers.sort_unstable_by(Number::order);
+        listed.booleans.sort_unstable();
+        listed.booleans.dedup();
         listed
     }
 
@@ -134,7 +145,9 @@ impl Compiler<'_> {
 
     fn operator(&mut self, subject: &Subject, name: &str, node: &Node) -> Option<Test> {
         let texts = |compiler: &mut Self| {
-            compiler.one_or_more(node, |compiler, item| match written_text(item) {
+            // Written by hand, `[404]` may be the very text to look for.
+            let listed = array_in(&node.value).filter(|_| is_substituted(node)).map(Node::from);
+            compiler.one_or_more(listed.as_ref().unwrap_or(node), |compiler, item| match written_text(item) {
                 // A variable that is set to nothing would otherwise match everyone.
                 Some(text) if text.is_empty() => compiler.refuse("expected a string that is not empty".into()),
                 Some(text) => Some(text),

@@ -4,15 +4,17 @@ use std::{mem, ops::RangeInclusive};
 
 use super::Compiler;
 use crate::{
-    List, Map, Segment, Value,
+    FromValue, List, Map, Segment, Value,
     convert::mismatch,
+    flag_fields::TARGETING_KEY,
+    flag_operand::{array_in, is_substituted, number_in, plain_boolean_in},
     flags::targeting::{
         ALL_ATTRIBUTES,
-        logic::{FLAGD, Logic, Loop, TARGETING_KEY, Var},
+        logic::{FLAGD, Logic, Loop, Readings, Var},
         operator::{Operator, number, version_text},
         version::{Version, comparison},
     },
-    tree::Entry,
+    tree::{Entry, Node},
 };
 
 #[derive(Clone, Copy)]
@@ -80,6 +82,62 @@ fn is_constant(value: &Value) -> bool {
     }
 }
 
+/// Whether it is a variable's text, or a list that has one.
+fn has_substituted_text(node: &Node) -> bool {
+    match &node.value {
+        Value::List(items) => items.nodes().iter().any(has_substituted_text),
+        value => value.as_str().is_some() && is_substituted(node),
+    }
+}
+
+/// `node` with what `read` makes of each variable's text. Other strings convert only as they do in flagd.
+fn with_text_read(node: &Node, read: fn(&Value) -> Option<Value>) -> Node {
+    match &node.value {
+        Value::List(items) => {
+            node.with_value(List::from_nodes(items.nodes().iter().map(|item| with_text_read(item, read))).into())
+        }
+        value => read(value).filter(|_| is_substituted(node)).map_or_else(|| node.clone(), Node::from),
+    }
+}
+
+/// The operands, with a variable's text read where its place calls for a boolean, a list or a weight.
+fn typed_by_place(form: Form, operands: &List) -> List {
+    use Operator::*;
+    let typed = |(at, operand): (usize, &Node)| match (form, at, &operand.value) {
+        (Form::Branch(_) | Form::Loose(Not | Truthy), _, Value::String(_)) => {
+            with_text_read(operand, |text| plain_boolean_in(text).map(Value::Bool))
+        }
+        (Form::Apply(In), 1, Value::String(_))
+        | (Form::Apply(ContainsAll | ContainsAny | ContainsNone), _, Value::String(_))
+        | (Form::Loop(_), 0, Value::String(_)) => with_text_read(operand, array_in),
+        (Form::Apply(Fractional), _, Value::List(bucket)) => match bucket.nodes() {
+            [name, weight] => {
+                Value::from(List::from_nodes([name.clone(), with_text_read(weight, number_in)].into_iter())).into()
+            }
+            _ => operand.clone(),
+        },
+        _ => operand.clone(),
+    };
+    List::from_nodes(operands.nodes().iter().enumerate().map(typed))
+}
+
+/// The readings of the operand that holds a variable's text, if `operator` tests it for equality.
+fn readings(operator: Operator, operands: &List) -> Option<Readings> {
+    use Operator::*;
+    if !matches!(operator, Equal | NotEqual | Identical | NotIdentical | In | ContainsAll | ContainsAny | ContainsNone)
+    {
+        return None;
+    }
+    let at = operands.nodes().iter().rposition(|it| has_substituted_text(it) && is_constant(&it.value))?;
+    let operand = &operands.nodes()[at];
+    Some(Readings {
+        is_first: at == 0,
+        text: operand.value.clone(),
+        number: with_text_read(operand, number_in).value,
+        boolean: with_text_read(operand, |text| bool::from_value(text).map(Value::Bool)).value,
+    })
+}
+
 impl Compiler<'_> {
     pub(super) fn logic(&mut self, value: &Value) -> Option<Logic> {
         if is_constant(value) {
@@ -87,7 +145,7 @@ impl Compiler<'_> {
         }
         self.nested(|compiler| match (value, value.as_map().map(Map::entries)) {
             (Value::List(items), _) => compiler.operands(items, false).map(Logic::List),
-            (_, Some([Entry { key, node }])) => compiler.in_field(key, |compiler| compiler.operation(key, &node.value)),
+            (_, Some([Entry { key, node }])) => compiler.in_field(key, |compiler| compiler.operation(key, node)),
             _ => compiler.refuse("a rule has one operator, and this map has more".into()),
         })
     }
@@ -106,7 +164,8 @@ impl Compiler<'_> {
         (operands.len() == items.len()).then_some(operands)
     }
 
-    fn operation(&mut self, name: &str, operand: &Value) -> Option<Logic> {
+    fn operation(&mut self, name: &str, node: &Node) -> Option<Logic> {
+        let operand = &node.value;
         match (name, operand) {
             ("var", _) => return self.var(operand),
             ("$ref", Value::String(name)) => return self.evaluator(name).map(Logic::Shared),
@@ -130,9 +189,12 @@ impl Compiler<'_> {
                 if *operator == Operator::Missing {
                     self.reads_named(operand);
                 }
-                return Some(Logic::ApplyTo(*operator, self.logic(operand)?.into()));
+                let typed = typed_by_place(*form, &List::from_nodes([node.clone()].into_iter()));
+                return Some(Logic::ApplyTo(*operator, self.logic(typed.get(0)?)?.into()));
             }
         };
+        let typed = items.nodes().iter().any(has_substituted_text).then(|| typed_by_place(*form, items));
+        let items = typed.as_ref().unwrap_or(items);
         let mut operands = self.operands(items, matches!(form, Form::Loop(_)))?;
         let operator = match *form {
             Form::Branch(make) => return Some(make(operands)),
@@ -141,6 +203,10 @@ impl Compiler<'_> {
         };
         for (at, item) in items.iter().enumerate() {
             self.at(Segment::Index(at), |compiler| compiler.check_operand(operator, at, item));
+        }
+        if let Some(readings) = readings(operator, items) {
+            let other = operands.swap_remove(usize::from(readings.is_first));
+            return Some(Logic::CompareText(operator, other.into(), readings.into()));
         }
         if let (Operator::In, [_, Logic::Constant(list @ Value::List(items))]) = (operator, operands.as_slice())
             && let Some(strings) = items.iter().map(|item| item.as_str().map(Into::into)).collect()

@@ -6,6 +6,7 @@ use crate::{
     convert::mismatch,
     flags::{
         evaluate::BUCKETS,
+        spelling::rule_with_ids_as_text,
         targeting::{OFF_AND_ON, Rule, Serve, Style, Targeting, Variant, condition::Subject},
     },
     tree::{Entry, Node},
@@ -34,7 +35,7 @@ impl Compiler<'_> {
             None | Some(Value::Null) => {}
             Some(Value::List(rules)) => {
                 targeting.rules = compiler.each_item(rules.nodes(), |compiler, rule| compiler.rule(rule, &targeting));
-                targeting.written.rules = rules.iter().cloned().collect();
+                targeting.written.rules = rules.nodes().iter().map(rule_with_ids_as_text).collect();
             }
             Some(other) => compiler.refuse(mismatch("a list of rules", &other)),
         });

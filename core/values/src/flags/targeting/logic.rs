@@ -7,9 +7,8 @@ use super::{
     operator::{self, Operator, is_truthy},
     time,
 };
-use crate::{List, Map, Text, Value, limits};
+use crate::{List, Map, Text, Value, flag_fields::TARGETING_KEY, limits};
 
-pub const TARGETING_KEY: &str = "targetingKey";
 pub const FLAGD: &str = "$flagd";
 
 /// An operator met a value that it cannot use, or the evaluation took too many steps.
@@ -31,6 +30,28 @@ pub enum Logic {
     ApplyTo(Operator, Box<Logic>),
     /// `in` with a constant list of strings, which is also held as a set.
     InStrings(Box<Logic>, foldhash::HashSet<Text>, Value),
+    /// A comparison of a rule's result with a constant that holds a variable's text.
+    CompareText(Operator, Box<Logic>, Box<Readings>),
+}
+
+/// A constant, with its variables' text read as each type that the other operand may have.
+pub struct Readings {
+    pub is_first: bool,
+    pub text: Value,
+    pub number: Value,
+    pub boolean: Value,
+}
+
+impl Readings {
+    /// Both operands, in their order.
+    fn beside(&self, other: Value) -> [Value; 2] {
+        let own = match other.as_list().and_then(|items| items.get(0)).unwrap_or(&other) {
+            Value::Int(_) | Value::Float(_) => self.number.clone(),
+            Value::Bool(_) => self.boolean.clone(),
+            _ => self.text.clone(),
+        };
+        if self.is_first { [own, other] } else { [other, own] }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -148,6 +169,10 @@ impl Run<'_> {
                 (Operator::Cat | Operator::Missing, value) if value.as_str().is_none() => Err(Failed),
                 (_, value) => self.apply(*operator, &[value], scope),
             },
+            Logic::CompareText(operator, other, readings) => {
+                let arguments = readings.beside(self.evaluate(other, scope)?);
+                self.apply(*operator, &arguments, scope)
+            }
             Logic::InStrings(needle, strings, list) => match self.evaluate(needle, scope)? {
                 Value::String(text) => Ok(strings.contains(&text).into()),
                 Value::Null => Ok(false.into()),
@@ -330,7 +355,12 @@ impl Run<'_> {
         self.steps_left = self.steps_left.saturating_sub(given.len());
         let own = [(TARGETING_KEY, self.targeting_key()), (FLAGD, self.flagd_properties())];
         let own = own.into_iter().filter(|(_, value)| *value != Value::Null);
-        given.iter().map(|(name, value)| (name, value.clone())).chain(own).collect()
+        given
+            .iter()
+            .filter(|(name, _)| *name != TARGETING_KEY)
+            .map(|(name, value)| (name, value.clone()))
+            .chain(own)
+            .collect()
     }
 }
 
