@@ -217,3 +217,40 @@ fn of_two_changes_in_etcd_that_clash_only_one_is_made() {
     }
     assert_eq!(prefix.keys().matches("Kept").count(), 5);
 }
+
+#[test]
+fn no_write_to_a_store_undoes_a_kill_unasked() {
+    let folder = with_store("f: {percentage: 100}");
+    for arguments in [
+        "store rollback flags 1",
+        "store set flags --file seed.yaml",
+        "store set flags {}",
+        "store set flags --path f {}",
+        "store register flags --schema schema.json --initial-value seed.yaml",
+        "store delete flags",
+    ] {
+        ok(&folder, "flags kill f --force");
+        fails(&folder, arguments, 1, "undo the kill of 'f'; pass --revive");
+        assert_eq!(stored(&folder)["f"]["killed"], true);
+        ok(&folder, &format!("{arguments} --revive"));
+        assert!(!folder.run("store get flags").out.contains("killed"), "{arguments}");
+    }
+    ok(&folder, "store register flags --schema schema.json --seed seed.yaml");
+    let killed = ok(&folder, "flags kill f --json").json()["revision"].clone();
+    ok(&folder, "store set flags --path f.percentage 5");
+    ok(&folder, &format!("store rollback flags {killed}"));
+    fails(&folder, "store rollback flags 999", 1, "NOT_FOUND");
+    ok(&folder, "store set flags --path f.killed false");
+}
+
+#[test]
+fn a_stored_template_is_read_as_its_attribute_is() {
+    let folder = with_store(
+        "own: {rules: [{when: {seats: '${N:5}', beta: '${BETA:yes}', targetingKey: ada}, serve: true}]}
+flagd: {state: ENABLED, variants: {'true': true, 'false': false}, targeting: {'===': [{var: seats}, '${N:5}']}}",
+    );
+    for key in ["own", "flagd"] {
+        let run = ok(&folder, &format!("flags eval {key} ada -a seats=5 -a beta=true --store config --json"));
+        assert_eq!(run.json()["value"], true, "{key}");
+    }
+}

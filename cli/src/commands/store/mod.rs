@@ -1,10 +1,14 @@
 //! The `store` commands, which work alike on a directory, on etcd and through a server.
 
+mod kills;
 mod read;
 pub(super) mod write;
 
 use clap::{Args, Subcommand};
+use dagstack_config::Value;
+use dagstack_store::admin::AdminStore;
 
+use self::kills::KillGuard;
 use crate::{
     load::Shared,
     location::Location,
@@ -35,7 +39,12 @@ enum Action {
     /// Create an entry, or replace all of it but the value
     Register(write::Register),
     /// Delete an entry; its history stays
-    Delete { id: String },
+    Delete {
+        id: String,
+
+        #[command(flatten)]
+        kills: KillGuard,
+    },
     /// Show who changed what, and when
     History { id: String },
     /// Store an earlier revision's value as a new change
@@ -46,6 +55,9 @@ enum Action {
         /// Fail unless the entry is still at this revision
         #[arg(long, value_name = "N")]
         if_revision: Option<u64>,
+
+        #[command(flatten)]
+        kills: KillGuard,
     },
 }
 
@@ -62,10 +74,19 @@ impl Entries {
             Action::List => read::list(&options.open()?.into(), shared, out),
             Action::Schema { id } => read::schema(&options.open()?.into(), &id, shared, out),
             Action::Register(register) => register.run(options, shared, out),
-            Action::Delete { id } => write::report(&id, "was deleted in", options.open()?.delete(&id), shared, out),
+            Action::Delete { id, kills } => {
+                let store = AdminStore::from(options.open()?);
+                let deleted = kills.write(&store, &id, None, || Ok(Some(Value::Null)), |_| store.delete(&id));
+                write::report(&id, "was deleted in", deleted, shared, out)
+            }
             Action::History { id } => read::history(&options.open()?.into(), &id, shared, out),
-            Action::Rollback { id, revision, if_revision } => {
-                write::report(&id, "is at", options.open()?.rollback_if(&id, revision, if_revision), shared, out)
+            Action::Rollback { id, revision, if_revision, kills } => {
+                let store = AdminStore::from(options.open()?);
+                let past = || Ok(store.history_page(&id, revision, revision, false)?.revisions.pop());
+                let value = || past().map(|past| past.filter(|past| !past.action.removes()).map(|past| past.value));
+                let written =
+                    kills.write(&store, &id, if_revision, value, |base| store.rollback_if(&id, revision, base));
+                write::report(&id, "is at", written, shared, out)
             }
         }?;
         Ok(Verdict::Fine)

@@ -13,8 +13,10 @@ use dagstack_config::{
 };
 use dagstack_config_server::paths::with_edits;
 use dagstack_store::admin::{AdminStore, parse_value, with_spelling};
+use dagstack_values::flag_fields::KILLED;
 use serde_json::json;
 
+use super::kills::KillGuard;
 use crate::{
     input,
     load::Shared,
@@ -48,6 +50,9 @@ pub struct Set {
     /// Fail unless the entry is still at this revision
     #[arg(long, value_name = "N")]
     if_revision: Option<u64>,
+
+    #[command(flatten)]
+    kills: KillGuard,
 }
 
 #[derive(Args)]
@@ -77,6 +82,9 @@ pub struct Register {
     /// Its value, even if it has one
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with = "seed")]
     initial_value: Option<PathBuf>,
+
+    #[command(flatten)]
+    kills: KillGuard,
 }
 
 impl Set {
@@ -85,7 +93,10 @@ impl Set {
         let store = AdminStore::from(options.open()?);
         let written = match &self.path {
             Some(path) => self.set_part(&store, (parse_path(path)?, with_spelling(value, &text))),
-            None => store.set_as_written(&self.id, value, self.if_revision),
+            None => {
+                let write = |base| store.set_as_written(&self.id, value.clone(), base);
+                self.kills.write(&store, &self.id, self.if_revision, || Ok(Some(value.clone())), write)
+            }
         };
         report(&self.id, "is at", written, shared, out)
     }
@@ -140,6 +151,10 @@ impl Set {
                 let message = format!("'{}' is at revision {}, not {expected}", self.id, entry.summary.revision);
                 return Err(StoreError::new(StoreErrorCode::Conflict, message));
             }
+            // To set `killed` itself is to ask for it.
+            if !matches!(&edit.0[..], [_, field] if field.as_key() == Some(KILLED)) {
+                self.kills.check(entry, &value)?;
+            }
             Ok(value)
         })
     }
@@ -164,7 +179,7 @@ impl Register {
         let (schema, seed, initial_value) = (parsed(&self.schema)?, value(self.seed)?, value(self.initial_value)?);
         let metadata = self.metadata.map(|text| parse_value("--metadata", text.as_bytes())).transpose()?;
 
-        let store = options.open()?;
+        let store = AdminStore::from(options.open()?);
         let (name, description, known_metadata) = match store.schema(&self.id) {
             Ok(known) => (known.name, known.description, known.metadata),
             Err(error) if error.code == StoreErrorCode::NotFound => (self.id.clone(), String::new(), Value::Null),
@@ -178,7 +193,12 @@ impl Register {
             initial_value,
             seed,
         };
-        report(&self.id, "is at", AdminStore::from(store).declare(&self.id, registration), shared, out)
+        let declare = |_| store.declare(&self.id, registration.clone());
+        let written = match &registration.initial_value {
+            Some(value) => self.kills.write(&store, &self.id, None, || Ok(Some(value.clone())), declare),
+            None => declare(None),
+        };
+        report(&self.id, "is at", written, shared, out)
     }
 }
 
