@@ -14,7 +14,7 @@ unoptimised = --config profile.release.package.$(1).opt-level=0
 LANGUAGES := rust python node go
 each = $(addsuffix -$(1),$(LANGUAGES) cli)
 
-.PHONY: help toolchains build demo lint test dist test-install clean
+.PHONY: help toolchains test-toolchains build demo lint test dist test-install clean
 .NOTPARALLEL:
 
 help:
@@ -38,10 +38,14 @@ help:
 toolchains:
 	@ci/check-toolchains.sh
 
+# The tests and linters build Go modules that need a newer Go than the packages do.
+test-toolchains:
+	@ci/check-toolchains.sh $(GO_MODULES) cli/tests/compose
+
 build: toolchains $(call each,build)
 demo: build $(call each,demo)
-lint: toolchains $(addsuffix -lint,$(LANGUAGES))
-test: build lint generate-test $(call each,test) conformance api-test test-docs
+lint: test-toolchains $(addsuffix -lint,$(LANGUAGES))
+test: test-toolchains build lint generate-test $(call each,test) conformance api-test test-docs
 dist: toolchains python-dist node-dist go-dist cli-dist
 test-install: dist $(call each,test-install)
 

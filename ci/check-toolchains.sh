@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Stops with one line if a toolchain is missing or too old.
+# Its arguments are the folders of further Go modules to be built, whose go.mod may ask for a newer Go.
 set -euo pipefail
 
 # need NAME MINIMUM WHERE COMMAND...
@@ -17,5 +18,6 @@ need Rust 1.91 https://rustup.rs cargo --version
 need Python 3.11 https://www.python.org/downloads python3 --version
 need Node 20.5 https://nodejs.org node --version
 need npm 9.0 https://nodejs.org npm --version
-need Go 1.23 https://go.dev/dl go version
+go_version=$(for module; do sed -n 's/^go //p' "$module/go.mod"; done | cat - <(echo 1.23) | sort -V | tail -n 1)
+need Go "$go_version" https://go.dev/dl go version
 need 'A C compiler of version' 5.0 'install gcc or clang' cc --version
