@@ -49,6 +49,14 @@ fn each_breaking_change_is_named_at_its_key() {
             {"type": "string", "writeOnly": true, "default": "one"}, {"type": "string", "writeOnly": true, "default": "two"},
             "default a: its default was \"[MASKED]\", and is now \"[MASKED]\""
         ],
+        [{"enum": ["x"]}, {"type": "string"}, "value a: an empty variable was taken as unset, and is now read as \"\""],
+        [{"type": "string", "format": "uri"}, {"type": "string"}, "value a: an empty variable was taken as unset, and is now read as \"\""],
+        [{"type": "boolean"}, {"type": ["boolean", "string"]}, "value a: the text \"true\" was read as true, and is now read as \"true\""],
+        [{"type": "array"}, {"type": ["array", "string"]}, "value a: the text \"true\" was read as [\"true\"], and is now read as \"true\""],
+        [{"type": "string"}, {"type": ["array", "string"]}, "value a: the text \"[]\" was read as \"[]\", and is now read as []"],
+        [{"type": "array"}, {"type": ["array", "integer"]}, "rejects a: the text \"true\" was read as [\"true\"], and is now refused"],
+        [{"type": "array", "items": int}, {"type": "array"}, "value a[*]: the text \"1\" was read as 1, and is now read as \"1\""],
+        [{"type": "string", "format": "duration"}, {}, "value a: the text \"1s\" was read as a duration, and is now read as \"1s\""],
         [{"type": "string", "format": "password"}, {"type": "string"}, "unmasked a: it is no longer marked as a secret"],
         [
             {"type": "string", "pattern": "^a"}, {"type": "string", "pattern": "^[ab]"},
@@ -84,11 +92,11 @@ fn a_schema_that_takes_more_has_no_change() {
         [{"type": "integer", "exclusiveMinimum": 0}, {"type": "integer", "minimum": 1}],
         [{"type": "integer", "minimum": 1, "maximum": 2}, {"enum": [1, 2, 3]}],
         [{"type": "integer", "minimum": 0}, {"type": "integer", "format": "byte-size"}],
-        [{"enum": ["x"]}, {"type": "string", "pattern": "^[a-z]$"}],
+        [{"enum": ["x"]}, {"enum": ["x", "y"]}],
+        [{"type": "string"}, {"type": ["string", "integer", "null"]}],
         [{"type": "string", "format": "uri"}, {"type": "string", "format": "uri", "minLength": 1}],
         [holding(&int), {"type": "object", "properties": {"a": int, "b": {"type": "string", "default": "new"}}}],
         [{"oneOf": [tagged("x"), tagged("y")]}, {"oneOf": [tagged("z"), tagged("y"), tagged("x")]}],
-        [{"type": "string", "format": "duration"}, {}],
     ]);
     for case in cases.as_array().unwrap() {
         assert_eq!(diff(&holding(&case[0]), &holding(&case[1])), [""; 0], "{case}");
@@ -223,6 +231,34 @@ fn no_change_is_missed_between_random_schemas() {
         }
     }
     assert!(compatible > rounds / 6 && kept > rounds, "{compatible} pairs were compatible, and kept {kept} values");
+}
+
+#[test]
+fn schemas_with_no_change_load_a_variable_as_the_same_value() {
+    let texts = ["", "null", "no", "1", "6", "2.5", "2s", "1KB", "a", "ab", "1,2", "[1]"];
+    let mut kept = 0;
+    for seed in 0..400 {
+        let rng = &mut Rng::with_seed(seed);
+        let old = random_schema(rng, 1);
+        let mut new = old.clone();
+        mutate(&mut new, rng);
+        let [before, after] = [&old, &new].map(|field| Schema::new(holding(field)).unwrap());
+        // A new key with a default adds to a map, and harms nothing.
+        if old == new || new.to_string().contains("properties") || !before.diff(&after).is_empty() {
+            continue;
+        }
+        for text in texts {
+            let load = |schema: &Schema| {
+                let config = Config::builder().json_schema(schema).env_prefix("APP_").env([("APP_A", text)]).load();
+                config.and_then(|config| config.settings::<Json>()).ok()
+            };
+            if let Some(value) = load(&before) {
+                kept += 1;
+                assert_eq!(load(&after), Some(value), "seed {seed}: {text:?} from {old} to {new}");
+            }
+        }
+    }
+    assert!(kept > 50, "{kept} values were kept");
 }
 
 /// One field, as pydantic and as zod would lay it out. `definitions` is pydantic's.

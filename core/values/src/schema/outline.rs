@@ -180,6 +180,12 @@ impl<'a> Rule<'a> {
         self.branches().unwrap_or_else(|| vec![self.clone()]).iter().any(|rule| rule.schemas.iter().any(is_marked))
     }
 
+    /// Whether its text has a format, as a URL's does, and so is not plain text.
+    pub fn is_formatted(&self) -> bool {
+        let text = self.only(Kind::String);
+        text.is_some_and(|text| text.rule.all("format").filter_map(Json::as_str).any(|format| format != "password"))
+    }
+
     /// `None` if there are too many to list.
     pub fn alternatives(&self) -> Option<Vec<Alternative<'a>>> {
         Some(self.branches()?.iter().flat_map(Rule::by_kind).collect())

@@ -1,4 +1,4 @@
-//! What a new schema would refuse that an old one took, and the defaults that differ.
+//! What a new schema would refuse that an old one took, and the defaults and values that differ.
 //!
 //! A configuration counts as valid if it has no error and no unknown key. Where the comparison cannot show that each
 //! such one stays valid, it reports a change.
@@ -6,6 +6,7 @@
 mod defaults;
 mod opaque;
 mod parts;
+mod readings;
 mod unions;
 
 use indexmap::IndexSet;
@@ -37,6 +38,8 @@ pub enum Effect {
     Removed,
     /// It may get another value for a key that it leaves out.
     Default,
+    /// The text of one of its variables may be read as another value.
+    Value,
     /// One of its values is no longer marked as a secret.
     Unmasked,
     /// The comparison cannot tell.
@@ -50,6 +53,7 @@ impl Effect {
             Effect::Rejects => "rejects",
             Effect::Removed => "removed",
             Effect::Default => "default",
+            Effect::Value => "value",
             Effect::Unmasked => "unmasked",
             Effect::Undecided => "undecided",
         }

@@ -6,6 +6,7 @@ use super::{
     Comparison, Effect,
     defaults::{defaults_fit, own_default},
     opaque,
+    readings::Slot,
 };
 use crate::{
     path::Segment,
@@ -91,7 +92,7 @@ impl Comparison {
         let length = old.tuple_length().max(new.tuple_length());
         for at in (0..=length).take_while(|at| (*at as f64) < longest) {
             let step = if at == length { Segment::All } else { Segment::Index(at) };
-            self.at(step, |comparison| comparison.rules(&old.item(at), &new.item(at)));
+            self.at(step, |comparison| comparison.values((&old.item(at), Slot::Item), (&new.item(at), Slot::Item)));
         }
     }
 
@@ -99,8 +100,9 @@ impl Comparison {
         let (before, after) = (old.properties(), new.properties());
         let (old_others, new_others) = (old.other_keys(), new.other_keys());
         for (name, field) in &before {
+            let slot = if after.contains_key(name) { Slot::Field } else { Slot::FreeKey };
             self.at(Segment::Key((*name).into()), |comparison| match after.get(name).or(new_others.as_ref()) {
-                Some(successor) => comparison.rules(field, successor),
+                Some(successor) => comparison.values((field, Slot::Field), (successor, slot)),
                 None if field.alternatives().is_some_and(|taken| taken.is_empty()) => {}
                 None => comparison.report(Effect::Removed, "the new schema does not know this key"),
             });
@@ -112,7 +114,7 @@ impl Comparison {
                 } else if opaque::may_name(old, name) {
                     comparison.report(Effect::Undecided, "it is new, and a condition or a pattern may have allowed it");
                 } else if let Some(others) = &old_others {
-                    comparison.rules(others, field);
+                    comparison.values((others, Slot::FreeKey), (field, Slot::Field));
                 } else if !own_default(field).is_null() && new.bound(Side::Upper).is_some() {
                     comparison.report(Effect::Undecided, "its default adds a key to a map of limited size");
                 }
@@ -123,9 +125,9 @@ impl Comparison {
             self.at(Segment::Key(name.into()), |comparison| comparison.report(Effect::Rejects, "it is now required"));
         }
         match (old_others, new_others) {
-            (Some(others), Some(successor)) => {
-                self.at(Segment::All, |comparison| comparison.rules(&others, &successor))
-            }
+            (Some(others), Some(successor)) => self.at(Segment::All, |comparison| {
+                comparison.values((&others, Slot::FreeKey), (&successor, Slot::FreeKey))
+            }),
             _ if new.is_closed() && !old.is_closed() => self.report(Effect::Rejects, "it now refuses unknown keys"),
             (Some(_), None) => self.report(Effect::Removed, "it took any key, and now knows only those that it names"),
             (None, _) => {}
