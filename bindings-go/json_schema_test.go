@@ -91,3 +91,60 @@ func TestAnExportHasTheRulesOfEachField(t *testing.T) {
 		t.Errorf("%s", exported)
 	}
 }
+
+func TestAJSONSchemaDecidesHowAKeyIsSpelt(t *testing.T) {
+	type database struct {
+		PoolSize int `default:"5"`
+		Idle     int `json:"max_idle" default:"2"`
+	}
+	type settings struct {
+		DB       database
+		Replicas []database
+	}
+	exported, err := config.ExportSchema(settings{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	schema, err := config.NewJSONSchema(exported)
+	if err != nil {
+		t.Fatal(err)
+	}
+	loose := config.Tree{"poolSize": 50, "idle": 20}
+	sources := []config.Source{config.NewDictSource(config.Tree{"db": loose, "replicas": []any{loose}})}
+	for _, c := range []struct {
+		schema any
+		want   database
+	}{{schema.Into(settings{}), database{5, 2}}, {settings{}, database{50, 20}}} {
+		cfg, err := config.LoadFrom(context.Background(), sources, config.WithSchema(c.schema))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer cfg.Close()
+		got, err := config.Settings[settings](cfg)
+		if err != nil || !reflect.DeepEqual(got, settings{c.want, []database{c.want}}) {
+			t.Errorf("settings: %+v, %v", got, err)
+		}
+		var section database
+		if err := cfg.GetSection("db", &section); err != nil || section != c.want {
+			t.Errorf("section: %+v, %v", section, err)
+		}
+	}
+}
+
+func TestAJSONSchemaLeavesOtherKeysToTheStructAndVariablesToTheirFields(t *testing.T) {
+	schema, err := config.NewJSONSchema([]byte(`{"properties": {"pool_size": {"type": "integer", "default": 5}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("SPELT_DB__POOLSIZE", "7")
+	sources := []config.Source{config.NewDictSource(config.Tree{"db": config.Tree{"maxIdle": 3}})}
+	cfg, err := config.LoadFrom(context.Background(), sources, config.WithEnvPrefix("SPELT_"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cfg.Close()
+	var got struct{ PoolSize, MaxIdle int }
+	if err := cfg.GetSection("db", schema.Into(&got)); err != nil || got.PoolSize != 7 || got.MaxIdle != 3 {
+		t.Errorf("%+v, %v", got, err)
+	}
+}

@@ -115,7 +115,7 @@ func (w *shapeWriter) record(p *Plan, presets reflect.Value) string {
 		}
 	}
 	for name, s := range p.keys.loose {
-		loose = append(loose, "["+string(toJSON(name))+","+w.reference(s.plan)+"]")
+		loose = append(loose, "["+string(toJSON(name))+","+w.reference(s.plan)+","+string(toJSON(facts{AliasOf: s.shownKey}))+"]")
 	}
 	record := `{"record":{"fields":[` + strings.Join(fields, ",") + `],"loose":[` + strings.Join(loose, ",") + "]"
 	if p.keys.rest != nil {

@@ -9,6 +9,7 @@ mod placeholder;
 mod refusal;
 mod report;
 mod retry;
+mod rivals;
 mod scalar;
 mod trace;
 mod whole;
@@ -24,6 +25,7 @@ pub use trace::shape_of;
 pub(crate) use whole::{Whole, no_settings};
 pub use whole::{findings_of_unknown_keys, warnings_of_unknown_keys};
 
+use self::rivals::{Yielding, without_rivals};
 pub use crate::shape::Shape;
 use crate::{Error, shape::Breach};
 
@@ -37,10 +39,16 @@ pub struct Section {
 impl Section {
     pub fn new(site: Site, shape: &Shape) -> Section {
         let Some(constraints) = &shape.constraints else {
-            let (value, failures) = conform(site.node(), shape, None);
+            let chosen = site
+                .checked_by_load(shape)
+                .map(|schema| without_rivals(site.node(), &schema, &shape.root(), Yielding::IfPresent));
+            let (value, failures) = conform(chosen.as_ref().unwrap_or(site.node()), shape, None);
             return Section { site, value, failures };
         };
-        let (node, breaches) = constraints.apply(site.node());
+        let (mut node, breaches) = constraints.apply(site.node());
+        if let Some(output) = &shape.output {
+            node = without_rivals(&node, &shape.root(), &output.root(), Yielding::Always);
+        }
         let (value, unfit) = conform(&node, shape.output.as_deref().unwrap_or(shape), None);
         // Only the schema speaks of a value that it refuses, so that the error is the same in every language.
         let failures = if breaches.is_empty() && shape.output.is_some() { unfit } else { mismatches(breaches) };

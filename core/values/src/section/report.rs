@@ -10,6 +10,7 @@ use crate::{
     lookup::{step, walk},
     mask::Scrubber,
     path::{Segment, format_path},
+    shape::{Expected, Shape},
     state::State,
     suggest,
     tree::Node,
@@ -80,6 +81,12 @@ pub struct Site {
 }
 
 impl Site {
+    /// What the load's JSON Schema expects here, if there is one and `target` takes keys in any spelling.
+    pub(super) fn checked_by_load(&self, target: &Shape) -> Option<Expected<'_>> {
+        let schema = &self.state.settings.as_ref()?.shape;
+        (schema.constraints.is_some() && target.has_loose_fields()).then(|| schema.at(&self.path))
+    }
+
     pub fn new(state: Arc<State>, mut path: Vec<Segment>, node: Node) -> Site {
         path.retain(|segment| *segment != Segment::All);
         Site { state, path, node, is_settings: false }

@@ -6,7 +6,7 @@ use crate::{
     lookup::step,
     path::Segment,
     shape::{Descent, Expected, Shape, field, is_own_default},
-    tree::{Entry, Node},
+    tree::{Entry, Node, loose_name::loose_name},
 };
 
 impl Settings {
@@ -84,7 +84,13 @@ impl Input {
             }
             Some(Entry { key: key.clone(), node: self.of_child(expected, name, node, default) })
         };
-        let absent = fields.iter().filter(|field| !field.is_alias() && map.node(&field.name).is_none());
+        // A key that a variable added fills its field in any spelling, and a default must not take its place.
+        let added = map.entries().iter().filter(|entry| entry.node.is_loosely_named());
+        let added: Vec<_> = added.map(|entry| loose_name(&entry.key)).collect();
+        let is_added = |name: &str| !added.is_empty() && added.contains(&loose_name(name));
+        let absent = fields
+            .iter()
+            .filter(|field| !field.is_alias() && map.node(&field.name).is_none() && !is_added(&field.name));
         let supplied = absent.filter_map(|field| {
             let inner = expected.of_field(field);
             let node = match &field.facts.default {

@@ -44,6 +44,15 @@ pub(crate) fn variable_name(prefix: &str, path: &[Segment]) -> String {
     [prefix, separator, &path.iter().map(level).collect::<Vec<_>>().join("__")].concat()
 }
 
+/// All that one place of a schema takes.
+#[derive(Debug, Default)]
+pub struct Choices {
+    /// Each type, in the words of [`Setting::kind`].
+    pub kinds: Vec<&'static str>,
+    /// The values that are listed one by one, null among them.
+    pub values: Vec<Value>,
+}
+
 /// What holds for every field of a record.
 #[derive(Clone, Copy)]
 struct Outer {
@@ -59,6 +68,28 @@ impl Shape {
             self.list(&self.root(), &[], outer, &mut Descent::default(), &mut found);
             found
         })
+    }
+
+    /// `None` where the schema does not say, or where that depends on which member of a union is around the place.
+    pub fn choices_at(&self, path: &[Segment]) -> Option<Choices> {
+        let mut expected = self.root();
+        for step in path {
+            expected = (expected.forms.len() == 1).then(|| expected.child(step))?;
+        }
+        if !expected.is_typed() || expected.is_lenient {
+            return None;
+        }
+        let mut choices = Choices::default();
+        for form in expected.forms.iter() {
+            match form {
+                Form::Literal(allowed) => choices.values.extend_from_slice(allowed),
+                other => choices.kinds.push(kind(&[other])),
+            }
+        }
+        if expected.takes().null && !choices.values.contains(&Value::Null) {
+            choices.values.push(Value::Null);
+        }
+        Some(choices)
     }
 
     /// Says whether `record` is one whose fields it has listed.
@@ -86,7 +117,7 @@ impl Shape {
                         is_required,
                         is_secret,
                         takes: expected.takes(),
-                        kind: kind(&expected),
+                        kind: kind(&expected.forms),
                         variables: facts.variables.clone(),
                     });
                 }
@@ -116,8 +147,8 @@ impl Shape {
     }
 }
 
-fn kind(expected: &Expected<'_>) -> &'static str {
-    match expected.forms[..] {
+fn kind(forms: &[&Form]) -> &'static str {
+    match forms {
         [Form::String | Form::Text | Form::AsWritten] => "text",
         [Form::Bool] => "boolean",
         [Form::Number | Form::Decimal] => "number",

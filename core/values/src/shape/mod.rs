@@ -18,8 +18,8 @@ pub use expected::Takes;
 pub(crate) use expected::{Descent, Expected};
 use field::searchable;
 pub(crate) use field::{Field, as_declared, field};
-pub use listing::Setting;
 pub(crate) use listing::variable_name;
+pub use listing::{Choices, Setting};
 pub(crate) use text::list_in;
 
 use crate::{Error, Reason, Result, Value, tree::Node};
@@ -118,6 +118,11 @@ impl Shape {
     #[cfg(feature = "schema")]
     pub(crate) fn constrained(self, constraints: Box<dyn Constraints>, output: Option<Arc<Shape>>) -> Shape {
         Shape { constraints: Some(constraints), output, ..self }
+    }
+
+    /// Whether it is a host's struct with a field that takes a key in any spelling.
+    pub(crate) fn has_loose_fields(&self) -> bool {
+        self.definitions.iter().any(|form| matches!(form, Form::Record { loose, .. } if !loose.is_empty()))
     }
 
     pub(crate) fn definition(&self, index: usize) -> &Form {
