@@ -12,6 +12,8 @@ const LOCAL_KINDS: [&str; 4] = ["yaml:", "json:", "toml:", "env:"];
 const MOST_REFERENCES: usize = 32;
 
 pub struct Declared<'a> {
+    /// As the sources gave it, without the defaults that a schema supplies inside a map's values.
+    root: &'a Node,
     /// Lowest priority first.
     local_layers: Vec<&'a Node>,
     fields: HashSet<&'a [Segment]>,
@@ -25,7 +27,12 @@ impl<'a> Declared<'a> {
         let local_layers: Vec<&Node> = local.map(|layer| &layer.root).collect();
         let is_all_local = local_layers.len() == state.layers.len();
         let settings = state.settings.iter().filter(|_| !is_all_local).flat_map(|settings| settings.shape.settings());
-        Declared { fields: settings.map(|setting| setting.path.as_slice()).collect(), is_all_local, local_layers }
+        Declared {
+            root: &state.root,
+            fields: settings.map(|setting| setting.path.as_slice()).collect(),
+            is_all_local,
+            local_layers,
+        }
     }
 
     pub fn has(&self, path: &[Segment]) -> bool {
@@ -33,6 +40,15 @@ impl<'a> Declared<'a> {
             || std::iter::successors(Some(path.to_vec()), |path| self.referred_to(path))
                 .take(MOST_REFERENCES)
                 .any(|path| self.has_leaf(&path))
+            || self.is_default_in_local_map(path)
+    }
+
+    /// The schema chose the rest of such a name.
+    fn is_default_in_local_map(&self, path: &[Segment]) -> bool {
+        walk(self.root, path).is_err_and(|stop| {
+            (stop.node.value.as_map().is_some() || stop.node.is_bare())
+                && self.nodes_at(&path[..stop.depth]).next().is_some()
+        })
     }
 
     /// A map does not count, or `path: {data: /srv}` in a file would let a server set `PATH`.

@@ -42,11 +42,11 @@ pub struct Variables {
 pub type Refusal<'a> = &'a dyn Fn(&Variable) -> Option<String>;
 
 impl Selection {
-    /// One variable for each scalar and list. Null and an empty map give none.
+    /// One variable for each scalar and list, as the schema converts them. Null and an empty map give none.
     pub fn variables(&self, reader: &Reader, refusal: Refusal<'_>) -> Result<Variables> {
         let (state, mut section) = reader.locate(&self.path)?;
         section.retain(|step| *step != Segment::All);
-        let value = reader.get(&self.path)?;
+        let value = reader.typed()?.get(&self.path)?;
         if value.as_map().is_none() {
             let message = format!("--path must name a map, and this is {}", value.kind());
             return Err(Error::new(Reason::TypeMismatch, &self.path, message));
@@ -144,7 +144,7 @@ fn name(prefix: &str, path: &[Segment]) -> Result<String, String> {
     Ok(name)
 }
 
-/// A number is as it was written, and a list is JSON.
+/// A number is as it was written unless a schema has converted it, and a list is JSON.
 fn text(node: &Node) -> Result<String, String> {
     let text = match (&node.value, node.spelling()) {
         (Value::String(text), _) | (_, Some(text)) => text.to_string(),

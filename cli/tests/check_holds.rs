@@ -1,5 +1,5 @@
 //! A seeded property: if the CI job's `check` passes, the library loads every environment once its variables and
-//! secrets are there, and the command line reads the same tree. A project with no mistake in it passes.
+//! secrets are there, and the command line gives the same settings. A project with no mistake in it passes.
 
 mod support;
 
@@ -31,7 +31,8 @@ const KEYS: &[Key] = &[
     Key {
         path: "db.port",
         right: &["5432", "'5432'", "${INT}", "54${INT}", "${ABSENT:-5432}", "!!int ${INT}", "${secret:file:int}"],
-        doubtful: &["0", "70000", "05432", "many", "1.5", "tcp://${INT}", "${INT}s", "${ABSENT:-many}", "${ref:db.prot}", "${ref:db.port}", "${ABSENT:-${INT}}"],
+        doubtful: &["0", "70000", "05432", "many", "1.5", "tcp://${INT}", "${INT}s", "${ABSENT:-many}", "${ref:db.prot}", "${ref:db.port}", "${ABSENT:-${INT}}",
+                    "${secret:env:ABSENT:-many}", "${secret:env:ABSENT:-0}"],
     },
     Key {
         path: "db.password",
@@ -51,6 +52,7 @@ const KEYS: &[Key] = &[
         doubtful: &["30", "soon", "${INT} seconds", "null", "${ABSENT:-30}", "1w"],
     },
     Key { path: "limit", right: &["10MiB", "512", "${INT}KB"], doubtful: &["10M", "-1", "${INT} octets", "1.5"] },
+    Key { path: "level", right: &["info", "${LEVEL}", "${secret:env:ABSENT:-info}"], doubtful: &["x${LEVEL}", "${secret:env:ABSENT:-loud}"] },
     Key { path: "debug", right: &["true", "${BOOL}", "${ABSENT:-no}"], doubtful: &["maybe", "2", "${BOOL}!", "[]"] },
     Key {
         path: "hosts",
@@ -87,7 +89,8 @@ const DOUBTFUL_ENV_FILES: &[&str] =
     &["APP_DB__PORT=many", "APP_TIMEOUT=30", "APP_DB__PROT=1", "APP_REPLICA={", "ABSENT=soon", "TEXT='open", "TEXT: x"];
 
 /// `TEXT` is a number too, as a check cannot know what one variable must be for every key that refers to it.
-const VARIABLES: [(&str, &str); 6] = [
+const VARIABLES: [(&str, &str); 7] = [
+    ("LEVEL", "info"),
     ("TEXT", "7"),
     ("INT", "7"),
     ("BOOL", "true"),
@@ -113,6 +116,7 @@ fn schema(rng: &mut Rng) -> serde_json::Value {
             "url": {"type": "string"},
             "timeout": {"type": "string", "format": "duration", "default": "5s"},
             "limit": {"type": ["integer", "string"], "format": "byte-size"},
+            "level": {"enum": ["info", "debug"]},
             "debug": {"type": "boolean", "default": false},
             "hosts": {"type": "array", "items": {"type": "string"}, "minItems": 1},
         },
@@ -168,7 +172,11 @@ fn assert_starts(folder: &Folder, environment: &str, options: &str) -> Result<()
     if config.has("flags") {
         config.flags("flags").map_err(|error| error.to_string())?;
     }
-    let tree: Value = config.get("").unwrap();
+    let mut tree = serde_json::to_value(&*config.settings::<Value>().unwrap()).unwrap();
+    if let Ok(flags) = config.get("flags") {
+        tree["flags"] = serde_json::to_value(flags).unwrap();
+    }
+    let tree = Value::from(tree);
     let expected = canonical_json(&tree).unwrap() + "\n";
     if expected.contains("devpw") {
         return Err("a secret has taken its default".into());

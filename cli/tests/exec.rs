@@ -107,3 +107,15 @@ fn the_command_gets_the_variables_of_an_env_file_below_its_own_and_the_keys() {
     assert_eq!(run(), "A=file\nB=own\nC=key-file\n");
     assert_eq!(Folder::with(&[]).run("check --env-file .env").status, 1);
 }
+
+#[test]
+fn the_command_is_told_the_environment() {
+    let folder = Folder::with(&[("app-config.yaml", "name: dev"), ("app-config.prod.yaml", "name: prod")]);
+    for watch in ["", "--watch "] {
+        let run = |options: &str| {
+            let mut command = folder.command(&format!("exec {watch}{options}{} get name", support::PROGRAM));
+            finish(command.env("DAGSTACK_ENV", if options == "--env prod " { "" } else { "prod" })).out
+        };
+        assert_eq!([run("--env prod "), run("--env= "), run("")], ["prod\n", "dev\n", "prod\n"]);
+    }
+}

@@ -233,6 +233,45 @@ fn it_reaps_orphans_and_takes_the_command_with_it_when_killed() {
 }
 
 #[test]
+fn the_group_ends_however_the_command_does() {
+    let worker = format!("(trap 'echo stop >>log; exit' TERM; echo start >>log; {IDLE}) &");
+    let script = format!("echo $$ >command; {worker} until [ -e go ]; do sleep 0.05; done; exit 3");
+    let ends: [fn(&Watched); 3] = [
+        |watched| watched.folder.write("go", ""),
+        |watched| watched.signal(Signal::SIGHUP),
+        |watched| kill(Pid::from_raw(watched.id_in("command").parse().unwrap()), Signal::SIGKILL).unwrap(),
+    ];
+    for (end, expected) in ends.into_iter().zip([(Some(3), None), (None, Some(1)), (None, Some(9))]) {
+        let mut watched = Watched::start_under(&["env", "--default-signal=HUP"], "--stop-timeout 1h", &script);
+        watched.await_log("start\n");
+        end(&watched);
+        let status = watched.status();
+        assert_eq!((status.code(), status.signal()), expected);
+        assert_eq!(watched.folder.read("log"), "start\nstop\n");
+    }
+}
+
+#[test]
+fn a_worker_that_ignores_the_stop_signal_is_killed() {
+    let mut watched = Watched::start("--stop-timeout 50ms", "trap '' TERM; sleep 600 & echo $! >worker; exit 3");
+    assert_eq!(watched.status().code(), Some(3));
+    let worker = watched.id_in("worker");
+    eventually("the worker to end", || state(&worker).is_none_or(|state| state == 'Z'));
+}
+
+#[test]
+fn the_whole_group_ends_when_it_is_killed() {
+    let watched =
+        Watched::start("", "trap 'echo ready >>log' USR1; sleep 600 & echo $! >worker; while :; do wait; done");
+    let worker = watched.id_in("worker");
+    // It passes a signal on only once it has finished starting the command.
+    watched.signal(Signal::SIGUSR1);
+    watched.await_log("ready\n");
+    watched.signal(Signal::SIGKILL);
+    eventually("the worker to end", || state(&worker).is_none_or(|state| state == 'Z'));
+}
+
+#[test]
 #[ignore = "needs the right to make a PID namespace, which most containers lack"]
 fn as_process_1_it_restarts_the_command_and_ends_at_a_signal() {
     let wrapper = ["unshare", "--pid", "--fork", "--kill-child"];

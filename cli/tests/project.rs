@@ -36,7 +36,7 @@ fn commands_need_no_arguments_anywhere_in_the_project() {
         let run =
             |arguments| finish(folder.command(arguments).current_dir(folder.path().join(place)).env("APP_PORT", "81"));
         assert_eq!(run("check").out, "ok: no problems in 1 environment (prod)\n");
-        assert_eq!(run("dump --json").out, "{\"key\":\"[MASKED]\",\"motto\":\"[MASKED]\",\"port\":\"81\"}\n");
+        assert_eq!(run("dump --json").out, "{\"key\":\"[MASKED]\",\"motto\":\"[MASKED]\",\"port\":81}\n");
         assert_eq!(run("exec /usr/bin/printenv KEY").out, "k\n");
     }
     folder.write("config/app.prod.yaml", "port: eighty\n");

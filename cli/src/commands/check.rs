@@ -1,4 +1,7 @@
-use std::{collections::HashMap, path::Path};
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+};
 
 use clap::{Args, ValueEnum, builder::PossibleValuesParser};
 use dagstack_config::{
@@ -30,7 +33,7 @@ pub struct Check {
     #[arg(long, conflicts_with = "flags")]
     no_flags: bool,
 
-    /// Check each environment that has a file
+    /// Check each environment that has a file, with the local layer and without it
     #[arg(long)]
     all_envs: bool,
 
@@ -84,15 +87,28 @@ impl Check {
         let schemas = schemas.collect::<Outcome<Vec<_>>>()?;
         let own_schemes: Vec<&str> = self.secret_schemes.iter().map(String::as_str).collect();
         let mut audits = shared.audits(self.all_envs)?;
-        for Audited { audit, .. } in &mut audits {
+        let whole_schema = shared.schema()?;
+        let examine = |audit: &mut Audit| {
             schemas.iter().for_each(|(path, schema)| audit.check_schema(path, schema));
             audit.check_secrets(&own_schemes);
             self.flags.iter().for_each(|path| audit.check_flags(path));
-            if self.flags.is_empty() && !self.no_flags && seems_to_have_flags(audit, shared.schema()?) {
+            if self.flags.is_empty() && !self.no_flags && seems_to_have_flags(audit, whole_schema) {
                 audit.check_flags(FLAGS);
             }
+        };
+        let mut findings = Vec::new();
+        for Audited { name, audit } in &mut audits {
+            examine(audit);
+            let mut found = audit.findings().to_vec();
+            if self.all_envs
+                && let Some((local, mut deployed)) = shared.audit_without_local(name)?
+            {
+                examine(&mut deployed);
+                found.extend(hidden_by_local(&local, audit, &deployed));
+            }
+            findings.push(found);
         }
-        let entries = self.gather(shared, &audits);
+        let entries = self.gather(shared, &audits, &findings);
         let errors = entries.iter().filter(|entry| entry.finding.code.is_error()).count();
         let warnings = entries.len() - errors;
         let passes = errors == 0 && !(self.strict && warnings > 0);
@@ -148,16 +164,16 @@ impl Check {
         Ok(())
     }
 
-    /// Each finding once, however many environments share its file.
-    fn gather<'a>(&self, shared: &Shared, audits: &'a [Audited]) -> Vec<Entry<'a>> {
+    /// Each finding once, however many environments share its file. `findings` has those of each audit.
+    fn gather<'a>(&self, shared: &Shared, audits: &'a [Audited], findings: &[Vec<Finding>]) -> Vec<Entry<'a>> {
         let is_wanted = |finding: &&Finding| {
             let is_allowed = self.allow.iter().any(|allowed| allowed == finding.code.as_str());
             !(is_allowed || (self.unset.allow_unset && is_unset(finding)))
         };
         let mut entries: Vec<Entry<'a>> = Vec::new();
         let mut seen = HashMap::new();
-        for Audited { name, audit } in audits {
-            for finding in audit.findings().iter().filter(is_wanted) {
+        for (Audited { name, .. }, found) in audits.iter().zip(findings) {
+            for finding in found.iter().filter(is_wanted) {
                 let place = finding.place.as_ref().map(|place| (&place.source_id, place.line, place.column));
                 let at = *seen.entry((place, &finding.path, &finding.message)).or_insert(entries.len());
                 if at == entries.len() {
@@ -176,6 +192,18 @@ impl Check {
         });
         entries
     }
+}
+
+/// What only `deployed` finds, which lacks the file `local`.
+fn hidden_by_local(local: &str, audit: &Audit, deployed: &Audit) -> Vec<Finding> {
+    let known: HashSet<_> = audit.findings().iter().map(|finding| (&finding.path, &finding.message)).collect();
+    let hidden = deployed.findings().iter().filter(|finding| !known.contains(&(&finding.path, &finding.message)));
+    let explained = |finding: &Finding| {
+        let mut finding = finding.clone();
+        finding.message = format!("without {local}, {}", finding.message);
+        finding
+    };
+    hidden.map(explained).collect()
 }
 
 /// A program may use the key for something else, such as a compiler's options or plain switches.

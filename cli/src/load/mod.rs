@@ -16,7 +16,7 @@ use dagstack_engine::{
     live::{Loaded, Loader, Options},
     source::SourceSpec,
 };
-use dagstack_values::local::env_file::EnvFiles;
+use dagstack_values::local::{env_file::EnvFiles, layered};
 use serde_json::json;
 
 pub use self::options::{Shared, Unset};
@@ -116,6 +116,23 @@ impl Shared {
             names.push(String::new());
         }
         names.into_iter().map(|name| Ok(Audited { audit: self.audit(Some(&name))?, name })).collect()
+    }
+
+    /// The local layer's file, and an audit of the environment `names` without it, as a deployment has it. `None` if
+    /// there is no such file, or if `names` asks for it.
+    pub fn audit_without_local(&self, names: &str) -> Outcome<Option<(String, Audit)>> {
+        let mut sources = self.sources(Some(names))?;
+        let Some(SourceSpec::Layered { path: base, .. }) = sources.first() else { return Ok(None) };
+        let existing = |name: &str| layered::files(base, name).into_iter().find(|file| file.path.exists());
+        let is_asked_for = names.split(',').any(|name| name.trim() == layered::LOCAL);
+        let Some(local) = existing(layered::LOCAL).filter(|_| !is_asked_for) else { return Ok(None) };
+        let names = layered::layer_names(Some(names), &ProcessEnvironment)?;
+        let layers = names.iter().filter(|name| *name != layered::LOCAL).filter_map(|name| existing(name));
+        // A label is the path as it was typed, which keeps the sources' ids.
+        let paths = std::iter::once(base.clone()).chain(layers.map(|file| file.origin.label.into()));
+        let files: Vec<_> = paths.map(|path| SourceSpec::File { path, format: None, interpolate: true }).collect();
+        sources.splice(..1, files);
+        Ok(Some((local.origin.label, self.audit_of(sources)?)))
     }
 
     /// For something that names the environments itself.

@@ -24,7 +24,10 @@ use dagstack_values::{
     tree::Node,
 };
 
-use crate::{Audit, Code, Finding, key_references, layers, literals, references, settings, variables::Catalogue};
+use crate::{
+    Audit, Code, Finding, Tree, key_references, layers, literals, references, secret_defaults, settings,
+    variables::Catalogue,
+};
 
 pub struct Auditor<'a> {
     loader: Loader,
@@ -149,12 +152,20 @@ impl<'a> Auditor<'a> {
                 unknown.extend(paths.into_iter().filter(is_in_force));
             }
         }
-        let mut unknown_keys = Vec::new();
+        let (mut unknown_keys, mut without_secrets) = (Vec::new(), None);
         // A source that could not be read may have had the keys that are referred to.
         if let (Some(merged), Some(state), true) = (&merged, &mut state, self.is_complete) {
             let filled = settings::await_variables(merged, &mut unknown, &mut self.findings)
                 .map(|root| with_root(merged, root, merged.layers.clone()));
             let merged = filled.as_ref().unwrap_or(merged);
+            without_secrets =
+                secret_defaults::taken(merged, &self.variables.secrets, &unknown).map(|(root, mut unknown)| {
+                    let merged = with_root(merged, root, merged.layers.clone());
+                    // A broken reference is reported below.
+                    let root =
+                        key_references::resolve(&merged, &self.origins, &self.remote, &mut unknown, &mut Vec::new());
+                    Tree { state: Arc::new(with_root(state, root, state.layers.clone())), unknown }
+                });
             state.root = key_references::resolve(merged, &self.origins, &self.remote, &mut unknown, &mut self.findings);
             unknown_keys = findings_of_unknown_keys(state);
         }
@@ -162,8 +173,8 @@ impl<'a> Auditor<'a> {
             findings: self.findings,
             variables: self.variables,
             source_ids: self.origins.into_iter().map(|origin| origin.id).collect(),
-            state: state.filter(|_| self.is_complete).map(Arc::new),
-            unknown,
+            tree: state.filter(|_| self.is_complete).map(|state| Tree { state: Arc::new(state), unknown }),
+            without_secrets,
         };
         audit.add(unknown_keys);
         audit

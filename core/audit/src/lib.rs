@@ -7,8 +7,10 @@ mod key_references;
 mod layers;
 mod literals;
 mod references;
+mod secret_defaults;
 mod secrets;
 mod settings;
+mod stand_ins;
 mod variables;
 
 use std::{fmt, path::Path, sync::Arc};
@@ -24,21 +26,35 @@ use dagstack_values::{
     local::layered,
     parse_path,
     path::Segment,
+    shape::Choices,
     state::State,
 };
 
 /// The result of `ConfigBuilder::audit`.
 ///
 /// An audit fetches no secret. A secret reference, like a value whose variable is unset, is *unknown*:
-/// the reference stands in for the value, and no schema finds fault with it.
+/// the reference stands in for the value, and a schema judges only the text around it and a secret's default.
 pub struct Audit {
     findings: Vec<Finding>,
     variables: variables::Catalogue,
     /// The ids of the sources, those that failed too, lowest priority first.
     source_ids: Vec<String>,
     /// Absent if a source could not be read or parsed.
-    state: Option<Arc<State>>,
+    tree: Option<Tree>,
+    /// What a load would get if no secret existed. Absent if no secret reference has a default.
+    without_secrets: Option<Tree>,
+}
+
+/// A merged tree, and the paths in it whose values are only stand-ins.
+struct Tree {
+    state: Arc<State>,
     unknown: foldhash::HashSet<Vec<Segment>>,
+}
+
+impl Tree {
+    fn is_unknown(&self, path: &[Segment]) -> bool {
+        (0..=path.len()).any(|length| self.unknown.contains(&path[..length]))
+    }
 }
 
 impl Audit {
@@ -59,21 +75,29 @@ impl Audit {
 
     /// The merged tree, with stand-ins for unknown values. `None` if a source could not be read or parsed.
     pub fn reader(&self) -> Option<Reader> {
-        self.state.clone().map(Reader::fixed)
+        self.tree.as_ref().map(|tree| Reader::fixed(tree.state.clone()))
     }
 
     /// Adds what `schema` finds in the section at `path`; the empty path is the whole configuration.
     /// Without a [merged tree](Self::reader) there is nothing to check.
     #[cfg(feature = "schema")]
     pub fn check_schema(&mut self, path: &str, schema: &dagstack_values::schema::Schema) {
-        let Some(reader) = self.reader() else { return };
-        let mut found = schema.check_where_known(&reader, path, &|path| self.is_unknown(path));
-        if let (Ok((state, section)), false) = (reader.locate(path), self.unknown.is_empty()) {
-            for setting in schema.shape().settings() {
+        let Some(Tree { state, unknown }) = &self.tree else { return };
+        let mut found = self.in_each_tree(|tree| {
+            schema.check_where_known(&Reader::fixed(tree.state.clone()), path, &|path| tree.is_unknown(path))
+        });
+        if let (Ok((_, section)), false) = (Reader::fixed(state.clone()).locate(path), unknown.is_empty()) {
+            let shape = schema.shape();
+            let misfit = |path: &Vec<Segment>| {
+                stand_ins::misfit(state, path, &shape.choices_at(path.strip_prefix(section.as_slice())?)?)
+            };
+            let mut misfits: Vec<Finding> = unknown.iter().filter_map(misfit).collect();
+            misfits.sort_by(|a, b| a.path.cmp(&b.path));
+            found.extend(misfits);
+            for setting in shape.settings() {
                 let path = [section.as_slice(), &setting.path].concat();
-                if self.unknown.contains(&path) {
-                    found.extend(settings::misfit(&state, &path, setting.kind));
-                    found.extend(settings::untagged(&state, &path, setting.kind, &self.unknown));
+                if unknown.contains(&path) {
+                    found.extend(settings::untagged(state, &path, setting.kind, unknown));
                 }
             }
         }
@@ -89,32 +113,47 @@ impl Audit {
 
     /// Adds what `Config::flags` would refuse in the section at `path`.
     pub fn check_flags(&mut self, path: &str) {
-        let Some(state) = &self.state else { return };
+        let Some(Tree { state, unknown }) = &self.tree else { return };
         let section = match parse_path(path) {
             Ok(section) => state.spelled(&section),
             Err(error) => return self.add(Finding::of_error(&error)),
         };
-        let mut faults = FlagSet::faults(&state.root, &section);
-        faults.retain(|(path, _)| !self.is_unknown(path) || is_stray_field(&path[section.len()..]));
-        let finding = |(path, message): &(Vec<Segment>, String)| {
-            Finding::new(Code::Error(Reason::ValidationFailed), path, message).at(state.place(path))
-        };
+        let found = self.in_each_tree(|tree| {
+            let mut faults = FlagSet::faults(&tree.state.root, &section);
+            faults.retain(|(path, _)| !tree.is_unknown(path) || is_stray_field(&path[section.len()..]));
+            let finding = |(path, message): &(Vec<Segment>, String)| {
+                Finding::new(Code::Error(Reason::ValidationFailed), path, message).at(state.place(path))
+            };
+            faults.iter().map(finding).collect()
+        });
         let misfit = |path: &Vec<Segment>| {
             let [_, field] = path.strip_prefix(section.as_slice())? else { return None };
             let has_variants =
                 || state.node(&[&path[..path.len() - 1], &[Segment::Key("variants".into())]].concat()).is_some();
-            match field.as_key()? {
-                "percentage" => settings::misfit(state, path, "number"),
-                "killed" => settings::misfit(state, path, "boolean"),
-                "default" if !has_variants() => settings::misfit(state, path, "boolean"),
-                _ => None,
-            }
+            let kind = match field.as_key()? {
+                "percentage" => "number",
+                "killed" => "boolean",
+                "default" if !has_variants() => "boolean",
+                _ => return None,
+            };
+            stand_ins::misfit(state, path, &Choices { kinds: vec![kind], values: Vec::new() })
         };
-        self.add(faults.iter().map(finding).chain(self.unknown.iter().filter_map(misfit)).collect());
+        self.add(found.into_iter().chain(unknown.iter().filter_map(misfit)).collect());
     }
 
-    fn is_unknown(&self, path: &[Segment]) -> bool {
-        (0..=path.len()).any(|length| self.unknown.contains(&path[..length]))
+    /// What `find` finds in the tree, and the further errors that the defaults of secrets would bring.
+    fn in_each_tree(&self, find: impl Fn(&Tree) -> Vec<Finding>) -> Vec<Finding> {
+        let mut found: Vec<Finding> = self.tree.iter().flat_map(&find).collect();
+        let Some(without_secrets) = &self.without_secrets else { return found };
+        let known: foldhash::HashSet<String> =
+            found.iter().filter(|finding| finding.code.is_error()).map(|finding| finding.path.clone()).collect();
+        for mut finding in find(without_secrets) {
+            if finding.code.is_error() && !known.contains(&finding.path) {
+                finding.message.insert_str(0, "with the secret's default, ");
+                found.push(finding);
+            }
+        }
+        found
     }
 
     fn add(&mut self, mut found: Vec<Finding>) {

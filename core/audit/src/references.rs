@@ -164,7 +164,8 @@ impl Scan<'_> {
         self.record(node, &name, VariableKind::Secret, reference.default.as_deref(), None, true);
         self.catalogue.secrets.push(crate::secrets::Site {
             address: reference.address.clone(),
-            has_default: reference.default.is_some(),
+            default: reference.default.as_deref().map(Into::into),
+            position: node.position,
             path: self.path.clone(),
             place: self.origin.place(node.position, &[]),
         });

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use dagstack_values::{
-    Place, Reason,
+    Place, Reason, Text,
     path::Segment,
     secret::{Address, built_in},
     suggest::is_one_slip_from,
+    tree::Position,
 };
 
 use crate::{Code, Finding, Lint};
@@ -14,7 +15,8 @@ use crate::{Code, Finding, Lint};
 /// Where a reference is written.
 pub(super) struct Site {
     pub address: Arc<Address>,
-    pub has_default: bool,
+    pub default: Option<Text>,
+    pub position: Position,
     pub path: Vec<Segment>,
     pub place: Place,
 }
@@ -30,7 +32,7 @@ pub(super) fn check(site: &Site, own_schemes: &[&str]) -> Option<Finding> {
         let (reason, message) = built_in::check(&site.address).err()?.into_parts();
         return Some(finding(Code::Error(reason), &message));
     }
-    let outcome = if site.has_default { ", so the default would be used everywhere" } else { "" };
+    let outcome = if site.default.is_some() { ", so the default would be used everywhere" } else { "" };
     let message = format!("no secret source has the scheme '{scheme}'{outcome}");
     Some(match own_schemes.iter().chain(&built_in::SCHEMES).find(|known| is_one_slip_from(scheme, known)) {
         Some(meant) => {

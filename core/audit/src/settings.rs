@@ -1,13 +1,12 @@
 //! What an audit learns from the schema of its load.
 
 use dagstack_values::{
-    MASKED_PLACEHOLDER, Reason,
+    Reason,
     key_reference::Paths,
     lookup::walk,
     patch::Patch,
     path::{Segment, format_path},
     state::State,
-    substitute::{Piece, pieces},
     tree::Node,
 };
 
@@ -46,30 +45,6 @@ pub(super) fn excuse_fields(state: &State, findings: &mut Vec<Finding>) {
     findings.retain(|finding| !(is_doubt(finding) && fields.contains(&finding.path)));
 }
 
-/// Finds text in a stand-in, as in `tcp://${HOST}`, that no value of its variables could make fit.
-/// `kind` is the type, in the words of a schema's settings.
-pub(super) fn misfit(state: &State, path: &[Segment], kind: &str) -> Option<Finding> {
-    // Every character that the type can have besides digits, in either case.
-    let (kind, characters) = match kind {
-        "integer" => ("an integer", "-"),
-        "number" => ("a number", "-+.e"),
-        "boolean" => ("a boolean", "truefalsyno"),
-        "duration" => ("a duration", "-+.nuµμmshd"),
-        "size" => ("a size", ". bikmgtp"),
-        _ => return None,
-    };
-    // A malformed reference has been reported already.
-    let text = state.value(path)?.as_str().filter(|text| *text != MASKED_PLACEHOLDER)?;
-    let fits = |character: char| {
-        character.is_ascii_digit()
-            || matches!(character, '\r' | '\n')
-            || characters.contains(character.to_ascii_lowercase())
-    };
-    pieces(text).find(|piece| matches!(piece, Ok(Piece::Literal(literal)) if !literal.chars().all(fits)))?.ok()?;
-    let message = format!("expected {kind}, and the text around the reference can be no part of one");
-    Some(Finding::new(Code::Error(Reason::ValidationFailed), path, &message).at(state.place(path)))
-}
-
 /// Finds a stand-in where a section needs a list or a map. Without a schema at the load, only a tag makes one of text.
 #[cfg(feature = "schema")]
 pub(super) fn untagged(state: &State, path: &[Segment], kind: &str, unknown: &Paths) -> Option<Finding> {
@@ -79,7 +54,7 @@ pub(super) fn untagged(state: &State, path: &[Segment], kind: &str, unknown: &Pa
         _ => return None,
     };
     let (_, written) = *state.setters(path).first().filter(|_| state.settings.is_none())?;
-    let is_text = written.value.as_str().is_some_and(|text| text != MASKED_PLACEHOLDER)
+    let is_text = written.value.as_str().is_some_and(|text| text != dagstack_values::MASKED_PLACEHOLDER)
         && written.template().is_none()
         && !unknown.contains(&[path, &[Segment::All]].concat());
     let message = format!("expected a {kind}, and this will be text; put {tag} before it");

@@ -51,17 +51,18 @@ impl Dump {
         let format = self.format.unwrap_or(if shared.json { Format::Json } else { Format::Yaml });
         self.check_usage(shared, format)?;
         let reader = shared.reader(shared.env.as_deref(), &self.unset)?;
-        let (config, path) = (reader.inspect(shared.secrets()), &self.selection.path);
+        let typed = reader.typed()?;
+        let (config, path) = (typed.inspect(shared.secrets()), &self.selection.path);
         out.exact(&match format {
             Format::Yaml if self.origins => config.yaml_with_origins(path)?,
             Format::Yaml => config.yaml(path)?,
             Format::Json => self.json(&config)? + "\n",
             Format::Toml => {
-                let (state, section) = reader.locate(path)?;
+                let (state, section) = typed.locate(path)?;
                 toml::document(config.get(path)?.value, &state, section)?
             }
-            Format::Env => self.lines(shared, &reader, Dialect::Env)?,
-            Format::Shell => self.lines(shared, &reader, Dialect::Shell)?,
+            Format::Env => self.lines(shared, &reader, &typed, Dialect::Env)?,
+            Format::Shell => self.lines(shared, &reader, &typed, Dialect::Shell)?,
         });
         Ok(Verdict::Fine)
     }
@@ -87,11 +88,11 @@ impl Dump {
         Ok(canonical_json(&tree)?)
     }
 
-    fn lines(&self, shared: &Shared, reader: &Reader, dialect: Dialect) -> Outcome<String> {
+    fn lines(&self, shared: &Shared, reader: &Reader, typed: &Reader, dialect: Dialect) -> Outcome<String> {
         let variables = self.selection.variables(reader, &|variable| dialect.refusal(variable))?;
         // A program would take `[MASKED]` for the password.
-        let real = Node::from(reader.get("")?);
-        let shown = Node::from(reader.inspect(shared.secrets()).get("")?.value);
+        let real = Node::from(typed.get("")?);
+        let shown = Node::from(typed.inspect(shared.secrets()).get("")?.value);
         for variable in &variables.list {
             let [real, shown] = [&real, &shown].map(|root| walk(root, &variable.path).ok().map(|node| &node.value));
             if real != shown {

@@ -3,6 +3,8 @@
 #[cfg(unix)]
 mod group;
 #[cfg(unix)]
+mod guardian;
+#[cfg(unix)]
 mod supervisor;
 #[cfg(unix)]
 mod terminal;
@@ -14,6 +16,7 @@ use std::{collections::BTreeMap, ffi::OsString, io, process::Command, time::Dura
 use clap::{Args, ValueHint};
 use dagstack_config::{Error, FromValue, Reader, Reason, Result, audit::Finding};
 use dagstack_engine::live::Options;
+use dagstack_values::local::layered;
 
 use crate::{
     load::Shared,
@@ -38,7 +41,7 @@ pub struct Exec {
     #[arg(long, requires = "watch", conflicts_with = "stop_signal")]
     signal: Option<String>,
 
-    /// The signal that stops the command before a restart
+    /// The signal that stops the command before a restart, and what it leaves behind when it ends
     #[arg(long, requires = "watch", value_name = "SIGNAL", default_value = "TERM")]
     stop_signal: String,
 
@@ -63,12 +66,12 @@ impl Exec {
             return Err(CommandError::Usage("--watch needs signals, which this system does not have".into()));
         }
         let reader = shared.load(shared.env.as_deref(), Options::default())?.reader;
-        let (additions, warning) = self.additions(&reader)?;
+        let (additions, warning) = self.additions(shared, &reader)?;
         shared.warn(None, warning.into_iter());
         Err(self.not_started(become_command(self.command(&additions)), &additions))
     }
 
-    fn additions(&self, reader: &Reader) -> Result<(Additions, Option<Finding>)> {
+    fn additions(&self, shared: &Shared, reader: &Reader) -> Result<(Additions, Option<Finding>)> {
         let too_long = |Variable { name, value, .. }: &Variable| {
             (cfg!(target_os = "linux") && name.len() + value.len() + 2 > VARIABLE_BYTES)
                 .then(|| "a variable holds at most 128 KiB; leave this key out with --path".to_owned())
@@ -78,6 +81,8 @@ impl Exec {
             state.env_files.variables().into_iter().map(|(name, value)| (name.into(), value.into())).collect()
         });
         additions.extend(variables.list.into_iter().map(|each| (each.name, each.value)));
+        // A command that loads the files itself must get the same environment.
+        additions.extend(shared.env.clone().map(|names| (layered::VARIABLE.into(), names)));
         self.check_size(&additions)?;
         Ok((additions, variables.warning))
     }

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::{
     Additions, Exec,
     group::{self, Ending, Group, Signals},
+    guardian::Guardian,
     terminal::Terminal,
 };
 use crate::{
@@ -43,6 +44,7 @@ pub struct Supervisor<'a> {
     exec: &'a Exec,
     policy: Policy,
     signals: &'a Signals,
+    guardian: &'a Guardian,
     terminal: Option<Terminal>,
     as_json: bool,
 }
@@ -62,11 +64,11 @@ struct Run {
 }
 
 impl<'a> Supervisor<'a> {
-    pub fn new(exec: &'a Exec, policy: Policy, signals: &'a Signals, as_json: bool) -> Self {
-        Supervisor { exec, policy, signals, terminal: Terminal::open(), as_json }
+    pub fn new(exec: &'a Exec, policy: Policy, signals: &'a Signals, guardian: &'a Guardian, as_json: bool) -> Self {
+        Supervisor { exec, policy, signals, guardian, terminal: Terminal::open(), as_json }
     }
 
-    /// Returns when the command ends, unless it was stopped for a restart.
+    /// Returns when the command and its group have ended, unless it was stopped for a restart.
     pub fn run(mut self, messages: &Receiver<Message>) -> Outcome<Ending> {
         let mut additions = loop {
             match messages.recv().expect("the threads never end") {
@@ -81,7 +83,9 @@ impl<'a> Supervisor<'a> {
         };
         loop {
             let mut run = self.start(&additions)?;
+            self.guardian.guard(Some(run.group));
             let ending = self.supervise(&mut run, messages);
+            self.guardian.guard(None);
             let had_terminal = self.terminal.as_ref().filter(|terminal| terminal.take_back(run.group.leader));
             // Ctrl-C goes straight to a command that has the terminal, so only the way that it ended shows it.
             let is_interrupted = ending == Ending::Signal(Signal::SIGINT) && self.policy.stop_signal != Signal::SIGINT;
@@ -115,13 +119,15 @@ impl<'a> Supervisor<'a> {
                 Some(Message::Accepted(additions)) => self.change(run, additions),
                 Some(Message::Failed(_)) | None => {}
             }
-            if run.is_dismissed && run.ending.is_some() {
-                run.stopping_since.get_or_insert_with(Instant::now);
+            if run.ending.is_some() && run.stopping_since.is_none() {
+                // The rest of a dismissed group has had its signal, and a second one may cut its shutdown short.
+                if !run.is_dismissed {
+                    self.ask_to_stop(run.group);
+                }
+                run.stopping_since = Some(Instant::now());
             }
             let overdue = run.stopping_since.and_then(|since| since.elapsed().checked_sub(self.policy.stop_timeout));
-            let may_leave = || {
-                run.stopping_since.is_none() || run.group.is_empty() || (run.is_killed && overdue > Some(TIME_TO_DIE))
-            };
+            let may_leave = || run.group.is_empty() || (run.is_killed && overdue > Some(TIME_TO_DIE));
             if let Some(ending) = run.ending.filter(|_| may_leave()) {
                 return ending;
             }
@@ -147,11 +153,15 @@ impl<'a> Supervisor<'a> {
             run.group.signal_leader(signal);
         } else {
             announce(self.as_json, "restarting", "the configuration has changed, so the command restarts");
-            run.group.signal_all(self.policy.stop_signal);
-            // A suspended process acts on no other signal.
-            run.group.signal_all(Signal::SIGCONT);
+            self.ask_to_stop(run.group);
             (run.next, run.stopping_since) = (Some(additions), Some(Instant::now()));
         }
+    }
+
+    fn ask_to_stop(&self, group: Group) {
+        group.signal_all(self.policy.stop_signal);
+        // A suspended process acts on no other signal.
+        group.signal_all(Signal::SIGCONT);
     }
 
     fn pass_on(&self, run: &mut Run, signal: Signal) {

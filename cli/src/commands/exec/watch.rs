@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::{
     Additions, Exec, group,
+    guardian::Guardian,
     supervisor::{Message, Policy, Supervisor, announce},
 };
 use crate::{
@@ -31,13 +32,16 @@ pub fn run(exec: &Exec, shared: &Shared) -> Outcome {
     };
     // Before any thread starts, as each inherits the mask.
     let signals = group::Signals::take_over()?;
+    let guardian = Guardian::start(&signals)?;
     let (sender, messages) = mpsc::channel();
     thread::scope(|scope| {
         scope.spawn(|| while sender.send(Message::Signal(signals.next())).is_ok() {});
         // A load may wait for a server, and a signal must end this process even then.
         scope.spawn(|| follow(exec, shared, &sender).or_else(|error| sender.send(Message::Failed(error))).ok());
         // The threads never end, so the process exits from inside their scope.
-        match Supervisor::new(exec, policy, &signals, shared.json).run(&messages) {
+        let outcome = Supervisor::new(exec, policy, &signals, &guardian, shared.json).run(&messages);
+        guardian.dismiss();
+        match outcome {
             Ok(ending) => ending.imitate(),
             Err(error) => std::process::exit(outcome::report(Err(error), shared.json).into()),
         }
@@ -47,13 +51,13 @@ pub fn run(exec: &Exec, shared: &Shared) -> Outcome {
 fn follow(exec: &Exec, shared: &Shared, sender: &Sender<Message>) -> Outcome<()> {
     let options = Options { watch: Some(true), ..Options::default() };
     let Loaded { engine, reader, .. } = shared.load(shared.env.as_deref(), options)?;
-    let validator = |candidate: &Reader| exec.additions(candidate).map(drop);
+    let validator = |candidate: &Reader| exec.additions(shared, candidate).map(drop);
     let follower = Follower::start(engine, &validator)?;
     let mut last: Option<(Additions, Value)> = None;
     let mut last_warning = None;
     loop {
         follower.take_remarks().into_iter().for_each(|remark| report(shared, remark));
-        match exec.additions(&reader) {
+        match exec.additions(shared, &reader) {
             Ok((additions, warning)) => {
                 if warning != last_warning {
                     shared.warn(None, warning.iter().cloned());

@@ -8,7 +8,7 @@ use std::{
 use super::file::File;
 use crate::{Environment, Error, Reason, Result, substitute::keep_first_of_each, vocabulary::Vocabulary};
 
-pub(crate) const VARIABLE: &str = "DAGSTACK_ENV";
+pub const VARIABLE: &str = "DAGSTACK_ENV";
 pub const LOCAL: &str = "local";
 
 /// The names of the optional layers, lowest priority first: `local`, unless it is given a place, then each

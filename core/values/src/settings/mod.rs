@@ -3,6 +3,7 @@
 mod input;
 mod layer;
 mod outline;
+mod typed;
 
 use std::{any::Any, sync::Arc};
 
