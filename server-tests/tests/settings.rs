@@ -94,3 +94,25 @@ fn content_that_fails_is_never_cached_and_its_error_is_the_one_shown() {
     let error = builder(&etcd, &cache).load().unwrap_err();
     assert!(error.details().contains("expected an integer") && !error.details().contains("65535"), "{error}");
 }
+
+#[test]
+fn an_argument_that_hides_a_typo_does_not_let_it_replace_the_cache() {
+    let (mut etcd, folder) = (Etcd::start(Mode::Open), TempDir::new().unwrap());
+    let cache = folder.path().join("cache");
+    let load = |args: &[&str]| builder(&etcd, &cache).watch(false).args(args.iter().copied());
+    let (first, hiding, plain) = (load(&["--pool-size", "5"]), load(&["--pool-size", "5"]), load(&[]));
+    // The argument supplies a required field, and the cache is written all the same.
+    etcd.put("hosts", "a");
+    first.load().unwrap();
+    assert!(fs::read_to_string(&cache).unwrap().contains("hosts"));
+
+    etcd.put("pool_size", "7");
+    builder(&etcd, &cache).watch(false).load().unwrap();
+    let good = fs::read_to_string(&cache).unwrap();
+    etcd.put("pool_size", "seven");
+    let config = hiding.load().unwrap();
+    assert_eq!(pool_size(&config), 5);
+    assert!(config.status().iter().any(|source| !source.healthy));
+    assert_eq!(fs::read_to_string(&cache).unwrap(), good);
+    assert_eq!(pool_size(&plain.load().unwrap()), 7);
+}

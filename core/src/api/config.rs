@@ -88,7 +88,7 @@ impl Config {
         values: impl IntoIterator<Item = (P, V)>,
     ) -> Result<Override> {
         let edits: Vec<Edit> = values.into_iter().map(|(path, value)| Edit::Set(path.into(), value.into())).collect();
-        Ok(Override { undo: Some(self.host().edit(&edits)?), config: self.clone() })
+        Ok(Override { undo: Some(self.host().begin_override(&edits)?), config: self.clone() })
     }
 
     /// Calls `callback`, on a thread of the library's, for each changed leaf at or under `path`.

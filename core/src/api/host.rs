@@ -119,6 +119,10 @@ impl RustHost {
         self.config().edit(edits, self)
     }
 
+    pub fn begin_override(&self, edits: &[Edit]) -> Result<Restore> {
+        self.config().begin_override(edits, self)
+    }
+
     pub fn subscribe(&self, path: &str, listener: Listener) -> Result<Subscription> {
         let id = self.next_id.fetch_add(1, SeqCst);
         let interest = if listener.validator.is_some() { Interest::Section } else { Interest::Leaves };

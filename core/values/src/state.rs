@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use once_cell::race::OnceBox;
+
 use crate::{
     Result, Value,
     error::Place,
@@ -10,7 +12,7 @@ use crate::{
     local::env_file::EnvFiles,
     lookup::{walk, written_for},
     loose::Matcher,
-    mask::{Cover, Masking, with_advice},
+    mask::{Copies, Cover, Masking, with_advice},
     patch::Patch,
     path::{Segment, parse_path},
     secret::deferred,
@@ -31,6 +33,8 @@ pub struct State {
     /// Present if reads fall back on loose names, for every key or for those that variables added.
     pub loose: Option<Matcher>,
     pub masking: Masking,
+    /// Where else the layers have the secrets that `masking` names. The first cover finds them.
+    pub copies: OnceBox<Copies>,
     /// The schema of the load.
     pub settings: Option<Arc<Settings>>,
     /// The states of one version share it.
@@ -62,6 +66,7 @@ impl State {
             kills: Default::default(),
             loose: None,
             masking: Masking::default(),
+            copies: OnceBox::new(),
             settings: None,
             built: None,
             env_files: EnvFiles::default(),
@@ -176,7 +181,8 @@ impl State {
     pub fn cover<'a>(&'a self, path: &'a [Segment]) -> Cover<'a> {
         let is_merged = self.layers.len() > 1 || self.overlay.as_ref().is_some_and(|(_, layer)| layer.is_some());
         let layers = self.layers.iter().filter(|_| is_merged).map(|layer| &layer.root);
-        self.masking.at_in_layers(&self.root, layers.collect(), path)
+        let find_copies = || self.copies.get_or_init(|| Box::new(Copies::in_layers_of(self)));
+        self.masking.at_in_layers(&self.root, layers.collect(), self.masking.names_keys().then(find_copies), path)
     }
 
     /// As [`with_advice`], which here sees only the masked value and so cannot quote a named key's digits.

@@ -1,7 +1,7 @@
 """Reads a pydantic field's default, description and secrecy out of its core schema."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Literal, get_origin
 
 from pydantic import AliasChoices, BaseModel, RootModel
 from pydantic_core import to_jsonable_python
@@ -86,7 +86,9 @@ def _plain_object(value: Any) -> object:
         # What is not set has its field's own default, which the core knows.
         fields = type(value).model_fields
         keys = {name: [*_aliases(fields[name].validation_alias), name][0] for name in fields}
-        given = [name for name in fields if name in value.model_fields_set or "env_prefix" in value.model_config]
+        # A tag is needed all the same, as it says which variant of a union this is.
+        kept = value.model_fields_set | {name for name in fields if get_origin(fields[name].annotation) is Literal}
+        given = [name for name in fields if name in kept or "env_prefix" in value.model_config]
         return {keys[name]: plain(getattr(value, name), _plain_object) for name in given}
     if hasattr(value, "get_secret_value"):
         return plain(value.get_secret_value(), _plain_object)

@@ -73,6 +73,19 @@ impl Stacked {
         self.layer.as_ref().is_some_and(|layer| walk(&layer.root, path).is_ok_and(|node| node.template().is_none()))
     }
 
+    /// This layer once more, to go above `top`, if anything hides a value of it there. A hidden secret has not been
+    /// fetched, so it stays hidden.
+    pub fn raised_over(&self, top: &Node) -> Option<Stacked> {
+        let (layer, mut secrets) = (self.layer.as_ref()?, Patch::default());
+        for Site { path, .. } in self.sites.iter().filter(|site| site.path.iter().all(|step| step.as_key().is_some())) {
+            secrets.replace(path, Some(Patch::pinned(None)));
+        }
+        let root = secrets.apply(Some(&layer.root))?;
+        let merged = Some(merge(top, &root)).filter(|merged| !merged.reads_like(top))?;
+        let layer = Some(Arc::new(Layer { origin: layer.origin.clone(), root }));
+        Some(Stacked { layer, merged, ..self.clone() })
+    }
+
     fn without_layer(content: Arc<Content>, lower: Node, sites: Arc<[Site]>) -> Stacked {
         Stacked {
             warnings: content.findings.warnings.clone(),
@@ -114,7 +127,21 @@ pub(super) fn stack(plan: &Plan, contents: Vec<Arc<Content>>, previous: &[Stacke
 
 /// The sources' part of a state, with their secret references as written.
 pub(super) fn state_of(plan: &Plan, stack: &[Stacked]) -> State {
+    state_over(plan, stack, narrowed_defaults(plan, stack, &merged(stack)))
+}
+
+/// The layer of defaults, if `root` has chosen a variant of a union that leaves some of it out.
+fn narrowed_defaults(plan: &Plan, stack: &[Stacked], root: &Node) -> Option<Node> {
+    plan.settings.as_ref()?.shape.defaults_for(&stack.first()?.layer.as_ref()?.root, root)
+}
+
+/// `defaults` takes the place of the lowest layer.
+fn state_over(plan: &Plan, stack: &[Stacked], defaults: Option<Node>) -> State {
     let mut state = State::new(merged(stack), stack.iter().filter_map(|stacked| stacked.layer.clone()).collect());
+    if let Some(root) = defaults {
+        state.root = state.layers[1..].iter().fold(root.clone(), |lower, layer| merge(&lower, &layer.root));
+        state.layers[0] = Arc::new(Layer { origin: state.layers[0].origin.clone(), root });
+    }
     loosen(plan, stack, &mut state);
     state.masking = plan.masking.clone();
     state.env_files = super::env_files::among(stack[plan.env_files.clone()].iter().map(|stacked| &stacked.content));
@@ -145,10 +172,28 @@ impl Candidate {
         previous: Option<&Candidate>,
         mut resolution: Resolution<'_>,
     ) -> Result<Candidate> {
-        let mut state = state_of(plan, &stack);
+        let defaults = narrowed_defaults(plan, &stack, &merged(&stack));
+        let built = Candidate::over(defaults.clone(), plan, stack, overlay, kills, previous, &mut resolution)?;
+        // The overlay or a reference may have chosen the variant of a union.
+        match narrowed_defaults(plan, &built.stack, &built.state.root) {
+            chosen if chosen.as_ref().map(|it| &it.value) == defaults.as_ref().map(|it| &it.value) => Ok(built),
+            chosen => Candidate::over(chosen, plan, built.stack, built.overlay, built.kills, previous, &mut resolution),
+        }
+    }
+
+    fn over(
+        defaults: Option<Node>,
+        plan: &Plan,
+        stack: Vec<Stacked>,
+        overlay: Arc<Patch>,
+        kills: Kills,
+        previous: Option<&Candidate>,
+        resolution: &mut Resolution<'_>,
+    ) -> Result<Candidate> {
+        let mut state = state_over(plan, &stack, defaults);
         let mut warnings: Vec<String> = stack.iter().flat_map(|stacked| stacked.warnings.clone()).collect();
         let (secrets, mut references) =
-            references::resolve(plan, &stack, &mut state, previous, &mut resolution, &mut warnings)?;
+            references::resolve(plan, &stack, &mut state, previous, resolution, &mut warnings)?;
         let sources = state.root.clone();
         if let Some(frozen) = &plan.frozen {
             frozen.hold(&mut state, &mut warnings);
@@ -196,10 +241,13 @@ impl Candidate {
 
     /// Compiles each section of flags, and shares what is the same in `previous`.
     pub fn with_flags(mut self, previous: &Candidate) -> Result<Candidate> {
-        let compile =
-            |(at, path): (usize, &Arc<[Segment]>)| FlagSet::compile(&self.state, path, previous.flags.get(at));
-        self.flags = self.kills.sections.iter().enumerate().map(compile).collect::<Result<_>>()?;
+        self.flags = self.compile_flags(&self.state, previous)?;
         Ok(self)
+    }
+
+    pub fn compile_flags(&self, state: &Arc<State>, previous: &Candidate) -> Result<Vec<Arc<FlagSet>>> {
+        let compile = |(at, path): (usize, &Arc<[Segment]>)| FlagSet::compile(state, path, previous.flags.get(at));
+        self.kills.sections.iter().enumerate().map(compile).collect()
     }
 
     /// The same content with other kills, as the version that follows `published`. No validator may refuse it.

@@ -142,7 +142,17 @@ impl Engine {
 
     /// Changes the overlay, in one transaction, and gives what would undo it.
     pub fn edit(&self, edits: &[Edit], host: &dyn Host) -> Result<Restore> {
-        match self.transact(Cause::Overlay, &mut Input::default(), edits, host)? {
+        let cause = if matches!(edits, [Edit::Restore(_)]) { Cause::Restore } else { Cause::Overlay };
+        self.edit_for(cause, edits, host)
+    }
+
+    /// The same for edits that are going to be undone.
+    pub fn begin_override(&self, edits: &[Edit], host: &dyn Host) -> Result<Restore> {
+        self.edit_for(Cause::Override, edits, host)
+    }
+
+    fn edit_for(&self, cause: Cause, edits: &[Edit], host: &dyn Host) -> Result<Restore> {
+        match self.transact(cause, &mut Input::default(), edits, host)? {
             Step::Done(undo) => Ok(undo),
             Step::Wants(_) => unreachable!("only a reload waits for secrets"),
         }
@@ -290,8 +300,16 @@ impl Engine {
             let before = self.settled(host);
             let overlay::Edited { overlay, undos, restore } = overlay::edited(plan, &before, edits)?;
             let (missing, rotations) = Default::default();
-            let transaction =
-                Transaction { plan, host, engine_state: EngineState::clone(&before), overlay, missing, rotations };
+            let mends = cause == Cause::Overlay && !before.undos.has_any();
+            let transaction = Transaction {
+                plan,
+                host,
+                engine_state: EngineState::clone(&before),
+                overlay,
+                missing,
+                rotations,
+                mends,
+            };
             let mut decision = transaction.decide(cause, input);
             if let Some(wanted) = decision.wanted {
                 if cause == Cause::Reload && !wanted.is_complete() {
@@ -321,7 +339,8 @@ impl Engine {
     /// `None` if the engine state is no longer `before`, or if the change comes too late.
     pub(super) fn publish(&self, before: &Arc<EngineState>, next: EngineState) -> Option<Vec<Notice>> {
         let (old, new) = (before.accepted.state.clone(), next.accepted.state.clone());
-        let told: Vec<_> = before.subscribers.iter().filter(|subscriber| subscriber.sees_change(&old, &new)).collect();
+        let valid = before.subscribers.iter().zip(next.subscribers.iter()).filter(|(_, it)| it.last_valid.is_none());
+        let told: Vec<_> = valid.map(|(subscriber, _)| subscriber).filter(|it| it.sees_change(&old, &new)).collect();
         let runtime = self.shared.runtime.load();
         let queues = lock(&runtime.queues);
         if !Arc::ptr_eq(before, &self.shared.engine_state.load()) || (self.is_closed() && old.version != new.version) {
@@ -334,8 +353,11 @@ impl Engine {
         }
         next.publish_flags();
         self.shared.current.store(new.clone());
-        let change = Change { old, new, timestamp: SystemTime::now() };
-        let notices = told.iter().filter_map(|told| queues.get(&told.id)?.post(change.clone()));
+        let timestamp = SystemTime::now();
+        let notices = told.iter().filter_map(|told| {
+            let old = told.last_valid.as_ref().unwrap_or(&old).clone();
+            queues.get(&told.id)?.post(Change { old, new: new.clone(), timestamp })
+        });
         Some([Notice::Published].into_iter().chain(notices).collect())
     }
 }

@@ -41,6 +41,7 @@ impl Frozen {
         if !paths.is_empty() {
             let pending = Box::new(State {
                 masking: state.masking.clone(),
+                env_files: state.env_files.clone(),
                 ..State::new(state.root.clone(), state.layers.clone())
             });
             state.root = pins.apply(Some(&state.root)).expect("the root is never removed");

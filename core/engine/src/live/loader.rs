@@ -48,6 +48,7 @@ pub struct Loader {
     warnings: Vec<String>,
     stage: stages::Stage,
     retreat: Option<last_good::Retreat>,
+    hidden_faults: last_good::HiddenFaults,
     is_validated: bool,
 }
 

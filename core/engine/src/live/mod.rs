@@ -12,6 +12,7 @@ mod env_files;
 mod flags;
 mod follow;
 mod frozen;
+mod hidden;
 mod host;
 mod kills;
 mod layer_source;

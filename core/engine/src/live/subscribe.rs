@@ -46,13 +46,15 @@ pub struct Subscriber {
     pub path: Arc<[Segment]>,
     pub interest: Interest,
     pub form: EventForm,
+    /// The last version that it was told of, while the end of an override leaves its section invalid.
+    pub(super) last_valid: Option<Arc<State>>,
 }
 
 impl Subscriber {
     pub fn new(id: SubscriptionId, path: &str, interest: Interest, form: EventForm) -> Result<Subscriber> {
         let mut segments = parse_path(path)?;
         segments.retain(|segment| *segment != Segment::All);
-        Ok(Subscriber { id, path: segments.into(), interest, form })
+        Ok(Subscriber { id, path: segments.into(), interest, form, last_valid: None })
     }
 
     pub fn validates(&self) -> bool {

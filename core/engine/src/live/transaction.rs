@@ -11,6 +11,7 @@ use super::{
     kills::HeldKills,
     layer_source::{Content, Feed, Raw},
     secrets::{Mode, Resolution, Rotation, sites_in},
+    subscribe::Subscriber,
 };
 
 /// Up to so many held updates are each left out in turn, which takes an attempt for each.
@@ -25,6 +26,10 @@ pub(super) enum Cause {
     /// Each source goes in if it can.
     Watcher,
     Overlay,
+    /// An override begins.
+    Override,
+    /// An override ends, which no validator can refuse.
+    Restore,
 }
 
 /// What has been read for a change.
@@ -65,6 +70,8 @@ pub(super) struct Transaction<'a> {
     pub overlay: Arc<Patch>,
     pub missing: Vec<Arc<Address>>,
     pub rotations: Vec<Rotation>,
+    /// Whether this is a lasting edit, which may mend a rejected section. What an override hides is never mended.
+    pub mends: bool,
 }
 
 impl Transaction<'_> {
@@ -80,6 +87,11 @@ impl Transaction<'_> {
         let failed_refresh =
             (cause == Cause::Refresh).then(|| self.engine_state.secrets.first_failure(&before)).flatten();
         let mut result = failed_refresh.map_or_else(|| self.most_that_passes(required), Err).map(|it| self.accept(it));
+        let mut warnings = Vec::new();
+        if let (Cause::Restore, Err(error)) = (cause, &result) {
+            warnings.push(format!("an override has ended, and what remains is not valid: {error}"));
+            result = self.accept_unchecked();
+        }
         self.note_errors(required, &result);
         self.share_env_file_error();
         self.gather_kills(&fresh);
@@ -89,7 +101,6 @@ impl Transaction<'_> {
         }
         self.enforce_kills(&before);
 
-        let mut warnings = Vec::new();
         if cause == Cause::Watcher {
             warnings.extend(fresh.iter().chain(&waiting).filter_map(|update| self.rejection(*update)));
             warnings.dedup();
@@ -181,7 +192,7 @@ impl Transaction<'_> {
         match cause {
             Cause::Reload => self.engine_state.records.iter().find_map(|record| record.error.clone()),
             Cause::Refresh => self.engine_state.secrets.errors.values().find_map(Clone::clone),
-            Cause::Watcher | Cause::Overlay => None,
+            Cause::Watcher | Cause::Overlay | Cause::Override | Cause::Restore => None,
         }
     }
 
@@ -313,10 +324,46 @@ impl Transaction<'_> {
     }
 
     fn attempt(&mut self, taken: &[Update]) -> Result<Arc<Candidate>> {
-        let accepted = &self.engine_state.accepted;
+        let accepted = self.engine_state.accepted.clone();
         if taken.is_empty() && Arc::ptr_eq(&self.overlay, &accepted.overlay) {
-            return Ok(accepted.clone());
+            return Ok(accepted);
         }
+        let candidate = self.build(taken)?.with_flags(&accepted)?;
+        if !taken.is_empty() {
+            self.check_for_caches(&candidate)?;
+            self.check_below_overlay(&candidate)?;
+        }
+        if candidate.state.version != accepted.state.version {
+            self.plan.check_settings(&candidate.state, &|candidate| self.host.validate(SETTINGS_ID, candidate))?;
+        }
+        let reader = Reader::fixed(candidate.state.clone());
+        for subscriber in self.engine_state.subscribers.iter() {
+            if subscriber.validates() && subscriber.sees_change(&accepted.state, &candidate.state) {
+                self.host.validate(subscriber.id, &reader)?;
+            }
+        }
+        Ok(Arc::new(candidate))
+    }
+
+    /// Takes the new overlay alone. Flags that cannot be compiled keep their last good definitions.
+    fn accept_unchecked(&mut self) -> Result<()> {
+        let (mut candidate, accepted) = (self.build(&[])?, &self.engine_state.accepted);
+        candidate.flags =
+            candidate.compile_flags(&candidate.state, accepted).unwrap_or_else(|_| accepted.flags.clone());
+        let (before, reader) = (accepted.state.clone(), Reader::fixed(candidate.state.clone()));
+        let judged = |subscriber: &Subscriber| {
+            let is_invalid = subscriber.validates() && self.host.validate(subscriber.id, &reader).is_err();
+            let last_valid = is_invalid.then(|| subscriber.last_valid.clone().unwrap_or_else(|| before.clone()));
+            Subscriber { last_valid, ..subscriber.clone() }
+        };
+        let subscribers = self.engine_state.subscribers.iter().map(judged).collect();
+        self.accept(Arc::new(candidate));
+        self.engine_state.subscribers = subscribers;
+        Ok(())
+    }
+
+    fn build(&mut self, taken: &[Update]) -> Result<Candidate> {
+        let accepted = &self.engine_state.accepted;
         let (mut taken, tied): (foldhash::HashSet<&Update>, _) = (taken.iter().collect(), self.tied_to_env_files());
         if tied.iter().any(|update| taken.contains(update)) {
             taken.extend(&tied);
@@ -345,18 +392,7 @@ impl Transaction<'_> {
             missing: &mut self.missing,
         };
         let (overlay, kills) = (self.overlay.clone(), self.engine_state.kills(is_taken));
-        let candidate = Candidate::build(self.plan, stack, overlay, kills, Some(accepted), resolution)?;
-        let candidate = candidate.with_flags(accepted)?;
-        if candidate.state.version != accepted.state.version {
-            self.plan.check_settings(&candidate.state, &|candidate| self.host.validate(SETTINGS_ID, candidate))?;
-        }
-        let reader = Reader::fixed(candidate.state.clone());
-        for subscriber in self.engine_state.subscribers.iter() {
-            if subscriber.validates() && subscriber.sees_change(&accepted.state, &candidate.state) {
-                self.host.validate(subscriber.id, &reader)?;
-            }
-        }
-        Ok(Arc::new(candidate))
+        Candidate::build(self.plan, stack, overlay, kills, Some(accepted), resolution)
     }
 
     fn accept(&mut self, candidate: Arc<Candidate>) {
@@ -366,6 +402,15 @@ impl Transaction<'_> {
                 record.accepted_at = SystemTime::now();
             }
         }
-        self.engine_state.accepted = candidate;
+        let EngineState { subscribers, accepted, .. } = &mut self.engine_state;
+        let is_mended = |it: &Subscriber| it.last_valid.is_some() && it.sees_change(&accepted.state, &candidate.state);
+        if subscribers.iter().any(is_mended) {
+            let next = |it: &Subscriber| Subscriber {
+                last_valid: it.last_valid.clone().filter(|_| !is_mended(it)),
+                ..it.clone()
+            };
+            *subscribers = subscribers.iter().map(next).collect();
+        }
+        *accepted = candidate;
     }
 }

@@ -56,6 +56,10 @@ impl Undos {
         restore
     }
 
+    pub fn has_any(&self) -> bool {
+        self.edits.values().any(Undo::is_held)
+    }
+
     /// Later changes stay in force, and will not bring this one back.
     pub fn undo(&mut self, restore: &Restore, overlay: &mut Patch) {
         for id in restore.0.iter().rev() {

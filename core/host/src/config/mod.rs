@@ -109,6 +109,11 @@ impl HostedConfig {
         self.engine.edit(edits, &self.host(runner))
     }
 
+    /// The same for edits that are going to be undone.
+    pub fn begin_override(self: &Arc<Self>, edits: &[Edit], runner: &dyn TaskRunner) -> Result<Restore> {
+        self.engine.begin_override(edits, &self.host(runner))
+    }
+
     /// Validates the flags at `path`, now and in every later change, and starts watching.
     pub fn flags(self: &Arc<Self>, path: &str, runner: &dyn TaskRunner) -> Result<FlagReader> {
         self.engine.flags(path, &self.host(runner))

@@ -27,20 +27,22 @@ pub struct EnvFile {
     pub origin: Origin,
     /// Those that the process has are left out.
     variables: IndexMap<Text, (String, Position), foldhash::fast::RandomState>,
+    /// Each variable that refers to another, with that other, in the order of the lines.
+    pub(crate) uses: Vec<(Text, Text)>,
     /// What is wrong with the file. Its other lines are read all the same, since one may kill a flag.
     pub error: Option<Error>,
 }
 
 impl PartialEq for EnvFile {
     fn eq(&self, other: &EnvFile) -> bool {
-        self.variables == other.variables && self.error == other.error
+        self.variables == other.variables && self.uses == other.uses && self.error == other.error
     }
 }
 
 impl EnvFile {
     /// A reference sees `process`, then the lines above it, then the `earlier` files.
     pub fn parse(origin: &Origin, text: &str, earlier: &EnvFiles, process: &dyn Environment) -> EnvFile {
-        let mut file = EnvFile { origin: origin.clone(), variables: Default::default(), error: None };
+        let mut file = EnvFile { origin: origin.clone(), variables: Default::default(), uses: Vec::new(), error: None };
         let (dotenv, mut added, mut unresolved) = (Dotenv::new(text), Weight::default(), Problems::default());
         let problem = |reason, message: String, at| Problem::new(reason, "", message).at(origin.place(at, &[]));
         let mut assignments = Vec::new();
@@ -53,11 +55,11 @@ impl EnvFile {
         let names: Vec<String> = assignments.iter().map(|assignment| assignment.name.into()).collect();
         let lacking = assignments.iter().zip(process.get_each(&names)).filter(|(_, set)| set.is_none());
         for (assignment, _) in lacking {
-            let at = assignment.position;
+            let (at, mut used) = (assignment.position, Vec::new());
             let visible = Visible { process, file: &file, earlier };
             let part = |text: Cow<'_, str>| match assignment.quotes {
                 Quotes::Single => Ok(text.into_owned()),
-                _ => expand(&text, &visible, &mut added),
+                _ => expand(&text, &visible, &mut added, &mut used),
             };
             match assignment.parts().into_iter().map(part).collect::<Result<Vec<_>, _>>() {
                 Ok(parts) => drop(file.variables.insert(assignment.name.into(), (parts.join("$"), at))),
@@ -66,6 +68,7 @@ impl EnvFile {
                 }
                 Err((reason, message)) => file.fail(|| problem(reason, message, at)),
             }
+            file.uses.extend(used.into_iter().map(|used| (assignment.name.into(), used)));
             if added.check_added("variables").is_err() {
                 break;
             }
@@ -97,7 +100,12 @@ impl EnvFile {
 }
 
 /// Only `${` is special here. A `$$` elsewhere stays, as it may be part of a password.
-fn expand(text: &str, environment: &dyn Environment, added: &mut Weight) -> Result<String, (Reason, String)> {
+fn expand(
+    text: &str,
+    environment: &dyn Environment,
+    added: &mut Weight,
+    used: &mut Vec<Text>,
+) -> Result<String, (Reason, String)> {
     let mut consulted = Consulted::default();
     let mut expander = Expander::new(environment, &mut consulted);
     let (mut value, mut rest) = (String::new(), text);
@@ -120,6 +128,7 @@ fn expand(text: &str, environment: &dyn Environment, added: &mut Weight) -> Resu
         added.add(Weight { nodes: 0, bytes: expansion.text.len() });
         added.check_added("variables").map_err(|message| (Reason::ParseError, message))?;
         value.extend([before, &expansion.text]);
+        used.extend(expansion.variables);
         rest = &body[length..];
     }
     Ok(value + rest)

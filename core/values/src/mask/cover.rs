@@ -2,6 +2,7 @@
 
 use super::{
     Masking, command,
+    copies::{Copies, Targets},
     harmless::{default_or_text, is_harmless, is_switch},
     key::{Level, level_of, snake_case, words_backwards},
 };
@@ -29,6 +30,9 @@ pub struct Cover<'a> {
     is_item: bool,
     /// What each layer has at this place. A schema's word on one of them holds for whatever overrides it.
     layers: Vec<&'a Node>,
+    pub(super) copies: Option<&'a Copies>,
+    /// What declared secrets refer to, at and under this place.
+    targets: Option<&'a Targets>,
 }
 
 impl Masking {
@@ -42,17 +46,26 @@ impl Masking {
             trail: Vec::new(),
             is_item: false,
             layers: Vec::new(),
+            copies: None,
+            targets: None,
         }
     }
 
     /// The cover of `path`, which need not exist in `root`.
     pub fn at<'a>(&'a self, root: &'a Node, path: &'a [Segment]) -> Cover<'a> {
-        self.at_in_layers(root, Vec::new(), path)
+        self.at_in_layers(root, Vec::new(), None, path)
     }
 
     /// The same, in a tree that was merged from `layers`.
-    pub(crate) fn at_in_layers<'a>(&'a self, root: &'a Node, layers: Vec<&'a Node>, path: &'a [Segment]) -> Cover<'a> {
-        let (mut cover, mut node) = (Cover { layers, ..self.root() }, Some(root));
+    pub(crate) fn at_in_layers<'a>(
+        &'a self,
+        root: &'a Node,
+        layers: Vec<&'a Node>,
+        copies: Option<&'a Copies>,
+        path: &'a [Segment],
+    ) -> Cover<'a> {
+        let targets = copies.map(|copies| &copies.targets);
+        let (mut cover, mut node) = (Cover { layers, copies, targets, ..self.root() }, Some(root));
         for segment in path {
             let child = node.and_then(|node| step(node, segment));
             cover = match (segment, node.map(|node| &node.value)) {
@@ -76,7 +89,7 @@ impl<'a> Cover<'a> {
         let own = if self.masking.enters_named(&mut trail, name) { Level::Declared } else { level_of(name, self.name) };
         let passed_down = if self.own == Level::IfScalar { Level::Open } else { self.own };
         let inherited = self.inherited.max(passed_down);
-        Cover { masking: self.masking, name, own, inherited, trail, is_item: false, layers: Vec::new() }
+        Cover { name, own, inherited, trail, is_item: false, layers: Vec::new(), targets: None, ..*self }
     }
 
     /// The cover of a store's entry, whose id is its key in a configuration.
@@ -86,7 +99,7 @@ impl<'a> Cover<'a> {
 
     /// Whichever of the two hides more.
     pub fn or(self, other: Cover<'a>) -> Cover<'a> {
-        if other.level() > self.level() { other } else { self }
+        if other.level() > self.level() { Cover { copies: self.copies, targets: self.targets, ..other } } else { self }
     }
 
     /// Each child of a map or a list at this place, with its cover.
@@ -134,7 +147,16 @@ impl<'a> Cover<'a> {
     /// `label` is the field that names the map's `value`, with its text.
     fn field(&self, label: Option<(&str, &'a str)>, key: &'a str, value: Option<&Value>) -> Cover<'a> {
         let below = self.layers.iter().filter_map(|layer| layer.value.as_map()?.node(key));
-        self.field_by_name(label, key, value).over(below)
+        self.field_by_name(label, key, value).over(below).entering(self.targets, || Segment::Key(key.into()))
+    }
+
+    /// This cover, one step below the place that has these `targets`.
+    fn entering(mut self, targets: Option<&'a Targets>, step: impl FnOnce() -> Segment) -> Cover<'a> {
+        self.targets = targets.filter(|it| !it.children.is_empty()).and_then(|it| it.children.get(&step()));
+        if self.targets.is_some_and(|targets| targets.is_secret) {
+            self.own = Level::Declared;
+        }
+        self
     }
 
     /// This cover, at a place where the layers have these nodes.
@@ -180,7 +202,9 @@ impl<'a> Cover<'a> {
         let cover = name.map_or_else(|| self.clone(), |name| self.clone().or(self.named(name)));
         // A list that replaces another may be longer.
         let lists = self.layers.iter().filter_map(|layer| Some(layer.value.as_list()?.nodes()));
-        Cover { is_item: true, ..cover }.over(lists.filter_map(|items| items.get(at).or(items.last())))
+        Cover { is_item: true, ..cover }
+            .over(lists.filter_map(|items| items.get(at).or(items.last())))
+            .entering(self.targets, || Segment::Index(at))
     }
 
     /// Whether `map`, a child of this place, is a feature flag. A flag's name says nothing about its fields.

@@ -4,6 +4,7 @@
 
 mod advice;
 mod command;
+mod copies;
 mod cover;
 mod harmless;
 mod key;
@@ -14,6 +15,7 @@ mod token;
 mod url;
 
 pub(crate) use advice::with_advice;
+pub use copies::Copies;
 pub use cover::Cover;
 pub use harmless::is_file_path;
 pub use key::is_secret_field;
@@ -92,6 +94,7 @@ impl<'a> Cover<'a> {
     pub fn hides_whole(&self, node: &Node) -> bool {
         match node.notes.as_ref().and_then(|notes| notes.secrecy) {
             Some(Secrecy::Secret) => node.value != Value::Null && node.value.as_str() != Some(""),
+            _ if self.copies.is_some_and(|copies| copies.has(node)) => true,
             Some(Secrecy::Public) if !self.is_declared() => false,
             _ => self.hides(&node.value) || self.masking.hides_for_variables(node.variables(), &node.value),
         }

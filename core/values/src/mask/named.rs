@@ -37,6 +37,10 @@ impl Masking {
         Ok(Masking { paths: paths.transpose()? })
     }
 
+    pub(crate) fn names_keys(&self) -> bool {
+        self.paths.is_some()
+    }
+
     /// The keys, in a form that [`new`](Self::new) takes.
     pub fn keys(&self) -> Vec<String> {
         self.paths.iter().flat_map(|paths| paths.iter()).map(|path| path.join(".")).collect()

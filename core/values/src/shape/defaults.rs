@@ -1,5 +1,7 @@
 //! A schema's defaults, as the tree of a layer.
 
+mod variants;
+
 use super::{Descent, Expected, Field, Shape, as_declared};
 use crate::{
     Map, Value,

@@ -1,7 +1,7 @@
 //! What a schema allows at one place, seen through its references, unions and wrappers.
 
 use super::{Field, Form, Shape, field};
-use crate::{Map, Value, path::Segment, tree::loose_name::loose_name};
+use crate::{Map, Value, inspect::to_inline, path::Segment, tree::loose_name::loose_name};
 
 /// The kinds of value that a field takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -155,12 +155,20 @@ impl<'a> Expected<'a> {
 
     /// The fields of the one record among the alternatives whose tags, such as `kind`, allow `map`.
     pub fn record_for(&self, map: &Map) -> Option<&'a [Field]> {
-        let allows = |field: &'a Field| match (map.get(&field.name), &self.of_field(field).forms[..]) {
-            (Some(tag), [Form::Literal(allowed)]) => allowed.contains(tag),
-            _ => true,
-        };
-        let mut possible = self.records().filter(|fields| fields.iter().all(allows));
+        let mut possible = self.records().filter(|fields| self.tags_allow(fields, map));
         possible.next().filter(|_| possible.next().is_none())
+    }
+
+    /// Whether `map` has no other value for any of these fields than one that the field lists.
+    pub fn tags_allow(&self, fields: &'a [Field], map: &Map) -> bool {
+        // A variable gives even a number as text.
+        let is_text_of = |tag: &Value, listed: &Value| {
+            listed.as_str().is_none() && tag.as_str().is_some_and(|text| text == to_inline(listed))
+        };
+        fields.iter().all(|field| match (map.get(&field.name), &self.of_field(field).forms[..]) {
+            (Some(tag), [Form::Literal(allowed)]) => allowed.iter().any(|it| it == tag || is_text_of(tag, it)),
+            _ => true,
+        })
     }
 
     /// The one record, if null is not allowed either.

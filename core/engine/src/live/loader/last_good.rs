@@ -23,6 +23,16 @@ pub(super) struct Retreat {
     attempts: usize,
 }
 
+/// Faults in a server's content that a higher layer hides. A good cache is better, but they do not stop a load.
+#[derive(Default)]
+pub(super) enum HiddenFaults {
+    #[default]
+    None,
+    /// These contents have no other fault, and the load returns to them if no cache helps.
+    In(Vec<Arc<Content>>),
+    Borne,
+}
+
 struct Cached {
     layer_source: usize,
     rejected: Arc<Content>,
@@ -40,7 +50,14 @@ impl Loader {
     ) -> Result<bool> {
         let environment = &self.env_files().below(environment);
         let built = self.built.as_ref().expect("nothing more is wanted");
-        if let Err(error) = self.plan.check_settings(&built.state, ask_host) {
+        let mut cached = self.plan.checked_caches().filter(|_| !matches!(self.hidden_faults, HiddenFaults::Borne));
+        let hidden = cached.try_for_each(|at| built.check_hidden(&self.plan, at, &self.secrets, ask_host));
+        drop(cached);
+        let visible = self.plan.check_settings(&built.state, ask_host);
+        if visible.is_ok() && hidden.is_err() && matches!(self.hidden_faults, HiddenFaults::None) {
+            self.hidden_faults = HiddenFaults::In(self.contents.clone());
+        }
+        if let Err(error) = visible.and(hidden) {
             self.built = None;
             return self.recover(error, environment).map(|()| false);
         }
@@ -63,7 +80,11 @@ impl Loader {
             self.retreat.take().unwrap_or_else(|| Retreat { error, caches: self.caches(environment), attempts: 0 });
         let (attempt, count) = (retreat.attempts, retreat.caches.len());
         if attempt >= count + usize::from(count > 1) {
-            return Err(retreat.error);
+            let HiddenFaults::In(contents) = std::mem::replace(&mut self.hidden_faults, HiddenFaults::Borne) else {
+                return Err(retreat.error);
+            };
+            (self.contents, self.retreat) = (contents, Some(retreat));
+            return Ok(());
         }
         for (at, cached) in retreat.caches.iter().enumerate() {
             let is_tried = attempt == at || attempt == count;

@@ -1,0 +1,70 @@
+# A declared secret is masked wherever else its variable, its anchor or its reference puts it.
+
+- name: a variable that sets a secret field through the prefix
+  yaml: "url: x/${APP_LIC}\nhost: ${HOST}\n"
+  env: {APP_LIC: canary, HOST: h}
+  load: &load
+    env_prefix: APP_
+    schema: &schema |
+      {"type": "object", "additionalProperties": true, "properties": {
+        "lic": {"type": "string", "writeOnly": true}, "url": {"type": "string"},
+        "db": {"type": "object", "properties": {"lic": {"type": "string", "writeOnly": true}, "host": {"type": "string"}}}}}
+  hidden: [canary]
+  expect:
+    - {snapshot: , is: {url: "[MASKED]", host: h, lic: "[MASKED]"}}
+    - {explain: url, like: {value: "[MASKED]"}}
+    - {get: url, is: x/canary}
+
+- name: a variable of any name, and a line of a .env file that refers to it
+  files: {.env: "A=canary\nAPP_URL=x/${A}\n", app-config.yaml: "lic: ${A}\nother: y/${A}\n"}
+  load: {env_prefix: APP_, schema: *schema, env_file: [.env]}
+  hidden: [canary]
+  expect:
+    - {snapshot: , is: {lic: "[MASKED]", other: "[MASKED]", url: "[MASKED]"}}
+
+- name: an anchor and its aliases, whichever is the secret field
+  yaml: "lic: &a canary\nurl: *a\nbase: &b {lic: canary2, host: h}\ndb: *b\n"
+  load: *load
+  hidden: [canary]
+  expect:
+    - snapshot:
+      is: {lic: "[MASKED]", url: "[MASKED]", base: {lic: "[MASKED]", host: h}, db: {lic: "[MASKED]", host: h}}
+    - {explain: url, like: {value: "[MASKED]"}}
+
+- name: the key that a secret refers to, with what that refers to and what is built from it
+  yaml: "lic: ${ref:url}\nurl: ${ref:first}\nfirst: canary\nbuilt: x/${ref:first}\n"
+  load: *load
+  hidden: [canary]
+  expect:
+    - {snapshot: , is: &all {lic: "[MASKED]", url: "[MASKED]", first: "[MASKED]", built: "[MASKED]"}}
+    - {set: first, value: canary2}
+    - {snapshot: , is: *all}
+    - {explain: first, like: {value: "[MASKED]", overridden: [{value: "[MASKED]"}]}}
+
+- name: a map that is referred to
+  yaml: "db: ${ref:base}\nbase: {lic: canary, host: h}\n"
+  load: *load
+  hidden: [canary]
+  expect:
+    - {snapshot: , is: {db: {lic: "[MASKED]", host: h}, base: {lic: "[MASKED]", host: h}}}
+
+- name: the host of a secret address shows, and so does the rest of a variable's map
+  yaml: "lic: pg://app:${ref:word}@${ref:host}/shop\nword: canary\nhost: h\n"
+  env: {APP_DB: '{"lic": "canary2", "host": "d"}'}
+  load: *load
+  hidden: [canary]
+  expect:
+    - {snapshot: , is: {lic: "[MASKED]", word: "[MASKED]", host: h, db: {lic: "[MASKED]", host: d}}}
+
+- name: a key of masked_keys counts too
+  yaml: "lic: pg://app:${A}@${HOST}/shop\nword: ${A}\nhost: ${HOST}\n"
+  env: {A: canary, HOST: h}
+  load: {masked_keys: [lic]}
+  hidden: [canary]
+  expect:
+    - {snapshot: , is: {lic: "[MASKED]", word: "[MASKED]", host: h}}
+
+- name: a cycle through a secret is still an error
+  yaml: "lic: ${ref:a.x}\na: ${ref:a.y}\nb: ${ref:b}\n"
+  load: *load
+  load_error: {reason: validation_failed, mentions: [cycle]}

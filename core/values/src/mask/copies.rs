@@ -1,0 +1,189 @@
+//! Finds the other places of a declared secret: the values that share a variable or a YAML anchor with it, and the
+//! keys that it refers to.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Cover, text::secret_ranges};
+use crate::{
+    Text, Value,
+    inspect::{children, to_inline},
+    limits,
+    lookup::walk,
+    path::{Segment, parse_path},
+    state::State,
+    tree::{
+        Node, Position,
+        template::{KeyReference, Part, Template},
+    },
+};
+
+/// References may form a cycle, which is reported elsewhere, so the search through them must end by itself.
+const MOST_STEPS: usize = 2_000_000;
+
+#[derive(Default)]
+pub struct Copies {
+    /// For each variable, the secret texts that it may hold. The empty text stands for whatever it holds.
+    variables: HashMap<Text, BTreeSet<Text>>,
+    /// An alias has the position and the value of its anchor.
+    written: HashSet<(Position, Text)>,
+    pub(super) targets: Targets,
+}
+
+/// The paths that secrets refer to, as a tree.
+#[derive(Default)]
+pub(super) struct Targets {
+    pub is_secret: bool,
+    pub children: HashMap<Segment, Targets>,
+}
+
+impl Copies {
+    pub fn in_layers_of(state: &State) -> Copies {
+        let mut search = Search { state, found: Copies::default(), pending: Vec::new(), steps: 0 };
+        for layer in &state.layers {
+            search.visit(&layer.root, &state.masking.root(), false, &mut Vec::new(), 0);
+        }
+        while let Some(path) = search.pending.pop() {
+            search.add_target(&path);
+        }
+        let mut found = search.found;
+        // A line of a `.env` file refers only to those before it, so one pass each way is enough.
+        let uses = || state.env_files.0.iter().flat_map(|file| &file.uses);
+        uses().rev().for_each(|(user, used)| found.spread(user, used));
+        uses().for_each(|(user, used)| found.spread(used, user));
+        found
+    }
+
+    /// Whether this scalar is, or was made from, one of the secrets.
+    pub(super) fn has(&self, node: &Node) -> bool {
+        let is_placed = node.position != Position::default() && !self.written.is_empty();
+        let mut secrets = node.variables().iter().filter_map(|name| self.variables.get(name)).flatten().peekable();
+        if !is_placed && secrets.peek().is_none() {
+            return false;
+        }
+        let Some(text) = text_of(&node.value) else { return false };
+        secrets.any(|secret| text.contains(secret.as_str())) || self.written.contains(&(node.position, text))
+    }
+
+    fn spread(&mut self, from: &Text, to: &Text) {
+        if let Some(secrets) = self.variables.get(from).cloned() {
+            self.variables.entry(to.clone()).or_default().extend(secrets);
+        }
+    }
+}
+
+struct Search<'a> {
+    state: &'a State,
+    found: Copies,
+    /// Targets that have not been looked at.
+    pending: Vec<Vec<Segment>>,
+    steps: usize,
+}
+
+impl<'a> Search<'a> {
+    /// `node` is written at `path`, and `hops` references bring it to the place that has `cover`.
+    fn visit(&mut self, node: &'a Node, cover: &Cover<'a>, is_part: bool, path: &mut Vec<Segment>, hops: usize) {
+        self.steps += usize::from(hops > 0);
+        if cover.is_declared() {
+            return if hops > 0 { self.pending.push(path.clone()) } else { self.add(node, is_part) };
+        }
+        // The map that it refers to may have a key that is a secret here.
+        if let Some(reference) = node.template().and_then(|template| template.whole())
+            && hops < limits::DEPTH
+            && self.steps < MOST_STEPS
+        {
+            let (state, mut target) = (self.state, self.target(reference));
+            for layer in &state.layers {
+                if let Ok(node) = walk(&layer.root, &target) {
+                    self.visit(node, cover, false, &mut target, hops + 1);
+                }
+            }
+        }
+        for ((step, _), (cover, child)) in children(&node.value).zip(cover.children(&node.value)) {
+            path.push(step);
+            self.visit(child, &cover, !node.variables().is_empty(), path, hops);
+            path.pop();
+        }
+    }
+
+    /// Notes where a secret came from. It `is_part` if its variable holds a whole map or list.
+    fn add(&mut self, node: &Node, is_part: bool) {
+        if node.value.is_container() {
+            return node.value.children().for_each(|child| self.add(child, is_part));
+        }
+        let Some(text) = text_of(&node.value) else { return };
+        let mut secrets = Vec::new();
+        match node.template() {
+            Some(template) => self.add_references(template),
+            None if is_part => secrets.push(text.clone()),
+            // Where an address has its password, the variable of its host is no secret.
+            None => secrets.extend(secret_ranges(&text, &self.state.masking).into_iter().map(|at| text[at].into())),
+        }
+        if secrets.is_empty() {
+            secrets.push("".into());
+        }
+        for name in node.variables() {
+            self.found.variables.entry(name.clone()).or_default().extend(secrets.iter().cloned());
+        }
+        if node.position != Position::default() {
+            self.found.written.insert((node.position, text));
+        }
+    }
+
+    /// Each key that a secret is built from is one too, unless the text shows which of them is its password.
+    fn add_references(&mut self, template: &Template) {
+        let (mut text, mut references) = (String::new(), Vec::new());
+        for part in &template.parts {
+            match part {
+                Part::Text(literal) => text.push_str(literal),
+                Part::Key(reference) => {
+                    references.push((text.len(), reference));
+                    text.push_str("value");
+                }
+            }
+        }
+        let ranges = secret_ranges(&text, &self.state.masking);
+        references.retain(|(at, _)| ranges.is_empty() || ranges.iter().any(|range| range.contains(at)));
+        let targets: Vec<_> = references.into_iter().map(|(_, reference)| self.target(reference)).collect();
+        self.pending.extend(targets);
+    }
+
+    fn add_target(&mut self, path: &[Segment]) {
+        self.steps += path.len();
+        if path.is_empty() || path.len() > limits::DEPTH || self.steps > 2 * MOST_STEPS {
+            return;
+        }
+        let targets = &mut self.found.targets;
+        let target = path.iter().fold(targets, |parent, step| parent.children.entry(step.clone()).or_default());
+        if std::mem::replace(&mut target.is_secret, true) {
+            return;
+        }
+        for layer in &self.state.layers {
+            match walk(&layer.root, path) {
+                Ok(node) => {
+                    let parent = walk(&layer.root, &path[..path.len() - 1]);
+                    self.add(node, parent.is_ok_and(|parent| !parent.variables().is_empty()));
+                }
+                Err(stop) => {
+                    let further = stop.node.template().and_then(|template| template.whole());
+                    let further = further.map(|reference| [&self.target(reference), &path[stop.depth..]].concat());
+                    self.pending.extend(further);
+                }
+            }
+        }
+    }
+
+    fn target(&self, reference: &KeyReference) -> Vec<Segment> {
+        self.state.target(&reference.path).or_else(|_| parse_path(&reference.path)).unwrap_or_default()
+    }
+}
+
+/// `None` for what is never masked.
+fn text_of(value: &Value) -> Option<Text> {
+    match value {
+        Value::String(text) => Some(text.clone()).filter(|text| !text.is_empty()),
+        Value::Null | Value::List(_) | Value::Map(_) => None,
+        scalar => Some(to_inline(scalar).into()),
+    }
+}
