@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import timedelta
 
 import pytest
@@ -9,6 +10,13 @@ import pytest
 from dagstack.config import Config, ConfigError, Store, StoreError
 
 TEXT = "a: {n: 1, s: x, b: true, d: 2s, l: [1]}\nflags: {f: {default: true}}"
+
+
+@dataclass
+class Settings:
+    a: dict
+    b: int = 0
+    c: int = 0
 
 
 def reads(reader):
@@ -20,6 +28,7 @@ def reads(reader):
         "get_number": reader.get_number("a.n") == 1.0,
         "get_bool": reader.get_bool("a.b"),
         "get_duration": reader.get_duration("a.d") == timedelta(seconds=2),
+        "get_bytes": reader.get_bytes("a.n") == 1,
         "get_list": reader.get_list("a.l") == [1],
         "get_section": reader.get_section("a.l", list[int]) == [1],
         "scope": reader.scope("a").get("n") == 1,
@@ -27,7 +36,7 @@ def reads(reader):
         "version": reader.version >= 1,
         "explain": reader.explain("a.n").line == 1,
         "snapshot": reader.snapshot()["a"]["n"] == 1,
-        "source_ids": reader.source_ids() == ["yaml:app.yaml"],
+        "source_ids": reader.source_ids() == ["defaults", "yaml:app.yaml"],
     }
 
 
@@ -91,7 +100,7 @@ def public(thing):
 
 @pytest.mark.parametrize("attempt", range(10))
 def test_a_config_and_all_that_it_gave(load, attempt):
-    config = load(TEXT, watch=True)
+    config = load(TEXT, watch=True, schema=Settings)
     view, scope, flags = config.view(), config.scope(""), config.flags()
     snapshot, override, subscription = flags.snapshot(), config.override({"c": 1}), config.on_change("", repr)
     flag_changes = {"set": lambda: flags.set("g"), "kill": lambda: flags.kill("g")}
@@ -101,7 +110,8 @@ def test_a_config_and_all_that_it_gave(load, attempt):
     def read_everything():
         for answers in (*map(reads, (config, view, scope)), *map(evaluations, (flags, snapshot, flags.snapshot()))):
             assert all(answers.values()), answers
-        assert config.status()[0].healthy
+        assert config.settings().a["n"] == view.settings().a["n"] == 1
+        assert all(source.healthy for source in config.status())
 
     race([*changes, config.flags, read_everything, subscription.unsubscribe, config.close, config.close])
     for change in (*changes, override.restore):
@@ -110,10 +120,10 @@ def test_a_config_and_all_that_it_gave(load, attempt):
     read_everything()
     subscription.unsubscribe()
     assert flags.with_hook(repr).enabled("f")
-    assert config.flags(flags.path).enabled("f") and not config.status()[0].watched
+    assert config.flags(flags.path).enabled("f") and not any(source.watched for source in config.status())
 
     loads = {"load", "load_paths", "load_from"}
-    assert public(config) - loads == {*reads(config), *config_changes(config), "flags", "status", "close"}
+    assert public(config) - loads == {*reads(config), *config_changes(config), "settings", "flags", "status", "close"}
     assert public(flags) == {*evaluations(flags), *flag_changes, "snapshot", "with_hook", "path"}
 
 
