@@ -46,7 +46,7 @@ impl Selection {
     pub fn variables(&self, reader: &Reader, refusal: Refusal<'_>) -> Result<Variables> {
         let (state, mut section) = reader.locate(&self.path)?;
         section.retain(|step| *step != Segment::All);
-        let value = reader.typed()?.get(&self.path)?;
+        let value = crate::json::with_ids_as_text(reader, &self.path, reader.typed()?.get(&self.path)?)?;
         if value.as_map().is_none() {
             let message = format!("--path must name a map, and this is {}", value.kind());
             return Err(Error::new(Reason::TypeMismatch, &self.path, message));

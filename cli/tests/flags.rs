@@ -102,3 +102,35 @@ fn records_are_checked_to_the_letter() {
     assert_eq!((run.status, run.out.as_str()), (0, "ok: 0 violations in 1 record\n"));
     assert_eq!(folder.run("flags check-rollback --schema old.json absent.jsonl").status, 2);
 }
+
+#[test]
+fn a_dump_keeps_what_a_flag_reads_as_written() {
+    let flags = "mode: 007
+flags:
+  $segments: {agents: [{code: {starts_with: 007}}]}
+  f: {percentage: 100, deny: [007, 1.10, 0x10]}
+  v:
+    variants: {'1.10': old, '2.0': new}
+    default: 1.10
+    rules: [{when: [{$segment: agents}, {targetingKey: 007}, {seats: 007}], serve: 2.0}]
+";
+    let folder = Folder::with(&[("app-config.yaml", flags)]);
+    for format in ["json", "toml", "yaml"] {
+        folder.write(&format!("copy.{format}"), folder.run(&format!("dump --reveal --format {format}")).out.as_str());
+        for question in
+            ["f 007", "f 7", "f 1.10", "f 0x10", "v 7", "v 007", "v -a code=007x", "v -a code=7x", "v -a seats=7"]
+        {
+            let (original, copy) =
+                (format!("flags eval {question}"), format!("flags eval {question} -c copy.{format}"));
+            let run = folder.run(&copy);
+            assert!(run.status == 0 && run.out == folder.run(&original).out, "{copy}: {run:?}");
+        }
+    }
+    for command in ["dump --json --path flags.f.deny", "get flags.f.deny", "get flags.f.deny --json --type list"] {
+        assert_eq!(folder.run(command).json(), json!(["007", "1.10", "0x10"]), "{command}");
+    }
+    assert_eq!(folder.run("get flags.f.deny[0] --json").json(), "007");
+    assert_eq!(folder.run("flags list --json").json()[1]["rules"][0]["serve"], "2.0");
+    assert_eq!(folder.run("dump --json").json()["mode"], 7);
+    assert!(folder.run("dump --format shell --path flags.f").out.contains(r#"DENY='["007","1.10","0x10"]'"#));
+}

@@ -53,13 +53,14 @@ impl Dump {
         let reader = shared.reader(shared.env.as_deref(), &self.unset)?;
         let typed = reader.typed()?;
         let (config, path) = (typed.inspect(shared.secrets()), &self.selection.path);
+        let tree = || json::with_ids_as_text(&typed, path, config.get(path)?.value);
         out.exact(&match format {
             Format::Yaml if self.origins => config.yaml_with_origins(path)?,
             Format::Yaml => config.yaml(path)?,
-            Format::Json => self.json(&config)? + "\n",
+            Format::Json => self.json(tree()?, &config)? + "\n",
             Format::Toml => {
                 let (state, section) = typed.locate(path)?;
-                toml::document(config.get(path)?.value, &state, section)?
+                toml::document(tree()?, &state, section)?
             }
             Format::Env => self.lines(shared, &reader, &typed, Dialect::Env)?,
             Format::Shell => self.lines(shared, &reader, &typed, Dialect::Shell)?,
@@ -78,8 +79,7 @@ impl Dump {
         Err(CommandError::Usage(format!("{option} cannot be used with --format {}", format.get_name())))
     }
 
-    fn json(&self, config: &Inspector) -> Outcome<String> {
-        let mut tree = config.get(&self.selection.path)?.value;
+    fn json(&self, mut tree: Value, config: &Inspector) -> Outcome<String> {
         if self.origins {
             let origins = config.origins(&self.selection.path)?.into_iter();
             let origins = origins.map(|(path, place)| (path, json::place(Some(&place))));

@@ -115,7 +115,8 @@ fn level_of_key(owner: &str, noun: &str) -> Level {
         | "clustering" | "routing" | "binding" | "cache" | "topology" | "idempotency" | "dedup" | "group" | "row"
         | "object" | "unique" | "lookup" | "index" | "label" | "labels" | "tag" | "tags" | "attribute"
         | "attributes" | "annotation" | "message" | "time" | "level" | "name" | "hot" | "shortcut" | "ref"
-        | "selector" | "expressions" | "tolerations" | "taints" | "items" | "exact" | "loose" | "masked" => Level::Open,
+        | "selector" | "expressions" | "tolerations" | "taints" | "items" | "exact" | "loose" | "masked"
+        | "targeting" => Level::Open,
         _ if is_count(owner) => Level::Open,
         _ if is_guarded(owner) => Level::Secret,
         // A table has a primary key, and so has an Azure account. Helm's `passwordKey` names a field.
