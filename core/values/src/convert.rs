@@ -77,6 +77,13 @@ pub(crate) fn is_number_or_bool(value: &Value) -> bool {
     matches!(value, Value::Bool(_) | Value::Int(_) | Value::Float(_))
 }
 
+fn duration_advice(found: &Value) -> Option<&'static str> {
+    match found {
+        Value::Int(_) | Value::Float(_) => Some(crate::duration::NEEDS_UNIT),
+        _ => crate::duration::advice(found.as_str()?.trim()),
+    }
+}
+
 /// `-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?`
 fn is_decimal(text: &str) -> bool {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
@@ -143,10 +150,10 @@ conversions! {
             if is_any(["true", "yes", "1"]) { Some(true) } else { is_any(["false", "no", "0"]).then_some(false) }
         }
         _ => None,
-    };
+    }, refusal mismatch(Self::EXPECTED, value) + if value.as_str().is_some() { "; write true or false" } else { "" };
     SignedDuration, "a duration with units, such as 250ms or 1h30m", |value| {
         SignedDuration::parse(without_line_end(value.as_str()?))
-    }, refusal match value.as_str().and_then(|text| crate::duration::advice(text.trim())) {
+    }, refusal match duration_advice(value) {
         Some(advice) => format!("{}; {advice}", mismatch(Self::EXPECTED, value)),
         None => mismatch(Self::EXPECTED, value),
     };

@@ -17,6 +17,8 @@ const UNITS: [(&str, u128); 9] = [
 /// Digits of a fraction past this many are below a nanosecond, even in days.
 const FRACTION_DIGITS: usize = 18;
 
+pub(crate) const NEEDS_UNIT: &str = "a number needs its unit, so write 30s for 30 seconds";
+
 /// A span of time that may be negative, exact to the nanosecond, up to about 292 years.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SignedDuration(i64);
@@ -53,10 +55,20 @@ impl SignedDuration {
     }
 }
 
-/// What to write in place of `text`, if it starts as a duration does and goes wrong in its units.
+/// What to write in place of `text`, if it is a duration in another notation or goes wrong in its units.
 pub(crate) fn advice(text: &str) -> Option<&'static str> {
     let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let is_digit = |character: char| character.is_ascii_digit();
+    if unsigned.strip_prefix('P').is_some_and(|rest| rest.trim_start_matches('T').starts_with(is_digit)) {
+        return Some("ISO 8601 is not read, so write 5m for PT5M, or 1d12h for P1DT12H");
+    }
+    if unsigned.starts_with(is_digit) && unsigned.split_once(':').is_some_and(|(_, rest)| rest.starts_with(is_digit)) {
+        return Some("a clock's notation is not read, so write 1h30m for 01:30:00");
+    }
+    if unsigned.starts_with(is_digit) && unsigned.chars().all(is_numeric) {
+        return Some(NEEDS_UNIT);
+    }
     let mut units = unsigned.strip_prefix(is_numeric)?.split(is_numeric).filter(|unit| !unit.is_empty());
     let unknown = units.find(|unit| UNITS.iter().all(|(name, _)| name != unit))?;
     Some(match unknown.trim().to_ascii_lowercase().as_str() {
