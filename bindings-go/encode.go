@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"math"
+	"net/url"
 	"reflect"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"go.dagstack.dev/config/internal/native"
+	"go.dagstack.dev/config/internal/section"
 )
 
 // encoder writes a command's arguments.
@@ -156,7 +158,11 @@ func (e *encoder) reflected(value any) {
 
 // textual encodes the types whose text says more than their kind, and reports whether value was one.
 func (e *encoder) textual(value any) bool {
-	switch value := value.(type) {
+	switch value := section.AsText(value).(type) {
+	case url.URL:
+		return e.textual(&value)
+	case time.Location:
+		return e.textual(&value)
 	case SecretRef:
 		e.pending = e.pending.Tag(native.SecretRef).Text(value.Scheme).Text(value.Path)
 		if value.Default == nil {

@@ -16,7 +16,8 @@ import (
 // reads pool_size. The fields of an untagged embedded struct join those of the outer one.
 //
 // Strings convert to the field's type as in the getters, at any depth. A field may be a
-// [time.Duration] or an [encoding.TextUnmarshaler]; only a pointer or an `any` takes null. Unknown
+// [time.Duration], a [net/url.URL], a [time.Location] or an [encoding.TextUnmarshaler];
+// only a pointer or an `any` takes null. Unknown
 // keys are ignored, and where a field's key is absent the target's value stays, as a default. A map
 // that the configuration has keeps only the configuration's keys. An absent section is [ReasonMissing],
 // unless target is a struct that holds a default, and none of its fields has the rule "required".

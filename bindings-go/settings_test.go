@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"math"
 	"net"
+	"net/url"
+	"strings"
 	"testing"
 	"time"
 
@@ -174,4 +176,33 @@ func TestAnAbsentSectionReadsAsItsPresets(t *testing.T) {
 	fails(t, cfg.GetSection("limits", new(Limits)), config.ReasonMissing, "limits")
 	fails(t, cfg.GetSection("limits", &struct{ Inner backend }{backend{Port: 1}}), config.ReasonMissing, "limits")
 	fails(t, cfg.GetSection("limits", new([]int)), config.ReasonMissing, "limits")
+}
+
+func TestURLsAndTimeZonesAreText(t *testing.T) {
+	type settings struct {
+		Home, Unset *url.URL
+		Mirror      url.URL `default:"https://b.example/x"`
+		Preset      *url.URL
+		Zone        *time.Location
+	}
+	presets := settings{Preset: &url.URL{Scheme: "https", Host: "c.example"}}
+	cfg, err := loadSettings(t, presets, "zone: UTC", "APP_HOME", "https://a.example/?q=1", "APP_UNSET", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, _ := config.Settings[settings](cfg)
+	preset, _ := cfg.GetString("preset")
+	if s.Home.RawQuery != "q=1" || s.Unset != nil || s.Mirror.Path != "/x" || s.Zone.String() != "UTC" || preset != "https://c.example" {
+		t.Errorf("got %+v and %q", s, preset)
+	}
+	if err := errors.Join(cfg.Set("home", s.Mirror), cfg.Set("mirror", s.Preset), cfg.Set("zone", time.Local)); err != nil {
+		t.Fatal(err)
+	}
+	if s, _ = config.Settings[settings](cfg); s.Home.Host != "b.example" || s.Mirror.Host != "c.example" {
+		t.Errorf("got %+v", s)
+	}
+	_, err = loadSettings(t, presets, "zone: Nowhere", "APP_HOME", "https://app:hunter2/x@a.example")
+	if err == nil || !strings.Contains(err.Error(), "expected a URL") || !strings.Contains(err.Error(), "time zone") || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -150,7 +150,7 @@ func textOf(v reflect.Value) (any, bool) {
 	defer func() { _ = recover() }()
 	copied, again := reflect.New(v.Type()), reflect.New(v.Type())
 	copied.Elem().Set(v)
-	marshaler, ok := copied.Interface().(encoding.TextMarshaler)
+	marshaler, ok := AsText(copied.Interface()).(encoding.TextMarshaler)
 	if !ok {
 		return nil, false
 	}

@@ -72,7 +72,7 @@ func (p *Plan) misfit() string {
 
 func unmarshalText(text string, v reflect.Value) error {
 	v.SetZero() // the method might otherwise reuse memory that the caller's target shares
-	return v.Addr().Interface().(encoding.TextUnmarshaler).UnmarshalText([]byte(text))
+	return AsText(v.Addr().Interface()).(encoding.TextUnmarshaler).UnmarshalText([]byte(text))
 }
 
 func (w *walker) fillStruct(p *Plan, node *Node, v reflect.Value) {

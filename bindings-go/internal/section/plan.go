@@ -5,7 +5,6 @@
 package section
 
 import (
-	"encoding"
 	"fmt"
 	"reflect"
 	"slices"
@@ -132,7 +131,7 @@ func kindOf(t reflect.Type) kind {
 	switch zero := reflect.Zero(t); {
 	case t == reflect.TypeFor[time.Duration]():
 		return durationKind
-	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+	case takesText(t):
 		return textKind
 	case decodesYAML(t):
 		return unsupportedKind // filling it field by field would silently bypass its own decoder
