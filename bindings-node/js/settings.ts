@@ -11,7 +11,8 @@ export const SETTINGS_ID = Number.MAX_SAFE_INTEGER;
 export function makeSettings(view: View): { readonly value: unknown } {
   // The core refuses a scope, and a load that had no schema, so there is a plan after this.
   const converted = command("settings", view.handle) as ConfigValue;
-  const outcome = validate(view.plan as Plan, converted);
-  if (outcome.success) return { value: outcome.data };
+  const plan = view.plan as Plan;
+  const outcome = validate(plan, converted);
+  if (outcome.success) return { value: plan.sharedDefaults ? plan.sharedDefaults.detach(outcome.data) : outcome.data };
   return command("refuse_settings", view.handle, issuesOf(outcome)) as never;
 }

@@ -2,9 +2,10 @@
 import { wrongType } from "./arguments.js";
 import { factsOf, isRequired, type Facts } from "./facts.js";
 import { compiledShape } from "./json-schema.js";
+import { SharedDefaults } from "./shared-defaults.js";
 import { standardPlan } from "./standard-schema.js";
 import type { Schema } from "./types.js";
-import { describe, isZodSchema, type Description } from "./zod.js";
+import { describe, isZodSchema, traitsOf, type Description } from "./zod.js";
 
 type Shape = string | Record<string, unknown>;
 
@@ -24,6 +25,8 @@ export interface Plan {
   readonly copiesInput: boolean;
   /** True when the shape lacks a default because that differs each time it is made. */
   readonly generatesDefaults?: boolean;
+  /** The objects that its settings would otherwise share with the schema. */
+  readonly sharedDefaults?: SharedDefaults;
   /** Runs the schema's own library. */
   readonly parse: (input: unknown) => Outcome<unknown>;
 }
@@ -56,6 +59,7 @@ function jsonSchemaPlan(schema: object): Plan | undefined {
 class Translation {
   readonly #numbers = new Map<object, number>();
   readonly #isForLoad: boolean;
+  readonly #sharedDefaults = new SharedDefaults();
   #copiesInput = true;
   #generatesDefaults = false;
 
@@ -67,13 +71,28 @@ class Translation {
     this.#refer(root);
     const shapes: Shape[] = [];
     // Translating one schema adds its children to the map, and so to this loop.
-    for (const schema of this.#numbers.keys()) shapes.push(this.#translate(look(schema)));
+    for (const schema of this.#numbers.keys()) shapes.push(this.#translate(this.#look(schema)));
     return {
       shape: JSON.stringify(shapes),
       copiesInput: this.#copiesInput,
       generatesDefaults: this.#generatesDefaults,
+      sharedDefaults: this.#sharedDefaults,
       parse: (input) => root.safeParse(input) as Outcome<unknown>,
     };
+  }
+
+  #look(schema: object): Description {
+    if (this.#isForLoad) this.#noteDefault(schema);
+    return look(schema);
+  }
+
+  #noteDefault(schema: object): void {
+    if (schema instanceof Overlap) for (const side of [schema.left, schema.right]) this.#noteDefault(side);
+    try {
+      this.#sharedDefaults.add(traitsOf(schema).makeDefault?.());
+    } catch {
+      // zod reports what a default throws, if that default is needed.
+    }
   }
 
   #facts(field: object): Facts {
@@ -118,13 +137,13 @@ class Translation {
       case "literal":
         return literal(schema.values);
       case "wrapper":
-        return this.#translate(look(schema.inner));
+        return this.#translate(this.#look(schema.inner));
       case "list":
       case "nullable":
         return { [schema.kind]: this.#refer(schema.inner) };
       case "map": {
         const values = this.#refer(schema.inner);
-        return schema.loose ? this.#exposed({ map: { lenient: values } }) : { map: values };
+        return schema.loose ? this.#exposed(mapOf(schema.key, { lenient: values })) : mapOf(schema.key, values);
       }
       case "keys_of":
         return this.#exposed({ keys_of: this.#refer(schema.inner) });
@@ -184,6 +203,19 @@ function intersect(left: object, right: object): Description {
   }
   const rest = a.rest && !acceptsNothing(a.rest) ? a.rest : b.rest;
   return { ...a, fields: Object.fromEntries(fields), rest };
+}
+
+/** Keys that are listed are fields too, so that a variable finds their spelling. */
+function mapOf(key: object, values: Shape): Shape {
+  const fields = [...new Set(listedKeys(key))].map((name) => [name, values]);
+  // As a union it is no section, which would be supplied if it were absent.
+  return fields.length > 0 ? { union: [{ record: { fields, rest: values } }, { map: values }] } : { map: values };
+}
+
+function listedKeys(key: object): string[] {
+  const type = unwrap(key);
+  if (type.kind === "union") return type.options.flatMap(listedKeys);
+  return type.kind === "literal" ? type.values.filter((value) => typeof value === "string") : [];
 }
 
 function literal(values: readonly unknown[]): Shape {

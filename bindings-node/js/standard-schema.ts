@@ -1,6 +1,7 @@
 // Schemas of other libraries than zod, by the interfaces at https://standardschema.dev.
 import { command, isThenable } from "./host.js";
 import type { Outcome, Plan } from "./shape.js";
+import { SharedDefaults } from "./shared-defaults.js";
 
 /** A Standard Schema that can also give its JSON Schema, as ArkType's can, and whose output is `T`. */
 export interface StandardSchema<T> {
@@ -43,6 +44,10 @@ export function standardPlan(schema: unknown): Plan | undefined {
     const plain = Array.from(issues, ({ message, path = [] }) => ({ message, path: Array.from(path, keyOf) }));
     return { success: false, error: { issues: plain } };
   };
-  const json = JSON.stringify(standard.jsonSchema.input({ target: "draft-2020-12" }));
-  return { shape: command("jsonschema_types", json) as string, copiesInput: false, parse };
+  const sharedDefaults = new SharedDefaults();
+  const json = JSON.stringify(standard.jsonSchema.input({ target: "draft-2020-12" }), (key, value: unknown) => {
+    if (key === "default") sharedDefaults.add(value);
+    return value;
+  });
+  return { shape: command("jsonschema_types", json) as string, copiesInput: false, sharedDefaults, parse };
 }

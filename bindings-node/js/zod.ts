@@ -10,7 +10,7 @@ export type Description =
   | { kind: "duration" | "byte_size" }
   | { kind: "literal"; values: readonly unknown[] }
   | { kind: "list" | "nullable" | "wrapper" | "catch" | "keys_of"; inner: object }
-  | { kind: "map"; inner: object; loose: boolean }
+  | { kind: "map"; key: object; inner: object; loose: boolean }
   | { kind: "tuple"; items: readonly object[]; rest: object | null | undefined }
   | { kind: "union"; options: readonly object[] }
   | { kind: "intersection"; left: object; right: object }
@@ -27,6 +27,7 @@ interface SharedDefinition {
   dagstackSecret?: true;
   coerce?: boolean;
   innerType: object;
+  keyType: object;
   valueType: object;
   items: object[];
   rest?: object | null;
@@ -208,7 +209,7 @@ function describe4({ def, values }: NonNullable<Internals["_zod"]>): Description
     case "array":
       return { kind: "list", inner: def.element };
     case "record":
-      return { kind: "map", inner: def.valueType, loose: def.mode === "loose" };
+      return { kind: "map", key: def.keyType, inner: def.valueType, loose: def.mode === "loose" };
     case "tuple":
       return { kind: "tuple", items: def.items, rest: def.rest };
     case "object":
@@ -265,7 +266,7 @@ function describe3(def: Definition3): Description {
     case "ZodArray":
       return { kind: "list", inner: def.type };
     case "ZodRecord":
-      return { kind: "map", inner: def.valueType, loose: false };
+      return { kind: "map", key: def.keyType, inner: def.valueType, loose: false };
     case "ZodTuple":
       return { kind: "tuple", items: def.items, rest: def.rest };
     case "ZodObject": {

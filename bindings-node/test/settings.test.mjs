@@ -155,3 +155,40 @@ test("a path that is undefined, and a schema that is none, are refused", () => {
   assert.throws(() => Config.loadSync({ envPrefx: "" }), { name: "TypeError", message: /envPrefix/ });
   assert.throws(() => secret("text"), TypeError);
 });
+
+for (const [name, z] of Object.entries({ zod3, zod4 })) {
+  test(`${name}: a change to one version's default reaches neither the next nor the schema`, () => {
+    const table = { hosts: [] };
+    const schema = z.object({
+      open: z.any().default({ hosts: ["a"] }),
+      items: z.array(z.object({ open: z.any().default({ hosts: ["a"] }) }).readonly()),
+      chosen: z.string().transform(() => table),
+      n: z.number().default(1),
+    });
+    const env = { APP_ITEMS: "[{}]", APP_CHOSEN: "a" };
+    const config = load(schema, env);
+    config.settings().open.hosts.push("b");
+    config.settings().items[0].open.hosts.push("b");
+    config.set("n", 2);
+    for (const { open, items, chosen } of [config.settings(), load(schema, env).settings()]) {
+      assert.deepEqual([open, items], [{ hosts: ["a"] }, [{ open: { hosts: ["a"] } }]]);
+      assert.ok(Object.isFrozen(items[0]));
+      assert.equal(chosen, table);
+    }
+  });
+
+  test(`${name}: variables find the keys that a record lists`, () => {
+    const limits = z.record(z.enum(["Read", "WriteAll"]), z.number());
+    const [env, expected] = [{ APP_LIMITS__READ: "1", APP_LIMITS_WRITE_ALL: "2" }, { Read: 1, WriteAll: 2 }];
+    assert.deepEqual(load(z.object({ limits }), env).settings(), { limits: expected });
+    assert.deepEqual(load(z.object({ limits: limits.optional() })).settings(), {});
+    assert.throws(() => load(z.object({ limits })), /required; set APP_LIMITS/);
+  });
+}
+
+test("variables find the keys that a Standard Schema's propertyNames lists", () => {
+  const limits = { type: "object", propertyNames: { enum: ["Read"] }, additionalProperties: { type: "integer" } };
+  const jsonSchema = { input: () => ({ type: "object", properties: { limits } }) };
+  const schema = { "~standard": { validate: (value) => ({ value }), jsonSchema } };
+  assert.deepEqual(load(schema, { APP_LIMITS__READ: "1" }).settings(), { limits: { Read: 1 } });
+});

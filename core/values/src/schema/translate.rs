@@ -118,7 +118,7 @@ impl<'a> Translation<'a> {
             "array" => self.array(demands),
             "object" => match self.object(demands) {
                 // A map whose keys are all free is no section, which would be supplied if it were absent.
-                form if !mentions(demands, &["properties"]) => json!({"map": form["record"]["rest"]}),
+                form if !mentions(demands, &["properties"]) => map_of(demands, &form["record"]["rest"]),
                 form => form,
             },
             _ => json!({"literal": [null]}),
@@ -178,6 +178,15 @@ impl<'a> Translation<'a> {
         }
         facts
     }
+}
+
+/// The keys that `propertyNames` lists are fields too, so that a variable finds their spelling.
+fn map_of(demands: &[&Json], value: &Json) -> Json {
+    let Some(keys) = demands.iter().find_map(|schema| schema["propertyNames"]["enum"].as_array()) else {
+        return json!({"map": value});
+    };
+    let fields: Vec<_> = keys.iter().filter_map(Json::as_str).map(|key| (key, value)).collect();
+    json!({"union": [{"record": {"fields": fields, "rest": value}}, {"map": value}]})
 }
 
 /// Whether its form is a record's, though it is no plain section.
