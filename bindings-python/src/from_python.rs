@@ -22,7 +22,7 @@ pub enum Purpose {
 
 pub fn build(object: &Bound<'_, PyAny>, purpose: Purpose) -> Result<TreeBuilder> {
     let _guard = ExitGuard::new();
-    let mut converter = Converter { builder: TreeBuilder::new(), purpose };
+    let mut converter = Converter { builder: TreeBuilder::new(), purpose, takes_field_types: false };
     converter.add(object)?;
     Ok(converter.builder)
 }
@@ -39,6 +39,8 @@ fn is_sequence(object: &Bound<'_, PyAny>) -> bool {
 struct Converter {
     builder: TreeBuilder,
     purpose: Purpose,
+    /// Set inside a `Typed`.
+    takes_field_types: bool,
 }
 
 impl Converter {
@@ -71,9 +73,27 @@ impl Converter {
             self.add_text(&text)
         } else if self.purpose == Purpose::Values && is_reference(object)? {
             self.add_reference(object)
+        } else if self.purpose == Purpose::Values && is_typed(object)? {
+            self.takes_field_types = true;
+            self.add(&object.getattr("value")?)
+        } else if let Some((simple, is_secret)) = self.simplified(object)? {
+            let was_hiding = self.builder.is_hiding;
+            self.builder.is_hiding |= is_secret;
+            self.add(&simple)?;
+            self.builder.is_hiding = was_hiding;
+            Ok(())
         } else {
             Err(self.refuse(&format!("a value of type {}", object.get_type().name()?)))
         }
+    }
+
+    /// What stands for a `timedelta`, a model or the like, and whether that is secret.
+    fn simplified<'py>(&self, object: &Bound<'py, PyAny>) -> PyResult<Option<(Bound<'py, PyAny>, bool)>> {
+        static FUNCTION: Once<Py<PyAny>> = Once::new();
+        if !self.takes_field_types {
+            return Ok(None);
+        }
+        FUNCTION.import(object.py(), "dagstack.config._typed", "simplified")?.call1((object,))?.extract()
     }
 
     fn add_map<'py>(
@@ -125,6 +145,10 @@ impl Converter {
                 return Ok(PyString::new(key.py(), &digits(integer)?));
             }
         }
+        // A key is never masked, so a secret cannot be one.
+        if let Some((simple, false)) = self.simplified(key)? {
+            return self.key_text(&simple);
+        }
         match self.written_form(key)? {
             Some(text) => Ok(text),
             None => Err(self.refuse(&format!("a key of type {}", key.get_type().name()?))),
@@ -163,6 +187,11 @@ fn digits(integer: &Bound<'_, PyInt>) -> PyResult<String> {
 fn is_reference(object: &Bound<'_, PyAny>) -> PyResult<bool> {
     static CLASS: Once<Py<PyAny>> = Once::new();
     object.is_instance(CLASS.import(object.py(), "dagstack.config.secrets", "SecretRef")?)
+}
+
+fn is_typed(object: &Bound<'_, PyAny>) -> PyResult<bool> {
+    static CLASS: Once<Py<PyAny>> = Once::new();
+    object.is_instance(CLASS.import(object.py(), "dagstack.config._marks", "Typed")?)
 }
 
 fn is_substituted(text: &Bound<'_, PyString>) -> PyResult<bool> {

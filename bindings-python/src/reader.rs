@@ -180,6 +180,13 @@ impl Reader {
         Ok(self.values()?.host.as_ref())
     }
 
+    /// `None` for a scope, and for a load that had no schema.
+    #[getter(_schema)]
+    fn schema(&self) -> PyResult<Option<&Py<PyAny>>> {
+        let Values { core, maker, .. } = self.values()?;
+        Ok(maker.as_ref().filter(|_| core.path().is_empty()).map(|maker| &maker.get().schema))
+    }
+
     #[getter(_is_whole_and_live)]
     fn is_whole_and_live(&self) -> PyResult<bool> {
         let Values { core, kind, .. } = self.values()?;

@@ -24,14 +24,16 @@ struct Version;
 #[pyclass(module = "dagstack.config._native", frozen)]
 pub struct SettingsMaker {
     plan: Py<SectionPlan>,
+    /// What the load was given, for a copy of the configuration.
+    pub schema: Py<PyAny>,
     recent: Mutex<VecDeque<(Arc<Version>, Py<PyAny>)>>,
 }
 
 #[pymethods]
 impl SettingsMaker {
     #[new]
-    fn new(plan: Py<SectionPlan>) -> Self {
-        Self { plan, recent: Mutex::default() }
+    fn new(plan: Py<SectionPlan>, schema: Py<PyAny>) -> Self {
+        Self { plan, schema, recent: Mutex::default() }
     }
 
     /// The schema, as an item of a load.
@@ -42,6 +44,7 @@ impl SettingsMaker {
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
         visit.call(&self.plan)?;
+        visit.call(&self.schema)?;
         self.recent.try_lock().iter().flat_map(|recent| recent.iter()).try_for_each(|(_, made)| visit.call(made))
     }
 }

@@ -120,14 +120,14 @@ commands! {
         config.source_changed(source, tree, runner);
     /// Overrides a key.
     "set" Set(config: Config, setting: Setting) =>
-        config.edit(&[Edit::Set(setting.0, setting.1)], runner).map(drop).into();
+        config.edit(&[setting.0], runner).map(drop).into();
     /// Hides a key.
     "unset" Unset(config: Config, path: String) => config.edit(&[Edit::Unset(path)], runner).map(drop).into();
     /// Withdraws each edit at or under `path`.
     "reset" Reset(config: Config, path: String) => config.edit(&[Edit::Reset(path)], runner).map(drop).into();
     /// Sets several paths in one change, given as a path, a value, a path and so on. Gives what `restore` takes.
     "override" Override(config: Config, settings: Rest<Setting>) => {
-        let edits: Vec<_> = settings.0.into_iter().map(|Setting(path, value)| Edit::Set(path, value)).collect();
+        let edits: Vec<_> = settings.0.into_iter().map(|Setting(edit)| edit).collect();
         done(Handle::Undo(Arc::new(config.edit(&edits, runner)?)))
     };
     /// Undoes an `override`.

@@ -7,7 +7,7 @@ use crate::{
     numeral::is_digits,
     path::{Segment, format_path},
     secret::{Address, Reference, Secret},
-    tree::{Entry, List, Map, Node, Notes, Text, Value},
+    tree::{Entry, List, Map, Node, Notes, Secrecy, Text, Value},
 };
 
 enum Open {
@@ -22,6 +22,8 @@ pub struct TreeBuilder {
     root: Option<Node>,
     nodes: usize,
     bytes: usize,
+    /// While this is set, each scalar that is added is masked, whatever its key.
+    pub is_hiding: bool,
 }
 
 impl TreeBuilder {
@@ -147,6 +149,7 @@ impl TreeBuilder {
         if self.bytes > limits::SOURCE_BYTES {
             return Err(self.fault(limits::too_large()));
         }
+        let node = if self.is_hiding && !node.value.is_container() { Secrecy::Secret.mark(&node) } else { node };
         match self.open.last_mut() {
             None => self.root = Some(node),
             Some(Open::List(nodes)) => nodes.push(node),

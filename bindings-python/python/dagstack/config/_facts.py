@@ -24,6 +24,9 @@ class Facts(dict[str, object]):
     make_default: Callable[[], object] | None = None
     """Runs a default factory, for one load."""
 
+    env_files: list[str] | None = None
+    """For a section of pydantic-settings whose variables the load reads, the `.env` files that it names."""
+
     def set_default(self, default: object, to_plain: Callable[[object], object]) -> None:
         """Note a fixed default."""
         self["required"] = False
@@ -50,7 +53,7 @@ def _is_record(factory: object) -> bool:
 
 
 def factories(shapes: list[Any], form: Any, above: tuple[int, ...] = ()) -> Iterator[tuple[tuple[str, ...], Facts]]:
-    """Yield the path of each field that has a default factory, in the sections that always exist."""
+    """Yield the path of each field that has a default factory or `.env` files, in the sections that always exist."""
     match form:
         case {"ref": position} if position not in above:
             yield from factories(shapes, shapes[position], (*above, position))
@@ -58,9 +61,9 @@ def factories(shapes: list[Any], form: Any, above: tuple[int, ...] = ()) -> Iter
             yield from factories(shapes, inner, above)
         case {"record": {"fields": entries}}:
             for name, inner, facts in (entry for entry in entries if len(entry) > 2):
-                if facts.make_default is not None:
+                if facts.make_default is not None or facts.env_files is not None:
                     yield (name,), facts
-                elif facts.get("required") or facts.get("default") == {}:
+                if facts.get("required") or facts.get("default") == {}:
                     yield from (((name, *path), found) for path, found in factories(shapes, inner, above))
 
 
@@ -74,15 +77,17 @@ def plain(value: Any, other: Callable[[Any], object] | None = None) -> object:
         return int(value) if isinstance(value, int) else float(value)
     if isinstance(value, list | tuple | set | frozenset):
         return [plain(item, other) for item in value]
-    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {key: plain(item, other) for key, item in value.items()}
+    if isinstance(value, dict):
+        entries = {key.value if isinstance(key, Enum) else key: item for key, item in value.items()}
+        if all(isinstance(key, str) for key in entries):
+            return {key: plain(item, other) for key, item in entries.items()}
     if other is None:
         raise NotPlainError
     if is_dataclass(value) and not isinstance(value, type):
         return {each.name: plain(getattr(value, each.name), other) for each in fields(value) if each.init}
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
-    return _duration(value) if type(value).__name__ == "timedelta" else other(value)
+    return duration_text(value) if type(value).__name__ == "timedelta" else other(value)
 
 
 def not_plain(value: object) -> object:
@@ -96,7 +101,8 @@ def converter(form: object, other: Callable[[Any], object]) -> Callable[[object]
     return lambda value: plain(value, None if is_open else other)
 
 
-def _duration(span: Any) -> str:
+def duration_text(span: Any) -> str:
+    """Return a `timedelta` with units."""
     microseconds = (span.days * 86_400 + span.seconds) * 10**6 + span.microseconds
     if microseconds % 10**6 == 0:
         return f"{microseconds // 10**6}s"

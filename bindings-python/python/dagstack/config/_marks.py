@@ -29,3 +29,12 @@ def spelt(number: float, spelling: str) -> Spelt:
     marked = SpeltInt(number) if isinstance(number, int) else SpeltFloat(number)
     marked.spelling = spelling
     return marked
+
+
+class Typed:
+    """A value for the overlay, which may have a field's own type. Elsewhere that could lose a secret's mask."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: object) -> None:
+        self.value = value

@@ -283,6 +283,10 @@ class Reader(Generic[_S]):
         """`None` for a view with no secret references."""
 
     @property
+    def _schema(self) -> Any | None:
+        """`None` for a scope, and for a load that had no schema."""
+
+    @property
     def _is_whole_and_live(self) -> bool: ...
     def view(self) -> Reader[_S]:
         """Return a reader that stays at the current version. Take one for each request."""
@@ -437,7 +441,7 @@ class SectionPlan:
 class SettingsMaker:
     """Makes a version's object once: the one that passed validation is the one that the program gets."""
 
-    def __new__(cls, plan: SectionPlan) -> Self: ...
+    def __new__(cls, plan: SectionPlan, schema: Any) -> Self: ...
     @property
     def shape(self) -> Handle:
         """The schema, as an item of a load."""

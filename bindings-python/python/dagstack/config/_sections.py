@@ -10,7 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from ._native import SectionPlan
-from ._shapes import Shape, ShapeBuilder, overrides_validation, reads_itself
+from ._nested_settings import reads_itself
+from ._shapes import Shape, ShapeBuilder, overrides_validation
 
 Steps = tuple[str | int, ...]
 

@@ -17,19 +17,26 @@ if TYPE_CHECKING:
 _PLANS_KEPT = 256
 
 
-def maker_for(schema: Any, options: dict[str, object]) -> SettingsMaker:
+def maker_for(schema: Any, options: dict[str, object], *, is_copy: bool = False) -> SettingsMaker:
     """Return what makes a load's settings, and add what the schema itself says to that load's `options`."""
     if not isinstance(schema, type):
         if hasattr(schema, "_section_plan"):
-            return SettingsMaker(schema._section_plan)
+            return SettingsMaker(schema._section_plan, schema)
         raise TypeError(f"schema must be a class, such as a dataclass, or a JsonSchema, not {type(schema).__name__}")
     plan, with_factories = _plan(schema)
     options["validator"] = "reader"
-    if with_factories:
-        options["defaults"] = _run_factories(with_factories)
+    # A copy's values have what the original's variables and factories gave.
+    if is_copy:
+        return SettingsMaker(plan, schema)
+    has_own_files = "env_file" in options
     if "env_prefix" in (declared := getattr(schema, "model_config", {})):
         _adopt_base_settings(declared, options)
-    return SettingsMaker(plan)
+    if with_factories:
+        reads_variables = options.get("env_prefix") is not None
+        options["defaults"] = _run_factories(with_factories, reads_variables=reads_variables)
+        if reads_variables and not has_own_files:
+            _add_files_of_sections(with_factories, options)
+    return SettingsMaker(plan, schema)
 
 
 @lru_cache(maxsize=_PLANS_KEPT)
@@ -56,11 +63,13 @@ def _pydantic_plan(schema: type) -> tuple[SectionPlan, list[Any]]:
     return plan_for_settings(schema)
 
 
-def _run_factories(fields: list[tuple[tuple[str, ...], Facts]]) -> dict[str, Any]:
+def _run_factories(fields: list[tuple[tuple[str, ...], Facts]], *, reads_variables: bool) -> dict[str, Any]:
     """Run each default factory once, so that getters see its value and a reload keeps it."""
     defaults: dict[str, Any] = {}
     for (*parents, name), facts in fields:
-        assert facts.make_default is not None
+        # What such a section read now would outlast a change of its variables.
+        if facts.make_default is None or (reads_variables and facts.env_files is not None):
+            continue
         try:
             value = facts.make_default()
         except Exception:
@@ -69,8 +78,16 @@ def _run_factories(fields: list[tuple[tuple[str, ...], Facts]]) -> dict[str, Any
         section = defaults
         for parent in parents:
             section = section.setdefault(parent, {})
-        section[name] = value
+        section.setdefault(name, value)
     return defaults
+
+
+def _add_files_of_sections(fields: list[tuple[tuple[str, ...], Facts]], options: dict[str, Any]) -> None:
+    """Read the `.env` files of nested pydantic-settings classes too, below those of the outer class."""
+    outer = options.get("env_file", [])
+    inner = dict.fromkeys(path for _, facts in fields for path in facts.env_files or () if path not in outer)
+    if inner:
+        options["env_file"] = [*inner, *outer]
 
 
 def _adopt_base_settings(declared: Any, options: dict[str, object]) -> None:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from ._facts import Facts
 from ._model_facts import facts_of, is_required, variables_of
+from ._nested_settings import adopt_section, reads_itself
 
 Schema: TypeAlias = Mapping[str, Any]
 Shape: TypeAlias = str | dict[str, Any]
@@ -95,7 +96,7 @@ class ShapeBuilder:
             case "list" | "set" | "frozenset" | "deque" | "generator":
                 return {"list": part("items_schema")}
             case "dict" | "ordered-dict" | "frozendict" | "counter":
-                return {"map": part("values_schema")}
+                return self._map(part("keys_schema"), part("values_schema"))
             case "tuple":
                 return self._tuple(schema, config)
             case "union" | "tagged-union":
@@ -140,7 +141,10 @@ class ShapeBuilder:
             shape = self._shape(field["schema"], config)
             paths = _input_paths(name, field, config)
             self.alias_paths.update(tuple(path) for path in paths if len(path) > 1)
-            entries += zip(paths, [shape] * len(paths), self._facts(name, field, shape, paths, config), strict=True)
+            facts = self._facts(name, field, shape, paths, config)
+            if self._settings is not None and all(len(path) == 1 for path in paths):
+                shape = adopt_section(self._owner, name, field, shape, facts[0], self.shapes)
+            entries += zip(paths, [shape] * len(paths), facts, strict=True)
         record: dict[str, Any] = {"fields": _fields(entries)}
         if extras is not None:
             record["rest"] = self._shape(extras, config)
@@ -164,6 +168,19 @@ class ShapeBuilder:
         if facts["required"] and overrides_validation(self._owner):
             del facts["required"]
         return [facts, *(Facts(alias_of=paths[0][0]) for _ in paths[1:])]
+
+    def _map(self, key: Shape, value: Shape) -> Shape:
+        """Keys that are listed are fields too, so that a variable finds their spelling."""
+        match self.shapes[key["ref"]] if isinstance(key, dict) and "ref" in key else key:
+            case {"literal": keys} | {"lenient": {"literal": keys}}:
+                if isinstance(value, dict):
+                    self.shapes.append(value)
+                    value = {"ref": len(self.shapes) - 1}
+                fields = [(each, value, Facts()) for each in dict.fromkeys(keys) if isinstance(each, str)]
+                # As a union it is no section, which would be supplied if it were absent.
+                return {"union": [{"record": {"fields": fields, "rest": value}}, {"map": value}]}
+            case _:
+                return {"map": value}
 
     def _named_tuple(self, fields: list[Schema], config: Schema) -> Shape:
         items = [self._shape(field["schema"], config) for field in fields]
@@ -190,11 +207,6 @@ def overrides_validation(schema: object) -> bool:
     """Return whether this is a model with its own `model_validate`, which may supply a field."""
     owners = [base for base in getattr(schema, "__mro__", ()) if "model_validate" in vars(base)]
     return bool(owners) and owners[0] is not BaseModel and BaseModel in owners
-
-
-def reads_itself(schema: object) -> bool:
-    """Return whether this is a class of pydantic-settings, whose `__init__` reads the variables."""
-    return "env_prefix" in getattr(schema, "model_config", ())
 
 
 def _option(name: str, schema: Schema, config: Schema) -> object:

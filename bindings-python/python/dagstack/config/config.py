@@ -36,7 +36,7 @@ class Config(Reader["_S"]):
 
     Make one with `load`, `load_paths` or `load_from`, and read it with the calls of `Reader`.
     Each read sees the current version; take a `view()` for several reads that must agree.
-    A pickled `Config` holds its values, unmasked, and its secret references, unresolved.
+    A pickled `Config` holds its schema, its values, unmasked, and its secret references, unresolved.
     """
 
     _source_ids: tuple[str, ...] | None
@@ -56,7 +56,9 @@ class Config(Reader["_S"]):
         if not isinstance(tree, Reader) or not tree._is_whole_and_live or secret_sources is not None:
             if self._source_ids is None:
                 self._source_ids = tuple(tree.source_ids()) if isinstance(tree, Reader) else ()
-            tree = _copy(tree, secret_sources, call("masked_keys", tree, False) if isinstance(tree, Reader) else [])
+            masked_keys = call("masked_keys", tree, False) if isinstance(tree, Reader) else []
+            schema = tree._schema if isinstance(tree, Reader) else None
+            tree = _copy(tree, secret_sources, masked_keys, None if schema is None else call("notes", tree), schema)
         elif self._source_ids is None and isinstance(tree, Config):
             self._source_ids = tree._source_ids
         self._bind(tree)
@@ -255,12 +257,12 @@ class Config(Reader["_S"]):
         return _host_of(self).flags(path)
 
     def set(self, path: str, value: object) -> None:
-        """Override a key, above every source, until `reset`.
+        """Override a key, above every source, until `reset`. The value may have a field's type, such as `timedelta`.
 
         Raises:
             ConfigError: `reload_rejected`, if the key is frozen or a subscribed section would be invalid.
         """
-        _host_of(self).ask("set", path, value)
+        _host_of(self).ask("set", path, _typed(value))
 
     def unset(self, path: str) -> None:
         """Hide a key, whatever the sources say, until `reset`."""
@@ -277,7 +279,9 @@ class Config(Reader["_S"]):
         if not hasattr(values, "items"):
             raise TypeError("override takes a mapping of paths to values")
         host = _host_of(self)
-        return Override(host, host.ask("override", *(part for pair in values.items() for part in pair)))
+        return Override(
+            host, host.ask("override", *(part for path, value in values.items() for part in (path, _typed(value))))
+        )
 
     def on_change(self, path: str, callback: Callable[[ChangeEvent], object]) -> Subscription:
         """Call `callback` for each changed leaf at or under `path`, in order and one call at a time.
@@ -329,7 +333,7 @@ class Config(Reader["_S"]):
         sources = {} if host.secret_sources is None else host.secret_sources.of(schemes)
         if "env" in schemes and "env" not in sources and host.env is not os.environ:
             raise TypeError("the variables given for the env scheme cannot be pickled, as they hold secrets")
-        arguments = type(self), tree, sources, call("masked_keys", self, True), call("notes", self)
+        arguments = type(self), tree, sources, call("masked_keys", self, True), call("notes", self), self._schema
         return _restore, arguments, vars(self) | {"_source_ids": tuple(self.source_ids())}
 
     # A copy is another handle on the same live configuration, as a scope is.
@@ -351,6 +355,14 @@ def listed(name: str, items: Iterable[_T]) -> list[_T]:
     if isinstance(items, (str, bytes, os.PathLike)):
         raise TypeError(f"{name} takes a list, not one {type(items).__name__}")
     return list(items)
+
+
+def _typed(value: object) -> object:
+    if type(value) in (str, int, float, bool):
+        return value
+    from ._marks import Typed
+
+    return Typed(value)
 
 
 def _files(paths: Iterable[str | os.PathLike[str]]) -> list[object]:
@@ -416,7 +428,8 @@ def _copy(
     tree: Mapping[str, Any] | Reader,
     secret_sources: _SecretSources | None,
     masked_keys: list[str] | None,
-    notes: str | None = None,
+    notes: str | None,
+    schema: object,
 ) -> Reader:
     lender = tree._live_host if isinstance(tree, Reader) else None
     lent = lender.secret_sources if lender is not None and secret_sources is None else None
@@ -424,8 +437,13 @@ def _copy(
     options = _options(False, None, False, (), (), masked_keys or ())
     secrets = _with_schemes(secret_sources if lent is None else lent.by_scheme)
     host.loads[0] = lambda: tree
-    source = {"kind": "own", "id": "in-memory", "fixed": True, "notes": notes}
-    reader = _finish_load(host, options, [source], secrets, closes_secrets=lent is None)
+    items: list[object] = [{"kind": "own", "id": "in-memory", "fixed": True, "notes": notes}]
+    if schema is not None:
+        from ._settings import maker_for
+
+        host.set_settings(maker := maker_for(schema, options, is_copy=True))
+        items.append(maker.shape)
+    reader = _finish_load(host, options, items, secrets, closes_secrets=lent is None)
     host.loads.clear()
     host.ask("start")
     return reader
@@ -443,9 +461,10 @@ def _restore(
     secret_sources: _SecretSources | None = None,
     masked_keys: list[str] | None = None,
     notes: str | None = None,
+    schema: object = None,
 ) -> _ConfigT:
     if masked_keys or notes:
-        tree, secret_sources = _copy(tree, secret_sources, masked_keys, notes), None
+        tree, secret_sources = _copy(tree, secret_sources, masked_keys, notes, schema), None
     config = cls.__new__(cls)
     Config.__init__(config, tree, secret_sources=secret_sources)
     return config

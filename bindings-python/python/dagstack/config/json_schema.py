@@ -35,14 +35,22 @@ class JsonSchema(Generic[_T]):
         """
         if not isinstance(schema, Mapping):
             raise TypeError(f"schema must be a mapping, not {type(schema).__name__}; for a path, use from_file")
-        self._section_plan = _compile(json.dumps(dict(schema)), None)
+        self.__setstate__(json.dumps(dict(schema)))
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
         """Read a schema from a JSON or YAML file."""
         schema, file = cls.__new__(cls), FileName(path)
-        schema._section_plan = _compile(call("jsonschema_read", file), file)
+        schema._text = call("jsonschema_read", file)
+        schema._section_plan = _compile(schema._text, file)
         return schema
+
+    def __getstate__(self) -> str:
+        return self._text
+
+    def __setstate__(self, text: str) -> None:
+        self._text = text
+        self._section_plan = _compile(text, None)
 
 
 def _compile(text: str, file: FileName | None) -> SectionPlan:

@@ -10,7 +10,7 @@ use dagstack_values::{
     patch::{Applied, Patch},
     path::{Segment, format_path, parse_path},
     state::State,
-    tree::Node,
+    tree::{Node, Secrecy},
 };
 
 use super::{
@@ -25,6 +25,8 @@ use super::{
 pub enum Edit {
     /// Overrides a path. A map merges over the sources' map, as any layer's does.
     Set(String, Value),
+    /// The same for a scalar that is masked whatever its key.
+    SetSecret(String, Value),
     /// Hides a path, whatever the sources say.
     Unset(String),
     /// Withdraws every edit at or under a path.
@@ -50,7 +52,9 @@ pub(super) fn edited(plan: &Plan, engine_state: &EngineState, edits: &[Edit]) ->
     let mut earlier = Vec::new();
     for edit in edits {
         let path = match edit {
-            Edit::Set(path, _) | Edit::Unset(path) | Edit::Reset(path) => current.state.target(path)?,
+            Edit::Set(path, _) | Edit::SetSecret(path, _) | Edit::Unset(path) | Edit::Reset(path) => {
+                current.state.target(path)?
+            }
             Edit::Flag(edit) => {
                 edit.apply(engine_state, &mut overlay)?;
                 continue;
@@ -66,12 +70,15 @@ pub(super) fn edited(plan: &Plan, engine_state: &EngineState, edits: &[Edit]) ->
         if path.len() > limits::DEPTH {
             return Err(Error::new(Reason::ParseError, format_path(&path), limits::too_deep()));
         }
-        if let (Some(frozen), Edit::Set(..) | Edit::Unset(_)) = (&plan.frozen, edit) {
+        if let (Some(frozen), Edit::Set(..) | Edit::SetSecret(..) | Edit::Unset(_)) = (&plan.frozen, edit) {
             frozen.check_editable(&path)?;
         }
         earlier.push((path.clone(), overlay.get(&path).cloned()));
         match edit {
             Edit::Set(_, value) => overlay.set(&path, checked(&current.state, &path, value)?.into()),
+            Edit::SetSecret(_, value) => {
+                overlay.set(&path, Secrecy::Secret.mark(&checked(&current.state, &path, value)?.into()))
+            }
             Edit::Unset(_) if path.last().and_then(Segment::as_key).is_none() => {
                 return Err(Error::new(Reason::TypeMismatch, format_path(&path), "only a key of a map can be unset"));
             }
@@ -91,12 +98,14 @@ fn kills_under(overlay: &Patch, path: &[Segment]) -> Vec<(Vec<Segment>, Node)> {
 
 /// An edit's target leaves `[*]` out, which is right only where it stands for a list.
 fn check_whole_lists(edit: &Edit) -> Result<()> {
-    let (Edit::Set(path, _) | Edit::Unset(path) | Edit::Reset(path)) = edit else { return Ok(()) };
+    let (Edit::Set(path, _) | Edit::SetSecret(path, _) | Edit::Unset(path) | Edit::Reset(path)) = edit else {
+        return Ok(());
+    };
     if !path.contains("[*]") {
         return Ok(());
     }
     let steps = parse_path(path)?;
-    let sets_other = matches!(edit, Edit::Set(_, value) if value.as_list().is_none());
+    let sets_other = matches!(edit, Edit::Set(_, value) | Edit::SetSecret(_, value) if value.as_list().is_none());
     if steps.windows(2).any(|pair| matches!(pair, [Segment::All, Segment::Key(_)]))
         || (sets_other && steps.last() == Some(&Segment::All))
     {

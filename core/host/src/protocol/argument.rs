@@ -6,12 +6,15 @@ use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 use crate::{CallError, Handle, Job};
-use dagstack_engine::{live::Restore, source::SecretBackend};
+use dagstack_engine::{
+    live::{Edit, Restore},
+    source::SecretBackend,
+};
 use dagstack_values::{
     Environment, Error, FlagReader, FlagSnapshot, Reader, Reason, Result, SecretValue, Segment, Value,
     secret::deferred,
     section::{Issue, Shape},
-    tree::Node,
+    tree::{Node, Secrecy},
     tree_builder::TreeBuilder,
 };
 
@@ -231,7 +234,7 @@ impl<T: Parameter> Parameter for Rest<T> {
 }
 
 /// Two arguments: a path, and the value to set there.
-pub struct Setting(pub String, pub Value);
+pub struct Setting(pub Edit);
 
 impl Parameter for Setting {
     fn read(argument: Argument, name: &str) -> Result<Self, CallError> {
@@ -240,9 +243,12 @@ impl Parameter for Setting {
 
     fn take(arguments: &mut vec::IntoIter<Argument>, _: &str) -> Result<Self, CallError> {
         let path = String::take(arguments, "path")?;
+        let is_secret = matches!(arguments.as_slice().first(), Some(Argument::Tree(Tree(node)))
+            if node.notes.as_ref().is_some_and(|notes| notes.secrecy == Some(Secrecy::Secret)));
         match Value::take(arguments, "value") {
             Err(CallError::Config(error)) => Err(under(&path, error).into()),
-            value => Ok(Setting(path, value?)),
+            value if is_secret => Ok(Setting(Edit::SetSecret(path, value?))),
+            value => Ok(Setting(Edit::Set(path, value?))),
         }
     }
 }

@@ -3,35 +3,40 @@
 use std::sync::Arc;
 
 use crate::{
-    Error, List, Reader, Reason, Result, Value,
+    Error, List, Map, Reader, Reason, Result, Value,
     inspect::children,
     mask::{Cover, Masking},
+    shape::is_own_default,
     substitute::template_of,
-    tree::{Node, Notes},
+    tree::{Entry, Node, Notes},
 };
 
-/// A node's number in a depth-first walk, its spelling, whether a variable added its key, and whether it is copied
-/// as a reference to other keys.
+/// A node's number in a depth-first walk, its spelling, whether a variable added its key, whether it is copied
+/// as a reference to other keys, and whether it is a default that the copy's own schema supplies.
 #[derive(serde::Serialize, serde::Deserialize)]
-struct Note(usize, Option<String>, bool, #[serde(default)] bool);
+struct Note(usize, Option<String>, bool, #[serde(default)] bool, #[serde(default)] bool);
 
 impl Reader {
     /// What a copy of the values as a host's plain objects would lose, as text for [`with_notes`].
     #[doc(hidden)]
     pub fn notes(&self) -> Result<String> {
-        fn visit(node: &Node, count: &mut usize, notes: &mut Vec<Note>) {
+        fn visit(node: &Node, default: Option<&Node>, count: &mut usize, notes: &mut Vec<Note>) {
             let spelling = node.spelling().filter(|_| node.secret().is_none());
-            if spelling.is_some() || node.is_loosely_named() || node.recipe().is_some() {
+            let is_default = default.is_some_and(|default| is_own_default(node, default));
+            if spelling.is_some() || node.is_loosely_named() || node.recipe().is_some() || is_default {
                 let spelling = spelling.map(ToString::to_string);
-                notes.push(Note(*count, spelling, node.is_loosely_named(), node.recipe().is_some()));
+                notes.push(Note(*count, spelling, node.is_loosely_named(), node.recipe().is_some(), is_default));
             }
             *count += 1;
             // A reference is copied as it was written, whatever its secret holds.
-            node.value.children().filter(|_| node.secret().is_none()).for_each(|child| visit(child, count, notes));
+            for (step, child) in children(&node.value).filter(|_| node.secret().is_none()) {
+                visit(child, default.and_then(|default| default.value.as_map()?.node(step.as_key()?)), count, notes);
+            }
         }
         self.with_state(|state, scope| {
-            let mut notes = Vec::new();
-            visit(scope.lookup(state, "")?.node()?, &mut 0, &mut notes);
+            let (lookup, mut notes) = (scope.lookup(state, "")?, Vec::new());
+            let settings = state.settings.as_ref().filter(|_| lookup.segments.is_empty());
+            visit(lookup.node()?, settings.map(|settings| settings.defaults()), &mut 0, &mut notes);
             Ok(serde_json::to_string(&notes).expect("it has no map"))
         })
     }
@@ -62,10 +67,18 @@ pub fn with_notes(copy: &Value, notes: &str) -> Result<Value> {
         *count += 1;
         let node = node.with_value(match &node.value {
             Value::List(list) => List::from_nodes(list.nodes().iter().map(|item| visit(item, count, notes))).into(),
-            Value::Map(map) => map.with_nodes(|_, entry| visit(&entry.node, count, notes)).into(),
+            Value::Map(map) => {
+                // A host's validator must not take its own default for input.
+                let kept = |entry: &Entry| {
+                    let is_default = matches!(notes.last(), Some(&Note(at, .., true)) if at == *count);
+                    let node = visit(&entry.node, count, notes);
+                    (!is_default).then(|| Entry { key: entry.key.clone(), node })
+                };
+                Map::from_distinct(map.entries().iter().filter_map(kept)).into()
+            }
             scalar => scalar.clone(),
         });
-        let Some(Note(_, spelling, loosely_named, is_template)) = own else { return node };
+        let Some(Note(_, spelling, loosely_named, is_template, _)) = own else { return node };
         let template = node.value.as_str().filter(|_| is_template).and_then(template_of);
         let node = template.map_or_else(|| node.clone(), |template| Arc::new(template).written_at(&node));
         let rest = node.notes.as_deref().cloned().unwrap_or_default();

@@ -47,10 +47,14 @@ impl Nesting<'_> {
         let lower = outline.as_ref().unwrap_or(self.lower);
         let mut placer = Placer::new(naming, lower, self.exact.clone(), NearKeys::new(lower, &paths));
         placer.settings = self.settings;
-        let (mut placed, mut declared) = (Vec::new(), Vec::new());
+        let (mut placed, mut declared, mut shared) = (Vec::new(), Vec::new(), Vec::new());
         for (at, entry) in flat.entries().iter().enumerate() {
-            if let Some(path) = naming.declared(&entry.key) {
-                declared.extend(self.typed(&path, entry)?.map(|node| (node, path, at)));
+            let paths = naming.declared(&entry.key);
+            if !paths.is_empty() {
+                shared.extend((paths.len() > 1).then_some(at));
+                for path in paths {
+                    declared.extend(self.typed(&path, entry)?.map(|node| (node, path, at)));
+                }
                 continue;
             }
             let path = placer.place(&entry.key).map_err(|error| {
@@ -63,8 +67,11 @@ impl Nesting<'_> {
             }
         }
         let outranked = outranked(flat, placed.iter().chain(&declared));
-        placed.retain(|(.., at)| !outranked.contains(at));
-        declared.retain(|(.., at)| !outranked.contains(at));
+        let counts = |(_, path, at): &(Node, Vec<Segment>, usize)| {
+            outranked.is_empty() || !outranked.contains(&(*at, path.clone()))
+        };
+        placed.retain(counts);
+        declared.retain(counts);
         // A name with the prefix is the more specific of the two.
         declared.retain(|(_, path, _)| placed.iter().all(|(_, taken, _)| taken != path));
         placed.extend(declared);
@@ -95,6 +102,7 @@ impl Nesting<'_> {
             }
             draft.put(path, node, *at).map_err(|blocked| clash(blocked.depth, blocked.name))?;
         }
+        shared.into_iter().for_each(|at| is_leaf[at] = false);
         let mut leaves = vec![None; flat.len()];
         placed.into_iter().filter(|(.., at)| is_leaf[*at]).for_each(|(_, path, at)| leaves[at] = Some(path));
         Ok(Nested {
@@ -174,7 +182,7 @@ fn depth(flat: &Map, at: usize) -> u16 {
 fn outranked<'a>(
     flat: &Map,
     placed: impl Iterator<Item = &'a (Node, Vec<Segment>, usize)> + Clone,
-) -> foldhash::HashSet<usize> {
+) -> foldhash::HashSet<(usize, Vec<Segment>)> {
     if placed.clone().all(|(.., at)| depth(flat, *at) == 0) {
         return Default::default();
     }
@@ -190,7 +198,7 @@ fn outranked<'a>(
                 .any(|(node, _)| walk(node, &path[length..]).unwrap_or_else(|stop| stop.node).value.as_map().is_none())
         })
     };
-    placed.filter(is_outranked).map(|(.., at)| *at).collect()
+    placed.filter(is_outranked).map(|(_, path, at)| (*at, path.clone())).collect()
 }
 
 /// Notes which keys variables added, and says whether there are any. It is done on the finished tree, because the

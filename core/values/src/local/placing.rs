@@ -29,9 +29,9 @@ pub trait Naming {
     /// Whether the name is certainly meant for this configuration. Any other can only change a key that exists.
     fn is_meant(&self, name: &str) -> bool;
 
-    /// The path of the field whose schema gives it this very name.
-    fn declared(&self, _name: &str) -> Option<Vec<Segment>> {
-        None
+    /// The path of each field that this name sets, if the schema gives some field this very name.
+    fn declared(&self, _name: &str) -> Vec<Vec<Segment>> {
+        Vec::new()
     }
 
     /// Where to merge the map that a name holds, if it is a document's name.

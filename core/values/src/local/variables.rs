@@ -1,6 +1,6 @@
 //! Environment variables as a layer.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{cell::LazyCell, collections::BTreeMap, sync::Arc};
 
 use super::{flat_keys::Naming, layered, service_links::ServiceLinks};
 use crate::{
@@ -9,10 +9,7 @@ use crate::{
     loose::Case,
     path::Segment,
     shape::{Setting, Shape},
-    tree::{
-        Entry, Node, Notes,
-        loose_name::{begins_loosely, loose_name},
-    },
+    tree::{Entry, Node, Notes, loose_name::loose_name},
 };
 
 const LEVEL_SEPARATOR: &str = "__";
@@ -46,14 +43,8 @@ impl Variables {
         let named: Vec<&Setting> = self.named_settings().collect();
         let is_named = |name: &str| named.iter().any(|setting| choice_of(setting, name).is_some());
         let fields = self.shape.as_ref().filter(|_| self.prefix.is_empty()).and_then(|shape| shape.root().record());
-        let may_be_field = |name: &str| {
-            fields.is_none_or(|fields| {
-                fields.iter().any(|field| field.name.eq_ignore_ascii_case(name)) || {
-                    let name = loose_name(name);
-                    fields.iter().any(|field| begins_loosely(&name, &field.name).is_some())
-                }
-            })
-        };
+        let heads: Option<Vec<_>> = fields.map(|fields| fields.iter().map(|field| loose_name(&field.name)).collect());
+        let may_be_field = |name: &str| heads.as_ref().is_none_or(|heads| begins_with_any(name, heads));
         // Whether a variable is a service's shows in those beside it.
         let may_be_link = |name: &str| name.contains("_SERVICE_") || name.contains("_PORT");
         names.retain(|name| match name.starts_with(first_word) {
@@ -103,14 +94,28 @@ impl Variables {
     }
 }
 
+/// Whether the loose name of `name` begins with one of `heads`. The first letter rules out most of an environment.
+fn begins_with_any(name: &str, heads: &[String]) -> bool {
+    let initial = name.bytes().next().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
+    let name = LazyCell::new(|| loose_name(name));
+    heads.iter().any(|head| head.bytes().next().zip(initial).is_none_or(|(a, b)| a == b) && name.starts_with(head))
+}
+
 /// The place of `name` among the variables that a setting names.
 fn choice_of(setting: &Setting, name: &str) -> Option<usize> {
     setting.variables.iter().position(|variable| variable.eq_ignore_ascii_case(name))
 }
 
 impl Naming for Variables {
-    fn declared(&self, name: &str) -> Option<Vec<Segment>> {
-        self.named_settings().find(|setting| choice_of(setting, name).is_some()).map(|setting| setting.path.clone())
+    fn declared(&self, name: &str) -> Vec<Vec<Segment>> {
+        let mut found: Vec<_> = self.named_settings().filter(|setting| choice_of(setting, name).is_some()).collect();
+        // One field's own variable is not taken from the field that it would set anyway.
+        if !found.is_empty() && self.is_ours(name) {
+            let stem = loose_name(self.stem(name));
+            let plain = self.shape.iter().flat_map(|shape| shape.settings()).filter(|it| it.variables.is_empty());
+            found.extend(plain.filter(|setting| loose_name(&setting.variable("")) == stem));
+        }
+        found.into_iter().map(|setting| setting.path.clone()).collect()
     }
 
     fn stem<'a>(&self, name: &'a str) -> &'a str {
