@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// One for each way in which text can be read.
-const SAMPLES: [&str; 13] = ["true", "1", "0", "2", "1.5", "1s", "1KiB", "a,b", "a", "[]", "{}", "null", ""];
+const SAMPLES: [&str; 13] = ["true", "1s", "1KiB", "1", "0", "2", "1.5", "a,b", "a", "[]", "{}", "null", ""];
 
 /// What holds a value, which matters to how its text is read.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,6 +70,8 @@ fn other_reading(old: (&Rule<'_>, Slot), new: (&Rule<'_>, Slot)) -> Option<(Effe
             {
                 None
             }
+            // Whether the numbers within the limits are still taken has been compared already.
+            (Reading::Value(number), Reading::Refused) if for_validator(number).is_number() => None,
             (Reading::Value(a), Reading::Value(b)) if is_same_value(&for_validator(a), &for_validator(b)) => None,
             _ => {
                 let effect = if matches!(is, Reading::Refused) { Effect::Rejects } else { Effect::Value };
