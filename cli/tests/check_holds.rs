@@ -32,7 +32,7 @@ const KEYS: &[Key] = &[
         path: "db.port",
         right: &["5432", "'5432'", "${INT}", "54${INT}", "${ABSENT:-5432}", "!!int ${INT}", "${secret:file:int}"],
         doubtful: &["0", "70000", "05432", "many", "1.5", "tcp://${INT}", "${INT}s", "${ABSENT:-many}", "${ref:db.prot}", "${ref:db.port}", "${ABSENT:-${INT}}",
-                    "${secret:env:ABSENT:-many}", "${secret:env:ABSENT:-0}"],
+                    "${secret:env:UNHELD:-many}", "${secret:env:UNHELD:-0}"],
     },
     Key {
         path: "db.password",
@@ -52,7 +52,7 @@ const KEYS: &[Key] = &[
         doubtful: &["30", "soon", "${INT} seconds", "null", "${ABSENT:-30}", "1w"],
     },
     Key { path: "limit", right: &["10MiB", "512", "${INT}KB"], doubtful: &["10M", "-1", "${INT} octets", "1.5"] },
-    Key { path: "level", right: &["info", "${LEVEL}", "${secret:env:ABSENT:-info}"], doubtful: &["x${LEVEL}", "${secret:env:ABSENT:-loud}"] },
+    Key { path: "level", right: &["info", "${LEVEL}", "${secret:env:UNHELD:-info}"], doubtful: &["x${LEVEL}", "${secret:env:UNHELD:-loud}"] },
     Key { path: "debug", right: &["true", "${BOOL}", "${ABSENT:-no}"], doubtful: &["maybe", "2", "${BOOL}!", "[]"] },
     Key {
         path: "hosts",
