@@ -26,8 +26,11 @@ fn the_local_layer_hides_nothing_from_a_check_of_all_environments() {
     folder.write("app-config.prod.yaml", "port: 2\nhost: p");
     folder.write("app-config.stage.yaml", "port: 2\nhost: s\nname: s");
     let run = folder.run(CHECK);
-    let words =
-        ["name: without app-config.local.yaml, the schema requires", "app-config.prod.yaml: error", "1 error in 2 environments"];
+    let words = [
+        "name: without app-config.local.yaml, the schema requires",
+        "app-config.prod.yaml: error",
+        "1 error in 2 environments",
+    ];
     assert!(run.status == 1 && words.iter().all(|word| run.out.contains(word)), "{run:?}");
     assert_eq!(folder.run("check --env prod --schema schema.json").status, 0);
     folder.write("dagstack.toml", "check.environments = ['local,prod']");

@@ -1,6 +1,7 @@
 //! Values together with their origins, for showing to a person: one value's history, a tree as YAML, a diff.
 
 mod copy;
+mod typed;
 mod yaml;
 
 pub use copy::with_notes;

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use super::{
-    outline::{Kind, Rule, items, list},
+    outline::{Rule, items, list},
     units::Unit,
 };
 
@@ -165,13 +165,11 @@ impl<'a> Translation<'a> {
         let is_filled = || filling == Filling::Core && field.holds_defaults() && field.fills_itself();
         // Whether an empty one would do is for the validator to say, so it is not supplied.
         let is_required = is_required && !is_doubtful(field);
-        let has_format = |text: &str| text != "password";
-        let text = field.only(Kind::String);
         let mut facts = json!({
             "required": is_required || is_filled(),
             "description": field.description(),
             "secret": field.is_secret(),
-            "formatted": text.is_some_and(|text| text.rule.all("format").filter_map(Json::as_str).any(has_format)),
+            "formatted": field.is_formatted(),
         });
         if let Some(default) = field.annotation("default") {
             facts["default"] = default.clone();

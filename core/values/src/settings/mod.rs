@@ -3,7 +3,6 @@
 mod input;
 mod layer;
 mod outline;
-mod typed;
 
 use std::{any::Any, sync::Arc};
 

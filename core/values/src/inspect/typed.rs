@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Settings;
+use super::{children, from_children};
 use crate::{
     Map, Reader, Result, Value,
-    inspect::{children, from_children},
     layer::Layer,
     lookup::step,
+    settings::Settings,
     shape::{Expected, Form},
     state::State,
     tree::{Entry, Node, Notes, Secrecy},
