@@ -109,6 +109,11 @@ impl HostedConfig {
         self.engine.edit(edits, &self.host(runner))
     }
 
+    /// The same for edits that are going to be undone.
+    pub fn begin_override(self: &Arc<Self>, edits: &[Edit], runner: &dyn TaskRunner) -> Result<Restore> {
+        self.engine.begin_override(edits, &self.host(runner))
+    }
+
     /// Validates the flags at `path`, now and in every later change, and starts watching.
     pub fn flags(self: &Arc<Self>, path: &str, runner: &dyn TaskRunner) -> Result<FlagReader> {
         self.engine.flags(path, &self.host(runner))
@@ -159,7 +164,7 @@ impl HostedConfig {
     /// user's sources closed, the first time. Reads go on, with the last values.
     pub fn close(&self, closes_sources: bool) -> Progress {
         self.engine.close();
-        own_sources::end(self.own.endings(closes_sources && !self.has_closed_sources.swap(true, SeqCst)))
+        self.end_own(self.own.endings(closes_sources && !self.has_closed_sources.swap(true, SeqCst)))
     }
 
     /// A waker keeps no event loop alive, so what such a host has just offered is applied at once.

@@ -28,13 +28,18 @@ pub struct EnvFile {
     variables: IndexMap<Text, (String, Position), foldhash::fast::RandomState>,
     /// Those of them that were decrypted, or made from one that was.
     secrets: foldhash::HashSet<Text>,
+    /// Each variable that refers to another, with that other, in the order of the lines.
+    pub(crate) uses: Vec<(Text, Text)>,
     /// What is wrong with the file. Its other lines are read all the same, since one may kill a flag.
     pub error: Option<Error>,
 }
 
 impl PartialEq for EnvFile {
     fn eq(&self, other: &EnvFile) -> bool {
-        self.variables == other.variables && self.secrets == other.secrets && self.error == other.error
+        self.variables == other.variables
+            && self.secrets == other.secrets
+            && self.uses == other.uses
+            && self.error == other.error
     }
 }
 
@@ -72,8 +77,8 @@ impl EnvFile {
         earlier: &EnvFiles,
         process: &dyn Environment,
     ) -> EnvFile {
-        let (variables, secrets) = Default::default();
-        let mut file = EnvFile { origin: origin.clone(), variables, secrets, error: None };
+        let (variables, secrets, uses) = Default::default();
+        let mut file = EnvFile { origin: origin.clone(), variables, secrets, uses, error: None };
         let (mut added, mut unresolved) = (Weight::default(), Problems::default());
         let problem = |reason, message: String, at| Problem::new(reason, "", message).at(origin.place(at, &[]));
         let mut assignments = Vec::new();
@@ -86,12 +91,12 @@ impl EnvFile {
         let names: Vec<String> = assignments.iter().map(|(assignment, _)| assignment.name.into()).collect();
         let lacking = assignments.iter().zip(process.get_each(&names)).filter(|(_, set)| set.is_none());
         for ((assignment, is_decrypted), _) in lacking {
-            let (at, mut is_secret) = (assignment.position, *is_decrypted);
+            let (at, mut is_secret, mut used) = (assignment.position, *is_decrypted, Vec::new());
             let visible = Visible { process, file: &file, earlier };
             let part = |text: Cow<'_, str>| match assignment.quotes {
                 Quotes::Single => Ok(text.into_owned()),
                 _ if *is_decrypted => Ok(text.into_owned()),
-                _ => expand(&text, &visible, &mut added, &mut is_secret),
+                _ => expand(&text, &visible, &mut added, &mut is_secret, &mut used),
             };
             match assignment.parts().into_iter().map(part).collect::<Result<Vec<_>, _>>() {
                 Ok(parts) => {
@@ -103,6 +108,7 @@ impl EnvFile {
                 }
                 Err((reason, message)) => file.fail(|| problem(reason, message, at)),
             }
+            file.uses.extend(used.into_iter().map(|used| (assignment.name.into(), used)));
             if added.check_added("variables").is_err() {
                 break;
             }
@@ -139,6 +145,7 @@ fn expand(
     environment: &dyn Environment,
     added: &mut Weight,
     is_secret: &mut bool,
+    used: &mut Vec<Text>,
 ) -> Result<String, (Reason, String)> {
     let mut consulted = Consulted::default();
     let mut expander = Expander::new(environment, &mut consulted);
@@ -163,6 +170,7 @@ fn expand(
         added.check_added("variables").map_err(|message| (Reason::ParseError, message))?;
         *is_secret |= expansion.has_secret_variable;
         value.extend([before, &expansion.text]);
+        used.extend(expansion.variables);
         rest = &body[length..];
     }
     Ok(value + rest)

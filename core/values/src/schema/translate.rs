@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use super::{
-    outline::{Kind, Rule, items, list},
+    outline::{Rule, items, list},
     units::Unit,
 };
 
@@ -118,7 +118,7 @@ impl<'a> Translation<'a> {
             "array" => self.array(demands),
             "object" => match self.object(demands) {
                 // A map whose keys are all free is no section, which would be supplied if it were absent.
-                form if !mentions(demands, &["properties"]) => json!({"map": form["record"]["rest"]}),
+                form if !mentions(demands, &["properties"]) => map_of(demands, &form["record"]["rest"]),
                 form => form,
             },
             _ => json!({"literal": [null]}),
@@ -165,19 +165,26 @@ impl<'a> Translation<'a> {
         let is_filled = || filling == Filling::Core && field.holds_defaults() && field.fills_itself();
         // Whether an empty one would do is for the validator to say, so it is not supplied.
         let is_required = is_required && !is_doubtful(field);
-        let has_format = |text: &str| text != "password";
-        let text = field.only(Kind::String);
         let mut facts = json!({
             "required": is_required || is_filled(),
             "description": field.description(),
             "secret": field.is_secret(),
-            "formatted": text.is_some_and(|text| text.rule.all("format").filter_map(Json::as_str).any(has_format)),
+            "formatted": field.is_formatted(),
         });
         if let Some(default) = field.annotation("default") {
             facts["default"] = default.clone();
         }
         facts
     }
+}
+
+/// The keys that `propertyNames` lists are fields too, so that a variable finds their spelling.
+fn map_of(demands: &[&Json], value: &Json) -> Json {
+    let Some(keys) = demands.iter().find_map(|schema| schema["propertyNames"]["enum"].as_array()) else {
+        return json!({"map": value});
+    };
+    let fields: Vec<_> = keys.iter().filter_map(Json::as_str).map(|key| (key, value)).collect();
+    json!({"union": [{"record": {"fields": fields, "rest": value}}, {"map": value}]})
 }
 
 /// Whether its form is a record's, though it is no plain section.

@@ -1,7 +1,7 @@
 //! What a schema allows at one place, seen through its references, unions and wrappers.
 
 use super::{Field, Form, Shape, field};
-use crate::{Map, Value, path::Segment, tree::loose_name::loose_name};
+use crate::{Map, Value, inspect::to_inline, path::Segment, tree::loose_name::loose_name};
 
 /// The kinds of value that a field takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,11 +24,39 @@ pub struct Takes {
 pub(crate) struct Expected<'a> {
     shape: &'a Shape,
     /// The alternatives. There are none at a place that the schema does not have.
-    pub forms: Vec<&'a Form>,
+    pub forms: Forms<'a>,
     is_nullable: bool,
     /// The host's validator takes more than the forms say.
     pub is_lenient: bool,
     is_formatted: bool,
+}
+
+/// Nearly every place has one form, which then needs no allocation.
+#[derive(Clone)]
+pub(crate) enum Forms<'a> {
+    One([&'a Form; 1]),
+    Several(Vec<&'a Form>),
+}
+
+impl<'a> Forms<'a> {
+    fn push(&mut self, form: &'a Form) {
+        match self {
+            Forms::Several(forms) if forms.is_empty() => *self = Forms::One([form]),
+            Forms::Several(forms) => forms.push(form),
+            Forms::One([first]) => *self = Forms::Several(vec![first, form]),
+        }
+    }
+}
+
+impl<'a> std::ops::Deref for Forms<'a> {
+    type Target = [&'a Form];
+
+    fn deref(&self) -> &[&'a Form] {
+        match self {
+            Forms::One(form) => form,
+            Forms::Several(forms) => forms,
+        }
+    }
 }
 
 impl Shape {
@@ -45,7 +73,13 @@ impl Shape {
 
 impl<'a> Expected<'a> {
     fn nothing(shape: &'a Shape) -> Self {
-        Expected { shape, forms: Vec::new(), is_nullable: false, is_lenient: false, is_formatted: false }
+        Expected {
+            shape,
+            forms: Forms::Several(Vec::new()),
+            is_nullable: false,
+            is_lenient: false,
+            is_formatted: false,
+        }
     }
 
     fn add(&mut self, form: &'a Form, followed: &mut Vec<usize>) {
@@ -121,12 +155,20 @@ impl<'a> Expected<'a> {
 
     /// The fields of the one record among the alternatives whose tags, such as `kind`, allow `map`.
     pub fn record_for(&self, map: &Map) -> Option<&'a [Field]> {
-        let allows = |field: &'a Field| match (map.get(&field.name), &self.of_field(field).forms[..]) {
-            (Some(tag), [Form::Literal(allowed)]) => allowed.contains(tag),
-            _ => true,
-        };
-        let mut possible = self.records().filter(|fields| fields.iter().all(allows));
+        let mut possible = self.records().filter(|fields| self.tags_allow(fields, map));
         possible.next().filter(|_| possible.next().is_none())
+    }
+
+    /// Whether `map` has no other value for any of these fields than one that the field lists.
+    pub fn tags_allow(&self, fields: &'a [Field], map: &Map) -> bool {
+        // A variable gives even a number as text.
+        let is_text_of = |tag: &Value, listed: &Value| {
+            listed.as_str().is_none() && tag.as_str().is_some_and(|text| text == to_inline(listed))
+        };
+        fields.iter().all(|field| match (map.get(&field.name), &self.of_field(field).forms[..]) {
+            (Some(tag), [Form::Literal(allowed)]) => allowed.iter().any(|it| it == tag || is_text_of(tag, it)),
+            _ => true,
+        })
     }
 
     /// The one record, if null is not allowed either.
@@ -152,7 +194,7 @@ impl<'a> Expected<'a> {
 
     pub fn takes(&self) -> Takes {
         let mut takes = Takes { null: self.is_nullable, ..Takes::default() };
-        for form in &self.forms {
+        for form in self.forms.iter() {
             match form {
                 Form::Any | Form::String | Form::Text | Form::AsWritten if !self.is_formatted => takes.text = true,
                 Form::Bool => takes.boolean = true,
