@@ -3,10 +3,18 @@
 use std::collections::HashSet;
 
 use dagstack_config::{Segment, parse_path};
-use dagstack_values::{lookup::walk, settings::DEFAULTS_ID, state::State, tree::Node};
+use dagstack_values::{
+    lookup::walk,
+    settings::DEFAULTS_ID,
+    state::State,
+    tree::{Node, secret::Secret},
+};
 
 /// How the ids of files and of variables start. A kind that is not listed counts as remote.
 const LOCAL_KINDS: [&str; 4] = ["yaml:", "json:", "toml:", "env:"];
+
+/// The schemes of secrets that no server gives.
+const LOCAL_SCHEMES: [&str; 2] = ["env", "file"];
 
 /// References that a higher layer has overridden may form a cycle.
 const MOST_REFERENCES: usize = 32;
@@ -26,7 +34,7 @@ impl<'a> Declared<'a> {
         let local = state.layers.iter().filter(|layer| is_local(&layer.origin.id));
         let local_layers: Vec<&Node> = local.map(|layer| &layer.root).collect();
         let is_all_local = local_layers.len() == state.layers.len();
-        let settings = state.settings.iter().filter(|_| !is_all_local).flat_map(|settings| settings.shape.settings());
+        let settings = state.settings.iter().flat_map(|settings| settings.shape.settings());
         Declared {
             root: &state.root,
             fields: settings.map(|setting| setting.path.as_slice()).collect(),
@@ -36,11 +44,23 @@ impl<'a> Declared<'a> {
     }
 
     pub fn has(&self, path: &[Segment]) -> bool {
+        if self.is_inside_remote_secret(path) {
+            return self.has_leaf(path);
+        }
         self.is_all_local
             || std::iter::successors(Some(path.to_vec()), |path| self.referred_to(path))
                 .take(MOST_REFERENCES)
                 .any(|path| self.has_leaf(&path))
             || self.is_default_in_local_map(path)
+    }
+
+    /// A secret that is read as a map chooses its own keys.
+    fn is_inside_remote_secret(&self, path: &[Segment]) -> bool {
+        let mut parents = (1..path.len()).map_while(|depth| walk(self.root, &path[..depth]).ok());
+        parents.any(|parent| match parent.secret() {
+            Some(Secret::Resolved(cell)) => !LOCAL_SCHEMES.contains(&cell.address.scheme.as_str()),
+            _ => false,
+        })
     }
 
     /// The schema chose the rest of such a name.

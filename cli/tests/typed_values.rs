@@ -74,3 +74,15 @@ fn a_default_makes_no_variable_of_a_key_that_a_remote_source_chose() {
     let run = folder.run(&format!("exec --source http://{address}/app.yaml /usr/bin/env"));
     assert_eq!(run.out, "POOLS_OWN_SIZE=3\n", "{run:?}");
 }
+
+#[test]
+fn a_secret_from_a_server_chooses_no_variable() {
+    let secret = json!({"data": {"data": {"all": r#"{"host": "h", "preload": "evil"}"#}, "metadata": {"version": 1}}});
+    let address = serve(move |_| (200, secret.to_string()));
+    let section = json!({"type": "object", "properties": {"host": {"type": "string"}}, "additionalProperties": true});
+    let folder = project("ld: ${secret:vault:secret/app#all}", json!({"ld": section}));
+    let vault = [("VAULT_ADDR", format!("http://{address}")), ("VAULT_TOKEN", "t".into())];
+    let run = finish(folder.command("exec /usr/bin/env").envs(vault));
+    assert!(run.out.contains("LD_HOST=h\n") && !run.out.contains("LD_PRELOAD"), "{run:?}");
+    assert!(run.err.contains("'ld.preload'"), "{run:?}");
+}

@@ -17,7 +17,7 @@ use dagstack_engine::{
     source::SourceSpec,
 };
 use dagstack_remote::named_secret_source;
-use dagstack_values::local::{env_file::EnvFiles, layered};
+use dagstack_values::local::layered;
 use serde_json::json;
 
 pub use self::options::{Shared, Unset};
