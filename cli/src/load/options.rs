@@ -151,7 +151,8 @@ impl Shared {
     }
 
     pub fn env_prefix(&self) -> Option<&str> {
-        self.env_prefix.as_deref()
+        let (has_schema, has_env_file) = (self.schema_file().is_some(), !self.env_file.is_empty());
+        dagstack_engine::live::Options::prefix(self.env_prefix.as_deref(), has_schema, has_env_file)
     }
 
     pub fn secrets(&self) -> Secrets {

@@ -51,7 +51,7 @@ impl<'a> Auditor<'a> {
     pub fn new(options: Options, environment: &'a dyn Environment, dagstack_env: Option<String>) -> Self {
         let secret_keys = options.schema.as_deref().map_or(&[][..], |shape| shape.secret_keys());
         let mut auditor = Auditor {
-            variables_id: options.env_prefix.clone().map(|prefix| SourceSpec::Env { prefix }.id()),
+            variables_id: options.prefix_in_force().map(|prefix| SourceSpec::Env { prefix }.id()),
             interpolates: options.interpolate != Some(false),
             // The loader reports a key that cannot be used.
             masking: Masking::new(&[&options.masked_keys, secret_keys].concat()).unwrap_or_default(),

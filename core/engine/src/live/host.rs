@@ -113,3 +113,15 @@ pub struct Options {
     /// With `false`, no file's references are replaced.
     pub interpolate: Option<bool>,
 }
+
+impl Options {
+    /// A schema and a `.env` file imply the empty prefix, as the file is there to set the fields.
+    pub fn prefix(given: Option<&str>, has_schema: bool, has_env_file: bool) -> Option<&str> {
+        given.or((has_schema && has_env_file).then_some(""))
+    }
+
+    /// `env_prefix`, or the one that the other options imply.
+    pub fn prefix_in_force(&self) -> Option<String> {
+        Self::prefix(self.env_prefix.as_deref(), self.schema.is_some(), !self.env_file.is_empty()).map(String::from)
+    }
+}

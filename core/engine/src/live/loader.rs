@@ -69,7 +69,8 @@ impl Loader {
     }
 
     /// A loader with no layers but the defaults.
-    pub fn with_options(options: Options) -> Self {
+    pub fn with_options(mut options: Options) -> Self {
+        options.env_prefix = options.prefix_in_force();
         let mut loader = Loader { options, ..Self::default() };
         loader.add_defaults();
         loader
