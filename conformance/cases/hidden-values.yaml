@@ -36,6 +36,17 @@
     - {restore: o}
     - {events: s, like: [{old: {port: 4}, new: {port: 1}}]}
 
+- name: an override does not let rejected content in, and nor does a set inside one
+  load: {sources: [{kind: custom, id: c, interpolate: false, watch: true, tree: {db: {host: a, port: 1}}}]}
+  expect:
+    - {on_section_change: db, schema: server, name: s}
+    - {change_source: c, tree: {db: {host: b, port: bad}}}
+    - {reload: , error: {reason: reload_rejected, path: db.port}}
+    - {override: o, value: {db.port: 4}}
+    - {set: other, value: 1}
+    - {restore: o}
+    - {events: s, like: [{new: {host: a, port: 4}}, {new: {host: a, port: 1}}]}
+
 - name: the overlay may supply what the sources never had
   load: {sources: [{kind: custom, id: c, interpolate: false, watch: true, tree: {db: {port: 1}}}]}
   expect:

@@ -128,7 +128,7 @@ commands! {
     /// Sets several paths in one change, given as a path, a value, a path and so on. Gives what `restore` takes.
     "override" Override(config: Config, settings: Rest<Setting>) => {
         let edits: Vec<_> = settings.0.into_iter().map(|Setting(edit)| edit).collect();
-        done(Handle::Undo(Arc::new(config.edit(&edits, runner)?)))
+        done(Handle::Undo(Arc::new(config.begin_override(&edits, runner)?)))
     };
     /// Undoes an `override`.
     "restore" Restore(config: Config, undo: Arc<Restore>) =>

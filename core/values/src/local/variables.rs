@@ -18,16 +18,19 @@ pub struct Variables {
     pub prefix: String,
     /// The schema of the load, if this is the layer of its `env_prefix`.
     shape: Option<Arc<Shape>>,
+    /// Whether the prefix counts in any case, as the rest of a name does.
+    ignores_case: bool,
 }
 
 impl Variables {
     pub fn new(prefix: &str) -> Variables {
-        Variables { prefix: prefix.into(), shape: None }
+        Variables { prefix: prefix.into(), shape: None, ignores_case: false }
     }
 
-    /// Reads also the variables that these fields name. With an empty prefix, it reads no others than the fields'.
-    pub fn with_fields_of(self, shape: Option<Arc<Shape>>) -> Variables {
-        Variables { shape, ..self }
+    /// The layer of a load's `env_prefix`. It reads also the variables that the schema's fields name. With an empty
+    /// prefix, it reads no others than the fields'.
+    pub fn of_load(prefix: &str, shape: Option<Arc<Shape>>) -> Variables {
+        Variables { prefix: prefix.into(), shape, ignores_case: true }
     }
 
     pub fn origin(&self) -> Origin {
@@ -47,7 +50,7 @@ impl Variables {
         let may_be_field = |name: &str| heads.as_ref().is_none_or(|heads| begins_with_any(name, heads));
         // Whether a variable is a service's shows in those beside it.
         let may_be_link = |name: &str| name.contains("_SERVICE_") || name.contains("_PORT");
-        names.retain(|name| match name.starts_with(first_word) {
+        names.retain(|name| match self.after(first_word, name).is_some() {
             true => may_be_field(name) || may_be_link(name) || is_named(name),
             false => is_named(name) || (!named.is_empty() && may_be_link(name)),
         });
@@ -86,10 +89,16 @@ impl Variables {
         self.shape.iter().flat_map(|shape| shape.settings()).filter(|setting| !setting.variables.is_empty())
     }
 
+    /// The rest of `name`, if it begins with `start`.
+    fn after<'a>(&self, start: &str, name: &'a str) -> Option<&'a str> {
+        let (own, rest) = name.split_at_checked(start.len())?;
+        (own == start || self.ignores_case && own.eq_ignore_ascii_case(start)).then_some(rest)
+    }
+
     /// The prefix `APP` takes in `APP_PORT`, and not `APPLE`.
     fn is_ours(&self, name: &str) -> bool {
         let needs_separator = self.prefix.ends_with(char::is_alphanumeric);
-        let rest = name.strip_prefix(&self.prefix);
+        let rest = self.after(&self.prefix, name);
         rest.is_some_and(|rest| !needs_separator || rest.starts_with('_')) && !self.stem(name).is_empty()
     }
 }

@@ -114,7 +114,7 @@ impl Loader {
         self.stage = Stage::Sources;
         let Some(prefix) = &self.options.env_prefix else { return Ok(()) };
         let environment = &self.env_files().below(environment);
-        let variables = Variables::new(prefix).with_fields_of(self.options.schema.clone());
+        let variables = Variables::of_load(prefix, self.options.schema.clone());
         let reading = Raw::of(variables.origin(), variables.read(environment));
         let feed = Feed::Variables(variables);
         self.push(LayerSource { source: VARIABLES, feed, references: References::None }, reading, environment)
