@@ -59,11 +59,14 @@ func (e environment) or(fallback environment) environment {
 	return e
 }
 
-// answer answers the core's request for one variable, or for the names of all.
-func (e environment) answer(request, name string) (answer native.Args) {
-	if request == "Variable" {
-		if value, set := e.get(name); set {
-			answer = answer.Text(value)
+// answer answers the core's request for some variables, or for the names of all.
+func (e environment) answer(request string, fields native.Results) (answer native.Args) {
+	if request == "Variables" {
+		for range fields.Len() {
+			name := fields.Str()
+			if value, set := e.get(name); set {
+				answer = answer.Text(name).Text(value)
+			}
 		}
 	} else if e.names != nil {
 		answer = answer.Text("")

@@ -26,7 +26,7 @@ func (c *call) answer(request string, fields native.Results) native.Args {
 	if !fields.SkipNull() {
 		env = environment{get: c.host.sources[fields.Int()].env}.or(env)
 	}
-	return env.answer(request, fields.Str())
+	return env.answer(request, fields)
 }
 
 // performAll gives the outcomes of a list of tasks. Secrets are fetched side by side.

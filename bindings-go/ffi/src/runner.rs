@@ -20,7 +20,7 @@ pub struct Answer {
 }
 
 /// Answers a request, and must not unwind. The request is one of these records:
-/// - `Variable` (source, name), whose answer is its value as text;
+/// - `Variables` (source, list of names), whose answer is the name and the value, as texts, of each that is set;
 /// - `VariableNames` (source), whose answer is an empty text and then each name;
 /// - the task `ValidateConverted`, whose answer is an argument.
 pub type Callback = Option<unsafe extern "C" fn(context: usize, request: *const u8, len: usize) -> Answer>;
@@ -127,9 +127,18 @@ impl Variables {
 
 impl Environment for Variables {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
-        self.ask("Variable", [self.source.into(), name.into()], |mut answer| {
-            (!answer.0.is_empty()).then(|| answer.bytes().ok().map(<[u8]>::to_vec))?
-        })
+        self.get_each(&[name.into()]).pop()?
+    }
+
+    /// A call into Go costs far more than a look-up, so one serves them all.
+    fn get_each(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
+        let asked = Reply::List(names.iter().map(|name| name.as_str().into()).collect());
+        let values = self.ask("Variables", [self.source.into(), asked], |mut answer| {
+            let mut set = iter::from_fn(|| Some((answer.bytes().ok()?, answer.bytes().ok()?))).peekable();
+            let value = |name: &String| Some(set.next_if(|(next, _)| *next == name.as_bytes())?.1.to_vec());
+            Some(names.iter().map(value).collect())
+        });
+        values.unwrap_or_else(|| vec![None; names.len()])
     }
 
     fn names(&self) -> Option<Vec<String>> {

@@ -226,7 +226,7 @@ typedef struct DscAnswer {
 
 /**
  * Answers a request, and must not unwind. The request is one of these records:
- * - `Variable` (source, name), whose answer is its value as text;
+ * - `Variables` (source, list of names), whose answer is the name and the value, as texts, of each that is set;
  * - `VariableNames` (source), whose answer is an empty text and then each name;
  * - the task `ValidateConverted`, whose answer is an argument.
  */
