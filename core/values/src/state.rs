@@ -181,8 +181,15 @@ impl State {
     pub fn cover<'a>(&'a self, path: &'a [Segment]) -> Cover<'a> {
         let is_merged = self.layers.len() > 1 || self.overlay.as_ref().is_some_and(|(_, layer)| layer.is_some());
         let layers = self.layers.iter().filter(|_| is_merged).map(|layer| &layer.root);
-        let find_copies = || self.copies.get_or_init(|| Box::new(Copies::in_layers_of(self)));
+        let find_copies = || self.copies.get_or_init(|| Box::new(self.find_copies()));
         self.masking.at_in_layers(&self.root, layers.collect(), self.masking.names_keys().then(find_copies), path)
+    }
+
+    fn find_copies(&self) -> Copies {
+        let layers: Vec<_> = self.layers.iter().map(|layer| &layer.root).collect();
+        let uses: Vec<_> = self.env_files.0.iter().flat_map(|file| &file.uses).collect();
+        let spell = |path: &str| self.target(path).or_else(|_| parse_path(path)).unwrap_or_default();
+        Copies::among(&layers, &self.masking, &uses, &spell)
     }
 
     /// As [`with_advice`], which here sees only the masked value and so cannot quote a named key's digits.

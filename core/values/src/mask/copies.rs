@@ -5,14 +5,11 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Cover, text::secret_ranges};
+use super::{Cover, Masking, text::secret_ranges};
 use crate::{
-    Text, Value,
-    inspect::{children, to_inline},
-    limits,
+    Text, Value, limits,
     lookup::walk,
-    path::{Segment, parse_path},
-    state::State,
+    path::Segment,
     tree::{
         Node, Position,
         template::{KeyReference, Part, Template},
@@ -39,19 +36,24 @@ pub(super) struct Targets {
 }
 
 impl Copies {
-    pub fn in_layers_of(state: &State) -> Copies {
-        let mut search = Search { state, found: Copies::default(), pending: Vec::new(), steps: 0 };
-        for layer in &state.layers {
-            search.visit(&layer.root, &state.masking.root(), false, &mut Vec::new(), 0);
+    /// `uses` has each variable of a `.env` file with one that it refers to, and `spell` gives a reference's path.
+    pub(crate) fn among<'a>(
+        layers: &'a [&'a Node],
+        masking: &'a Masking,
+        uses: &[&(Text, Text)],
+        spell: &'a dyn Fn(&str) -> Vec<Segment>,
+    ) -> Copies {
+        let mut search = Search { layers, masking, spell, found: Copies::default(), pending: Vec::new(), steps: 0 };
+        for layer in layers {
+            search.visit(layer, &masking.root(), false, &mut Vec::new(), 0);
         }
         while let Some(path) = search.pending.pop() {
             search.add_target(&path);
         }
         let mut found = search.found;
         // A line of a `.env` file refers only to those before it, so one pass each way is enough.
-        let uses = || state.env_files.0.iter().flat_map(|file| &file.uses);
-        uses().rev().for_each(|(user, used)| found.spread(user, used));
-        uses().for_each(|(user, used)| found.spread(used, user));
+        uses.iter().rev().for_each(|(user, used)| found.spread(user, used));
+        uses.iter().for_each(|(user, used)| found.spread(used, user));
         found
     }
 
@@ -74,7 +76,9 @@ impl Copies {
 }
 
 struct Search<'a> {
-    state: &'a State,
+    layers: &'a [&'a Node],
+    masking: &'a Masking,
+    spell: &'a dyn Fn(&str) -> Vec<Segment>,
     found: Copies,
     /// Targets that have not been looked at.
     pending: Vec<Vec<Segment>>,
@@ -93,15 +97,17 @@ impl<'a> Search<'a> {
             && hops < limits::DEPTH
             && self.steps < MOST_STEPS
         {
-            let (state, mut target) = (self.state, self.target(reference));
-            for layer in &state.layers {
-                if let Ok(node) = walk(&layer.root, &target) {
+            let mut target = self.target(reference);
+            for layer in self.layers {
+                if let Ok(node) = walk(layer, &target) {
                     self.visit(node, cover, false, &mut target, hops + 1);
                 }
             }
         }
-        for ((step, _), (cover, child)) in children(&node.value).zip(cover.children(&node.value)) {
-            path.push(step);
+        for (at, (cover, child)) in cover.children(&node.value).enumerate() {
+            path.push(
+                node.value.as_map().map_or(Segment::Index(at), |map| Segment::Key(map.entries()[at].key.clone())),
+            );
             self.visit(child, &cover, !node.variables().is_empty(), path, hops);
             path.pop();
         }
@@ -118,7 +124,7 @@ impl<'a> Search<'a> {
             Some(template) => self.add_references(template),
             None if is_part => secrets.push(text.clone()),
             // Where an address has its password, the variable of its host is no secret.
-            None => secrets.extend(secret_ranges(&text, &self.state.masking).into_iter().map(|at| text[at].into())),
+            None => secrets.extend(secret_ranges(&text, self.masking).into_iter().map(|at| text[at].into())),
         }
         if secrets.is_empty() {
             secrets.push("".into());
@@ -143,7 +149,7 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        let ranges = secret_ranges(&text, &self.state.masking);
+        let ranges = secret_ranges(&text, self.masking);
         references.retain(|(at, _)| ranges.is_empty() || ranges.iter().any(|range| range.contains(at)));
         let targets: Vec<_> = references.into_iter().map(|(_, reference)| self.target(reference)).collect();
         self.pending.extend(targets);
@@ -159,10 +165,10 @@ impl<'a> Search<'a> {
         if std::mem::replace(&mut target.is_secret, true) {
             return;
         }
-        for layer in &self.state.layers {
-            match walk(&layer.root, path) {
+        for layer in self.layers {
+            match walk(layer, path) {
                 Ok(node) => {
-                    let parent = walk(&layer.root, &path[..path.len() - 1]);
+                    let parent = walk(layer, &path[..path.len() - 1]);
                     self.add(node, parent.is_ok_and(|parent| !parent.variables().is_empty()));
                 }
                 Err(stop) => {
@@ -175,7 +181,7 @@ impl<'a> Search<'a> {
     }
 
     fn target(&self, reference: &KeyReference) -> Vec<Segment> {
-        self.state.target(&reference.path).or_else(|_| parse_path(&reference.path)).unwrap_or_default()
+        (self.spell)(&reference.path)
     }
 }
 
@@ -184,6 +190,8 @@ fn text_of(value: &Value) -> Option<Text> {
     match value {
         Value::String(text) => Some(text.clone()).filter(|text| !text.is_empty()),
         Value::Null | Value::List(_) | Value::Map(_) => None,
-        scalar => Some(to_inline(scalar).into()),
+        Value::Bool(flag) => Some(flag.to_string().into()),
+        Value::Int(number) => Some(number.to_string().into()),
+        Value::Float(number) => Some(number.to_string().into()),
     }
 }

@@ -1,7 +1,7 @@
 //! What a schema allows at one place, seen through its references, unions and wrappers.
 
 use super::{Field, Form, Shape, field};
-use crate::{Map, Value, inspect::to_inline, path::Segment, tree::loose_name::loose_name};
+use crate::{Map, Value, path::Segment, tree::loose_name::loose_name};
 
 /// The kinds of value that a field takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -162,8 +162,10 @@ impl<'a> Expected<'a> {
     /// Whether `map` has no other value for any of these fields than one that the field lists.
     pub fn tags_allow(&self, fields: &'a [Field], map: &Map) -> bool {
         // A variable gives even a number as text.
-        let is_text_of = |tag: &Value, listed: &Value| {
-            listed.as_str().is_none() && tag.as_str().is_some_and(|text| text == to_inline(listed))
+        let is_text_of = |tag: &Value, listed: &Value| match (tag.as_str(), listed) {
+            (Some(text), Value::Int(number)) => text.parse() == Ok(*number),
+            (Some(text), Value::Bool(flag)) => text.parse() == Ok(*flag),
+            _ => false,
         };
         fields.iter().all(|field| match (map.get(&field.name), &self.of_field(field).forms[..]) {
             (Some(tag), [Form::Literal(allowed)]) => allowed.iter().any(|it| it == tag || is_text_of(tag, it)),

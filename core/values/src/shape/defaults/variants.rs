@@ -1,9 +1,9 @@
 //! Keeps the default of a union out of the other variants.
 
 use crate::{
-    Map,
-    inspect::{children, from_children},
+    List, Map, Value,
     lookup::step,
+    path::Segment,
     shape::{Expected, Field, Shape, field},
     tree::Node,
 };
@@ -23,15 +23,21 @@ fn remaining(expected: &Expected<'_>, default: &Node, node: &Node) -> Option<Nod
     {
         return Some(Node::at(Map::default().into(), default.position));
     }
-    let containers = children(&default.value).enumerate().filter(|(_, (_, child))| child.value.is_container());
-    let changed = containers
-        .filter_map(|(at, (name, child))| Some((at, remaining(&expected.child(&name), child, step(node, &name)?)?)));
-    let mut changed = changed.peekable();
-    changed.peek()?;
-    let kept = children(&default.value).enumerate().map(|(at, (name, child))| {
-        (name, changed.next_if(|(place, _)| *place == at).map_or_else(|| child.clone(), |(_, rest)| rest))
-    });
-    Some(default.with_value(from_children(default.value.as_list().is_some(), kept)))
+    let mut is_changed = false;
+    let mut kept = |name: Segment, child: &Node| {
+        let merged = step(node, &name).filter(|_| child.value.is_container());
+        let rest = merged.and_then(|merged| remaining(&expected.child(&name), child, merged));
+        is_changed |= rest.is_some();
+        rest.unwrap_or_else(|| child.clone())
+    };
+    let value = match &default.value {
+        Value::Map(map) => map.with_nodes(|_, entry| kept(Segment::Key(entry.key.clone()), &entry.node)).into(),
+        Value::List(list) => {
+            List::from_nodes(list.nodes().iter().enumerate().map(|(at, item)| kept(Segment::Index(at), item))).into()
+        }
+        _ => return None,
+    };
+    is_changed.then(|| default.with_value(value))
 }
 
 fn is_other_variant(union: &Expected<'_>, default: &Map, merged: &Map) -> bool {
