@@ -38,9 +38,8 @@ func TestOverrideGivesARestoreFunction(t *testing.T) {
 	restore := must(cfg.Override(config.Tree{"a": 3, "b": config.Tree{"c": 4}, "b.d": time.Second}))
 	equal(t, []any{must(cfg.Get("")), cfg.Version()}, []any{config.Tree{"a": 3, "b": config.Tree{"c": 4, "d": "1s"}}, uint64(3)})
 
-	needsB := cfg.OnSectionChange("b", new(struct{}), ignore)
-	fails(t, restore(), config.ReasonReloadRejected, "b")
-	needsB.Unsubscribe()
+	// A section that needs the override cannot refuse its end.
+	defer cfg.OnSectionChange("b", new(struct{}), ignore).Unsubscribe()
 	check(t, restore())
 	equal(t, must(cfg.Get("")), config.Tree{"a": 2})
 
