@@ -46,7 +46,7 @@ fn every_format_has_the_types_and_defaults_of_the_schema() {
 fn a_converted_secret_stays_masked() {
     let integers = json!({"type": "array", "items": {"type": "integer"}});
     let folder = project(
-        "a: ${secret:env:N}\nb: ${secret:env:NS}\nc: ${N}\nd: ${API_TOKEN}\ne: ${ref:a}\nf: ${secret:env:M}\n\
+        "a: ${secret:env:N}\nb: ${secret:env:NS}\nc: ${C}\nd: ${API_TOKEN}\ne: ${ref:a}\nf: ${secret:env:M}\n\
          g: [{}]\nkey: ${N}\ntoken: ${N}\nh: ${ref:b}\n",
         json!({
             "a": {"type": "integer"}, "b": integers, "c": {"type": "integer", "writeOnly": true}, "d": {"type": "integer"},
@@ -54,7 +54,7 @@ fn a_converted_secret_stays_masked() {
             "g": {"type": "array", "items": {"properties": {"pin": {"writeOnly": true, "default": 4711}}}},
         }),
     );
-    let variables = [("N", "4711"), ("NS", "4711,4711"), ("API_TOKEN", "4711"), ("M", r#"{"n": 4711}"#)];
+    let variables = [("N", "4711"), ("C", "4711"), ("NS", "4711,4711"), ("API_TOKEN", "4711"), ("M", r#"{"n": 4711}"#)];
     let run = |arguments: &str| finish(folder.command(arguments).envs(variables));
     let (plain, typed) = (run("dump --json --no-project").json(), run("dump --json").json());
     for (key, value) in typed.as_object().unwrap() {
