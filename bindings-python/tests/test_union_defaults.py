@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from dagstack.config import Config
 from pydantic import BaseModel, Field
+
+from dagstack.config import Config
 
 
 class Bucket(BaseModel):
