@@ -108,7 +108,9 @@ fn libpqs_variables_ask_for_tls() {
         {
             assert!(loaded.unwrap_err().details().contains("server does not support TLS"), "{setting:?}");
         }
-        load(SqlSource::new(format!("{url}?sslmode=disable"), "settings"), &variables).unwrap();
+        // As in libpq, channel binding stays a must when the URL switches TLS off.
+        let in_clear = load(SqlSource::new(format!("{url}?sslmode=disable"), "settings"), &variables);
+        assert_eq!(in_clear.is_err(), setting.0 == "PGCHANNELBINDING", "{setting:?}");
     }
 }
 

@@ -13,6 +13,7 @@ use super::{
     files::{Passwords, complete_certificates},
     role::Role,
     url::{self, Parameters},
+    variables::variable_for,
 };
 use crate::net::tls::Check;
 
@@ -106,6 +107,9 @@ fn client_config(mut parameters: Parameters) -> Result<Config> {
             ("client_encoding" | "sslcompression" | "krbsrvname" | "gsslib" | "gssdelegation", _)
             | ("gssencmode", "disable" | "prefer")
             | ("ssl_min_protocol_version", "TLSv1" | "TLSv1.1" | "TLSv1.2")
+            | ("ssl_max_protocol_version", "TLSv1.3")
+            | ("min_protocol_version", "3.0")
+            | ("max_protocol_version", "3.0" | "3.2" | "latest")
             | ("sslcertmode", "allow")
             | ("sslsni", "1") => continue,
             ("keepalives_count", _) => "keepalives_retries",
@@ -149,5 +153,9 @@ fn default_host() -> &'static str {
 }
 
 fn unsupported(name: &str) -> Error {
-    invalid(format!("the connection's parameter '{name}', or its value, is not supported"))
+    let variable = variable_for(name).map(|variable| format!("; {variable} sets it if the URL does not"));
+    invalid(format!(
+        "the connection's parameter '{name}', or its value, is not supported{}",
+        variable.unwrap_or_default()
+    ))
 }

@@ -11,7 +11,8 @@ use crate::{
     url::SourceUrl,
 };
 
-const VARIABLES: [(&str, &str); 12] = [
+/// Those that restrict a connection are here even if the client lacks them, so that they are refused and not ignored.
+const VARIABLES: [(&str, &str); 25] = [
     ("host", "PGHOST"),
     ("hostaddr", "PGHOSTADDR"),
     ("port", "PGPORT"),
@@ -24,7 +25,25 @@ const VARIABLES: [(&str, &str); 12] = [
     ("gssencmode", "PGGSSENCMODE"),
     ("target_session_attrs", "PGTARGETSESSIONATTRS"),
     ("load_balance_hosts", "PGLOADBALANCEHOSTS"),
+    ("connect_timeout", "PGCONNECT_TIMEOUT"),
+    ("channel_binding", "PGCHANNELBINDING"),
+    ("require_auth", "PGREQUIREAUTH"),
+    ("requirepeer", "PGREQUIREPEER"),
+    ("sslnegotiation", "PGSSLNEGOTIATION"),
+    ("sslcertmode", "PGSSLCERTMODE"),
+    ("sslcrl", "PGSSLCRL"),
+    ("sslcrldir", "PGSSLCRLDIR"),
+    ("sslsni", "PGSSLSNI"),
+    ("ssl_min_protocol_version", "PGSSLMINPROTOCOLVERSION"),
+    ("ssl_max_protocol_version", "PGSSLMAXPROTOCOLVERSION"),
+    ("min_protocol_version", "PGMINPROTOCOLVERSION"),
+    ("max_protocol_version", "PGMAXPROTOCOLVERSION"),
 ];
+
+/// The variable that may have given a parameter.
+pub(super) fn variable_for(parameter: &str) -> Option<&'static str> {
+    VARIABLES.iter().find(|(name, _)| *name == parameter).map(|(_, variable)| *variable)
+}
 
 /// The parameters of `url`, completed. With `insists_on_tls`, no variable switches TLS off.
 pub(super) fn completed(url: &str, insists_on_tls: bool, environment: &dyn Environment) -> Result<Parameters> {
