@@ -5,6 +5,7 @@
 #[cfg(feature = "decrypt")]
 mod decrypt;
 pub mod kms;
+mod refusal;
 mod variables;
 
 use std::path::PathBuf;
@@ -16,10 +17,14 @@ use dagstack_values::{
         env_file::{EnvFile, EnvFiles},
         file::File,
     },
-    parse::sops,
+    parse::{self, sops},
     tree::Node,
 };
+pub use refusal::Refusal;
 pub use variables::KeyVariables;
+
+const NOT_DOTENV: &str = "SOPS has encrypted this file in its binary or JSON format, not as a .env file; encrypt the \
+                          plain file with '--input-type dotenv --output-type dotenv'";
 
 /// What a file's bytes hold.
 pub enum Parsed {
@@ -39,7 +44,7 @@ pub struct Encrypted {
 #[derive(Clone)]
 #[cfg_attr(not(feature = "decrypt"), expect(dead_code))]
 enum Body {
-    Document(Node, Format),
+    Document(Node, Format, Text),
     Dotenv(Text),
 }
 
@@ -51,7 +56,10 @@ impl Parsed {
         }
         // The usual parser refuses an encrypted document, so no other file pays for a second look.
         match plain.is_err().then(|| sops::document(bytes, file.format)).flatten() {
-            Some(root) => Parsed::encrypted(file, Body::Document(root, file.format)),
+            Some(root) => {
+                let text = Text::from(&*parse::decode(bytes).unwrap_or_default());
+                Parsed::encrypted(file, Body::Document(root, file.format, text))
+            }
             None => Parsed::Plain(plain),
         }
     }
@@ -59,6 +67,9 @@ impl Parsed {
     pub fn env_file(file: &File, bytes: &[u8]) -> Parsed {
         match EnvFile::decode(&file.origin, bytes) {
             Ok(text) if sops::is_dotenv(&text) => Parsed::encrypted(file, Body::Dotenv(text)),
+            Ok(text) if text.starts_with('{') && sops::document(bytes, Format::Json).is_some() => {
+                Parsed::Plain(Err(file.origin.fault(Reason::ParseError, NOT_DOTENV)))
+            }
             text => Parsed::Plain(text.map(|text| Value::String(text).into())),
         }
     }
@@ -71,7 +82,7 @@ impl Parsed {
     pub fn into_root(self, environment: &dyn Environment) -> Result<Node> {
         match self {
             Parsed::Plain(root) => root,
-            Parsed::Encrypted(file) => file.decrypt(&KeyVariables::of(environment)),
+            Parsed::Encrypted(file) => file.decrypt(&KeyVariables::of(environment)).map_err(|refusal| refusal.error),
         }
     }
 }
@@ -79,17 +90,17 @@ impl Parsed {
 impl Encrypted {
     /// A document's map, or the lines of a `.env` file as [`EnvFile::of_root`] takes them. It may wait for AWS KMS.
     #[cfg(feature = "decrypt")]
-    pub fn decrypt(&self, variables: &KeyVariables) -> Result<Node> {
+    pub fn decrypt(&self, variables: &KeyVariables) -> Result<Node, Refusal> {
         match &self.body {
-            Body::Document(root, format) => decrypt::document(&self.origin, root, *format, variables),
+            Body::Document(root, format, text) => decrypt::document(&self.origin, root, *format, text, variables),
             Body::Dotenv(text) => decrypt::dotenv(&self.origin, text, variables),
         }
     }
 
     #[cfg(not(feature = "decrypt"))]
-    pub fn decrypt(&self, _: &KeyVariables) -> Result<Node> {
+    pub fn decrypt(&self, _: &KeyVariables) -> Result<Node, Refusal> {
         let message = "SOPS has encrypted this file; to decrypt it, build with the Cargo feature 'sops'";
-        Err(self.origin.fault(Reason::ParseError, message))
+        Err(self.origin.fault(Reason::ParseError, message).into())
     }
 }
 

@@ -34,9 +34,13 @@ impl Sealed {
     fn open(self, origin: &Origin) -> Raw {
         let root = match &self.variables {
             Some(variables) => self.file.decrypt(variables),
-            None => Err(origin.fault(Reason::SourceUnavailable, "this SOPS file has not been decrypted yet")),
+            None => Err(origin.fault(Reason::SourceUnavailable, "this SOPS file has not been decrypted yet").into()),
         };
-        Raw { digest: self.digest, sealed: Some(self), ..Raw::new(origin.clone(), root) }
+        let (root, salvaged) = match root {
+            Ok(root) => (Ok(root), None),
+            Err(refusal) => (Err(refusal.error), refusal.salvaged),
+        };
+        Raw { digest: self.digest, salvaged, sealed: Some(self), ..Raw::new(origin.clone(), root) }
     }
 }
 

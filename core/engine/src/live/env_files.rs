@@ -23,7 +23,15 @@ impl Content {
         let reading = decrypted(&reading, &earlier.clone().below(process));
         let (root, env_file) = match reading.as_deref().map(|raw| (&raw.origin, &raw.root)) {
             None => (Ok(None), None),
-            Some((_, Err(error))) => (Err(error.clone()), None),
+            Some((origin, Err(error))) => {
+                let lines = reading.as_deref().filter(|raw| raw.sealed.is_some()).and_then(|raw| raw.salvaged.as_ref());
+                let file = lines.map(|lines| {
+                    let mut file = EnvFile::of_root(origin, lines, earlier, process);
+                    file.error = Some(error.clone());
+                    file.into()
+                });
+                (Err(error.clone()), file)
+            }
             Some((origin, Ok(text))) => {
                 let file = EnvFile::of_root(origin, text, earlier, process);
                 (file.error.clone().map_or(Ok(None), Err), Some(file.into()))

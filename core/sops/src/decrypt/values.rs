@@ -1,7 +1,4 @@
 //! Decrypts a file's values, and checks the MAC over them.
-//!
-//! A value counts as encrypted if the data key opens it. The file's suffixes and patterns say the same, but nothing
-//! protects them, and the MAC covers the result either way.
 
 use aes_gcm::{AeadInOut, AesGcm, KeyInit, aead::consts::U32, aes::Aes256};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -16,8 +13,12 @@ use dagstack_values::{
 use ring::digest::{Context, SHA256, SHA512, digest};
 use serde_json::Value as Json;
 
-use super::data_key;
-use crate::KeyVariables;
+use super::{
+    comments::Layout,
+    data_key,
+    rules::{Picked, Rule},
+};
+use crate::{KeyVariables, refusal::Refusal};
 
 const REPAIR: &str = "restore the file, and change it only with 'sops edit'";
 
@@ -28,7 +29,12 @@ pub struct Decrypter<'a> {
     cipher: AesGcm<Aes256, U32>,
     hash: Context,
     hashes_plain_values: bool,
+    rule: Rule,
     path: Vec<Segment>,
+    /// What the rule says of the value at `path`.
+    picked: Picked,
+    /// The first sign of an edit that the MAC may not show.
+    edited: Option<Error>,
     /// The first value that looks encrypted and does not open. It may be plain text that only looks so.
     unopened: Option<Error>,
     /// The first value that opens, but that a configuration cannot hold.
@@ -36,7 +42,14 @@ pub struct Decrypter<'a> {
 }
 
 impl<'a> Decrypter<'a> {
-    pub fn new(origin: &'a Origin, at: Position, metadata: &'a Json, variables: &KeyVariables) -> Result<Self> {
+    pub fn new(
+        origin: &'a Origin,
+        at: Position,
+        metadata: &'a Json,
+        layout: Layout<'_>,
+        variables: &KeyVariables,
+    ) -> Result<Self> {
+        let rule = Rule::of(metadata, layout).map_err(|why| origin.fault_at(at, Reason::ParseError, why))?;
         let key = data_key::recover(metadata, variables)
             .map_err(|(reason, why)| origin.fault_at(at, reason, format!("cannot decrypt this SOPS file: {why}")))?;
         let only_encrypted = &metadata["mac_only_encrypted"];
@@ -45,8 +58,21 @@ impl<'a> Decrypter<'a> {
         if !hashes_plain_values {
             hash.update(digest(&SHA256, b"sops").as_ref());
         }
-        let (cipher, (path, unopened, unfit)) = (AesGcm::new(&key.into()), Default::default());
-        Ok(Decrypter { origin, metadata, metadata_at: at, cipher, hash, hashes_plain_values, path, unopened, unfit })
+        let (cipher, (path, picked, edited, unopened, unfit)) = (AesGcm::new(&key.into()), Default::default());
+        Ok(Decrypter {
+            origin,
+            metadata,
+            metadata_at: at,
+            cipher,
+            hash,
+            hashes_plain_values,
+            rule,
+            path,
+            picked,
+            edited,
+            unopened,
+            unfit,
+        })
     }
 
     pub fn entry(&mut self, entry: &Entry) -> Node {
@@ -54,9 +80,12 @@ impl<'a> Decrypter<'a> {
     }
 
     fn child(&mut self, step: Segment, node: &Node) -> Node {
+        let outer = self.picked;
+        self.picked = outer.max(self.rule.picks(&step, node));
         self.path.push(step);
         let plain = self.node(node);
         self.path.pop();
+        self.picked = outer;
         plain
     }
 
@@ -68,12 +97,32 @@ impl<'a> Decrypter<'a> {
                 let plain = items.into_iter().enumerate().map(|(at, item)| self.child(Segment::Index(at), item));
                 node.with_value(List::from_nodes(plain).into())
             }
-            _ => self.decrypted(node).unwrap_or_else(|| {
-                if self.hashes_plain_values {
-                    self.hash.update(printed(node).as_bytes());
-                }
-                node.clone()
-            }),
+            _ => self.scalar(node),
+        }
+    }
+
+    fn scalar(&mut self, node: &Node) -> Node {
+        let (encrypts, rule) = (self.rule.encrypts(self.picked), self.rule.name);
+        if let Some(plain) = self.decrypted(node) {
+            if encrypts == Some(false) {
+                self.refuse(node, &format!("this value is encrypted, though the file's {rule} says that it is not"));
+            }
+            return plain;
+        }
+        let text = printed(node);
+        if encrypts == Some(true) && !text.is_empty() {
+            self.refuse(node, &format!("this value is not encrypted, though the file's {rule} says that it is"));
+        }
+        if self.hashes_plain_values {
+            self.hash.update(text.as_bytes());
+        }
+        node.clone()
+    }
+
+    /// Refuses the file even if its MAC matches.
+    pub fn refuse(&mut self, node: &Node, why: &str) {
+        if self.edited.is_none() {
+            self.edited = Some(self.fault(node, format!("{why}; {REPAIR}")));
         }
     }
 
@@ -124,7 +173,17 @@ impl<'a> Decrypter<'a> {
         Some((data, fields.next()?.strip_prefix("type:")?))
     }
 
-    pub fn verify(self) -> Result<()> {
+    /// Gives `plain` back if the file is authentic and every value fits.
+    pub fn verified(mut self, plain: Node) -> Result<Node, Refusal> {
+        let unfit = self.unfit.take();
+        self.verify()?;
+        match unfit {
+            Some(error) => Err(Refusal { error, salvaged: Some(plain) }),
+            None => Ok(plain),
+        }
+    }
+
+    fn verify(self) -> Result<()> {
         let [mac, modified] = ["mac", "lastmodified"].map(|name| self.metadata[name].as_str().unwrap_or_default());
         let written = self.open(mac, modified).map(|(bytes, _)| bytes);
         let computed: String = self.hash.finish().as_ref().iter().map(|byte| format!("{byte:02X}")).collect();
@@ -137,7 +196,7 @@ impl<'a> Decrypter<'a> {
             })),
             // This MAC does not vouch for it as plain text.
             (_, Some(unopened)) if !self.hashes_plain_values => Err(unopened),
-            _ => self.unfit.map_or(Ok(()), Err),
+            _ => self.edited.map_or(Ok(()), Err),
         }
     }
 
