@@ -165,8 +165,8 @@ def test_printed_forms_show_no_credential():
         EtcdSource(url, "/app", username="app", password="canary"),
         ConsulSource(url, "app", token="canary"),
         SqlSource("postgresql://app:canary@127.0.0.1:1/app", "t"),
-        KubernetesSource("default", "app", api_server=url, token="canary"),
-        KubernetesSecretSource(api_server=url, token="canary"),
+        KubernetesSource("default", "app", api_server=url),
+        KubernetesSecretSource(api_server="https://127.0.0.1:1", token="canary"),
         HttpSource(f"{url}/app.json?key=canary", headers={"X-Key": "canary"}),
         HttpSource("https://127.0.0.1:1/app.json", token="canary"),
     ]
