@@ -7,7 +7,7 @@ cli-build:
 	cargo build --release --locked -p dagstack-config-cli
 
 cli-test: cli-build python-build node-build
-	cargo test --release --locked -p dagstack-config-cli
+	cargo test --release --locked -p dagstack-config-cli --no-fail-fast
 	"$(VENV)/bin/python" cli/tests/exported/with_pydantic.py "$(CLI)"
 	node cli/tests/exported/with-zod.mjs "$(CLI)"
 

@@ -37,7 +37,7 @@ const KEYS: &[Key] = &[
     Key {
         path: "db.password",
         right: &["${TEXT}", "${secret:env:TEXT}", "${secret:file:text:-devpw}"],
-        doubtful: &["${secret:valut:kv/x:-devpw}", "${secret:fiel:text:-devpw}", "${secret:evn:TEXT}", "${secret:aws:x:-devpw}",
+        doubtful: &["${secret:valut:kv/x:-devpw}", "${secret:fiel:text:-devpw}", "${secret:evn:TEXT}", "${secret:keyring:x:-devpw}",
                     "${secret:env:TEXT#f:-devpw}", "${secret:file:../text}", "${secret:file:text?v=1}", "${secret:file:text#f}",
                     "x${secret:env:TEXT}", "${secret:TEXT}", "${secrets:env:TEXT}"],
     },

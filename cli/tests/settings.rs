@@ -57,7 +57,7 @@ fn each_fault_is_reported_once_with_its_place() {
     for (text, code, words) in [
         ("pin: ${secret:valut:kv/x:-devpw}", "secret_unresolved", "did you mean 'vault'?"),
         ("pin: ${secret:fiel:x}", "secret_unresolved", "did you mean 'file'?"),
-        ("pin: ${secret:aws:x:-devpw}", "unknown_scheme", "the default would be used everywhere"),
+        ("pin: ${secret:keyring:x:-devpw}", "unknown_scheme", "the default would be used everywhere"),
         ("pin: ${secret:vault:kv/x?versoin=1}", "secret_unresolved", "?version=N"),
         ("pin: ${secret:vault:x}", "secret_unresolved", "mount/key"),
         ("pin: ${secret:env:X#y}", "secret_unresolved", "no '#field'"),
@@ -77,8 +77,8 @@ fn each_fault_is_reported_once_with_its_place() {
         );
         assert!(run.out.contains(words) && !run.out.contains("devpw"), "{run:?}");
     }
-    let own = project(&[("app-config.yaml", "pin: ${secret:aws:x}\nname: ${secret:vault:anything?goes=1}")]);
-    assert_eq!(own.run("check --strict --secret-scheme aws,vault").status, 0);
+    let own = project(&[("app-config.yaml", "pin: ${secret:keyring:x}\nname: ${secret:vault:anything?goes=1}")]);
+    assert_eq!(own.run("check --strict --secret-scheme keyring,vault").status, 0);
 }
 
 #[test]
