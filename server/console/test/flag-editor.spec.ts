@@ -150,7 +150,7 @@ test("an edit outlasts a visit to another page, a filter and the flag's removal"
   await link(page, "Flags unsaved").click();
   await field(page, "Find a flag").fill("legacy");
   await expect(field(page, "Allow list")).toHaveValue("ada");
-  server.run("store", "set", "flags", "{}");
+  server.run("store", "set", "flags", "{}", "--revive");
   await button(page, "Save").click();
   await expect(page.getByRole("alert")).toContainText("This flag has been removed");
   await button(page, "Cancel").click();
