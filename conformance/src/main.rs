@@ -20,6 +20,7 @@ struct Options {
     sets: Vec<String>,
     flagd_samples: Option<PathBuf>,
     verbose: bool,
+    unbounded: bool,
 }
 
 impl Options {
@@ -35,6 +36,7 @@ impl Options {
             flagd_samples: None,
             sets: corpus::SETS.map(String::from).to_vec(),
             verbose: false,
+            unbounded: false,
         };
         let mut parser = lexopt::Parser::from_env();
         while let Some(argument) = parser.next()? {
@@ -59,6 +61,7 @@ impl Options {
                     options.sets = parser.value()?.string()?.split(',').map(String::from).collect();
                 }
                 Long("verbose") => options.verbose = true,
+                Long("unbounded") => options.unbounded = true,
                 _ => anyhow::bail!("{}; conformance/README.md lists them", argument.unexpected()),
             }
         }
@@ -79,6 +82,7 @@ impl Options {
             cases.extend((0..self.rounds).map(|round| property::case(self.seed.wrapping_add(round))));
         }
         cases.retain(|case| case.title().contains(&self.filter));
+        cases.iter_mut().for_each(|case| case.bounded &= !self.unbounded);
         Ok(cases)
     }
 

@@ -88,7 +88,7 @@ fn a_local_file_appearing_and_going() {
 
 /// The stall outlasts the periodic check.
 #[test]
-#[cfg(all(target_os = "linux", not(feature = "_polling")))]
+#[cfg(all(target_os = "linux", not(feature = "_notify")))]
 fn a_writer_that_stalls_half_way() {
     use std::io::Write;
     let watched = Watched::file("a: 0\nb: 0\n");

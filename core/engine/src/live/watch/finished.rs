@@ -10,7 +10,7 @@ use std::{
 
 use dagstack_values::{Reason, layer::Origin, local::file::File};
 
-use super::{Activity, Events, GRACE, Inquirer, STEADY, layer_paths, time_was_set};
+use super::{Activity, Events, GRACE, Inquirer, STEADY, events::SEES_WRITERS, layer_paths, time_was_set};
 use crate::{
     live::{
         engine_state::{EngineState, Fetched, Plan, Stamp},
@@ -64,7 +64,7 @@ pub(in crate::live) enum Lookout {
 impl Lookout {
     /// By layer source. A layer source that is left out has had no events.
     fn look(&mut self, paths: &[(usize, PathBuf)]) -> Vec<Seen> {
-        if let Lookout::Nowhere = self {
+        if SEES_WRITERS && matches!(self, Lookout::Nowhere) {
             *self = Lookout::Queue(Events::new().0, vec![Seen::default(); paths.last().map_or(0, |(at, _)| at + 1)]);
         }
         match self {

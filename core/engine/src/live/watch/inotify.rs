@@ -25,6 +25,7 @@ use super::{Activity, chain};
 
 /// How often files are checked without an event, which network mounts and exhausted limits make necessary.
 pub const CHECK_INTERVAL: Duration = Duration::from_secs(5);
+pub(super) const SEES_WRITERS: bool = true;
 
 /// Directories are watched, not files, because a save often replaces the file. Without `MASK_ADD`, Linux clears the
 /// mask of an existing watch before it sets it again, and an event in that moment is lost.

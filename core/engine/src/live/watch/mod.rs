@@ -1,9 +1,8 @@
 //! Watches the files of one configuration, on one thread. It reads and parses them, and leaves the rest to the host.
 
-#[cfg(all(target_os = "linux", not(feature = "_polling")))]
 mod chain;
-#[cfg_attr(all(target_os = "linux", not(feature = "_polling")), path = "inotify.rs")]
-#[cfg_attr(any(not(target_os = "linux"), feature = "_polling"), path = "no_events.rs")]
+#[cfg_attr(all(target_os = "linux", not(feature = "_notify")), path = "inotify.rs")]
+#[cfg_attr(any(not(target_os = "linux"), feature = "_notify"), path = "notify.rs")]
 mod events;
 mod finished;
 
@@ -40,7 +39,7 @@ pub const STEADY: Duration = Duration::from_millis(500);
 
 /// What an event says about a layer source's file.
 #[derive(Clone, Copy, PartialEq)]
-#[cfg_attr(any(not(target_os = "linux"), feature = "_polling"), allow(dead_code))]
+#[cfg_attr(any(not(target_os = "linux"), feature = "_notify"), allow(dead_code))]
 pub enum Activity {
     /// Bytes were written, and the writer has not closed the file.
     Writing,
@@ -246,11 +245,9 @@ impl Watcher {
         // A swapped link leads through other directories. A failure here leaves the periodic check.
         let _ = self.events.arm(&self.paths);
         let stamp = Stamp::now();
-        let is_due = |layer_source: &Watched| {
-            layer_source
-                .due
-                .is_some_and(|due| due <= now || (layer_source.is_announced && layer_source.suspected.is_none()))
-        };
+        // Files that had events at nearly the same time are read together.
+        let is_due =
+            |layer_source: &Watched| layer_source.due.is_some_and(|due| due <= now || layer_source.suspected.is_none());
         let due = self.ready().filter(|(_, layer_source)| is_due(layer_source));
         let read: Vec<_> = due.map(|(at, _)| (at, self.subject.read(at))).collect();
 
