@@ -1,5 +1,5 @@
 import { flushSync } from "preact/compat";
-import { type Dispatch, type SetStateAction, useCallback, useEffect, useRef, useState } from "react";
+import { type Dispatch, type SetStateAction, useCallback, useLayoutEffect, useRef, useState } from "react";
 
 import { useLogin } from "./api";
 import { type ChangeDraft, type Drafts, hasChanges } from "./entry/draft";
@@ -31,7 +31,7 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
   const main = useRef<HTMLElement>(null);
   const searchBox = useRef<HTMLInputElement>(null);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     document.title = `${id || (page ? "Flags" : "Entries")} · dagstack-config`;
     setMenuOpen(false);
     main.current?.focus();

@@ -69,6 +69,15 @@ export function useAction(): Action {
   return { ...state, run };
 }
 
+/**
+ * Runs once the changes of state made so far are rendered, and before the next key press or click. Use it to move the
+ * focus: a frame later the user may be typing somewhere else, and would lose those keys.
+ */
+export function afterRender(action: () => void): void {
+  // Preact renders in a microtask, which each earlier change of state has already queued.
+  queueMicrotask(action);
+}
+
 export function useWindowEvent<K extends keyof WindowEventMap>(
   name: K,
   listener: (event: WindowEventMap[K]) => void,

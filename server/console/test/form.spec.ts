@@ -2,6 +2,25 @@ import { expect } from "@playwright/test";
 
 import { button, field, link, save, test } from "./rig";
 
+test("a button that moves the focus does not take it back from the field that is used next", async ({
+  page,
+  server,
+  open,
+}) => {
+  const schema = { properties: { hosts: { items: { type: "string" } }, banner: { type: "string" } } };
+  await server.register("site", schema, '{"hosts": ["a", "b"], "banner": "Hello"}');
+  await open("entries/site");
+  await expect(field(page, "banner")).toBeVisible();
+  const banner = await field(page, "banner").elementHandle();
+  await button(page, "Move hosts 2 up").evaluate(async (move: HTMLElement, next) => {
+    move.click();
+    await Promise.resolve();
+    next.focus();
+    await new Promise(requestAnimationFrame);
+  }, banner);
+  await expect(field(page, "banner")).toBeFocused();
+});
+
 test("an edit changes its own lines of the file, and keeps a template", async ({ page, server, open }) => {
   const before = server.file("http");
   await open("entries/http");

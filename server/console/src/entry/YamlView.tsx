@@ -1,7 +1,7 @@
-import { useCallback, useEffect, useRef } from "react";
+import { useCallback, useEffect, useLayoutEffect, useRef } from "react";
 
 import { type Api, type Entry, Refusal, messageOf, useLogin } from "../api";
-import { useLoaded } from "../hooks";
+import { afterRender, useLoaded } from "../hooks";
 import { Notice } from "../ui/parts";
 import { BrokenMark, withMarks, withoutMarks } from "../value/marks";
 import { type Part, lineOf } from "../value/outline";
@@ -58,14 +58,16 @@ function NumberedText({ text, outline, error, sought, canWrite, onText }: TextPr
   const [box, numbers] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLDivElement>(null)];
   const visited = useRef(sought);
   const lines = text.split("\n");
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!sought || visited.current === sought) return;
     visited.current = sought;
     const line = Math.min(lines.length, sought.line ?? lineOf(outline, sought.path ?? "") ?? 1);
     const end = lines.slice(0, line).join("\n").length;
-    box.current?.focus({ preventScroll: true });
-    box.current?.setSelectionRange(end, end);
-    numbers.current?.children[line - 1]?.scrollIntoView({ block: "center" });
+    afterRender(() => {
+      box.current?.focus({ preventScroll: true });
+      box.current?.setSelectionRange(end, end);
+      numbers.current?.children[line - 1]?.scrollIntoView({ block: "center" });
+    });
   });
   return (
     <div className="yaml card">

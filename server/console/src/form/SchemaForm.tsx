@@ -1,9 +1,10 @@
 import SchemaField from "@rjsf/core/lib/components/fields/SchemaField.js";
 import { type FieldProps, RJSF_REF_CYCLE_KEY, type Registry, englishStringTranslator } from "@rjsf/utils";
-import { Component, type ReactNode, useEffect, useMemo, useRef } from "react";
+import { Component, type ReactNode, useLayoutEffect, useMemo, useRef } from "react";
 
 import { type Entry, type Fault, holdsFlags, messageOf } from "../api";
 import type { Sought } from "../entry/draft";
+import { afterRender } from "../hooks";
 import { Notice } from "../ui/parts";
 import { type Value, isContainer } from "../value/value";
 import { ListField, ObjectField } from "./containers";
@@ -82,12 +83,15 @@ function Fields({ base, value, faults: found, sought, canWrite, onChange }: Form
   const faults = new Map<string, string[]>();
   for (const { path, message } of found) faults.set(path, [...(faults.get(path) ?? []), message]);
   const visited = useRef(sought);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (sought?.path === undefined || visited.current === sought) return;
     visited.current = sought;
-    const field = document.getElementById(fieldId(sought.path));
-    field?.focus();
-    field?.scrollIntoView({ block: "center" });
+    const id = fieldId(sought.path);
+    afterRender(() => {
+      const field = document.getElementById(id);
+      field?.focus();
+      field?.scrollIntoView({ block: "center" });
+    });
   }, [sought]);
   const form = { id: base.id, holdsFlags: holdsFlags(base), sought: sought?.path, registry, faults, canWrite };
   return (

@@ -1,6 +1,7 @@
 import type { Registry } from "@rjsf/utils";
 import { type ReactNode, createContext, useContext } from "react";
 
+import { afterRender } from "../hooks";
 import { type Optional, type Path, formatPath } from "../value/value";
 import { type Schema, toPlain } from "./schema";
 
@@ -47,7 +48,7 @@ export function fieldId(path: string): string {
 
 /** Focuses a field that is about to be drawn, or the first control inside it. */
 export function focusSoon(path: Path): void {
-  requestAnimationFrame(() => {
+  afterRender(() => {
     const field = document.getElementById(fieldId(formatPath(path)));
     (field?.querySelector<HTMLElement>("textarea, select") ?? field)?.focus();
   });
