@@ -22,6 +22,7 @@ help:
 	@echo 'check         lint and test the core alone, which is quick'
 	@echo 'test          linters, tests, the conformance suite and the examples in the manual'
 	@echo 'generate      rewrite the source constructors of the bindings from the option types of the core'
+	@echo 'docs          build the manual as a searchable site in .build/site/html, and check its links'
 	@echo 'test-servers  test the remote sources against real servers, which it installs'
 	@echo 'test-current-etcd  build etcd 3.6, and test the etcd source against it'
 	@echo 'console       serve a sample store, and print the link to its console'

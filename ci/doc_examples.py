@@ -13,7 +13,7 @@ from pathlib import Path
 
 from doc_needs import NEEDS
 from doc_pages import PROGRAMS, ROOT, Block, blocks_in, broken_links, untested
-from doc_programs import BUILDERS, TARGET
+from doc_programs import BUILDERS, TARGET, one_at_a_time, write
 from doc_session import PATIENCE_SECONDS, Fault, Session
 
 OUR_VARIABLES = re.compile(r"(DAGSTACK|DB|VAULT|ETCD|ETCDCTL|CONSUL|KUBERNETES)_.*|PG.*")
@@ -22,7 +22,8 @@ OUR_VARIABLES = re.compile(r"(DAGSTACK|DB|VAULT|ETCD|ETCDCTL|CONSUL|KUBERNETES)_
 def environment(suite: str) -> dict[str, str]:
     env = {name: value for name, value in os.environ.items() if not OUR_VARIABLES.fullmatch(name)}
     if suite != "packages":
-        env["PATH"] = os.pathsep.join(map(str, [TARGET / "release", ROOT / ".build/schema-tools/bin", env["PATH"]]))
+        tools = [TARGET / "release", ROOT / ".build/schema-tools/bin", Path(sys.executable).parent]
+        env["PATH"] = os.pathsep.join(map(str, [*tools, env["PATH"]]))
     env["no_proxy"] = env["NO_PROXY"] = f"127.0.0.1,{env.get('no_proxy', env.get('NO_PROXY', ''))}"
     return env
 
@@ -32,6 +33,7 @@ def matches(printed: str, shown: str) -> bool:
     return re.fullmatch(".*".join(map(re.escape, shown.rstrip().split("…"))), printed.rstrip()) is not None
 
 
+@one_at_a_time()
 def run_program(session: Session, block: Block) -> None:
     try:
         command = BUILDERS[block.language](session.with_free_ports(block.code), session.folder)
@@ -67,7 +69,7 @@ def run_page(page: Path, blocks: list[Block], suite: str) -> str | None:
         for block in blocks:
             try:
                 if name := block.marks.get("file"):
-                    (session.folder / name).write_text(session.with_free_ports(block.code))
+                    write(session.folder / name, session.with_free_ports(block.code))
                 if block.suite != suite:
                     continue
                 for need in block.needs:

@@ -3,10 +3,13 @@
 A Go or Rust program also gets each `*_gen` file that an earlier block has generated in the page's folder.
 """
 
+import fcntl
 import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from doc_pages import ROOT
@@ -31,6 +34,15 @@ opt-level = 0
 
 [workspace]
 """
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """Every program is built in the same folder, so two runs in one checkout must take turns."""
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    with open(SCRATCH / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def write(path: Path, text: str) -> str:
