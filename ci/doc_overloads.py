@@ -12,4 +12,6 @@ class StubOverloads(griffe.Extension):
     def on_class_members(self, *, cls: griffe.Class, **_: Any) -> None:
         for name, overloads in cls.overloads.items():
             if overloads:
-                cls.set_member(name, copy(overloads[-1]))
+                function = copy(overloads[-1])
+                function.overloads = list(overloads)
+                cls.set_member(name, function)

@@ -39,6 +39,7 @@ plugins:
             filters: ["!^_"]
             members_order: source
             merge_init_into_class: true
+            overloads_only: true
             separate_signature: true
             show_if_no_docstring: true
             show_root_full_path: false
