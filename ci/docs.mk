@@ -16,10 +16,9 @@ test-docs-servers: servers cli-build python-build
 test-services: servers .build/venv/.ready
 	$(call run_blocks,packages)
 
-# mkdocstrings wraps long signatures with the ruff that it finds on PATH.
 docs: rust-doc .build/venv/.ready .build/site-venv/.ready node_modules/.package-lock.json docs/site/node_modules/.package-lock.json
 	.build/venv/bin/pytest --quiet ci/doc_site_test.py
-	PATH="$(VENV)/bin:$$PATH" .build/site-venv/bin/python ci/doc_site.py
+	.build/site-venv/bin/python ci/doc_site.py
 
 .build/site-venv/.ready: docs/site/requirements.txt | .build/venv/.ready
 	$(PYTHON) -m venv --without-pip $(@D)
