@@ -139,7 +139,7 @@ def flags(size: int, chance: random.Random, plan: Tree, files: dict[str, str]) -
 
 
 def store(size: int, chance: random.Random, plan: Tree, files: dict[str, str]) -> Tree:
-    """Written in the format of docs/store.md, as registering thousands of entries would take longer than the table."""
+    """In the format of docs/store-storage.md, as registering thousands of entries would take longer than the table."""
 
     def add(id: str, schema: Tree, values: list[Tree]) -> None:
         labels = {"name": id, "description": ""}

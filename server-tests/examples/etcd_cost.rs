@@ -1,4 +1,4 @@
-//! Measures what one client asks of etcd, for `docs/sources.md`.
+//! Measures what one client asks of etcd, for `docs/etcd.md`.
 
 use std::{thread, time::Duration};
 

@@ -18,7 +18,7 @@ use crate::{Access, Ca, Mode, Port, Process, Store, command, output};
 pub(crate) const PASSWORD: &str = "reader-pa55word";
 pub(crate) const NOBODY: u32 = 65_534;
 
-/// The table and its trigger, as `docs/sources.md` gives them.
+/// The table and its trigger, as `docs/postgresql.md` gives them.
 const SCHEMA: &str = "
     CREATE TABLE settings (key text PRIMARY KEY, value text);
     CREATE FUNCTION notify_table() RETURNS trigger LANGUAGE plpgsql
