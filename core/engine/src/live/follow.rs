@@ -15,6 +15,7 @@ use super::{
     missed,
     order::{Ordered, ReadOrder},
     pending_updates::PendingUpdates,
+    verdicts::PartVerdicts,
 };
 use crate::{
     source::{Link, Outcome, Payload, Session},
@@ -98,6 +99,8 @@ impl Engine {
             if plan.watch == Some(false) {
                 continue;
             }
+            let (engine_state, parts) = (self.shared.engine_state.clone(), plan.parts_of(layer_source));
+            lock(&runtime.observers).extend(link.server.observe(Box::new(PartVerdicts { engine_state, parts })));
             let follower = Follower {
                 link: link.clone(),
                 layer_source,

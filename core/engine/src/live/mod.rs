@@ -32,6 +32,7 @@ mod subscriber_queue;
 mod transaction;
 mod undo;
 mod validation;
+mod verdicts;
 pub mod watch;
 
 pub use changes::ChangeEvent;

@@ -12,6 +12,7 @@ use super::{
     watch::Lookout,
 };
 use crate::{
+    source::Observer,
     sync::{PerProcess, lock},
     task::{Task, Worker},
 };
@@ -24,6 +25,7 @@ pub(super) struct Runtime {
     pub queues: Mutex<SubscriberQueues>,
     pub pending: Arc<PendingUpdates>,
     pub workers: Mutex<Vec<Worker>>,
+    pub observers: Mutex<Vec<Observer>>,
     /// Whether the host has been told to wait for pending updates.
     pub is_waited_for: AtomicBool,
     pub secret_threads: Mutex<SecretThreads>,
@@ -61,6 +63,8 @@ impl Runtime {
         lock(&self.queues).clear();
         let workers = std::mem::take(&mut *lock(&self.workers));
         drop(workers);
+        let observers = std::mem::take(&mut *lock(&self.observers));
+        drop(observers);
         *lock(&self.lookout.get()) = Lookout::Closed;
         let secret_threads = std::mem::take(&mut *lock(&self.secret_threads));
         drop(secret_threads);

@@ -8,7 +8,7 @@ use dagstack_values::{
 };
 
 use crate::{
-    source::{Options, Part, Payload, SecretBackend},
+    source::{Observer, Options, Part, Payload, SecretBackend, Verdicts},
     task::{Interrupt, Signal, Worker},
 };
 
@@ -62,6 +62,11 @@ pub trait Server: Send + Sync + 'static {
 
     /// What a part held before, for a reader that cannot use what it holds now.
     fn earlier(&self, _: &Part) -> Option<Part> {
+        None
+    }
+
+    /// Is called when a process starts to follow the source.
+    fn observe(&self, _: Box<dyn Verdicts>) -> Option<Observer> {
         None
     }
 

@@ -1,6 +1,8 @@
 //! A part of a source that is accepted or rejected on its own, as each entry of a store is.
 
-use dagstack_values::{Text, tree::Node};
+use std::sync::Arc;
+
+use dagstack_values::{Error, Text, mask::Scrubber, tree::Node};
 
 /// Converts the secrets in a value to the types that its schema asks for, and validates it. Secrets that are
 /// still references pass.
@@ -19,6 +21,27 @@ pub struct Part {
     /// Present if the value has secret references.
     pub typing: Option<Typing>,
 }
+
+/// What a configuration has made of one part.
+pub struct Verdict {
+    pub in_force: Arc<Part>,
+    /// A newer one that is not in force.
+    pub held: Option<Arc<Part>>,
+    /// Why that was rejected. `None` while it only waits for a secret.
+    pub error: Option<Error>,
+}
+
+/// A view of the verdicts on one source's parts.
+pub trait Verdicts: Send + Sync {
+    /// As they are at this moment, in the order of the parts.
+    fn now(&self) -> Vec<Verdict>;
+
+    /// Hides the configuration's secrets.
+    fn scrubber(&self) -> Scrubber;
+}
+
+/// Is called after each transaction, and dropped when the configuration closes. It must not block.
+pub type Observer = Box<dyn Fn() + Send>;
 
 impl Part {
     fn content(&self) -> Result<Option<&dagstack_values::Value>, (&String, Option<&dagstack_values::Value>)> {
