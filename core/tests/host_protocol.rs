@@ -308,3 +308,32 @@ fn a_stores_event_wakes_its_subscriber() {
     let port = Value::from(json!({"port": 80}));
     assert!(matches!(&host.delivered.borrow()[..], [Delivery::Store(event)] if event.new_value == port));
 }
+
+#[test]
+#[cfg(feature = "store")]
+fn an_unchanged_entry_is_read_without_leaving_the_loop() {
+    dagstack_config::host::link_store();
+    let (host, directory) = (EventLoop::default(), tempfile::tempdir().unwrap());
+    let variables = Handle::Variables(std::sync::Arc::new(VARIABLES));
+    let options = data(json!({"location": directory.path(), "variables": ["OTHER"]}));
+    let store = handle(host.call("store_open", vec![options, variables.into()]).unwrap());
+    let arguments = |rest: &[serde_json::Value]| -> Vec<Argument> {
+        [store.clone().into(), data(json!("http"))].into_iter().chain(rest.iter().cloned().map(data)).collect()
+    };
+    host.call("store_register", arguments(&[json!({}), json!("HTTP"), json!("")])).unwrap();
+    for (stored, read) in [("${OTHER}", "leaked"), ("plain", "plain")] {
+        host.call("store_set", arguments(&[json!(stored)])).unwrap();
+        // An entry is remembered once its files have been still for a moment, and every answer until then is new too.
+        let deadline = std::time::Instant::now() + Duration::from_secs(60);
+        loop {
+            let progress = Command::call("store_get", arguments(&[]), &host);
+            let is_at_once = matches!(progress, Progress::Done(_));
+            assert!(matches!(host.drive(progress), Ok(Reply::Value(value)) if value == Value::from(read)));
+            if is_at_once {
+                break;
+            }
+            assert!(std::time::Instant::now() < deadline, "every read left the loop");
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+}

@@ -16,7 +16,7 @@ use crate::{
 };
 
 commands! {
-    StoreCommand |_runner|
+    StoreCommand |runner|
 
     /// Opens a store, with a copy of the variables for its own threads. Gives a `Store` record.
     "store_open" Open(options: Described<Box<StoreOptions>>, variables: Variables, backends: Rest<SecretBackend>) =>
@@ -36,7 +36,7 @@ commands! {
         store.call(move |store| store.register(&id, registration))
     };
     /// Gives the value, expanded and validated.
-    "store_get" Get(store: Arc<HostedStore>, id: String) => store.get(id);
+    "store_get" Get(store: Arc<HostedStore>, id: String) => store.get(id, runner);
     /// Gives a `StoreEntry` record.
     "store_entry" Entry(store: Arc<HostedStore>, id: String) => store.call(move |store| store.entry(&id));
     /// Validates the value and stores it.

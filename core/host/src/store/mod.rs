@@ -72,13 +72,19 @@ impl HostedStore {
         })
     }
 
-    pub(crate) fn get(self: Arc<Self>, id: String) -> Progress {
+    pub(crate) fn get(self: Arc<Self>, id: String, runner: &dyn TaskRunner) -> Progress {
+        // Leaving an event loop, with a copy of the variables, takes ten times as long as reading an unchanged entry.
+        if !runner.can_block()
+            && let Some(result) = self.store.get_at_once(&id, runner.environment(None))
+        {
+            return reply_after(self.warnings(), result.map(Into::into));
+        }
         let (store, allowed) = (self.store.clone(), self.store.allowed_variables_count());
         Progress::blocking_with(None, move |variables| {
             let result = self.store.get_with(&id, variables).map(Into::into);
             // A registration has allowed a variable that the host's copy may lack.
             if self.store.allowed_variables_count() != allowed {
-                return Progress::on_host(move |_| self.get(id));
+                return Progress::on_host(move |runner| self.get(id, runner));
             }
             reply_after(self.warnings(), result)
         })

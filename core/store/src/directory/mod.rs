@@ -81,6 +81,11 @@ impl Directory {
         self.0.fingerprint(id).filter(|fingerprint| !is_being_written && !fingerprint.is_of_empty_file())
     }
 
+    /// The entry as it was last read, if its files are untouched. It waits for no lock.
+    pub fn settled(&self, id: &str) -> Option<Current> {
+        self.0.memory.get().settled.get(id, self.0.fingerprint(id).as_ref())
+    }
+
     /// The entries whose files this process last found to be at fault.
     pub fn faulty_ids(&self) -> Vec<String> {
         lock(&self.0.memory.get().warned).keys().filter(|subject| check_id(subject).is_ok()).cloned().collect()

@@ -132,6 +132,16 @@ impl Store {
         self.shared.reading.read(id, &value, summary.schema.as_ref(), environment)
     }
 
+    /// As [`get_with`](Self::get_with), or `None` if that might have to wait for a lock, a server or a secret.
+    #[doc(hidden)]
+    pub fn get_at_once(&self, id: &str, environment: &dyn Environment) -> Option<Result<Value>> {
+        let Shared { directory, reading, .. } = &*self.shared;
+        let directory =
+            directory.as_ref().filter(|_| reading.secret_sources().is_empty() && self.backend(id).is_ok())?;
+        let StoreEntry { summary, value, .. } = directory.settled(id)?.entry(id)?;
+        Some(reading.read(id, &value, summary.schema.as_ref(), environment))
+    }
+
     /// Whether templates may read the variable `name`.
     #[doc(hidden)]
     pub fn allows_variable(&self, name: &str) -> bool {
