@@ -14,7 +14,7 @@ use crate::{
         self, closing_brace,
         dotenv::{Assignment, Dotenv, Quotes},
     },
-    substitute::{Consulted, Expander, keep_first_of_each},
+    substitute::{Consulted, Expander},
     tree::{Node, Position},
 };
 
@@ -257,8 +257,10 @@ impl Environment for WithEnvFiles<'_> {
     fn names(&self) -> Option<Vec<String>> {
         let mut names = self.process.names()?;
         if !self.files.0.is_empty() {
-            names.extend(self.files.0.iter().flat_map(|file| file.variables.keys()).map(Text::to_string));
-            keep_first_of_each(&mut names);
+            let mut seen: foldhash::HashSet<&str> = names.iter().map(String::as_str).collect();
+            let added = self.files.0.iter().flat_map(|file| file.variables.keys()).filter(|name| seen.insert(name));
+            let added: Vec<String> = added.map(Text::to_string).collect();
+            names.extend(added);
         }
         Some(names)
     }

@@ -1,6 +1,6 @@
 //! Environment variables as a layer.
 
-use std::{cell::LazyCell, collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{flat_keys::Naming, layered, service_links::ServiceLinks};
 use crate::{
@@ -46,8 +46,8 @@ impl Variables {
         let named: Vec<&Setting> = self.named_settings().collect();
         let is_named = |name: &str| named.iter().any(|setting| choice_of(setting, name).is_some());
         let fields = self.shape.as_ref().filter(|_| self.prefix.is_empty()).and_then(|shape| shape.root().record());
-        let heads: Option<Vec<_>> = fields.map(|fields| fields.iter().map(|field| loose_name(&field.name)).collect());
-        let may_be_field = |name: &str| heads.as_ref().is_none_or(|heads| begins_with_any(name, heads));
+        let heads = fields.map(|fields| Heads::new(fields.iter().map(|field| loose_name(&field.name)).collect()));
+        let may_be_field = |name: &str| heads.as_ref().is_none_or(|heads| heads.begin(name));
         // Whether a variable is a service's shows in those beside it.
         let may_be_link = |name: &str| name.contains("_SERVICE_") || name.contains("_PORT");
         names.retain(|name| match self.after(first_word, name).is_some() {
@@ -103,11 +103,21 @@ impl Variables {
     }
 }
 
-/// Whether the loose name of `name` begins with one of `heads`. The first letter rules out most of an environment.
-fn begins_with_any(name: &str, heads: &[String]) -> bool {
-    let initial = name.bytes().next().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
-    let name = LazyCell::new(|| loose_name(name));
-    heads.iter().any(|head| head.bytes().next().zip(initial).is_none_or(|(a, b)| a == b) && name.starts_with(head))
+/// Loose names in order, of which none begins with another.
+struct Heads(Vec<String>);
+
+impl Heads {
+    fn new(mut names: Vec<String>) -> Heads {
+        names.sort_unstable();
+        names.dedup_by(|longer, shorter| longer.starts_with(shorter.as_str()));
+        Heads(names)
+    }
+
+    /// Whether the loose name of `name` begins with one of them. Only the last that sorts no later than it can.
+    fn begin(&self, name: &str) -> bool {
+        let name = loose_name(name);
+        self.0[..self.0.partition_point(|head| *head <= name)].last().is_some_and(|head| name.starts_with(head))
+    }
 }
 
 /// The place of `name` among the variables that a setting names.

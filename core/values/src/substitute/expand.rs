@@ -26,7 +26,9 @@ pub struct Consulted(foldhash::HashMap<Text, Option<Vec<u8>>>);
 
 impl Consulted {
     pub fn is_current(&self, environment: &dyn Environment) -> bool {
-        self.0.iter().all(|(name, value)| environment.get(name) == *value)
+        // A host answers many names in one call far sooner than in one call each.
+        let names: Vec<String> = self.0.keys().map(Text::to_string).collect();
+        names.is_empty() || environment.get_each(&names).iter().eq(self.0.values())
     }
 }
 
