@@ -68,7 +68,7 @@ impl<'a> Meter<'a> {
         let matcher = self.matchers.entry((pattern, limit)).or_insert_with(|| {
             let options = jsonschema::options().offline();
             let options = options.with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(limit));
-            options.build(&json!({"pattern": pattern})).ok()
+            dagstack_validator::build(&options, &json!({"pattern": pattern})).ok()
         });
         let text = text.into();
         let mismatch = matcher.as_ref().and_then(|matcher| matcher.validate(&text).err());

@@ -146,6 +146,25 @@ pub(super) fn for_each_schema(schema: &mut Json, change: &dyn Fn(&mut Map<String
     }
 }
 
+/// Visits the same schemas as [`for_each_schema`], in the same order.
+pub(super) fn visit_schemas<'a>(schema: &'a Json, visit: &mut dyn FnMut(&'a Json)) {
+    match schema {
+        Json::Array(schemas) => schemas.iter().for_each(|schema| visit_schemas(schema, visit)),
+        Json::Object(keywords) => {
+            visit(schema);
+            for (keyword, value) in keywords.iter().filter(|(keyword, _)| !DATA.contains(&keyword.as_str())) {
+                match value {
+                    Json::Object(named) if NAMED.contains(&keyword.as_str()) => {
+                        named.values().for_each(|schema| visit_schemas(schema, visit));
+                    }
+                    _ => visit_schemas(value, visit),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
 fn is_duration(keywords: &Map<String, Json>) -> bool {
     Unit::of(keywords) == Some(Unit::Duration)
 }

@@ -1,5 +1,7 @@
 //! A schema read to the letter, for stored values: only the strings that the caller names are converted.
 
+use std::sync::Arc;
+
 use serde_json::Value as Json;
 
 use super::{Schema, converted, dialect, faults, nearest_number};
@@ -10,14 +12,15 @@ type Faults = Vec<(Vec<Segment>, String)>;
 impl Schema {
     /// Compiles a schema as it is written, for [`violations`](Self::violations). It needs the feature `store`.
     pub fn exact(schema: Json) -> Result<Schema> {
-        Schema::compile(&schema, &dialect::lenient())
+        let document = Arc::new(schema);
+        Schema::compile(&document, document.clone(), &dialect::lenient())
     }
 
     /// As [`exact`](Self::exact), except that a duration may be text even where the schema calls it a number.
     #[doc(hidden)]
     pub fn for_store(mut schema: Json) -> Result<Schema> {
         dialect::allow_durations_as_text(&mut schema);
-        Schema::compile(&schema, &dialect::lenient())
+        Schema::exact(schema)
     }
 
     /// What would fail a reader that takes `root` as a section, for a schema from [`Schema::new`].

@@ -131,5 +131,7 @@ fn meets<'a>(keywords: impl Iterator<Item = (&'a str, &'a Json)>, value: &Json) 
     // Draft 4's `exclusiveMinimum: true` would not compile here.
     let keywords = keywords.filter(|(_, value)| !value.is_boolean());
     let schema: Map<String, Json> = keywords.map(|(keyword, value)| (keyword.into(), value.clone())).collect();
-    schema.is_empty() || dialect::of_sections().build(&schema.into()).is_ok_and(|validator| validator.is_valid(value))
+    schema.is_empty()
+        || dagstack_validator::build(&dialect::of_sections(), &schema.into())
+            .is_ok_and(|validator| validator.is_valid(value))
 }

@@ -70,16 +70,16 @@ impl Schema {
         let document = Arc::new(schema.clone());
         spelling::excuse_sections(&mut schema);
         dialect::adapt(&mut schema);
-        Ok(Schema { document, ..Schema::compile(&schema, &dialect::of_sections())? })
+        Schema::compile(&schema, document, &dialect::of_sections())
     }
 
-    fn compile(schema: &Json, options: &jsonschema::ValidationOptions<'_>) -> Result<Schema> {
-        let validator = options.build(schema).map_err(|error| {
+    fn compile(schema: &Json, document: Arc<Json>, options: &jsonschema::ValidationOptions<'_>) -> Result<Schema> {
+        let validator = dagstack_validator::build(options, schema).map_err(|error| {
             let place = error.instance_path();
             unusable(format_args!("{error}{}{place}", if place.is_empty() { "" } else { ", at " }))
         })?;
-        let shape = Shape::from_json(&translate::shape_of(schema, None))?.into();
-        Ok(Schema { validator: validator.into(), shape, document: schema.clone().into(), described: Arc::default() })
+        let shape = Shape::of(translate::forms_of(schema, None).into()).into();
+        Ok(Schema { validator: validator.into(), shape, document, described: Arc::default() })
     }
 
     /// Compiles a schema from its JSON text.

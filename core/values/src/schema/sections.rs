@@ -9,7 +9,7 @@ use super::{
     Fault, Schema, converted, dialect,
     faults::REQUIRED,
     parse_json, spelling,
-    translate::{Filling, shape_of},
+    translate::{Filling, forms_of},
 };
 use crate::{
     Error, Reader, Result,
@@ -17,7 +17,7 @@ use crate::{
     local::file::File,
     section::{self, Mismatch, Section, Shape},
     settings::with_defaults,
-    shape::{Breach, Constraints},
+    shape::{Breach, Constraints, Form},
     tree::Node,
 };
 
@@ -40,29 +40,26 @@ impl Schema {
     #[doc(hidden)]
     pub fn shape_for(&self, output: Option<Arc<Shape>>) -> Arc<Shape> {
         let rules = Rules { schema: self.clone(), described: self.described().clone() };
-        Arc::new(described(&self.document).constrained(Box::new(rules), output))
+        Arc::new(self.described().constrained(Box::new(rules), output))
     }
 
     pub(super) fn described(&self) -> &Arc<Shape> {
-        self.described.get_or_init(|| Box::new(Arc::new(described(&self.document))))
+        let describe = || Shape::of(described(Json::clone(&self.document), Filling::Core).into());
+        self.described.get_or_init(|| Box::new(Arc::new(describe())))
     }
 }
 
 /// With the defaults, the descriptions and the secrets.
-fn described(document: &Json) -> Shape {
-    Shape::from_json(&described_as_json(document.clone(), Filling::Core)).expect("a translation is a shape")
-}
-
-fn described_as_json(mut document: Json, filling: Filling) -> String {
+fn described(mut document: Json, filling: Filling) -> Vec<Form> {
     dialect::adapt(&mut document);
-    shape_of(&document, Some(filling))
+    forms_of(&document, Some(filling))
 }
 
 /// The JSON of a schema's shape without its constraints, for a host whose own library validates.
 pub fn types_of(json: &str) -> Result<String> {
     let mut document = parse_json(json)?;
     spelling::unify(&mut document);
-    Ok(described_as_json(document, Filling::Host))
+    Ok(serde_json::to_string(&described(document, Filling::Host)).expect("every key is a string"))
 }
 
 /// The content of a schema's file, in which `${…}` is plain text.

@@ -1,9 +1,11 @@
 //! One spelling for what each language's exporter writes in its own way.
 
+use std::cell::RefCell;
+
 use serde_json::{Map, Value as Json, json};
 
 use super::{
-    dialect::for_each_schema,
+    dialect::{for_each_schema, visit_schemas},
     outline::{Kind, Rule, list},
     units::Unit,
 };
@@ -21,7 +23,7 @@ pub(super) fn unify(schema: &mut Json) {
     for_each_schema(schema, &|keywords| {
         unify_units(keywords);
         // zod says of each record that its keys are text.
-        if keywords.get("propertyNames") == Some(&json!({"type": "string"})) {
+        if keywords.get("propertyNames").is_some_and(|names| *names == json!({"type": "string"})) {
             keywords.remove("propertyNames");
         }
     });
@@ -63,13 +65,29 @@ pub(super) fn export(schema: &mut Json) {
     }
 }
 
-/// Calls `change` for each schema that has a default or requires a key, with its rule as it was before any change.
+/// Lets `change` edit the `default` and the `required` of each schema that has one, by its rule before any edit.
 fn with_rules(schema: &mut Json, change: &dyn Fn(&mut Keywords, &Rule<'_>)) {
-    let root = schema.clone();
+    const EDITABLE: [&str; 2] = ["default", "required"];
+    let is_editable = |keywords: &Keywords| EDITABLE.iter().any(|keyword| keywords.contains_key(*keyword));
+    // The edits are all made before any is applied, so that the document need not be copied.
+    let (root, mut edits) = (&*schema, Vec::new());
+    visit_schemas(root, &mut |own| {
+        if own.as_object().is_some_and(is_editable) {
+            let copy = |keyword: &str| Some((keyword.to_owned(), own.get(keyword)?.clone()));
+            let mut edited = EDITABLE.into_iter().filter_map(copy).collect();
+            change(&mut edited, &Rule::new(root, vec![own]));
+            edits.push(EDITABLE.map(|keyword| (keyword, edited.remove(keyword))));
+        }
+    });
+    let edits = RefCell::new(edits.into_iter());
     for_each_schema(schema, &|keywords| {
-        if keywords.contains_key("default") || keywords.contains_key("required") {
-            let own = Json::Object(keywords.clone());
-            change(keywords, &Rule::new(&root, vec![&own]));
+        if is_editable(keywords) {
+            for (keyword, value) in edits.borrow_mut().next().expect("both walks meet the same schemas") {
+                match value {
+                    Some(value) => keywords[keyword] = value,
+                    None => drop(keywords.remove(keyword)),
+                }
+            }
         }
     });
 }

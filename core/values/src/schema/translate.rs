@@ -1,11 +1,15 @@
 //! Describes a JSON Schema's types as a shape, so that its strings convert by the one rule that sections use.
 
 use indexmap::IndexMap;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use super::{
     outline::{Rule, items, list},
     units::Unit,
+};
+use crate::{
+    Value,
+    shape::{Facts, Field, Form, searchable},
 };
 
 /// Unions inside an `allOf` multiply. Past this many members, the rest are left unconverted.
@@ -29,8 +33,8 @@ pub(super) enum Filling {
     Core,
 }
 
-/// The JSON text of the shape. Without `filling`, it has only the types.
-pub(super) fn shape_of(root: &Json, filling: Option<Filling>) -> String {
+/// The definitions of the shape. Without `filling`, they have only the types.
+pub(super) fn forms_of(root: &Json, filling: Option<Filling>) -> Vec<Form> {
     let mut translation = Translation { root, filling, definitions: IndexMap::default(), members: 0 };
     translation.refer(vec![root]);
     let mut forms = Vec::new();
@@ -38,7 +42,7 @@ pub(super) fn shape_of(root: &Json, filling: Option<Filling>) -> String {
     while let Some((_, demands)) = translation.definitions.get_index(forms.len()) {
         forms.push(translation.form(&demands.clone()));
     }
-    Json::Array(forms).to_string()
+    forms
 }
 
 struct Translation<'a> {
@@ -50,18 +54,18 @@ struct Translation<'a> {
 }
 
 impl<'a> Translation<'a> {
-    fn refer(&mut self, demands: Demands<'a>) -> Json {
+    fn refer(&mut self, demands: Demands<'a>) -> Form {
         if self.definitions.len() > MOST_DEFINITIONS {
-            return "any".into();
+            return Form::Any;
         }
         let demands = Rule::new(self.root, demands).schemas().to_vec();
         let entry = self.definitions.entry(demands.iter().map(|schema| std::ptr::from_ref(*schema)).collect());
         let index = entry.index();
         entry.or_insert(demands);
-        json!({"ref": index})
+        Form::Ref(index)
     }
 
-    fn form(&mut self, demands: &Demands<'a>) -> Json {
+    fn form(&mut self, demands: &Demands<'a>) -> Form {
         for schema in demands {
             let branches = schema.get("if").map(|_| ["then", "else"].map(|name| schema.get(name).unwrap_or(&ANYTHING)));
             let choices = [
@@ -73,12 +77,12 @@ impl<'a> Translation<'a> {
                 if !members.is_empty() && !members.iter().any(|member| has(demands, member)) {
                     let union = self.union(demands, members);
                     // Only the validator knows which branch of an `if` applies.
-                    return if is_guess { json!({"lenient": union}) } else { union };
+                    return if is_guess { Form::Lenient(union.into()) } else { union };
                 }
             }
         }
         if let Some(allowed) = demands.iter().find_map(|schema| literals(schema)) {
-            return json!({"literal": allowed});
+            return Form::Literal(allowed.iter().cloned().map(Value::from).collect());
         }
         let declared = demands.iter().filter_map(|schema| types(schema)).reduce(intersect);
         match declared {
@@ -89,17 +93,17 @@ impl<'a> Translation<'a> {
             }
             // Without a type, a schema's keywords say nothing about values of other types.
             None if mentions(demands, &["properties", "additionalProperties", "patternProperties"]) => {
-                json!({"if_same_kind": self.object(demands)})
+                Form::IfSameKind(self.object(demands).into())
             }
-            None if mentions(demands, &["items", "prefixItems"]) => json!({"if_same_kind": self.array(demands)}),
-            None => "any".into(),
+            None if mentions(demands, &["items", "prefixItems"]) => Form::IfSameKind(self.array(demands).into()),
+            None => Form::Any,
         }
     }
 
-    fn union(&mut self, demands: &Demands<'a>, mut members: Vec<&'a Json>) -> Json {
+    fn union(&mut self, demands: &Demands<'a>, mut members: Vec<&'a Json>) -> Form {
         self.members += members.len();
         if self.members > MOST_MEMBERS {
-            return "any".into();
+            return Form::Any;
         }
         let is_null = |member: &&Json| member["type"] == "null";
         let is_nullable = members.iter().any(is_null) && !members.iter().all(is_null);
@@ -107,44 +111,45 @@ impl<'a> Translation<'a> {
         one_of(members.into_iter().map(|member| self.refer([demands, &[member][..]].concat())).collect(), is_nullable)
     }
 
-    fn typed(&mut self, name: &str, demands: &Demands<'a>) -> Json {
+    fn typed(&mut self, name: &str, demands: &Demands<'a>) -> Form {
         let unit = demands.iter().filter_map(|schema| schema.as_object()).find_map(Unit::of);
         match name {
-            "integer" | "number" if unit == Some(Unit::Bytes) => "byte_size".into(),
-            "integer" | "number" if unit == Some(Unit::Duration) => "duration".into(),
-            "integer" => "int".into(),
-            "boolean" => "bool".into(),
-            "number" | "string" => name.into(),
+            "integer" | "number" if unit == Some(Unit::Bytes) => Form::ByteSize,
+            "integer" | "number" if unit == Some(Unit::Duration) => Form::Duration,
+            "integer" => Form::Int,
+            "boolean" => Form::Bool,
+            "number" => Form::Number,
+            "string" => Form::String,
             "array" => self.array(demands),
             "object" => match self.object(demands) {
                 // A map whose keys are all free is no section, which would be supplied if it were absent.
-                form if !mentions(demands, &["properties"]) => map_of(demands, &form["record"]["rest"]),
+                Form::Record { rest: Some(rest), .. } if !mentions(demands, &["properties"]) => map_of(demands, rest),
                 form => form,
             },
-            _ => json!({"literal": [null]}),
+            _ => Form::Literal(vec![Value::Null]),
         }
     }
 
-    fn array(&mut self, demands: &Demands<'a>) -> Json {
+    fn array(&mut self, demands: &Demands<'a>) -> Form {
         let parts: Vec<_> = demands.iter().copied().map(items).collect();
         let length = parts.iter().map(|(first, _)| first.len()).max().unwrap_or(0);
         let mut item = |at| self.refer(parts.iter().filter_map(|(first, rest)| first.get(at).or(*rest)).collect());
-        json!({"tuple_rest": [(0..length).map(&mut item).collect::<Vec<_>>(), item(length)]})
+        Form::TupleRest((0..length).map(&mut item).collect(), item(length).into())
     }
 
-    fn object(&mut self, demands: &Demands<'a>) -> Json {
-        let mut fields: IndexMap<&str, Demands<'a>> = IndexMap::new();
+    fn object(&mut self, demands: &Demands<'a>) -> Form {
+        let mut fields: IndexMap<&str, Demands<'a>, foldhash::fast::RandomState> = IndexMap::default();
         for (name, field) in demands.iter().filter_map(|schema| schema["properties"].as_object()).flatten() {
             fields.entry(name).or_default().push(field);
         }
         let others = |schema: &&'a Json| schema.get("additionalProperties").or(schema.get("unevaluatedProperties"));
         let others: Demands<'a> = demands.iter().filter_map(others).filter(|schema| **schema != false).collect();
         let patterned = demands.iter().filter_map(|schema| schema["patternProperties"].as_object()).flatten();
-        let mut by_pattern: Vec<Json> = patterned.map(|(_, schema)| self.refer(vec![schema])).collect();
+        let mut by_pattern: Vec<Form> = patterned.map(|(_, schema)| self.refer(vec![schema])).collect();
 
         let rest = if !by_pattern.is_empty() {
             by_pattern.extend((!others.is_empty()).then(|| self.refer(others)));
-            Some(json!({"lenient": one_of(by_pattern, false)}))
+            Some(Form::Lenient(one_of(by_pattern, false).into()))
         } else {
             // Without a rest, every other key is unknown; an object that names no properties takes any.
             (!others.is_empty() || !mentions(demands, &["properties"])).then(|| self.refer(others))
@@ -152,39 +157,42 @@ impl<'a> Translation<'a> {
         let required: foldhash::HashSet<&str> =
             demands.iter().flat_map(|schema| list(&schema["required"])).filter_map(Json::as_str).collect();
         let field = |(name, demands): (&'a str, Demands<'a>)| {
-            let facts = self.facts(&Rule::new(self.root, demands.clone()), required.contains(name));
-            (name, self.refer(demands), facts)
+            let facts = self.facts(&demands, required.contains(name));
+            Field { name: name.into(), form: self.refer(demands), facts, position: 0 }
         };
-        let fields: Vec<_> = fields.into_iter().map(field).collect();
-        json!({"record": {"fields": fields, "rest": rest}})
+        record(fields.into_iter().map(field).collect(), rest.map(Box::new))
     }
 
-    fn facts(&self, field: &Rule<'_>, is_required: bool) -> Json {
-        let Some(filling) = self.filling else { return json!({}) };
+    fn facts(&self, demands: &Demands<'a>, is_required: bool) -> Facts {
+        let Some(filling) = self.filling else { return Facts::default() };
+        let field = &Rule::new(self.root, demands.clone());
         // A required section that is absent reads as its defaults.
         let is_filled = || filling == Filling::Core && field.holds_defaults() && field.fills_itself();
         // Whether an empty one would do is for the validator to say, so it is not supplied.
         let is_required = is_required && !is_doubtful(field);
-        let mut facts = json!({
-            "required": is_required || is_filled(),
-            "description": field.description(),
-            "secret": field.is_secret(),
-            "formatted": field.is_formatted(),
-        });
-        if let Some(default) = field.annotation("default") {
-            facts["default"] = default.clone();
+        Facts {
+            default: field.annotation("default").cloned().map(Value::from),
+            required: Some(is_required || is_filled()),
+            description: field.description().map(String::from),
+            secret: field.is_secret(),
+            formatted: field.is_formatted(),
+            ..Facts::default()
         }
-        facts
     }
 }
 
+fn record(fields: Vec<Field>, rest: Option<Box<Form>>) -> Form {
+    Form::Record { fields: searchable(fields), loose: Vec::new(), rest }
+}
+
 /// The keys that `propertyNames` lists are fields too, so that a variable finds their spelling.
-fn map_of(demands: &[&Json], value: &Json) -> Json {
+fn map_of(demands: &[&Json], value: Box<Form>) -> Form {
     let Some(keys) = demands.iter().find_map(|schema| schema["propertyNames"]["enum"].as_array()) else {
-        return json!({"map": value});
+        return Form::Map(value);
     };
-    let fields: Vec<_> = keys.iter().filter_map(Json::as_str).map(|key| (key, value)).collect();
-    json!({"union": [{"record": {"fields": fields, "rest": value}}, {"map": value}]})
+    let field = |key: &str| Field { name: key.into(), form: (*value).clone(), facts: Facts::default(), position: 0 };
+    let fields = keys.iter().filter_map(Json::as_str).map(field).collect();
+    Form::Union(vec![record(fields, Some(value.clone())), Form::Map(value)])
 }
 
 /// Whether its form is a record's, though it is no plain section.
@@ -193,9 +201,9 @@ fn is_doubtful(field: &Rule<'_>) -> bool {
     field.record().map_or(field.is_untyped() && has_free_keys, |map| map.rule.is_conditional())
 }
 
-fn one_of(mut forms: Vec<Json>, is_nullable: bool) -> Json {
-    let form = if forms.len() == 1 { forms.remove(0) } else { json!({"union": forms}) };
-    if is_nullable { json!({"nullable": form}) } else { form }
+fn one_of(mut forms: Vec<Form>, is_nullable: bool) -> Form {
+    let form = if forms.len() == 1 { forms.remove(0) } else { Form::Union(forms) };
+    if is_nullable { Form::Nullable(form.into()) } else { form }
 }
 
 fn has(demands: &[&Json], schema: &Json) -> bool {

@@ -1,6 +1,6 @@
 //! One field of a record, and what its schema says of it besides its type.
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Form;
 use crate::Value;
@@ -9,7 +9,7 @@ use crate::Value;
 const SCANNED_FIELDS: usize = 32;
 
 /// In JSON it is `[name, form]` or `[name, form, facts]`.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Field {
     pub name: String,
     pub form: Form,
@@ -20,11 +20,11 @@ pub(crate) struct Field {
     pub position: usize,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Facts {
     /// As a file would write it. Null is a default too.
-    #[serde(deserialize_with = "present")]
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub default: Option<Value>,
     /// The host has no library that applies the default, so the core does.
     pub filled: bool,
@@ -54,13 +54,23 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, 
     Value::deserialize(deserializer).map(Some)
 }
 
-pub(super) fn searchable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Field>, D::Error> {
-    let mut fields = Vec::<Field>::deserialize(deserializer)?;
+pub(super) fn read_fields<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Field>, D::Error> {
+    Vec::deserialize(deserializer).map(searchable)
+}
+
+pub(super) fn write_fields<S: Serializer>(fields: &[Field], serializer: S) -> Result<S::Ok, S::Error> {
+    let mut declared = Vec::from_iter(fields);
+    declared.sort_by_key(|field| field.position);
+    serializer.collect_seq(declared.into_iter().map(|field| (&field.name, &field.form, &field.facts)))
+}
+
+/// Takes a record's fields in the order that the schema declares, and arranges them for [`field`].
+pub(crate) fn searchable(mut fields: Vec<Field>) -> Vec<Field> {
     fields.iter_mut().enumerate().for_each(|(position, field)| field.position = position);
     if fields.len() > SCANNED_FIELDS {
         fields.sort_by(|a, b| a.name.cmp(&b.name));
     }
-    Ok(fields)
+    fields
 }
 
 #[inline]

@@ -10,14 +10,16 @@ mod text;
 use std::sync::Arc;
 
 use once_cell::race::OnceBox;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use constraints::{Breach, Constraints};
 pub(crate) use defaults::is_own_default;
 pub use expected::Takes;
 pub(crate) use expected::{Descent, Expected};
-use field::searchable;
+#[cfg(feature = "schema")]
+pub(crate) use field::{Facts, searchable};
 pub(crate) use field::{Field, as_declared, field};
+use field::{read_fields, write_fields};
 pub(crate) use listing::variable_name;
 pub use listing::{Choices, Setting};
 pub(crate) use text::list_in;
@@ -28,7 +30,7 @@ use crate::{Error, Reason, Result, Value, tree::Node};
 #[derive(Debug)]
 pub struct Shape {
     /// The root first.
-    definitions: Vec<Form>,
+    definitions: Arc<[Form]>,
     pub(crate) constraints: Option<Box<dyn Constraints>>,
     /// What a value that meets the constraints is converted to, if that is not this shape.
     pub(crate) output: Option<Arc<Shape>>,
@@ -38,7 +40,7 @@ pub struct Shape {
     secret_keys: OnceBox<Vec<String>>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub(crate) enum Form {
     Any,
@@ -69,10 +71,10 @@ pub(crate) enum Form {
     Map(Box<Form>),
     /// Keys that are not fields take `rest`, or pass unconverted.
     Record {
-        #[serde(deserialize_with = "searchable")]
+        #[serde(deserialize_with = "read_fields", serialize_with = "write_fields")]
         fields: Vec<Field>,
         /// By loose name, the fields that take a key in any spelling. The key itself stays as it is.
-        #[serde(default, deserialize_with = "searchable")]
+        #[serde(default, deserialize_with = "read_fields", serialize_with = "write_fields")]
         loose: Vec<Field>,
         rest: Option<Box<Form>>,
     },
@@ -109,15 +111,19 @@ impl Shape {
     ///  "formatted": bool, "alias_of": name, "variables": [names]}
     /// ```
     pub fn from_json(text: &str) -> Result<Shape> {
-        let definitions = serde_json::from_str(text)
+        let definitions: Vec<Form> = serde_json::from_str(text)
             .map_err(|error| Error::new(Reason::ValidationFailed, "", format!("the schema cannot be used: {error}")))?;
+        Ok(Shape::of(definitions.into()))
+    }
+
+    pub(crate) fn of(definitions: Arc<[Form]>) -> Shape {
         let (defaults, settings, secret_keys) = Default::default();
-        Ok(Shape { definitions, constraints: None, output: None, defaults, settings, secret_keys })
+        Shape { definitions, constraints: None, output: None, defaults, settings, secret_keys }
     }
 
     #[cfg(feature = "schema")]
-    pub(crate) fn constrained(self, constraints: Box<dyn Constraints>, output: Option<Arc<Shape>>) -> Shape {
-        Shape { constraints: Some(constraints), output, ..self }
+    pub(crate) fn constrained(&self, constraints: Box<dyn Constraints>, output: Option<Arc<Shape>>) -> Shape {
+        Shape { constraints: Some(constraints), output, ..Shape::of(self.definitions.clone()) }
     }
 
     /// Whether it is a host's struct with a field that takes a key in any spelling.
