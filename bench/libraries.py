@@ -85,6 +85,12 @@ VIPER = Library("go", "viper", "viper", "github.com/spf13/viper", "A missing or 
 KOANF = Library("go", "koanf", "koanf", "github.com/knadh/koanf/v2", "A missing or mistyped value reads as zero")
 YAML_V3 = Library("go", "yamlv3", "yaml.v3 + merge", "gopkg.in/yaml.v3", PLAIN)
 
+GO_SERVICE = Library("go", "service-ours", "ours", substitutes=True)
+STATIC_GO_SERVICE = Library("go", "service-static", "ours", substitutes=True)
+VIPER_SERVICE = Library(
+    "go", "service-viper", "viper + validator", "github.com/go-playground/validator/v10", "The version is validator's"
+)
+
 RUST_CONFIG = Library("rust", "config", "config", "config", "Only its YAML feature")
 FIGMENT = Library(
     "rust", "figment", "figment", "figment", "Only its YAML feature. Left out of the 10,000 paths, for time"

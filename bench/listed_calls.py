@@ -21,10 +21,10 @@ EXCUSES = {
         Config.load_from Config.close Override.restore Subscription.unsubscribe Store.close StoreSource.*
         StoreSubscription.unsubscribe""",
     "A call that is timed does the same work.": """
-        YamlFileSource.* UrlSource.* EnvSecretSource.* FlagSnapshot.list Flag*.value Flags.with_hook
+        YamlFileSource.* UrlSource.* EnvSecretSource.* FlagSnapshot.list FlagSnapshot.value Flags.with_hook
         deep_merge_all has_interpolation
-        DagstackProvider.* Reader.get_bytes""",
-    "A program calls it once, or only in its build.": "JsonSchema.* export_schema",
+        DagstackProvider.*""",
+    "A program calls it once, or only in its build.": "JsonSchema.from_file export_schema",
     "The rows `settings` time it.": "Reader.settings",
     "A server sets its time. The rows `remote` and `secrets` have etcd and Vault.": """
         EtcdSource.* ConsulSource.* SqlSource.* KubernetesSource.* HttpSource.* KubernetesSecretSource.*

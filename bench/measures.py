@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import servers
 from entrant import Entrant
-from libraries import COMMAND_LINE, ROOT
+from libraries import COMMAND_LINE, INSTALLED, ROOT
 
 
 @dataclass(frozen=True)
@@ -235,3 +235,10 @@ def package_size(entrant: Entrant, effort: Effort, check: Check) -> Iterator[Sam
     """Of the one file in dist/ that the entrant's work matches."""
     (package,) = (ROOT / "dist").glob(entrant.work)
     yield lambda: package.stat().st_size
+
+
+@measure("bytes", rounds=1)
+def installed_size(entrant: Entrant, effort: Effort, check: Check) -> Iterator[Sample]:
+    """Of the one file in the language's installation that the entrant's work matches."""
+    (file,) = (INSTALLED / entrant.library.language).glob(entrant.work)
+    yield lambda: file.stat().st_size

@@ -11,6 +11,7 @@ import servers
 from entrant import Entrant
 from inputs import Input
 from libraries import OURS, PEERS, Library
+from shapes import shapes
 from targets import Target, at_most, faster, within
 
 CONSTANT_PATHS = 4
@@ -74,7 +75,7 @@ def all_rows(given: Inputs) -> Iterator[Row]:
     for language in PEERS:
         for group in (start, load, read, section, memory, growth, live, secret_read, flags):
             yield from group(language, given)
-    for group in (command_line, vault, remote, store, sizes):
+    for group in (command_line, vault, remote, store, store_in_bindings, sizes):
         yield from group(given)
 
 
@@ -83,21 +84,27 @@ def field(language: str, work: str, given: Input, peers: Sequence[Library], per_
 
 
 def start(language: str, given: Inputs) -> Iterator[Row]:
-    times = {"python": (4, 2), "node": (2, 4), "go": (1, 2)}.get(language, ())
+    times = {"python": (5, 2), "node": (2, 5), "go": (None, 2.5)}.get(language, ())
     # Go runs its packages' initialisers before `main`, where no clock of the program's own can see them.
     measure, what = (measures.process_time, "Whole process") if language == "go" else (measures.start_time, "Start")
     for size, layers, target in zip(("small", "large"), (given.small, given.large), times, strict=False):
         entrants = field(language, "start", layers, PEERS[language])
         yield Row(f"start/{size}", f"{what}, {size}", measure, entrants, [faster(target)])
+    if language == "go":
+        entrants = [Entrant(library, "start", given.small) for library in (lib.STATIC_GO_SERVICE, lib.VIPER_SERVICE)]
+        yield Row("start/validated", "Whole static process, a validated struct", measure, entrants, [faster(1)])
 
 
 def load(language: str, given: Inputs) -> Iterator[Row]:
-    parser = lib.PARSER.label
-    targets = [faster(2 if language == "go" else 1, ignoring=parser), within(1.3, of=parser)]
-    if language == "python":
-        targets.insert(0, faster(50, lib.EXISTING.label))
     for size, layers in {"small": given.small, "large": given.large, **given.real}.items():
-        entrants = [*field(language, "load", layers, PEERS[language]), Entrant(lib.PARSER, "events", layers)]
+        entrants, times = field(language, "load", layers, PEERS[language]), 2 if language == "go" else 1.0
+        if size == "large":
+            # The parser is no rival. It shows how much of a load is not ours to speed up.
+            entrants.append(Entrant(lib.PARSER, "events", layers))
+            times = {"rust": 1.3, "python": 1, "node": 1.3, "go": 3}[language]
+        targets = [faster(times, ignoring=lib.PARSER.label)]
+        if language == "python":
+            targets.insert(0, faster(50, lib.EXISTING.label))
         yield Row(f"load/{size}", f"Warm load, {size}", measures.warm_time, entrants, targets)
 
 
@@ -238,6 +245,13 @@ def store(given: Inputs) -> Iterator[Row]:
     )
 
 
+def store_in_bindings(given: Inputs) -> Iterator[Row]:
+    rust = Entrant(OURS["rust"], "call:Store.get", shapes(100), "ours in Rust", in_memory=True)
+    for language in ("python", "node"):
+        entrants = [replace(rust, library=OURS[language], label=""), rust]
+        yield Row("store/binding", "`Store.get`", measures.warm_time, entrants, [within(3, of=rust.name)])
+
+
 def sizes(given: Inputs) -> Iterator[Row]:
     for language, package in {
         "python": "dagstack_config-*.whl",
@@ -246,7 +260,16 @@ def sizes(given: Inputs) -> Iterator[Row]:
         "cli": "dagstack_config_cli-*.whl",
     }.items():
         entrants = field(language, package, given.small, ())
-        yield Row("size", "Size of the package, compressed", measures.package_size, entrants, [])
+        yield Row("size/package", "Size of the package, compressed", measures.package_size, entrants, [])
+    for language, file in {
+        "python": "ours/lib/*/site-packages/dagstack/config/_native*.so",
+        "node": "node_modules/@dagstack/**/*.node",
+    }.items():
+        entrants = field(language, file, given.small, ())
+        yield Row("size/native", "Size of the native code", measures.installed_size, entrants, [at_most(13 * MB)])
+    programs = [Entrant(one, f"bin/{one.adapter}", given.small) for one in (lib.GO_SERVICE, lib.VIPER_SERVICE)]
+    title = "Size of a stripped program that reads files"
+    yield Row("size/program", title, measures.installed_size, programs, [at_most(9 * MB)])
 
 
 def command_line(given: Inputs) -> Iterator[Row]:

@@ -77,7 +77,9 @@ def main() -> int:
     parser.add_argument("--corpus", type=Path, help="a folder whose `real/` has the real-world files")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--quick", action="store_true", help="only show that every row runs and agrees")
-    mode.add_argument("--write", action="store_true", help="replace the tables in docs/performance.md")
+    mode.add_argument(
+        "--write", action="store_true", help="write bench/results.md, and the chart and the misses in docs/"
+    )
     options = parser.parse_args()
     if options.write and (options.rows or set(options.languages) != set(LANGUAGES)):
         parser.error("--write needs every row and language")
@@ -120,7 +122,7 @@ def main() -> int:
     if not options.quick:
         print(report.summary(results), call_table.summary(timings))
     if options.write:
-        report.write_page(results, timings)
+        report.write_pages(results, timings)
     return 1 if failed or untimed or agreed < len(timings) else 0
 
 

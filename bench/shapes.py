@@ -26,7 +26,7 @@ def shapes(size: int, seed: int = SEED) -> Input:
     plan: Tree = {}
     files: dict[str, str] = {}
     answers: Tree = {}
-    for part in (configuration, secrets, flags, store):
+    for part in (configuration, secrets, flags, store, settings):
         answers |= part(size, chance, plan, files)
     files["plan.json"] = json.dumps(plan)
     return Input((), "", {f"call:{name}": answer for name, answer in answers.items()}, files, VARIABLES)
@@ -174,6 +174,29 @@ def store(size: int, chance: random.Random, plan: Tree, files: dict[str, str]) -
         "Store.list": [count + 4],
         "Store.history": [count],
         "Store.source": [{chosen[0]: entries[chosen[0]]}],
+    }
+
+
+def settings(size: int, chance: random.Random, plan: Tree, files: dict[str, str]) -> Tree:
+    values = {f"{name(chance)}_limit": chance.randrange(1000) for _ in range(size // 10)}
+    texts = {key: str(value) for key, value in values.items()}
+    dial = {"type": "object", "properties": {"level": {"type": "integer", "default": 0}}}
+    fields = {key: {"type": "integer", "minimum": 0} for key in values} | {"dial": dial}
+    files["fields.schema.json"] = json.dumps({"type": "object", "properties": fields, "required": list(values)})
+    files["fields.env"] = "".join(f"{key.upper()}={value}\n" for key, value in values.items())
+    files["variables.yaml"] = as_yaml({key: f"${{{key.upper()}}}" for key in values})
+    files["references.yaml"] = as_yaml({"own": values, "copies": {key: f"${{ref:own.{key}}}" for key in values}})
+    rule = {"when": {"team": list(values)}, "serve": "dark"}
+    theme = {"variants": {"dark": "dark", "light": "light"}, "default": "light", "rules": [rule]}
+    files["rules.yaml"] = as_yaml({"upload": "10MiB", "flags": {"theme": theme}})
+    plan["team"] = teams = [chance.choice([name(chance), team]) for team in chance.choices(list(values), k=ARGUMENTS)]
+    return {
+        **dict.fromkeys(("JsonSchema.new", "Config.reload, with a .env file", "Config.set, with a schema"), (True,)),
+        "Config.load, with a schema": [texts | {"dial": {"level": 0}}],
+        "Config.load, with a .env file": [texts],
+        "Config.load, with references": [values],
+        "Reader.get_bytes": [10 * 2**20],
+        "Flags.value": ["dark" if team in values else "light" for team in teams],
     }
 
 

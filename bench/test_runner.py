@@ -1,7 +1,9 @@
 """Shows that the benchmark fails when it should, and that its verdicts point the right way."""
 
 import unittest
+from xml.etree import ElementTree
 
+import chart
 import inputs
 import listed_calls
 import measures
@@ -10,7 +12,7 @@ from agreement import Agreement, leaves
 from call_table import Timing
 from calls import CALLS, flat, linear
 from entrant import BenchmarkError, Entrant
-from libraries import OURS
+from libraries import OURS, PARSER
 from rows import Row
 from run import run_rows
 from shapes import shapes
@@ -57,6 +59,16 @@ class RunnerTest(unittest.TestCase):
         lines = [line for result in results for line in report.table_lines(result)]
         self.assertEqual([(line[1], line[5]) for line in lines], [("", "**failed**"), ("", "**failed**"), ("3", "")])
         self.assertIn("2 of 3 rows failed", report.summary(results))
+
+    def test_the_summary_shows_a_miss_against_the_fastest_peer(self):
+        entrants, targets = [Entrant(OURS["go"], "load", inputs.Input((), ""))], [faster(1, ignoring=PARSER.label)]
+        row = Row("load/large", "Load", measures.warm_time, entrants, targets)
+        results = [report.Result(row, {"ours": [4.0], "slow": [8.0], "a & b": [2.0], PARSER.label: [1.0]})]
+        self.assertEqual(report.missed_lines(results), [["Go", "Load", "0.5x as fast as a & b", "≥ 1x"]])
+        drawn = ElementTree.fromstring(chart.draw({"Load": report.bars(results, "load/large")}))
+        self.assertIn("0.5x a & b", list(drawn.itertext()))
+        bar = drawn.find("{*}rect").attrib
+        self.assertEqual((int(bar["x"]), int(bar["width"])), (chart.LEVEL - chart.DOUBLING, chart.DOUBLING))
 
     def test_each_call_has_an_answer(self):
         self.assertEqual({f"call:{call.name}" for call in CALLS}, set(shapes(100).answers))

@@ -45,7 +45,7 @@ install_cli() {
 
 install_go() {
   rm -f ./*.go go.sum
-  cp "$root"/bench/go/* .
+  cp -R "$root"/bench/go/. .
   # Every build of our module has the same version, so no cache may keep an earlier one.
   GOPROXY=file://$root/dist/goproxy,$(go env GOPROXY)
   GOFLAGS="$(go env GOFLAGS) -modcacherw -mod=mod"
@@ -59,6 +59,12 @@ install_go() {
     # A program without C in it starts sooner, so the peers are built that way.
     CGO_ENABLED=$([[ $library == ours ]] && echo 1 || echo 0) go build -tags "$library" -o "bin/$library"
   done
+  go vet -tags ours ./service
+  go vet -tags viper ./service
+  CGO_ENABLED=0 go build -tags viper -ldflags '-s -w' -o bin/service-viper ./service
+  go build -tags ours -ldflags '-s -w' -o bin/service-ours ./service
+  # It looks up no name or user, which is all that the linker warns of with a static glibc.
+  go build -tags ours,netgo,osusergo -ldflags '-s -w -extldflags -static' -o bin/service-static ./service
   grep -E '^\s' go.mod >versions.txt
 }
 

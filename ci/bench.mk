@@ -18,7 +18,7 @@ bench-quick: bench-install
 bench-docs: bench-install
 	$(BENCH) --write
 
-# Every language's load is compared with the parser alone, which is in the Rust worker.
+# Some rows of every language are compared with the Rust worker.
 bench-install: servers bench-install-clients bench-install-rust $(addprefix bench-install-,$(ONLY))
 
 bench-install-rust bench-install-clients: bench-install-%:

@@ -18,6 +18,7 @@ var (
 	plan struct {
 		Int, Number, Bool, String, Duration, List   []string
 		Tenant, Loose, Absent, Tenth, Secret, Entry []string
+		Team                                        []string
 		Flag                                        [][2]string
 		Variables                                   map[string]string
 		Schema, Wide                                map[string]any
@@ -92,7 +93,7 @@ func nextLevel() int64 {
 
 // call prepares one of the public calls that bench/calls.py lists.
 func call(name string) runner {
-	for _, group := range []func(string) runner{loadCall, readCall, changeCall, flagCall, storeCall, helperCall} {
+	for _, group := range []func(string) runner{loadCall, readCall, changeCall, flagCall, storeCall, helperCall, settingsCall} {
 		if run := group(name); run != nil {
 			return run
 		}

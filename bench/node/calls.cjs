@@ -44,6 +44,10 @@ const flags = () => keep(Config.loadSync(["flags.yaml"])).flags();
 const store = async () => keep(await Store.open("store"));
 const withSecrets = (source = new api.FileSecretSource("secrets")) =>
   Config.load(["secrets.yaml"], { secretSources: [source] });
+const withEnvFile = () => Config.loadSync(["variables.yaml"], { envFile: "fields.env" });
+const readSchema = () => JSON.parse(fs.readFileSync("fields.schema.json", "utf8"));
+const withSchema = (schema) => Config.loadSync({ schema, envPrefix: "", envFile: "fields.env" });
+const unchanged = (config) => config.reload().then(() => config.version === 1);
 const closed = (config) => (config.close(), config);
 const lengthOf = ({ length }) => length;
 const valueOf = ({ value }) => value;
@@ -122,7 +126,12 @@ const CALLS = {
   EnvSource: () => loading(() => Config.loadFrom([new api.EnvSource("APP_")], { env: PLAN.variables })),
   InMemorySource: () => loading(() => Config.loadFromSync([new api.InMemorySource(TREE)])),
   ConfigSource: () => loading(() => Config.loadFrom([ownSource])),
-  "Config.reload, unchanged": () => on(loaded(), (config) => config.reload().then(() => config.version === 1)),
+  "Config.load, with a schema": () => loading(withSchema.bind(null, new api.JsonSchema(readSchema()))),
+  "Config.load, with a .env file": () => loading(withEnvFile),
+  "Config.load, with references": () => loading(() => Config.loadSync(["references.yaml"]), "copies"),
+  "JsonSchema.new": () => timed((schema) => new api.JsonSchema(schema), [readSchema()], Boolean),
+  "Config.reload, unchanged": () => on(loaded(), unchanged),
+  "Config.reload, with a .env file": () => on(keep(withEnvFile()), unchanged),
   "Config.reload"() {
     fs.writeFileSync("top.yaml", "{}");
     return on(loaded(["top.yaml"]), async (config) => {
@@ -160,7 +169,9 @@ const CALLS = {
   "Reader.source_ids": () => timed((config) => config.sourceIds(), [loaded()], lengthOf),
   "Reader.explain": () => on(loaded(), (config, path) => config.explain(path), PLAN.int, valueOf),
   "Reader.snapshot": () => on(loaded(), (config) => config.snapshot()),
+  "Reader.get_bytes": () => on(loaded(["rules.yaml"]), (config, path) => config.getBytes(path), ["upload"]),
   "Config.set": () => setting(loaded()),
+  "Config.set, with a schema": () => setting(keep(withSchema(new api.JsonSchema(readSchema())))),
   "Config.set, in the wide map": () => setting(loaded(), PLAN.tenth[0]),
   "Config.set, among overrides"() {
     const config = loaded();
@@ -224,6 +235,8 @@ const CALLS = {
   "Flags.enabled": () => on(flags(), (section, [key, id]) => section.enabled(key, id), PLAN.flag),
   "Flags.enabled, error": () => on(flags(), (section) => reasonOf(() => section.enabled("no_such_flag_at_all"))),
   "Flags.evaluate": () => on(flags(), (section, [key, id]) => section.evaluate(key, id), PLAN.flag, valueOf),
+  "Flags.value": () =>
+    on(loaded(["rules.yaml"]).flags(), (section, team) => section.value("theme", "", { team }), PLAN.team),
   "Flags.snapshot": () => timed((section) => section.snapshot(), [flags()], versionOf),
   "FlagSnapshot.enabled": () => on(flags().snapshot(), (fixed, [key, id]) => fixed.enabled(key, id), PLAN.flag),
   "FlagSnapshot.evaluate": () =>

@@ -99,8 +99,16 @@ def reason_of(call: Callable[[str], object], argument: str) -> object:
         return error.reason
 
 
-def reload_unchanged() -> Run:
-    config = loaded()
+def with_schema() -> Callable[[], Config]:
+    schema = api.JsonSchema.from_file("fields.schema.json")
+    return lambda: Config.load_paths([], schema=schema, env_prefix="", env_file="fields.env")
+
+
+def with_env_file() -> Config:
+    return Config.load_paths(["variables.yaml"], env_file="fields.env")
+
+
+def reload_unchanged(config: Config) -> Run:
     return timed(lambda _: config.reload() or config.version == 1)
 
 
@@ -314,7 +322,12 @@ CALLS: dict[str, Callable[[], Run]] = {
     "EnvSource": lambda: loading(lambda: Config.load_from([api.EnvSource("APP_")], env=PLAN["variables"])),
     "InMemorySource": lambda: loading(lambda: Config.load_from([api.InMemorySource(TREE)])),
     "ConfigSource": lambda: loading(lambda: Config.load_from([OwnSource()])),
-    "Config.reload, unchanged": reload_unchanged,
+    "Config.load, with a schema": lambda: loading(with_schema()),
+    "Config.load, with a .env file": lambda: loading(with_env_file),
+    "Config.load, with references": lambda: loading(lambda: Config.load_paths(["references.yaml"]), "copies"),
+    "JsonSchema.new": lambda: timed(api.JsonSchema, [json.loads(Path("fields.schema.json").read_text())], bool),
+    "Config.reload, unchanged": lambda: reload_unchanged(loaded()),
+    "Config.reload, with a .env file": lambda: reload_unchanged(opened.enter_context(with_env_file())),
     "Config.reload": reload,
     "Config.status": lambda: on(loaded(), lambda config, _: config.status(), show=len),
     "Reader.has": lambda: timed(loaded().has, PLAN["int"]),
@@ -330,6 +343,7 @@ CALLS: dict[str, Callable[[], Run]] = {
     "Reader.get_duration": lambda: timed(
         loaded().get_duration, PLAN["duration"], lambda duration: duration // timedelta(milliseconds=1)
     ),
+    "Reader.get_bytes": lambda: timed(loaded("rules.yaml").get_bytes, ["upload"]),
     "Reader.get_list": lambda: timed(loaded().get_list, PLAN["list"]),
     "Reader.get_list, long": lambda: timed(loaded().get_list, ["hosts"]),
     "Reader.get_section": lambda: on(
@@ -350,6 +364,7 @@ CALLS: dict[str, Callable[[], Run]] = {
     "Config.set, among subscribers": set_among_subscribers,
     "Config.set, among secrets": lambda: setting(opened.enter_context(with_secrets())),
     "Config.set, beside flags": set_beside_flags,
+    "Config.set, with a schema": lambda: setting(opened.enter_context(with_schema()())),
     "Config.unset and reset": unset_and_reset,
     "Config.override": override,
     "Config.on_change": lambda: subscribing(partial(loaded().on_change, LEVEL, print)),
@@ -365,6 +380,9 @@ CALLS: dict[str, Callable[[], Run]] = {
     "Flags.enabled": lambda: asking(flags().enabled),
     "Flags.enabled, error": lambda: on(flags().enabled, reason_of, ["no_such_flag_at_all"]),
     "Flags.evaluate": lambda: asking(flags().evaluate, show=value_of),
+    "Flags.value": lambda: on(
+        loaded("rules.yaml").flags(), lambda section, team: section.value("theme", "", {"team": team}), PLAN["team"]
+    ),
     "Flags.snapshot": lambda: timed(Flags.snapshot, [flags()], version_of),
     "FlagSnapshot.enabled": lambda: asking(flags().snapshot().enabled),
     "FlagSnapshot.evaluate": lambda: asking(flags().snapshot().evaluate, show=value_of),

@@ -16,6 +16,7 @@ use std::{
 use dagstack_config::{
     self as api, AnySecretSource, AnySource, Config, FlagDefinition, Flags, Map, Result, SecretValue, Subscription,
     Value,
+    schema::Schema,
     store::{self, Registration, Store},
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -65,7 +66,7 @@ impl api::SecretSource for OwnSecrets {
 }
 
 pub fn prepare(name: &str) -> Run {
-    let groups = [load_call, read_call, change_call, flag_call, store_call, helper_call];
+    let groups = [load_call, read_call, change_call, flag_call, store_call, helper_call, settings_call];
     groups.iter().find_map(|group| group(name)).unwrap_or_else(|| panic!("no call is named {name}"))
 }
 
@@ -100,6 +101,35 @@ fn load_call(name: &str) -> Option<Run> {
             one(with_file_secrets(), step, |view| view.get("logins").unwrap())
         }
         "Config.status" => one(loaded(), |config| config.status(), |list| list.len()),
+        _ => return None,
+    })
+}
+
+fn settings_call(name: &str) -> Option<Run> {
+    let with_schema = || {
+        let schema = Schema::from_file("fields.schema.json").unwrap();
+        move || Config::builder().json_schema(&schema).env_prefix("").env_file("fields.env").load()
+    };
+    let with_env_file = || Config::builder().paths(["variables.yaml"]).env_file("fields.env").load();
+    let with_rules = || Config::load_paths([LAYERS[0], LAYERS[1], "rules.yaml"]).unwrap();
+    Some(match name {
+        "JsonSchema.new" => {
+            timed(fs::read_to_string("fields.schema.json").unwrap(), |text| Schema::from_json(text).is_ok())
+        }
+        "Config.load, with a schema" => loading("", with_schema()),
+        "Config.load, with a .env file" => loading("", with_env_file),
+        "Config.load, with references" => loading("copies", || Config::load_paths(["references.yaml"])),
+        "Config.reload, with a .env file" => {
+            timed(with_env_file().unwrap(), |config| config.reload().is_ok() && config.version() == 1)
+        }
+        "Config.set, with a schema" => setting(with_schema()().unwrap(), LEVEL, |_| ()),
+        "Reader.get_bytes" => timed(with_rules(), |config| config.get_bytes("upload").unwrap()),
+        "Flags.value" => {
+            let config = with_rules();
+            each((config.flags("flags").unwrap(), config), "team", |(flags, _), team| {
+                flags.value::<String>("theme", "", &Map::from_iter([("team", team)])).unwrap()
+            })
+        }
         _ => return None,
     })
 }
