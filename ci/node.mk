@@ -1,4 +1,4 @@
-.PHONY: node-build node-lint node-test node-demo node-dist node-test-install
+.PHONY: node-build node-lint node-test node-demo node-dist node-test-install node-test-hosts
 
 node_modules/.package-lock.json: package.json package-lock.json
 	@command -v npm >/dev/null || { echo "Node 20.5 or later is needed: https://nodejs.org" >&2; exit 1; }
@@ -26,3 +26,16 @@ node-dist: node_modules/.package-lock.json
 
 node-test-install: node-dist
 	CORPUS='$(CORPUS)' ci/node-test-install.sh
+	$(test_hosts)
+
+# Bun, Deno, jest, esbuild and Next.js, on the package as it was last built.
+test_hosts = node --test bindings-node/test/hosts/*.test.mjs
+
+node-test-hosts: node-build LICENSE-THIRD-PARTY
+	$(test_hosts)
+
+node-test-install node-test-hosts: .build/node-hosts/node_modules/.package-lock.json
+.build/node-hosts/node_modules/.package-lock.json: bindings-node/test/hosts/package-lock.json
+	mkdir -p .build/node-hosts
+	cp bindings-node/test/hosts/package*.json .build/node-hosts
+	npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier --prefix .build/node-hosts

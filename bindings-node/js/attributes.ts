@@ -1,4 +1,5 @@
 // A flag's attributes. A value that no rule could test counts as missing, and never throws.
+import { isInstance } from "./realm.js";
 
 /** What a flag's rules may test, by name. */
 export type Attributes = object;
@@ -25,10 +26,10 @@ function plain(value: unknown, depth: number, nodes: { left: number }): unknown 
   if (typeof value === "number" || typeof value === "boolean") return value;
   if (typeof value === "bigint") return BigInt.asIntN(64, value) === value ? value : Number(value);
   if (typeof value !== "object" || value === null || depth === DEPTH) return null;
-  if (value instanceof Date) return value.toJSON();
+  if (isInstance(value, Date, "Date")) return value.toJSON();
   const inner = (item: unknown): unknown => (nodes.left > 0 ? plain(item, depth + 1, nodes) : null);
   if (nodes.left <= 0) return null;
-  if (Array.isArray(value) || value instanceof Set) return Array.from(value as Iterable<unknown>, inner);
-  const entries = value instanceof Map ? [...(value as Map<unknown, unknown>)] : Object.entries(value);
+  if (Array.isArray(value) || isInstance(value, Set, "Set")) return Array.from(value as Iterable<unknown>, inner);
+  const entries = isInstance<Map<unknown, unknown>>(value, Map, "Map") ? [...value] : Object.entries(value);
   return Object.fromEntries(entries.map(([key, item]) => [String(key).toWellFormed(), inner(item)]));
 }

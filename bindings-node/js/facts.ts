@@ -1,4 +1,5 @@
 // What a zod schema says of a field beside its type: its default, its description, and whether it is secret.
+import { isPlainObject } from "./realm.js";
 import { describe, traitsOf, type Description } from "./zod.js";
 
 /** As the core's shape spells them. An absent `required` leaves the question to zod. */
@@ -115,7 +116,7 @@ function written(value: unknown, schema: object | undefined, isOutput: boolean):
   if (Array.isArray(value)) {
     return value.map((item, at) => written(item, type?.kind === "tuple" ? type.items[at] : inner, isOutput));
   }
-  if (Object.getPrototypeOf(value) !== Object.prototype) throw new TypeError("it is not plain data");
+  if (!isPlainObject(value)) throw new TypeError("it is not plain data");
   const schemaOf = (key: string): object | undefined => (type?.kind === "record" ? type.fields[key] : inner);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, written(item, schemaOf(key), isOutput)]));
 }

@@ -1,5 +1,6 @@
 import { checkBoolean, checkFunction, checkObject, checkPlainObject, checkString, checkSyntax } from "./arguments.js";
 import { attributeOf, attributesNamed, type Attributes } from "./attributes.js";
+import { copy } from "./copy.js";
 import { FlagReason, type FlagDefinition } from "./core-types.js";
 import type { Live } from "./live.js";
 import { addon, type FlagPlan, type Handle } from "./native.js";
@@ -171,7 +172,7 @@ function valueOf(plan: FlagPlan, decision: number, defaultValue: unknown): unkno
   const variant = variantOf(decision);
   if (variant < 0) return defaultValue;
   const value = plan[2][variant];
-  return typeof value === "object" ? structuredClone(value) : value;
+  return typeof value === "object" ? copy(value) : value;
 }
 
 /** The feature flags of one section, as they are at each call. It keeps its configuration watching. */

@@ -93,7 +93,8 @@ export class Host {
         break;
       case "Start":
         if (task.thread === undefined) this.runInBackground("resume", task.job);
-        else queueMicrotask(this.runInBackground.bind(this, "resume", task.job));
+        // A test's fake timers would hold back `queueMicrotask`.
+        else void Promise.resolve().then(this.runInBackground.bind(this, "resume", task.job));
     }
     return null;
   }

@@ -1,6 +1,8 @@
 // The addon's interface. Its other half is ../src.
+import { openAddon } from "./addon-file.js";
 import type { FlagDefinition } from "./core-types.js";
 import { ConfigError } from "./errors.js";
+import { inThisRealm } from "./realm.js";
 import type { ConfigValue } from "./types.js";
 
 /** An object of the core's. It lives for as long as this does, and the hot calls take its bare `id`. */
@@ -75,22 +77,7 @@ interface Addon {
   listFlags(snapshot: number): [key: string, FlagDefinition][];
 }
 
-function openAddon(): Addon {
-  // A released package holds one for each platform.
-  const file = `./dagstack_config.${process.platform}-${process.arch}.node`;
-  try {
-    // eslint-disable-next-line @typescript-eslint/no-require-imports -- addons load no other way
-    return require(file) as Addon;
-  } catch (cause) {
-    throw new Error(
-      `@dagstack/config cannot load its addon on ${process.platform}-${process.arch}: ` +
-        "install a package built on this platform, or install from git with Rust present",
-      { cause },
-    );
-  }
-}
-
-export const addon = openAddon();
+export const addon = inThisRealm(openAddon() as Addon);
 
 /** The addon cannot throw in a worker that is being terminated, so a call that fails there gives `undefined`. */
 export function unlessTerminated<T>(answer: T): T {

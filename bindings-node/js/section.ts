@@ -3,6 +3,7 @@ import { copy } from "./copy.js";
 import { ConfigError } from "./errors.js";
 import { command, type Listener } from "./host.js";
 import { addon } from "./native.js";
+import { isInstance } from "./realm.js";
 import { planFor, type Issue, type Outcome, type Plan } from "./shape.js";
 import type { AnySchema, ConfigValue } from "./types.js";
 import type { SectionInput, View } from "./view.js";
@@ -47,7 +48,7 @@ export function validate(plan: Plan, value: ConfigValue, passesConfigErrors = tr
   } catch (thrown) {
     if (thrown instanceof ConfigError && passesConfigErrors) throw thrown;
     // What a transform throws may hold the value: only its message goes on, for the core to scrub.
-    const message = thrown instanceof Error ? thrown.message : "the schema threw a non-error";
+    const message = isInstance(thrown, Error, "Error") ? thrown.message : "the schema threw a non-error";
     return { success: false, error: { issues: [{ path: [], message }] } };
   }
 }

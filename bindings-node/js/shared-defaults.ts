@@ -1,8 +1,8 @@
 // A schema's library puts the very objects of a default into each result, so a caller could change the schema.
+import { isPlainObject } from "./realm.js";
 
 function isPlain(value: unknown): value is Record<string, unknown> {
-  if (typeof value !== "object" || value === null) return false;
-  return Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
+  return Array.isArray(value) || isPlainObject(value);
 }
 
 /** The plain objects and arrays in one schema's defaults. */

@@ -16,6 +16,14 @@ const [profile = "release", ...rustcFlags] = process.argv.slice(2);
 const RESTORE_CLASS_NAMES = `for (const [value, item] of Object.entries(module.exports))
   if (item.name === "_" + value) Object.defineProperty(item, "name", { value });`;
 
+/** An ES module has no `require`, and webpack rewrites each `createRequire` that it can see. */
+const REQUIRE_BUILT_IN = `import NodeModule from "node:module";
+const requireBuiltIn = (name) => Reflect.get(NodeModule, "createRequire")(process.execPath)(name);`;
+
+const WRONGLY_BUNDLED =
+  "@dagstack/config was bundled without the export condition 'module'. Add it to the bundler's conditions, " +
+  "as in --conditions=module, or leave the package out of the bundle, as in --external:@dagstack/config.";
+
 function run(command, args) {
   const result = spawnSync(command, args, {
     cwd: binding,
@@ -46,25 +54,45 @@ function compileAddon() {
     .find((file) => /\.(so|dylib|dll)$/.test(file));
 }
 
-function bundle(entry, external) {
-  buildSync({
+/** As js/addon-file.ts names it. */
+function hostPlatform() {
+  const hasGlibc = () => "glibcVersionRuntime" in process.report.getReport().header;
+  return `${process.platform}-${process.arch}${process.platform !== "linux" ? "" : hasGlibc() ? "-gnu" : "-musl"}`;
+}
+
+function bundle(entry, external = []) {
+  const PACKAGE_VERSION = JSON.stringify(require("../../package.json").version);
+  const common = {
     absWorkingDir: binding,
     entryPoints: [`js/${entry}.ts`],
-    outfile: path.join(output, `${entry}.js`),
     bundle: true,
+    platform: "node",
+    target: "node20",
+    external,
+  };
+  buildSync({
+    ...common,
+    outfile: path.join(output, `${entry}.js`),
+    define: { PACKAGE_VERSION, SCRIPT_URL: "undefined" },
     // Less text is less to scan at import. Short lines keep the excerpt under an uncaught error readable.
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 120,
     footer: { js: RESTORE_CLASS_NAMES },
-    platform: "node",
-    target: "node20",
-    external,
+  });
+  // Bundlers ask for the condition `module`, and get this for both `import` and `require`.
+  buildSync({
+    ...common,
+    outfile: path.join(output, `${entry}.module.mjs`),
+    format: "esm",
+    define: { PACKAGE_VERSION, SCRIPT_URL: "import.meta.url", require: "requireBuiltIn" },
+    banner: { js: REQUIRE_BUILT_IN },
   });
   // `import` goes through `require`, so a process has one copy of each class.
   const names = Object.keys(require(path.join(output, `${entry}.js`))).join(", ");
   const lines = [
     'import { createRequire } from "node:module";',
+    `if (!import.meta.url?.includes("/bindings-node/build/")) throw new Error(${JSON.stringify(WRONGLY_BUNDLED)});`,
     `export const { ${names} } = createRequire(import.meta.url)("./${entry}.js");`,
   ];
   fs.writeFileSync(path.join(output, `${entry}.mjs`), `${lines.join("\n")}\n`);
@@ -74,7 +102,7 @@ function bundle(entry, external) {
 const library = compileAddon();
 fs.rmSync(output, { recursive: true, force: true });
 fs.mkdirSync(output);
-fs.copyFileSync(library, path.join(output, `dagstack_config.${process.platform}-${process.arch}.node`));
+fs.copyFileSync(library, path.join(output, `dagstack_config.${hostPlatform()}.node`));
 bundle("index");
 bundle("openfeature", ["./index.js", "@openfeature/server-sdk"]);
 run(process.execPath, [require.resolve("typescript/bin/tsc"), "--emitDeclarationOnly"]);

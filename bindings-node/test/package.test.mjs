@@ -21,13 +21,13 @@ test("the package and the addon have one version", () => {
   assert.equal(imported.VERSION, require("@dagstack/config/package.json").version);
 });
 
-test("the runtime is one script and the addon", () => {
+test("the runtime is one script", () => {
   const { stdout } = runModule(`
     import "@dagstack/config";
     import { createRequire } from "node:module";
     import { basename } from "node:path";
     console.log(Object.keys(createRequire(import.meta.url).cache).map((file) => basename(file)).join());`);
-  assert.equal(stdout, `index.js,dagstack_config.${process.platform}-${process.arch}.node\n`);
+  assert.equal(stdout, "index.js\n");
 });
 
 test("each worker reads its own environment", async (t) => {

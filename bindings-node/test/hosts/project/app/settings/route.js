@@ -1,0 +1,8 @@
+import { Config, InMemorySource } from "@dagstack/config";
+
+export const dynamic = "force-dynamic";
+
+export async function GET() {
+  const config = await Config.loadFrom([new InMemorySource({ port: 80 })], { envPrefix: "APP_" });
+  return Response.json(config.getInt("port"));
+}
