@@ -59,6 +59,15 @@ func (o *owner) change(name string, args ...any) error {
 	return err.orNil()
 }
 
+// text runs a command that describes the configuration. A zero Config has nothing to say.
+func (o *owner) text(name string) string {
+	reply, err := o.run(name)
+	if err != nil {
+		return ""
+	}
+	return reply.Results.Str()
+}
+
 // refresh runs a command that reads again, unless ctx ends first. A zero Config has nothing to read.
 func (o *owner) refresh(ctx context.Context, name string) error {
 	if o == nil {
@@ -74,7 +83,7 @@ func (o *owner) refresh(ctx context.Context, name string) error {
 // [ReasonReloadRejected], which wraps the cause.
 func (c *Config) Reload(ctx context.Context) error { return c.owner.refresh(ctx, "reload") }
 
-// Status gives the health of each source, lowest priority first.
+// Status gives the health and the revision of each source, lowest priority first.
 func (c *Config) Status() []SourceStatus {
 	if c.owner == nil {
 		return nil
@@ -83,6 +92,14 @@ func (c *Config) Status() []SourceStatus {
 	reply, _ := run("status", c.owner.host.config)
 	return decodeList(&reply.Results, decodeSourceStatus)
 }
+
+// Fingerprint gives a short text that is equal in every process that runs the same configuration. It
+// gives no secret away.
+func (c *Config) Fingerprint() string { return c.owner.text("fingerprint") }
+
+// Metrics gives the health, age, revision and changes of each source, and the fingerprint, in
+// Prometheus's text format.
+func (c *Config) Metrics() string { return c.owner.text("metrics") }
 
 // Close stops watching, ends every subscription and closes each source that is a [Closer] and each
 // [SecretSource], once; later calls give the same result. The last values stay readable, and every

@@ -257,6 +257,8 @@ type SourceStatus struct {
 	AcceptedAt time.Time
 	// Why it is not healthy.
 	LastError error
+	// The revision of its content in force, such as etcd's revision or a file's hash, if it has one.
+	Revision string
 }
 
 func decodeSourceStatus(record *native.Results) SourceStatus {
@@ -270,6 +272,7 @@ func readSourceStatus(r *native.Results) (it SourceStatus) {
 	it.Healthy = r.Bool()
 	it.AcceptedAt = r.Time()
 	it.LastError = decodeError(r)
+	it.Revision = r.Str()
 	return it
 }
 

@@ -43,6 +43,8 @@ types:
     - on_section_change
     - flags(path)
     - status
+    - fingerprint
+    - metrics
     - close
   Reader:
     - has
@@ -67,7 +69,7 @@ types:
   JsonSchema: [new, from_file]
   Subscription: [path, active, inactive_reason, unsubscribe]
   ChangeEvent: [path, old_value, new_value, added, removed, source_id, change_id, timestamp]
-  SourceStatus: [source_id, watched, healthy, accepted_at, last_error]
+  SourceStatus: [source_id, watched, healthy, accepted_at, last_error, revision]
   ConfigError: [new, reason, path, details, source_id, line, column, cause]
   ConfigErrorReason:
     - MISSING

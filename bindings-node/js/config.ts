@@ -132,9 +132,19 @@ export class Config<Settings = unknown> extends Reader<Settings> implements Disp
     return this.#live.subscribe(checkSyntax("path", path), listener, "on_section_change", path, shapeOf(plan));
   }
 
-  /** The health of each source, lowest priority first, and then of each secret source that is in use. */
+  /** The health and revision of each source, lowest priority first, and then of each secret source that is in use. */
   status(): SourceStatus[] {
     return this.#live.send("status") as SourceStatus[];
+  }
+
+  /** A short text that is equal in every process that runs the same configuration. It gives no secret away. */
+  get fingerprint(): string {
+    return this.#live.send("fingerprint") as string;
+  }
+
+  /** The health, age, revision and changes of each source, and the fingerprint, in Prometheus's text format. */
+  metrics(): string {
+    return this.#live.send("metrics") as string;
   }
 
   /** Stops watching, ends every subscription and closes the sources. Reads go on, with the last values. */

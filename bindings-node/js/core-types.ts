@@ -143,6 +143,8 @@ export interface SourceStatus {
   acceptedAt: Date;
   /** Why it is not healthy. */
   lastError: ConfigError | undefined;
+  /** The revision of its content in force, such as etcd's revision or a file's hash, if it has one. */
+  revision: string | undefined;
 }
 
 /** Everything that a flag says. */

@@ -107,10 +107,12 @@ fields! {
         accepted_at: "datetime",
         /// Why it is not healthy.
         last_error: "ConfigError | None",
+        /// The revision of its content in force, such as etcd's revision or a file's hash, if it has one.
+        revision: "str | None",
     }
 
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
-        let fields = printed(this, &["source_id", "watched", "healthy", "accepted_at", "last_error"])?;
+        let fields = printed(this, &["source_id", "watched", "healthy", "accepted_at", "last_error", "revision"])?;
         Ok(format!("SourceStatus({fields})"))
     }
 }

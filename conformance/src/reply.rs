@@ -80,6 +80,7 @@ impl Reply {
                 Reply::Events { events: events.iter().map(event).collect::<Result<_>>()?, printed }
             }
             "status" => Reply::Value(Datum::List(Vec::deserialize(result)?.iter().map(status).collect::<Result<_>>()?)),
+            "metrics" => Reply::Value(Datum::text(&without_ages(&String::deserialize(result)?)?)),
             "on_change" | "on_section_change" | "source_calls" | "secret_calls" | "evaluate" => {
                 Reply::Value(plain(&result)?)
             }
@@ -145,6 +146,18 @@ fn event(event: &Json) -> Result<Datum> {
 fn status(status: &Json) -> Result<Datum> {
     check_recent(&status["accepted_at"])?;
     fields(status, &["source_id", "watched", "healthy", "last_error"], plain)
+}
+
+/// Ages differ from run to run, so each must be recent, and then reads `AGE`.
+fn without_ages(metrics: &str) -> Result<String> {
+    let line = |line: &str| match line.rsplit_once(' ') {
+        Some((series, age)) if series.starts_with("dagstack_config_source_age_seconds") => {
+            ensure!(age.trim_end().parse().is_ok_and(|age: u64| age < 600), "{line} has no recent age");
+            Ok(format!("{series} AGE\n"))
+        }
+        _ => Ok(line.into()),
+    };
+    metrics.split_inclusive('\n').map(line).collect()
 }
 
 /// Each language has its own way to word an error, around the reader's message.

@@ -61,7 +61,10 @@ fn a_load_replaces_a_damaged_cache_and_needs_none() {
     let cache = folder.path().join("cache");
     fs::write(&cache, "damaged").unwrap();
     builder::<Etcd>(with(etcd.direct(), json!({"cache": cache}))).watch(false).load().unwrap();
-    assert_eq!(fs::read_to_string(&cache).unwrap(), on_port(KEYS, etcd.port()));
+    // The first release passes over a field that it does not know, so it reads this too.
+    let first_format = on_port(KEYS, etcd.port());
+    let expected = format!(r#"{},"revision":"3"}}"#, first_format.strip_suffix('}').unwrap());
+    assert_eq!(fs::read_to_string(&cache).unwrap(), expected);
     builder::<Etcd>(with(etcd.direct(), json!({"cache": cache.join("unwritable")}))).load().unwrap();
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }

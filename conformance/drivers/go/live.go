@@ -69,6 +69,12 @@ func (d *driver) live(req request) (result any, err error) {
 		result = d.subscriber(req.Name).events.all()
 	case "status":
 		result = encodeStatus(d.config.Status())
+	case "revisions":
+		result = encodeRevisions(d.config.Status())
+	case "fingerprint":
+		result = d.config.Fingerprint()
+	case "metrics":
+		result = d.config.Metrics()
 	case "change_source":
 		d.custom[req.ID].change(req)
 	case "source_calls":
@@ -128,6 +134,16 @@ func encodeStatus(statuses []config.SourceStatus) []object {
 		}
 	}
 	return records
+}
+
+func encodeRevisions(statuses []config.SourceStatus) []any {
+	revisions := make([]any, len(statuses))
+	for i, s := range statuses {
+		if s.Revision != "" {
+			revisions[i] = s.Revision
+		}
+	}
+	return revisions
 }
 
 func seconds(nanos int64) float64 { return float64(nanos) / 1e9 }

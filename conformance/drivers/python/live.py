@@ -53,6 +53,12 @@ class Session:
                 return list(self.events[name])
             case {"op": "status"}:
                 return [encode_status(status) for status in config.status()]
+            case {"op": "revisions"}:
+                return [status.revision for status in config.status()]
+            case {"op": "fingerprint"}:
+                return config.fingerprint
+            case {"op": "metrics"}:
+                return config.metrics()
             case {"op": "change_source", "id": source_id}:
                 self.sources.custom(source_id).change(request)
             case {"op": "source_calls", "id": source_id}:

@@ -70,6 +70,9 @@ impl Live {
             }
             "events" => return Ok(json!(locked(&self.events).entry(name).or_default())),
             "status" => return Ok(config.status().iter().map(describe_status).collect()),
+            "revisions" => return Ok(config.status().iter().map(|status| json!(status.revision)).collect()),
+            "fingerprint" => return Ok(json!(config.fingerprint())),
+            "metrics" => return Ok(json!(config.metrics())),
             op => bail!("unknown op {op}"),
         }
         Ok(Json::Null)

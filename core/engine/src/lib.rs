@@ -4,7 +4,9 @@
 #![forbid(unsafe_code)]
 
 pub mod delivery;
+pub mod digest;
 pub mod live;
+pub mod prometheus;
 pub mod source;
 pub mod sync;
 pub mod task;

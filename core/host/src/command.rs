@@ -135,6 +135,10 @@ commands! {
         config.edit(&[Edit::Restore(Restore::clone(&undo))], runner).map(drop).into();
     /// Gives a `SourceStatus` record for each source.
     "status" Status(config: Config) => done(config.status());
+    /// Gives its fingerprint.
+    "fingerprint" Fingerprint(config: Config) => done(config.fingerprint());
+    /// Gives its figures, in Prometheus's text format.
+    "metrics" Metrics(config: Config) => done(config.metrics());
     /// Closes it, and the user's sources unless the host says otherwise, as it may for one that was merely dropped.
     "close" Close(config: Config, closes_sources: Option<bool>) =>
         Progress::slow(runner, move |_| config.close(closes_sources.unwrap_or(true)));

@@ -145,6 +145,7 @@ impl From<SourceStatus> for Reply {
             healthy: status.healthy,
             accepted_at: status.accepted_at,
             last_error: status.last_error.as_ref(),
+            revision: status.revision,
         })
     }
 }

@@ -309,10 +309,15 @@ impl Session for Query {
         let query = format!("recurse&index={}&wait={}ms", self.index, wait.as_millis());
         let index = self.index;
         let keys = self.list(&query, wait + wait / 16 + self.options.timeout)?;
-        if keys == self.keys {
+        // Every write in the datacenter moves the index of a prefix that is empty.
+        if keys == self.keys && (self.index == index || keys.is_empty()) {
             return Ok(None);
         }
         if self.index < index { self.read().map(Some) } else { self.accept(keys).map(Some) }
+    }
+
+    fn revision(&self) -> Option<String> {
+        Some(self.index.to_string())
     }
 
     fn interrupt(&self) -> Interrupt {

@@ -119,7 +119,7 @@ impl Server for Located {
 
     fn session(self: Arc<Self>, options: &Options) -> Outcome<Box<dyn Session>> {
         let http = Http::new(&options.tls, std::slice::from_ref(&self.endpoint), true)?;
-        Ok(Box::new(Poller { server: self, http, options: options.clone(), tag: None }))
+        Ok(Box::new(Poller { server: self, http, options: options.clone(), tag: None, revision: None }))
     }
 }
 
@@ -128,6 +128,8 @@ struct Poller {
     http: Http,
     options: Options,
     tag: Option<Tag>,
+    /// The last document's `ETag`, even if it is not one to send back.
+    revision: Option<String>,
 }
 
 /// An `ETag` means something only at the URL that gave it, and a redirect may come to lead elsewhere.
@@ -178,6 +180,7 @@ impl Poller {
         // A tag that is made from a time in seconds, as nginx's is, misses a second change within that second.
         let is_settled = reply.date("Last-Modified").zip(reply.date("Date")).is_none_or(|(then, now)| then < now);
         self.tag = reply.header("ETag").filter(|_| is_settled).map(|tag| Tag { value: tag.into(), url: reply.url() });
+        self.revision = reply.header("ETag").map(String::from);
         let bytes = decompressed(reply)?;
         let text = parse::decode(&bytes).map_err(|_| Failure::Refused("the document is not UTF-8 text".into()))?;
         if text.trim().is_empty() {
@@ -214,6 +217,10 @@ impl Session for Poller {
 
     fn wait(&mut self, signal: &Signal) -> Outcome<Option<Payload>> {
         if signal.sleep(self.options.poll_interval.unwrap_or(POLL_INTERVAL)) { self.fetch() } else { Ok(None) }
+    }
+
+    fn revision(&self) -> Option<String> {
+        self.revision.clone()
     }
 
     fn interrupt(&self) -> Interrupt {

@@ -35,7 +35,6 @@ pub enum Parsed {
 
 /// A file that is yet to be decrypted.
 #[derive(Clone)]
-#[cfg_attr(not(feature = "decrypt"), expect(dead_code))]
 pub struct Encrypted {
     origin: Origin,
     body: Body,
@@ -88,6 +87,14 @@ impl Parsed {
 }
 
 impl Encrypted {
+    /// The file's checksum, still encrypted. Each edit changes it, and it gives nothing away.
+    pub fn mac(&self) -> Option<&str> {
+        match &self.body {
+            Body::Document(root, ..) => root.value.as_map()?.get("sops")?.as_map()?.get("mac")?.as_str(),
+            Body::Dotenv(text) => text.lines().find_map(|line| line.strip_prefix("sops_mac=")),
+        }
+    }
+
     /// A document's map, or the lines of a `.env` file as [`EnvFile::of_root`] takes them. It may wait for AWS KMS.
     #[cfg(feature = "decrypt")]
     pub fn decrypt(&self, variables: &KeyVariables) -> Result<Node, Refusal> {

@@ -109,9 +109,19 @@ impl Config {
         self.owner.0.subscribe(path, Listener::section(path, callback))
     }
 
-    /// The health of each source, lowest priority first.
+    /// The health and the revision of each source, lowest priority first.
     pub fn status(&self) -> Vec<SourceStatus> {
         self.host().config().status()
+    }
+
+    /// A short text that is equal in every process that runs the same configuration. It gives no secret away.
+    pub fn fingerprint(&self) -> String {
+        self.host().config().fingerprint()
+    }
+
+    /// The health, age, revision and changes of each source, and the fingerprint, in Prometheus's text format.
+    pub fn metrics(&self) -> String {
+        self.host().config().metrics()
     }
 
     /// Stops watching, ends every subscription and closes the sources. Reads go on, with the last values.

@@ -1,7 +1,6 @@
 //! Figures for Prometheus.
 
 use std::{
-    fmt::Write,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -11,6 +10,7 @@ use std::{
 
 use axum::{extract::State, http::StatusCode, response::Response};
 use dagstack_config::VERSION;
+use dagstack_engine::prometheus::Page;
 
 use super::{Shared, access::Caller, reply};
 
@@ -62,15 +62,15 @@ impl Metrics {
         self.overruns.fetch_add(1, Relaxed);
     }
 
-    fn write(&self, page: &mut TokenList) {
-        page.family("connections", "gauge", "Open connections.").sample("", self.connections.level());
-        page.family("streams", "gauge", "Open event streams.").sample("", self.streams.level());
+    fn write(&self, page: &mut Page) {
+        page.family("connections", "gauge", "Open connections.").sample(&[], self.connections.level());
+        page.family("streams", "gauge", "Open event streams.").sample(&[], self.streams.level());
         page.family("streams_overrun_total", "counter", "Streams that were ended for falling too far behind.");
-        page.sample("", self.overruns.load(Relaxed));
+        page.sample(&[], self.overruns.load(Relaxed));
         page.family("requests_total", "counter", "Requests, by the status of the reply.");
         for (status, count) in self.by_status.iter().map(|count| count.load(Relaxed)).enumerate() {
             if count > 0 {
-                page.sample(&format!("{{status=\"{status}\"}}"), count);
+                page.sample(&[("status", &status.to_string())], count);
             }
         }
         page.family("request_duration_seconds", "histogram", "Time until a reply begins.");
@@ -78,41 +78,22 @@ impl Metrics {
         for (bound, count) in BUCKETS.iter().zip(&self.by_time) {
             total += count.load(Relaxed);
             let bound = if bound.is_finite() { bound.to_string() } else { "+Inf".into() };
-            page.sample(&format!("_bucket{{le=\"{bound}\"}}"), total);
+            page.suffixed("_bucket", &[("le", &bound)], total);
         }
-        page.sample("_sum", self.microseconds.load(Relaxed) as f64 / 1e6).sample("_count", total);
+        page.suffixed("_sum", &[], self.microseconds.load(Relaxed) as f64 / 1e6).suffixed("_count", &[], total);
     }
 }
 
 pub async fn show(State(app): Shared, caller: Caller) -> Response {
-    let mut page = TokenList::default();
-    page.family("build_info", "gauge", "The server's version.").sample(&format!("{{version=\"{VERSION}\"}}"), 1);
+    let mut page = Page::default();
+    page.family("build_info", "gauge", "The server's version.").sample(&[("version", VERSION)], 1);
     // The figures would tell a limited token how busy the other entries are.
     if caller.ids.is_none() {
         app.metrics.write(&mut page);
     }
     page.family("entry_revision", "gauge", "The newest revision of each entry, deleted ones too.");
     for (id, revision) in app.feed.start(&Default::default(), &|id| caller.may_see(id)).1.revisions {
-        page.sample(&format!("{{id=\"{id}\"}}"), revision);
+        page.sample(&[("id", &id)], revision);
     }
-    reply::typed("text/plain; version=0.0.4; charset=utf-8", page.text)
-}
-
-#[derive(Default)]
-struct TokenList {
-    text: String,
-    family: String,
-}
-
-impl TokenList {
-    fn family(&mut self, name: &str, kind: &str, help: &str) -> &mut TokenList {
-        self.family = format!("dagstack_config_{name}");
-        let _ = writeln!(self.text, "# HELP {0} {help}\n# TYPE {0} {kind}", self.family);
-        self
-    }
-
-    fn sample(&mut self, suffix: &str, value: impl std::fmt::Display) -> &mut TokenList {
-        let _ = writeln!(self.text, "{}{suffix} {value}", self.family);
-        self
-    }
+    reply::typed("text/plain; version=0.0.4; charset=utf-8", page.into_text())
 }

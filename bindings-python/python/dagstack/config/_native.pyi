@@ -470,6 +470,10 @@ class SourceStatus:
     def last_error(self) -> ConfigError | None:
         """Why it is not healthy."""
 
+    @property
+    def revision(self) -> str | None:
+        """The revision of its content in force, such as etcd's revision or a file's hash, if it has one."""
+
 def canonical_json_dumps(obj: Any) -> str:
     """Return `obj` as canonical JSON.
 

@@ -309,8 +309,17 @@ class Config(Reader["_S"]):
         return follow(_host_of(self), path, (path, schema), callback)
 
     def status(self) -> list[SourceStatus]:
-        """Return the health of each source, lowest priority first."""
+        """Return the health and the revision of each source, lowest priority first."""
         return _host_of(self).status()
+
+    @property
+    def fingerprint(self) -> str:
+        """A short text that is equal in every process that runs the same configuration. It fetches no secret."""
+        return str(_host_of(self).ask("fingerprint"))
+
+    def metrics(self) -> str:
+        """Return each source's health, age, revision and changes, and the fingerprint, in Prometheus's text format."""
+        return str(_host_of(self).ask("metrics"))
 
     def close(self) -> None:
         """Stop watching, end every subscription and close the sources. Reads go on, with the last values."""

@@ -6,6 +6,7 @@ use std::{
 };
 
 use arc_swap::ArcSwap;
+use dagstack_values::Text;
 
 use super::{
     Engine, Host, Notice,
@@ -13,7 +14,7 @@ use super::{
     layer_source::{Raw, Reading, is_same},
 };
 use crate::{
-    source::cache,
+    source::{Served, cache},
     sync::lock,
     task::{Task, backoff},
 };
@@ -32,9 +33,16 @@ pub(super) struct Caches {
 /// The last write of one cache.
 #[derive(Clone)]
 enum Attempt {
-    /// With the paths of the kills beside it.
-    Written(Reading, Vec<String>),
+    Written(Reading, Notes),
     Failed,
+}
+
+/// What a cache has beside its content.
+#[derive(Clone, PartialEq)]
+struct Notes {
+    /// The paths of the kills in rejected content. A start from the cache must not bring a killed flag back.
+    kills: Vec<String>,
+    revision: Option<Text>,
 }
 
 impl Caches {
@@ -45,8 +53,8 @@ impl Caches {
     /// It compares no content, as every transaction asks.
     fn may_be_behind(&self, plan: &Plan, engine_state: &EngineState) -> bool {
         let is_written = |layer_source, raw: &Arc<Raw>| match self.last_attempt(layer_source) {
-            Some(Attempt::Written(Some(written), kills)) => {
-                Arc::ptr_eq(&written, raw) && kills == held_kills(engine_state, layer_source)
+            Some(Attempt::Written(Some(written), known)) => {
+                Arc::ptr_eq(&written, raw) && known == notes(engine_state, layer_source)
             }
             _ => false,
         };
@@ -66,20 +74,22 @@ impl Caches {
         let mut warnings = Vec::new();
         for (layer_source, remote) in plan.remotes() {
             let engine_state = engine_state.load_full();
-            let (reading, kills) =
-                (accepted(&engine_state, layer_source).cloned(), held_kills(&engine_state, layer_source));
+            let (reading, notes) = (accepted(&engine_state, layer_source).cloned(), notes(&engine_state, layer_source));
             let payload = reading.as_ref().and_then(|raw| raw.payload.as_ref());
             let (Some(path), Some(payload)) = (&remote.link.options.cache, payload) else { continue };
             let last = self.last_attempt(layer_source);
             let outcome = match &last {
-                Some(Attempt::Written(written, known)) if is_same(written, &reading) && *known == kills => Ok(()),
-                _ => cache::write(path, &remote.link.server.cache_id(), payload, kills.clone()),
+                Some(Attempt::Written(written, known)) if is_same(written, &reading) && *known == notes => Ok(()),
+                _ => {
+                    let served = Served { payload: payload.clone(), revision: notes.revision.clone() };
+                    cache::write(path, &remote.link.server.cache_id(), &served, notes.kills.clone())
+                }
             };
             if let (Err(error), None | Some(Attempt::Written(..))) = (&outcome, last) {
                 warnings.push(format!("the cache {} cannot be written: {error}", path.display()));
             }
             lock(&self.by_source)
-                .insert(layer_source, outcome.map_or(Attempt::Failed, |()| Attempt::Written(reading, kills)));
+                .insert(layer_source, outcome.map_or(Attempt::Failed, |()| Attempt::Written(reading, notes)));
         }
         warnings
     }
@@ -89,9 +99,12 @@ fn accepted(engine_state: &EngineState, layer_source: usize) -> Option<&Arc<Raw>
     engine_state.accepted.stack[layer_source].content.reading.as_ref().filter(|raw| raw.payload.is_some())
 }
 
-/// A start from the cache must not bring a killed flag back.
-fn held_kills(engine_state: &EngineState, layer_source: usize) -> Vec<String> {
-    engine_state.records[layer_source].kills.as_ref().map(|kills| kills.paths()).unwrap_or_default()
+fn notes(engine_state: &EngineState, layer_source: usize) -> Notes {
+    let record = &engine_state.records[layer_source];
+    Notes {
+        kills: record.kills.as_ref().map(|kills| kills.paths()).unwrap_or_default(),
+        revision: record.revision.clone(),
+    }
 }
 
 impl Engine {

@@ -26,6 +26,7 @@ use super::{
     engine_state::Plan,
     kills::Kills,
     layer_source::{Content, Feed, LayerSource, Raw},
+    monitoring::Hashes,
     overlay, parts,
     references::{self, KeyReferences},
     secrets::{Bindings, Mode, Records, Resolution, Site, all_sites_in, sites_in},
@@ -49,6 +50,7 @@ pub(super) struct Candidate {
     pub flags: Vec<Arc<FlagSet>>,
     /// Each is logged when it first appears.
     pub warnings: Vec<String>,
+    pub hashes: Hashes,
 }
 
 /// One layer source's layer, and the merge of it with those below.
@@ -66,6 +68,10 @@ pub(super) struct Stacked {
 impl Stacked {
     pub fn has_layer(&self) -> bool {
         self.layer.is_some()
+    }
+
+    pub fn layer_root(&self) -> Option<&Node> {
+        self.layer.as_ref().map(|layer| &layer.root)
     }
 
     /// Whether its own layer has a value at `path`, other than a reference to a key.
@@ -231,6 +237,7 @@ impl Candidate {
             state,
             flags: Vec::new(),
             warnings,
+            hashes: Hashes::default(),
         })
     }
 

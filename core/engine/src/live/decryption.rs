@@ -31,6 +31,10 @@ impl Raw {
 }
 
 impl Sealed {
+    pub fn mac(&self) -> &str {
+        self.file.mac().unwrap_or_default()
+    }
+
     fn open(self, origin: &Origin) -> Raw {
         let root = match &self.variables {
             Some(variables) => self.file.decrypt(variables),

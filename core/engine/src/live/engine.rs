@@ -16,6 +16,7 @@ use super::{
     changes::Change,
     engine_state::{EngineState, Fetched, Plan, Stamp},
     layer_source::{Feed, LayerSource, Raw},
+    monitoring::ChangeCounts,
     overlay,
     runtime::Runtime,
     secrets::Provider,
@@ -198,7 +199,11 @@ impl Engine {
 
     /// The health of each source, lowest priority first, and then of each secret source that is in use.
     pub fn status(&self) -> Vec<SourceStatus> {
-        let (plan, engine_state) = (&self.shared.plan, self.shared.engine_state.load());
+        self.status_of(&self.shared.engine_state.load()).into_iter().map(|(status, _)| status).collect()
+    }
+
+    pub(super) fn status_of(&self, engine_state: &EngineState) -> Vec<(SourceStatus, ChangeCounts)> {
+        let plan = &self.shared.plan;
         let is_watching = self.shared.is_watching.load(SeqCst) && !self.is_closed();
         let mut status = engine_state.status(plan, |layer_source| match &layer_source.feed {
             Feed::Remote(_) => self.is_following() && !self.is_closed(),

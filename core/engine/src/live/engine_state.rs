@@ -9,7 +9,7 @@ use std::{
     time::SystemTime,
 };
 
-use dagstack_values::{Error, Reader, Result, path::Segment, settings::Settings, state::State};
+use dagstack_values::{Error, Reader, Result, Text, path::Segment, settings::Settings, state::State};
 
 use super::{
     SourceIndex,
@@ -18,6 +18,7 @@ use super::{
     frozen::Frozen,
     kills::{HeldKills, Kills},
     layer_source::{Content, Feed, LayerSource, Reading},
+    monitoring::{ChangeCounts, HashKey},
     secrets::{Providers, Records},
     subscribe::Subscriber,
     undo::Undos,
@@ -45,6 +46,7 @@ pub(super) struct Plan {
     pub settings: Option<Arc<Settings>>,
     /// Whether a version must pass those settings.
     pub checks_settings: bool,
+    pub hash_key: HashKey,
 }
 
 #[derive(Clone)]
@@ -68,16 +70,38 @@ pub(super) struct Record {
     pub kills: Option<Arc<HeldKills>>,
     /// The newest reading's place in the order.
     pub stamp: Stamp,
+    /// The server's revision of the content in force. It can advance while the content stays the same.
+    pub revision: Option<Text>,
+    /// The same for the newest reading.
+    pub newest_revision: Option<Text>,
+    pub changes: ChangeCounts,
+    /// Whether the held content is among the rejected changes.
+    pub is_counted: bool,
 }
 
 impl Record {
     pub fn new() -> Record {
-        Record { accepted_at: SystemTime::now(), held: None, error: None, kills: None, stamp: Stamp::now() }
+        let (held, error, kills, revision, newest_revision, changes, is_counted) = Default::default();
+        let (accepted_at, stamp) = (SystemTime::now(), Stamp::now());
+        Record { accepted_at, held, error, kills, stamp, revision, newest_revision, changes, is_counted }
     }
 
     /// Notes that the layer source's newest content is the one in force.
     pub fn settle(&mut self) {
         (self.held, self.error, self.kills) = (None, None, None);
+        self.revision.clone_from(&self.newest_revision);
+    }
+
+    /// Notes new content, which is yet to be accepted.
+    pub fn hold(&mut self, content: Content) {
+        (self.held, self.is_counted) = (Some(Arc::new(content)), false);
+    }
+
+    /// Notes what the load has settled on, which may be older than what it holds.
+    pub fn start_on(&mut self, content: &Content) {
+        let revision = |content: &Content| content.reading.as_ref()?.revision.clone();
+        (self.revision, self.newest_revision) = (revision(content), revision(self.held.as_deref().unwrap_or(content)));
+        self.count_rejection();
     }
 }
 
@@ -115,6 +139,8 @@ pub struct SourceStatus {
     pub accepted_at: SystemTime,
     /// Why it is not healthy.
     pub last_error: Option<Error>,
+    /// The revision of its content in force, such as etcd's revision or a file's hash, if it has one.
+    pub revision: Option<String>,
 }
 
 impl EngineState {
@@ -133,20 +159,22 @@ impl EngineState {
     }
 
     /// A source with parts is listed once, and is healthy if all of them are.
-    pub fn status(&self, plan: &Plan, is_watched: impl Fn(&LayerSource) -> bool) -> Vec<SourceStatus> {
+    pub fn status(&self, plan: &Plan, is_watched: impl Fn(&LayerSource) -> bool) -> Vec<(SourceStatus, ChangeCounts)> {
         let layers =
             plan.layer_sources.iter().enumerate().filter(|(_, layer_source)| !matches!(layer_source.feed, Feed::Part));
         let entries = layers.filter_map(|(at, layer_source)| {
             let raw = self.latest(at).reading.as_ref().or(self.accepted.stack[at].content.reading.as_ref())?;
             let records = || [&self.records[at]].into_iter().chain(&self.records[plan.parts_of(at)]);
             let last_error = records().find_map(|record| record.error.clone());
-            Some(SourceStatus {
+            let status = SourceStatus {
                 source_id: raw.origin.id.clone(),
                 watched: is_watched(layer_source),
                 healthy: last_error.is_none(),
                 accepted_at: records().map(|record| record.accepted_at).max()?,
                 last_error,
-            })
+                revision: self.revision(plan, at),
+            };
+            Some((status, records().map(|record| record.changes).sum()))
         });
         entries.collect()
     }

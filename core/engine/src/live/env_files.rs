@@ -92,7 +92,7 @@ impl<'a> Transaction<'a> {
             if is_like(&accepted.stack[at].content) {
                 records[at].settle();
             } else {
-                records[at].held = Some(content.into());
+                records[at].hold(content);
             }
         }
         has_changed

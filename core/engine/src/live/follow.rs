@@ -18,7 +18,7 @@ use super::{
     verdicts::PartVerdicts,
 };
 use crate::{
-    source::{Link, Outcome, Payload, Session},
+    source::{Link, Outcome, Payload, Served, Session},
     sync::{PerProcess, lock},
     task::{Signal, Task, backoff},
 };
@@ -39,12 +39,14 @@ pub(super) struct Followed {
 }
 
 /// The reading of a source's own layer source.
-pub(super) fn reading(link: &Link, payload: Outcome<Payload>) -> Reading {
-    let raw = match payload {
-        Ok(Payload::Parts(_)) => Raw::new(link.origin.clone(), Ok(Value::from(Map::default()).into())),
-        Ok(payload) => {
+pub(super) fn reading(link: &Link, served: Outcome<Served>) -> Reading {
+    let raw = match served {
+        Ok(Served { payload: Payload::Parts(_), .. }) => {
+            Raw::new(link.origin.clone(), Ok(Value::from(Map::default()).into()))
+        }
+        Ok(Served { payload, revision }) => {
             let root = payload.parse(&link.origin, link.options.interpolate);
-            Raw { payload: Some(payload), ..Raw::new(link.origin.clone(), root) }
+            Raw { payload: Some(payload), revision, ..Raw::new(link.origin.clone(), root) }
         }
         Err(failure) => Raw::new(link.origin.clone(), Err(link.error(failure))),
     };
@@ -57,13 +59,13 @@ fn readings(
     known: &EngineState,
     layer_source: usize,
     stamp: Stamp,
-    payload: Outcome<Payload>,
+    served: Outcome<Served>,
 ) -> Vec<Fetched> {
-    let parts = payload.as_ref().map_or(&[][..], Payload::parts);
+    let parts = served.as_ref().map_or(&[][..], |served| served.payload.parts());
     let first = layer_source - parts.len();
     let of_part = |(at, part)| missed::reading(link, part, known.revision_seen(at));
     let mut readings: Vec<_> = (first..).zip(parts).map(of_part).collect();
-    readings.push(reading(link, payload));
+    readings.push(reading(link, served));
     (first..).zip(readings).map(|(layer_source, reading)| Fetched { layer_source, stamp, reading }).collect()
 }
 
@@ -76,8 +78,8 @@ impl Followed {
     pub fn reload(&self, known: &EngineState, layer_source: usize) -> Vec<Fetched> {
         let (link, order) = (&self.link, self.order.get());
         let asked = order.begin_reload();
-        match order.read(Some(asked), || link.open().map(|(_, payload)| payload)) {
-            Ok(Ordered { payload, stamp, .. }) => readings(link, known, layer_source, stamp, Ok(payload)),
+        match order.read(Some(asked), || link.open().map(|(session, payload)| session.served(payload))) {
+            Ok(Ordered { served, stamp, .. }) => readings(link, known, layer_source, stamp, Ok(served)),
             Err(failure) => readings(link, known, layer_source, asked, Err(failure)),
         }
     }
@@ -145,8 +147,8 @@ struct Follower {
 }
 
 impl Follower {
-    fn deliver(&self, stamp: Stamp, payload: Outcome<Payload>) {
-        self.pending.put(readings(&self.link, &self.engine_state.load_full(), self.layer_source, stamp, payload));
+    fn deliver(&self, stamp: Stamp, served: Outcome<Served>) {
+        self.pending.put(readings(&self.link, &self.engine_state.load_full(), self.layer_source, stamp, served));
     }
 
     fn run(self, mut session: Option<Box<dyn Session>>, signal: &Signal) {
@@ -180,22 +182,23 @@ impl Follower {
         signal.on_stop(session.interrupt());
         // The load's own read came before any reload.
         let (mut since, mut last) = (Stamp::default(), None);
-        let mut next = (!*has_read).then(|| self.order.read(None, || session.read())).transpose()?;
+        let mut next = (!*has_read).then(|| self.order.read(None, || session.read_served())).transpose()?;
         *has_read = true;
         while !signal.is_stopped() {
-            if let Some(Ordered { payload, since: read_at, stamp }) = next {
-                (since, last) = (read_at, Some(payload.clone()));
-                self.deliver(stamp, Ok(payload));
+            if let Some(Ordered { served, since: read_at, stamp }) = next {
+                (since, last) = (read_at, Some(served.clone()));
+                self.deliver(stamp, Ok(served));
             }
             let began = Instant::now();
-            let changed = session.wait(signal)?.filter(|payload| last.as_ref() != Some(payload));
+            let changed = session.wait(signal)?.map(|payload| session.served(payload));
+            let changed = changed.filter(|served| last.as_ref() != Some(served));
             if changed.is_none() && !signal.sleep(SHORTEST_WAIT.saturating_sub(began.elapsed())) {
                 break;
             }
-            next = changed.and_then(|payload| self.order.watched(since, payload));
+            next = changed.and_then(|served| self.order.watched(since, served));
             // The reload may have failed, or have seen newer content than this session has.
             if next.is_none() && self.order.has_reloaded_since(since) {
-                next = Some(self.order.read(None, || session.read())?);
+                next = Some(self.order.read(None, || session.read_served())?);
             }
         }
         Ok(())

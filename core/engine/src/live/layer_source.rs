@@ -9,7 +9,7 @@ use once_cell::race::OnceBox;
 
 use dagstack_sops::Parsed;
 use dagstack_values::{
-    Environment, Map, Reason, Result, Value,
+    Environment, Map, Reason, Result, Text, Value,
     error::Problems,
     flags::with_flags_by_key,
     layer::Origin,
@@ -60,6 +60,8 @@ pub(super) struct Raw {
     pub is_blank: bool,
     /// What a server gave, for the offline cache.
     pub payload: Option<Payload>,
+    /// The server's own name for that.
+    pub revision: Option<Text>,
     pub part: Option<Arc<Part>>,
     /// What can be read of a file that is refused.
     pub salvaged: Option<Node>,
@@ -82,6 +84,7 @@ impl Raw {
             digest: None,
             is_blank: false,
             payload: None,
+            revision: None,
             part: None,
             salvaged: None,
             missed: Vec::new(),

@@ -190,6 +190,7 @@ impl Loader {
             self.validate(host.environment(), &|_| Ok(()))?;
         }
         let accepted = self.built.expect("nothing more is wanted");
+        self.records.iter_mut().zip(&accepted.stack).for_each(|(record, stacked)| record.start_on(&stacked.content));
         let mut plan = self.plan;
         plan.frozen = Frozen::new(&self.options.frozen, &accepted.state)?;
         self.warnings.extend_from_slice(&accepted.warnings);
@@ -286,8 +287,11 @@ impl Loader {
     }
 
     fn add_remote(&mut self, link: Link, environment: &dyn Environment) -> Result<()> {
-        let (mut session, (payload, kills)) = match (link.open(), &link.options.cache) {
-            (Ok((session, payload)), _) => (Ok(session), (payload, Vec::new())),
+        let (mut session, (served, kills)) = match (link.open(), &link.options.cache) {
+            (Ok((session, payload)), _) => {
+                let served = session.served(payload);
+                (Ok(session), (served, Vec::new()))
+            }
             (Err(Failure::Unreachable(why)), Some(path)) => {
                 let shown = path.display();
                 let no_cache = |reason| {
@@ -302,14 +306,14 @@ impl Loader {
         };
         Arc::make_mut(&mut self.plan.providers).register_private(link.server.secret_sources());
         let first_part = self.contents.len();
-        for part in payload.parts() {
+        for part in served.payload.parts() {
             let layer_source = self.layer_source(Feed::Part, References::None);
             let content = Content::new(Raw::of_part(&link.origin, part.clone()), &layer_source, environment);
             self.stage(layer_source, content);
         }
         let feed = Feed::Remote(Box::new(Followed::new(link.clone())));
         let layer_source = self.layer_source(feed, References::all_if(link.options.interpolate));
-        let reading = follow::reading(&link, Ok(payload));
+        let reading = follow::reading(&link, Ok(served));
         if self.has_checked_cache(&link) {
             // A fault shows when the layers are merged, where the cache can take this content's place.
             let content = Content::new(reading, &layer_source, environment);
@@ -406,11 +410,11 @@ impl Loader {
             }
             earlier = names;
             let session = session.as_mut().map_err(|outage| outage.clone())?;
-            let payload = session.create(&lacking).and_then(|()| session.read());
+            let served = session.create(&lacking).and_then(|()| session.read_served());
             let layer_source = self.plan.layer_sources.pop().expect("the source was added");
             self.contents.pop();
             self.records.pop();
-            self.push(layer_source, follow::reading(link, payload), environment)?;
+            self.push(layer_source, follow::reading(link, served), environment)?;
         }
     }
 

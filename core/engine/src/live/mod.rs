@@ -19,6 +19,7 @@ mod kills;
 mod layer_source;
 mod loader;
 mod missed;
+mod monitoring;
 mod order;
 mod overlay;
 mod parts;

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use super::engine_state::Stamp;
 use crate::{
-    source::{Outcome, Payload},
+    source::{Outcome, Served},
     sync::lock,
 };
 
@@ -24,7 +24,7 @@ struct Newest {
 /// A server's content, with its place in the order.
 #[derive(Clone)]
 pub(super) struct Ordered {
-    pub payload: Payload,
+    pub served: Served,
     /// The content has every write that was made before this moment.
     pub since: Stamp,
     pub stamp: Stamp,
@@ -44,40 +44,41 @@ impl ReadOrder {
 
     /// Calls `read` until its answer is known to be the newest. A reload gives the moment that it `asked`, and may
     /// then take another reader's answer that has every write up to that moment.
-    pub fn read(&self, asked: Option<Stamp>, mut read: impl FnMut() -> Outcome<Payload>) -> Outcome<Ordered> {
+    pub fn read(&self, asked: Option<Stamp>, mut read: impl FnMut() -> Outcome<Served>) -> Outcome<Ordered> {
         loop {
             let since = Stamp::now();
-            let payload = read()?;
+            let served = read()?;
             let mut newest = lock(&self.0);
             match newest.answer.as_ref().filter(|rival| rival.stamp > since) {
                 Some(rival) if asked.is_some_and(|asked| rival.since > asked) => return Ok(rival.clone()),
-                Some(rival) if rival.payload != payload => {}
-                _ => return Ok(newest.take(payload, since)),
+                Some(rival) if rival.served.payload != served.payload => {}
+                _ => return Ok(newest.take(served, since)),
             }
         }
     }
 
     /// Orders what a watch gave, in a session whose last read was made at `since`. `None` if there has been a
     /// reload since then, which the watch may still be behind.
-    pub fn watched(&self, since: Stamp, payload: Payload) -> Option<Ordered> {
+    pub fn watched(&self, since: Stamp, served: Served) -> Option<Ordered> {
         let mut newest = lock(&self.0);
-        (newest.reload <= since).then(|| newest.take(payload, since))
+        (newest.reload <= since).then(|| newest.take(served, since))
     }
 }
 
 impl Newest {
-    fn take(&mut self, payload: Payload, since: Stamp) -> Ordered {
-        self.answer.insert(Ordered { payload, since, stamp: Stamp::now() }).clone()
+    fn take(&mut self, served: Served, since: Stamp) -> Ordered {
+        self.answer.insert(Ordered { served, since, stamp: Stamp::now() }).clone()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::source::Payload;
     use dagstack_values::Value;
 
-    fn content(number: i64) -> Payload {
-        Payload::Tree(Value::Int(number))
+    fn content(number: i64) -> Served {
+        Served { payload: Payload::Tree(Value::Int(number)), revision: None }
     }
 
     #[test]
@@ -91,14 +92,14 @@ mod tests {
             }
             Ok(content(reads))
         });
-        assert!(slow.unwrap().payload == content(2));
+        assert!(slow.unwrap().served == content(2));
     }
 
     #[test]
     fn a_reload_takes_the_answer_of_a_read_that_began_after_it() {
         let order = ReadOrder::default();
         let slow = order.read(Some(order.begin_reload()), || order.read(None, || Ok(content(2))).map(|_| content(1)));
-        assert!(slow.unwrap().payload == content(2));
+        assert!(slow.unwrap().served == content(2));
     }
 
     #[test]

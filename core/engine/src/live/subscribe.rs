@@ -144,7 +144,7 @@ impl Engine {
         let (plan, engine_state) = (&self.shared.plan, self.shared.engine_state.load());
         let secrets = engine_state.secrets.status(&plan.providers, &engine_state.accepted, |_| false);
         let of_layers = engine_state.records.iter().filter_map(|record| record.error.clone());
-        let mut errors = of_layers.chain(secrets.into_iter().filter_map(|status| status.last_error));
+        let mut errors = of_layers.chain(secrets.into_iter().filter_map(|(status, _)| status.last_error));
         errors.find(|error| !error.waits_for_secret()).map(|error| error.to_string())
     }
 }

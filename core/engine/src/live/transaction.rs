@@ -100,6 +100,7 @@ impl Transaction<'_> {
             result = self.standing_error(cause).map_or(Ok(()), Err);
         }
         self.enforce_kills(&before);
+        self.count_changes(&fresh, &before);
 
         if cause == Cause::Watcher {
             warnings.extend(fresh.iter().chain(&waiting).filter_map(|update| self.rejection(*update)));
@@ -155,6 +156,10 @@ impl Transaction<'_> {
         if fetched.stamp < record.stamp {
             return false;
         }
+        // A reading that is only taken again has its old stamp, and may have an older revision than the record.
+        if fetched.stamp > record.stamp {
+            record.newest_revision = reading.as_ref().and_then(|raw| raw.revision.clone());
+        }
         record.stamp = fetched.stamp;
         if self.engine_state.accepted.stack[fetched.layer_source].content.is_current(reading, environment) {
             record.settle();
@@ -163,7 +168,7 @@ impl Transaction<'_> {
         if record.held.as_ref().is_some_and(|held| held.is_current(reading, environment)) {
             return false;
         }
-        record.held = Some(Arc::new(Content::new(reading.clone(), layer_source, environment)));
+        record.hold(Content::new(reading.clone(), layer_source, environment));
         true
     }
 
@@ -401,6 +406,7 @@ impl Transaction<'_> {
             if record.held.as_ref().is_some_and(|held| Arc::ptr_eq(held, &stacked.content)) {
                 record.settle();
                 record.accepted_at = SystemTime::now();
+                record.changes.accepted += 1;
             }
         }
         let EngineState { subscribers, accepted, .. } = &mut self.engine_state;

@@ -10,7 +10,7 @@ use std::{
 use dagstack_values::{Format, Text};
 use serde::{Deserialize, Serialize};
 
-use crate::source::Payload;
+use crate::source::{Payload, Served};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -22,6 +22,9 @@ struct Stored {
     /// The paths of the kills in newer content that was rejected. An earlier version passes over this field.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     kills: Vec<String>,
+    /// The server's revision of the content. An earlier version passes over this field too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    revision: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,8 +37,8 @@ enum Content {
 }
 
 /// Replaces the file whole, readable by its owner alone.
-pub fn write(path: &Path, source_id: &str, payload: &Payload, kills: Vec<String>) -> io::Result<()> {
-    let content = match payload {
+pub fn write(path: &Path, source_id: &str, served: &Served, kills: Vec<String>) -> io::Result<()> {
+    let content = match &served.payload {
         Payload::Keys(keys) => Content::Keys(
             keys.iter().map(|(key, value)| (key.into(), value.as_str().unwrap_or_default().into())).collect(),
         ),
@@ -44,7 +47,9 @@ pub fn write(path: &Path, source_id: &str, payload: &Payload, kills: Vec<String>
         Payload::Document(Format::Toml, text) => Content::Toml(text.to_string()),
         Payload::Tree(_) | Payload::Parts(_) => return Err(io::Error::other("secrets are not cached")),
     };
-    let bytes = serde_json::to_vec(&Stored { format: FORMAT_VERSION, source: source_id.into(), content, kills })?;
+    let revision = served.revision.as_deref().map(String::from);
+    let stored = Stored { format: FORMAT_VERSION, source: source_id.into(), content, kills, revision };
+    let bytes = serde_json::to_vec(&stored)?;
     let directory = path.parent().unwrap_or(path);
     fs::create_dir_all(directory)?;
     let mut file = tempfile::NamedTempFile::new_in(directory)?;
@@ -54,7 +59,7 @@ pub fn write(path: &Path, source_id: &str, payload: &Payload, kills: Vec<String>
 }
 
 /// The content and the kills. The error says why the file is of no use.
-pub fn read(path: &Path, source_id: &str) -> Result<(Payload, Vec<String>), String> {
+pub fn read(path: &Path, source_id: &str) -> Result<(Served, Vec<String>), String> {
     let bytes = fs::read(path).map_err(|error| error.to_string())?;
     let stored = serde_json::from_slice::<Stored>(&bytes).ok().filter(|stored| stored.format == FORMAT_VERSION);
     let stored = stored.ok_or("it is damaged, or was written by a later version")?;
@@ -67,5 +72,5 @@ pub fn read(path: &Path, source_id: &str) -> Result<(Payload, Vec<String>), Stri
         Content::Json(text) => Payload::Document(Format::Json, Text::from(text)),
         Content::Toml(text) => Payload::Document(Format::Toml, Text::from(text)),
     };
-    Ok((payload, stored.kills))
+    Ok((Served { payload, revision: stored.revision.map(Text::from) }, stored.kills))
 }

@@ -8,7 +8,7 @@ use dagstack_values::{
 };
 
 use crate::{
-    source::{Observer, Options, Part, Payload, SecretBackend, Verdicts},
+    source::{Observer, Options, Part, Payload, SecretBackend, Served, Verdicts},
     task::{Interrupt, Signal, Worker},
 };
 
@@ -84,6 +84,11 @@ pub trait Session: Send {
     /// Blocks until the content may have changed since the last answer. `None` says that it has not.
     fn wait(&mut self, signal: &Signal) -> Outcome<Option<Payload>>;
 
+    /// The server's own revision of the content in the last answer, if it has one.
+    fn revision(&self) -> Option<String> {
+        None
+    }
+
     /// Ends a blocked call from another thread.
     fn interrupt(&self) -> Interrupt;
 
@@ -96,6 +101,17 @@ pub trait Session: Send {
     /// since the last [`read`](Self::read), or if one of the keys in `basis` has been deleted.
     fn change(&mut self, _: &[KeyChange], _basis: Option<&[String]>) -> Outcome<bool> {
         Err(read_only())
+    }
+}
+
+impl dyn Session {
+    /// Its last answer, with the revision.
+    pub fn served(&self, payload: Payload) -> Served {
+        Served { payload, revision: self.revision().map(Text::from) }
+    }
+
+    pub fn read_served(&mut self) -> Outcome<Served> {
+        self.read().map(|payload| self.served(payload))
     }
 }
 

@@ -23,6 +23,13 @@ pub enum Payload {
     Parts(Arc<[Arc<Part>]>),
 }
 
+/// A payload, with the server's own revision of it.
+#[derive(Clone, PartialEq)]
+pub struct Served {
+    pub payload: Payload,
+    pub revision: Option<Text>,
+}
+
 impl Payload {
     /// A map. Keys stay flat, since where they go depends on the layers below. Parts are read one by one instead.
     pub fn parse(&self, origin: &Origin, interpolate: bool) -> Result<Node> {

@@ -59,6 +59,16 @@ impl HostedConfig {
         self.engine.status()
     }
 
+    /// A short text that is equal in every process that runs the same configuration.
+    pub fn fingerprint(&self) -> String {
+        self.engine.fingerprint()
+    }
+
+    /// Its figures, in Prometheus's text format.
+    pub fn metrics(&self) -> String {
+        self.engine.metrics()
+    }
+
     /// Whether it has been closed.
     pub fn is_closed(&self) -> bool {
         self.engine.is_closed()

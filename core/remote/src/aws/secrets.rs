@@ -77,7 +77,7 @@ pub struct Parameter {
     pub name: String,
     pub r#type: String,
     pub value: String,
-    version: Option<u64>,
+    pub version: Option<u64>,
 }
 
 impl Backend for Parameters {

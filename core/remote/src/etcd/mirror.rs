@@ -184,6 +184,10 @@ impl Session for Mirror {
         if self.confirm()? { Ok(None) } else { self.read().map(Some) }
     }
 
+    fn revision(&self) -> Option<String> {
+        Some(self.revision.to_string())
+    }
+
     fn interrupt(&self) -> Interrupt {
         self.client.channel.interrupt()
     }

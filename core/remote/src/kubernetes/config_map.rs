@@ -328,6 +328,10 @@ impl Session for Watch {
         }
     }
 
+    fn revision(&self) -> Option<String> {
+        self.held.clone()
+    }
+
     fn interrupt(&self) -> Interrupt {
         self.http.interrupt()
     }

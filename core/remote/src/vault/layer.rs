@@ -37,7 +37,7 @@ impl Server for Located {
     }
 
     fn session(self: Arc<Self>, _: &Options) -> Outcome<Box<dyn Session>> {
-        Ok(Box::new(Poller { http: self.vault.new_http()?, server: self, lifetime: None }))
+        Ok(Box::new(Poller { http: self.vault.new_http()?, server: self, lifetime: None, version: None }))
     }
 
     fn lease(&self) -> Option<Worker> {
@@ -50,13 +50,14 @@ struct Poller {
     http: Http,
     /// How soon the last read has to be repeated, as for a lease.
     lifetime: Option<Duration>,
+    version: Option<String>,
 }
 
 impl Session for Poller {
     fn read(&mut self) -> Outcome<Payload> {
         let Located { vault, path, at } = &*self.server;
         let version = vault.version(&self.http, path, None)?.map_err(|miss| Failure::Refused(miss.into_parts().1))?;
-        self.lifetime = version.lifetime;
+        (self.lifetime, self.version) = (version.lifetime, version.number);
         let keys = at.iter().rev().filter_map(Segment::as_key);
         let tree = keys.fold(Value::from(version.fields), |inner, key| Map::from_iter([(key, inner)]).into());
         Ok(Payload::Tree(marked(&tree).value))
@@ -68,6 +69,10 @@ impl Session for Poller {
         let wait =
             self.lifetime.map_or(poll_interval, |lifetime| lifetime.max(Duration::from_secs(1)).min(poll_interval));
         if signal.sleep(wait) { self.read().map(Some) } else { Ok(None) }
+    }
+
+    fn revision(&self) -> Option<String> {
+        self.version.clone()
     }
 
     fn interrupt(&self) -> Interrupt {

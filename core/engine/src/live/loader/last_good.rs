@@ -10,6 +10,7 @@ use crate::{
         follow,
         kills::HeldKills,
         layer_source::{Content, is_same},
+        monitoring::HashKey,
     },
     source::cache,
 };
@@ -61,6 +62,7 @@ impl Loader {
             self.built = None;
             return self.recover(error, environment).map(|()| false);
         }
+        self.plan.hash_key = HashKey::of(environment)?;
         self.is_validated = true;
         self.hold_rejected(environment);
         Ok(true)
@@ -100,8 +102,8 @@ impl Loader {
         let remotes = self.plan.remotes().filter(|(_, remote)| self.has_checked_cache(&remote.link));
         let cached = remotes.filter_map(|(layer_source, remote)| {
             let (link, rejected) = (&remote.link, self.contents[layer_source].clone());
-            let (payload, kills) = cache::read(link.options.cache.as_ref()?, &link.server.cache_id()).ok()?;
-            let reading = Some(follow::reading(link, Ok(payload))).filter(|own| !is_same(own, &rejected.reading))?;
+            let (served, kills) = cache::read(link.options.cache.as_ref()?, &link.server.cache_id()).ok()?;
+            let reading = Some(follow::reading(link, Ok(served))).filter(|own| !is_same(own, &rejected.reading))?;
             let content = Content::new(reading, &self.plan.layer_sources[layer_source], environment).into();
             Some(Cached { layer_source, rejected, content, kills })
         });

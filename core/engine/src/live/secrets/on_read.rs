@@ -3,7 +3,7 @@
 use std::{
     sync::{Arc, Mutex, OnceLock, atomic::Ordering::SeqCst},
     thread::{self, ThreadId},
-    time::Instant,
+    time::{Instant, SystemTime},
 };
 
 use dagstack_values::{
@@ -191,6 +191,7 @@ impl Engine {
         if let Some((site, _)) = unfetched.first().filter(|_| self.is_closed()) {
             return Err(failure(site, Miss::unavailable("the configuration is closed")));
         }
+        bindings.read_at.get_or_init(|| Box::new(SystemTime::now()));
         let units = with_other_fields(unfetched.iter().map(|(_, cell)| &cell.address), bindings, |address| {
             unfilled.contains_key(address)
         });

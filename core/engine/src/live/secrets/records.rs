@@ -8,13 +8,18 @@ use std::{
 
 use dagstack_values::{
     Error, Text, Value,
+    mask::mask_text,
     secret::{Address, Answer, Miss, deferred},
 };
 use indexmap::IndexMap;
 
 use super::{Bindings, Provider, Providers, Wanted};
 use crate::{
-    live::{SourceStatus, candidate::Candidate},
+    live::{
+        SourceStatus,
+        candidate::Candidate,
+        monitoring::{ChangeCounts, listed},
+    },
     task::backoff,
 };
 
@@ -38,6 +43,8 @@ pub(in crate::live) struct Records {
     pub(super) latest: Arc<foldhash::HashMap<Arc<Address>, Latest>>,
     /// Why a scheme's rotated values are not in force.
     pub errors: IndexMap<Text, Option<Error>>,
+    /// Each scheme's rotations.
+    pub changes: IndexMap<Text, ChangeCounts>,
 }
 
 /// The secrets of one source that have newer answers. They are taken or held back together.
@@ -177,20 +184,31 @@ impl Records {
         providers: &Providers,
         accepted: &Candidate,
         is_watched: impl Fn(&Provider) -> bool,
-    ) -> Vec<SourceStatus> {
+    ) -> Vec<(SourceStatus, ChangeCounts)> {
         let entry = |(scheme, provider): (&str, &Provider)| {
             let addresses = || accepted.secrets.keys().filter(|address| address.scheme == scheme);
-            let accepted_at = addresses().filter_map(|address| Some(self.latest.get(address)?.found_at)).max()?;
+            let in_force = |address: &Arc<Address>| accepted.secrets[address].cell.answer.get();
+            // What a read has fetched has no record until the next change.
+            let found_at = |address: &Arc<Address>| match self.latest.get(address) {
+                Some(latest) => Some(latest.found_at),
+                None => in_force(address).and(accepted.secrets.read_at.get().copied()),
+            };
+            let accepted_at = addresses().filter_map(found_at).max()?;
+            let version = |address: &Arc<Address>| {
+                Some((mask_text(&address.path).into_owned(), in_force(address)?.as_ref().ok()?.version.clone()?))
+            };
             let failure = addresses().find_map(|address| self.failure(address, accepted));
             let last_error = failure.or_else(|| self.errors.get(scheme)?.clone());
             let healthy = last_error.is_none();
-            Some(SourceStatus {
+            let status = SourceStatus {
                 source_id: provider.id(),
                 watched: is_watched(provider),
                 healthy,
                 accepted_at,
                 last_error,
-            })
+                revision: listed(addresses().filter_map(version)),
+            };
+            Some((status, self.changes.get(scheme).copied().unwrap_or_default()))
         };
         providers.registered().filter_map(entry).collect()
     }

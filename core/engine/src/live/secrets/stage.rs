@@ -3,6 +3,7 @@
 use std::{
     ops::Deref,
     sync::{Arc, atomic::AtomicUsize},
+    time::SystemTime,
 };
 
 use dagstack_values::{
@@ -63,6 +64,8 @@ pub(in crate::live) struct Bindings {
     fields: OnceBox<foldhash::HashMap<Address, Vec<Arc<Address>>>>,
     /// How many reads have had to fetch since the candidate was built.
     pub reads: AtomicUsize,
+    /// When the first of them did.
+    pub read_at: OnceBox<SystemTime>,
 }
 
 impl Deref for Bindings {
