@@ -5,6 +5,9 @@ import { RECORD } from "./host.js";
 import { addon, Failure, Handle } from "./native.js";
 import { makeSecretRef, type SecretRefInit } from "./secrets.js";
 
+// Without an export, esbuild takes this for CommonJS. It then wraps each import in a function, which V8 parses twice.
+export {};
+
 /** The addon has put the names of the fields in camel case. */
 function fromRecord(name: string, fields: object): unknown {
   switch (name) {
