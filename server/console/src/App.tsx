@@ -41,7 +41,8 @@ export function App() {
     if (event.repeat && event.key === "Enter" && event.target instanceof HTMLButtonElement) event.preventDefault();
   });
   useEffect(() => {
-    const timer = setTimeout(() => setToast(undefined), TOAST_MILLISECONDS);
+    // The timer is cleared a frame after the next toast is shown, and must not take that one away meanwhile.
+    const timer = setTimeout(() => setToast((shown) => (shown === toast ? undefined : shown)), TOAST_MILLISECONDS);
     return () => clearTimeout(timer);
   }, [toast]);
 

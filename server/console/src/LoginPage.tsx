@@ -2,6 +2,8 @@ import { useState } from "react";
 
 import { Notice } from "./ui/parts";
 
+const focus = (input: HTMLInputElement | null) => input?.focus();
+
 export function LoginPage({ error, onToken }: { error?: string; onToken: (token: string) => void }) {
   const [text, setText] = useState("");
   return (
@@ -21,7 +23,7 @@ export function LoginPage({ error, onToken }: { error?: string; onToken: (token:
           id="token"
           type="password"
           required
-          ref={(input) => input?.focus()}
+          ref={focus}
           value={text}
           onChange={(event) => setText(event.currentTarget.value)}
         />

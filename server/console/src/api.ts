@@ -120,6 +120,11 @@ export function holdsFlags({ id, metadata }: Summary): boolean {
   return (typeof metadata?.kind === "string" ? metadata.kind : id) === "flags";
 }
 
+/** The number alone could be another revision's, after a restore from a backup. */
+export function isSameRevision(a: Summary, b: Summary): boolean {
+  return a.revision === b.revision && a.updated_at === b.updated_at;
+}
+
 export function isConflict(error: unknown): boolean {
   return error instanceof Refusal && error.code === "CONFLICT";
 }

@@ -1,6 +1,7 @@
-import { useCallback, useEffect, useLayoutEffect, useState } from "react";
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
 
 import { messageOf } from "./api";
+import { released } from "./pointer";
 
 const RETRY_MILLISECONDS = 3000;
 
@@ -17,14 +18,16 @@ export function useLoaded<T>(load: () => Promise<T>, delay = 0): Loaded<T> {
   useEffect(() => {
     let isWanted = true;
     const timer = setTimeout(() => {
-      load().then(
-        (result) => {
-          if (isWanted) setState({ result, by: load });
-        },
-        (error: unknown) => {
-          if (isWanted) setState(({ result }) => ({ result, error: messageOf(error), by: load }));
-        },
-      );
+      load()
+        .finally(released)
+        .then(
+          (result) => {
+            if (isWanted) setState({ result, by: load });
+          },
+          (error: unknown) => {
+            if (isWanted) setState(({ result }) => ({ result, error: messageOf(error), by: load }));
+          },
+        );
     }, delay);
     return () => {
       isWanted = false;
@@ -76,6 +79,13 @@ export function useAction(): Action {
 export function afterRender(action: () => void): void {
   // Preact renders in a microtask, which each earlier change of state has already queued.
   queueMicrotask(action);
+}
+
+/** Says whether the component is still on the page, to a task that may outlast it. */
+export function useIsShown(): () => boolean {
+  const isShown = useRef(true);
+  useLayoutEffect(() => () => void (isShown.current = false), []);
+  return () => isShown.current;
 }
 
 export function useWindowEvent<K extends keyof WindowEventMap>(

@@ -2,6 +2,7 @@ import { EventSourceParserStream } from "eventsource-parser/stream";
 import { useEffect, useState } from "react";
 
 import type { Api, Revision, Summary } from "./api";
+import { released } from "./pointer";
 
 /** Four of the server's heartbeats. */
 const SILENCE_MILLISECONDS = 20_000;
@@ -71,6 +72,7 @@ async function follow(api: Api, signal: AbortSignal, show: (entries: Summary[]) 
       } else {
         entries = await api.list();
       }
+      await released();
       show(entries);
     }
   } finally {

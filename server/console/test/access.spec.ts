@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 
-import { button, field, link, save, test } from "./rig";
+import { button, field, link, save, test, toasts } from "./rig";
 
 test("the link logs in, leaves the address, and lasts until logging out", async ({ page, server }) => {
   await page.goto(`${server.url}/#token=${server.token}`);
@@ -53,7 +53,7 @@ test("a bad link leaves a tab logged in, and no text is blamed on the server", a
   await open("entries/database");
   await field(page, "User").fill("billing");
   await page.goto(`${server.url}/#token=wrong`);
-  await expect(page.getByText("That link did not log in")).toBeVisible();
+  await expect.poll(() => toasts(page)).toContain("That link did not log in");
   await expect(field(page, "User")).toHaveValue("billing");
   await field(page, "User").fill("orders");
   await page.goto(`${server.url}/?again#token=wrong`);

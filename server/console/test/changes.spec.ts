@@ -2,7 +2,7 @@ import { expect } from "@playwright/test";
 import { cpSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { DEPLOYED, button, holdNextWrite, field, link, save, test } from "./rig";
+import { DEPLOYED, button, holdWrite, field, link, save, test } from "./rig";
 
 test("an idle page follows the store, across a restart of the server", async ({ page, server, open }) => {
   await open("entries/database");
@@ -10,11 +10,11 @@ test("an idle page follows the store, across a restart of the server", async ({ 
   server.set("database", "pool_size", "21");
   await expect(field(page, "Pool size")).toHaveValue("21");
   await server.stop();
-  await expect(page.getByRole("alert")).toContainText("out of reach");
+  await expect(field(page, "Alerts")).toContainText("out of reach");
   server.set("database", "pool_size", "22");
   await server.start();
   await expect(field(page, "Pool size")).toHaveValue("22");
-  await expect(page.getByRole("alert")).toBeHidden();
+  await expect(page.getByRole("alert")).toHaveCount(0);
   writeFileSync(join(server.store, "extra.yaml"), "id: extra\nname: Extra\ndescription: ''\nvalue: {size: 1}\n");
   await link(page, "Extra").click();
   await expect(page.getByText("has no schema")).toBeVisible();
@@ -103,13 +103,12 @@ test("a slow save cannot be cancelled, and one with no answer says so", async ({
   await open("entries/database");
   await field(page, "Pool size").fill("30");
   await button(page, "Review and save").click();
-  const write = holdNextWrite(page);
-  await button(page, "Save").click();
+  const write = await holdWrite(page, () => button(page, "Save").click());
   await expect(button(page, "Saving…")).toBeDisabled();
   await expect(button(page, "Cancel")).toBeHidden();
   await page.keyboard.press("Escape");
   await expect(button(page, "Saving…")).toBeVisible();
-  await (await write).abort();
+  await write.abort();
   await expect(page.getByRole("alert")).toContainText("may or may not have been saved");
   await button(page, "Save").click();
   await expect(page.getByRole("main")).toBeFocused();

@@ -1,6 +1,6 @@
 import { type Locator, type Page, expect } from "@playwright/test";
 
-import { DEPLOYED, button, field, holdNextWrite, link, test } from "./rig";
+import { DEPLOYED, button, field, holdWrite, link, recordReplies, test } from "./rig";
 
 const LAYOUT = {
   variants: { classic: "classic", wizard: "wizard" },
@@ -77,9 +77,7 @@ test("lists and a rule are edited, and a kill made meanwhile stays", DEPLOYED, a
   await field(page, "Attribute").fill("$customer_id");
   await field(page, "Operator").selectOption("starts with");
   await field(page, "Value").fill("staff-");
-  const write = holdNextWrite(page);
-  await button(page, "Save").click();
-  const held = await write;
+  const held = await holdWrite(page, () => button(page, "Save").click());
   await press(flag, "Kill");
   await expect(button(page, "Revive")).toHaveCount(2);
   await held.continue();
@@ -133,9 +131,7 @@ test("a new flag never replaces one of its name", async ({ page, server, open })
   await open("flags");
   await button(page, "New flag").click();
   await field(page, "Key").fill("beta");
-  const write = holdNextWrite(page);
-  await button(page, "Save").click();
-  const held = await write;
+  const held = await holdWrite(page, () => button(page, "Save").click());
   server.run("flags", "set", "beta", "killed=true");
   await held.continue();
   await expect(page.getByRole("alert")).toContainText("There is a flag named beta already");
@@ -184,10 +180,7 @@ test("a save leaves what was not edited as it was written", async ({ page, serve
 test("a secret in a variant stays on the server, and survives an edit", async ({ page, server, open }) => {
   const backend = { variants: { main: { host: "a", password: "hunter2" } }, default: "main" };
   await server.register("flags", true, JSON.stringify({ backend, other: {} }));
-  const replies: Promise<string>[] = [];
-  page.on("requestfinished", (request) =>
-    replies.push(request.response().then(async (reply) => (await reply?.text().catch(() => "")) ?? "")),
-  );
+  const replies = recordReplies(page);
   await open("flags");
   await field(page, "Evaluate for this customer").fill("ada");
   await expect(field(page, "backend")).toContainText('"password":"[MASKED]"');
@@ -200,7 +193,7 @@ test("a secret in a variant stays on the server, and survives an edit", async ({
   server.run("flags", "kill", "other");
   await saved(page);
   expect(await server.value("flags")).toHaveProperty("backend.variants.main", { host: "b", password: "hunter2" });
-  expect((await Promise.all(replies)).join()).not.toContain("hunter2");
+  expect(await replies()).not.toContain("hunter2");
 });
 
 test("a flag in flagd's format is edited as JSON, which cannot undo its kill", async ({ page, server, open }) => {

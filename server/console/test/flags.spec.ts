@@ -2,7 +2,7 @@ import { expect } from "@playwright/test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { DEPLOYED, button, field, holdNextWrite, link, save, test } from "./rig";
+import { DEPLOYED, button, field, holdWrite, link, save, test, toasts } from "./rig";
 
 test("a flag is evaluated, rolled out, killed and revived", DEPLOYED, async ({ page, server, open }) => {
   const reader = await server.reader();
@@ -53,9 +53,7 @@ test(
     await open("flags");
     const flag = field(page, "checkout_split_payment");
     await flag.getByLabel("Percentage").fill("50");
-    const apply = holdNextWrite(page);
-    await button(page, "Apply").click();
-    const held = await apply;
+    const held = await holdWrite(page, () => button(page, "Apply").click());
     await flag.getByRole("button", { name: "Kill" }).click();
     await expect.poll(() => reader({ flag: "checkout_split_payment", customer: "vip-1" })).toBe(false);
     await held.continue();
@@ -83,12 +81,11 @@ for (const [outcome, arrives] of [
   test(`a kill with no answer shows at once, and later that the flag ${outcome}`, async ({ page, server, open }) => {
     await open("flags");
     const flag = field(page, "search_suggestions");
-    const kill = holdNextWrite(page);
-    await flag.getByRole("button", { name: "Kill" }).click();
+    const kill = await holdWrite(page, () => flag.getByRole("button", { name: "Kill" }).click());
     await expect(flag.getByRole("button", { name: "Killing…" })).toBeVisible();
-    if (arrives) await (await kill).fetch();
+    if (arrives) await kill.fetch();
     await server.stop();
-    await (await kill).abort();
+    await kill.abort();
     await expect(flag).toContainText("may not be killed");
     await server.start();
     await expect(flag).toContainText(`shows that search_suggestions ${outcome}`);
@@ -135,7 +132,7 @@ test("a rollout says who will be on before it is saved", async ({ page, server, 
   await flag.getByLabel("Percentage").fill("0");
   await expect(flag).toContainText("It will be on for everyone");
   await button(page, "Apply").click();
-  await expect(page.getByText("search_suggestions is on for everyone")).toBeVisible();
+  await expect.poll(() => toasts(page)).toContain("search_suggestions is on for everyone");
 });
 
 test("a pasted customer id is trimmed", async ({ page, context, server, open }) => {
@@ -167,11 +164,10 @@ test("a customer id keeps its zeros, in a file and in the YAML view", async ({ p
 test("a kill that is slow and then fails is reported on every page", async ({ page, server, open }) => {
   await open("flags");
   const flag = field(page, "search_suggestions");
-  const kill = holdNextWrite(page);
-  await flag.getByRole("button", { name: "Kill" }).click();
+  const kill = await holdWrite(page, () => flag.getByRole("button", { name: "Kill" }).click());
   await expect(flag).toContainText("has not answered yet, so search_suggestions may not be killed");
   await link(page, "Entries").click();
-  await (await kill).abort();
+  await kill.abort();
   await expect(field(page, "Alerts")).toContainText("shows that search_suggestions is not killed");
   await link(page, "Flags").click();
   await expect(flag).toContainText("is not killed");
@@ -185,15 +181,17 @@ test("a kill that was not made says so after leaving the page and returning", as
   await open("flags");
   const kill = field(page, "search_suggestions").getByRole("button", { name: "Kill" });
   await expect(kill).toBeVisible();
-  await page.route("**/v1/entries/flags?*", (route) => route.abort());
+  let isCut = true;
+  await page.route("**/v1/entries/flags?*", (route) => (isCut ? route.abort() : route.continue()));
   await kill.click();
   await expect(field(page, "Alerts")).toContainText("search_suggestions was not killed");
   await link(page, "Entries").click();
   await link(page, "Flags").click();
-  await page.unrouteAll();
+  isCut = false;
   await expect(field(page, "search_suggestions")).toContainText("was not killed");
   await kill.click();
-  await expect(page.getByRole("alert")).toBeHidden();
+  await expect(field(page, "search_suggestions").getByRole("button", { name: "Revive" })).toBeVisible();
+  await expect(page.getByRole("alert")).toHaveCount(0);
 });
 
 test("a typed percentage asks before it replaces someone else's", async ({ page, server, open }) => {

@@ -21,6 +21,24 @@ test("a button that moves the focus does not take it back from the field that is
   await expect(field(page, "banner")).toBeFocused();
 });
 
+test("news from the server does not move a button from under a press", async ({ page, server, open }) => {
+  await open("entries/database");
+  await link(page, "Uploads").hover();
+  await page.evaluate(() => {
+    // The page gives up on a press after some seconds, which a slow machine could take.
+    const setTimeout = window.setTimeout.bind(window);
+    Object.assign(window, { setTimeout: (run: () => void, delay = 0) => setTimeout(run, delay * 100) });
+  });
+  await page.mouse.down();
+  const listed = page.waitForEvent("requestfinished", (request) => request.url().endsWith("/v1/entries"));
+  await server.register("added", true, "{}");
+  await listed;
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+  await page.mouse.up();
+  await expect(page.getByRole("heading", { level: 1 })).toContainText("Uploads");
+  await expect(link(page, "added")).toBeVisible();
+});
+
 test("an edit changes its own lines of the file, and keeps a template", async ({ page, server, open }) => {
   const before = server.file("http");
   await open("entries/http");

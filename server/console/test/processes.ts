@@ -2,9 +2,10 @@
 
 import { expect } from "@playwright/test";
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { type AddressInfo, connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { join, resolve } from "node:path";
 
 export const ROOT = resolve(import.meta.dirname, "../../..");
@@ -70,12 +71,17 @@ export async function startNginx(folder: string, upstream: string): Promise<Star
   return { process: child, url: `https://127.0.0.1:${port}` };
 }
 
-async function freePorts(count: number): Promise<number[]> {
-  const listeners = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(listeners.map((listener) => once(listener, "listening")));
-  const ports = listeners.map((listener) => (listener.address() as AddressInfo).port);
-  await Promise.all(listeners.map((listener) => once(listener.close(), "close")));
-  return ports;
+/**
+ * The system gives out ports from 32768 up, to outgoing connections too. One below that stays free until its program
+ * has started, and while that is restarted.
+ */
+export async function freePorts(count: number): Promise<number[]> {
+  const ports = new Set<number>();
+  while (ports.size < count) {
+    const port = randomInt(10_000, 32_768);
+    if (!(await isListening(port))) ports.add(port);
+  }
+  return [...ports];
 }
 
 function isListening(port: number): Promise<boolean> {

@@ -9,6 +9,12 @@ export interface Options {
   deployment: Deployment;
 }
 
+declare global {
+  interface Window {
+    toasts: Set<string>;
+  }
+}
+
 interface Fixtures {
   server: Server;
   /** Logs in by a link, and goes to a page. */
@@ -53,9 +59,10 @@ async function watching(page: Page, server: Server, use: (page: Page) => Promise
   const complaints: string[] = [];
   page.on("pageerror", (error) => complaints.push(String(error)));
   page.on("console", (message) => {
-    // Chromium itself logs each call that is refused or broken off.
+    // Chromium itself logs each call that is refused or broken off, and may ask a stopped server for the tab's icon.
     const isFailedCall =
-      message.text().startsWith("Failed to load resource") && message.location().url.includes("/v1/");
+      message.text().startsWith("Failed to load resource") &&
+      (message.location().url.includes("/v1/") || message.text().includes("net::ERR_CONNECTION"));
     if (["error", "warning"].includes(message.type()) && !isFailedCall) complaints.push(message.text());
   });
   page.on("request", (request) => {
@@ -63,6 +70,9 @@ async function watching(page: Page, server: Server, use: (page: Page) => Promise
   });
   await page.addInitScript(() => {
     addEventListener("securitypolicyviolation", (event) => console.error(`a breach of ${event.violatedDirective}`));
+    window.toasts = new Set();
+    const note = () => window.toasts.add(document.querySelector(".toasts")?.textContent ?? "");
+    new MutationObserver(note).observe(document, { subtree: true, childList: true, characterData: true });
   });
   await use(page);
   await page.close();
@@ -75,10 +85,33 @@ async function logIn(page: Page, server: Server, route: string, token: string) {
   await page.goto(`${server.url}/#/${route}`);
 }
 
-/** Keeps the page's next write from the server, as a hung one would, and gives it to the test to pass on or drop. */
-export function holdNextWrite(page: Page): Promise<Route> {
-  return new Promise((resolve) => void page.route("**/v1/entries/*/value", resolve, { times: 1 }));
+/** Keeps the write that `act` starts from the server, as a hung one would, and gives it to the test to pass on or drop. */
+export async function holdWrite(page: Page, act: () => Promise<void>): Promise<Route> {
+  const writes: Route[] = [];
+  // The route stays, because a request that starts while it is being removed can be lost.
+  await page.route("**/v1/entries/*/value", (route) => (writes.push(route) > 1 ? route.continue() : undefined));
+  await act();
+  await expect.poll(() => writes.length).toBeGreaterThan(0);
+  return writes[0] as Route;
 }
+
+/** The bodies of all replies from now on, joined. */
+export function recordReplies(page: Page): () => Promise<string> {
+  const bodies: Promise<string>[] = [];
+  page.on("requestfinished", (request) => {
+    // A body that is still being read when the page closes is lost.
+    bodies.push(
+      request
+        .response()
+        .then((reply) => reply?.text() ?? "")
+        .catch(() => ""),
+    );
+  });
+  return async () => (await Promise.all(bodies)).join();
+}
+
+/** Every toast so far, since one may come and go between two looks. */
+export const toasts = (page: Page) => page.evaluate(() => [...window.toasts].join("\n"));
 
 export const field = (page: Page, name: string) => page.getByLabel(name, { exact: true });
 export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });

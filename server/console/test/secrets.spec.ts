@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 
-import { button, field, link, save, test } from "./rig";
+import { button, field, link, recordReplies, save, test } from "./rig";
 
 const ACCOUNTS = {
   type: "object",
@@ -17,8 +17,7 @@ const [FIRST, SECOND] = [
 ];
 
 test("a hidden secret survives a save without reaching the browser", async ({ page, server, open }) => {
-  const bodies: Promise<string>[] = [];
-  page.on("requestfinished", (request) => bodies.push(request.response().then((response) => response?.text() ?? "")));
+  const replies = recordReplies(page);
   const before = server.file("database");
   await open("entries/database");
   await field(page, "Pool size").fill("30");
@@ -26,7 +25,7 @@ test("a hidden secret survives a save without reaching the browser", async ({ pa
   await link(page, "History").click();
   await expect(field(page, "Changes")).toContainText("pool_size: 30");
   expect(server.file("database")).toBe(before.replace("pool_size: 20", "pool_size: 30"));
-  const received = (await Promise.all(bodies)).join();
+  const received = await replies();
   expect(received).toContain("replica-1");
   expect(received).not.toContain("example-password");
 });

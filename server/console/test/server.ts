@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 
-import { ROOT, startEtcd, startNginx, stop } from "./processes";
+import { ROOT, freePorts, startEtcd, startNginx, stop } from "./processes";
 
 const PROGRAM = process.env.CLI ?? join(ROOT, "target/release/dagstack-config");
 const SAMPLE = join(ROOT, "examples/store");
@@ -52,7 +52,7 @@ export class Server {
   }
 
   async start(...options: string[]) {
-    const listen = this.origin ? new URL(this.origin).host : "127.0.0.1:0";
+    const listen = this.origin ? new URL(this.origin).host : `127.0.0.1:${String(await freePorts(1))}`;
     const child = spawn(PROGRAM, ["serve", "--json", "--store", this.store, "--listen", listen, ...options], {
       env: ENVIRONMENT,
       stdio: ["ignore", "pipe", "ignore"],
@@ -130,7 +130,8 @@ export class Server {
   private async call(path: string, request: RequestInit = {}) {
     const response = await fetch(`${this.origin}/v1/${path}`, {
       ...request,
-      headers: { authorization: `Bearer ${this.token}` },
+      // A connection that is kept may have been closed by the time of the next call.
+      headers: { authorization: `Bearer ${this.token}`, connection: "close" },
     });
     const text = await response.text();
     expect(response.status, text).toBe(200);

@@ -1,8 +1,8 @@
-import { useCallback, useState } from "react";
+import { useCallback, useRef, useState } from "react";
 
-import { type Api, type Entry, type Fault, Refusal, isConflict, useLogin } from "../api";
+import { type Api, type Entry, type Fault, Refusal, isConflict, isSameRevision, messageOf, useLogin } from "../api";
 import { SchemaForm } from "../form/SchemaForm";
-import { useAction, useLoaded, useWindowEvent } from "../hooks";
+import { useLoaded, useWindowEvent } from "../hooks";
 import { Dialog, Notice } from "../ui/parts";
 import { lineOf } from "../value/outline";
 import type { Value } from "../value/value";
@@ -27,12 +27,18 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
   const { api, announce } = useLogin();
   const { base, value } = draft ?? { base: entry, value: entry.value };
   const isChanged = hasChanges(draft);
-  const isOvertaken = entry.revision !== base.revision || entry.updated_at !== base.updated_at;
+  const isOvertaken = !isSameRevision(entry, base);
   const [dialog, setDialog] = useState<"review" | "merge" | "discard">();
   // Raised to make the fields forget what they were showing: a secret, a variant.
   const [round, setRound] = useState(0);
   const [sought, seek] = useState<Sought>();
-  const action = useAction();
+  // A review that is on its way gives way to a later one, and to typing, from which it would take the focus.
+  const turn = useRef(0);
+  const [failure, setFailure] = useState<string>();
+  const edit: ChangeDraft = (change) => {
+    turn.current++;
+    changeDraft(change);
+  };
 
   useYamlParsing(draft, changeDraft);
   const needsCheck = isChanged && canWrite && !isOvertaken;
@@ -41,24 +47,26 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
   const faults = (needsCheck && checked.result) || [];
 
   const restart = (next?: Draft) => {
-    changeDraft(() => next);
+    edit(() => next);
     setDialog(undefined);
     seek(undefined);
     setRound(round + 1);
   };
-  const review = () =>
-    action.run(async () => {
-      if (!draft) return;
+  const review = () => {
+    const own = ++turn.current;
+    const prepare = async (draft: Draft) => {
       const ready = await parsed(api, draft);
       changeDraft((now) => (now === draft ? ready : now));
-      if (ready.yaml?.error) {
-        seek({ line: ready.yaml.error.line });
-        return;
-      }
-      const [fault] = isOvertaken ? [] : await faultsOf(api, base, ready.value);
-      if (fault) seek({ path: fault.path });
+      const error = ready.yaml?.error;
+      const [fault] = error || isOvertaken ? [] : await faultsOf(api, base, ready.value);
+      if (own !== turn.current) return;
+      if (error) seek({ line: error.line });
+      else if (fault) seek({ path: fault.path });
       else setDialog(isOvertaken ? "merge" : "review");
-    });
+    };
+    setFailure(undefined);
+    if (draft) prepare(draft).catch((error: unknown) => setFailure(messageOf(error)));
+  };
   const merge = async () => {
     await refresh();
     setDialog("merge");
@@ -80,6 +88,10 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
     if (isChanged && !dialog) review();
   });
 
+  const discard = () => {
+    turn.current++;
+    setDialog("discard");
+  };
   const close = () => setDialog(undefined);
   const typed = draft?.yaml;
   const isUnparsed = typed?.isParsed === false;
@@ -90,14 +102,7 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
   return (
     <>
       {view === "yaml" ? (
-        <YamlView
-          base={base}
-          value={value}
-          typed={typed}
-          sought={sought}
-          canWrite={canWrite}
-          changeDraft={changeDraft}
-        />
+        <YamlView base={base} value={value} typed={typed} sought={sought} canWrite={canWrite} changeDraft={edit} />
       ) : isUnparsed ? (
         <Notice tone="plain">The form returns once the YAML can be read.</Notice>
       ) : (
@@ -108,7 +113,7 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
           faults={faults}
           sought={sought}
           canWrite={canWrite}
-          onChange={(next) => changeDraft(() => draftOf(base, next))}
+          onChange={(next) => edit(() => draftOf(base, next))}
         />
       )}
       {(isChanged || isOvertaken) && (
@@ -120,7 +125,7 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
                 : `The store went back to revision ${entry.revision} while you were editing. Your changes are kept.`)}
           </Notice>
           {typed?.error?.line === undefined ? (
-            <Notice tone="bad">{typed?.error?.message ?? action.error ?? checked.error}</Notice>
+            <Notice tone="bad">{typed?.error?.message ?? failure ?? checked.error}</Notice>
           ) : (
             <Notice tone="bad">
               <button className="link" onClick={() => seek({ line: typed.error?.line })}>
@@ -145,7 +150,7 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
           </Notice>
           <div className="buttons">
             <span>Unsaved changes</span>
-            <button onClick={() => setDialog("discard")}>Discard</button>
+            <button onClick={discard}>Discard</button>
             <button className="primary" title="Ctrl+S" aria-keyshortcuts="Control+S Meta+S" onClick={review}>
               {isOvertaken ? "Review and merge" : "Review and save"}
             </button>

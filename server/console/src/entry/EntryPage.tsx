@@ -2,6 +2,7 @@ import { useCallback, useRef, useState } from "react";
 
 import { type Entry, type Summary, useLogin } from "../api";
 import { useLoaded } from "../hooks";
+import { released } from "../pointer";
 import { Notice, Time } from "../ui/parts";
 import type { ChangeDraft, Draft } from "./draft";
 import { Editor } from "./Editor";
@@ -25,7 +26,7 @@ export function EntryPage({ id, summary, tab: asked, draft, changeDraft }: Props
   const requests = useRef(0);
   const [fetched, setFetched] = useState<{ entry?: Entry; request: number }>({ request: 0 });
   const refresh = useCallback(async () => {
-    const [request, entry] = [++requests.current, await api.entry(id)];
+    const [request, entry] = [++requests.current, await api.entry(id).finally(released)];
     setFetched((known) => (known.request > request ? known : { entry, request }));
     return entry;
   }, [api, id]);

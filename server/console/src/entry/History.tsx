@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useState } from "react";
+import { useCallback, useLayoutEffect, useState } from "react";
 
 import { type Entry, type Revision, useLogin } from "../api";
 import { useLoaded } from "../hooks";
@@ -116,7 +116,7 @@ interface RowProps {
 function Row(props: RowProps) {
   const { revision, at, by, action } = props.revision;
   const [isOpen, setOpen] = useState(props.isAsked);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (props.isAsked) setOpen(true);
   }, [props.isAsked]);
   return (

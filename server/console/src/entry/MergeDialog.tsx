@@ -1,7 +1,7 @@
 import { useCallback, useState } from "react";
 
-import { type Api, type Entry, UNSAVED, useLogin } from "../api";
-import { useLoaded } from "../hooks";
+import { type Api, type Entry, UNSAVED, isSameRevision, useLogin } from "../api";
+import { useRetried } from "../hooks";
 import { Diff, useDiff } from "../ui/Diff";
 import { Dialog, Notice } from "../ui/parts";
 import { stringify } from "../value/json";
@@ -46,9 +46,12 @@ async function sidesOf(api: Api, base: Entry, mine: Value, theirs: Entry): Promi
 }
 
 /** Moves an edit onto the revision that overtook it. Nothing is saved here. */
-export function MergeDialog({ base, mine, theirs, onMerged, onClose }: Props) {
+export function MergeDialog({ base, mine, theirs: newest, onMerged, onClose }: Props) {
   const { api, announce } = useLogin();
-  const loaded = useLoaded(useCallback(() => sidesOf(api, base, mine, theirs), [api, base, mine, theirs]));
+  // The same revision is often read twice, which must not take the choices away from under the pointer.
+  const [theirs, setTheirs] = useState(newest);
+  if (!isSameRevision(theirs, newest)) setTheirs(newest);
+  const loaded = useRetried(useCallback(() => sidesOf(api, base, mine, theirs), [api, base, mine, theirs]));
   const sides = loaded.isCurrent && loaded.error === undefined ? loaded.result : undefined;
   const [choices, setChoices] = useState<ReadonlyMap<string, Side>>(new Map());
 

@@ -1,8 +1,8 @@
-import { useCallback, useEffect, useMemo, useRef, useState } from "react";
+import { useCallback, useMemo, useRef, useState } from "react";
 
 import { type Entry, type Fault, Refusal, isConflict, messageOf, useLogin } from "../api";
 import { Tool } from "../form/frames";
-import { useAction, useLoaded } from "../hooks";
+import { useAction, useIsShown, useLoaded } from "../hooks";
 import { Diff, useDiff } from "../ui/Diff";
 import { Dialog, Notice } from "../ui/parts";
 import { type Path, type Value, formatPath, isTemplate, isUnder, valueAt, withKey } from "../value/value";
@@ -35,8 +35,7 @@ export function FlagEditor({ entry, base, flag, onForm, onClose }: Props) {
   const [clash, setClash] = useState<Clash>();
   const [failed, setFailed] = useState<Form>();
   const root = useRef<HTMLFieldSetElement>(null);
-  const isShown = useRef(true);
-  useEffect(() => () => void (isShown.current = false), []);
+  const isShown = useIsShown();
 
   // The server says what can be stored.
   const checked = useLoaded(
@@ -66,7 +65,7 @@ export function FlagEditor({ entry, base, flag, onForm, onClose }: Props) {
       try {
         await save(api, edit, seen, exposed);
       } catch (error) {
-        if (!isShown.current) announce(`The change to ${key} was not confirmed. ${messageOf(error)}`);
+        if (!isShown()) announce(`The change to ${key} was not confirmed. ${messageOf(error)}`);
         setFailed(form);
         if (!(error instanceof Clash)) throw error;
         setClash(error);

@@ -2,7 +2,7 @@ import { type Dispatch, type SetStateAction, useCallback, useMemo, useRef, useSt
 
 import { type Entry, type Flags, type Summary, holdsFlags, isConflict, messageOf, useLogin } from "../api";
 import type { Draft, Drafts } from "../entry/draft";
-import { useRetried } from "../hooks";
+import { afterRender, useRetried } from "../hooks";
 import { Notice, useShortened } from "../ui/parts";
 import { isFields, isSame, valueAt, withKey } from "../value/value";
 import { Box } from "./fields";
@@ -123,7 +123,7 @@ function Section({ summary, kills, drafts, setDrafts, filter, customer }: Sectio
   const nameOf = (key?: string) => (key === undefined ? `${id}/` : `${id}/flag ${key}`);
   /** Moves the focus into an editor that opens, or back to the button of one that closes. */
   const moveFocus = (key?: string) => {
-    requestAnimationFrame(() => {
+    afterRender(() => {
       if (!document.activeElement?.matches("body, h2 button, .edit")) return;
       const cards = [...(section.current?.querySelectorAll("article") ?? [])];
       const card = cards.find((card) => card.getAttribute("aria-label") === (key ?? NEW_FLAG));

@@ -1,7 +1,7 @@
-import { useCallback, useEffect, useRef, useState } from "react";
+import { useCallback, useRef, useState } from "react";
 
 import { type Entry, type Flag, isConflict, messageOf, useLogin } from "../api";
-import { useAction, useLoaded } from "../hooks";
+import { useAction, useIsShown, useLoaded } from "../hooks";
 import { Dialog, Notice } from "../ui/parts";
 import { fromPlain } from "../value/json";
 import { type Optional, textOf, valueAt, withKey } from "../value/value";
@@ -24,8 +24,7 @@ export function Rollout({ entry, flag, hasTemplates, write }: Props) {
   const [edit, setEdit] = useState<{ typed: string; over: Optional }>();
   const [overtaken, setOvertaken] = useState<Overtaken>();
   const box = useRef<HTMLInputElement>(null);
-  const isShown = useRef(true);
-  useEffect(() => () => void (isShown.current = false), []);
+  const isShown = useIsShown();
   const { key } = flag;
   const typed = edit?.typed;
   const next = { ...flag, percentage: Number(typed) };
@@ -50,7 +49,7 @@ export function Rollout({ entry, flag, hasTemplates, write }: Props) {
     try {
       await write?.("percentage", value, { value: over });
     } catch (error) {
-      if (!isShown.current) announce(`The rollout of ${key} was not confirmed. ${messageOf(error)}`);
+      if (!isShown()) announce(`The rollout of ${key} was not confirmed. ${messageOf(error)}`);
       if (!(error instanceof Overtaken)) throw error;
       setOvertaken(error);
       return;

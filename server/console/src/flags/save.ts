@@ -1,6 +1,6 @@
 // Saves an edit of one flag on the newest revision, so that a kill or any other change made meanwhile stays.
 
-import { type Api, type Entry, isConflict } from "../api";
+import { type Api, type Entry, isConflict, isSameRevision } from "../api";
 import { withMarks, withoutMarks } from "../value/marks";
 import { identified } from "../value/merge";
 import { type Optional, type Value, isSame, secretsIn, valueAt, withKey } from "../value/value";
@@ -75,7 +75,7 @@ export async function save(api: Api, edit: FlagEdit, seen: Entry, exposed: strin
 }
 
 async function clashes(api: Api, edit: FlagEdit, seen: Entry, now: Entry): Promise<string[]> {
-  if (edit.key === undefined || (seen.revision === now.revision && seen.updated_at === now.updated_at)) return [];
+  if (edit.key === undefined || isSameRevision(seen, now)) return [];
   let [before, after] = [valueAt(seen.value, [edit.key]) ?? null, valueAt(now.value, [edit.key]) ?? null];
   if (secretsIn([before, after]).length > 0) {
     // Only the server can say whether two hidden values are equal.

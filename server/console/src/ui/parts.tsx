@@ -1,5 +1,7 @@
 import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
 
+import { afterRender } from "../hooks";
+
 const LISTED = 100;
 
 /** Nothing, if it has nothing to say. */
@@ -63,7 +65,7 @@ export function Dialog({ title, children, verb, busy, isReady = true, error, onC
       element?.close();
       if (opener instanceof HTMLElement) opener.focus();
       // The button that opened it often goes with it.
-      requestAnimationFrame(() => {
+      afterRender(() => {
         if (document.activeElement === document.body) document.querySelector("main")?.focus({ preventScroll: true });
       });
     };
@@ -76,7 +78,17 @@ export function Dialog({ title, children, verb, busy, isReady = true, error, onC
   };
   const isOff = !isReady || Boolean(busy);
   return (
-    <dialog ref={dialog} aria-labelledby={heading} aria-busy={Boolean(busy)} onClose={onDismissed}>
+    <dialog
+      ref={dialog}
+      aria-labelledby={heading}
+      aria-busy={Boolean(busy)}
+      onCancel={(event) => {
+        // Escape acts now, since the event for a closed dialog comes a frame later. A browser may close it regardless.
+        event.preventDefault();
+        if (!busy) onClose();
+      }}
+      onClose={onDismissed}
+    >
       <h2 id={heading}>{title}</h2>
       <div className="body">{children}</div>
       <Notice tone="bad">{error}</Notice>
