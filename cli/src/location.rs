@@ -55,7 +55,9 @@ impl Location {
         if let (Some(cert), Some(key)) = (&self.cert_file, &self.key_file) {
             tls = tls.identity(cert, key);
         }
-        let mut options = self.store.iter().fold(StoreOptions::default().tls(tls), StoreOptions::location);
+        // Neither a command nor a server runs the entries that it reads.
+        let mut options =
+            self.store.iter().fold(StoreOptions::default().tls(tls).report(false), StoreOptions::location);
         let token = match &self.token_file {
             Some(path) => Some(fs::read_to_string(path).map_err(|error| CommandError::unreadable(path, &error))?),
             None => variable("DAGSTACK_STORE_TOKEN"),

@@ -197,6 +197,7 @@ fn annotation(ty: &syn::Type) -> Result<String> {
         ("SystemTime", _) => "Date".into(),
         ("Value", _) => "ConfigValue".into(),
         ("Map", _) => "Record<string, ConfigValue>".into(),
+        ("BTreeMap", _) => "Readonly<Record<string, string>>".into(),
         ("Error", _) => "ConfigError".into(),
         (own, _) if own == "FlagReason" || STORE_ENUMS.contains(&own) || RECORDS.contains(&own) => name,
         _ => bail!("Node has no type for {name}"),

@@ -12,7 +12,8 @@ use crate::{
 
 /// The prefix that [`Store`] reads and writes.
 pub const PREFIX: &str = "/app/";
-const PASSWORD: &str = "reader-pa55word";
+/// That of every user.
+pub const PASSWORD: &str = "reader-pa55word";
 
 /// One server of a cluster.
 pub struct Member {

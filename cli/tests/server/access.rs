@@ -20,6 +20,10 @@ fn calls(server: &Server, id: &str) -> Vec<(String, Value)> {
                 "evaluate" => json!({"key": "beta"}),
                 name if name.starts_with("ofrep") => json!({}),
                 "eventsOf" => json!({"ids": [id]}),
+                "report" => json!({
+                    "secret": "0123456789abcdef", "sequence": 1, "name": "a", "seat": "a", "labels": {}, "started_at": 0,
+                    "entries": {id: {"revision": 1}}, "ended": "exited",
+                }),
                 "parseYaml" => json!({"text": "a"}),
                 _ => Value::Null,
             };
@@ -35,7 +39,7 @@ fn calls(server: &Server, id: &str) -> Vec<(String, Value)> {
             }
         }
     }
-    assert_eq!(calls.len(), 22);
+    assert_eq!(calls.len(), 24);
     calls
 }
 
@@ -70,8 +74,8 @@ fn a_read_only_token_changes_nothing() {
     server.register("flags", json!({"beta": {}}));
     let reader = token(&folder, "reader --read-only");
     for (request, body) in calls(&server, "flags").into_iter().filter(|(request, _)| !request.contains("events")) {
-        let only_reads =
-            request.starts_with("GET") || ["yaml", "evaluate", "mask"].iter().any(|call| request.contains(call));
+        let only_reads = request.starts_with("GET")
+            || ["yaml", "evaluate", "mask", "instances"].iter().any(|call| request.contains(call));
         assert_eq!(server.call(&reader, &request, body).status, if only_reads { 200 } else { 403 }, "{request}");
     }
     assert_eq!(revision(&server, "flags"), 1);

@@ -6,6 +6,7 @@ mod commands;
 mod etcd;
 mod events;
 mod flag_commands;
+mod instances;
 mod limits;
 mod masking;
 mod ofrep;

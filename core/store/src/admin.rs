@@ -1,7 +1,7 @@
 //! What an administrator's tool needs and a reader does not, such as the command line and the server.
 //! Nothing here reads a variable.
 
-use std::{ops::Deref, path::Path};
+use std::{collections::BTreeMap, ops::Deref, path::Path};
 
 use dagstack_values::{
     Format, Reason, Value, error::Problem, format_path, inspect::to_verbatim_yaml, layer::Origin, parse,
@@ -15,8 +15,13 @@ pub use crate::{
     directory::Fingerprint,
     entry::{ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, check_id},
     flag_entry::is_flag_entry,
+    fleet::{
+        Fleet,
+        report::{REPORT_BYTES, Report, SentReport},
+    },
     handle::Listening,
     queue::Queue,
+    reporting::{Relay, Visit},
     spelling::{spelling_at, with_spelling},
     template::{read_by_defaults, with_defaults},
 };
@@ -72,6 +77,21 @@ impl AdminStore {
     /// Only naming an entry counts for its time to live.
     pub fn listen(&self, ids: &[&str]) -> Result<Listening> {
         self.0.listen(ids, &[])
+    }
+
+    /// The instances that follow the entry, and those that have just ended.
+    pub fn fleet(&self, id: &str) -> Result<Fleet> {
+        self.0.backend(id)?.fleet(id)
+    }
+
+    /// For each entry that has reports, a number that changes with them.
+    pub fn report_marks(&self) -> Result<BTreeMap<String, u64>> {
+        Ok(crate::fleet::marks(self.0.shared.backend.reports()?))
+    }
+
+    /// Starts to keep the reports of a server's clients. A store may have one relay, and must not itself report.
+    pub fn relay(&self) -> Result<Relay> {
+        Relay::start(self.0.shared.backend.clone(), self.0.shared.warnings.clone())
     }
 
     /// The stored value of the entry `id` as it may be shown. It has the shape of `value`.

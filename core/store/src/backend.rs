@@ -3,7 +3,14 @@
 use dagstack_engine::task::{Interrupt, Worker};
 use dagstack_values::Value;
 
-use crate::{RawEvent, Registration, Result, StoreEntry, StoreSummary, entry::HistoryPage};
+use crate::{
+    RawEvent, Registration, Result, StoreEntry, StoreSummary,
+    entry::HistoryPage,
+    fleet::{
+        Fleet,
+        report::{Report, Roster},
+    },
+};
 
 pub(super) enum Mutation {
     Register(Registration),
@@ -34,6 +41,17 @@ pub(super) trait Backend: Send + Sync {
 
     /// Counts as a subscriber of these entries, until it is dropped or the process ends.
     fn hold(&self, ids: &[String]) -> Result<Worker>;
+
+    /// The instances that follow the entry.
+    fn fleet(&self, id: &str) -> Result<Fleet>;
+
+    /// The reports on every entry, superseded ones too. A server gives its clients none.
+    fn reports(&self) -> Result<Vec<Report>> {
+        Ok(Vec::new())
+    }
+
+    /// A place for this process's reports, which a server knows by `secret`. It makes no request yet.
+    fn roster(&self, secret: &str) -> Box<dyn Roster>;
 
     /// Closes its connections.
     fn close(&self);

@@ -1,5 +1,7 @@
 //! A client of `dagstack-config serve`.
 
+mod roster;
+
 use std::{
     collections::BTreeMap,
     sync::{Arc, Mutex},
@@ -19,6 +21,7 @@ use crate::{
     RawEvent, Result, StoreEntry, StoreError, StoreErrorCode, StoreOptions, StoreSummary,
     backend::{Backend, Head, Mutation, Watch},
     entry::HistoryPage,
+    fleet::{Fleet, report::Roster},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -225,6 +228,14 @@ impl Backend for Client {
         let task =
             Task::spawn("dagstack-lease", move |signal| client.stay_subscribed(&ids, Some((http, lines)), signal));
         Ok(Box::new(task.map_err(StoreError::adapter)?))
+    }
+
+    fn fleet(&self, id: &str) -> Result<Fleet> {
+        self.call(self.request(&format!("/v1/entries/{id}/instances"), ""))
+    }
+
+    fn roster(&self, secret: &str) -> Box<dyn Roster> {
+        Box::new(roster::ServerRoster::new(self.clone(), secret))
     }
 
     fn close(&self) {

@@ -71,7 +71,7 @@ struct Subscriber {
 }
 
 impl EventDispatcher {
-    /// Every change after this returns is heard. A subscriber to every entry also gets the revisions so far.
+    /// Every change after this returns is heard. It also gives the revisions so far.
     pub fn listen(
         &self,
         backend: &Arc<dyn Backend>,
@@ -269,7 +269,9 @@ impl Subscribers {
                 self.seen.insert(id, Seen { revision, at });
             }
         }
-        let known = self.seen.iter().take_while(|_| subscriber.ids.is_empty()).filter(|(_, seen)| seen.revision > 0);
+        let every = self.seen.iter().take_while(|_| subscriber.ids.is_empty());
+        let named = subscriber.ids.iter().filter_map(|id| self.seen.get_key_value(id));
+        let known = every.chain(named).filter(|(_, seen)| seen.revision > 0);
         let start = known.map(|(id, seen)| (id.clone(), seen.revision, seen.at)).collect();
         self.members.push(subscriber);
         start

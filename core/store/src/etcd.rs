@@ -9,6 +9,9 @@
 //! | `subscribed/<id>` | A stamp, once the entry has had a subscriber |
 //! | `leases/<id>/<lease>` | Nothing, for as long as a subscriber lives |
 //! | `annex/…` | A second store, with the tokens of the servers |
+//! | `instances/…` | The readers' reports |
+
+mod roster;
 
 use std::{
     sync::Arc,
@@ -29,6 +32,7 @@ use crate::{
     EntrySchema, Result, StoreError, StoreOptions, StoreSummary,
     backend::{Head, Watch},
     entry::HISTORY_LENGTH,
+    fleet::report::{Report, Roster},
     storage::{Content, Current, Decide, FORMAT, Lease, Record, Storage, Write, check_format, nonce},
 };
 
@@ -165,8 +169,9 @@ impl EtcdStorage {
 
     fn take_lease(&self, ids: &[String]) -> Result<u64> {
         let lease = self.0.grant(LEASE_SECONDS).map_err(|failure| self.failure(failure))?;
-        let arrive =
-            |id: &String| [Op::Lend(format!("leases/{id}/{lease}"), lease), Op::Put(stamp_key(id), nonce().into())];
+        let arrive = |id: &String| {
+            [Op::Lend(format!("leases/{id}/{lease}"), Vec::new(), lease), Op::Put(stamp_key(id), nonce().into())]
+        };
         for ids in ids.chunks(LEASES_AT_ONCE) {
             self.commit(&[], &Vec::from_iter(ids.iter().flat_map(arrive)))?;
         }
@@ -261,6 +266,14 @@ impl Storage for EtcdStorage {
         let held: foldhash::HashSet<&str> = leases.iter().filter_map(|(name, _)| name.split('/').next()).collect();
         let idle = stamps.iter().filter(|(id, _)| !held.contains(id));
         Ok(idle.map(|(id, stamp)| Lease { id: id.into(), stamp: stamp.as_str().unwrap_or_default().into() }).collect())
+    }
+
+    fn reports(&self) -> Result<Vec<Report>> {
+        roster::reports(&self.0).map_err(|failure| self.failure(failure))
+    }
+
+    fn roster(&self) -> Box<dyn Roster> {
+        Box::new(roster::EtcdRoster::new(self.0.clone()))
     }
 
     fn close(&self) {

@@ -16,6 +16,7 @@ mod error;
 mod etcd;
 mod expiry;
 mod flag_entry;
+mod fleet;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod handle;
@@ -25,6 +26,7 @@ mod patterns;
 mod queue;
 mod reading;
 mod registry;
+mod reporting;
 mod restart;
 mod schema_limits;
 mod secrecy;
@@ -37,6 +39,7 @@ mod yaml_edit;
 pub use entry::{Registration, StoreAction, StoreEntry, StoreEvent, StoreEventKind, StoreRevision, StoreSummary};
 pub use entry_schema::EntrySchema;
 pub use error::{FieldError, Result, StoreError, StoreErrorCode};
+pub use fleet::{InstanceState, StoreInstance};
 pub use handle::{Store, StoreSource, StoreSubscription};
 pub use options::StoreOptions;
 // For the bindings, which take events and warnings on threads of their own.

@@ -1,4 +1,4 @@
-use std::{path::PathBuf, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use dagstack_engine::source::{Credential, SecretBackend, Tls};
 use serde::Deserialize;
@@ -22,6 +22,9 @@ pub struct StoreOptions {
     pub(super) timeout: Option<f64>,
     pub(super) author: Option<String>,
     pub(super) masked_keys: Vec<String>,
+    pub(super) instance_name: Option<String>,
+    pub(super) labels: BTreeMap<String, String>,
+    pub(super) report: Option<bool>,
     /// For a host, which takes them from `Store::warnings` and logs them its own way.
     pub(super) queue_warnings: bool,
     /// Opens the second store in etcd, in which the servers keep their tokens.
@@ -92,6 +95,22 @@ impl StoreOptions {
     pub fn masked_keys(mut self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.masked_keys.extend(keys.into_iter().map(Into::into));
         self
+    }
+
+    /// This process's name in the list of instances; by default its host and process id.
+    pub fn instance_name(self, name: impl Into<String>) -> Self {
+        StoreOptions { instance_name: Some(name.into()), ..self }
+    }
+
+    /// Describes this process in the list of instances, as with `[("zone", "a")]`.
+    pub fn labels(mut self, labels: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        self.labels.extend(labels.into_iter().map(|(name, value)| (name.into(), value.into())));
+        self
+    }
+
+    /// With `false`, this process reports nothing and is no instance, as suits a script or a test.
+    pub fn report(self, report: bool) -> Self {
+        StoreOptions { report: Some(report), ..self }
     }
 
     /// Keeps the warnings for a host to take.

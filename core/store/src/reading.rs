@@ -127,8 +127,18 @@ impl ReaderState {
         ReaderAccess { reading: self, environment, layer: None }.read(id, stored, schema).map(|node| node.value)
     }
 
-    /// `None` if this reader is not to hear of it.
-    pub fn hear(&self, raw: &RawEvent, last_heard: Option<Value>, environment: &dyn Environment) -> Option<StoreEvent> {
+    /// Whether a change to the entry is held back until this reader starts again.
+    pub fn needs_restart(&self, id: &str) -> bool {
+        self.started(id).is_some_and(|started| !started.held.is_empty())
+    }
+
+    /// `None` if nothing changes for this reader. It logs the error for a value that it cannot read.
+    pub fn hear(
+        &self,
+        raw: &RawEvent,
+        last_heard: Option<Value>,
+        environment: &dyn Environment,
+    ) -> Result<Option<StoreEvent>> {
         let (event, schema) = (&raw.event, raw.schema.as_ref());
         self.start(&event.id, &event.old_value, schema);
         let old_value = last_heard.unwrap_or_else(|| {
@@ -142,15 +152,15 @@ impl ReaderState {
             Value::Null => Ok(Value::Null),
             stored => self.read(&event.id, stored, schema, environment),
         };
-        let unheard = |error| {
+        let unheard = |error: &StoreError| {
             self.warnings.send(format!("revision {} of '{}' is not passed on: {error}", event.revision, event.id))
         };
-        let new_value = new_value.map_err(unheard).ok()?;
-        (event.kind != StoreEventKind::Updated || !old_value.reads_like(&new_value)).then(|| StoreEvent {
+        let new_value = new_value.inspect_err(unheard)?;
+        Ok((event.kind != StoreEventKind::Updated || !old_value.reads_like(&new_value)).then(|| StoreEvent {
             old_value,
             new_value,
             ..event.clone()
-        })
+        }))
     }
 
     /// `stored`, with the start-up values of its `x-restart` properties.

@@ -9,6 +9,10 @@ use crate::{
     EntrySchema, Registration, Result, StoreAction, StoreEntry, StoreError, StoreErrorCode, StoreSummary, admission,
     backend::{Backend, Head, Mutation, Watch},
     entry::{HISTORY_LENGTH, HistoryPage},
+    fleet::{
+        Fleet,
+        report::{Report, Roster},
+    },
     secrecy,
     spelling::{self, Numbers},
     storage::{Content, Current, Storage, Write},
@@ -99,6 +103,21 @@ impl Backend for Registry {
 
     fn hold(&self, ids: &[String]) -> Result<Worker> {
         self.0.hold(ids)
+    }
+
+    fn fleet(&self, id: &str) -> Result<Fleet> {
+        // The reports are read first, so that none is ahead of the entry.
+        let reports = self.0.reports()?;
+        let revision = self.0.current(id)?.live().ok_or_else(|| StoreError::not_found(id))?.revision;
+        Ok(Fleet::of(id, revision, reports))
+    }
+
+    fn reports(&self) -> Result<Vec<Report>> {
+        self.0.reports()
+    }
+
+    fn roster(&self, _: &str) -> Box<dyn Roster> {
+        self.0.roster()
     }
 
     fn close(&self) {

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     EntrySchema, Result, StoreAction, StoreEntry, StoreError, StoreRevision, StoreSummary,
     backend::{Head, Watch},
+    fleet::report::{Report, Roster},
 };
 
 /// The version of what is stored. A store with a later one is not opened.
@@ -103,6 +104,11 @@ pub(super) trait Storage: Send + Sync + 'static {
     fn hold(&self, ids: &[String]) -> Result<Worker>;
 
     fn idle_leases(&self) -> Result<Vec<Lease>>;
+
+    /// See [`Backend::reports`](super::backend::Backend::reports).
+    fn reports(&self) -> Result<Vec<Report>>;
+
+    fn roster(&self) -> Box<dyn Roster>;
 
     fn close(&self) {}
 }

@@ -29,6 +29,7 @@ mod common;
 mod expiry;
 mod failures;
 mod format;
+mod instances;
 mod languages;
 mod layer;
 mod numbers;

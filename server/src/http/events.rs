@@ -1,11 +1,11 @@
 //! The stream of server-sent events.
 
-use std::{collections::BTreeSet, convert::Infallible, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use axum::{
-    body::{Body, Bytes},
+    body::Bytes,
     extract::State,
-    http::{HeaderMap, HeaderValue, Uri},
+    http::{HeaderMap, Uri},
 };
 use futures_util::{StreamExt, stream};
 use tokio::{
@@ -18,6 +18,7 @@ use super::{
     access::{Caller, Tokens},
     blocking,
     feed::{Cursor, Lease, Overrun, message},
+    instances::Told,
     metrics::Raised,
     reply::{self, Reply},
     request::{Kind, Received, query},
@@ -31,6 +32,8 @@ struct Subscriber {
     selection: Selection,
     cursor: Cursor,
     is_masked: bool,
+    /// Present if it has asked to hear of the readers' reports.
+    reports: Option<Told>,
     next_heartbeat: Instant,
     published: watch::Receiver<()>,
     tokens: watch::Receiver<Tokens>,
@@ -45,9 +48,9 @@ struct Selection {
 }
 
 pub async fn stream(State(app): Shared, caller: Caller, uri: Uri, headers: HeaderMap) -> Reply {
-    let [only, is_masked] = query(&uri, ["id", "masked"])?;
+    let [only, is_masked, instances] = query(&uri, ["id", "masked", "instances"])?;
     let only = only.text.map(String::from).into_iter().collect();
-    open(app, Selection { caller, only }, is_masked.flag()?, &headers).await
+    open(app, Selection { caller, only }, is_masked.flag()?, instances.flag()?, &headers).await
 }
 
 /// The same stream with the ids in the body, for more entries than a URL could name.
@@ -55,12 +58,12 @@ pub async fn stream_of(State(app): Shared, caller: Caller, uri: Uri, headers: He
     const IDS: Kind<BTreeSet<String>> = Kind("a list of at least one id", |value| {
         value.as_list().filter(|ids| !ids.is_empty())?.iter().map(|id| id.as_str().map(String::from)).collect()
     });
-    let [is_masked] = query(&uri, ["masked"])?;
+    let [is_masked, instances] = query(&uri, ["masked", "instances"])?;
     let only = body.fields(&["ids"])?.required("ids", IDS)?;
-    open(app, Selection { caller, only }, is_masked.flag()?, &headers).await
+    open(app, Selection { caller, only }, is_masked.flag()?, instances.flag()?, &headers).await
 }
 
-async fn open(app: Arc<App>, selection: Selection, is_masked: bool, headers: &HeaderMap) -> Reply {
+async fn open(app: Arc<App>, selection: Selection, is_masked: bool, hears_reports: bool, headers: &HeaderMap) -> Reply {
     selection.only.iter().try_for_each(|id| selection.caller.require_sight_of(id))?;
     let mut lease = None;
     if !selection.only.is_empty() {
@@ -82,6 +85,7 @@ async fn open(app: Arc<App>, selection: Selection, is_masked: bool, headers: &He
         selection,
         cursor,
         is_masked,
+        reports: hears_reports.then(|| Told::new(&app)),
         next_heartbeat: Instant::now() + HEARTBEAT,
         published: app.feed.watch(),
         tokens,
@@ -90,11 +94,7 @@ async fn open(app: Arc<App>, selection: Selection, is_masked: bool, headers: &He
         app,
     };
     let rest = stream::unfold(subscriber, async |mut subscriber| Some((subscriber.next().await?, subscriber)));
-    let parts = stream::iter([first]).chain(rest).map(Ok::<_, Infallible>);
-    let mut response = reply::typed("text/event-stream", Body::from_stream(parts));
-    // nginx would hold the events back.
-    response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
-    Ok(response)
+    Ok(reply::streamed("text/event-stream", stream::iter([first]).chain(rest)))
 }
 
 impl Selection {
@@ -116,6 +116,8 @@ impl Subscriber {
         loop {
             self.published.mark_unchanged();
             let frame = self.app.feed.next(&mut self.cursor, &|id| self.selection.hears(id), self.is_masked);
+            let frame =
+                frame.map(|frame| frame.or_else(|| self.reports.as_mut()?.event(&|id| self.selection.hears(id))));
             // The token is checked after the event is taken, so one that was revoked before the event never gets it.
             let is_revoked =
                 self.tokens.has_changed().ok()? && !self.tokens.borrow_and_update().contains(&self.selection.caller.0);
@@ -130,6 +132,7 @@ impl Subscriber {
             }
             tokio::select! {
                 _ = self.published.changed() => {}
+                () = Told::changed(&mut self.reports) => {}
                 _ = self.tokens.changed() => self.tokens.mark_changed(),
                 _ = self.is_stopping.changed() => {}
                 () = sleep_until(self.next_heartbeat) => {

@@ -11,6 +11,7 @@ mod feed;
 mod file_version;
 mod flag_entries;
 mod hidden;
+mod instances;
 mod metrics;
 mod ofrep;
 mod outline;
@@ -31,7 +32,7 @@ use axum::{
     routing::{get, post, put},
 };
 use dagstack_config::store::{Result, StoreError, StoreErrorCode};
-use dagstack_store::admin::AdminStore;
+use dagstack_store::admin::{AdminStore, Relay};
 use serde_json::json;
 use tokio::{
     net::{TcpListener, TcpSocket},
@@ -76,6 +77,8 @@ struct App {
     reads: Reads<Bytes>,
     flag_entries: Reads<Option<Arc<FlagEntry>>>,
     feed: Feed,
+    relay: Relay,
+    report_marks: watch::Sender<instances::Marks>,
     metrics: Metrics,
     is_stopping: watch::Sender<bool>,
 }
@@ -101,6 +104,8 @@ impl Server {
         let (reads, flag_entries, metrics, is_stopping) = Default::default();
         let app = App {
             feed: Feed::open(&store)?,
+            relay: store.relay()?,
+            report_marks: Default::default(),
             authenticator: Authenticator::new(token_store)?,
             store,
             origins,
@@ -126,7 +131,9 @@ impl Server {
         let (pumped, polled) = (app.clone(), app.clone());
         runtime.spawn_blocking(move || pumped.feed.pump(|| pumped.authenticator.refresh()));
         runtime.spawn(async move { polled.authenticator.poll(&polled).await });
+        runtime.spawn(instances::poll(app.clone()));
         runtime.block_on(connections::serve(listener, certificate, routes(app.clone()), &app, stop));
+        app.relay.close();
         app.store.close();
         runtime.shutdown_timeout(Duration::from_secs(1));
     }
@@ -156,6 +163,7 @@ fn routes(app: Arc<App>) -> Router {
         .route("/v1/entries/{id}/compare", get(hidden::compare))
         .route("/v1/entries/{id}/history", get(entries::history))
         .route("/v1/entries/{id}/rollback", post(entries::rollback))
+        .route("/v1/entries/{id}/instances", get(instances::list))
         .route("/v1/entries/{id}/flags", get(editor::flags))
         .route("/v1/entries/{id}/flags/evaluate", post(editor::evaluate))
         .route("/v1/entries/{id}/ofrep/v1/evaluate/flags", ofrep())
@@ -163,6 +171,7 @@ fn routes(app: Arc<App>) -> Router {
         .route("/ofrep/v1/evaluate/flags", ofrep())
         .route("/ofrep/v1/evaluate/flags/{*key}", ofrep())
         .route("/v1/events", get(events::stream).post(events::stream_of))
+        .route("/v1/instances", post(instances::report))
         .route("/v1/yaml/parse", post(editor::parse))
         .route("/v1/yaml/format", post(editor::format))
         .method_not_allowed_fallback(async || {

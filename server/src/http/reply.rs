@@ -1,11 +1,14 @@
 //! Answers and refusals, as JSON.
 
+use std::convert::Infallible;
+
 use axum::{
     body::{Body, Bytes},
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use dagstack_config::store::{StoreError, StoreErrorCode};
+use futures_util::{Stream, StreamExt};
 use ring::digest::{SHA256, digest};
 use serde::Serialize;
 
@@ -97,6 +100,14 @@ pub fn json_text(text: Bytes) -> Response {
 pub fn typed(content_type: &'static str, body: impl Into<Body>) -> Response {
     let mut response = Response::new(body.into());
     response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}
+
+/// A reply whose parts are sent as they come.
+pub fn streamed(content_type: &'static str, parts: impl Stream<Item = Bytes> + Send + 'static) -> Response {
+    let mut response = typed(content_type, Body::from_stream(parts.map(Ok::<_, Infallible>)));
+    // nginx would hold the parts back.
+    response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
     response
 }
 

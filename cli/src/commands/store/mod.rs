@@ -1,5 +1,6 @@
 //! The `store` commands, which work alike on a directory, on etcd and through a server.
 
+mod instances;
 mod kills;
 mod read;
 pub(super) mod write;
@@ -47,6 +48,8 @@ enum Action {
     },
     /// Show who changed what, and when
     History { id: String },
+    /// List the processes that follow an entry, with the revision that each runs
+    Instances { id: String },
     /// Store an earlier revision's value as a new change
     Rollback {
         id: String,
@@ -77,16 +80,17 @@ impl Entries {
             Action::Delete { id, kills } => {
                 let store = AdminStore::from(options.open()?);
                 let deleted = kills.write(&store, &id, None, || Ok(Some(Value::Null)), |_| store.delete(&id));
-                write::report(&id, "was deleted in", deleted, shared, out)
+                write::report(&store, &id, "was deleted in", deleted, shared, out)
             }
             Action::History { id } => read::history(&options.open()?.into(), &id, shared, out),
+            Action::Instances { id } => instances::list(&options.open()?.into(), &id, shared, out),
             Action::Rollback { id, revision, if_revision, kills } => {
                 let store = AdminStore::from(options.open()?);
                 let past = || Ok(store.history_page(&id, revision, revision, false)?.revisions.pop());
                 let value = || past().map(|past| past.filter(|past| !past.action.removes()).map(|past| past.value));
                 let written =
                     kills.write(&store, &id, if_revision, value, |base| store.rollback_if(&id, revision, base));
-                write::report(&id, "is at", written, shared, out)
+                write::report(&store, &id, "is at", written, shared, out)
             }
         }?;
         Ok(Verdict::Fine)

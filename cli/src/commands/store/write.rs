@@ -16,7 +16,7 @@ use dagstack_store::admin::{AdminStore, parse_value, with_spelling};
 use dagstack_values::flag_fields::KILLED;
 use serde_json::json;
 
-use super::kills::KillGuard;
+use super::{instances, kills::KillGuard};
 use crate::{
     input,
     load::Shared,
@@ -98,7 +98,7 @@ impl Set {
                 self.kills.write(&store, &self.id, self.if_revision, || Ok(Some(value.clone())), write)
             }
         };
-        report(&self.id, "is at", written, shared, out)
+        report(&store, &self.id, "is at", written, shared, out)
     }
 
     /// With the text that it was parsed from, if it was.
@@ -198,16 +198,32 @@ impl Register {
             Some(value) => self.kills.write(&store, &self.id, None, || Ok(Some(value.clone())), declare),
             None => declare(None),
         };
-        report(&self.id, "is at", written, shared, out)
+        report(&store, &self.id, "is at", written, shared, out)
     }
 }
 
-pub fn report(id: &str, state: &str, written: Result<u64>, shared: &Shared, out: &mut Screen) -> Outcome<()> {
+pub fn report(
+    store: &AdminStore,
+    id: &str,
+    state: &str,
+    written: Result<u64>,
+    shared: &Shared,
+    out: &mut Screen,
+) -> Outcome<()> {
     let revision = written?;
     if shared.json {
-        out.json(&json!({"id": id, "revision": revision}));
-    } else {
-        out.text(&format!("'{id}' {state} revision {revision}")).end_line();
+        match instances::after_write(store, id, revision) {
+            Some(fleet) => out.json(&fleet),
+            None => out.json(&json!({"id": id, "revision": revision})),
+        };
+        return Ok(());
+    }
+    // The write is shown at once. A failure to show anything takes nothing from it.
+    let _ = out.text(&format!("'{id}' {state} revision {revision}")).end_line().flush();
+    if let Some(fleet) = instances::after_write(store, id, revision) {
+        let mut remarks = Screen::stderr();
+        instances::summarize(&fleet, &mut remarks);
+        let _ = remarks.flush();
     }
     Ok(())
 }

@@ -16,10 +16,15 @@ pub(crate) trait Events: Send + Sized + 'static {
     /// `text` without the secrets that the callback may have seen in its last call.
     fn scrub(&self, text: &str) -> String;
 
+    /// Hears how the callback fared with the last event.
+    fn note_handled(&self, _has_failed: bool) {}
+
     /// Has the callback called, logs its failure, and goes on to the next event.
     fn deliver(self, id: SubscriptionId, delivery: Delivery) -> Progress {
         Progress::after_one(HostTask::Deliver(id, delivery), |outcome, runner| {
-            if let Some(report) = report_of(outcome, |text| self.scrub(text)) {
+            let report = report_of(outcome, |text| self.scrub(text));
+            self.note_handled(report.is_some());
+            if let Some(report) = report {
                 runner.log(Level::Error, format!("the callback for {} failed: {}", self.subject(), report.trim_end()));
             }
             self.deliver_next(runner)

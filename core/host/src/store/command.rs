@@ -66,6 +66,12 @@ commands! {
     ) => store.subscribe(id, entry, events.0);
     /// Ends a subscription.
     "store_unsubscribe" Unsubscribe(store: Arc<HostedStore>, id: SubscriptionId) => store.unsubscribe(id);
+    /// Says that the process is unhealthy, and why.
+    "store_report_unhealthy" ReportUnhealthy(store: Arc<HostedStore>, reason: String) => store.report_health(Some(&reason));
+    /// Takes that back.
+    "store_report_healthy" ReportHealthy(store: Arc<HostedStore>) => store.report_health(None);
+    /// Says that the program is ending with this status, or with one that the host cannot know. It comes before the close.
+    "store_report_exit" ReportExit(store: Arc<HostedStore>, status: Option<u64>) => store.report_exit(status);
     /// Starts the subscriptions again in a forked child.
     "store_after_fork" AfterFork(store: Arc<HostedStore>) => store.after_fork();
     /// Ends every subscription and thread.

@@ -120,7 +120,8 @@ impl HostedStore {
         entry: Option<String>,
         kinds: Vec<StoreEventKind>,
     ) -> dagstack_store::Result<HostTask> {
-        let listening = Arc::new(self.store.listen(entry.as_deref().as_slice(), &kinds)?);
+        let inherited = self.subscriptions.load().get(&id).map(|inherited| inherited.listening.clone());
+        let listening = Arc::new(self.store.follow(entry.as_deref(), &kinds, inherited.as_deref())?);
         let subscription = Subscription { entry, kinds, listening: listening.clone() };
         self.subscriptions.rcu(|all| all.insert(id, subscription.clone()));
         let changes = StoreChanges { id, listening, last: None };
@@ -137,9 +138,22 @@ impl HostedStore {
         })
     }
 
+    /// With no reason, the process is healthy again.
+    pub(crate) fn report_health(&self, reason: Option<&str>) -> Progress {
+        reason.map_or_else(|| self.store.report_healthy(), |reason| self.store.report_unhealthy(reason));
+        Progress::FINISHED
+    }
+
+    /// It may wait for a second, and does so on the host's own thread, as the host may run nothing else by then.
+    pub(crate) fn report_exit(&self, status: Option<u64>) -> Progress {
+        self.store.report_exit(status.map(|status| i32::try_from(status).unwrap_or(1)));
+        Progress::FINISHED
+    }
+
     /// In a forked child, listens again for each subscription that the host has not ended there.
     pub(crate) fn after_fork(self: Arc<Self>) -> Progress {
         Progress::blocking(move || {
+            self.store.after_fork();
             let mut tasks = Vec::from_iter(self.is_logging.swap(false, SeqCst).then(|| self.keep_logging()).flatten());
             for (id, inherited) in self.subscriptions.load_full().iter() {
                 tasks.push(self.listen(*id, inherited.entry.clone(), inherited.kinds.clone()).unwrap_or_else(
@@ -243,6 +257,10 @@ impl Events for StoreChanges {
                 }
             })
         })
+    }
+
+    fn note_handled(&self, has_failed: bool) {
+        self.listening.note_handled(has_failed);
     }
 
     fn subject(&self) -> String {

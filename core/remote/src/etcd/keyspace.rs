@@ -28,7 +28,7 @@ pub struct Keyspace {
 pub enum Op {
     Put(String, Vec<u8>),
     /// The key goes when the lease ends.
-    Lend(String, u64),
+    Lend(String, Vec<u8>, u64),
     Delete(String),
 }
 
@@ -61,7 +61,7 @@ impl Keyspace {
         let guards = guards.iter().map(|(name, value)| Guard::new(key(name), value.clone())).collect();
         let operation = |op: &Op| match op {
             Op::Put(name, value) => Operation::put(key(name), value.clone(), 0),
-            Op::Lend(name, lease) => Operation::put(key(name), Vec::new(), *lease),
+            Op::Lend(name, value, lease) => Operation::put(key(name), value.clone(), *lease),
             Op::Delete(name) => Operation { delete: Some(Delete { key: key(name) }), ..Operation::default() },
         };
         Ok(self.call(&Transaction { guards, operations: ops.iter().map(operation).collect() })?.succeeded)

@@ -51,14 +51,14 @@ impl Locks {
 
 /// Tells a file from its copies. An inode's number alone may be used again.
 #[derive(Clone, Copy)]
-struct FileId {
+pub(super) struct FileId {
     inode: u64,
     /// In nanoseconds since 1970, or 0 where the system does not say.
     born: u64,
 }
 
 impl FileId {
-    fn of(metadata: &Metadata) -> FileId {
+    pub fn of(metadata: &Metadata) -> FileId {
         #[cfg(unix)]
         let inode = std::os::unix::fs::MetadataExt::ino(metadata);
         #[cfg(not(unix))]
@@ -68,17 +68,17 @@ impl FileId {
     }
 
     /// A new stamp for this file. All have one length, so that each covers the last.
-    fn stamp(self) -> String {
+    pub fn stamp(self) -> String {
         format!("{} {:016x} {:016x}", nonce(), self.inode, self.born)
     }
 
     /// `None` for the stamp of an earlier version, which does not name its file.
-    fn in_stamp(stamp: &str) -> Option<FileId> {
+    pub fn in_stamp(stamp: &str) -> Option<FileId> {
         let mut numbers = stamp.split(' ').skip(1).map(|number| u64::from_str_radix(number, 16).ok());
         Some(FileId { inode: numbers.next()??, born: numbers.next()?? })
     }
 
-    fn is(self, other: FileId) -> bool {
+    pub fn is(self, other: FileId) -> bool {
         self.inode == other.inode && (self.born == other.born || self.born == 0 || other.born == 0)
     }
 }

@@ -8,6 +8,7 @@ mod lease_renewer;
 mod leases;
 mod locking;
 mod memo;
+mod roster;
 mod watch;
 
 use std::{
@@ -19,6 +20,7 @@ use std::{
 };
 
 pub use self::memo::Fingerprint;
+use arc_swap::ArcSwapOption;
 use dagstack_engine::{
     live::watch::STEADY,
     sync::{PerProcess, lock},
@@ -36,6 +38,7 @@ use crate::{
     Result, StoreError, StoreSummary,
     backend::{Head, Watch},
     check_id,
+    fleet::report::{Report, Roster},
     queue::Warnings,
     storage::{Current, Decide, FORMAT, Lease, Record, Storage, check_format},
 };
@@ -51,6 +54,9 @@ struct Folder {
     dot_folder: PathBuf,
     warnings: Warnings,
     memory: PerProcess<Memory>,
+    /// The lock that keeps a process among the instances, with that process's id. It is here so that a forked child
+    /// can close its copy, which would keep the lock after the parent's end.
+    roster_lock: ArcSwapOption<(u32, fs::File)>,
 }
 
 /// What this process has noticed of the files, by id.
@@ -66,9 +72,17 @@ struct Memory {
 impl Directory {
     pub fn open(path: &Path, warnings: Warnings) -> Result<Directory> {
         let root = std::path::absolute(path).map_err(|_| StoreError::adapter("the store's location is empty"))?;
-        let folder = Folder { dot_folder: root.join(DOT_FOLDER), root, warnings, memory: PerProcess::default() };
+        let (memory, roster_lock) = Default::default();
+        let folder = Folder { dot_folder: root.join(DOT_FOLDER), root, warnings, memory, roster_lock };
         check_format(&folder.prepare().map_err(|error| folder.failure(error))?)?;
         Ok(Directory(Arc::new(folder)))
+    }
+
+    pub fn after_fork(&self) {
+        let held = self.0.roster_lock.load_full();
+        if held.as_ref().is_some_and(|held| held.0 != std::process::id()) {
+            self.0.roster_lock.compare_and_swap(&held, None);
+        }
     }
 
     pub fn dot_folder(&self) -> &Path {
@@ -246,6 +260,14 @@ impl Storage for Directory {
     fn hold(&self, ids: &[String]) -> Result<Worker> {
         self.0.repair()?;
         lease_renewer::hold(&self.0, ids).map_err(|error| self.0.failure(error))
+    }
+
+    fn reports(&self) -> Result<Vec<Report>> {
+        roster::reports(&self.0.dot_folder).map_err(|error| self.0.failure(error))
+    }
+
+    fn roster(&self) -> Box<dyn Roster> {
+        Box::new(roster::DirectoryRoster::new(self.0.clone()))
     }
 
     fn idle_leases(&self) -> Result<Vec<Lease>> {

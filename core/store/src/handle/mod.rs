@@ -1,5 +1,6 @@
 //! The handle that a program holds, and its calls.
 
+mod instances;
 mod open;
 mod source;
 mod subscription;
@@ -32,6 +33,7 @@ use crate::{
     flag_entry::with_written_ids,
     queue::{Queue, Warnings},
     reading::{ReaderState, Variables},
+    reporting::Reporter,
     schema_limits, secrecy,
     size_limits::check_json,
     spelling::Numbers,
@@ -49,14 +51,15 @@ pub struct Store {
 /// What the clones of a store have in common.
 pub(crate) struct Shared {
     location: String,
-    backend: Arc<dyn Backend>,
+    pub backend: Arc<dyn Backend>,
     /// The backend again, if it is a directory.
     pub directory: Option<Arc<Directory>>,
-    reading: ReaderState,
+    reading: Arc<ReaderState>,
+    pub reporter: Reporter,
     /// The first values that the bootstrap file gives, by id.
     seeds: foldhash::HashMap<String, Value>,
     pub masking: Masking,
-    warnings: Warnings,
+    pub warnings: Warnings,
     dispatcher: PerProcess<EventDispatcher>,
     workers: Mutex<Vec<Worker>>,
     is_closed: AtomicBool,
@@ -98,7 +101,11 @@ impl Store {
         let revision = self.declare(id, registration)?;
         // A component registers when it starts, so its `x-restart` properties take their present values.
         if let Ok(StoreEntry { summary, value, .. }) = self.entry(id) {
+            let was_waiting = reading.needs_restart(id);
             reading.restart(id, &value, summary.schema.as_ref());
+            if was_waiting {
+                self.shared.reporter.refresh();
+            }
         }
         Ok(revision)
     }
@@ -129,7 +136,9 @@ impl Store {
     #[doc(hidden)]
     pub fn get_with(&self, id: &str, environment: &dyn Environment) -> Result<Value> {
         let StoreEntry { summary, value, .. } = self.entry(id)?;
-        self.shared.reading.read(id, &value, summary.schema.as_ref(), environment)
+        let read = self.shared.reading.read(id, &value, summary.schema.as_ref(), environment);
+        self.shared.reporter.note_read(id, summary.revision, &read);
+        read
     }
 
     /// As [`get_with`](Self::get_with), or `None` if that might have to wait for a lock, a server or a secret.
@@ -257,6 +266,7 @@ impl Store {
 impl Shared {
     fn close(&self) {
         if !self.is_closed.swap(true, SeqCst) {
+            self.reporter.leave(i32::from(std::thread::panicking()));
             self.dispatcher.get().close();
             let workers = std::mem::take(&mut *lock(&self.workers));
             drop(workers);

@@ -24,6 +24,7 @@ use crate::{
     queue::Warnings,
     reading::{ReaderState, Variables},
     registry::Registry,
+    reporting::{Reporter, Reporting},
     storage::Storage,
 };
 
@@ -44,6 +45,7 @@ impl StoreOptions {
 impl Store {
     fn new(options: StoreOptions, environment: Variables) -> Result<Store> {
         let masking = Masking::new(&options.masked_keys)?;
+        let reporting = Reporting::of(&options)?;
         let warnings = Warnings::new(options.queue_warnings);
         let bootstrap = options
             .bootstrap
@@ -94,7 +96,7 @@ impl Store {
         };
 
         let secrets = (options.secrets || !options.secret_sources.is_empty()).then_some(options.secret_sources);
-        let reading = ReaderState::new(&options.variables, secrets, warnings.clone());
+        let reading = Arc::new(ReaderState::new(&options.variables, secrets, warnings.clone()));
         reading.allow(&bootstrap.variables);
         bootstrap.retire_stored_blocks(&*backend, &location, &warnings);
         let user = || ["USER", "USERNAME"].into_iter().find_map(|name| String::from_utf8(environment.get(name)?).ok());
@@ -102,6 +104,7 @@ impl Store {
         let (dispatcher, is_closed) = Default::default();
         let shared = Shared {
             location,
+            reporter: Reporter::new(reporting, backend.clone(), reading.clone(), warnings.clone()),
             backend,
             directory,
             reading,

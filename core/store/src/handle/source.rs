@@ -11,7 +11,10 @@ use std::{
 };
 
 use dagstack_engine::{
-    source::{Failure, Link, Options, Outcome, Part, Payload, RemoteSource, SecretBackend, Server, Session, invalid},
+    source::{
+        Failure, Link, Observer, Options, Outcome, Part, Payload, RemoteSource, SecretBackend, Server, Session,
+        Verdicts, invalid,
+    },
     task::{Interrupt, Signal, Worker, side_by_side},
 };
 use dagstack_values::{Environment, Text, Value, secret::private_scheme, tree::Node};
@@ -135,6 +138,10 @@ impl Server for Layer {
     fn secret_sources(&self) -> Vec<(Text, SecretBackend)> {
         let backends = self.store.shared.reading.secret_sources().iter();
         backends.map(|backend| (private_scheme(backend.scheme(), self.number), backend.clone())).collect()
+    }
+
+    fn observe(&self, verdicts: Box<dyn Verdicts>) -> Option<Observer> {
+        self.store.open_shared().ok()?.reporter.follow_layer(verdicts)
     }
 
     fn earlier(&self, part: &Part) -> Option<Part> {

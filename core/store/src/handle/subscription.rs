@@ -13,6 +13,7 @@ use super::{Shared, Store};
 use crate::{
     Queue, RawEvent, Result, StoreError, StoreEvent, StoreEventKind, check_id,
     dispatcher::{Events, Start},
+    reporting::{Following, Subscribed},
 };
 
 /// The changes that wait for one subscriber. It ends when it is dropped, or when the store closes.
@@ -24,6 +25,8 @@ pub struct Listening {
     last_heard: PerProcess<Mutex<foldhash::HashMap<String, Value>>>,
     process: u32,
     start: Vec<Start>,
+    /// Present if it counts among the instances of its entry.
+    reported: Option<Following<Subscribed>>,
 }
 
 /// A registered callback. It stays registered when this is dropped.
@@ -39,13 +42,14 @@ impl Store {
         kinds: &[StoreEventKind],
         mut callback: impl FnMut(StoreEvent) + Send + 'static,
     ) -> Result<StoreSubscription> {
-        let listening = Arc::new(self.listen(id.as_slice(), kinds)?);
+        let listening = Arc::new(self.follow(id, kinds, None)?);
         let (taker, environment) = (listening.clone(), self.environment.clone());
         let deliver = move || {
             while taker.queue().wait(None) {
-                if let Some(event) = taker.take(&*environment)
-                    && catch_unwind(AssertUnwindSafe(|| callback(event))).is_err()
-                {
+                let Some(event) = taker.take(&*environment) else { continue };
+                let has_failed = catch_unwind(AssertUnwindSafe(|| callback(event))).is_err();
+                taker.note_handled(has_failed);
+                if has_failed {
                     log::error!(target: crate::queue::LOG_TARGET, "a store subscription's callback panicked");
                 }
             }
@@ -54,7 +58,22 @@ impl Store {
         Ok(StoreSubscription(listening))
     }
 
-    /// As [`subscribe`](Self::subscribe), for a caller that takes the events itself. No ids means every entry.
+    /// As [`subscribe`](Self::subscribe), for a host that takes the events itself, and says how its callback
+    /// [fared](Listening::note_handled). In a forked child, it goes on from the `parent`'s subscription.
+    #[doc(hidden)]
+    pub fn follow(&self, id: Option<&str>, kinds: &[StoreEventKind], parent: Option<&Listening>) -> Result<Listening> {
+        let mut listening = self.listen(id.as_slice(), kinds)?;
+        if let Some(id) = id.filter(|_| kinds.is_empty() || kinds.contains(&StoreEventKind::Updated)) {
+            let revision = listening.start.first().map_or(0, |(_, revision, _)| *revision);
+            listening.reported = self.shared.reporter.follow_subscription(id, revision);
+        }
+        if let Some(inherited) = parent.and_then(|parent| parent.reported.as_ref()) {
+            listening.report(|own| own.inherit(&inherited.follower));
+        }
+        Ok(listening)
+    }
+
+    /// Queues the events, and makes this process no instance. No ids means every entry.
     /// Only naming an entry counts for its time to live. A forked child must listen again.
     #[doc(hidden)]
     pub fn listen(&self, ids: &[&str], kinds: &[StoreEventKind]) -> Result<Listening> {
@@ -63,12 +82,13 @@ impl Store {
         let ids: Vec<String> = ids.iter().map(|id| id.to_string()).collect();
         let (events, start) = shared.dispatcher.get().listen(&shared.backend, &ids, &shared.warnings)?;
         let (shared, last_heard) = (Arc::downgrade(shared), PerProcess::default());
-        Ok(Listening { shared, events, kinds: kinds.to_vec(), last_heard, process: std::process::id(), start })
+        let (kinds, process) = (kinds.to_vec(), std::process::id());
+        Ok(Listening { shared, events, kinds, last_heard, process, start, reported: None })
     }
 }
 
 impl Listening {
-    /// For a listener to every entry: the revisions that its events follow, each with its time.
+    /// The revisions that its events follow, each with its time.
     pub fn start(&self) -> &[Start] {
         &self.start
     }
@@ -83,21 +103,46 @@ impl Listening {
         let (shared, heard) = (self.shared.upgrade()?, self.last_heard.get());
         while let Some(raw) = self.events.take() {
             let last_heard = lock(&heard).get(&raw.event.id).cloned();
-            let Some(event) = shared.reading.hear(&raw, last_heard, environment) else { continue };
+            let revision = raw.event.revision;
+            let event = match shared.reading.hear(&raw, last_heard, environment) {
+                Ok(Some(event)) => event,
+                Ok(None) => {
+                    self.report(|own| own.pass_over(revision));
+                    continue;
+                }
+                Err(error) => {
+                    self.report(|own| own.cannot_read(revision, &error));
+                    continue;
+                }
+            };
             if event.kind == StoreEventKind::Deleted {
                 lock(&heard).remove(&event.id);
             } else {
                 lock(&heard).insert(event.id.clone(), event.new_value.clone());
             }
             if (self.kinds.is_empty() || self.kinds.contains(&event.kind)) && !self.events.is_closed() {
+                self.report(|own| own.begin(&event));
                 return Some(event);
             }
+            self.report(|own| own.pass_over(revision));
         }
         None
     }
 
+    /// Says that the callback has returned from the event that was taken last, or has failed at it.
+    pub fn note_handled(&self, has_failed: bool) {
+        self.report(|own| own.finish(has_failed));
+    }
+
+    fn report(&self, change: impl FnOnce(&Subscribed) -> bool) {
+        if let Some(reported) = &self.reported {
+            reported.update(change);
+        }
+    }
+
     /// Ends it. It may be called again.
     pub fn close(&self) {
+        self.reported.iter().for_each(Following::release);
         // In a forked child, the locks and the lease are the parent's.
         if let Some(shared) = self.shared.upgrade().filter(|_| self.process == std::process::id()) {
             shared.dispatcher.get().forget(&self.events);
