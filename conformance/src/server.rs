@@ -13,7 +13,7 @@ use serde_json::{Value as Json, json};
 pub type Routes = BTreeMap<String, Response>;
 
 /// These differ between clients, and hold no credential.
-const UNECHOED_HEADERS: [&str; 4] = ["host", "user-agent", "accept", "content-"];
+const UNECHOED_HEADERS: [&str; 5] = ["host", "user-agent", "accept", "content-", "x-amz-date"];
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
