@@ -29,6 +29,8 @@ help:
 	@echo 'test-serve    hold the server to its OpenAPI description and to an OFREP provider, and test it on etcd'
 	@echo 'console-test  drive the console in Chromium; console-build rebuilds its committed files'
 	@echo 'dist          write the packages to dist/'
+	@echo 'dist-all      write them for Linux on x86-64 and Arm, with glibc and musl'
+	@echo 'test-arm-musl build a static Go program for Arm, and run it under qemu in an empty root'
 	@echo 'test-install  install each package in an empty folder and run the example'
 	@echo 'test-services run the three example services on the packages in dist/, with etcd and Vault'
 	@echo 'soak          hold memory, threads and descriptors flat for 10 minutes, and run valgrind'
@@ -48,7 +50,7 @@ build: toolchains $(call each,build)
 demo: build $(call each,demo)
 lint: test-toolchains $(addsuffix -lint,$(LANGUAGES))
 test: test-toolchains build lint generate-test $(call each,test) conformance api-test test-docs
-dist: toolchains python-dist node-dist go-dist cli-dist
+dist: toolchains forget-platforms python-dist node-dist go-dist cli-dist
 test-install: dist $(call each,test-install)
 
 clean:

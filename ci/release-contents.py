@@ -1,4 +1,4 @@
-"""Checks that each package in dist/ carries the notices, and needs no glibc newer than the one given."""
+"""Checks that each package in dist/ carries the notices, and needs only musl, or no glibc newer than the one given."""
 
 import re
 import subprocess
@@ -15,6 +15,8 @@ PACKAGES = [
     "dagstack-config-*.tgz",
     "goproxy/**/*.zip",
 ]
+# Only a build for several platforms has these.
+PLATFORM_PACKAGES = ["dagstack-node-addon-linux-*.tgz", "dagstack-config-cli-linux-*.tar.gz"]
 NOTICES = ["LICENSE", "LICENSE-THIRD-PARTY"]
 SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|pthread|rt|util|gcc_s)\.so\.\d|ld-linux.*")
 # What the process that loads the code provides.
@@ -33,12 +35,22 @@ def version(text: str) -> list[int]:
     return [int(part) for part in text.split(".")]
 
 
-def code_faults(name: str, code: bytes, glibc: str) -> Iterator[str]:
+def describe(code: bytes) -> str:
     with tempfile.NamedTemporaryFile() as file:
         file.write(code)
         file.flush()
         command = ["readelf", "--wide", "--dynamic", "--dyn-syms", "--version-info", file.name]
-        listing = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def musl_faults(name: str, listing: str) -> Iterator[str]:
+    is_static = Path(name).name == "dagstack-config"
+    for library in re.findall(r"\(NEEDED\).*\[(.*)\]", listing):
+        if is_static or library != "libc.so":
+            yield f"{name} needs {library}"
+
+
+def glibc_faults(name: str, listing: str, glibc: str) -> Iterator[str]:
     newest = max(re.findall(r"Name: GLIBC_([\d.]+)", listing), key=version)
     print(f"{name} needs glibc {newest}")
     if version(newest) > version(glibc):
@@ -61,16 +73,18 @@ def package_faults(package: Path, glibc: str) -> Iterator[str]:
             yield f"{package} lacks {notice}"
     linked = {name: code for name, code in files.items() if code.startswith(b"\x7fELF")}
     # Go's library is static, so ci/release-old-glibc.sh links it to find out.
-    if not linked and not any(name.endswith(".a") for name in files):
+    has_addons_beside = package.match("dagstack-config-*.tgz") and any(package.parent.glob(PLATFORM_PACKAGES[0]))
+    if not linked and not has_addons_beside and not any(name.endswith(".a") for name in files):
         yield f"{package} holds no code for Linux"
     for name, code in linked.items():
-        yield from code_faults(name, code, glibc)
+        listing = describe(code)
+        yield from musl_faults(name, listing) if "musl" in package.name else glibc_faults(name, listing, glibc)
 
 
 def faults(glibc: str) -> Iterator[str]:
-    for pattern in PACKAGES:
+    for pattern in PACKAGES + PLATFORM_PACKAGES:
         packages = sorted(Path("dist").glob(pattern))
-        if not packages:
+        if not packages and pattern in PACKAGES:
             yield f"dist/ has no {pattern}"
         for package in packages:
             yield from package_faults(package, glibc)

@@ -1,6 +1,6 @@
 # What makes the packages fit to hand out, and the checks before a release. docs/releasing.md explains both.
 .PHONY: licenses release-check release-workflows release-contents release-old-glibc release-oldest release-newest \
-  release-oldest-rust release-cross release-polling
+  release-oldest-rust release-cross release-notify
 
 # The oldest glibc that the packages run on. Only the last crate of each is linked differently, so nothing else is
 # built twice. Packages that share the tests' profile are linked as the tests are.
@@ -12,9 +12,10 @@ DIST_MATURIN_FLAGS = --compatibility manylinux_$(subst .,_,$(GLIBC)) -- $(DIST_R
 python-dist node-dist cli-dist: .build/zig/.ready
 endif
 
-.build/zig/.ready: | .build/venv/.ready
+.build/zig/.ready: ci/python-requirements.txt ci/release.mk
 	$(PYTHON) -m venv .build/zig
-	.build/zig/bin/pip install --quiet ziglang==0.16.0
+	.build/zig/bin/pip install --quiet --disable-pip-version-check --no-compile --constraint $< maturin ziglang==0.16.0
+	ln -sf "$$(.build/zig/bin/python -c 'import ziglang; print(*ziglang.__path__)')/zig" .build/zig/bin/zig
 	touch $@
 
 lint: licenses
@@ -66,9 +67,8 @@ release-oldest-rust: $(call installed,oldest)
 release-cross: $(call installed,cross)
 	$(call other_rust,cross) ci/release-cross.sh $(CROSS_TARGETS)
 
-release-polling:
-	cargo test --release --locked -p dagstack-config -p dagstack-config-example --features dagstack-config/_polling \
-	  $(call unoptimised,dagstack-config) --test api watching:: -- --test-threads 8
+release-notify:
+	cargo test $(CORE_OPTIONS) --features dagstack-config/_notify --lib --test api -- watch --test-threads 8
 
 release-check: licenses release-workflows dist release-contents release-old-glibc release-oldest release-newest \
-  release-oldest-rust release-cross release-polling
+  release-oldest-rust release-cross release-notify

@@ -28,7 +28,14 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
+        include:
+          - { platform: linux-x64-gnu, runner: ubuntu-24.04, make: dist PGO=1 }
+          - { platform: linux-arm64-gnu, runner: ubuntu-24.04-arm, make: dist }
+          - { platform: linux-x64-musl, runner: ubuntu-24.04, make: dist-linux-x64-musl test-linux-x64-musl }
+          - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm, make: dist-linux-arm64-musl test-linux-arm64-musl }
+          - { platform: darwin-arm64, runner: macos-15, make: dist }
+          - { platform: darwin-x64, runner: macos-15-intel, make: dist }
+          - { platform: win32-x64, runner: windows-2025 }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 90
     env:
@@ -38,23 +45,29 @@ jobs:
         run: git config --global core.autocrlf false && git config --global core.symlinks true
       - uses: actions/checkout@v5
       - uses: ./.github/actions/toolchains
+      - if: contains(matrix.make, 'PGO')
+        run: rustup component add llvm-tools
+      - name: Allow the namespaces in which a static program is tested
+        if: endsWith(matrix.platform, 'musl')
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - if: runner.os != 'Windows'
-        run: make dist
+        run: make ${{ matrix.make }}
       - if: runner.os == 'Windows'
         run: ci/windows-dist.sh
-      - if: runner.os == 'Linux'
-        run: make release-contents
       - name: Pack the command line
+        if: ${{ !endsWith(matrix.platform, 'musl') }}
         run: |
           cp LICENSE LICENSE-THIRD-PARTY dist/bin
-          tar -czf "dist/dagstack-config-cli-$(go env GOHOSTOS)-$(go env GOHOSTARCH).tar.gz" -C dist/bin .
+          tar -czf "dist/dagstack-config-cli-${{ matrix.platform }}.tar.gz" -C dist/bin .
       - uses: actions/upload-artifact@v4
         with:
-          name: built-${{ matrix.runner }}
+          name: built-${{ matrix.platform }}
           if-no-files-found: error
+          include-hidden-files: true
           path: |
             dist/*.whl
             dist/*.tar.gz
+            .build/addons/
             bindings-node/build/
             bindings-go/lib/
 
@@ -69,7 +82,7 @@ jobs:
           pattern: built-*
           path: .build/platforms
       # Native files are named for their platform, so they end up side by side. The rest is the same everywhere.
-      - name: Put every platform's code in one npm package and one Go module
+      - name: Pack the npm packages, and one Go module for every platform
         run: |
           for platform in .build/platforms/*; do cp -R "$platform"/. .; done
           make LICENSE-THIRD-PARTY
@@ -100,9 +113,29 @@ jobs:
           path: dist
       - run: ci/release-try.sh .build/try
 
+  containers:
+    needs: join
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+        language: [python, node, go]
+        base: [slim, alpine]
+        exclude: [{ language: go, base: slim }]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v5
+        with:
+          name: dist
+          path: dist
+      - run: |
+          sed 's/-slim/-${{ matrix.base }}/' examples/containers/${{ matrix.language }}.Dockerfile | docker build -t example -f - .
+          docker run --rm example | diff examples/config/expected-output.txt -
+
   draft:
     if: github.ref_type == 'tag'
-    needs: [check, try]
+    needs: [check, try, containers]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
