@@ -22,7 +22,7 @@ node-demo: node-build
 
 node-dist: node_modules/.package-lock.json
 	node bindings-node/scripts/build.mjs $(DIST_PROFILE) $(DIST_RUSTC_FLAGS)
-	ci/node-dist.sh
+	ci/node-dist.sh bindings-node/build
 
 node-test-install: node-dist
 	CORPUS='$(CORPUS)' ci/node-test-install.sh

@@ -43,8 +43,8 @@ function scriptFolders(): string[] {
 function* placesOf(platform: string): Generator<string> {
   if (typeof __dirname === "string") {
     // Next.js reads these two expressions to learn which files its standalone output needs, so they are spelt out.
-    yield join(__dirname, `dagstack_config.${platform}.node`);
-    yield join(__dirname, `../../../config-${platform}/dagstack_config.${platform}.node`);
+    yield join(`${__dirname}/dagstack_config.${platform}.node`);
+    yield join(`${__dirname}/../../../config-${platform}/dagstack_config.${platform}.node`);
   }
   const file = `dagstack_config.${platform}.node`;
   for (const start of scriptFolders()) {
@@ -89,7 +89,7 @@ function whyMissing(platform: string): string {
     const deno = process.versions.deno === undefined ? "" : " Deno also needs --allow-read and --allow-ffi.";
     return (
       `The optional dependency @dagstack/config-${platform} is not installed: ` +
-      `${install}, and install again without --omit=optional.${deno}`
+      `${install}, and install again without --omit=optional. With pnpm or Bun, add both files.${deno}`
     );
   }
   return (

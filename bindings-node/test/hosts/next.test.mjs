@@ -21,7 +21,7 @@ function buildStandalone({ bundler, target, isExternal }) {
 /** Gives the route's answer, and a function that waits for the server to print a pattern. */
 async function askServer(t, cwd) {
   const args = ["--require", path.join(root, "bindings-node/test/hosts/any-port.cjs"), "server.js"];
-  const server = spawn("node", args, { cwd, env: { ...env, HOSTNAME: "127.0.0.1", APP_PORT: "9000" } });
+  const server = spawn("node", args, { cwd, env: { ...env, HOSTNAME: "127.0.0.1" } });
   const closed = once(server, "close");
   t.after(() => (server.kill("SIGKILL"), closed));
   let output = "";
