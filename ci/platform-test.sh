@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 root=$PWD profile=$2
 source ci/platform-env.sh "$1"
 work=$root/.build/cross/$platform
-processor=${triple%%-*}
+processor=${triple%%-*} node_arch=${go_arch/amd64/x64}
 rm -rf "$work"
 mkdir -p "$work"
 
@@ -22,10 +22,12 @@ if [[ $libc == gnu ]]; then
   if [[ ! -f $runtimes/.ready ]]; then
     rm -rf "$runtimes"
     CONDA_OVERRIDE_GLIBC=$GLIBC micromamba create --yes --quiet --no-pyc --prefix "$runtimes" --platform "$conda_platform" \
-      --override-channels --channel conda-forge python=3.11 nodejs=20.18 "sysroot_$conda_platform=$GLIBC"
+      --override-channels --channel conda-forge python=3.11 libstdcxx "sysroot_$conda_platform=$GLIBC"
+    node=$(npm pack --silent --no-update-notifier --pack-destination "$work" "node-linux-$node_arch@20.19.0")
+    tar -xzf "$work/$node" -C "$runtimes" --strip-components 1 package/bin/node
     touch "$runtimes/.ready"
   fi
-  [[ ${run[0]} == env ]] || run+=(-L "$runtimes/$processor-conda-linux-gnu/sysroot")
+  [[ ${run[0]} == env ]] || run+=(-L "$runtimes/$processor-conda-linux-gnu/sysroot" -E "LD_LIBRARY_PATH=$runtimes/lib")
 fi
 
 tar -xzf "dist/dagstack-config-cli-$platform.tar.gz" -C "$work"
@@ -43,14 +45,14 @@ options+=(--driver "go=${run[*]} $work/conformance-go")
 if [[ $libc == gnu ]]; then
   languages+=,python,node
   .build/zig/bin/pip install --quiet --disable-pip-version-check --constraint ci/python-requirements.txt \
-    --target "$runtimes/lib/python3.11/site-packages" --upgrade --python-version 3.11 --only-binary :all: \
+    --target "$runtimes/lib/python3.11/site-packages" --upgrade --no-compile --python-version 3.11 --only-binary :all: \
     --platform "manylinux_${GLIBC/./_}_$processor" --platform "manylinux_2_17_$processor" \
     dist/dagstack_config-*-manylinux*_"$processor".whl
   options+=(--driver "python=${run[*]} $runtimes/bin/python conformance/drivers/python/driver.py")
 
   cp conformance/drivers/node/*.mjs "$work"
   echo '{ "private": true }' >"$work/package.json"
-  npm install --silent --no-audit --no-fund --prefix "$work" --cpu "${go_arch/amd64/x64}" "$root"/dist/dagstack-config-*.tgz \
+  npm install --silent --no-audit --no-fund --prefix "$work" --no-update-notifier --cpu "$node_arch" "$root"/dist/dagstack-config-*.tgz \
     "zod@$(node -p 'require("./package.json").devDependencies.zod')"
   options+=(--driver "node=${run[*]} $runtimes/bin/node $work/driver.mjs")
 else

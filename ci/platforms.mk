@@ -1,13 +1,11 @@
 # The packages for other platforms than this machine's, and their tests. docs/platforms.md explains them.
-LINUX_PLATFORMS := linux-x64-gnu linux-arm64-gnu linux-x64-musl linux-arm64-musl
-PLATFORMS := $(LINUX_PLATFORMS) win32-x64 darwin-arm64 darwin-x64
+PLATFORMS := linux-x64-gnu linux-arm64-gnu linux-x64-musl linux-arm64-musl
 HOST_PLATFORM = $(shell rustc --print host-tuple | sed 's/-unknown//; s/x86_64-linux/linux-x64/; s/aarch64-linux/linux-arm64/')
 
-.PHONY: dist-all forget-platforms test-arm-musl test-containers $(PLATFORMS:%=dist-%) $(LINUX_PLATFORMS:%=test-%)
+.PHONY: dist-all forget-platforms test-arm-musl test-containers test-wine $(PLATFORMS:%=dist-%) $(PLATFORMS:%=test-%)
 
 dist-all: dist
-	$(MAKE) $(addprefix dist-,$(filter-out $(HOST_PLATFORM),$(LINUX_PLATFORMS)))
-	ci/node-dist.sh
+	$(MAKE) $(addprefix dist-,$(filter-out $(HOST_PLATFORM),$(PLATFORMS)))
 	tar -czf dist/dagstack-config-cli-$(HOST_PLATFORM).tar.gz LICENSE LICENSE-THIRD-PARTY -C dist/bin dagstack-config
 
 # What was built for other platforms may be of older sources, and must not be packed with a new build.
@@ -18,10 +16,10 @@ forget-platforms:
 $(PLATFORMS:%=dist-%): dist-%: .build/zig/.ready LICENSE-THIRD-PARTY
 	ci/platform-dist.sh $* $(DIST_PROFILE)
 	ci/go-dist.sh
+	if [ -d bindings-node/build ]; then ci/node-dist.sh; else echo 'The addon is not packed, as `make dist` has not run.'; fi
 
 # These test what dist-<platform> last wrote. CASES has further options for the conformance runner.
-test-linux-x64-gnu test-linux-arm64-gnu: node-dist
-$(LINUX_PLATFORMS:%=test-%): test-%: conformance-build
+$(PLATFORMS:%=test-%): test-%: conformance-build
 	ci/platform-test.sh $* $(DIST_PROFILE) $(CASES)
 	$(if $(filter %-musl,$*),ci/static-go-test.sh $*)
 
@@ -36,6 +34,10 @@ test-arm-musl: .build/zig/.ready LICENSE-THIRD-PARTY
 	ci/go-dist.sh
 	ci/static-go-test.sh linux-arm64-musl
 	PATH="$$PATH:$(CURDIR)/.build/zig/bin" $(PYTHON) ci/dockerfile_steps.py examples/containers/go.Dockerfile TARGETARCH=arm64
+
+test-wine: export CARGO_PROFILE_RELEASE_OPT_LEVEL = 0
+test-wine: .build/zig/.ready
+	ci/wine-test.sh -p dagstack-config -p dagstack-engine --lib --test api -- --test-threads 8
 
 test-containers: python-dist node-dist
 	$(PYTHON) ci/dockerfile_steps.py examples/containers/python.Dockerfile

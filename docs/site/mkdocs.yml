@@ -66,6 +66,7 @@ nav:
       - Secrets: [secrets.md, vault.md, clouds.md, sops.md]
       - Feature flags: [flags.md, flag-rules.md, flagd.md, ofrep.md]
       - The store: [store.md, store-storage.md, server.md, server-api.md, console.md]
+      - platforms.md
       - migration.md
   - API:
       - Python: api/python.md

@@ -1,11 +1,11 @@
 //! Each way of changing a real file gives exactly one correct change.
-#![cfg(unix)]
 
 use std::{
-    fs::{self, File},
-    os::unix::fs::symlink,
+    fs,
     time::{Duration, Instant},
 };
+#[cfg(unix)]
+use std::{fs::File, os::unix::fs::symlink};
 
 use dagstack_config::Reason;
 
@@ -43,6 +43,7 @@ fn a_save_that_moves_the_old_file_away_first() {
 }
 
 #[test]
+#[cfg(unix)]
 fn three_swaps_of_a_kubernetes_mount_with_two_files() {
     let publish = |folder: &std::path::Path, n: u32| {
         write(&folder.join(format!("..{n}/app.yaml")), &format!("base: {n}"));
@@ -65,6 +66,7 @@ fn three_swaps_of_a_kubernetes_mount_with_two_files() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_write_to_the_target_of_a_link() {
     let watched = Watched::prepared("app.yaml", |folder| {
         write(&folder.join("elsewhere/real.yaml"), "n: 0");
@@ -151,6 +153,7 @@ fn a_directory_removed_and_made_again() {
 
 /// No event reaches the watched directory, so this is the periodic check's work.
 #[test]
+#[cfg(unix)]
 fn a_directory_swapped_further_up() {
     let watched = Watched::prepared("live/etc/app.yaml", |folder| write(&folder.join("live/etc/app.yaml"), "n: 0"));
     watched.hears_nothing_for(100);
@@ -161,6 +164,7 @@ fn a_directory_swapped_further_up() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_save_that_sets_the_time_of_the_directory() {
     let watched = Watched::file("n: 0");
     let directory = File::open(watched.path("")).unwrap();
@@ -172,6 +176,7 @@ fn a_save_that_sets_the_time_of_the_directory() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_save_that_sets_the_time_of_the_file_after_closing_it() {
     let watched = Watched::file("n: 0");
     watched.write("app.yaml", "n: 1");
