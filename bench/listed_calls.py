@@ -15,6 +15,7 @@ EXCUSES = {
         *.[A-Z]* VERSION MASKED_PLACEHOLDER Explanation.* ChangeEvent.* SourceStatus.* ConfigError.* Tls.* *Auth.*
         SecretValue.* SecretRef.* ResolveContext.* FlagDefinition.* Evaluation.* Violation.* FieldError.*
         StoreSummary.* StoreEntry.* StoreRevision.* StoreEvent.* StoreError.* Store.location Flags.path
+        StoreInstance.*
         Subscription.path Subscription.active Subscription.inactive_reason *Source.id *Source.interpolate
         *Source.scheme Flags.version FlagSnapshot.version""",
     "It is part of a step that is timed.": """
@@ -25,6 +26,8 @@ EXCUSES = {
         deep_merge_all has_interpolation
         DagstackProvider.*""",
     "A program calls it once, or only in its build.": "JsonSchema.from_file export_schema",
+    "It leaves a note for another thread, and seldom.": "Store.report_unhealthy Store.report_healthy",
+    "The rows `instances` time it.": "Store.instances",
     "The rows `settings` time it.": "Reader.settings",
     "A server sets its time. The rows `remote` and `secrets` have etcd and Vault.": """
         EtcdSource.* ConsulSource.* SqlSource.* KubernetesSource.* HttpSource.* KubernetesSecretSource.*

@@ -17,6 +17,7 @@ from agreement import Agreement
 from calls import CALLS
 from cloud_rows import cloud_rows
 from entrant import Entrant
+from instance_rows import instance_rows
 from libraries import LANGUAGES, PEERS
 from measures import FULL, QUICK, Effort
 from rows import Inputs, Row, all_rows
@@ -88,7 +89,7 @@ def main() -> int:
 
     effort = QUICK if options.quick else FULL
     given = Inputs.make(options.corpus, effort.shrink)
-    every_row = (*all_rows(given), *settings_rows(given), *cloud_rows())
+    every_row = (*all_rows(given), *settings_rows(given), *cloud_rows(), *instance_rows())
     rows = [row for row in every_row if row.language in options.languages]
     libraries = [language for language in PEERS if language in options.languages]
     calls = {f"calls/{call.name}": call for call in CALLS if libraries}

@@ -131,7 +131,12 @@ func (s *Store) Source(ids ...string) *StoreSource {
 }
 
 // Close ends every subscription and thread, and later calls fail. It may be repeated, and called from a callback.
+// Go tells a library nothing when main returns, so a program that ends without Close counts as crashed. So does one
+// whose deferred Close runs during a panic.
 func (s *Store) Close() error {
+	if isPanicking() {
+		_, _ = run("store_report_exit", s.core, 2)
+	}
 	s.host.dropListeners()
 	if _, err := s.host.call().run("store_close", s.core); err != nil {
 		return storeError(err)

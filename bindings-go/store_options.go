@@ -33,6 +33,12 @@ type StoreOptions struct {
 	Author string
 	// MaskedKeys are masked in the history too, as by [WithMaskedKeys].
 	MaskedKeys []string
+	// InstanceName is this process's name among the [Store.Instances]; by default its host and process id.
+	InstanceName string
+	// Labels describe this process there, such as by its zone.
+	Labels map[string]string
+	// NoReport keeps this process from reporting and from being an instance, as suits a script or a test.
+	NoReport bool
 	// Logger gets the warnings instead of [slog.Default].
 	Logger *slog.Logger
 }
@@ -49,7 +55,10 @@ func (o StoreOptions) arguments(location string, env environment) ([]any, *Error
 		"location": location, "bootstrap": o.Bootstrap, "secrets": o.Secrets, "ttl_seconds": o.TTL.Seconds(),
 		"token": o.Token, "username": o.Username, "password": o.Password, "timeout": o.Timeout.Seconds(),
 		"author": o.Author, "variables": o.Variables, "tls": o.TLS.spec(),
-		"masked_keys": o.MaskedKeys,
+		"masked_keys": o.MaskedKeys, "instance_name": o.InstanceName, "report": !o.NoReport,
+	}
+	if len(o.Labels) > 0 {
+		spec["labels"] = o.Labels
 	}
 	maps.DeleteFunc(spec, func(_ string, value any) bool { return value == "" || value == 0.0 })
 	args := []any{spec, env}

@@ -73,6 +73,21 @@ const (
 	EventDeleted StoreEventKind = "deleted"
 )
 
+// InstanceState is where an instance stands with an entry's newest revision. Its values are the same in every language.
+type InstanceState string
+
+// The values of [InstanceState].
+const (
+	// InstanceAccepted: it runs it.
+	InstanceAccepted InstanceState = "accepted"
+	// InstancePending: it has yet to accept or reject it.
+	InstancePending InstanceState = "pending"
+	// InstanceRejected: it has refused it, and runs an earlier one.
+	InstanceRejected InstanceState = "rejected"
+	// InstanceUnhealthy: it runs it, and has said that it is unhealthy.
+	InstanceUnhealthy InstanceState = "unhealthy"
+)
+
 // FlagReason names what decided an [Evaluation]. Its values are the same in every language.
 type FlagReason string
 
@@ -410,5 +425,57 @@ func readStoreEvent(r *native.Results) (it StoreEvent) {
 	it.By = r.Str()
 	it.OldValue = decodeValue(r)
 	it.NewValue = decodeValue(r)
+	return it
+}
+
+// StoreInstance is a process that follows an entry, and what it runs.
+type StoreInstance struct {
+	// Tells it from every other instance, and from itself after a restart.
+	Key string
+	// The name that it was given, or else its host and process id.
+	Name string
+	// What stays the same when it restarts: the name that it was given, or else its host.
+	Seat string
+	// The labels that it was given.
+	Labels map[string]string
+	// The name of its token, if it reads through a server.
+	Token string
+	// When it began to report.
+	StartedAt time.Time
+	// Where it stands with the entry's newest revision.
+	State InstanceState
+	// The revision that it runs; 0 for none.
+	Revision uint64
+	// A later revision that it has refused, if there is one.
+	RejectedRevision uint64
+	// Why it refused that. It quotes no value.
+	Rejection string
+	// The reason that it gave, if it has said that it is unhealthy.
+	Unhealthy string
+	// The revision that it had when it said so.
+	UnhealthyRevision uint64
+	// Whether it holds back a change to an "x-restart" property.
+	NeedsRestart bool
+}
+
+func decodeStoreInstance(record *native.Results) StoreInstance {
+	_, fields := record.Record()
+	return readStoreInstance(&fields)
+}
+
+func readStoreInstance(r *native.Results) (it StoreInstance) {
+	it.Key = r.Str()
+	it.Name = r.Str()
+	it.Seat = r.Str()
+	it.Labels = decodeLabels(r)
+	it.Token = r.Str()
+	it.StartedAt = r.Time()
+	it.State = InstanceState(r.Str())
+	it.Revision = r.Uint64()
+	it.RejectedRevision = r.Uint64()
+	it.Rejection = r.Str()
+	it.Unhealthy = r.Str()
+	it.UnhealthyRevision = r.Uint64()
+	it.NeedsRestart = r.Bool()
 	return it
 }

@@ -163,7 +163,7 @@ types:
 
   Store:
     - open(location bootstrap variables env secrets secret_sources ttl_seconds logger)
-    - open(token username password tls timeout author masked_keys)
+    - open(token username password tls timeout author masked_keys instance_name labels report)
     - location
     - register(description seed initial_value metadata)
     - get(raw)
@@ -176,12 +176,19 @@ types:
     - rollback(if_revision)
     - subscribe(id events)
     - source
+    - instances
+    - report_unhealthy
+    - report_healthy
     - close
   StoreSummary: [id, name, description, metadata, schema, revision, updated_at, updated_by]
   StoreEntry: [value]
   StoreRevision: [revision, at, by, action, value]
   StoreEvent: [kind, id, revision, at, by, old_value, new_value]
   StoreEventKind: [REGISTERED, UPDATED, DELETED]
+  StoreInstance:
+    [key, name, seat, labels, token, started_at, state, revision, rejected_revision, rejection, unhealthy,
+     unhealthy_revision, needs_restart]
+  InstanceState: [ACCEPTED, PENDING, REJECTED, UNHEALTHY]
   StoreSubscription: [unsubscribe]
   StoreError: [new(fields), code, message, fields]
   StoreErrorCode:
@@ -265,7 +272,8 @@ exceptions:
 
   - why: Go writes an initialism in capitals, and gives constants a short prefix.
     go:
-      spelt: {Tls: TLS, ConfigErrorReason.*: Reason*, StoreErrorCode.*: Code*, StoreEventKind.*: Event*}
+      spelt: {Tls: TLS, ConfigErrorReason.*: Reason*, StoreErrorCode.*: Code*, StoreEventKind.*: Event*,
+              InstanceState.*: Instance*}
 
   - why: "`override` is a reserved word."
     rust:
@@ -385,6 +393,7 @@ exceptions:
         "AwsParameterSecretSource.new({access_key_id,secret_access_key})": AwsParameterSecretSource.WithAccessKey
         "AwsParameterSource.new({access_key_id,secret_access_key})": AwsParameterSource.WithAccessKey
         Store.open(ttl_seconds): StoreOptions.TTL
+        Store.open(report): StoreOptions.NoReport
 
   - why: Warnings go to the language's one logging facility, which the program configures.
     rust: &no-logger
@@ -491,12 +500,16 @@ exceptions:
   - why: An argparse result cannot say which options were given, unless this made it.
     python: {adds: [parse_args]}
 
-  - why: A kind of event is its text.
+  - why: A kind of event, or an instance's state, is its text.
     python: &kinds
       spelt:
         StoreEventKind.REGISTERED: StoreEventKind.registered
         StoreEventKind.UPDATED: StoreEventKind.updated
         StoreEventKind.DELETED: StoreEventKind.deleted
+        InstanceState.ACCEPTED: InstanceState.accepted
+        InstanceState.PENDING: InstanceState.pending
+        InstanceState.REJECTED: InstanceState.rejected
+        InstanceState.UNHEALTHY: InstanceState.unhealthy
     node: *kinds
 
   - why: Python cannot hide a constructor. Only the library calls these.

@@ -106,6 +106,17 @@ type StoreAction =
   /** The end of its time to live. */
   | "expire";
 
+/** Where an instance stands with an entry's newest revision. */
+export type InstanceState =
+  /** It runs it. */
+  | "accepted"
+  /** It has yet to accept or reject it. */
+  | "pending"
+  /** It has refused it, and runs an earlier one. */
+  | "rejected"
+  /** It runs it, and has said that it is unhealthy. */
+  | "unhealthy";
+
 /** The answer of `Reader.explain`. */
 export interface Explanation {
   /** The value, masked. */
@@ -246,6 +257,36 @@ export interface StoreEvent {
   readonly newValue: ConfigValue;
 }
 
+/** A process that follows an entry, and what it runs. */
+export interface StoreInstance {
+  /** Tells it from every other instance, and from itself after a restart. */
+  readonly key: string;
+  /** The name that it was given, or else its host and process id. */
+  readonly name: string;
+  /** What stays the same when it restarts: the name that it was given, or else its host. */
+  readonly seat: string;
+  /** The labels that it was given. */
+  readonly labels: Readonly<Record<string, string>>;
+  /** The name of its token, if it reads through a server. */
+  readonly token: string | undefined;
+  /** When it began to report. */
+  readonly startedAt: Date;
+  /** Where it stands with the entry's newest revision. */
+  readonly state: InstanceState;
+  /** The revision that it runs; 0 for none. */
+  readonly revision: number;
+  /** A later revision that it has refused, if there is one. */
+  readonly rejectedRevision: number | undefined;
+  /** Why it refused that. It quotes no value. */
+  readonly rejection: string | undefined;
+  /** The reason that it gave, if it has said that it is unhealthy. */
+  readonly unhealthy: string | undefined;
+  /** The revision that it had when it said so. */
+  readonly unhealthyRevision: number | undefined;
+  /** Whether it holds back a change to an `x-restart` property. */
+  readonly needsRestart: boolean;
+}
+
 /** Options that are the same in every language. */
 export interface CommonLoadOptions {
   /** Watch from the load, or never. Leaving it out watches from the first subscription. */
@@ -296,6 +337,12 @@ export interface CommonStoreOptions {
   author?: string | undefined;
   /** Masks these keys too in the history, as `ConfigBuilder.masked_keys` does in a snapshot. */
   maskedKeys?: readonly string[] | undefined;
+  /** This process's name in the list of instances; by default its host and process id. */
+  instanceName?: string | undefined;
+  /** Describes this process in the list of instances, such as by its zone. It may have 16 labels. */
+  labels?: Readonly<Record<string, string>> | undefined;
+  /** With `false`, this process reports nothing and is no instance, as suits a script or a test. */
+  report?: boolean | undefined;
 }
 
 /** @internal */
@@ -311,6 +358,9 @@ export const COMMON_STORE_OPTIONS = [
   "timeout",
   "author",
   "maskedKeys",
+  "instanceName",
+  "labels",
+  "report",
 ] as const;
 
 /** Options that are the same in every language. */

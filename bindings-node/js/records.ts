@@ -28,6 +28,7 @@ function fromRecord(name: string, fields: object): unknown {
     case "Explanation":
     case "SourceStatus":
     case "StoreSummary":
+    case "StoreInstance":
     case "FieldError":
       return fields;
     default:

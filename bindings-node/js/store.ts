@@ -1,7 +1,8 @@
 import { checkBoolean, checkFunction, checkOptions, listOf, variablesIn, wrongType } from "./arguments.js";
 import { StoreSource } from "./built-in.js";
 import { COMMON_STORE_OPTIONS, REGISTER_OPTIONS, type RegisterOptions } from "./core-types.js";
-import type { StoreEntry, StoreEvent, StoreRevision, StoreSummary } from "./core-types.js";
+import type { StoreEntry, StoreEvent, StoreInstance, StoreRevision, StoreSummary } from "./core-types.js";
+import { reportExitTo } from "./exit.js";
 import { Host } from "./host.js";
 import { addon, type Handle, type Variables } from "./native.js";
 import { checkMilliseconds, checkPath, fieldsOf } from "./options.js";
@@ -16,10 +17,12 @@ export class Store implements AsyncDisposable {
   readonly location: string;
   readonly #store: Handle;
   readonly #host: Host;
+  readonly #forgetExit: () => void;
 
   private constructor(host: Host, opened: unknown) {
     ({ store: this.#store, location: this.location } = opened as { store: Handle; location: string });
     this.#host = host;
+    this.#forgetExit = reportExitTo(this.#store);
   }
 
   /** Opens a directory (by default the bootstrap file's, or `./config`), `etcd://…`, or a server's URL. */
@@ -121,9 +124,25 @@ export class Store implements AsyncDisposable {
     return new StoreSource(this.#host.run("store_source", this.#store, ids, copyOfVariables(this.#host)) as Handle);
   }
 
+  /** The running processes that follow the entry, sorted by name, each with the revision that it runs. */
+  async instances(id: string): Promise<StoreInstance[]> {
+    return this.#send("store_instances", id);
+  }
+
+  /** Says that this process does not work well with the values that it runs now, until they change. */
+  reportUnhealthy(reason: string): void {
+    this.#host.run("store_report_unhealthy", this.#store, reason);
+  }
+
+  /** Takes back {@link reportUnhealthy}. */
+  reportHealthy(): void {
+    this.#host.run("store_report_healthy", this.#store);
+  }
+
   /** Ends every subscription and thread. Later calls fail. */
   async close(): Promise<void> {
     this.#host.listeners.clear();
+    this.#forgetExit();
     await this.#send("store_close");
   }
 

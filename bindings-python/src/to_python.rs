@@ -75,9 +75,8 @@ impl ToPython for Record {
         let (module, maker) = match self.name {
             "ConfigError" => ("dagstack.config.errors", "from_fields"),
             "SecretRef" => ("dagstack.config.secrets", self.name),
-            "StoreError" | "FieldError" | "StoreSummary" | "StoreEntry" | "StoreRevision" | "StoreEvent" => {
-                ("dagstack.config.store", self.name)
-            }
+            "StoreError" | "FieldError" | "StoreSummary" | "StoreEntry" | "StoreRevision" | "StoreEvent"
+            | "StoreInstance" => ("dagstack.config.store", self.name),
             _ => return Ok(fields.into_any()),
         };
         py.import(module)?.call_method1(maker, fields)

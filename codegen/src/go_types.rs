@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The record of each has its public fields, in the same order.
-const RECORDS: [&str; 8] = [
+const RECORDS: [&str; 9] = [
     "FlagDefinition",
     "Explanation",
     "SourceStatus",
@@ -22,10 +22,12 @@ const RECORDS: [&str; 8] = [
     "StoreEntry",
     "StoreRevision",
     "StoreEvent",
+    "StoreInstance",
 ];
 
 /// Rust's words for what Go holds in another way.
-const REWORDINGS: [(&str, &str); 7] = [
+const REWORDINGS: [(&str, &str); 8] = [
+    (", in milliseconds since 1970.", "."),
     ("[`Reader::explain`](crate::Reader::explain)", "[Reader.Explain]"),
     ("In milliseconds since 1970.", "The time of the change."),
     ("What was done.", "What was done: `register`, `set`, `edit`, `rollback`, `delete` or `expire`."),
@@ -65,6 +67,8 @@ pub fn file(items: &Items) -> Result<String> {
     text += &constants("ErrorReason", "classifies an [Error]", "Reason", &Vec::from_iter(reasons), snake);
     text += &constants("StoreErrorCode", "classifies a [StoreError]", "Code", &variants("StoreErrorCode")?, shouty);
     text += &constants("StoreEventKind", "is what happened to an entry", "Event", &variants("StoreEventKind")?, snake);
+    let meaning = "is where an instance stands with an entry's newest revision";
+    text += &constants("InstanceState", meaning, "Instance", &variants("InstanceState")?, snake);
     let meaning = "names what decided an [Evaluation]";
     text += &constants("FlagReason", meaning, "FlagReason", &variants("FlagReason")?, snake);
     text += &open_feature_reasons(items.public_type("FlagReason")?)?;
@@ -171,7 +175,7 @@ fn field(field: &syn::Field) -> Result<Field> {
         "SystemTime" => ("time.Time", "r.Time()"),
         "String" | "str" | "StoreAction" | "Option String" => ("string", "r.Str()"),
         "bool" => ("bool", "r.Bool()"),
-        "u64" => ("uint64", "r.Uint64()"),
+        "u64" | "Option u64" => ("uint64", "r.Uint64()"),
         "f64" => ("float64", "decodeValue(r).(float64)"),
         "Option u32" => ("int", "r.Int()"),
         "Map" => ("Tree", "decodeOrZero[Tree](r)"),
@@ -183,6 +187,8 @@ fn field(field: &syn::Field) -> Result<Field> {
         "Option Box Explanation" => ("*Explanation", "decodeOptional(r, decodeExplanation)"),
         "FlagReason" => ("FlagReason", "FlagReason(r.Str())"),
         "StoreEventKind" => ("StoreEventKind", "StoreEventKind(r.Str())"),
+        "InstanceState" => ("InstanceState", "InstanceState(r.Str())"),
+        "BTreeMap String" => ("map[string]string", "decodeLabels(r)"),
         "StoreSummary" => ("StoreSummary", "readStoreSummary(r)"),
         other => bail!("Go has no type for {key}, which is a {other}"),
     };

@@ -12,8 +12,9 @@ use crate::{
     text::{each, with_code},
 };
 
-const STORE_ENUMS: [&str; 3] = ["StoreErrorCode", "StoreEventKind", "StoreAction"];
-const STORE_RECORDS: [&str; 5] = ["FieldError", "StoreSummary", "StoreEntry", "StoreRevision", "StoreEvent"];
+const STORE_ENUMS: [&str; 4] = ["StoreErrorCode", "StoreEventKind", "StoreAction", "InstanceState"];
+const STORE_RECORDS: [&str; 6] =
+    ["FieldError", "StoreSummary", "StoreEntry", "StoreRevision", "StoreEvent", "StoreInstance"];
 const RECORDS: [&str; 3] = ["Explanation", "SourceStatus", "FlagDefinition"];
 
 /// The store keeps these as numbers, and a host gets them as times.
@@ -111,6 +112,9 @@ fn interface(record: &ItemStruct, modifier: &str) -> Result<String> {
         let (mut text, mut ty) = (doc(&field.attrs), annotation(&field.ty)?);
         if text == MILLISECONDS {
             (text, ty) = ("When the change was made.".into(), "Date".into());
+        }
+        if let Some(moment) = text.strip_suffix(", in milliseconds since 1970.") {
+            (text, ty) = (format!("{moment}."), "Date".into());
         }
         if record.ident.to_string().starts_with("Store") && name.to_lowercase().ends_with("value") {
             text += " It is not enumerable, so that printing leaves it out.";

@@ -44,7 +44,8 @@ pub fn records(items: &Items) -> Result<String> {
         let words = each(variants(items, name)?, |(word, _)| format!("    \"{}\",\n", spell(&word)));
         Ok(format!("{name} = Literal[\n{words}]\n"))
     };
-    let classes = ["FieldError", "StoreSummary", "StoreEntry", "StoreRevision", "StoreEvent", "FlagDefinition"];
+    let classes =
+        ["FieldError", "StoreSummary", "StoreEntry", "StoreRevision", "StoreEvent", "StoreInstance", "FlagDefinition"];
     let classes = classes.into_iter().map(|name| class(items, name)).collect::<Result<Vec<_>>>()?;
     Ok(formatdoc! {r#"
         # {PYTHON_NOTICE}
@@ -55,12 +56,13 @@ pub fn records(items: &Items) -> Result<String> {
         from datetime import datetime
         from typing import Any, Literal, TypedDict
 
-        {codes}{kinds}{actions}
+        {codes}{kinds}{actions}{states}
 
         {classes}"#,
         codes = literal("StoreErrorCode", str::to_shouty_snake_case)?,
         kinds = literal("StoreEventKind", str::to_snake_case)?,
         actions = literal("StoreAction", str::to_snake_case)?,
+        states = literal("InstanceState", str::to_snake_case)?,
         classes = joined(classes, "\n\n", |class| class),
     })
 }
@@ -98,6 +100,13 @@ fn class(items: &Items, name: &str) -> Result<String> {
                 doc = "When the change was made, in UTC.".into();
                 "datetime"
             }
+            "u64" if doc.ends_with("in milliseconds since 1970.") => {
+                doc = doc.replace("milliseconds since 1970", "UTC");
+                "datetime"
+            }
+            "Option" if name == "StoreInstance" && own.ends_with("revision") => "int | None",
+            "Option" if name == "StoreInstance" => "str | None",
+            "BTreeMap" => "Mapping[str, str]",
             "bool" if own == "default" => {
                 doc += " In a flag with variants, the name of one.";
                 "bool | str"
@@ -121,7 +130,7 @@ fn class(items: &Items, name: &str) -> Result<String> {
             "Vec" => "Collection[str]",
             "Value" if own == "metadata" => "Any",
             "Value" | "Option" => "Any = field(repr=False)",
-            "bool" | "StoreAction" | "StoreEventKind" => &rust_type,
+            "bool" | "StoreAction" | "StoreEventKind" | "InstanceState" => &rust_type,
             other => bail!("{name}.{own} has no Python type for {other}"),
         };
         attributes += &format!("    {own}: {annotation}\n{}", docstring("    ", &doc));

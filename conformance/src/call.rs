@@ -38,6 +38,8 @@ const COMMANDS: &[&str] = &[
     "store_open",
     "store_subscribe",
     "store_unsubscribe",
+    "store_report_unhealthy",
+    "store_report_healthy",
     "store_close",
 ];
 /// Calls on a held flags object, which is the one named `flags` unless a case says otherwise.

@@ -8,7 +8,7 @@ use serde_yaml::Mapping;
 use crate::datum::Datum;
 use crate::reply::{Reply, ReportedError, check_recent, plain};
 
-const PLAIN_ARGUMENTS: [&str; 16] = [
+const PLAIN_ARGUMENTS: [&str; 20] = [
     "store",
     "bootstrap",
     "variables",
@@ -25,6 +25,10 @@ const PLAIN_ARGUMENTS: [&str; 16] = [
     "reveal",
     "revision",
     "events",
+    "instance_name",
+    "labels",
+    "report",
+    "reason",
 ];
 const VALUES: [&str; 7] = ["value", "schema", "metadata", "seed", "initial_value", "old_value", "new_value"];
 
@@ -61,7 +65,7 @@ pub(crate) fn reply(op: &str, result: &Json) -> Result<Reply> {
     Ok(match op {
         "store_get" => Reply::Value(Datum::decode(result)?),
         "store_entry" | "store_schema" => Reply::Value(record(result)?),
-        "store_list" | "store_history" => Reply::Value(Datum::List(records()?)),
+        "store_list" | "store_history" | "store_instances" => Reply::Value(Datum::List(records()?)),
         "store_events" => {
             let printed =
                 items()?.iter().map(|event| event["printed"].as_str().context("an event has no printed form"));
@@ -71,11 +75,12 @@ pub(crate) fn reply(op: &str, result: &Json) -> Result<Reply> {
     })
 }
 
-/// Without its time and its printed form.
+/// Without its time, its printed form and its random key.
 fn record(record: &Json) -> Result<Datum> {
-    check_recent(record.get("at").unwrap_or(&record["updated_at"]))?;
+    check_recent(record.get("at").or(record.get("started_at")).unwrap_or(&record["updated_at"]))?;
     let fields = record.as_object().context("a record is an object")?.iter();
-    let fields = fields.filter(|(name, _)| !["at", "updated_at", "printed"].contains(&name.as_str()));
+    let fields =
+        fields.filter(|(name, _)| !["at", "updated_at", "started_at", "key", "printed"].contains(&name.as_str()));
     let mut fields: Vec<_> = fields.map(|(name, field)| (name.as_str(), field)).collect();
     fields.sort_by_key(|(name, _)| *name);
     let decode = |(name, field)| Ok((name, if VALUES.contains(&name) { Datum::decode(field)? } else { plain(field)? }));

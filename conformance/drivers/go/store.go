@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"maps"
 
 	"go.dagstack.dev/config"
 )
@@ -23,6 +24,10 @@ type storeRequest struct {
 	IfRevision                              *uint64         `json:"if_revision"`
 	Revision                                uint64
 	Events                                  []config.StoreEventKind
+	InstanceName                            string `json:"instance_name"`
+	Labels                                  map[string]string
+	Report                                  *bool
+	Reason                                  string
 }
 
 // These outlast a load.
@@ -42,6 +47,7 @@ func (d *driver) openStore(req request) error {
 		Bootstrap: req.Bootstrap, Variables: req.Variables, Secrets: req.Secrets, TTL: orZero(req.TTL.duration()),
 		Token: req.Token, Username: req.Username, Password: req.Password, TLS: config.TLS(req.TLS),
 		Timeout: orZero(req.Timeout.duration()), Author: req.Author, MaskedKeys: req.MaskedKeys, Logger: slog.New(warnings),
+		InstanceName: req.InstanceName, Labels: req.Labels, NoReport: req.Report != nil && !*req.Report,
 	}
 	for _, spec := range req.SecretSources {
 		source, err := d.secretSource(spec)
@@ -111,6 +117,15 @@ func (d *driver) storeRequest(req request) (any, error) {
 			things = append(things, must(store.Entry(ctx, req.ID)), must(store.History(ctx, req.ID, true)))
 		}
 		return printed(things), nil
+	case "store_instances":
+		instances, err := store.Instances(ctx, req.ID)
+		return encodeEach(instances, encodeInstance), err
+	case "store_report_unhealthy":
+		store.ReportUnhealthy(req.Reason)
+		return nil, nil
+	case "store_report_healthy":
+		store.ReportHealthy()
+		return nil, nil
 	case "store_close":
 		return nil, store.Close()
 	default:
@@ -160,6 +175,23 @@ func encodeSummary(s config.StoreSummary) object {
 
 func encodeRevision(r config.StoreRevision) object {
 	return object{"revision": r.Revision, "at": seconds(r.At.UnixNano()), "by": r.By, "action": r.Action, "value": encode(r.Value)}
+}
+
+func encodeInstance(it config.StoreInstance) object {
+	record := object{
+		"token": it.Token, "rejected_revision": it.RejectedRevision, "rejection": it.Rejection,
+		"unhealthy": it.Unhealthy, "unhealthy_revision": it.UnhealthyRevision,
+	}
+	for name, value := range record {
+		if value == "" || value == uint64(0) {
+			record[name] = nil
+		}
+	}
+	maps.Copy(record, object{
+		"key": it.Key, "name": it.Name, "seat": it.Seat, "labels": it.Labels, "started_at": seconds(it.StartedAt.UnixNano()),
+		"state": it.State, "revision": it.Revision, "needs_restart": it.NeedsRestart,
+	})
+	return record
 }
 
 func encodeStoreError(failure *config.StoreError) object {

@@ -30,6 +30,11 @@ async function subscribeToStore(store, { name, id, events: kinds, fail }) {
   storeSubscriptions.set(name, { events, subscription: await store.subscribe(record, { id, events: kinds }) });
 }
 
+function instance(record) {
+  const field = ([name, value]) => [name.replace(/[A-Z]/g, "_$&").toLowerCase(), value ?? null];
+  return { ...Object.fromEntries(Object.entries(record).map(field)), started_at: seconds(record.startedAt) };
+}
+
 const storeCalls = {
   register: (store, { id, schema, name, description, seed, initial_value, metadata }) => {
     const options = { seed: decode(seed), initialValue: decode(initial_value), metadata: decode(metadata) };
@@ -51,6 +56,9 @@ const storeCalls = {
     const records = id === undefined ? [] : [await store.entry(id), await store.history(id, { reveal: true })];
     return [store, ...records].map(print).join("\n");
   },
+  instances: async (store, { id }) => (await store.instances(id)).map(instance),
+  report_unhealthy: (store, { reason }) => store.reportUnhealthy(reason),
+  report_healthy: (store) => store.reportHealthy(),
   close: (store) => store.close(),
 };
 

@@ -40,7 +40,7 @@ class Stores:
                 return encode(store.get(**given))
             case "entry" | "schema":
                 return encode_record(getattr(store, op)(**given))
-            case "list" | "history":
+            case "list" | "history" | "instances":
                 return [encode_record(record) for record in getattr(store, op)(**given)]
             case "subscribe":
                 self.subscribe(store, given)

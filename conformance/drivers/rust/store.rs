@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
 use dagstack_config::store::{
-    Registration, Store, StoreError, StoreEvent, StoreEventKind, StoreOptions, StoreRevision, StoreSubscription,
-    StoreSummary,
+    Registration, Store, StoreError, StoreEvent, StoreEventKind, StoreInstance, StoreOptions, StoreRevision,
+    StoreSubscription, StoreSummary,
 };
 use dagstack_config::{SecretBackend, Value};
 use serde::Deserialize;
@@ -38,6 +38,9 @@ struct Options {
     timeout: Option<f64>,
     author: Option<String>,
     masked_keys: Option<Vec<String>>,
+    instance_name: Option<String>,
+    labels: BTreeMap<String, String>,
+    report: Option<bool>,
 }
 
 pub fn named(name: &str) -> Result<Store> {
@@ -93,6 +96,9 @@ pub fn answer(op: &str, request: &Json) -> Result<Json> {
             let results = request["id"].as_str().map(results).transpose()?;
             json!(format!("{store:?}\n{store:#?}\n{results:?}\n{results:#?}"))
         }
+        "store_instances" => store.instances(text("id")?)?.iter().map(describe_instance).collect(),
+        "store_report_unhealthy" => json!(store.report_unhealthy(text("reason")?)),
+        "store_report_healthy" => json!(store.report_healthy()),
         "store_close" => json!(store.close()),
         _ => bail!("unknown op {op}"),
     })
@@ -111,6 +117,9 @@ impl Options {
             .with(self.tls.map(WrittenTls::build), StoreOptions::tls)
             .with(seconds(self.timeout), StoreOptions::timeout)
             .with(self.masked_keys, StoreOptions::masked_keys)
+            .with(self.instance_name, StoreOptions::instance_name)
+            .labels(self.labels)
+            .with(self.report, StoreOptions::report)
             .with(self.author, StoreOptions::author);
         for source in self.secret_sources {
             options = options.secret_source(SecretBackend::new(source.spec()?)?);
@@ -157,6 +166,13 @@ fn describe_revision(change: &StoreRevision) -> Json {
         "action": change.action,
         "value": encode(&change.value),
     })
+}
+
+fn describe_instance(instance: &StoreInstance) -> Json {
+    let mut described = json!(instance);
+    described["started_at"] = json!(instance.started_at as f64 / 1000.0);
+    described.as_object_mut().and_then(|fields| fields.remove("ended"));
+    described
 }
 
 fn describe_event(event: &StoreEvent) -> Json {

@@ -192,7 +192,7 @@ mod store {
     use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
     use crate::Reply;
-    use dagstack_store::{FieldError, StoreEntry, StoreError, StoreEvent, StoreRevision, StoreSummary};
+    use dagstack_store::{FieldError, StoreEntry, StoreError, StoreEvent, StoreInstance, StoreRevision, StoreSummary};
     use dagstack_values::Value;
 
     fn moment(milliseconds: u64) -> SystemTime {
@@ -252,6 +252,26 @@ mod store {
                 by: past.by,
                 action: name_of(past.action),
                 value: past.value,
+            })
+        }
+    }
+
+    impl From<StoreInstance> for Reply {
+        fn from(instance: StoreInstance) -> Reply {
+            record!(StoreInstance {
+                key: instance.key,
+                name: instance.name,
+                seat: instance.seat,
+                labels: Value::from(serde_json::json!(instance.labels)),
+                token: instance.token,
+                started_at: moment(instance.started_at),
+                state: name_of(instance.state),
+                revision: instance.revision,
+                rejected_revision: instance.rejected_revision,
+                rejection: instance.rejection,
+                unhealthy: instance.unhealthy,
+                unhealthy_revision: instance.unhealthy_revision,
+                needs_restart: instance.needs_restart,
             })
         }
     }

@@ -15,15 +15,15 @@ use dagstack_engine::{
 };
 use once_cell::race::OnceBox;
 
-pub use self::notice::Notice;
+pub use self::notice::EndNotice;
 use self::notice::PATIENCE;
 
-/// Whether [`Notice::Exit`] comes with the status. Only glibc gives it to a library.
+/// Whether [`EndNotice::Exit`] comes with the status. Only glibc gives it to a library.
 pub const KNOWS_EXIT_STATUS: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
 
 pub trait Listener: Send + Sync {
     /// Starts what has to be done, without waiting for it.
-    fn hear(&self, notice: Notice);
+    fn hear(&self, notice: EndNotice);
 
     /// Waits until that is done, but not past `deadline`.
     fn finish(&self, deadline: Instant);
@@ -64,7 +64,7 @@ fn listeners() -> Arc<Mutex<Listeners>> {
 }
 
 #[cfg_attr(not(unix), expect(dead_code))]
-fn tell(notice: Notice) {
+fn tell(notice: EndNotice) {
     let (members, deadline) = (lock(&listeners()).members.clone(), Instant::now() + PATIENCE);
     members.iter().for_each(|member| member.hear(notice));
     members.iter().for_each(|member| member.finish(deadline));

@@ -6,7 +6,7 @@ use std::time::Duration;
 pub(crate) const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy)]
-pub enum Notice {
+pub enum EndNotice {
     /// SIGTERM or SIGINT has come. It has its usual effect next.
     Stop,
     /// The process is exiting with this status, or with 0 where the system does not say.

@@ -17,13 +17,13 @@ use dagstack_engine::task::{Task, Worker};
 use nix::{errno::Errno, libc};
 use once_cell::race::OnceBox;
 
-use crate::notice::{Notice, PATIENCE};
+use crate::notice::{EndNotice, PATIENCE};
 
 const SIGNALS: [c_int; 2] = [libc::SIGTERM, libc::SIGINT];
 
 /// What each of those signals did before.
 static FORMER: [OnceBox<libc::sigaction>; 2] = [OnceBox::new(), OnceBox::new()];
-static TELL: OnceBox<fn(Notice)> = OnceBox::new();
+static TELL: OnceBox<fn(EndNotice)> = OnceBox::new();
 /// The process's id in the upper half and the handler's socket in the lower, or 0 while no thread answers.
 static BELL: AtomicU64 = AtomicU64::new(0);
 /// How many handlers may be using that socket.
@@ -36,14 +36,14 @@ struct Watch {
 }
 
 /// The first call installs the handlers. They stay, since the program may have put its own in front of them.
-pub fn watch(tell: fn(Notice)) -> io::Result<Worker> {
+pub fn watch(tell: fn(EndNotice)) -> io::Result<Worker> {
     let (socket, mut far_end) = UnixStream::pair()?;
     socket.set_nonblocking(true)?;
     let stopper = far_end.try_clone()?;
     let thread = Task::spawn("dagstack-signal", move |signal| {
         signal.on_stop(Box::new(move || drop(stopper.shutdown(Shutdown::Both))));
         while far_end.read_exact(&mut [0]).is_ok() {
-            tell(Notice::Stop);
+            tell(EndNotice::Stop);
             let _ = far_end.write_all(&[0]);
         }
     })?;
@@ -137,7 +137,7 @@ fn ring() {
 
 fn exiting(status: c_int) {
     if let Some(tell) = TELL.get().filter(|_| BELL.load(SeqCst) >> 32 == u64::from(std::process::id())) {
-        tell(Notice::Exit(status));
+        tell(EndNotice::Exit(status));
     }
 }
 

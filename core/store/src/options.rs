@@ -102,7 +102,7 @@ impl StoreOptions {
         StoreOptions { instance_name: Some(name.into()), ..self }
     }
 
-    /// Describes this process in the list of instances, as with `[("zone", "a")]`.
+    /// Describes this process in the list of instances, such as by its zone. It may have 16 labels.
     pub fn labels(mut self, labels: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
         self.labels.extend(labels.into_iter().map(|(name, value)| (name.into(), value.into())));
         self

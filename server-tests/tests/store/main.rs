@@ -26,6 +26,7 @@ mod calls;
 #[allow(dead_code)]
 #[path = "../../../core/store/tests/directory/common.rs"]
 mod common;
+mod endings;
 mod expiry;
 mod failures;
 mod format;

@@ -3,6 +3,7 @@
 import atexit
 import logging  # noqa: F401 - its hook must renew its locks in a child before ours starts threads that log
 import os
+import sys
 import threading
 import time
 import weakref
@@ -69,11 +70,20 @@ def _after_fork_in_child() -> None:
         except Exception:
             logger().exception("watching could not be resumed after a fork")
     _held_over_fork.clear()
+    # A child of `multiprocessing` ends without the exit's hooks, and runs only these.
+    if util := sys.modules.get("multiprocessing.util"):
+        util.register_after_fork(util, lambda _: util.Finalize(None, _report_end_of_child, exitpriority=0))
+
+
+def _report_end_of_child() -> None:
+    for host in _tracked():
+        host.report_exit(sys.exc_info()[1])
 
 
 def _at_exit() -> None:
     """End our threads while the interpreter is whole. It would kill them where they stand, locks held."""
     for host in _tracked():
+        host.report_exit(getattr(sys, "last_value", None), otherwise=None)
         if host.needs_threads():
             host.stop()
     for worker in _await_workers(_SECONDS_TO_FINISH):

@@ -77,6 +77,9 @@ class Host(Runner):
         if self.secret_sources is not None:
             self.secret_sources.release_loops()
 
+    def report_exit(self, error: BaseException | None, otherwise: int | None = 0) -> None:
+        """Tell a store that the program ends on `error`, or else with that status. `None` is one yet to be known."""
+
     def needs_threads(self) -> bool:
         """Return whether threads of the library's may run Python code for it."""
         return self._waiter is not None or bool(self.callbacks)

@@ -29,6 +29,12 @@ StoreAction = Literal[
     "delete",
     "expire",
 ]
+InstanceState = Literal[
+    "accepted",
+    "pending",
+    "rejected",
+    "unhealthy",
+]
 
 
 @dataclass(frozen=True)
@@ -105,6 +111,38 @@ class StoreEvent:
     """Null if there was none, or none that this reader could expand."""
     new_value: Any = field(repr=False)
     """Null if there is none."""
+
+
+@dataclass(frozen=True)
+class StoreInstance:
+    """A process that follows an entry, and what it runs."""
+
+    key: str
+    """Tells it from every other instance, and from itself after a restart."""
+    name: str
+    """The name that it was given, or else its host and process id."""
+    seat: str
+    """What stays the same when it restarts: the name that it was given, or else its host."""
+    labels: Mapping[str, str]
+    """The labels that it was given."""
+    token: str | None
+    """The name of its token, if it reads through a server."""
+    started_at: datetime
+    """When it began to report, in UTC."""
+    state: InstanceState
+    """Where it stands with the entry's newest revision."""
+    revision: int
+    """The revision that it runs; 0 for none."""
+    rejected_revision: int | None
+    """A later revision that it has refused, if there is one."""
+    rejection: str | None
+    """Why it refused that. It quotes no value."""
+    unhealthy: str | None
+    """The reason that it gave, if it has said that it is unhealthy."""
+    unhealthy_revision: int | None
+    """The revision that it had when it said so."""
+    needs_restart: bool
+    """Whether it holds back a change to an `x-restart` property."""
 
 
 class FlagDefinition(TypedDict, total=False):

@@ -2,6 +2,7 @@
 
 import builtins
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import Any, Self, cast
@@ -10,19 +11,31 @@ from ._callback import subscribe
 from ._host import Host, call
 from ._native import Handle
 from ._options import described, one_or_many
-from ._records import FieldError, StoreEntry, StoreErrorCode, StoreEvent, StoreEventKind, StoreRevision, StoreSummary
+from ._records import (
+    FieldError,
+    InstanceState,
+    StoreEntry,
+    StoreErrorCode,
+    StoreEvent,
+    StoreEventKind,
+    StoreInstance,
+    StoreRevision,
+    StoreSummary,
+)
 from .remote import Tls
 from .secrets import BuiltInSecretSource
 from .sources import _BuiltInSource
 
 __all__ = [
     "FieldError",
+    "InstanceState",
     "Store",
     "StoreEntry",
     "StoreError",
     "StoreErrorCode",
     "StoreEvent",
     "StoreEventKind",
+    "StoreInstance",
     "StoreRevision",
     "StoreSource",
     "StoreSubscription",
@@ -32,6 +45,14 @@ __all__ = [
 
 class _StoreHost(Host):
     prefix = "store_"
+
+    def report_exit(self, error: BaseException | None, otherwise: int | None = 0) -> None:
+        if isinstance(error, SystemExit):
+            status: int | None = error.code % 256 if isinstance(error.code, int) else int(error.code is not None)
+        else:
+            # An interrupt or a cancellation is no failure.
+            status = otherwise if error is None else int(isinstance(error, Exception))
+        self.ask("store_report_exit", status)
 
 
 class StoreError(Exception):
@@ -96,11 +117,15 @@ class Store:
         timeout: float | timedelta | None = None,
         author: str | None = None,
         masked_keys: Iterable[str] = (),
+        instance_name: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        report: bool = True,
     ) -> Self:
         """Open a directory (by default the bootstrap file's, or `./config`), `etcd://...`, or a server's URL.
 
         Templates may read the `variables` (`APP_*` allows a prefix) and those of this reader's own seeds. They may
         hold secret references if `secrets` is true or there are `secret_sources`. `env` stands in for `os.environ`.
+        This process is among the `instances` of what it follows, with its name and labels, unless `report` is false.
         """
         sources = list(secret_sources)
         if any(not isinstance(source, BuiltInSecretSource) or source._is_customized() for source in sources):
@@ -108,6 +133,7 @@ class Store:
         reading = described(variables=one_or_many(variables), secrets=secrets, masked_keys=one_or_many(masked_keys))
         access = described(token=token, username=username, password=password, tls=tls, timeout=timeout, author=author)
         options = described(location=location, bootstrap=bootstrap, ttl_seconds=ttl_seconds) | reading | access
+        options |= described(instance_name=instance_name, labels=labels, report=report)
         host = _StoreHost(os.environ if env is None else env)
         backends = [source._backend for source in sources]
         store, location = host.call("store_open", options, Handle.of_variables(dict(host.env)), *backends)
@@ -182,8 +208,22 @@ class Store:
         """Return a watched layer that holds `{id: value}` for these entries."""
         return StoreSource(self, one_or_many(ids))
 
+    def instances(self, id: str) -> builtins.list[StoreInstance]:
+        """Return the running processes that follow the entry, sorted by name, each with the revision that it runs."""
+        return list(self._host.ask("store_instances", id))
+
+    def report_unhealthy(self, reason: str) -> None:
+        """Say that this process does not work well with the values that it runs now, until they change."""
+        self._host.ask("store_report_unhealthy", reason)
+
+    def report_healthy(self) -> None:
+        """Take back `report_unhealthy`."""
+        self._host.ask("store_report_healthy")
+
     def close(self) -> None:
-        """End every subscription and thread. Later calls fail."""
+        """End every subscription and thread. Later calls fail. During an exception, it reports a crash."""
+        if (error := sys.exc_info()[1]) is not None:
+            self._host.report_exit(error)
         self._host.close()
 
     def __enter__(self) -> Self:

@@ -66,6 +66,8 @@ commands! {
     ) => store.subscribe(id, entry, events.0);
     /// Ends a subscription.
     "store_unsubscribe" Unsubscribe(store: Arc<HostedStore>, id: SubscriptionId) => store.unsubscribe(id);
+    /// Gives a `StoreInstance` record for each process that follows the entry.
+    "store_instances" Instances(store: Arc<HostedStore>, id: String) => store.call(move |store| store.instances(&id));
     /// Says that the process is unhealthy, and why.
     "store_report_unhealthy" ReportUnhealthy(store: Arc<HostedStore>, reason: String) => store.report_health(Some(&reason));
     /// Takes that back.

@@ -47,11 +47,11 @@ pub struct StoreInstance {
     pub state: InstanceState,
     /// The revision that it runs; 0 for none.
     pub revision: u64,
-    /// A later revision that it has refused.
+    /// A later revision that it has refused, if there is one.
     pub rejected_revision: Option<u64>,
     /// Why it refused that. It quotes no value.
     pub rejection: Option<String>,
-    /// The reason that it gave to [`report_unhealthy`](crate::Store::report_unhealthy).
+    /// The reason that it gave, if it has said that it is unhealthy.
     pub unhealthy: Option<String>,
     /// The revision that it had when it said so.
     pub unhealthy_revision: Option<u64>,

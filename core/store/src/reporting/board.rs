@@ -10,7 +10,7 @@ use dagstack_engine::{
     sync::{lock, wait_while},
     task::Interrupt,
 };
-use dagstack_process::{Listener, Notice};
+use dagstack_process::{EndNotice, Listener};
 use dagstack_values::{Value, mask::Scrubber};
 
 use crate::{
@@ -214,15 +214,15 @@ fn worse(a: EntryReport, b: EntryReport) -> EntryReport {
 }
 
 impl Listener for Board {
-    fn hear(&self, notice: Notice) {
+    fn hear(&self, notice: EndNotice) {
         let mut notes = lock(&self.notes);
         match notice {
             _ if notes.ended.is_some() => return,
-            Notice::Stop => notes.signalled_at = Some(Instant::now()),
-            Notice::Exit(status) if CLEAN_STATUSES.contains(&status) || notes.is_signalled() => {
+            EndNotice::Stop => notes.signalled_at = Some(Instant::now()),
+            EndNotice::Exit(status) if CLEAN_STATUSES.contains(&status) || notes.is_signalled() => {
                 notes.ended = Some(Ending::Exited);
             }
-            Notice::Exit(_) => notes.ended = Some(Ending::Crashed),
+            EndNotice::Exit(_) => notes.ended = Some(Ending::Crashed),
         }
         self.announce(notes);
     }

@@ -17,7 +17,7 @@ use dagstack_engine::{
     sync::{PerProcess, lock},
     task::{Task, Worker},
 };
-use dagstack_process::{Listener, Notice};
+use dagstack_process::{EndNotice, Listener};
 use dagstack_values::Value;
 
 pub use self::relay::{Relay, Visit};
@@ -158,7 +158,7 @@ impl Reporter {
         let instance = self.instance.get();
         let thread = std::mem::replace(&mut *lock(&instance.thread), Thread::Ended);
         if let Thread::Running(task, _listening) = thread {
-            instance.board.hear(Notice::Exit(status));
+            instance.board.hear(EndNotice::Exit(status));
             drop(task);
         }
     }
