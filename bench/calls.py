@@ -41,6 +41,8 @@ CALLS = (
     linear("Config.reload"),
     linear("Config.reload, with a .env file"),
     flat("Config.status"),
+    flat("Config.fingerprint"),
+    flat("Config.metrics"),
     flat("Reader.has"),
     flat("Reader.get"),
     linear("Reader.get, everything"),

@@ -93,6 +93,10 @@ def sops(session: Session) -> None:
     offer_client(session, "age-keygen", SOPS_DISABLE_VERSION_CHECK=1)
 
 
+def promtool(session: Session) -> None:
+    session.run(f'promtool() {{ env -i "{ROOT}/.build/bin/promtool" "$@"; }}')
+
+
 def aws(session: Session) -> None:
     """moto, with the secret `shop/db` and the parameter `/shop/db/host`. No other AWS variable stays set."""
     home, port = session.scratch(), session.port(5000)
@@ -199,4 +203,4 @@ def packages(session: Session) -> None:
     """)
 
 
-NEEDS = {need.__name__: need for need in (etcd, vault, aws, sops, postgres, nginx, kubernetes, packages)}
+NEEDS = {need.__name__: need for need in (etcd, vault, aws, sops, postgres, nginx, kubernetes, promtool, packages)}

@@ -9,12 +9,15 @@ test-docs: build
 	$(call run_blocks,plain)
 
 test-servers: test-docs-servers
-test-docs-servers: servers cli-build python-build
+test-docs-servers: servers .build/bin/promtool cli-build python-build
 	$(call run_blocks,servers)
 
 # It installs what `make dist` left in dist/, and builds nothing.
-test-services: servers .build/venv/.ready
+test-services: servers .build/bin/promtool .build/venv/.ready
 	$(call run_blocks,packages)
+
+.build/bin/promtool:
+	ci/install-promtool.sh $@
 
 docs: rust-doc .build/venv/.ready .build/site-venv/.ready node_modules/.package-lock.json docs/site/node_modules/.package-lock.json
 	.build/venv/bin/pytest --quiet ci/doc_site_test.py

@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"go.dagstack.dev/config"
 )
@@ -49,6 +50,10 @@ func loadCall(name string) runner {
 		return shown(step, []settings{c}, func(c settings) any { return must(c.Get("logins")) })
 	case "Config.status":
 		return one(loaded().Status, length)
+	case "Config.fingerprint":
+		return one(loaded().Fingerprint, func(text string) int { return len(text) })
+	case "Config.metrics":
+		return one(loaded().Metrics, func(text string) bool { return strings.Contains(text, "healthy") })
 	}
 	return nil
 }

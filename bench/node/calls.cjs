@@ -141,6 +141,8 @@ const CALLS = {
     });
   },
   "Config.status": () => timed((config) => config.status(), [loaded()], lengthOf),
+  "Config.fingerprint": () => timed((config) => config.fingerprint, [loaded()], lengthOf),
+  "Config.metrics": () => timed((config) => config.metrics(), [loaded()], (text) => text.includes("healthy")),
   "Reader.has": () => on(loaded(), (config, path) => config.has(path), PLAN.int),
   "Reader.get": () => on(loaded(), (config, path) => config.get(path), PLAN.int),
   "Reader.get, everything": () => on(loaded(), (config) => config.get("")),

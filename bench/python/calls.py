@@ -330,6 +330,8 @@ CALLS: dict[str, Callable[[], Run]] = {
     "Config.reload, with a .env file": lambda: reload_unchanged(opened.enter_context(with_env_file())),
     "Config.reload": reload,
     "Config.status": lambda: on(loaded(), lambda config, _: config.status(), show=len),
+    "Config.fingerprint": lambda: on(loaded(), lambda config, _: config.fingerprint, show=len),
+    "Config.metrics": lambda: on(loaded(), lambda config, _: config.metrics(), show=lambda text: "healthy" in text),
     "Reader.has": lambda: timed(loaded().has, PLAN["int"]),
     "Reader.get": lambda: timed(loaded().get, PLAN["int"]),
     "Reader.get, everything": lambda: timed(loaded().get, [""]),

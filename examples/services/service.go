@@ -12,9 +12,13 @@ import (
 	"log"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/common/expfmt"
 	"go.dagstack.dev/config"
 	"go.dagstack.dev/config/vault"
 )
@@ -53,6 +57,37 @@ func load() (*config.Config, error) {
 	return config.Load(context.Background(), "app-config.yaml", options...)
 }
 
+// monitor serves /metrics and /ready.
+func monitor(cfg *config.Config, own prometheus.Gatherer) {
+	http.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
+		families, err := own.Gather()
+		if err != nil {
+			log.Print(err)
+		}
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+		for _, family := range families {
+			expfmt.MetricFamilyToText(w, family)
+		}
+		fmt.Fprint(w, cfg.Metrics())
+	})
+
+	// Once ready, it stays so: a rejected change must not take every process out of service.
+	var isReady atomic.Bool
+	check := func() bool {
+		if !slices.ContainsFunc(cfg.Status(), func(source config.SourceStatus) bool { return !source.Healthy }) {
+			isReady.Store(true)
+		}
+		return isReady.Load()
+	}
+	check()
+	http.HandleFunc("GET /ready", func(w http.ResponseWriter, _ *http.Request) {
+		if !check() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		fmt.Fprint(w, cfg.Fingerprint())
+	})
+}
+
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == "schema" {
 		schema, err := config.ExportSchema(defaults)
@@ -73,7 +108,13 @@ func main() {
 		log.Fatal(err)
 	}
 
+	registry := prometheus.NewRegistry()
+	checkouts := prometheus.NewCounter(prometheus.CounterOpts{Name: "shop_checkouts_total", Help: "Checkouts that were served."})
+	registry.MustRegister(checkouts)
+	monitor(cfg, registry)
+
 	http.HandleFunc("GET /checkout/{customer}", func(w http.ResponseWriter, r *http.Request) {
+		checkouts.Inc()
 		customer := r.PathValue("customer")
 		s := defaults
 		enabled, err := flags.Enabled("new_checkout", customer)

@@ -2,6 +2,7 @@
 import { createHmac } from "node:crypto";
 import { Config, duration, EtcdSource, exportSchema, secret, VaultSource } from "@dagstack/config";
 import express from "express";
+import { Counter, register } from "prom-client";
 import { z } from "zod";
 
 const Shop = z.object({
@@ -30,8 +31,22 @@ const config = await load();
 config.onSectionChange("shop", Shop, () => console.log("the shop's settings changed"));
 const flags = config.flags();
 const app = express();
+const checkouts = new Counter({ name: "shop_checkouts_total", help: "Checkouts that were served." });
+const isHealthy = () => config.status().every((source) => source.healthy);
+let isReady = isHealthy();
+
+app.get("/metrics", async (request, response) => {
+  response.type(register.contentType).send((await register.metrics()) + config.metrics());
+});
+
+app.get("/ready", (request, response) => {
+  // Once ready, it stays so: a rejected change must not take every process out of service.
+  isReady ||= isHealthy();
+  response.status(isReady ? 200 : 503).send(config.fingerprint);
+});
 
 app.get("/checkout/:customer", (request, response) => {
+  checkouts.inc();
   const { customer } = request.params;
   const shop = config.getSection("shop", Shop);
   response.set("Cache-Control", `private, max-age=${Math.round(shop.cache_for / 1000)}`);

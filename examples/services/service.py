@@ -7,6 +7,7 @@ import os
 from datetime import timedelta
 
 from fastapi import FastAPI, Response
+from prometheus_client import Counter, generate_latest
 from pydantic import BaseModel, Field, SecretStr
 
 from dagstack.config import Config, EtcdSource, TokenAuth, VaultSource, export_schema
@@ -39,10 +40,26 @@ config = load()
 config.on_section_change("shop", Shop, lambda old, new: logging.info("the shop's settings changed"))
 flags = config.flags()
 app = FastAPI()
+checkouts = Counter("shop_checkouts", "Checkouts that were served.")
+is_ready = all(source.healthy for source in config.status())
+
+
+@app.get("/metrics")
+async def metrics() -> Response:
+    return Response(generate_latest().decode() + config.metrics(), media_type="text/plain; version=0.0.4")
+
+
+@app.get("/ready")
+async def ready() -> Response:
+    # Once ready, it stays so: a rejected change must not take every process out of service.
+    global is_ready
+    is_ready = is_ready or all(source.healthy for source in config.status())
+    return Response(config.fingerprint, status_code=200 if is_ready else 503)
 
 
 @app.get("/checkout/{customer}")
 async def checkout(customer: str, response: Response) -> dict[str, object]:
+    checkouts.inc()
     shop = config.get_section("shop", Shop)
     signature = hmac.digest(shop.signing_key.get_secret_value().encode(), customer.encode(), "sha256")
     response.headers["Cache-Control"] = f"private, max-age={shop.cache_for.total_seconds():.0f}"

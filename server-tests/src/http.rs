@@ -66,6 +66,13 @@ impl Client {
         answer.unwrap_or_else(|error| (0, error.to_string()))
     }
 
+    /// One header of the reply to a `GET`.
+    pub fn reply_header(&self, path: &str, name: &str) -> String {
+        let request = self.agent.get(format!("{}{path}", self.base));
+        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        request.call().expect("an answer").headers()[name].to_str().expect("text").into()
+    }
+
     /// A call that must succeed. A null `body` is not sent, and a reply that is not JSON is null.
     #[track_caller]
     pub fn json(&self, method: &str, path: &str, body: Value) -> Value {

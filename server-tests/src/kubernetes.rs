@@ -162,6 +162,12 @@ impl Namespace {
         self.put("secrets", NAME, json!({"data": data}));
     }
 
+    /// An object's `resourceVersion`.
+    pub fn resource_version(&self, resource: &str, name: &str) -> String {
+        let object = self.cluster.client.json("GET", &format!("{}/{name}", self.path(resource)), Value::Null);
+        object["metadata"]["resourceVersion"].as_str().expect("it exists").into()
+    }
+
     /// Deletes an object.
     pub fn delete(&self, resource: &str, name: &str) {
         self.cluster.client.json("DELETE", &format!("{}/{name}", self.path(resource)), json!({}));

@@ -21,6 +21,12 @@ pub fn resolve(source: impl Into<AnySecretSource>, reference: &str) -> Result<St
     with_password(source, reference).load()?.get_string("db.password")
 }
 
+/// The revision of the last source, or of the last secret source if one is in use.
+#[track_caller]
+pub fn revision(config: &Config) -> String {
+    config.status().pop().and_then(|status| status.revision).expect("a revision")
+}
+
 /// Asserts an error's reason, and a part of its details.
 #[track_caller]
 pub fn assert_fails<T: std::fmt::Debug>(result: Result<T>, reason: Reason, mentions: &str) {

@@ -101,6 +101,8 @@ fn load_call(name: &str) -> Option<Run> {
             one(with_file_secrets(), step, |view| view.get("logins").unwrap())
         }
         "Config.status" => one(loaded(), |config| config.status(), |list| list.len()),
+        "Config.fingerprint" => one(loaded(), |config| config.fingerprint(), |text| text.len()),
+        "Config.metrics" => one(loaded(), |config| config.metrics(), |text| text.contains("healthy")),
         _ => return None,
     })
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use server_tests::{
     PATIENCE, eventually,
     moto::Moto,
-    rotation::{Rotations, assert_fails, resolve, with_password},
+    rotation::{Rotations, assert_fails, resolve, revision, with_password},
 };
 
 const OFTEN: Duration = Duration::from_millis(200);
@@ -69,6 +69,7 @@ fn secrets_are_read_and_rotate(moto: &Moto) {
     assert_fails(value("binary:-default"), SecretUnresolved, "InvalidRequestException");
 
     let config = with_password(source.clone(), "aws:shop/db#password").load().unwrap();
+    assert_eq!(revision(&config), format!("shop/db={}", made["VersionId"].as_str().unwrap()));
     let rotations = Rotations::of(&config);
     secrets(moto, "PutSecretValue", json!({"SecretId": "shop/db", "SecretString": r#"{"password": "second"}"#}));
     rotations.next_is("first", "second");
@@ -84,6 +85,7 @@ fn parameters_are_secrets(moto: &Moto) {
     let rotations = Rotations::of(&config);
     put(moto, "/keys/db", "SecureString", "second");
     rotations.next_is("first", "second");
+    assert_eq!(revision(&config), "/keys/db=2");
     for (reference, expected) in
         [("keys/db", "second"), ("/keys/db?version=1", "first"), ("/absent:-default", "default")]
     {
@@ -112,8 +114,10 @@ fn a_path_is_a_layer(moto: &Moto) {
     );
 
     let rotations = Rotations::of(&config);
+    let before = [revision(&config), config.fingerprint()];
     put(moto, "/shop/db/password", "SecureString", "second");
     rotations.next_is("first", "second");
+    assert!(revision(&config) != before[0] && config.fingerprint() != before[1]);
     moto.call("ssm", "AmazonSSM.DeleteParameter", json!({"Name": "/shop/many/k0"}));
     eventually("the key to go", || config.get_int("many.k0").is_err());
     put(moto, "/shop/mail/all.json", "SecureString", r#"{"canary": 1, "canary": 2}"#);

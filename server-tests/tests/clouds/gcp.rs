@@ -3,7 +3,11 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use dagstack_config::{GcpSecretSource, Reason::*};
 use serde_json::{Value, json};
-use server_tests::{PATIENCE, rotation::resolve, with};
+use server_tests::{
+    PATIENCE,
+    rotation::{resolve, revision, with_password},
+    with,
+};
 
 use crate::{
     machine::Machine,
@@ -104,6 +108,7 @@ fn we_and_googles_sdk_read_the_mock_alike() {
     ] {
         assert_eq!(resolve(source.clone(), &format!("gcp:{reference}")).unwrap(), expected);
     }
+    assert_eq!(revision(&with_password(source.clone(), "gcp:digits").load().unwrap()), "digits=7");
     assert_eq!(machine.backend("").resolve("digits").unwrap().version.unwrap(), "7");
     assert!(resolve(source, "gcp:disabled:-default").is_err());
     machine.fails("disabled", SecretUnresolved, "FAILED_PRECONDITION");

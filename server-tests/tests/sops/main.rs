@@ -4,6 +4,7 @@ mod command_line;
 mod generated;
 mod keys;
 mod kms;
+mod revisions;
 
 use std::{fs, path::PathBuf, process::Command};
 
