@@ -15,7 +15,7 @@ func TestAZeroConfigIsEmpty(t *testing.T) {
 	equal(t, must(cfg.GetIntDefault("a", 7)), int64(7))
 	equal(t, []bool{cfg.Has("a"), cfg.View().Has("a"), must(cfg.Scope("a")).Has("b"), new(config.Reader).Has("a")}, make([]bool, 4))
 	equal(t, cfg.Snapshot(), config.Tree{})
-	equal(t, len(cfg.SourceIDs())+len(cfg.Status()), 0)
+	equal(t, len(cfg.SourceIDs())+len(cfg.Status())+len(cfg.Fingerprint())+len(cfg.Metrics()), 0)
 	equal(t, fmt.Sprint(cfg), "config.Config[]")
 	check(t, cfg.Reload(ctx))
 	check(t, cfg.RefreshSecrets(ctx))
