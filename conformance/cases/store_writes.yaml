@@ -68,3 +68,15 @@
   expect:
     - {store_open: config}
     - {store_get: flags, is: {a: {allow: ["007", 8]}}}
+
+- name: a rollback does not undo a kill
+  yaml: ""
+  expect:
+    - {store_open: config}
+    - {store_register: flags, schema: {}, seed: {f: {percentage: 5}}, is: 1}
+    - {store_set: flags, value: {f: {percentage: 50, killed: true}}, is: 2}
+    - {store_set: flags, value: {f: {percentage: 60, killed: true}}, is: 3}
+    - {store_rollback: flags, revision: 1, error: {reason: CONFLICT, mentions: ["undo the kill of 'f'"]}}
+    - {store_rollback: flags, revision: 2, is: 4}
+    - {store_set: flags, value: {f: {percentage: 50}}, is: 5}
+    - {store_rollback: flags, revision: 1, is: 6}

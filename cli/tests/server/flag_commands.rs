@@ -168,13 +168,15 @@ fn a_flag_in_etcd_is_set_killed_and_revived() {
     run("set new-ui percentage=null deny=null");
     assert_eq!(prefix.keys(), "");
 
-    // The file kills the first, and the key of the second cannot be a level of a key.
-    run("revive old");
+    // A key with `false` would hide every later kill in the file.
+    fails(&prefix.folder, &prefix.command("revive old"), 1, "a file or a document kills this flag");
+    run("kill absent --force");
+    run("revive absent");
+    assert_eq!(prefix.keys(), "");
+
+    // This key cannot be a level of a key.
     run("kill team/beta");
-    assert_eq!(
-        [prefix.eval("old"), prefix.eval("team/beta")],
-        ["false (default_anonymous)\n", "false (kill_switch)\n"]
-    );
+    assert_eq!(prefix.eval("team/beta"), "false (kill_switch)\n");
 
     run("set layout variants={\"a\":1,\"b\":2} default=a rules=[{\"when\":{\"seats\":3},\"serve\":\"b\"}]");
     assert_eq!(prefix.eval("layout -a seats=3"), "2 (rule_match, rules[0], variant b)\n");

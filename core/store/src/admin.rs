@@ -14,7 +14,7 @@ use crate::{
 pub use crate::{
     directory::Fingerprint,
     entry::{ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, check_id},
-    flag_entry::is_flag_entry,
+    flag_entry::{is_flag_entry, revived_flags},
     fleet::{
         Fleet,
         report::{REPORT_BYTES, Report, SentReport},
@@ -60,6 +60,11 @@ impl AdminStore {
     /// As [`Store::set_if`], for a value that a person typed: its `3.1` replaces a stored `3.10`.
     pub fn set_as_written(&self, id: &str, value: Value, revision: Option<u64>) -> Result<u64> {
         self.0.write(id, value, revision, Numbers::AsWritten)
+    }
+
+    /// As [`Store::rollback_if`]. With `revive`, it may undo a flag's kill.
+    pub fn restore(&self, id: &str, revision: u64, if_revision: Option<u64>, revive: bool) -> Result<u64> {
+        self.0.restore(id, revision, if_revision, revive)
     }
 
     /// Fails as [`Store::set_if`] would, and stores nothing.

@@ -15,7 +15,7 @@ use crate::{
 pub(super) enum Mutation {
     Register(Registration),
     Set { value: Value, if_revision: Option<u64>, numbers: crate::spelling::Numbers },
-    Rollback { revision: u64, if_revision: Option<u64> },
+    Rollback { revision: u64, if_revision: Option<u64>, revive: bool },
     Delete,
 }
 

@@ -68,6 +68,8 @@ struct PastValue {
     revision: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     if_revision: Option<u64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    revive: bool,
 }
 
 #[derive(Deserialize)]
@@ -205,8 +207,9 @@ impl Backend for Client {
                 let as_written = *numbers == crate::spelling::Numbers::AsWritten;
                 request("/value").method("PUT").json(&NewValue { value, if_revision: *if_revision, as_written })
             }
-            Mutation::Rollback { revision, if_revision } => {
-                request("/rollback").method("POST").json(&PastValue { revision: *revision, if_revision: *if_revision })
+            Mutation::Rollback { revision, if_revision, revive } => {
+                let past = PastValue { revision: *revision, if_revision: *if_revision, revive: *revive };
+                request("/rollback").method("POST").json(&past)
             }
             Mutation::Delete => request("").method("DELETE"),
         };

@@ -9,6 +9,7 @@ use crate::{
     EntrySchema, Registration, Result, StoreAction, StoreEntry, StoreError, StoreErrorCode, StoreSummary, admission,
     backend::{Backend, Head, Mutation, Watch},
     entry::{HISTORY_LENGTH, HistoryPage},
+    flag_entry::check_kills_stay,
     fleet::{
         Fleet,
         report::{Report, Roster},
@@ -58,7 +59,7 @@ impl Backend for Registry {
                 let stored = current.live().map_or(&Value::Null, |record| &record.content.value);
                 set(id, current, &spelling::inherited(value, stored, *numbers), *if_revision, StoreAction::Set, author)
             }),
-            Mutation::Rollback { revision, if_revision } => {
+            Mutation::Rollback { revision, if_revision, revive } => {
                 let past =
                     self.history(id, *revision, *revision)?.revisions.pop().filter(|past| !past.action.removes());
                 let no_value = || {
@@ -68,8 +69,13 @@ impl Backend for Registry {
                     )
                 };
                 let value = past.ok_or_else(no_value)?.value;
-                self.0
-                    .update(id, None, &|current| set(id, current, &value, *if_revision, StoreAction::Rollback, author))
+                self.0.update(id, None, &|current| {
+                    let write = set(id, current, &value, *if_revision, StoreAction::Rollback, author)?;
+                    if let Some(record) = current.live().filter(|_| !revive) {
+                        check_kills_stay(id, &record.content, &value)?;
+                    }
+                    Ok(write)
+                })
             }
             Mutation::Delete => self.0.update(id, None, &|current| {
                 current.live().ok_or_else(|| StoreError::not_found(id))?;

@@ -142,7 +142,7 @@ pub async fn check(State(app): Shared, EntryWriter(EntryReader { id, .. }): Entr
 
 pub async fn rollback(State(app): Shared, writer: EntryWriter, body: Received) -> Reply {
     write(&app, writer, move |store, id| {
-        let body = body.fields(&["revision", "updated_at", "if_revision", "if_updated_at"])?;
+        let body = body.fields(&["revision", "updated_at", "if_revision", "if_updated_at", "revive"])?;
         let (revision, updated_at) = (body.required("revision", NUMBER)?, body.optional("updated_at", NUMBER)?);
         let base = base_of(&body)?;
         if updated_at.is_some() && past_value(store, id, Version { revision, updated_at })?.is_none() {
@@ -152,7 +152,8 @@ pub async fn rollback(State(app): Shared, writer: EntryWriter, body: Received) -
         if let Some(base) = base.filter(|base| base.updated_at.is_some()) {
             value_at_base(store.entry(id)?, base)?;
         }
-        Ok(store.rollback_if(id, revision, base.map(|base| base.revision))?)
+        let revive = body.optional("revive", BOOLEAN)?.unwrap_or_default();
+        Ok(store.restore(id, revision, base.map(|base| base.revision), revive)?)
     })
     .await
 }

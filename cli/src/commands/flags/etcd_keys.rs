@@ -62,14 +62,14 @@ pub fn change(change: &Change, section: &str, key: &str, shared: &Shared) -> Out
             let message = format!("{}; --config names the application's files", change.unknown(key, flags));
             return Err(Error::new(Reason::Missing, format_path(&layers.flag), message).into());
         }
-        let mut fields = change.fields();
-        let mut changes = layers.changes(&keys, &fields);
-        let mut after = layers.trial(&keys, &changes)?;
-        // A document or a lower layer kills it too, or its kill was all that there was of it.
-        if matches!(change, Change::Revive) && after.flag(key).is_none_or(is_killed) {
-            fields = Map::from_iter([(KILLED, false)]);
-            changes = layers.changes(&keys, &fields);
-            after = layers.trial(&keys, &changes)?;
+        let fields = change.fields();
+        let changes = layers.changes(&keys, &fields);
+        let after = layers.trial(&keys, &changes)?;
+        // A key with `false` would hide that kill, and every later one in the same place.
+        if matches!(change, Change::Revive) && after.flag(key).is_some_and(is_killed) {
+            let message = "a file or a document kills this flag, so remove 'killed' there; 'explain' shows where. \
+                           Nothing was written";
+            return Err(Error::new(Reason::ValidationFailed, format_path(&layers.flag), message).into());
         }
         // A kill waits for nothing: not for other writers, and not for a valid configuration.
         let is_kill = matches!(change, Change::Kill { .. });

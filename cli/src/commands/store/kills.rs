@@ -4,12 +4,10 @@ use std::time::Instant;
 
 use clap::Args;
 use dagstack_config::{
-    FromValue, Map, Value,
+    Value,
     store::{Result, StoreEntry, StoreError, StoreErrorCode},
 };
-use dagstack_config_server::flags::field;
-use dagstack_store::admin::{AdminStore, is_flag_entry, with_defaults};
-use dagstack_values::flag_fields::{KILLED, is_reserved};
+use dagstack_store::admin::{AdminStore, is_flag_entry, revived_flags};
 
 use super::write::PATIENCE;
 
@@ -17,25 +15,17 @@ use super::write::PATIENCE;
 pub struct KillGuard {
     /// Go ahead even if that undoes a flag's kill
     #[arg(long)]
-    revive: bool,
+    pub revive: bool,
 }
 
 impl KillGuard {
-    /// Fails if `value` lacks a kill that `entry` has. Removing the flag counts, since a lower layer may have it too.
+    /// Fails if `value` lacks a kill that `entry` has.
     pub fn check(&self, entry: &StoreEntry, value: &Value) -> Result<()> {
         if self.revive || !holds_flags(entry) {
             return Ok(());
         }
-        let is_killed = |flag: &Value| bool::from_value(&with_defaults(field(flag, KILLED))) == Some(true);
-        let flags = entry.value.as_map().into_iter().flat_map(Map::iter);
-        let revived: Vec<_> = flags
-            .filter(|(key, flag)| !is_reserved(key) && is_killed(flag) && !is_killed(field(value, key)))
-            .map(|(key, _)| format!("'{key}'"))
-            .collect();
-        if revived.is_empty() {
-            return Ok(());
-        }
-        let message = format!("this would undo the kill of {}; pass --revive if that is meant", revived.join(", "));
+        let Some(keys) = revived_flags(&entry.value, value) else { return Ok(()) };
+        let message = format!("this would undo the kill of {keys}; pass --revive if that is meant");
         Err(StoreError::new(StoreErrorCode::Conflict, message))
     }
 

@@ -88,8 +88,8 @@ impl Entries {
                 let store = AdminStore::from(options.open()?);
                 let past = || Ok(store.history_page(&id, revision, revision, false)?.revisions.pop());
                 let value = || past().map(|past| past.filter(|past| !past.action.removes()).map(|past| past.value));
-                let written =
-                    kills.write(&store, &id, if_revision, value, |base| store.rollback_if(&id, revision, base));
+                let written = kills
+                    .write(&store, &id, if_revision, value, |base| store.restore(&id, revision, base, kills.revive));
                 write::report(&store, &id, "is at", written, shared, out)
             }
         }?;

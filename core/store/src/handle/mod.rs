@@ -229,13 +229,18 @@ impl Store {
     }
 
     /// Sets the value that the entry had at `revision`, as a new change, and gives the revision of that.
+    /// It fails with `CONFLICT` if that would undo a flag's kill.
     pub fn rollback(&self, id: &str, revision: u64) -> Result<u64> {
         self.rollback_if(id, revision, None)
     }
 
     /// As [`rollback`](Self::rollback), but fails with `CONFLICT` unless the entry is still at `if_revision`.
     pub fn rollback_if(&self, id: &str, revision: u64, if_revision: impl Into<Option<u64>>) -> Result<u64> {
-        self.backend(id)?.apply(id, &Mutation::Rollback { revision, if_revision: if_revision.into() }, &self.author)
+        self.restore(id, revision, if_revision.into(), false)
+    }
+
+    pub(crate) fn restore(&self, id: &str, revision: u64, if_revision: Option<u64>, revive: bool) -> Result<u64> {
+        self.backend(id)?.apply(id, &Mutation::Rollback { revision, if_revision, revive }, &self.author)
     }
 
     /// For a host that opened it with `queue_warnings`. A forked child has a queue of its own.
