@@ -46,7 +46,8 @@ func NewSource(addr string, auth Auth, opts ...Option) (*Source, error) {
 }
 
 // WithTLSConfig sets the certificates, from a [config.TLS] or from the *api.TLSConfig of HashiCorp's
-// client. [NewSource] refuses any other type, and a TLSServerName that is not the host of its address.
+// client. [NewSource] refuses any other type. A TLSServerName is the name that the server's certificate
+// must have, in place of the address's host.
 func WithTLSConfig(tls any) Option { return func(o *options) { o.tls = tls } }
 
 func invalid(details string) error {

@@ -2,7 +2,7 @@
 
 use std::{os::unix::fs::PermissionsExt, process::Command};
 
-use dagstack_config::{AzureSecretSource, Reason::*, Tls};
+use dagstack_config::{AzureSecretSource, Config, InMemorySource, Reason::*, Tls};
 use serde_json::json;
 use server_tests::{Ca, PATIENCE, rotation::resolve};
 
@@ -155,4 +155,25 @@ fn a_place_that_is_set_up_and_fails_never_leads_to_the_next() {
     machine(azure).1.set(&[("AZURE_CLIENT_SECRET", "canary")]).denies("AZURE_TENANT_ID is not set");
     machine(azure).1.set(&[("AZURE_CLIENT_ID", "absent")]).denies("the managed identity");
     machine(|_| answer(503, "")).1.fails("who", SecretBackendUnavailable, "the managed identity");
+}
+
+#[test]
+fn a_metadata_service_that_should_be_there_and_is_silent_does_not_lead_to_az() {
+    let (_mock, mut machine) = machine(azure);
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    machine.set(&[("AZURE_POD_IDENTITY_AUTHORITY_HOST", &format!("http://{}", silent.local_addr().unwrap()))]);
+    let source = "azure#vault=http://127.0.0.1:1&timeout=200ms";
+    let backend = dagstack_remote::named_secret_source(source, &machine.variables).unwrap();
+    server_tests::rotation::assert_fails(backend.resolve("who"), SecretBackendUnavailable, "the managed identity");
+}
+
+#[test]
+fn a_source_finds_its_credentials_in_the_variables_of_the_load() {
+    let (mock, mut machine) = machine(azure);
+    machine.set(&[("AZURE_TENANT_ID", "tenant"), ("AZURE_CLIENT_ID", "app")]);
+    let file = machine.write(".env", "AZURE_CLIENT_SECRET=canary~right/");
+    let builder = Config::builder().source(InMemorySource::new(json!({"who": "${secret:azure:who}"})));
+    let builder = builder.secret_source(AzureSecretSource::new().vault(&mock.url).timeout(PATIENCE));
+    let config = builder.env(machine.variables.clone()).env_file(file).load().unwrap();
+    assert_eq!(config.get_string("who").unwrap(), "secret");
 }

@@ -1,6 +1,7 @@
 //! The built-in secret sources, behind one handle.
 
 use std::{
+    cell::RefCell,
     fmt,
     path::PathBuf,
     sync::Arc,
@@ -8,7 +9,7 @@ use std::{
 };
 
 use dagstack_values::{
-    Environment, Error, Map, Result, Text, Value, canonical_json, parse,
+    Environment, Error, Map, ProcessEnvironment, Result, Text, Value, canonical_json, parse,
     secret::{Address, Answer, Found, Miss, SecretValue, built_in::NO_FIELDS},
 };
 
@@ -110,7 +111,27 @@ fn field_of(fields: &Map, field: Option<&str>) -> Result<Text, Miss> {
 
 /// A built-in secret source. Clones share one login.
 #[derive(Clone)]
-pub struct SecretBackend(#[doc(hidden)] pub Arc<dyn Backend>);
+pub struct SecretBackend(#[doc(hidden)] pub Arc<dyn Backend>, Option<Arc<Recipe>>);
+
+/// How to make a backend again, and the variables that it was made with.
+struct Recipe {
+    make: Box<Make>,
+    variables: Vec<(String, Option<Vec<u8>>)>,
+}
+
+type Make = dyn Fn(&dyn Environment) -> Result<SecretBackend> + Send + Sync;
+
+/// The process's variables, with a note of each one that is read.
+#[derive(Default)]
+struct Noting(RefCell<Vec<(String, Option<Vec<u8>>)>>);
+
+impl Environment for Noting {
+    fn get(&self, name: &str) -> Option<Vec<u8>> {
+        let value = ProcessEnvironment.get(name);
+        self.0.borrow_mut().push((name.into(), value.clone()));
+        value
+    }
+}
 
 impl SecretBackend {
     /// Checks the options. It makes no request.
@@ -120,7 +141,28 @@ impl SecretBackend {
 
     #[doc(hidden)]
     pub fn of(backend: impl Backend) -> SecretBackend {
-        SecretBackend(Arc::new(backend))
+        SecretBackend(Arc::new(backend), None)
+    }
+
+    /// A backend that variables configure. It has those of the process until a load [gives its own](Self::seeing).
+    #[doc(hidden)]
+    pub fn of_variables(
+        make: impl Fn(&dyn Environment) -> Result<SecretBackend> + Send + Sync + 'static,
+    ) -> Result<SecretBackend> {
+        let noting = Noting::default();
+        let backend = make(&noting)?.0;
+        Ok(SecretBackend(backend, Some(Arc::new(Recipe { make: Box::new(make), variables: noting.0.into_inner() }))))
+    }
+
+    /// The backend for a load with these variables. It shares this one's login unless a variable that it reads differs.
+    #[doc(hidden)]
+    pub fn seeing(&self, environment: &dyn Environment) -> Result<SecretBackend> {
+        match &self.1 {
+            Some(recipe) if recipe.variables.iter().any(|(name, value)| environment.get(name) != *value) => {
+                (recipe.make)(environment)
+            }
+            _ => Ok(self.clone()),
+        }
     }
 
     /// For a Vault backend, the secret at `path` as a layer that shares its login.

@@ -152,7 +152,9 @@ impl Load {
                 LoadItem::Memory(id, tree, interpolate) => {
                     self.loader.add_memory(id, tree, interpolate, runner.environment(Some(index)))
                 }
-                LoadItem::SecretSource(backend) => self.loader.add_secret_source(&backend),
+                LoadItem::SecretSource(backend) => backend
+                    .seeing(&self.loader.env_files().below(runner.environment(None)))
+                    .and_then(|backend| self.loader.add_secret_source(&backend)),
                 LoadItem::OwnSecretSource(scheme, id) => {
                     let added = self.loader.add_own_secret_source(&scheme, &id);
                     self.own.secret_sources.push((scheme, id));

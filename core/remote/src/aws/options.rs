@@ -5,7 +5,7 @@ use std::time::Duration;
 use dagstack_engine::source::{
     Credential, Link, Options, RemoteSource, SecretBackend, ServerUrl, SourceSpec, Tls, invalid, keys,
 };
-use dagstack_values::{Environment, Error, ProcessEnvironment, Result};
+use dagstack_values::{Environment, Error, Result};
 use serde::Deserialize;
 
 use super::{
@@ -105,7 +105,7 @@ impl TryFrom<AwsSecretSource> for SecretBackend {
     type Error = Error;
 
     fn try_from(source: AwsSecretSource) -> Result<Self> {
-        source.backend(&ProcessEnvironment)
+        SecretBackend::of_variables(move |environment| source.clone().backend(environment))
     }
 }
 
@@ -186,7 +186,7 @@ impl TryFrom<AwsParameterSecretSource> for SecretBackend {
     type Error = Error;
 
     fn try_from(source: AwsParameterSecretSource) -> Result<Self> {
-        source.backend(&ProcessEnvironment)
+        SecretBackend::of_variables(move |environment| source.clone().backend(environment))
     }
 }
 

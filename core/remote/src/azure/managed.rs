@@ -11,6 +11,13 @@ use crate::{
     net::Request,
 };
 
+/// Azure gives each of its virtual machines this asset tag, which Linux shows in containers too.
+const ASSET_TAG: &str = "7783-7084-3265-9085-8269-3286-77";
+
+fn is_azure_machine() -> bool {
+    std::fs::read_to_string("/sys/class/dmi/id/chassis_asset_tag").is_ok_and(|tag| tag.trim() == ASSET_TAG)
+}
+
 /// While the chain `is_searching`, `None` says that this machine has no managed identity.
 pub fn token(credentials: &Credentials, is_searching: bool) -> Outcome<Option<Token>> {
     ask(credentials, is_searching).map_err(|failure| during("the managed identity", failure))
@@ -42,9 +49,11 @@ fn ask(credentials: &Credentials, is_searching: bool) -> Outcome<Option<Token>> 
     let host = variables.get("AZURE_POD_IDENTITY_AUTHORITY_HOST").unwrap_or("http://169.254.169.254");
     let base = address(host, "AZURE_POD_IDENTITY_AUTHORITY_HOST")?;
     let (endpoint, http) = (base.at("/metadata/identity/oauth2/token", &query("2018-02-01")), client.direct(&base)?);
-    let probe_timeout = client.probe_timeout(variables.get("AZURE_POD_IDENTITY_AUTHORITY_HOST"));
+    // Where the service is known to be, its silence is an outage, and no reason to become the user of `az`.
+    let may_be_absent = || variables.get("AZURE_POD_IDENTITY_AUTHORITY_HOST").is_none() && !is_azure_machine();
     // The service refuses a request with no `Metadata` header at once, though a token may take it seconds.
-    if is_searching && http.send(Request::get(endpoint.clone(), probe_timeout)).is_err() {
+    if is_searching && may_be_absent() && http.send(Request::get(endpoint.clone(), client.probe_timeout(None))).is_err()
+    {
         return Ok(None);
     }
     match Client::send(&http, &Request::get(endpoint, client.timeout).header("Metadata", "true")) {

@@ -7,7 +7,7 @@ mod secrets;
 use std::time::Duration;
 
 use dagstack_engine::source::{Credential, SecretBackend, ServerUrl, Tls, check_times, invalid};
-use dagstack_values::{Environment, Error, ProcessEnvironment, Result};
+use dagstack_values::{Environment, Error, Result};
 use serde::Deserialize;
 
 use self::{
@@ -94,6 +94,6 @@ impl TryFrom<AzureSecretSource> for SecretBackend {
     type Error = Error;
 
     fn try_from(source: AzureSecretSource) -> Result<Self> {
-        source.backend(&ProcessEnvironment)
+        SecretBackend::of_variables(move |environment| source.clone().backend(environment))
     }
 }

@@ -71,20 +71,16 @@ impl Client {
 
     /// Sends the request until it gets a 200, or a refusal that another attempt would not mend.
     pub fn send(http: &Http, request: &Request) -> Result<Reply, Refusal> {
-        let mut attempt = 0;
-        loop {
-            attempt += 1;
-            let (pause, refusal) = match http.send(request.clone()) {
-                Ok(reply) if reply.status() == 200 => return Ok(reply),
+        http.send_with_retries(request, None, |outcome, attempt| {
+            let (pause, refusal) = match outcome {
+                Ok(reply) if reply.status() == 200 => return (Ok(reply), None),
                 Ok(reply) => (reply.retry_after(), Refusal::of(reply)),
                 Err(failure) => (None, failure.into()),
             };
             let may_pass = matches!(refusal.failure, Failure::Unreachable(_)) && !refusal.failure.is_silence();
             let wait = pause.unwrap_or_default().max(backoff(attempt, FIRST_WAIT, LONGEST_WAIT));
-            if !may_pass || attempt == ATTEMPTS || wait > LONGEST_WAIT || !http.pause(wait) {
-                return Err(refusal);
-            }
-        }
+            (Err(refusal), (may_pass && attempt < ATTEMPTS && wait <= LONGEST_WAIT).then_some(wait))
+        })
     }
 }
 

@@ -7,7 +7,7 @@ mod secrets;
 use std::{path::PathBuf, time::Duration};
 
 use dagstack_engine::source::{Credential, SecretBackend, ServerUrl, Tls, check_times, invalid};
-use dagstack_values::{Environment, Error, ProcessEnvironment, Result};
+use dagstack_values::{Environment, Error, Result};
 use serde::Deserialize;
 
 use self::{
@@ -95,6 +95,6 @@ impl TryFrom<GcpSecretSource> for SecretBackend {
     type Error = Error;
 
     fn try_from(source: GcpSecretSource) -> Result<Self> {
-        source.backend(&ProcessEnvironment)
+        SecretBackend::of_variables(move |environment| source.clone().backend(environment))
     }
 }

@@ -18,6 +18,8 @@ mod proxy;
 mod race;
 #[cfg(feature = "_http")]
 mod reply;
+#[cfg(feature = "_http")]
+mod retry;
 pub mod tls;
 #[cfg(all(feature = "_http", unix))]
 mod unix_socket;

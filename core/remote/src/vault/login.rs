@@ -314,9 +314,7 @@ impl Vault {
             request = request.header("X-Vault-Namespace", namespace);
         }
         let (local, deadline) = (self.local.get(), Instant::now() + self.source.timeout);
-        let mut waits = WAITS_TO_RETRY.into_iter().map(Duration::from_millis);
-        loop {
-            let outcome = http.send(request.clone().within(deadline.saturating_duration_since(Instant::now())));
+        let (outcome, is_outage) = http.send_with_retries(&request, Some(deadline), |outcome, attempt| {
             let status = outcome.as_ref().map_or(0, Reply::status);
             // During a failover a node drops connections or answers 503, and its load balancer 502 or 504.
             let is_outage = matches!(outcome, Err(Failure::Unreachable(_))) || status >= 502;
@@ -324,17 +322,16 @@ impl Vault {
             // last use 500. A login that got 500 may have used up its secret id.
             let is_passing = matches!(status, 412 | 429) || (status == 500 && token.is_some());
             let may_retry = is_passing || (is_outage && !local.is_down.load(Relaxed));
-            if waits.next().is_some_and(|wait| may_retry && Instant::now() + wait * 2 < deadline && http.pause(wait)) {
-                continue;
-            }
-            // A request that `close` has cut short says nothing about the server.
-            local.is_down.store(is_outage && !http.is_interrupted(), Relaxed);
-            if matches!(outcome, Err(Failure::Refused(_))) {
-                // The certificates may have been replaced, and a new pool reads their files again.
-                *lock(&local.pool) = Pool::default();
-            }
-            return outcome;
+            let wait = WAITS_TO_RETRY.get(attempt as usize - 1).filter(|_| may_retry);
+            ((outcome, is_outage), wait.copied().map(Duration::from_millis))
+        });
+        // A request that `close` has cut short says nothing about the server.
+        local.is_down.store(is_outage && !http.is_interrupted(), Relaxed);
+        if matches!(outcome, Err(Failure::Refused(_))) {
+            // The certificates may have been replaced, and a new pool reads their files again.
+            *lock(&local.pool) = Pool::default();
         }
+        outcome
     }
 
     fn renew_until_stopped(&self, signal: &Signal) {
