@@ -5,16 +5,10 @@ use std::collections::HashSet;
 use dagstack_config::{Segment, parse_path};
 use dagstack_values::{
     lookup::walk,
-    settings::DEFAULTS_ID,
+    secret::built_in,
     state::State,
     tree::{Node, secret::Secret},
 };
-
-/// How the ids of files and of variables start. A kind that is not listed counts as remote.
-const LOCAL_KINDS: [&str; 4] = ["yaml:", "json:", "toml:", "env:"];
-
-/// The schemes of secrets that no server gives.
-const LOCAL_SCHEMES: [&str; 2] = ["env", "file"];
 
 /// References that a higher layer has overridden may form a cycle.
 const MOST_REFERENCES: usize = 32;
@@ -30,8 +24,7 @@ pub struct Declared<'a> {
 
 impl<'a> Declared<'a> {
     pub fn new(state: &'a State) -> Self {
-        let is_local = |id: &str| id == DEFAULTS_ID || LOCAL_KINDS.iter().any(|kind| id.starts_with(kind));
-        let local = state.layers.iter().filter(|layer| is_local(&layer.origin.id));
+        let local = state.layers.iter().filter(|layer| layer.origin.is_local());
         let local_layers: Vec<&Node> = local.map(|layer| &layer.root).collect();
         let is_all_local = local_layers.len() == state.layers.len();
         let settings = state.settings.iter().flat_map(|settings| settings.shape.settings());
@@ -58,7 +51,7 @@ impl<'a> Declared<'a> {
     fn is_inside_remote_secret(&self, path: &[Segment]) -> bool {
         let mut parents = (1..path.len()).map_while(|depth| walk(self.root, &path[..depth]).ok());
         parents.any(|parent| match parent.secret() {
-            Some(Secret::Resolved(cell)) => !LOCAL_SCHEMES.contains(&cell.address.scheme.as_str()),
+            Some(Secret::Resolved(cell)) => !built_in::is_local(&cell.address.scheme),
             _ => false,
         })
     }

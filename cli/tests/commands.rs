@@ -96,6 +96,28 @@ fn json_has_the_origins() {
 }
 
 #[test]
+fn a_dotenv_template_that_is_not_filled_in_sets_no_variable_to_nothing() {
+    let folder = Folder::with(&[("app-config.yaml", "password: ${PASSWORD}\ntoken: ${TOKEN:-fallback}\n")]);
+    folder.write(".env", &folder.run("vars --format dotenv").out);
+    let run = folder.run("dump --env-file .env");
+    assert!(run.status == 1 && run.err.contains("PASSWORD is not set"), "{run:?}");
+    let run = finish(folder.command("get token --reveal --env-file .env").env("PASSWORD", "p"));
+    assert_eq!(run.out, "fallback\n");
+}
+
+#[test]
+fn get_gives_a_size_in_bytes() {
+    assert_eq!(Folder::with(&[("app-config.yaml", "size: 2KiB")]).run("get size --type bytes").out, "2048\n");
+}
+
+#[test]
+fn eval_shows_no_bucket_if_a_kill_or_a_list_decided() {
+    let folder = Folder::with(&[("app-config.yaml", "flags: {f: {killed: true}, g: {percentage: 5, allow: [ada]}}")]);
+    assert_eq!(folder.run("flags eval f ada").out, "false (kill_switch)\n");
+    assert_eq!(folder.run("flags eval g ada").out, "true (allow_list)\n");
+}
+
+#[test]
 fn the_dotenv_template_changes_nothing_when_a_shell_reads_it() {
     let text =
         "a: ${A:-x y}\nb: ${B:-it's}\nc: \"${C:-$(echo c) #\\n}\"\nd: ${D:-1}${D:-2}\npassword: ${E:-e}\nf: ${F:-$x}";

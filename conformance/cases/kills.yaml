@@ -189,3 +189,23 @@
     - {enabled: new-ui, is: false}
     - {has: db.killed, is: false}
     - {set_env: {FLAT_FLAGS_F_KILLED: null, FLAT_FLAGS__NEW_UI_KILLED: null, FLAT_DB_KILLED: null}}
+
+- name: a killed flag that was never accepted is off if it is boolean, and otherwise leaves the caller's default
+  yaml: "flags: {known: {variants: {a: x, b: y}, default: a, rules: [{serve: b}]}}\n"
+  load: {watch: false}
+  expect:
+    - {flags: }
+    - write: app-config.yaml
+      text: |
+        a: ${NOPE}
+        flags:
+          known: {variants: {a: x, b: y}, default: a, killed: true}
+          layout: {variants: {a: x, b: y}, default: a, killed: true}
+          switch: {variants: {a: true, b: false}, default: a, killed: true}
+    - {reload: , error: {reason: reload_rejected, path: a}}
+    - {flag_value: layout, otherwise: mine, is: mine}
+    - {flag_value: known, otherwise: mine, is: x}
+    - {enabled: switch, otherwise: true, is: false}
+    - {write: app-config.yaml, text: "a: ${NOPE}\nflags: {layout: {killed: true}}\n"}
+    - {reload: , error: {reason: reload_rejected, path: a}}
+    - {enabled: layout, otherwise: true, is: false}

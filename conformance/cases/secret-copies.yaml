@@ -68,3 +68,23 @@
   yaml: "lic: ${ref:a.x}\na: ${ref:a.y}\nb: ${ref:b}\n"
   load: *load
   load_error: {reason: validation_failed, mentions: [cycle]}
+
+- name: an alias of a secret that only its name gives away
+  yaml: |
+    password: &a canary
+    copy: *a
+    first: &b canary2
+    db: {api_key: *b, host: &h h}
+    host: *h
+    secrets: &c {one: canary3}
+    merged: {<<: *c, two: open}
+    token: &d ${VALUE}
+    list: [*d]
+  env: {VALUE: canary4, APP_PASSWORD: canary5}
+  load: {env_prefix: APP_}
+  hidden: [canary]
+  expect:
+    - snapshot:
+      like: {copy: "[MASKED]", first: "[MASKED]", host: h, merged: {one: "[MASKED]", two: open}, list: ["[MASKED]"]}
+    - {explain: copy, like: {value: "[MASKED]"}}
+    - {get: copy, is: canary}

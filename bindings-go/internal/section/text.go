@@ -33,7 +33,7 @@ func (u urlText) MarshalText() ([]byte, error) { return []byte(u.target.String()
 func (u urlText) UnmarshalText(text []byte) error {
 	if u.target.UnmarshalBinary(text) != nil {
 		// The parser's own error quotes parts of the URL, which may be a password's.
-		return errors.New("expected a URL, found a string that is not one")
+		return errors.New("expected a URL, found a malformed one; write it as in https://host:443/path, with %XX for a special character")
 	}
 	return nil
 }

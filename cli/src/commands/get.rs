@@ -30,6 +30,8 @@ enum Kind {
     List,
     /// In seconds
     Duration,
+    /// A size such as 10MiB, in bytes
+    Bytes,
 }
 
 impl Get {
@@ -66,6 +68,7 @@ impl Get {
             Some(Kind::Bool) => reader.get_bool(path)?.into(),
             Some(Kind::List) => with_ids_as_text(reader, path, reader.get_list(path)?.into())?,
             Some(Kind::Duration) => (reader.get_as::<SignedDuration>(path)?.nanos() as f64 / 1e9).into(),
+            Some(Kind::Bytes) => reader.get_bytes(path)?.cast_signed().into(),
         })
     }
 }

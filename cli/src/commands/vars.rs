@@ -138,7 +138,7 @@ fn table(out: &mut Screen, variables: &[Variable]) {
     }
 }
 
-/// An empty value lets a default apply, so it stands wherever the default cannot be written.
+/// A variable with no value to show is a comment. An empty one would count as set, and a load would accept it.
 fn dotenv(out: &mut Screen, variable: &Variable) {
     for used in &variable.uses {
         let why = used.why.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
@@ -155,10 +155,10 @@ fn dotenv(out: &mut Screen, variable: &Variable) {
         _ if variable.uses.iter().any(|used| used.default != first.default) => Err("Optional; its defaults differ."),
         default => quoted(default.unwrap_or_default()).ok_or("Optional; its default cannot be written here."),
     };
-    if let Err(why) = value {
-        out.styled(FAINT, &format!("# {why}")).end_line();
-    }
-    out.text(name).text("=").text(&value.unwrap_or_default()).end_line();
+    match value {
+        Ok(value) => out.text(&format!("{name}={value}")).end_line(),
+        Err(why) => out.styled(FAINT, &format!("# {why}")).end_line().text(&format!("# {name}=")).end_line(),
+    };
 }
 
 /// Each is a comment, because a variable with the prefix would override what the files say.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::{FromValue, Value, convert::mismatch, duration::scaled, numeral::without_line_end, tree::MAX_SAFE_INTEGER};
+use crate::{FromValue, Value, convert::misread, duration::scaled, numeral::without_line_end, tree::MAX_SAFE_INTEGER};
 
 /// By this name, a section's deserializer knows the type.
 pub(crate) const SERDE_NAME: &str = "$dagstack::ByteSize";
@@ -68,7 +68,10 @@ impl FromValue for ByteSize {
             }
             Err(Refusal::Negative) => "expected a size that is not negative".into(),
             Err(Refusal::TooLarge) => "expected a size below 8PiB".into(),
-            Err(Refusal::Malformed) | Ok(_) => mismatch(Self::EXPECTED, found),
+            Err(Refusal::Malformed) | Ok(_) => {
+                misread("a size in bytes", found, "a string in another notation")
+                    + "; write a whole number, or a number with a unit, such as 512, 10MiB or 1.5GB"
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::{fmt::Display, time::Duration};
 
 use crate::{
-    List, SignedDuration, Text, Value,
+    List, SignedDuration, Text, Value, duration,
     numeral::{self, is_digits, without_line_end},
     tree::{MAX_SAFE_INTEGER, Node},
 };
@@ -58,15 +58,60 @@ pub(crate) fn would_round(value: &Value) -> bool {
 
 /// Says that `found` is not what was `expected`, without quoting it.
 pub fn mismatch(expected: &str, found: &Value) -> String {
+    misread(expected, found, "a string")
+}
+
+/// As [`mismatch`], for a type that a string can spell. `fault` describes a string that does not.
+pub(crate) fn misread(expected: &str, found: &Value, fault: &str) -> String {
     let found = match found {
         Value::String(text) if text.is_empty() => "an empty string",
         Value::String(text) if text.trim().len() < without_line_end(text).len() => {
             "a string with space or a line break around it"
         }
-        Value::String(_) => "a string that is not one",
+        Value::String(_) => fault,
         _ => found.kind(),
     };
     format!("expected {expected}, found {found}")
+}
+
+pub(crate) const LIST_ADVICE: &str = "; write a list as [a, b], and put the tag !!seq before a variable that holds one";
+pub(crate) const MAP_ADVICE: &str =
+    "; write a map as {key: value}, and put the tag !!map before a variable that holds one";
+
+pub(crate) fn not_a_list(found: &Value) -> String {
+    mismatch("a list", found) + if found.as_str().is_some() { LIST_ADVICE } else { "" }
+}
+
+pub(crate) fn not_a_map(found: &Value) -> String {
+    mismatch("a map", found) + if found.as_str().is_some() { MAP_ADVICE } else { "" }
+}
+
+fn not_an_integer(found: &Value) -> String {
+    let text = found.as_str().map_or("", without_line_end);
+    if is_digits(text.strip_prefix('-').unwrap_or(text)) {
+        return out_of_range(i64::MIN, i64::MAX) + ", found one outside that range";
+    }
+    let fault =
+        if is_decimal(text) { "a number with a point or an exponent" } else { "a string with other characters" };
+    misread(i64::EXPECTED, found, fault) + "; write only digits, such as 8080 or -1"
+}
+
+fn not_a_number(found: &Value) -> String {
+    if would_round(found) {
+        "expected a number, found an integer that a 64-bit float would round; read it as an integer".into()
+    } else if found.as_str().is_some_and(|text| is_decimal(without_line_end(text))) {
+        "expected a number, found one that is too large for a 64-bit float".into()
+    } else {
+        misread(f64::EXPECTED, found, "a string with other characters") + "; write it as in 25, -0.5 or 1e-3"
+    }
+}
+
+fn not_a_duration(found: &Value) -> String {
+    let (fault, advice) = match found {
+        Value::Int(_) | Value::Float(_) => duration::NO_UNIT,
+        _ => duration::fault(found.as_str().unwrap_or_default().trim()),
+    };
+    format!("{}; {advice}", misread("a duration", found, fault))
 }
 
 pub(crate) fn out_of_range(min: impl Display, max: impl Display) -> String {
@@ -75,13 +120,6 @@ pub(crate) fn out_of_range(min: impl Display, max: impl Display) -> String {
 
 pub(crate) fn is_number_or_bool(value: &Value) -> bool {
     matches!(value, Value::Bool(_) | Value::Int(_) | Value::Float(_))
-}
-
-fn duration_advice(found: &Value) -> Option<&'static str> {
-    match found {
-        Value::Int(_) | Value::Float(_) => Some(crate::duration::NEEDS_UNIT),
-        _ => crate::duration::advice(found.as_str()?.trim()),
-    }
 }
 
 /// `-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?`
@@ -112,7 +150,7 @@ macro_rules! conversions {
 
 conversions! {
     Value, "a value", |value| Some(value.clone());
-    List, "a list", |value| value.as_list().cloned();
+    List, "a list", |value| value.as_list().cloned(), refusal not_a_list(value);
     String, Text::EXPECTED, |value| value.as_str().map(str::to_owned), refusal Text::refusal(value);
     Text, "a string", |value| match value {
         Value::String(text) => Some(text.clone()),
@@ -122,7 +160,7 @@ conversions! {
         Value::Int(number) => Some(*number),
         Value::String(text) if !text.starts_with('+') => without_line_end(text).parse().ok(),
         _ => None,
-    };
+    }, refusal not_an_integer(value);
     SafeInt, "an integer", is_number true, |value| {
         i64::from_value(value).filter(|number| (-MAX_SAFE_INTEGER..=MAX_SAFE_INTEGER).contains(number)).map(SafeInt)
     }, refusal match i64::from_value(value) {
@@ -138,10 +176,7 @@ conversions! {
             text.parse().ok().filter(|number: &f64| number.is_finite())
         }
         _ => None,
-    }, refusal match would_round(value) {
-        true => "expected a number, found an integer that a 64-bit float would round".into(),
-        false => mismatch(Self::EXPECTED, value),
-    };
+    }, refusal not_a_number(value);
     bool, "a boolean", |value| match value {
         Value::Bool(flag) => Some(*flag),
         Value::String(text) => {
@@ -150,13 +185,10 @@ conversions! {
             if is_any(["true", "yes", "1"]) { Some(true) } else { is_any(["false", "no", "0"]).then_some(false) }
         }
         _ => None,
-    }, refusal mismatch(Self::EXPECTED, value) + if value.as_str().is_some() { "; write true or false" } else { "" };
+    }, refusal misread(Self::EXPECTED, value, "an unknown word") + "; write true or false";
     SignedDuration, "a duration with units, such as 250ms or 1h30m", |value| {
         SignedDuration::parse(without_line_end(value.as_str()?))
-    }, refusal match duration_advice(value) {
-        Some(advice) => format!("{}; {advice}", mismatch(Self::EXPECTED, value)),
-        None => mismatch(Self::EXPECTED, value),
-    };
+    }, refusal not_a_duration(value);
     Duration, SignedDuration::EXPECTED, |value| SignedDuration::from_value(value)?.to_std(),
     refusal match SignedDuration::from_value(value) {
         Some(_) => "expected a duration that is not negative".into(),

@@ -17,7 +17,13 @@ const UNITS: [(&str, u128); 9] = [
 /// Digits of a fraction past this many are below a nanosecond, even in days.
 const FRACTION_DIGITS: usize = 18;
 
-pub(crate) const NEEDS_UNIT: &str = "a number needs its unit, so write 30s for 30 seconds";
+/// What was found in place of a duration, and what to write.
+type Fault = (&'static str, &'static str);
+
+pub(crate) const NO_UNIT: Fault =
+    ("a number with no unit", "write 30s for 30 seconds, or use other units as in 250ms or 1h30m");
+const NOTATION: &str =
+    "write each number with one of the units ns, us, ms, s, m, h and d, and no space, as in 250ms or 1h30m";
 
 /// A span of time that may be negative, exact to the nanosecond, up to about 292 years.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,29 +61,37 @@ impl SignedDuration {
     }
 }
 
-/// What to write in place of `text`, if it is a duration in another notation or goes wrong in its units.
-pub(crate) fn advice(text: &str) -> Option<&'static str> {
+/// Why [`SignedDuration::parse`] refuses `text`.
+pub(crate) fn fault(text: &str) -> Fault {
     let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
     let is_digit = |character: char| character.is_ascii_digit();
     if unsigned.strip_prefix('P').is_some_and(|rest| rest.trim_start_matches('T').starts_with(is_digit)) {
-        return Some("ISO 8601 is not read, so write 5m for PT5M, or 1d12h for P1DT12H");
+        return ("one in ISO 8601 notation", "write 5m for PT5M, or 1d12h for P1DT12H");
     }
     if unsigned.starts_with(is_digit) && unsigned.split_once(':').is_some_and(|(_, rest)| rest.starts_with(is_digit)) {
-        return Some("a clock's notation is not read, so write 1h30m for 01:30:00");
+        return ("a time with colons", "write 1h30m for 01:30:00");
     }
-    if unsigned.starts_with(is_digit) && unsigned.chars().all(is_numeric) {
-        return Some(NEEDS_UNIT);
+    if !unsigned.starts_with(is_numeric) {
+        return ("a string that does not start with a number", NOTATION);
     }
-    let mut units = unsigned.strip_prefix(is_numeric)?.split(is_numeric).filter(|unit| !unit.is_empty());
-    let unknown = units.find(|unit| UNITS.iter().all(|(name, _)| name != unit))?;
-    Some(match unknown.trim().to_ascii_lowercase().as_str() {
-        "w" | "wk" | "week" | "weeks" => "there is no unit for weeks, so write days: 7d for each week",
+    let mut units = unsigned.split(is_numeric).filter(|unit| !unit.is_empty());
+    let Some(unknown) = units.find(|unit| UNITS.iter().all(|(name, _)| name != unit)) else {
+        let mut amounts = unsigned.split(|character| !is_numeric(character));
+        return match amounts.any(|amount| amount == "." || amount.matches('.').count() > 1) {
+            true => ("a number with a misplaced point", NOTATION),
+            false if unsigned.ends_with(is_numeric) => NO_UNIT,
+            false => ("one that is too long", "write at most 106751d, which is about 292 years"),
+        };
+    };
+    match unknown.trim().to_ascii_lowercase().as_str() {
+        "w" | "wk" | "week" | "weeks" => ("weeks, which are not a unit", "write days, 7d for each week"),
         "mo" | "month" | "months" | "y" | "yr" | "year" | "years" => {
-            "months and years vary in length, so write days, such as 30d or 365d"
+            ("months or years, which vary in length", "write days, such as 30d or 365d")
         }
-        _ => "write each number with one of the units ns, us, ms, s, m, h and d, and no space",
-    })
+        _ if unknown.contains(' ') => ("a string with a space in it", NOTATION),
+        _ => ("an unknown unit", NOTATION),
+    }
 }
 
 /// `amount`, which has digits and at most one point, times `scale`. It is rounded down.

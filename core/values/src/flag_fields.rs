@@ -61,3 +61,9 @@ pub fn is_flag(path: &[Segment], value: &Value) -> bool {
         _ => false,
     }
 }
+
+/// Whether `path` is that of a flag's `allow` or `deny`, in the usual section.
+pub(crate) fn is_id_list(path: &[Segment]) -> bool {
+    let [.., Segment::Key(section), Segment::Key(flag), Segment::Key(field)] = path else { return false };
+    section == "flags" && !is_reserved(flag) && (field == "allow" || field == "deny")
+}

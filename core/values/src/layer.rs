@@ -1,13 +1,15 @@
 //! One source's tree, and where it came from.
 
 use crate::{
-    Error, Map, Reason, Result, Text, Value,
+    Error, Format, Map, Reason, Result, Text, Value,
     error::{Place, Problem},
     limits,
     parse::{self, sops},
     path::format_path,
     tree::{Node, Position},
 };
+
+const FORMATS: [Format; 3] = [Format::Yaml, Format::Json, Format::Toml];
 
 /// The names of a source.
 #[derive(Clone, Debug)]
@@ -20,6 +22,12 @@ pub struct Origin {
 impl Origin {
     pub fn named(id: &str) -> Origin {
         Origin { id: id.into(), label: id.into() }
+    }
+
+    /// Whether it is a file, the variables or the defaults, which no server can write.
+    pub fn is_local(&self) -> bool {
+        let is_local_kind = |kind: &str| kind == VARIABLES_KIND || FORMATS.iter().any(|it| it.name() == kind);
+        self.id == DEFAULTS_ID || self.id.split_once(':').is_some_and(|(kind, _)| is_local_kind(kind))
     }
 
     pub fn place(&self, position: Position, variables: &[Text]) -> Place {
@@ -90,3 +98,9 @@ pub const OVERLAY_ID: &str = "overlay";
 
 /// The source id of command-line arguments.
 pub const ARGUMENTS_ID: &str = "args";
+
+/// The source id of a schema's defaults.
+pub const DEFAULTS_ID: &str = "defaults";
+
+/// What comes before the `:` in the source id of variables.
+pub(crate) const VARIABLES_KIND: &str = "env";

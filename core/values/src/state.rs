@@ -33,7 +33,7 @@ pub struct State {
     /// Present if reads fall back on loose names, for every key or for those that variables added.
     pub loose: Option<Matcher>,
     pub masking: Masking,
-    /// Where else the layers have the secrets that `masking` names. The first cover finds them.
+    /// Where else the layers have their secrets. The first cover finds them.
     pub copies: OnceBox<Copies>,
     /// The schema of the load.
     pub settings: Option<Arc<Settings>>,
@@ -182,7 +182,8 @@ impl State {
         let is_merged = self.layers.len() > 1 || self.overlay.as_ref().is_some_and(|(_, layer)| layer.is_some());
         let layers = self.layers.iter().filter(|_| is_merged).map(|layer| &layer.root);
         let find_copies = || self.copies.get_or_init(|| Box::new(self.find_copies()));
-        self.masking.at_in_layers(&self.root, layers.collect(), self.masking.names_keys().then(find_copies), path)
+        let may_have_copies = self.masking.names_keys() || self.layers.iter().any(|layer| layer.root.has_aliases());
+        self.masking.at_in_layers(&self.root, layers.collect(), may_have_copies.then(find_copies), path)
     }
 
     fn find_copies(&self) -> Copies {

@@ -13,6 +13,7 @@ use dagstack_values::{
     local::flat_keys::Nesting,
     lookup::{walk, written_for},
     merge::merge,
+    parse::json_value,
     patch::Patch,
     path::{Segment, format_path, parse_path},
     secret::{Address, Miss, Secret},
@@ -29,6 +30,8 @@ use super::{
     secrets::Records,
 };
 
+const VARIANTS: &str = "variants";
+
 /// The kills in one layer source's rejected content. They last until the layer source's content is accepted again,
 /// since reviving a flag is a change like any other.
 pub(super) struct HeldKills {
@@ -36,6 +39,8 @@ pub(super) struct HeldKills {
     origin: Origin,
     /// Each `killed` key that is true. Flags may be at any path, and a program may name theirs later.
     switches: indexmap::IndexMap<Vec<Segment>, Node>,
+    /// The paths of those flags among them whose variants are not booleans.
+    non_boolean: indexmap::IndexSet<Vec<Segment>>,
     /// The secrets that `killed` keys refer to.
     pub secrets: Vec<Arc<Address>>,
 }
@@ -101,6 +106,11 @@ impl Kills {
                 let above = &stack[plan.layer_of(held.layer_source) + 1..];
                 for (path, kill) in &held.switches {
                     let is_flag = matches!(path.strip_prefix(&*section), Some([Segment::Key(key), _]) if !key.is_empty() && !is_reserved(key));
+                    // A kill alone makes a boolean flag, whose `false` would take the place of the caller's default.
+                    let flag = &path[..path.len() - 1];
+                    if held.non_boolean.contains(flag) && walk(&state.root, flag).is_err() {
+                        continue;
+                    }
                     if is_flag && is_alive(state, path) && !above.iter().any(|stacked| stacked.sets(path)) {
                         pin(state, &mut pins, path.clone(), held.origin.clone(), kill);
                     }
@@ -150,18 +160,24 @@ fn pin(state: &mut State, pins: &mut Patch, path: Vec<Segment>, origin: Origin, 
 impl HeldKills {
     /// Reads what [`paths`](Self::paths) gave.
     pub fn at_paths(layer_source: usize, origin: &Origin, paths: &[String]) -> Option<Arc<HeldKills>> {
-        let switches =
-            paths.iter().filter_map(|path| Some((parse_path(path).ok()?, Value::from(true).into()))).collect();
-        (!paths.is_empty())
-            .then(|| Arc::new(HeldKills { layer_source, origin: origin.clone(), switches, secrets: Vec::new() }))
+        let ending_in = |field: &'static str| {
+            let paths = paths.iter().filter_map(|path| parse_path(path).ok());
+            paths.filter(move |path| path.last().and_then(Segment::as_key) == Some(field))
+        };
+        let switches = ending_in(KILLED).map(|path| (path, Value::from(true).into())).collect();
+        let non_boolean = ending_in(VARIANTS).map(|path| path[..path.len() - 1].to_vec()).collect();
+        let held = HeldKills { layer_source, origin: origin.clone(), switches, non_boolean, secrets: Vec::new() };
+        (!paths.is_empty()).then(|| Arc::new(held))
     }
 
     pub fn reads(&self, address: &Address) -> bool {
         self.secrets.iter().any(|secret| **secret == *address)
     }
 
+    /// The paths of the kills, and of the variants that are not booleans.
     pub fn paths(&self) -> Vec<String> {
-        self.switches.keys().map(|path| format_path(path)).collect()
+        let variants = self.non_boolean.iter().map(|flag| [flag.as_slice(), &[Segment::Key(VARIANTS.into())]].concat());
+        self.switches.keys().cloned().chain(variants).map(|path| format_path(&path)).collect()
     }
 
     /// The `earlier` kills of the layer source, and those that can be read in its rejected `content`.
@@ -180,10 +196,13 @@ impl HeldKills {
         let Some(root) = content.root.clone().unwrap_or_else(salvaged) else { return earlier };
         let mut switches = earlier.as_ref().map(|earlier| earlier.switches.clone()).unwrap_or_default();
         let known = switches.len();
-        let mut secrets = Vec::new();
+        let mut non_boolean = earlier.as_ref().map(|earlier| earlier.non_boolean.clone()).unwrap_or_default();
+        let (mut secrets, mut has_other_variants) = (Vec::new(), foldhash::HashSet::default());
+        let mut killed_now = Vec::new();
         let mut note = |path: &[Segment], switch: &Node| {
             if let Some(kill) = as_kill(switch, answers) {
                 switches.insert(path.to_vec(), kill);
+                killed_now.push(path[..path.len() - 1].to_vec());
             } else if let Some(Secret::Written(reference)) = switch.secret() {
                 secrets.extend(plan.providers.get(&reference.address.scheme).map(|_| reference.address.clone()));
             }
@@ -193,7 +212,10 @@ impl HeldKills {
             stack.iter().any(|stacked| !stacked.key_sites.is_empty()) || !key_reference::Site::all_in(&root).is_empty();
         let mut layer = Layer { origin: raw.origin.clone(), root: Value::from(Map::default()).into() };
         let mut collect = |root: &Node| {
-            each_switch(root, &mut Vec::new(), &mut note);
+            each_field(root, KILLED, &mut Vec::new(), &mut note);
+            each_field(root, VARIANTS, &mut Vec::new(), &mut |path, variants| {
+                has_other_variants.extend(is_non_boolean(&variants.value).then(|| path[..path.len() - 1].to_vec()));
+            });
             if may_refer {
                 layer.root = merge(&layer.root, root);
             }
@@ -216,16 +238,21 @@ impl HeldKills {
         if may_refer {
             let accepted = references::best_effort(plan, stack, None);
             let rejected = references::best_effort(plan, stack, Some((layer_source, layer)));
-            each_switch(&rejected, &mut Vec::new(), &mut |path, switch| {
+            each_field(&rejected, KILLED, &mut Vec::new(), &mut |path, switch| {
                 if !walk(&accepted, path).is_ok_and(|known| known.value == switch.value) {
                     note(path, switch);
                 }
             });
         }
-        if switches.len() == known && secrets == earlier.as_ref().map_or(&[][..], |earlier| &earlier.secrets) {
+        let mut is_same = switches.len() == known;
+        for flag in killed_now {
+            let is_non_boolean = has_other_variants.contains(&flag);
+            is_same &= !if is_non_boolean { non_boolean.insert(flag) } else { non_boolean.swap_remove(&flag) };
+        }
+        if is_same && secrets == earlier.as_ref().map_or(&[][..], |earlier| &earlier.secrets) {
             return earlier;
         }
-        Some(Arc::new(HeldKills { layer_source, origin: raw.origin.clone(), switches, secrets }))
+        Some(Arc::new(HeldKills { layer_source, origin: raw.origin.clone(), switches, non_boolean, secrets }))
     }
 }
 
@@ -241,13 +268,20 @@ fn expanded(node: &Node, origin: &Origin, references: References, environment: &
     )
 }
 
-/// The flat keys that may hold a kill: in their name, in JSON text, in a document, or else through a reference.
+/// A variable or a server's key gives the variants as JSON text.
+fn is_non_boolean(variants: &Value) -> bool {
+    let parsed = variants.as_str().and_then(json_value);
+    let variants = parsed.as_ref().unwrap_or(variants).as_map();
+    variants.is_some_and(|variants| variants.iter().any(|(_, value)| bool::from_value(value).is_none()))
+}
+
+/// The flat keys that may hold a kill or variants: in their name, in JSON text, in a document, or through a reference.
 fn suspects(root: &Node, may_refer: bool) -> Vec<Entry> {
     let is_suspect = |Entry { key, node }: &&Entry| {
         may_refer
             || node.value.as_map().is_some()
             || node.value.as_str().is_some_and(|text| text.contains(KILLED))
-            || key.to_ascii_lowercase().contains(KILLED)
+            || [KILLED, VARIANTS].iter().any(|field| key.to_ascii_lowercase().contains(field))
     };
     root.value.as_map().map_or(&[][..], Map::entries).iter().filter(is_suspect).cloned().collect()
 }
@@ -272,7 +306,7 @@ fn as_kill(switch: &Node, answers: &Records) -> Option<Node> {
     Some(Secret::Stored.mark(switch, value)).filter(is_on)
 }
 
-fn each_switch(node: &Node, path: &mut Vec<Segment>, note: &mut impl FnMut(&[Segment], &Node)) {
+fn each_field(node: &Node, name: &str, path: &mut Vec<Segment>, note: &mut impl FnMut(&[Segment], &Node)) {
     let keys = node.value.as_map().map_or(&[][..], Map::entries).iter();
     let items = node.value.as_list().map_or(&[][..], |list| list.nodes()).iter().enumerate();
     let keys = keys.map(|Entry { key, node }| (Segment::Key(key.clone()), node));
@@ -281,13 +315,12 @@ fn each_switch(node: &Node, path: &mut Vec<Segment>, note: &mut impl FnMut(&[Seg
     let key_of = |item: &Node| Some(Segment::Key(item.value.as_map()?.get("key")?.as_str()?.into()));
     let listed = items.clone().filter(|_| is_flag_list).filter_map(|(_, item)| Some((key_of(item)?, item)));
     for (step, child) in keys.chain(listed).chain(items.map(|(at, item)| (Segment::Index(at), item))) {
-        let is_switch = step.as_key() == Some(KILLED) && !child.value.is_container();
+        let is_named = step.as_key() == Some(name);
         path.push(step);
-        if is_switch {
+        if is_named {
             note(path, child);
-        } else {
-            each_switch(child, path, note);
         }
+        each_field(child, name, path, note);
         path.pop();
     }
 }

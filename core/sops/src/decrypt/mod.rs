@@ -36,10 +36,23 @@ pub fn document(
     text: &str,
     variables: &KeyVariables,
 ) -> Result<Node, Refusal> {
-    let section = sops::metadata(root).expect("the document was recognised by it");
+    let documents = root.value.as_list().map_or(std::slice::from_ref(root), List::nodes);
+    let section = sops::metadata(&documents[0]).expect("the document was recognised by it");
     let metadata = serde_json::to_value(&section.value).expect("every key is a string");
     let layout = if format == Format::Yaml { Layout::Yaml(text) } else { Layout::Json };
     let mut decrypter = Decrypter::new(origin, section.position, &metadata, layout, variables)?;
+    // One MAC covers all the documents.
+    let plain = sops::united(documents.iter().map(|root| decrypted(root, format, &mut decrypter)));
+    match (decrypter.verified(plain), documents.get(1)) {
+        (Ok(plain), Some(second)) => {
+            let error = origin.fault_at(second.position, Reason::ParseError, sops::SECOND_DOCUMENT);
+            Err(Refusal { error, salvaged: Some(plain) })
+        }
+        (outcome, _) => outcome,
+    }
+}
+
+fn decrypted(root: &Node, format: Format, decrypter: &mut Decrypter<'_>) -> Node {
     let entries = root.value.as_map().map_or(&[][..], Map::entries).iter();
     let mut appended = entries.clone().skip_while(|entry| entry.key != "sops").skip(1);
     if let Some(entry) = appended.find(|entry| has_empty_value(&entry.node)) {
@@ -47,7 +60,7 @@ pub fn document(
     }
     let entries = entries.filter(|entry| entry.key != "sops");
     let plain = decrypter.node(&root.with_value(Map::from_distinct(entries.cloned()).into()));
-    decrypter.verified(if format == Format::Yaml { sops::with_merges(&plain) } else { plain })
+    if format == Format::Yaml { sops::with_merges(&plain) } else { plain }
 }
 
 /// SOPS does not encrypt such a value, and it adds nothing to the MAC.

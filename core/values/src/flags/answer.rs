@@ -47,7 +47,8 @@ impl fmt::Debug for FlagAnswer<'_> {
 pub struct FlagExplanation<'a> {
     /// What an evaluation gives.
     pub answer: FlagAnswer<'a>,
-    /// The bucket in the split that decided, or else the customer's. A flag in flagd's format has none.
+    /// The bucket in the split that decided, or else the customer's. There is none in flagd's format, or if a kill,
+    /// `allow` or `deny` decided.
     pub bucket: Option<u32>,
     /// The names of the attributes that the flag reads, sorted. It is empty if the flag computes them.
     #[serde(serialize_with = "serialize_names")]
@@ -103,7 +104,8 @@ impl Flag {
         let customer_id = answer.customer_id;
         let attributes: Vec<Text> = self.attributes().iter().filter(|name| *name != ALL_ATTRIBUTES).cloned().collect();
         let missing_attributes = attributes.iter().filter(|name| pick(given, name) == Value::Null).cloned().collect();
-        let mut bucket = (!customer_id.is_empty()).then(|| super::flag_bucket(answer.key, customer_id));
+        let is_decided = matches!(answer.reason, FlagReason::KillSwitch | FlagReason::DenyList | FlagReason::AllowList);
+        let mut bucket = (!customer_id.is_empty() && !is_decided).then(|| super::flag_bucket(answer.key, customer_id));
         let mut skipped_rules = Vec::new();
         if let Some(targeting) = &self.targeting {
             let values: Vec<Value> = targeting.attributes.iter().map(|name| pick(given, name)).collect();

@@ -7,6 +7,7 @@ use super::{draft::Draft, near::NearKeys, placing::Placer};
 use crate::{
     Map, Reason, Result, Value,
     error::Problem,
+    flag_fields::is_id_list,
     flag_operand,
     layer::Origin,
     limits,
@@ -89,7 +90,7 @@ impl Nesting<'_> {
                 self.fault(
                     &path[..depth],
                     entry,
-                    format!("{} and {} both set it", flat.entries()[rival].key, entry.key),
+                    format!("{} and {} both set it; remove one", flat.entries()[rival].key, entry.key),
                 )
             };
             match scalars.get(path.as_slice()) {
@@ -107,7 +108,7 @@ impl Nesting<'_> {
         placed.into_iter().filter(|(.., at)| is_leaf[*at]).for_each(|(_, path, at)| leaves[at] = Some(path));
         Ok(Nested {
             flat: flat.clone(),
-            root: draft.finish(),
+            root: draft.finish().with_aliases_if(flat.entries().iter().any(|entry| entry.node.has_aliases())),
             loosely_named: placer.loosely_named.into(),
             leaves: leaves.into(),
             warnings,
@@ -133,7 +134,7 @@ impl Nesting<'_> {
                 patch.replace(path, Some(Patch::pinned(Some(node))));
             }
         }
-        let root = patch.apply(Some(&earlier.root))?;
+        let root = patch.apply(Some(&earlier.root))?.with_aliases_if(earlier.root.has_aliases());
         self.warnings.extend_from_slice(&earlier.warnings);
         Some(Nested { flat: flat.clone(), root, ..earlier.clone() })
     }
@@ -156,6 +157,7 @@ impl Nesting<'_> {
             (_, Some(text), Ok(Value::Map(_))) => parse::json_value(text)
                 .filter(|value| value.as_map().is_some())
                 .ok_or("it overrides a map, so it takes a JSON object"),
+            (_, Some(text), _) if is_id_list(path) => Ok(list_in(text).unwrap_or_else(|| text.into())),
             _ => Ok(entry.node.value.clone()),
         };
         match value.map_err(|why| self.fault(path, entry, format!("{}: {why}", entry.key)))? {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::{flat_keys::Naming, layered, service_links::ServiceLinks};
 use crate::{
     Environment, Map, Reason, Result, Value,
-    layer::Origin,
+    layer::{Origin, VARIABLES_KIND},
     loose::Case,
     path::Segment,
     shape::{Setting, Shape},
@@ -34,7 +34,7 @@ impl Variables {
     }
 
     pub fn origin(&self) -> Origin {
-        Origin::named(&format!("env:{}", self.prefix))
+        Origin::named(&format!("{VARIABLES_KIND}:{}", self.prefix))
     }
 
     /// The variables with the prefix, by name.

@@ -1,5 +1,5 @@
 //! Finds the other places of a declared secret: the values that share a variable or a YAML anchor with it, and the
-//! keys that it refers to.
+//! keys that it refers to. A secret that only its name gives away is followed through its YAML anchor.
 
 use std::collections::BTreeSet;
 
@@ -45,7 +45,12 @@ impl Copies {
     ) -> Copies {
         let mut search = Search { layers, masking, spell, found: Copies::default(), pending: Vec::new(), steps: 0 };
         for layer in layers {
-            search.visit(layer, &masking.root(), false, &mut Vec::new(), 0);
+            if masking.names_keys() {
+                search.visit(layer, &masking.root(), false, &mut Vec::new(), 0);
+            }
+            if layer.has_aliases() {
+                search.found.add_hidden(layer, &masking.root());
+            }
         }
         while let Some(path) = search.pending.pop() {
             search.add_target(&path);
@@ -66,6 +71,16 @@ impl Copies {
         }
         let Some(text) = text_of(&node.value) else { return false };
         secrets.any(|secret| text.contains(secret.as_str())) || self.written.contains(&(node.position, text))
+    }
+
+    /// Notes where each scalar that its place hides is written.
+    fn add_hidden<'a>(&mut self, node: &'a Node, cover: &Cover<'a>) {
+        cover.children(&node.value).for_each(|(cover, child)| self.add_hidden(child, &cover));
+        if let Some(text) = text_of(&node.value).filter(|_| node.position != Position::default())
+            && cover.hides(&node.value)
+        {
+            self.written.insert((node.position, text));
+        }
     }
 
     fn spread(&mut self, from: &Text, to: &Text) {

@@ -16,6 +16,7 @@ use crate::{
 type Outcome<T = ()> = Result<T, Box<Fault>>;
 
 pub(super) const MERGE_KEY: &str = "<<";
+pub const SECOND_DOCUMENT: &str = "a second document starts here; a file holds one, so put each in its own file";
 
 /// A key that waits for its value.
 struct Key {
@@ -58,6 +59,8 @@ struct Composer {
     weight: Weight,
     aliased: Weight,
     root: Option<Node>,
+    /// The documents before `root`, which only a file of SOPS's may have.
+    earlier: Vec<Node>,
 }
 
 fn parser_options(format: Format) -> granit_parser::Options {
@@ -78,15 +81,18 @@ pub(super) fn is_yaml(text: &str, format: Format) -> bool {
 
 /// `escaped` says that the text went through [`escape_references::escape`].
 pub(super) fn compose(text: &str, options: Options, escaped: bool) -> Outcome<Document> {
-    compose_with(text, options, escaped, true)
+    let Composer { root, weight, aliased, .. } = compose_with(text, options, escaped, true)?;
+    Ok(Document { root: root.map(|root| root.with_aliases_if(aliased.nodes > 0)), weight })
 }
 
-/// Leaves `<<` as an ordinary key.
-pub(super) fn compose_unmerged(text: &str, options: Options) -> Outcome<Document> {
-    compose_with(text, options, false, false)
+/// Every document of the text, with `<<` left as an ordinary key.
+pub(super) fn compose_unmerged(text: &str, options: Options) -> Outcome<Vec<Node>> {
+    let Composer { mut earlier, root, .. } = compose_with(text, options, false, false)?;
+    earlier.extend(root);
+    Ok(earlier)
 }
 
-fn compose_with(text: &str, options: Options, escaped: bool, merges: bool) -> Outcome<Document> {
+fn compose_with(text: &str, options: Options, escaped: bool, merges: bool) -> Outcome<Composer> {
     let mut composer = Composer {
         options,
         merges,
@@ -99,6 +105,7 @@ fn compose_with(text: &str, options: Options, escaped: bool, merges: bool) -> Ou
         weight: Weight::default(),
         aliased: Weight::default(),
         root: None,
+        earlier: Vec::new(),
     };
     for next in Parser::new_from_str_with_options(text, parser_options(options.format)) {
         let (mut event, span) = next.map_err(|error| syntax::fault(&error, text))?;
@@ -128,7 +135,7 @@ fn compose_with(text: &str, options: Options, escaped: bool, merges: bool) -> Ou
             _ => {}
         }
     }
-    Ok(Document { root: composer.root, weight: composer.weight })
+    Ok(composer)
 }
 
 impl Composer {
@@ -257,7 +264,7 @@ impl Composer {
     fn alias(&mut self, anchor_id: usize, at: Position) -> Outcome {
         // The parser refuses an unknown anchor, so one that is absent here is still open.
         let Some(anchored) = self.anchors.get(&anchor_id).cloned() else {
-            return Err(self.fault("a recursive alias: it stands inside its own anchor", at));
+            return Err(self.fault("a recursive alias, which is inside its own anchor; move it out", at));
         };
         self.weight.add(anchored.weight);
         self.aliased.add(anchored.weight);
@@ -291,7 +298,7 @@ impl Composer {
         frame.height = frame.height.max(height + usize::from(!key.is_merge));
         if key.is_merge {
             if !merged_values(&node).all(|value| value.as_map().is_some()) {
-                return Err(self.fault("'<<' merges a map or a list of maps, and nothing else", key.position));
+                return Err(self.fault("'<<' merges only maps; write '<<: *a' or '<<: [*a, *b]'", key.position));
             }
             if let Some(first) = frame.merge_at.replace(self.entries.len() - frame.start) {
                 let line = self.key_positions[frame.start + first].line;
@@ -311,18 +318,13 @@ impl Composer {
     fn place_root(&mut self, node: Node) -> Outcome {
         if !node.is_bare() {
             self.check_single_document(node.position)?;
-            self.root = Some(node);
+            self.earlier.extend(self.root.replace(node));
         }
         Ok(())
     }
 
     fn check_single_document(&self, at: Position) -> Outcome {
-        match self.root {
-            Some(_) => {
-                Err(self.fault("a second document starts here; a file holds one, so put each in its own file", at))
-            }
-            None => Ok(()),
-        }
+        if self.root.is_some() && self.merges { Err(self.fault(SECOND_DOCUMENT, at)) } else { Ok(()) }
     }
 
     /// Whether a scalar is anything but the value on its key's line.
@@ -342,7 +344,8 @@ impl Composer {
     #[cold]
     fn duplicate(&self, duplicate: Duplicate, start: usize) -> Box<Fault> {
         let [first, second] = [duplicate.first, duplicate.second].map(|at| self.key_positions[start + at]);
-        let message = format!("duplicate key '{}' on lines {} and {}", duplicate.key, first.line, second.line);
+        let message =
+            format!("duplicate key '{}' on lines {} and {}; keep one", duplicate.key, first.line, second.line);
         let mut fault = self.fault(message, second);
         fault.path.push(Segment::Key(duplicate.key));
         fault

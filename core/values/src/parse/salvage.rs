@@ -127,7 +127,7 @@ fn distinct<'a>(pairs: impl Iterator<Item = (&'a Text, &'a Node)>) -> impl Itera
 }
 
 /// One node for a key that is written twice. A kill in either of them stays.
-fn united(key: &str, first: &Node, second: &Node) -> Node {
+pub(super) fn united(key: &str, first: &Node, second: &Node) -> Node {
     match (first.value.as_map(), second.value.as_map()) {
         (Some(a), Some(b)) => {
             let pairs = a.entries().iter().chain(b.entries()).map(|entry| (&entry.key, &entry.node));

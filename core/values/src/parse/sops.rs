@@ -1,6 +1,7 @@
 //! Recognises a file that SOPS has encrypted. It is valid in its format, with ciphertext for its values.
 
-use super::{Format, Options, compose, decode, json};
+pub use super::compose::SECOND_DOCUMENT;
+use super::{Format, Options, compose, decode, json, salvage};
 use crate::{List, Map, Value, tree::Node};
 
 pub const CIPHERTEXT_START: &str = "ENC[AES256_GCM,";
@@ -31,6 +32,7 @@ pub fn is_dotenv(text: &str) -> bool {
 }
 
 /// An encrypted document as SOPS reads it, to which `<<` is a key like any other. `None` for any other bytes.
+/// A YAML file with several documents gives a list of them.
 pub fn document(bytes: &[u8], format: Format) -> Option<Node> {
     let text = decode(bytes).ok().filter(|text| text.contains(CIPHERTEXT_START))?;
     let options = Options { format, defer_tags: false };
@@ -39,7 +41,16 @@ pub fn document(bytes: &[u8], format: Format) -> Option<Node> {
         Format::Json => compose::compose_unmerged(&json::without_comments(&text).ok()?, options),
         Format::Toml => return None,
     };
-    document.ok()?.root.filter(|root| metadata(root).is_some())
+    match document.ok().filter(|documents| documents.iter().all(|root| metadata(root).is_some()))?.as_slice() {
+        [] => None,
+        [only] => Some(only.clone()),
+        several => (format == Format::Yaml).then(|| Value::List(List::from_nodes(several.iter().cloned())).into()),
+    }
+}
+
+/// One map for the documents of a file that is refused, which has the kills of them all.
+pub fn united(documents: impl Iterator<Item = Node>) -> Node {
+    documents.reduce(|first, second| salvage::united("", &first, &second)).unwrap_or_default()
 }
 
 /// Does the merges that [`document`] has left undone.

@@ -5,6 +5,11 @@ use crate::Reason;
 
 pub const SCHEMES: [&str; 8] = ["env", "file", "vault", "k8ssecret", "aws", "awsssm", "gcp", "azure"];
 
+/// Whether the built-in source of this scheme reads no server.
+pub fn is_local(scheme: &str) -> bool {
+    matches!(scheme, "env" | "file")
+}
+
 pub const VAULT_PATH_RULE: &str = "a Vault path is mount/key, as in secret/app/db";
 pub const NO_FIELDS: &str = "the secret is one text, and has no fields";
 

@@ -3,7 +3,7 @@
 use super::{Mismatch, Shape, fields::respelled, scalar::scalar};
 use crate::{
     List, Map, SignedDuration, Text, Value,
-    convert::{mismatch, would_round},
+    convert::{mismatch, not_a_list, not_a_map, would_round},
     path::Segment,
     shape::{Field, Form, field},
     tree::{Entry, Node, loose_name::loose_name},
@@ -136,10 +136,8 @@ impl<'a> Walk<'a> {
                     self.map(map, keys, fields, other)
                 })
             }
-            (Form::List(_) | Form::Tuple(_) | Form::TupleRest(..), _) => {
-                Err(Mismatch::invalid(mismatch("a list", value)))
-            }
-            (Form::Map(_) | Form::Record { .. }, _) => Err(Mismatch::invalid(mismatch("a map", value))),
+            (Form::List(_) | Form::Tuple(_) | Form::TupleRest(..), _) => Err(Mismatch::invalid(not_a_list(value))),
+            (Form::Map(_) | Form::Record { .. }, _) => Err(Mismatch::invalid(not_a_map(value))),
             _ => {
                 let converted = scalar(node, form);
                 let is_unchanged = matches!(&converted, Ok(Typed::Value(same)) if same == value);

@@ -18,7 +18,11 @@ use super::{
     refusal::DeError,
     retry::Marks,
 };
-use crate::{ByteSize, Value, byte_size, convert::mismatch, tree::Node};
+use crate::{
+    ByteSize, Value, byte_size,
+    convert::{mismatch, not_a_list, not_a_map},
+    tree::Node,
+};
 
 type Outcome<T> = Result<T, DeError>;
 
@@ -34,8 +38,8 @@ impl<'a> Field<'a> {
         Field { node, marks: marks.filter(|marks| !marks.children.is_empty()) }
     }
 
-    fn not(self, expected: &str) -> DeError {
-        DeError::invalid(mismatch(expected, &self.node.value))
+    fn refuse(self, why: fn(&Value) -> String) -> DeError {
+        DeError::invalid(why(&self.node.value))
     }
 }
 
@@ -111,7 +115,11 @@ impl<'de> Deserializer<'de> for Field<'_> {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        visitor.visit_seq(Items::new(self.node.value.as_list().ok_or_else(|| self.not("a list"))?, self.marks, false))
+        visitor.visit_seq(Items::new(
+            self.node.value.as_list().ok_or_else(|| self.refuse(not_a_list))?,
+            self.marks,
+            false,
+        ))
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Outcome<V::Value> {
@@ -126,7 +134,7 @@ impl<'de> Deserializer<'de> for Field<'_> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        visitor.visit_map(Entries::new(self.node.value.as_map().ok_or_else(|| self.not("a map"))?, self.marks))
+        visitor.visit_map(Entries::new(self.node.value.as_map().ok_or_else(|| self.refuse(not_a_map))?, self.marks))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(self, name: &str, fields: &[&str], visitor: V) -> Outcome<V::Value> {
@@ -136,7 +144,7 @@ impl<'de> Deserializer<'de> for Field<'_> {
             return visitor
                 .visit_seq(SeqDeserializer::new([duration.as_secs(), duration.subsec_nanos().into()].into_iter()));
         }
-        let map = self.node.value.as_map().ok_or_else(|| self.not("a map"))?;
+        let map = self.node.value.as_map().ok_or_else(|| self.refuse(not_a_map))?;
         let respelled = respelled(map, fields.iter().copied())?;
         visitor.visit_map(Entries::new(respelled.as_ref().unwrap_or(map), self.marks))
     }
@@ -147,7 +155,7 @@ impl<'de> Deserializer<'de> for Field<'_> {
             Value::Map(map) if map.len() == 1 => {
                 visitor.visit_enum(MapAccessDeserializer::new(Entries::new(map, self.marks)))
             }
-            _ => Err(self.not("a variant's name, or a map with that one key")),
+            _ => Err(self.refuse(|found| mismatch("a variant's name, or a map with that one key", found))),
         }
     }
 

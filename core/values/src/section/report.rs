@@ -6,6 +6,7 @@ use super::fields::{added_key, as_written};
 use crate::{
     Error, FromValue, Reason, Text, Value,
     convert::{self, is_number_or_bool},
+    convert::{LIST_ADVICE, MAP_ADVICE},
     error::{Problem, Problems},
     lookup::{step, walk},
     mask::Scrubber,
@@ -178,7 +179,11 @@ impl Site {
         let settings = self.state.settings.as_deref().filter(|_| self.is_settings);
         let stop = match walk(&self.state.root, &path) {
             Ok(node) => {
-                message += settings.map_or("", |settings| settings.advice_on_text(&path, node));
+                // With a schema, a variable needs no tag.
+                let advice = settings.map_or("", |settings| settings.advice_on_text(&path, node));
+                if !advice.is_empty() {
+                    message = message.trim_end_matches(LIST_ADVICE).trim_end_matches(MAP_ADVICE).to_owned() + advice;
+                }
                 return Problem::new(failure.reason, format_path(&path), message).at(self.state.place(&path));
             }
             Err(stop) => stop,

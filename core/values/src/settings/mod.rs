@@ -12,15 +12,13 @@ use once_cell::race::OnceBox;
 pub(crate) use input::with_defaults;
 pub(crate) use input::with_sections;
 
+pub use crate::layer::DEFAULTS_ID;
 use crate::{
     Value,
     path::Segment,
     shape::{Expected, Shape, variable_name},
     tree::Node,
 };
-
-/// The source id of a schema's defaults.
-pub const DEFAULTS_ID: &str = "defaults";
 
 /// Keys at the top that belong to this library or to an editor, and so need no field.
 const RESERVED_KEYS: [&str; 2] = ["flags", "$schema"];

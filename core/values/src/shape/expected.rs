@@ -29,6 +29,8 @@ pub(crate) struct Expected<'a> {
     /// The host's validator takes more than the forms say.
     pub is_lenient: bool,
     is_formatted: bool,
+    /// An empty variable leaves even plain text unset.
+    pub ignores_empty: bool,
 }
 
 /// Nearly every place has one form, which then needs no allocation.
@@ -79,6 +81,7 @@ impl<'a> Expected<'a> {
             is_nullable: false,
             is_lenient: false,
             is_formatted: false,
+            ignores_empty: false,
         }
     }
 
@@ -112,7 +115,7 @@ impl<'a> Expected<'a> {
     }
 
     pub fn child(&self, step: &Segment) -> Expected<'a> {
-        let mut child = Expected::nothing(self.shape);
+        let mut child = Expected { ignores_empty: self.ignores_empty, ..Expected::nothing(self.shape) };
         for form in self.forms.iter().copied() {
             let inner = match (form, step) {
                 (Form::Any, _) => Some(form),
@@ -122,6 +125,7 @@ impl<'a> Expected<'a> {
                 (Form::Record { fields, rest, .. }, Segment::Key(key)) => {
                     let found = field(fields, key);
                     child.is_formatted |= found.is_some_and(|field| field.facts.formatted);
+                    child.ignores_empty |= found.is_some_and(|field| field.facts.ignores_empty);
                     found.map(|field| &field.form).or(rest.as_deref())
                 }
                 _ => None,

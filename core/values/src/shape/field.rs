@@ -34,6 +34,8 @@ pub(crate) struct Facts {
     pub secret: bool,
     /// Its text has a format, as a URL's does, so it is not plain text.
     pub formatted: bool,
+    /// An empty variable leaves it unset even if it is plain text.
+    pub ignores_empty: bool,
     /// The field for which this one is only another key.
     pub alias_of: Option<String>,
     /// The variables that set it whatever the prefix. The first that is set counts.

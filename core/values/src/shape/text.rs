@@ -40,7 +40,7 @@ impl Expected<'_> {
         node.value.as_str() == Some("")
             && !node.variables().is_empty()
             && self.is_typed()
-            && !self.takes().text
+            && (self.ignores_empty || !self.takes().text)
             && !self.lists("")
     }
 }

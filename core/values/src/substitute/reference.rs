@@ -124,7 +124,7 @@ fn key(body: &str) -> Result<KeyReference, &'static str> {
     let (path, filter) = body.split_once('|').map_or((body, None), |(path, filter)| (path, Some(filter.trim())));
     let path = path.trim_matches([' ', '\t']);
     if body.contains("${") {
-        return Err("references do not nest");
+        return Err("references do not nest; write the path out in full");
     }
     if body.contains(":-") {
         return Err("it takes no default; give the key a value in a lower layer");

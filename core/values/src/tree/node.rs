@@ -37,6 +37,8 @@ pub struct Notes {
     pub link: Option<Link>,
     /// A flag's kill by this process, which outlasts an override around it.
     pub is_kill: bool,
+    /// The root of a layer or a document that has YAML aliases, which may copy a secret to an ordinary key.
+    pub has_aliases: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -76,6 +78,18 @@ impl Node {
 
     pub fn is_bare(&self) -> bool {
         self.notes.as_ref().is_some_and(|notes| notes.bare)
+    }
+
+    pub(crate) fn has_aliases(&self) -> bool {
+        self.notes.as_ref().is_some_and(|notes| notes.has_aliases)
+    }
+
+    pub(crate) fn with_aliases_if(self, has_aliases: bool) -> Node {
+        if !has_aliases {
+            return self;
+        }
+        let notes = Notes { has_aliases, ..self.notes.as_deref().cloned().unwrap_or_default() };
+        self.noted(notes)
     }
 
     pub fn is_partial(&self) -> bool {

@@ -8,6 +8,7 @@ use crate::{
     convert::mismatch,
     flag_fields::{FLAGD_FIELDS, OWN_FIELDS, is_flagd_flag},
     flags::evaluate::{Flag, Ids, seed},
+    shape::list_in,
     suggest,
     tree::Node,
 };
@@ -29,7 +30,7 @@ impl Compiler<'_> {
                 let same = earlier.filter(|(fields, _)| {
                     list(value).is_some() && fields.get(&entry.key).and_then(list) == list(value)
                 });
-                same.map_or_else(|| compiler.ids(value), |(_, earlier)| of(earlier).clone())
+                same.map_or_else(|| compiler.ids(&entry.node), |(_, earlier)| of(earlier).clone())
             };
             self.in_field(&entry.key, |compiler| match entry.key.as_str() {
                 "default" | "rules" if is_flagd => {
@@ -86,11 +87,12 @@ impl Compiler<'_> {
         }
     }
 
-    fn ids(&mut self, value: &Value) -> Ids {
-        match structured(value) {
+    fn ids(&mut self, node: &Node) -> Ids {
+        let of_variable = node.value.as_str().filter(|_| !node.variables().is_empty()).and_then(list_in);
+        match of_variable.unwrap_or_else(|| structured(&node.value)) {
             Value::List(list) => Arc::new(self.each_item(list.nodes(), Self::id).into_iter().collect()),
             Value::Null => Ids::default(),
-            _ => self.refuse(mismatch("a list of customer ids, such as [\"a\", \"b\"]", value)),
+            _ => self.refuse(mismatch("a list of customer ids", &node.value) + "; write it as [\"a\", \"b\"]"),
         }
     }
 
