@@ -165,6 +165,7 @@ class ShapeBuilder:
             facts = facts_of(name, field, shape, self._owner, config)
             if self._owner is self._settings:
                 facts["variables"] = variables_of(self._owner, name)
+                facts["ignores_empty"] = bool(getattr(self._owner, "model_config", {}).get("env_ignore_empty"))
         if facts["required"] and overrides_validation(self._owner):
             del facts["required"]
         return [facts, *(Facts(alias_of=paths[0][0]) for _ in paths[1:])]

@@ -213,6 +213,10 @@ class Config(Reader["_S"]):
 
             host.set_settings(maker := maker_for(schema, options))
             items.append(maker.shape)
+            if "env_prefix" in getattr(schema, "model_config", ()):
+                from ._base_settings import adopt_sources
+
+                args = adopt_sources(schema, options, secrets, args)
         if args is not None:
             from ._arguments import answer_help, core_options
 
