@@ -135,7 +135,11 @@ impl Store {
     /// As [`get`](Self::get), with the variables that a host gives for this one call.
     #[doc(hidden)]
     pub fn get_with(&self, id: &str, environment: &dyn Environment) -> Result<Value> {
-        let StoreEntry { summary, value, .. } = self.entry(id)?;
+        self.read_entry(id, self.entry(id)?, environment)
+    }
+
+    fn read_entry(&self, id: &str, entry: StoreEntry, environment: &dyn Environment) -> Result<Value> {
+        let StoreEntry { summary, value, .. } = entry;
         let read = self.shared.reading.read(id, &value, summary.schema.as_ref(), environment);
         self.shared.reporter.note_read(id, summary.revision, &read);
         read
@@ -147,8 +151,7 @@ impl Store {
         let Shared { directory, reading, .. } = &*self.shared;
         let directory =
             directory.as_ref().filter(|_| reading.secret_sources().is_empty() && self.backend(id).is_ok())?;
-        let StoreEntry { summary, value, .. } = directory.settled(id)?.entry(id)?;
-        Some(reading.read(id, &value, summary.schema.as_ref(), environment))
+        Some(self.read_entry(id, directory.settled(id)?.entry(id)?, environment))
     }
 
     /// Whether templates may read the variable `name`.
