@@ -1,6 +1,5 @@
 """The options of a pydantic-settings class that choose its sources, with pydantic-settings as the reference."""
 
-import pickle
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import pytest
 from pydantic import BaseModel, Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from dagstack.config import Config
+from dagstack.config import Config, YamlFileSource
 
 
 class Database(BaseModel):
@@ -49,7 +48,14 @@ def test_secrets_dir_fills_fields_below_the_variables(tmp_path: Path, monkeypatc
     assert config.settings().model_dump() == Mounted().model_dump()  # type: ignore[call-arg]
     assert (config.settings().licence, config.settings().port) == ("canary ${X}", 3)
     assert "canary" not in str(config.snapshot())
-    assert pickle.loads(pickle.dumps(config)).settings().licence == "canary ${X}"
+
+    Path("app.yaml").write_text("{licence: file, untouched: file, port: 4}")
+    for layered in (
+        Config.load("app.yaml", schema=Mounted),
+        Config.load_from([YamlFileSource("app.yaml")], schema=Mounted),
+    ):
+        settings = layered.settings()
+        assert (settings.untouched, settings.licence, settings.port) == ("file", "canary ${X}", 3)
 
     (tmp_path / "low/mounted_licence").write_text("rotated")
     config.refresh_secrets()

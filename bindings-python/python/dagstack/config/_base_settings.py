@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterable
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from ._model_facts import variables_of
 from .secrets import ResolveContext, SecretRef, SecretValue
+from .sources import DirectorySource, InMemorySource, _FileSource
 
 _SCHEME = "secrets_dir"
 _FILE = "pass the file's path to the load"
@@ -40,12 +43,22 @@ class SecretsDirectory:
         return SecretValue(Path(path).read_text(encoding="utf-8").strip(), self.id)
 
 
-def adopt_sources(schema: Any, options: dict[str, Any], secrets: list[tuple[str | None, object]], args: Any) -> Any:
-    """Add the class's secret files to a load, and return the command line that the load is to read."""
+def with_own_sources(schema: Any, sources: Iterable[Any], files: int, options: dict[str, Any]) -> Iterable[Any]:
+    """Return the `sources` that follow a load's `files`, with the class's secrets between files and variables."""
     _refuse_other_sources(schema)
-    if references := _secret_references(schema, options["env_prefix"]):
-        options["defaults"] = options.get("defaults", {}) | references
-        secrets.append((None, SecretsDirectory()))
+    prefix = options.get("env_prefix")
+    references = _secret_references(schema, schema.model_config["env_prefix"] if prefix is None else prefix)
+    if not references:
+        return sources
+    # Secret sources are no layers, so they go last, where they do not end the run of files.
+    ordered = sorted(sources, key=lambda source: hasattr(source, "scheme"))
+    leading = [] if files else list(takewhile(lambda each: isinstance(each, _FileSource | DirectorySource), ordered))
+    options["files"] = files + len(leading) + 1
+    return [*leading, InMemorySource(references, source_id=_SCHEME), *ordered[len(leading) :], SecretsDirectory()]
+
+
+def command_line(schema: Any, args: Any) -> Any:
+    """Return the load's own `args`, or else those that the class asks for."""
     words = schema.model_config.get("cli_parse_args")
     if args is not None or not words:
         return args
@@ -68,7 +81,9 @@ def _refuse_other_sources(schema: Any) -> None:
 def _secret_references(schema: Any, prefix: str) -> dict[str, SecretRef]:
     """Return a reference for each field that has a file. Its first name that has one counts, in the last folder."""
     given = schema.model_config.get("secrets_dir") or []
-    folders = [Path(each).expanduser().absolute() for each in ([given] if isinstance(given, str | os.PathLike) else given)]
+    folders = [
+        Path(each).expanduser().absolute() for each in ([given] if isinstance(given, str | os.PathLike) else given)
+    ]
     spell = str if schema.model_config.get("case_sensitive") else str.lower
     files = {spell(file.name): file for each in folders if each.exists() for file in each.iterdir() if file.is_file()}
     references = {}

@@ -199,6 +199,10 @@ class Config(Reader["_S"]):
         host.sources.update(enumerate(items))
         if items and sources != ():
             options["files"] = len(items)
+        if schema is not None and "env_prefix" in getattr(schema, "model_config", ()):
+            from ._base_settings import command_line, with_own_sources
+
+            sources, args = with_own_sources(schema, sources, len(items), options), command_line(schema, args)
         envs: list[tuple[int, Mapping[str, str]]] = []
         for source in sources:
             if hasattr(source, "scheme") and (hasattr(source, "resolve") or hasattr(source, "resolve_async")):
@@ -213,10 +217,6 @@ class Config(Reader["_S"]):
 
             host.set_settings(maker := maker_for(schema, options))
             items.append(maker.shape)
-            if "env_prefix" in getattr(schema, "model_config", ()):
-                from ._base_settings import adopt_sources
-
-                args = adopt_sources(schema, options, secrets, args)
         if args is not None:
             from ._arguments import answer_help, core_options
 
