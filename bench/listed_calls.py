@@ -17,14 +17,14 @@ EXCUSES = {
         StoreSummary.* StoreEntry.* StoreRevision.* StoreEvent.* StoreError.* Store.location Flags.path
         StoreInstance.*
         Subscription.path Subscription.active Subscription.inactive_reason *Source.id *Source.interpolate
-        *Source.scheme Flags.version FlagSnapshot.version""",
+        *Source.scheme Flags.version FlagSnapshot.version Rollout.*""",
     "It is part of a step that is timed.": """
         Config.load_from Config.close Override.restore Subscription.unsubscribe Store.close StoreSource.*
         StoreSubscription.unsubscribe""",
     "A call that is timed does the same work.": """
         YamlFileSource.* UrlSource.* EnvSecretSource.* FlagSnapshot.list FlagSnapshot.value Flags.with_hook
         deep_merge_all has_interpolation
-        DagstackProvider.*""",
+        DagstackProvider.* Store.rollout Store.*_rollout""",
     "A program calls it once, or only in its build.": "JsonSchema.from_file export_schema",
     "It leaves a note for another thread, and seldom.": "Store.report_unhealthy Store.report_healthy",
     "The rows `instances` time it.": "Store.instances",

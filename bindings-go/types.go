@@ -366,6 +366,43 @@ func readStoreEntry(r *native.Results) (it StoreEntry) {
 	return it
 }
 
+// Rollout is a rollout as of one revision.
+type Rollout struct {
+	// The revision that started it.
+	Began uint64
+	// Who started it.
+	By string
+	// Whether it goes on or how it ended: "running", "paused", "promoted", "rolled_back" or "aborted".
+	State string
+	// All its stages, such as "canary=yes" and "10%".
+	Stages []string
+	// The index of the stage that it has reached.
+	Stage uint64
+	// How long each stage must run without a fault.
+	BakeSeconds float64
+	// What this revision did, such as "started", "advanced" or "rolled_back".
+	Step string
+	// Why, for a person.
+	Cause string
+}
+
+func decodeRollout(record *native.Results) Rollout {
+	_, fields := record.Record()
+	return readRollout(&fields)
+}
+
+func readRollout(r *native.Results) (it Rollout) {
+	it.Began = r.Uint64()
+	it.By = r.Str()
+	it.State = r.Str()
+	it.Stages = decodeStrings(r)
+	it.Stage = r.Uint64()
+	it.BakeSeconds = decodeValue(r).(float64)
+	it.Step = r.Str()
+	it.Cause = r.Str()
+	return it
+}
+
 // StoreRevision is one change in an entry's history.
 type StoreRevision struct {
 	// Its number, from 1.
@@ -378,6 +415,8 @@ type StoreRevision struct {
 	Action string
 	// The value after it, with its templates; nil after a removal.
 	Value any
+	// The rollout after it, if the change is a step of one.
+	Rollout *Rollout
 }
 
 func decodeStoreRevision(record *native.Results) StoreRevision {
@@ -391,6 +430,7 @@ func readStoreRevision(r *native.Results) (it StoreRevision) {
 	it.By = r.Str()
 	it.Action = r.Str()
 	it.Value = decodeValue(r)
+	it.Rollout = decodeOptional(r, decodeRollout)
 	return it
 }
 

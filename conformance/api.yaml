@@ -174,6 +174,12 @@ types:
     - delete
     - history(reveal)
     - rollback(if_revision)
+    - start_rollout(percents first_to bake if_revision)
+    - rollout
+    - pause_rollout
+    - resume_rollout
+    - promote_rollout
+    - abort_rollout
     - subscribe(id events)
     - source
     - instances
@@ -182,7 +188,8 @@ types:
     - close
   StoreSummary: [id, name, description, metadata, schema, revision, updated_at, updated_by]
   StoreEntry: [value]
-  StoreRevision: [revision, at, by, action, value]
+  StoreRevision: [revision, at, by, action, value, rollout]
+  Rollout: [began, by, state, stages, stage, bake_seconds, step, cause]
   StoreEvent: [kind, id, revision, at, by, old_value, new_value]
   StoreEventKind: [REGISTERED, UPDATED, DELETED]
   StoreInstance:
@@ -357,6 +364,19 @@ exceptions:
         Evaluation.rule: FlagAnswer.Rule
       lacks: ["{Flags,FlagSnapshot}.evaluate(default)"]
       adds: [FlagAnswer, "FlagAnswer.{Key,CustomerID,Value,Reason,Version}"]
+
+  - why: The stages of a rollout are one argument, where there are no named ones.
+    rust:
+      spelt:
+        Store.start_rollout(if_revision): Store.start_rollout_if
+        Store.start_rollout(percents): RolloutPlan.new
+        Store.start_rollout(*): RolloutPlan.*
+      adds: [RolloutPlan, RolloutStage, RolloutState, RolloutStep]
+    go:
+      spelt:
+        Store.start_rollout(if_revision): Store.StartRolloutIf
+        Store.start_rollout(*): RolloutPlan.*
+      adds: [RolloutPlan]
 
   - why: A definition is a `dict` with the keys of a flag in a file.
     python:

@@ -117,6 +117,42 @@ export type InstanceState =
   /** It runs it, and has said that it is unhealthy. */
   | "unhealthy";
 
+/** Whether a rollout goes on, or how it ended. */
+type RolloutState =
+  /** It advances by itself. */
+  | "running"
+  /** It stays at its stage. A fault still rolls it back. */
+  | "paused"
+  /** Its value is now the entry's. */
+  | "promoted"
+  /** It stopped itself, and every instance has the old value. */
+  | "rolled_back"
+  /** An operator or another write ended it. */
+  | "aborted";
+
+/** What one revision did to a rollout. */
+type RolloutStep =
+  /** The first stage began. */
+  | "started"
+  /** The next stage began. */
+  | "advanced"
+  /** Every instance of the stage had left, so it got others. */
+  | "refilled"
+  /** An operator paused it. */
+  | "paused"
+  /** An operator let it go on. */
+  | "resumed"
+  /** A flag was killed on both sides. */
+  | "killed"
+  /** The entry's schema, name, description or metadata changed. */
+  | "registered"
+  /** Its value became the entry's. */
+  | "promoted"
+  /** It stopped itself. */
+  | "rolled_back"
+  /** An operator or another write ended it. */
+  | "aborted";
+
 /** The answer of `Reader.explain`. */
 export interface Explanation {
   /** The value, masked. */
@@ -220,6 +256,26 @@ export interface StoreEntry extends StoreSummary {
   readonly value: ConfigValue;
 }
 
+/** A rollout as of one revision. */
+export interface Rollout {
+  /** The revision that started it. */
+  readonly began: number;
+  /** Who started it. */
+  readonly by: string;
+  /** Whether it goes on or how it ended: `running`, `paused`, `promoted`, `rolled_back` or `aborted`. */
+  readonly state: RolloutState;
+  /** All its stages, such as `canary=yes` and `10%`. */
+  readonly stages: string[];
+  /** The index of the stage that it has reached. */
+  readonly stage: number;
+  /** How long each stage must run without a fault. */
+  readonly bakeSeconds: number;
+  /** What this revision did, such as `started`, `advanced` or `rolled_back`. */
+  readonly step: RolloutStep;
+  /** Why, for a person. */
+  readonly cause: string;
+}
+
 /** One change in an entry's history. */
 export interface StoreRevision {
   /** Its number, from 1. */
@@ -234,6 +290,8 @@ export interface StoreRevision {
    * The value after it, with its templates; null after a removal. It is not enumerable, so that printing leaves it out.
    */
   readonly value: ConfigValue;
+  /** The rollout after it, if the change is a step of one. */
+  readonly rollout: Rollout | undefined;
 }
 
 /** One change, as a subscriber hears of it. */

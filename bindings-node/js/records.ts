@@ -29,6 +29,7 @@ function fromRecord(name: string, fields: object): unknown {
     case "SourceStatus":
     case "StoreSummary":
     case "StoreInstance":
+    case "Rollout":
     case "FieldError":
       return fields;
     default:

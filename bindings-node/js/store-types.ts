@@ -13,6 +13,18 @@ export interface StoreOptions extends CommonStoreOptions {
   logger?: Logger | undefined;
 }
 
+/** Options of `Store.startRollout`. It needs `percents` or `firstTo`. */
+export interface RolloutOptions {
+  /** Each stage's share of the instances, from 1 to 100 and rising. */
+  percents?: readonly number[] | undefined;
+  /** Starts with a stage of the instances that have this label, written as `key=value`. */
+  firstTo?: string | undefined;
+  /** How long each stage must run without a fault, in milliseconds; a minute by default. */
+  bake?: number | undefined;
+  /** Fails with `CONFLICT` unless the entry is still at this revision. */
+  ifRevision?: number | undefined;
+}
+
 /** Options of `Store.subscribe`. */
 export interface SubscribeOptions {
   /** One entry, which then counts this subscriber for its time to live. By default, all. */

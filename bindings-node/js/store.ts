@@ -1,14 +1,14 @@
 import { checkBoolean, checkFunction, checkOptions, listOf, variablesIn, wrongType } from "./arguments.js";
 import { StoreSource } from "./built-in.js";
 import { COMMON_STORE_OPTIONS, REGISTER_OPTIONS, type RegisterOptions } from "./core-types.js";
-import type { StoreEntry, StoreEvent, StoreInstance, StoreRevision, StoreSummary } from "./core-types.js";
+import type { Rollout, StoreEntry, StoreEvent, StoreInstance, StoreRevision, StoreSummary } from "./core-types.js";
 import { reportExitTo } from "./exit.js";
 import { Host } from "./host.js";
 import { addon, type Handle, type Variables } from "./native.js";
 import { checkMilliseconds, checkPath, fieldsOf } from "./options.js";
 import { BuiltInSecretSource, DIRECT } from "./secret-sources.js";
 import { checkTls } from "./server-types.js";
-import type { StoreOptions, StoreSubscription, SubscribeOptions } from "./store-types.js";
+import type { RolloutOptions, StoreOptions, StoreSubscription, SubscribeOptions } from "./store-types.js";
 import type { ConfigValue } from "./types.js";
 
 /** A registry of named entries that operators change at run time. An open one keeps no process alive. */
@@ -96,6 +96,39 @@ export class Store implements AsyncDisposable {
   async rollback(id: string, revision: number, options: { ifRevision?: number | undefined } = {}): Promise<number> {
     checkOptions("options", options, ["ifRevision"]);
     return this.#send("store_rollback", id, revision, options.ifRevision ?? null);
+  }
+
+  /** Validates the value, starts to give it to the instances stage by stage, and gives the revision. */
+  async startRollout(id: string, value: unknown, options: RolloutOptions): Promise<number> {
+    checkOptions("options", options, ["percents", "firstTo", "bake", "ifRevision"]);
+    const { percents = [], firstTo = null, bake, ifRevision = null } = options;
+    const time = bake === undefined ? {} : { bake_seconds: checkMilliseconds("bake", bake) };
+    return this.#send("store_start_rollout", id, value, { percents, first_to: firstTo, ...time }, ifRevision);
+  }
+
+  /** The rollout that is under way, or the one that has ended if nothing was written since. */
+  async rollout(id: string): Promise<Rollout | undefined> {
+    return this.#send("store_rollout", id);
+  }
+
+  /** Holds the rollout at its stage, and gives the revision. A fault still rolls it back. */
+  async pauseRollout(id: string): Promise<number> {
+    return this.#send("store_pause_rollout", id);
+  }
+
+  /** Lets a paused rollout go on, and gives the revision. Its stage bakes anew. */
+  async resumeRollout(id: string): Promise<number> {
+    return this.#send("store_resume_rollout", id);
+  }
+
+  /** Gives the staged value to every reader now, and gives the revision. */
+  async promoteRollout(id: string): Promise<number> {
+    return this.#send("store_promote_rollout", id);
+  }
+
+  /** Gives the old value back to every reader, and gives the revision. */
+  async abortRollout(id: string): Promise<number> {
+    return this.#send("store_abort_rollout", id);
   }
 
   /** Calls `callback` with each later change, one at a time. A promise that it returns is waited for. */

@@ -77,6 +77,7 @@ impl ToPython for Record {
             "SecretRef" => ("dagstack.config.secrets", self.name),
             "StoreError" | "FieldError" | "StoreSummary" | "StoreEntry" | "StoreRevision" | "StoreEvent"
             | "StoreInstance" => ("dagstack.config.store", self.name),
+            "Rollout" => ("dagstack.config.store", self.name),
             _ => return Ok(fields.into_any()),
         };
         py.import(module)?.call_method1(maker, fields)

@@ -13,13 +13,14 @@ use crate::{
 };
 
 /// The record of each has its public fields, in the same order.
-const RECORDS: [&str; 9] = [
+const RECORDS: [&str; 10] = [
     "FlagDefinition",
     "Explanation",
     "SourceStatus",
     "FieldError",
     "StoreSummary",
     "StoreEntry",
+    "Rollout",
     "StoreRevision",
     "StoreEvent",
     "StoreInstance",
@@ -174,6 +175,9 @@ fn field(field: &syn::Field) -> Result<Field> {
         "u64" if key == "at" || key.ends_with("_at") => ("time.Time", "r.Time()"),
         "SystemTime" => ("time.Time", "r.Time()"),
         "String" | "str" | "StoreAction" | "Option String" => ("string", "r.Str()"),
+        "RolloutState" | "RolloutStep" => ("string", "r.Str()"),
+        "Vec RolloutStage" => ("[]string", "decodeStrings(r)"),
+        "Option Rollout" => ("*Rollout", "decodeOptional(r, decodeRollout)"),
         "bool" => ("bool", "r.Bool()"),
         "u64" | "Option u64" => ("uint64", "r.Uint64()"),
         "f64" => ("float64", "decodeValue(r).(float64)"),

@@ -12,9 +12,10 @@ use crate::{
     text::{each, with_code},
 };
 
-const STORE_ENUMS: [&str; 4] = ["StoreErrorCode", "StoreEventKind", "StoreAction", "InstanceState"];
-const STORE_RECORDS: [&str; 6] =
-    ["FieldError", "StoreSummary", "StoreEntry", "StoreRevision", "StoreEvent", "StoreInstance"];
+const STORE_ENUMS: [&str; 6] =
+    ["StoreErrorCode", "StoreEventKind", "StoreAction", "InstanceState", "RolloutState", "RolloutStep"];
+const STORE_RECORDS: [&str; 7] =
+    ["FieldError", "StoreSummary", "StoreEntry", "Rollout", "StoreRevision", "StoreEvent", "StoreInstance"];
 const RECORDS: [&str; 3] = ["Explanation", "SourceStatus", "FlagDefinition"];
 
 /// The store keeps these as numbers, and a host gets them as times.
@@ -96,8 +97,9 @@ fn union(item: &syn::ItemEnum) -> String {
         let text = if is_upper { name.to_shouty_snake_case() } else { name.to_snake_case() };
         format!("{}  | {text:?}\n", comment("  ", &doc(&variant.attrs)))
     });
-    // Only Rust has a public name for this one.
-    let export = if item.ident == "StoreAction" { "" } else { "export " };
+    // Only Rust has a public name for these.
+    let export =
+        if item.ident == "StoreAction" || item.ident.to_string().starts_with("Rollout") { "" } else { "export " };
     format!("{}{export}type {} =\n{};\n", comment("", &doc(&item.attrs)), item.ident, members.trim_end())
 }
 
@@ -194,6 +196,8 @@ fn annotation(ty: &syn::Type) -> Result<String> {
         ("Vec", Some(inner)) => format!("{}[]", annotation(inner)?),
         ("Box", Some(inner)) => annotation(inner)?,
         ("String" | "str" | "Credential", _) => "string".into(),
+        ("RolloutStage", _) => "string".into(),
+        ("Rollout", _) => name,
         ("PathBuf", _) => "string | URL".into(),
         ("Tls", _) => name,
         ("bool", _) => "boolean".into(),

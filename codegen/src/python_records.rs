@@ -44,8 +44,16 @@ pub fn records(items: &Items) -> Result<String> {
         let words = each(variants(items, name)?, |(word, _)| format!("    \"{}\",\n", spell(&word)));
         Ok(format!("{name} = Literal[\n{words}]\n"))
     };
-    let classes =
-        ["FieldError", "StoreSummary", "StoreEntry", "StoreRevision", "StoreEvent", "StoreInstance", "FlagDefinition"];
+    let classes = [
+        "FieldError",
+        "StoreSummary",
+        "StoreEntry",
+        "Rollout",
+        "StoreRevision",
+        "StoreEvent",
+        "StoreInstance",
+        "FlagDefinition",
+    ];
     let classes = classes.into_iter().map(|name| class(items, name)).collect::<Result<Vec<_>>>()?;
     Ok(formatdoc! {r#"
         # {PYTHON_NOTICE}
@@ -56,13 +64,15 @@ pub fn records(items: &Items) -> Result<String> {
         from datetime import datetime
         from typing import Any, Literal, TypedDict
 
-        {codes}{kinds}{actions}{states}
+        {codes}{kinds}{actions}{states}{rollout_states}{steps}
 
         {classes}"#,
         codes = literal("StoreErrorCode", str::to_shouty_snake_case)?,
         kinds = literal("StoreEventKind", str::to_snake_case)?,
         actions = literal("StoreAction", str::to_snake_case)?,
         states = literal("InstanceState", str::to_snake_case)?,
+        rollout_states = literal("RolloutState", str::to_snake_case)?,
+        steps = literal("RolloutStep", str::to_snake_case)?,
         classes = joined(classes, "\n\n", |class| class),
     })
 }
@@ -122,6 +132,9 @@ fn class(items: &Items, name: &str) -> Result<String> {
                     "Mapping[str, Any]"
                 }
             }
+            "Option" if own == "rollout" => "Rollout | None = None",
+            "Vec" if own == "stages" => "Sequence[str]",
+            "RolloutState" | "RolloutStep" => &rust_type,
             "Map" => "Mapping[str, Any]",
             "Vec" if own == "rules" => "Sequence[Mapping[str, Any]]",
             "u64" => "int",

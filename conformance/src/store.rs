@@ -46,7 +46,7 @@ pub(crate) fn request(op: &str, call: &mut Mapping) -> Result<Json> {
     if op == "store_register" {
         (request["name"], request["description"]) = (request["id"].clone(), json!(""));
     }
-    for name in PLAIN_ARGUMENTS.into_iter().chain(["fail"]) {
+    for name in PLAIN_ARGUMENTS.into_iter().chain(["fail", "percents", "first_to", "bake"]) {
         if let Some(argument) = call.remove(name) {
             request[name] = serde_json::to_value(argument)?;
         }

@@ -135,9 +135,9 @@ pub mod schema {
 #[cfg(feature = "store")]
 pub mod store {
     pub use dagstack_store::{
-        EntrySchema, FieldError, InstanceState, Registration, Result, Store, StoreAction, StoreEntry, StoreError,
-        StoreErrorCode, StoreEvent, StoreEventKind, StoreInstance, StoreOptions, StoreRevision, StoreSource,
-        StoreSubscription, StoreSummary,
+        EntrySchema, FieldError, InstanceState, Registration, Result, Rollout, RolloutPlan, RolloutStage, RolloutState,
+        RolloutStep, Store, StoreAction, StoreEntry, StoreError, StoreErrorCode, StoreEvent, StoreEventKind,
+        StoreInstance, StoreOptions, StoreRevision, StoreSource, StoreSubscription, StoreSummary,
     };
     #[doc(hidden)]
     pub use dagstack_store::{Listening, Queue, RawEvent, check_id, scrub};

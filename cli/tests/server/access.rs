@@ -39,7 +39,7 @@ fn calls(server: &Server, id: &str) -> Vec<(String, Value)> {
             }
         }
     }
-    assert_eq!(calls.len(), 24);
+    assert_eq!(calls.len(), 30);
     calls
 }
 

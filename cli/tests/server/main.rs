@@ -11,6 +11,7 @@ mod limits;
 mod masking;
 mod ofrep;
 mod rig;
+mod rollouts;
 mod running;
 #[path = "../support/mod.rs"]
 mod support;

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 
 	"go.dagstack.dev/config"
 )
@@ -24,6 +25,9 @@ type storeRequest struct {
 	IfRevision                              *uint64         `json:"if_revision"`
 	Revision                                uint64
 	Events                                  []config.StoreEventKind
+	Percents                                []int
+	FirstTo                                 string `json:"first_to"`
+	Bake                                    *span
 	InstanceName                            string `json:"instance_name"`
 	Labels                                  map[string]string
 	Report                                  *bool
@@ -104,6 +108,23 @@ func (d *driver) storeRequest(req request) (any, error) {
 			return store.RollbackIf(ctx, req.ID, req.Revision, *req.IfRevision)
 		}
 		return store.Rollback(ctx, req.ID, req.Revision)
+	case "store_start_rollout":
+		plan := config.RolloutPlan{Percents: req.Percents, FirstTo: req.FirstTo, Bake: orZero(req.Bake.duration())}
+		if req.IfRevision != nil {
+			return store.StartRolloutIf(ctx, req.ID, decodeRaw(req.Value), plan, *req.IfRevision)
+		}
+		return store.StartRollout(ctx, req.ID, decodeRaw(req.Value), plan)
+	case "store_rollout":
+		rollout, err := store.Rollout(ctx, req.ID)
+		return encodeRollout(rollout), err
+	case "store_pause_rollout":
+		return store.PauseRollout(ctx, req.ID)
+	case "store_resume_rollout":
+		return store.ResumeRollout(ctx, req.ID)
+	case "store_promote_rollout":
+		return store.PromoteRollout(ctx, req.ID)
+	case "store_abort_rollout":
+		return store.AbortRollout(ctx, req.ID)
 	case "store_subscribe":
 		return nil, subscribeToStore(store, req)
 	case "store_unsubscribe":
@@ -174,7 +195,21 @@ func encodeSummary(s config.StoreSummary) object {
 }
 
 func encodeRevision(r config.StoreRevision) object {
-	return object{"revision": r.Revision, "at": seconds(r.At.UnixNano()), "by": r.By, "action": r.Action, "value": encode(r.Value)}
+	record := object{"revision": r.Revision, "at": seconds(r.At.UnixNano()), "by": r.By, "action": r.Action, "value": encode(r.Value)}
+	if r.Rollout != nil {
+		record["rollout"] = encodeRollout(r.Rollout)
+	}
+	return record
+}
+
+func encodeRollout(r *config.Rollout) object {
+	if r == nil {
+		return nil
+	}
+	return object{
+		"began": r.Began, "by": r.By, "state": r.State, "stages": r.Stages, "stage": r.Stage,
+		"bake_seconds": math.Round(r.BakeSeconds), "step": r.Step, "cause": r.Cause,
+	}
 }
 
 func encodeInstance(it config.StoreInstance) object {

@@ -19,6 +19,16 @@ function summary({ id, name, description, metadata, schema, revision, updatedAt,
   return { id, name, description, ...encoded, revision, updated_at: seconds(updatedAt), updated_by: updatedBy };
 }
 
+function encodeRollout(rollout) {
+  if (rollout === undefined) return undefined;
+  const { bakeSeconds, ...rest } = rollout;
+  return { ...rest, bake_seconds: Math.round(bakeSeconds) };
+}
+
+function encodeRevision(past) {
+  return { ...past, at: seconds(past.at), value: encode(past.value), rollout: encodeRollout(past.rollout) };
+}
+
 async function subscribeToStore(store, { name, id, events: kinds, fail }) {
   storeSubscriptions.get(name)?.subscription.unsubscribe();
   const events = [];
@@ -46,8 +56,16 @@ const storeCalls = {
   list: async (store) => (await store.list()).map(summary),
   schema: async (store, { id }) => summary(await store.schema(id)),
   delete: (store, { id }) => store.delete(id),
-  history: async (store, { id, reveal }) =>
-    (await store.history(id, { reveal })).map((past) => ({ ...past, at: seconds(past.at), value: encode(past.value) })),
+  history: async (store, { id, reveal }) => (await store.history(id, { reveal })).map(encodeRevision),
+  start_rollout: (store, { id, value, percents, first_to, bake, if_revision }) => {
+    const options = { percents, firstTo: first_to, bake: bake && bake * 1000, ifRevision: if_revision };
+    return store.startRollout(id, decode(value), options);
+  },
+  rollout: async (store, { id }) => encodeRollout(await store.rollout(id)) ?? null,
+  pause_rollout: (store, { id }) => store.pauseRollout(id),
+  resume_rollout: (store, { id }) => store.resumeRollout(id),
+  promote_rollout: (store, { id }) => store.promoteRollout(id),
+  abort_rollout: (store, { id }) => store.abortRollout(id),
   rollback: (store, { id, revision, if_revision }) => store.rollback(id, revision, { ifRevision: if_revision }),
   subscribe: subscribeToStore,
   unsubscribe: (_, { name }) => storeSubscriptions.get(name).subscription.unsubscribe(),

@@ -16,7 +16,14 @@ def encode_record(record: Any) -> Json:
             return value.timestamp()
         return encode(value) if name in {"metadata", "schema"} or name.endswith("value") else value
 
-    return {name: field(name, value) for name, value in vars(record).items()}
+    fields = {name: field(name, value) for name, value in vars(record).items()}
+    if rollout := fields.pop("rollout", None):
+        fields["rollout"] = encode_rollout(rollout)
+    return fields
+
+
+def encode_rollout(rollout: Any) -> Json:
+    return vars(rollout) | {"bake_seconds": round(rollout.bake_seconds)}
 
 
 class Stores:
@@ -42,6 +49,9 @@ class Stores:
                 return encode_record(getattr(store, op)(**given))
             case "list" | "history" | "instances":
                 return [encode_record(record) for record in getattr(store, op)(**given)]
+            case "rollout":
+                rollout = store.rollout(**given)
+                return rollout and encode_rollout(rollout)
             case "subscribe":
                 self.subscribe(store, given)
                 return None

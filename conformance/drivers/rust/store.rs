@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
 use dagstack_config::store::{
-    Registration, Store, StoreError, StoreEvent, StoreEventKind, StoreInstance, StoreOptions, StoreRevision,
-    StoreSubscription, StoreSummary,
+    Registration, Rollout, RolloutPlan, Store, StoreError, StoreEvent, StoreEventKind, StoreInstance, StoreOptions,
+    StoreRevision, StoreSubscription, StoreSummary,
 };
 use dagstack_config::{SecretBackend, Value};
 use serde::Deserialize;
@@ -85,6 +85,18 @@ pub fn answer(op: &str, request: &Json) -> Result<Json> {
             let revision = request["revision"].as_u64().context("no revision")?;
             json!(store.rollback_if(text("id")?, revision, request["if_revision"].as_u64())?)
         }
+        "store_start_rollout" => {
+            let plan = RolloutPlan::new(Option::<Vec<u64>>::deserialize(&request["percents"])?.unwrap_or_default())
+                .with(request["first_to"].as_str(), RolloutPlan::first_to)
+                .with(seconds(request["bake"].as_f64()), RolloutPlan::bake);
+            let (value, revision) = (decode(&request["value"])?, request["if_revision"].as_u64());
+            json!(store.start_rollout_if(text("id")?, value, &plan, revision)?)
+        }
+        "store_rollout" => json!(store.rollout(text("id")?)?.as_ref().map(describe_rollout)),
+        "store_pause_rollout" => json!(store.pause_rollout(text("id")?)?),
+        "store_resume_rollout" => json!(store.resume_rollout(text("id")?)?),
+        "store_promote_rollout" => json!(store.promote_rollout(text("id")?)?),
+        "store_abort_rollout" => json!(store.abort_rollout(text("id")?)?),
         "store_subscribe" => {
             let replaced = locked(&SUBSCRIPTIONS).insert(text("name")?.into(), subscribe(&store, request)?);
             json!(replaced.map(|(subscription, _)| subscription.unsubscribe()))
@@ -159,12 +171,27 @@ fn describe_summary(summary: &StoreSummary) -> Json {
 }
 
 fn describe_revision(change: &StoreRevision) -> Json {
-    json!({
+    let mut described = json!({
         "revision": change.revision,
         "at": change.at as f64 / 1000.0,
         "by": change.by,
         "action": change.action,
         "value": encode(&change.value),
+    });
+    change.rollout.iter().for_each(|rollout| described["rollout"] = describe_rollout(rollout));
+    described
+}
+
+fn describe_rollout(rollout: &Rollout) -> Json {
+    json!({
+        "began": rollout.began,
+        "by": rollout.by,
+        "state": rollout.state,
+        "stages": Vec::from_iter(rollout.stages.iter().map(ToString::to_string)),
+        "stage": rollout.stage,
+        "bake_seconds": rollout.bake_seconds.round() as u64,
+        "step": rollout.step,
+        "cause": rollout.cause,
     })
 }
 

@@ -192,7 +192,9 @@ mod store {
     use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
     use crate::Reply;
-    use dagstack_store::{FieldError, StoreEntry, StoreError, StoreEvent, StoreInstance, StoreRevision, StoreSummary};
+    use dagstack_store::{
+        FieldError, Rollout, StoreEntry, StoreError, StoreEvent, StoreInstance, StoreRevision, StoreSummary,
+    };
     use dagstack_values::Value;
 
     fn moment(milliseconds: u64) -> SystemTime {
@@ -252,6 +254,7 @@ mod store {
                 by: past.by,
                 action: name_of(past.action),
                 value: past.value,
+                rollout: past.rollout,
             })
         }
     }
@@ -272,6 +275,21 @@ mod store {
                 unhealthy: instance.unhealthy,
                 unhealthy_revision: instance.unhealthy_revision,
                 needs_restart: instance.needs_restart,
+            })
+        }
+    }
+
+    impl From<Rollout> for Reply {
+        fn from(rollout: Rollout) -> Reply {
+            record!(Rollout {
+                began: rollout.began,
+                by: rollout.by,
+                state: name_of(rollout.state),
+                stages: Vec::from_iter(rollout.stages.iter().map(ToString::to_string)),
+                stage: rollout.stage,
+                bake_seconds: Value::Float(rollout.bake_seconds),
+                step: name_of(rollout.step),
+                cause: rollout.cause,
             })
         }
     }

@@ -3,13 +3,14 @@
 
 use std::{collections::BTreeMap, ops::Deref, path::Path};
 
+use dagstack_engine::task::{Task, Worker};
 use dagstack_values::{
     Format, Reason, Value, error::Problem, format_path, inspect::to_verbatim_yaml, layer::Origin, parse,
 };
 
 use crate::{
-    EntrySchema, Registration, Result, Store, StoreOptions, flag_entry::with_written_ids, registry, secrecy,
-    size_limits::check_json, spelling::Numbers, template,
+    EntrySchema, Registration, Result, RolloutPlan, Store, StoreEntry, StoreError, StoreOptions,
+    flag_entry::with_written_ids, registry, secrecy, size_limits::check_json, spelling::Numbers, template,
 };
 pub use crate::{
     directory::Fingerprint,
@@ -22,6 +23,7 @@ pub use crate::{
     handle::Listening,
     queue::Queue,
     reporting::{Relay, Visit},
+    rollout::{RolloutControl, RolloutProgress},
     spelling::{spelling_at, with_spelling},
     template::{read_by_defaults, with_defaults},
 };
@@ -65,6 +67,48 @@ impl AdminStore {
     /// As [`Store::rollback_if`]. With `revive`, it may undo a flag's kill.
     pub fn restore(&self, id: &str, revision: u64, if_revision: Option<u64>, revive: bool) -> Result<u64> {
         self.0.restore(id, revision, if_revision, revive)
+    }
+
+    /// As [`Store::start_rollout_if`], for a value that a person typed.
+    pub fn stage_as_written(&self, id: &str, value: Value, plan: &RolloutPlan, revision: Option<u64>) -> Result<u64> {
+        self.0.stage(id, value, plan, revision, Numbers::AsWritten)
+    }
+
+    /// Pauses, resumes, promotes or aborts the entry's rollout. With `began`, it must be the one that began there.
+    pub fn control_rollout(&self, id: &str, control: RolloutControl, began: Option<u64>) -> Result<u64> {
+        self.0.control(id, control, began)
+    }
+
+    /// How far the entry's rollout has come. From now on this process helps to conduct it.
+    pub fn rollout_progress(&self, id: &str) -> Result<RolloutProgress> {
+        match (self.0.backend(id)?, &self.0.shared.conductor) {
+            (_, Some(conductor)) => conductor.progress(id),
+            (server, None) => Ok(server.rollout_progress(id)?.unwrap_or_default()),
+        }
+    }
+
+    /// Conducts every rollout that is under way or begins later, until the result is dropped.
+    pub fn conduct_rollouts(&self) -> Result<Worker> {
+        let (store, listening) = (self.0.clone(), std::sync::Arc::new(self.listen(&[])?));
+        let conduct = move |id: &str, rollout: &Option<crate::Rollout>| {
+            rollout.iter().filter(|rollout| rollout.is_under_way()).for_each(|_| store.shared.conduct(id));
+        };
+        self.list()?.iter().for_each(|entry| conduct(&entry.id, &entry.rollout));
+        let task = Task::spawn("dagstack-rollout", move |signal| {
+            let stopped = listening.clone();
+            signal.on_stop(Box::new(move || stopped.close()));
+            while listening.queue().wait(None) {
+                listening.queue().take().iter().for_each(|raw| conduct(&raw.event.id, &raw.rollout));
+            }
+        });
+        Ok(Box::new(task.map_err(StoreError::adapter)?))
+    }
+
+    /// The entry as it may be shown, with its value and any staged one masked.
+    pub fn masked_entry(&self, entry: &StoreEntry) -> StoreEntry {
+        let mask = |value: &Value| self.masked(&entry.summary.id, value, entry.summary.schema.as_ref());
+        let staged_value = if entry.staged_value == Value::Null { Value::Null } else { mask(&entry.staged_value) };
+        StoreEntry { value: mask(&entry.value), staged_value, ..entry.clone() }
     }
 
     /// Fails as [`Store::set_if`] would, and stores nothing.

@@ -10,13 +10,33 @@ use crate::{
         Fleet,
         report::{Report, Roster},
     },
+    rollout::{RolloutControl, RolloutPlan, RolloutProgress},
 };
 
 pub(super) enum Mutation {
     Register(Registration),
-    Set { value: Value, if_revision: Option<u64>, numbers: crate::spelling::Numbers },
-    Rollback { revision: u64, if_revision: Option<u64>, revive: bool },
+    Set {
+        value: Value,
+        if_revision: Option<u64>,
+        numbers: crate::spelling::Numbers,
+    },
+    Rollback {
+        revision: u64,
+        if_revision: Option<u64>,
+        revive: bool,
+    },
     Delete,
+    /// Starts a rollout.
+    Stage {
+        value: Value,
+        if_revision: Option<u64>,
+        numbers: crate::spelling::Numbers,
+        plan: RolloutPlan,
+    },
+    Control {
+        control: RolloutControl,
+        began: Option<u64>,
+    },
 }
 
 pub(super) trait Backend: Send + Sync {
@@ -52,6 +72,11 @@ pub(super) trait Backend: Send + Sync {
 
     /// A place for this process's reports, which a server knows by `secret`. It makes no request yet.
     fn roster(&self, secret: &str) -> Box<dyn Roster>;
+
+    /// What a server says of the entry's rollout. `None` from a backend whose rollouts are conducted in this process.
+    fn rollout_progress(&self, _id: &str) -> Result<Option<RolloutProgress>> {
+        Ok(None)
+    }
 
     /// Closes its connections.
     fn close(&self);

@@ -22,6 +22,7 @@ use crate::{
     backend::{Backend, Head, Mutation, Watch},
     entry::HistoryPage,
     fleet::{Fleet, report::Roster},
+    rollout::{RolloutPlan, RolloutProgress},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -61,6 +62,14 @@ struct NewValue<'a> {
     as_written: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     if_revision: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct NewRollout<'a> {
+    #[serde(flatten)]
+    value: NewValue<'a>,
+    #[serde(flatten)]
+    plan: &'a RolloutPlan,
 }
 
 #[derive(Serialize)]
@@ -211,6 +220,15 @@ impl Backend for Client {
                 let past = PastValue { revision: *revision, if_revision: *if_revision, revive: *revive };
                 request("/rollback").method("POST").json(&past)
             }
+            Mutation::Stage { value, if_revision, numbers, plan } => {
+                let as_written = *numbers == crate::spelling::Numbers::AsWritten;
+                let value = NewValue { value, if_revision: *if_revision, as_written };
+                request("/rollout").method("POST").json(&NewRollout { value, plan })
+            }
+            Mutation::Control { control, began } => {
+                let body = BTreeMap::from_iter(began.map(|began| ("began", began)));
+                request(&format!("/rollout/{}", control.as_str())).method("POST").json(&body)
+            }
             Mutation::Delete => request("").method("DELETE"),
         };
         Ok(self.call::<Written>(request)?.revision)
@@ -219,6 +237,10 @@ impl Backend for Client {
     fn history(&self, id: &str, from: u64, to: u64) -> Result<HistoryPage> {
         let to = if to == u64::MAX { String::new() } else { format!("&to={to}") };
         self.call(self.request(&format!("/v1/entries/{id}/history"), &format!("?reveal=true&from={from}{to}")))
+    }
+
+    fn rollout_progress(&self, id: &str) -> Result<Option<RolloutProgress>> {
+        self.call(self.request(&format!("/v1/entries/{id}/rollout"), "")).map(Some)
     }
 
     fn watch(&self) -> Result<Box<dyn Watch>> {

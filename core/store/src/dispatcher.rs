@@ -220,9 +220,7 @@ impl WatchThread {
         if let Some(mut subscribers) = self.subscribers(signal).filter(|_| seen.contradicts(&newest)) {
             match revision.checked_sub(1) {
                 Some(revision) => drop(subscribers.seen.insert(newest.id.clone(), Seen { revision, at: None })),
-                None => {
-                    subscribers.announce(RawEvent { event: StoreEvent::lost(&newest.id), schema: None }, &self.warnings)
-                }
+                None => subscribers.announce(RawEvent::plain(StoreEvent::lost(&newest.id), None), &self.warnings),
             }
         }
         Ok(Head { at: None, ..newest })
@@ -248,8 +246,8 @@ impl WatchThread {
             let Some(mut subscribers) = self.subscribers(signal) else { break };
             for next in page.revisions {
                 if next.revision > subscribers.seen(&id).revision {
-                    let event = StoreEvent::between(&id, previous.as_ref(), &next);
-                    subscribers.announce(RawEvent { event, schema: page.schema.clone() }, &self.warnings);
+                    let event = RawEvent::between(&id, previous.as_ref(), &next, page.schema.clone());
+                    subscribers.announce(event, &self.warnings);
                 }
                 previous = Some(next);
             }

@@ -8,7 +8,7 @@ use std::{
 use dagstack_values::Value;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{EntrySchema, Result, StoreError, StoreErrorCode};
+use crate::{EntrySchema, Result, StoreError, StoreErrorCode, rollout::Rollout};
 
 /// The size of an entry as JSON, with its schema.
 pub const ENTRY_BYTES: usize = 1024 * 1024;
@@ -110,6 +110,9 @@ pub struct StoreSummary {
     pub updated_at: u64,
     /// Who made the last change.
     pub updated_by: String,
+    /// The rollout of which the newest revision is a step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) rollout: Option<Rollout>,
 }
 
 /// An entry as it is stored.
@@ -124,6 +127,17 @@ pub struct StoreEntry {
     /// Why an edit of its file is not in force.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) refused_edit: Option<String>,
+    /// The value that a rollout under way gives to some instances, or null.
+    #[serde(default, skip_serializing_if = "is_null")]
+    pub(super) staged_value: Value,
+}
+
+impl StoreEntry {
+    /// The value that a rollout under way gives to some instances, or null.
+    #[doc(hidden)]
+    pub fn staged_value(&self) -> &Value {
+        &self.staged_value
+    }
 }
 
 /// What made a revision.
@@ -165,6 +179,20 @@ pub struct StoreRevision {
     pub action: StoreAction,
     /// The value after it, with its templates; null after a removal.
     pub value: Value,
+    /// The rollout after it, if the change is a step of one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rollout: Option<Rollout>,
+    /// The value that the rollout then gave to some instances, or null.
+    #[serde(default, skip_serializing_if = "is_null")]
+    pub(super) staged_value: Value,
+}
+
+impl StoreRevision {
+    /// The value that the rollout then gave to some instances, or null.
+    #[doc(hidden)]
+    pub fn staged_value(&self) -> &Value {
+        &self.staged_value
+    }
 }
 
 /// A stretch of an entry's history.
@@ -215,7 +243,7 @@ pub struct StoreEvent {
 }
 
 /// An event with its templates as stored, and the schema to read them by.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RawEvent {
     /// The event.
@@ -223,6 +251,41 @@ pub struct RawEvent {
     pub event: StoreEvent,
     /// The entry's schema.
     pub schema: Option<EntrySchema>,
+    /// The rollout of which it is a step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rollout: Option<Rollout>,
+    /// With these, each reader finds the values of its own side.
+    #[serde(default, skip_serializing_if = "is_null")]
+    pub(super) staged_value: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) old_rollout: Option<Rollout>,
+    #[serde(default, skip_serializing_if = "is_null")]
+    pub(super) old_staged_value: Value,
+}
+
+impl RawEvent {
+    /// An event that has nothing to do with a rollout.
+    pub(super) fn plain(event: StoreEvent, schema: Option<EntrySchema>) -> RawEvent {
+        let (rollout, staged_value, old_rollout, old_staged_value) = Default::default();
+        RawEvent { event, schema, rollout, staged_value, old_rollout, old_staged_value }
+    }
+
+    pub(super) fn between(
+        id: &str,
+        old: Option<&StoreRevision>,
+        new: &StoreRevision,
+        schema: Option<EntrySchema>,
+    ) -> RawEvent {
+        let staged = old.filter(|old| !is_null(&old.staged_value));
+        RawEvent {
+            event: StoreEvent::between(id, old, new),
+            schema,
+            rollout: new.rollout.clone(),
+            staged_value: new.staged_value.clone(),
+            old_rollout: staged.and_then(|old| old.rollout.clone()),
+            old_staged_value: staged.map(|old| old.staged_value.clone()).unwrap_or_default(),
+        }
+    }
 }
 
 impl StoreEvent {
@@ -233,7 +296,7 @@ impl StoreEvent {
         StoreEvent { kind, id: id.into(), revision: 0, at, by, old_value, new_value }
     }
 
-    pub(super) fn between(id: &str, old: Option<&StoreRevision>, new: &StoreRevision) -> StoreEvent {
+    fn between(id: &str, old: Option<&StoreRevision>, new: &StoreRevision) -> StoreEvent {
         let kind = match old {
             _ if new.action.removes() => StoreEventKind::Deleted,
             _ if matches!(new.action, StoreAction::Set | StoreAction::Rollback) => StoreEventKind::Updated,
@@ -270,6 +333,7 @@ macro_rules! debug_without_values {
 debug_without_values! {
     Registration: name, description;
     StoreEntry: summary;
+    RawEvent: event;
     StoreRevision: revision, at, by, action;
     StoreEvent: kind, id, revision, at, by;
 }

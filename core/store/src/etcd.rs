@@ -3,7 +3,7 @@
 //! | Key | Holds |
 //! |---|---|
 //! | `format` | The format's version |
-//! | `heads/<id>` | The newest record, without its value |
+//! | `heads/<id>` | The newest record, without its values |
 //! | `history/<id>/<revision>` | Each record |
 //! | `schemas/<id>` | The newest schema |
 //! | `subscribed/<id>` | A stamp, once the entry has had a subscriber |
@@ -146,7 +146,8 @@ impl EtcdStorage {
     }
 
     fn store(&self, id: &str, guards: &[(String, Option<Vec<u8>>)], Write { record, schema }: &Write) -> Result<bool> {
-        let head = Record { content: Content { value: Value::Null, ..record.content.clone() }, ..record.clone() };
+        let content = Content { value: Value::Null, ..record.content.clone() };
+        let head = Record { content, staged_value: Value::Null, ..record.clone() };
         let mut ops = vec![Op::Put(head_key(id), head.json()), Op::Put(record_key(id, record.revision), record.json())];
         ops.extend(schema.iter().map(|schema| Op::Put(schema_key(id), schema.text().into())));
         ops.extend(record.revision.checked_sub(HISTORY_LENGTH).map(|oldest| Op::Delete(record_key(id, oldest))));

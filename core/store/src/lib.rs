@@ -8,6 +8,7 @@ mod admission;
 mod backend;
 mod bootstrap;
 mod client;
+mod conductor;
 mod directory;
 mod dispatcher;
 mod entry;
@@ -28,6 +29,10 @@ mod reading;
 mod registry;
 mod reporting;
 mod restart;
+mod rollout;
+mod rollout_kills;
+mod rollout_rules;
+mod rollout_verdict;
 mod schema_limits;
 mod secrecy;
 mod size_limits;
@@ -42,6 +47,7 @@ pub use error::{FieldError, Result, StoreError, StoreErrorCode};
 pub use fleet::{InstanceState, StoreInstance};
 pub use handle::{Store, StoreSource, StoreSubscription};
 pub use options::StoreOptions;
+pub use rollout::{Rollout, RolloutPlan, RolloutStage, RolloutState, RolloutStep};
 // For the bindings, which take events and warnings on threads of their own.
 #[doc(hidden)]
 pub use {

@@ -13,7 +13,10 @@ pub(super) fn push_event(queue: &Queue<Arc<RawEvent>>, event: Arc<RawEvent>) -> 
     let is_alike = |a: &Arc<RawEvent>, b: &Arc<RawEvent>| a.event.id == b.event.id && a.event.kind == b.event.kind;
     queue.push_merging(event, is_alike, |next, replaced| {
         if replaced.event.revision + 1 == next.event.revision {
-            Arc::make_mut(next).event.old_value = replaced.event.old_value.clone();
+            let next = Arc::make_mut(next);
+            next.event.old_value = replaced.event.old_value.clone();
+            (next.old_rollout, next.old_staged_value) =
+                (replaced.old_rollout.clone(), replaced.old_staged_value.clone());
         }
     })
 }
@@ -55,7 +58,7 @@ mod tests {
             let [old_value, new_value] = [revision - 1, revision].map(|n| Value::Int(n as i64));
             let (kind, by) = (StoreEventKind::Updated, String::new());
             let event = StoreEvent { kind, id: id.into(), revision, at: 0, by, old_value, new_value };
-            push_event(&queue, Arc::new(RawEvent { event, schema: None }))
+            push_event(&queue, Arc::new(RawEvent::plain(event, None)))
         };
         assert!(!(1..=100).any(|revision| update("a", revision)));
         queue.age();

@@ -6,7 +6,8 @@ use dagstack_engine::task::Worker;
 use dagstack_values::Value;
 
 use crate::{
-    EntrySchema, Registration, Result, StoreAction, StoreEntry, StoreError, StoreErrorCode, StoreSummary, admission,
+    EntrySchema, Registration, Result, StoreAction, StoreEntry, StoreError, StoreErrorCode, StoreRevision,
+    StoreSummary, admission,
     backend::{Backend, Head, Mutation, Watch},
     entry::{HISTORY_LENGTH, HistoryPage},
     flag_entry::check_kills_stay,
@@ -14,6 +15,8 @@ use crate::{
         Fleet,
         report::{Report, Roster},
     },
+    rollout::RolloutStep,
+    rollout_rules::{self, carry},
     secrecy,
     spelling::{self, Numbers},
     storage::{Content, Current, Storage, Write},
@@ -30,6 +33,7 @@ impl Registry {
         if let Some(schema) = current.schema.as_ref().filter(|schema| secrecy::names_secrets(schema)) {
             self.0.records(id, latest.saturating_sub(HISTORY_LENGTH) + 1, latest, &mut |record, _| {
                 places = secrecy::with_places_in(&places, &record.content.value, schema);
+                places = secrecy::with_places_in(&places, &record.staged_value, schema);
                 true
             })?;
         }
@@ -53,12 +57,23 @@ impl Backend for Registry {
                 if let Some(write) = write.as_mut().filter(|write| write.schema.is_some()) {
                     write.record.former_secrets = self.secrets_so_far(id, current)?;
                 }
-                Ok(write)
+                Ok(write.map(|write| carry(id, current, write)))
             }),
             Mutation::Set { value, if_revision, numbers } => self.0.update(id, None, &|current| {
-                let stored = current.live().map_or(&Value::Null, |record| &record.content.value);
-                set(id, current, &spelling::inherited(value, stored, *numbers), *if_revision, StoreAction::Set, author)
+                set(id, current, &spelt(value, current, *numbers), *if_revision, StoreAction::Set, author)
             }),
+            Mutation::Stage { value, if_revision, numbers, plan } => {
+                // A write words its own refusal of an entry that is missing.
+                let fleet = self.fleet(id);
+                self.0.update(id, None, &|current| {
+                    let value = spelt(value, current, *numbers);
+                    let plain = replacement(id, current, &value, *if_revision, StoreAction::Set, author)?;
+                    rollout_rules::start(id, current, plain, plan, fleet.as_ref().map_err(Clone::clone)?).map(Some)
+                })
+            }
+            Mutation::Control { control, began } => {
+                self.0.update(id, None, &|current| rollout_rules::control(id, current, *control, *began, author))
+            }
             Mutation::Rollback { revision, if_revision, revive } => {
                 let past =
                     self.history(id, *revision, *revision)?.revisions.pop().filter(|past| !past.action.removes());
@@ -79,7 +94,7 @@ impl Backend for Registry {
             }
             Mutation::Delete => self.0.update(id, None, &|current| {
                 current.live().ok_or_else(|| StoreError::not_found(id))?;
-                Ok(Some(current.then(StoreAction::Delete, author, Content::default())))
+                Ok(Some(carry(id, current, current.then(StoreAction::Delete, author, Content::default()))))
             }),
         }
     }
@@ -96,6 +111,7 @@ impl Backend for Registry {
                 bytes < PAGE_BYTES
             })?;
         }
+        note_overtaken_rollouts(&mut revisions);
         Ok(HistoryPage { revisions, latest, former_secrets: current.former_secrets(), schema: current.schema })
     }
 
@@ -162,7 +178,34 @@ fn register(id: &str, current: &Current, registration: &Registration, author: &s
     Ok(Some(write))
 }
 
+/// An expiry, and any write of a release that has no rollouts, ends one without a word.
+fn note_overtaken_rollouts(revisions: &mut [StoreRevision]) {
+    for at in 1..revisions.len() {
+        let ([.., before], [next, ..]) = revisions.split_at_mut(at) else { continue };
+        if let Some(rollout) = before.rollout.as_ref().filter(|it| it.is_under_way() && next.rollout.is_none()) {
+            next.rollout = Some(rollout.after(RolloutStep::Aborted, rollout_rules::overtaken(next.action, &next.by)));
+        }
+    }
+}
+
+/// `value`, with the text that its numbers have in the stored one.
+fn spelt(value: &Value, current: &Current, numbers: Numbers) -> Value {
+    spelling::inherited(value, current.live().map_or(&Value::Null, |record| &record.content.value), numbers)
+}
+
 fn set(
+    id: &str,
+    current: &Current,
+    value: &Value,
+    if_revision: Option<u64>,
+    action: StoreAction,
+    author: &str,
+) -> Result<Option<Write>> {
+    rollout_rules::admit(id, current, replacement(id, current, value, if_revision, action, author)?)
+}
+
+/// The write that stores `value`, if no rollout is in its way.
+fn replacement(
     id: &str,
     current: &Current,
     value: &Value,
@@ -196,14 +239,15 @@ fn set(
 pub(super) fn rehearse(id: &str, entry: Option<StoreEntry>, value: &Value, if_revision: Option<u64>) -> Result<()> {
     let mut current = Current::default();
     if let Some(StoreEntry {
-        summary: StoreSummary { name, description, metadata, schema, revision, .. }, value, ..
+        summary: StoreSummary { name, description, metadata, schema, revision, rollout, .. },
+        value,
+        staged_value,
+        ..
     }) = entry
     {
         let mut record = current.then(StoreAction::Set, "", Content { name, description, metadata, value }).record;
-        record.revision = revision;
+        (record.revision, record.rollout, record.staged_value) = (revision, rollout, staged_value);
         (current.record, current.schema) = (Some(record), schema);
     }
-    let stored = current.live().map_or(&Value::Null, |record| &record.content.value);
-    set(id, &current, &spelling::inherited(value, stored, Numbers::AsStored), if_revision, StoreAction::Set, "")
-        .map(drop)
+    set(id, &current, &spelt(value, &current, Numbers::AsStored), if_revision, StoreAction::Set, "").map(drop)
 }

@@ -13,6 +13,7 @@ use crate::{
     EntrySchema, Result, StoreAction, StoreEntry, StoreError, StoreRevision, StoreSummary,
     backend::{Head, Watch},
     fleet::report::{Report, Roster},
+    rollout::Rollout,
 };
 
 /// The version of what is stored. A store with a later one is not opened.
@@ -32,6 +33,12 @@ pub(super) struct Record {
     /// What earlier schemas called secret. They are not kept, and the history must still hide those values.
     #[serde(default, skip_serializing_if = "crate::entry::is_null")]
     pub former_secrets: Value,
+    /// The rollout of which this is a step. A release that has no rollouts reads neither this nor the staged value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rollout: Option<Rollout>,
+    /// What the rollout gives to some instances in place of the value, while it is under way.
+    #[serde(default, skip_serializing_if = "crate::entry::is_null")]
+    pub staged_value: Value,
     #[serde(flatten)]
     pub content: Content,
 }
@@ -140,11 +147,12 @@ impl Current {
         self.live().map(|record| StoreEntry {
             summary: record.summary(id, self.schema.clone()),
             value: record.content.value.clone(),
+            staged_value: record.staged_value.clone(),
             refused_edit: self.fault.clone().filter(|_| !self.is_being_saved),
         })
     }
 
-    /// The next record, with the same schema.
+    /// The next record, with the same schema and no rollout.
     pub fn then(&self, action: StoreAction, by: &str, content: Content) -> Write {
         let now = SystemTime::now();
         let record = Record {
@@ -155,6 +163,8 @@ impl Current {
             nonce: nonce(),
             schema_revision: self.live().and_then(|record| record.schema_revision),
             former_secrets: self.former_secrets(),
+            rollout: None,
+            staged_value: Value::Null,
             content,
         };
         Write { record, schema: None }
@@ -188,6 +198,7 @@ impl Record {
             revision: self.revision,
             updated_at: self.at,
             updated_by: self.by.clone(),
+            rollout: self.rollout.clone(),
         }
     }
 
@@ -197,8 +208,8 @@ impl Record {
 }
 
 impl From<Record> for StoreRevision {
-    fn from(Record { revision, at, by, action, content, .. }: Record) -> StoreRevision {
-        StoreRevision { revision, at, by, action, value: content.value }
+    fn from(Record { revision, at, by, action, content, rollout, staged_value, .. }: Record) -> StoreRevision {
+        StoreRevision { revision, at, by, action, value: content.value, rollout, staged_value }
     }
 }
 

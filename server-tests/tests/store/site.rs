@@ -76,8 +76,13 @@ impl Site {
 
     /// `dagstack-config store …`
     pub fn command(&self, arguments: &[&str]) -> Command {
+        self.tool("store", arguments)
+    }
+
+    /// Another group of commands, such as `flags`, on this store.
+    pub fn tool(&self, group: &str, arguments: &[&str]) -> Command {
         let mut command = command_line();
-        command.arg("store").args(arguments).args(["--store", self.options["location"].as_str().unwrap()]);
+        command.arg(group).args(arguments).args(["--store", self.options["location"].as_str().unwrap()]);
         command.envs(self.options["token"].as_str().map(|token| ("DAGSTACK_STORE_TOKEN", token)));
         command
     }

@@ -21,6 +21,8 @@ use super::{
 };
 use crate::paths::{Path, value_at, with_edits};
 
+/// The fields of a body that has a value to store.
+pub const NEW_VALUE: [&str; 5] = ["value", "if_revision", "if_updated_at", "keep", "as_written"];
 const LIST: Kind<Vec<Value>> = Kind("a list", |value| Some(value.as_list()?.iter().cloned().collect()));
 const SCHEMA: Kind<Value> =
     Kind("an object or a boolean", |value| matches!(value, Value::Map(_) | Value::Bool(_)).then(|| value.clone()));
@@ -59,11 +61,11 @@ struct Version {
 }
 
 /// A value to store, with the stored leaves that it keeps already in place.
-struct NewValue {
-    value: Value,
-    if_revision: Option<u64>,
+pub struct NewValue {
+    pub value: Value,
+    pub if_revision: Option<u64>,
     /// Whether a person typed its numbers, so that their text counts.
-    is_as_written: bool,
+    pub is_as_written: bool,
     /// Each revision's value that leaves were kept from, and those leaves.
     sources: Vec<(Value, Vec<Kept>)>,
 }
@@ -87,10 +89,9 @@ pub async fn get(State(app): Shared, EntryReader { id, .. }: EntryReader, uri: U
         return app.reads.get(&app, &id, Freshness::Newest, read).await.map(reply::json_text);
     }
     blocking(&app, move |app| {
-        let mut entry = app.store.entry(&id)?;
-        let shown = app.store.masked(&id, &entry.value, entry.summary.schema.as_ref());
-        let hidden = Hidden::find(&id, &entry.value, &shown)?.paths;
-        entry.value = shown;
+        let stored = app.store.entry(&id)?;
+        let entry = app.store.masked_entry(&stored);
+        let hidden = Hidden::find(&id, &stored.value, &entry.value)?.paths;
         Ok(reply::json(&MaskedEntry { entry, hidden }))
     })
     .await
@@ -121,7 +122,7 @@ pub async fn register(State(app): Shared, writer: EntryWriter, body: Received) -
 
 pub async fn set(State(app): Shared, writer: EntryWriter, body: Received) -> Reply {
     write(&app, writer, move |store, id| {
-        let NewValue { value, if_revision, is_as_written, .. } = new_value(store, id, &body)?;
+        let NewValue { value, if_revision, is_as_written, .. } = new_value(store, id, &body.fields(&NEW_VALUE)?)?;
         Ok(if is_as_written {
             store.set_as_written(id, value, if_revision)
         } else {
@@ -133,7 +134,7 @@ pub async fn set(State(app): Shared, writer: EntryWriter, body: Received) -> Rep
 
 pub async fn check(State(app): Shared, EntryWriter(EntryReader { id, .. }): EntryWriter, body: Received) -> Reply {
     blocking(&app, move |app| {
-        let new = new_value(&app.store, &id, &body)?;
+        let new = new_value(&app.store, &id, &body.fields(&NEW_VALUE)?)?;
         app.store.check(&id, &new.value, new.if_revision)?;
         Ok(reply::json(&Checked { exposed: exposed(&app.store, &id, &new)? }))
     })
@@ -162,7 +163,7 @@ pub async fn delete(State(app): Shared, writer: EntryWriter) -> Reply {
     write(&app, writer, |store, id| Ok(store.delete(id)?)).await
 }
 
-async fn write(
+pub async fn write(
     app: &Arc<App>,
     EntryWriter(EntryReader { caller, id }): EntryWriter,
     call: impl FnOnce(&AdminStore, &str) -> Result<u64, Refusal> + Send + 'static,
@@ -202,10 +203,9 @@ fn past_value(store: &AdminStore, id: &str, version: Version) -> Result<Option<V
     Ok(past.filter(|past| version.updated_at.is_none_or(|time| time == past.at)).map(|past| past.value))
 }
 
-fn new_value(store: &AdminStore, id: &str, body: &Received) -> Result<NewValue, Refusal> {
-    let body = body.fields(&["value", "if_revision", "if_updated_at", "keep", "as_written"])?;
+pub fn new_value(store: &AdminStore, id: &str, body: &Fields) -> Result<NewValue, Refusal> {
     let is_as_written = body.optional("as_written", BOOLEAN)?.unwrap_or_default();
-    let (value, base, keep) = (body.required("value", ANYTHING)?, base_of(&body)?, body.optional("keep", LIST)?);
+    let (value, base, keep) = (body.required("value", ANYTHING)?, base_of(body)?, body.optional("keep", LIST)?);
     let if_revision = base.map(|base| base.revision);
     if keep.is_none() && base.is_none_or(|base| base.updated_at.is_none()) {
         return Ok(NewValue { value, if_revision, is_as_written, sources: Vec::new() });

@@ -203,7 +203,9 @@ impl Frame {
     fn of(name: String, raw: &RawEvent) -> Frame {
         let StoreEvent { kind, id, revision, at, by, .. } = &raw.event;
         let head = format!("event: {}\nid: {name}\n", json!(kind).as_str().unwrap_or_default());
-        let masked = message(&head, &json!({"kind": kind, "id": id, "revision": revision, "at": at, "by": by}));
+        let mut masked = json!({"kind": kind, "id": id, "revision": revision, "at": at, "by": by});
+        raw.rollout.iter().for_each(|rollout| masked["rollout"] = json!(rollout));
+        let masked = message(&head, &masked);
         Frame { name, entry: id.clone(), revision: *revision, at: *at, whole: message(&head, raw), masked }
     }
 }

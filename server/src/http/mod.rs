@@ -18,6 +18,7 @@ mod outline;
 mod reads;
 mod reply;
 mod request;
+mod rollouts;
 mod stop_signal;
 mod tls;
 
@@ -32,7 +33,7 @@ use axum::{
     routing::{get, post, put},
 };
 use dagstack_config::store::{Result, StoreError, StoreErrorCode};
-use dagstack_store::admin::{AdminStore, Relay};
+use dagstack_store::admin::{AdminStore, Relay, RolloutControl};
 use serde_json::json;
 use tokio::{
     net::{TcpListener, TcpSocket},
@@ -66,6 +67,8 @@ pub struct Server {
     stop: StopSignal,
     app: Arc<App>,
     runtime: Runtime,
+    /// Takes rollouts from stage to stage until it is dropped.
+    conductor: Box<dyn Send>,
 }
 
 /// What the requests share.
@@ -102,6 +105,7 @@ impl Server {
         let listener = listen(address).map_err(failure)?;
         let (address, stop) = (listener.local_addr().map_err(failure)?, StopSignal::new().map_err(failure)?);
         let (reads, flag_entries, metrics, is_stopping) = Default::default();
+        let conductor = store.conduct_rollouts()?;
         let app = App {
             feed: Feed::open(&store)?,
             relay: store.relay()?,
@@ -114,7 +118,7 @@ impl Server {
             metrics,
             is_stopping,
         };
-        Ok(Server { listener, address, certificate, stop, app: Arc::new(app), runtime })
+        Ok(Server { listener, address, certificate, stop, app: Arc::new(app), runtime, conductor })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -127,13 +131,14 @@ impl Server {
 
     /// Serves until it is told to stop, and then answers the requests that are under way.
     pub fn run(self) {
-        let Server { listener, certificate, stop, app, runtime, .. } = self;
+        let Server { listener, certificate, stop, app, runtime, conductor, .. } = self;
         let (pumped, polled) = (app.clone(), app.clone());
         runtime.spawn_blocking(move || pumped.feed.pump(|| pumped.authenticator.refresh()));
         runtime.spawn(async move { polled.authenticator.poll(&polled).await });
         runtime.spawn(instances::poll(app.clone()));
         runtime.block_on(connections::serve(listener, certificate, routes(app.clone()), &app, stop));
         app.relay.close();
+        drop(conductor);
         app.store.close();
         runtime.shutdown_timeout(Duration::from_secs(1));
     }
@@ -164,6 +169,11 @@ fn routes(app: Arc<App>) -> Router {
         .route("/v1/entries/{id}/history", get(entries::history))
         .route("/v1/entries/{id}/rollback", post(entries::rollback))
         .route("/v1/entries/{id}/instances", get(instances::list))
+        .route("/v1/entries/{id}/rollout", get(rollouts::progress).post(rollouts::start))
+        .route("/v1/entries/{id}/rollout/pause", rollouts::control(RolloutControl::Pause))
+        .route("/v1/entries/{id}/rollout/resume", rollouts::control(RolloutControl::Resume))
+        .route("/v1/entries/{id}/rollout/promote", rollouts::control(RolloutControl::Promote))
+        .route("/v1/entries/{id}/rollout/abort", rollouts::control(RolloutControl::Abort))
         .route("/v1/entries/{id}/flags", get(editor::flags))
         .route("/v1/entries/{id}/flags/evaluate", post(editor::evaluate))
         .route("/v1/entries/{id}/ofrep/v1/evaluate/flags", ofrep())

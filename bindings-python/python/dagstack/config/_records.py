@@ -35,6 +35,25 @@ InstanceState = Literal[
     "rejected",
     "unhealthy",
 ]
+RolloutState = Literal[
+    "running",
+    "paused",
+    "promoted",
+    "rolled_back",
+    "aborted",
+]
+RolloutStep = Literal[
+    "started",
+    "advanced",
+    "refilled",
+    "paused",
+    "resumed",
+    "killed",
+    "registered",
+    "promoted",
+    "rolled_back",
+    "aborted",
+]
 
 
 @dataclass(frozen=True)
@@ -78,6 +97,28 @@ class StoreEntry(StoreSummary):
 
 
 @dataclass(frozen=True)
+class Rollout:
+    """A rollout as of one revision."""
+
+    began: int
+    """The revision that started it."""
+    by: str
+    """Who started it."""
+    state: RolloutState
+    """Whether it goes on or how it ended: `running`, `paused`, `promoted`, `rolled_back` or `aborted`."""
+    stages: Sequence[str]
+    """All its stages, such as `canary=yes` and `10%`."""
+    stage: int
+    """The index of the stage that it has reached."""
+    bake_seconds: float
+    """How long each stage must run without a fault."""
+    step: RolloutStep
+    """What this revision did, such as `started`, `advanced` or `rolled_back`."""
+    cause: str
+    """Why, for a person."""
+
+
+@dataclass(frozen=True)
 class StoreRevision:
     """One change in an entry's history."""
 
@@ -91,6 +132,8 @@ class StoreRevision:
     """What was done."""
     value: Any = field(repr=False)
     """The value after it, with its templates; null after a removal."""
+    rollout: Rollout | None = None
+    """The rollout after it, if the change is a step of one."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from ._options import described, one_or_many
 from ._records import (
     FieldError,
     InstanceState,
+    Rollout,
     StoreEntry,
     StoreErrorCode,
     StoreEvent,
@@ -29,6 +30,7 @@ from .sources import _BuiltInSource
 __all__ = [
     "FieldError",
     "InstanceState",
+    "Rollout",
     "Store",
     "StoreEntry",
     "StoreError",
@@ -190,6 +192,44 @@ class Store:
         A stale `if_revision` is a `CONFLICT`.
         """
         return int(self._host.ask("store_rollback", id, revision, if_revision))
+
+    def start_rollout(
+        self,
+        id: str,
+        value: Any,
+        percents: Iterable[int] = (),
+        *,
+        first_to: str | None = None,
+        bake: float | timedelta | None = None,
+        if_revision: int | None = None,
+    ) -> int:
+        """Validate the value, start to give it to these shares of the instances in turn, and return the revision.
+
+        The instances with the label `first_to`, written as `key=value`, come first. Each stage runs for `bake`, which
+        is 60 seconds by default.
+        """
+        plan = described(percents=list(percents), first_to=first_to, bake_seconds=bake)
+        return int(self._host.ask("store_start_rollout", id, value, plan, if_revision))
+
+    def rollout(self, id: str) -> Rollout | None:
+        """Return the rollout that is under way, or the one that has ended if nothing was written since."""
+        return cast(Rollout | None, self._host.ask("store_rollout", id))
+
+    def pause_rollout(self, id: str) -> int:
+        """Hold the rollout at its stage, and return the revision. A fault still rolls it back."""
+        return int(self._host.ask("store_pause_rollout", id))
+
+    def resume_rollout(self, id: str) -> int:
+        """Let a paused rollout go on, and return the revision. Its stage bakes anew."""
+        return int(self._host.ask("store_resume_rollout", id))
+
+    def promote_rollout(self, id: str) -> int:
+        """Give the staged value to every reader now, and return the revision."""
+        return int(self._host.ask("store_promote_rollout", id))
+
+    def abort_rollout(self, id: str) -> int:
+        """Give the old value back to every reader, and return the revision."""
+        return int(self._host.ask("store_abort_rollout", id))
 
     def subscribe(
         self,

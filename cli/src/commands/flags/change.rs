@@ -137,7 +137,9 @@ impl Change {
                 return Err(StoreError::new(StoreErrorCode::SchemaInvalid, message));
             }
             let flag = entry.value.as_map().and_then(|flags| flags.get(key));
-            if flag.is_none() && self.needs_known_flag() {
+            // A flag that a rollout brings must be as easy to kill as any other.
+            let is_staged = entry.staged_value().as_map().is_some_and(|flags| flags.get(key).is_some());
+            if flag.is_none() && !is_staged && self.needs_known_flag() {
                 return Err(StoreError::new(StoreErrorCode::NotFound, self.unknown(key, &entry.value)));
             }
             let (mut patch, key) = (Patch::default(), Segment::Key(key.into()));
@@ -150,6 +152,16 @@ impl Change {
             }
             patch.replace(&[key], Some(Patch::pinned(Some(flag))));
             Ok(patch.apply(Some(&entry.value.clone().into())).unwrap_or_default().value)
+        });
+        // A rollout refuses a write that changes nothing, but both its sides have this kill already.
+        let revision = revision.or_else(|error| match (self, store.entry(id)) {
+            (Change::Kill { .. }, Ok(entry))
+                if error.code == StoreErrorCode::Conflict
+                    && *field(field(&entry.value, key), KILLED) == Value::Bool(true) =>
+            {
+                Ok(entry.summary.revision)
+            }
+            _ => Err(error),
         })?;
         warnings.into_iter().for_each(|warning| log::warn!("{warning}"));
         Ok(revision)

@@ -9,7 +9,7 @@ use dagstack_config::{
 };
 use dagstack_store::admin::{AdminStore, is_flag_entry, revived_flags};
 
-use super::write::PATIENCE;
+use super::write::is_worth_repeating;
 
 #[derive(Args)]
 pub struct KillGuard {
@@ -53,7 +53,7 @@ impl KillGuard {
             }
             value()?.map_or(Ok(()), |value| self.check(&entry, &value))?;
             match write(Some(revision)) {
-                Err(error) if error.code == StoreErrorCode::Conflict && began.elapsed() < PATIENCE => {}
+                Err(error) if is_worth_repeating(store, &entry, &error, began) => {}
                 written => return written,
             }
         }

@@ -3,6 +3,7 @@
 mod instances;
 mod kills;
 mod read;
+mod rollout;
 pub(super) mod write;
 
 use clap::{Args, Subcommand};
@@ -33,6 +34,9 @@ enum Action {
     Get(read::Get),
     /// Validate a value and store it
     Set(write::Set),
+    /// Follow, pause, promote or abort a rollout, which `set --rollout` starts
+    #[command(subcommand)]
+    Rollout(rollout::Action),
     /// List the entries, without their values
     List,
     /// Print an entry's JSON Schema
@@ -73,7 +77,8 @@ impl Entries {
         let options = self.location.options()?.masked_keys(&shared.masked_keys);
         match self.action {
             Action::Get(get) => get.run(options, shared, out),
-            Action::Set(set) => set.run(options, shared, out),
+            Action::Set(set) => return set.run(options, shared, out),
+            Action::Rollout(action) => return action.run(&options.open()?.into(), shared, out),
             Action::List => read::list(&options.open()?.into(), shared, out),
             Action::Schema { id } => read::schema(&options.open()?.into(), &id, shared, out),
             Action::Register(register) => register.run(options, shared, out),

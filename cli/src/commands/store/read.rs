@@ -8,12 +8,12 @@ use dagstack_config::{
     Value, format_path,
     inspect::{Secrets, to_inline},
     parse_path,
-    store::{StoreError, StoreErrorCode, StoreOptions, StoreRevision, StoreSummary},
+    store::{StoreAction, StoreError, StoreErrorCode, StoreOptions, StoreRevision, StoreSummary},
 };
 use dagstack_config_server::paths::value_at;
 use dagstack_store::admin::{AdminStore, format_value, spelling_at};
-use serde_json::json;
 
+use super::rollout::words;
 use crate::{
     load::Shared,
     outcome::{CommandError, Outcome},
@@ -123,13 +123,19 @@ pub fn history(store: &AdminStore, id: &str, shared: &Shared, out: &mut Screen) 
     }
     let real = store.history(id, true)?;
     let shown = if reveal { real.clone() } else { store.history(id, false)? };
-    let mut shown: HashMap<u64, Value> = shown.into_iter().map(|past| (past.revision, past.value)).collect();
+    let mut shown: HashMap<u64, Value> = shown.iter().map(|past| (past.revision, newest_value(past))).collect();
     let (mut old, mut old_shown) = (Value::Null, Value::Null);
-    for StoreRevision { revision, at, by, action, value, .. } in real {
+    for past in real {
+        let (value, StoreRevision { revision, at, by, action, rollout, .. }) = (newest_value(&past), past);
         // The oldest may have left the history between the two reads.
         let Some(shown) = shown.remove(&revision) else { continue };
-        out.styled(STRONG, &format!("revision {revision}")).text(": ").text(json!(action).as_str().unwrap_or_default());
+        let step = rollout.as_ref().filter(|_| action == StoreAction::Set).map(|rollout| words(rollout.step));
+        let done = step.map_or_else(|| words(action), |step| format!("rollout {step}"));
+        out.styled(STRONG, &format!("revision {revision}")).text(": ").text(&done);
         out.text(" by ").text(&by).text(" ").styled(FAINT, &time(at)).end_line();
+        if let Some(rollout) = rollout {
+            out.text("  ").text(&rollout.cause).end_line();
+        }
         for path in changed_leaves(&old, &value).into_iter().filter(|_| !action.removes()) {
             let name = if path.is_empty() { String::new() } else { format_path(&path) + ": " };
             for (sign, style, whole) in [('-', REMOVED, &old_shown), ('+', ADDED, &shown)] {
@@ -142,6 +148,11 @@ pub fn history(store: &AdminStore, id: &str, shared: &Shared, out: &mut Screen) 
         (old, old_shown) = (value, shown);
     }
     Ok(())
+}
+
+/// The staged value while there is one, so that a rollout's change shows where it starts and where it is taken back.
+fn newest_value(past: &StoreRevision) -> Value {
+    if *past.staged_value() == Value::Null { &past.value } else { past.staged_value() }.clone()
 }
 
 fn time(milliseconds: u64) -> String {

@@ -16,11 +16,11 @@ use dagstack_store::admin::{AdminStore, parse_value, with_spelling};
 use dagstack_values::flag_fields::KILLED;
 use serde_json::json;
 
-use super::{instances, kills::KillGuard};
+use super::{instances, kills::KillGuard, rollout};
 use crate::{
     input,
     load::Shared,
-    outcome::{CommandError, Outcome},
+    outcome::{CommandError, Outcome, Verdict},
     screen::Screen,
 };
 
@@ -53,6 +53,9 @@ pub struct Set {
 
     #[command(flatten)]
     kills: KillGuard,
+
+    #[command(flatten)]
+    plan: rollout::Plan,
 }
 
 #[derive(Args)]
@@ -88,17 +91,25 @@ pub struct Register {
 }
 
 impl Set {
-    pub fn run(self, options: StoreOptions, shared: &Shared, out: &mut Screen) -> Outcome<()> {
+    pub fn run(self, options: StoreOptions, shared: &Shared, out: &mut Screen) -> Outcome {
         let (value, text) = self.value()?;
         let store = AdminStore::from(options.open()?);
+        let plan = self.plan.asked_for();
+        let write = |value, base| match &plan {
+            Some(plan) => store.stage_as_written(&self.id, value, plan, base),
+            None => store.set_as_written(&self.id, value, base),
+        };
         let written = match &self.path {
-            Some(path) => self.set_part(&store, (parse_path(path)?, with_spelling(value, &text))),
+            Some(path) => self.set_part(&store, (parse_path(path)?, with_spelling(value, &text)), write),
             None => {
-                let write = |base| store.set_as_written(&self.id, value.clone(), base);
+                let write = |base| write(value.clone(), base);
                 self.kills.write(&store, &self.id, self.if_revision, || Ok(Some(value.clone())), write)
             }
         };
-        report(&store, &self.id, "is at", written, shared, out)
+        match plan {
+            Some(_) => rollout::follow(&store, &self.id, written?, self.plan.detach, shared, out),
+            None => report(&store, &self.id, "is at", written, shared, out).map(|()| Verdict::Fine),
+        }
     }
 
     /// With the text that it was parsed from, if it was.
@@ -142,8 +153,9 @@ impl Set {
         &self,
         store: &AdminStore,
         edit: (dagstack_config_server::paths::Path, dagstack_values::tree::Node),
+        write: impl Fn(Value, Option<u64>) -> Result<u64>,
     ) -> Result<u64> {
-        update(store, &self.id, |entry| {
+        update_with(store, &self.id, write, |entry| {
             let value = with_edits(&entry.value, std::slice::from_ref(&edit))
                 .map_err(|why| StoreError::new(StoreErrorCode::NotFound, why))?;
             // A revision that is yet to come must not pass for the one that was read.
@@ -161,12 +173,27 @@ impl Set {
 }
 
 /// Stores what `change` makes of the entry. It loses no change that another writer makes meanwhile.
-pub fn update(store: &AdminStore, id: &str, mut change: impl FnMut(&StoreEntry) -> Result<Value>) -> Result<u64> {
+pub fn update(store: &AdminStore, id: &str, change: impl FnMut(&StoreEntry) -> Result<Value>) -> Result<u64> {
+    update_with(store, id, |value, base| store.set_as_written(id, value, base), change)
+}
+
+/// Whether a write failed only because another got in after `base` was read. A rollout's refusal is a conflict too.
+pub fn is_worth_repeating(store: &AdminStore, base: &StoreEntry, error: &StoreError, began: Instant) -> bool {
+    let has_moved = || store.schema(&base.summary.id).map_or(true, |now| now.revision != base.summary.revision);
+    error.code == StoreErrorCode::Conflict && began.elapsed() < PATIENCE && has_moved()
+}
+
+fn update_with(
+    store: &AdminStore,
+    id: &str,
+    write: impl Fn(Value, Option<u64>) -> Result<u64>,
+    mut change: impl FnMut(&StoreEntry) -> Result<Value>,
+) -> Result<u64> {
     let began = Instant::now();
     loop {
         let entry = store.entry(id)?;
-        match store.set_as_written(id, change(&entry)?, Some(entry.summary.revision)) {
-            Err(error) if error.code == StoreErrorCode::Conflict && began.elapsed() < PATIENCE => {}
+        match write(change(&entry)?, Some(entry.summary.revision)) {
+            Err(error) if is_worth_repeating(store, &entry, &error, began) => {}
             written => return written,
         }
     }

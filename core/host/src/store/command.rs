@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dagstack_engine::{live::SubscriptionId, source::SecretBackend};
-use dagstack_store::{Registration, Store, StoreEventKind, StoreOptions};
+use dagstack_store::{Registration, RolloutPlan, Store, StoreEventKind, StoreOptions};
 use dagstack_values::Value;
 
 use crate::{
@@ -54,6 +54,28 @@ commands! {
     /// Sets the value that the entry had at `revision`.
     "store_rollback" Rollback(store: Arc<HostedStore>, id: String, revision: u64, if_revision: Option<u64>) =>
         store.call(move |store| store.rollback_if(&id, revision, if_revision));
+    /// Validates the value and starts its rollout.
+    "store_start_rollout" StartRollout(
+        store: Arc<HostedStore>,
+        id: String,
+        value: Value,
+        plan: Described<RolloutPlan>,
+        if_revision: Option<u64>,
+    ) => store.call(move |store| store.start_rollout_if(&id, value, &plan.0, if_revision));
+    /// Gives a `Rollout` record, or nothing.
+    "store_rollout" Rollout(store: Arc<HostedStore>, id: String) => store.call(move |store| store.rollout(&id));
+    /// Holds the rollout at its stage.
+    "store_pause_rollout" PauseRollout(store: Arc<HostedStore>, id: String) =>
+        store.call(move |store| store.pause_rollout(&id));
+    /// Lets a paused rollout go on.
+    "store_resume_rollout" ResumeRollout(store: Arc<HostedStore>, id: String) =>
+        store.call(move |store| store.resume_rollout(&id));
+    /// Gives the staged value to every reader.
+    "store_promote_rollout" PromoteRollout(store: Arc<HostedStore>, id: String) =>
+        store.call(move |store| store.promote_rollout(&id));
+    /// Gives the old value back to every reader.
+    "store_abort_rollout" AbortRollout(store: Arc<HostedStore>, id: String) =>
+        store.call(move |store| store.abort_rollout(&id));
     /// Gives the source for these entries. One that is to be loaded needs a copy of the variables.
     "store_source" Source(store: Arc<HostedStore>, ids: Vec<String>, variables: Option<Variables>) =>
         store.source(ids, variables);

@@ -23,6 +23,7 @@ use super::{
 use crate::{
     Result, StoreAction, StoreError, admission,
     entry::ENTRY_BYTES,
+    rollout_rules,
     storage::{Content, Current, Decide, Record, Write},
 };
 
@@ -307,7 +308,8 @@ impl<'a> EntryFiles<'a> {
                 None,
             );
         }
-        let write = write.map(|(action, content)| current.then(action, BY_HAND, content));
+        let write = write
+            .map(|(action, content)| rollout_rules::carry(self.id, &current, current.then(action, BY_HAND, content)));
         (Inspection::at(current, found), write)
     }
 

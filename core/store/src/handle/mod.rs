@@ -2,6 +2,7 @@
 
 mod instances;
 mod open;
+mod rollouts;
 mod source;
 mod subscription;
 
@@ -26,6 +27,7 @@ pub use self::{
 use crate::{
     Registration, Result, StoreEntry, StoreError, StoreOptions, StoreRevision, StoreSummary,
     backend::{Backend, Mutation},
+    conductor::Conductor,
     directory::Directory,
     dispatcher::EventDispatcher,
     entry::{HistoryPage, check_id},
@@ -54,6 +56,8 @@ pub(crate) struct Shared {
     pub backend: Arc<dyn Backend>,
     /// The backend again, if it is a directory.
     pub directory: Option<Arc<Directory>>,
+    /// `None` for a server's client.
+    pub conductor: Option<Conductor>,
     reading: Arc<ReaderState>,
     pub reporter: Reporter,
     /// The first values that the bootstrap file gives, by id.
@@ -135,7 +139,7 @@ impl Store {
     /// As [`get`](Self::get), with the variables that a host gives for this one call.
     #[doc(hidden)]
     pub fn get_with(&self, id: &str, environment: &dyn Environment) -> Result<Value> {
-        self.read_entry(id, self.entry(id)?, environment)
+        self.read_entry(id, self.own_entry(id)?, environment)
     }
 
     fn read_entry(&self, id: &str, entry: StoreEntry, environment: &dyn Environment) -> Result<Value> {
@@ -151,7 +155,8 @@ impl Store {
         let Shared { directory, reading, .. } = &*self.shared;
         let directory =
             directory.as_ref().filter(|_| reading.secret_sources().is_empty() && self.backend(id).is_ok())?;
-        Some(self.read_entry(id, directory.settled(id)?.entry(id)?, environment))
+        let entry = directory.settled(id)?.entry(id).filter(|entry| entry.staged_value == Value::Null)?;
+        Some(self.read_entry(id, entry, environment))
     }
 
     /// Whether templates may read the variable `name`.
@@ -225,8 +230,10 @@ impl Store {
             return Err(StoreError::adapter(format!("{}: the history of '{id}' is out of order", self.location())));
         }
         for revision in page.revisions.iter_mut().filter(|_| !reveal) {
-            revision.value =
-                secrecy::masked(&self.shared.masking, id, &revision.value, page.schema.as_ref(), &page.former_secrets);
+            let staged = Some(&mut revision.staged_value).filter(|staged| **staged != Value::Null);
+            for value in staged.into_iter().chain([&mut revision.value]) {
+                *value = secrecy::masked(&self.shared.masking, id, value, page.schema.as_ref(), &page.former_secrets);
+            }
         }
         Ok(page)
     }
@@ -278,6 +285,7 @@ impl Shared {
             self.dispatcher.get().close();
             let workers = std::mem::take(&mut *lock(&self.workers));
             drop(workers);
+            self.conductor.iter().for_each(Conductor::close);
             self.backend.close();
             self.warnings.queue().iter().for_each(|queue| queue.close());
         }

@@ -18,6 +18,7 @@ use crate::{
     backend::Backend,
     bootstrap::Bootstrap,
     client::Client,
+    conductor::Conductor,
     directory::Directory,
     etcd::EtcdStorage,
     expiry,
@@ -62,6 +63,7 @@ impl Store {
 
         let mut workers: Vec<Worker> =
             options.secret_sources.iter().filter_map(|backend| backend.0.clone().lease()).collect();
+        let mut conductor = None;
         let mut stored = |storage: Arc<dyn Storage>| -> Result<Arc<dyn Backend>> {
             if let Some(ttl) = ttl {
                 let (storage, warnings) = (storage.clone(), warnings.clone());
@@ -69,7 +71,9 @@ impl Store {
                     Task::spawn("dagstack-expiry", move |signal| expiry::sweep(&storage, ttl, &warnings, signal));
                 workers.push(Box::new(sweeper.map_err(StoreError::adapter)?));
             }
-            Ok(Arc::new(Registry(storage)))
+            let registry = Arc::new(Registry(storage));
+            conductor = Some(Conductor::new(registry.clone(), warnings.clone()));
+            Ok(registry)
         };
         let mut directory = None;
         let (location, backend) = match location.split_once("://").map(|(scheme, _)| scheme) {
@@ -107,6 +111,7 @@ impl Store {
             reporter: Reporter::new(reporting, backend.clone(), reading.clone(), warnings.clone()),
             backend,
             directory,
+            conductor,
             reading,
             seeds: bootstrap.seeds,
             masking,

@@ -78,13 +78,13 @@ impl Layer {
     fn read(&self, id: &str) -> Outcome<Part> {
         let without_value =
             |value| Part { key: id.into(), revision: 0, made_at: None, value, remains: None, typing: None };
-        match self.store.entry(id) {
-            Ok(StoreEntry { summary, value, refused_edit: None }) => Ok(Part {
+        match self.store.own_entry(id) {
+            Ok(StoreEntry { summary, value, refused_edit: None, .. }) => Ok(Part {
                 made_at: Some(summary.updated_at),
                 ..self.part(id, summary.revision, &value, summary.schema)
             }),
             // The edit counts as one more revision, so a load goes back to the one in force.
-            Ok(StoreEntry { summary, value, refused_edit: Some(why) }) => {
+            Ok(StoreEntry { summary, value, refused_edit: Some(why), .. }) => {
                 let in_force = self.part(id, summary.revision + 1, &value, summary.schema);
                 Ok(Part { value: Err(why), remains: in_force.value.ok().flatten().or(in_force.remains), ..in_force })
             }

@@ -102,9 +102,15 @@ impl Listening {
     pub fn take(&self, environment: &dyn Environment) -> Option<StoreEvent> {
         let (shared, heard) = (self.shared.upgrade()?, self.last_heard.get());
         while let Some(raw) = self.events.take() {
+            // A subscriber that is no instance could not say that a staged value is bad.
+            let own = self.reported.as_ref().and_then(|_| {
+                shared.help_conduct(&raw.event.id, raw.rollout.as_ref());
+                shared.own_event(&raw)
+            });
+            let raw = own.as_ref().unwrap_or(&raw);
             let last_heard = lock(&heard).get(&raw.event.id).cloned();
             let revision = raw.event.revision;
-            let event = match shared.reading.hear(&raw, last_heard, environment) {
+            let event = match shared.reading.hear(raw, last_heard, environment) {
                 Ok(Some(event)) => event,
                 Ok(None) => {
                     self.report(|own| own.pass_over(revision));

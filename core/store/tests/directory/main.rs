@@ -11,5 +11,6 @@ mod layout;
 mod numbers;
 mod paused;
 mod reading;
+mod rollouts;
 mod seeding;
 mod site;
