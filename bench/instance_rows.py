@@ -78,8 +78,8 @@ class Fleet:
 
     def work(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        while (ready := self.selector.select(max(deadline - time.monotonic(), 0))) or time.monotonic() < deadline:
-            for key, _ in ready:
+        while (left := deadline - time.monotonic()) > 0:
+            for key, _ in self.selector.select(left):
                 assert isinstance(key.fileobj, socket.socket)
                 if key.fileobj.fileno() < 0:
                     continue

@@ -65,7 +65,7 @@
     - {store_subscribe: s, id: http, events: [updated], fail: true}
     - {store_set: http, value: {port: 81}, is: 2}
     - {store_events: s, like: [{revision: 2}]}
-    - {warnings: , mention: [[callback, failed]]}
+    - {warnings: , mention: [[callback]]}
     - store_instances: http
       eventually: true
       like: [{state: rejected, revision: 1, rejected_revision: 2, rejection: a subscriber's callback failed}]

@@ -65,7 +65,7 @@ nav:
       - Remote sources: [sources.md, etcd.md, consul.md, postgresql.md, sqlite.md, http.md, kubernetes.md]
       - Secrets: [secrets.md, vault.md, clouds.md, sops.md]
       - Feature flags: [flags.md, flag-rules.md, flagd.md, ofrep.md]
-      - The store: [store.md, store-storage.md, server.md, server-api.md, console.md]
+      - The store: [store.md, store-storage.md, server.md, server-api.md, console.md, instances.md]
       - platforms.md
       - migration.md
   - API:
