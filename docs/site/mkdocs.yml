@@ -60,7 +60,7 @@ nav:
   - Reference:
       - Configuration:
           [settings.md, layers.md, format.md, env-file.md, arguments.md, references.md, reading.md, schemas.md, live.md,
-          errors.md]
+          monitoring.md, errors.md]
       - Languages: [python.md, node.md, node-shipping.md, go.md, rust.md, any-program.md, command-line.md]
       - Remote sources: [sources.md, etcd.md, consul.md, postgresql.md, sqlite.md, http.md, kubernetes.md]
       - Secrets: [secrets.md, vault.md, clouds.md, sops.md]
