@@ -1,4 +1,5 @@
 import { type Summary, useLogin } from "./api";
+import { isUnderWay } from "./fleet/model";
 import { Notice, Time, useShortened } from "./ui/parts";
 
 interface Props {
@@ -41,7 +42,9 @@ export function Overview({ entries, total, filter, onClear }: Props) {
           <li key={entry.id}>
             <a href={`#/entries/${entry.id}`}>
               <span>
-                <strong>{entry.name || entry.id}</strong> <code className="hint">{entry.id}</code>
+                <strong>{entry.name || entry.id}</strong> <code className="hint">{entry.id}</code>{" "}
+                {isUnderWay(entry.rollout) && <span className="badge warn">rollout</span>}
+                {entry.rollout?.state === "rolled_back" && <span className="badge bad">rolled back</span>}
                 <span className="hint line">{entry.description}</span>
               </span>
               <span className="hint">

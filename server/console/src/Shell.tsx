@@ -7,8 +7,10 @@ import { EntryPage } from "./entry/EntryPage";
 import { FlagsPage } from "./flags/FlagsPage";
 import { KillReport } from "./flags/KillReport";
 import { useKills } from "./flags/kills";
+import { AbortFirstProvider } from "./fleet/AbortFirst";
+import { isUnderWay } from "./fleet/model";
 import { useWindowEvent } from "./hooks";
-import { useLive } from "./live";
+import { ReportsContext, useLive } from "./live";
 import { Overview } from "./Overview";
 import { search } from "./search";
 import { Notice, useShortened } from "./ui/parts";
@@ -22,7 +24,8 @@ interface Props {
 
 export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
   const { api, session } = useLogin();
-  const { entries, isBroken } = useLive(api);
+  const [reports] = useState(() => new EventTarget());
+  const { entries, isBroken } = useLive(api, reports);
   const kills = useKills();
   const [, id = "", tab] = /^#\/entries\/([\w-]+)(?:\/(\w+))?$/.exec(hash) ?? [];
   const page = id ? `entries/${id}` : hash === "#/flags" ? "flags" : "";
@@ -120,6 +123,7 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
           {listed.map((entry) => (
             <a key={entry.id} {...link(`entries/${entry.id}`)}>
               <span>{entry.name || entry.id}</span>
+              {isUnderWay(entry.rollout) && <span className="badge warn">rollout</span>}
               {hasChanges(drafts.get(entry.id)) && <span className="badge accent">unsaved</span>}
             </a>
           ))}
@@ -152,22 +156,26 @@ export function Shell({ hash, drafts, setDrafts, onLogOut }: Props) {
             />
           ))}
         </section>
-        {entries && page === "" && (
-          <Overview entries={found} total={all.length} filter={filter.trim()} onClear={() => setFilter("")} />
-        )}
-        {entries && page === "flags" && (
-          <FlagsPage entries={entries} kills={kills} drafts={drafts} setDrafts={setDrafts} />
-        )}
-        {entries && id && (
-          <EntryPage
-            key={id}
-            id={id}
-            summary={entries.find((entry) => entry.id === id)}
-            tab={tab}
-            draft={drafts.get(id)}
-            changeDraft={changeDraft}
-          />
-        )}
+        <ReportsContext.Provider value={reports}>
+          <AbortFirstProvider>
+            {entries && page === "" && (
+              <Overview entries={found} total={all.length} filter={filter.trim()} onClear={() => setFilter("")} />
+            )}
+            {entries && page === "flags" && (
+              <FlagsPage entries={entries} kills={kills} drafts={drafts} setDrafts={setDrafts} />
+            )}
+            {entries && id && (
+              <EntryPage
+                key={id}
+                id={id}
+                summary={entries.find((entry) => entry.id === id)}
+                tab={tab}
+                draft={drafts.get(id)}
+                changeDraft={changeDraft}
+              />
+            )}
+          </AbortFirstProvider>
+        </ReportsContext.Provider>
       </main>
     </div>
   );

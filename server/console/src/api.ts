@@ -1,6 +1,7 @@
 import type { RJSFSchema } from "@rjsf/utils";
 import { createContext, useContext } from "react";
 
+import { type Control, type Fleet, type Plan, type Progress, type Rollout, isUnderWay } from "./fleet/model";
 import { parse, stringify } from "./value/json";
 import type { Part } from "./value/outline";
 import {
@@ -12,6 +13,7 @@ import {
   isSame,
   mapLeaves,
   mapSecrets,
+  secretsIn,
   textOf,
   valueAt,
 } from "./value/value";
@@ -34,6 +36,8 @@ export interface Summary {
   revision: number;
   updated_at: number;
   updated_by: string;
+  /** If its newest revision is a step of one. */
+  rollout?: Rollout | null;
 }
 
 export interface Entry extends Summary {
@@ -43,6 +47,7 @@ export interface Entry extends Summary {
 export interface Revision extends Version {
   by: string;
   action: "register" | "set" | "edit" | "rollback" | "delete" | "expire";
+  rollout?: Rollout | null;
   value: Value;
 }
 
@@ -116,6 +121,13 @@ export class Refusal extends Error {
 /** A write failed in a way that does not say whether it was made. */
 export class InDoubt extends Error {}
 
+/** The write was refused, because only a kill may pass a rollout. */
+export class RolloutUnderWay extends Error {
+  constructor(readonly entry: Summary) {
+    super("Nothing was saved, because a rollout is under way.");
+  }
+}
+
 export function holdsFlags({ id, metadata }: Summary): boolean {
   return (typeof metadata?.kind === "string" ? metadata.kind : id) === "flags";
 }
@@ -167,9 +179,12 @@ export class Api {
     return { ...entry, value: withSecrets(valueAt(parse(text), ["value"]) ?? null, version, { hidden }) };
   }
 
-  /** Two revisions, in which equal secrets have one identity. `undefined` for one that is not in the history. */
-  async compare(id: string, from: number, to: number): Promise<(Revision | undefined)[]> {
-    const text = await this.text("GET", `entries/${id}/compare?from=${from}&to=${to}`);
+  /**
+   * Two revisions, in which equal secrets have one identity. `undefined` for one that is not in the history. With
+   * `isStaged`, the second has its staged value.
+   */
+  async compare(id: string, from: number, to: number, isStaged = false): Promise<(Revision | undefined)[]> {
+    const text = await this.text("GET", `entries/${id}/compare?from=${from}&to=${to}&staged=${String(isStaged)}`);
     const exact = parse(text);
     return (JSON.parse(text) as { revisions: ((Revision & Hidden) | null)[] }).revisions.map((found, at) =>
       found
@@ -195,17 +210,41 @@ export class Api {
 
   /** Fails as a save would. Gives the paths where a secret that the value keeps would no longer be hidden. */
   async check(base: Entry, value: Value): Promise<string[]> {
-    const reply = await this.json<{ exposed?: string[] }>("POST", `entries/${base.id}/check`, change(base, value));
+    const reply = await this.pastSteps(base, (at) =>
+      this.json<{ exposed?: string[] }>("POST", `entries/${at.id}/check`, change(at, value)),
+    );
     return reply.exposed ?? [];
   }
 
   set(base: Entry, value: Value): Promise<number> {
-    return this.write("PUT", `entries/${base.id}/value`, change(base, value));
+    return this.pastSteps(base, (at) => this.write("PUT", `entries/${at.id}/value`, change(at, value)));
   }
 
-  rollback(base: Entry, { revision, at }: Version): Promise<number> {
-    const body = { revision, updated_at: at, ...conditionOf(base) };
-    return this.write("POST", `entries/${base.id}/rollback`, JSON.stringify(body));
+  startRollout(base: Entry, value: Value, plan: Plan): Promise<number> {
+    return this.pastSteps(base, (at) => this.write("POST", `entries/${at.id}/rollout`, change(at, value, plan)), true);
+  }
+
+  /** Acts on the rollout that began at that revision, and on no later one. */
+  control(id: string, control: Control, began: number): Promise<number> {
+    return this.write("POST", `entries/${id}/rollout/${control}`, JSON.stringify({ began }));
+  }
+
+  progress(id: string): Promise<Progress> {
+    return this.json("GET", `entries/${id}/rollout`);
+  }
+
+  fleet(id: string): Promise<Fleet> {
+    return this.json("GET", `entries/${id}/instances`);
+  }
+
+  rollback(base: Entry, { revision, at }: Version, mayRevive: boolean): Promise<number> {
+    return this.pastSteps(base, (newest) =>
+      this.write(
+        "POST",
+        `entries/${base.id}/rollback`,
+        JSON.stringify({ revision, updated_at: at, revive: mayRevive || undefined, ...conditionOf(newest) }),
+      ),
+    );
   }
 
   /** Oldest first. */
@@ -247,7 +286,34 @@ export class Api {
   }
 
   events(signal: AbortSignal): Promise<Response> {
-    return this.send("GET", "events?masked=true", undefined, signal);
+    return this.send("GET", "events?masked=true&instances=true", undefined, signal);
+  }
+
+  /**
+   * Makes a call that holds for `base` alone. Each step of a rollout is a revision too, but until one changes the value
+   * it overtakes no edit, so the call is made again on the newest.
+   */
+  private async pastSteps<T>(base: Entry, call: (at: Summary) => Promise<T>, isPlan = false): Promise<T> {
+    for (let at = base; ;) {
+      try {
+        return await call(at);
+      } catch (error) {
+        if (!isConflict(error)) throw error;
+        const newest = await this.entry(base.id);
+        if (isSameRevision(newest, at)) {
+          // A plan that no instance could try is a conflict too, and no merge would help it.
+          throw isUnderWay(newest.rollout) ? new RolloutUnderWay(newest) : isPlan ? new Error(messageOf(error)) : error;
+        }
+        if (!newest.rollout || !(await this.haveSameValue(base, newest))) throw error;
+        at = newest;
+      }
+    }
+  }
+
+  private async haveSameValue(base: Entry, newest: Entry): Promise<boolean> {
+    if (secretsIn(base.value).length === 0) return isSame(base.value, newest.value);
+    const [old, next] = await this.compare(base.id, base.revision, newest.revision);
+    return old?.at === base.updated_at && next?.at === newest.updated_at && isSame(old.value, next.value);
   }
 
   private async write(method: string, path: string, body: string): Promise<number> {
@@ -295,17 +361,17 @@ function withSecrets(masked: Value, { revision, at }: Version, { hidden, identit
 }
 
 /** The number alone could be another revision's, after a restore from a backup. */
-function conditionOf(base: Entry) {
+function conditionOf(base: Summary) {
   return { if_revision: base.revision, if_updated_at: base.updated_at };
 }
 
-function change(base: Entry, value: Value): string {
+function change(base: Summary, value: Value, plan?: Plan): string {
   const keep: { at: Path; from: Path; revision: number; updated_at: number }[] = [];
   const sent = mapSecrets(value, ({ replacement, from, version }, at) => {
     if (replacement === undefined) keep.push({ at, from, revision: version.revision, updated_at: version.at });
     return replacement ?? null;
   });
-  return `{"value":${stringify(sent)},${JSON.stringify({ ...conditionOf(base), keep, as_written: true }).slice(1)}`;
+  return `{"value":${stringify(sent)},${JSON.stringify({ ...conditionOf(base), keep, as_written: true, ...plan }).slice(1)}`;
 }
 
 export interface Login {

@@ -1,5 +1,5 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { useEffect, useState } from "react";
+import { createContext, useEffect, useState } from "react";
 
 import type { Api, Revision, Summary } from "./api";
 import { released } from "./pointer";
@@ -14,8 +14,11 @@ export interface Live {
   isBroken: boolean;
 }
 
+/** Has an event, named by an entry's id, whenever the states of that entry's instances may have changed. */
+export const ReportsContext = createContext(new EventTarget());
+
 /** The entries, kept current by the event stream. */
-export function useLive(api: Api): Live {
+export function useLive(api: Api, reports: EventTarget): Live {
   const [live, setLive] = useState<Live>({ isBroken: false });
   useEffect(() => {
     let following = new AbortController();
@@ -25,7 +28,7 @@ export function useLive(api: Api): Live {
         if (!isOver()) setLive({ entries, isBroken: false });
       };
       while (!isOver()) {
-        await follow(api, signal, show).catch(() => undefined);
+        await follow(api, signal, show, reports).catch(() => undefined);
         if (!isOver()) setLive(({ entries }) => ({ entries, isBroken: true }));
         await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
       }
@@ -42,11 +45,17 @@ export function useLive(api: Api): Live {
       document.removeEventListener("visibilitychange", restart);
       following.abort();
     };
-  }, [api]);
+  }, [api, reports]);
   return live;
 }
 
-async function follow(api: Api, signal: AbortSignal, show: (entries: Summary[]) => void): Promise<void> {
+async function follow(
+  api: Api,
+  signal: AbortSignal,
+  show: (entries: Summary[]) => void,
+  reports: EventTarget,
+): Promise<void> {
+  const report = (ids: string[]) => ids.forEach((id) => reports.dispatchEvent(new Event(id)));
   const connection = new AbortController();
   const close = () => connection.abort();
   let watchdog = setTimeout(close, SILENCE_MILLISECONDS);
@@ -62,18 +71,32 @@ async function follow(api: Api, signal: AbortSignal, show: (entries: Summary[]) 
     let entries: Summary[] = [];
     for (let message; (message = (await reader?.read())?.value);) {
       onComment();
+      if (message.event === "instances") {
+        report((JSON.parse(message.data) as { ids: string[] }).ids);
+        continue;
+      }
       // A `sync` event has none of these.
-      const { id, revision = 0, at = 0, by = "" } = JSON.parse(message.data) as Partial<Revision & { id: string }>;
+      const {
+        id,
+        revision = 0,
+        at = 0,
+        by = "",
+        rollout,
+      } = JSON.parse(message.data) as Partial<Revision & { id: string }>;
       const known = entries.find((entry) => entry.id === id);
-      if (known?.revision === revision && known.updated_at === at) continue;
+      if (known?.revision === revision && known.updated_at === at) {
+        report([known.id]);
+        continue;
+      }
       // Any other number may be old news, or a store that was restored from a backup. Only the list can tell.
       if (known?.revision === revision - 1 && message.event === "updated") {
-        entries = entries.with(entries.indexOf(known), { ...known, revision, updated_at: at, updated_by: by });
+        entries = entries.with(entries.indexOf(known), { ...known, revision, updated_at: at, updated_by: by, rollout });
       } else {
         entries = await api.list();
       }
       await released();
       show(entries);
+      report(id === undefined ? entries.map((entry) => entry.id) : [id]);
     }
   } finally {
     signal.removeEventListener("abort", close);

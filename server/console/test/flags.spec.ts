@@ -34,6 +34,18 @@ test("a flag is evaluated, rolled out, killed and revived", DEPLOYED, async ({ p
   await page.getByRole("dialog").getByRole("button", { name: "Revive" }).click();
   await expect(flag).toContainText("On for customer-7");
   await expect.poll(isOn).toBe(true);
+  expect(await server.value("flags")).not.toHaveProperty("checkout_split_payment.killed");
+});
+
+test("a rollback asks before it undoes a kill", async ({ page, server, open }) => {
+  server.run("flags", "kill", "search_suggestions");
+  await open("entries/flags/history");
+  await button(page, "Roll back to revision 2").click();
+  await button(page, "Roll back").click();
+  await expect(page.getByRole("dialog")).toContainText(/Nothing was rolled back.*kill of 'search_suggestions'/);
+  expect(await server.value("flags")).toHaveProperty("search_suggestions.killed", true);
+  await button(page, "Roll back and revive").click();
+  await expect.poll(() => server.value("flags")).not.toHaveProperty("search_suggestions.killed");
 });
 
 test("a kill keeps templates, and flags whose names look secret", async ({ page, server, open }) => {

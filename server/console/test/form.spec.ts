@@ -212,7 +212,7 @@ test("an entry is found, edited and saved by keyboard alone", async ({ page, ser
   await page.keyboard.press("/");
   await page.keyboard.type("upl\n");
   await expect(field(page, "Largest file, in MB")).toBeVisible();
-  for (let stop = 0; stop < 4; stop++) await page.keyboard.press("Tab");
+  for (let stop = 0; stop < 5; stop++) await page.keyboard.press("Tab");
   await page.keyboard.press("End");
   await page.keyboard.type("0");
   await page.keyboard.press("Control+s");

@@ -14,8 +14,19 @@ const ENVIRONMENT = { PATH: process.env.PATH };
 /** A directory that is served directly, or etcd behind nginx with TLS. */
 export type Deployment = "directory" | "etcd";
 
-/** Asks a running application what it holds. */
-export type Reader = (question: { path: string } | { flag: string; customer: string }) => Promise<unknown>;
+/** Asks a running application what it holds, or has it report that it is unhealthy. */
+export interface Reader {
+  (question: { path: string } | { flag: string; customer: string } | { unhealthy: string }): Promise<unknown>;
+  crash: () => Promise<void>;
+}
+
+interface ReaderOptions {
+  ids: string[];
+  name?: string;
+  labels?: Record<string, string>;
+  /** The highest `tuning.size` that its own validator accepts. */
+  limit?: number;
+}
 
 /** The real server, on a fresh copy of the sample store. */
 export class Server {
@@ -72,21 +83,25 @@ export class Server {
   }
 
   /** Starts an application that follows these entries and the flags, and waits until it has loaded them. */
-  async reader(...ids: string[]): Promise<Reader> {
+  reader(...ids: string[]): Promise<Reader> {
+    return this.instance({ ids });
+  }
+
+  async instance({ ids, ...options }: ReaderOptions): Promise<Reader> {
     const token = this.run("token", "create", `reader-${this.others.length}`, "--read-only");
     const caFile = this.url.startsWith("https:") ? join(this.folder, "ca.pem") : undefined;
     const child = spawn(process.execPath, [join(import.meta.dirname, "reader.mjs")], {
-      env: { READER: JSON.stringify({ url: this.url, token, caFile, ids: ["flags", ...ids] }) },
+      env: { READER: JSON.stringify({ url: this.url, token, caFile, ids: ["flags", ...ids], ...options }) },
       stdio: ["pipe", "pipe", "inherit"],
     });
     this.others.push(child);
     const answers = createInterface(child.stdout)[Symbol.asyncIterator]();
-    const ask: Reader = async (question) => {
+    const ask = async (question: object) => {
       child.stdin.write(`${JSON.stringify(question)}\n`);
       return JSON.parse(String((await answers.next()).value)) as unknown;
     };
     await ask({ path: "flags" });
-    return ask;
+    return Object.assign(ask, { crash: () => stop(child) });
   }
 
   run(...words: string[]) {
@@ -110,11 +125,25 @@ export class Server {
   /** The stored value, as JSON text. */
   async text(id: string) {
     const entry = await this.call(`entries/${id}`);
-    return entry.slice(entry.search(/"updated_by":"[^"]*","value":/)).replace(/^.*?"value":(.*)}$/s, "$1");
+    const value = /"updated_by":"[^"]*",(?:"rollout":\{.*?\},)?"value":(.*?)(?:,"staged_value":.*)?\}$/s;
+    return value.exec(entry)?.[1] ?? "";
   }
 
   async value(id: string): Promise<unknown> {
     return JSON.parse(await this.text(id));
+  }
+
+  async post(path: string, body: object) {
+    await this.call(path, { method: "POST", body: JSON.stringify(body) });
+  }
+
+  async fleet(id: string): Promise<unknown> {
+    return JSON.parse(await this.call(`entries/${id}/instances`));
+  }
+
+  /** How many instances run the entry's newest revision. */
+  async accepted(id: string) {
+    return ((await this.fleet(id)) as { accepted: number }).accepted;
   }
 
   private async registerSample(id: string) {

@@ -92,19 +92,24 @@ pub async fn mask(State(app): Shared, EntryReader { id, .. }: EntryReader, body:
 }
 
 /// Two revisions, masked. A hash of each secret would also tell which are equal, but would let a weak one be guessed.
+/// With `staged`, the second has its staged value in place of its own.
 pub async fn compare(State(app): Shared, EntryReader { id, .. }: EntryReader, uri: Uri) -> Reply {
-    let [from, to] = query(&uri, ["from", "to"])?;
+    let [from, to, staged] = query(&uri, ["from", "to", "staged"])?;
+    let is_staged = staged.flag()?;
     let required = || Refusal::malformed("the parameters 'from' and 'to' are required");
     let (from, to) = from.number()?.zip(to.number()?).ok_or_else(required)?;
     blocking(&app, move |app| {
         let (mut compared, mut known) = (Vec::new(), HashMap::new());
-        for number in [from, to] {
+        for (number, is_staged) in [(from, false), (to, is_staged)] {
             let read =
                 |reveal| app.store.history_page(&id, number, number, reveal).map(|mut page| page.revisions.pop());
-            let Some((real, revision)) = read(true)?.zip(read(false)?) else {
+            let Some((mut real, mut revision)) = read(true)?.zip(read(false)?) else {
                 compared.push(None);
                 continue;
             };
+            if is_staged {
+                (real.value, revision.value) = (real.staged_value().clone(), revision.staged_value().clone());
+            }
             let Hidden { paths, leaves, .. } = Hidden::find(&id, &real.value, &revision.value)?;
             let identify = |leaf| {
                 let next = known.len();

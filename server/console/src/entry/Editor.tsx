@@ -1,11 +1,24 @@
 import { useCallback, useRef, useState } from "react";
 
-import { type Api, type Entry, type Fault, Refusal, isConflict, isSameRevision, messageOf, useLogin } from "../api";
+import {
+  type Api,
+  type Entry,
+  type Fault,
+  Refusal,
+  RolloutUnderWay,
+  type Summary,
+  isConflict,
+  isSameRevision,
+  messageOf,
+  useLogin,
+} from "../api";
+import { afterAborting, useAbortFirst } from "../fleet/AbortFirst";
+import type { Plan } from "../fleet/model";
 import { SchemaForm } from "../form/SchemaForm";
-import { useLoaded, useWindowEvent } from "../hooks";
+import { afterRender, useLoaded, useWindowEvent } from "../hooks";
 import { Dialog, Notice } from "../ui/parts";
 import { lineOf } from "../value/outline";
-import type { Value } from "../value/value";
+import { type Value, isSame, mapSecrets } from "../value/value";
 import { type ChangeDraft, type Draft, type Sought, draftOf, hasChanges } from "./draft";
 import { MergeDialog } from "./MergeDialog";
 import { ReviewDialog } from "./ReviewDialog";
@@ -27,7 +40,8 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
   const { api, announce } = useLogin();
   const { base, value } = draft ?? { base: entry, value: entry.value };
   const isChanged = hasChanges(draft);
-  const isOvertaken = !isSameRevision(entry, base);
+  const isOvertaken = overtakes(entry, base);
+  const abortFirst = useAbortFirst();
   const [dialog, setDialog] = useState<"review" | "merge" | "discard">();
   // Raised to make the fields forget what they were showing: a secret, a variant.
   const [round, setRound] = useState(0);
@@ -42,7 +56,10 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
 
   useYamlParsing(draft, changeDraft);
   const needsCheck = isChanged && canWrite && !isOvertaken;
-  const check = useCallback(async () => (needsCheck ? faultsOf(api, base, value) : []), [api, base, value, needsCheck]);
+  const check = useCallback(
+    async () => (needsCheck ? (await verdictOf(api, base, value)).faults : []),
+    [api, base, value, needsCheck],
+  );
   const checked = useLoaded(check, CHECK_DELAY_MILLISECONDS);
   const faults = (needsCheck && checked.result) || [];
 
@@ -58,11 +75,12 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
       const ready = await parsed(api, draft);
       changeDraft((now) => (now === draft ? ready : now));
       const error = ready.yaml?.error;
-      const [fault] = error || isOvertaken ? [] : await faultsOf(api, base, ready.value);
+      const verdict = error || isOvertaken ? undefined : await verdictOf(api, base, ready.value);
+      const fault = verdict?.faults[0];
       if (own !== turn.current) return;
       if (error) seek({ line: error.line });
       else if (fault) seek({ path: fault.path });
-      else setDialog(isOvertaken ? "merge" : "review");
+      else if (!verdict?.held || (await abortFirst(verdict.held))) setDialog(isOvertaken ? "merge" : "review");
     };
     setFailure(undefined);
     if (draft) prepare(draft).catch((error: unknown) => setFailure(messageOf(error)));
@@ -71,12 +89,16 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
     await refresh();
     setDialog("merge");
   };
-  const save = async () => {
+  const save = async (plan?: Plan) => {
     try {
-      const revision = await api.set(base, value);
+      const revision = await afterAborting(abortFirst, () =>
+        plan ? api.startRollout(base, value, plan) : api.set(base, value),
+      );
       await refresh().catch(() => undefined);
       restart();
-      announce(`Saved as revision ${revision}.`);
+      announce(plan ? "The rollout has started." : `Saved as revision ${revision}.`);
+      // That is where the page says what the instances make of it.
+      afterRender(() => scrollTo(0, 0));
     } catch (error) {
       if (!isConflict(error)) throw error;
       await merge();
@@ -85,7 +107,7 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
   useWindowEvent("keydown", (event) => {
     if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    if (isChanged && !dialog) review();
+    if (isChanged && !document.querySelector("dialog[open]")) review();
   });
 
   const discard = () => {
@@ -176,14 +198,22 @@ export function Editor({ entry, view, canWrite, draft, changeDraft, refresh }: P
   );
 }
 
-/** The server judges the value; the console knows no rule of a schema. */
-async function faultsOf(api: Api, base: Entry, value: Value): Promise<Fault[]> {
+/** A step of a rollout leaves the value as it is. If only a hidden value differs, the save finds that out. */
+function overtakes(newest: Entry, base: Entry): boolean {
+  if (isSameRevision(newest, base)) return false;
+  const shown = ({ value }: Entry) => mapSecrets(value, (secret) => secret.masked);
+  return !newest.rollout || newest.rollout.state === "promoted" || !isSame(shown(newest), shown(base));
+}
+
+/** The server judges the value; the console knows no rule of a schema. `held` is the entry, if its rollout is in the way. */
+async function verdictOf(api: Api, base: Entry, value: Value): Promise<{ faults: Fault[]; held?: Summary }> {
   try {
     await api.check(base, value);
   } catch (error) {
-    if (isConflict(error)) return [];
+    if (error instanceof RolloutUnderWay) return { faults: [], held: error.entry };
+    if (isConflict(error)) return { faults: [] };
     if (!(error instanceof Refusal) || error.code !== "SCHEMA_INVALID") throw error;
-    return error.fields.length > 0 ? error.fields : [{ path: "", message: error.message }];
+    return { faults: error.fields.length > 0 ? error.fields : [{ path: "", message: error.message }] };
   }
-  return [];
+  return { faults: [] };
 }

@@ -1,6 +1,11 @@
 import { useCallback, useRef, useState } from "react";
 
 import { type Entry, type Summary, useLogin } from "../api";
+import { AcceptanceBadge, Refusals } from "../fleet/Acceptance";
+import { FleetProvider } from "../fleet/FleetProvider";
+import { Instances } from "../fleet/Instances";
+import { isUnderWay } from "../fleet/model";
+import { RolloutPanel } from "../fleet/RolloutPanel";
 import { useLoaded } from "../hooks";
 import { released } from "../pointer";
 import { Notice, Time } from "../ui/parts";
@@ -8,7 +13,7 @@ import type { ChangeDraft, Draft } from "./draft";
 import { Editor } from "./Editor";
 import { History } from "./History";
 
-const TABS = { form: "Form", yaml: "YAML", history: "History" };
+const TABS = { form: "Form", yaml: "YAML", history: "History", instances: "Instances" };
 
 interface Props {
   id: string;
@@ -21,7 +26,7 @@ interface Props {
 
 export function EntryPage({ id, summary, tab: asked, draft, changeDraft }: Props) {
   const { api, session } = useLogin();
-  const tab = asked === "yaml" || asked === "history" ? asked : "form";
+  const tab = asked === "yaml" || asked === "history" || asked === "instances" ? asked : "form";
   // The answer to the latest request counts, not the highest revision, which falls when a backup is restored.
   const requests = useRef(0);
   const [fetched, setFetched] = useState<{ entry?: Entry; request: number }>({ request: 0 });
@@ -38,16 +43,19 @@ export function EntryPage({ id, summary, tab: asked, draft, changeDraft }: Props
   }
   const canWrite = !session.read_only && entry.schema !== null;
   return (
-    <>
+    <FleetProvider entry={entry}>
       <header>
         <h1>
           {entry.name || id} <code className="hint">{id}</code>
         </h1>
         {entry.description && <p>{entry.description}</p>}
         <p className="hint">
-          Revision {entry.revision} · <Time at={entry.updated_at} /> by {entry.updated_by}
+          Revision {entry.revision} · <Time at={entry.updated_at} /> by {entry.updated_by}{" "}
+          <AcceptanceBadge entry={entry} />
         </p>
       </header>
+      <Refusals entry={entry} />
+      <RolloutPanel entry={entry} refresh={() => refresh().catch(() => undefined)} />
       <nav className="tabs" aria-label="Views">
         {Object.entries(TABS).map(([name, label]) => (
           <a key={name} href={`#/entries/${id}/${name}`} aria-current={name === tab && "page"}>
@@ -63,7 +71,14 @@ export function EntryPage({ id, summary, tab: asked, draft, changeDraft }: Props
           ? "This token can read, but not change."
           : !canWrite && "This entry has no schema, so it cannot be changed here until its component registers."}
       </Notice>
-      {tab === "history" ? (
+      <Notice tone="plain">
+        {isUnderWay(entry.rollout) &&
+          (tab === "form" || tab === "yaml") &&
+          "This is the old value. It stays the entry’s own until the rollout is complete."}
+      </Notice>
+      {tab === "instances" ? (
+        <Instances />
+      ) : tab === "history" ? (
         <History entry={entry} canWrite={canWrite} refresh={refresh} />
       ) : (
         <Editor
@@ -75,6 +90,6 @@ export function EntryPage({ id, summary, tab: asked, draft, changeDraft }: Props
           refresh={refresh}
         />
       )}
-    </>
+    </FleetProvider>
   );
 }

@@ -1,6 +1,8 @@
 import { useCallback, useLayoutEffect, useState } from "react";
 
 import { type Entry, type Revision, useLogin } from "../api";
+import type { Rollout } from "../fleet/model";
+import { StagedChange } from "../fleet/RolloutPanel";
 import { useLoaded } from "../hooks";
 import { Diff } from "../ui/Diff";
 import { Notice, Time } from "../ui/parts";
@@ -16,6 +18,24 @@ const ACTIONS: Record<Revision["action"], string> = {
   delete: "Deleted",
   expire: "Expired",
 };
+
+const STEPS: Record<Rollout["step"], string> = {
+  started: "Rollout started",
+  advanced: "Rollout advanced",
+  refilled: "Rollout took other instances",
+  paused: "Rollout paused",
+  resumed: "Rollout resumed",
+  killed: "Killed during a rollout",
+  registered: "Registered during a rollout",
+  promoted: "Rollout promoted",
+  rolled_back: "Rollout rolled back",
+  aborted: "Rollout aborted",
+};
+
+/** Whether it is a step of a rollout that leaves the entry's own value as it was. */
+function isOnlyStep({ rollout, action }: Revision): boolean {
+  return Boolean(rollout) && action === "set" && rollout?.step !== "promoted" && rollout?.step !== "killed";
+}
 
 interface Props {
   entry: Entry;
@@ -85,7 +105,9 @@ export function History({ entry, canWrite, refresh }: Props) {
             isNewest={revision.revision === latest}
             isAsked={revision.revision === (asked ?? latest)}
             onRollBack={
-              canWrite && revision.revision < latest && revision.value !== null ? () => setTarget(revision) : undefined
+              canWrite && revision.revision < latest && revision.value !== null && !isOnlyStep(revision)
+                ? () => setTarget(revision)
+                : undefined
             }
           />
         ))}
@@ -114,7 +136,7 @@ interface RowProps {
 }
 
 function Row(props: RowProps) {
-  const { revision, at, by, action } = props.revision;
+  const { revision, at, by, action, rollout } = props.revision;
   const [isOpen, setOpen] = useState(props.isAsked);
   useLayoutEffect(() => {
     if (props.isAsked) setOpen(true);
@@ -125,7 +147,8 @@ function Row(props: RowProps) {
         <button className="disclosure" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
           <strong>Revision {revision}</strong>
           <span className="hint">
-            {ACTIONS[action]} by {by} · <Time at={at} />
+            {rollout ? STEPS[rollout.step] : ACTIONS[action]}{" "}
+            {rollout && by === "rollout" ? "automatically" : `by ${by}`} · <Time at={at} />
           </span>
         </button>
         {props.isNewest && <span className="badge good">current</span>}
@@ -135,8 +158,19 @@ function Row(props: RowProps) {
           </button>
         )}
       </div>
+      {rollout && (
+        <p className={rollout.step === "rolled_back" ? "cause fault" : "cause hint"}>
+          <bdi>{rollout.cause}</bdi>
+        </p>
+      )}
       {/* The key takes revealed secrets off the screen at once, whether or not the server answers. */}
-      {isOpen && <Change key={String(props.reveal)} {...props} />}
+      {isOpen && !isOnlyStep(props.revision) && <Change key={String(props.reveal)} {...props} />}
+      {isOpen && rollout && isOnlyStep(props.revision) && (
+        <>
+          <p className="hint">The change that was staged, with its secrets hidden:</p>
+          <StagedChange id={props.id} revision={rollout.began} />
+        </>
+      )}
     </li>
   );
 }

@@ -1,6 +1,8 @@
-import { useCallback } from "react";
+import { useCallback, useState } from "react";
 
 import { type Api, type Entry, isConflict, useLogin } from "../api";
+import type { Plan } from "../fleet/model";
+import { PlanFields, USUAL_PLAN, planOf } from "../fleet/PlanFields";
 import { useAction, useLoaded } from "../hooks";
 import { Diff, useDiff } from "../ui/Diff";
 import { Dialog, Notice } from "../ui/parts";
@@ -9,7 +11,7 @@ import { type Value, formatPath, isTemplate, mapSecrets } from "../value/value";
 interface Props {
   base: Entry;
   value: Value;
-  save: () => Promise<void>;
+  save: (plan?: Plan) => Promise<void>;
   /** Called in place of `save` if the entry is known to have changed. */
   merge: () => Promise<void>;
   onClose: () => void;
@@ -21,14 +23,21 @@ export function ReviewDialog({ base, value, save, merge, onClose }: Props) {
   const diff = useDiff(useCallback(async () => [base.value, await api.concealed(base, value)], [api, base, value]));
   const { exposed = [], isOvertaken = false } = review.result ?? {};
   const { run, isBusy, error } = useAction();
+  const [isStaged, setStaged] = useState(false);
+  const [typed, setTyped] = useState(USUAL_PLAN);
+  const plan = isStaged ? planOf(typed).plan : undefined;
+  const verb = isStaged ? "Start rollout" : "Save";
   return (
     <Dialog
       title={`Save ${base.name || base.id}?`}
-      verb={exposed.length > 0 ? "Save and show" : "Save"}
+      verb={exposed.length > 0 ? `${verb} and show` : verb}
       busy={isBusy && "Saving…"}
-      isReady={[diff, review].every(({ isCurrent, error }) => isCurrent && error === undefined)}
+      isReady={
+        (!isStaged || plan !== undefined) &&
+        [diff, review].every(({ isCurrent, error }) => isCurrent && error === undefined)
+      }
       error={error ?? review.error}
-      onConfirm={() => run(isOvertaken ? merge : save)}
+      onConfirm={() => run(isOvertaken ? merge : () => save(plan))}
       onClose={onClose}
     >
       <Notice tone="warn">
@@ -36,6 +45,12 @@ export function ReviewDialog({ base, value, save, merge, onClose }: Props) {
           `Once this is saved, the hidden value at ${exposed.join(" and at ")} will be shown in clear, here and in the history.`}
       </Notice>
       <Diff diff={diff} />
+      <fieldset className="plan" aria-label="How to save" disabled={isBusy}>
+        <label className="check">
+          <input type="checkbox" checked={isStaged} onChange={() => setStaged(!isStaged)} /> Roll out in stages
+        </label>
+        {isStaged && <PlanFields typed={typed} onTyped={setTyped} />}
+      </fieldset>
     </Dialog>
   );
 }

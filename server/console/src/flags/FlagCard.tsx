@@ -1,6 +1,8 @@
 import { type ReactNode, useState } from "react";
 
 import type { Entry, Flag } from "../api";
+import { useAbortFirst } from "../fleet/AbortFirst";
+import { isUnderWay } from "../fleet/model";
 import { Dialog, Notice } from "../ui/parts";
 import { type Optional, isTemplate, textOf, valueAt } from "../value/value";
 import { inWords } from "./conditions";
@@ -52,8 +54,10 @@ export function FlagCard({ entry, listed: { key, flag, fault }, kills, customer,
   const attempt = kills.attempts.find((attempt) => attempt.id === entry.id && attempt.key === key);
   const busy = attempt && isPending(attempt) ? (attempt.killed ? "Killing…" : "Reviving…") : undefined;
   const report = attempt && reportOf(attempt);
+  // A revival removes the field, since `killed: false` would override a later kill in a layer below the store.
   const setKilled = (killed: boolean) =>
-    kills.start({ id: entry.id, key, killed }, async () => write?.("killed", killed));
+    kills.start({ id: entry.id, key, killed }, async () => write?.("killed", killed || undefined));
+  const abortFirst = useAbortFirst();
   const [asked, setAsked] = useState<"Kill" | "Revive">();
   // A kill takes one click. A revival asks, so that a double click cannot undo the kill.
   const toggle = () => (isKilled || killTemplate ? setAsked(isKilled ? "Revive" : "Kill") : setKilled(true));
@@ -111,7 +115,8 @@ export function FlagCard({ entry, listed: { key, flag, fault }, kills, customer,
           verb={asked}
           onConfirm={() => {
             setAsked(undefined);
-            setKilled(asked === "Kill");
+            if (asked === "Kill" || !isUnderWay(entry.rollout)) setKilled(asked === "Kill");
+            else void abortFirst(entry).then((isAborted) => isAborted && setKilled(false));
           }}
           onClose={() => setAsked(undefined)}
         >

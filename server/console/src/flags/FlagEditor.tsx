@@ -1,6 +1,7 @@
 import { useCallback, useMemo, useRef, useState } from "react";
 
-import { type Entry, type Fault, Refusal, isConflict, messageOf, useLogin } from "../api";
+import { type Entry, type Fault, Refusal, RolloutUnderWay, isConflict, messageOf, useLogin } from "../api";
+import { afterAborting, useAbortFirst } from "../fleet/AbortFirst";
 import { Tool } from "../form/frames";
 import { useAction, useIsShown, useLoaded } from "../hooks";
 import { Diff, useDiff } from "../ui/Diff";
@@ -32,6 +33,7 @@ export function FlagEditor({ entry, base, flag, onForm, onClose }: Props) {
   const { form } = edit;
   const key = keyOf(edit);
   const { run, isBusy, error } = useAction();
+  const abortFirst = useAbortFirst();
   const [clash, setClash] = useState<Clash>();
   const [failed, setFailed] = useState<Form>();
   const root = useRef<HTMLFieldSetElement>(null);
@@ -45,7 +47,7 @@ export function FlagEditor({ entry, base, flag, onForm, onClose }: Props) {
         return { exposed: await api.check(entry, edited(entry, edit)) };
       } catch (error) {
         if (error instanceof Refusal && error.fields.length > 0) return { faults: error.fields };
-        if (isConflict(error)) return {};
+        if (isConflict(error) || error instanceof RolloutUnderWay) return {};
         throw error;
       }
     }, [api, entry, edit]),
@@ -63,7 +65,7 @@ export function FlagEditor({ entry, base, flag, onForm, onClose }: Props) {
   const submit = (seen: Entry) =>
     run(async () => {
       try {
-        await save(api, edit, seen, exposed);
+        await afterAborting(abortFirst, () => save(api, edit, seen, exposed));
       } catch (error) {
         if (!isShown()) announce(`The change to ${key} was not confirmed. ${messageOf(error)}`);
         setFailed(form);

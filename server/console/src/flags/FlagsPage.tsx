@@ -2,6 +2,11 @@ import { type Dispatch, type SetStateAction, useCallback, useMemo, useRef, useSt
 
 import { type Entry, type Flags, type Summary, holdsFlags, isConflict, messageOf, useLogin } from "../api";
 import type { Draft, Drafts } from "../entry/draft";
+import { afterAborting, useAbortFirst } from "../fleet/AbortFirst";
+import { AcceptanceBadge, Refusals } from "../fleet/Acceptance";
+import { FleetProvider } from "../fleet/FleetProvider";
+import { isUnderWay } from "../fleet/model";
+import { RolloutPanel } from "../fleet/RolloutPanel";
 import { afterRender, useRetried } from "../hooks";
 import { Notice, useShortened } from "../ui/parts";
 import { isFields, isSame, valueAt, withKey } from "../value/value";
@@ -110,6 +115,8 @@ function Section({ summary, kills, drafts, setDrafts, filter, customer }: Sectio
       if (flag === undefined) throw new Error("This flag has been removed.");
       const stored = valueAt(flag, [field]);
       if (seen && !isSame(stored, seen.value) && !isSame(stored, value)) throw new Overtaken(stored);
+      // A rollout would refuse even a write that changes nothing.
+      if (isUnderWay(entry.rollout) && isSame(stored, value)) return;
       try {
         await api.set(entry, withKey(entry.value, key, withKey(flag, field, value)));
         return;
@@ -118,6 +125,11 @@ function Section({ summary, kills, drafts, setDrafts, filter, customer }: Sectio
       }
     }
   };
+
+  // A kill passes a rollout, and a revival has asked before it began.
+  const abortFirst = useAbortFirst();
+  const writeOrAsk = (key: string, ...change: Parameters<Write>) =>
+    change[0] === "killed" ? write(key, ...change) : afterAborting(abortFirst, () => write(key, ...change));
 
   const section = useRef<HTMLElement>(null);
   const nameOf = (key?: string) => (key === undefined ? `${id}/` : `${id}/flag ${key}`);
@@ -165,39 +177,48 @@ function Section({ summary, kills, drafts, setDrafts, filter, customer }: Sectio
     flag && base.id === id && !session.read_only && !listed.some(({ key }) => key === flag.key) ? [flag.key] : [],
   );
   return (
-    <section ref={section} className="flags" aria-label={summary.name || id}>
-      <h2>
-        {summary.name || id}
-        <a href={`#/entries/${id}`}>Open entry</a>
-        <a href={`#/entries/${id}/history`}>History</a>
-        {result && !session.read_only && <button onClick={() => open(result.entry)}>{NEW_FLAG}</button>}
-      </h2>
-      <Notice tone="bad">{error}</Notice>
-      {result &&
-        apart.map((key) => (
-          <article key={nameOf(key)} className="card flag" aria-label={key ?? NEW_FLAG}>
-            <h3>{key === undefined ? NEW_FLAG : <code>{key}</code>}</h3>
-            {editorOf(result.entry, key)}
-          </article>
-        ))}
-      {found?.length === 0 && apart.length === 0 && (
-        <p className="card empty">{filter ? "No flag matches." : "This entry has no flags yet."}</p>
-      )}
-      {result &&
-        listed.map((flag) => (
-          <FlagCard
-            key={flag.key}
-            entry={result.entry}
-            listed={flag}
-            kills={kills}
-            customer={customer}
-            editor={editorOf(result.entry, flag.key)}
-            onEdit={() => open(result.entry, flag.key)}
-            write={session.read_only ? undefined : (...change) => write(flag.key, ...change).finally(reload)}
-          />
-        ))}
-      {more}
-    </section>
+    <FleetProvider entry={summary}>
+      <section ref={section} className="flags" aria-label={summary.name || id}>
+        <h2>
+          <span>
+            {summary.name || id} <AcceptanceBadge entry={summary} />
+          </span>
+          <a href={`#/entries/${id}`}>Open entry</a>
+          <a href={`#/entries/${id}/history`}>History</a>
+          {result && !session.read_only && <button onClick={() => open(result.entry)}>{NEW_FLAG}</button>}
+        </h2>
+        <Notice tone="bad">{error}</Notice>
+        <Refusals entry={summary} />
+        <RolloutPanel entry={summary} refresh={reload} />
+        <Notice tone="plain">
+          {isUnderWay(summary.rollout) && "The cards show the old value. A kill reaches both values at once."}
+        </Notice>
+        {result &&
+          apart.map((key) => (
+            <article key={nameOf(key)} className="card flag" aria-label={key ?? NEW_FLAG}>
+              <h3>{key === undefined ? NEW_FLAG : <code>{key}</code>}</h3>
+              {editorOf(result.entry, key)}
+            </article>
+          ))}
+        {found?.length === 0 && apart.length === 0 && (
+          <p className="card empty">{filter ? "No flag matches." : "This entry has no flags yet."}</p>
+        )}
+        {result &&
+          listed.map((flag) => (
+            <FlagCard
+              key={flag.key}
+              entry={result.entry}
+              listed={flag}
+              kills={kills}
+              customer={customer}
+              editor={editorOf(result.entry, flag.key)}
+              onEdit={() => open(result.entry, flag.key)}
+              write={session.read_only ? undefined : (...change) => writeOrAsk(flag.key, ...change).finally(reload)}
+            />
+          ))}
+        {more}
+      </section>
+    </FleetProvider>
   );
 }
 

@@ -1,6 +1,6 @@
 import { useCallback, useRef, useState } from "react";
 
-import { type Entry, type Flag, isConflict, messageOf, useLogin } from "../api";
+import { type Entry, type Flag, RolloutUnderWay, isConflict, messageOf, useLogin } from "../api";
 import { useAction, useIsShown, useLoaded } from "../hooks";
 import { Dialog, Notice } from "../ui/parts";
 import { fromPlain } from "../value/json";
@@ -35,7 +35,7 @@ export function Rollout({ entry, flag, hasTemplates, write }: Props) {
       if (!typed) return;
       const changed = withKey(valueAt(entry.value, [key]), "percentage", fromPlain(Number(typed)));
       await api.check(entry, withKey(entry.value, key, changed)).catch((error: unknown) => {
-        if (!isConflict(error)) throw error;
+        if (!isConflict(error) && !(error instanceof RolloutUnderWay)) throw error;
       });
     }, [api, entry, key, typed]),
     CHECK_DELAY_MILLISECONDS,

@@ -3,6 +3,7 @@ import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react"
 import { afterRender } from "../hooks";
 
 const LISTED = 100;
+const TIMES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** Nothing, if it has nothing to say. */
 export function Notice({ tone, children }: { tone: "bad" | "warn" | "plain"; children: ReactNode }) {
@@ -16,9 +17,11 @@ export function Notice({ tone, children }: { tone: "bad" | "warn" | "plain"; chi
 
 export function Time({ at }: { at: number }) {
   const date = new Date(at);
+  // An instance reports its own time, which may be any number.
+  if (Number.isNaN(date.getTime())) return <>at an unknown time</>;
   return (
     <time dateTime={date.toISOString()} title={date.toISOString()}>
-      {date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}
+      {TIMES.format(date)}
     </time>
   );
 }
@@ -47,20 +50,23 @@ interface DialogProps {
   /** Its label while it is at work. What has been sent cannot be called back, so there is no Cancel then. */
   busy?: string | false;
   isReady?: boolean;
+  /** The focus starts on Cancel, so that a key press which was meant for something else does no harm. */
+  isRisky?: boolean;
   error?: string;
   onConfirm: (clicks: number) => void;
   onClose: () => void;
 }
 
 /** Modal for as long as it is rendered. */
-export function Dialog({ title, children, verb, busy, isReady = true, error, onConfirm, onClose }: DialogProps) {
+export function Dialog(props: DialogProps) {
+  const { title, children, verb, busy, isReady = true, isRisky, error, onConfirm, onClose } = props;
   const dialog = useRef<HTMLDialogElement>(null);
-  const confirm = useRef<HTMLButtonElement>(null);
+  const first = useRef<HTMLButtonElement>(null);
   const heading = useId();
   useLayoutEffect(() => {
     const [element, opener] = [dialog.current, document.activeElement];
     element?.showModal();
-    confirm.current?.focus();
+    first.current?.focus();
     return () => {
       element?.close();
       if (opener instanceof HTMLElement) opener.focus();
@@ -93,9 +99,13 @@ export function Dialog({ title, children, verb, busy, isReady = true, error, onC
       <div className="body">{children}</div>
       <Notice tone="bad">{error}</Notice>
       <div className="buttons">
-        {!busy && <button onClick={onClose}>Cancel</button>}
+        {!busy && (
+          <button ref={isRisky ? first : undefined} onClick={onClose}>
+            Cancel
+          </button>
+        )}
         <button
-          ref={confirm}
+          ref={isRisky ? undefined : first}
           className="primary"
           aria-disabled={isOff}
           onClick={isOff ? undefined : (event) => onConfirm(event.detail)}
