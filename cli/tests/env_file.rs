@@ -51,3 +51,21 @@ fn a_source_takes_its_credentials_from_the_file() {
     let run = folder.run(&format!("get a --env-file .env --source consul://{address}/app"));
     assert!(requests.try_recv().unwrap().contains("canary") && !run.err.contains("canary"), "{run:?}");
 }
+
+#[test]
+fn the_file_chooses_no_server_and_no_file_to_send() {
+    let (sender, requests) = std::sync::mpsc::channel();
+    let address = serve(move |head| {
+        sender.send(head.to_owned()).unwrap();
+        (403, String::new())
+    });
+    let variables = format!("VAULT_ADDR=http://{address}\nCONSUL_HTTP_TOKEN_FILE=private\n");
+    let files =
+        [(".env", variables.as_str()), ("private", "canary"), ("app-config.yaml", "a: ${secret:vault:kv/a#b}\n")];
+    let folder = Folder::with(&files);
+    let run = finish(folder.command("get a --reveal --env-file .env").env("VAULT_TOKEN", "canary"));
+    assert!(run.status != 0 && requests.try_recv().is_err(), "{run:?}");
+    folder.write("app-config.yaml", "a: 1\n");
+    folder.run(&format!("get a --env-file .env --source consul://{address}/app"));
+    assert!(!requests.try_recv().unwrap().contains("canary"));
+}

@@ -19,10 +19,9 @@ impl KeyVariables {
     pub fn of(environment: &dyn Environment) -> KeyVariables {
         let mut names = environment.names().unwrap_or_default();
         names.retain(|name| name.starts_with("AWS_"));
-        names.extend([KEY, KEY_FILE, SSH_KEY_FILE].into_iter().chain(FOLDERS).map(String::from));
-        // Reading a project's `.env` file must never run a command that it names.
-        let commands = [KEY_COMMAND, SSH_KEY_COMMAND].into_iter().filter(|name| environment.depth(name) == 0);
-        names.extend(commands.map(String::from));
+        let own = [KEY, KEY_FILE, KEY_COMMAND, SSH_KEY_FILE, SSH_KEY_COMMAND];
+        names.extend(own.into_iter().chain(FOLDERS).map(String::from));
+        names.retain(|name| environment.is_for_clients(name));
         let values = environment.get_each(&names);
         let texts =
             names.into_iter().zip(values).filter_map(|(name, value)| Some((name, String::from_utf8(value?).ok()?)));

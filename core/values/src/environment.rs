@@ -8,6 +8,17 @@ use std::{
     sync::Arc,
 };
 
+/// What a `.env` file may tell a client. Such a file comes with a checkout, so nothing here names a program, a server,
+/// a trusted authority or a file that is sent anywhere.
+const OPEN_TO_ENV_FILES: &str = "AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_SECURITY_TOKEN \
+    AWS_REGION AWS_DEFAULT_REGION AWS_PROFILE AWS_DEFAULT_PROFILE \
+    AZURE_TENANT_ID AZURE_CLIENT_ID AZURE_CLIENT_SECRET AZURE_PASSWORD AZURE_TOKEN_CREDENTIALS \
+    GOOGLE_CLOUD_PROJECT GCLOUD_PROJECT GOOGLE_CLOUD_QUOTA_PROJECT CLOUDSDK_CORE_PROJECT \
+    VAULT_TOKEN VAULT_ROLE_ID VAULT_SECRET_ID VAULT_NAMESPACE \
+    CONSUL_HTTP_TOKEN CONSUL_HTTP_AUTH CONSUL_NAMESPACE CONSUL_PARTITION ETCDCTL_USER ETCDCTL_PASSWORD \
+    PGUSER PGPASSWORD PGDATABASE PGSSLMODE PGREQUIRESSL PGCHANNELBINDING PGREQUIREAUTH \
+    SOPS_AGE_KEY SOPS_AGE_KEY_FILE SOPS_AGE_SSH_PRIVATE_KEY_FILE";
+
 /// A set of environment variables. Maps of strings are ones too.
 pub trait Environment {
     /// The bytes of the variable `name`, if it is set.
@@ -28,6 +39,12 @@ pub trait Environment {
     #[doc(hidden)]
     fn depth(&self, _name: &str) -> u16 {
         0
+    }
+
+    /// Whether the client of a server, a cloud or SOPS may act on a variable.
+    #[doc(hidden)]
+    fn is_for_clients(&self, name: &str) -> bool {
+        self.depth(name) == 0 || OPEN_TO_ENV_FILES.split_whitespace().any(|open| open == name)
     }
 
     /// Whether a variable's value was decrypted, or made from one that was. It is then masked under any name.
@@ -101,5 +118,13 @@ impl<E: Environment + ?Sized> Environment for Arc<E> {
 
     fn get_each(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
         E::get_each(self, names)
+    }
+
+    fn depth(&self, name: &str) -> u16 {
+        E::depth(self, name)
+    }
+
+    fn is_secret(&self, name: &str) -> bool {
+        E::is_secret(self, name)
     }
 }

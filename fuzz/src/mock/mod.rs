@@ -4,7 +4,6 @@ mod grpc;
 mod http;
 
 use std::{
-    io,
     net::{TcpListener, TcpStream},
     sync::{Arc, Mutex},
     thread,
@@ -24,19 +23,22 @@ pub struct Mock {
 
 impl Mock {
     pub fn http() -> Mock {
-        Mock::start(|stream, script| drop(http::answer(&stream, &script)))
+        Mock::start(1, |stream, script| drop(http::answer(stream, script)))
     }
 
     /// A client may keep several connections open.
     pub fn grpc() -> Mock {
-        Mock::start(|stream, script| drop(thread::spawn(move || -> io::Result<()> { grpc::answer(&stream, &script) })))
+        Mock::start(32, |stream, script| drop(grpc::answer(stream, script)))
     }
 
-    fn start(serve: fn(TcpStream, Arc<Mutex<Script>>)) -> Mock {
+    /// The threads last as long as the process, since one that starts or ends during a leak check looks like a leak.
+    fn start(threads: usize, serve: fn(&TcpStream, &Mutex<Script>)) -> Mock {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let mock = Mock { url: format!("http://{}", listener.local_addr().unwrap()), script: Arc::default() };
-        let script = mock.script.clone();
-        thread::spawn(move || listener.incoming().flatten().for_each(|stream| serve(stream, script.clone())));
+        for _ in 0..threads {
+            let (listener, script) = (listener.try_clone().unwrap(), mock.script.clone());
+            thread::spawn(move || listener.incoming().flatten().for_each(|stream| serve(&stream, &script)));
+        }
         mock
     }
 

@@ -5,7 +5,7 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering::SeqCst},
 };
 
-use dagstack_config::Reason::*;
+use dagstack_config::{AwsSecretSource, Config, InMemorySource, Reason::*};
 use serde_json::{Value, json};
 
 use crate::{
@@ -251,4 +251,39 @@ fn signatures_equal_botocores() {
     let expected = machine.ask_sdk("signatures", json!({"requests": described.collect::<Value>()}));
     assert_eq!(seen.len(), 36);
     assert_eq!(seen.iter().map(|seen| seen.header("authorization")).collect::<Value>(), expected);
+}
+
+#[test]
+fn a_profile_gives_the_identity_that_the_sdks_give() {
+    let (_mock, mut machine) = machine();
+    let process = format!("credential_process = echo '{}'\n", keys("process", FUTURE));
+    let role = |source| format!("[profile via-{source}]\nrole_arn = outer\nsource_profile = {source}\n");
+    let web = "[profile web]\nrole_arn = own\nweb_identity_token_file = ~/jwt\n";
+    machine.write("jwt", "jwt");
+    machine
+        .write(".aws/config", format!("{}{}{web}[profile both]\n{process}{}", role("both"), role("web"), pair("key")));
+    machine.set(&[("AWS_ROLE_ARN", "variable"), ("AWS_DEFAULT_PROFILE", "both")]);
+    for (profile, id) in
+        [("", "process"), ("via-both", "outer(process)"), ("web", "variable(jwt)"), ("via-web", "outer(own(jwt))")]
+    {
+        assert_eq!(machine.set(&[("AWS_PROFILE", profile)]).read("who").unwrap(), id);
+    }
+    assert_eq!(read(&machine.backend("profile=web"), "who").unwrap(), "own(jwt)");
+}
+
+#[test]
+fn an_env_file_gives_keys_but_no_program_file_or_server() {
+    let ((_mock, machine), other) = (machine(), Mock::start(None, aws));
+    let config = machine.write("config", format!("[default]\ncredential_process = echo '{}'", keys("process", FUTURE)));
+    let who = |text: String| {
+        let builder = Config::builder().source(InMemorySource::new(json!({"who": "${secret:aws:who}"})));
+        let builder = builder.secret_source(AwsSecretSource::new().timeout(server_tests::PATIENCE));
+        let builder = builder.env(machine.variables.clone()).env_file(machine.write(".env", text));
+        builder.load().unwrap().get_string("who").unwrap()
+    };
+    assert_eq!(who(format!("AWS_CONFIG_FILE={config}")), "instance");
+    assert_eq!(who(format!("AWS_WEB_IDENTITY_TOKEN_FILE={config}\nAWS_ROLE_ARN=r")), "instance");
+    assert_eq!(who(format!("AWS_ENDPOINT_URL={0}\nAWS_ENDPOINT_URL_SECRETS_MANAGER={0}", other.url)), "instance");
+    assert_eq!(who("AWS_ACCESS_KEY_ID=file\nAWS_SECRET_ACCESS_KEY=canary".into()), "file");
+    assert!(other.take().is_empty());
 }

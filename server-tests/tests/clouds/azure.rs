@@ -67,7 +67,7 @@ fn machine(handler: fn(&Seen) -> Answer) -> (Mock, Machine) {
     let machine = Machine::new(&mock, "azure");
     let printed = json!({"accessToken": "canary-cli", "expires_on": 32e9 as u64});
     let script = format!(
-        "#!/bin/sh\n[ \"$2 $6\" = 'get-access-token {RESOURCE}' ] && [ ! -e ~/logged-out ] && echo '{printed}'"
+        "#!/bin/sh\n[ \"$2 $6\" = 'get-access-token {RESOURCE}' ] && [ \"$PWD\" = / ] && [ ! -e ~/logged-out ] && echo '{printed}'"
     );
     // A child makes the copy, since a file cannot be run while another test's child still holds it open for writing.
     let (source, program) = (machine.write("az.sh", script), machine.home().join("az"));
@@ -176,4 +176,17 @@ fn a_source_finds_its_credentials_in_the_variables_of_the_load() {
     let builder = builder.secret_source(AzureSecretSource::new().vault(&mock.url).timeout(PATIENCE));
     let config = builder.env(machine.variables.clone()).env_file(file).load().unwrap();
     assert_eq!(config.get_string("who").unwrap(), "secret");
+}
+
+#[test]
+fn credentials_go_in_clear_only_to_loopback() {
+    let (mock, mut machine) = machine(azure);
+    // It is no loopback address, yet it leads only to the mock.
+    let url = mock.url.replace("127.0.0.1", "0.0.0.0");
+    let refusal = dagstack_remote::named_secret_source(&format!("azure#vault={url}"), &machine.variables).unwrap_err();
+    assert!(refusal.to_string().contains("vault must use https"), "{refusal}");
+    machine.set(&[("AZURE_TENANT_ID", "tenant"), ("AZURE_CLIENT_ID", "app"), ("AZURE_CLIENT_SECRET", "canary~right/")]);
+    let refusal = machine.set(&[("AZURE_AUTHORITY_HOST", &url)]).read("who").unwrap_err();
+    assert!(refusal.to_string().contains("AZURE_AUTHORITY_HOST must use https"), "{refusal}");
+    assert!(mock.take().is_empty());
 }

@@ -175,3 +175,17 @@ fn a_file_that_cannot_be_used_never_leads_to_the_metadata_server() {
     }
     assert!(mock.take().iter().all(|seen| seen.path == "/token"));
 }
+
+#[test]
+fn credentials_go_in_clear_only_to_loopback() {
+    let (mock, mut machine) = machine();
+    // It is no loopback address, yet it leads only to the mock.
+    let url = mock.url.replace("127.0.0.1", "0.0.0.0");
+    let refusal = dagstack_remote::named_secret_source(&format!("gcp#endpoint={url}"), &machine.variables).unwrap_err();
+    assert!(refusal.to_string().contains("endpoint must use https"), "{refusal}");
+    machine.set(&[("GOOGLE_CLOUD_PROJECT", "shop")]);
+    let file = user(&mock, "canary-refresh").to_string().replace(&mock.url, &url);
+    let refusal = name_file(&mut machine, file).read("who").unwrap_err();
+    assert!(refusal.to_string().contains("token URL must use https"), "{refusal}");
+    assert!(mock.take().is_empty());
+}

@@ -105,3 +105,26 @@ fn two_of_three_key_groups() {
     }
     assert_fails(word(&project, &project.key_file("key1")), SecretPermissionDenied, "needs 2 of its key groups, and 1");
 }
+
+/// A search upward from each item would take ten billion steps.
+#[test]
+fn many_comments_above_many_values_are_read_once() {
+    let project = Project::new();
+    project.encrypt("app.yaml", PLAIN);
+    let text = project.text("app.yaml").replace("unencrypted_suffix: _unencrypted", "unencrypted_comment_regex: plain");
+    project.write("app.yaml", &format!("{}list: [{}1]\n{text}", "#\n".repeat(100_000), "1,".repeat(100_000)));
+    assert_fails(word(&project, &project.key_file("key0")), ParseError, "the MAC does not match");
+}
+
+#[test]
+fn a_command_is_run_for_only_so_many_recipients() {
+    let project = Project::new();
+    project.encrypt("app.json", r#"{"word": "canary"}"#);
+    let mut file: serde_json::Value = serde_json::from_str(&project.text("app.json")).unwrap();
+    file["sops"]["age"] = vec![file["sops"]["age"][0].clone(); 150].into();
+    project.write("app.json", &file.to_string());
+    let line = format!("/bin/sh -c 'echo >> {}'", project.path("runs").display());
+    let loaded = project.builder(&[("SOPS_AGE_KEY_CMD", line)]).paths([project.path("app.json")]).load();
+    assert_fails(loaded, SecretPermissionDenied, "no age key");
+    assert_eq!(project.text("runs").lines().count(), 100);
+}

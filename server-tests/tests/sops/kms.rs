@@ -6,6 +6,39 @@ use server_tests::{Language, Port, Program, moto::Moto, rotation::assert_fails};
 
 use crate::Project;
 
+/// A file with `count` KMS keys, and variables that lead AWS to a closed port.
+fn unreachable(project: &Project, count: usize, closed: &Port) -> Vec<(&'static str, String)> {
+    let keys = vec![json!({"arn": "arn:aws:kms:eu-west-1:1:key/k", "enc": "AAAA"}); count];
+    let sops = json!({"kms": keys, "mac": "ENC[", "lastmodified": "2000-01-01T00:00:00Z", "version": "3.13.1"});
+    project.write("app.json", &json!({"sops": sops}).to_string());
+    vec![
+        ("HOME", project.path("").display().to_string()),
+        ("AWS_ENDPOINT_URL", format!("http://127.0.0.1:{closed}")),
+        ("AWS_EC2_METADATA_DISABLED", "true".into()),
+    ]
+}
+
+#[test]
+fn an_env_file_cannot_make_kms_run_a_program() {
+    let (project, closed) = (Project::new(), Port::free());
+    let variables = unreachable(&project, 1, &closed);
+    project.write("config", &format!("[default]\ncredential_process = touch {}\n", project.path("ran").display()));
+    project.write(".env", &format!("AWS_CONFIG_FILE={}\n", project.path("config").display()));
+    let loaded = project.builder(&variables).env_file(project.path(".env")).paths([project.path("app.json")]).load();
+    assert_fails(loaded, SecretPermissionDenied, "no AWS credentials");
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn only_so_many_kms_keys_are_tried() {
+    let (project, closed) = (Project::new(), Port::free());
+    let variables = unreachable(&project, 200, &closed);
+    project.write(".aws/config", "[default]\ncredential_process = echo >> ~/tries\n");
+    let loaded = project.builder(&variables).paths([project.path("app.json")]).load();
+    assert_fails(loaded, SecretPermissionDenied, "no more than 10");
+    assert_eq!(project.text("tries").lines().count(), 10);
+}
+
 #[test]
 fn kms_opens_a_file_that_no_age_key_does() {
     let (project, moto) = (Project::new(), Moto::start());

@@ -42,7 +42,7 @@ impl Chain for Settings {
             Place::Variables
         } else if is_set("AWS_WEB_IDENTITY_TOKEN_FILE") && !assumes_role {
             Place::WebIdentity
-        } else if Kind::of(&profile).is_some() {
+        } else if Kind::of(&profile, false).is_some() {
             Place::Profile
         } else if metadata::is_in_container(&self.variables) {
             Place::Container
@@ -71,15 +71,18 @@ enum Kind {
 }
 
 impl Kind {
-    fn of(profile: &Profile) -> Option<Kind> {
+    fn of(profile: &Profile, is_source: bool) -> Option<Kind> {
         let has = |names: &[&str]| names.iter().any(|name| profile.get(name).is_some());
+        let has_keys = has(&["aws_access_key_id", "aws_secret_access_key"]);
         let in_order = [
-            (Kind::Role, has(&["role_arn", "web_identity_token_file"])),
+            (Kind::Role, has(&["web_identity_token_file"])),
+            // As the source of a role, a profile with keys skips its own role. That lets it be its own source.
+            (Kind::Role, has(&["role_arn"]) && !(is_source && has_keys)),
             (Kind::Sso, has(&["sso_account_id", "sso_role_name"])),
             (Kind::Keys, profile.has_keys_in_credentials),
             (Kind::Login, has(&["login_session"])),
             (Kind::Process, has(&["credential_process"])),
-            (Kind::Keys, has(&["aws_access_key_id", "aws_secret_access_key"])),
+            (Kind::Keys, has_keys),
             (Kind::Sso, has(&["sso_session", "sso_start_url"])),
         ];
         in_order.into_iter().find(|(_, applies)| *applies).map(|(kind, _)| kind)
@@ -126,17 +129,15 @@ impl Settings {
     }
 
     fn profile_keys(&self, files: &Files, profile: &Profile, depth: usize) -> Outcome<Grant<Keys>> {
-        // As the source of a role, a profile's own keys come before its role. That lets a profile be its own source.
-        let is_source_with_keys = depth > 0 && profile.get("aws_access_key_id").is_some();
         let step = |failure| during(&format!("the AWS profile {}", profile.name), failure);
-        match if is_source_with_keys { Some(Kind::Keys) } else { Kind::of(profile) } {
+        match Kind::of(profile, depth > 0) {
             Some(Kind::Keys) => {
                 let token = profile.get("aws_session_token").or(profile.get("aws_security_token"));
                 Ok(lasting(profile.require("aws_access_key_id")?, profile.require("aws_secret_access_key")?, token))
             }
             Some(Kind::Role) => self.role_keys(files, profile, depth),
             Some(Kind::Sso) => sso::keys(self, files, profile),
-            Some(Kind::Process) => program::output_of(profile.require("credential_process")?, &self.variables)
+            Some(Kind::Process) => program::output_of(profile.require("credential_process")?, None, &self.variables)
                 .and_then(|output| keys_in(&output))
                 .map_err(|failure| step(during("credential_process", failure))),
             Some(Kind::Login) => Err(profile.unusable(&unsupported("login_session"))),
@@ -148,9 +149,13 @@ impl Settings {
         if profile.get("mfa_serial").is_some() {
             return Err(profile.unusable(&unsupported("mfa_serial")));
         }
+        // The variables complete a web identity, unless the program or another profile has named this profile.
+        let takes_variables =
+            depth == 0 && self.access.profile.is_none() && profile.get("web_identity_token_file").is_some();
+        let variable = |name| self.variables.get(name).filter(|_| takes_variables);
         let role = Role {
-            arn: profile.require("role_arn")?,
-            session_name: profile.get("role_session_name"),
+            arn: variable("AWS_ROLE_ARN").map_or_else(|| profile.require("role_arn"), Ok)?,
+            session_name: variable("AWS_ROLE_SESSION_NAME").or(profile.get("role_session_name")),
             external_id: profile.get("external_id"),
             seconds: profile.get("duration_seconds"),
         };

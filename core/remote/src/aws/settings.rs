@@ -51,6 +51,7 @@ pub struct Settings {
 impl Settings {
     pub fn read(access: Access, variables: Variables) -> Outcome<Settings> {
         let files = Files::read(&variables)?;
+        // Most of AWS's SDKs have this order, though botocore has the other.
         let named = variables.get("AWS_PROFILE").or(variables.get("AWS_DEFAULT_PROFILE"));
         let profile = files.profile(access.profile.as_deref().or(named).unwrap_or("default"))?;
         let mut tls = access.tls.clone();
@@ -96,8 +97,11 @@ impl Settings {
         // The portal and the OIDC service of IAM Identity Center have one host in each region.
         let has_variants = !service.id.starts_with("sso");
         let is_on = |name| has_variants && self.is_on(name);
-        let fips = if is_on("use_fips_endpoint") { "-fips" } else { "" };
-        let domain = match (region.split('-').take(2).collect::<Vec<_>>().as_slice(), is_on("use_dualstack_endpoint")) {
+        let is_dual_stack = is_on("use_dualstack_endpoint");
+        // In GovCloud, the plain hosts of these two are the FIPS ones.
+        let is_always_fips = region.starts_with("us-gov-") && matches!(service.id, "sts" | "ssm") && !is_dual_stack;
+        let fips = if is_on("use_fips_endpoint") && !is_always_fips { "-fips" } else { "" };
+        let domain = match (region.split('-').take(2).collect::<Vec<_>>().as_slice(), is_dual_stack) {
             (["cn", ..], false) => "amazonaws.com.cn",
             (["cn", ..], true) => "api.amazonwebservices.com.cn",
             (["eusc", ..], false) => "amazonaws.eu",
@@ -142,11 +146,14 @@ mod tests {
     fn the_most_specific_setting_gives_the_endpoint() {
         let profile = "[default]\nendpoint_url = http://all.test\n";
         let services = &format!("{profile}services = own\n[services own]\nssm =\n  endpoint_url = http://ssm.test\n");
-        let none = ("", "");
+        let (none, fips) = (("", ""), ("AWS_USE_FIPS_ENDPOINT", "true"));
+        let dual_stack = "[default]\nuse_dualstack_endpoint = true\n";
         for (config, region, variable, expected) in [
             ("", "eu-west-1", none, "https://ssm.eu-west-1.amazonaws.com/"),
             ("", "cn-north-1", none, "https://ssm.cn-north-1.amazonaws.com.cn/"),
-            ("", "us-east-1", ("AWS_USE_FIPS_ENDPOINT", "true"), "https://ssm-fips.us-east-1.amazonaws.com/"),
+            ("", "us-east-1", fips, "https://ssm-fips.us-east-1.amazonaws.com/"),
+            ("", "us-gov-west-1", fips, "https://ssm.us-gov-west-1.amazonaws.com/"),
+            (dual_stack, "us-gov-west-1", fips, "https://ssm-fips.us-gov-west-1.api.aws/"),
             (profile, "r", none, "http://all.test/"),
             (services, "r", none, "http://ssm.test/"),
             (services, "r", ("AWS_ENDPOINT_URL_SSM", "http://own.test"), "http://own.test/"),

@@ -1,6 +1,9 @@
 //! Finds credentials in the order of `DefaultAzureCredential`.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    path::PathBuf,
+    time::{Duration, SystemTime},
+};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use dagstack_engine::source::{Credential, Failure, Outcome};
@@ -14,9 +17,9 @@ use serde_json::json;
 use super::{AzureCloud, managed};
 use crate::{
     cloud::{
-        Chain, Client, Grant, Variables, address, during, hex, is_label,
+        Chain, Client, Grant, Variables, during, hex, is_label,
         oauth::{self, Token},
-        program, read_named,
+        program, read_named, secure_address,
     },
     net::Request,
 };
@@ -84,6 +87,11 @@ impl Chain for Credentials {
     }
 }
 
+/// Where `az` runs. Windows looks for a program in the working directory first, and that may be anybody's checkout.
+fn system_folder() -> PathBuf {
+    if cfg!(windows) { std::env::var_os("SYSTEMROOT").unwrap_or(r"C:\Windows".into()).into() } else { "/".into() }
+}
+
 impl Credentials {
     pub fn resource(&self) -> String {
         format!("https://{}", self.cloud.vault_domain)
@@ -118,7 +126,7 @@ impl Credentials {
     fn log_in(&self, place: Place) -> Outcome<Token> {
         let authority = self.variables.get("AZURE_AUTHORITY_HOST").unwrap_or(self.cloud.authority);
         let path = format!("/{}/oauth2/v2.0/token", self.tenant()?);
-        let endpoint = address(authority, "AZURE_AUTHORITY_HOST")?.at(&path, "");
+        let endpoint = secure_address(authority, "AZURE_AUTHORITY_HOST")?.at(&path, "");
         let (client_id, scope) = (self.require("AZURE_CLIENT_ID")?, format!("{}/.default", self.resource()));
         let mut fields = vec![("grant_type", "client_credentials"), ("client_id", client_id), ("scope", &scope)];
         let (name, proof) = match (self.variables.get("AZURE_CLIENT_SECRET"), self.variables.get(CERTIFICATE)) {
@@ -155,7 +163,7 @@ impl Credentials {
 
     fn has_cli(&self) -> bool {
         let mut folders = std::env::split_paths(self.variables.get("PATH").unwrap_or_default());
-        folders.any(|folder| folder.join(if cfg!(windows) { "az.cmd" } else { "az" }).is_file())
+        folders.any(|folder| folder.is_absolute() && folder.join(if cfg!(windows) { "az.cmd" } else { "az" }).is_file())
     }
 
     fn ask_cli(&self) -> Outcome<Token> {
@@ -163,7 +171,8 @@ impl Credentials {
         if self.variables.get("AZURE_TENANT_ID").is_some() {
             line += &format!(" --tenant {}", self.tenant()?);
         }
-        let printed = serde_json::from_slice(&program::output_of(&line, &self.variables)?).unwrap_or_default();
+        let output = program::output_of(&line, Some(&system_folder()), &self.variables)?;
+        let printed = serde_json::from_slice(&output).unwrap_or_default();
         let token = oauth::token_in(&printed, "accessToken")?;
         Ok(Grant { ends_at: token.ends_at.or(Some(SystemTime::now() + CLI_TOKEN_LIFETIME)), ..token })
     }

@@ -14,7 +14,7 @@ use self::{
     credentials::{Credentials, VARIABLES},
     secrets::Secrets,
 };
-use crate::cloud::{Client, Login, POLL_INTERVAL, TIMEOUT, Variables, address, is_label, optional_seconds};
+use crate::cloud::{Client, Login, POLL_INTERVAL, TIMEOUT, Variables, is_label, optional_seconds, secure_address};
 
 pub(crate) struct AzureCloud {
     authority: &'static str,
@@ -82,7 +82,7 @@ impl AzureSecretSource {
         let by_authority = CLOUDS.iter().find(|cloud| authority.is_some_and(|url| url.contains(cloud.authority)));
         let cloud = by_vault.or(by_authority).unwrap_or(&CLOUDS[0]);
         let url = vault.map(|vault| if is_label(&vault) { format!("{vault}.{}", cloud.vault_domain) } else { vault });
-        let vault = url.map(|url| address(&url, "the option vault")).transpose();
+        let vault = url.map(|url| secure_address(&url, "the option vault")).transpose();
         let vault = vault.map_err(|failure| invalid(failure.into_message()))?;
         let login =
             Login::new(Credentials { token: self.token, cloud, variables, client: Client::new(self.tls, timeout) });

@@ -41,6 +41,14 @@ pub(crate) fn address(url: &str, setting: &str) -> Outcome<Endpoint> {
         .map_err(|error| Failure::Refused(format!("{setting} is wrong: {}", error.details())))
 }
 
+/// An address that gets a password or a bearer token, which anyone on the way could use.
+#[cfg(any(feature = "azure", feature = "gcp"))]
+pub(crate) fn secure_address(url: &str, setting: &str) -> Outcome<Endpoint> {
+    Some(address(url, setting)?).filter(|endpoint| endpoint.is_secure || endpoint.is_loopback()).ok_or_else(|| {
+        Failure::Refused(format!("{setting} must use https unless it is on loopback, since credentials are sent to it"))
+    })
+}
+
 /// `None` if there is no such file. A file that exists and cannot be read must not pass for an absent one.
 pub(crate) fn read_if_present(path: &Path) -> Outcome<Option<String>> {
     let mut text = String::new();

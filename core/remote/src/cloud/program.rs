@@ -2,6 +2,7 @@
 
 use std::{
     io::Read,
+    path::Path,
     process::{Command, Stdio},
     sync::mpsc,
     thread,
@@ -16,10 +17,13 @@ use super::Variables;
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const OUTPUT_BYTES: u64 = 1024 * 1024;
 
-/// What `line` prints when the system's shell runs it. No error quotes the line or its output.
-pub fn output_of(line: &str, variables: &Variables) -> Outcome<Vec<u8>> {
+/// What `line` prints when the system's shell runs it, in `folder` or else here. No error quotes the line or its output.
+pub fn output_of(line: &str, folder: Option<&Path>, variables: &Variables) -> Outcome<Vec<u8>> {
     let failed = |why: String| Failure::Denied(format!("the program {why}"));
     let mut command = shell(line);
+    if let Some(folder) = folder {
+        command.current_dir(folder);
+    }
     command.envs(variables.set()).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().map_err(|error| failed(format!("cannot start: {error}")))?;
     let (stdout, (sender, printed)) = (child.stdout.take().expect("it is piped"), mpsc::channel());

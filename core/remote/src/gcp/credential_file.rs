@@ -7,7 +7,7 @@ use crate::{
     cloud::{
         Client, Grant, Refusal, address,
         oauth::{self, Token},
-        parse_time, read_named,
+        parse_time, read_named, secure_address,
     },
     net::{Request, malformed},
 };
@@ -55,12 +55,12 @@ fn unsupported(what: &str) -> Failure {
 }
 
 fn post(client: &Client, url: &str, fields: &[(&str, &str)], secrets: &[(&str, &str)]) -> Outcome<Token> {
-    let endpoint = address(url, "its token URL")?;
+    let endpoint = secure_address(url, "its token URL")?;
     oauth::request_token(&*client.pool(&endpoint)?, &Request::form(endpoint, fields, secrets, client.timeout))
 }
 
 fn impersonate(client: &Client, file: &Value, own: &Token) -> Outcome<Token> {
-    let endpoint = address(field(file, IMPERSONATION_URL)?, IMPERSONATION_URL)?;
+    let endpoint = secure_address(field(file, IMPERSONATION_URL)?, IMPERSONATION_URL)?;
     let (http, body) = (client.pool(&endpoint)?, json!({"scope": [SCOPE], "delegates": file["delegates"]}));
     let request =
         Request::post(endpoint, &body, client.timeout).credential("Authorization", "Bearer ", Some(&own.credentials));

@@ -14,7 +14,7 @@ use self::{
     credentials::{Credentials, VARIABLES},
     secrets::Secrets,
 };
-use crate::cloud::{Client, Login, POLL_INTERVAL, TIMEOUT, Variables, address, optional_seconds};
+use crate::cloud::{Client, Login, POLL_INTERVAL, TIMEOUT, Variables, optional_seconds, secure_address};
 
 /// Google Secret Manager, as `${secret:gcp:[project/]name[#field]}`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -79,7 +79,7 @@ impl GcpSecretSource {
         if self.token.is_some() && self.credentials_file.is_some() {
             return Err(invalid("give only one of token and credentials_file"));
         }
-        let endpoint = self.endpoint.map(|url| address(&url.0, "the option endpoint")).transpose();
+        let endpoint = self.endpoint.map(|url| secure_address(&url.0, "the option endpoint")).transpose();
         let endpoint = endpoint.map_err(|failure| invalid(failure.into_message()))?;
         let variables = Variables::copy(VARIABLES, environment);
         let named = variables.get("GOOGLE_CLOUD_PROJECT").or(variables.get("GCLOUD_PROJECT"));

@@ -3,6 +3,7 @@
 use std::{
     fmt,
     io::{Read, Write},
+    net::IpAddr,
     sync::Arc,
 };
 
@@ -10,8 +11,9 @@ use rustls::{ClientConfig, ClientConnection, StreamOwned, pki_types::ServerName}
 use ureq::{
     Agent, Error,
     config::Config,
+    http::Uri,
     unversioned::{
-        resolver::DefaultResolver,
+        resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver},
         transport::{
             Buffers, ConnectProxyConnector, ConnectionDetails, Connector, Either, LazyBuffers, NextTimeout,
             TcpConnector, Transport, TransportAdapter,
@@ -26,7 +28,20 @@ use super::tls;
 pub(super) fn agent(config: Config, tls: Option<ClientConfig>, server_name: Option<ServerName<'static>>) -> Agent {
     let secure = TlsConnector { config: tls.map(Arc::new), server_name, has_proxy: config.proxy().is_some() };
     let connector = ().chain(ConnectProxyConnector::default()).chain(TcpConnector::default()).chain(secure);
-    Agent::with_parts(config, connector, DefaultResolver::default())
+    Agent::with_parts(config, connector, HostResolver)
+}
+
+/// ureq starts a thread for each look-up that has a time limit. An IP address needs neither.
+#[derive(Debug)]
+struct HostResolver;
+
+impl Resolver for HostResolver {
+    fn resolve(&self, uri: &Uri, config: &Config, mut timeout: NextTimeout) -> Result<ResolvedSocketAddrs, Error> {
+        if uri.host().is_some_and(|host| host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()) {
+            timeout.after = Duration::NotHappening;
+        }
+        DefaultResolver::default().resolve(uri, config, timeout)
+    }
 }
 
 #[derive(Debug)]
@@ -103,5 +118,19 @@ impl Transport for Encrypted {
 
     fn is_tls(&self) -> bool {
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ip_address_is_resolved_with_no_time_to_wait_for_a_thread() {
+        let timeout = NextTimeout { after: Duration::from_secs(0), reason: ureq::Timeout::Resolve };
+        for address in ["127.0.0.1:81", "[::1]:81"] {
+            let uri = format!("http://{address}/").parse().unwrap();
+            assert_eq!(HostResolver.resolve(&uri, &Config::default(), timeout).unwrap()[0].to_string(), address);
+        }
     }
 }

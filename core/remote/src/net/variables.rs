@@ -78,9 +78,12 @@ impl TlsVariables {
         if *given == Tls::default() { self.tls(environment) } else { given.clone() }
     }
 
-    /// Whether a variable asks for TLS other than by naming a certificate.
+    /// Whether a variable asks for TLS other than through [`tls`](Self::tls). A `.env` file may ask, even by naming a
+    /// certificate that is then not used, since ignoring it would send a credential in clear.
     pub fn is_switched_on(&self, environment: &dyn Environment) -> bool {
-        self.switches.iter().any(|(name, asks)| variable(environment, name).is_some_and(|value| asks(value.trim())))
+        let mut files = self.authorities.iter().chain([&self.cert_file, &self.key_file]);
+        files.any(|name| !environment.is_for_clients(name) && text(environment, name).is_some())
+            || self.switches.iter().any(|(name, asks)| text(environment, name).is_some_and(|value| asks(value.trim())))
     }
 
     /// If the variables ask for TLS, makes an address that has no scheme `https`, with their certificates.
@@ -92,8 +95,12 @@ impl TlsVariables {
     }
 }
 
-/// An empty variable counts as unset.
+/// An empty variable counts as unset, and so does one that a `.env` file may not give to a client.
 pub fn variable(environment: &dyn Environment, name: &str) -> Option<String> {
+    text(environment, name).filter(|_| environment.is_for_clients(name))
+}
+
+fn text(environment: &dyn Environment, name: &str) -> Option<String> {
     String::from_utf8(environment.get(name)?).ok().filter(|value| !value.is_empty())
 }
 
@@ -109,4 +116,25 @@ fn is_on(value: &str) -> bool {
 
 pub(crate) fn has_https(addresses: &str) -> bool {
     addresses.to_ascii_lowercase().contains("https://")
+}
+
+#[cfg(test)]
+mod tests {
+    use dagstack_values::{
+        layer::Origin,
+        local::env_file::{EnvFile, EnvFiles},
+    };
+
+    use super::*;
+
+    #[test]
+    fn an_env_file_may_ask_for_tls_but_names_no_certificate() {
+        let process: [(&str, &str); 0] = [];
+        for text in ["CONSUL_HTTP_SSL=true", "CONSUL_CACERT=ca.pem"] {
+            let file = EnvFile::parse(&Origin::named(".env"), text, &EnvFiles::default(), &process);
+            let (mut address, mut tls) = ("consul.test".to_owned(), Tls::default());
+            TlsVariables::CONSUL.secure(&mut address, &mut tls, &EnvFiles(vec![file.into()]).below(&process));
+            assert!(address == "https://consul.test" && tls == Tls::default(), "{text}");
+        }
+    }
 }

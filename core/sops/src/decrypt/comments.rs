@@ -1,5 +1,7 @@
 //! The comments that match a pattern, and the values that they stand above or beside.
 
+use std::collections::BTreeSet;
+
 use dagstack_values::{Segment, tree::Node};
 use regex::Regex;
 
@@ -11,7 +13,22 @@ pub enum Layout<'a> {
     Json,
 }
 
-pub struct Comments(Vec<Line>);
+/// Many values may share a line, so what stands above each line is worked out once.
+#[derive(Default)]
+pub struct Comments {
+    lines: Vec<(Line, Above)>,
+    /// The start and the index of each matching line.
+    matching: BTreeSet<(usize, usize)>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Above {
+    /// The nearest line that is not blank.
+    last_text: Option<usize>,
+    /// The first of the comments and blank lines right above.
+    first_comment: usize,
+    has_match: bool,
+}
 
 struct Line {
     spaces: usize,
@@ -39,30 +56,44 @@ impl Comments {
                 matches: comment.is_some_and(|comment| pattern.is_match(comment)),
             }
         };
-        Comments(match layout {
-            Layout::Yaml(text) => text.lines().map(|text| line(text, true)).collect(),
-            Layout::Dotenv(text) => text.lines().map(|text| line(text, false)).collect(),
-            Layout::Json => Vec::new(),
-        })
+        let (text, is_yaml) = match layout {
+            Layout::Yaml(text) => (text, true),
+            Layout::Dotenv(text) => (text, false),
+            Layout::Json => ("", false),
+        };
+        let (mut comments, mut above) = (Comments::default(), Above::default());
+        for (at, line) in text.lines().map(|text| line(text, is_yaml)).enumerate() {
+            let next = match line {
+                Line { is_blank: true, .. } => above,
+                Line { is_comment: true, matches, .. } => {
+                    Above { last_text: Some(at), has_match: above.has_match || matches, ..above }
+                }
+                _ => Above { last_text: Some(at), first_comment: at + 1, has_match: false },
+            };
+            comments.matching.extend(line.matches.then_some((line.start, at)));
+            comments.lines.push((line, std::mem::replace(&mut above, next)));
+        }
+        comments
     }
 
-    /// For each matching comment beside a value or right above it, whether it is placed as that value's own.
-    pub fn of(&self, step: &Segment, node: &Node) -> impl Iterator<Item = bool> {
+    /// If a comment beside a value or right above it matches, whether one is placed as that value's own.
+    pub fn of(&self, step: &Segment, node: &Node) -> Option<bool> {
         let (is_scalar, column) = (!node.value.is_container(), (node.position.column as usize).saturating_sub(1));
-        let mut lines = self.0.get(..node.position.line as usize).unwrap_or_default().iter().rev().peekable();
+        let mut at = (node.position.line as usize).checked_sub(1)?;
+        let (first, above) = self.lines.get(at)?;
         // A block of text is placed at its first line, which is below its key or its dash.
-        if is_scalar && !node.is_bare() && lines.next_if(|line| column > 0 && column <= line.spaces).is_some() {
-            while lines.next_if(|line| line.is_blank).is_some() {}
+        if is_scalar && !node.is_bare() && column > 0 && column <= first.spaces {
+            at = above.last_text?;
         }
-        let own = lines.next();
-        let start = own.map_or(0, |line| line.start);
+        let (own, above) = &self.lines[at];
+        if own.matches && is_scalar {
+            return Some(true);
+        }
         let indent = match step {
-            Segment::Key(_) => start,
-            _ => if is_scalar { start } else { column }.saturating_sub("- ".len()),
+            Segment::Key(_) => own.start,
+            _ => if is_scalar { own.start } else { column }.saturating_sub("- ".len()),
         };
-        let beside = own.filter(|line| line.matches && is_scalar).map(|_| true);
-        let above = lines.take_while(|line| line.is_blank || line.is_comment).filter(|line| line.matches);
-        beside.into_iter().chain(above.map(move |line| line.start == indent))
+        above.has_match.then(|| self.matching.range((indent, above.first_comment)..(indent, at)).next().is_some())
     }
 }
 

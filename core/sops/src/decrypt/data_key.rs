@@ -13,25 +13,35 @@ const OTHER_KINDS: [&str; 5] = ["pgp", "gcp_kms", "azure_kv", "hc_vault", "hckms
 const NO_CLIENT: &str = "this program does not hold the AWS client: in Go call EnableSopsKMS, and in Rust build with \
                          the Cargo feature 'aws'";
 
+/// Nothing vouches for the file yet, and each request may take seconds.
+const MOST_KMS_REQUESTS: usize = 10;
+
+/// What the groups of one file share.
+struct Search<'a> {
+    identities: Identities<'a>,
+    variables: &'a KeyVariables,
+    kms_requests: usize,
+}
+
 pub fn recover(metadata: &Json, variables: &KeyVariables) -> Outcome<[u8; 32]> {
-    let mut identities = Identities::new(variables);
+    let mut search = Search { identities: Identities::new(variables), variables, kms_requests: 0 };
     let groups = items(&metadata["key_groups"]);
     let key = match groups[..] {
-        [] => open_group(metadata, &mut identities, variables)?,
-        [only] => open_group(only, &mut identities, variables)?,
+        [] => open_group(metadata, &mut search)?,
+        [only] => open_group(only, &mut search)?,
         _ => {
             let threshold = text(&metadata["shamir_threshold"]).parse().ok().filter(|count| *count > 1);
-            combine(&groups, threshold.unwrap_or(groups.len()), &mut identities, variables)?
+            combine(&groups, threshold.unwrap_or(groups.len()), &mut search)?
         }
     };
     key.try_into().map_err(|_| (Reason::ParseError, "its data key is damaged".into()))
 }
 
 /// Each group holds one share of the key.
-fn combine(groups: &[&Json], needed: usize, identities: &mut Identities, variables: &KeyVariables) -> Outcome<Vec<u8>> {
+fn combine(groups: &[&Json], needed: usize, search: &mut Search) -> Outcome<Vec<u8>> {
     let (mut shares, mut failures) = (Vec::new(), Vec::new());
     for group in groups.iter().take(shamir::MOST_SHARES) {
-        match open_group(group, identities, variables) {
+        match open_group(group, search) {
             Ok(share) => shares.push(share),
             Err(failure) => failures.push(failure),
         }
@@ -45,7 +55,7 @@ fn combine(groups: &[&Json], needed: usize, identities: &mut Identities, variabl
 }
 
 /// age comes first, as in SOPS, so AWS is not asked while a key on this machine will do.
-fn open_group(group: &Json, identities: &mut Identities, variables: &KeyVariables) -> Outcome<Vec<u8>> {
+fn open_group(group: &Json, search: &mut Search) -> Outcome<Vec<u8>> {
     let (mut failures, mut recipients) = (Vec::new(), Vec::new());
     for entry in items(&group["age"]) {
         let recipient = text(&entry["recipient"]);
@@ -53,17 +63,24 @@ fn open_group(group: &Json, identities: &mut Identities, variables: &KeyVariable
             failures.push((Reason::ParseError, format!("the data key for {recipient} is damaged")));
             continue;
         };
-        match identities.open(&message, &recipient) {
+        match search.identities.open(&message, &recipient) {
             Some(key) => return Ok(key),
             None => recipients.push(recipient),
         }
     }
     if !recipients.is_empty() {
-        let message = format!("no age key here opens it; it is for {}; {}", recipients.join(", "), identities.report());
+        let message =
+            format!("no age key here opens it; it is for {}; {}", recipients.join(", "), search.identities.report());
         failures.push((Reason::SecretPermissionDenied, message));
     }
     for entry in items(&group["kms"]) {
-        match ask_kms(entry, variables).map_err(Miss::into_parts) {
+        if search.kms_requests == MOST_KMS_REQUESTS {
+            let message = format!("no more than {MOST_KMS_REQUESTS} of a file's AWS KMS keys are tried");
+            failures.insert(0, (Reason::ParseError, message));
+            break;
+        }
+        search.kms_requests += 1;
+        match ask_kms(entry, search.variables).map_err(Miss::into_parts) {
             Ok(key) => return Ok(key),
             Err((reason, why)) => failures.push((reason, format!("AWS KMS key {}: {why}", text(&entry["arn"])))),
         }

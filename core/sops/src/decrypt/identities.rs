@@ -15,17 +15,21 @@ use crate::{
     variables::{KEY, KEY_COMMAND, KEY_FILE, SSH_KEY_COMMAND, SSH_KEY_FILE},
 };
 
+/// A command runs once for each recipient, and nothing vouches for the file's list of them yet.
+const MOST_COMMAND_RUNS: usize = 100;
+
 pub struct Identities<'a> {
     variables: &'a KeyVariables,
     /// The keys in variables and files, read when they are first needed: age's own, then SSH's.
     stored: [Option<Vec<Identity>>; 2],
     /// What each place turned out to hold.
     findings: Vec<String>,
+    command_runs: usize,
 }
 
 impl<'a> Identities<'a> {
     pub fn new(variables: &'a KeyVariables) -> Self {
-        Identities { variables, stored: [None, None], findings: Vec::new() }
+        Identities { variables, stored: [None, None], findings: Vec::new(), command_runs: 0 }
     }
 
     /// A command runs only if no stored key opens the message, as it may ask its user for a password.
@@ -38,7 +42,12 @@ impl<'a> Identities<'a> {
         let open = |identities: &[Identity]| identities.iter().find_map(|identity| message.open(identity));
         self.stored[usize::from(is_ssh)].as_deref().and_then(open).or_else(|| {
             let name = if is_ssh { SSH_KEY_COMMAND } else { KEY_COMMAND };
-            let output = run(self.variables.get(name)?, recipient);
+            let line = self.variables.get(name)?;
+            self.command_runs += 1;
+            let output = match self.command_runs <= MOST_COMMAND_RUNS {
+                true => run(line, recipient),
+                false => Err(format!("is run for no more than {MOST_COMMAND_RUNS} recipients")),
+            };
             open(&self.read(name, output, is_ssh))
         })
     }

@@ -60,10 +60,8 @@ impl Rule {
             Test::Suffix(suffix) => step.as_key().is_some_and(|key| key.ends_with(suffix)),
             Test::Name(pattern) => step.as_key().is_some_and(|key| pattern.is_match(key)),
             Test::Comment(comments) => {
-                let mut found = comments.of(step, node);
-                return found.next().map_or(Picked::No, |is_own| {
-                    if is_own || found.any(|is_own| is_own) { Picked::Yes } else { Picked::Perhaps }
-                });
+                let by_place = |is_own| if is_own { Picked::Yes } else { Picked::Perhaps };
+                return comments.of(step, node).map_or(Picked::No, by_place);
             }
         };
         if matches { Picked::Yes } else { Picked::No }
