@@ -9,8 +9,10 @@ use crate::Project;
 /// A file with `count` KMS keys, and variables that lead AWS to a closed port.
 fn unreachable(project: &Project, count: usize, closed: &Port) -> Vec<(&'static str, String)> {
     let keys = vec![json!({"arn": "arn:aws:kms:eu-west-1:1:key/k", "enc": "AAAA"}); count];
-    let sops = json!({"kms": keys, "mac": "ENC[", "lastmodified": "2000-01-01T00:00:00Z", "version": "3.13.1"});
-    project.write("app.json", &json!({"sops": sops}).to_string());
+    project.encrypt("app.json", r#"{"word": "canary"}"#);
+    let mut file: serde_json::Value = serde_json::from_str(&project.text("app.json")).unwrap();
+    (file["sops"]["age"], file["sops"]["kms"]) = (json!([]), keys.into());
+    project.write("app.json", &file.to_string());
     vec![
         ("HOME", project.path("").display().to_string()),
         ("AWS_ENDPOINT_URL", format!("http://127.0.0.1:{closed}")),
