@@ -127,7 +127,12 @@ mod tests {
 
     #[test]
     fn an_ip_address_is_resolved_with_no_time_to_wait_for_a_thread() {
-        let timeout = NextTimeout { after: Duration::from_secs(0), reason: ureq::Timeout::Resolve };
+        let timeout = NextTimeout {
+            after: Duration::from_secs(0),
+            reason: ureq::Timeout::Resolve,
+            per_read: None,
+            per_write: None,
+        };
         for address in ["127.0.0.1:81", "[::1]:81"] {
             let uri = format!("http://{address}/").parse().unwrap();
             assert_eq!(HostResolver.resolve(&uri, &Config::default(), timeout).unwrap()[0].to_string(), address);
