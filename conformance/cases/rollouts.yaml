@@ -3,7 +3,7 @@
 - name: a rollout is paused, resumed, aborted and promoted
   yaml: ""
   expect:
-    - {store_open: config, author: ada}
+    - {store_open: config, author: ada, instance_name: web}
     - {store_open: config, store: operator, author: bob, report: false}
     - {store_register: http, schema: {}, seed: {port: 80}, is: 1}
     - {store_rollout: http, is: null}
@@ -43,7 +43,7 @@
 - name: a value that a section rejects is rolled back, and a good one goes first to a label
   yaml: ""
   before:
-    - {store_open: config, labels: {ring: "0"}}
+    - {store_open: config, instance_name: web, labels: {ring: "0"}}
     - {store_register: db, schema: {}, seed: {host: h, port: 1}, is: 1}
   load: {sources: [{kind: store, store: store, ids: [db]}]}
   expect:
