@@ -56,6 +56,7 @@ nav:
       - guides/containers.md
       - guides/rotate-a-password.md
       - guides/roll-out-a-flag.md
+      - guides/fleet.md
       - guides/testing.md
   - Reference:
       - Configuration:
@@ -65,7 +66,7 @@ nav:
       - Remote sources: [sources.md, etcd.md, consul.md, postgresql.md, sqlite.md, http.md, kubernetes.md]
       - Secrets: [secrets.md, vault.md, clouds.md, sops.md]
       - Feature flags: [flags.md, flag-rules.md, flagd.md, ofrep.md]
-      - The store: [store.md, store-storage.md, server.md, server-api.md, console.md, instances.md]
+      - The store: [store.md, store-storage.md, server.md, server-api.md, console.md, instances.md, rollouts.md]
       - platforms.md
       - migration.md
   - API:

@@ -23,7 +23,7 @@ def encode_record(record: Any) -> Json:
 
 
 def encode_rollout(rollout: Any) -> Json:
-    return vars(rollout) | {"bake_seconds": round(rollout.bake_seconds)}
+    return {**vars(rollout), "bake_seconds": round(rollout.bake_seconds)}
 
 
 class Stores:
