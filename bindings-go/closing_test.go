@@ -143,6 +143,8 @@ func TestEveryCallOnAClosedConfigGivesItsResultOrItsError(t *testing.T) {
 			"Close":       cfg.Close,
 			"WithHook":    func() error { return gives(true)(flags.WithHook(func(config.FlagAnswer) {}).Enabled("f", "")) },
 			"Flags":       func() error { return errorOf(cfg.Flags("flags")) },
+			"Fingerprint": func() error { return holds(cfg.Fingerprint() != "") },
+			"Metrics":     func() error { return holds(cfg.Metrics() != "") },
 			"Status":      func() error { return holds(cfg.Status()[0].Healthy) },
 			"Snapshot":    func() error { return gives(true)(flags.Snapshot().Enabled("f", "")) },
 			"Path":        func() error { return holds(flags.Path() == "flags") },
@@ -194,6 +196,8 @@ func TestEveryCallOnAClosedStoreGivesItsResultOrItsError(t *testing.T) {
 			"Rollback":   func() error { return errorOf(store.Rollback(ctx, "app", 1)) },
 			"RollbackIf": func() error { return errorOf(store.RollbackIf(ctx, "steady", 1, 1)) },
 			"Subscribe":  func() error { return errorOf(store.Subscribe(ctx, "app", func(config.StoreEvent) {})) },
+			"Instances":  func() error { return errorOf(store.Instances(ctx, "app")) },
+			"Rollout":    func() error { return errorOf(store.Rollout(ctx, "app")) },
 			"Reload":     func() error { return layered.Reload(ctx) },
 			"Source": func() error {
 				cfg, err := load()
@@ -204,13 +208,25 @@ func TestEveryCallOnAClosedStoreGivesItsResultOrItsError(t *testing.T) {
 			},
 		}
 		harmless := calls{
-			"Close":       store.Close,
-			"Location":    func() error { return holds(store.Location() != "") },
-			"Format":      func() error { return holds(fmt.Sprint(store) != "") },
-			"Unsubscribe": func() error { subscription.Unsubscribe(); return nil },
-			"Has":         func() error { return holds(layered.Has("app")) },
+			"Close":           store.Close,
+			"Location":        func() error { return holds(store.Location() != "") },
+			"Format":          func() error { return holds(fmt.Sprint(store) != "") },
+			"Unsubscribe":     func() error { subscription.Unsubscribe(); return nil },
+			"ReportUnhealthy": func() error { store.ReportUnhealthy("slow"); return nil },
+			"ReportHealthy":   func() error { store.ReportHealthy(); return nil },
+			"Has":             func() error { return holds(layered.Has("app")) },
 		}
 		race(t, requests, harmless, harmless)
+		// On an open store these would fail for want of a rollout, so they are not raced.
+		plan := config.RolloutPlan{Percents: []int{100}}
+		maps.Copy(requests, calls{
+			"StartRollout":   func() error { return errorOf(store.StartRollout(ctx, "app", 3, plan)) },
+			"StartRolloutIf": func() error { return errorOf(store.StartRolloutIf(ctx, "app", 3, plan, 1)) },
+			"PauseRollout":   func() error { return errorOf(store.PauseRollout(ctx, "app")) },
+			"ResumeRollout":  func() error { return errorOf(store.ResumeRollout(ctx, "app")) },
+			"PromoteRollout": func() error { return errorOf(store.PromoteRollout(ctx, "app")) },
+			"AbortRollout":   func() error { return errorOf(store.AbortRollout(ctx, "app")) },
+		})
 		for name, request := range requests {
 			if err := request(); err == nil || !strings.Contains(err.Error(), "the store is closed") {
 				t.Errorf("%s gave %v", name, err)

@@ -59,8 +59,19 @@ const storeCalls = (store) => ({
   delete: () => store.delete("spare"),
   history: () => store.history("app"),
   rollback: () => store.rollback("app", 1),
+  instances: () => store.instances("app"),
+  rollout: () => store.rollout("app"),
   subscribe: () => store.subscribe(ignore, { id: "app" }),
   source: async () => (await Config.loadFrom([store.source(["app"])], { logger: recorder() })).close(),
+});
+
+/** On an open store these would fail for want of a rollout, so they are not raced. */
+const rolloutSteps = (store) => ({
+  startRollout: () => store.startRollout("app", 3, { percents: [100] }),
+  pauseRollout: () => store.pauseRollout("app"),
+  resumeRollout: () => store.resumeRollout("app"),
+  promoteRollout: () => store.promoteRollout("app"),
+  abortRollout: () => store.abortRollout("app"),
 });
 
 /** Starts the calls, and closes among them while the thread pool works. One that fails must say why. */
@@ -103,8 +114,10 @@ test("a config and all that it gave", async (t) => {
       assert.ok(Object.values(answers).every(Boolean), JSON.stringify(answers));
     }
     assert.equal(config.status()[0].watched, false);
+    assert.ok(config.fingerprint && config.metrics());
 
-    assertCovered(config, [...Object.keys({ ...reads(config), ...configChanges(config) }), "flags", "status", "close"]);
+    const others = ["flags", "status", "fingerprint", "metrics", "close"];
+    assertCovered(config, [...Object.keys({ ...reads(config), ...configChanges(config) }), ...others]);
     const internal = ["resolveForProvider", "subscribeProvider"];
     assertCovered(flags, [...Object.keys({ ...evaluations(flags), ...flagChanges }), "snapshot", "withHook", ...internal]);
   }
@@ -128,10 +141,12 @@ test("a store and all that it gave", async (t) => {
     const all = [...Object.values(calls), () => layered.reload()];
 
     await race(all, () => store.close(), closeAt);
-    for (const call of all) await assert.rejects(call, /the store is closed/);
+    store.reportUnhealthy("slow");
+    store.reportHealthy();
+    for (const call of [...all, ...Object.values(rolloutSteps(store))]) await assert.rejects(call, /the store is closed/);
     subscription.unsubscribe();
     assert.ok([1, 2].includes(layered.get("app")));
     layered.close();
-    assertCovered(store, [...Object.keys(calls), "close"]);
+    assertCovered(store, [...Object.keys({ ...calls, ...rolloutSteps(store) }), "reportUnhealthy", "reportHealthy", "close"]);
   }
 });

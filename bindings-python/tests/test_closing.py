@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
@@ -74,8 +75,20 @@ def store_calls(store):
         "delete": lambda: store.delete("spare"),
         "history": lambda: store.history("app"),
         "rollback": lambda: store.rollback("app", 1),
+        "instances": lambda: store.instances("app"),
+        "rollout": lambda: store.rollout("app"),
         "subscribe": lambda: store.subscribe(repr, "app"),
         "source": lambda: Config.load_from([store.source(["app"])]).close(),
+    }
+
+
+def rollout_steps(store):
+    """On an open store these would fail for want of a rollout, so they are not raced."""
+    steps = {
+        name: getattr(store, name) for name in ("pause_rollout", "resume_rollout", "promote_rollout", "abort_rollout")
+    }
+    return {name: partial(step, "app") for name, step in steps.items()} | {
+        "start_rollout": lambda: store.start_rollout("app", 3, percents=[100])
     }
 
 
@@ -112,6 +125,7 @@ def test_a_config_and_all_that_it_gave(load, attempt):
             assert all(answers.values()), answers
         assert config.settings().a["n"] == view.settings().a["n"] == 1
         assert all(source.healthy for source in config.status())
+        assert config.fingerprint and config.metrics()
 
     race([*changes, config.flags, read_everything, subscription.unsubscribe, config.close, config.close])
     for change in (*changes, override.restore):
@@ -123,7 +137,8 @@ def test_a_config_and_all_that_it_gave(load, attempt):
     assert config.flags(flags.path).enabled("f") and not any(source.watched for source in config.status())
 
     loads = {"load", "load_paths", "load_from"}
-    assert public(config) - loads == {*reads(config), *config_changes(config), "settings", "flags", "status", "close"}
+    others = {"settings", "flags", "status", "fingerprint", "metrics", "close"}
+    assert public(config) - loads == {*reads(config), *config_changes(config), *others}
     assert public(flags) == {*evaluations(flags), *flag_changes, "snapshot", "with_hook", "path"}
 
 
@@ -133,14 +148,16 @@ def test_a_store_and_all_that_it_gave(attempt):
     for id in ("app", "spare"):
         store.register(id, {}, "An entry", seed=1)
     calls, subscription = store_calls(store), store.subscribe(repr)
+    health = {"report_unhealthy": lambda: store.report_unhealthy("slow"), "report_healthy": store.report_healthy}
     with Config.load_from([store.source(["app"])]) as layered:
-        race([*calls.values(), layered.reload, subscription.unsubscribe, store.close, store.close])
-        for call in (*calls.values(), layered.reload):
+        race([*calls.values(), *health.values(), layered.reload, subscription.unsubscribe, store.close, store.close])
+        race(list(health.values()))
+        for call in (*calls.values(), *rollout_steps(store).values(), layered.reload):
             with pytest.raises((StoreError, ConfigError), match="the store is closed"):
                 call()
         assert layered.get("app") in (1, 2)
     subscription.unsubscribe()
-    assert public(store) == {*calls, "open", "location", "close"}
+    assert public(store) == {*calls, *health, *rollout_steps(store), "open", "location", "close"}
 
 
 def test_a_store_goes_with_the_last_config_that_reads_it(is_released, eventually):

@@ -16,7 +16,7 @@ def encode_record(record: Any) -> Json:
             return value.timestamp()
         return encode(value) if name in {"metadata", "schema"} or name.endswith("value") else value
 
-    fields = {name: field(name, value) for name, value in vars(record).items()}
+    fields: Json = {name: field(name, value) for name, value in vars(record).items()}
     if rollout := fields.pop("rollout", None):
         fields["rollout"] = encode_rollout(rollout)
     return fields
