@@ -7,7 +7,7 @@ command -v wine >/dev/null || { echo 'This needs the packages wine and wine64.' 
 source ci/platform-env.sh win32-x64
 libraries=$PWD/.build/cross/wine-libraries
 mkdir -p "$libraries"
-ci/portable-cc -O2 -shared -o "$libraries/bcryptprimitives.dll" ci/wine-random.c -ladvapi32
+ci/portable-cc -shared -o "$libraries/bcryptprimitives.dll" ci/wine-random.c -ladvapi32
 
 # Wine would offer to download Mono and Gecko.
 export WINEPREFIX=$PWD/.build/cross/wine WINEPATH=$libraries WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
