@@ -35,10 +35,13 @@ test-arm-musl: .build/zig/.ready LICENSE-THIRD-PARTY
 	ci/static-go-test.sh linux-arm64-musl
 	PATH="$$PATH:$(CURDIR)/.build/zig/bin" $(PYTHON) ci/dockerfile_steps.py examples/containers/go.Dockerfile TARGETARCH=arm64
 
+# Under Wine 8, the test that is skipped never ends. docs/platforms.md says so.
 test-wine: export CARGO_PROFILE_RELEASE_OPT_LEVEL = 0
 test-wine: .build/zig/.ready
-	ci/wine-test.sh -p dagstack-config -p dagstack-engine --lib --test api -- --test-threads 8
+	ci/wine-test.sh -p dagstack-config -p dagstack-engine --lib --test api -- --test-threads 8 \
+	  --skip a_directory_removed_and_made_again
 
+test-install: test-containers
 test-containers: python-dist node-dist
 	$(PYTHON) ci/dockerfile_steps.py examples/containers/python.Dockerfile
 	$(PYTHON) ci/dockerfile_steps.py examples/containers/node.Dockerfile

@@ -20,7 +20,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/toolchains
       - uses: mamba-org/setup-micromamba@v2
-      - run: sudo apt-get update -qq && sudo apt-get install -y -qq pgbouncer qemu-user-static
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq pgbouncer promtool qemu-user-static
       - name: Allow the namespaces in which a static program is tested
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # The runner has Chrome, and .ci/run is not root here, so it could not install Chromium.
