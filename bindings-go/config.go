@@ -18,7 +18,7 @@ import (
 )
 
 // Version is the version of this module.
-const Version = "1.0.0"
+const Version = "1.1.0"
 
 // Tree is a map of configuration. In a Tree from this package, each value is nil, a bool, an int,
 // a float64, a string, a []any or another Tree. Only in what a source's Load gives are the nested

@@ -8,6 +8,6 @@ require (
 	github.com/knadh/koanf/providers/file v1.2.1
 	github.com/knadh/koanf/v2 v2.4.1
 	github.com/spf13/viper v1.21.0
-	go.dagstack.dev/config v1.0.0
+	go.dagstack.dev/config v1.1.0
 	gopkg.in/yaml.v3 v3.0.1
 )

@@ -6,7 +6,7 @@ require (
 	github.com/go-playground/validator/v10 v10.27.0
 	github.com/spf13/cobra v1.10.1
 	github.com/spf13/viper v1.21.0
-	go.dagstack.dev/config v1.0.0
+	go.dagstack.dev/config v1.1.0
 )
 
 require (

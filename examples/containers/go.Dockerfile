@@ -6,7 +6,7 @@ WORKDIR /src
 COPY dist/goproxy goproxy
 COPY examples/go/main.go ./
 RUN go mod init example.com/service \
- && GOPROXY="file://$PWD/goproxy,$(go env GOPROXY)" GONOSUMDB=go.dagstack.dev/config go get go.dagstack.dev/config@v1.0.0
+ && GOPROXY="file://$PWD/goproxy,$(go env GOPROXY)" GONOSUMDB=go.dagstack.dev/config go get go.dagstack.dev/config@v1.1.0
 ARG TARGETARCH
 RUN processor=$(echo "$TARGETARCH" | sed 's/amd64/x86_64/; s/arm64/aarch64/') \
  && CGO_ENABLED=1 GOARCH=$TARGETARCH CC="zig cc -target $processor-linux-musl" \

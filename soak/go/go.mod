@@ -2,7 +2,7 @@ module go.dagstack.dev/soak
 
 go 1.22
 
-require go.dagstack.dev/config v1.0.0
+require go.dagstack.dev/config v1.1.0
 
 require (
 	github.com/gabriel-vasile/mimetype v1.4.8 // indirect
