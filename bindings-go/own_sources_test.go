@@ -123,7 +123,12 @@ func TestAReloadEndsWithItsContext(t *testing.T) {
 }
 
 func TestAPanicInGetenvAppliesNothing(t *testing.T) {
-	cfg := openFile(t, "a: 1", config.WithEnv(func(string) (string, bool) { panic("boom") }))
+	cfg := openFile(t, "a: 1", config.WithEnv(func(name string) (string, bool) {
+		if name == "A" {
+			panic("boom")
+		}
+		return "", false
+	}))
 	events := follow(cfg.Config, "a")
 	save(t, cfg.path, "a: ${A:-default}")
 	eventually(t, "the panic is logged", func() bool { return cfg.log.count("panicked") > 0 })
