@@ -105,6 +105,68 @@
     - {store_report_healthy: }
     - {store_instances: db, like: [{state: accepted}], eventually: true}
 
+- name: a layer whose callback fails has rejected that entry's value, until it changes
+  before:
+    - {store_open: config, instance_name: web-1}
+    - {store_register: db, schema: {}, seed: {host: h, port: 1}, is: 1}
+    - {store_register: limit, schema: {}, seed: 1, is: 1}
+  load: {sources: [{kind: store, store: store, ids: [db, limit]}]}
+  expect:
+    - {on_change: db.port, name: s, fail: true}
+    - {store_set: db, value: {host: h, port: 2}, is: 2}
+    - {events: s, like: [{new_value: 2}]}
+    - {warnings: , mention: [[callback]]}
+    - store_instances: db
+      eventually: true
+      like: [{state: rejected, revision: 2, rejected_revision: 2, rejection: a subscriber's callback failed}]
+    - {store_instances: limit, like: [{state: accepted}]}
+    - {store_register: db, schema: {}, description: only this is new, is: 3}
+    - {store_instances: db, like: [{state: rejected, rejected_revision: 3}], eventually: true}
+    - {store_set: db, value: {host: i, port: 2}, is: 4}
+    - {store_instances: db, like: [{state: accepted, revision: 4, rejected_revision: null}], eventually: true}
+
+- name: a section whose callback fails has rejected the value
+  before:
+    - {store_open: config, instance_name: web-1}
+    - {store_register: db, schema: {}, seed: {host: h, port: 1}, is: 1}
+  load: {sources: [{kind: store, store: store, ids: [db]}]}
+  expect:
+    - {on_section_change: db, name: s, schema: server, fail: true}
+    - {store_set: db, value: {host: h, port: 2}, is: 2}
+    - {events: s, like: [{new: {host: h, port: 2}}]}
+    - {warnings: , mention: [[callback]]}
+    - store_instances: db
+      eventually: true
+      like: [{state: rejected, rejected_revision: 2, rejection: a subscriber's callback failed}]
+
+- name: a section that is invalid from the start has rejected the value
+  before:
+    - {store_open: config, instance_name: web-1}
+    - {store_register: db, schema: {}, seed: {host: h, port: many}, is: 1}
+    - {store_register: limit, schema: {}, seed: 1, is: 1}
+  load: {sources: [{kind: store, store: store, ids: [db, limit]}]}
+  expect:
+    - {on_section_change: db, name: s, schema: server, error: {reason: validation_failed, path: db.port}}
+    - store_instances: db
+      eventually: true
+      like: [{state: rejected, rejected_revision: 1, rejection: validation_failed at db.port}]
+    - {store_instances: limit, like: [{state: accepted}]}
+    - {store_set: db, value: {host: h, port: 1}, is: 2}
+    - {store_instances: db, like: [{state: accepted, revision: 2, rejected_revision: null}], eventually: true}
+
+- name: a complaint shows neither the previous value nor one with JSON's escapes
+  before:
+    - {store_open: config, instance_name: web-1}
+    - {store_register: db, schema: {}, seed: {password: hq7Zk29xLw}, is: 1}
+  load: {sources: [{kind: store, store: store, ids: [db]}]}
+  expect:
+    - {store_set: db, value: {password: "Bv4méTp/8<1😀Rc"}, is: 2}
+    - {store_instances: db, like: [{state: accepted, revision: 2}], eventually: true}
+    - {store_report_unhealthy: , reason: 'from hq7Zk29xLw to "Bv4m\u00e9Tp\/8\u003C1\ud83d\ude00Rc" in C:\users\u12'}
+    - store_instances: db
+      eventually: true
+      like: [{unhealthy: 'from [MASKED] to "[MASKED]" in C:\users\u12'}]
+
 - name: a store that does not report is no instance
   yaml: ""
   expect:

@@ -329,7 +329,7 @@ impl Engine {
             }
             let has_other_secrets = !decision.engine_state.secrets.is_shared_with(&before.secrets);
             if let Some(notices) = self.publish(&before, decision.engine_state) {
-                lock(&self.shared.runtime.load().observers).iter().for_each(|observer| observer());
+                lock(&self.shared.runtime.load().observers).iter().for_each(|observer| observer(None));
                 let warnings = decision.warnings.into_iter().map(Notice::Warning);
                 notices.into_iter().chain(warnings).for_each(|notice| host.notify(notice));
                 if has_other_secrets {

@@ -88,7 +88,8 @@ impl Engine {
             self.check_open()?;
             let before = self.settled_under(&subscriber.path, host)?;
             if subscriber.validates() {
-                validating.check(subscriber, &Reader::fixed(before.accepted.state.clone()))?;
+                let outcome = validating.check(subscriber, &Reader::fixed(before.accepted.state.clone()));
+                outcome.inspect_err(|error| self.note_invalid_section(&before, &subscriber.path, error))?;
             }
             let runtime = self.shared.runtime.load();
             let mut queues = lock(&runtime.queues);

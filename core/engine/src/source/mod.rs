@@ -13,7 +13,7 @@ mod spec;
 pub use backend::{Backend, Contents, SecretBackend, Stored, VaultLayer};
 pub use link::{Failure, KeyChange, Link, NewKey, Outcome, RemoteSource, Server, Session, check_times, invalid};
 pub use options::{Credential, Options, ServerUrl, Tls, seconds};
-pub use part::{Observer, Part, Verdict, Verdicts};
+pub use part::{Objection, Observer, Part, Verdict, Verdicts};
 pub use payload::{Payload, Served};
 pub use secret_file::FileSecretSource;
 pub use spec::{SourceSpec, default_directories};

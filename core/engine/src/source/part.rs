@@ -40,8 +40,17 @@ pub trait Verdicts: Send + Sync {
     fn scrubber(&self) -> Scrubber;
 }
 
-/// Is called after each transaction, and dropped when the configuration closes. It must not block.
-pub type Observer = Box<dyn Fn() + Send>;
+/// What the program could not do with parts that were already in force.
+pub struct Objection<'a> {
+    /// They may be of any source.
+    pub parts: Vec<Arc<Part>>,
+    /// Why a section is invalid. `None` if a callback has failed.
+    pub error: Option<&'a Error>,
+}
+
+/// Is called after each transaction and with each objection, and dropped when the configuration closes. It must not
+/// block.
+pub type Observer = Box<dyn Fn(Option<&Objection<'_>>) + Send>;
 
 impl Part {
     fn content(&self) -> Result<Option<&dagstack_values::Value>, (&String, Option<&dagstack_values::Value>)> {

@@ -69,6 +69,15 @@ impl Events for Changes {
         format!("'{}'", format_path(&self.subscriber.path))
     }
 
+    fn note_handled(&self, has_failed: bool) {
+        let engine = &self.config.engine;
+        match self.last.as_ref().filter(|_| has_failed) {
+            Some(Delivery::Leaf(leaf)) => engine.note_failed_leaves(std::slice::from_ref(&**leaf)),
+            Some(Delivery::Versions(old, new)) => engine.note_failed_change(&self.subscriber.path, old, new),
+            _ => {}
+        }
+    }
+
     fn scrub(&self, text: &str) -> String {
         let of_event = match &self.last {
             Some(Delivery::Leaf(leaf)) => leaf.scrubber(),

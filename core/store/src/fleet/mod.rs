@@ -47,7 +47,7 @@ pub struct StoreInstance {
     pub state: InstanceState,
     /// The revision that it runs; 0 for none.
     pub revision: u64,
-    /// A later revision that it has refused, if there is one.
+    /// A revision that it has refused or has failed at, if there is one.
     pub rejected_revision: Option<u64>,
     /// Why it refused that. It quotes no value.
     pub rejection: Option<String>,
@@ -69,7 +69,7 @@ pub enum InstanceState {
     Accepted,
     /// It has yet to accept or reject it.
     Pending,
-    /// It has refused it, and runs an earlier one.
+    /// It has refused it, or has failed at it.
     Rejected,
     /// It runs it, and has said that it is unhealthy.
     Unhealthy,

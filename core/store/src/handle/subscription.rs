@@ -128,6 +128,7 @@ impl Listening {
             }
             if (self.kinds.is_empty() || self.kinds.contains(&event.kind)) && !self.events.is_closed() {
                 self.report(|own| own.begin(&event));
+                self.reported.iter().filter(|_| event.old_value != event.new_value).for_each(Following::note_new_value);
                 return Some(event);
             }
             self.report(|own| own.pass_over(revision));

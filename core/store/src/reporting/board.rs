@@ -24,7 +24,9 @@ use crate::{
 /// A failing program closes its configurations before its store. What it followed so recently is in its last report.
 const UNWINDING: Duration = Duration::from_secs(10);
 /// A process that is still there this long after a signal has taken it to mean something else.
-const STOPPING: Duration = Duration::from_secs(600);
+const STOPPING: Duration = Duration::from_secs(120);
+/// A value that comes this soon after a signal may have found the process before the signal's own effect did.
+const SIGNAL_DELAY: Duration = Duration::from_secs(2);
 /// Success, and what a shell or a handler makes of SIGINT and SIGTERM.
 const CLEAN_STATUSES: [i32; 3] = [0, 128 + 2, 128 + 15];
 
@@ -242,6 +244,17 @@ impl<F> Following<F> {
         }
     }
 
+    /// A process that takes a new value has outlived its signal, and may yet crash of that value.
+    pub fn note_new_value(&self) {
+        if self.process != std::process::id() {
+            return;
+        }
+        let mut notes = lock(&self.board.notes);
+        if notes.signalled_at.take_if(|at| at.elapsed() >= SIGNAL_DELAY).is_some() {
+            self.board.announce(notes);
+        }
+    }
+
     /// Ends it. It may be called again.
     pub fn release(&self) {
         // In a forked child, the board and its lock are the parent's.
@@ -259,5 +272,26 @@ impl<F> Following<F> {
 impl<F> Drop for Following<F> {
     fn drop(&mut self) {
         self.release();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::reporting::Subscribed;
+
+    #[test]
+    fn a_signal_excuses_no_crash_after_a_later_value() {
+        for (takes_value, ending) in [(false, Ending::Exited), (true, Ending::Crashed)] {
+            let board = Arc::new(Board::default());
+            let following = board.add(Subscribed::new("http", 1, None));
+            lock(&board.notes).signalled_at = Some(Instant::now() - SIGNAL_DELAY);
+            if takes_value {
+                following.note_new_value();
+            }
+            assert_eq!(board.summary().is_stopping, !takes_value);
+            board.hear(EndNotice::Exit(1));
+            assert_eq!(board.summary().ended, Some(ending));
+        }
     }
 }

@@ -107,7 +107,12 @@ impl Reporter {
     /// Reports for a layer, until the observer is dropped.
     pub fn follow_layer(&self, verdicts: Box<dyn Verdicts>) -> Option<Observer> {
         let layer = self.follow(|_| Layer::new(verdicts))?;
-        Some(Box::new(move || layer.update(Layer::refresh)))
+        Some(Box::new(move |objection| {
+            layer.update(|layer| layer.refresh(objection));
+            if layer.follower.take_has_new_value() {
+                layer.note_new_value();
+            }
+        }))
     }
 
     /// Reports for a subscription whose events follow `revision`, until the result is dropped.

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The failure's own words are left out, since they often quote the value.
-const CALLBACK_FAILED: &str = "a subscriber's callback failed";
+pub(super) const CALLBACK_FAILED: &str = "a subscriber's callback failed";
 
 pub(crate) struct Subscribed {
     id: String,

@@ -1,5 +1,7 @@
 //! Takes secret and substituted values out of messages that other code wrote, such as a validator's.
 
+use std::ops::Range;
+
 use super::{Cover, MASKED_PLACEHOLDER, Masking, mask_text, text::secret_ranges};
 use crate::{
     Text, Value,
@@ -96,7 +98,8 @@ impl Scrubber {
         self.hidden.extend(text.parse::<i64>().map(|number| number.to_string()));
     }
 
-    pub fn scrub(&self, message: &str) -> String {
+    /// Which bytes of `message` must not show.
+    fn covered(&self, message: &str) -> Vec<bool> {
         let mut covered = vec![false; message.len()];
         for text in self.hidden.iter().filter(|text| text.len() <= message.len()) {
             for (start, _) in message.match_indices(text.as_str()) {
@@ -115,6 +118,17 @@ impl Scrubber {
         for run in self.secrets.iter().flat_map(|secret| secret.as_bytes().windows(DISTINCTIVE_LENGTH)) {
             starts.remove(run).into_iter().flatten().for_each(|at| covered[at..at + DISTINCTIVE_LENGTH].fill(true));
         }
+        covered
+    }
+
+    pub fn scrub(&self, message: &str) -> String {
+        let mut covered = self.covered(message);
+        // Writers of JSON differ in what they escape, so the message is also read with its escapes undone.
+        if message.contains('\\') {
+            let (plain, places) = unescaped(message);
+            let hidden = self.covered(&plain).into_iter().zip(places).filter(|(is_covered, _)| *is_covered);
+            hidden.for_each(|(_, place)| covered[place].fill(true));
+        }
         let mut scrubbed = String::new();
         for (at, character) in message.char_indices() {
             if !covered[at] {
@@ -125,4 +139,34 @@ impl Scrubber {
         }
         mask_text(&scrubbed).into_owned()
     }
+}
+
+/// `message` without JSON's escapes, and for each byte of that the place of its character in `message`.
+fn unescaped(message: &str) -> (String, Vec<Range<usize>>) {
+    let (mut plain, mut places, mut at) = (String::new(), Vec::new(), 0);
+    while let Some(first) = message[at..].chars().next() {
+        let (character, length) = leading_escape(&message[at..]).unwrap_or((first, first.len_utf8()));
+        plain.push(character);
+        places.resize(plain.len(), at..at + length);
+        at += length;
+    }
+    (plain, places)
+}
+
+/// The character that an escape at the start of `text` stands for, and the escape's length.
+fn leading_escape(text: &str) -> Option<(char, usize)> {
+    let character = match text.strip_prefix('\\')?.chars().next()? {
+        'b' => '\u{8}',
+        'f' => '\u{c}',
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        itself @ ('"' | '\\' | '/') => itself,
+        _ => {
+            let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+            let character = char::decode_utf16([0, 6].into_iter().map_while(unit)).next()?.ok()?;
+            return Some((character, 6 * character.len_utf16()));
+        }
+    };
+    Some((character, 2))
 }
