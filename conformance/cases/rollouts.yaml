@@ -57,3 +57,33 @@
     - {store_rollout: db, like: {state: promoted, stages: [ring=0]}, eventually: true}
     - {events: s, like: [{new: {port: 2}}]}
     - {store_get: db, raw: true, is: {host: h, port: 2}}
+
+- name: a flag that only the new value has is killed whole, unless the old side lacks what it needs
+  yaml: ""
+  expect:
+    - {store_open: config, instance_name: web}
+    - {store_register: flags, schema: {properties: {theme: {required: [description]}}}, seed: {old: {default: true}}, is: 1}
+    - {store_subscribe: s, id: flags}
+    - {store_instances: flags, like: [{revision: 1}], eventually: true}
+    - store_start_rollout: flags
+      value:
+        $segments: &segments {staff: [{team: ours}]}
+        old: {default: true}
+        theme: {description: Colours, variants: &variants {a: red, b: blue}, default: a}
+        beta: {rules: &rules [{when: {$segment: staff}, serve: true}]}
+      percents: [100]
+      bake: 3600
+      is: 2
+    - store_set: flags
+      value:
+        $segments: *segments
+        old: {default: true}
+        theme: &theme {description: Colours, variants: *variants, default: a, killed: true}
+        beta: {rules: *rules}
+      is: 3
+    - store_set: flags
+      value: {$segments: *segments, old: {default: true}, theme: *theme, beta: {rules: *rules, killed: true}}
+      is: 4
+    - {store_rollout: flags, like: {state: running, step: killed}}
+    - {store_get: flags, raw: true, is: {old: {default: true}, theme: *theme, beta: {killed: true}}}
+    - {store_events: s, like: [{revision: 2}, {revision: 3}, {revision: 4}]}

@@ -3,7 +3,7 @@
 use dagstack_config::store::Store;
 use serde_json::json;
 
-use crate::rig::*;
+use crate::{rig::*, support::Folder};
 
 #[test]
 fn a_staged_secret_is_masked_wherever_a_value_is() {
@@ -42,5 +42,29 @@ fn a_staged_secret_is_masked_wherever_a_value_is() {
     assert_eq!(server.call(&reader, "POST /v1/entries/db/rollout/abort", json!({})).status, 403);
     assert_eq!(server.call(&server.admin, "POST /v1/entries/db/rollout/abort", json!({"began": 1})).status, 409);
     assert_eq!(server.ok("POST /v1/entries/db/rollout/abort", json!({"began": 2})), json!({"revision": 3}));
+    instance.close();
+}
+
+#[test]
+fn a_flag_that_a_rollout_brings_is_killed_with_the_fields_that_the_schema_requires() {
+    let folder = Folder::with(&[
+        ("schema.json", r#"{"additionalProperties": {"required": ["description"]}}"#),
+        ("old.yaml", "old: {description: Old}"),
+        ("new.yaml", "old: {description: Old}\nnew: {description: New, default: true}"),
+    ]);
+    let ok = |arguments: &str| {
+        let run = folder.run(&format!("{arguments} --store config"));
+        assert_eq!(run.status, 0, "{run:?}");
+    };
+    ok("store register flags --schema schema.json --seed old.yaml");
+    let instance = Store::options().location(folder.path().join("config").to_str().unwrap()).open().unwrap();
+    instance.subscribe(Some("flags"), &[], drop).unwrap();
+    eventually("the instance", || !instance.instances("flags").unwrap().is_empty());
+    ok("store set flags --file new.yaml --rollout 100 --bake 1h --detach");
+    ok("flags kill new");
+    let killed = json!({"description": "New", "default": true, "killed": true});
+    for side in [instance.get("flags").unwrap(), instance.entry("flags").unwrap().value] {
+        assert_eq!(json!(side)["new"], killed);
+    }
     instance.close();
 }

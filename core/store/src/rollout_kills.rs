@@ -9,10 +9,24 @@ use dagstack_values::{
     tree::Node,
 };
 
-use crate::{flag_entry::holds_flags, storage::Content, template};
+use crate::{Result, flag_entry::holds_flags, storage::Content, template};
 
-/// The `killed` keys that are on in one value and not in another, each with its path.
-pub(super) struct NewKills(Vec<(Vec<Segment>, Node)>);
+/// The `killed` keys that are on in one value and not in another.
+pub(super) struct NewKills(Vec<Kill>);
+
+struct Kill {
+    /// The path of the `killed` key.
+    path: Vec<Segment>,
+    switch: Node,
+    /// The whole flag.
+    flag: Value,
+}
+
+impl Kill {
+    fn flag_path(&self) -> &[Segment] {
+        &self.path[..self.path.len() - 1]
+    }
+}
 
 impl NewKills {
     /// The kills in `value` that `base` lacks. `content` says which kind of entry they are of.
@@ -22,7 +36,7 @@ impl NewKills {
         // A template that is on by default may be off in some reader, so a plain `true` in its place is a kill.
         let covers =
             |known: &Node, kill: &Node| bool::from_value(&known.value) == Some(true) || known.value == kill.value;
-        found.retain(|(path, kill)| !walk(&base, path).is_ok_and(|known| covers(known, kill)));
+        found.retain(|kill| !walk(&base, &kill.path).is_ok_and(|known| covers(known, &kill.switch)));
         NewKills(found)
     }
 
@@ -30,15 +44,36 @@ impl NewKills {
         self.0.is_empty()
     }
 
-    pub fn applied_to(&self, value: &Value) -> Value {
-        let mut patch = Patch::default();
-        self.0.iter().for_each(|(path, kill)| patch.replace(path, Some(Patch::pinned(Some(kill.clone())))));
-        if self.is_empty() { value.clone() } else { patch.apply(Some(&value.clone().into())).unwrap_or_default().value }
+    /// `value` with the kills, in two forms, the better one first. They differ if `value` lacks a flag. The first has
+    /// all of it, since `killed` alone makes a boolean flag and may not fit the schema. The second has only `killed`,
+    /// since the flag may need a segment that `value` lacks too.
+    pub fn applied_to(&self, value: &Value) -> [Value; 2] {
+        let root = Node::from(value.clone());
+        [true, false].map(|adds_whole_flags| {
+            let mut patch = Patch::default();
+            for kill in &self.0 {
+                let (path, node) = match adds_whole_flags && walk(&root, kill.flag_path()).is_err() {
+                    true => (kill.flag_path(), kill.flag.clone().into()),
+                    false => (&kill.path[..], kill.switch.clone()),
+                };
+                patch.replace(path, Some(Patch::pinned(Some(node))));
+            }
+            if self.is_empty() { value.clone() } else { patch.apply(Some(&root)).unwrap_or_default().value }
+        })
+    }
+
+    /// `content` with the kills, in the first form that `check` passes.
+    pub fn added_to(&self, content: Content, check: impl Fn(&Content) -> Result<()>) -> Result<Content> {
+        let [best, other] = self.applied_to(&content.value).map(|value| Content { value, ..content.clone() });
+        match check(&best) {
+            Err(_) if other != best => check(&other).map(|()| other),
+            verdict => verdict.map(|()| best),
+        }
     }
 
     /// The first few flags, for a message.
     pub fn flags(&self) -> String {
-        let named = self.0.iter().take(5).map(|(path, _)| format!("'{}'", format_path(&path[..path.len() - 1])));
+        let named = self.0.iter().take(5).map(|kill| format!("'{}'", format_path(kill.flag_path())));
         let more = self.0.len().checked_sub(5).filter(|more| *more > 0).map(|more| format!("{more} more"));
         named.chain(more).collect::<Vec<_>>().join(", ")
     }
@@ -49,13 +84,13 @@ fn is_on(switch: &Node) -> bool {
 }
 
 /// `path` starts with the entry's id. A program may keep flags in any entry, where their shape tells them.
-fn collect(value: &Value, is_flag_entry: bool, path: &mut Vec<Segment>, found: &mut Vec<(Vec<Segment>, Node)>) {
+fn collect(value: &Value, is_flag_entry: bool, path: &mut Vec<Segment>, found: &mut Vec<Kill>) {
     let is_listed = is_flag_entry && matches!(&path[..], [_, Segment::Key(key)] if !is_reserved(key));
     for entry in value.as_map().map_or(&[][..], Map::entries) {
         let is_switch = entry.key == KILLED && (is_listed || (!is_flag_entry && is_flag(path, value)));
         path.push(Segment::Key(entry.key.clone()));
         if is_switch && is_on(&entry.node) {
-            found.push((path[1..].to_vec(), entry.node.clone()));
+            found.push(Kill { path: path[1..].to_vec(), switch: entry.node.clone(), flag: value.clone() });
         } else {
             collect(&entry.node.value, is_flag_entry, path, found);
         }

@@ -58,12 +58,13 @@ pub(super) fn start(
         return Err(conflict(format!("a rollout cannot undo the kill of {}; use a plain write", revived.flags())));
     }
     let kills = NewKills::between(id, old, &old.value, &staged);
-    write.record.content.value = kills.applied_to(&old.value);
+    write.record.content.value = old.value.clone();
+    if !kills.is_empty() {
+        let check = |content: &Content| admission::check(id, content, current.live_schema(), current);
+        write.record.content = kills.added_to(write.record.content, check)?;
+    }
     if are_alike(&write.record.content.value, &staged) {
         return Err(unchanged());
-    }
-    if !kills.is_empty() {
-        admission::check(id, &write.record.content, current.live_schema(), current)?;
     }
     check_sides(id, &write.record.content, &staged, current.live_schema())?;
     let planned = Rollout {
@@ -153,12 +154,13 @@ pub(super) fn admit(id: &str, current: &Current, plain: Option<Write>) -> Result
     let mut write = plain.ok_or_else(|| abort_first(id))?;
     let written = write.record.content.value.clone();
     let kills = NewKills::between(id, &record.content, &record.content.value, &written);
-    let killed = kills.applied_to(&record.content.value);
-    if kills.is_empty() || (killed != written && kills.applied_to(&record.staged_value) != written) {
+    let is_made_from = |side: &Value| kills.applied_to(side).contains(&written);
+    if kills.is_empty() || !(is_made_from(&record.content.value) || is_made_from(&record.staged_value)) {
         return Err(abort_first(id));
     }
-    write.record.content.value = killed;
-    admission::check(id, &write.record.content, current.live_schema(), current)?;
+    write.record.content.value = record.content.value.clone();
+    let check = |content: &Content| admission::check(id, content, current.live_schema(), current);
+    write.record.content = kills.added_to(write.record.content, check)?;
     Ok(Some(carry(id, current, write)))
 }
 
@@ -168,20 +170,20 @@ pub(super) fn carry(id: &str, current: &Current, write: Write) -> Write {
     let Some((record, rollout)) = under_way(current) else { return write };
     let (old, new) = (&record.content, &write.record.content);
     let kills = NewKills::between(id, old, &old.value, &new.value);
-    if write.record.action.removes() || kills.applied_to(&old.value) != new.value {
+    if write.record.action.removes() || !kills.applied_to(&old.value).contains(&new.value) {
         let cause = overtaken(write.record.action, &write.record.by);
         return with_rollout(write, rollout.after(RolloutStep::Aborted, cause), Value::Null);
     }
-    let staged = Content { value: kills.applied_to(&record.staged_value), ..new.clone() };
     let schema = write.schema.as_ref().or(current.live_schema());
-    let fits =
-        admission::check(id, &staged, schema, current).and_then(|()| check_sides(id, new, &staged.value, schema));
-    let next = match fits {
+    let staged = kills.added_to(Content { value: record.staged_value.clone(), ..new.clone() }, |staged| {
+        admission::check(id, staged, schema, current).and_then(|()| check_sides(id, new, &staged.value, schema))
+    });
+    let next = match &staged {
         Err(error) => rollout.after(RolloutStep::RolledBack, format!("it can no longer be staged: {}", error.message)),
-        Ok(()) if kills.is_empty() => rollout.after(RolloutStep::Registered, "the entry changed, but not its value"),
-        Ok(()) => rollout.after(RolloutStep::Killed, format!("the kill of {} reached both sides", kills.flags())),
+        Ok(_) if kills.is_empty() => rollout.after(RolloutStep::Registered, "the entry changed, but not its value"),
+        Ok(_) => rollout.after(RolloutStep::Killed, format!("the kill of {} reached both sides", kills.flags())),
     };
-    with_rollout(write, next, staged.value)
+    with_rollout(write, next, staged.map(|staged| staged.value).unwrap_or_default())
 }
 
 /// Why a rollout ended with a write that was no step of it.

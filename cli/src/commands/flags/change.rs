@@ -136,10 +136,11 @@ impl Change {
                 let message = format!("'{id}' does not hold flags; one that does has the metadata 'kind: flags'");
                 return Err(StoreError::new(StoreErrorCode::SchemaInvalid, message));
             }
-            let flag = entry.value.as_map().and_then(|flags| flags.get(key));
+            let has_flag = |flags: &&Value| flags.as_map().is_some_and(|flags| flags.get(key).is_some());
             // A flag that a rollout brings must be as easy to kill as any other.
-            let is_staged = entry.staged_value().as_map().is_some_and(|flags| flags.get(key).is_some());
-            if flag.is_none() && !is_staged && self.needs_known_flag() {
+            let side = [&entry.value, entry.staged_value()].into_iter().find(has_flag).unwrap_or(&entry.value);
+            let flag = side.as_map().and_then(|flags| flags.get(key));
+            if flag.is_none() && self.needs_known_flag() {
                 return Err(StoreError::new(StoreErrorCode::NotFound, self.unknown(key, &entry.value)));
             }
             let (mut patch, key) = (Patch::default(), Segment::Key(key.into()));
@@ -151,7 +152,7 @@ impl Change {
                 flag = edit.apply(Some(&flag)).unwrap_or_default();
             }
             patch.replace(&[key], Some(Patch::pinned(Some(flag))));
-            Ok(patch.apply(Some(&entry.value.clone().into())).unwrap_or_default().value)
+            Ok(patch.apply(Some(&side.clone().into())).unwrap_or_default().value)
         });
         // A rollout refuses a write that changes nothing, but both its sides have this kill already.
         let revision = revision.or_else(|error| match (self, store.entry(id)) {
@@ -176,7 +177,11 @@ impl Change {
         let edit = store.refused_edits().contains(id).then(|| {
             format!("the file of '{id}' had an edit that was refused; a copy of it is in .store/entries/{id}/")
         });
-        template.into_iter().chain(edit).collect()
+        let keys = entry.value.as_map().into_iter().flat_map(Map::iter).map(|(key, _)| key);
+        let is_new = entry.value.as_map().is_some_and(|flags| flags.get(key).is_none());
+        let near = likely_typo(key, keys).filter(|_| is_new && matches!(self, Change::Set(_)));
+        let typo = near.map(|near| format!("there was no flag '{key}', so it is added; the nearest is '{near}'"));
+        template.into_iter().chain(edit).chain(typo).collect()
     }
 
     /// Says that `section` has no such flag.
