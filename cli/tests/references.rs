@@ -37,3 +37,13 @@ fn set_is_named_by_explain_and_must_match_a_key() {
     let run = folder.run("check --set db.pool-sise=2");
     assert!(run.status == 1 && format!("{run:?}").contains("the nearest is --db.pool-size"), "{run:?}");
 }
+
+#[test]
+fn vars_hides_the_default_of_a_key_that_a_secret_refers_to() {
+    let folder =
+        Folder::with(&[("app-config.yaml", "licence: ${ref:code}\ncode: ${CODE:-canary}\nhost: ${HOST:-local}\n")]);
+    for arguments in ["vars --mask licence", "vars --mask licence --format env"] {
+        let run = folder.run(arguments);
+        assert!(run.out.contains("local") && !run.out.contains("canary"), "{run:?}");
+    }
+}

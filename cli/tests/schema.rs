@@ -106,3 +106,10 @@ fn a_copy_of_the_env_example_changes_no_value() {
         (without.out, without.status)
     );
 }
+
+#[test]
+fn an_empty_schema_file_passes_nothing() {
+    let run =
+        Folder::with(&[("app-config.yaml", "port: 1\n"), ("schema.json", "\n")]).run("check --schema schema.json");
+    assert!(run.status == 2 && run.err.contains("schema.json") && run.err.contains("empty"), "{run:?}");
+}

@@ -99,3 +99,14 @@
   load: {args: [--help]}
   load_varies: true
   load_error: {reason: help_requested, mentions: ["--db.pool-size <number>", "--db.note <value>", "--[no-]debug", "--name <value>"]}
+
+- name: a repeated option adds to a map
+  yaml: "limits: {a: 1}\n"
+  load: {args: [--limits, '{"b": 2, "c": 3}', --limits, '{"c": 4}']}
+  expect: [{get: limits, is: {a: 1, b: 2, c: 4}}]
+
+- name: an option and its value in one argument are not quoted
+  yaml: "licence: x\n"
+  load: {args: [--licence canary]}
+  hidden: [canary]
+  load_error: {reason: validation_failed, mentions: [--licence=VALUE]}

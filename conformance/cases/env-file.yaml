@@ -242,3 +242,17 @@
     - {reload: }
     - {enabled: f, is: true}
     - {enabled: g, is: true}
+
+- name: a save that takes away the variable of a secret is rejected whole
+  files: {.env: "LOGIN=first\nHOST=a\n"}
+  yaml: "login: ${secret:env:LOGIN}\nhost: ${HOST}\n"
+  load: {env_file: [.env], eager_secrets: true, watch: false}
+  expect:
+    - {write: .env, text: "HOST=b\n"}
+    - {reload: , error: {reason: reload_rejected, path: login, cause: secret_unresolved}}
+    - {get: "", is: {login: first, host: a}}
+    - {status: , like: [{source_id: "dotenv:.env", healthy: false}, {}]}
+    - {write: .env, text: "LOGIN=second\nHOST=b\n"}
+    - {reload: }
+    - {get: "", is: {login: second, host: b}}
+    - {status: , like: [{healthy: true}, {healthy: true}]}

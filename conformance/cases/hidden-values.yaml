@@ -97,3 +97,15 @@
   load: {schema: app, args: [--port, "5"], sources: [{kind: http, url: "http://<server>/c.json", cache: cache}]}
   expect:
     - {settings: , like: {name: shop, port: 5}}
+
+- name: a bad value of a frozen key is rejected, since the next start would fail on it
+  yaml: "name: shop\nport: 1\n"
+  load: {schema: app, frozen: [port], watch: false}
+  expect:
+    - {write: app-config.yaml, text: "name: other\nport: bad\n"}
+    - {reload: , error: {reason: reload_rejected, path: port}}
+    - {settings: , like: {name: shop, port: 1}}
+    - {write: app-config.yaml, text: "name: other\nport: 2\n"}
+    - {reload: }
+    - {warnings: , mention: [[port, frozen]]}
+    - {settings: , like: {name: other, port: 1}}

@@ -88,3 +88,49 @@
       like: {copy: "[MASKED]", first: "[MASKED]", host: h, merged: {one: "[MASKED]", two: open}, list: ["[MASKED]"]}
     - {explain: copy, like: {value: "[MASKED]"}}
     - {get: copy, is: canary}
+
+- name: a star stands for a key with dots, in masked_keys and in a schema's map
+  yaml: "sites: {example.com: {code: canary, host: h}}\nusers: {ada@example.com: {lic: canary2, host: h}}\n"
+  load:
+    masked_keys: [sites.*.code]
+    schema: |
+      {"type": "object", "additionalProperties": true, "properties": {"users": {"type": "object", "additionalProperties":
+        {"type": "object", "properties": {"lic": {"type": "string", "writeOnly": true}, "host": {"type": "string"}}}}}}
+  hidden: [canary]
+  expect:
+    - snapshot:
+      is: {sites: {example.com: {code: "[MASKED]", host: h}}, users: {ada@example.com: {lic: "[MASKED]", host: h}}}
+
+- name: a line of a .env file that is built from a password
+  files:
+    .env: |
+      DB_PASSWORD=canary
+      HOST=h
+      APP_LINK=x/${DB_PASSWORD}
+      APP_URL=pg://app:${DB_PASSWORD}@${HOST}/shop
+      APP_STRAY=pg://${DB_PASSWORD}:x@h/shop
+      APP_OPEN=x/${HOST}
+      FURTHER=${APP_LINK}/y
+  yaml: "link: ''\nurl: ''\nstray: ''\nopen: ''\nfurther: ${FURTHER}\n"
+  load: {env_prefix: APP_, env_file: [.env]}
+  hidden: [canary]
+  expect:
+    - snapshot:
+      is: {link: "[MASKED]", url: "pg://app:[MASKED]@h/shop", stray: "[MASKED]", open: x/h, further: "[MASKED]"}
+    - {get: link, is: x/canary}
+
+- name: a variable that is read as a secret is one everywhere
+  yaml: "lic: ${secret:env:L}\nurl: x/${L}\nhost: ${HOST}\n"
+  env: {L: canary, HOST: h}
+  hidden: [canary]
+  expect:
+    - {snapshot: , is: {lic: "[MASKED]", url: "[MASKED]", host: h}}
+
+- name: what a higher file writes in place of a secret reference
+  files:
+    app-config.yaml: "lic: ${secret:env:L}\ncode: ${secret:env:L}\n"
+    app-config.local.yaml: "lic: canary\nurl: x/${ref:lic}\ncode: ${ref:host}\nhost: h\n"
+  hidden: [canary]
+  expect:
+    - {snapshot: , is: {lic: "[MASKED]", url: "[MASKED]", code: h, host: h}}
+    - {get: "", is: {lic: canary, url: x/canary, code: h, host: h}}

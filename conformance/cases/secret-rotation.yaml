@@ -183,3 +183,12 @@
     - {get: "", is: {a: old, b: app}}
     - status:
       like: [{healthy: true}, {healthy: false, last_error: secret_unresolved}, {healthy: false, last_error: secret_unresolved}]
+
+- name: a field that another key refers to is fetched with the other fields of its secret
+  yaml: "db:\n  user: ${secret:mine:db#user}\n  password: ${secret:mine:db#password}\nname: ${ref:db.user}\n"
+  load:
+    secret_sources: [{kind: custom, scheme: mine, id: my-store, answers: {"db#user": {value: one}, "db#password": {value: first}}}]
+  expect:
+    - {change_secret: "db#user", scheme: mine, answer: {value: two}}
+    - {change_secret: "db#password", scheme: mine, answer: {value: second}}
+    - {get: db, is: {user: one, password: first}}

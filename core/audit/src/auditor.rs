@@ -136,6 +136,7 @@ impl<'a> Auditor<'a> {
             self.findings.extend(warnings.map(|warning| Finding::of_load_warning(warning)));
             state
         });
+        merged.iter().for_each(|merged| self.variables.hide_by(merged));
         let mut state = merged.as_deref().map(|merged| self.relabelled(merged));
         let mut unknown = foldhash::HashSet::default();
         if let Some(state) = &state {

@@ -1,6 +1,6 @@
 //! The variables and secret references that a configuration uses.
 
-use dagstack_values::{MASKED_PLACEHOLDER, Place, inspect::Secrets, mask};
+use dagstack_values::{MASKED_PLACEHOLDER, Place, inspect::Secrets, mask, parse_path, state::State};
 use indexmap::IndexMap;
 
 /// An environment variable or a secret reference, with each place that uses it. It never holds a variable's value.
@@ -63,6 +63,16 @@ impl Catalogue {
         if listed.uses.last() != Some(&used) {
             listed.uses.push(used);
         }
+    }
+
+    /// Hides the defaults of the variables whose keys only the merged layers show to be secrets, as when a secret
+    /// field refers to one.
+    pub fn hide_by(&mut self, merged: &State) {
+        let is_hidden = |used: &Use| {
+            let place = used.default.as_deref().zip(parse_path(&used.path).ok());
+            place.is_some_and(|(default, path)| merged.cover(&path).hides(&default.into()))
+        };
+        self.by_name.values_mut().for_each(|listed| listed.is_secret |= listed.uses.iter().any(is_hidden));
     }
 
     pub fn list(&self, secrets: Secrets) -> Vec<Variable> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use once_cell::race::OnceBox;
 
 use crate::{
-    Result, Value,
+    Result, Text, Value,
     error::Place,
     flat_index::FlatIndex,
     layer::Layer,
@@ -33,6 +33,8 @@ pub struct State {
     /// Present if reads fall back on loose names, for every key or for those that variables added.
     pub loose: Option<Matcher>,
     pub masking: Masking,
+    /// The variables that the layers read as `${secret:env:NAME}`.
+    pub secret_variables: Vec<Text>,
     /// Where else the layers have their secrets. The first cover finds them.
     pub copies: OnceBox<Copies>,
     /// The schema of the load.
@@ -66,6 +68,7 @@ impl State {
             kills: Default::default(),
             loose: None,
             masking: Masking::default(),
+            secret_variables: Vec::new(),
             copies: OnceBox::new(),
             settings: None,
             built: None,
@@ -182,7 +185,9 @@ impl State {
         let is_merged = self.layers.len() > 1 || self.overlay.as_ref().is_some_and(|(_, layer)| layer.is_some());
         let layers = self.layers.iter().filter(|_| is_merged).map(|layer| &layer.root);
         let find_copies = || self.copies.get_or_init(|| Box::new(self.find_copies()));
-        let may_have_copies = self.masking.names_keys() || self.layers.iter().any(|layer| layer.root.has_aliases());
+        let may_have_copies = self.masking.names_keys()
+            || !self.secret_variables.is_empty()
+            || self.layers.iter().any(|layer| layer.root.has_aliases());
         self.masking.at_in_layers(&self.root, layers.collect(), may_have_copies.then(find_copies), path)
     }
 
@@ -190,7 +195,7 @@ impl State {
         let layers: Vec<_> = self.layers.iter().map(|layer| &layer.root).collect();
         let uses: Vec<_> = self.env_files.0.iter().flat_map(|file| &file.uses).collect();
         let spell = |path: &str| self.target(path).or_else(|_| parse_path(path)).unwrap_or_default();
-        Copies::among(&layers, &self.masking, &uses, &spell)
+        Copies::among(&layers, &self.masking, &self.secret_variables, &uses, &spell)
     }
 
     /// As [`with_advice`], which here sees only the masked value and so cannot quote a named key's digits.

@@ -150,6 +150,8 @@ fn state_over(plan: &Plan, stack: &[Stacked], defaults: Option<Node>) -> State {
     }
     loosen(plan, stack, &mut state);
     state.masking = plan.masking.clone();
+    let addresses = stack.iter().flat_map(|stacked| stacked.sites.iter()).map(|site| &site.reference.address);
+    state.secret_variables = addresses.filter(|it| it.scheme == "env").map(|it| it.path.as_str().into()).collect();
     state.env_files = super::env_files::among(stack[plan.env_files.clone()].iter().map(|stacked| &stacked.content));
     state.settings = plan.settings.clone();
     state
@@ -207,7 +209,7 @@ impl Candidate {
         let below_overlay = state.root.clone();
         overlay::lay_over(&mut state, &overlay, previous);
         let with_overlay = state.root.clone();
-        mask_replacements(&mut state, &stack, &below_overlay);
+        mask_replacements(&mut state, &stack);
         references.iter_mut().try_for_each(|references| references.follow_overlay(plan, &mut state, previous))?;
         if let Some(frozen) = &plan.frozen {
             frozen.check_unchanged(&state)?;
@@ -241,6 +243,14 @@ impl Candidate {
         })
     }
 
+    /// What a new process would load from the same sources.
+    pub fn after_restart(&self, plan: &Plan) -> State {
+        let mut state =
+            State { root: self.sources.clone(), built: Some(Arc::default()), ..state_of(plan, &self.stack) };
+        loosen(plan, &self.stack, &mut state);
+        state
+    }
+
     pub fn new_warnings(&self, before: &Candidate) -> impl Iterator<Item = String> {
         let known: foldhash::HashSet<&String> = before.warnings.iter().collect();
         self.warnings.iter().filter(move |warning| !known.contains(warning)).cloned()
@@ -267,14 +277,15 @@ impl Candidate {
     }
 }
 
-/// What a variable or the overlay puts in place of a secret reference is a secret too.
-pub(super) fn mask_replacements(state: &mut State, stack: &[Stacked], below_overlay: &Node) {
+/// What a higher layer or the overlay puts in place of a secret reference is a secret too.
+pub(super) fn mask_replacements(state: &mut State, stack: &[Stacked]) {
     let mut marks = Patch::default();
     for Site { path, .. } in stack.iter().flat_map(|stacked| stacked.sites.iter()) {
         let Some(node) = state.node(path).filter(|node| node.secret().is_none() && !node.value.is_container()) else {
             continue;
         };
-        if !node.variables().is_empty() || walk(below_overlay, path).is_ok_and(|below| below.value != node.value) {
+        // A reference to a key is as secret as that key.
+        if node.template().is_none() || !node.variables().is_empty() {
             marks.replace(path, Some(Patch::pinned(Some(Secret::Stored.mark(node, node.value.clone())))));
         }
     }

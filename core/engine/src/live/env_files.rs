@@ -4,12 +4,14 @@
 use std::sync::Arc;
 
 use dagstack_values::{
-    Environment,
+    Environment, Result,
     local::env_file::{EnvFile, EnvFiles, WithEnvFiles},
+    secret::Address,
 };
 
 use super::{
     SourceIndex,
+    candidate::Candidate,
     decryption::decrypted,
     engine_state::{EngineState, Fetched, Plan},
     layer_source::{Content, Feed, Reading, is_same},
@@ -141,6 +143,16 @@ impl<'a> Transaction<'a> {
             |at: &usize| matches!(self.plan.providers.get(&self.rotations[*at].scheme), Some(Provider::Variables));
         tied.extend((0..self.rotations.len()).filter(is_of_variables).map(Update::Rotation));
         tied
+    }
+
+    /// Refuses a change of a `.env` file that takes away the variable of a secret in use.
+    pub(super) fn check_secret_variables(&self, taken: &[Update], candidate: &Candidate) -> Result<()> {
+        if !self.tied_to_env_files().iter().any(|update| taken.contains(update)) {
+            return Ok(());
+        }
+        let is_variable = |it: &&Arc<Address>| matches!(self.plan.providers.get(&it.scheme), Some(Provider::Variables));
+        let mut addresses = candidate.secrets.keys().filter(is_variable);
+        addresses.find_map(|address| self.engine_state.secrets.failure(address, candidate)).map_or(Ok(()), Err)
     }
 
     /// What is held back with a `.env` file is unhealthy for that file's reason, unless it has a fault of its own.

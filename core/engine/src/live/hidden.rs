@@ -67,6 +67,15 @@ impl Transaction<'_> {
         Ok(())
     }
 
+    /// Refuses a change of a frozen key if the restart that it waits for would fail.
+    pub(super) fn check_restart(&self, candidate: &Candidate) -> Result<()> {
+        if !self.plan.checks_settings || candidate.state.held_back.is_none() {
+            return Ok(());
+        }
+        let state = Arc::new(candidate.after_restart(self.plan));
+        self.plan.check_settings(&state, &|reader| self.host.validate(SETTINGS_ID, reader))
+    }
+
     /// Refuses a change of the sources if it passes only because of the overlay.
     pub(super) fn check_below_overlay(&self, candidate: &Candidate) -> Result<()> {
         let (plan, accepted) = (self.plan, &self.engine_state.accepted);

@@ -336,6 +336,8 @@ impl Transaction<'_> {
         }
         let candidate = self.build(taken)?.with_flags(&accepted)?;
         if !taken.is_empty() {
+            self.check_secret_variables(taken, &candidate)?;
+            self.check_restart(&candidate)?;
             self.check_for_caches(&candidate)?;
             self.check_below_overlay(&candidate)?;
         }

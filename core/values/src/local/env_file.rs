@@ -10,6 +10,7 @@ use crate::{
     finding::{Code, Finding, Lint},
     layer::Origin,
     limits::Weight,
+    mask,
     parse::{
         self, closing_brace,
         dotenv::{Assignment, Dotenv, Quotes},
@@ -26,7 +27,7 @@ pub struct EnvFile {
     pub origin: Origin,
     /// Those that the process has are left out.
     variables: IndexMap<Text, (String, Position), foldhash::fast::RandomState>,
-    /// Those of them that were decrypted, or made from one that was.
+    /// Those of them that were decrypted, or made from a secret.
     secrets: foldhash::HashSet<Text>,
     /// Each variable that refers to another, with that other, in the order of the lines.
     pub(crate) uses: Vec<(Text, Text)>,
@@ -100,7 +101,9 @@ impl EnvFile {
             };
             match assignment.parts().into_iter().map(part).collect::<Result<Vec<_>, _>>() {
                 Ok(parts) => {
-                    file.variables.insert(assignment.name.into(), (parts.join("$"), at));
+                    let value = parts.join("$");
+                    is_secret |= !used.is_empty() && mask::needs_hiding(&value, &used);
+                    file.variables.insert(assignment.name.into(), (value, at));
                     file.secrets.extend(is_secret.then(|| assignment.name.into()));
                 }
                 Err((Reason::EnvUnresolved, message)) => {
@@ -108,7 +111,7 @@ impl EnvFile {
                 }
                 Err((reason, message)) => file.fail(|| problem(reason, message, at)),
             }
-            file.uses.extend(used.into_iter().map(|used| (assignment.name.into(), used)));
+            file.uses.extend(used.into_iter().map(|(used, _)| (assignment.name.into(), used)));
             if added.check_added("variables").is_err() {
                 break;
             }
@@ -145,7 +148,7 @@ fn expand(
     environment: &dyn Environment,
     added: &mut Weight,
     is_secret: &mut bool,
-    used: &mut Vec<Text>,
+    used: &mut Vec<(Text, String)>,
 ) -> Result<String, (Reason, String)> {
     let mut consulted = Consulted::default();
     let mut expander = Expander::new(environment, &mut consulted);
@@ -170,7 +173,7 @@ fn expand(
         added.check_added("variables").map_err(|message| (Reason::ParseError, message))?;
         *is_secret |= expansion.has_secret_variable;
         value.extend([before, &expansion.text]);
-        used.extend(expansion.variables);
+        used.extend(expansion.variables.into_iter().next().map(|name| (name, expansion.text)));
         rest = &body[length..];
     }
     Ok(value + rest)

@@ -40,6 +40,7 @@ impl Copies {
     pub(crate) fn among<'a>(
         layers: &'a [&'a Node],
         masking: &'a Masking,
+        secret_variables: &[Text],
         uses: &[&(Text, Text)],
         spell: &'a dyn Fn(&str) -> Vec<Segment>,
     ) -> Copies {
@@ -56,6 +57,9 @@ impl Copies {
             search.add_target(&path);
         }
         let mut found = search.found;
+        for name in secret_variables {
+            found.variables.entry(name.clone()).or_default().insert("".into());
+        }
         // A line of a `.env` file refers only to those before it, so one pass each way is enough.
         uses.iter().rev().for_each(|(user, used)| found.spread(user, used));
         uses.iter().for_each(|(user, used)| found.spread(used, user));

@@ -5,6 +5,7 @@ use super::{
     copies::{Copies, Targets},
     harmless::{default_or_text, is_harmless, is_switch},
     key::{Level, level_of, snake_case, words_backwards},
+    named::Step,
 };
 use crate::{
     List, Map, Value,
@@ -25,7 +26,7 @@ pub struct Cover<'a> {
     /// By the names above it.
     inherited: Level,
     /// The loose names so far, if the program has named any keys.
-    trail: Vec<String>,
+    trail: Vec<Step>,
     /// Whether the place is an item of a list.
     is_item: bool,
     /// What each layer has at this place. A schema's word on one of them holds for whatever overrides it.

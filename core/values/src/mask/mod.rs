@@ -63,6 +63,17 @@ pub(crate) fn is_stray_password(name: &str, text: &str, filled: Range<usize>) ->
         && !text::secret_ranges(text, masking).iter().any(is_inside)
 }
 
+/// Whether `text`, which was made from these variables and their values, must be hidden whole. It is for text that
+/// goes on without the names of its variables.
+pub(crate) fn needs_hiding(text: &str, variables: &[(Text, String)]) -> bool {
+    let (masking, value) = (Masking::BUILT_IN, Value::from(text));
+    let names: Vec<Text> = variables.iter().map(|(name, _)| name.clone()).collect();
+    let shows = |(name, part): &(Text, String)| {
+        masking.variable_hides(name, &value) && !part.is_empty() && mask_text(text).contains(part)
+    };
+    masking.hides_for_variables(&names, &value) || variables.iter().any(shows)
+}
+
 pub(crate) fn mentions_password(variable: &str) -> bool {
     variable.as_bytes().windows(4).any(|part| part.eq_ignore_ascii_case(b"pass"))
 }

@@ -7,6 +7,14 @@ use crate::{Error, Reason, Result, tree::loose_name::loose_name};
 /// As the first name of a path, it ties the path to the top of the configuration.
 pub(crate) const ROOT: &str = "$";
 
+/// One level of the way to a value. A key with dots in it has several.
+#[derive(Clone)]
+pub(super) struct Step {
+    loose_name: String,
+    /// How many levels of the same key come before it.
+    offset: usize,
+}
+
 /// The rule for masking, with the keys that a program adds to it.
 #[derive(Clone, Debug, Default)]
 pub struct Masking {
@@ -47,25 +55,28 @@ impl Masking {
     }
 
     /// Adds `key` to the loose names that lead to it, and says whether it completes a named path.
-    pub(super) fn enters_named(&self, trail: &mut Vec<String>, key: &str) -> bool {
+    pub(super) fn enters_named(&self, trail: &mut Vec<Step>, key: &str) -> bool {
         let Some(paths) = &self.paths else { return false };
         let whole = [loose_name(key)];
         let mut is_named = paths.iter().any(|path| *path == whole);
         // One key may spell several levels, as Spring's `datasource.pin` does.
-        for name in key.split('.') {
-            trail.push(loose_name(name));
+        for (offset, name) in key.split('.').enumerate() {
+            trail.push(Step { loose_name: loose_name(name), offset });
             is_named |= paths.iter().any(|path| ends_with(trail, path));
         }
         is_named
     }
 }
 
-fn ends_with(trail: &[String], path: &[String]) -> bool {
-    if let [root, rest @ ..] = path
-        && root == ROOT
-    {
-        return rest.len() == trail.len() && ends_with(trail, rest);
+fn ends_with(trail: &[Step], path: &[String]) -> bool {
+    let Some((wanted, earlier)) = path.split_last() else { return true };
+    if earlier.is_empty() && wanted == ROOT {
+        return trail.is_empty();
     }
-    path.len() <= trail.len()
-        && path.iter().rev().zip(trail.iter().rev()).all(|(wanted, name)| wanted == "*" || wanted == name)
+    let Some((last, before)) = trail.split_last() else { return false };
+    if wanted != "*" {
+        return *wanted == last.loose_name && ends_with(before, earlier);
+    }
+    // It stands for one level, or for a whole key such as `example.com`.
+    ends_with(before, earlier) || last.offset > 0 && ends_with(&before[..before.len() - last.offset], earlier)
 }

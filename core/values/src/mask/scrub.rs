@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use percent_encoding::percent_decode_str;
+
 use super::{Cover, MASKED_PLACEHOLDER, Masking, mask_text, text::secret_ranges};
 use crate::{
     Text, Value,
@@ -94,6 +96,8 @@ impl Scrubber {
         let escaped = text.escape_debug().to_string();
         self.hidden.extend([escaped.replace("\\'", "'"), escaped.replace("\\\"", "\""), escaped]);
         self.hidden.extend([text.into(), text.trim().into(), text.to_lowercase(), text.to_uppercase()]);
+        // A URL's parser gives its password decoded.
+        self.hidden.extend(text.contains('%').then(|| percent_decode_str(text).decode_utf8_lossy().into_owned()));
         // A section converts `0123` before its validator sees it.
         self.hidden.extend(text.parse::<i64>().map(|number| number.to_string()));
     }
@@ -123,9 +127,10 @@ impl Scrubber {
 
     pub fn scrub(&self, message: &str) -> String {
         let mut covered = self.covered(message);
-        // Writers of JSON differ in what they escape, so the message is also read with its escapes undone.
-        if message.contains('\\') {
-            let (plain, places) = unescaped(message);
+        // Writers of JSON and of URLs differ in what they escape, so the message is also read with its escapes undone.
+        let escapes: [(char, Escape); 2] = [('\\', json_escape), ('%', url_escape)];
+        for (_, escape) in escapes.into_iter().filter(|(mark, _)| message.contains(*mark)) {
+            let (plain, places) = unescaped(message, escape);
             let hidden = self.covered(&plain).into_iter().zip(places).filter(|(is_covered, _)| *is_covered);
             hidden.for_each(|(_, place)| covered[place].fill(true));
         }
@@ -141,8 +146,11 @@ impl Scrubber {
     }
 }
 
-/// `message` without JSON's escapes, and for each byte of that the place of its character in `message`.
-fn unescaped(message: &str) -> (String, Vec<Range<usize>>) {
+/// Gives the character that an escape at the start of a text stands for, and the escape's length.
+type Escape = fn(&str) -> Option<(char, usize)>;
+
+/// `message` without its escapes, and for each byte of that the place of its character in `message`.
+fn unescaped(message: &str, leading_escape: Escape) -> (String, Vec<Range<usize>>) {
     let (mut plain, mut places, mut at) = (String::new(), Vec::new(), 0);
     while let Some(first) = message[at..].chars().next() {
         let (character, length) = leading_escape(&message[at..]).unwrap_or((first, first.len_utf8()));
@@ -153,8 +161,15 @@ fn unescaped(message: &str) -> (String, Vec<Range<usize>>) {
     (plain, places)
 }
 
-/// The character that an escape at the start of `text` stands for, and the escape's length.
-fn leading_escape(text: &str) -> Option<(char, usize)> {
+fn url_escape(text: &str) -> Option<(char, usize)> {
+    let of_bytes = |count: usize| {
+        let plain = percent_decode_str(text.get(..3 * count)?).decode_utf8().ok()?;
+        Some((plain.chars().next().filter(|_| plain.len() == count)?, 3 * count))
+    };
+    text.starts_with('%').then(|| (1..=4).find_map(of_bytes))?
+}
+
+fn json_escape(text: &str) -> Option<(char, usize)> {
     let character = match text.strip_prefix('\\')?.chars().next()? {
         'b' => '\u{8}',
         'f' => '\u{c}',

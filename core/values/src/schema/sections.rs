@@ -12,7 +12,7 @@ use super::{
     translate::{Filling, forms_of},
 };
 use crate::{
-    Error, Reader, Result,
+    Error, Reader, Reason, Result,
     finding::Code,
     local::file::File,
     section::{self, Mismatch, Section, Shape},
@@ -65,7 +65,14 @@ pub fn types_of(json: &str) -> Result<String> {
 /// The content of a schema's file, in which `${…}` is plain text.
 pub fn read_file(path: &Path) -> Result<Json> {
     let file = File::new(path, None);
-    Ok(serde_json::to_value(&file.parse(&file.read()?, false)?.value).expect("every key is a string"))
+    let bytes = file.read()?;
+    // An export that fails leaves such a file behind, and as a schema it would pass anything.
+    if bytes.trim_ascii().is_empty() {
+        return Err(file
+            .origin
+            .fault(Reason::ParseError, "the file is empty; write {} for a schema that takes anything"));
+    }
+    Ok(serde_json::to_value(&file.parse(&bytes, false)?.value).expect("every key is a string"))
 }
 
 /// Names the file whose schema could not be compiled.

@@ -93,6 +93,10 @@ impl<'a> Walk<'a> {
             (Form::Coerced(inner), _) if node.has_two_readings() || would_round(value) => {
                 Ok(self.convert(node, inner, hops))
             }
+            // JavaScript takes any text for true, `off` included.
+            (Form::Coerced(inner), Value::String(text)) if matches!(**inner, Form::Bool) && !text.is_empty() => {
+                Ok(self.convert(node, inner, hops))
+            }
             (Form::Coerced(inner), Value::Float(_)) if matches!(**inner, Form::BigInt) => {
                 Ok(self.convert(node, inner, hops))
             }

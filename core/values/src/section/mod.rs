@@ -38,6 +38,7 @@ pub struct Section {
 
 impl Section {
     pub fn new(site: Site, shape: &Shape) -> Section {
+        let site = site.read_by(shape);
         let Some(constraints) = &shape.constraints else {
             let chosen = site
                 .checked_by_load(shape)

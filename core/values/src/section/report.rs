@@ -9,7 +9,7 @@ use crate::{
     convert::{LIST_ADVICE, MAP_ADVICE},
     error::{Problem, Problems},
     lookup::{step, walk},
-    mask::Scrubber,
+    mask::{Masking, Scrubber},
     path::{Segment, format_path},
     shape::{Expected, Shape},
     state::State,
@@ -79,6 +79,8 @@ pub struct Site {
     node: Node,
     /// Whether it is the whole configuration, read by the schema of its load.
     is_settings: bool,
+    /// The secret fields of the section's own schema, of which the load may know nothing.
+    secret_fields: Masking,
 }
 
 impl Site {
@@ -90,16 +92,20 @@ impl Site {
 
     pub fn new(state: Arc<State>, mut path: Vec<Segment>, node: Node) -> Site {
         path.retain(|segment| *segment != Segment::All);
-        Site { state, path, node, is_settings: false }
+        Site { state, path, node, is_settings: false, secret_fields: Masking::default() }
     }
 
     pub(super) fn of_settings(state: Arc<State>, node: Node) -> Site {
-        Site { state, path: Vec::new(), node, is_settings: true }
+        Site { state, path: Vec::new(), node, is_settings: true, secret_fields: Masking::default() }
     }
 
     #[cfg(feature = "schema")]
     pub(crate) fn holding(self, node: Node) -> Site {
         Site { node, ..self }
+    }
+
+    pub(crate) fn read_by(self, shape: &Shape) -> Site {
+        Site { secret_fields: shape.masking().clone(), ..self }
     }
 
     pub fn node(&self) -> &Node {
@@ -123,7 +129,10 @@ impl Site {
         }
         all.sort_by_cached_key(|(failure, _)| self.rank(&failure.path));
 
-        let scrubber = std::cell::LazyCell::new(|| Scrubber::for_node(&self.node, &self.state.cover(&self.path)));
+        let scrubber = std::cell::LazyCell::new(|| {
+            let by_schema = Scrubber::for_node(&self.node, &self.secret_fields.root());
+            Scrubber::for_node(&self.node, &self.state.cover(&self.path)).and(by_schema)
+        });
         let mut problems = Problems::default();
         for (mut failure, is_foreign) in all {
             problems.push(|| {

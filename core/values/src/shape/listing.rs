@@ -1,7 +1,14 @@
 //! A schema's settings as a flat list, and the keys of its secrets.
 
 use super::{Descent, Expected, Form, Shape, Takes, as_declared};
-use crate::{Value, lookup::walk, mask::ROOT, path::Segment, tree::loose_name::loose_name, vocabulary::words};
+use crate::{
+    Value,
+    lookup::walk,
+    mask::{Masking, ROOT},
+    path::Segment,
+    tree::loose_name::loose_name,
+    vocabulary::words,
+};
 
 type IndexSet<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
 
@@ -124,6 +131,11 @@ impl Shape {
             }
         };
         descent.enter(fields, list_fields).is_some()
+    }
+
+    /// The rule that masks the secret fields in a value of this shape.
+    pub(crate) fn masking(&self) -> &Masking {
+        self.masking.get_or_init(|| Box::new(Masking::new(self.secret_keys()).expect("each key can be named")))
     }
 
     /// The secret fields, as the option `masked_keys` would name them.

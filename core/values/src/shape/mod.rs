@@ -24,7 +24,7 @@ pub(crate) use listing::variable_name;
 pub use listing::{Choices, Setting};
 pub(crate) use text::list_in;
 
-use crate::{Error, Reason, Result, Value, tree::Node};
+use crate::{Error, Reason, Result, Value, mask::Masking, tree::Node};
 
 /// The types and the fields of a schema. Only a JSON Schema's has constraints too. Compile one for each schema and keep it.
 #[derive(Debug)]
@@ -38,6 +38,7 @@ pub struct Shape {
     defaults: OnceBox<Node>,
     settings: OnceBox<Vec<Setting>>,
     secret_keys: OnceBox<Vec<String>>,
+    masking: OnceBox<Masking>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -117,8 +118,8 @@ impl Shape {
     }
 
     pub(crate) fn of(definitions: Arc<[Form]>) -> Shape {
-        let (defaults, settings, secret_keys) = Default::default();
-        Shape { definitions, constraints: None, output: None, defaults, settings, secret_keys }
+        let (defaults, settings, secret_keys, masking) = Default::default();
+        Shape { definitions, constraints: None, output: None, defaults, settings, secret_keys, masking }
     }
 
     #[cfg(feature = "schema")]

@@ -168,7 +168,7 @@ impl Records {
         latest.as_ref().err().filter(|_| !binding.can_use(latest) && binding.answer() != Some(latest))
     }
 
-    fn failure(&self, address: &Address, accepted: &Candidate) -> Option<Error> {
+    pub fn failure(&self, address: &Address, accepted: &Candidate) -> Option<Error> {
         let miss = self.miss(address, &accepted.secrets)?;
         let path = &accepted.secrets[address].sites[0].path;
         Some(deferred::error(deferred::problem(miss.clone(), address, path, accepted.state.place(path))))

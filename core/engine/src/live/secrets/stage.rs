@@ -133,15 +133,24 @@ impl Resolution<'_> {
         let mut bindings = visible(state, sites);
         let (mut patch, mut problems, mut waits_for) = (Patch::default(), Vec::new(), None);
         let mut checks_reads = false;
+        let has_eager_site =
+            |binding: &&Binding| binding.sites.iter().any(|it| self.is_eager(plan, state, referred, it));
+        // A field that is left for later could come from a newer version of its secret than one that is fetched now.
+        let fields = bindings.values().filter(|binding| plan.lazy_secrets && binding.cell.address.field.is_some());
+        let fetched_now: foldhash::HashSet<_> =
+            fields.filter(has_eager_site).map(|it| it.cell.address.whole()).collect();
         for (address, binding) in &mut bindings {
             let is_registered = plan.providers.get(&address.scheme).is_some();
-            let is_always_eager = !is_registered || address.is_private() || referred.contains(address);
-            let is_eager = |site: &Site| is_always_eager || self.is_eager(plan, state, &site.path);
-            let is_needed = binding.sites.iter().any(is_eager);
+            let is_eager = |site: &Site| self.is_eager(plan, state, referred, site);
+            let is_needed = binding.sites.iter().any(is_eager)
+                || (!fetched_now.is_empty() && fetched_now.contains(&address.whole()));
             if is_registered {
                 self.choose(binding, previous.and_then(|previous| previous.get(address)), is_needed);
             } else {
-                let absent = Miss::Absent(format!("no secret source has the scheme '{}'", address.scheme));
+                let absent = Miss::Absent(format!(
+                    "no secret source has the scheme '{}'; add one to the load's secret sources",
+                    address.scheme
+                ));
                 (binding.cell, binding.is_settled) = (Cell::new(address, Some(Err(absent))), true);
             }
             for site in &binding.sites {
@@ -188,9 +197,14 @@ impl Resolution<'_> {
         Ok(Bindings { by_address: bindings, ..Bindings::default() })
     }
 
-    fn is_eager(&self, plan: &Plan, state: &State, site: &[Segment]) -> bool {
+    fn is_eager(&self, plan: &Plan, state: &State, referred: &foldhash::HashSet<Arc<Address>>, site: &Site) -> bool {
+        let address = &site.reference.address;
         let mut paths = self.eager.iter().copied().chain(plan.frozen_paths.iter().map(Vec::as_slice));
-        !plan.lazy_secrets || paths.any(|path| site.starts_with(&state.spelled(path)))
+        !plan.lazy_secrets
+            || plan.providers.get(&address.scheme).is_none()
+            || address.is_private()
+            || referred.contains(address)
+            || paths.any(|path| site.path.starts_with(&state.spelled(path)))
     }
 
     fn choose(&self, binding: &mut Binding, previous: Option<&Binding>, is_needed: bool) {

@@ -16,11 +16,12 @@ use super::{
 use crate::{
     Error, FromValue, List, Map, Reason, Result, Text, Value,
     flag_fields::{KILLED, is_flag},
-    json::canonical::canonical_json,
+    json::{canonical::canonical_json, exact},
     layer::{ARGUMENTS_ID, Origin},
     lookup::walk,
     loose::Case,
     mask::Masking,
+    merge::merge,
     parse,
     path::{Segment, parse_path},
     settings::Settings,
@@ -77,7 +78,16 @@ impl CommandLine<'_> {
         for given in words::parse(self.words) {
             let given = given.map_err(refusal)?;
             let label = given.label();
-            let Some((path, value)) = keys.understand(&given).map_err(|why| refusal(format!("{label}: {why}")))? else {
+            let understood = keys.understand(&given);
+            // What follows the space is most likely the value.
+            if let Some((option, _)) = label.split_once(char::is_whitespace)
+                && !matches!(understood, Ok(Some(_)))
+            {
+                return Err(refusal(format!(
+                    "{option} has a space after it in the same argument; write {option}=VALUE"
+                )));
+            }
+            let Some((path, value)) = understood.map_err(|why| refusal(format!("{label}: {why}")))? else {
                 let name = given.name.strip_prefix("no-").unwrap_or(&given.name);
                 let near =
                     NearKeys::new(&known, &advice_paths).nearest_path(name).and_then(|near| parse_path(near).ok());
@@ -236,6 +246,7 @@ impl Keys<'_> {
         match below.filter(|node| !node.is_whole_reference()).map(|node| &node.value) {
             Some(Value::Bool(_)) => Takes { boolean: true, ..nothing },
             Some(Value::List(_)) => Takes { list: true, ..nothing },
+            Some(Value::Map(_)) => Takes { map: true, ..nothing },
             Some(Value::Null) | None => Takes { text: true, boolean: true, list: true, ..nothing },
             // A variable's `false` is text.
             Some(text @ Value::String(_)) => Takes { text: true, boolean: bool::from_value(text).is_some(), ..nothing },
@@ -248,7 +259,7 @@ fn is_only_switch(takes: Takes) -> bool {
     takes == Takes { boolean: true, null: takes.null, ..Takes::default() }
 }
 
-/// Each use of an option adds to a list. For any other key the last one counts.
+/// Each use of an option adds to a list or a map. For any other key the last one counts.
 fn combined(mut values: Vec<Value>, takes: Takes) -> Result<Value, &'static str> {
     let is_only_list = takes == Takes { list: true, null: takes.null, ..Takes::default() };
     let is_list = match &values[..] {
@@ -257,7 +268,10 @@ fn combined(mut values: Vec<Value>, takes: Takes) -> Result<Value, &'static str>
         several => takes.list && several.iter().all(|value| value.as_str().is_some()),
     };
     if !is_list {
-        return Ok(values.pop().unwrap_or_default());
+        let as_map = |value: &Value| parse::json_value(value.as_str()?).filter(|map| map.as_map().is_some());
+        let maps = values.iter().map(as_map).collect::<Option<Vec<_>>>().filter(|maps| takes.map && maps.len() > 1);
+        let merged = maps.and_then(|maps| maps.into_iter().map(Node::from).reduce(|all, map| merge(&all, &map)));
+        return Ok(merged.map_or_else(|| values.pop().unwrap_or_default(), |map| exact::to_string(&map).into()));
     }
     let mut items = Vec::new();
     for text in values.iter().filter_map(Value::as_str) {
