@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math/big"
 	"net"
+	"strings"
 	"testing"
 	"time"
 
@@ -247,5 +248,18 @@ func BenchmarkGetSection(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+type weakLogin struct {
+	Code string `secret:"true"`
+}
+
+func (l weakLogin) Validate() error { return fmt.Errorf("<%s> is weak", l.Code) }
+
+func TestASectionsErrorDoesNotQuoteItsSecretField(t *testing.T) {
+	err := loadYAML(t, "s: {code: sesame}").GetSection("s", &weakLogin{})
+	if err == nil || !strings.Contains(err.Error(), "<[MASKED]> is weak") {
+		t.Fatal(err)
 	}
 }

@@ -43,6 +43,10 @@ function isSecret(schema: object): boolean {
   return partsOf(next, (type) => [...contents(type), ...fields(type)]).some((part) => traitsOf(part).isSecret);
 }
 
+export function holdsSecret(schema: object): true | undefined {
+  return partsOf(schema, contents).some(isSecret) || undefined;
+}
+
 function innermost(schema: object): Description {
   return describe(partsOf(schema, wrapped).at(-1) ?? schema);
 }
@@ -69,7 +73,7 @@ export function factsOf(schema: object): Facts & { isGenerated: boolean } {
     required: isRequired(schema),
     default: isGenerated ? undefined : value,
     description: parts.map((part) => traitsOf(part).description).find(Boolean)?.toWellFormed(),
-    secret: parts.some(isSecret) || undefined,
+    secret: holdsSecret(schema),
     formatted: partsOf(schema, wrapped).some((part) => traitsOf(part).isFormatted) || undefined,
     isGenerated,
   };
@@ -103,8 +107,7 @@ function defaultOf(schema: object): unknown {
 
 function written(value: unknown, schema: object | undefined, isOutput: boolean): unknown {
   if (value === null || value === undefined) return value;
-  const isTransformed = schema && partsOf(schema, wrapped).some((part) => traitsOf(part).next);
-  if (isOutput && isTransformed) throw new TypeError("the input that gives this output is unknown");
+  if (isOutput && isTransformed(schema)) throw new TypeError("the input that gives this output is unknown");
   const type = schema && innermost(schema);
   const inner = type && "inner" in type ? type.inner : undefined;
   if (typeof value === "bigint") return String(value);
@@ -118,5 +121,21 @@ function written(value: unknown, schema: object | undefined, isOutput: boolean):
   }
   if (!isPlainObject(value)) throw new TypeError("it is not plain data");
   const schemaOf = (key: string): object | undefined => (type?.kind === "record" ? type.fields[key] : inner);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, written(item, schemaOf(key), isOutput)]));
+  // One field whose input is unknown must not take the defaults of the others with it.
+  const entries = Object.entries(value).filter(([key]) => !(isOutput && isTransformed(schemaOf(key))));
+  return Object.fromEntries(entries.map(([key, item]) => [key, written(item, schemaOf(key), isOutput)]));
+}
+
+function isTransformed(schema: object | undefined): boolean {
+  return schema !== undefined && partsOf(schema, wrapped).some((part) => traitsOf(part).next);
+}
+
+/** zod 4 gives a default as it is, so `"30s"` would reach the program as text. */
+export function checkDefault(schema: object): void {
+  const { makeDefault } = traitsOf(schema);
+  const kind = makeDefault && innermost(schema).kind;
+  if ((kind === "duration" || kind === "byte_size") && typeof makeDefault?.() === "string") {
+    const [what, unit] = kind === "duration" ? ["duration", "milliseconds"] : ["byteSize", "bytes"];
+    throw new TypeError(`the default of a ${what} field is text; write it as a number of ${unit}`);
+  }
 }

@@ -1,6 +1,6 @@
 // Translates a schema into the core's description of what each field expects.
 import { wrongType } from "./arguments.js";
-import { factsOf, isRequired, type Facts } from "./facts.js";
+import { checkDefault, factsOf, holdsSecret, isRequired, type Facts } from "./facts.js";
 import { compiledShape } from "./json-schema.js";
 import { SharedDefaults } from "./shared-defaults.js";
 import { standardPlan } from "./standard-schema.js";
@@ -36,7 +36,7 @@ const MOST_SCHEMAS = 20_000;
 
 const plans = { section: new WeakMap<object, Plan>(), load: new WeakMap<object, Plan>() };
 
-/** Only the shape for a load has the defaults, the descriptions and the secrets. */
+/** Only the shape for a load has the defaults and the descriptions. */
 export function planFor(schema: object, use: "section" | "load" = "section"): Plan {
   let plan = plans[use].get(schema);
   if (plan === undefined) {
@@ -82,6 +82,7 @@ class Translation {
   }
 
   #look(schema: object): Description {
+    checkDefault(schema);
     if (this.#isForLoad) this.#noteDefault(schema);
     return look(schema);
   }
@@ -100,7 +101,7 @@ class Translation {
       const [left, right] = [this.#facts(field.left), this.#facts(field.right)];
       return { ...left, required: left.required || right.required, secret: left.secret ?? right.secret };
     }
-    if (!this.#isForLoad) return { required: isRequired(field) };
+    if (!this.#isForLoad) return { required: isRequired(field), secret: holdsSecret(field) };
     const { isGenerated, ...facts } = factsOf(field);
     this.#generatesDefaults ||= isGenerated;
     return facts;
@@ -128,9 +129,8 @@ class Translation {
       case "number":
       case "safe_int":
       case "big_int":
-        return schema.coerce ? { coerced: schema.kind } : schema.kind;
       case "bool":
-        return schema.coerce ? { lenient: "bool" } : "bool";
+        return schema.coerce ? { coerced: schema.kind } : schema.kind;
       case "duration":
       case "byte_size":
         return schema.kind;

@@ -192,3 +192,28 @@ test("variables find the keys that a Standard Schema's propertyNames lists", () 
   const schema = { "~standard": { validate: (value) => ({ value }), jsonSchema } };
   assert.deepEqual(load(schema, { APP_LIMITS__READ: "1" }).settings(), { limits: { Read: 1 } });
 });
+
+test("a section's default keeps its other fields beside one that is transformed", () => {
+  const fields = z.object({ on: z.stringbool(), size: z.int().default(1) });
+  const schema = z.object({ cache: fields.default({ on: true, size: 50 }) });
+  assert.deepEqual(load(schema).settings(), { cache: { on: true, size: 50 } });
+  assert.deepEqual(load(schema, { APP_CACHE_ON: "off" }).settings(), { cache: { on: false, size: 50 } });
+});
+
+test("a default with units must be a number", () => {
+  assert.throws(() => load(z.object({ wait: duration(z.number()).default("30s") })), /number of milliseconds/);
+  const schema = z.object({ body: byteSize(z.number()).default("1KB") });
+  assert.throws(() => configOf({ s: {} }).getSection("s", schema), /number of bytes/);
+});
+
+test("a coerced boolean takes no unknown word for true", () => {
+  const schema = z.object({ debug: z.coerce.boolean() });
+  assert.equal(failure(() => load(schema, { APP_DEBUG: "off" })).path, "debug");
+  assert.equal(load(schema, { APP_DEBUG: "no" }).settings().debug, false);
+});
+
+test("a section's error does not quote its secret field", () => {
+  const code = secret(z.string().refine(() => false, { error: ({ input }) => `${input} is weak` }));
+  const error = failure(() => configOf({ s: { code: "sesame" } }).getSection("s", z.object({ code })));
+  assert.match(error.details, /\[MASKED\] is weak/);
+});

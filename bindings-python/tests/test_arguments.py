@@ -2,6 +2,7 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
+import click
 import pytest
 
 from dagstack.config import Config, ConfigError, parse_args
@@ -78,3 +79,21 @@ def test_help_is_printed_and_ends_the_program_even_without_the_file(capsys, monk
 def test_an_unknown_option_is_an_error(load):
     with pytest.raises(ConfigError, match="the nearest is --port"):
         load(FILE, args=["--prot", "1"])
+
+
+def test_only_the_options_that_click_was_given_count(load):
+    @click.group()
+    @click.option("--port", default=8080)
+    def tool(**_): ...
+
+    @tool.command()
+    @click.option("--debug", is_flag=True)
+    @click.option("--hosts", multiple=True)
+    @click.option("--target", default="parser")
+    @click.pass_context
+    def serve(context, **_):
+        return load(FILE, args=context), load(FILE, args={"hosts": context.params["hosts"]})
+
+    config, of_mapping = tool(["--port", "81", "serve", "--target", "typed"], standalone_mode=False)
+    assert [config.get(key) for key in ("port", "debug", "hosts", "target")] == [81, True, ["file"], "typed"]
+    assert of_mapping.get("hosts") == ["file"]

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar
+from urllib.parse import quote, unquote, urlsplit
 
 import pytest
 from pydantic import (
@@ -269,3 +270,24 @@ def test_pydantics_error_and_its_input_are_not_shown():
 def test_a_bug_in_a_validator_is_not_disguised():
     with pytest.raises(ZeroDivisionError):
         section(0, Annotated[int, AfterValidator(lambda number: 1 / number)])
+
+
+@pytest.mark.parametrize(
+    ("written", "quoted"),
+    [
+        ("code: sesame/é!", lambda login: login.code.get_secret_value()),
+        ("code: sesame/é!", lambda login: quote(login.code.get_secret_value(), safe="")),
+        ("url: pg://app:sesame%2F%C3%A9@db", lambda login: unquote(urlsplit(login.url).password)),
+    ],
+)
+def test_a_validator_cannot_quote_a_secret_of_its_section(load, written, quoted):
+    class Login(BaseModel):
+        code: SecretStr = SecretStr("")
+        url: str = ""
+
+        @model_validator(mode="after")
+        def refuse(self):
+            raise ValueError(f"<{quoted(self)}> is weak")
+
+    with pytest.raises(ConfigError, match=r"<\[MASKED\]> is weak"):
+        load(f"login:\n  {written}").get_section("login", Login)

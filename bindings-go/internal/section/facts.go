@@ -23,8 +23,10 @@ type facts struct {
 	Filled bool `json:"filled,omitempty"`
 }
 
-// sectionFacts says only whether the field has a default, which lets a whole section be absent.
-func (f *field) sectionFacts(hasPresets bool) (known facts) {
+// sectionFacts says only whether the field is secret, and whether it has a default, which lets a
+// whole section be absent.
+func (f *keyedField) sectionFacts(hasPresets bool) facts {
+	known := facts{Secret: f.isSecret}
 	if f.hasDefault(hasPresets) {
 		known.Required = new(bool)
 	}

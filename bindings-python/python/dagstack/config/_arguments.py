@@ -9,9 +9,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
     from collections.abc import Iterable, Mapping
-    from typing import TypeAlias
+    from typing import Protocol, TypeAlias
 
-    Arguments: TypeAlias = Iterable[str] | Mapping[str, object] | Namespace
+    class ClickContext(Protocol):
+        """What a load needs of `click.Context`."""
+
+        def get_parameter_source(self, name: str) -> object:
+            """Say where a parameter's value came from."""
+
+    Arguments: TypeAlias = Iterable[str] | Mapping[str, object] | Namespace | ClickContext
 
 
 def core_options(args: Arguments) -> dict[str, object]:
@@ -19,7 +25,7 @@ def core_options(args: Arguments) -> dict[str, object]:
     if isinstance(args, (str, bytes)):
         raise TypeError("args takes a list, such as sys.argv[1:], not one string")
     if hasattr(args, "__iter__") and not hasattr(args, "keys"):
-        return {"args": list(args), "program": os.path.basename(sys.argv[0]) if sys.argv else None}
+        return {"args": list(args.__iter__()), "program": os.path.basename(sys.argv[0]) if sys.argv else None}
     from .arguments import given
 
     return {"parsed_args": given(args)}

@@ -19,12 +19,19 @@ def is_required(field: Schema) -> bool:
     return bool(field["schema"]["type"] != "default" and field.get("required", True) and field.get("init", True))
 
 
+def is_secret(name: str, field: Schema, owner: Any) -> bool:
+    """Return whether the type or the notes of a field of the class `owner` call it a secret."""
+    extra = (field.get("metadata") or {}).get("pydantic_js_extra")
+    declared = getattr(getattr(owner, "__dataclass_fields__", {}).get(name), "metadata", {})
+    is_marked = declared.get("secret") or (isinstance(extra, dict) and extra.get("writeOnly"))
+    return bool(is_marked) or any(map(_is_secret_type, _parts(field["schema"])))
+
+
 def facts_of(name: str, field: Schema, form: object, owner: Any, config: Schema) -> Facts:
     """Return what a load needs to know of one field of the class `owner`."""
     schema, notes = field["schema"], field.get("metadata") or {}
-    facts = Facts(required=is_required(field))
-    is_secret = any(map(_is_secret_type, _parts(schema)))
-    facts["formatted"] = is_formatted = not (is_secret or _is_text(schema))
+    facts = Facts(required=is_required(field), secret=is_secret(name, field, owner))
+    facts["formatted"] = is_formatted = not (any(map(_is_secret_type, _parts(schema))) or _is_text(schema))
     # A URL is left to pydantic as `any`, and yet its text turns back into a URL.
     is_leaf = is_formatted and not any(part.get("type") == "any" for part in _parts(schema))
     to_plain = converter(None if is_leaf else form, _plain_object)
@@ -33,9 +40,6 @@ def facts_of(name: str, field: Schema, form: object, owner: Any, config: Schema)
     elif "default_factory" in schema and not schema.get("default_factory_takes_data") and not config.get("strict"):
         facts.set_factory(schema["default_factory"], to_plain)
 
-    extra = notes.get("pydantic_js_extra")
-    declared = getattr(getattr(owner, "__dataclass_fields__", {}).get(name), "metadata", {})
-    facts["secret"] = bool(is_secret or declared.get("secret") or (isinstance(extra, dict) and extra.get("writeOnly")))
     facts["description"] = notes.get("pydantic_js_updates", {}).get("description")
     return facts
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from pydantic import BaseModel
 
 from ._facts import Facts
-from ._model_facts import facts_of, is_required, variables_of
+from ._model_facts import facts_of, is_required, is_secret, variables_of
 from ._nested_settings import adopt_section, reads_itself
 
 Schema: TypeAlias = Mapping[str, Any]
@@ -156,11 +156,11 @@ class ShapeBuilder:
         self, name: str, field: Schema, shape: Shape, paths: list[list[str | int]], config: Schema
     ) -> list[Facts]:
         """Return the facts for each place where pydantic looks for a field."""
+        secret = is_secret(name, field, self._owner)
         if any(len(path) > 1 for path in paths):
             # The core knows only aliases that are one key, so it cannot say whether this field is there.
-            is_secret = self._settings is not None and facts_of(name, field, shape, self._owner, config)["secret"]
-            return [Facts(secret=is_secret, required=None if is_required(field) else False) for _ in paths]
-        facts = Facts(required=is_required(field))
+            return [Facts(secret=secret, required=None if is_required(field) else False) for _ in paths]
+        facts = Facts(required=is_required(field), secret=secret)
         if self._settings is not None:
             facts = facts_of(name, field, shape, self._owner, config)
             if self._owner is self._settings:

@@ -53,8 +53,11 @@ def _observe(parser: argparse.ArgumentParser, options: dict[str, str], restore: 
 
 def given(parsed: object) -> list[dict[str, object]]:
     """Return the options that were given, as the core takes them. Not part of the public API."""
+    if hasattr(parsed, "get_parameter_source"):
+        parsed = _typed_in_click(parsed)
     if isinstance(parsed, Mapping):
-        return [{"name": name, "value": _plain(value)} for name, value in parsed.items()]
+        # click gives an empty tuple for a repeatable option that is absent.
+        return [{"name": name, "value": _plain(value)} for name, value in parsed.items() if value != ()]
     if not isinstance(parsed, _Namespace):
         raise TypeError(
             "a Namespace does not say which options were given, so its defaults would override the configuration; "
@@ -62,6 +65,13 @@ def given(parsed: object) -> list[dict[str, object]]:
         )
     values = vars(parsed)
     return [{"name": name, "option": it, "value": _plain(values.get(name))} for name, it in parsed._options.items()]
+
+
+def _typed_in_click(context: Any) -> dict[str, object]:
+    """Return the parameters of a click command, and of the groups around it, that did not take their defaults."""
+    outer = _typed_in_click(context.parent) if context.parent else {}
+    sources = {name: getattr(context.get_parameter_source(name), "name", "") for name in context.params}
+    return outer | {name: value for name, value in context.params.items() if not sources[name].startswith("DEFAULT")}
 
 
 def _plain(value: object) -> object:

@@ -306,10 +306,15 @@ class Config(Reader["_S"]):
         Raises:
             ConfigError: The section is invalid now.
         """
-        from ._callback import follow
+        from contextlib import suppress
 
-        # A fault of the schema itself is the caller's to see, as it is from `get_section`.
-        self.get_section(path, schema)
+        from ._callback import follow
+        from .errors import ConfigError
+
+        # A fault of the schema itself is the caller's to see, as it is from `get_section`. One of the section is
+        # left for the core to find, since it must tell the store that gave the value.
+        with suppress(ConfigError):
+            self.get_section(path, schema)
         return follow(_host_of(self), path, (path, schema), callback)
 
     def status(self) -> list[SourceStatus]:
