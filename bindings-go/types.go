@@ -82,7 +82,7 @@ const (
 	InstanceAccepted InstanceState = "accepted"
 	// InstancePending: it has yet to accept or reject it.
 	InstancePending InstanceState = "pending"
-	// InstanceRejected: it has refused it, and runs an earlier one.
+	// InstanceRejected: it has refused it, or has failed at it.
 	InstanceRejected InstanceState = "rejected"
 	// InstanceUnhealthy: it runs it, and has said that it is unhealthy.
 	InstanceUnhealthy InstanceState = "unhealthy"
@@ -486,7 +486,7 @@ type StoreInstance struct {
 	State InstanceState
 	// The revision that it runs; 0 for none.
 	Revision uint64
-	// A later revision that it has refused, if there is one.
+	// A revision that it has refused or has failed at, if there is one.
 	RejectedRevision uint64
 	// Why it refused that. It quotes no value.
 	Rejection string

@@ -112,7 +112,7 @@ export type InstanceState =
   | "accepted"
   /** It has yet to accept or reject it. */
   | "pending"
-  /** It has refused it, and runs an earlier one. */
+  /** It has refused it, or has failed at it. */
   | "rejected"
   /** It runs it, and has said that it is unhealthy. */
   | "unhealthy";
@@ -333,7 +333,7 @@ export interface StoreInstance {
   readonly state: InstanceState;
   /** The revision that it runs; 0 for none. */
   readonly revision: number;
-  /** A later revision that it has refused, if there is one. */
+  /** A revision that it has refused or has failed at, if there is one. */
   readonly rejectedRevision: number | undefined;
   /** Why it refused that. It quotes no value. */
   readonly rejection: string | undefined;
@@ -393,7 +393,7 @@ export interface CommonStoreOptions {
   timeout?: number | undefined;
   /** The name for the history; by default the user's. A server goes by the token's name. */
   author?: string | undefined;
-  /** Masks these keys too in the history, as `ConfigBuilder.masked_keys` does in a snapshot. */
+  /** Masks these keys too, in the history and in the store's layers, as `ConfigBuilder.masked_keys` does. */
   maskedKeys?: readonly string[] | undefined;
   /** This process's name in the list of instances; by default its host and process id. */
   instanceName?: string | undefined;

@@ -121,9 +121,20 @@ function written(value: unknown, schema: object | undefined, isOutput: boolean):
   }
   if (!isPlainObject(value)) throw new TypeError("it is not plain data");
   const schemaOf = (key: string): object | undefined => (type?.kind === "record" ? type.fields[key] : inner);
-  // One field whose input is unknown must not take the defaults of the others with it.
-  const entries = Object.entries(value).filter(([key]) => !(isOutput && isTransformed(schemaOf(key))));
-  return Object.fromEntries(entries.map(([key, item]) => [key, written(item, schemaOf(key), isOutput)]));
+  const entries = Object.entries(value).map(([key, item]) => {
+    const field = schemaOf(key);
+    return [key, isOutput && isTransformed(field) ? inputFor(item, field) : written(item, field, isOutput)] as const;
+  });
+  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
+}
+
+/** Only a codec, such as `z.stringbool()`, can tell. A field that cannot must not lose the others their defaults. */
+function inputFor(output: unknown, schema: object | undefined): unknown {
+  try {
+    return written((schema as { encode(output: unknown): unknown }).encode(output), schema, false);
+  } catch {
+    return undefined;
+  }
 }
 
 function isTransformed(schema: object | undefined): boolean {

@@ -194,10 +194,11 @@ test("variables find the keys that a Standard Schema's propertyNames lists", () 
 });
 
 test("a section's default keeps its other fields beside one that is transformed", () => {
-  const fields = z.object({ on: z.stringbool(), size: z.int().default(1) });
+  const fields = z.object({ on: z.stringbool().default(false), size: z.int().default(1) });
   const schema = z.object({ cache: fields.default({ on: true, size: 50 }) });
   assert.deepEqual(load(schema).settings(), { cache: { on: true, size: 50 } });
   assert.deepEqual(load(schema, { APP_CACHE_ON: "off" }).settings(), { cache: { on: false, size: 50 } });
+  assert.deepEqual(load(schema, { APP_CACHE_SIZE: "2" }).settings(), { cache: { on: true, size: 2 } });
 });
 
 test("a default with units must be a number", () => {

@@ -288,3 +288,9 @@ def test_a_failing_callback_or_validator_logs_no_secret(load, write, caplog, eve
     store.values["user"] = "canary-2"
     eventually(lambda: "SystemExit" in caplog.text)
     assert "canary-" not in caplog.text.replace('user == "canary-2"', "")
+
+
+def test_a_value_in_place_of_a_reference_is_pickled_and_stays_masked(load, write):
+    write("dsn: local", "app.local.yaml")
+    copy = pickle.loads(pickle.dumps(load("dsn: ${secret:env:DSN}")))
+    assert (copy.get("dsn"), copy.snapshot()) == ("local", {"dsn": "[MASKED]"})

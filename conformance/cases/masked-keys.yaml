@@ -94,3 +94,13 @@
           password_min_length: "8"
     - {store_delete: code, is: 2}
     - {store_history: code, like: [{value: *m}, {value: null}]}
+
+- name: a store's masked keys count in its layer
+  before:
+    - {store_open: config, masked_keys: [code]}
+    - {store_register: door, schema: {}, seed: {code: canary, floor: 2}, is: 1}
+  load: {sources: [{kind: store, store: store, ids: [door]}]}
+  hidden: [canary]
+  expect:
+    - {snapshot: , is: {door: {code: "[MASKED]", floor: 2}}}
+    - {get: door.code, is: canary}

@@ -58,7 +58,7 @@
     - {events: s, like: [{new: {port: 2}}]}
     - {store_get: db, raw: true, is: {host: h, port: 2}}
 
-- name: a flag that only the new value has is killed whole, unless the old side lacks what it needs
+- name: a flag that only the new value has is killed whole, less the rules that the old side cannot have
   yaml: ""
   expect:
     - {store_open: config, instance_name: web}
@@ -70,7 +70,7 @@
         $segments: &segments {staff: [{team: ours}]}
         old: {default: true}
         theme: {description: Colours, variants: &variants {a: red, b: blue}, default: a}
-        beta: {rules: &rules [{when: {$segment: staff}, serve: true}]}
+        beta: {description: Beta, rules: &rules [{when: {$segment: staff}, serve: true}]}
       percents: [100]
       bake: 3600
       is: 2
@@ -79,11 +79,11 @@
         $segments: *segments
         old: {default: true}
         theme: &theme {description: Colours, variants: *variants, default: a, killed: true}
-        beta: {rules: *rules}
+        beta: {description: Beta, rules: *rules}
       is: 3
     - store_set: flags
-      value: {$segments: *segments, old: {default: true}, theme: *theme, beta: {rules: *rules, killed: true}}
+      value: {$segments: *segments, old: {default: true}, theme: *theme, beta: {description: Beta, rules: *rules, killed: true}}
       is: 4
     - {store_rollout: flags, like: {state: running, step: killed}}
-    - {store_get: flags, raw: true, is: {old: {default: true}, theme: *theme, beta: {killed: true}}}
+    - {store_get: flags, raw: true, is: {old: {default: true}, theme: *theme, beta: {description: Beta, killed: true}}}
     - {store_events: s, like: [{revision: 2}, {revision: 3}, {revision: 4}]}

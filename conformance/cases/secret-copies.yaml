@@ -134,3 +134,5 @@
   expect:
     - {snapshot: , is: {lic: "[MASKED]", url: "[MASKED]", code: h, host: h}}
     - {get: "", is: {lic: canary, url: x/canary, code: h, host: h}}
+    - {set: lic, value: canary2}
+    - {explain: lic, like: {overridden: [{value: "[MASKED]"}, {value: "[MASKED]"}]}}

@@ -192,3 +192,16 @@
     - {change_secret: "db#user", scheme: mine, answer: {value: two}}
     - {change_secret: "db#password", scheme: mine, answer: {value: second}}
     - {get: db, is: {user: one, password: first}}
+
+- name: a new field of a secret in use is fetched with the others
+  yaml: "user: ${secret:mine:db#user}\n"
+  load:
+    watch: false
+    secret_sources: [{kind: custom, scheme: mine, id: my-store, answers: {"db#user": {value: one}, "db#password": {value: first}}}]
+  expect:
+    - {get: user, is: one}
+    - {change_secret: "db#user", scheme: mine, answer: {value: two}}
+    - {change_secret: "db#password", scheme: mine, answer: {value: second}}
+    - {write: app-config.yaml, text: "user: ${secret:mine:db#user}\npassword: ${secret:mine:db#password}\n"}
+    - {reload: }
+    - {get: "", is: {user: two, password: second}}

@@ -91,7 +91,7 @@ impl StoreOptions {
         StoreOptions { author: Some(author.into()), ..self }
     }
 
-    /// Masks these keys too in the history, as `ConfigBuilder::masked_keys` does in a snapshot.
+    /// Masks these keys too, in the history and in the store's layers, as `ConfigBuilder::masked_keys` does.
     pub fn masked_keys(mut self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.masked_keys.extend(keys.into_iter().map(Into::into));
         self

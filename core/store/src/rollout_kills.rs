@@ -26,6 +26,11 @@ impl Kill {
     fn flag_path(&self) -> &[Segment] {
         &self.path[..self.path.len() - 1]
     }
+
+    fn flag_without_rules(&self) -> Value {
+        let fields = self.flag.as_map().map_or(&[][..], Map::entries).iter();
+        Map::from_distinct(fields.filter(|field| field.key != "rules" && field.key != "targeting").cloned()).into()
+    }
 }
 
 impl NewKills {
@@ -45,16 +50,17 @@ impl NewKills {
     }
 
     /// `value` with the kills, in two forms, the better one first. They differ if `value` lacks a flag. The first has
-    /// all of it, since `killed` alone makes a boolean flag and may not fit the schema. The second has only `killed`,
-    /// since the flag may need a segment that `value` lacks too.
+    /// all of it, since `killed` alone makes a boolean flag and may not fit the schema. The second leaves out its
+    /// rules, which may need a segment that `value` lacks too.
     pub fn applied_to(&self, value: &Value) -> [Value; 2] {
         let root = Node::from(value.clone());
-        [true, false].map(|adds_whole_flags| {
+        [true, false].map(|keeps_rules| {
             let mut patch = Patch::default();
             for kill in &self.0 {
-                let (path, node) = match adds_whole_flags && walk(&root, kill.flag_path()).is_err() {
-                    true => (kill.flag_path(), kill.flag.clone().into()),
-                    false => (&kill.path[..], kill.switch.clone()),
+                let (path, node) = match walk(&root, kill.flag_path()) {
+                    Ok(_) => (&kill.path[..], kill.switch.clone()),
+                    Err(_) if keeps_rules => (kill.flag_path(), kill.flag.clone().into()),
+                    Err(_) => (kill.flag_path(), kill.flag_without_rules().into()),
                 };
                 patch.replace(path, Some(Patch::pinned(Some(node))));
             }

@@ -15,7 +15,7 @@ use crate::{
     mask::{Copies, Cover, Masking, with_advice},
     patch::Patch,
     path::{Segment, parse_path},
-    secret::deferred,
+    secret::{Secret, deferred},
     settings::{Built, Settings},
     tree::Node,
 };
@@ -208,6 +208,9 @@ impl State {
 
     /// The cover of what one layer has at `path`. Its list there may differ from the one in force.
     pub(crate) fn cover_in<'a>(&'a self, layer: &'a Layer, path: &'a [Segment]) -> Cover<'a> {
-        self.cover(path).or(self.masking.at(&layer.root, path))
+        let cover = self.cover(path).or(self.masking.at(&layer.root, path));
+        let mut below = self.setters(path).into_iter().skip_while(|(other, _)| !std::ptr::eq(*other, layer)).skip(1);
+        let replaces_secret = below.any(|(_, node)| matches!(node.secret(), Some(Secret::Written(_))));
+        if replaces_secret { cover.declared() } else { cover }
     }
 }

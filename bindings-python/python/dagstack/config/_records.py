@@ -177,7 +177,7 @@ class StoreInstance:
     revision: int
     """The revision that it runs; 0 for none."""
     rejected_revision: int | None
-    """A later revision that it has refused, if there is one."""
+    """A revision that it has refused or has failed at, if there is one."""
     rejection: str | None
     """Why it refused that. It quotes no value."""
     unhealthy: str | None

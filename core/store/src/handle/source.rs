@@ -97,7 +97,10 @@ impl Layer {
     fn part(&self, id: &str, revision: u64, stored: &Value, schema: Option<EntrySchema>) -> Part {
         let reader = self.store.shared.reading.for_layer(&*self.store.environment, self.number);
         let (value, remains) = match reader.read(id, stored, schema.as_ref()) {
-            Ok(node) => (Ok(Some(secrecy::annotated(&node, schema.as_ref()))), None),
+            Ok(node) => {
+                let node = secrecy::annotated(&node, schema.as_ref());
+                (Ok(Some(self.store.shared.masking.root().entry(id, &node.value).marked(&node))), None)
+            }
             Err(error) if error.code == StoreErrorCode::NotFound => (Ok(None), None),
             Err(error) => (Err(error.to_string()), Some(template::expand_what_can_be(stored, &reader))),
         };

@@ -89,6 +89,22 @@ impl<'a> Cover<'a> {
         self.mask(node, false)
     }
 
+    /// `node`, with a note on each scalar under a named key, which keeps it masked where those keys are not known.
+    pub fn marked(&self, node: &'a Node) -> Node {
+        if !self.masking.names_keys() {
+            return node.clone();
+        }
+        let mut children = self.children(&node.value).map(|(cover, child)| cover.marked(child));
+        match &node.value {
+            Value::List(_) => node.with_value(List::from_nodes(children).into()),
+            Value::Map(map) => {
+                node.with_value(map.with_nodes(|_, _| children.next().expect("each key has a child")).into())
+            }
+            _ if self.is_declared() => Secrecy::Secret.mark(node),
+            _ => node.clone(),
+        }
+    }
+
     fn mask(&self, node: &'a Node, by_origin: bool) -> Value {
         let mut children =
             self.children(&node.value).map(|(cover, child)| Node::from(cover.mask(child, by_origin)).spelt_like(child));

@@ -136,9 +136,14 @@ impl Resolution<'_> {
         let has_eager_site =
             |binding: &&Binding| binding.sites.iter().any(|it| self.is_eager(plan, state, referred, it));
         // A field that is left for later could come from a newer version of its secret than one that is fetched now.
+        // So could a new field of a secret that has been fetched before.
+        let joins_fetched = |binding: &&Binding| {
+            let (address, Some(previous)) = (&binding.cell.address, previous) else { return false };
+            !previous.contains_key(address) && previous.fields_of(&address.whole()).any(|(_, it)| it.answer().is_some())
+        };
         let fields = bindings.values().filter(|binding| plan.lazy_secrets && binding.cell.address.field.is_some());
         let fetched_now: foldhash::HashSet<_> =
-            fields.filter(has_eager_site).map(|it| it.cell.address.whole()).collect();
+            fields.filter(|it| has_eager_site(it) || joins_fetched(it)).map(|it| it.cell.address.whole()).collect();
         for (address, binding) in &mut bindings {
             let is_registered = plan.providers.get(&address.scheme).is_some();
             let is_eager = |site: &Site| self.is_eager(plan, state, referred, site);
