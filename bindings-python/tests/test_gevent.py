@@ -1,6 +1,7 @@
 """Programs that gevent has patched. Each runs in a process of its own, since patching cannot be undone."""
 
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -148,3 +149,15 @@ def test_gunicorns_gevent_workers_follow_changes(write, eventually, options, fir
             eventually(lambda: both_answer([False, {"file": 1, "store": 2}]))
     assert master.returncode == 0
     assert "Traceback" not in Path("log").read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the threads are counted in /proc")
+@pytest.mark.parametrize("prelude", [PRELUDE, PRELUDE.replace(PATCH, "")], ids=["gevent", "plain"])
+def test_a_child_that_only_starts_a_program_starts_no_threads(run_python, prelude):
+    program = f"""{prelude}
+store = Store.open("store")
+store.register("app", {{"type": "integer"}}, "App", seed=0)
+with config.on_change("a", print), store.subscribe(print, "app"):
+    subprocess.run(["true"], preexec_fn=lambda: os.write(1, b"%d" % len(os.listdir("/proc/self/task"))))
+"""
+    assert run_python(program) == "1"

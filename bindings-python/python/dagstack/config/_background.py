@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import time
+import traceback
 import weakref
 from collections.abc import Callable
 
@@ -17,6 +18,8 @@ from ._threads import Worker, running
 _SECONDS_TO_FINISH = 2.0
 _SECONDS_TO_UNWIND = 0.5
 _SECONDS_BETWEEN_LOOKS = 0.001
+
+_STARTS_PROGRAM = ("_execute_child", "create_subprocess_exec", "create_subprocess_shell")
 
 _hosts: weakref.WeakValueDictionary[int, Host] = weakref.WeakValueDictionary()
 # By the forking thread. A host collected in the child before its turn would take locks of the parent's.
@@ -60,8 +63,17 @@ def _after_fork_in_parent() -> None:
     _held_over_fork.pop(threading.get_ident(), None)
 
 
+def _is_about_to_exec() -> bool:
+    """Return whether this child only starts another program. gevent, uvloop and `preexec_fn` run the hooks there."""
+    callers = traceback.walk_stack(sys._getframe())
+    return any(frame.f_code.co_name in _STARTS_PROGRAM for frame, _ in callers)
+
+
 def _after_fork_in_child() -> None:
     running.clear()
+    # Its descriptors would be closed under our threads, and a store would take its end for a crash.
+    if _is_about_to_exec():
+        return
     for reset in resets_in_child:
         reset()
     for host in _tracked():
