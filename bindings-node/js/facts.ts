@@ -43,8 +43,8 @@ function isSecret(schema: object): boolean {
   return partsOf(next, (type) => [...contents(type), ...fields(type)]).some((part) => traitsOf(part).isSecret);
 }
 
-export function holdsSecret(schema: object): true | undefined {
-  return partsOf(schema, contents).some(isSecret) || undefined;
+export function holdsSecret(schema: object, parts = partsOf(schema, contents)): true | undefined {
+  return parts.some(isSecret) || undefined;
 }
 
 function innermost(schema: object): Description {
@@ -73,7 +73,7 @@ export function factsOf(schema: object): Facts & { isGenerated: boolean } {
     required: isRequired(schema),
     default: isGenerated ? undefined : value,
     description: parts.map((part) => traitsOf(part).description).find(Boolean)?.toWellFormed(),
-    secret: holdsSecret(schema),
+    secret: holdsSecret(schema, parts),
     formatted: partsOf(schema, wrapped).some((part) => traitsOf(part).isFormatted) || undefined,
     isGenerated,
   };

@@ -156,12 +156,13 @@ class ShapeBuilder:
         self, name: str, field: Schema, shape: Shape, paths: list[list[str | int]], config: Schema
     ) -> list[Facts]:
         """Return the facts for each place where pydantic looks for a field."""
-        secret = is_secret(name, field, self._owner)
         if any(len(path) > 1 for path in paths):
             # The core knows only aliases that are one key, so it cannot say whether this field is there.
+            secret = is_secret(name, field, self._owner)
             return [Facts(secret=secret, required=None if is_required(field) else False) for _ in paths]
-        facts = Facts(required=is_required(field), secret=secret)
-        if self._settings is not None:
+        if self._settings is None:
+            facts = Facts(required=is_required(field), secret=is_secret(name, field, self._owner))
+        else:
             facts = facts_of(name, field, shape, self._owner, config)
             if self._owner is self._settings:
                 facts["variables"] = variables_of(self._owner, name)
