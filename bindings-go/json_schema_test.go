@@ -71,7 +71,7 @@ func TestAnUnusableJSONSchemaNamesItsFile(t *testing.T) {
 func TestAnExportHasTheRulesOfEachField(t *testing.T) {
 	exported, err := config.ExportSchema(struct {
 		Code  string   `validate:"omitempty,len=2"`
-		Count int      `validate:"required"`
+		Count int      `validate:"required" env:"WORKERS"`
 		Limit *float64 `validate:"omitempty,lt=1.5"`
 		Links []string `validate:"unique,lt=3,dive,url"`
 		Small int8     `validate:"oneof=1 2"`
@@ -83,7 +83,7 @@ func TestAnExportHasTheRulesOfEachField(t *testing.T) {
 	expected := `{"$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object", "required": ["count", "small"],
 	"properties": {
 		"code": {"anyOf": [{"type": "string", "minLength": 2, "maxLength": 2}, {"const": ""}], "default": ""},
-		"count": {"type": "integer", "not": {"const": 0}},
+		"count": {"type": "integer", "not": {"const": 0}, "x-variables": ["WORKERS"]},
 		"limit": {"anyOf": [{"type": "number", "exclusiveMaximum": 1.5}, {"type": "null"}], "default": null},
 		"links": {"type": "array", "items": {"type": "string", "format": "uri"}, "maxItems": 2, "uniqueItems": true, "default": []},
 		"small": {"type": "integer", "minimum": -128, "maximum": 127, "enum": [1, 2]}}}`

@@ -94,7 +94,7 @@ export function generatedDefaults(schema: object, around: object[] = []): object
 }
 
 /** The default as a file would write it, if one could. */
-function defaultOf(schema: object): unknown {
+export function defaultOf(schema: object): unknown {
   const rule = ruleForAbsence(schema) ?? schema;
   const { makeDefault, defaultIsOutput } = traitsOf(rule);
   try {
@@ -141,11 +141,19 @@ function isTransformed(schema: object | undefined): boolean {
   return schema !== undefined && partsOf(schema, wrapped).some((part) => traitsOf(part).next);
 }
 
+/** What a schema's own default gives. zod reports what a default throws, if that default is needed. */
+export function rawDefault(schema: object): unknown {
+  try {
+    return traitsOf(schema).makeDefault?.();
+  } catch {
+    return undefined;
+  }
+}
+
 /** zod 4 gives a default as it is, so `"30s"` would reach the program as text. */
 export function checkDefault(schema: object): void {
-  const { makeDefault } = traitsOf(schema);
-  const kind = makeDefault && innermost(schema).kind;
-  if ((kind === "duration" || kind === "byte_size") && typeof makeDefault?.() === "string") {
+  const kind = traitsOf(schema).makeDefault && innermost(schema).kind;
+  if ((kind === "duration" || kind === "byte_size") && typeof rawDefault(schema) === "string") {
     const [what, unit] = kind === "duration" ? ["duration", "milliseconds"] : ["byteSize", "bytes"];
     throw new TypeError(`the default of a ${what} field is text; write it as a number of ${unit}`);
   }

@@ -1,11 +1,11 @@
 // Translates a schema into the core's description of what each field expects.
 import { wrongType } from "./arguments.js";
-import { checkDefault, factsOf, holdsSecret, isRequired, type Facts } from "./facts.js";
+import { checkDefault, defaultOf, factsOf, holdsSecret, isRequired, rawDefault, type Facts } from "./facts.js";
 import { compiledShape } from "./json-schema.js";
 import { SharedDefaults } from "./shared-defaults.js";
 import { standardPlan } from "./standard-schema.js";
 import type { Schema } from "./types.js";
-import { describe, isZodSchema, traitsOf, type Description } from "./zod.js";
+import { describe, isZodSchema, type Description } from "./zod.js";
 
 type Shape = string | Record<string, unknown>;
 
@@ -72,6 +72,8 @@ class Translation {
     const shapes: Shape[] = [];
     // Translating one schema adds its children to the map, and so to this loop.
     for (const schema of this.#numbers.keys()) shapes.push(this.#translate(this.#look(schema)));
+    const { record } = shapes[0] as { record?: object };
+    if (record && !this.#isForLoad) Object.assign(record, { default: defaultOf(root) });
     return {
       shape: JSON.stringify(shapes),
       copiesInput: this.#copiesInput,
@@ -89,11 +91,7 @@ class Translation {
 
   #noteDefault(schema: object): void {
     if (schema instanceof Overlap) for (const side of [schema.left, schema.right]) this.#noteDefault(side);
-    try {
-      this.#sharedDefaults.add(traitsOf(schema).makeDefault?.());
-    } catch {
-      // zod reports what a default throws, if that default is needed.
-    }
+    this.#sharedDefaults.add(rawDefault(schema));
   }
 
   #facts(field: object): Facts {

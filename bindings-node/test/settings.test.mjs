@@ -207,6 +207,17 @@ test("a default with units must be a number", () => {
   assert.throws(() => configOf({ s: {} }).getSection("s", schema), /number of bytes/);
 });
 
+test("a default that throws matters only if it is needed", () => {
+  const wait = duration(z.number()).default(() => assert.fail("no default here"));
+  assert.equal(load(z.object({ wait }), { APP_WAIT: "2s" }).settings().wait, 2000);
+});
+
+test("an absent section has its schema's own default", () => {
+  const schema = z.object({ on: z.boolean().default(true), size: z.int() }).default({ on: false, size: 2 });
+  assert.deepEqual(configOf({}).getSection("s", schema), { on: false, size: 2 });
+  assert.deepEqual(configOf({ s: { size: 3 } }).getSection("s", schema), { on: true, size: 3 });
+});
+
 test("a coerced boolean takes no unknown word for true", () => {
   const schema = z.object({ debug: z.coerce.boolean() });
   assert.equal(failure(() => load(schema, { APP_DEBUG: "off" })).path, "debug");

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from pydantic import BaseModel, Field, SecretStr
+from pydantic import AliasChoices, BaseModel, Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from dagstack.config import Config, YamlFileSource
+from dagstack.config import Config, InMemorySource, JsonSchema, YamlFileSource, export_schema
 
 
 class Database(BaseModel):
@@ -101,3 +101,31 @@ def test_inherited_custom_sources_are_refused() -> None:
 
     with pytest.raises(TypeError, match="Base defines settings_customise_sources"):
         Config.load(schema=Settings, env={})
+
+
+def test_a_nested_class_sees_only_the_variables_that_the_load_is_given(monkeypatch: pytest.MonkeyPatch) -> None:
+    class Cache(BaseSettings):
+        model_config = SettingsConfigDict(env_prefix="CACHE_")
+        host: str = "localhost"
+        folder: Path = Path("cache")
+        note: str | None = None
+
+    class Settings(BaseSettings):
+        cache: Cache = Field(default_factory=Cache)
+
+    expected = Cache(host="given").model_dump()
+    for name in ("HOST", "FOLDER", "NOTE"):
+        monkeypatch.setenv(f"CACHE_{name}", "real")
+    assert Config.load(schema=Settings, env={"CACHE_HOST": "given"}).settings().cache.model_dump() == expected
+
+
+def test_an_exported_schema_takes_the_same_names_as_its_class() -> None:
+    class Settings(BaseSettings):
+        model_config = SettingsConfigDict(env_prefix="APP_", populate_by_name=True)
+        url: str = Field(validation_alias=AliasChoices("DATABASE_URL", "PG_URL"))
+        pool_size: int = Field(alias="poolSize")
+
+    for schema in (Settings, JsonSchema(export_schema(Settings))):
+        sources = [InMemorySource({"pool_size": 3})]
+        config = Config.load_from(sources, schema=schema, env_prefix="APP_", env={"PG_URL": "pg://h"})
+        assert config.get("") == {"DATABASE_URL": "pg://h", "poolSize": 3}

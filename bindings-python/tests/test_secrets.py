@@ -294,3 +294,40 @@ def test_a_value_in_place_of_a_reference_is_pickled_and_stays_masked(load, write
     write("dsn: local", "app.local.yaml")
     copy = pickle.loads(pickle.dumps(load("dsn: ${secret:env:DSN}")))
     assert (copy.get("dsn"), copy.snapshot()) == ("local", {"dsn": "[MASKED]"})
+
+
+def test_the_fields_of_a_secret_stay_together_when_one_fails_once() -> None:
+    class Rotating:
+        scheme = id = "own"
+        generation = 1
+
+        def resolve(self, path: str, ctx: object = None) -> SecretValue:
+            if path == "db#password" and self.generation == 1:
+                raise TimeoutError
+            return SecretValue(str(self.generation), self.id)
+
+    source, tree = Rotating(), {"user": SecretRef("own", "db#user"), "password": SecretRef("own", "db#password")}
+    config = Config.load_from([InMemorySource(tree), source])
+    with pytest.raises(ConfigError):
+        config.get("user")
+    source.generation = 2
+    assert config.get("") == {"user": "2", "password": "2"}
+
+
+def test_a_view_keeps_an_unread_secret_of_its_own_env_file(tmp_path: Path) -> None:
+    file, variables = tmp_path / "app.yaml", tmp_path / ".env"
+    file.write_text("user: ${DB_USER}\npassword: ${secret:env:DB_PASSWORD}\n")
+    variables.write_text("DB_USER=old\nDB_PASSWORD=old\n")
+    config = Config.load(file, env_file=variables, env={})
+    view = config.view()
+    variables.write_text("DB_USER=new\nDB_PASSWORD=new\n")
+    config.reload()
+    assert (view.get(""), config.get("")) == ({"user": "old", "password": "old"}, {"user": "new", "password": "new"})
+
+
+def test_what_replaces_a_reference_is_masked_in_copies_and_shown_on_request() -> None:
+    sources = [InMemorySource({"code": SecretRef("env", "UNSET")}), InMemorySource({"code": ["hunter2"]})]
+    config = Config.load_from(sources)
+    for each in (config, copy.deepcopy(config), pickle.loads(pickle.dumps(config)), Config(config)):
+        assert each.snapshot() == {"code": ["[MASKED]"]}
+    assert config.snapshot(include_secrets=True) == {"code": ["hunter2"]}

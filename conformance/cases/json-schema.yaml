@@ -133,3 +133,16 @@
   warnings: [[prot, "did you mean 'port'?"]]
   expect:
     - {get_int: port, is: 8080}
+
+- name: a field's own variables and other keys
+  yaml: "size: 3\n"
+  env: {DATABASE_URL: "pg://h"}
+  load:
+    env_prefix: APP_
+    strict_keys: true
+    schema: |
+      {"type": "object", "required": ["url", "pool_size"], "properties": {
+        "url": {"type": "string", "x-variables": ["DB_URL", "DATABASE_URL"]},
+        "pool_size": {"type": "integer", "x-aliases": ["size"]}}}
+  expect:
+    - {settings: , is: {url: "pg://h", pool_size: 3}}

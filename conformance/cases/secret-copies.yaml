@@ -129,10 +129,63 @@
 - name: what a higher file writes in place of a secret reference
   files:
     app-config.yaml: "lic: ${secret:env:L}\ncode: ${secret:env:L}\n"
-    app-config.local.yaml: "lic: canary\nurl: x/${ref:lic}\ncode: ${ref:host}\nhost: h\n"
+    app-config.local.yaml: "lic: canary\nurl: x/${ref:lic}\ncode: ${ref:own}\nown: canary3\n"
   hidden: [canary]
   expect:
-    - {snapshot: , is: {lic: "[MASKED]", url: "[MASKED]", code: h, host: h}}
-    - {get: "", is: {lic: canary, url: x/canary, code: h, host: h}}
+    - {snapshot: , is: {lic: "[MASKED]", url: "[MASKED]", code: "[MASKED]", own: "[MASKED]"}}
+    - {get: "", is: {lic: canary, url: x/canary, code: canary3, own: canary3}}
     - {set: lic, value: canary2}
     - {explain: lic, like: {overridden: [{value: "[MASKED]"}, {value: "[MASKED]"}]}}
+
+- name: a map, a list, an anchor or a variable in place of a secret reference
+  files:
+    app-config.yaml: "{a: '${secret:env:L}', b: '${secret:env:L}', c: '${secret:env:L}', d: '${secret:env:L}'}"
+    app-config.local.yaml: |
+      a: {user: canary}
+      b: [canary2]
+      c: &c canary3
+      d: ${V}
+      alias: *c
+      url: x/${V}
+  env: {V: canary4}
+  hidden: [canary]
+  expect:
+    - snapshot:
+      is: {a: {user: "[MASKED]"}, b: ["[MASKED]"], c: "[MASKED]", d: "[MASKED]", alias: "[MASKED]", url: "[MASKED]"}
+    - {get: a.user, is: canary}
+
+- name: a key with a secret's name is followed to the key that is its whole value
+  yaml: |
+    password: ${ref:code}
+    code: ${ref:first}
+    first: canary
+    api_key: v1-${ref:region}
+    cache_key: ${ref:region}
+    region: eu
+    require_password: ${ref:strict}
+    strict: true
+  hidden: [canary]
+  expect:
+    - snapshot:
+      like: {password: "[MASKED]", code: "[MASKED]", first: "[MASKED]", region: eu, strict: true}
+    - {get: first, is: canary}
+
+- name: a password with a comma in a variable that becomes a list
+  yaml: "urls: []\nhosts: []\n"
+  env: {APP_URLS: "pg://app:canary,canary2@h/shop", APP_HOSTS: "pg://app:canary3@a,pg://b"}
+  load: {env_prefix: APP_}
+  hidden: [canary]
+  expect:
+    - {snapshot: , is: {urls: ["[MASKED]", "[MASKED]"], hosts: ["pg://app:[MASKED]@a", "pg://b"]}}
+
+- name: malformed JSON for a section that has a secret field
+  env: {APP_DB: '{"lic": "canary"'}
+  load:
+    no_file: true
+    env_prefix: APP_
+    args: [--db, '{"lic": "canary2"}']
+    schema: |
+      {"type": "object", "properties": {"db": {"type": "object", "properties": {"lic": {"type": "string", "writeOnly": true}}}}}
+  hidden: [canary]
+  expect:
+    - {explain: db, like: {overridden: [{value: "[MASKED]"}]}}

@@ -80,3 +80,13 @@
     - {store_rollback: flags, revision: 2, is: 4}
     - {store_set: flags, value: {f: {percentage: 50}}, is: 5}
     - {store_rollback: flags, revision: 1, is: 6}
+
+- name: nor in an entry that has flags among other settings, nor for a template that a reader may switch off
+  yaml: ""
+  expect:
+    - {store_open: config}
+    - {store_register: shop, schema: {}, seed: {size: 1, flags: {f: {percentage: 5}}}, is: 1}
+    - {store_set: shop, value: {size: 2, flags: {f: {killed: "${K:true}"}}}, is: 2}
+    - {store_set: shop, value: {size: 3, flags: {f: {killed: true}}}, is: 3}
+    - {store_rollback: shop, revision: 1, error: {reason: CONFLICT, mentions: ["undo the kill of 'flags.f'"]}}
+    - {store_rollback: shop, revision: 2, error: {reason: CONFLICT}}

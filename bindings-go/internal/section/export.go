@@ -88,6 +88,9 @@ func (e *exporter) record(p *Plan, presets reflect.Value) keywords {
 		if known.Secret {
 			schema["writeOnly"] = true
 		}
+		if known.Variables != nil {
+			schema["x-variables"] = known.Variables
+		}
 		properties[s.shownKey] = schema
 	}
 	schema := keywords{"type": "object", "properties": properties, "required": required}

@@ -252,7 +252,7 @@ impl<'a> Auditor<'a> {
     fn relabelled(&self, state: &State) -> State {
         let relabel = |layer: &Arc<Layer>| {
             let origin = self.origins.iter().find(|origin| origin.id == layer.origin.id).unwrap_or(&layer.origin);
-            Arc::new(Layer { origin: origin.clone(), root: layer.root.clone() })
+            Arc::new(Layer::new(origin.clone(), layer.root.clone()))
         };
         with_root(state, state.root.clone(), state.layers.iter().map(relabel).collect())
     }

@@ -15,12 +15,13 @@ use crate::{
 pub use crate::{
     directory::Fingerprint,
     entry::{ENTRY_BYTES, HISTORY_LENGTH, HistoryPage, RawEvent, check_id},
-    flag_entry::{is_flag_entry, revived_flags},
+    flag_entry::is_flag_entry,
     fleet::{
         Fleet,
         report::{REPORT_BYTES, Report, SentReport},
     },
     handle::Listening,
+    kills::revived_flags,
     queue::Queue,
     reporting::{Relay, Visit},
     rollout::{RolloutControl, RolloutProgress},

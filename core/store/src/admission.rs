@@ -6,8 +6,7 @@
 use std::{sync::mpsc, time::Duration};
 
 use dagstack_values::{
-    FromValue, MASKED_PLACEHOLDER, Map, Value,
-    flag_fields::is_reserved,
+    MASKED_PLACEHOLDER, Value,
     flags::{FlagSet, is_stray_field},
     lookup::walk,
     parse::sops,
@@ -18,7 +17,9 @@ use dagstack_values::{
 use crate::{
     EntrySchema, FieldError, Result, StoreError, StoreErrorCode,
     error::unfit,
-    flag_entry, patterns,
+    flag_entry,
+    kills::NewKills,
+    patterns,
     size_limits::check_size,
     storage::{Content, Current},
     template,
@@ -66,19 +67,10 @@ pub(super) fn check_without_value(id: &str, content: &Content, schema: &EntrySch
 /// The content in force with the kills of a refused edit, if that has any new one. A mistake elsewhere in a file
 /// must not keep a flag on.
 pub(super) fn with_refused_kills(id: &str, current: &Current) -> Option<Content> {
-    let content =
-        current.live().map(|record| &record.content).filter(|content| flag_entry::holds_flags(id, content))?;
-    let (flags, refused) = (content.value.as_map()?, current.refused.as_ref()?.as_map()?);
-    let is_killed = |flag: &Value| flag.as_map().and_then(|flag| bool::from_value(flag.get("killed")?)) == Some(true);
-    let value = Value::Map(flags.with_nodes(|_, flag| {
-        if is_reserved(&flag.key) || is_killed(&flag.node.value) || !refused.get(&flag.key).is_some_and(is_killed) {
-            return flag.node.clone();
-        }
-        let fields = flag.node.value.as_map().into_iter().flat_map(Map::iter).map(|(key, value)| (key, value.clone()));
-        Value::Map(fields.chain([("killed", true.into())]).collect()).into()
-    }));
-    Some(Content { value, ..content.clone() })
-        .filter(|killed| killed != content && check(id, killed, current.live_schema(), current).is_ok())
+    let content = &current.live()?.content;
+    let kills = NewKills::between(id, &content.metadata, &content.value, current.refused.as_ref()?);
+    let kills = Some(kills.certain_in(&content.value)).filter(|kills| !kills.is_empty())?;
+    kills.added_to(content.clone(), |killed| check(id, killed, current.live_schema(), current)).ok()
 }
 
 struct Candidate {

@@ -21,6 +21,7 @@ mod fleet;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod handle;
+mod kills;
 mod list_matching;
 mod options;
 mod patterns;
@@ -30,7 +31,6 @@ mod registry;
 mod reporting;
 mod restart;
 mod rollout;
-mod rollout_kills;
 mod rollout_rules;
 mod rollout_verdict;
 mod schema_limits;

@@ -10,11 +10,11 @@ use crate::{
     StoreSummary, admission,
     backend::{Backend, Head, Mutation, Watch},
     entry::{HISTORY_LENGTH, HistoryPage},
-    flag_entry::check_kills_stay,
     fleet::{
         Fleet,
         report::{Report, Roster},
     },
+    kills::check_kills_stay,
     rollout::RolloutStep,
     rollout_rules::{self, carry},
     secrecy,

@@ -10,9 +10,9 @@ use crate::{
     entry::ENTRY_BYTES,
     error::unfit,
     fleet::Fleet,
+    kills::NewKills,
     restart,
     rollout::{Audience, Rollout, RolloutControl, RolloutPlan, RolloutStage, RolloutState, RolloutStep},
-    rollout_kills::NewKills,
     rollout_verdict,
     size_limits::check_json,
     spelling::are_alike,
@@ -53,11 +53,11 @@ pub(super) fn start(
     if old.value == Value::Null || staged == Value::Null {
         return Err(unfit(id, "needs a value on both sides of a rollout"));
     }
-    let revived = NewKills::between(id, old, &staged, &old.value);
+    let revived = NewKills::between(id, &old.metadata, &staged, &old.value);
     if !revived.is_empty() {
         return Err(conflict(format!("a rollout cannot undo the kill of {}; use a plain write", revived.flags())));
     }
-    let kills = NewKills::between(id, old, &old.value, &staged);
+    let kills = NewKills::between(id, &old.metadata, &old.value, &staged);
     write.record.content.value = old.value.clone();
     if !kills.is_empty() {
         let check = |content: &Content| admission::check(id, content, current.live_schema(), current);
@@ -153,7 +153,7 @@ pub(super) fn admit(id: &str, current: &Current, plain: Option<Write>) -> Result
     let Some((record, _)) = under_way(current) else { return Ok(plain) };
     let mut write = plain.ok_or_else(|| abort_first(id))?;
     let written = write.record.content.value.clone();
-    let kills = NewKills::between(id, &record.content, &record.content.value, &written);
+    let kills = NewKills::between(id, &record.content.metadata, &record.content.value, &written);
     let is_made_from = |side: &Value| kills.applied_to(side).contains(&written);
     if kills.is_empty() || !(is_made_from(&record.content.value) || is_made_from(&record.staged_value)) {
         return Err(abort_first(id));
@@ -169,7 +169,7 @@ pub(super) fn admit(id: &str, current: &Current, plain: Option<Write>) -> Result
 pub(super) fn carry(id: &str, current: &Current, write: Write) -> Write {
     let Some((record, rollout)) = under_way(current) else { return write };
     let (old, new) = (&record.content, &write.record.content);
-    let kills = NewKills::between(id, old, &old.value, &new.value);
+    let kills = NewKills::between(id, &old.metadata, &old.value, &new.value);
     if write.record.action.removes() || !kills.applied_to(&old.value).contains(&new.value) {
         let cause = overtaken(write.record.action, &write.record.by);
         return with_rollout(write, rollout.after(RolloutStep::Aborted, cause), Value::Null);

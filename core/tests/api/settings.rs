@@ -130,3 +130,21 @@ fn a_schema_whose_records_share_each_other_has_a_bounded_cost() {
     let forms: Vec<_> = (0..30).map(record).chain([last]).collect();
     assert_eq!(with_shape(forms.into(), json!({})).unwrap_err().reason(), Reason::ValidationFailed);
 }
+
+#[test]
+fn a_variable_overrides_a_field_that_a_file_sets_by_its_alias() {
+    #[derive(Debug, Deserialize, PartialEq)]
+    struct Server {
+        #[serde(alias = "address", alias = "where")]
+        host: String,
+        #[serde(alias = "listen")]
+        port: u16,
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("app.yaml");
+    std::fs::write(&file, "address: file\nlisten: 1\n").unwrap();
+    let variables = BTreeMap::from([("APP_HOST".to_owned(), "variable".to_owned())]);
+    let config = Config::builder().layered(file).schema::<Server>().env_prefix("APP_").env(variables).load().unwrap();
+    assert_eq!(*config.settings::<Server>().unwrap(), Server { host: "variable".into(), port: 1 });
+    assert_eq!(config.get_int("port").unwrap(), 1);
+}

@@ -1,9 +1,12 @@
 //! One source's tree, and where it came from.
 
+use once_cell::race::OnceBox;
+
 use crate::{
     Error, Format, Map, Reason, Result, Text, Value,
     error::{Place, Problem},
     limits,
+    mask::Leads,
     parse::{self, sops},
     path::format_path,
     tree::{Node, Position},
@@ -85,9 +88,18 @@ pub struct Layer {
     pub origin: Origin,
     /// A map, already substituted.
     pub root: Node,
+    leads: OnceBox<Leads>,
 }
 
 impl Layer {
+    pub fn new(origin: Origin, root: Node) -> Layer {
+        Layer { origin, root, leads: OnceBox::new() }
+    }
+
+    pub(crate) fn leads(&self) -> &Leads {
+        self.leads.get_or_init(|| Box::new(Leads::in_layer(&self.root)))
+    }
+
     pub fn place_of(&self, node: &Node) -> Place {
         self.origin.place(node.position, node.variables())
     }

@@ -189,7 +189,11 @@ impl Reader {
         match self.site(path) {
             Err(error) if error.reason() == Reason::Missing && shape.needs_no_value() => {
                 let (state, path) = self.locate(path)?;
-                Ok(Site::new(state, path, with_sections(shape)))
+                Ok(Site::new(
+                    state,
+                    path,
+                    shape.own_default().map_or_else(|| with_sections(shape), |it| it.clone().into()),
+                ))
             }
             site => site,
         }
@@ -225,7 +229,7 @@ impl Reader {
     pub fn snapshot_with_secrets(&self) -> Result<Value> {
         self.with_state(|state, scope| {
             let lookup = scope.lookup(state, "")?;
-            Ok(state.cover(&lookup.segments).masked_by_key(&self.revealed(&lookup, lookup.node()?)?))
+            Ok(state.masked_by_key(&self.revealed(&lookup, lookup.node()?)?, &lookup.segments))
         })
     }
 

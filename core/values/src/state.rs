@@ -5,7 +5,7 @@ use std::sync::Arc;
 use once_cell::race::OnceBox;
 
 use crate::{
-    Result, Text, Value,
+    Result, Value,
     error::Place,
     flat_index::FlatIndex,
     layer::Layer,
@@ -33,8 +33,6 @@ pub struct State {
     /// Present if reads fall back on loose names, for every key or for those that variables added.
     pub loose: Option<Matcher>,
     pub masking: Masking,
-    /// The variables that the layers read as `${secret:env:NAME}`.
-    pub secret_variables: Vec<Text>,
     /// Where else the layers have their secrets. The first cover finds them.
     pub copies: OnceBox<Copies>,
     /// The schema of the load.
@@ -68,7 +66,6 @@ impl State {
             kills: Default::default(),
             loose: None,
             masking: Masking::default(),
-            secret_variables: Vec::new(),
             copies: OnceBox::new(),
             settings: None,
             built: None,
@@ -182,20 +179,46 @@ impl State {
 
     /// The cover of `path` in the merged tree.
     pub fn cover<'a>(&'a self, path: &'a [Segment]) -> Cover<'a> {
-        let is_merged = self.layers.len() > 1 || self.overlay.as_ref().is_some_and(|(_, layer)| layer.is_some());
-        let layers = self.layers.iter().filter(|_| is_merged).map(|layer| &layer.root);
-        let find_copies = || self.copies.get_or_init(|| Box::new(self.find_copies()));
-        let may_have_copies = self.masking.names_keys()
-            || !self.secret_variables.is_empty()
-            || self.layers.iter().any(|layer| layer.root.has_aliases());
-        self.masking.at_in_layers(&self.root, layers.collect(), may_have_copies.then(find_copies), path)
+        let find_copies = || self.copies.get_or_init(|| Box::new(self.find_copies(self.replaced_references())));
+        self.cover_with(self.may_have_copies().then(find_copies), path)
     }
 
-    fn find_copies(&self) -> Copies {
-        let layers: Vec<_> = self.layers.iter().map(|layer| &layer.root).collect();
+    /// `node`, which is at `path`, masked except for the values of secret references and what stands in their place.
+    pub(crate) fn masked_by_key(&self, node: &Node, path: &[Segment]) -> Value {
+        self.cover_with(Some(&self.find_copies(Vec::new())), path).masked_by_key(node)
+    }
+
+    fn cover_with<'a>(&'a self, copies: Option<&'a Copies>, path: &'a [Segment]) -> Cover<'a> {
+        let is_merged = self.layers.len() > 1 || self.overlay.as_ref().is_some_and(|(_, layer)| layer.is_some());
+        let layers = self.layers.iter().filter(|_| is_merged).map(|layer| &layer.root);
+        self.masking.at_in_layers(&self.root, layers.collect(), copies, path)
+    }
+
+    /// Whether more may be masked than the built-in names and the nodes' own notes say.
+    pub(crate) fn may_have_copies(&self) -> bool {
+        self.masking.names_keys()
+            || self.layers_in_force().any(|layer| layer.root.has_aliases() || !layer.leads().is_empty())
+    }
+
+    /// A frozen key may still have its value from a layer of the start.
+    fn layers_in_force(&self) -> impl Iterator<Item = &Layer> {
+        self.layers.iter().chain(self.held_back.iter().flat_map(|held| &held.start_up.layers)).map(Arc::as_ref)
+    }
+
+    /// The paths at which a higher layer or the overlay has a value in place of a secret reference.
+    fn replaced_references(&self) -> Vec<Vec<Segment>> {
+        let is_reference = |(_, node): &(&Layer, &Node)| matches!(node.secret(), Some(Secret::Written(_)));
+        let is_replaced =
+            |path: &&Vec<Segment>| self.setters(path).iter().skip_while(|it| is_reference(it)).any(is_reference);
+        let paths = self.layers_in_force().flat_map(|layer| &layer.leads().secret_references);
+        paths.filter(is_replaced).cloned().collect()
+    }
+
+    fn find_copies(&self, declared: Vec<Vec<Segment>>) -> Copies {
+        let layers: Vec<_> = self.layers_in_force().collect();
         let uses: Vec<_> = self.env_files.0.iter().flat_map(|file| &file.uses).collect();
         let spell = |path: &str| self.target(path).or_else(|_| parse_path(path)).unwrap_or_default();
-        Copies::among(&layers, &self.masking, &self.secret_variables, &uses, &spell)
+        Copies::among(&layers, &self.masking, declared, &uses, &spell)
     }
 
     /// As [`with_advice`], which here sees only the masked value and so cannot quote a named key's digits.
@@ -208,9 +231,6 @@ impl State {
 
     /// The cover of what one layer has at `path`. Its list there may differ from the one in force.
     pub(crate) fn cover_in<'a>(&'a self, layer: &'a Layer, path: &'a [Segment]) -> Cover<'a> {
-        let cover = self.cover(path).or(self.masking.at(&layer.root, path));
-        let mut below = self.setters(path).into_iter().skip_while(|(other, _)| !std::ptr::eq(*other, layer)).skip(1);
-        let replaces_secret = below.any(|(_, node)| matches!(node.secret(), Some(Secret::Written(_))));
-        if replaces_secret { cover.declared() } else { cover }
+        self.cover(path).or(self.masking.at(&layer.root, path))
     }
 }

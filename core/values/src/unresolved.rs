@@ -5,7 +5,7 @@ use crate::{
     path::Segment,
     secret::{Reference, Secret, deferred},
     state::State,
-    tree::{Node, Notes, Secrecy},
+    tree::{Node, Notes},
 };
 
 /// A tree in which no reference is resolved.
@@ -50,8 +50,6 @@ impl Unresolved {
             }
             let (node, source_id) = match state.setters(at).first() {
                 Some((layer, written)) if written.secret().is_some() => (*written, layer.origin.id.clone()),
-                // What replaces a reference was never fetched, so it is an ordinary value that stays masked.
-                Some((_, own)) if own.value == node.value => return written.push(Secrecy::Secret.mark(own)),
                 _ => (node, String::new()),
             };
             written.push(node.clone());

@@ -1,4 +1,4 @@
-"""Has pydantic's exporter say what it would leave out: a duration's limits, a factory's default, a field's secrecy."""
+"""Has pydantic's exporter say what it would leave out, such as a duration's limits and a field's other names."""
 
 from datetime import timedelta
 from typing import Any
@@ -6,12 +6,19 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
+from ._model_facts import other_keys, variables_of
+
 _LIMITS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
 
 
 def pydantic_schema(model: Any) -> JsonSchemaValue:
     """Return the schema, before the core has respelt it."""
-    return TypeAdapter(model).json_schema(schema_generator=_Exporter)
+    exported = TypeAdapter(model).json_schema(schema_generator=_Exporter)
+    properties = exported.get("properties", {})
+    for variables in (variables_of(model, name) for name in getattr(model, "model_fields", ())):
+        if variables and variables[0] in properties:
+            properties[variables[0]]["x-variables"] = variables
+    return exported
 
 
 class _Exporter(GenerateJsonSchema):
@@ -28,6 +35,13 @@ class _Exporter(GenerateJsonSchema):
     def encode_default(self, dft: Any) -> Any:
         # A model may be set to write a duration as seconds, which the core would take for milliseconds.
         return dft / timedelta(milliseconds=1) if isinstance(dft, timedelta) else super().encode_default(dft)
+
+    def model_schema(self, schema: Any) -> JsonSchemaValue:
+        exported = super().model_schema(schema)
+        for key, aliases in other_keys(schema["cls"]).items():
+            if aliases and key in exported.get("properties", ()):
+                exported["properties"][key]["x-aliases"] = aliases
+        return exported
 
     def dataclass_schema(self, schema: Any) -> JsonSchemaValue:
         exported = super().dataclass_schema(schema)

@@ -51,6 +51,13 @@ def variables_of(model: Any, name: str) -> list[str]:
     return _aliases(field.validation_alias) if field is not None and is_own else []
 
 
+def other_keys(model: Any) -> dict[str, list[str]]:
+    """Return the key of each field that has an alias, with the other keys that fill that field too."""
+    by_name = model.model_config.get("validate_by_name") or model.model_config.get("populate_by_name")
+    keys = ([*_aliases(field.validation_alias), *[name] * bool(by_name)] for name, field in model.model_fields.items())
+    return {first: others for first, *others in map(dict.fromkeys, filter(None, keys))}
+
+
 def _aliases(alias: object) -> list[str]:
     return [each for each in (alias.choices if isinstance(alias, AliasChoices) else [alias]) if isinstance(each, str)]
 

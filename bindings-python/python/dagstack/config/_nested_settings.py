@@ -54,6 +54,9 @@ def _with_variables(shape: Any, section: Any, prefix: str, shapes: list[Any], ab
             for key, form, facts in record["fields"]:
                 named = copy(facts)
                 named["variables"] = next((each for each in aliases if key in each), [f"{prefix}{key}".upper()])
+                # The class would look in the process's own variables for a field that it is not given.
+                if is_outermost and "default" in named and _option(section, "validate_default"):
+                    named["filled"] = True
                 is_divided = delimiter and facts.env_files is None
                 inner = named["variables"][0] + delimiter if is_divided else None
                 fields.append((key, _with_variables(form, section, inner, shapes, above) if inner else form, named))

@@ -1,4 +1,4 @@
-//! Keeps a write to an entry of flags from undoing a kill unasked.
+//! Keeps a write to an entry from undoing a kill unasked.
 
 use std::time::Instant;
 
@@ -21,10 +21,7 @@ pub struct KillGuard {
 impl KillGuard {
     /// Fails if `value` lacks a kill that `entry` has.
     pub fn check(&self, entry: &StoreEntry, value: &Value) -> Result<()> {
-        if self.revive || !holds_flags(entry) {
-            return Ok(());
-        }
-        let Some(keys) = revived_flags(&entry.value, value) else { return Ok(()) };
+        let Some(keys) = revived_by(entry, value).filter(|_| !self.revive) else { return Ok(()) };
         let message = format!("this would undo the kill of {keys}; pass --revive if that is meant");
         Err(StoreError::new(StoreErrorCode::Conflict, message))
     }
@@ -60,6 +57,11 @@ impl KillGuard {
     }
 }
 
+fn revived_by(entry: &StoreEntry, value: &Value) -> Option<String> {
+    revived_flags(&entry.summary.id, &entry.summary.metadata, &entry.value, value)
+}
+
+/// Any entry may hold flags, and then a kill gives them away.
 fn holds_flags(entry: &StoreEntry) -> bool {
-    is_flag_entry(&entry.summary.id, &entry.summary.metadata)
+    is_flag_entry(&entry.summary.id, &entry.summary.metadata) || revived_by(entry, &Value::Null).is_some()
 }

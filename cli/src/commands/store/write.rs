@@ -164,7 +164,7 @@ impl Set {
                 return Err(StoreError::new(StoreErrorCode::Conflict, message));
             }
             // To set `killed` itself is to ask for it.
-            if !matches!(&edit.0[..], [_, field] if field.as_key() == Some(KILLED)) {
+            if !matches!(&edit.0[..], [_, .., field] if field.as_key() == Some(KILLED)) {
                 self.kills.check(entry, &value)?;
             }
             Ok(value)

@@ -16,7 +16,6 @@ use dagstack_values::{
     merge::merge,
     patch::Patch,
     path::Segment,
-    secret::Secret,
     section::warnings_of_unknown_keys,
     state::State,
     tree::Node,
@@ -88,7 +87,7 @@ impl Stacked {
         }
         let root = secrets.apply(Some(&layer.root))?;
         let merged = Some(merge(top, &root)).filter(|merged| !merged.reads_like(top))?;
-        let layer = Some(Arc::new(Layer { origin: layer.origin.clone(), root }));
+        let layer = Some(Arc::new(Layer::new(layer.origin.clone(), root)));
         Some(Stacked { layer, merged, ..self.clone() })
     }
 
@@ -146,12 +145,10 @@ fn state_over(plan: &Plan, stack: &[Stacked], defaults: Option<Node>) -> State {
     let mut state = State::new(merged(stack), stack.iter().filter_map(|stacked| stacked.layer.clone()).collect());
     if let Some(root) = defaults {
         state.root = state.layers[1..].iter().fold(root.clone(), |lower, layer| merge(&lower, &layer.root));
-        state.layers[0] = Arc::new(Layer { origin: state.layers[0].origin.clone(), root });
+        state.layers[0] = Arc::new(Layer::new(state.layers[0].origin.clone(), root));
     }
     loosen(plan, stack, &mut state);
     state.masking = plan.masking.clone();
-    let addresses = stack.iter().flat_map(|stacked| stacked.sites.iter()).map(|site| &site.reference.address);
-    state.secret_variables = addresses.filter(|it| it.scheme == "env").map(|it| it.path.as_str().into()).collect();
     state.env_files = super::env_files::among(stack[plan.env_files.clone()].iter().map(|stacked| &stacked.content));
     state.settings = plan.settings.clone();
     state
@@ -209,7 +206,10 @@ impl Candidate {
         let below_overlay = state.root.clone();
         overlay::lay_over(&mut state, &overlay, previous);
         let with_overlay = state.root.clone();
-        mask_replacements(&mut state, &stack);
+        if state.overlay.is_some() || state.held_back.is_some() {
+            // Either may have put a value in place of a secret reference.
+            state.copies = Default::default();
+        }
         references.iter_mut().try_for_each(|references| references.follow_overlay(plan, &mut state, previous))?;
         if let Some(frozen) = &plan.frozen {
             frozen.check_unchanged(&state)?;
@@ -277,23 +277,6 @@ impl Candidate {
     }
 }
 
-/// What a higher layer or the overlay puts in place of a secret reference is a secret too.
-pub(super) fn mask_replacements(state: &mut State, stack: &[Stacked]) {
-    let mut marks = Patch::default();
-    for Site { path, .. } in stack.iter().flat_map(|stacked| stacked.sites.iter()) {
-        let Some(node) = state.node(path).filter(|node| node.secret().is_none() && !node.value.is_container()) else {
-            continue;
-        };
-        // A reference to a key is as secret as that key.
-        if node.template().is_none() || !node.variables().is_empty() {
-            marks.replace(path, Some(Patch::pinned(Some(Secret::Stored.mark(node, node.value.clone())))));
-        }
-    }
-    if !marks.is_empty() {
-        state.root = marks.apply(Some(&state.root)).expect("the root is never removed");
-    }
-}
-
 /// `earlier` is what the layer source last gave, if the layers below it are as they were then.
 fn stack_on(
     lower: &Node,
@@ -329,7 +312,7 @@ fn stack_on(
     dotted::refuse(lower, &root, &raw.origin, &mut warnings)?;
     let merged = merge(lower, &root);
     Ok(Stacked {
-        layer: Some(Arc::new(Layer { origin: raw.origin.clone(), root })),
+        layer: Some(Arc::new(Layer::new(raw.origin.clone(), root))),
         content,
         nested,
         sites,

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use dagstack_values::{
     Environment, Result,
     local::env_file::{EnvFile, EnvFiles, WithEnvFiles},
-    secret::Address,
 };
 
 use super::{
@@ -15,7 +14,6 @@ use super::{
     decryption::decrypted,
     engine_state::{EngineState, Fetched, Plan},
     layer_source::{Content, Feed, Reading, is_same},
-    secrets::Provider,
     transaction::{Transaction, Update},
 };
 
@@ -139,8 +137,7 @@ impl<'a> Transaction<'a> {
                 tied.push(Update::Content(at));
             }
         }
-        let is_of_variables =
-            |at: &usize| matches!(self.plan.providers.get(&self.rotations[*at].scheme), Some(Provider::Variables));
+        let is_of_variables = |at: &usize| self.plan.providers.reads_variables(&self.rotations[*at].scheme);
         tied.extend((0..self.rotations.len()).filter(is_of_variables).map(Update::Rotation));
         tied
     }
@@ -150,8 +147,7 @@ impl<'a> Transaction<'a> {
         if !self.tied_to_env_files().iter().any(|update| taken.contains(update)) {
             return Ok(());
         }
-        let is_variable = |it: &&Arc<Address>| matches!(self.plan.providers.get(&it.scheme), Some(Provider::Variables));
-        let mut addresses = candidate.secrets.keys().filter(is_variable);
+        let mut addresses = candidate.secrets.keys().filter(|it| self.plan.providers.reads_variables(&it.scheme));
         addresses.find_map(|address| self.engine_state.secrets.failure(address, candidate)).map_or(Ok(()), Err)
     }
 

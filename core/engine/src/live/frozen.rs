@@ -41,7 +41,6 @@ impl Frozen {
         if !paths.is_empty() {
             let pending = Box::new(State {
                 masking: state.masking.clone(),
-                secret_variables: state.secret_variables.clone(),
                 env_files: state.env_files.clone(),
                 ..State::new(state.root.clone(), state.layers.clone())
             });

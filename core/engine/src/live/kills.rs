@@ -154,7 +154,7 @@ fn is_alive(state: &State, switch: &[Segment]) -> bool {
 
 fn pin(state: &mut State, pins: &mut Patch, path: Vec<Segment>, origin: Origin, kill: &Node) {
     pins.replace(&path, Some(Patch::pinned(Some(kill.clone()))));
-    state.kills.insert(path, Layer { origin, root: kill.clone() });
+    state.kills.insert(path, Layer::new(origin, kill.clone()));
 }
 
 impl HeldKills {
@@ -210,7 +210,7 @@ impl HeldKills {
         // Where keys refer to others, a value under any name may be what kills a flag.
         let may_refer =
             stack.iter().any(|stacked| !stacked.key_sites.is_empty()) || !key_reference::Site::all_in(&root).is_empty();
-        let mut layer = Layer { origin: raw.origin.clone(), root: Value::from(Map::default()).into() };
+        let mut layer = Layer::new(raw.origin.clone(), Value::from(Map::default()).into());
         let mut collect = |root: &Node| {
             each_field(root, KILLED, &mut Vec::new(), &mut note);
             each_field(root, VARIANTS, &mut Vec::new(), &mut |path, variants| {

@@ -142,6 +142,6 @@ pub(super) fn lay_over(state: &mut State, overlay: &Arc<Patch>, previous: Option
     });
     let earlier_own = previous.and_then(|previous| Some(&previous.state.overlay.as_ref()?.1.as_ref()?.root));
     let own = overlay.own_part(Some(&state.root), earlier.map(|earlier| Applied { result: earlier_own, ..earlier }));
-    state.overlay = Some((overlay.clone(), own.map(|root| Layer { origin: Origin::named(OVERLAY_ID), root })));
+    state.overlay = Some((overlay.clone(), own.map(|root| Layer::new(Origin::named(OVERLAY_ID), root))));
     state.root = overlay.reapply(Some(&state.root), earlier).expect("the root is never removed");
 }

@@ -46,7 +46,6 @@ pub(super) fn resolve(
         let secrets = resolution.resolve(plan, state, sites, bindings, &referred, warnings)?;
         parts::type_secrets(stack, state)?;
         let Some(index) = &index else { return Ok((secrets, None)) };
-        candidate::mask_replacements(state, stack);
         match Stage::first(index, Context { state, written: &written, above: &[], remote: &remote_ids(plan) }, earlier)
         {
             Ok(stage) => {

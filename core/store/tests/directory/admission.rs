@@ -100,6 +100,15 @@ fn a_refused_edit_by_hand_still_kills() {
 }
 
 #[test]
+fn a_refused_edit_kills_among_other_settings_too() {
+    let site = Site::new();
+    let store = site.open();
+    store.register("shop", anything().seed(json!({"size": 1, "flags": {"f": {"default": true}}}))).unwrap();
+    site.write("shop.yaml", "value: {size: '[MASKED]', flags: {f: {default: true, killed: true}}}\n");
+    assert_eq!(get(&store, "shop"), json!({"size": 1, "flags": {"f": {"default": true, "killed": true}}}));
+}
+
+#[test]
 fn a_mask_pasted_into_the_file_is_not_in_force() {
     let site = Site::new();
     let store = site.open();

@@ -6,7 +6,6 @@ use crate::{
     Error, List, Map, Reader, Reason, Result, Value,
     inspect::children,
     mask::{Cover, Masking},
-    secret::Secret,
     shape::is_own_default,
     substitute::template_of,
     tree::{Entry, Node, Notes},
@@ -48,10 +47,10 @@ impl Reader {
     pub fn masked_keys(&self, is_plain: bool) -> Result<Vec<String>> {
         self.with_state(|state, scope| {
             let mut keys = state.masking.keys();
-            if is_plain || !keys.is_empty() {
+            if is_plain || state.may_have_copies() {
                 let lookup = scope.lookup(state, "")?;
                 let covers = [state.cover(&lookup.segments), state.masking.root()];
-                collect(lookup.node()?, &covers, is_plain, &mut Vec::new(), &mut keys);
+                collect(lookup.node()?, &covers, &mut Vec::new(), &mut keys);
             }
             keys.retain(|key| Masking::new(std::slice::from_ref(key)).is_ok());
             keys.sort_unstable();
@@ -92,23 +91,15 @@ pub fn with_notes(copy: &Value, notes: &str) -> Result<Value> {
 }
 
 /// Adds the path of each scalar that is hidden in the original, and would be shown in the copy.
-fn collect(
-    node: &Node,
-    [original, copy]: &[Cover<'_>; 2],
-    is_plain: bool,
-    path: &mut Vec<String>,
-    keys: &mut Vec<String>,
-) {
-    // A copy has no reference below the value that replaced one.
-    let is_replacement = is_plain && matches!(node.secret(), Some(Secret::Stored)) && node.recipe().is_none();
-    if !node.value.is_container() && (is_replacement || original.hides_whole(node)) && !copy.hides(&node.value) {
+fn collect(node: &Node, [original, copy]: &[Cover<'_>; 2], path: &mut Vec<String>, keys: &mut Vec<String>) {
+    if !node.value.is_container() && original.hides_whole(node) && !copy.hides(&node.value) {
         keys.push(path.join("."));
     }
     let covers = original.children(&node.value).zip(copy.children(&node.value));
     for ((step, child), ((original, _), (copy, _))) in children(&node.value).zip(covers) {
         let depth = path.len();
         path.extend(step.as_key().map(String::from));
-        collect(child, &[original, copy], is_plain, path, keys);
+        collect(child, &[original, copy], path, keys);
         path.truncate(depth);
     }
 }

@@ -27,7 +27,7 @@ impl Reader {
         let shown = Node::from(state.cover(&[]).masked(&written));
         let converted = with_reserved_keys(settings, &converted, &written);
         let root = annotated(&settings.shape.root(), &converted, Some((&written, &shown)));
-        let copy = |layer: &Layer| Layer { origin: layer.origin.clone(), root: layer.root.clone() };
+        let copy = |layer: &Layer| Layer::new(layer.origin.clone(), layer.root.clone());
         let typed = State {
             version: state.version,
             overlay: state.overlay.as_ref().map(|(patch, layer)| (patch.clone(), layer.as_ref().map(copy))),

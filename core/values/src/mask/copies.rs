@@ -1,5 +1,6 @@
 //! Finds the other places of a declared secret: the values that share a variable or a YAML anchor with it, and the
-//! keys that it refers to. A secret that only its name gives away is followed through its YAML anchor.
+//! keys that it refers to. A secret that only its name gives away is followed through its YAML anchor, and
+//! through a reference that is its whole value.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +8,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Cover, Masking, text::secret_ranges};
 use crate::{
-    Text, Value, limits,
+    Text, Value,
+    layer::Layer,
+    limits,
     lookup::walk,
     path::Segment,
     tree::{
@@ -36,28 +39,32 @@ pub(super) struct Targets {
 }
 
 impl Copies {
-    /// `uses` has each variable of a `.env` file with one that it refers to, and `spell` gives a reference's path.
+    /// `declared` are further paths of secrets. `uses` has each variable of a `.env` file with one that it refers to,
+    /// and `spell` gives a reference's path.
     pub(crate) fn among<'a>(
-        layers: &'a [&'a Node],
+        layers: &'a [&'a Layer],
         masking: &'a Masking,
-        secret_variables: &[Text],
+        declared: Vec<Vec<Segment>>,
         uses: &[&(Text, Text)],
         spell: &'a dyn Fn(&str) -> Vec<Segment>,
     ) -> Copies {
-        let mut search = Search { layers, masking, spell, found: Copies::default(), pending: Vec::new(), steps: 0 };
+        let mut search = Search { layers, masking, spell, found: Copies::default(), pending: declared, steps: 0 };
         for layer in layers {
             if masking.names_keys() {
-                search.visit(layer, &masking.root(), false, &mut Vec::new(), 0);
+                search.visit(&layer.root, &masking.root(), false, &mut Vec::new(), 0);
             }
-            if layer.has_aliases() {
-                search.found.add_hidden(layer, &masking.root());
+            if layer.root.has_aliases() {
+                search.found.add_hidden(&layer.root, &masking.root());
+            }
+            for (path, reference) in &layer.leads().named_secrets {
+                search.follow_named(&masking.at(&layer.root, path), reference);
             }
         }
         while let Some(path) = search.pending.pop() {
             search.add_target(&path);
         }
         let mut found = search.found;
-        for name in secret_variables {
+        for name in layers.iter().flat_map(|layer| &layer.leads().variables) {
             found.variables.entry(name.clone()).or_default().insert("".into());
         }
         // A line of a `.env` file refers only to those before it, so one pass each way is enough.
@@ -95,7 +102,7 @@ impl Copies {
 }
 
 struct Search<'a> {
-    layers: &'a [&'a Node],
+    layers: &'a [&'a Layer],
     masking: &'a Masking,
     spell: &'a dyn Fn(&str) -> Vec<Segment>,
     found: Copies,
@@ -118,7 +125,7 @@ impl<'a> Search<'a> {
         {
             let mut target = self.target(reference);
             for layer in self.layers {
-                if let Ok(node) = walk(layer, &target) {
+                if let Ok(node) = walk(&layer.root, &target) {
                     self.visit(node, cover, false, &mut target, hops + 1);
                 }
             }
@@ -129,6 +136,16 @@ impl<'a> Search<'a> {
             );
             self.visit(child, &cover, !node.variables().is_empty(), path, hops);
             path.pop();
+        }
+    }
+
+    /// Follows the reference at a place that its name hides, unless that name lets the target's value show.
+    fn follow_named(&mut self, cover: &Cover<'_>, reference: &KeyReference) {
+        let target = self.target(reference);
+        let mut nodes = self.layers.iter().filter_map(|layer| walk(&layer.root, &target).ok());
+        // A secret source's value is masked already, and can be asked for by its own key.
+        if nodes.any(|node| node.secret().is_none() && !node.value.is_container() && cover.hides(&node.value)) {
+            self.pending.push(target);
         }
     }
 
@@ -185,9 +202,9 @@ impl<'a> Search<'a> {
             return;
         }
         for layer in self.layers {
-            match walk(layer, path) {
+            match walk(&layer.root, path) {
                 Ok(node) => {
-                    let parent = walk(layer, &path[..path.len() - 1]);
+                    let parent = walk(&layer.root, &path[..path.len() - 1]);
                     self.add(node, parent.is_ok_and(|parent| !parent.variables().is_empty()));
                 }
                 Err(stop) => {

@@ -98,11 +98,6 @@ impl<'a> Cover<'a> {
         self.field(None, id, Some(value))
     }
 
-    /// This cover, for a place that is known to hold a secret.
-    pub(crate) fn declared(self) -> Cover<'a> {
-        Cover { own: Level::Declared, ..self }
-    }
-
     /// Whichever of the two hides more.
     pub fn or(self, other: Cover<'a>) -> Cover<'a> {
         if other.level() > self.level() { Cover { copies: self.copies, targets: self.targets, ..other } } else { self }

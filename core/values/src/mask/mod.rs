@@ -8,6 +8,7 @@ mod copies;
 mod cover;
 mod harmless;
 mod key;
+mod leads;
 mod named;
 mod scrub;
 mod text;
@@ -19,6 +20,7 @@ pub use copies::Copies;
 pub use cover::Cover;
 pub use harmless::is_file_path;
 pub use key::is_secret_field;
+pub(crate) use leads::Leads;
 pub use named::Masking;
 pub(crate) use named::ROOT;
 pub use scrub::Scrubber;
@@ -74,6 +76,11 @@ pub(crate) fn needs_hiding(text: &str, variables: &[(Text, String)]) -> bool {
     masking.hides_for_variables(&names, &value) || variables.iter().any(shows)
 }
 
+/// Whether splitting `text` at its commas would cut a secret into parts that no longer look like one.
+pub(crate) fn has_comma_in_secret(text: &str) -> bool {
+    text.contains(',') && text::secret_ranges(text, Masking::BUILT_IN).into_iter().any(|at| text[at].contains(','))
+}
+
 pub(crate) fn mentions_password(variable: &str) -> bool {
     variable.as_bytes().windows(4).any(|part| part.eq_ignore_ascii_case(b"pass"))
 }
@@ -85,7 +92,7 @@ impl<'a> Cover<'a> {
     }
 
     /// The same, but what a secret source gave shows under an ordinary key.
-    pub fn masked_by_key(&self, node: &'a Node) -> Value {
+    pub(crate) fn masked_by_key(&self, node: &'a Node) -> Value {
         self.mask(node, false)
     }
 

@@ -156,11 +156,15 @@ impl<'a> Translation<'a> {
         };
         let required: foldhash::HashSet<&str> =
             demands.iter().flat_map(|schema| list(&schema["required"])).filter_map(Json::as_str).collect();
-        let field = |(name, demands): (&'a str, Demands<'a>)| {
-            let facts = self.facts(&demands, required.contains(name));
-            Field { name: name.into(), form: self.refer(demands), facts, position: 0 }
-        };
-        record(fields.into_iter().map(field).collect(), rest.map(Box::new))
+        let mut all = Vec::new();
+        for (name, demands) in &fields {
+            let (facts, form) = (self.facts(demands, required.contains(name)), self.refer(demands.clone()));
+            let aliases = names_in(demands, "x-aliases").filter(|alias| !fields.contains_key(alias));
+            let alias = |alias| (alias, Facts { alias_of: Some((*name).into()), ..Facts::default() });
+            let field = |(name, facts): (&str, _)| Field { name: name.into(), form: form.clone(), facts, position: 0 };
+            all.extend([(*name, facts)].into_iter().chain(aliases.map(alias)).map(field));
+        }
+        record(all, rest.map(Box::new))
     }
 
     fn facts(&self, demands: &Demands<'a>, is_required: bool) -> Facts {
@@ -176,13 +180,18 @@ impl<'a> Translation<'a> {
             description: field.description().map(String::from),
             secret: field.is_secret(),
             formatted: field.is_formatted(),
+            variables: names_in(demands, "x-variables").map(String::from).collect(),
             ..Facts::default()
         }
     }
 }
 
+fn names_in<'a>(demands: &[&'a Json], keyword: &str) -> impl Iterator<Item = &'a str> {
+    demands.iter().flat_map(move |schema| list(&schema[keyword])).filter_map(Json::as_str)
+}
+
 fn record(fields: Vec<Field>, rest: Option<Box<Form>>) -> Form {
-    Form::Record { fields: searchable(fields), loose: Vec::new(), rest }
+    Form::Record { fields: searchable(fields), loose: Vec::new(), rest, default: None }
 }
 
 /// The keys that `propertyNames` lists are fields too, so that a variable finds their spelling.

@@ -17,6 +17,8 @@ pub(super) struct DeErrorDetails {
     /// The message is the user's type's, and may quote a value.
     pub is_foreign: bool,
     pub is_of_key: bool,
+    /// The field that two keys fill.
+    pub duplicate: Option<&'static str>,
 }
 
 impl DeError {
@@ -37,7 +39,7 @@ impl DeError {
 
 impl From<Mismatch> for DeError {
     fn from(failure: Mismatch) -> DeError {
-        DeError(Box::new(DeErrorDetails { failure, is_foreign: false, is_of_key: false }))
+        DeError(Box::new(DeErrorDetails { failure, is_foreign: false, is_of_key: false, duplicate: None }))
     }
 }
 
@@ -62,6 +64,12 @@ impl de::Error for DeError {
 
     fn unknown_field(_: &str, expected: &'static [&'static str]) -> DeError {
         DeError::invalid(format!("unknown field; the fields are: {}", expected.join(", ")))
+    }
+
+    fn duplicate_field(field: &'static str) -> DeError {
+        let mut refusal = DeError::invalid(format!("'{field}' is set under two of its names; remove one"));
+        refusal.0.duplicate = Some(field);
+        refusal
     }
 
     fn missing_field(field: &'static str) -> DeError {

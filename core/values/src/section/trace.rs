@@ -2,7 +2,11 @@
 //!
 //! Each place is probed on its own, and the probe ends there. So a type that refuses a made-up value hides nothing.
 
-use std::{any::type_name, cell::Cell, iter::once};
+use std::{
+    any::type_name,
+    cell::Cell,
+    iter::{once, repeat_n},
+};
 
 use serde::{
     Deserializer,
@@ -31,6 +35,10 @@ pub fn shape_of<T: DeserializeOwned>() -> Shape {
 fn describe<T: DeserializeOwned>(route: &mut Vec<Step>, open: &mut Vec<&'static str>) -> (Json, bool) {
     let asked = Cell::new(Asked::Scalar("any"));
     drop(T::deserialize(Probe { route, asked: &asked }));
+    let own_names: Vec<_> = match asked.get() {
+        Asked::Struct(_, names) => names.iter().map(|name| own_name::<T>(route, name)).collect(),
+        _ => Vec::new(),
+    };
     let mut inner = |step: Step, open: &mut Vec<&'static str>| {
         route.push(step);
         let described = describe::<T>(route, open);
@@ -54,7 +62,8 @@ fn describe<T: DeserializeOwned>(route: &mut Vec<Step>, open: &mut Vec<&'static 
             let field = |(at, name): (usize, &&'static str)| {
                 let (form, is_formatted) = inner(Step::Field(name), open);
                 // Serde lists aliases among the fields.
-                let original = names[..at].iter().find(|earlier| loose_name(earlier) == loose_name(name));
+                let alike = || names[..at].iter().copied().find(|earlier| loose_name(earlier) == loose_name(name));
+                let original = own_names[at].map_or_else(alike, |own| Some(own).filter(|own| own != name));
                 json!([name, form, {"formatted": is_formatted, "alias_of": original}])
             };
             let fields: Vec<Json> = names.iter().enumerate().map(field).collect();
@@ -65,9 +74,18 @@ fn describe<T: DeserializeOwned>(route: &mut Vec<Step>, open: &mut Vec<&'static 
     (form, false)
 }
 
+/// The field that the key `name` fills, which serde tells only when it is given that key twice. It is unknown if the
+/// field's type refuses a made-up value.
+fn own_name<T: DeserializeOwned>(route: &[Step], name: &'static str) -> Option<&'static str> {
+    let route = [route, &[Step::Twice(name)]].concat();
+    T::deserialize(Probe { route: &route, asked: &Cell::new(Asked::Scalar("any")) }).err()?.0.duplicate
+}
+
 #[derive(Clone, Copy)]
 enum Step {
     Field(&'static str),
+    /// Gives a struct this key twice, which ends the probe.
+    Twice(&'static str),
     /// Into an option, a list's item or a map's value.
     Inside,
 }
@@ -184,6 +202,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         }
         self.step(Asked::Struct(type_name::<V::Value>(), fields), |step, value| match step {
             Step::Field(name) => visitor.visit_map(MapDeserializer::new(once((name, value)))),
+            Step::Twice(name) => visitor.visit_map(MapDeserializer::new(repeat_n((name, Placeholder::default()), 2))),
             Step::Inside => self.end(Asked::Scalar("any")),
         })
     }

@@ -42,7 +42,8 @@ fn fit(expected: &Expected<'_>, node: &Node) -> Fitted {
         }
         Value::String(_) if expected.counts_as_unset(node) => Fitted::Unset,
         Value::String(_) => match expected.read(node) {
-            read if read.value.as_str().is_some() => Fitted::Same,
+            read if read.is_same(node) => Fitted::Same,
+            read if read.value.as_str().is_some() => Fitted::Changed(read),
             read => match fit(expected, &read) {
                 Fitted::Same => Fitted::Changed(read),
                 further => further,

@@ -78,6 +78,9 @@ pub(crate) enum Form {
         #[serde(default, deserialize_with = "read_fields", serialize_with = "write_fields")]
         loose: Vec<Field>,
         rest: Option<Box<Form>>,
+        /// What a section with this schema is if it is absent.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        default: Option<Box<Value>>,
     },
     Nullable(Box<Form>),
     Union(Vec<Form>),
@@ -99,7 +102,7 @@ impl Shape {
     /// ```text
     /// "any"  "string"  "text"  "as_written"  "decimal"  "bool"  "number"  "int"  "safe_int"  "big_int"  "duration"
     /// {"int_range": [min, max]}  {"literal": [scalars]}  {"list": form}  {"tuple": [forms]}  {"map": form}
-    /// {"record": {"fields": [[name, form], …], "loose": [[name, form], …], "rest": form}}
+    /// {"record": {"fields": [[name, form], …], "loose": [[name, form], …], "rest": form, "default": value}}
     /// {"tuple_rest": [[forms], form]}
     /// {"nullable": form}  {"union": [forms]}  {"lenient": form}  {"coerced": form}  {"ref": index}
     /// {"if_same_kind": form}  {"keys_of": form}  "byte_size"

@@ -1,7 +1,11 @@
 //! Reads the text of a variable, an argument or a remote key as its field's kind of value.
 
 use super::{Expected, Form};
-use crate::{List, Value, parse, substitute::written_at, tree::Node};
+use crate::{
+    List, Value, parse,
+    substitute::written_at,
+    tree::{Node, Secrecy},
+};
 
 impl Expected<'_> {
     /// `node`, or the list, map or null that its text stands for. Text that does not fit stays as it is, so that
@@ -21,7 +25,21 @@ impl Expected<'_> {
             _ if takes.list && !takes.text && !self.is_lenient && text.contains(',') => list_in(text),
             _ => None,
         };
-        value.map_or_else(|| node.clone(), |value| written_at(node, &value))
+        match value {
+            Some(value) => written_at(node, &value),
+            // Nobody can tell which parts of malformed JSON are the secret fields.
+            None if text.trim_start().starts_with(['{', '['])
+                && (takes.map || takes.list)
+                && !self.takes_any_text() =>
+            {
+                Secrecy::Secret.mark(node)
+            }
+            None => node.clone(),
+        }
+    }
+
+    fn takes_any_text(&self) -> bool {
+        self.is_lenient || self.takes().text
     }
 
     /// A default may be text too, as one in a Go struct's tag is.

@@ -32,6 +32,11 @@ impl Provider {
 }
 
 impl Providers {
+    /// Whether the secrets of this scheme are variables.
+    pub fn reads_variables(&self, scheme: &str) -> bool {
+        matches!(self.get(scheme), Some(Provider::Variables))
+    }
+
     pub fn register(&mut self, scheme: &str, provider: Provider) -> Result<()> {
         let refusal = match self.0.iter().find(|(known, _)| known == scheme) {
             Some((_, first)) => {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use dagstack_values::{
-    Environment, ProcessEnvironment, Result, SecretValue,
+    Environment, ProcessEnvironment, Reason, Result, SecretValue,
     secret::{Address, Answer, Miss, read_variable},
 };
 use indexmap::IndexMap;
@@ -79,7 +79,7 @@ impl Wanted {
     /// Answers at once what is on this machine: variables and files.
     pub(in crate::live) fn with_local(self, environment: &dyn Environment) -> Wanted {
         for (address, answer) in &self.items {
-            if let Some(Provider::Variables) = self.providers.get(&address.scheme) {
+            if self.providers.reads_variables(&address.scheme) {
                 answer.get_or_init(|| read_variable(address, environment));
             }
         }
@@ -152,11 +152,20 @@ impl Wanted {
     /// Takes the results of [`own_requests`](Self::own_requests), in their order.
     pub fn answer(&self, results: Vec<Result<SecretValue>>) {
         let mut results = results.into_iter();
-        for (_, answer) in self.own() {
-            answer.get_or_init(|| match results.next() {
-                Some(result) => result.map(Into::into).map_err(|error| Miss::of_error(&error)),
-                None => Err(Miss::unavailable("the secret source gave no answer")),
-            });
+        let next = |item| match results.next() {
+            Some(result) => (item, result.map(Into::into).map_err(|error| Miss::of_error(&error))),
+            None => (item, Err(Miss::unavailable("the secret source gave no answer"))),
+        };
+        let answers: Vec<(_, Answer)> = self.own().map(next).collect();
+        // The fields of a secret fail together, or one that is asked for again could come from a newer version.
+        let outages: foldhash::HashMap<Address, &Miss> = answers
+            .iter()
+            .filter_map(|((address, _), answer)| Some((address.whole(), answer.as_ref().err()?)))
+            .filter(|(_, miss)| matches!(miss, Miss::Failed(Reason::SecretBackendUnavailable, _)))
+            .collect();
+        for ((address, cell), answer) in &answers {
+            let outage = outages.get(&address.whole()).filter(|_| address.field.is_some() && answer.is_ok());
+            cell.get_or_init(|| outage.map_or_else(|| answer.clone(), |miss| Err(Miss::clone(miss))));
         }
     }
 

@@ -1,4 +1,4 @@
-//! Kills during a rollout. Both sides always have the same ones, so neither a promotion nor a rollback undoes any.
+//! The kills of flags in an entry. No restored value undoes one unasked, and both sides of a rollout have the same ones.
 
 use dagstack_values::{
     FromValue, Map, Value,
@@ -9,7 +9,20 @@ use dagstack_values::{
     tree::Node,
 };
 
-use crate::{Result, flag_entry::holds_flags, storage::Content, template};
+use crate::{Result, StoreError, StoreErrorCode, flag_entry::is_flag_entry, storage::Content, template};
+
+/// The flags that `stored` kills and `value` does not, for a message. Removing a flag counts, since a lower layer may
+/// have it too.
+pub fn revived_flags(id: &str, metadata: &Value, stored: &Value, value: &Value) -> Option<String> {
+    Some(NewKills::between(id, metadata, value, stored)).filter(|kills| !kills.is_empty()).map(|kills| kills.flags())
+}
+
+/// An old value says nothing about a kill that came after it, so restoring it must not undo that kill unasked.
+pub(super) fn check_kills_stay(id: &str, content: &Content, value: &Value) -> Result<()> {
+    let Some(keys) = revived_flags(id, &content.metadata, &content.value, value) else { return Ok(()) };
+    let message = format!("this would undo the kill of {keys}; if that is meant, revive the flag or set the value");
+    Err(StoreError::new(StoreErrorCode::Conflict, message))
+}
 
 /// The `killed` keys that are on in one value and not in another.
 pub(super) struct NewKills(Vec<Kill>);
@@ -34,15 +47,23 @@ impl Kill {
 }
 
 impl NewKills {
-    /// The kills in `value` that `base` lacks. `content` says which kind of entry they are of.
-    pub fn between(id: &str, content: &Content, base: &Value, value: &Value) -> NewKills {
+    /// The kills in `value` that `base` lacks. `metadata` says which kind of entry they are of.
+    pub fn between(id: &str, metadata: &Value, base: &Value, value: &Value) -> NewKills {
         let (mut found, base) = (Vec::new(), Node::from(base.clone()));
-        collect(value, holds_flags(id, content), &mut vec![Segment::Key(id.into())], &mut found);
+        collect(value, is_flag_entry(id, metadata), &mut vec![Segment::Key(id.into())], &mut found);
         // A template that is on by default may be off in some reader, so a plain `true` in its place is a kill.
         let covers =
             |known: &Node, kill: &Node| bool::from_value(&known.value) == Some(true) || known.value == kill.value;
         found.retain(|kill| !walk(&base, &kill.path).is_ok_and(|known| covers(known, &kill.switch)));
         NewKills(found)
+    }
+
+    /// Only those that are no template, of flags that `value` has.
+    pub fn certain_in(mut self, value: &Value) -> NewKills {
+        let root = Node::from(value.clone());
+        let is_certain = |kill: &Kill| bool::from_value(&kill.switch.value) == Some(true);
+        self.0.retain(|kill| is_certain(kill) && walk(&root, kill.flag_path()).is_ok());
+        self
     }
 
     pub fn is_empty(&self) -> bool {
@@ -90,15 +111,15 @@ fn is_on(switch: &Node) -> bool {
 }
 
 /// `path` starts with the entry's id. A program may keep flags in any entry, where their shape tells them.
-fn collect(value: &Value, is_flag_entry: bool, path: &mut Vec<Segment>, found: &mut Vec<Kill>) {
-    let is_listed = is_flag_entry && matches!(&path[..], [_, Segment::Key(key)] if !is_reserved(key));
+fn collect(value: &Value, holds_flags: bool, path: &mut Vec<Segment>, found: &mut Vec<Kill>) {
+    let is_listed = holds_flags && matches!(&path[..], [_, Segment::Key(key)] if !is_reserved(key));
     for entry in value.as_map().map_or(&[][..], Map::entries) {
-        let is_switch = entry.key == KILLED && (is_listed || (!is_flag_entry && is_flag(path, value)));
+        let is_switch = entry.key == KILLED && (is_listed || (!holds_flags && is_flag(path, value)));
         path.push(Segment::Key(entry.key.clone()));
         if is_switch && is_on(&entry.node) {
             found.push(Kill { path: path[1..].to_vec(), switch: entry.node.clone(), flag: value.clone() });
         } else {
-            collect(&entry.node.value, is_flag_entry, path, found);
+            collect(&entry.node.value, holds_flags, path, found);
         }
         path.pop();
     }
