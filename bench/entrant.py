@@ -103,6 +103,8 @@ class Worker:
 
     def warm_up(self, seconds: float, sample_seconds: float) -> int:
         """Gives the number of steps for one sample."""
+        # The first step may fill a cache, and so says nothing about the others.
+        self.seconds(1)
         steps, spent = 1, self.seconds(1)
         last = spent
         # The steps are set again until the end, as a just-in-time compiler makes them faster.

@@ -88,11 +88,10 @@ export class Reader<Settings = unknown> {
   /** The value as it is, unconverted. An integer beyond ±(2^53−1) is a `bigint`. */
   get(path: string, defaultValue?: unknown): unknown {
     const { view } = this.#holder;
-    let value = view.values.get(path);
-    if (value === undefined) {
-      value = view.fetch(view.values, addon.get, path, defaultValue !== undefined);
-    }
-    return value === undefined ? defaultValue : copy(value);
+    const known = view.values.get(path);
+    if (known !== undefined) return copy(known);
+    const value = view.fetch(view.values, addon.get, path, defaultValue !== undefined);
+    return value === undefined ? defaultValue : value;
   }
 
   /** A string. Numbers and booleans are not converted. */
@@ -135,9 +134,9 @@ export class Reader<Settings = unknown> {
   /** A list. A string is never split. */
   getList(path: string, defaultValue?: unknown[]): unknown[] {
     const { view } = this.#holder;
-    const optional = defaultValue !== undefined;
-    const list = view.lists.get(path) ?? view.fetch(view.lists, addon.getList, path, optional);
-    return list === undefined ? (defaultValue as unknown[]) : copy(list);
+    const known = view.lists.get(path);
+    if (known !== undefined) return copy(known);
+    return view.fetch(view.lists, addon.getList, path, defaultValue !== undefined) ?? (defaultValue as unknown[]);
   }
 
   /**

@@ -1,5 +1,5 @@
 import { checkString, checkSyntax } from "./arguments.js";
-import { weigh } from "./copy.js";
+import { copy, weigh } from "./copy.js";
 import { command } from "./host.js";
 import { unlessTerminated, type Getter, type Handle } from "./native.js";
 import type { Reader } from "./reader.js";
@@ -50,7 +50,7 @@ export class View {
     releaseAfterNextCollection();
   }
 
-  /** Asks the core for what `memo` lacks. */
+  /** Asks the core for what `memo` lacks. The caller owns the answer. */
   fetch<T extends ConfigValue>(
     memo: Map<string, T>,
     getter: Getter<T>,
@@ -62,7 +62,7 @@ export class View {
     const value = unlessTerminated(getter(this.handle.id, path, optional));
     if (this.#admit(path, value ?? null)) {
       if (value === undefined) this.#missing.add(path);
-      else memo.set(path, value);
+      else memo.set(path, copy(value));
     }
     return value;
   }

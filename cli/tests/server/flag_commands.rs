@@ -78,6 +78,19 @@ fn a_flag_in_a_store_is_set_killed_and_revived() {
         fails(&folder, arguments, status, message);
     }
     assert_eq!(stored(&folder), before);
+    assert!(ok(&folder, "flags set chekout default=true").err.contains("so it is added; the nearest is 'checkout'"));
+}
+
+#[test]
+fn a_kill_among_other_settings_is_undone_only_on_request() {
+    let folder = Folder::with(&[("schema.json", "{}"), ("seed.yaml", "size: 1\nflags: {a: {default: true}}\n")]);
+    ok(&folder, "store register shop --schema schema.json --seed seed.yaml");
+    ok(&folder, "store set shop --path flags.a.killed true");
+    for arguments in ["store rollback shop 1", "store set shop {}", "store delete shop"] {
+        fails(&folder, arguments, 1, "undo the kill of 'flags.a'");
+    }
+    ok(&folder, "store set shop --path size 2");
+    ok(&folder, "store set shop --path flags.a.killed false");
 }
 
 #[test]

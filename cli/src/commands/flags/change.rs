@@ -177,18 +177,20 @@ impl Change {
         let edit = store.refused_edits().contains(id).then(|| {
             format!("the file of '{id}' had an edit that was refused; a copy of it is in .store/entries/{id}/")
         });
-        let keys = entry.value.as_map().into_iter().flat_map(Map::iter).map(|(key, _)| key);
         let is_new = entry.value.as_map().is_some_and(|flags| flags.get(key).is_none());
-        let near = likely_typo(key, keys).filter(|_| is_new && matches!(self, Change::Set(_)));
+        let near = nearest_flag(key, &entry.value).filter(|_| is_new && matches!(self, Change::Set(_)));
         let typo = near.map(|near| format!("there was no flag '{key}', so it is added; the nearest is '{near}'"));
         template.into_iter().chain(edit).chain(typo).collect()
     }
 
     /// Says that `section` has no such flag.
     pub fn unknown(&self, key: &str, section: &Value) -> String {
-        let keys = section.as_map().into_iter().flat_map(Map::iter).map(|(key, _)| key);
-        let near = likely_typo(key, keys).map(|near| format!("; the nearest is '{near}'")).unwrap_or_default();
+        let near = nearest_flag(key, section).map(|near| format!("; the nearest is '{near}'")).unwrap_or_default();
         let advice = if matches!(self, Change::Kill { .. }) { "; --force kills it all the same" } else { "" };
         format!("there is no flag '{key}'{near}{advice}")
     }
+}
+
+fn nearest_flag<'a>(key: &str, section: &'a Value) -> Option<&'a str> {
+    likely_typo(key, section.as_map().into_iter().flat_map(Map::iter).map(|(key, _)| key))
 }
