@@ -72,10 +72,9 @@ class Translation {
     const shapes: Shape[] = [];
     // Translating one schema adds its children to the map, and so to this loop.
     for (const schema of this.#numbers.keys()) shapes.push(this.#translate(this.#look(schema)));
-    const { record } = shapes[0] as { record?: object };
-    if (record && !this.#isForLoad) Object.assign(record, { default: defaultOf(root) });
+    const own = this.#isForLoad ? undefined : defaultOf(root);
     return {
-      shape: JSON.stringify(shapes),
+      shape: JSON.stringify(own === undefined ? shapes : { forms: shapes, default: own }),
       copiesInput: this.#copiesInput,
       generatesDefaults: this.#generatesDefaults,
       sharedDefaults: this.#sharedDefaults,

@@ -216,6 +216,7 @@ test("an absent section has its schema's own default", () => {
   const schema = z.object({ on: z.boolean().default(true), size: z.int() }).default({ on: false, size: 2 });
   assert.deepEqual(configOf({}).getSection("s", schema), { on: false, size: 2 });
   assert.deepEqual(configOf({ s: { size: 3 } }).getSection("s", schema), { on: true, size: 3 });
+  assert.deepEqual(configOf({}).getSection("s", z.array(z.int()).default([1])), [1]);
 });
 
 test("a coerced boolean takes no unknown word for true", () => {

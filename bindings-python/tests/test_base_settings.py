@@ -129,3 +129,31 @@ def test_an_exported_schema_takes_the_same_names_as_its_class() -> None:
         sources = [InMemorySource({"pool_size": 3})]
         config = Config.load_from(sources, schema=schema, env_prefix="APP_", env={"PG_URL": "pg://h"})
         assert config.get("") == {"DATABASE_URL": "pg://h", "poolSize": 3}
+
+
+def test_a_prefixed_variable_wins_over_an_alias_of_the_same_field() -> None:
+    class Settings(BaseSettings):
+        model_config = SettingsConfigDict(env_prefix="APP_", populate_by_name=True)
+        url: str = Field(alias="DATABASE_URL")
+
+    assert Config.load(schema=Settings, env={"APP_URL": "own", "DATABASE_URL": "shared"}).settings().url == "own"
+
+
+def test_an_export_has_the_names_of_a_nested_class_and_not_its_values(monkeypatch: pytest.MonkeyPatch) -> None:
+    class Login(BaseSettings):
+        model_config = SettingsConfigDict(env_prefix="DB_")
+        code: str
+
+    monkeypatch.setenv("DB_CODE", "hunter2")
+
+    class Settings(BaseSettings):
+        db: Login = Field(default_factory=Login)
+        made: Login = Field(default_factory=lambda: Login())  # noqa: PLW0108
+        fixed: Login = Login()
+
+    exported = export_schema(Settings)
+    assert "hunter2" not in repr(exported)
+    monkeypatch.delenv("DB_CODE")
+    assert export_schema(Settings) == exported
+    config = Config.load(schema=JsonSchema(exported), env_prefix="APP_", env={"DB_CODE": "given"})
+    assert config.get("db.code") == "given"

@@ -323,6 +323,9 @@ def test_a_view_keeps_an_unread_secret_of_its_own_env_file(tmp_path: Path) -> No
     variables.write_text("DB_USER=new\nDB_PASSWORD=new\n")
     config.reload()
     assert (view.get(""), config.get("")) == ({"user": "old", "password": "old"}, {"user": "new", "password": "new"})
+    assert Config(view).get("password") == "old"
+    with pytest.raises(TypeError, match="cannot be pickled"):
+        pickle.dumps(Config.load(file, env_file=variables))
 
 
 def test_what_replaces_a_reference_is_masked_in_copies_and_shown_on_request() -> None:

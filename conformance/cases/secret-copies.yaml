@@ -189,3 +189,29 @@
   hidden: [canary]
   expect:
     - {explain: db, like: {overridden: [{value: "[MASKED]"}]}}
+
+- name: a list in another order, and a copy of a section, in place of secret references
+  yaml: |
+    peers: ["${secret:env:L}"]
+    servers: [{host: a, code: "${secret:env:L}"}]
+    db: {host: a, dsn: "${secret:env:L}"}
+    replica: ${ref:db}
+  env:
+    L: canary
+    APP_PEERS: canary2,canary3
+    APP_SERVERS: '[{"host": "b"}, {"host": "a", "code": "canary4"}]'
+    APP_REPLICA__DSN: canary5
+    APP_REPLICA__HOST: b
+  load: {env_prefix: APP_}
+  hidden: [canary]
+  expect:
+    - snapshot:
+      like: {peers: ["[MASKED]", "[MASKED]"], servers: [{host: b}, {host: a, code: "[MASKED]"}], replica: {host: b, dsn: "[MASKED]"}}
+
+- name: an address in place of a secret reference gives away no host, and hides none
+  files:
+    app-config.yaml: "dsn: ${secret:env:L}\nhost: ${HOST}\nname: shop\n"
+    app-config.local.yaml: "dsn: pg://${HOST}/${ref:name}\n"
+  env: {HOST: h}
+  expect:
+    - {snapshot: , is: {dsn: "[MASKED]", host: h, name: shop}}

@@ -2,7 +2,7 @@
 
 use dagstack_values::{
     FromValue, Map, Value,
-    flag_fields::{KILLED, is_flag, is_reserved},
+    flag_fields::{KILLED, can_be_killed, is_reserved},
     lookup::walk,
     patch::Patch,
     path::{Segment, format_path},
@@ -114,7 +114,7 @@ fn is_on(switch: &Node) -> bool {
 fn collect(value: &Value, holds_flags: bool, path: &mut Vec<Segment>, found: &mut Vec<Kill>) {
     let is_listed = holds_flags && matches!(&path[..], [_, Segment::Key(key)] if !is_reserved(key));
     for entry in value.as_map().map_or(&[][..], Map::entries) {
-        let is_switch = entry.key == KILLED && (is_listed || (!holds_flags && is_flag(path, value)));
+        let is_switch = entry.key == KILLED && (is_listed || (!holds_flags && can_be_killed(path, value)));
         path.push(Segment::Key(entry.key.clone()));
         if is_switch && is_on(&entry.node) {
             found.push(Kill { path: path[1..].to_vec(), switch: entry.node.clone(), flag: value.clone() });

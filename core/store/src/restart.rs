@@ -2,7 +2,7 @@
 
 use dagstack_values::{
     FromValue, Map, Value,
-    flag_fields::{KILLED, is_flag},
+    flag_fields::{KILLED, can_be_killed},
     lookup::walk,
     patch::Patch,
     path::Segment,
@@ -30,7 +30,7 @@ pub(super) fn with_kills(id: &str, held: Value, stored: &Value) -> Value {
 /// `path` starts with the entry's id.
 fn find_kills(held: &Node, stored: &Value, path: &mut Vec<Segment>, kills: &mut Patch) {
     for entry in stored.as_map().map_or(&[][..], Map::entries) {
-        let is_switch = entry.key == KILLED && is_flag(path, stored);
+        let is_switch = entry.key == KILLED && can_be_killed(path, stored);
         path.push(Segment::Key(entry.key.clone()));
         if is_switch {
             // `None` is a template. It can only kill if it replaces a `false`.

@@ -62,6 +62,12 @@ pub fn is_flag(path: &[Segment], value: &Value) -> bool {
     }
 }
 
+/// Whether `killed` in the value at `path` is a kill. Under the key `flags`, no mistake beside it changes that.
+pub fn can_be_killed(path: &[Segment], value: &Value) -> bool {
+    matches!(path, [.., Segment::Key(section), Segment::Key(key)] if section == "flags" && !is_reserved(key))
+        || is_flag(path, value)
+}
+
 /// Whether `path` is that of a flag's `allow` or `deny`, in the usual section.
 pub(crate) fn is_id_list(path: &[Segment]) -> bool {
     let [.., Segment::Key(section), Segment::Key(flag), Segment::Key(field)] = path else { return false };

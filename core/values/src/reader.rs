@@ -189,11 +189,7 @@ impl Reader {
         match self.site(path) {
             Err(error) if error.reason() == Reason::Missing && shape.needs_no_value() => {
                 let (state, path) = self.locate(path)?;
-                Ok(Site::new(
-                    state,
-                    path,
-                    shape.own_default().map_or_else(|| with_sections(shape), |it| it.clone().into()),
-                ))
+                Ok(Site::new(state, path, shape.own_default.clone().map_or_else(|| with_sections(shape), Node::from)))
             }
             site => site,
         }

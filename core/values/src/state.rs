@@ -12,10 +12,10 @@ use crate::{
     local::env_file::EnvFiles,
     lookup::{walk, written_for},
     loose::Matcher,
-    mask::{Copies, Cover, Masking, with_advice},
+    mask::{Copies, Cover, Masking, replaced_references, with_advice},
     patch::Patch,
     path::{Segment, parse_path},
-    secret::{Secret, deferred},
+    secret::deferred,
     settings::{Built, Settings},
     tree::Node,
 };
@@ -207,18 +207,22 @@ impl State {
 
     /// The paths at which a higher layer or the overlay has a value in place of a secret reference.
     fn replaced_references(&self) -> Vec<Vec<Segment>> {
-        let is_reference = |(_, node): &(&Layer, &Node)| matches!(node.secret(), Some(Secret::Written(_)));
-        let is_replaced =
-            |path: &&Vec<Segment>| self.setters(path).iter().skip_while(|it| is_reference(it)).any(is_reference);
-        let paths = self.layers_in_force().flat_map(|layer| &layer.leads().secret_references);
-        paths.filter(is_replaced).cloned().collect()
+        let layers: Vec<_> = self.layers.iter().map(Arc::as_ref).collect();
+        let overlay = self.overlay.as_ref().and_then(|(_, layer)| layer.as_ref());
+        let mut paths = replaced_references(&layers, overlay, &|path| self.referred(path));
+        paths.extend(self.held_back.iter().flat_map(|held| held.start_up.replaced_references()));
+        paths
     }
 
-    fn find_copies(&self, declared: Vec<Vec<Segment>>) -> Copies {
+    fn find_copies(&self, replaced: Vec<Vec<Segment>>) -> Copies {
         let layers: Vec<_> = self.layers_in_force().collect();
         let uses: Vec<_> = self.env_files.0.iter().flat_map(|file| &file.uses).collect();
-        let spell = |path: &str| self.target(path).or_else(|_| parse_path(path)).unwrap_or_default();
-        Copies::among(&layers, &self.masking, declared, &uses, &spell)
+        Copies::among(&layers, &self.masking, replaced, &uses, &|path| self.referred(path))
+    }
+
+    /// The path that a reference to a key names.
+    fn referred(&self, path: &str) -> Vec<Segment> {
+        self.target(path).or_else(|_| parse_path(path)).unwrap_or_default()
     }
 
     /// As [`with_advice`], which here sees only the masked value and so cannot quote a named key's digits.

@@ -41,12 +41,19 @@ impl Unresolved {
     /// Of `node`, which is at `path` in `state`.
     pub fn of(state: &State, node: &Node, path: &[Segment]) -> Unresolved {
         let (mut written, mut references) = (Vec::new(), Vec::new());
-        deferred::visit(node, &mut path.to_vec(), &mut |at, node, _| {
+        deferred::visit(node, &mut path.to_vec(), &mut |at, node, secret| {
+            let notes = || node.notes.as_deref().cloned().unwrap_or_default();
+            let stored = || node.clone().noted(Notes { secret: Some(Secret::Stored), link: None, ..notes() });
             if let Some(recipe) = node.recipe() {
                 // A section's copy may lack the keys that the value was built from.
-                let notes = node.notes.as_deref().cloned().unwrap_or_default();
-                let stored = || node.clone().noted(Notes { secret: Some(Secret::Stored), link: None, ..notes });
                 return written.push(if path.is_empty() { recipe.clone().written_at(node) } else { stored() });
+            }
+            // A copy has no `.env` file to read again.
+            if let Secret::Resolved(cell) = secret
+                && cell.address.scheme == "env"
+                && state.env_files.line_of(&cell.address.path).is_some()
+            {
+                return written.push(stored());
             }
             let (node, source_id) = match state.setters(at).first() {
                 Some((layer, written)) if written.secret().is_some() => (*written, layer.origin.id.clone()),

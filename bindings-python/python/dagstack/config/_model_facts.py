@@ -51,11 +51,11 @@ def variables_of(model: Any, name: str) -> list[str]:
     return _aliases(field.validation_alias) if field is not None and is_own else []
 
 
-def other_keys(model: Any) -> dict[str, list[str]]:
-    """Return the key of each field that has an alias, with the other keys that fill that field too."""
-    by_name = model.model_config.get("validate_by_name") or model.model_config.get("populate_by_name")
-    keys = ([*_aliases(field.validation_alias), *[name] * bool(by_name)] for name, field in model.model_fields.items())
-    return {first: others for first, *others in map(dict.fromkeys, filter(None, keys))}
+def keys_of(model: Any, name: str) -> list[str]:
+    """Return the keys that fill a field, its own first."""
+    aliases = _aliases(model.model_fields[name].validation_alias)
+    by_name = not aliases or model.model_config.get("validate_by_name") or model.model_config.get("populate_by_name")
+    return list(dict.fromkeys([*aliases, name] if by_name else aliases))
 
 
 def _aliases(alias: object) -> list[str]:

@@ -104,7 +104,7 @@ fn a_refused_edit_kills_among_other_settings_too() {
     let site = Site::new();
     let store = site.open();
     store.register("shop", anything().seed(json!({"size": 1, "flags": {"f": {"default": true}}}))).unwrap();
-    site.write("shop.yaml", "value: {size: '[MASKED]', flags: {f: {default: true, killed: true}}}\n");
+    site.write("shop.yaml", "value: {size: '[MASKED]', flags: {f: {default: true, killed: true, reason: outage}}}\n");
     assert_eq!(get(&store, "shop"), json!({"size": 1, "flags": {"f": {"default": true, "killed": true}}}));
 }
 

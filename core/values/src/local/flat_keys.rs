@@ -63,6 +63,11 @@ impl Nesting<'_> {
                 Problem::new(error.reason(), error.path(), message).at(self.origin.place(Default::default(), &[]))
             })?;
             if let Some(path) = path {
+                // Two names of one field must meet at one path.
+                let path = match self.settings {
+                    Some(settings) => settings.respelled(path),
+                    None => path,
+                };
                 placer.warn_of_new_keys(&entry.key, &path, &entry.node.value);
                 placed.extend(self.typed(&path, entry)?.map(|node| (node, path, at)));
             }

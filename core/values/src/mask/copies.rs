@@ -39,16 +39,24 @@ pub(super) struct Targets {
 }
 
 impl Copies {
-    /// `declared` are further paths of secrets. `uses` has each variable of a `.env` file with one that it refers to,
-    /// and `spell` gives a reference's path.
+    /// `replaced` are the values in place of secret references. `uses` has each variable of a `.env` file with one
+    /// that it refers to, and `spell` gives a reference's path.
     pub(crate) fn among<'a>(
         layers: &'a [&'a Layer],
         masking: &'a Masking,
-        declared: Vec<Vec<Segment>>,
+        replaced: Vec<Vec<Segment>>,
         uses: &[&(Text, Text)],
         spell: &'a dyn Fn(&str) -> Vec<Segment>,
     ) -> Copies {
-        let mut search = Search { layers, masking, spell, found: Copies::default(), pending: declared, steps: 0 };
+        let mut search = Search {
+            layers,
+            masking,
+            spell,
+            found: Copies::default(),
+            pending: Vec::new(),
+            steps: 0,
+            is_stand_in: false,
+        };
         for layer in layers {
             if masking.names_keys() {
                 search.visit(&layer.root, &masking.root(), false, &mut Vec::new(), 0);
@@ -60,9 +68,9 @@ impl Copies {
                 search.follow_named(&masking.at(&layer.root, path), reference);
             }
         }
-        while let Some(path) = search.pending.pop() {
-            search.add_target(&path);
-        }
+        search.add_pending();
+        (search.pending, search.is_stand_in) = (replaced, true);
+        search.add_pending();
         let mut found = search.found;
         for name in layers.iter().flat_map(|layer| &layer.leads().variables) {
             found.variables.entry(name.clone()).or_default().insert("".into());
@@ -109,6 +117,8 @@ struct Search<'a> {
     /// Targets that have not been looked at.
     pending: Vec<Vec<Segment>>,
     steps: usize,
+    /// Whether the secrets in hand only stand in for a reference, as a developer's own database does.
+    is_stand_in: bool,
 }
 
 impl<'a> Search<'a> {
@@ -155,6 +165,13 @@ impl<'a> Search<'a> {
             return node.value.children().for_each(|child| self.add(child, is_part));
         }
         let Some(text) = text_of(&node.value) else { return };
+        if node.position != Position::default() {
+            self.found.written.insert((node.position, text.clone()));
+        }
+        // The host and the name in such an address are in use elsewhere, and are worth seeing there.
+        if self.is_stand_in && text.contains("://") && secret_ranges(&text, self.masking).is_empty() {
+            return;
+        }
         let mut secrets = Vec::new();
         match node.template() {
             Some(template) => self.add_references(template),
@@ -167,9 +184,6 @@ impl<'a> Search<'a> {
         }
         for name in node.variables() {
             self.found.variables.entry(name.clone()).or_default().extend(secrets.iter().cloned());
-        }
-        if node.position != Position::default() {
-            self.found.written.insert((node.position, text));
         }
     }
 
@@ -189,6 +203,12 @@ impl<'a> Search<'a> {
         references.retain(|(at, _)| ranges.is_empty() || ranges.iter().any(|range| range.contains(at)));
         let targets: Vec<_> = references.into_iter().map(|(_, reference)| self.target(reference)).collect();
         self.pending.extend(targets);
+    }
+
+    fn add_pending(&mut self) {
+        while let Some(path) = self.pending.pop() {
+            self.add_target(&path);
+        }
     }
 
     fn add_target(&mut self, path: &[Segment]) {

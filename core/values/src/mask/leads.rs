@@ -1,9 +1,13 @@
-//! What one layer's references say about where secrets are. A layer outlives many versions, so it is searched once.
+//! What the layers' references say about where secrets are. A layer outlives many versions, so it is searched once.
+
+use indexmap::IndexSet;
 
 use super::Masking;
 use crate::{
     Text,
-    lookup::visit_noted,
+    inspect::children,
+    layer::Layer,
+    lookup::{step, visit_noted, walk},
     path::Segment,
     secret::Secret,
     tree::{Node, template::KeyReference},
@@ -11,11 +15,13 @@ use crate::{
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Leads {
-    /// The path of each secret reference.
-    pub secret_references: Vec<Vec<Segment>>,
+    /// The path of each secret reference. A list that replaces another may be in any order, so `[*]` is each index.
+    secret_references: IndexSet<Vec<Segment>, foldhash::fast::RandomState>,
     /// The variables that it reads as `${secret:env:NAME}`.
     pub variables: Vec<Text>,
-    /// Each key with a secret's name that is only a reference to another key, as `password: ${ref:code}` is.
+    /// Each key whose whole value is a reference to another key.
+    key_references: Vec<(Vec<Segment>, KeyReference)>,
+    /// Those of them that have a secret's name, as in `password: ${ref:code}`.
     pub named_secrets: Vec<(Vec<Segment>, KeyReference)>,
 }
 
@@ -25,12 +31,13 @@ impl Leads {
         visit_noted(root, &mut Vec::new(), &mut |path, node| {
             if let Some(Secret::Written(reference)) = node.secret() {
                 let address = &reference.address;
-                leads.secret_references.push(path.to_vec());
+                leads.secret_references.insert(with_any_index(path));
                 leads.variables.extend((address.scheme == "env").then(|| address.path.as_str().into()));
-            } else if let Some(reference) = node.template().and_then(|template| template.whole())
-                && Masking::BUILT_IN.at(root, path).secret_name().is_some()
-            {
-                leads.named_secrets.push((path.to_vec(), reference.clone()));
+            } else if let Some(reference) = node.template().and_then(|template| template.whole()) {
+                leads.key_references.push((path.to_vec(), reference.clone()));
+                if Masking::BUILT_IN.at(root, path).secret_name().is_some() {
+                    leads.named_secrets.push((path.to_vec(), reference.clone()));
+                }
             }
         });
         leads
@@ -39,4 +46,57 @@ impl Leads {
     pub fn is_empty(&self) -> bool {
         self.secret_references.is_empty() && self.named_secrets.is_empty()
     }
+}
+
+/// The paths at which one of `layers`, or the `overlay`, has a value in place of a lower layer's secret reference.
+/// `spell` gives the path that a reference to a key names.
+pub(crate) fn replaced_references(
+    layers: &[&Layer],
+    overlay: Option<&Layer>,
+    spell: &dyn Fn(&str) -> Vec<Segment>,
+) -> Vec<Vec<Segment>> {
+    let secrets = || layers.iter().flat_map(|layer| &layer.leads().secret_references);
+    let mut found = Vec::new();
+    if secrets().next().is_none() {
+        return found;
+    }
+    for (at, layer) in layers.iter().enumerate() {
+        for higher in layers[at + 1..].iter().copied().chain(overlay) {
+            for pattern in &layer.leads().secret_references {
+                find_values(&higher.root, pattern, &mut Vec::new(), &mut found);
+            }
+            // A section that is a copy of another has that one's secret references too.
+            for (path, reference) in &layer.leads().key_references {
+                let Ok(node) = walk(&higher.root, path) else { continue };
+                let target = with_any_index(&spell(&reference.path));
+                for rest in secrets().filter_map(|pattern| pattern.strip_prefix(&target[..])) {
+                    find_values(node, rest, &mut path.clone(), &mut found);
+                }
+            }
+        }
+    }
+    found
+}
+
+/// Adds the path of each value that `pattern` leads to from `node`, which is at `path`, unless it is a secret anyway.
+fn find_values(node: &Node, pattern: &[Segment], path: &mut Vec<Segment>, found: &mut Vec<Vec<Segment>>) {
+    let Some((first, rest)) = pattern.split_first().filter(|_| !node.is_whole_reference()) else {
+        if node.secret().is_none() && !node.is_gap() {
+            found.push([path, pattern].concat());
+        }
+        return;
+    };
+    let mut enter = |segment: Segment, child: &Node| {
+        path.push(segment);
+        find_values(child, rest, path, found);
+        path.pop();
+    };
+    match first {
+        Segment::All => children(&node.value).for_each(|(segment, child)| enter(segment, child)),
+        key => step(node, key).into_iter().for_each(|child| enter(key.clone(), child)),
+    }
+}
+
+fn with_any_index(path: &[Segment]) -> Vec<Segment> {
+    path.iter().map(|step| if step.as_key().is_some() { step.clone() } else { Segment::All }).collect()
 }

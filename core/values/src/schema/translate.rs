@@ -191,7 +191,7 @@ fn names_in<'a>(demands: &[&'a Json], keyword: &str) -> impl Iterator<Item = &'a
 }
 
 fn record(fields: Vec<Field>, rest: Option<Box<Form>>) -> Form {
-    Form::Record { fields: searchable(fields), loose: Vec::new(), rest, default: None }
+    Form::Record { fields: searchable(fields), loose: Vec::new(), rest }
 }
 
 /// The keys that `propertyNames` lists are fields too, so that a variable finds their spelling.

@@ -131,7 +131,7 @@ impl<'a> Walk<'a> {
                 Ok(self.list(list, |at| items.get(at).unwrap_or(rest)))
             }
             (Form::Map(item), Value::Map(map)) => Ok(self.map(map, map, &[], |_| Some(item))),
-            (Form::Record { fields, loose, rest, .. }, Value::Map(map)) => {
+            (Form::Record { fields, loose, rest }, Value::Map(map)) => {
                 let loosely = |key: &str| if loose.is_empty() { None } else { field(loose, &loose_name(key)) };
                 let other = |key: &str| loosely(key).map(|field| &field.form).or(rest.as_deref());
                 respelled(map, fields.iter().map(|field| field.name.as_str())).map(|keys| {

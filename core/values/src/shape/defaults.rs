@@ -2,7 +2,7 @@
 
 mod variants;
 
-use super::{Descent, Expected, Field, Form, Shape, as_declared};
+use super::{Descent, Expected, Field, Shape, as_declared};
 use crate::{
     Map, Value,
     tree::{Entry, Node, Notes},
@@ -19,13 +19,7 @@ impl Shape {
 
     /// Whether an absent section has all that this schema needs.
     pub(crate) fn needs_no_value(&self) -> bool {
-        self.own_default().is_some() || needs_no_value(&self.root(), &mut Descent::default())
-    }
-
-    /// The default of the section as a whole.
-    pub(crate) fn own_default(&self) -> Option<&Value> {
-        let Form::Record { default, .. } = self.definition(0) else { return None };
-        default.as_deref()
+        self.own_default.is_some() || needs_no_value(&self.root(), &mut Descent::default())
     }
 }
 

@@ -31,6 +31,8 @@ use crate::{Error, Reason, Result, Value, mask::Masking, tree::Node};
 pub struct Shape {
     /// The root first.
     definitions: Arc<[Form]>,
+    /// What a section is if it is absent.
+    pub(crate) own_default: Option<Value>,
     pub(crate) constraints: Option<Box<dyn Constraints>>,
     /// What a value that meets the constraints is converted to, if that is not this shape.
     pub(crate) output: Option<Arc<Shape>>,
@@ -78,9 +80,6 @@ pub(crate) enum Form {
         #[serde(default, deserialize_with = "read_fields", serialize_with = "write_fields")]
         loose: Vec<Field>,
         rest: Option<Box<Form>>,
-        /// What a section with this schema is if it is absent.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        default: Option<Box<Value>>,
     },
     Nullable(Box<Form>),
     Union(Vec<Form>),
@@ -102,7 +101,7 @@ impl Shape {
     /// ```text
     /// "any"  "string"  "text"  "as_written"  "decimal"  "bool"  "number"  "int"  "safe_int"  "big_int"  "duration"
     /// {"int_range": [min, max]}  {"literal": [scalars]}  {"list": form}  {"tuple": [forms]}  {"map": form}
-    /// {"record": {"fields": [[name, form], …], "loose": [[name, form], …], "rest": form, "default": value}}
+    /// {"record": {"fields": [[name, form], …], "loose": [[name, form], …], "rest": form}}
     /// {"tuple_rest": [[forms], form]}
     /// {"nullable": form}  {"union": [forms]}  {"lenient": form}  {"coerced": form}  {"ref": index}
     /// {"if_same_kind": form}  {"keys_of": form}  "byte_size"
@@ -114,15 +113,35 @@ impl Shape {
     /// {"default": value, "filled": bool, "required": bool, "description": text, "secret": bool,
     ///  "formatted": bool, "alias_of": name, "variables": [names]}
     /// ```
+    ///
+    /// A schema that has a default as a whole is `{"forms": [forms], "default": value}`.
     pub fn from_json(text: &str) -> Result<Shape> {
-        let definitions: Vec<Form> = serde_json::from_str(text)
+        #[derive(Deserialize)]
+        struct WithDefault {
+            forms: Vec<Form>,
+            default: Option<Value>,
+        }
+        let read = match text.starts_with('{') {
+            true => serde_json::from_str(text),
+            false => serde_json::from_str(text).map(|forms| WithDefault { forms, default: None }),
+        };
+        let WithDefault { forms, default } = read
             .map_err(|error| Error::new(Reason::ValidationFailed, "", format!("the schema cannot be used: {error}")))?;
-        Ok(Shape::of(definitions.into()))
+        Ok(Shape { own_default: default, ..Shape::of(forms.into()) })
     }
 
     pub(crate) fn of(definitions: Arc<[Form]>) -> Shape {
         let (defaults, settings, secret_keys, masking) = Default::default();
-        Shape { definitions, constraints: None, output: None, defaults, settings, secret_keys, masking }
+        Shape {
+            definitions,
+            own_default: None,
+            constraints: None,
+            output: None,
+            defaults,
+            settings,
+            secret_keys,
+            masking,
+        }
     }
 
     #[cfg(feature = "schema")]

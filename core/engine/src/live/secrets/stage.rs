@@ -148,10 +148,9 @@ impl Resolution<'_> {
             let is_registered = plan.providers.get(&address.scheme).is_some();
             let is_eager = |site: &Site| self.is_eager(plan, state, referred, site);
             // A later read would take the variable from a newer `.env` file than the other values came from.
-            let is_in_env_file =
-                || plan.providers.reads_variables(&address.scheme) && state.env_files.line_of(&address.path).is_some();
+            let may_be_in_env_file = !plan.env_files.is_empty() && plan.providers.reads_variables(&address.scheme);
             let is_needed = binding.sites.iter().any(is_eager)
-                || is_in_env_file()
+                || may_be_in_env_file
                 || (!fetched_now.is_empty() && fetched_now.contains(&address.whole()));
             if is_registered {
                 self.choose(binding, previous.and_then(|previous| previous.get(address)), is_needed);
