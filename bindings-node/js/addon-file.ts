@@ -17,7 +17,8 @@ function isMusl(): boolean {
   try {
     // Most systems stop at the first question. One that has musl's loader may still run Node on glibc.
     const loader = `/lib/ld-musl-${process.arch === "x64" ? "x86_64" : "aarch64"}.so.1`;
-    return fs.existsSync(loader) && fs.readFileSync("/proc/self/maps", "utf8").includes("/ld-musl-");
+    // musl's own file has several names, so the question is whether glibc is loaded.
+    return fs.existsSync(loader) && !/\/libc(\.so\.6|-2\.\d+\.so)/.test(fs.readFileSync("/proc/self/maps", "utf8"));
   } catch {
     // A report needs neither /proc nor a permission, but takes milliseconds.
     return !("glibcVersionRuntime" in (process.report.getReport() as { header: object }).header);

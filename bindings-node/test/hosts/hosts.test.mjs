@@ -24,7 +24,7 @@ function loadAs(platform, arch, hasMusl = false, runsOnMusl = hasMusl) {
     Object.defineProperties(process, { platform: { value: "${platform}" }, arch: { value: "${arch}" } });
     const { existsSync, readFileSync } = fs;
     fs.existsSync = (file) => (file.startsWith("/lib/ld-musl-") ? ${hasMusl} : existsSync(file));
-    const maps = "${runsOnMusl ? "/lib/ld-musl-x86_64.so.1" : "/usr/lib/libc.so.6"}";
+    const maps = "${runsOnMusl ? "/usr/lib/x86_64-linux-musl/libc.so" : "/usr/lib/libc.so.6"}";
     fs.readFileSync = (file, ...rest) => (file === "/proc/self/maps" ? maps : readFileSync(file, ...rest));
     require("@dagstack/config");`;
   return ["node", "-e", script];
