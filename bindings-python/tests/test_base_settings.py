@@ -148,7 +148,7 @@ def test_an_export_has_the_names_of_a_nested_class_and_not_its_values(monkeypatc
 
     class Settings(BaseSettings):
         db: Login = Field(default_factory=Login)
-        made: Login = Field(default_factory=lambda: Login())  # noqa: PLW0108
+        made: Login = Field(default_factory=lambda: Login())
         fixed: Login = Login()
 
     exported = export_schema(Settings)

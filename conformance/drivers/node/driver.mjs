@@ -49,7 +49,7 @@ function setEnv({ vars }) {
 
 const operations = {
   set_env: setEnv,
-  chdir: ({ path }) => process.chdir(path),
+  chdir: ({ path }) => void process.chdir(path),
   load: loadQuietly,
   ...readingOperations,
   ...liveOperations,

@@ -6,7 +6,7 @@ use crate::{
     Error, Format, Map, Reason, Result, Text, Value,
     error::{Place, Problem},
     limits,
-    mask::Leads,
+    mask::{Leads, Searched},
     parse::{self, sops},
     path::format_path,
     tree::{Node, Position},
@@ -96,8 +96,8 @@ impl Layer {
         Layer { origin, root, leads: OnceBox::new() }
     }
 
-    pub(crate) fn leads(&self) -> &Leads {
-        self.leads.get_or_init(|| Box::new(Leads::in_layer(&self.root)))
+    pub(crate) fn searched(&self) -> Searched<'_> {
+        Searched { root: &self.root, leads: self.leads.get_or_init(|| Box::new(Leads::in_layer(&self.root))) }
     }
 
     pub fn place_of(&self, node: &Node) -> Place {

@@ -197,7 +197,7 @@ impl State {
     /// Whether more may be masked than the built-in names and the nodes' own notes say.
     pub(crate) fn may_have_copies(&self) -> bool {
         self.masking.names_keys()
-            || self.layers_in_force().any(|layer| layer.root.has_aliases() || !layer.leads().is_empty())
+            || self.layers_in_force().any(|layer| layer.root.has_aliases() || !layer.searched().leads.is_empty())
     }
 
     /// A frozen key may still have its value from a layer of the start.
@@ -207,15 +207,15 @@ impl State {
 
     /// The paths at which a higher layer or the overlay has a value in place of a secret reference.
     fn replaced_references(&self) -> Vec<Vec<Segment>> {
-        let layers: Vec<_> = self.layers.iter().map(Arc::as_ref).collect();
-        let overlay = self.overlay.as_ref().and_then(|(_, layer)| layer.as_ref());
+        let layers: Vec<_> = self.layers.iter().map(|layer| layer.searched()).collect();
+        let overlay = self.overlay.as_ref().and_then(|(_, layer)| Some(&layer.as_ref()?.root));
         let mut paths = replaced_references(&layers, overlay, &|path| self.referred(path));
         paths.extend(self.held_back.iter().flat_map(|held| held.start_up.replaced_references()));
         paths
     }
 
     fn find_copies(&self, replaced: Vec<Vec<Segment>>) -> Copies {
-        let layers: Vec<_> = self.layers_in_force().collect();
+        let layers: Vec<_> = self.layers_in_force().map(Layer::searched).collect();
         let uses: Vec<_> = self.env_files.0.iter().flat_map(|file| &file.uses).collect();
         Copies::among(&layers, &self.masking, replaced, &uses, &|path| self.referred(path))
     }

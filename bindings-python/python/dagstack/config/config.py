@@ -346,7 +346,7 @@ class Config(Reader["_S"]):
     def __reduce__(self) -> tuple[object, ...]:
         tree, schemes, holds_secrets = call("unresolved", self)
         if holds_secrets:
-            raise TypeError("a config with secrets from a SOPS or .env file, or a layer such as Vault, cannot be pickled")
+            raise TypeError("a config with secrets from SOPS, a .env file or a layer such as Vault cannot be pickled")
         host = _host_of(self)
         sources = {} if host.secret_sources is None else host.secret_sources.of(schemes)
         if "env" in schemes and "env" not in sources and host.env is not os.environ:

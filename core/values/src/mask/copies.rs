@@ -6,11 +6,9 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Cover, Masking, text::secret_ranges};
+use super::{Cover, Masking, leads::Searched, text::secret_ranges};
 use crate::{
-    Text, Value,
-    layer::Layer,
-    limits,
+    Text, Value, limits,
     lookup::walk,
     path::Segment,
     tree::{
@@ -21,6 +19,9 @@ use crate::{
 
 /// References may form a cycle, which is reported elsewhere, so the search through them must end by itself.
 const MOST_STEPS: usize = 2_000_000;
+
+/// What a key is treated as being called, if one with a secret's name refers to it.
+pub(super) const SECRET_NAME: &str = "password";
 
 #[derive(Default)]
 pub struct Copies {
@@ -34,15 +35,25 @@ pub struct Copies {
 /// The paths that secrets refer to, as a tree.
 #[derive(Default)]
 pub(super) struct Targets {
-    pub is_secret: bool,
+    pub lead: Option<Lead>,
     pub children: HashMap<Segment, Targets>,
+}
+
+/// Why a path is a secret.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lead {
+    Declared,
+    /// It stands in for a secret reference, as a developer's own database does.
+    StandIn,
+    /// A key with a secret's name refers to it, so it may show if it is a boolean or the like.
+    Named,
 }
 
 impl Copies {
     /// `replaced` are the values in place of secret references. `uses` has each variable of a `.env` file with one
     /// that it refers to, and `spell` gives a reference's path.
     pub(crate) fn among<'a>(
-        layers: &'a [&'a Layer],
+        layers: &'a [Searched<'a>],
         masking: &'a Masking,
         replaced: Vec<Vec<Segment>>,
         uses: &[&(Text, Text)],
@@ -55,24 +66,24 @@ impl Copies {
             found: Copies::default(),
             pending: Vec::new(),
             steps: 0,
-            is_stand_in: false,
+            lead: Lead::Declared,
         };
         for layer in layers {
             if masking.names_keys() {
-                search.visit(&layer.root, &masking.root(), false, &mut Vec::new(), 0);
+                search.visit(layer.root, &masking.root(), false, &mut Vec::new(), 0);
             }
             if layer.root.has_aliases() {
-                search.found.add_hidden(&layer.root, &masking.root());
-            }
-            for (path, reference) in &layer.leads().named_secrets {
-                search.follow_named(&masking.at(&layer.root, path), reference);
+                search.found.add_hidden(layer.root, &masking.root());
             }
         }
         search.add_pending();
-        (search.pending, search.is_stand_in) = (replaced, true);
+        (search.pending, search.lead) = (replaced, Lead::StandIn);
+        search.add_pending();
+        let named = layers.iter().flat_map(|layer| &layer.leads.named_secrets);
+        (search.pending, search.lead) = (named.map(|reference| spell(&reference.path)).collect(), Lead::Named);
         search.add_pending();
         let mut found = search.found;
-        for name in layers.iter().flat_map(|layer| &layer.leads().variables) {
+        for name in layers.iter().flat_map(|layer| &layer.leads.variables) {
             found.variables.entry(name.clone()).or_default().insert("".into());
         }
         // A line of a `.env` file refers only to those before it, so one pass each way is enough.
@@ -110,15 +121,15 @@ impl Copies {
 }
 
 struct Search<'a> {
-    layers: &'a [&'a Layer],
+    layers: &'a [Searched<'a>],
     masking: &'a Masking,
     spell: &'a dyn Fn(&str) -> Vec<Segment>,
     found: Copies,
     /// Targets that have not been looked at.
     pending: Vec<Vec<Segment>>,
     steps: usize,
-    /// Whether the secrets in hand only stand in for a reference, as a developer's own database does.
-    is_stand_in: bool,
+    /// Of the pending targets.
+    lead: Lead,
 }
 
 impl<'a> Search<'a> {
@@ -135,7 +146,7 @@ impl<'a> Search<'a> {
         {
             let mut target = self.target(reference);
             for layer in self.layers {
-                if let Ok(node) = walk(&layer.root, &target) {
+                if let Ok(node) = walk(layer.root, &target) {
                     self.visit(node, cover, false, &mut target, hops + 1);
                 }
             }
@@ -149,27 +160,18 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Follows the reference at a place that its name hides, unless that name lets the target's value show.
-    fn follow_named(&mut self, cover: &Cover<'_>, reference: &KeyReference) {
-        let target = self.target(reference);
-        let mut nodes = self.layers.iter().filter_map(|layer| walk(&layer.root, &target).ok());
-        // A secret source's value is masked already, and can be asked for by its own key.
-        if nodes.any(|node| node.secret().is_none() && !node.value.is_container() && cover.hides(&node.value)) {
-            self.pending.push(target);
-        }
-    }
-
     /// Notes where a secret came from. It `is_part` if its variable holds a whole map or list.
     fn add(&mut self, node: &Node, is_part: bool) {
         if node.value.is_container() {
             return node.value.children().for_each(|child| self.add(child, is_part));
         }
-        let Some(text) = text_of(&node.value) else { return };
+        let is_hidden = self.lead != Lead::Named || self.masking.root().named(SECRET_NAME).hides(&node.value);
+        let Some(text) = text_of(&node.value).filter(|_| is_hidden) else { return };
         if node.position != Position::default() {
             self.found.written.insert((node.position, text.clone()));
         }
         // The host and the name in such an address are in use elsewhere, and are worth seeing there.
-        if self.is_stand_in && text.contains("://") && secret_ranges(&text, self.masking).is_empty() {
+        if self.lead == Lead::StandIn && text.contains("://") && secret_ranges(&text, self.masking).is_empty() {
             return;
         }
         let mut secrets = Vec::new();
@@ -218,13 +220,14 @@ impl<'a> Search<'a> {
         }
         let targets = &mut self.found.targets;
         let target = path.iter().fold(targets, |parent, step| parent.children.entry(step.clone()).or_default());
-        if std::mem::replace(&mut target.is_secret, true) {
+        if target.lead.is_some() {
             return;
         }
+        target.lead = Some(self.lead);
         for layer in self.layers {
-            match walk(&layer.root, path) {
+            match walk(layer.root, path) {
                 Ok(node) => {
-                    let parent = walk(&layer.root, &path[..path.len() - 1]);
+                    let parent = walk(layer.root, &path[..path.len() - 1]);
                     self.add(node, parent.is_ok_and(|parent| !parent.variables().is_empty()));
                 }
                 Err(stop) => {

@@ -2,7 +2,7 @@
 
 use super::{
     Masking, command,
-    copies::{Copies, Targets},
+    copies::{Copies, Lead, SECRET_NAME, Targets},
     harmless::{default_or_text, is_harmless, is_switch},
     key::{Level, level_of, snake_case, words_backwards},
     named::Step,
@@ -154,8 +154,10 @@ impl<'a> Cover<'a> {
     /// This cover, one step below the place that has these `targets`.
     fn entering(mut self, targets: Option<&'a Targets>, step: impl FnOnce() -> Segment) -> Cover<'a> {
         self.targets = targets.filter(|it| !it.children.is_empty()).and_then(|it| it.children.get(&step()));
-        if self.targets.is_some_and(|targets| targets.is_secret) {
-            self.own = Level::Declared;
+        match self.targets.and_then(|targets| targets.lead) {
+            Some(Lead::Named) => (self.name, self.own) = (SECRET_NAME, self.own.max(Level::Secret)),
+            Some(_) => self.own = Level::Declared,
+            None => {}
         }
         self
     }

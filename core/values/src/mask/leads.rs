@@ -4,13 +4,10 @@ use indexmap::IndexSet;
 
 use super::Masking;
 use crate::{
-    Text,
-    inspect::children,
-    layer::Layer,
+    Text, Value,
     lookup::{step, visit_noted, walk},
     path::Segment,
-    secret::Secret,
-    tree::{Node, template::KeyReference},
+    tree::{Node, secret::Secret, template::KeyReference},
 };
 
 #[derive(Clone, Debug, Default)]
@@ -22,7 +19,13 @@ pub(crate) struct Leads {
     /// Each key whose whole value is a reference to another key.
     key_references: Vec<(Vec<Segment>, KeyReference)>,
     /// Those of them that have a secret's name, as in `password: ${ref:code}`.
-    pub named_secrets: Vec<(Vec<Segment>, KeyReference)>,
+    pub named_secrets: Vec<KeyReference>,
+}
+
+/// A layer's tree, with what has been found in it.
+pub(crate) struct Searched<'a> {
+    pub root: &'a Node,
+    pub leads: &'a Leads,
 }
 
 impl Leads {
@@ -35,8 +38,9 @@ impl Leads {
                 leads.variables.extend((address.scheme == "env").then(|| address.path.as_str().into()));
             } else if let Some(reference) = node.template().and_then(|template| template.whole()) {
                 leads.key_references.push((path.to_vec(), reference.clone()));
-                if Masking::BUILT_IN.at(root, path).secret_name().is_some() {
-                    leads.named_secrets.push((path.to_vec(), reference.clone()));
+                let cover = Masking::BUILT_IN.at(root, path);
+                if cover.secret_name().is_some() && cover.hides(&node.value) {
+                    leads.named_secrets.push(reference.clone());
                 }
             }
         });
@@ -51,23 +55,23 @@ impl Leads {
 /// The paths at which one of `layers`, or the `overlay`, has a value in place of a lower layer's secret reference.
 /// `spell` gives the path that a reference to a key names.
 pub(crate) fn replaced_references(
-    layers: &[&Layer],
-    overlay: Option<&Layer>,
+    layers: &[Searched<'_>],
+    overlay: Option<&Node>,
     spell: &dyn Fn(&str) -> Vec<Segment>,
 ) -> Vec<Vec<Segment>> {
-    let secrets = || layers.iter().flat_map(|layer| &layer.leads().secret_references);
+    let secrets = || layers.iter().flat_map(|layer| &layer.leads.secret_references);
     let mut found = Vec::new();
     if secrets().next().is_none() {
         return found;
     }
     for (at, layer) in layers.iter().enumerate() {
-        for higher in layers[at + 1..].iter().copied().chain(overlay) {
-            for pattern in &layer.leads().secret_references {
-                find_values(&higher.root, pattern, &mut Vec::new(), &mut found);
+        for higher in layers[at + 1..].iter().map(|higher| higher.root).chain(overlay) {
+            for pattern in &layer.leads.secret_references {
+                find_values(higher, pattern, &mut Vec::new(), &mut found);
             }
             // A section that is a copy of another has that one's secret references too.
-            for (path, reference) in &layer.leads().key_references {
-                let Ok(node) = walk(&higher.root, path) else { continue };
+            for (path, reference) in &layer.leads.key_references {
+                let Ok(node) = walk(higher, path) else { continue };
                 let target = with_any_index(&spell(&reference.path));
                 for rest in secrets().filter_map(|pattern| pattern.strip_prefix(&target[..])) {
                     find_values(node, rest, &mut path.clone(), &mut found);
@@ -91,9 +95,12 @@ fn find_values(node: &Node, pattern: &[Segment], path: &mut Vec<Segment>, found:
         find_values(child, rest, path, found);
         path.pop();
     };
-    match first {
-        Segment::All => children(&node.value).for_each(|(segment, child)| enter(segment, child)),
-        key => step(node, key).into_iter().for_each(|child| enter(key.clone(), child)),
+    match (first, &node.value) {
+        (Segment::All, Value::List(list)) => {
+            list.nodes().iter().enumerate().for_each(|(at, item)| enter(Segment::Index(at), item))
+        }
+        (Segment::All, _) => {}
+        (key, _) => step(node, key).into_iter().for_each(|child| enter(key.clone(), child)),
     }
 }
 

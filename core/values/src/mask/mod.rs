@@ -20,7 +20,7 @@ pub use copies::Copies;
 pub use cover::Cover;
 pub use harmless::is_file_path;
 pub use key::is_secret_field;
-pub(crate) use leads::{Leads, replaced_references};
+pub(crate) use leads::{Leads, Searched, replaced_references};
 pub use named::Masking;
 pub(crate) use named::ROOT;
 pub use scrub::Scrubber;
