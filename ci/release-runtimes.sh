@@ -7,7 +7,7 @@ project=$1-project
 export PATH=$1/bin:$PATH CC=cc CGO_ENABLED=1 GOTOOLCHAIN=local
 ci/release-try.sh "$project"
 
-"$project/venv/bin/pip" install --quiet --constraint ci/python-requirements.txt pytest gunicorn openfeature-sdk
+"$project/venv/bin/pip" install --quiet --requirement ci/python-requirements.txt
 "$project/venv/bin/pytest" --quiet
 npm test --silent
 go test -C bindings-go ./...
