@@ -51,6 +51,7 @@ impl Read {
     ) -> Result<()> {
         let path = str::from_utf8(path)
             .map_err(|_| Error::new(Reason::ParseError, String::from_utf8_lossy(path), "the path is not UTF-8"))?;
+        let wrong_object = || internal_error("a read of the wrong object");
         match (self, handle(subject), handle(shape)) {
             (Read::Section, Some(Handle::Reader(reader)), Some(Handle::Shape(shape))) => {
                 let section = reader.section(path, shape)?;
@@ -58,7 +59,7 @@ impl Read {
                 out.typed(section.value());
             }
             (Read::NewerView, Some(Handle::Hosted(config)), _) => {
-                let config = config.downcast_ref::<HostedConfig>().expect("Go asks only a configuration for a view");
+                let config = config.downcast_ref::<HostedConfig>().ok_or_else(wrong_object)?;
                 let view = config.reader().view();
                 if view.version() != number {
                     out.reply(view.version().into());
@@ -94,7 +95,7 @@ impl Read {
             }),
             (Read::IsSecretField, ..) => out.value(&is_secret_field(path).into()),
             (_, Some(Handle::Reader(reader)), _) => self.get(reader, path, number != 0, out)?,
-            _ => return Err(internal_error("a read of the wrong object")),
+            _ => return Err(wrong_object()),
         }
         Ok(())
     }
