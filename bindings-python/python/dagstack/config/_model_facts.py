@@ -96,7 +96,7 @@ def _plain_object(value: Any) -> object:
     if isinstance(value, BaseModel):
         # What is not set has its field's own default, which the core knows.
         fields = type(value).model_fields
-        keys = {name: [*_aliases(fields[name].validation_alias), name][0] for name in fields}
+        keys = {name: keys_of(type(value), name)[0] for name in fields}
         # A tag is needed all the same, as it says which variant of a union this is.
         kept = value.model_fields_set | {name for name in fields if get_origin(fields[name].annotation) is Literal}
         given = [name for name in fields if name in kept or "env_prefix" in value.model_config]

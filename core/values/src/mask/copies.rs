@@ -20,7 +20,7 @@ use crate::{
 /// References may form a cycle, which is reported elsewhere, so the search through them must end by itself.
 const MOST_STEPS: usize = 2_000_000;
 
-/// What a key is treated as being called, if one with a secret's name refers to it.
+/// A key that a secret-looking key refers to is masked as if it had this name.
 pub(super) const SECRET_NAME: &str = "password";
 
 #[derive(Default)]
@@ -76,12 +76,10 @@ impl Copies {
                 search.found.add_hidden(layer.root, &masking.root());
             }
         }
-        search.add_pending();
-        (search.pending, search.lead) = (replaced, Lead::StandIn);
-        search.add_pending();
+        search.add_targets(Lead::Declared, []);
+        search.add_targets(Lead::StandIn, replaced);
         let named = layers.iter().flat_map(|layer| &layer.leads.named_secrets);
-        (search.pending, search.lead) = (named.map(|reference| spell(&reference.path)).collect(), Lead::Named);
-        search.add_pending();
+        search.add_targets(Lead::Named, named.map(|reference| spell(&reference.path)));
         let mut found = search.found;
         for name in layers.iter().flat_map(|layer| &layer.leads.variables) {
             found.variables.entry(name.clone()).or_default().insert("".into());
@@ -128,7 +126,7 @@ struct Search<'a> {
     /// Targets that have not been looked at.
     pending: Vec<Vec<Segment>>,
     steps: usize,
-    /// Of the pending targets.
+    /// Why the pending targets are secrets.
     lead: Lead,
 }
 
@@ -207,7 +205,10 @@ impl<'a> Search<'a> {
         self.pending.extend(targets);
     }
 
-    fn add_pending(&mut self) {
+    /// Adds `paths`, the pending targets, and all that they lead to.
+    fn add_targets(&mut self, lead: Lead, paths: impl IntoIterator<Item = Vec<Segment>>) {
+        self.lead = lead;
+        self.pending.extend(paths);
         while let Some(path) = self.pending.pop() {
             self.add_target(&path);
         }

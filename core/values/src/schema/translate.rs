@@ -154,8 +154,7 @@ impl<'a> Translation<'a> {
             // Without a rest, every other key is unknown; an object that names no properties takes any.
             (!others.is_empty() || !mentions(demands, &["properties"])).then(|| self.refer(others))
         };
-        let required: foldhash::HashSet<&str> =
-            demands.iter().flat_map(|schema| list(&schema["required"])).filter_map(Json::as_str).collect();
+        let required: foldhash::HashSet<&str> = names_in(demands, "required").collect();
         let mut all = Vec::new();
         for (name, demands) in &fields {
             let (facts, form) = (self.facts(demands, required.contains(name)), self.refer(demands.clone()));

@@ -25,21 +25,13 @@ impl Expected<'_> {
             _ if takes.list && !takes.text && !self.is_lenient && text.contains(',') => list_in(text),
             _ => None,
         };
+        let needs_json = (takes.map || takes.list) && !takes.text && !self.is_lenient;
         match value {
             Some(value) => written_at(node, &value),
             // Nobody can tell which parts of malformed JSON are the secret fields.
-            None if text.trim_start().starts_with(['{', '['])
-                && (takes.map || takes.list)
-                && !self.takes_any_text() =>
-            {
-                Secrecy::Secret.mark(node)
-            }
+            None if needs_json && text.trim_start().starts_with(['{', '[']) => Secrecy::Secret.mark(node),
             None => node.clone(),
         }
-    }
-
-    fn takes_any_text(&self) -> bool {
-        self.is_lenient || self.takes().text
     }
 
     /// A default may be text too, as one in a Go struct's tag is.

@@ -256,7 +256,9 @@ fn segments(trail: &[Step<'_>]) -> Vec<Segment> {
 /// Gives `value`, and everything in it, the position and variables of the reference that it replaces.
 pub(crate) fn written_at(reference: &Node, value: &Value) -> Node {
     let is_cut = |text: &str| !text.trim_start().starts_with('[') && crate::mask::has_comma_in_secret(text);
-    if let (Value::List(list), true) = (value, value.as_list().and(reference.value.as_str()).is_some_and(is_cut)) {
+    if let Value::List(list) = value
+        && reference.value.as_str().is_some_and(is_cut)
+    {
         let secret = Secrecy::Secret.mark(reference);
         return reference.with_value(List::from_nodes(list.iter().map(|item| secret.with_value(item.clone()))).into());
     }
