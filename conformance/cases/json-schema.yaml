@@ -146,3 +146,13 @@
         "pool_size": {"type": "integer", "x-aliases": ["size"]}}}
   expect:
     - {settings: , is: {url: "pg://h", pool_size: 3}}
+
+- name: a prefixed variable wins over a field's own, also under the field's other key
+  env: {APP_ADDRESS: own, DATABASE_URL: shared}
+  load:
+    no_file: true
+    env_prefix: APP_
+    schema: |
+      {"type": "object", "properties": {"url": {"type": "string", "x-variables": ["DATABASE_URL"], "x-aliases": ["address"]}}}
+  expect:
+    - {get: "", is: {url: own}}

@@ -232,3 +232,11 @@
     - {snapshot: , is: {user: "[MASKED]", password: "[MASKED]", list: ["[MASKED]"], port: 1}}
     - {snapshot: , include_secrets: true, is: {user: x, password: "[MASKED]", list: [d], port: 1}}
     - {snapshot: , include_secrets: false, is: {user: "[MASKED]", password: "[MASKED]", list: ["[MASKED]"], port: 1}}
+
+- name: the fields of a secret fail together when its source is unavailable for one
+  yaml: "user: ${secret:own:db#user}\npassword: ${secret:own:db#password}\n"
+  load:
+    eager_secrets: true
+    secret_sources:
+      - {kind: custom, scheme: own, id: "own:a", answers: {"db#user": {value: app}, "db#password": {fail: down}}}
+  load_error: {reason: secret_backend_unavailable, mentions: ["own:db#user", "own:db#password"]}

@@ -90,3 +90,5 @@
     - {store_set: shop, value: {size: 3, flags: {f: {killed: true}}}, is: 3}
     - {store_rollback: shop, revision: 1, error: {reason: CONFLICT, mentions: ["undo the kill of 'flags.f'"]}}
     - {store_rollback: shop, revision: 2, error: {reason: CONFLICT}}
+    - {store_set: shop, value: {size: 3, flags: {f: {killed: true, reason: outage}}}, is: 4}
+    - {store_rollback: shop, revision: 1, error: {reason: CONFLICT}}
